@@ -1,0 +1,1 @@
+//! The PTX compiler and the CUDA runtime.

@@ -1,0 +1,1 @@
+//! Lowers rust-hdl blocks to a netlist, checks it and writes Verilog.

@@ -1,0 +1,47 @@
+//! The round-robin arbiter.
+
+use crate::prelude::*;
+
+/// Grants one of up to `N` requests in the same clock, in turn.
+///
+/// A standing request is granted before `N` other grants have been accepted.
+#[derive(LogicBlock, Part)]
+pub struct Arbiter<D: Domain, const N: usize, const S: usize> {
+    /// The domain's clock.
+    pub clock: Signal<In, Clk<D>>,
+    /// One bit for each requester.
+    pub requests: Signal<In, Bits<N>>,
+    /// The grant is used in this clock, so the turn moves on.
+    pub accept: Signal<In, bool>,
+    /// The winner's bit; empty without a request.
+    pub grant: Signal<Out, Bits<N>>,
+    /// The winner's index.
+    pub winner: Signal<Out, Bits<S>>,
+
+    first: Lowest<N, S>,
+    /// The requesters up to and including the last winner.
+    served: Reg<D, Bits<N>>,
+}
+
+impl<D: Domain, const N: usize, const S: usize> Arbiter<D, N, S> {
+    /// An arbiter that starts with requester 0.
+    pub fn new() -> Self {
+        Self { first: Lowest::new(), ..Self::default() }
+    }
+}
+
+impl<D: Domain, const N: usize, const S: usize> Logic for Arbiter<D, N, S> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, served);
+        self.first.mask.next = self.requests.val();
+        if (self.requests.val() & !self.served.q.val()).any() {
+            self.first.mask.next = self.requests.val() & !self.served.q.val();
+        }
+        self.grant.next = self.first.one_hot.val();
+        self.winner.next = self.first.index.val();
+        if self.accept.val() && self.requests.val().any() {
+            self.served.d.next = self.grant.val() | (self.grant.val() - 1);
+        }
+    }
+}

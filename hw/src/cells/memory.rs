@@ -1,0 +1,144 @@
+//! RAM and ROM. All read synchronously, so that they map to block RAM, and none is reset.
+
+use super::clock::Edge;
+use crate::prelude::*;
+
+/// A RAM with one read and one write port.
+///
+/// Data follow the read by one clock and hold until the next read. Reading the entry that is being
+/// written gives the old value.
+#[derive(LogicBlock, Part)]
+#[part(role = Role::Ram { depth: self._entries.0.len() })]
+pub struct Ram<D: Domain, T: Wire, const A: usize> {
+    /// The domain's clock.
+    pub clock: Signal<In, Clk<D>>,
+    /// Read at this edge.
+    pub read: Signal<In, bool>,
+    /// The entry to read.
+    pub read_address: Signal<In, Bits<A>>,
+    /// The entry last read.
+    pub read_data: Signal<Out, T>,
+    /// Write at this edge.
+    pub write: Signal<In, bool>,
+    /// The entry to write.
+    pub write_address: Signal<In, Bits<A>>,
+    /// The value to write.
+    pub write_data: Signal<In, T>,
+    _entries: Entries<T, A>,
+    _edge: Edge,
+}
+
+impl<D: Domain, T: Wire, const A: usize> Ram<D, T, A> {
+    /// A RAM of `depth` entries, rounded up to a power of two. The default has all that `A` can name.
+    pub fn new(depth: usize) -> Self {
+        Self { _entries: Entries::new(depth), ..Self::default() }
+    }
+}
+
+impl<D: Domain, T: Wire, const A: usize> Logic for Ram<D, T, A> {
+    fn update(&mut self) {
+        if self._edge.rose(self.clock.val()) {
+            if self.read.val() {
+                self.read_data.next = *self._entries.at(self.read_address.val());
+            }
+            if self.write.val() {
+                *self._entries.at(self.write_address.val()) = self.write_data.val();
+            }
+        }
+    }
+}
+
+/// A [`Ram`] written in domain `W` and read in domain `R`. It belongs inside a crossing cell, which
+/// must never read the entry that is being written.
+#[derive(LogicBlock, Part)]
+#[part(role = Role::Ram { depth: self._entries.0.len() })]
+pub struct DualClockRam<W: Domain, R: Domain, T: Wire, const A: usize> {
+    /// The reader's clock.
+    pub read_clock: Signal<In, Clk<R>>,
+    /// Read at this edge.
+    pub read: Signal<In, bool>,
+    /// The entry to read.
+    pub read_address: Signal<In, Bits<A>>,
+    /// The entry last read.
+    pub read_data: Signal<Out, T>,
+    /// The writer's clock.
+    pub write_clock: Signal<In, Clk<W>>,
+    /// Write at this edge.
+    pub write: Signal<In, bool>,
+    /// The entry to write.
+    pub write_address: Signal<In, Bits<A>>,
+    /// The value to write.
+    pub write_data: Signal<In, T>,
+    _entries: Entries<T, A>,
+    _read_edge: Edge,
+    _write_edge: Edge,
+}
+
+impl<W: Domain, R: Domain, T: Wire, const A: usize> DualClockRam<W, R, T, A> {
+    /// A RAM of `depth` entries, rounded up to a power of two.
+    pub fn new(depth: usize) -> Self {
+        Self { _entries: Entries::new(depth), ..Self::default() }
+    }
+}
+
+impl<W: Domain, R: Domain, T: Wire, const A: usize> Logic for DualClockRam<W, R, T, A> {
+    fn update(&mut self) {
+        if self._read_edge.rose(self.read_clock.val()) && self.read.val() {
+            self.read_data.next = *self._entries.at(self.read_address.val());
+        }
+        if self._write_edge.rose(self.write_clock.val()) && self.write.val() {
+            *self._entries.at(self.write_address.val()) = self.write_data.val();
+        }
+    }
+}
+
+/// A table. Data follow the read by one clock and hold until the next read.
+#[derive(LogicBlock, Part)]
+#[part(role = Role::Rom { contents: self._entries.0.iter().map(|v| v.to_words()).collect() })]
+pub struct Rom<D: Domain, T: Wire, const A: usize> {
+    /// The domain's clock.
+    pub clock: Signal<In, Clk<D>>,
+    /// Read at this edge.
+    pub read: Signal<In, bool>,
+    /// The entry to read.
+    pub read_address: Signal<In, Bits<A>>,
+    /// The entry last read.
+    pub read_data: Signal<Out, T>,
+    _entries: Entries<T, A>,
+    _edge: Edge,
+}
+
+impl<D: Domain, T: Wire, const A: usize> Rom<D, T, A> {
+    /// The table that holds `entry(address)` at every address.
+    pub fn new(entry: impl FnMut(usize) -> T) -> Self {
+        Self { _entries: Entries((0..1 << A).map(entry).collect()), ..Self::default() }
+    }
+}
+
+impl<D: Domain, T: Wire, const A: usize> Logic for Rom<D, T, A> {
+    fn update(&mut self) {
+        if self._edge.rose(self.clock.val()) && self.read.val() {
+            self.read_data.next = *self._entries.at(self.read_address.val());
+        }
+    }
+}
+
+struct Entries<T, const A: usize>(Vec<T>);
+
+impl<T: Wire, const A: usize> Entries<T, A> {
+    fn new(depth: usize) -> Self {
+        assert!(depth <= 1 << A, "{A} address bits cannot name {depth} entries");
+        Self(vec![T::default(); depth.next_power_of_two().max(2)])
+    }
+
+    fn at(&mut self, address: Bits<A>) -> &mut T {
+        let index = address.index() % self.0.len();
+        &mut self.0[index]
+    }
+}
+
+impl<T: Wire, const A: usize> Default for Entries<T, A> {
+    fn default() -> Self {
+        Self::new(1 << A)
+    }
+}

@@ -1,0 +1,20 @@
+//! The GPU as rust-hdl blocks, in folders that mirror the chip.
+
+// Lets the derives name this crate the same way inside and outside it.
+extern crate self as tesla_hw;
+
+pub mod cells;
+pub mod reflect;
+
+/// All that a block's file needs: rust-hdl, our derives and the cell library.
+pub mod prelude {
+    pub use rust_hdl::prelude::{
+        Bits, Block, Constant, In, Local, Logic, LogicBlock, LogicInterface, LogicJoin, LogicLink,
+        Out, Signal, Synth, ToBits, ast, bit_cast, bits, block, clock, dff_setup, hdl_gen, logic,
+        probe,
+    };
+    pub use tesla_hw_macros::{Part, Wire};
+
+    pub use crate::cells::*;
+    pub use crate::reflect::{Array, Part, Role, Wire};
+}

@@ -1,0 +1,13 @@
+//! How tools see a design: [`Part`] walks blocks, and [`Wire`] turns values into bits.
+//!
+//! A value travels as little-endian 64-bit words, with the bits above its width clear.
+
+mod array;
+mod part;
+mod shape;
+mod wire;
+
+pub use array::{Array, Element};
+pub use part::{BlockInfo, Direction, Kind, Member, Part, Role};
+pub use shape::{Field, Shape};
+pub use wire::{Wire, load_bits, store_bits, synth};

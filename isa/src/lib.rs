@@ -1,0 +1,1 @@
+//! The instruction set, kernel image, configuration and host registers of the GPU.

@@ -1,0 +1,1 @@
+//! RTL engines, the instruction-level model and the host driver.

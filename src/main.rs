@@ -1,0 +1,3 @@
+//! The `tesla` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Properties, oracles and kernels that verify the GPU.
