@@ -1,1 +1,3 @@
 //! RTL engines, the instruction-level model and the host driver.
+
+pub mod engine;

@@ -1,0 +1,41 @@
+//! What can go wrong in an engine.
+
+/// Why an engine cannot be set up or go on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EngineError {
+    /// A name that is no signal.
+    #[error("the design has no signal `{name}`{}", suggestion(.nearest))]
+    NoSuchSignal {
+        /// The name asked for.
+        name: String,
+        /// Names like it.
+        nearest: Vec<String>,
+    },
+    /// A signal that only the design drives, or a clock.
+    #[error("`{0}` cannot be set: it is a clock, or not an input of the top block")]
+    NotAnInput(String),
+    /// A clock domain for which the top has no input.
+    #[error("the top block has no clock for domain `{0}`: it needs a `Clk` input or `{0}_clk`")]
+    NoSuchDomain(String),
+    /// Clocks that cannot be scheduled.
+    #[error("{0}")]
+    BadClocks(String),
+    /// Logic that keeps changing.
+    #[error("the logic of {0} never settles: it has a combinational loop")]
+    NeverSettles(String),
+    /// A design that cannot be turned into a netlist.
+    #[error("{0}")]
+    BadDesign(String),
+    /// Verilator is missing or failed, or cannot do what was asked.
+    #[error("{0}")]
+    Verilator(String),
+}
+
+/// The end of a message that offers other names.
+pub(crate) fn suggestion(nearest: &[String]) -> String {
+    if nearest.is_empty() {
+        return String::new();
+    }
+    format!("; the nearest are `{}`", nearest.join("`, `"))
+}

@@ -1,0 +1,63 @@
+//! The choice of engine.
+
+use std::fmt;
+use std::str::FromStr;
+
+use tesla_hw::reflect::Part;
+
+use super::rust_hdl::RustHdl;
+use super::{Backend, ClockPins, EngineError};
+
+/// The RTL engines. They agree cycle for cycle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum EngineKind {
+    /// Evaluates the netlist, each module type for all its instances at once.
+    Fast,
+    /// Runs the blocks' own Rust code: slow, but independent of the netlist.
+    #[default]
+    RustHdl,
+    /// Builds and runs the exported Verilog.
+    Verilator,
+}
+
+impl EngineKind {
+    /// Every engine.
+    pub const ALL: [Self; 3] = [Self::Fast, Self::RustHdl, Self::Verilator];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fast => "fast",
+            Self::RustHdl => "rust-hdl",
+            Self::Verilator => "verilator",
+        }
+    }
+
+    pub(super) fn backend(
+        self,
+        top: &dyn Part,
+        pins: &ClockPins,
+    ) -> Result<Box<dyn Backend>, EngineError> {
+        match self {
+            Self::RustHdl => Ok(Box::new(RustHdl::new(top, pins)?)),
+            _ => Err(EngineError::BadDesign(format!("the {self} engine is not built yet"))),
+        }
+    }
+}
+
+impl fmt::Display for EngineKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for EngineKind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.name() == name)
+            .ok_or_else(|| format!("`{name}` is no RTL engine: choose fast, rust-hdl or verilator"))
+    }
+}

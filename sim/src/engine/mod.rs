@@ -1,0 +1,275 @@
+//! The RTL engines, behind one interface.
+//!
+//! An [`Engine`] runs any block as its top. A [`Schedule`] says which clocks rise next, and a
+//! [`Bench`] is the short way to both for a block's test.
+//!
+//! Clocks are events: [`Engine::edge`] applies a whole pulse, so a clock's level always reads low.
+//! Every register and RAM starts at zero.
+
+mod bench;
+mod clocks;
+mod error;
+mod kind;
+mod names;
+mod rust_hdl;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use tesla_hw::reflect::{Direction, Part, Shape, Wire, load_bits, store_bits};
+
+pub use bench::Bench;
+pub use clocks::{Clock, Domains, Schedule, Tick};
+pub use error::EngineError;
+pub use kind::EngineKind;
+pub use names::SignalInfo;
+
+use clocks::ClockPins;
+use names::Place;
+
+/// What each engine implements. Signals are whole ports or locals, numbered in the order watched.
+trait Backend {
+    /// Makes a signal readable (and an input of the top writable) under the next number.
+    fn watch(&mut self, place: &Place) -> Result<(), EngineError>;
+    /// Changes an input. A `settle` follows before the next `read` or `edge`.
+    fn write(&mut self, top: &mut dyn Part, signal: usize, words: &[u64]);
+    /// Fills `words`, which has just the signal's size.
+    fn read(&mut self, top: &dyn Part, signal: usize, words: &mut [u64]);
+    /// Brings all logic up to date with the inputs and the state.
+    fn settle(&mut self, top: &mut dyn Part) -> Result<(), EngineError>;
+    /// Clocks the state of `domains`. A `settle` follows before the next `read` or `edge`.
+    fn edge(&mut self, top: &mut dyn Part, domains: Domains);
+}
+
+/// A port, a local signal or a field of one, in the engine that looked it up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Signal {
+    whole: usize,
+    offset: usize,
+    width: usize,
+    writable: bool,
+}
+
+impl Signal {
+    /// The number of bits.
+    pub fn width(self) -> usize {
+        self.width
+    }
+}
+
+/// A running design. Reads see the effect of every earlier write and edge.
+pub struct Engine {
+    kind: EngineKind,
+    pins: ClockPins,
+    /// Each reset input, with the level that asserts it.
+    resets: Vec<(Signal, bool)>,
+    // Reading settles the logic first, which no caller can observe.
+    inner: RefCell<Inner>,
+}
+
+struct Inner {
+    top: Box<dyn Part>,
+    backend: Box<dyn Backend>,
+    numbers: HashMap<Vec<usize>, usize>,
+    values: Vec<Value>,
+    /// Counts writes and edges, so that a value is fetched once between two of them.
+    epoch: u64,
+    settled: bool,
+    failure: Option<EngineError>,
+}
+
+struct Value {
+    words: Vec<u64>,
+    /// The epoch in which it was fetched. An input is always current.
+    epoch: u64,
+}
+
+impl Engine {
+    /// Sets up an engine of the given kind with `top` as its top block and all inputs zero.
+    pub fn new(kind: EngineKind, top: Box<dyn Part>) -> Result<Self, EngineError> {
+        let pins = ClockPins::of(&*top)?;
+        let backend = kind.backend(&*top, &pins)?;
+        let (numbers, values) = Default::default();
+        let inner =
+            Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };
+        let mut engine = Self { kind, pins, resets: vec![], inner: RefCell::new(inner) };
+        for (name, active) in engine.pins.resets.clone() {
+            engine.resets.push((engine.input(&name)?, active));
+        }
+        Ok(engine)
+    }
+
+    /// Which engine this is.
+    pub fn kind(&self) -> EngineKind {
+        self.kind
+    }
+
+    /// The name of the top block's type.
+    pub fn top_name(&self) -> &'static str {
+        names::block_name(&*self.inner.borrow().top)
+    }
+
+    /// The top's inputs and outputs, in declaration order.
+    pub fn ports(&self) -> Vec<SignalInfo> {
+        names::ports(&*self.inner.borrow().top)
+    }
+
+    /// Calls `visit` with every port and local signal of the design, in declaration order.
+    pub fn for_each_signal(&self, mut visit: impl FnMut(SignalInfo)) {
+        names::walk(&*self.inner.borrow().top, true, &mut visit);
+    }
+
+    /// Looks up a signal or a field of one, such as `sms[1].scheduler.issue.data.pc`.
+    ///
+    /// On Verilator, look up the first signal that is not a port before the first read or edge.
+    pub fn signal(&self, name: &str) -> Result<Signal, EngineError> {
+        let inner = &mut *self.inner.borrow_mut();
+        let (place, field) = names::find(&*inner.top, name)?;
+        let is_input = place.is_port && place.direction == Direction::In;
+        let whole = match inner.numbers.get(&place.members) {
+            Some(&whole) => whole,
+            None => {
+                inner.backend.watch(&place)?;
+                let words = vec![0; place.shape.width().div_ceil(64)];
+                inner.values.push(Value { words, epoch: if is_input { u64::MAX } else { 0 } });
+                inner.numbers.insert(place.members, inner.values.len() - 1);
+                inner.touch();
+                inner.values.len() - 1
+            }
+        };
+        let is_clock = field.offset == 0 && self.pins.is_clock(&place.name);
+        let width = field.shape.width();
+        Ok(Signal { whole, offset: field.offset, width, writable: is_input && !is_clock })
+    }
+
+    /// As [`Self::signal`], but only for what may be set: an input of the top that is no clock.
+    pub fn input(&self, name: &str) -> Result<Signal, EngineError> {
+        let signal = self.signal(name)?;
+        signal.writable.then_some(signal).ok_or_else(|| EngineError::NotAnInput(name.to_owned()))
+    }
+
+    /// The layout of a signal or a field.
+    pub fn shape(&self, name: &str) -> Result<Shape, EngineError> {
+        Ok(names::find(&*self.inner.borrow().top, name)?.1.shape)
+    }
+
+    /// Sets an input from little-endian words. Missing bits are zero, and extra ones are ignored.
+    ///
+    /// # Panics
+    /// If [`Self::input`] would refuse the signal.
+    pub fn write(&mut self, signal: Signal, words: &[u64]) {
+        assert!(signal.writable, "only an input of the top block that is no clock can be set");
+        let inner = self.inner.get_mut();
+        let value = &mut inner.values[signal.whole].words;
+        let mut changed = false;
+        for at in (0..signal.width).step_by(64) {
+            let width = (signal.width - at).min(64);
+            let bits = load_bits(words, at, width);
+            if bits != load_bits(value, signal.offset + at, width) {
+                store_bits(value, signal.offset + at, width, bits);
+                changed = true;
+            }
+        }
+        if changed {
+            inner.backend.write(&mut *inner.top, signal.whole, value);
+            inner.touch();
+        }
+    }
+
+    /// Sets an input from a number.
+    pub fn set_u64(&mut self, signal: Signal, value: u64) {
+        self.write(signal, &[value]);
+    }
+
+    /// Sets an input from a value, which must have the signal's width.
+    pub fn set<T: Wire>(&mut self, signal: Signal, value: T) {
+        assert_eq!(T::BITS, signal.width, "the value and the signal differ in width");
+        self.write(signal, &value.to_words());
+    }
+
+    /// Reads a signal into little-endian words, filling the rest of them with zeros.
+    pub fn read(&self, signal: Signal, words: &mut [u64]) {
+        let inner = &mut *self.inner.borrow_mut();
+        let value = inner.fetch(signal.whole);
+        for (word, at) in words.iter_mut().zip((0..).step_by(64)) {
+            *word = load_bits(value, signal.offset + at, signal.width.saturating_sub(at).min(64));
+        }
+    }
+
+    /// The low 64 bits of a signal.
+    pub fn get_u64(&self, signal: Signal) -> u64 {
+        let mut word = [0];
+        self.read(signal, &mut word);
+        word[0]
+    }
+
+    /// A signal as a value, which must have the signal's width.
+    pub fn get<T: Wire>(&self, signal: Signal) -> T {
+        assert_eq!(T::BITS, signal.width, "the type and the signal differ in width");
+        T::load(self.inner.borrow_mut().fetch(signal.whole), signal.offset)
+    }
+
+    /// Brings all logic up to date. Reads and edges do so themselves; a failure that a read met is
+    /// reported by the next call of this or of [`Self::edge`].
+    pub fn settle(&mut self) -> Result<(), EngineError> {
+        let inner = self.inner.get_mut();
+        inner.settle();
+        inner.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// The clock domains: one for each `Clk<D>` input, or `bool` input named `DOMAIN_clk`.
+    pub fn domain_names(&self) -> &[String] {
+        &self.pins.domains
+    }
+
+    /// The set that holds one domain.
+    pub fn domain(&self, name: &str) -> Result<Domains, EngineError> {
+        self.pins.domain(name)
+    }
+
+    /// The set of all domains.
+    pub fn all_domains(&self) -> Domains {
+        (0..self.pins.domains.len()).map(Domains::only).collect()
+    }
+
+    /// Asserts or releases the reset of every `Clk<D>` input, and `rst_n`. Resets are synchronous.
+    pub fn set_reset(&mut self, asserted: bool) {
+        for (signal, active) in self.resets.clone() {
+            self.set_u64(signal, u64::from(asserted == active));
+        }
+    }
+
+    /// Applies one rising edge to all of `domains` at the same instant.
+    pub fn edge(&mut self, domains: Domains) -> Result<(), EngineError> {
+        self.settle()?;
+        let inner = self.inner.get_mut();
+        inner.backend.edge(&mut *inner.top, domains);
+        inner.touch();
+        Ok(())
+    }
+}
+
+impl Inner {
+    fn touch(&mut self) {
+        self.epoch += 1;
+        self.settled = false;
+    }
+
+    fn settle(&mut self) {
+        if !self.settled && self.failure.is_none() {
+            self.failure = self.backend.settle(&mut *self.top).err();
+            self.settled = true;
+        }
+    }
+
+    fn fetch(&mut self, whole: usize) -> &[u64] {
+        if self.values[whole].epoch < self.epoch {
+            self.settle();
+            if self.failure.is_none() {
+                self.backend.read(&*self.top, whole, &mut self.values[whole].words);
+            }
+            self.values[whole].epoch = self.epoch;
+        }
+        &self.values[whole].words
+    }
+}

@@ -1,0 +1,129 @@
+//! Names, clocks and errors.
+
+use tesla_hw::prelude::*;
+use tesla_sim::engine::{Bench, Clock, Engine, EngineError, EngineKind, Schedule};
+
+const IN_PROCESS: [EngineKind; 1] = [EngineKind::RustHdl];
+
+/// Two registers in different domains, each of which loads the other.
+#[derive(LogicBlock, Part)]
+struct Swap {
+    pub core_clk: Signal<In, bool>,
+    pub mem_clk: Signal<In, bool>,
+    pub rst_n: Signal<In, bool>,
+    left: Reg<Core, Bits<4>>,
+    right: Reg<Memory, Bits<4>>,
+}
+
+impl Logic for Swap {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.left.clock.next.level = self.core_clk.val();
+        self.left.clock.next.reset = !self.rst_n.val();
+        self.right.clock.next.level = self.mem_clk.val();
+        self.right.clock.next.reset = !self.rst_n.val();
+        self.left.d.next = self.right.q.val();
+        self.right.d.next = self.left.q.val();
+    }
+}
+
+fn swap() -> Swap {
+    Swap { left: Reg::reset_to(1.into()), right: Reg::reset_to(2.into()), ..Swap::default() }
+}
+
+#[derive(LogicBlock, Part)]
+struct Ring {
+    pub out: Signal<Out, bool>,
+    pass: Cast<bool, bool>,
+}
+
+impl Logic for Ring {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.pass.from.next = !self.pass.to.val();
+        self.out.next = self.pass.to.val();
+    }
+}
+
+#[test]
+fn coincident_edges_are_simultaneous() {
+    for kind in IN_PROCESS {
+        let mut bench = Bench::on(kind, swap());
+        let both = |bench: &Bench| (bench.peek_u64("left.q"), bench.peek_u64("right.q"));
+        assert_eq!(both(&bench), (1, 2));
+        bench.step();
+        assert_eq!(both(&bench), (2, 1));
+        bench.step_domains(&["mem"]);
+        assert_eq!(both(&bench), (2, 2));
+    }
+}
+
+#[test]
+fn fields_and_items_have_names() {
+    for kind in IN_PROCESS {
+        let mut bench = Bench::on(kind, Delay::<Core, Array<Bits<40>, 3>>::new(2));
+        bench.poke("d.valid", true);
+        bench.poke_u64("d.data[1]", 0xab_1234_5678);
+        bench.poke_u64("d.data[2]", 7);
+        bench.step();
+        assert_eq!(bench.peek_u64("data[0].q[1]"), 0xab_1234_5678);
+        assert!(!bench.peek::<bool>("q.valid"));
+        bench.step();
+        assert_eq!(bench.peek::<Maybe<Array<Bits<40>, 3>>>("q").data[2].item, 7);
+    }
+}
+
+#[test]
+fn a_queue_keeps_its_order() {
+    for kind in IN_PROCESS {
+        let mut bench = Bench::on(kind, Fifo::<Shader, Word>::new(4));
+        bench.poke("push.valid", true);
+        for value in 10..20 {
+            bench.poke_u64("push.data", value);
+            bench.step();
+        }
+        bench.poke("push.valid", false);
+        bench.poke("pop.ready", true);
+        for value in 10..15 {
+            assert_eq!((bench.peek("pop.valid"), bench.peek_u64("pop.data")), (true, value));
+            bench.step();
+        }
+        assert!(!bench.peek::<bool>("pop.valid"));
+    }
+}
+
+#[test]
+fn wrong_names_are_explained() {
+    let bench = Bench::new(Fifo::<Shader, Word>::new(4));
+    let message = bench.signal("pop.vaild").unwrap_err().to_string();
+    assert!(message.contains("`pop.vaild`; the nearest are `pop.valid`"), "{message}");
+    for name in ["", "pop", "pop[0]", "pop.valid.x", "level[", "depth", "clock[9]"] {
+        assert!(matches!(bench.signal(name), Err(EngineError::NoSuchSignal { .. })), "{name}");
+    }
+    for name in ["pop.valid", "clock", "clock.level", "written.d"] {
+        assert_eq!(bench.input(name), Err(EngineError::NotAnInput(name.into())));
+    }
+}
+
+#[test]
+fn a_loop_is_an_error() {
+    for kind in IN_PROCESS {
+        let result = Engine::new(kind, Box::new(Ring::default())).and_then(|mut e| e.settle());
+        let message = result.unwrap_err().to_string();
+        assert!(message.contains("loop"), "{message}");
+    }
+}
+
+#[test]
+fn a_schedule_merges_its_clocks() {
+    let bench = Bench::new(swap());
+    let (core, mem) = (bench.domain("core").unwrap(), bench.domain("mem").unwrap());
+    let clocks = [Clock::new("core", 4, 0), Clock::new("mem", 6, 2)];
+    let mut schedule = Schedule::new(&bench, &clocks).unwrap();
+    let ticks = [(); 4].map(|()| schedule.advance()).map(|tick| (tick.time, tick.domains));
+    assert_eq!(ticks, [(4, core), (8, core | mem), (12, core), (14, mem)]);
+    assert_eq!(Clock::mhz("shader", 1350).period, 741);
+    for bad in [Clock::new("core", 0, 0), Clock::mhz("core", 0), Clock::new("shader", 4, 0)] {
+        assert!(Schedule::new(&bench, &[bad]).is_err());
+    }
+}

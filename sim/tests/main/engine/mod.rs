@@ -1,0 +1,3 @@
+//! The engines: their interface, and their agreement with one another.
+
+mod interface;
