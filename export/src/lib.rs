@@ -1,1 +1,6 @@
 //! Lowers rust-hdl blocks to a netlist, checks it and writes Verilog.
+
+mod fault;
+pub mod netlist;
+
+pub use fault::{Fault, Faults, Rule};

@@ -1,0 +1,73 @@
+//! What can be wrong with a design.
+
+use std::fmt;
+
+/// A rule that sound hardware keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Rule {
+    /// The code has no meaning as hardware, or would panic in simulation.
+    Construct,
+    /// Nothing assigns a signal.
+    MissingDriver,
+    /// Two parties assign a signal.
+    DoubleDriver,
+    /// A signal keeps its old value on some path.
+    Latch,
+    /// A signal depends on itself within a clock.
+    Loop,
+    /// A clock does not come straight from its domain's pin.
+    Clock,
+    /// Clock domains meet without a synchroniser.
+    Crossing,
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Construct => "unsupported construct",
+            Self::MissingDriver => "missing driver",
+            Self::DoubleDriver => "double driver",
+            Self::Latch => "latch",
+            Self::Loop => "combinational loop",
+            Self::Clock => "bad clock",
+            Self::Crossing => "unsynchronised crossing",
+        })
+    }
+}
+
+/// One broken rule, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}: {rule} in `{block}`: `{signal}` {cause}")]
+#[non_exhaustive]
+pub struct Fault {
+    /// The rule.
+    pub rule: Rule,
+    /// The name of the block's struct.
+    pub block: &'static str,
+    /// The block's source file.
+    pub file: &'static str,
+    /// The signal, named from within the block.
+    pub signal: String,
+    /// The rest of a sentence about the signal.
+    pub cause: String,
+}
+
+/// Every fault that was found: at least one. Prints one a line.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Faults(pub Vec<Fault>);
+
+impl fmt::Display for Faults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+// So that `unwrap` in a test prints something readable.
+impl fmt::Debug for Faults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+impl std::error::Error for Faults {}

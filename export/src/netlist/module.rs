@@ -1,0 +1,178 @@
+//! One distinct block.
+
+use std::sync::Arc;
+
+use tesla_hw::reflect::Shape;
+
+use super::{ModuleId, Node, NodeId};
+
+/// The logic, state and sub-blocks of one distinct block.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Module {
+    /// The struct's name, such as `Fifo`. Several modules may have the same.
+    pub name: &'static str,
+    /// The name with its path and generic arguments.
+    pub full_name: &'static str,
+    /// The struct's doc comment.
+    pub doc: &'static str,
+    /// The source file.
+    pub file: &'static str,
+    /// Clock domains may meet here.
+    pub crossing: bool,
+    /// Every operation, each after its operands. Some serve only a named signal or nothing at all:
+    /// an engine should start from the outputs, state and instances, and take what they need.
+    pub nodes: Vec<Node>,
+    /// The `Op::Input` node of each input pin: the leaves of the input signals, in order.
+    pub inputs: Vec<NodeId>,
+    /// The value of each output pin: the leaves of the output signals, in order.
+    pub outputs: Vec<NodeId>,
+    /// Every named signal, in declaration order, with those of merged cells. The ports of an
+    /// instance are in its own module.
+    pub signals: Vec<Signal>,
+    /// One register for each leaf of each `Reg`.
+    pub registers: Vec<Register>,
+    /// The RAMs and ROMs.
+    pub memories: Vec<Memory>,
+    /// The sub-blocks that are modules themselves.
+    pub instances: Vec<Instance>,
+}
+
+impl Module {
+    /// The module's own inputs and outputs, in declaration order.
+    pub fn ports(&self) -> impl Iterator<Item = &Signal> {
+        self.signals.iter().filter(|s| matches!(s.kind, SignalKind::Input | SignalKind::Output))
+    }
+}
+
+impl std::ops::Index<NodeId> for Module {
+    type Output = Node;
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+/// A signal as the Rust source names it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Signal {
+    /// The path from the module, such as `push.valid`, `m[0].axi.awaddr` or `front.held.q`.
+    pub name: String,
+    /// The field's doc comment.
+    pub doc: &'static str,
+    /// Its type.
+    pub shape: Arc<Shape>,
+    /// Whose it is.
+    pub kind: SignalKind,
+    /// The settled value of each of the shape's [`leaves`](super::leaves).
+    pub leaves: Vec<NodeId>,
+}
+
+/// The kinds of [`Signal`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SignalKind {
+    /// An input port of the module.
+    Input,
+    /// An output port of the module.
+    Output,
+    /// A `Local` of the module.
+    Local,
+    /// A port or `Local` of a register, memory or inline block that was merged into the module.
+    Merged,
+}
+
+/// The clock of a register or a memory port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Clock {
+    /// The domain's name, from the cell's type.
+    pub domain: &'static str,
+    /// The clock's level. In a design that passes the checks, it is the domain's top-level pin.
+    pub level: NodeId,
+}
+
+/// One leaf of a `Reg`. At an edge: if reset, the reset value; else if enabled, `next`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Register {
+    /// The path of the `Reg` cell, such as `front.held`.
+    pub cell: String,
+    /// The leaf's path within the value, such as `.address`.
+    pub leaf: String,
+    /// The `Reg` field's doc comment.
+    pub doc: &'static str,
+    /// Its `Op::Register` node, which has its width.
+    pub q: NodeId,
+    /// Its clock.
+    pub clock: Clock,
+    /// Its synchronous reset, if it has one.
+    pub reset: Option<Reset>,
+    /// One bit, often a constant 1. While it is clear the register holds.
+    pub enable: NodeId,
+    /// The value to load. It may still choose `q` itself.
+    pub next: NodeId,
+}
+
+/// A synchronous reset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reset {
+    /// One bit, active high.
+    pub when: NodeId,
+    /// An `Op::Const` node.
+    pub value: NodeId,
+}
+
+/// A RAM or a ROM. Reading the entry that is written at the same edge gives the old value.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Memory {
+    /// The path of the cell.
+    pub name: String,
+    /// The field's doc comment.
+    pub doc: &'static str,
+    /// The number of entries: a power of two, at least 2. Addresses have exactly its logarithm
+    /// as their width.
+    pub depth: usize,
+    /// The read port's clock.
+    pub read_clock: Clock,
+    /// One bit: load `read_data` at this edge.
+    pub read: NodeId,
+    /// The entry to read.
+    pub read_address: NodeId,
+    /// The `Op::ReadData` node of each leaf of an entry, from the lowest bits up.
+    pub read_data: Vec<NodeId>,
+    /// A RAM's write port; a ROM has none.
+    pub write: Option<WritePort>,
+    /// A ROM's entries, each with all its leaves packed into words; empty for a RAM.
+    pub contents: Vec<Vec<u64>>,
+}
+
+/// The write port of a RAM.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WritePort {
+    /// Its clock.
+    pub clock: Clock,
+    /// One bit: write at this edge.
+    pub enable: NodeId,
+    /// The entry to write.
+    pub address: NodeId,
+    /// The value of each leaf.
+    pub data: Vec<NodeId>,
+}
+
+/// A use of one module in another.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Instance {
+    /// The path from the parent module, such as `lanes[3]`. It has dots if the block sits inside
+    /// an inline one.
+    pub name: String,
+    /// The field's doc comment.
+    pub doc: &'static str,
+    /// What it is an instance of.
+    pub module: ModuleId,
+    /// The parent's node that drives each input pin.
+    pub inputs: Vec<NodeId>,
+    /// The parent's `Op::Output` node for each output pin.
+    pub outputs: Vec<NodeId>,
+}
