@@ -4,7 +4,9 @@
 extern crate self as tesla_hw;
 
 pub mod cells;
+pub mod link;
 pub mod reflect;
+pub mod vocabulary;
 
 /// All that a block's file needs: rust-hdl, our derives and the cell library.
 pub mod prelude {

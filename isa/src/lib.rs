@@ -1,1 +1,30 @@
-//! The instruction set, kernel image, configuration and host registers of the GPU.
+//! What hardware and software agree on: the instruction set, the kernel image, the configuration
+//! and the host registers.
+
+mod codec;
+pub mod config;
+pub mod field;
+pub mod host;
+mod instruction;
+mod kernel;
+pub mod output;
+mod table;
+
+pub use codec::CodecError;
+pub use config::Config;
+pub use instruction::{
+    Combine, Compare, Condition, Instruction, Modifiers, Operand, Predicate, Register, Rounding,
+    Space, Special, Width,
+};
+pub use kernel::{Kernel, Parameter, SourceLine};
+pub use table::{Immediate, Modifier, Op, Row, Slot, Unit};
+
+/// Threads in a warp.
+pub const WARP_SIZE: usize = 32;
+/// Bytes in a bank of constant memory. Bank 0 holds a launch's parameters and literals, and bank 1,
+/// which follows it, the program's own constants.
+pub const CONSTANT_BANK_BYTES: u32 = 1 << 16;
+/// Bytes at the start of bank 0 that are set aside for parameters. The literals follow.
+pub const PARAMETER_BYTES: u32 = 4096;
+/// The join point of a branch that has none of its own. No instruction has this address.
+pub const NO_JOIN: u32 = (1 << field::TARGET.width) - 1;

@@ -3,6 +3,7 @@
 mod arbiter;
 mod clock;
 mod delay;
+mod fields;
 mod fifo;
 mod memory;
 mod multiplier;
@@ -13,6 +14,7 @@ mod stream;
 pub use arbiter::Arbiter;
 pub use clock::{Clk, Core, Domain, Memory, Shader};
 pub use delay::{Delay, Maybe};
+pub use fields::Fields;
 pub use fifo::{Fifo, Slice, Stage};
 pub use memory::{DualClockRam, Ram, Rom};
 pub use multiplier::Multiplier;

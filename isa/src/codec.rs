@@ -1,0 +1,200 @@
+//! Instructions to words and back. The two directions are exact inverses.
+
+use crate::field::{self, Field};
+use crate::{
+    Combine, Compare, Condition, Immediate, Instruction, Modifier, Op, Operand, Predicate,
+    Register, Rounding, Slot, Space, Special, Width,
+};
+
+/// Why an instruction has no word, or a word no instruction.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CodecError {
+    /// A value is out of its field's range.
+    #[error("{1:#x} is no valid value of the field `{0}`")]
+    Field(&'static str, u64),
+    /// The operands or modifiers do not go together.
+    #[error("{0}")]
+    Illegal(&'static str),
+}
+
+type Result<T> = std::result::Result<T, CodecError>;
+
+impl Instruction {
+    /// The instruction's word.
+    pub fn encode(&self) -> Result<u64> {
+        let word = pack(self)?;
+        if unpack(word)? != *self {
+            return Err(CodecError::Illegal("an operand or modifier that the operation lacks"));
+        }
+        Ok(word)
+    }
+
+    /// The word's instruction.
+    pub fn decode(word: u64) -> Result<Self> {
+        let instruction = unpack(word)?;
+        if pack(&instruction)? != word {
+            return Err(CodecError::Illegal("bits that the operation does not use are set"));
+        }
+        Ok(instruction)
+    }
+}
+
+fn pack(instruction: &Instruction) -> Result<u64> {
+    let mut packer = Packer(0);
+    packer.number(field::OP, &mut (instruction.op as u32))?;
+    visit(&mut { *instruction }, &mut packer)?;
+    Ok(packer.0)
+}
+
+fn unpack(word: u64) -> Result<Instruction> {
+    let code = field::OP.get(word);
+    let op = Op::from_code(code).ok_or(CodecError::Field(field::OP.name, code))?;
+    let mut instruction = Instruction::new(op);
+    visit(&mut instruction, &mut Unpacker(word))?;
+    Ok(instruction)
+}
+
+/// Moves each field of the operation's row in the coder's direction.
+fn visit(instruction: &mut Instruction, coder: &mut impl Coder) -> Result<()> {
+    let Instruction { op, guard, d, a, b, c, pd, ps, offset, special, target, join, modifiers: m } =
+        instruction;
+    let row = op.row();
+    coder.condition(field::GUARD, field::NEGATE_GUARD, guard)?;
+    for slot in row.slots {
+        match slot {
+            Slot::D | Slot::Data => coder.index(field::D, &mut d.0)?,
+            Slot::A => coder.index(field::A, &mut a.0)?,
+            Slot::B => coder.operand(row.immediate, b)?,
+            Slot::C => coder.index(field::C, &mut c.0)?,
+            Slot::Pd => coder.index(field::PD, &mut pd.0)?,
+            Slot::Ps => coder.condition(field::PS, field::NEGATE_PS, ps)?,
+            Slot::Long => {
+                let mut value = if let Operand::Immediate(value) = *b { value } else { 0 };
+                coder.number(field::LONG, &mut value)?;
+                *b = Operand::Immediate(value);
+            }
+            Slot::Special => coder.choice(field::IMMEDIATE, Special::ALL, special)?,
+            Slot::Address => {
+                coder.index(field::A, &mut a.0)?;
+                *offset = coder.immediate(Immediate::Integer, *offset as u32)? as i32;
+            }
+            Slot::Target => coder.number(field::TARGET, target)?,
+            Slot::Join => coder.number(field::JOIN, join)?,
+        }
+    }
+    for modifier in row.modifiers {
+        use Modifier as M;
+        match modifier {
+            M::NegateA | M::InvertA | M::HalfA => coder.flag(field::NEGATE_A, &mut m.negate_a),
+            M::NegateB | M::InvertB | M::HalfB => coder.flag(field::NEGATE_B, &mut m.negate_b),
+            M::NegateC => coder.flag(field::NEGATE_C, &mut m.negate_c),
+            M::AbsoluteA => coder.flag(field::ABSOLUTE_A, &mut m.absolute_a),
+            M::AbsoluteB => coder.flag(field::ABSOLUTE_B, &mut m.absolute_b),
+            M::Signed => coder.flag(field::SIGNED, &mut m.signed),
+            M::Saturate => coder.flag(field::SATURATE, &mut m.saturate),
+            M::High => coder.flag(field::HIGH, &mut m.high),
+            M::Rounding => coder.choice(field::ROUNDING, Rounding::ALL, &mut m.rounding),
+            M::Truncate => coder.choice(field::ROUNDING, &Rounding::ALL[..2], &mut m.rounding),
+            M::Compare => coder.choice(field::COMPARE, Compare::ALL, &mut m.compare),
+            M::Combine => coder.choice(field::COMBINE, Combine::ALL, &mut m.combine),
+            M::Space => coder.choice(field::SPACE, Space::ALL, &mut m.space),
+            M::Width => coder.choice(field::WIDTH, Width::ALL, &mut m.width),
+        }?;
+    }
+    if op.has(Slot::Data) && m.space == Space::Constant {
+        return Err(CodecError::Illegal("constant memory is read-only"));
+    }
+    if op.has(Slot::Address) && u32::from(d.0) % m.width.registers() != 0 {
+        return Err(CodecError::Illegal(
+            "a wide access needs an aligned pair or four of registers",
+        ));
+    }
+    Ok(())
+}
+
+trait Coder {
+    fn number(&mut self, field: Field, value: &mut u32) -> Result<()>;
+
+    fn index(&mut self, field: Field, index: &mut u8) -> Result<()> {
+        let mut value = u32::from(*index);
+        self.number(field, &mut value)?;
+        *index = value as u8;
+        Ok(())
+    }
+
+    fn choice<T: Copy + PartialEq>(&mut self, field: Field, all: &[T], it: &mut T) -> Result<()> {
+        let mut code = all.iter().position(|v| v == it).unwrap_or(all.len()) as u32;
+        self.number(field, &mut code)?;
+        *it = *all.get(code as usize).ok_or(CodecError::Field(field.name, code.into()))?;
+        Ok(())
+    }
+
+    fn flag(&mut self, field: Field, flag: &mut bool) -> Result<()> {
+        self.choice(field, &[false, true], flag)
+    }
+
+    fn condition(&mut self, index: Field, negate: Field, condition: &mut Condition) -> Result<()> {
+        let Condition { predicate: Predicate(number), negated } = condition;
+        self.index(index, number)?;
+        self.flag(negate, negated)
+    }
+
+    fn immediate(&mut self, kind: Immediate, value: u32) -> Result<u32> {
+        let error = CodecError::Field(field::IMMEDIATE.name, value.into());
+        let mut bits = kind.compress(value).ok_or(error)?;
+        self.number(field::IMMEDIATE, &mut bits)?;
+        Ok(kind.expand(bits))
+    }
+
+    fn operand(&mut self, immediate: Immediate, operand: &mut Operand) -> Result<()> {
+        let (mut kind, mut value) = match *operand {
+            Operand::Register(register) => (0, register.0.into()),
+            Operand::Immediate(value) => (1, value),
+            Operand::Constant(address) => (2, address),
+        };
+        let before = kind;
+        self.number(field::B_KIND, &mut kind)?;
+        if kind != before {
+            value = 0;
+        }
+        *operand = match kind {
+            0 => self.number(field::B, &mut value).map(|()| Register(value as u8).into())?,
+            1 => Operand::Immediate(self.immediate(immediate, value)?),
+            2 => self.number(field::CONSTANT, &mut value).map(|()| Operand::Constant(value))?,
+            _ => return Err(CodecError::Field(field::B_KIND.name, kind.into())),
+        };
+        if matches!(operand, Operand::Constant(address) if *address % 4 != 0) {
+            return Err(CodecError::Illegal("a constant operand's address is a multiple of 4"));
+        }
+        Ok(())
+    }
+}
+
+impl From<Register> for Operand {
+    fn from(register: Register) -> Self {
+        Self::Register(register)
+    }
+}
+
+struct Packer(u64);
+
+impl Coder for Packer {
+    fn number(&mut self, field: Field, value: &mut u32) -> Result<()> {
+        let value = u64::from(*value);
+        if value >> field.width != 0 {
+            return Err(CodecError::Field(field.name, value));
+        }
+        self.0 |= value << field.offset;
+        Ok(())
+    }
+}
+
+struct Unpacker(u64);
+
+impl Coder for Unpacker {
+    fn number(&mut self, field: Field, value: &mut u32) -> Result<()> {
+        *value = field.get(self.0) as u32;
+        Ok(())
+    }
+}

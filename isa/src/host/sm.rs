@@ -1,0 +1,166 @@
+//! What an SM is told about a launch, and what it can be asked.
+
+use crate::instruction::named;
+
+/// Calls `$callback!` with the launch registers: `Name "name" "meaning",` by index.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! launch_registers {
+    ($callback:ident) => { $callback! {
+        /// A 32-bit register that describes a launch. Every SM gets a copy.
+        LaunchRegister {
+            #[default] CodeBase "code_base" "The address of the first instruction; a multiple of 256.",
+            CodeLength "code_length" "The number of instructions.",
+            ConstantBase "constant_base" "The address of both constant banks; a multiple of 256.",
+            LocalBase "local_base" "The address of local memory; a multiple of 512.",
+            LocalBytes "local_bytes" "Local memory for each thread.",
+            LocalShift "local_shift" "Warp slot `sm * warps + warp` has its local memory at `local_base + (slot << local_shift)`, with word `w` of lane `l` a further `128 * w + 4 * l` up. At least 9.",
+            MemoryBase "memory_base" "The lowest address that global accesses may use; a multiple of 16.",
+            MemoryLimit "memory_limit" "The first address past those; a multiple of 16.",
+            GridX "grid_x" "Blocks in x: 1 to 65,535.",
+            GridY "grid_y" "Blocks in y: 1 to 65,535.",
+            BlockX "block_x" "Threads in x: 1 to 512.",
+            BlockY "block_y" "Threads in y: 1 to 512.",
+            BlockZ "block_z" "Threads in z: 1 to 64.",
+            Registers "registers" "Registers for each thread: at most 127.",
+            SharedBytes "shared_bytes" "Shared memory for each block.",
+        }
+    } };
+}
+launch_registers!(named);
+
+/// Calls `$callback!` with the kinds of fault, by code.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! faults {
+    ($callback:ident) => { $callback! {
+        /// Why a launch stopped.
+        Fault {
+            #[default] None "none" "no fault",
+            IllegalInstruction "illegal_instruction" "illegal instruction, or a register that the kernel was not given",
+            BadPc "bad_pc" "execution ran past the end of the code",
+            StackOverflow "stack_overflow" "control stack overflow",
+            Trap "trap" "trap",
+            Misaligned "misaligned" "misaligned address",
+            GlobalAddress "global_address" "address outside the mapped memory",
+            SharedAddress "shared_address" "address outside the block's shared memory",
+            LocalAddress "local_address" "address outside the thread's local memory",
+            ConstantAddress "constant_address" "address outside constant memory",
+            DoesNotFit "does_not_fit" "a block does not fit on an SM",
+            Bus "bus" "the memory answered with an error",
+        }
+    } };
+}
+faults!(named);
+
+/// Calls `$callback!` with what a warp can wait for, by code.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! waits {
+    ($callback:ident) => {
+        $callback! {
+            /// Why a warp does not issue.
+            Wait {
+                #[default] Free "free" "nothing: the slot is empty",
+                Turn "turn" "its turn to issue",
+                Unit "unit" "a busy unit",
+                Result "result" "an arithmetic result",
+                Memory "memory" "a memory access",
+                Fetch "fetch" "its next instruction",
+                Miss "miss" "the instruction or constant cache",
+                Barrier "barrier" "a barrier",
+                Drain "drain" "its last instructions, having exited",
+            }
+        }
+    };
+}
+waits!(named);
+
+named! {
+    /// One of an SM's 32-bit event counters. A launch starts by clearing them.
+    Counter {
+        #[default] WarpInstructions "warp_instructions" "Instructions issued.",
+        ThreadInstructions "thread_instructions" "The same, times the threads that took part.",
+        DualIssues "dual_issues" "Multiplies that went to the SFUs.",
+        DivergentBranches "divergent_branches" "Branches that split a warp.",
+        GlobalLoadTransactions "global_load_transactions" "Memory transactions of global loads.",
+        GlobalStoreTransactions "global_store_transactions" "Memory transactions of global stores.",
+        LocalLoadTransactions "local_load_transactions" "Memory transactions of local loads.",
+        LocalStoreTransactions "local_store_transactions" "Memory transactions of local stores.",
+        SharedConflictReplays "shared_conflict_replays" "Passes over shared memory after a half-warp's first.",
+        RegisterBankConflicts "register_bank_conflicts" "Clocks in which a register read or write lost its bank.",
+        InstructionCacheHits "instruction_cache_hits" "Fetches that hit.",
+        InstructionCacheMisses "instruction_cache_misses" "Lines filled.",
+        ConstantCacheHits "constant_cache_hits" "Constant operands and load passes that hit.",
+        ConstantCacheMisses "constant_cache_misses" "Lines filled.",
+        ActiveSlots "active_slots" "Issue slots (two clocks each) in which the SM held a warp.",
+        WarpSlots "warp_slots" "The same, times the warps that it held.",
+        StallUnit "stall_unit" "Active slots with no issue, in which a warp waited for a busy unit.",
+        StallResult "stall_result" "Of the rest, those in which one waited for an arithmetic result.",
+        StallFetch "stall_fetch" "Of the rest, those in which one waited for its next instruction.",
+        StallMemory "stall_memory" "Of the rest, those in which one waited for a memory access.",
+        StallMiss "stall_miss" "Of the rest, those in which one waited for a cache.",
+        StallBarrier "stall_barrier" "Of the rest, those in which one waited at a barrier.",
+    }
+}
+
+/// A 32-bit register of an SM that the host can read at any time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SmRegister {
+    /// An event counter.
+    Counter(Counter),
+    /// The [`Fault`] that stopped the SM.
+    FaultKind,
+    /// The instruction that caused it.
+    FaultPc,
+    /// The address that caused it, in its own space.
+    FaultAddress,
+    /// The lowest thread that caused it, counted through its block.
+    FaultThread,
+    /// That thread's block: x in the low half, y in the high.
+    FaultBlock,
+    /// A warp slot's [`WarpStatus`].
+    WarpStatus(u8),
+    /// Its next instruction.
+    WarpPc(u8),
+    /// Its active threads.
+    WarpMask(u8),
+    /// Its block: x in the low half, y in the high.
+    WarpBlock(u8),
+}
+
+impl SmRegister {
+    /// Its place among the SM's 256 registers: eight pages of 32. Unused places read as zero.
+    pub const fn index(self) -> u8 {
+        let (page, item) = match self {
+            Self::Counter(counter) => (0, counter as u8),
+            Self::FaultKind => (2, 0),
+            Self::FaultPc => (2, 1),
+            Self::FaultAddress => (2, 2),
+            Self::FaultThread => (2, 3),
+            Self::FaultBlock => (2, 4),
+            Self::WarpStatus(warp) => (4, warp),
+            Self::WarpPc(warp) => (5, warp),
+            Self::WarpMask(warp) => (6, warp),
+            Self::WarpBlock(warp) => (7, warp),
+        };
+        page * 32 + item
+    }
+}
+
+/// What [`SmRegister::WarpStatus`] holds: `wait` in bits 7 to 0, `rank` in bits 15 to 8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WarpStatus {
+    /// What the warp waits for.
+    pub wait: Wait,
+    /// Which warp of its block it is.
+    pub rank: u8,
+}
+
+impl WarpStatus {
+    /// The status in a register's value.
+    pub fn from_word(word: u32) -> Option<Self> {
+        Some(Self { wait: *Wait::ALL.get(word as usize & 0xff)?, rank: (word >> 8) as u8 })
+    }
+}

@@ -1,0 +1,261 @@
+//! The instruction table. The codec, the assembler, the hardware decoder and the manual follow it.
+
+/// Calls `$callback!` with one row for each instruction:
+/// `Name = opcode, "mnemonic", Unit, Immediate, [Slot, ..], [Modifier, ..], "meaning";`
+#[doc(hidden)]
+#[macro_export]
+macro_rules! instruction_table {
+    ($callback:ident) => { $callback! {
+        Nop = 1, "nop", Control, Integer, [], [], "Does nothing.";
+        Bra = 2, "bra", Control, Integer, [Target, Join], [],
+            "Branches. If the warp splits, the taken path runs first, and both meet at the join point.";
+        Call = 3, "call", Control, Integer, [Target], [],
+            "Calls a function. The warp is whole again at the next instruction.";
+        Ret = 4, "ret", Control, Integer, [], [],
+            "Returns from a function. Outside any function it ends the thread.";
+        Exit = 5, "exit", Control, Integer, [], [], "Ends the thread.";
+        Bar = 6, "bar", Control, Integer, [], [],
+            "Waits until every unfinished warp of the block has reached a barrier.";
+        Trap = 7, "trap", Control, Integer, [], [], "Stops the launch with a fault.";
+
+        Mov = 16, "mov", Sp, Integer, [D, B], [], "d = b";
+        Movi = 17, "movi", Sp, Integer, [D, Long], [], "d = a 32-bit immediate";
+        S2r = 18, "s2r", Sp, Integer, [D, Special], [], "d = a special register";
+        Sel = 19, "sel", Sp, Integer, [D, A, B, Ps], [], "d = ps ? a : b";
+
+        Fadd = 32, "fadd", Sp, Float, [D, A, B],
+            [NegateA, AbsoluteA, NegateB, AbsoluteB, Truncate, Saturate], "d = a + b";
+        Fmul = 33, "fmul", SpOrSfu, Float, [D, A, B],
+            [NegateA, AbsoluteA, NegateB, AbsoluteB, Truncate, Saturate], "d = a * b";
+        Fmad = 34, "fmad", Sp, Float, [D, A, B, C],
+            [NegateA, AbsoluteA, NegateB, AbsoluteB, NegateC, Saturate],
+            "d = a * b + c, with the product truncated to 24 bits unless c is zero";
+        Fmin = 35, "fmin", Sp, Float, [D, A, B], [NegateA, AbsoluteA, NegateB, AbsoluteB],
+            "d = the smaller of a and b; a number wins over NaN, and -0 is below +0";
+        Fmax = 36, "fmax", Sp, Float, [D, A, B], [NegateA, AbsoluteA, NegateB, AbsoluteB],
+            "d = the larger of a and b; a number wins over NaN, and -0 is below +0";
+        Fsetp = 37, "fsetp", Sp, Float, [Pd, A, B, Ps],
+            [Compare, Combine, NegateA, AbsoluteA, NegateB, AbsoluteB],
+            "pd = a compared with b as floats, optionally combined with ps";
+        F2i = 38, "f2i", Sp, Float, [D, A], [Signed, Rounding, NegateA, AbsoluteA],
+            "d = a rounded to an integer, saturating; NaN gives 0";
+        I2f = 39, "i2f", Sp, Integer, [D, A], [Signed, Rounding], "d = the integer a as a float";
+        Frnd = 40, "frnd", Sp, Float, [D, A], [Rounding, NegateA, AbsoluteA],
+            "d = a rounded to a whole number, as a float";
+        RrSin = 41, "rrsin", Sp, Float, [D, A], [NegateA, AbsoluteA],
+            "d = a, in radians, reduced for `sin` and `cos`";
+        RrEx2 = 42, "rrex2", Sp, Float, [D, A], [NegateA, AbsoluteA], "d = a reduced for `ex2`";
+
+        Iadd = 48, "iadd", Sp, Integer, [D, A, B], [NegateA, NegateB], "d = a + b";
+        Iaddc = 49, "iaddc", Sp, Integer, [D, Pd, A, B, Ps], [InvertA, InvertB],
+            "d = a + b + ps; pd = the carry out";
+        Imul24 = 50, "imul24", Sp, Integer, [D, A, B], [Signed, High],
+            "d = the product of the low 24 bits of a and b";
+        Imad24 = 51, "imad24", Sp, Integer, [D, A, B, C], [Signed, High], "d = the same product + c";
+        Imad16 = 52, "imad16", Sp, Integer, [D, A, B, C], [HalfA, HalfB],
+            "d = an unsigned half of a * an unsigned half of b + c";
+        Imin = 53, "imin", Sp, Integer, [D, A, B], [Signed], "d = the smaller of a and b";
+        Imax = 54, "imax", Sp, Integer, [D, A, B], [Signed], "d = the larger of a and b";
+        Isetp = 55, "isetp", Sp, Integer, [Pd, A, B, Ps], [Compare, Signed, Combine],
+            "pd = a compared with b as integers, optionally combined with ps";
+        And = 56, "and", Sp, Integer, [D, A, B], [InvertA, InvertB], "d = a and b, bit by bit";
+        Or = 57, "or", Sp, Integer, [D, A, B], [InvertA, InvertB], "d = a or b, bit by bit";
+        Xor = 58, "xor", Sp, Integer, [D, A, B], [InvertA, InvertB], "d = a xor b, bit by bit";
+        Shl = 59, "shl", Sp, Integer, [D, A, B], [], "d = a << b; 32 or more shifts everything out";
+        Shr = 60, "shr", Sp, Integer, [D, A, B], [Signed],
+            "d = a >> b; 32 or more shifts everything out";
+        Ext = 61, "ext", Sp, Integer, [D, A], [Signed, Width],
+            "d = the low 8 or 16 bits of a, extended; any wider size copies a";
+
+        Rcp = 64, "rcp", Sfu, Float, [D, A], [NegateA, AbsoluteA], "d = 1 / a";
+        Rsqrt = 65, "rsqrt", Sfu, Float, [D, A], [NegateA, AbsoluteA], "d = 1 / sqrt(a)";
+        Lg2 = 66, "lg2", Sfu, Float, [D, A], [NegateA, AbsoluteA], "d = log2(a)";
+        Ex2 = 67, "ex2", Sfu, Float, [D, A], [], "d = 2 to the power of what `rrex2` reduced to a";
+        Sin = 68, "sin", Sfu, Float, [D, A], [], "d = the sine of what `rrsin` reduced to a";
+        Cos = 69, "cos", Sfu, Float, [D, A], [], "d = the cosine of what `rrsin` reduced to a";
+
+        Ld = 80, "ld", Lsu, Integer, [D, Address], [Space, Signed, Width],
+            "Loads d, or an aligned pair or four from d up. Bytes and halves are extended.";
+        St = 81, "st", Lsu, Integer, [Address, Data], [Space, Width],
+            "Stores a register, its low byte or half, or an aligned pair or four.";
+        Membar = 82, "membar", Lsu, Integer, [], [],
+            "Holds later accesses back until earlier stores have reached memory.";
+    } };
+}
+
+/// The unit that executes an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    /// The warp scheduler's branch unit.
+    Control,
+    /// The streaming processors.
+    Sp,
+    /// The SPs, or while they are busy, the SFUs' multipliers.
+    SpOrSfu,
+    /// The special function units.
+    Sfu,
+    /// The load/store unit.
+    Lsu,
+}
+
+/// How a 20-bit immediate becomes 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Immediate {
+    /// By extending its sign.
+    Integer,
+    /// As the top bits of a float.
+    Float,
+}
+
+/// An operand of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    /// The register `d`, written.
+    D,
+    /// The register `d`, read.
+    Data,
+    /// The register `a`.
+    A,
+    /// A register, an immediate or a constant, in `b`.
+    B,
+    /// The register `c`.
+    C,
+    /// The predicate `pd`, written.
+    Pd,
+    /// The condition `ps`.
+    Ps,
+    /// Any 32-bit immediate, in `b`.
+    Long,
+    /// A special register.
+    Special,
+    /// The register `a` plus `offset`, in bytes.
+    Address,
+    /// The instruction `target`.
+    Target,
+    /// The instruction `join`.
+    Join,
+}
+
+/// A variation that an instruction allows. Each sets the like-named one of [`crate::Modifiers`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modifier {
+    /// `-a`
+    NegateA,
+    /// `-b`
+    NegateB,
+    /// `-c`
+    NegateC,
+    /// `~a`, held in `negate_a`.
+    InvertA,
+    /// `~b`, held in `negate_b`.
+    InvertB,
+    /// `a.lo` or `a.hi`, held in `negate_a`.
+    HalfA,
+    /// `b.lo` or `b.hi`, held in `negate_b`.
+    HalfB,
+    /// `|a|`
+    AbsoluteA,
+    /// `|b|`
+    AbsoluteB,
+    /// Signed or unsigned integers.
+    Signed,
+    /// Any of the four roundings.
+    Rounding,
+    /// Rounding to nearest or toward zero only, held in `rounding`.
+    Truncate,
+    /// Clamping to [0, 1], where NaN and -0 give +0.
+    Saturate,
+    /// Bits 47 to 16 of the product.
+    High,
+    /// The comparison.
+    Compare,
+    /// How the comparison meets `ps`.
+    Combine,
+    /// The address space.
+    Space,
+    /// The size of the data.
+    Width,
+}
+
+/// All that the table says about one operation.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    /// The name in assembly.
+    pub mnemonic: &'static str,
+    /// Where it executes.
+    pub unit: Unit,
+    /// What an immediate in `b` means.
+    pub immediate: Immediate,
+    /// The operands, in assembly order.
+    pub slots: &'static [Slot],
+    /// The variations.
+    pub modifiers: &'static [Modifier],
+    /// What it does.
+    pub meaning: &'static str,
+}
+
+macro_rules! define {
+    ($($name:ident = $code:literal, $mnemonic:literal, $unit:ident, $immediate:ident,
+        [$($slot:ident),*], [$($modifier:ident),*], $meaning:literal;)*) => {
+        /// An operation, with its opcode as the discriminant. Opcode 0 is illegal.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Op {
+            $(#[doc = concat!("`", $mnemonic, "`")] $name = $code,)*
+        }
+
+        impl Op {
+            /// Every operation, by opcode.
+            pub const ALL: &[Op] = &[$(Op::$name),*];
+
+            /// The operation that has this opcode.
+            pub const fn from_code(code: u64) -> Option<Op> {
+                match code {
+                    $($code => Some(Op::$name),)*
+                    _ => None,
+                }
+            }
+
+            /// Its row of the table.
+            pub const fn row(self) -> Row {
+                match self {
+                    $(Op::$name => Row {
+                        mnemonic: $mnemonic,
+                        unit: Unit::$unit,
+                        immediate: Immediate::$immediate,
+                        slots: &[$(Slot::$slot),*],
+                        modifiers: &[$(Modifier::$modifier),*],
+                        meaning: $meaning,
+                    },)*
+                }
+            }
+        }
+    };
+}
+instruction_table!(define);
+
+impl Op {
+    /// Whether it has this operand.
+    pub fn has(self, slot: Slot) -> bool {
+        self.row().slots.contains(&slot)
+    }
+}
+
+impl Immediate {
+    /// The 32 bits that an immediate field stands for.
+    pub const fn expand(self, field: u32) -> u32 {
+        match self {
+            Self::Integer => (((field << 12) as i32) >> 12) as u32,
+            Self::Float => field << 12,
+        }
+    }
+
+    /// The immediate field that stands for `value`, if there is one.
+    pub fn compress(self, value: u32) -> Option<u32> {
+        let field = match self {
+            Self::Integer => value & 0xf_ffff,
+            Self::Float => value >> 12,
+        };
+        (self.expand(field) == value).then_some(field)
+    }
+}
