@@ -1,3 +1,4 @@
 //! RTL engines, the instruction-level model and the host driver.
 
 pub mod engine;
+pub mod memory;

@@ -4,6 +4,16 @@ use serde::{Deserialize, Serialize};
 
 /// The most SMs that the hardware's widths allow.
 pub const MAX_SMS: usize = 256;
+/// The most TPCs.
+pub const MAX_TPCS: usize = 128;
+/// The most SMs in a TPC.
+pub const MAX_SMS_PER_TPC: usize = 4;
+/// The most memory partitions.
+pub const MAX_PARTITIONS: usize = 16;
+/// The most reads that a partition can have in flight. The least is 2.
+pub const MAX_PARTITION_READS: usize = 128;
+/// The most device memory, in MiB: addresses have 32 bits.
+pub const MAX_MEMORY_MB: usize = 4096;
 /// The most warps in an SM.
 pub const MAX_WARPS: usize = 32;
 /// The most blocks in an SM.

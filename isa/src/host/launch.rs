@@ -1,0 +1,42 @@
+//! A launch, as the chip is told of it.
+
+use super::LaunchRegister;
+
+macro_rules! values {
+    ($($field:ident $register:ident,)*) => {
+        /// A value for every [`LaunchRegister`]. With the contents of memory, that is all that the
+        /// hardware or the model knows of a launch.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct LaunchValues {
+            $(#[doc = concat!("See [`LaunchRegister::", stringify!($register), "`].")]
+            pub $field: u32,)*
+        }
+
+        impl LaunchValues {
+            /// The value of one register.
+            pub const fn get(&self, register: LaunchRegister) -> u32 {
+                match register {
+                    $(LaunchRegister::$register => self.$field,)*
+                }
+            }
+        }
+    };
+}
+
+values! {
+    code_base CodeBase,
+    code_length CodeLength,
+    constant_base ConstantBase,
+    local_base LocalBase,
+    local_bytes LocalBytes,
+    local_shift LocalShift,
+    memory_base MemoryBase,
+    memory_limit MemoryLimit,
+    grid_x GridX,
+    grid_y GridY,
+    block_x BlockX,
+    block_y BlockY,
+    block_z BlockZ,
+    registers Registers,
+    shared_bytes SharedBytes,
+}
