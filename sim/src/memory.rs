@@ -118,7 +118,7 @@ impl Memory {
     pub fn check(&self, address: u32, bytes: u64) -> Result<(), MemoryError> {
         match self.allocations.range(..=address).next_back() {
             Some((&start, &size))
-                if u64::from(address - start).saturating_add(bytes) <= size.into() =>
+                if u64::from(address - start).saturating_add(bytes) <= u64::from(size) =>
             {
                 Ok(())
             }
@@ -191,7 +191,7 @@ impl Memory {
 
     fn constant_address(offset: u32, bytes: usize) -> Result<u32, MemoryError> {
         let bytes = bytes as u64;
-        if u64::from(offset) + bytes > CONSTANT_BANK_BYTES.into() {
+        if u64::from(offset) + bytes > u64::from(CONSTANT_BANK_BYTES) {
             return Err(MemoryError::OutsideConstants { offset, bytes });
         }
         Ok(Self::CONSTANT_BASE + CONSTANT_BANK_BYTES + offset)
