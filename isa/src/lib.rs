@@ -8,6 +8,7 @@ pub mod host;
 mod instruction;
 mod kernel;
 pub mod output;
+pub mod sfu;
 mod table;
 
 pub use codec::CodecError;
