@@ -1,4 +1,5 @@
 //! RTL engines, the instruction-level model and the host driver.
 
+pub mod driver;
 pub mod engine;
 pub mod memory;

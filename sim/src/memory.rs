@@ -114,6 +114,15 @@ impl Memory {
         first.start..extents.next_back().unwrap_or(first).end
     }
 
+    /// The address of the last `bytes` of memory, if no allocation lies in or above them.
+    pub(crate) fn above_allocations(&self, bytes: u64) -> Result<u32, MemoryError> {
+        let gap = self.mapped().end..self.end();
+        if bytes > gap.len() as u64 {
+            return Err(self.exhausted(bytes, std::iter::once(gap)));
+        }
+        Ok(gap.end - bytes as u32)
+    }
+
     /// Checks that a range lies within one allocation.
     pub fn check(&self, address: u32, bytes: u64) -> Result<(), MemoryError> {
         match self.allocations.range(..=address).next_back() {

@@ -1,0 +1,179 @@
+//! Why a device cannot be built, or a launch fails.
+
+use std::fmt;
+
+use tesla_isa::host::{Fault, Wait};
+
+use super::MemoryError;
+use crate::engine::EngineError;
+
+/// A failure of the device itself, whatever the kernel.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    /// A configuration that describes no GPU.
+    #[error("{0}")]
+    Config(String),
+    /// The engine cannot be set up or go on.
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    /// The chip broke the rules of its pins: a bug in the hardware.
+    #[error("the chip broke the rules of its pins: {0}")]
+    Protocol(String),
+}
+
+/// Why a launch did not run to its end.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LaunchError {
+    /// The grid, the block or the parameters are wrong. Nothing ran.
+    #[error("cannot launch `{kernel}`: {cause}")]
+    Shape {
+        /// The kernel's name.
+        kernel: String,
+        /// What is wrong, with the limit.
+        cause: String,
+    },
+    /// The kernel needs more than this GPU has. Nothing ran.
+    #[error("cannot launch `{kernel}`: {cause}")]
+    DoesNotFit {
+        /// The kernel's name.
+        kernel: String,
+        /// What is lacking, with the limit.
+        cause: String,
+    },
+    /// Device memory has no room for the code and the threads' local memory. Nothing ran.
+    #[error("cannot launch `{kernel}`: no room for its code and local memory: {cause}")]
+    Memory {
+        /// The kernel's name.
+        kernel: String,
+        /// How much is lacking.
+        cause: MemoryError,
+    },
+    /// The chip stopped the kernel.
+    #[error("{0}")]
+    Fault(Box<FaultReport>),
+    /// The kernel ran for longer than the watchdog allows.
+    #[error("the watchdog stopped {0}")]
+    Watchdog(Box<Hang>),
+    /// The interrupt flag was set.
+    #[error("interrupted {0}")]
+    Interrupted(Box<Hang>),
+    /// The device failed.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+}
+
+/// An instruction of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// Its index in the code.
+    pub pc: u32,
+    /// Its disassembly; none past the end of the code.
+    pub instruction: Option<String>,
+    /// The file and line that it came from, if they are known.
+    pub source: Option<(String, u32)>,
+}
+
+/// A fault, as the chip recorded it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FaultReport {
+    /// The kernel's name.
+    pub kernel: String,
+    /// What went wrong.
+    pub kind: Fault,
+    /// The thread that caused it. The faults of the bus and the work distributor have none.
+    pub thread: Option<ThreadFault>,
+}
+
+/// The thread that caused a fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ThreadFault {
+    /// The SM that ran it.
+    pub sm: usize,
+    /// Its block's x and y.
+    pub block: [u32; 2],
+    /// Its x, y and z.
+    pub thread: [u32; 3],
+    /// Its instruction.
+    pub location: Location,
+    /// The address, in its own space, if the fault is about one.
+    pub address: Option<u32>,
+}
+
+/// A launch that was stopped from outside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hang {
+    /// The kernel's name.
+    pub kernel: String,
+    /// How long it had run.
+    pub shader_cycles: u64,
+    /// The warps that had not ended, by SM and slot.
+    pub warps: Vec<LiveWarp>,
+}
+
+/// A warp that has not ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LiveWarp {
+    /// The SM that holds it.
+    pub sm: usize,
+    /// Its block's x and y.
+    pub block: [u32; 2],
+    /// Which warp of that block it is.
+    pub warp: u32,
+    /// Its next instruction.
+    pub location: Location,
+    /// Its active threads.
+    pub mask: u32,
+    /// What it waits for.
+    pub wait: Wait,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "pc {}", self.pc)?;
+        if let Some(instruction) = &self.instruction {
+            write!(formatter, " `{instruction}`")?;
+        }
+        self.source.as_ref().map_or(Ok(()), |(file, line)| write!(formatter, " ({file}:{line})"))
+    }
+}
+
+impl fmt::Display for FaultReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "fault in kernel `{}`: {}", self.kernel, self.kind.meaning())?;
+        let Some(ThreadFault { sm, block: [bx, by], thread: [x, y, z], location, address }) =
+            &self.thread
+        else {
+            return Ok(());
+        };
+        if let Some(address) = address {
+            write!(formatter, ": {address:#010x}")?;
+        }
+        write!(formatter, "\n  block ({bx},{by}), thread ({x},{y},{z}), on SM {sm}")?;
+        write!(formatter, "\n  at {location}")
+    }
+}
+
+impl fmt::Display for Hang {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kernel, shader_cycles, warps } = self;
+        let (count, plural) = (warps.len(), if warps.len() == 1 { "" } else { "s" });
+        write!(formatter, "kernel `{kernel}` after {shader_cycles} shader cycles")?;
+        write!(formatter, ", with {count} live warp{plural}")?;
+        warps.iter().try_for_each(|warp| write!(formatter, "\n  {warp}"))
+    }
+}
+
+impl fmt::Display for LiveWarp {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { sm, block: [x, y], warp, location, mask, wait } = self;
+        write!(formatter, "SM {sm}, block ({x},{y}), warp {warp}: mask {mask:#010x}")?;
+        write!(formatter, ", waits for {}, at {location}", wait.meaning())
+    }
+}
