@@ -1,1 +1,3 @@
 //! The PTX compiler and the CUDA runtime.
+
+pub mod compiler;

@@ -1,0 +1,112 @@
+//! Why a module cannot be parsed or a kernel compiled.
+
+use std::fmt;
+
+/// A refusal, with the place that caused it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// The user's source line where the PTX names one, else the line of PTX.
+    pub place: Option<Place>,
+    /// What is wrong.
+    pub cause: Cause,
+}
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file's name.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+}
+
+/// What is wrong.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The text is not valid PTX.
+    #[error("{0}")]
+    Invalid(String),
+    /// The code needs hardware that only a later Tesla has.
+    #[error("this GPU has no {feature} (`{instruction}`); the preset `{}` has", feature.preset())]
+    Missing {
+        /// The hardware.
+        feature: Feature,
+        /// The PTX that needs it.
+        instruction: String,
+    },
+    /// The code needs hardware that came after Tesla.
+    #[error("no Tesla GPU had {feature} (`{instruction}`)")]
+    AfterTesla {
+        /// The hardware, in words.
+        feature: &'static str,
+        /// The PTX that needs it.
+        instruction: String,
+    },
+    /// A function or variable is used, but no text defines it.
+    #[error("`{0}` is used in device code, but is not defined")]
+    Undefined(String),
+    /// The module has no kernel of this name.
+    #[error("there is no kernel called `{0}`")]
+    NoKernel(String),
+    /// The input or the code made from it is past a limit.
+    #[error("{0}")]
+    Limit(String),
+}
+
+/// Hardware that G80 lacks and a later Tesla has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// `atom` and `red`.
+    Atomics,
+    /// `vote.any`, `vote.all` and `vote.uni`.
+    Votes,
+    /// Arithmetic on `.f64`.
+    Doubles,
+    /// `tex` and `txq`.
+    Textures,
+}
+
+impl Feature {
+    /// The preset that has it.
+    pub fn preset(self) -> &'static str {
+        "gt200"
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Atomics => "atomics",
+            Self::Votes => "warp votes",
+            Self::Doubles => "double-precision arithmetic",
+            Self::Textures => "textures",
+        })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Some(Place { file, line }) => write!(f, "{file}:{line}: {}", self.cause),
+            None => self.cause.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self { place: None, cause }
+    }
+}
+
+impl Cause {
+    pub(super) fn at(self, file: &str, line: u32) -> Error {
+        Error { place: Some(Place { file: file.to_owned(), line }), cause: self }
+    }
+}
+
+pub(super) type Result<T, E = Error> = std::result::Result<T, E>;

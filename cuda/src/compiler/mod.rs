@@ -1,0 +1,50 @@
+//! The compiler from PTX to the chip's instruction set.
+#![allow(dead_code)]
+
+mod error;
+mod features;
+mod module;
+mod ptx;
+mod window;
+
+use tesla_isa::{Kernel, Register};
+
+pub use error::{Cause, Error, Feature, Place};
+pub use module::{Entry, Module, Source, Variable};
+pub use window::GENERIC_WINDOWS;
+
+/// The longest PTX text.
+const MAX_PTX_BYTES: usize = 64 << 20;
+/// How deep brackets and operators may nest.
+const MAX_NESTING: usize = 64;
+/// The lowest register limit under which every kernel compiles.
+pub const MIN_REGISTERS: u32 = 8;
+
+/// How to compile a kernel. Start from [`Options::default`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The address of each of [`Module::variables`] in its own space. For a constant that is
+    /// [`tesla_isa::CONSTANT_BANK_BYTES`] plus its offset in bank 1.
+    pub addresses: Vec<u32>,
+    /// The most registers for a thread, from [`MIN_REGISTERS`] up. What does not fit is spilled.
+    pub max_registers: u32,
+    /// Fuse every `fma`, in software, rather than use the chip's truncating multiply-add.
+    pub exact_fma: bool,
+    /// Local memory for the frames of recursive calls. A kernel without recursion gets none.
+    pub stack_bytes: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let max_registers = Register::ZERO.0.into();
+        Self { addresses: Vec::new(), max_registers, exact_fma: false, stack_bytes: 4096 }
+    }
+}
+
+impl Module {
+    /// Compiles the kernel called `name`, with all that it calls.
+    pub fn compile(&self, name: &str, _options: &Options) -> Result<Kernel, Error> {
+        self.reachable(self.entry(name)?.1)?;
+        Err(Cause::Limit("the compiler has no back end yet".to_owned()).into())
+    }
+}

@@ -1,0 +1,323 @@
+//! Functions: their heads, scopes and instructions.
+
+use std::collections::HashMap;
+
+use tesla_isa::SourceLine;
+
+use super::declaration::Shape;
+use super::lexer::Token;
+use super::parser::Parser;
+use super::{Declaration, Function, Instruction, Linkage, Operand, StateSpace, Statement};
+use crate::compiler::error::Result;
+
+/// The names between one pair of braces.
+#[derive(Default)]
+struct Scope<'a> {
+    names: HashMap<String, Operand>,
+    /// `%r<9>`, by prefix. Only the registers that are used get a number.
+    ranges: HashMap<&'a str, (u32, Shape)>,
+    /// Labels and lists of labels. They may be used before they are defined.
+    labels: HashMap<&'a str, Operand>,
+}
+
+struct Body<'a> {
+    function: Function,
+    scopes: Vec<Scope<'a>>,
+    source: Option<SourceLine>,
+}
+
+impl Body<'_> {
+    fn register(&mut self, shape: Shape) -> Operand {
+        let mut scalar = || {
+            self.function.registers.push(shape.ty);
+            Operand::Register(self.function.registers.len() - 1)
+        };
+        match shape.lanes {
+            1 => scalar(),
+            lanes => Operand::Vector((0..lanes).map(|_| scalar()).collect()),
+        }
+    }
+
+    fn bind(&mut self, name: &str, operand: Operand) -> Operand {
+        let innermost = self.scopes.len() - 1;
+        self.scopes[innermost].names.insert(name.to_owned(), operand.clone());
+        operand
+    }
+
+    fn variable(&mut self, variable: Declaration) -> Operand {
+        let operand =
+            self.bind(&variable.name, Operand::Variable(self.function.variables.len(), 0));
+        self.function.variables.push(variable);
+        operand
+    }
+
+    fn find(&mut self, name: &str) -> Option<Operand> {
+        let digits = name.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        for depth in (0..self.scopes.len()).rev() {
+            if let Some(operand) = self.scopes[depth].names.get(name) {
+                return Some(operand.clone());
+            }
+            let ranged = (digits..name.len()).find_map(|split| {
+                let &(count, shape) = self.scopes[depth].ranges.get(&name[..split])?;
+                (name[split..].parse::<u32>().ok()? < count).then_some(shape)
+            });
+            if let Some(shape) = ranged {
+                let register = self.register(shape);
+                self.scopes[depth].names.insert(name.to_owned(), register.clone());
+                return Some(register);
+            }
+        }
+        None
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// A function, from `.entry` or `.func`. One without a body leaves no trace.
+    pub fn function(&mut self, linkage: Linkage) -> Result<()> {
+        let function = Function {
+            name: String::new(),
+            linkage,
+            line: self.line(),
+            is_kernel: self.advance() == Token::Dotted("entry"),
+            parameters: Vec::new(),
+            results: Vec::new(),
+            registers: Vec::new(),
+            variables: Vec::new(),
+            labels: 0,
+            body: Vec::new(),
+            max_threads: None,
+            max_registers: None,
+        };
+        let mut body = Body { function, scopes: vec![Scope::default()], source: None };
+        body.function.results = self.parameters(&mut body)?;
+        body.function.name = self.name()?.to_owned();
+        body.function.parameters = self.parameters(&mut body)?;
+        self.tuning(&mut body.function)?;
+        if !self.eat(";") {
+            self.scope(&mut body)?;
+            self.unit.functions.push(body.function);
+        }
+        Ok(())
+    }
+
+    fn parameters(&mut self, body: &mut Body) -> Result<Vec<Operand>> {
+        if !self.eat("(") {
+            return Ok(Vec::new());
+        }
+        self.list(")", |parser| {
+            if !body.function.is_kernel && parser.accept(Token::Dotted("reg")) {
+                let register = body.register(parser.shape()?);
+                return Ok(body.bind(parser.name()?, register));
+            }
+            if !parser.accept(Token::Dotted("param")) {
+                return Err(parser.expected("`.param`"));
+            }
+            let shape = parser.shape()?;
+            Ok(body.variable(parser.variable(StateSpace::Parameter, shape, Linkage::Private)?))
+        })
+    }
+
+    /// The directives between a function's head and its body.
+    fn tuning(&mut self, function: &mut Function) -> Result<()> {
+        while let Token::Dotted(directive) = self.token {
+            let unknown = self.expected("the function's body");
+            self.advance();
+            match directive {
+                "maxntid" | "reqntid" => {
+                    let mut threads = self.count()?;
+                    while self.eat(",") {
+                        threads = threads.saturating_mul(self.count()?);
+                    }
+                    function.max_threads = Some(threads);
+                }
+                "maxnreg" => function.max_registers = Some(self.count()?),
+                "minnctapersm" | "maxnctapersm" => drop(self.count()?),
+                "noreturn" => {}
+                "pragma" => self.skip_past(";")?,
+                _ => return Err(unknown),
+            }
+        }
+        Ok(())
+    }
+
+    fn scope(&mut self, body: &mut Body<'a>) -> Result<()> {
+        self.expect("{")?;
+        body.scopes.push(Scope::default());
+        let first = body.function.body.len();
+        while !self.eat("}") {
+            match self.token {
+                Token::Mark("{") => self.nested(|parser| parser.scope(body))?,
+                Token::Mark(";") => drop(self.advance()),
+                Token::Dotted(directive) => self.inner_directive(directive, body)?,
+                Token::Name(_) if self.second() == Token::Mark(":") => self.label(body)?,
+                _ => self.instruction(body)?,
+            }
+        }
+        let labels = body.scopes.pop().unwrap_or_default().labels;
+        if !labels.is_empty() {
+            for statement in &mut body.function.body[first..] {
+                if let Statement::Instruction(instruction) = statement {
+                    instruction.operands.iter_mut().for_each(|it| resolve(it, &labels, true));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn inner_directive(&mut self, directive: &str, body: &mut Body<'a>) -> Result<()> {
+        if self.accept(Token::Dotted("loc")) {
+            // Inside a header, the last line of the user's own is the best guess.
+            body.source = self.location()?.or(body.source);
+        } else if self.accept(Token::Dotted("pragma")) {
+            self.skip_past(";")?;
+        } else if self.accept(Token::Dotted("file")) {
+            self.skip_file()?;
+        } else if self.accept(Token::Dotted("reg")) {
+            let shape = self.shape()?;
+            self.list(";", |parser| parser.register(shape, body))?;
+        } else if matches!(directive, "local" | "param") {
+            for variable in self.variables(Linkage::Private)? {
+                body.variable(variable);
+            }
+        } else {
+            for mut variable in self.variables(Linkage::Private)? {
+                let unique = format!("{}#{}", variable.name, self.unit.variables.len());
+                body.bind(&variable.name, Operand::Symbol(unique.clone(), 0));
+                variable.name = unique;
+                self.unit.variables.push(variable);
+            }
+        }
+        Ok(())
+    }
+
+    fn register(&mut self, shape: Shape, body: &mut Body<'a>) -> Result<()> {
+        let name = self.name()?;
+        if self.eat("<") {
+            let innermost = body.scopes.len() - 1;
+            body.scopes[innermost].ranges.insert(name, (self.count()?, shape));
+            return self.expect(">");
+        }
+        let register = body.register(shape);
+        body.bind(name, register);
+        Ok(())
+    }
+
+    fn label(&mut self, body: &mut Body<'a>) -> Result<()> {
+        let line = self.line();
+        let name = self.name()?;
+        self.advance();
+        let meaning = match self.token {
+            Token::Dotted("callprototype" | "calltargets") => {
+                self.skip_past(";")?;
+                Operand::Sink
+            }
+            Token::Dotted("branchtargets") => {
+                self.advance();
+                Operand::List(self.list(";", |it| Ok(Operand::Symbol(it.name()?.to_owned(), 0)))?)
+            }
+            _ => {
+                body.function.body.push(Statement::Label(body.function.labels));
+                body.function.labels += 1;
+                Operand::Label(body.function.labels - 1)
+            }
+        };
+        let innermost = body.scopes.len() - 1;
+        if body.scopes[innermost].labels.insert(name, meaning).is_some() {
+            let why = format!("the label `{name}` is defined twice");
+            return Err(self.refuse(crate::compiler::Cause::Invalid(why), line));
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, body: &mut Body) -> Result<()> {
+        let line = self.line();
+        let guard = if self.eat("@") { Some(self.single_operand(body)?) } else { None };
+        let Token::Name(name) = self.token else { return Err(self.expected("an instruction")) };
+        let mut opcode = name.to_owned();
+        self.advance();
+        while let Token::Dotted(suffix) = self.token {
+            opcode.extend([".", suffix]);
+            self.advance();
+        }
+        let lists = name == "call";
+        let operands = self.list(";", |parser| {
+            if lists && parser.eat("(") {
+                return Ok(Operand::List(parser.list(")", |parser| parser.operand(body))?));
+            }
+            parser.operand(body)
+        })?;
+        let instruction = Instruction { guard, opcode, operands, line, source: body.source };
+        body.function.body.push(Statement::Instruction(instruction));
+        Ok(())
+    }
+
+    fn operand(&mut self, body: &mut Body) -> Result<Operand> {
+        let first = self.single_operand(body)?;
+        Ok(if self.eat("|") {
+            Operand::List(vec![first, self.single_operand(body)?])
+        } else {
+            first
+        })
+    }
+
+    fn single_operand(&mut self, body: &mut Body) -> Result<Operand> {
+        if self.eat("{") {
+            return Ok(Operand::Vector(self.list("}", |parser| parser.operand(body))?));
+        }
+        if self.eat("[") {
+            // Only a texture access has several items between its brackets.
+            let items = self.list("]", |parser| {
+                Ok(Operand::Address(Box::new(parser.operand(body)?), parser.offset()?))
+            })?;
+            return Ok(<[_; 1]>::try_from(items).map_or_else(Operand::List, |[only]| only));
+        }
+        match (self.token, self.second()) {
+            (Token::Mark("!"), Token::Name(_)) => {
+                self.advance();
+                match self.named(body)? {
+                    Operand::Register(register) => Ok(Operand::Not(register)),
+                    _ => Err(self.invalid("`!` needs a predicate register")),
+                }
+            }
+            (Token::Name(name), _) if name != "WARP_SZ" => self.named(body),
+            _ => self.constant().map(Operand::Number),
+        }
+    }
+
+    fn named(&mut self, body: &mut Body) -> Result<Operand> {
+        let name = self.name()?;
+        let mut operand = match body.find(name) {
+            Some(operand) => operand,
+            None if name == "_" => Operand::Sink,
+            None => Operand::Symbol(name.to_owned(), 0),
+        };
+        if let Token::Dotted(part) = self.token {
+            let lane = ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|it| *it == part);
+            operand = match (operand, lane) {
+                (Operand::Vector(lanes), Some(lane)) if lane % 4 < lanes.len() => {
+                    lanes[lane % 4].clone()
+                }
+                (Operand::Symbol(..), _) => Operand::Symbol(format!("{name}.{part}"), 0),
+                _ => return Err(self.invalid(format!("`{name}` has no part `.{part}`"))),
+            };
+            self.advance();
+        }
+        if let Operand::Symbol(_, offset) | Operand::Variable(_, offset) = &mut operand {
+            *offset = self.offset()?;
+        }
+        Ok(operand)
+    }
+}
+
+/// Replaces the name of a label by the label, and that of a list of labels by the list.
+fn resolve(operand: &mut Operand, labels: &HashMap<&str, Operand>, allow_list: bool) {
+    if let Operand::Symbol(name, 0) = operand
+        && let Some(meaning) = labels.get(name.as_str())
+        && (allow_list || matches!(meaning, Operand::Label(_)))
+    {
+        *operand = meaning.clone();
+    }
+    if let Operand::List(items) = operand {
+        items.iter_mut().for_each(|item| resolve(item, labels, false));
+    }
+}

@@ -1,0 +1,19 @@
+//! Generic addresses. Global memory keeps its own; the other spaces appear in windows at the top of
+//! the low 4 GiB, so that the low half of a pointer is enough to reach anything.
+
+use tesla_isa::Space;
+
+/// The first generic address that is not global memory. Allocations must end at or below it.
+pub const GENERIC_WINDOWS: u32 = 0xfff4_0000;
+/// The size of each window.
+pub(super) const WINDOW_BYTES: u32 = 1 << 18;
+
+/// The generic address of a space's first byte.
+pub(super) fn base(space: Space) -> u32 {
+    match space {
+        Space::Global => 0,
+        Space::Constant => GENERIC_WINDOWS,
+        Space::Local => GENERIC_WINDOWS + WINDOW_BYTES,
+        Space::Shared => GENERIC_WINDOWS + 2 * WINDOW_BYTES,
+    }
+}
