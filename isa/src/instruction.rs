@@ -1,6 +1,6 @@
 //! An instruction, decoded.
 
-use crate::{NO_JOIN, Op};
+use crate::{NO_JOIN, Op, Slot};
 
 /// One of a thread's 32-bit registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -287,5 +287,14 @@ impl Instruction {
             join: NO_JOIN,
             modifiers: Modifiers::default(),
         }
+    }
+
+    /// The registers that a kernel must have to run it: one more than the highest that it names.
+    pub fn registers(&self) -> u32 {
+        let words = if self.op.has(Slot::Address) { self.modifiers.width.registers() } else { 1 };
+        let b = if let Operand::Register(b) = self.b { b.0 } else { Register::ZERO.0 };
+        let named = (0..words).map(|word| u32::from(self.d.0) + word);
+        let named = named.chain([self.a.0, b, self.c.0].map(u32::from));
+        named.filter(|&it| it < Register::ZERO.0.into()).max().map_or(0, |highest| highest + 1)
     }
 }

@@ -1,18 +1,25 @@
 //! What hardware and software agree on: the instruction set, the kernel image, the configuration
 //! and the host registers.
 
+mod asm;
 mod codec;
 pub mod config;
 pub mod field;
+mod flow;
 pub mod host;
+mod image;
+pub mod input;
 mod instruction;
 mod kernel;
 pub mod output;
 pub mod sfu;
 mod table;
 
+pub use asm::{assemble, disassemble};
 pub use codec::CodecError;
 pub use config::Config;
+pub use flow::place_joins;
+pub use image::ImageError;
 pub use instruction::{
     Combine, Compare, Condition, Instruction, Modifiers, Operand, Predicate, Register, Rounding,
     Space, Special, Width,
@@ -29,3 +36,7 @@ pub const CONSTANT_BANK_BYTES: u32 = 1 << 16;
 pub const PARAMETER_BYTES: u32 = 4096;
 /// The join point of a branch that has none of its own. No instruction has this address.
 pub const NO_JOIN: u32 = (1 << field::TARGET.width) - 1;
+/// The most instructions in a kernel.
+pub const MAX_INSTRUCTIONS: usize = NO_JOIN as usize;
+/// The most literals in a kernel.
+pub const MAX_LITERALS: usize = (CONSTANT_BANK_BYTES - PARAMETER_BYTES) as usize / 4;

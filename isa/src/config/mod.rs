@@ -1,6 +1,17 @@
 //! What a GPU is made of.
 
+mod load;
+mod occupancy;
+mod rates;
+mod rules;
+
 use serde::{Deserialize, Serialize};
+
+pub use occupancy::{DoesNotFit, Occupancy, Resource};
+pub use rates::Rate;
+pub use rules::{ConfigError, Field, Range};
+
+use Range::{Between, Multiple, OneOf, PowerOfTwo};
 
 /// The most SMs that the hardware's widths allow.
 pub const MAX_SMS: usize = 256;
@@ -24,6 +35,8 @@ pub const MAX_REGISTERS: usize = 16384;
 pub const MAX_THREADS: usize = 512;
 /// The most local memory for a thread, in bytes.
 pub const MAX_LOCAL_BYTES: usize = 16384;
+/// The most shared memory in an SM, in bytes.
+pub const MAX_SHARED_BYTES: usize = 65536;
 /// Shared memory is allocated in multiples of this many bytes.
 pub const SHARED_UNIT: usize = 512;
 
@@ -40,66 +53,97 @@ pub enum Policy {
     GreedyThenOldest,
 }
 
-/// A GPU's sizes, clocks and choices.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Config {
-    /// Texture/processor clusters.
-    pub tpcs: usize,
-    /// SMs in each TPC.
-    pub sms_per_tpc: usize,
-    /// Memory partitions.
-    pub partitions: usize,
-    /// The core clock.
-    pub core_mhz: usize,
-    /// The shader clock.
-    pub shader_mhz: usize,
-    /// The memory clock.
-    pub mem_mhz: usize,
-    /// Device memory, in MiB.
-    pub memory_mb: usize,
-    /// Memory clocks from a request on a partition's port to its first data.
-    pub dram_latency: usize,
-    /// Reads that a partition can have in flight.
-    pub partition_reads: usize,
+/// Defines [`Config`] and its table of fields, from rows of `name: type = range;`.
+macro_rules! config {
+    ($($(#[doc = $doc:literal])+ $name:ident: $type:ty = $range:expr;)*) => {
+        /// A GPU's sizes, clocks and choices. [`Config::FIELDS`] gives each one's range.
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub struct Config {
+            $($(#[doc = $doc])+ pub $name: $type,)*
+        }
 
-    /// Warp slots in an SM: 1 to 32.
-    pub warps: usize,
-    /// Block slots in an SM: 1 to 8.
-    pub blocks: usize,
+        impl Config {
+            /// Every field.
+            pub const FIELDS: &[Field] = &[$(Field {
+                key: stringify!($name),
+                doc: concat!($($doc),+).trim_ascii(),
+                range: $range,
+            }),*];
+        }
+    };
+}
+
+config! {
+    /// Texture/processor clusters.
+    tpcs: usize = Between(1, MAX_TPCS);
+    /// SMs in each TPC.
+    sms_per_tpc: usize = Between(1, MAX_SMS_PER_TPC);
+    /// Memory partitions.
+    partitions: usize = Between(1, MAX_PARTITIONS);
+    /// The core clock.
+    core_mhz: usize = Between(1, 10_000);
+    /// The shader clock.
+    shader_mhz: usize = Between(1, 10_000);
+    /// The memory clock.
+    mem_mhz: usize = Between(1, 10_000);
+    /// Device memory, in MiB.
+    memory_mb: usize = Between(1, MAX_MEMORY_MB);
+    /// Memory clocks from a request on a partition's port to its first data.
+    dram_latency: usize = Between(1, 10_000);
+    /// Reads that a partition can have in flight.
+    partition_reads: usize = Between(2, MAX_PARTITION_READS);
+
+    /// Warp slots in an SM.
+    warps: usize = Between(1, MAX_WARPS);
+    /// Block slots in an SM.
+    blocks: usize = Between(1, MAX_BLOCKS);
     /// Which ready warp issues.
-    pub scheduler: Policy,
-    /// Instructions that a warp can have in flight: 1 to 8.
-    pub scoreboard_entries: usize,
-    /// Entries in a warp's control stack: a power of two from 2 to 128.
-    pub stack_depth: usize,
-    /// 32-bit registers in an SM: a multiple of 256, up to 16,384.
-    pub registers: usize,
-    /// A block's registers are rounded up to a multiple of this: a power of two from 32.
-    pub register_unit: usize,
-    /// Banks of the register file: 4, 8 or 16.
-    pub register_banks: usize,
-    /// Shared memory in an SM: a multiple of 512 bytes, up to 65,536.
-    pub shared_bytes: usize,
-    /// Banks of the shared memory: a power of two from 1 to 32.
-    pub shared_banks: usize,
-    /// 32-byte sectors that an SM's loads can have in flight: a power of two from 4 to 64.
-    pub load_sectors: usize,
-    /// An SM's instruction cache: a power of two, of at most 64 lines.
-    pub instruction_cache_bytes: usize,
-    /// Its ways: a power of two, at most its lines.
-    pub instruction_cache_ways: usize,
-    /// Its line: a power of two from 32 to 256 bytes.
-    pub instruction_cache_line: usize,
-    /// An SM's constant cache: a power of two, of at most 64 lines.
-    pub constant_cache_bytes: usize,
-    /// Its ways: a power of two, at most its lines.
-    pub constant_cache_ways: usize,
-    /// Its line: a power of two from 32 to 256 bytes.
-    pub constant_cache_line: usize,
+    scheduler: Policy = OneOf(&["round-robin", "oldest-first", "greedy-then-oldest"]);
+    /// Instructions that a warp can have in flight.
+    scoreboard_entries: usize = Between(1, 8);
+    /// Entries in a warp's control stack.
+    stack_depth: usize = PowerOfTwo(2, 128);
+    /// 32-bit registers in an SM.
+    registers: usize = Multiple(256, MAX_REGISTERS);
+    /// A block's registers are rounded up to a multiple of this.
+    register_unit: usize = PowerOfTwo(32, MAX_REGISTERS);
+    /// Banks of the register file.
+    register_banks: usize = PowerOfTwo(4, 16);
+    /// Shared memory in an SM.
+    shared_bytes: usize = Multiple(SHARED_UNIT, MAX_SHARED_BYTES);
+    /// Banks of the shared memory.
+    shared_banks: usize = PowerOfTwo(1, 32);
+    /// 32-byte sectors that an SM's loads can have in flight.
+    load_sectors: usize = PowerOfTwo(4, 64);
+    /// An SM's instruction cache, of at most 64 lines.
+    instruction_cache_bytes: usize = PowerOfTwo(32, 16384);
+    /// The instruction cache's ways: at most its lines.
+    instruction_cache_ways: usize = PowerOfTwo(1, 64);
+    /// Bytes in a line of the instruction cache.
+    instruction_cache_line: usize = PowerOfTwo(32, 256);
+    /// An SM's constant cache, of at most 64 lines.
+    constant_cache_bytes: usize = PowerOfTwo(32, 16384);
+    /// The constant cache's ways: at most its lines.
+    constant_cache_ways: usize = PowerOfTwo(1, 64);
+    /// Bytes in a line of the constant cache.
+    constant_cache_line: usize = PowerOfTwo(32, 256);
 }
 
 impl Config {
+    /// The names of the presets, the default first.
+    pub const PRESETS: &[&str] = &["g80", "g80-ultra", "mini"];
+
+    /// The preset of this name, in either letter case.
+    pub fn preset(name: &str) -> Option<Self> {
+        match &*name.to_ascii_lowercase() {
+            "g80" => Some(Self::g80()),
+            "g80-ultra" => Some(Self::g80_ultra()),
+            "mini" => Some(Self::mini()),
+            _ => None,
+        }
+    }
+
     /// The GeForce 8800 GTX.
     pub fn g80() -> Self {
         Self {

@@ -1,0 +1,49 @@
+//! What a configuration can do at best.
+
+use super::Config;
+
+/// A peak rate, as a product.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rate {
+    /// What is measured.
+    pub name: &'static str,
+    /// The unit of [`Rate::value`].
+    pub unit: &'static str,
+    /// The numbers to multiply, each with what it counts. The last is a clock in MHz.
+    pub factors: Vec<(usize, &'static str)>,
+}
+
+impl Rate {
+    /// The rate, in thousands of millions a second.
+    pub fn value(&self) -> f64 {
+        self.factors.iter().map(|&(factor, _)| factor as f64).product::<f64>() / 1000.0
+    }
+}
+
+impl Config {
+    /// The peak rates of arithmetic and memory.
+    pub fn peak_rates(&self) -> Vec<Rate> {
+        let on_sms = |name, unit, per_clock: &[_]| Rate {
+            name,
+            unit,
+            factors: [&[(self.sms(), "SMs")], per_clock, &[(self.shader_mhz, "MHz")]].concat(),
+        };
+        vec![
+            on_sms("multiply-add", "GFLOPS", &[(8, "SPs"), (2, "FLOP")]),
+            on_sms("with SFU multiplies", "GFLOPS", &[(24, "FLOP (8 SPs x 2 + 2 SFUs x 4)")]),
+            on_sms("special functions", "G/s", &[(2, "SFUs")]),
+            // A pass over the banks takes two clocks, and serves at most a half-warp.
+            on_sms("shared memory", "GB/s", &[(self.shared_banks.min(16), "banks"), (2, "bytes")]),
+            Rate {
+                name: "device memory",
+                unit: "GB/s",
+                factors: vec![
+                    (self.partitions, "partitions"),
+                    (16, "bytes"),
+                    (self.mem_mhz, "MHz"),
+                ],
+            },
+        ]
+    }
+}

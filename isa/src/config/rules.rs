@@ -1,0 +1,130 @@
+//! Which configurations the hardware can be built for.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::{Config, MAX_SMS};
+
+/// The most lines in an SM's cache.
+const MAX_CACHE_LINES: usize = 64;
+
+/// One field of [`Config`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name in a file and for `--set`.
+    pub key: &'static str,
+    /// What it sets.
+    pub doc: &'static str,
+    /// What it may be.
+    pub range: Range,
+}
+
+/// The values that a field may have. Bounds are inclusive.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Range {
+    /// Any integer between these.
+    Between(usize, usize),
+    /// A power of two between these.
+    PowerOfTwo(usize, usize),
+    /// A positive multiple of the first, up to the second.
+    Multiple(usize, usize),
+    /// One of these names.
+    OneOf(&'static [&'static str]),
+}
+
+impl Range {
+    fn allows(self, value: &Value) -> bool {
+        match (self, value.as_u64().and_then(|number| usize::try_from(number).ok())) {
+            (Self::OneOf(names), _) => names.iter().any(|name| value == name),
+            (_, None) => false,
+            (Self::Between(low, high), Some(n)) => (low..=high).contains(&n),
+            (Self::PowerOfTwo(low, high), Some(n)) => {
+                (low..=high).contains(&n) && n.is_power_of_two()
+            }
+            (Self::Multiple(step, high), Some(n)) => (step..=high).contains(&n) && n % step == 0,
+        }
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&match self {
+            Self::Between(low, high) => format!("an integer from {low} to {high}"),
+            Self::PowerOfTwo(low, high) => format!("a power of two from {low} to {high}"),
+            Self::Multiple(step, high) => format!("a multiple of {step} from {step} to {high}"),
+            Self::OneOf(names) => format!("one of {}", names.join(", ")),
+        })
+    }
+}
+
+/// Why no GPU can be built to a configuration.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct ConfigError {
+    /// The fields at fault.
+    pub keys: Vec<String>,
+    /// The rule that they break.
+    pub message: String,
+}
+
+impl Field {
+    /// The field's value in `config`, as `--set` takes it.
+    pub fn value(&self, config: &Config) -> String {
+        let value = &config.values()[self.key];
+        value.as_str().map_or_else(|| value.to_string(), Into::into)
+    }
+
+    pub(super) fn check(&self, value: &Value) -> Result<(), ConfigError> {
+        let Self { key, range, .. } = *self;
+        rule(range.allows(value), &[key], format!("`{key}` is {value}, but must be {range}"))
+    }
+}
+
+fn rule(holds: bool, keys: &[&str], message: String) -> Result<(), ConfigError> {
+    let keys = keys.iter().map(|&key| key.into()).collect();
+    if holds { Ok(()) } else { Err(ConfigError { keys, message }) }
+}
+
+impl Config {
+    pub(super) fn values(&self) -> Value {
+        serde_json::json!(self)
+    }
+
+    /// Checks each field's range, and the rules that tie fields together.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        let values = self.values();
+        Self::FIELDS.iter().try_for_each(|field| field.check(&values[field.key]))?;
+        let Self { registers, register_unit, .. } = *self;
+        rule(
+            self.sms() <= MAX_SMS,
+            &["tpcs", "sms_per_tpc"],
+            format!("`tpcs` times `sms_per_tpc` is {} SMs, but the most is {MAX_SMS}", self.sms()),
+        )?;
+        rule(
+            register_unit <= registers,
+            &["register_unit", "registers"],
+            format!(
+                "`register_unit` is {register_unit}, but must be at most `registers`, {registers}"
+            ),
+        )?;
+        for cache in ["instruction", "constant"] {
+            let keys = ["bytes", "line", "ways"].map(|part| format!("{cache}_cache_{part}"));
+            let [bytes, line, ways] = keys.each_ref().map(|key| values[key].as_u64().unwrap_or(0));
+            let keys @ [bytes_key, line_key, ways_key] = keys.each_ref().map(String::as_str);
+            let (least, most) = (line * ways, line * MAX_CACHE_LINES as u64);
+            rule(
+                (least..=most).contains(&bytes),
+                &keys,
+                format!(
+                    "`{bytes_key}` is {bytes}, but must be from {least} to {most}: from \
+                     `{ways_key}` ({ways}) to {MAX_CACHE_LINES} lines of `{line_key}` ({line}) bytes"
+                ),
+            )?;
+        }
+        Ok(())
+    }
+}
