@@ -1,5 +1,6 @@
 //! What can be wrong with a design.
 
+use std::collections::HashSet;
 use std::fmt;
 
 /// A rule that sound hardware keeps.
@@ -56,6 +57,15 @@ pub struct Fault {
 /// Every fault that was found: at least one. Prints one a line.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Faults(pub Vec<Fault>);
+
+impl Faults {
+    /// The faults in order, each once: a loop or a merged cell repeats its own.
+    pub(crate) fn new(mut faults: Vec<Fault>) -> Self {
+        let mut seen = HashSet::new();
+        faults.retain(|fault| seen.insert(fault.to_string()));
+        Self(faults)
+    }
+}
 
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,7 @@
 //! Lowers rust-hdl blocks to a netlist, checks it and writes Verilog.
 
 mod fault;
+mod lower;
 pub mod netlist;
 
 pub use fault::{Fault, Faults, Rule};

@@ -12,10 +12,9 @@ pub mod vocabulary;
 pub mod prelude {
     pub use rust_hdl::prelude::{
         Bits, Block, Constant, In, Local, Logic, LogicBlock, LogicInterface, LogicJoin, LogicLink,
-        Out, Signal, Synth, ToBits, ast, bit_cast, bits, block, clock, dff_setup, hdl_gen, logic,
-        probe,
+        Out, Signal, Synth, ToBits, ast, bit_cast, bits, block, clock, dff_setup, logic, probe,
     };
-    pub use tesla_hw_macros::{Part, Wire};
+    pub use tesla_hw_macros::{Part, Wire, hdl_gen};
 
     pub use crate::cells::*;
     pub use crate::reflect::{Array, Part, Role, Wire};

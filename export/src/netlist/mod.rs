@@ -20,6 +20,10 @@ pub use leaf::{Leaf, leaves};
 pub use module::{Clock, Instance, Memory, Module, Register, Reset, Signal, SignalKind, WritePort};
 pub use node::{Binary, Node, NodeId, Op, Reduce};
 
+use tesla_hw::reflect::Part;
+
+use crate::Faults;
+
 /// The place of a [`Module`] in [`Netlist::modules`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(pub(crate) usize);
@@ -38,6 +42,13 @@ pub struct Netlist {
 }
 
 impl Netlist {
+    /// Lowers a block and all below it.
+    ///
+    /// Fails on what is wrong within one module: unsupported code, drivers, latches and loops.
+    pub fn lower(top: &dyn Part) -> Result<Self, Faults> {
+        crate::lower::lower(top).map(|modules| Self { modules })
+    }
+
     /// The distinct modules. Each comes after all that it instantiates, so the top is last.
     pub fn modules(&self) -> &[Module] {
         &self.modules

@@ -20,8 +20,8 @@ pub struct Module {
     pub file: &'static str,
     /// Clock domains may meet here.
     pub crossing: bool,
-    /// Every operation, each after its operands. Some serve only a named signal or nothing at all:
-    /// an engine should start from the outputs, state and instances, and take what they need.
+    /// Every operation, each after its operands. Some serve only a named signal, so an engine
+    /// should start from the outputs, state and instances, and take what they need.
     pub nodes: Vec<Node>,
     /// The `Op::Input` node of each input pin: the leaves of the input signals, in order.
     pub inputs: Vec<NodeId>,

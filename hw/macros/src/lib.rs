@@ -1,5 +1,6 @@
 //! Derives that record what lowering needs and rust-hdl does not keep.
 
+mod hdl_gen;
 mod part;
 mod wire;
 
@@ -21,6 +22,20 @@ pub fn derive_part(input: TokenStream) -> TokenStream {
 pub fn derive_wire(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     wire::derive(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// rust-hdl's `#[hdl_gen]`, made exact: the AST also keeps `..=`, integer consts, and the widths of
+/// `to_bits` and `index`. What it would silently get wrong is a compile error.
+#[proc_macro_attribute]
+pub fn hdl_gen(_: TokenStream, function: TokenStream) -> TokenStream {
+    hdl_gen::expand(function.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Drops the copy of `update` from which rust-hdl has made the AST.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn discard(_: TokenStream, _: TokenStream) -> TokenStream {
+    TokenStream::new()
 }
 
 fn doc_comment(attributes: &[Attribute]) -> String {

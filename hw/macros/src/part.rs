@@ -12,7 +12,6 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     };
     let reflect = quote!(::tesla_hw::reflect);
     let name = &input.ident;
-    let kind = kind(input)?;
 
     let (mut members, mut names, mut docs, mut hidden) = (vec![], vec![], vec![], vec![]);
     for field in &data.fields {
@@ -25,6 +24,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             docs.push(doc_comment(&field.attrs));
         }
     }
+    let kind = kind(input, !hidden.is_empty())?;
     let indices: Vec<usize> = (0..members.len()).collect();
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
@@ -58,7 +58,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-fn kind(input: &DeriveInput) -> Result<TokenStream> {
+fn kind(input: &DeriveInput, has_hidden_fields: bool) -> Result<TokenStream> {
     let reflect = quote!(::tesla_hw::reflect);
     let mut interface = false;
     let mut role = quote!(#reflect::Role::Module);
@@ -86,5 +86,6 @@ fn kind(input: &DeriveInput) -> Result<TokenStream> {
         doc: #doc,
         file: file!(),
         role: #role,
+        has_hidden_fields: #has_hidden_fields,
     })))
 }

@@ -10,4 +10,6 @@ mod wire;
 pub use array::{Array, Element};
 pub use part::{BlockInfo, Direction, Kind, Member, Part, Role};
 pub use shape::{Field, Shape};
+#[doc(hidden)]
+pub use tesla_hw_macros::discard;
 pub use wire::{Wire, load_bits, store_bits, synth};

@@ -14,6 +14,11 @@ pub trait Part: Block {
     /// What the part is.
     fn kind(&self) -> Kind;
 
+    /// Whether the kind is [`Kind::Signal`], without the cost of building its shape.
+    fn is_signal(&self) -> bool {
+        false
+    }
+
     /// The field or list item at `index`, in declaration order.
     fn member(&self, _index: usize) -> Option<Member<'_>> {
         None
@@ -80,6 +85,8 @@ pub struct BlockInfo {
     pub file: &'static str,
     /// How lowering treats it.
     pub role: Role,
+    /// Some fields are not hardware, so the members alone do not tell two such blocks apart.
+    pub has_hidden_fields: bool,
 }
 
 /// How lowering treats a block. Only registers, RAMs and ROMs hold state.
@@ -116,6 +123,9 @@ macro_rules! signal_part {
             }
             fn kind(&self) -> Kind {
                 Kind::Signal(Direction::$direction, T::shape())
+            }
+            fn is_signal(&self) -> bool {
+                true
             }
             fn value(&self) -> Vec<u64> {
                 self.next.to_words()

@@ -1,0 +1,189 @@
+//! Turns a draft into a module: replaces forward references, finds enables and drops dead nodes.
+
+use super::draft::{Draft, FORWARD, Wire};
+use super::graph::Graph;
+use crate::netlist::{Binary, Module, NodeId, Op, Register};
+use crate::{Fault, Rule};
+
+pub(super) fn settle(draft: Draft) -> Result<Module, Vec<Fault>> {
+    let Draft { graph, mut module, wires, .. } = draft;
+    let mut copy = Copier { draft: graph, wires: &wires, settled: Graph::default(), marks: vec![] };
+    let mut cycle = None;
+    for_each_root(&mut module, |id| {
+        if cycle.is_none() {
+            copy.node(*id).map_or_else(|names| cycle = Some(names), |copied| *id = copied);
+        }
+    });
+    if let Some(names) = cycle {
+        return Err(vec![Fault::cycle(module.name, module.file, &names)]);
+    }
+    let mut graph = copy.settled;
+    module.registers.iter_mut().for_each(|register| find_enable(&mut graph, register));
+    keep_live_nodes(graph, &mut module);
+    Ok(module)
+}
+
+impl Fault {
+    /// A loop through the named signals, in the direction in which values flow.
+    pub(crate) fn cycle(block: &'static str, file: &'static str, names: &[String]) -> Self {
+        let signal = names.first().cloned().unwrap_or_default();
+        let cause = format!("depends on itself: {} -> {signal}", names.join(" -> "));
+        Self { rule: Rule::Loop, block, file, signal, cause }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Mark {
+    New,
+    /// On the present path.
+    Open,
+    Copied(NodeId),
+}
+
+struct Copier<'a> {
+    draft: Graph,
+    wires: &'a [Wire],
+    settled: Graph,
+    marks: Vec<Mark>,
+}
+
+impl Copier<'_> {
+    fn wire(&self, id: NodeId) -> Option<&Wire> {
+        match *self.draft.op(id) {
+            Op::Input(index) => index.checked_sub(FORWARD).map(|wire| &self.wires[wire]),
+            _ => None,
+        }
+    }
+
+    /// The node of the draft that `id` merely stands for. A slice looks through forward references,
+    /// so that it depends only on the bits that it takes.
+    fn alias(&mut self, id: NodeId) -> Option<NodeId> {
+        match *self.draft.op(id) {
+            Op::Slice { of, low } => {
+                let whole = self.wire(of)?.state.value;
+                Some(self.draft.slice(whole, low, self.draft.width(id))).filter(|&part| part != id)
+            }
+            _ => Some(self.wire(id)?.state.value),
+        }
+    }
+
+    fn mark(&mut self, id: NodeId) -> &mut Mark {
+        self.marks.resize(self.draft.nodes.len(), Mark::New);
+        &mut self.marks[id.index()]
+    }
+
+    /// Copies a node with all that it needs, or gives the signals on a loop. Chains of logic are
+    /// too long for recursion.
+    fn node(&mut self, root: NodeId) -> Result<NodeId, Vec<String>> {
+        let mut path = vec![root];
+        while let Some(&id) = path.last() {
+            if let Mark::Copied(copy) = *self.mark(id) {
+                path.pop();
+                if path.is_empty() {
+                    return Ok(copy);
+                }
+                continue;
+            }
+            *self.mark(id) = Mark::Open;
+            let alias = self.alias(id);
+            let needs: Vec<_> =
+                alias.map_or_else(|| self.draft.op(id).operands().collect(), |alias| vec![alias]);
+            let mut copies = vec![];
+            for &need in &needs {
+                match *self.mark(need) {
+                    Mark::Copied(copy) => copies.push(copy),
+                    Mark::Open => return Err(self.names_on_loop(&path, need)),
+                    Mark::New => {
+                        path.push(need);
+                        break;
+                    }
+                }
+            }
+            if copies.len() == needs.len() {
+                let copy = if alias.is_some() { copies[0] } else { self.rebuild(id, copies) };
+                *self.mark(id) = Mark::Copied(copy);
+            }
+        }
+        unreachable!("the root is copied last")
+    }
+
+    fn rebuild(&mut self, id: NodeId, operands: Vec<NodeId>) -> NodeId {
+        let mut op = self.draft.op(id).clone();
+        operands_mut(&mut op).into_iter().zip(operands).for_each(|(old, new)| *old = new);
+        self.settled.build(op, self.draft.width(id))
+    }
+
+    fn names_on_loop(&self, path: &[NodeId], start: NodeId) -> Vec<String> {
+        let on_loop = path.iter().skip_while(|&&id| id != start).filter_map(|&id| {
+            let whole = if let Op::Slice { of, .. } = *self.draft.op(id) { of } else { id };
+            Some(self.wire(whole)?.name.clone())
+        });
+        let mut names: Vec<_> = on_loop.collect();
+        names.dedup();
+        names.reverse();
+        names
+    }
+}
+
+fn operands_mut(op: &mut Op) -> Vec<&mut NodeId> {
+    match op {
+        Op::Not(a) | Op::Reduce(_, a) | Op::Slice { of: a, .. } => vec![a],
+        Op::Binary(_, a, b) => vec![a, b],
+        Op::Mux { select, then, otherwise } => vec![select, then, otherwise],
+        Op::Concat(parts) => parts.iter_mut().collect(),
+        _ => vec![],
+    }
+}
+
+/// Every reference to a node from outside the graph.
+fn for_each_root(module: &mut Module, mut visit: impl FnMut(&mut NodeId)) {
+    module.inputs.iter_mut().chain(&mut module.outputs).for_each(&mut visit);
+    module.signals.iter_mut().flat_map(|signal| &mut signal.leaves).for_each(&mut visit);
+    for r in &mut module.registers {
+        [&mut r.q, &mut r.clock.level, &mut r.enable, &mut r.next].into_iter().for_each(&mut visit);
+        r.reset.iter_mut().flat_map(|r| [&mut r.when, &mut r.value]).for_each(&mut visit);
+    }
+    for m in &mut module.memories {
+        let read = [&mut m.read_clock.level, &mut m.read, &mut m.read_address];
+        read.into_iter().chain(&mut m.read_data).for_each(&mut visit);
+        if let Some(w) = &mut m.write {
+            let write = [&mut w.clock.level, &mut w.enable, &mut w.address];
+            write.into_iter().chain(&mut w.data).for_each(&mut visit);
+        }
+    }
+    for instance in &mut module.instances {
+        instance.inputs.iter_mut().chain(&mut instance.outputs).for_each(&mut visit);
+    }
+}
+
+/// Moves the outer choices between holding and loading from `next` into `enable`.
+fn find_enable(graph: &mut Graph, register: &mut Register) {
+    while let Op::Mux { select, then, otherwise } = *graph.op(register.next) {
+        let (when, value) = match register.q {
+            q if q == otherwise => (select, then),
+            q if q == then => (graph.not(select), otherwise),
+            _ => return,
+        };
+        register.enable = graph.binary(Binary::And, register.enable, when);
+        register.next = value;
+    }
+}
+
+fn keep_live_nodes(graph: Graph, module: &mut Module) {
+    let mut live = vec![false; graph.nodes.len()];
+    for_each_root(module, |id| live[id.index()] = true);
+    for (index, node) in graph.nodes.iter().enumerate().rev() {
+        if live[index] {
+            node.op.operands().for_each(|id| live[id.index()] = true);
+        }
+    }
+    let mut places = Vec::with_capacity(live.len());
+    for (mut node, live) in graph.nodes.into_iter().zip(live) {
+        places.push(NodeId(module.nodes.len() as u32));
+        if live {
+            operands_mut(&mut node.op).into_iter().for_each(|id| *id = places[id.index()]);
+            module.nodes.push(node);
+        }
+    }
+    for_each_root(module, |id| *id = places[id.index()]);
+}

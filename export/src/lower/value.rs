@@ -1,0 +1,136 @@
+//! The values of expressions, and their conversions.
+
+use num_bigint::{BigInt, BigUint};
+use tesla_hw::reflect::Shape;
+
+use super::graph::{Graph, from_words, ones};
+use crate::netlist::{NodeId, leaves};
+
+/// What went wrong, as the rest of a sentence about a signal.
+pub(super) type Outcome<T> = Result<T, String>;
+
+#[derive(Clone)]
+pub(super) enum Value<'a> {
+    /// A literal or loop variable, which takes the width of its context.
+    Int(i128),
+    /// A path such as `Op::Add`, which takes the enum of its context.
+    Variant(&'a str),
+    /// `Bits`, `Signed` or `bool`.
+    Number { node: NodeId, signed: bool },
+    /// An enum, a struct, an array or a clock.
+    Typed(&'a Shape, Vec<NodeId>),
+}
+
+impl<'a> Value<'a> {
+    pub fn unsigned(node: NodeId) -> Self {
+        Self::Number { node, signed: false }
+    }
+
+    pub fn of(shape: &'a Shape, nodes: Vec<NodeId>) -> Self {
+        match shape {
+            Shape::Bits(0) | Shape::Signed(0) => Self::Int(0),
+            Shape::Bits(_) => Self::unsigned(nodes[0]),
+            Shape::Signed(_) => Self::Number { node: nodes[0], signed: true },
+            _ => Self::Typed(shape, nodes),
+        }
+    }
+}
+
+pub(super) fn leaf_count(shape: &Shape) -> usize {
+    match shape {
+        Shape::Clock(_) => 2,
+        Shape::Struct { fields, .. } => fields.iter().map(|f| leaf_count(&f.shape)).sum(),
+        Shape::Array { item, len } => leaf_count(item) * len,
+        _ => usize::from(shape.width() > 0),
+    }
+}
+
+/// The first field that `wanted` accepts by name, lowest bit and width: its first leaf and shape.
+pub(super) fn field(
+    shape: &Shape,
+    wanted: impl Fn(&str, usize, usize) -> bool,
+) -> Option<(usize, &Shape)> {
+    let fields: Vec<(&str, &Shape)> = match shape {
+        Shape::Clock(_) => vec![("level", &Shape::Bits(1)), ("reset", &Shape::Bits(1))],
+        Shape::Struct { fields, .. } => fields.iter().map(|f| (f.name, &f.shape)).collect(),
+        _ => return None,
+    };
+    let (mut leaf, mut offset) = (0, 0);
+    for (name, shape) in fields {
+        if wanted(name, offset, shape.width()) {
+            return Some((leaf, shape));
+        }
+        (leaf, offset) = (leaf + leaf_count(shape), offset + shape.width());
+    }
+    None
+}
+
+impl Graph {
+    /// The leaves of a value given as words.
+    pub fn constant_leaves(&mut self, shape: &Shape, words: &[u64]) -> Vec<NodeId> {
+        let value = from_words(words);
+        leaves(shape).iter().map(|l| self.constant(&value >> l.offset, l.shape.width())).collect()
+    }
+
+    /// A literal at the width of its context. rust-hdl panics if it does not fit.
+    pub fn literal(&mut self, value: i128, width: usize, signed: bool) -> Outcome<NodeId> {
+        let fits = if value < 0 { signed } else { BigUint::from(value as u128) <= ones(width) };
+        if !fits {
+            return Err(format!("uses the number {value}, which does not fit in {width} bits"));
+        }
+        Ok(self.constant((BigInt::from(value) & BigInt::from(ones(width))).into_parts().1, width))
+    }
+
+    /// A value as one node. A bare integer is a `u64`.
+    pub fn number(&mut self, value: &Value) -> Outcome<NodeId> {
+        match *value {
+            Value::Int(value) => self.literal(value, 64, true),
+            Value::Number { node, .. } => Ok(node),
+            Value::Typed(Shape::Enum { .. }, ref nodes) => Ok(nodes[0]),
+            Value::Typed(..) => Err("uses a struct or an array as a number".into()),
+            Value::Variant(path) => Err(unknown(path)),
+        }
+    }
+
+    /// The leaves of a value where a `shape` is expected.
+    pub fn coerce(&mut self, value: Value, shape: &Shape) -> Outcome<Vec<NodeId>> {
+        Ok(match (value, shape) {
+            (Value::Typed(given, nodes), _) if given == shape => nodes,
+            (_, Shape::Bits(0) | Shape::Signed(0)) => vec![],
+            (Value::Int(value), Shape::Bits(width)) => vec![self.literal(value, *width, false)?],
+            (Value::Int(value), Shape::Signed(width)) => vec![self.literal(value, *width, true)?],
+            (Value::Number { node, .. }, Shape::Bits(width) | Shape::Signed(width)) => {
+                vec![self.resize(node, *width)]
+            }
+            (Value::Variant(path), Shape::Enum { width, variants, .. }) => {
+                let name = path.rsplit('$').next();
+                let found = variants.iter().find(|(variant, _)| Some(*variant) == name);
+                vec![self.constant(found.ok_or_else(|| unknown(path))?.1.into(), *width)]
+            }
+            (Value::Variant(path), _) => return Err(unknown(path)),
+            _ => {
+                return Err("converts between types with `into`, whose code lowering cannot see; \
+                            use a `Cast` cell or a `match`"
+                    .into());
+            }
+        })
+    }
+
+    /// The same bits as the leaves of another shape.
+    pub fn reinterpret(&mut self, value: Value, shape: &Shape) -> Outcome<Vec<NodeId>> {
+        let whole = match value {
+            Value::Typed(_, nodes) if !nodes.is_empty() => self.concat(&nodes),
+            Value::Number { node, .. } => node,
+            _ => return self.coerce(value, shape),
+        };
+        Ok(leaves(shape).iter().map(|l| self.window(whole, l.offset, l.shape.width())).collect())
+    }
+}
+
+fn unknown(path: &str) -> String {
+    format!(
+        "uses `{}`, which is no signal, integer const or variant of the enum at hand; \
+         put the value in a `Constant`",
+        path.replace('$', "::")
+    )
+}
