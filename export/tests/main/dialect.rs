@@ -1,0 +1,307 @@
+//! Sound blocks that use every corner of the dialect, above all those that rust-hdl's own Verilog
+//! gets wrong.
+
+use rust_hdl::prelude::{Signed, signed_cast, unsigned_cast};
+use tesla_hw::prelude::*;
+
+/// A block with the given fields and code.
+macro_rules! block {
+    ($(#[$meta:meta])* $name:ident { $($fields:tt)* } $($update:tt)*) => {
+        $(#[$meta])*
+        #[derive(LogicBlock, Part)]
+        pub struct $name { $($fields)* }
+
+        impl Logic for $name {
+            $($update)*
+        }
+    };
+}
+pub(crate) use block;
+
+pub type Byte = Bits<8>;
+
+block! {
+    Widths {
+        pub a: Signal<In, Byte>,
+        pub b: Signal<In, Byte>,
+        pub s: Signal<In, Bits<4>>,
+        pub wide: [Signal<Out, Bits<16>>; 6],
+        pub flag: [Signal<Out, bool>; 8],
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.wide[0].next = bit_cast::<16, 8>(self.a.val() + self.b.val());
+        self.wide[1].next = bit_cast::<16, 8>(!self.a.val());
+        self.wide[2].next = bit_cast::<16, 8>(self.a.val() << self.s.val());
+        self.wide[3].next = self.a.val().get_bits::<16>(0) << 8 | self.b.val().get_bits::<16>(0);
+        self.wide[4].next = self.a.val().get_bits::<16>(5) + self.b.val().get_bits::<16>(8) + 3;
+        self.wide[5].next = (self.wide[3].val() * self.wide[0].val()).get_bits::<16>(9);
+        self.flag[0].next = (self.a.val() + 1) == 0;
+        self.flag[1].next = (self.a.val() - self.b.val()) < 200;
+        self.flag[2].next = self.a.val() & 3 == 3;
+        self.flag[3].next = self.a.val().get_bits::<12>(0) >= 255;
+        self.flag[4].next = self.a.val() <= self.b.val() && self.a.val().xor();
+        self.flag[5].next = self.a.val() > 255 || self.s.val().all();
+        self.flag[6].next = ((1_usize.to_bits::<8>() << self.s.val()) - 1).all();
+        self.flag[7].next = (self.a.val() >> self.s.val()).any() != self.b.val().get_bit(7);
+    }
+}
+
+const LAST: usize = 7;
+const PATTERN: u64 = 0xa5;
+
+block! {
+    Loops {
+        pub a: Signal<In, Byte>,
+        pub i: Signal<In, Bits<3>>,
+        pub wide: Signal<In, Bits<128>>,
+        pub reversed: Signal<Out, Byte>,
+        pub count: Signal<Out, Bits<4>>,
+        pub marked: Signal<Out, Byte>,
+        pub edges: [Signal<Out, bool>; 8],
+        pub byte: Signal<Out, Byte>,
+        pub sum: Signal<Out, Bits<128>>,
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.count.next = 0.into();
+        self.marked.next = self.a.val() ^ PATTERN;
+        for i in 0..=LAST {
+            self.reversed.next = self.reversed.val().replace_bit(i, self.a.val().get_bit(LAST - i));
+            if self.a.val().get_bit(i) && self.i.val() != i.to_bits::<3>() {
+                self.count.next = self.count.val() + 1;
+                self.marked.next = self.marked.val().replace_bit(i, self.wide.val().get_bit(9 * i));
+            }
+            self.edges[LAST - i].next = i > 0 && self.a.val().get_bit(i - 1);
+        }
+        self.marked.next = self.marked.val().replace_bit(self.i.val().index(), self.a.val().xor());
+        self.byte.next = self.wide.val().get_bits::<8>(self.i.val().index() * 12 + 7);
+        self.sum.next = self.wide.val() + (self.wide.val() << self.a.val()) - 0xffff_ffff_ffff_u64;
+    }
+}
+
+block! {
+    Signs {
+        pub a: Signal<In, Signed<16>>,
+        pub b: Signal<In, Bits<16>>,
+        pub negative: Signal<Out, bool>,
+        pub above: Signal<Out, bool>,
+        pub less: Signal<Out, bool>,
+        pub product: Signal<Out, Bits<32>>,
+        pub negated: Signal<Out, Signed<16>>,
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.negative.next = self.a.val() < 0.into();
+        self.above.next = self.a.val() >= (-100).into();
+        self.less.next = self.a.val() <= signed_cast(self.b.val());
+        self.product.next = unsigned_cast(self.a.val() * signed_cast(self.b.val()));
+        self.negated.next = -self.a.val();
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub enum Op {
+    #[default]
+    Keep,
+    Add = 2,
+    Swap = 5,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Pair {
+    pub low: Byte,
+    pub high: Byte,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Command {
+    /// What to do.
+    pub op: Op,
+    pub pair: Pair,
+    pub rows: Array<Pair, 2>,
+}
+
+block! {
+    /// Works on pairs of bytes. Latency 1.
+    Records {
+        pub clock: Signal<In, Clk<Core>>,
+        /// The work to do.
+        pub command: Signal<In, Command>,
+        pub result: Signal<Out, Command>,
+        pub same: Signal<Out, bool>,
+        pub packed: Signal<Out, Bits<16>>,
+        /// Named like a Verilog keyword, as are the next two.
+        pub signed: Signal<Out, Bits<2>>,
+        begin: Signal<Local, Command>,
+        table: Reg<Core, Command>,
+        history: [Reg<Core, Pair>; 2],
+        pack: Cast<Pair, Bits<16>>,
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, table);
+        self.begin.next = self.command.val();
+        match self.command.val().op {
+            Op::Keep => self.begin.next = self.table.q.val(),
+            Op::Add => {
+                self.begin.next.pair.low = self.command.val().pair.low + self.table.q.val().pair.high
+            }
+            Op::Swap => {
+                for i in 0..2 {
+                    self.begin.next.rows[i].item.low = self.command.val().rows[1 - i].item.high;
+                }
+            }
+        }
+        if self.table.q.val().op != Op::Swap || self.begin.val().pair.low.get_bit(0) {
+            self.table.d.next = self.begin.val();
+        }
+        for i in 0..self.history.len() {
+            self.history[i].clock.next = self.clock.val();
+            self.history[i].d.next = self.begin.val().rows[i].item;
+        }
+        self.result.next = self.table.q.val();
+        for i in 0..2 {
+            self.result.next.rows[i].item.high = (self.history[i].q.val()).low;
+        }
+        self.same.next = self.table.q.val().pair == self.command.val().pair;
+        // Read before its input is assigned.
+        self.packed.next = self.pack.to.val();
+        self.pack.from.next = self.result.val().pair;
+        match self.packed.val().get_bits::<2>(0).index() {
+            0 => self.signed.next = 3.into(),
+            0x2 => self.signed.next = 1.into(),
+            _ => self.signed.next = 0.into(),
+        }
+    }
+}
+
+block! {
+    /// Each field of `y` comes from the other field of `x`.
+    Crosswise { pub x: Signal<In, Pair>, pub y: Signal<Out, Pair> }
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.y.next.low = self.x.val().high + 1;
+        self.y.next.high = !self.x.val().low;
+    }
+}
+
+block! {
+    /// Feeds a struct back into its source, and reads a child's input between two writes.
+    Feedback {
+        pub a: Signal<In, Byte>,
+        pub through: Signal<Out, Byte>,
+        pub between: Signal<Out, Byte>,
+        child: Crosswise,
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.child.x.next = self.child.y.val();
+        self.between.next = self.child.x.val().high;
+        self.child.x.next.high = self.a.val();
+        self.through.next = self.child.y.val().high;
+    }
+}
+
+block! {
+    /// The library's cells, in a row.
+    Cells {
+        pub clock: Signal<In, Clk<Shader>>,
+        pub push: Receiver<Pair>,
+        pub pop: Sender<Pair>,
+        pub requests: Signal<In, Bits<5>>,
+        pub square: Signal<Out, Bits<70>>,
+        pub late: Signal<Out, Maybe<Pair>>,
+        slices: Vec<Slice<Shader, Pair>>,
+        short: Fifo<Shader, Pair>,
+        long: Fifo<Shader, Pair>,
+        arbiter: Arbiter<Shader, 5, 3>,
+        table: Rom<Shader, Bits<40>, 3>,
+        multiplier: Multiplier<40, 40, 70>,
+        delay: Delay<Shader, Pair>,
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, short, long, arbiter, table, delay);
+        for i in 0..self.slices.len() {
+            self.slices[i].clock.next = self.clock.val();
+        }
+        Stream::join(&mut self.push, &mut self.slices[0].push);
+        Stream::join(&mut self.slices[0].pop, &mut self.short.push);
+        Stream::join(&mut self.short.pop, &mut self.long.push);
+        Stream::join(&mut self.long.pop, &mut self.slices[1].push);
+        Stream::join(&mut self.slices[1].pop, &mut self.pop);
+        self.arbiter.requests.next = self.requests.val();
+        self.arbiter.accept.next = self.pop.ready.val();
+        self.table.read.next = true;
+        self.table.read_address.next = self.arbiter.winner.val();
+        self.multiplier.a.next = self.table.read_data.val();
+        self.multiplier.b.next = self.table.read_data.val();
+        self.square.next = self.multiplier.product.val();
+        self.delay.d.next.valid = self.pop.valid.val();
+        self.delay.d.next.data = self.pop.data.val();
+        self.late.next = self.delay.q.val();
+    }
+}
+
+impl Cells {
+    pub fn new() -> Self {
+        Self {
+            slices: repeat(2, Slice::default),
+            short: Fifo::new(2),
+            long: Fifo::new(5),
+            arbiter: Arbiter::new(),
+            table: Rom::new(|i| (0x13_5791_3579 * i).to_bits()),
+            delay: Delay::new(3),
+            ..Self::default()
+        }
+    }
+}
+
+block! {
+    /// Its loop is bounded by a field that is not hardware.
+    Rotate { pub x: Signal<In, Byte>, pub y: Signal<Out, Byte>, _places: usize }
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.y.next = self.x.val();
+        for _place in 0..self._places {
+            self.y.next = self.y.val() << 1 | self.y.val() >> 7;
+        }
+    }
+}
+
+block! {
+    Rotations { pub x: Signal<In, Byte>, pub y: Signal<Out, Byte>, by: [Rotate; 3] }
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.y.next = 0.into();
+        for i in 0..3 {
+            self.by[i].x.next = self.x.val();
+            self.y.next = self.y.val() + self.by[i].y.val();
+        }
+    }
+}
+
+impl Rotations {
+    pub fn new() -> Self {
+        Self {
+            by: [1, 3, 1].map(|_places| Rotate { _places, ..Rotate::default() }),
+            ..Self::default()
+        }
+    }
+}
+
+/// One of each.
+pub fn all() -> Vec<Box<dyn Part>> {
+    vec![
+        Box::new(Widths::default()),
+        Box::new(Loops::default()),
+        Box::new(Signs::default()),
+        Box::new(Records::default()),
+        Box::new(Feedback::default()),
+        Box::new(Cells::new()),
+        Box::new(Rotations::new()),
+        Box::new(Reg::<Core, Byte>::reset_to(7.into())),
+        Box::new(Stage::<Memory, Command>::default()),
+    ]
+}
