@@ -3,9 +3,11 @@
 // Lets the derives name this crate the same way inside and outside it.
 extern crate self as tesla_hw;
 
+pub mod arith;
 pub mod cells;
 pub mod link;
 pub mod reflect;
+pub mod sm;
 pub mod vocabulary;
 
 /// All that a block's file needs: rust-hdl, our derives and the cell library.

@@ -1,0 +1,4 @@
+//! The streaming multiprocessor.
+
+pub mod sfu;
+pub mod sp;
