@@ -1,1 +1,4 @@
 //! Properties, oracles and kernels that verify the GPU.
+
+pub mod harness;
+pub mod properties;

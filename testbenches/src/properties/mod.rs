@@ -1,0 +1,3 @@
+//! The properties, one module for each block.
+
+pub mod buffers;
