@@ -3,3 +3,4 @@
 pub mod driver;
 pub mod engine;
 pub mod memory;
+pub mod trace;

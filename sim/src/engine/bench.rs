@@ -105,7 +105,7 @@ impl Bench {
     pub fn peek<T: Wire>(&self, name: &str) -> T {
         let signal = self.named(name);
         assert_eq!(T::BITS, signal.width, "the type and `{name}` differ in width");
-        self.check();
+        expect(self.engine.status());
         self.engine.get(signal)
     }
 
@@ -114,20 +114,13 @@ impl Bench {
     pub fn peek_u64(&self, name: &str) -> u64 {
         let signal = self.named(name);
         assert!(signal.width <= 64, "`{name}` is wider than 64 bits");
-        self.check();
+        expect(self.engine.status());
         self.engine.get_u64(signal)
     }
 
     #[track_caller]
     fn pulse(&mut self, domains: Domains) {
         expect(self.engine.edge(domains));
-    }
-
-    #[track_caller]
-    fn check(&self) {
-        let mut inner = self.engine.inner.borrow_mut();
-        inner.settle();
-        expect(inner.failure.clone().map_or(Ok(()), Err));
     }
 
     #[track_caller]

@@ -24,6 +24,8 @@ pub use error::EngineError;
 pub use kind::EngineKind;
 pub use names::SignalInfo;
 
+pub(crate) use error::suggestion;
+
 use clocks::ClockPins;
 use names::Place;
 
@@ -212,7 +214,11 @@ impl Engine {
     /// Brings all logic up to date. Reads and edges do so themselves; a failure that a read met is
     /// reported by the next call of this or of [`Self::edge`].
     pub fn settle(&mut self) -> Result<(), EngineError> {
-        let inner = self.inner.get_mut();
+        self.status()
+    }
+
+    pub(crate) fn status(&self) -> Result<(), EngineError> {
+        let inner = &mut *self.inner.borrow_mut();
         inner.settle();
         inner.failure.clone().map_or(Ok(()), Err)
     }
@@ -230,6 +236,14 @@ impl Engine {
     /// The set of all domains.
     pub fn all_domains(&self) -> Domains {
         (0..self.pins.domains.len()).map(Domains::only).collect()
+    }
+
+    /// The domain whose clock is bit 0 of this whole signal, if it is a clock.
+    pub(crate) fn clock_of(&self, signal: &SignalInfo) -> Option<Domains> {
+        match signal.shape {
+            Shape::Clock(domain) => self.domain(domain).ok(),
+            _ => self.pins.clocks.iter().find(|pin| pin.0 == signal.name).map(|pin| pin.1),
+        }
     }
 
     /// Asserts or releases the reset of every `Clk<D>` input, and `rst_n`. Resets are synchronous.

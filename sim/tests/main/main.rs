@@ -1,3 +1,4 @@
 //! Tests of the simulation crate.
 
 mod engine;
+mod trace;
