@@ -5,9 +5,13 @@ extern crate self as tesla_hw;
 
 pub mod arith;
 pub mod cells;
+pub mod host;
 pub mod link;
+pub mod memory;
+pub mod packet;
 pub mod reflect;
 pub mod sm;
+pub mod tpc;
 pub mod vocabulary;
 
 /// All that a block's file needs: rust-hdl, our derives and the cell library.

@@ -36,6 +36,8 @@ macro_rules! named {
 }
 tesla_isa::special_registers!(named);
 tesla_isa::launch_registers!(named);
+tesla_isa::chip_registers!(named);
+tesla_isa::statuses!(named);
 tesla_isa::faults!(named);
 tesla_isa::waits!(named);
 tesla_isa::roundings!(named);

@@ -2,10 +2,13 @@
 
 mod arbiter;
 mod clock;
+mod crossing;
 mod delay;
+mod divider;
 mod fields;
 mod fifo;
 mod memory;
+mod merge;
 mod multiplier;
 mod register;
 mod select;
@@ -13,10 +16,13 @@ mod stream;
 
 pub use arbiter::Arbiter;
 pub use clock::{Clk, Core, Domain, Memory, Shader};
+pub use crossing::{CrossingFifo, ResetSynchronizer, Synchronizer};
 pub use delay::{Delay, Maybe};
+pub use divider::Divider;
 pub use fields::Fields;
 pub use fifo::{Fifo, Slice, Stage};
 pub use memory::{DualClockRam, Ram, Rom};
+pub use merge::{Merge, RoundRobin};
 pub use multiplier::Multiplier;
 pub use register::Reg;
 pub use select::{Cast, Lowest, Mux};

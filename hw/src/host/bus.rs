@@ -1,0 +1,64 @@
+//! The bus between the front of the chip and the TPCs.
+
+use crate::link::Report;
+use crate::packet::{Dispatch, Packet};
+use crate::prelude::*;
+
+/// Shows every TPC the commands of the host interface and the work distributor, and gathers the
+/// TPCs' reports. A command goes out only when all TPCs have room, so all see the same order.
+///
+/// Core domain. Latency 1 each way; one command and one report a clock.
+#[derive(LogicBlock, Part)]
+pub struct CommandBus {
+    /// The core clock.
+    pub clock: Signal<In, Clk<Core>>,
+    /// The host interface's commands.
+    pub from_host: Receiver<Dispatch>,
+    /// The work distributor's commands.
+    pub from_distributor: Receiver<Dispatch>,
+    /// Each TPC can take a command.
+    pub room: Vec<Signal<In, bool>>,
+    /// The command of this clock.
+    pub dispatch: Signal<Out, Maybe<Dispatch>>,
+    /// Each TPC's reports.
+    pub from_tpcs: Vec<Receiver<Packet<Report>>>,
+    /// The report of this clock.
+    pub report: Signal<Out, Maybe<Packet<Report>>>,
+
+    all_have_room: Signal<Local, bool>,
+    commands: Merge<Core, Dispatch>,
+    reports: Merge<Core, Packet<Report>>,
+}
+
+impl CommandBus {
+    /// A bus to `tpcs` TPCs.
+    pub fn new(tpcs: usize) -> Self {
+        Self {
+            room: repeat(tpcs, Signal::default),
+            from_tpcs: repeat(tpcs, Receiver::default),
+            commands: Merge::new(2),
+            reports: Merge::new(tpcs),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for CommandBus {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, commands, reports);
+        self.all_have_room.next = true;
+        for t in 0..self.room.len() {
+            self.all_have_room.next = self.all_have_room.val() && self.room[t].val();
+            Stream::join(&mut self.from_tpcs[t], &mut self.reports.push[t]);
+        }
+        Stream::join(&mut self.from_host, &mut self.commands.push[0]);
+        Stream::join(&mut self.from_distributor, &mut self.commands.push[1]);
+        self.commands.pop.ready.next = self.all_have_room.val();
+        self.dispatch.next.valid = self.commands.pop.valid.val() && self.all_have_room.val();
+        self.dispatch.next.data = self.commands.pop.data.val();
+        self.reports.pop.ready.next = true;
+        self.report.next.valid = self.reports.pop.valid.val();
+        self.report.next.data = self.reports.pop.data.val();
+    }
+}

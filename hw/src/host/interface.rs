@@ -1,0 +1,201 @@
+//! The host interface.
+
+use tesla_isa::Config;
+use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START};
+
+use super::decoder::{AddressDecoder, Region};
+use super::monitor::Monitor;
+use super::port::LitePort;
+use super::registers::HostRegisters;
+use super::stopwatch::Stopwatch;
+use super::tally::Tally;
+use super::{AxiLiteSubordinate, Progress};
+use crate::link::{Order, Report};
+use crate::packet::{Dispatch, Packet};
+use crate::prelude::*;
+use crate::vocabulary::{ChipRegister, Status};
+
+/// What an access calls for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+enum Action {
+    /// There is no access.
+    #[default]
+    Rest,
+    Refuse,
+    /// Answer from the interface's own registers.
+    Show,
+    Acknowledge,
+    Configure,
+    Start,
+    AskSms,
+    AskStopwatch,
+    /// Wait for the answer to either question.
+    Await,
+}
+
+/// The host interface: the chip's registers on an AXI4-Lite port, and its interrupt.
+///
+/// Writes to the launch registers, the start of a launch and reads of the SMs' registers become
+/// commands on the bus. Every access is answered, even while a kernel hangs: an unknown address, or
+/// a write that is not allowed, with SLVERR.
+///
+/// Core domain, but for the count of shader cycles. One access at a time; 3 clocks for the
+/// interface's own registers, and a round trip to the shader domain for the others.
+#[derive(LogicBlock, Part)]
+pub struct HostInterface {
+    /// The core clock.
+    pub clock: Signal<In, Clk<Core>>,
+    /// The shader clock, to count.
+    pub shader_clock: Signal<In, Clk<Shader>>,
+    /// The host's port.
+    pub axil: AxiLiteSubordinate,
+    /// A launch has ended or faulted. High until the host acknowledges it or starts another.
+    pub irq: Signal<Out, bool>,
+
+    /// Commands for the bus.
+    pub commands: Sender<Dispatch>,
+    /// The command on the bus.
+    pub dispatch: Signal<In, Maybe<Dispatch>>,
+    /// The report on the bus.
+    pub report: Signal<In, Maybe<Packet<Report>>>,
+    /// The work distributor's view of the launch.
+    pub progress: Signal<In, Progress>,
+    /// Each partition has met an error.
+    pub bus_errors: Vec<Signal<In, bool>>,
+    /// The launch has faulted.
+    pub halt: Signal<Out, bool>,
+
+    start_bit: Constant<Word>,
+    acknowledge_bit: Constant<Word>,
+    idle: Signal<Local, bool>,
+    written: Signal<Local, Word>,
+    action: Signal<Local, Action>,
+    sent: Signal<Local, bool>,
+    reply: Signal<Local, Maybe<Bits<64>>>,
+    port: LitePort,
+    decoder: AddressDecoder,
+    registers: HostRegisters,
+    monitor: Monitor,
+    stopwatch: Stopwatch,
+    tally: Tally,
+    awaiting: Reg<Core, bool>,
+}
+
+impl HostInterface {
+    /// The interface of the chip that `config` describes.
+    pub fn new(config: &Config) -> Self {
+        Self {
+            bus_errors: repeat(config.partitions, Signal::default),
+            start_bit: constant(CONTROL_START as usize),
+            acknowledge_bit: constant(CONTROL_ACKNOWLEDGE as usize),
+            decoder: AddressDecoder::new(config.sms()),
+            registers: HostRegisters::new(config),
+            monitor: Monitor::new(config.partitions),
+            stopwatch: Stopwatch::new(),
+            tally: Tally::new(config.sms()),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for HostInterface {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, awaiting);
+        clock!(self, clock, port, registers, monitor, tally);
+        AxiLiteSubordinate::link(&mut self.axil, &mut self.port.axil);
+        self.decoder.address.next = self.port.access.val().data.address;
+        self.written.next = self.port.access.val().data.data;
+        self.idle.next = self.monitor.outcome.val().status == Status::Idle
+            || self.monitor.outcome.val().status == Status::Done;
+
+        self.action.next = Action::Refuse;
+        if !self.port.access.val().valid {
+            self.action.next = Action::Rest;
+        } else if self.awaiting.q.val() {
+            self.action.next = Action::Await;
+        } else if self.port.access.val().data.write {
+            if self.decoder.region.val() == Region::Launch && self.idle.val() {
+                self.action.next = Action::Configure;
+            } else if self.decoder.chip_register.val() == ChipRegister::Control {
+                if !(self.written.val() & self.start_bit.val()).any() {
+                    self.action.next = Action::Acknowledge;
+                } else if self.idle.val() {
+                    self.action.next = Action::Start;
+                }
+            }
+        } else if self.decoder.region.val() == Region::Total
+            || self.decoder.region.val() == Region::Sm
+        {
+            self.action.next = Action::AskSms;
+        } else if self.decoder.chip_register.val() == ChipRegister::Cycles {
+            self.action.next = Action::AskStopwatch;
+        } else if self.decoder.region.val() != Region::Unmapped {
+            self.action.next = Action::Show;
+        }
+
+        self.commands.valid.next = true;
+        self.commands.data.next.broadcast = self.decoder.region.val() != Region::Sm;
+        self.commands.data.next.sm = self.decoder.sm.val();
+        self.commands.data.next.command.index = self.decoder.index.val();
+        self.commands.data.next.command.value = self.written.val();
+        self.commands.data.next.command.order = Order::Configure;
+        match self.action.val() {
+            Action::Configure => {}
+            Action::Start => self.commands.data.next.command.order = Order::Start,
+            Action::AskSms => self.commands.data.next.command.order = Order::Read,
+            _ => self.commands.valid.next = false,
+        }
+        self.sent.next = self.commands.valid.val() && self.commands.ready.val();
+
+        self.tally.dispatch.next = self.dispatch.val();
+        self.tally.report.next = self.report.val();
+        self.stopwatch.core_clock.next = self.clock.val();
+        self.stopwatch.shader_clock.next = self.shader_clock.val();
+        self.stopwatch.running.next = self.monitor.outcome.val().status == Status::Running;
+        self.stopwatch.ask.next = self.action.val() == Action::AskStopwatch;
+        self.reply.next = self.tally.sum.val();
+        if self.stopwatch.count.val().valid {
+            self.reply.next = self.stopwatch.count.val();
+        }
+
+        self.registers.region.next = self.decoder.region.val();
+        self.registers.index.next = self.decoder.index.val();
+        self.registers.chip_register.next = self.decoder.chip_register.val();
+        self.registers.launch_value.next.valid =
+            self.action.val() == Action::Configure && self.sent.val();
+        self.registers.launch_value.next.data = self.written.val();
+        self.registers.upper_value.next.valid = self.reply.val().valid;
+        self.registers.upper_value.next.data = self.reply.val().data.get_bits::<32>(32);
+        self.registers.outcome.next = self.monitor.outcome.val();
+        self.registers.progress.next = self.progress.val();
+
+        self.monitor.start.next = self.action.val() == Action::Start && self.sent.val();
+        self.monitor.acknowledge.next = self.action.val() == Action::Acknowledge
+            && (self.written.val() & self.acknowledge_bit.val()).any();
+        self.monitor.progress.next = self.progress.val();
+        self.monitor.report.next = self.report.val();
+        for p in 0..self.bus_errors.len() {
+            self.monitor.bus_errors[p].next = self.bus_errors[p].val();
+        }
+        self.irq.next = self.monitor.irq.val();
+        self.halt.next = self.monitor.outcome.val().status == Status::Faulted;
+
+        self.port.answer.next.valid = false;
+        self.port.answer.next.data.refused = self.action.val() == Action::Refuse;
+        self.port.answer.next.data.data = self.registers.value.val();
+        match self.action.val() {
+            Action::Rest => {}
+            Action::Configure => self.port.answer.next.valid = self.sent.val(),
+            Action::Start => self.port.answer.next.valid = self.sent.val(),
+            Action::AskSms => self.awaiting.d.next = self.sent.val(),
+            Action::AskStopwatch => self.awaiting.d.next = self.stopwatch.asked.val(),
+            Action::Await => {
+                self.awaiting.d.next = !self.reply.val().valid;
+                self.port.answer.next.valid = self.reply.val().valid;
+                self.port.answer.next.data.data = self.reply.val().data.get_bits::<32>(0);
+            }
+            _ => self.port.answer.next.valid = true,
+        }
+    }
+}

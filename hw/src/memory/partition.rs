@@ -1,0 +1,139 @@
+//! The memory partition.
+
+use tesla_isa::Config;
+
+use super::AxiManager;
+use super::collector::Collector;
+use super::issuer::Issuer;
+use super::ledger::Ledger;
+use crate::link::{Request, Response};
+use crate::packet::Packet;
+use crate::prelude::*;
+
+/// Deep enough to ride out the crossbar's contention without idling the DRAM.
+const QUEUE_DEPTH: usize = 32;
+
+/// A memory partition: serves the crossbar's requests from one AXI4 port.
+///
+/// Requests start in the order in which they came. AXI keeps reads in order and writes in order,
+/// but not one against the other, so a request waits while one of the other kind to any of its
+/// sectors is in flight. A write is answered only after memory has answered it.
+///
+/// The streams are in the core domain and the port in the memory domain. It adds 4 memory clocks
+/// and 3 core clocks to the memory's latency, and can fill every clock of both data channels.
+#[derive(LogicBlock, Part)]
+pub struct Partition {
+    /// The core clock.
+    pub core_clock: Signal<In, Clk<Core>>,
+    /// Requests, with this partition's own addresses.
+    pub requests: Receiver<Packet<Request>>,
+    /// Their responses.
+    pub responses: Sender<Packet<Response>>,
+    /// Memory has answered with an error since reset. It rises no later than that response leaves.
+    pub failed: Signal<Out, bool>,
+
+    /// The memory clock.
+    pub mem_clock: Signal<In, Clk<Memory>>,
+    /// The port to DRAM.
+    pub axi: AxiManager,
+
+    is_write: Signal<Local, bool>,
+    may_start: Signal<Local, bool>,
+    starts: Signal<Local, bool>,
+    inbound: CrossingFifo<Core, Memory, Packet<Request>>,
+    reads: Ledger,
+    writes: Ledger,
+    issuer: Issuer,
+    collector: Collector,
+    outbound: CrossingFifo<Memory, Core, Packet<Response>>,
+    alarm: Synchronizer<Core, bool>,
+}
+
+impl Partition {
+    /// A partition with up to `partition_reads` reads in flight, and as many writes.
+    pub fn new(config: &Config) -> Self {
+        Self {
+            inbound: CrossingFifo::new(QUEUE_DEPTH),
+            reads: Ledger::new(config.partition_reads),
+            writes: Ledger::new(config.partition_reads),
+            outbound: CrossingFifo::new(QUEUE_DEPTH),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Partition {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, mem_clock, reads, writes, issuer, collector);
+        self.inbound.push_clock.next = self.core_clock.val();
+        self.inbound.pop_clock.next = self.mem_clock.val();
+        Stream::join(&mut self.requests, &mut self.inbound.push);
+
+        self.reads.request.next = self.inbound.pop.data.val();
+        self.writes.request.next = self.inbound.pop.data.val();
+        self.is_write.next = self.inbound.pop.data.val().message.write;
+        self.may_start.next = self.reads.room.val() && !self.writes.overlaps.val();
+        if self.is_write.val() {
+            self.may_start.next = self.writes.room.val() && !self.reads.overlaps.val();
+        }
+        self.may_start.next = self.inbound.pop.valid.val() && self.may_start.val();
+        self.issuer.requests.valid.next = self.may_start.val();
+        self.issuer.requests.data.next = self.inbound.pop.data.val().message;
+        self.starts.next = self.may_start.val() && self.issuer.requests.ready.val();
+        self.inbound.pop.ready.next = self.starts.val();
+        self.reads.enter.next = self.starts.val() && !self.is_write.val();
+        self.writes.enter.next = self.starts.val() && self.is_write.val();
+
+        self.axi.awid.next = 0.into();
+        self.axi.awaddr.next = self.issuer.writes.data.val().address;
+        self.axi.awlen.next = self.issuer.writes.data.val().extra_beats;
+        self.axi.awsize.next = 4.into();
+        self.axi.awburst.next = 1.into();
+        self.axi.awlock.next = false;
+        self.axi.awcache.next = 2.into();
+        self.axi.awprot.next = 2.into();
+        self.axi.awvalid.next = self.issuer.writes.valid.val();
+        self.issuer.writes.ready.next = self.axi.awready.val();
+
+        self.axi.wdata.next = self.issuer.beats.data.val().data;
+        self.axi.wstrb.next = self.issuer.beats.data.val().strobes;
+        self.axi.wlast.next = self.issuer.beats.data.val().last;
+        self.axi.wvalid.next = self.issuer.beats.valid.val();
+        self.issuer.beats.ready.next = self.axi.wready.val();
+
+        self.collector.outcomes.data.next = self.axi.bresp.val().get_bit(1);
+        self.collector.outcomes.valid.next = self.axi.bvalid.val();
+        self.axi.bready.next = self.collector.outcomes.ready.val();
+
+        self.axi.arid.next = self.axi.awid.val();
+        self.axi.araddr.next = self.issuer.reads.data.val().address;
+        self.axi.arlen.next = self.issuer.reads.data.val().extra_beats;
+        self.axi.arsize.next = self.axi.awsize.val();
+        self.axi.arburst.next = self.axi.awburst.val();
+        self.axi.arlock.next = self.axi.awlock.val();
+        self.axi.arcache.next = self.axi.awcache.val();
+        self.axi.arprot.next = self.axi.awprot.val();
+        self.axi.arvalid.next = self.issuer.reads.valid.val();
+        self.issuer.reads.ready.next = self.axi.arready.val();
+
+        self.collector.beats.data.next.data = self.axi.rdata.val();
+        self.collector.beats.data.next.error = self.axi.rresp.val().get_bit(1);
+        self.collector.beats.data.next.last = self.axi.rlast.val();
+        self.collector.beats.valid.next = self.axi.rvalid.val();
+        self.axi.rready.next = self.collector.beats.ready.val();
+
+        Stream::join(&mut self.reads.oldest, &mut self.collector.readers);
+        Stream::join(&mut self.writes.oldest, &mut self.collector.writers);
+        self.outbound.push_clock.next = self.mem_clock.val();
+        self.outbound.pop_clock.next = self.core_clock.val();
+        self.collector.room.next = self.outbound.push.ready.val();
+        self.outbound.push.valid.next = self.collector.response.val().valid;
+        self.outbound.push.data.next = self.collector.response.val().data;
+        Stream::join(&mut self.outbound.pop, &mut self.responses);
+
+        clock!(self, core_clock, alarm);
+        self.alarm.d.next = self.collector.failed.val();
+        self.failed.next = self.alarm.q.val();
+    }
+}
