@@ -1,4 +1,6 @@
 //! Properties, oracles and kernels that verify the GPU.
 
 pub mod harness;
+pub mod operands;
+pub mod oracle;
 pub mod properties;

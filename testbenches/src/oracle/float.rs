@@ -1,0 +1,55 @@
+//! Tesla's floats, on top of `rustc_apfloat`'s IEEE arithmetic.
+//!
+//! A double holds any float, and any product of two, exactly.
+
+use rustc_apfloat::ieee::{Double, Single};
+use rustc_apfloat::{Float, FloatConvert, Round, Status};
+
+pub const NAN: u32 = 0x7fff_ffff;
+
+/// A source as the hardware reads it: a denormal is a zero of its sign.
+pub fn read(bits: u32) -> Double {
+    let float = Single::from_bits(bits.into());
+    let flushed = if float.is_denormal() { Single::ZERO.copy_sign(float) } else { float };
+    flushed.convert(&mut false).value
+}
+
+/// A result as the hardware writes it: rounded to 24 bits, and only then flushed if it is tiny.
+pub fn write(value: Double, round: Round) -> u32 {
+    if value.is_nan() {
+        return NAN;
+    }
+    let rounded = significant_bits(value, 24, round);
+    let tiny = rounded.abs() < power_of_two(-126);
+    let flushed = if tiny { Double::ZERO.copy_sign(value) } else { rounded };
+    let float: Single = flushed.convert_r(round, &mut false).value;
+    float.to_bits() as u32
+}
+
+/// `value` rounded to so many significant bits, with no limit on its exponent.
+pub fn significant_bits(value: Double, bits: i32, round: Round) -> Double {
+    if !value.is_finite_non_zero() {
+        return value;
+    }
+    let scale = bits - 1 - value.ilogb();
+    value.scalbn(scale).round_to_integral(round).value.scalbn(-scale)
+}
+
+/// `a + b`, rounded to odd, so that rounding it again to a float is as good as rounding once.
+pub fn sum(a: Double, b: Double) -> Double {
+    let sum = a.add_r(b, Round::TowardZero);
+    Double::from_bits(sum.value.to_bits() | u128::from(sum.status.contains(Status::INEXACT)))
+}
+
+pub fn product(a: Double, b: Double) -> Double {
+    (a * b).value
+}
+
+pub fn power_of_two(exponent: i32) -> Double {
+    Double::from_u128(1).value.scalbn(exponent)
+}
+
+/// `value` rounded to an integer and clamped to `range`. NaN gives 0.
+pub fn integer(value: Double, round: Round, range: std::ops::RangeInclusive<i128>) -> i128 {
+    value.to_i128_r(128, round, &mut false).value.clamp(*range.start(), *range.end())
+}

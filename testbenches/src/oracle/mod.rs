@@ -1,0 +1,4 @@
+//! What the blocks should compute, worked out in ways that share nothing with them.
+
+mod float;
+pub mod sp;

@@ -1,0 +1,153 @@
+//! The SP's operations, from the instruction table's words.
+
+use std::cmp::Ordering;
+
+use rustc_apfloat::ieee::Double;
+use rustc_apfloat::{Float, Round};
+use tesla_hw::sm::sp::SpOperation;
+use tesla_hw::vocabulary::{Combine, Modifiers, Op, Rounding};
+use tesla_isa::sfu::{REDUCED_HUGE, REDUCED_NAN, TWO_OVER_PI};
+
+use super::float::{self, power_of_two, product, read, significant_bits, sum, write};
+
+const NEAREST: Round = Round::NearestTiesToEven;
+
+/// What an operation writes to its destination register, if it has one.
+pub fn value(operation: &SpOperation) -> Option<u32> {
+    float_value(operation).or_else(|| integer_value(operation).map(|value| value as u32))
+}
+
+/// What an operation writes to its destination predicate, if it has one.
+pub fn predicate(operation: &SpOperation) -> Option<bool> {
+    let &SpOperation { op, modifiers, ps, .. } = operation;
+    let order = match op {
+        Op::Iaddc => return integer_value(operation).map(|sum| sum >> 32 != 0),
+        Op::Isetp => {
+            let [a, b] = [operation.a, operation.b].map(|x| extend(x.to_u32(), 32, modifiers));
+            a.partial_cmp(&b)
+        }
+        Op::Fsetp => {
+            let [a, b, _] = floats(operation);
+            a.partial_cmp(&b)
+        }
+        _ => return None,
+    };
+    let holds = match order {
+        Some(Ordering::Less) => modifiers.compare.less,
+        Some(Ordering::Equal) => modifiers.compare.equal,
+        Some(Ordering::Greater) => modifiers.compare.greater,
+        None => modifiers.compare.unordered,
+    };
+    Some(match modifiers.combine {
+        Combine::Alone => holds,
+        Combine::And => holds && ps,
+        Combine::Or => holds || ps,
+        Combine::Xor => holds != ps,
+    })
+}
+
+fn floats(&SpOperation { modifiers, a, b, c, .. }: &SpOperation) -> [Double; 3] {
+    let sources = [
+        (a, modifiers.absolute_a, modifiers.negate_a),
+        (b, modifiers.absolute_b, modifiers.negate_b),
+        (c, false, modifiers.negate_c),
+    ];
+    sources.map(|(bits, absolute, negate)| {
+        let value = read(bits.to_u32());
+        let value = if absolute { value.abs() } else { value };
+        if negate { -value } else { value }
+    })
+}
+
+fn float_value(operation: &SpOperation) -> Option<u32> {
+    let modifiers = operation.modifiers;
+    let [a, b, c] = floats(operation);
+    let round = match modifiers.rounding {
+        Rounding::Nearest => NEAREST,
+        Rounding::Zero => Round::TowardZero,
+        Rounding::Down => Round::TowardNegative,
+        Rounding::Up => Round::TowardPositive,
+    };
+    let clamp = |bits: u32| match f32::from_bits(bits) {
+        _ if !modifiers.saturate => bits,
+        value if value > 0.0 => value.min(1.0).to_bits(),
+        _ => 0,
+    };
+    let signed_range = i32::MIN.into()..=i32::MAX.into();
+    Some(match operation.op {
+        Op::Fadd => clamp(write(sum(a, b), round)),
+        Op::Fmul => clamp(write(product(a, b), round)),
+        Op::Fmad => {
+            let term = if c.is_zero() {
+                read(write(product(a, b), NEAREST))
+            } else {
+                significant_bits(product(a, b), 24, Round::TowardZero)
+            };
+            clamp(write(sum(term, c), NEAREST))
+        }
+        Op::Fmin | Op::Fmax => {
+            let rank = |x: &Double| (*x, !x.is_negative());
+            let mut numbers: Vec<_> = [a, b].into_iter().filter(|x| !x.is_nan()).collect();
+            numbers.sort_by(|x, y| rank(x).partial_cmp(&rank(y)).unwrap_or(Ordering::Equal));
+            let picked = if operation.op == Op::Fmin { numbers.first() } else { numbers.last() };
+            picked.map_or(float::NAN, |&number| write(number, NEAREST))
+        }
+        Op::F2i if modifiers.signed => float::integer(a, round, signed_range) as u32,
+        Op::F2i => float::integer(a, round, 0..=u32::MAX.into()) as u32,
+        Op::I2f => write(
+            Double::from_i128(extend(operation.a.to_u32(), 32, modifiers).into()).value,
+            round,
+        ),
+        Op::Frnd => write(a.round_to_integral(round).value.copy_sign(a), NEAREST),
+        Op::RrEx2 if a.is_nan() => REDUCED_NAN,
+        Op::RrEx2 if a >= power_of_two(7) => REDUCED_HUGE,
+        Op::RrEx2 => float::integer(a.scalbn(24), NEAREST, signed_range) as u32,
+        Op::RrSin if !a.is_finite() => REDUCED_NAN,
+        Op::RrSin => {
+            let quarters = significant_bits(product(a, read(TWO_OVER_PI)), 31, Round::TowardZero);
+            let within_a_turn = quarters.c_fmod(power_of_two(2)).value;
+            float::integer(within_a_turn.scalbn(24), NEAREST, signed_range).rem_euclid(1 << 26)
+                as u32
+        }
+        _ => return None,
+    })
+}
+
+/// The result before it is cut to 32 bits.
+fn integer_value(operation: &SpOperation) -> Option<i64> {
+    let &SpOperation { op, modifiers, ps, .. } = operation;
+    let [a, b, c] = [operation.a, operation.b, operation.c].map(|source| source.to_u32());
+    let either = |change: fn(u32) -> i64, keep: fn(u32) -> i64| {
+        let source = |bits, modified| if modified { change(bits) } else { keep(bits) };
+        (source(a, modifiers.negate_a), source(b, modifiers.negate_b))
+    };
+    let negated = either(|x| -i64::from(x), i64::from);
+    let inverted = either(|x| (!x).into(), i64::from);
+    let halves = either(|x| (x >> 16).into(), |x| (x & 0xffff).into());
+    let number = |bits, width| extend(bits, width, modifiers);
+    let product = (number(a, 24) * number(b, 24)) >> if modifiers.high { 16 } else { 0 };
+    Some(match op {
+        Op::Mov | Op::Movi | Op::S2r => b.into(),
+        Op::Sel => if ps { a } else { b }.into(),
+        Op::Iadd => negated.0 + negated.1,
+        Op::Iaddc => inverted.0 + inverted.1 + i64::from(ps),
+        Op::Imul24 => product,
+        Op::Imad24 => product + i64::from(c),
+        Op::Imad16 => halves.0 * halves.1 + i64::from(c),
+        Op::Imin => number(a, 32).min(number(b, 32)),
+        Op::Imax => number(a, 32).max(number(b, 32)),
+        Op::And => inverted.0 & inverted.1,
+        Op::Or => inverted.0 | inverted.1,
+        Op::Xor => inverted.0 ^ inverted.1,
+        Op::Shl => i64::from(a) << b.min(32),
+        Op::Shr => number(a, 32) >> b.min(32),
+        Op::Ext => number(a, 8 << modifiers.width.to_u32().min(2)),
+        _ => return None,
+    })
+}
+
+/// The number in the low `width` bits, signed if the modifiers say so.
+fn extend(bits: u32, width: u32, modifiers: Modifiers) -> i64 {
+    let low = i64::from(bits) % (1 << width);
+    if modifiers.signed && low >= 1 << (width - 1) { low - (1 << width) } else { low }
+}

@@ -1,0 +1,106 @@
+//! The streaming processor.
+
+use proptest::prelude::*;
+use proptest::strategy::Union;
+use tesla_hw::prelude::*;
+use tesla_hw::sm::sp::{MIN_LATENCY, Sp, SpOperation, SpResult};
+use tesla_isa::{Immediate, Op, Slot, Unit};
+
+use crate::harness::{Outcome, Pipeline, Runner};
+use crate::{operands, oracle};
+
+/// Operations in one case. A shrunk failure keeps only those it needs.
+const BURST: std::ops::Range<usize> = 1..200;
+
+/// Every operation that the SP executes.
+pub fn ops() -> impl Iterator<Item = Op> {
+    Op::ALL.iter().copied().filter(|op| matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu))
+}
+
+/// An operation with operands aimed at its corners, and junk wherever it has none.
+pub fn operation(op: Op) -> BoxedStrategy<SpOperation> {
+    let sources = match op.row().immediate {
+        Immediate::Float => operands::floats().boxed(),
+        Immediate::Integer => operands::integers().boxed(),
+    };
+    let build = move |(modifiers, sources, ps): (_, [u32; 3], _)| {
+        let [a, b, c] = sources.map(u32::to_bits);
+        SpOperation { op: op.into(), modifiers, a, b, c, ps }
+    };
+    (operands::modifiers(op), sources, any::<bool>()).prop_map(build).boxed()
+}
+
+/// Any mix of operations and idle clocks gives the oracle's results, bit for bit, exactly on time.
+pub fn is_bit_exact(runner: &Runner) -> Outcome {
+    agrees_with_oracle(runner, MIN_LATENCY, ops().collect())
+}
+
+/// The same for the operations with the most corners, and at the latency that the SM asks for.
+pub fn multiply_add_is_bit_exact(runner: &Runner) -> Outcome {
+    agrees_with_oracle(runner, 14, vec![Op::Fadd, Op::Fmul, Op::Fmad])
+}
+
+fn agrees_with_oracle(runner: &Runner, latency: usize, ops: Vec<Op>) -> Outcome {
+    let any_op = Union::new(ops.into_iter().map(|op| (Just(op), operation(op))));
+    let clocks = prop::collection::vec((prop::bool::weighted(0.9), any_op), BURST);
+    runner.check(Sp::new(latency), 400, clocks, |bench, clocks| {
+        let items: Vec<_> =
+            clocks.iter().map(|&(valid, (_, data))| Maybe { valid, data }).collect();
+        let pipeline = Pipeline::<_, SpResult>::new(bench, "operation", "result", latency);
+        let results = pipeline.run(bench, &items)?;
+        for ((_, (op, operation)), result) in clocks.iter().zip(results).filter(|(c, _)| c.0) {
+            let value = op.has(Slot::D).then_some(result.value.to_u32());
+            let pd = op.has(Slot::Pd).then_some(result.pd);
+            let wanted = (oracle::sp::value(operation), oracle::sp::predicate(operation));
+            prop_assert!(
+                (value, pd) == wanted,
+                "{operation:x?}: {value:x?} {pd:?}, not {wanted:x?}"
+            );
+        }
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sp_is_bit_exact() {
+        Runner::test(is_bit_exact);
+    }
+
+    #[test]
+    fn sp_multiply_add_is_bit_exact() {
+        Runner::test(multiply_add_is_bit_exact);
+    }
+
+    /// The oracle is ours too, so these come straight from the rules in docs/arithmetic.md.
+    #[test]
+    fn multiply_add_has_teslas_corners() {
+        const MAX: u32 = 0x7f7f_ffff;
+        const MIN: u32 = 0x0080_0000;
+        const HALF: u32 = 0x3f00_0000;
+        const TWO: u32 = 0x4000_0000;
+        const MINUS: u32 = 1 << 31;
+        let cases = [
+            ([0x3f80_0800, 0x3f80_0c00, 0xbf80_0000], 0x3a20_0000, "the product is truncated"),
+            ([0x3f80_0800, 0x3f80_0c00, 0], 0x3f80_1401, "alone, it is rounded"),
+            ([0x3f80_0800, 0x3f80_0c00, 1], 0x3f80_1401, "a denormal addend is zero"),
+            ([MAX, TWO, MINUS | MAX], MAX, "a truncated product does not overflow"),
+            ([MIN, HALF, MIN], 0x00c0_0000, "nor is it flushed"),
+            ([MINUS | MIN, HALF, 0], 0, "alone, it is flushed before the addition"),
+            ([MINUS | MIN, HALF, MINUS], MINUS, "two negative zeros make one"),
+            ([MINUS | MIN, 0x3fc0_0000, MIN], MINUS, "a flushed sum keeps its sign"),
+        ];
+        let mut bench = Runner::default().bench(Sp::new(MIN_LATENCY)).unwrap();
+        let pipeline = Pipeline::<_, SpResult>::new(&bench, "operation", "result", MIN_LATENCY);
+        for (sources, wanted, rule) in cases {
+            let [a, b, c] = sources.map(u32::to_bits);
+            let data = SpOperation { op: Op::Fmad.into(), a, b, c, ..SpOperation::default() };
+            let result = pipeline.run(&mut bench, &[Maybe { valid: true, data }]).unwrap()[0];
+            assert_eq!(result.value.to_u32(), wanted, "{rule}");
+            assert_eq!(oracle::sp::value(&data), Some(wanted), "{rule}");
+        }
+    }
+}
