@@ -3,8 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use tesla_export::netlist::Netlist;
 use tesla_hw::reflect::Part;
 
+use super::fast::Fast;
 use super::rust_hdl::RustHdl;
 use super::{Backend, ClockPins, EngineError};
 
@@ -12,9 +14,9 @@ use super::{Backend, ClockPins, EngineError};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum EngineKind {
     /// Evaluates the netlist, each module type for all its instances at once.
+    #[default]
     Fast,
     /// Runs the blocks' own Rust code: slow, but independent of the netlist.
-    #[default]
     RustHdl,
     /// Builds and runs the exported Verilog.
     Verilator,
@@ -37,8 +39,11 @@ impl EngineKind {
         self,
         top: &dyn Part,
         pins: &ClockPins,
+        native: bool,
     ) -> Result<Box<dyn Backend>, EngineError> {
+        let netlist = || Netlist::lower(top).map_err(|e| EngineError::BadDesign(e.to_string()));
         match self {
+            Self::Fast => Ok(Box::new(Fast::new(netlist()?, pins, native)?)),
             Self::RustHdl => Ok(Box::new(RustHdl::new(top, pins)?)),
             _ => Err(EngineError::BadDesign(format!("the {self} engine is not built yet"))),
         }

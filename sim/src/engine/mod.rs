@@ -9,6 +9,7 @@
 mod bench;
 mod clocks;
 mod error;
+mod fast;
 mod kind;
 mod names;
 mod rust_hdl;
@@ -89,8 +90,17 @@ struct Value {
 impl Engine {
     /// Sets up an engine of the given kind with `top` as its top block and all inputs zero.
     pub fn new(kind: EngineKind, top: Box<dyn Part>) -> Result<Self, EngineError> {
+        Self::build(kind, top, true)
+    }
+
+    /// The fast engine as it runs on a host without AVX2: interpreted, with the same results.
+    pub fn portable(top: Box<dyn Part>) -> Result<Self, EngineError> {
+        Self::build(EngineKind::Fast, top, false)
+    }
+
+    fn build(kind: EngineKind, top: Box<dyn Part>, native: bool) -> Result<Self, EngineError> {
         let pins = ClockPins::of(&*top)?;
-        let backend = kind.backend(&*top, &pins)?;
+        let backend = kind.backend(&*top, &pins, native)?;
         let (numbers, values) = Default::default();
         let inner =
             Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };

@@ -3,7 +3,7 @@
 use tesla_hw::prelude::*;
 use tesla_sim::engine::{Bench, Clock, Engine, EngineError, EngineKind, Schedule};
 
-const IN_PROCESS: [EngineKind; 1] = [EngineKind::RustHdl];
+const IN_PROCESS: [EngineKind; 2] = [EngineKind::RustHdl, EngineKind::Fast];
 
 /// Two registers in different domains, each of which loads the other.
 #[derive(LogicBlock, Part)]

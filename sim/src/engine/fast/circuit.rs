@@ -1,0 +1,216 @@
+//! The whole design as one graph of vector operations, with its state.
+
+use tesla_export::netlist::{self, Netlist, NodeId, Op};
+use tesla_hw::reflect::load_bits;
+
+use super::arithmetic;
+use super::gather::Gathers;
+use super::graph::{Gate, Graph, Id, ONES, ZERO};
+use super::placement::Placement;
+use super::vector::{LaneSet, Opcode};
+use super::word::{Word, limb_spans};
+use crate::engine::{ClockPins, Domains, EngineError};
+
+/// One limb of a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register {
+    pub q: Id,
+    pub domain: Domains,
+    pub lanes: LaneSet,
+    pub enable: Id,
+    pub next: Id,
+    pub reset: Id,
+    pub reset_value: Id,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Port {
+    pub domain: Domains,
+    pub enable: Id,
+    pub address: Vec<Id>,
+}
+
+/// What memories must have in common to be one wide memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub depth: usize,
+    pub lanes: LaneSet,
+    pub read: Port,
+    pub write: Option<Port>,
+}
+
+/// One limb of every entry of a memory.
+pub struct Column {
+    pub read_data: Id,
+    /// `ZERO` for a ROM.
+    pub write_data: Id,
+    /// Empty for a RAM.
+    pub contents: Vec<u16>,
+}
+
+pub struct Memory {
+    pub access: Access,
+    pub columns: Vec<Column>,
+}
+
+pub struct Circuit {
+    pub graph: Graph,
+    pub registers: Vec<Register>,
+    pub memories: Vec<Memory>,
+}
+
+/// Where the netlist's nodes are in the graph.
+pub struct Words {
+    /// For each tile, each node of its module.
+    pub of_tile: Vec<Vec<Word>>,
+    pub gathers: Gathers,
+}
+
+impl Circuit {
+    pub fn new(
+        netlist: &Netlist,
+        placement: &Placement,
+        pins: &ClockPins,
+    ) -> Result<(Self, Words), EngineError> {
+        let modules = || placement.tiles.iter().map(|tile| &netlist.modules()[tile.module]);
+        let of_tile = modules().map(|module| vec![Word::default(); module.nodes.len()]).collect();
+        let mut words = Words { of_tile, gathers: Gathers::default() };
+        let mut circuit = Self { graph: Graph::new(), registers: vec![], memories: vec![] };
+        for &(tile, index) in &placement.order {
+            let node = &netlist.modules()[placement.tiles[tile].module].nodes[index];
+            let drivers = placement.drivers(netlist, tile, &node.op);
+            words.of_tile[tile][index] = if drivers.is_empty() {
+                expand(&mut circuit.graph, node, &words.of_tile[tile])
+            } else {
+                words.connect(&mut circuit.graph, &drivers)
+            };
+        }
+        for ((module, tile), words) in modules().zip(&placement.tiles).zip(&words.of_tile) {
+            for register in &module.registers {
+                circuit.add_register(register, words, tile.lanes(), pins)?;
+            }
+            for memory in &module.memories {
+                circuit.add_memory(memory, words, tile.lanes(), pins)?;
+            }
+        }
+        Ok((circuit, words))
+    }
+
+    fn add_register(
+        &mut self,
+        register: &netlist::Register,
+        words: &[Word],
+        lanes: LaneSet,
+        pins: &ClockPins,
+    ) -> Result<(), EngineError> {
+        let graph = &mut self.graph;
+        let mut limbs = |node: NodeId| words[node.index()].limbs(graph);
+        let domain = pins.domain(register.clock.domain)?;
+        let (q, next, enable) =
+            (limbs(register.q), limbs(register.next), limbs(register.enable)[0]);
+        let (reset, values) = match register.reset {
+            Some(reset) => (limbs(reset.when)[0], limbs(reset.value)),
+            None => (ZERO, vec![ZERO; q.len()]),
+        };
+        for ((q, next), reset_value) in q.into_iter().zip(next).zip(values) {
+            let (loads, next) = split_hold(graph, next, q, HOLD_DEPTH);
+            let (enable, next) = (graph.and(enable, loads), next.unwrap_or(ZERO));
+            self.registers.push(Register { q, domain, lanes, enable, next, reset, reset_value });
+        }
+        Ok(())
+    }
+
+    fn add_memory(
+        &mut self,
+        memory: &netlist::Memory,
+        words: &[Word],
+        lanes: LaneSet,
+        pins: &ClockPins,
+    ) -> Result<(), EngineError> {
+        let graph = &mut self.graph;
+        let mut port = |clock: netlist::Clock, enable: NodeId, address: NodeId| {
+            let enable = words[enable.index()].mask(graph);
+            let address = words[address.index()].numbers(graph);
+            pins.domain(clock.domain).map(|domain| Port { domain, enable, address })
+        };
+        let read = port(memory.read_clock, memory.read, memory.read_address)?;
+        let write =
+            memory.write.as_ref().map(|w| port(w.clock, w.enable, w.address)).transpose()?;
+        let (mut columns, mut offset) = (vec![], 0);
+        for (leaf, node) in memory.read_data.iter().enumerate() {
+            let word = &words[node.index()];
+            let written = memory.write.as_ref().map(|w| words[w.data[leaf].index()].limbs(graph));
+            for (limb, (at, bits)) in limb_spans(word.width()).enumerate() {
+                let entry = |entry: &Vec<u64>| {
+                    let value = load_bits(entry, offset + at, bits) as u16;
+                    if word.width() == 1 { value.wrapping_neg() } else { value }
+                };
+                columns.push(Column {
+                    read_data: word.0[limb].limb,
+                    write_data: written.as_ref().map_or(ZERO, |limbs| limbs[limb]),
+                    contents: memory.contents.iter().map(entry).collect(),
+                });
+            }
+            offset += word.width();
+        }
+        let access = Access { depth: memory.depth, lanes, read, write };
+        self.memories.push(Memory { access, columns });
+        Ok(())
+    }
+}
+
+impl Words {
+    /// The value of a pin, from its driver in each lane.
+    fn connect(&mut self, graph: &mut Graph, drivers: &[((usize, NodeId), usize)]) -> Word {
+        let word = |(tile, node): (usize, NodeId)| &self.of_tile[tile][node.index()];
+        let first = word(drivers[0].0);
+        if drivers.iter().enumerate().all(|(lane, &driver)| driver == (drivers[0].0, lane)) {
+            return first.clone();
+        }
+        let lanes: Vec<_> = drivers.iter().map(|&(n, lane)| (word(n).limbs(graph), lane)).collect();
+        let limb = |index: usize| {
+            let sources: Vec<_> = lanes.iter().map(|(limbs, lane)| (limbs[index], *lane)).collect();
+            self.gathers.gather(graph, &sources)
+        };
+        Word::of(&(0..lanes[0].0.len()).map(limb).collect::<Vec<_>>(), first.width())
+    }
+}
+
+/// The value of a node that no other tile drives.
+fn expand(graph: &mut Graph, node: &netlist::Node, words: &[Word]) -> Word {
+    let word = |node: &NodeId| &words[node.index()];
+    match &node.op {
+        Op::Const(value) => Word::constant(graph, value, node.width),
+        Op::Input(_) | Op::Register(_) | Op::ReadData { .. } | Op::Output { .. } => {
+            Word::state(graph, node.width)
+        }
+        Op::Not(a) => arithmetic::not(graph, word(a)),
+        Op::Reduce(kind, a) => arithmetic::reduce(graph, *kind, word(a)),
+        Op::Binary(kind, a, b) => arithmetic::binary(graph, *kind, word(a), word(b)),
+        Op::Mux { select, then, otherwise } => {
+            arithmetic::mux(graph, word(select), word(then), word(otherwise))
+        }
+        Op::Slice { of, low } => word(of).slice(*low, node.width),
+        Op::Concat(parts) => Word(parts.iter().flat_map(|part| &word(part).0).copied().collect()),
+    }
+}
+
+/// How many muxes deep [`split_hold`] looks. Its work can double with each.
+const HOLD_DEPTH: usize = 8;
+
+/// Splits a register's next value into when it is anything but `q`, and what it then is.
+fn split_hold(graph: &mut Graph, next: Id, q: Id, depth: usize) -> (Id, Option<Id>) {
+    match graph.gate(next) {
+        _ if next == q => (ZERO, None),
+        Gate::Op(Opcode::Mux, [select, then, otherwise]) if depth > 0 => {
+            let [then, otherwise] =
+                [then, otherwise].map(|arm| split_hold(graph, arm, q, depth - 1));
+            let value = match (then.1, otherwise.1) {
+                (Some(then), Some(otherwise)) => Some(graph.mux(select, then, otherwise)),
+                (then, otherwise) => then.or(otherwise),
+            };
+            (graph.mux(select, then.0, otherwise.0), value)
+        }
+        _ => (ONES, Some(next)),
+    }
+}

@@ -1,0 +1,289 @@
+//! A graph of vector operations, which folds, simplifies and shares them as they are added.
+
+use rustc_hash::FxHashMap;
+
+use super::vector::{Opcode, Vector};
+
+/// A gate's place in its graph. Operands come before their users.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id(pub u32);
+
+impl Id {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub const ZERO: Id = Id(0);
+pub const ONES: Id = Id(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gate {
+    /// An index into the graph's constants.
+    Const(u32),
+    /// A limb of a register, of a memory's output or of an input.
+    State,
+    /// Operands past the opcode's arity are `ZERO`.
+    Op(Opcode, [Id; 3]),
+}
+
+/// What holds for a gate's value in every lane and at all times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Facts {
+    /// The bits that can be set.
+    pub ones: u16,
+    pub is_mask: bool,
+}
+
+impl Facts {
+    pub const MASK: Self = Self { ones: !0, is_mask: true };
+
+    pub fn number(ones: u16) -> Self {
+        Self { ones, is_mask: ones == 0 }
+    }
+
+    /// Any number up to `largest`, or any limb if that does not fit.
+    fn up_to(largest: u32) -> Self {
+        Self::number(u32::MAX.checked_shr(largest.leading_zeros()).unwrap_or(0) as u16)
+    }
+
+    /// The facts about an operation's result, from those about its operands.
+    pub fn after(opcode: Opcode, [a, b, c]: [Self; 3]) -> Self {
+        let both = |ones, a: Self, b: Self| Self { ones, is_mask: a.is_mask && b.is_mask };
+        let product = u32::from(a.ones) * u32::from(b.ones);
+        match opcode {
+            Opcode::And => both(a.ones & b.ones, a, b),
+            Opcode::AndNot => both(b.ones, a, b),
+            Opcode::Or | Opcode::Xor => both(a.ones | b.ones, a, b),
+            Opcode::Mux => both(b.ones | c.ones, b, c),
+            Opcode::Add => Self::up_to(u32::from(a.ones) + u32::from(b.ones)),
+            Opcode::MulLow => Self::up_to(product),
+            Opcode::MulHigh => Self::up_to(product >> 16),
+            Opcode::Max => Self::number(a.ones | b.ones),
+            Opcode::Equal | Opcode::Greater | Opcode::Sar(15) => Self::MASK,
+            Opcode::Shl(by) => Self::number(a.ones << by),
+            Opcode::Shr(by) => Self::number(a.ones >> by),
+            Opcode::Copy | Opcode::Half(_) | Opcode::Shuffle => a,
+            Opcode::Sub | Opcode::Sar(_) | Opcode::Lookup => Self::number(!0),
+        }
+    }
+}
+
+pub struct Graph {
+    gates: Vec<Gate>,
+    facts: Vec<Facts>,
+    constants: Vec<Vector>,
+    known_ops: FxHashMap<(Opcode, [Id; 3]), Id>,
+    known_constants: FxHashMap<Vector, Id>,
+}
+
+impl Graph {
+    pub fn new() -> Self {
+        let (gates, facts, constants, known_ops, known_constants) = Default::default();
+        let mut graph = Self { gates, facts, constants, known_ops, known_constants };
+        assert_eq!([graph.splat(0), graph.splat(!0)], [ZERO, ONES]);
+        graph
+    }
+
+    pub fn len(&self) -> usize {
+        self.gates.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
+        (0..self.gates.len() as u32).map(Id)
+    }
+
+    pub fn gate(&self, id: Id) -> Gate {
+        self.gates[id.index()]
+    }
+
+    pub fn operands(&self, id: Id) -> &[Id] {
+        match &self.gates[id.index()] {
+            Gate::Op(opcode, operands) => &operands[..opcode.arity()],
+            _ => &[],
+        }
+    }
+
+    pub fn facts(&self, id: Id) -> Facts {
+        self.facts[id.index()]
+    }
+
+    pub fn ones(&self, id: Id) -> u16 {
+        self.facts(id).ones
+    }
+
+    pub fn is_mask(&self, id: Id) -> bool {
+        self.facts(id).is_mask
+    }
+
+    pub fn value(&self, id: Id) -> Option<&Vector> {
+        match self.gate(id) {
+            Gate::Const(index) => Some(&self.constants[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// The value of a constant that is the same in all lanes.
+    fn uniform(&self, id: Id) -> Option<u16> {
+        self.value(id).filter(|value| **value == Vector::splat(value.0[0])).map(|value| value.0[0])
+    }
+
+    /// The gate of which this one is the inverse.
+    pub fn inverted(&self, id: Id) -> Option<Id> {
+        match self.gate(id) {
+            Gate::Op(Opcode::Xor, [inner, ONES, _]) => Some(inner),
+            _ => None,
+        }
+    }
+
+    fn push(&mut self, gate: Gate, facts: Facts) -> Id {
+        self.gates.push(gate);
+        self.facts.push(facts);
+        Id(self.gates.len() as u32 - 1)
+    }
+
+    pub fn state(&mut self, facts: Facts) -> Id {
+        self.push(Gate::State, facts)
+    }
+
+    pub fn constant(&mut self, value: Vector) -> Id {
+        if let Some(&id) = self.known_constants.get(&value) {
+            return id;
+        }
+        let ones = value.0.iter().fold(0, |ones, lane| ones | lane);
+        let is_mask = value.0.iter().all(|lane| matches!(lane, 0 | 0xffff));
+        let id = self.push(Gate::Const(self.constants.len() as u32), Facts { ones, is_mask });
+        self.constants.push(value);
+        self.known_constants.insert(value, id);
+        id
+    }
+
+    pub fn splat(&mut self, value: u16) -> Id {
+        self.constant(Vector::splat(value))
+    }
+
+    pub fn unary(&mut self, opcode: Opcode, a: Id) -> Id {
+        self.op(opcode, [a, ZERO, ZERO])
+    }
+
+    pub fn binary(&mut self, opcode: Opcode, a: Id, b: Id) -> Id {
+        self.op(opcode, [a, b, ZERO])
+    }
+
+    /// An operation whose second operand is a constant.
+    pub fn with(&mut self, opcode: Opcode, a: Id, constant: u16) -> Id {
+        let b = self.splat(constant);
+        self.binary(opcode, a, b)
+    }
+
+    pub fn not(&mut self, a: Id) -> Id {
+        self.binary(Opcode::Xor, a, ONES)
+    }
+
+    pub fn and(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Opcode::And, a, b)
+    }
+
+    pub fn or(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Opcode::Or, a, b)
+    }
+
+    pub fn mux(&mut self, select: Id, then: Id, otherwise: Id) -> Id {
+        self.op(Opcode::Mux, [select, then, otherwise])
+    }
+
+    /// The gate that computes an operation, which may be a simpler one or one that exists.
+    pub fn op(&mut self, opcode: Opcode, mut operands: [Id; 3]) -> Id {
+        if let [Some(a), Some(b), Some(c)] = operands.map(|id| self.value(id)) {
+            return self.constant(opcode.apply(a, b, c));
+        }
+        // One order for equal operations, with a constant last.
+        let rank = |id: Id| (self.value(id).is_some(), id);
+        if opcode.commutes() && rank(operands[0]) > rank(operands[1]) {
+            operands.swap(0, 1);
+        }
+        if let Some(&id) = self.known_ops.get(&(opcode, operands)) {
+            return id;
+        }
+        let facts = Facts::after(opcode, operands.map(|id| self.facts(id)));
+        let simpler = if facts.ones == 0 { Some(ZERO) } else { self.simplify(opcode, operands) };
+        let id = simpler.unwrap_or_else(|| self.push(Gate::Op(opcode, operands), facts));
+        self.known_ops.insert((opcode, operands), id);
+        id
+    }
+
+    /// Inversions move towards the users, where a mux or an `AndNot` absorbs them.
+    fn simplify(&mut self, opcode: Opcode, [a, b, c]: [Id; 3]) -> Option<Id> {
+        use Opcode::{Add, And, AndNot, Equal, Greater, Max, Or, Sar, Shl, Shr, Sub, Xor};
+        let constant = self.uniform(b);
+        Some(match (opcode, self.inverted(a), self.inverted(b)) {
+            (Opcode::Mux, ..) => return self.simplify_mux(a, b, c),
+            (Shl(0) | Shr(0) | Sar(0), ..) => a,
+            (Or | Xor | Add | Sub | Max, ..) if b == ZERO => a,
+            (And | Or | Max, ..) if a == b => a,
+            (Xor | Sub | AndNot | Greater, ..) if a == b => ZERO,
+            (Equal, ..) if a == b => ONES,
+            (Or, ..) if b == ONES => ONES,
+            (And, ..) if constant.is_some_and(|kept| self.ones(a) & !kept == 0) => a,
+            (Equal, ..) if constant.is_some_and(|value| value & !self.ones(a) != 0) => ZERO,
+            (Opcode::MulLow, ..) if constant == Some(1) => a,
+            (AndNot, ..) if self.value(a).is_some() || b == ONES => {
+                let kept = self.not(a);
+                self.and(kept, b)
+            }
+            (AndNot, Some(a), _) => self.and(a, b),
+            (AndNot, _, Some(b)) => self.inverse_of(Or, a, b),
+            (And, Some(a), Some(b)) => self.inverse_of(Or, a, b),
+            (And, Some(a), _) => self.binary(AndNot, a, b),
+            (And, _, Some(b)) => self.binary(AndNot, b, a),
+            (Or, Some(a), Some(b)) => self.inverse_of(And, a, b),
+            (Or, Some(a), _) => self.inverse_of(AndNot, b, a),
+            (Or, _, Some(b)) => self.inverse_of(AndNot, a, b),
+            (Xor, Some(a), _) if b == ONES => a,
+            (Xor, Some(a), _) => self.inverse_of(Xor, a, b),
+            (Xor, _, Some(b)) => self.inverse_of(Xor, a, b),
+            _ => return self.simplify_nested(opcode, a, constant),
+        })
+    }
+
+    /// Rules for an operation with a constant, on the result of another.
+    fn simplify_nested(&mut self, opcode: Opcode, a: Id, constant: Option<u16>) -> Option<Id> {
+        use Opcode::{And, Equal, Shl, Shr};
+        let Gate::Op(inner, [x, y, _]) = self.gate(a) else { return None };
+        Some(match (opcode, inner, constant, self.uniform(y)) {
+            (And, And, Some(outer), Some(inner)) => self.with(And, x, outer & inner),
+            // A mask that was turned into a number and is tested again.
+            (Equal, And, Some(0), Some(_)) if self.is_mask(x) => self.not(x),
+            (Equal, And, Some(outer), Some(inner)) if outer == inner && self.is_mask(x) => x,
+            (Shl(by), Shl(first), ..) if by + first < 16 => self.unary(Shl(by + first), x),
+            (Shr(by), Shr(first), ..) if by + first < 16 => self.unary(Shr(by + first), x),
+            _ => return None,
+        })
+    }
+
+    fn simplify_mux(&mut self, select: Id, then: Id, otherwise: Id) -> Option<Id> {
+        if let Some(inner) = self.inverted(select) {
+            return Some(self.mux(inner, otherwise, then));
+        }
+        Some(match (self.gate(then), self.gate(otherwise)) {
+            _ if select == ONES || then == otherwise => then,
+            _ if select == ZERO => otherwise,
+            _ if otherwise == ZERO || otherwise == select => self.and(select, then),
+            _ if then == ZERO => self.binary(Opcode::AndNot, select, otherwise),
+            _ if then == ONES || then == select => self.or(select, otherwise),
+            _ if otherwise == ONES => self.inverse_of(Opcode::AndNot, then, select),
+            (Gate::Op(Opcode::Mux, [inner, then, _]), _) if inner == select => {
+                self.mux(select, then, otherwise)
+            }
+            (_, Gate::Op(Opcode::Mux, [inner, _, otherwise])) if inner == select => {
+                self.mux(select, then, otherwise)
+            }
+            _ => return None,
+        })
+    }
+
+    fn inverse_of(&mut self, opcode: Opcode, a: Id, b: Id) -> Id {
+        let result = self.binary(opcode, a, b);
+        self.not(result)
+    }
+}

@@ -1,0 +1,207 @@
+//! Finds the conditions under which each operation is needed at all.
+//!
+//! An operation whose result reaches the stores only through one arm of a mux, or only into
+//! registers with one enable, can be skipped whenever no lane chooses that arm or has that enable.
+//! Its result is then garbage, which nothing that matters reads. This is what makes an idle unit, or
+//! the datapath of an instruction that no lane runs, nearly free.
+
+use rustc_hash::FxHashMap;
+
+use super::gather::source_lanes;
+use super::graph::{Gate, Graph, Id, ONES};
+use super::vector::{LaneSet, Opcode};
+
+/// The fewest operations that are worth a test and a branch.
+pub const WORTH_GUARDING: usize = 8;
+/// The most conditions that are tracked for one operation.
+const MOST_CONDITIONS: usize = 11;
+
+/// What a tape is for: it stores `value` into `slot`, in the lanes where `enable` is set.
+#[derive(Clone, Copy, Debug)]
+pub struct Store {
+    pub slot: u32,
+    pub enable: Id,
+    pub value: Id,
+    /// The other lanes of the slot matter, and keep their value.
+    pub keeps: bool,
+    /// The lanes that are in use.
+    pub lanes: LaneSet,
+}
+
+/// Some lane of a mask is set, or if not `set`, clear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Condition {
+    pub mask: Id,
+    pub set: bool,
+}
+
+/// Operations that are skipped together. Region 0 is the whole tape.
+#[derive(Clone, Copy)]
+pub struct Region {
+    pub parent: usize,
+    pub depth: usize,
+    pub condition: Condition,
+}
+
+pub struct Guards {
+    /// Each comes after its parent.
+    pub regions: Vec<Region>,
+    /// The region of each gate that the stores need.
+    pub of_gate: Vec<Option<u32>>,
+    pub of_store: Vec<usize>,
+    /// For each gate, the lanes that matter.
+    pub lanes: Vec<LaneSet>,
+}
+
+/// Conditions that all hold whenever a result is needed. Leaving one out is always safe.
+#[derive(Clone, Copy)]
+struct Need {
+    len: usize,
+    conditions: [Condition; MOST_CONDITIONS],
+}
+
+impl Need {
+    const ALWAYS: Self =
+        Self { len: 0, conditions: [Condition { mask: ONES, set: true }; MOST_CONDITIONS] };
+
+    fn all(&self) -> &[Condition] {
+        &self.conditions[..self.len]
+    }
+
+    /// Adds a condition, and those that it implies.
+    fn and(mut self, graph: &Graph, mask: Id, set: bool) -> Self {
+        if let Some(inner) = graph.inverted(mask) {
+            return self.and(graph, inner, !set);
+        }
+        let condition = Condition { mask, set };
+        let tells = graph.is_mask(mask) && graph.value(mask).is_none();
+        if !tells || self.len == MOST_CONDITIONS || self.all().contains(&condition) {
+            return self;
+        }
+        self.conditions[self.len] = condition;
+        self.len += 1;
+        match (graph.gate(mask), set) {
+            (Gate::Op(Opcode::And, [a, b, _]), true) => {
+                self.and(graph, a, true).and(graph, b, true)
+            }
+            (Gate::Op(Opcode::AndNot, [_, b, _]), true) => self.and(graph, b, true),
+            _ => self,
+        }
+    }
+
+    fn common(&self, other: &Self) -> Self {
+        let mut common = Self::ALWAYS;
+        for condition in self.all().iter().filter(|condition| other.all().contains(condition)) {
+            common.conditions[common.len] = *condition;
+            common.len += 1;
+        }
+        common
+    }
+}
+
+impl Guards {
+    pub fn new(graph: &Graph, stores: &[Store]) -> Self {
+        let store_needs: Vec<_> =
+            stores.iter().map(|store| Need::ALWAYS.and(graph, store.enable, true)).collect();
+        let (needs, lanes) = propagate(graph, stores, &store_needs);
+        let ops = || graph.ids().filter(|&id| !graph.operands(id).is_empty());
+        let op_needs = || ops().filter_map(|id| needs[id.index()].as_ref());
+        let weights = weigh(graph, op_needs().chain(&store_needs));
+
+        // Conditions nest, with the one that covers the most outermost.
+        let root = Region { parent: 0, depth: 0, condition: Need::ALWAYS.conditions[0] };
+        let (mut regions, mut sizes) = (vec![root], vec![0]);
+        let mut known = FxHashMap::default();
+        let mut region_of = |need: &Need| {
+            let weighed =
+                need.all().iter().filter_map(|c| Some((usize::MAX - weights.get(c)?, *c)));
+            let mut path: Vec<_> = weighed.collect();
+            path.sort_unstable();
+            path.into_iter().fold(0, |parent: usize, (_, condition)| {
+                let region = *known.entry((parent, condition)).or_insert_with(|| {
+                    regions.push(Region { parent, depth: regions[parent].depth + 1, condition });
+                    sizes.push(0);
+                    regions.len() - 1
+                });
+                sizes[region] += 1;
+                region
+            })
+        };
+        let mut of_gate = vec![None; graph.len()];
+        for id in ops() {
+            of_gate[id.index()] = needs[id.index()].as_ref().map(|need| region_of(need) as u32);
+        }
+        let mut of_store: Vec<usize> = store_needs.iter().map(region_of).collect();
+
+        let mut kept: Vec<usize> = vec![0];
+        for (index, region) in regions.iter().enumerate().skip(1) {
+            kept.push(if sizes[index] < WORTH_GUARDING { kept[region.parent] } else { index });
+        }
+        of_gate.iter_mut().flatten().for_each(|region| *region = kept[*region as usize] as u32);
+        of_store.iter_mut().for_each(|region| *region = kept[*region]);
+        Self { regions, of_gate, of_store, lanes }
+    }
+}
+
+/// Walks back from the stores, to find when and in which lanes each gate is needed.
+fn propagate(
+    graph: &Graph,
+    stores: &[Store],
+    store_needs: &[Need],
+) -> (Vec<Option<Need>>, Vec<LaneSet>) {
+    let mut found: Vec<(Option<Need>, LaneSet)> = vec![(None, 0); graph.len()];
+    let demand = |found: &mut [(Option<Need>, LaneSet)], id: Id, need: Need, lanes: LaneSet| {
+        let (old, old_lanes) = &found[id.index()];
+        found[id.index()] = (Some(old.map_or(need, |old| old.common(&need))), old_lanes | lanes);
+    };
+    for (store, &need) in stores.iter().zip(store_needs) {
+        demand(&mut found, store.enable, Need::ALWAYS, store.lanes);
+        demand(&mut found, store.value, need, store.lanes);
+    }
+    let mut depths = vec![0u32; graph.len()];
+    for id in graph.ids() {
+        let operands = graph.operands(id).iter();
+        depths[id.index()] = operands.map(|o| depths[o.index()] + 1).max().unwrap_or(0);
+    }
+    for id in graph.ids().rev() {
+        let ((Some(need), lanes), Gate::Op(opcode, [a, b, c])) =
+            (found[id.index()], graph.gate(id))
+        else {
+            continue;
+        };
+        // Of two masks, the one with less logic behind it guards the other.
+        let rank = |id: Id| (!graph.is_mask(id), depths[id.index()]);
+        let needs = match opcode {
+            // A long chain of choices would fill every set with conditions that nearly always hold.
+            Opcode::Mux if matches!(graph.gate(c), Gate::Op(Opcode::Mux, _)) => {
+                [need, need.and(graph, a, true), need]
+            }
+            Opcode::Mux => [need, need.and(graph, a, true), need.and(graph, a, false)],
+            Opcode::And if rank(a) <= rank(b) => [need, need.and(graph, a, true), need],
+            Opcode::AndNot if !graph.is_mask(b) => [need, need.and(graph, a, false), need],
+            Opcode::And | Opcode::AndNot => [need.and(graph, b, true), need, need],
+            _ => [need; 3],
+        };
+        let lanes = [source_lanes(graph, opcode, b, lanes), lanes, lanes];
+        for (index, &operand) in graph.operands(id).iter().enumerate() {
+            demand(&mut found, operand, needs[index], lanes[index]);
+        }
+    }
+    found.into_iter().unzip()
+}
+
+/// The conditions that are worth testing, each with the number of operations that it covers.
+fn weigh<'a>(graph: &Graph, needs: impl Iterator<Item = &'a Need>) -> FxHashMap<Condition, usize> {
+    let mut weights = FxHashMap::<Condition, usize>::default();
+    needs.flat_map(Need::all).for_each(|&condition| *weights.entry(condition).or_default() += 1);
+    weights.retain(|_, weight| *weight >= WORTH_GUARDING);
+    let mut kept = weights.clone();
+    for (strong, weight) in &weights {
+        for weak in Need::ALWAYS.and(graph, strong.mask, strong.set).all().iter().skip(1) {
+            if weights.get(weak).is_some_and(|&covered| covered < weight + WORTH_GUARDING) {
+                kept.remove(weak);
+            }
+        }
+    }
+    kept
+}

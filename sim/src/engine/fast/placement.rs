@@ -1,0 +1,178 @@
+//! Gives every instance of every module a lane in a tile.
+//!
+//! A *tile* is up to sixteen instances of one module that are evaluated together. Any placement
+//! gives the same results. A child that keeps its parent's lane costs nothing at its ports and is
+//! optimised together with the parent; where the parent leaves lanes empty, instances from anywhere
+//! in the hierarchy are *packed* side by side, at the price of moving their ports between lanes.
+
+use tesla_export::netlist::{Module, Netlist, NodeId, Op};
+
+use super::vector::{LANES, LIMB_BITS, LaneSet};
+
+/// Operations that it takes to move one limb of a port between lanes.
+const PORT_COST: usize = 3;
+
+/// Where an instance is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat {
+    pub tile: usize,
+    pub lane: usize,
+}
+
+pub struct Tile {
+    /// An index into the netlist's modules.
+    pub module: usize,
+    /// For each lane, its parent, and its index among that parent's instances. Empty for the top.
+    pub parents: Vec<(Seat, usize)>,
+    /// For each of the module's instances, its seat for each lane.
+    pub children: Vec<Vec<Seat>>,
+    pub packed: bool,
+}
+
+impl Tile {
+    fn len(&self) -> usize {
+        self.parents.len().max(1)
+    }
+
+    pub fn lanes(&self) -> LaneSet {
+        LaneSet::MAX >> (LANES - self.len())
+    }
+}
+
+/// A node of a tile's module.
+pub type TileNode = (usize, NodeId);
+
+pub struct Placement {
+    /// The top comes first.
+    pub tiles: Vec<Tile>,
+    /// Every node of every tile, each after all that it is computed from.
+    pub order: Vec<(usize, usize)>,
+}
+
+impl Placement {
+    /// Fails with the name of a module on a combinational loop.
+    pub fn new(netlist: &Netlist) -> Result<Self, &'static str> {
+        let mut may_pack = vec![true; netlist.modules().len()];
+        loop {
+            let mut placement = Self { tiles: place(netlist, &may_pack), order: vec![] };
+            let Err(cycle) = placement.sort(netlist) else { return Ok(placement) };
+            // One lane feeds another within a clock, as in a chain: these cannot run together.
+            let tiles = cycle.iter().map(|&tile| &placement.tiles[tile]);
+            match tiles.filter(|tile| tile.packed).map(|tile| tile.module).min() {
+                Some(module) => may_pack[module] = false,
+                None => return Err(netlist.modules()[placement.tiles[cycle[0]].module].name),
+            }
+        }
+    }
+
+    /// For a pin that another tile drives: the driving node and its lane, for each lane of this one.
+    pub fn drivers(&self, netlist: &Netlist, tile: usize, op: &Op) -> Vec<(TileNode, usize)> {
+        let module = |seat: Seat| &netlist.modules()[self.tiles[seat.tile].module];
+        let at = |seat: Seat, node| ((seat.tile, node), seat.lane);
+        match *op {
+            Op::Input(pin) => (self.tiles[tile].parents.iter())
+                .map(|&(seat, instance)| at(seat, module(seat).instances[instance].inputs[pin]))
+                .collect(),
+            Op::Output { instance, pin } => (self.tiles[tile].children[instance].iter())
+                .map(|&seat| at(seat, module(seat).outputs[pin]))
+                .collect(),
+            _ => vec![],
+        }
+    }
+
+    /// Fills in the order, or fails with the tiles on a cycle.
+    fn sort(&mut self, netlist: &Netlist) -> Result<(), Vec<usize>> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Mark {
+            New,
+            Open,
+            Done,
+        }
+        let nodes = |tile: &Tile| &netlist.modules()[tile.module].nodes;
+        let mut marks: Vec<_> =
+            self.tiles.iter().map(|t| vec![Mark::New; nodes(t).len()]).collect();
+        // An entry is visited twice: to open the node, and to finish it after its operands.
+        let mut stack: Vec<(usize, usize, bool)> = vec![];
+        for (tile, marks) in marks.iter().enumerate().rev() {
+            stack.extend((0..marks.len()).rev().map(|node| (tile, node, false)));
+        }
+        while let Some((tile, node, finish)) = stack.pop() {
+            match marks[tile][node] {
+                Mark::Done => {}
+                Mark::Open if finish => {
+                    marks[tile][node] = Mark::Done;
+                    self.order.push((tile, node));
+                }
+                Mark::Open => {
+                    let path = stack.iter().rev().filter(|entry| entry.2);
+                    let cycle = path.take_while(|entry| (entry.0, entry.1) != (tile, node));
+                    return Err(cycle.map(|entry| entry.0).chain([tile]).collect());
+                }
+                Mark::New => {
+                    marks[tile][node] = Mark::Open;
+                    stack.push((tile, node, true));
+                    let op = &nodes(&self.tiles[tile])[node].op;
+                    let drivers = self.drivers(netlist, tile, op).into_iter().map(|from| from.0);
+                    let needed = op.operands().map(|operand| (tile, operand)).chain(drivers);
+                    stack.extend(needed.map(|(tile, node)| (tile, node.index(), false)));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn place(netlist: &Netlist, may_pack: &[bool]) -> Vec<Tile> {
+    let modules = netlist.modules();
+    let sizes = sizes(modules);
+    let mut tiles: Vec<Tile> = vec![];
+    // For each module, its instances, grouped by the parent's tile and their place in it.
+    let mut sites: Vec<Vec<Vec<(Seat, usize)>>> = vec![vec![]; modules.len()];
+    sites[netlist.top_id().index()].push(vec![]);
+    for (index, module) in modules.iter().enumerate().rev() {
+        let (full, partial): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut sites[index]).into_iter().partition(|site| site.len() == LANES);
+        let together: Vec<_> = partial.concat().chunks(LANES).map(<[_]>::to_vec).collect();
+        let ports: usize =
+            module.inputs.iter().chain(&module.outputs).map(|&pin| limbs(module[pin].width)).sum();
+        // Packing also gives up the constants and the sharing that the parent would have brought.
+        let packed_cost = together.len() * sizes[index] * 3 / 2 + partial.len() * ports * PORT_COST;
+        let pack =
+            may_pack[index] && !together.is_empty() && packed_cost < partial.len() * sizes[index];
+        let rest = if pack { together } else { partial };
+        let full = full.into_iter().map(|site| (site, false));
+        for (parents, packed) in full.chain(rest.into_iter().map(|site| (site, pack))) {
+            let tile = tiles.len();
+            for (lane, &(parent, instance)) in parents.iter().enumerate() {
+                tiles[parent.tile].children[instance][parent.lane] = Seat { tile, lane };
+            }
+            let seats: Vec<_> = (0..parents.len().max(1)).map(|lane| Seat { tile, lane }).collect();
+            for (place, instance) in module.instances.iter().enumerate() {
+                sites[instance.module.index()].push(seats.iter().map(|&s| (s, place)).collect());
+            }
+            let children = vec![seats; module.instances.len()];
+            tiles.push(Tile { module: index, parents, children, packed });
+        }
+    }
+    tiles
+}
+
+fn limbs(width: usize) -> usize {
+    width.div_ceil(LIMB_BITS)
+}
+
+/// Roughly how many operations each module takes, with all that is below it.
+fn sizes(modules: &[Module]) -> Vec<usize> {
+    let mut sizes: Vec<usize> = vec![];
+    for module in modules {
+        let own = module.nodes.iter().map(|node| match &node.op {
+            Op::Const(_) | Op::Input(_) | Op::Output { .. } => 0,
+            Op::Concat(parts) => parts.len(),
+            Op::Binary(..) | Op::Register(_) => 2 * limbs(node.width),
+            _ => limbs(node.width),
+        });
+        let below = module.instances.iter().map(|instance| sizes[instance.module.index()]);
+        sizes.push(own.chain(below).sum());
+    }
+    sizes
+}

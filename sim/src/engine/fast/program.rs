@@ -1,0 +1,63 @@
+//! A tape that is ready to run: as native code where the host has AVX2, else interpreted.
+
+use memmap2::{Mmap, MmapMut};
+
+use super::codegen::generate;
+use super::tape::{Step, Tape};
+use super::vector::Vector;
+
+pub enum Program {
+    Interpreted(Tape),
+    Native {
+        code: Mmap,
+        /// The code touches no slot from this one up.
+        slots: usize,
+    },
+}
+
+/// Whether this host can run the code that [`generate`] makes.
+pub fn host_has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return cfg!(unix) && std::is_x86_feature_detected!("avx2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+impl Program {
+    /// Falls back on the interpreter if the host cannot run, or does not allow, generated code.
+    pub fn new(tape: Tape, native: bool) -> Self {
+        let stored = tape.steps.iter().filter_map(|step| match step {
+            Step::Store { slot, .. } => Some(slot),
+            _ => None,
+        });
+        let slots = tape.homes.iter().chain(stored).max().map_or(0, |&last| last as usize + 1);
+        let addressable = i32::try_from(slots * size_of::<Vector>()).is_ok();
+        let map = |code: Vec<u8>| {
+            let mut pages = MmapMut::map_anon(code.len())?;
+            pages.copy_from_slice(&code);
+            pages.make_exec()
+        };
+        match (native && addressable && host_has_avx2()).then(|| map(generate(&tape))) {
+            Some(Ok(code)) => Self::Native { code, slots },
+            _ => Self::Interpreted(tape),
+        }
+    }
+
+    pub fn run(&self, vectors: &mut [Vector]) {
+        match self {
+            Self::Interpreted(tape) => tape.run(vectors),
+            Self::Native { code, slots } => call(code, &mut vectors[..*slots]),
+        }
+    }
+}
+
+#[expect(unsafe_code, reason = "generated code can only be called through a raw pointer")]
+fn call(code: &Mmap, vectors: &mut [Vector]) {
+    // SAFETY: `Program::new` mapped what `generate` made, on a System V host with AVX2. That is one
+    // function that only jumps forwards, changes no register that the caller keeps, and addresses
+    // nothing but aligned slots at fixed offsets from its argument, all of which are in `vectors`.
+    unsafe {
+        let function: extern "C" fn(*mut Vector) = std::mem::transmute(code.as_ptr());
+        function(vectors.as_mut_ptr());
+    }
+}

@@ -1,0 +1,233 @@
+//! A straight run of vector operations with forward skips, and its portable interpreter.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::graph::{Gate, Graph, Id, ONES};
+use super::guards::{Store, WORTH_GUARDING};
+use super::order::{Entry, order};
+use super::vector::{LaneSet, Opcode, Vector};
+
+/// A value on a tape: an index into its `homes`.
+pub type Value = u32;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// Unused operands repeat the first.
+    Op { opcode: Opcode, result: Value, operands: [Value; 3] },
+    /// Writes a slot, in the lanes of `mask` or in all.
+    Store { slot: u32, mask: Option<Value>, value: Value },
+    /// Skips `length` steps unless one of the mask's `lanes` is `set`.
+    Guard { mask: Value, set: bool, lanes: LaneSet, length: u32 },
+}
+
+impl Step {
+    pub fn operands(&self) -> impl Iterator<Item = Value> + use<> {
+        let (operands, count) = match *self {
+            Self::Op { opcode, operands, .. } => (operands, opcode.arity()),
+            Self::Store { mask: Some(mask), value, .. } => ([value, mask, mask], 2),
+            Self::Store { value, .. } | Self::Guard { mask: value, .. } => ([value; 3], 1),
+        };
+        operands.into_iter().take(count)
+    }
+}
+
+/// The vectors that tapes work on.
+#[derive(Clone, Default)]
+pub struct Slots {
+    pub vectors: Vec<Vector>,
+    /// The slots of state and constants.
+    of_gate: FxHashMap<Id, u32>,
+    /// Slots for intermediate results, which all tapes share.
+    scratch: Vec<u32>,
+}
+
+impl Slots {
+    pub fn add(&mut self) -> u32 {
+        self.vectors.push(Vector::default());
+        self.vectors.len() as u32 - 1
+    }
+
+    /// The slot of state or a constant. One that is new gets the next.
+    pub fn of(&mut self, graph: &Graph, id: Id) -> u32 {
+        *self.of_gate.entry(id).or_insert_with(|| {
+            self.vectors.push(graph.value(id).copied().unwrap_or_default());
+            self.vectors.len() as u32 - 1
+        })
+    }
+}
+
+pub struct Tape {
+    pub steps: Vec<Step>,
+    /// The slot of each value. Results share slots with others that are dead by then.
+    pub homes: Vec<u32>,
+}
+
+impl Tape {
+    /// The tape that does all the stores as if at the same instant.
+    pub fn new(graph: &Graph, stores: &[Store], slots: &mut Slots) -> Self {
+        let mut writer = Writer { graph, slots, values: vec![None; graph.len()], homes: vec![] };
+        let steps: Vec<Step> = order(graph, stores).into_iter().map(|e| writer.step(e)).collect();
+        let mut homes = writer.homes;
+        let steps = delay_early_stores(&steps, &mut homes, stores);
+        let homes = share_scratch(&steps, homes, slots);
+        Self { steps, homes }
+    }
+
+    pub fn run(&self, vectors: &mut [Vector]) {
+        let home = |value: Value| self.homes[value as usize] as usize;
+        let mut next = 0;
+        while let Some(&step) = self.steps.get(next) {
+            next += 1;
+            match step {
+                Step::Op { opcode, result, operands: [a, b, c] } => {
+                    vectors[home(result)] =
+                        opcode.apply(&vectors[home(a)], &vectors[home(b)], &vectors[home(c)]);
+                }
+                Step::Store { slot, mask: None, value } => {
+                    vectors[slot as usize] = vectors[home(value)];
+                }
+                Step::Store { slot, mask: Some(mask), value } => {
+                    let (mask, old) = (&vectors[home(mask)], &vectors[slot as usize]);
+                    vectors[slot as usize] = Opcode::Mux.apply(mask, &vectors[home(value)], old);
+                }
+                Step::Guard { mask, set, lanes, length } => {
+                    let found = vectors[home(mask)].lanes();
+                    if lanes & if set { found } else { !found } == 0 {
+                        next += length as usize;
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Numbers the values. Until scratch slots are shared out, results have no home.
+struct Writer<'a> {
+    graph: &'a Graph,
+    slots: &'a mut Slots,
+    values: Vec<Option<Value>>,
+    homes: Vec<Option<u32>>,
+}
+
+impl Writer<'_> {
+    fn value(&mut self, id: Id) -> Value {
+        *self.values[id.index()].get_or_insert_with(|| {
+            let is_result = matches!(self.graph.gate(id), Gate::Op(..));
+            self.homes.push((!is_result).then(|| self.slots.of(self.graph, id)));
+            self.homes.len() as Value - 1
+        })
+    }
+
+    fn step(&mut self, entry: Entry) -> Step {
+        match entry {
+            Entry::Op(id) => {
+                let Gate::Op(opcode, operands) = self.graph.gate(id) else {
+                    unreachable!("only operations are put in order")
+                };
+                let operand = |i| self.value(operands[if i < opcode.arity() { i } else { 0 }]);
+                Step::Op { opcode, operands: [0, 1, 2].map(operand), result: self.value(id) }
+            }
+            Entry::Store(Store { slot, enable, value, keeps, .. }) => {
+                let mask = (keeps && enable != ONES).then(|| self.value(enable));
+                Step::Store { slot, mask, value: self.value(value) }
+            }
+            Entry::Guard(condition, lanes, length) => {
+                let mask = self.value(condition.mask);
+                Step::Guard { mask, set: condition.set, lanes, length: length as u32 }
+            }
+        }
+    }
+}
+
+/// Registers are written in place. A store that comes before the last read of its slot moves to
+/// just after that read, outside all guards, together with the others that have its mask.
+fn delay_early_stores(steps: &[Step], homes: &mut Vec<Option<u32>>, stores: &[Store]) -> Vec<Step> {
+    let mut last_read = FxHashMap::default();
+    for (at, step) in steps.iter().enumerate() {
+        last_read.extend(step.operands().filter_map(|v| homes[v as usize]).map(|slot| (slot, at)));
+    }
+    let read_after = |slot, at| last_read.get(&slot).copied().filter(|&read| read > at);
+    let mut due = FxHashMap::default();
+    for (at, step) in steps.iter().enumerate() {
+        if let Step::Store { slot, mask: Some(mask), .. } = *step {
+            let due = due.entry(mask).or_insert(0);
+            *due = read_after(slot, at).unwrap_or(0).max(*due);
+        }
+    }
+    let lanes_of: FxHashMap<_, _> = stores.iter().map(|store| (store.slot, store.lanes)).collect();
+
+    // State that a delayed store reads may be overwritten meanwhile, so it is copied.
+    let mut copy = |value: Value, into: &mut Vec<Step>| {
+        if homes[value as usize].is_none() {
+            return value;
+        }
+        homes.push(None);
+        let result = homes.len() as Value - 1;
+        into.push(Step::Op { opcode: Opcode::Copy, result, operands: [value; 3] });
+        result
+    };
+    let (mut head, mut body, mut masks) = (vec![], vec![], FxHashMap::default());
+    let mut waiting = BTreeMap::<(usize, Option<Value>), (LaneSet, Vec<Step>)>::new();
+    // The guards that are open: where each is in the body, and its last step.
+    let mut open: Vec<(usize, usize)> = vec![];
+    for (at, &step) in steps.iter().enumerate() {
+        match step {
+            Step::Store { slot, mask, value } if let Some(read) = read_after(slot, at) => {
+                let read = mask.map_or(read, |mask| due[&mask]);
+                let mask = mask.map(|m| *masks.entry(m).or_insert_with(|| copy(m, &mut head)));
+                let (lanes, group) = waiting.entry((read, mask)).or_default();
+                *lanes |= lanes_of[&slot];
+                group.push(Step::Store { slot, mask, value: copy(value, &mut body) });
+            }
+            Step::Guard { length, .. } => {
+                open.push((body.len(), at + length as usize));
+                body.push(step);
+            }
+            _ => body.push(step),
+        }
+        while let Some((start, _)) = open.pop_if(|guard| guard.1 == at) {
+            let covered = (body.len() - start - 1) as u32;
+            if let Step::Guard { length, .. } = &mut body[start] {
+                *length = covered;
+            }
+        }
+        while let Some(first) = waiting.first_entry().filter(|e| open.is_empty() && e.key().0 <= at)
+        {
+            let ((_, mask), (lanes, group)) = first.remove_entry();
+            if let Some(mask) = mask.filter(|_| 2 * group.len() >= WORTH_GUARDING) {
+                body.push(Step::Guard { mask, set: true, lanes, length: group.len() as u32 });
+            }
+            body.extend(group);
+        }
+    }
+    head.extend(body);
+    head
+}
+
+/// Gives each result a scratch slot: the one freed last, which is likely still in the cache.
+fn share_scratch(steps: &[Step], homes: Vec<Option<u32>>, slots: &mut Slots) -> Vec<u32> {
+    let mut last_use = vec![0; homes.len()];
+    for (at, step) in steps.iter().enumerate() {
+        step.operands().for_each(|value| last_use[value as usize] = at);
+    }
+    let mut shared: Vec<u32> = homes.iter().map(|home| home.unwrap_or(0)).collect();
+    let mut free: Vec<u32> = slots.scratch.iter().rev().copied().collect();
+    for (at, step) in steps.iter().enumerate() {
+        for value in step.operands().map(|value| value as usize) {
+            if homes[value].is_none() && last_use[value] == at {
+                last_use[value] = usize::MAX;
+                free.push(shared[value]);
+            }
+        }
+        if let Step::Op { result, .. } = *step {
+            shared[result as usize] = free.pop().unwrap_or_else(|| {
+                let slot = slots.add();
+                slots.scratch.push(slot);
+                slot
+            });
+        }
+    }
+    shared
+}

@@ -1,0 +1,104 @@
+//! The engines agree on every signal, edge for edge, under random inputs, clocks and resets.
+
+use tesla_export::netlist::leaves;
+use tesla_hw::prelude::*;
+use tesla_hw::reflect::{Direction, Shape};
+use tesla_sim::engine::{Engine, EngineKind};
+
+use super::Dice;
+use super::random_block::Plan;
+
+/// Compares the others with the first.
+fn agree(label: &str, engines: &mut [Engine], edges: usize, seed: u64) {
+    let mut names = vec![];
+    engines[0].for_each_signal(|signal| names.push(signal.name));
+    let look_up = |engine: &Engine| names.iter().map(|name| engine.signal(name).unwrap()).collect();
+    let signals: Vec<Vec<_>> = engines.iter().map(look_up).collect();
+    let mut dice = Dice::new(seed);
+    for edge in 0..edges {
+        stimulate(engines, &mut dice, edge < 2);
+        for (index, name) in names.iter().enumerate() {
+            let read = |which: usize| {
+                let mut words = vec![0; signals[which][index].width().div_ceil(64)];
+                engines[which].read(signals[which][index], &mut words);
+                words
+            };
+            let expected = read(0);
+            for (which, engine) in engines.iter().enumerate().skip(1) {
+                let (found, kind) = (read(which), engine.kind());
+                assert_eq!(found, expected, "{label}: `{name}` on {kind} ({which}), edge {edge}");
+            }
+        }
+        let domains = engines[0].domain_names().iter().filter(|_| edge < 2 || dice.below(4) > 0);
+        let domains = domains.map(|name| engines[0].domain(name).unwrap()).collect();
+        engines.iter_mut().for_each(|engine| engine.edge(domains).unwrap());
+    }
+}
+
+fn stimulate(engines: &mut [Engine], dice: &mut Dice, resetting: bool) {
+    for port in engines[0].ports().iter().filter(|port| port.direction == Direction::In) {
+        for leaf in leaves(&port.shape) {
+            let words = match leaf.shape {
+                Shape::Enum { variants, .. } => vec![dice.pick(variants).1],
+                Shape::Bits(1) => vec![dice.below(2) as u64],
+                shape => (0..shape.width().div_ceil(64)).map(|_| dice.word()).collect(),
+            };
+            for engine in engines.iter_mut() {
+                // Clocks are the leaves that cannot be set.
+                if let Ok(input) = engine.input(&(port.name.clone() + &leaf.path)) {
+                    engine.write(input, &words);
+                }
+            }
+        }
+    }
+    let reset = resetting || dice.below(100) == 0;
+    engines.iter_mut().for_each(|engine| engine.set_reset(reset));
+}
+
+fn in_process(make: impl Fn() -> Box<dyn Part>) -> [Engine; 3] {
+    let on = |kind| Engine::new(kind, make());
+    [on(EngineKind::RustHdl), on(EngineKind::Fast), Engine::portable(make())].map(Result::unwrap)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Payload {
+    flag: bool,
+    small: Bits<7>,
+    words: Array<Word, 2>,
+    wide: Bits<75>,
+}
+
+fn cells() -> Vec<fn() -> Box<dyn Part>> {
+    vec![
+        || Box::new(Arbiter::<Core, 24, 5>::new()),
+        || Box::new(Cast::<Payload, Bits<147>>::default()),
+        || Box::new(Delay::<Shader, Payload>::new(3)),
+        || Box::new(DualClockRam::<Core, Memory, Payload, 3>::new(8)),
+        || Box::new(Fifo::<Core, Payload>::new(5)),
+        || Box::new(Lowest::<48, 6>::new()),
+        || Box::new(Multiplier::<53, 53, 106>::default()),
+        || Box::new(Mux::<Payload, 3>::new(6)),
+        || Box::new(Ram::<Core, Bits<8>, 17>::default()),
+        || Box::new(Reg::<Core, Word>::reset_to(0x1234_5678.into())),
+        || Box::new(Rom::<Core, Bits<20>, 6>::new(|i| (i * i * 201).to_bits())),
+        || Box::new(Slice::<Core, Payload>::default()),
+        || Box::new(Stage::<Core, Payload>::default()),
+    ]
+}
+
+#[test]
+fn the_fast_engine_agrees_on_the_cells() {
+    for make in cells() {
+        let mut engines = in_process(make);
+        agree(engines[0].top_name(), &mut engines, 300, 1);
+    }
+}
+
+#[test]
+fn the_fast_engine_agrees_on_random_designs() {
+    let designs = std::env::var("TESLA_RANDOM_DESIGNS").map_or(40, |count| count.parse().unwrap());
+    for seed in 0..designs {
+        let plan = Plan::random(seed);
+        agree(&format!("design {seed}"), &mut in_process(|| plan.build()), 30, seed);
+    }
+}
