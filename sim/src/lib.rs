@@ -1,5 +1,6 @@
 //! RTL engines, the instruction-level model and the host driver.
 
+pub mod dram;
 pub mod driver;
 pub mod engine;
 pub mod memory;
