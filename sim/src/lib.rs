@@ -4,4 +4,5 @@ pub mod dram;
 pub mod driver;
 pub mod engine;
 pub mod memory;
+mod model;
 pub mod trace;

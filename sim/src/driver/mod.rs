@@ -3,6 +3,7 @@
 mod error;
 mod kind;
 mod launch;
+mod model;
 mod stats;
 
 use std::sync::Arc;
@@ -55,6 +56,7 @@ impl Device {
     /// Builds the GPU that `config` describes, and takes it out of reset.
     pub fn new(config: &Config, kind: DeviceKind) -> Result<Self, DeviceError> {
         let began = Instant::now();
+        config.validate().map_err(|error| DeviceError::Config(error.to_string()))?;
         let memory = Memory::new(config);
         let watch =
             Watch { watchdog: Self::DEFAULT_WATCHDOG, interrupt: Arc::default(), progress: None };
@@ -98,10 +100,35 @@ impl Device {
 
     /// Runs a kernel to its end.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<LaunchStats, LaunchError> {
-        launch.check(kernel)?;
-        launch.load(kernel, &self.stats.config, &mut self.memory)?;
-        let missing = format!("the {} engine cannot run kernels yet", self.kind());
-        Err(DeviceError::Engine(crate::engine::EngineError::BadDesign(missing)).into())
+        let Self { memory, watch, stats } = self;
+        let (config, name) = (&stats.config, || kernel.name.clone());
+        let (threads, shared_bytes) = (launch.check(kernel)?, launch.shared_bytes(kernel));
+        let blocks_per_sm = config
+            .occupancy(threads as usize, kernel.registers as usize, shared_bytes as usize)
+            .map_err(|cause| LaunchError::DoesNotFit { kernel: name(), cause: cause.to_string() })?
+            .blocks as u32;
+        let values = launch.load(kernel, config, memory)?;
+        let (counts, outcome) = match stats.engine {
+            DeviceKind::Model => model::run(config, kernel, values, blocks_per_sm, memory, watch),
+            DeviceKind::Rtl(engine) => {
+                let missing = format!("the {engine} engine cannot run kernels yet");
+                let missing = crate::engine::EngineError::BadDesign(missing);
+                return Err(DeviceError::Engine(missing).into());
+            }
+        };
+        let figures = LaunchStats {
+            kernel: name(),
+            completed: outcome.is_ok(),
+            grid: launch.grid,
+            block: launch.block,
+            registers: kernel.registers,
+            shared_bytes,
+            local_bytes: kernel.local_bytes,
+            blocks_per_sm,
+            counts,
+        };
+        stats.launches.push(figures.clone());
+        outcome.map(|()| figures)
     }
 
     /// The figures of every launch that has run, to its end or not.

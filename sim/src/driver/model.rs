@@ -1,0 +1,83 @@
+//! Runs a launch on the instruction-level model.
+
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use tesla_isa::host::{Counter, LaunchValues, Wait};
+use tesla_isa::{Config, Instruction, Kernel, WARP_SIZE};
+
+use super::{
+    Counts, FaultReport, Hang, LaunchError, LiveWarp, Location, Memory, Progress, ThreadFault,
+    Watch,
+};
+use crate::model::{Model, Stop, Warp};
+
+/// Runs a launch that is loaded in `memory`, and gives what was counted however it ends.
+pub(super) fn run(
+    config: &Config,
+    kernel: &Kernel,
+    values: LaunchValues,
+    blocks_per_sm: u32,
+    memory: &mut Memory,
+    watch: &mut Watch,
+) -> (Counts, Result<(), LaunchError>) {
+    let began = Instant::now();
+    let mut model = Model::new(config, values, blocks_per_sm, memory);
+    let blocks = u64::from(values.grid_x) * u64::from(values.grid_y);
+    let outcome = loop {
+        if let Err((stop, warp)) = model.advance(memory) {
+            break Err(LaunchError::Fault(fault(kernel, &values, stop, &warp).into()));
+        }
+        let (blocks_done, shader_cycles) = (model.blocks_done(), model.shader_cycles());
+        if let Some(report) = &mut watch.progress {
+            report(Progress { kernel: &kernel.name, blocks_done, blocks, shader_cycles });
+        }
+        if blocks_done == blocks {
+            break Ok(());
+        } else if watch.interrupt.load(Ordering::Relaxed) {
+            break Err(LaunchError::Interrupted(hang(kernel, &model).into()));
+        } else if (1..=shader_cycles).contains(&watch.watchdog) {
+            break Err(LaunchError::Watchdog(hang(kernel, &model).into()));
+        }
+    };
+    let counts = Counts {
+        shader_cycles: None,
+        sim_seconds: began.elapsed().as_secs_f64(),
+        counters: std::array::from_fn(|index| model.counter(Counter::ALL[index])),
+    };
+    (counts, outcome)
+}
+
+fn location(kernel: &Kernel, pc: u32) -> Location {
+    let text = |&word| {
+        Instruction::decode(word).map_or(format!(".word {word:#018x}"), |it| it.to_string())
+    };
+    let source = kernel.source(pc).map(|(file, line)| (file.into(), line));
+    Location { pc, instruction: kernel.code.get(pc as usize).map(text), source }
+}
+
+fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &Warp) -> FaultReport {
+    let index = warp.place.rank * WARP_SIZE as u32 + stop.lane;
+    let row = index / values.block_x;
+    let thread = ThreadFault {
+        sm: warp.place.sm as usize,
+        block: warp.place.block,
+        thread: [index % values.block_x, row % values.block_y, row / values.block_y],
+        location: location(kernel, warp.control.pc),
+        address: stop.address,
+    };
+    FaultReport { kernel: kernel.name.clone(), kind: stop.fault, thread: Some(thread) }
+}
+
+fn hang(kernel: &Kernel, model: &Model) -> Hang {
+    let describe = |warp: &Warp| LiveWarp {
+        sm: warp.place.sm as usize,
+        block: warp.place.block,
+        warp: warp.place.rank,
+        location: location(kernel, warp.control.pc),
+        mask: warp.control.active,
+        wait: if warp.at_barrier { Wait::Barrier } else { Wait::Turn },
+    };
+    let warps = model.live_warps().into_iter().map(describe).collect();
+    Hang { kernel: kernel.name.clone(), shader_cycles: model.shader_cycles(), warps }
+}

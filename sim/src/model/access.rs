@@ -1,0 +1,133 @@
+//! Loads and stores.
+
+use tesla_isa::host::{Counter, Fault};
+use tesla_isa::{CONSTANT_BANK_BYTES, Instruction, Op, Register, Space, WARP_SIZE};
+
+use super::lanes::{self, Lanes, each, mask_where};
+use super::traffic::{bank_replays, transactions};
+use super::warp::{Stop, Surroundings, Warp};
+
+/// Executes a load or a store in the lanes of `mask`.
+pub fn execute(
+    it: &Instruction,
+    warp: &mut Warp,
+    mask: u32,
+    around: &mut Surroundings,
+) -> Result<(), Stop> {
+    let (space, width, storing) = (it.modifiers.space, it.modifiers.width, it.op == Op::St);
+    let base = warp.registers.read(it.a);
+    let addresses = each(|lane| base[lane].wrapping_add_signed(it.offset));
+    check(it, &addresses, mask, around)?;
+
+    let (launch, bytes) = (&around.program.launch, width.bytes());
+    if space == Space::Global {
+        let counter = [Counter::GlobalLoadTransactions, Counter::GlobalStoreTransactions];
+        around.counters.add(counter[usize::from(storing)], transactions(&addresses, mask, bytes));
+    }
+    for word in 0..width.registers() {
+        let offsets = each(|lane| addresses[lane].wrapping_add(4 * word));
+        let (register, bytes) = (Register(it.d.0 + word as u8), bytes.min(4));
+        let data = storing.then(|| warp.registers.read(register));
+        let physical = match space {
+            Space::Global | Space::Shared => offsets,
+            Space::Constant => each(|lane| offsets[lane].wrapping_add(launch.constant_base)),
+            Space::Local => {
+                let slot = warp.place.sm * around.program.warps_per_sm + warp.place.slot;
+                let base = launch.local_base.wrapping_add(slot << launch.local_shift);
+                let spread =
+                    |offset: u32| (offset & !3).wrapping_mul(WARP_SIZE as u32) | offset & 3;
+                each(|lane| base.wrapping_add(spread(offsets[lane])).wrapping_add(4 * lane as u32))
+            }
+        };
+        if space == Space::Local {
+            let counter = [Counter::LocalLoadTransactions, Counter::LocalStoreTransactions];
+            around
+                .counters
+                .add(counter[usize::from(storing)], transactions(&physical, mask, bytes));
+        }
+        let loaded = if space == Space::Shared {
+            let replays = bank_replays(&physical, mask, around.program.shared_banks);
+            around.counters.add(Counter::SharedConflictReplays, replays);
+            transfer(around.shared, &physical, mask, bytes, data)
+        } else {
+            transfer(around.memory, &physical, mask, bytes, data)
+        };
+        if !storing {
+            let sign = if it.modifiers.signed { 1 << (8 * bytes - 1) } else { 0 };
+            let extended = each(|lane| (loaded[lane] ^ sign).wrapping_sub(sign));
+            warp.registers.write(register, &extended, mask);
+        }
+    }
+    Ok(())
+}
+
+/// Finds the lowest lane whose address is misaligned or outside its space.
+fn check(
+    it: &Instruction,
+    addresses: &Lanes,
+    mask: u32,
+    around: &Surroundings,
+) -> Result<(), Stop> {
+    let (launch, bytes) = (&around.program.launch, it.modifiers.width.bytes());
+    let (start, end, outside) = match it.modifiers.space {
+        Space::Global => (launch.memory_base, launch.memory_limit, Fault::GlobalAddress),
+        Space::Shared => (0, launch.shared_bytes, Fault::SharedAddress),
+        Space::Local => (0, launch.local_bytes, Fault::LocalAddress),
+        Space::Constant => (0, 2 * CONSTANT_BANK_BYTES, Fault::ConstantAddress),
+    };
+    let size = (end - start) / bytes * bytes;
+    let misaligned = |lane: usize| addresses[lane] & (bytes - 1) != 0;
+    let bad = mask_where(|lane| misaligned(lane) | (addresses[lane].wrapping_sub(start) >= size));
+    lanes::of(bad & mask).next().map_or(Ok(()), |lane| {
+        let fault = if misaligned(lane) { Fault::Misaligned } else { outside };
+        Err(Stop { fault, lane: lane as u32, address: Some(addresses[lane]) })
+    })
+}
+
+/// A memory of little-endian words, by byte address.
+trait Words {
+    fn get(&self, address: u32) -> u32;
+    fn put(&mut self, address: u32, word: u32);
+}
+
+impl Words for [u32] {
+    fn get(&self, address: u32) -> u32 {
+        self[address as usize / 4]
+    }
+
+    fn put(&mut self, address: u32, word: u32) {
+        self[address as usize / 4] = word;
+    }
+}
+
+impl Words for crate::memory::Memory {
+    fn get(&self, address: u32) -> u32 {
+        self.load_word(address)
+    }
+
+    fn put(&mut self, address: u32, word: u32) {
+        self.store_word(address, word);
+    }
+}
+
+/// Stores `data`, the highest lane last; or without it, loads. `bytes` is at most 4.
+#[inline(always)]
+fn transfer(
+    memory: &mut (impl Words + ?Sized),
+    addresses: &Lanes,
+    mask: u32,
+    bytes: u32,
+    data: Option<&Lanes>,
+) -> Lanes {
+    let (mut loaded, field) = ([0; WARP_SIZE], u32::MAX >> (32 - 8 * bytes));
+    let places = lanes::of(mask).map(|lane| (lane, addresses[lane], 8 * (addresses[lane] % 4)));
+    match data {
+        None if bytes == 4 && mask == u32::MAX => loaded = each(|lane| memory.get(addresses[lane])),
+        None => places.for_each(|(lane, at, shift)| loaded[lane] = memory.get(at) >> shift & field),
+        Some(data) if bytes == 4 => places.for_each(|(lane, at, _)| memory.put(at, data[lane])),
+        Some(data) => places.for_each(|(lane, at, shift)| {
+            memory.put(at, memory.get(at) & !(field << shift) | (data[lane] & field) << shift);
+        }),
+    }
+    loaded
+}

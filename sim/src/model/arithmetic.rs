@@ -1,0 +1,126 @@
+//! The instructions of the SPs and the SFUs.
+
+use tesla_isa::{Combine, Instruction, Op, Operand, Rounding, WARP_SIZE};
+
+use super::float::{self, SIGN};
+use super::lanes::{Lanes, each, holds, mask_where, select};
+use super::registers::Registers;
+use super::sfu;
+
+/// Executes `it` in the lanes of `mask`. A constant operand must have become an immediate.
+pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32) {
+    let m = &it.modifiers;
+    let uniform;
+    let b = match it.b {
+        Operand::Register(b) => registers.read(b),
+        Operand::Immediate(word) | Operand::Constant(word) => {
+            uniform = [word; WARP_SIZE];
+            &uniform
+        }
+    };
+    let (a, c, ps) = (registers.read(it.a), registers.read(it.c), registers.test(it.ps));
+
+    // The sources after their modifiers: as floats, inverted, and as 24-bit integers.
+    let ones = |flag: bool| u32::from(flag).wrapping_neg();
+    let (flip_a, flip_b, flip_c) = (ones(m.negate_a), ones(m.negate_b), ones(m.negate_c));
+    let (keep_a, keep_b) = (!(ones(m.absolute_a) & SIGN), !(ones(m.absolute_b) & SIGN));
+    let fa = |lane: usize| a[lane] & keep_a ^ flip_a & SIGN;
+    let fb = |lane: usize| b[lane] & keep_b ^ flip_b & SIGN;
+    let (ia, ib) = (|lane: usize| a[lane] ^ flip_a, |lane: usize| b[lane] ^ flip_b);
+    let narrow = |word: u32, bits: u32| {
+        let sign = ones(m.signed) & 1 << (bits - 1);
+        (word & u32::MAX >> (32 - bits) ^ sign).wrapping_sub(sign)
+    };
+    // Flipping the sign bit puts signed integers in unsigned order.
+    let bias = ones(m.signed) & SIGN;
+    let truncating = m.rounding == Rounding::Zero;
+
+    let mut d: Lanes = match it.op {
+        Op::Mov | Op::Movi => *b,
+        Op::Sel => select(ps, a, b),
+
+        Op::Fadd if truncating => each(|l| float::add_toward_zero(fa(l), fb(l))),
+        Op::Fadd => each(|l| float::add(fa(l), fb(l))),
+        Op::Fmul if truncating => each(|l| float::multiply_toward_zero(fa(l), fb(l))),
+        Op::Fmul => each(|l| float::multiply(fa(l), fb(l))),
+        Op::Fmad => each(|l| float::multiply_add(fa(l), fb(l), c[l] ^ flip_c & SIGN)),
+        Op::Fmin => each(|l| float::extreme(fa(l), fb(l), false)),
+        Op::Fmax => each(|l| float::extreme(fa(l), fb(l), true)),
+        Op::F2i if m.signed => each(|l| float::whole(fa(l), m.rounding) as i32 as u32),
+        Op::F2i => each(|l| float::whole(fa(l), m.rounding) as u32),
+        Op::I2f if m.signed => each(|l| float::from_integer((a[l] as i32).into(), m.rounding)),
+        Op::I2f => each(|l| float::from_integer(a[l].into(), m.rounding)),
+        Op::Frnd => each(|l| float::result(float::whole(fa(l), m.rounding))),
+        Op::Fsetp => {
+            let (x, y) = (|l| float::value(fa(l)), |l| float::value(fb(l)));
+            let less = mask_where(|l| x(l) < y(l));
+            let (equal, greater) = (mask_where(|l| x(l) == y(l)), mask_where(|l| x(l) > y(l)));
+            return registers.set(it.pd, comparison(it, [less, equal, greater], ps), mask);
+        }
+
+        Op::Iadd => {
+            let carry = u32::from(m.negate_a) + u32::from(m.negate_b);
+            each(|l| ia(l).wrapping_add(ib(l)).wrapping_add(carry))
+        }
+        Op::Iaddc => {
+            let sum = |l| u64::from(ia(l)) + u64::from(ib(l)) + u64::from(holds(ps, l));
+            let (d, carry) = (each(|l| sum(l) as u32), mask_where(|l| sum(l) >> 32 != 0));
+            registers.set(it.pd, carry, mask);
+            d
+        }
+        // `imul24` leaves `c` as `rz`.
+        Op::Imul24 | Op::Imad24 if m.high => {
+            let wide = |word| i64::from(narrow(word, 24) as i32);
+            each(|l| (((wide(a[l]) * wide(b[l])) >> 16) as u32).wrapping_add(c[l]))
+        }
+        Op::Imul24 | Op::Imad24 => {
+            each(|l| narrow(a[l], 24).wrapping_mul(narrow(b[l], 24)).wrapping_add(c[l]))
+        }
+        Op::Imad16 => {
+            let half = |word: u32, high: u32| word >> (high & 16) & 0xffff;
+            each(|l| (half(a[l], flip_a) * half(b[l], flip_b)).wrapping_add(c[l]))
+        }
+        Op::Imin => each(|l| (a[l] ^ bias).min(b[l] ^ bias) ^ bias),
+        Op::Imax => each(|l| (a[l] ^ bias).max(b[l] ^ bias) ^ bias),
+        Op::Isetp => {
+            let less = mask_where(|l| a[l] ^ bias < b[l] ^ bias);
+            let equal = mask_where(|l| a[l] == b[l]);
+            return registers.set(it.pd, comparison(it, [less, equal, !(less | equal)], ps), mask);
+        }
+        Op::And => each(|l| ia(l) & ib(l)),
+        Op::Or => each(|l| ia(l) | ib(l)),
+        Op::Xor => each(|l| ia(l) ^ ib(l)),
+        Op::Shl => each(|l| a[l].unbounded_shl(b[l])),
+        Op::Shr if m.signed => each(|l| (a[l] as i32).unbounded_shr(b[l]) as u32),
+        Op::Shr => each(|l| a[l].unbounded_shr(b[l])),
+        Op::Ext => each(|l| narrow(a[l], 8 * m.width.bytes().min(4))),
+
+        Op::RrSin => each(|l| sfu::reduce_for_sin(fa(l))),
+        Op::RrEx2 => each(|l| sfu::reduce_for_ex2(fa(l))),
+        Op::Rcp => each(|l| sfu::rcp(fa(l))),
+        Op::Rsqrt => each(|l| sfu::rsqrt(fa(l))),
+        Op::Lg2 => each(|l| sfu::lg2(fa(l))),
+        Op::Ex2 => each(|l| sfu::ex2(a[l])),
+        Op::Sin => each(|l| sfu::sin(a[l], 0)),
+        Op::Cos => each(|l| sfu::sin(a[l], 1)),
+
+        op => unreachable!("the model has no meaning for `{}`", op.row().mnemonic),
+    };
+    if m.saturate {
+        d = each(|lane| float::saturate(d[lane]));
+    }
+    registers.write(it.d, &d, mask);
+}
+
+/// The predicate that a comparison gives, from the lanes that are less, equal and greater.
+fn comparison(it: &Instruction, [less, equal, greater]: [u32; 3], ps: u32) -> u32 {
+    let outcomes = [less, equal, greater, !(less | equal | greater)];
+    let counts = |bit: &usize| it.modifiers.compare as usize >> bit & 1 != 0;
+    let holds = (0..outcomes.len()).filter(counts).fold(0, |lanes, bit| lanes | outcomes[bit]);
+    match it.modifiers.combine {
+        Combine::Alone => holds,
+        Combine::And => holds & ps,
+        Combine::Or => holds | ps,
+        Combine::Xor => holds ^ ps,
+    }
+}

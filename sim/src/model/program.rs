@@ -1,0 +1,41 @@
+//! What stays the same throughout a launch.
+
+use tesla_isa::host::LaunchValues;
+use tesla_isa::{Config, Instruction, Operand};
+
+use crate::memory::Memory;
+
+pub struct Program {
+    pub launch: LaunchValues,
+    /// The decoded instructions, with none for an illegal one. No kernel can write to constant
+    /// memory, so each constant operand has become an immediate.
+    pub code: Vec<Option<Instruction>>,
+    pub warps_per_sm: u32,
+    pub stack_depth: usize,
+    pub shared_banks: u32,
+}
+
+impl Program {
+    pub fn new(config: &Config, launch: LaunchValues, memory: &Memory) -> Self {
+        let decode = |pc: u32| {
+            let mut bytes = [0; 8];
+            memory.load(launch.code_base + 8 * pc, &mut bytes);
+            let mut it = Instruction::decode(u64::from_le_bytes(bytes)).ok()?;
+            if let Operand::Constant(address) = it.b {
+                it.b = Operand::Immediate(memory.load_word(launch.constant_base + address));
+            }
+            (it.registers() <= launch.registers).then_some(it)
+        };
+        Self {
+            launch,
+            code: (0..launch.code_length).map(decode).collect(),
+            warps_per_sm: config.warps as u32,
+            stack_depth: config.stack_depth,
+            shared_banks: config.shared_banks as u32,
+        }
+    }
+
+    pub fn threads_per_block(&self) -> u32 {
+        self.launch.block_x * self.launch.block_y * self.launch.block_z
+    }
+}

@@ -1,0 +1,48 @@
+//! What an access costs. Each half of a warp is served on its own.
+
+use tesla_isa::WARP_SIZE;
+
+use super::lanes::{self, Lanes, mask_where};
+
+const HALF: usize = WARP_SIZE / 2;
+
+/// The lanes of `mask` in each half-warp that has any, with the lowest of them.
+fn halves(mask: u32) -> impl Iterator<Item = (u32, usize)> {
+    let halves = [mask & 0xffff, mask & !0xffff].into_iter();
+    halves.filter_map(|half| Some((half, lanes::of(half).next()?)))
+}
+
+/// Memory transactions, by the rule of compute capability 1.0: a half-warp coalesces if thread k
+/// uses item k of an aligned segment. Otherwise each thread has a transaction of its own.
+pub fn transactions(addresses: &Lanes, mask: u32, bytes: u32) -> u32 {
+    let segments = lanes::each(|lane| addresses[lane].wrapping_sub(bytes * (lane % HALF) as u32));
+    let cost = |(half, first): (u32, usize)| {
+        let segment_bytes = HALF as u32 * bytes;
+        let coalesced = bytes >= 4
+            && segments[first] & (segment_bytes - 1) == 0
+            && mask_where(|lane| segments[lane] != segments[first]) & half == 0;
+        if coalesced { segment_bytes.div_ceil(128) } else { half.count_ones() }
+    };
+    halves(mask).map(cost).sum()
+}
+
+/// Passes over shared memory after each half-warp's first. A pass serves the lowest waiting thread
+/// and all others on its word, and the lowest waiting thread of every other bank.
+pub fn bank_replays(addresses: &Lanes, mask: u32, banks: u32) -> u32 {
+    let words = lanes::each(|lane| addresses[lane] / 4);
+    let bank_bit = |lane: usize| 1u32 << (words[lane] & (banks - 1));
+    let mut replays = 0;
+    for (mut waiting, mut first) in halves(mask) {
+        loop {
+            waiting &= mask_where(|lane| words[lane] != words[first]);
+            let (mut busy, mut left) = (bank_bit(first), 0);
+            for lane in lanes::of(waiting) {
+                left |= u32::from(busy & bank_bit(lane) != 0) << lane;
+                busy |= bank_bit(lane);
+            }
+            let Some(next) = lanes::of(left).next() else { break };
+            (waiting, first, replays) = (left, next, replays + 1);
+        }
+    }
+    replays
+}
