@@ -1,3 +1,35 @@
-//! The `tesla` command.
+//! The `tesla` command. Each subcommand is a module with a `Command` that can `run`.
 
-fn main() {}
+mod asm;
+mod console;
+mod disasm;
+mod failure;
+mod gpu;
+mod info;
+mod kernel_file;
+mod run;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The Tesla GPU architecture (G80) as open, synthesizable hardware.
+#[derive(Parser)]
+#[command(name = "tesla", version, after_help = failure::STATUS_HELP)]
+enum Command {
+    Run(run::Command),
+    Asm(asm::Command),
+    Disasm(disasm::Command),
+    Info(info::Command),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(command) => command.run(),
+        Command::Asm(command) => command.run(),
+        Command::Disasm(command) => command.run(),
+        Command::Info(command) => command.run(),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -37,6 +37,6 @@ pub const PARAMETER_BYTES: u32 = 4096;
 /// The join point of a branch that has none of its own. No instruction has this address.
 pub const NO_JOIN: u32 = (1 << field::TARGET.width) - 1;
 /// The most instructions in a kernel.
-pub const MAX_INSTRUCTIONS: usize = NO_JOIN as usize;
+pub const MAX_INSTRUCTIONS: usize = NO_JOIN as usize - 1;
 /// The most literals in a kernel.
 pub const MAX_LITERALS: usize = (CONSTANT_BANK_BYTES - PARAMETER_BYTES) as usize / 4;

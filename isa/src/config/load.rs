@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use toml::Spanned;
 
-use super::Config;
+use super::{Config, Field};
 use crate::input::{self, InputError, hint};
 
 /// The version of the file format. A file that names none has version 1.
@@ -52,6 +52,15 @@ impl Config {
             draft.set(key.trim(), value, Box::new(origin))?;
         }
         draft.finish(&name)
+    }
+
+    /// A file for [`Self::load`] that sets every field, under its meaning and range.
+    pub fn to_toml(&self) -> String {
+        let values = self.values();
+        let entry = |&Field { key, doc, range }| {
+            format!("\n# {doc}\n# Allowed: {range}.\n{key} = {}\n", values[key])
+        };
+        format!("version = {VERSION}\n") + &Self::FIELDS.iter().map(entry).collect::<String>()
     }
 }
 

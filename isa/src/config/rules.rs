@@ -72,12 +72,6 @@ pub struct ConfigError {
 }
 
 impl Field {
-    /// The field's value in `config`, as `--set` takes it.
-    pub fn value(&self, config: &Config) -> String {
-        let value = &config.values()[self.key];
-        value.as_str().map_or_else(|| value.to_string(), Into::into)
-    }
-
     pub(super) fn check(&self, value: &Value) -> Result<(), ConfigError> {
         let Self { key, range, .. } = *self;
         rule(range.allows(value), &[key], format!("`{key}` is {value}, but must be {range}"))

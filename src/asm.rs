@@ -1,0 +1,36 @@
+//! `tesla asm`
+
+use std::path::PathBuf;
+
+use tesla_isa::Kernel;
+use tesla_isa::output::Output;
+
+use crate::failure::{Failure, Result};
+use crate::{console, kernel_file};
+
+/// Assemble a kernel into an image
+#[derive(clap::Args)]
+pub struct Command {
+    /// The assembly source
+    file: PathBuf,
+    /// The image to write [default: FILE with the extension .tki]
+    #[arg(short, long, value_name = "FILE.tki")]
+    out: Option<PathBuf>,
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        let kernel = kernel_file::read(&self.file)?;
+        let out = self.out.unwrap_or(self.file.with_extension(kernel_file::IMAGE_EXTENSION));
+        let output = Output::create(&out, Kernel::IMAGE_MAGIC)?;
+        output.finish_with(&kernel.to_image()).map_err(Failure::failed)?;
+        let Kernel { code, registers, shared_bytes, local_bytes, .. } = &kernel;
+        console::note(format_args!(
+            "{}: {} instructions, {registers} registers, {shared_bytes} shared and {local_bytes} \
+             local bytes",
+            out.display(),
+            code.len(),
+        ));
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! Errors, and the exit status of each.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use tesla_isa::input::InputError;
+use tesla_isa::output::OutputError;
+use tesla_sim::driver::{DeviceError, LaunchError};
+
+use crate::console;
+
+pub const STATUS_HELP: &str =
+    "Exit status: 0 for success, 1 for a failed run or check, 2 for bad usage or input.";
+
+pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// Why a command did not succeed.
+#[derive(Debug)]
+pub struct Failure {
+    status: u8,
+    message: String,
+}
+
+impl Failure {
+    /// The work was tried, and failed.
+    pub fn failed(cause: impl Display) -> Self {
+        Self { status: 1, message: cause.to_string() }
+    }
+
+    /// The command line or an input is wrong.
+    pub fn usage(cause: impl Display) -> Self {
+        Self { status: 2, message: cause.to_string() }
+    }
+
+    pub fn report(self) -> ExitCode {
+        console::note(format_args!("error: {}", self.message));
+        ExitCode::from(self.status)
+    }
+}
+
+impl From<InputError> for Failure {
+    fn from(error: InputError) -> Self {
+        Self::usage(error)
+    }
+}
+
+/// For an output that cannot be opened. One that breaks later is a failed run.
+impl From<OutputError> for Failure {
+    fn from(error: OutputError) -> Self {
+        Self::usage(error)
+    }
+}
+
+impl From<DeviceError> for Failure {
+    fn from(error: DeviceError) -> Self {
+        match error {
+            DeviceError::Config(_) => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+impl From<LaunchError> for Failure {
+    fn from(error: LaunchError) -> Self {
+        use LaunchError::{Device, DoesNotFit, Memory, Shape};
+        match error {
+            Shape { .. } | DoesNotFit { .. } | Memory { .. } => Self::usage(error),
+            Device(error) => error.into(),
+            _ => Self::failed(error),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The options that choose a GPU.
+
+use std::path::PathBuf;
+
+use tesla_isa::Config;
+
+use crate::failure::Result;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "GPU")]
+pub struct GpuOptions {
+    #[arg(long, value_name = "PRESET|FILE.toml", default_value = Config::PRESETS[0])]
+    #[arg(help = format!("A preset ({}) or a configuration file", Config::PRESETS.join(", ")))]
+    pub gpu: PathBuf,
+    /// Change one field of the configuration; `tesla info --fields` lists them
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+impl GpuOptions {
+    pub fn config(&self) -> Result<Config> {
+        Ok(Config::load(&self.gpu, &self.set)?)
+    }
+}

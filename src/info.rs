@@ -1,0 +1,86 @@
+//! `tesla info`
+
+use std::path::PathBuf;
+
+use tesla_isa::{Config, Kernel};
+
+use crate::console::say;
+use crate::failure::{Failure, Result};
+use crate::gpu::GpuOptions;
+use crate::kernel_file;
+use crate::run::parse_shape;
+
+/// Show a GPU's peak rates, a kernel's occupancy, or the fields of the configuration
+#[derive(clap::Args)]
+pub struct Command {
+    /// A kernel, as assembly or an image, whose occupancy to show
+    #[arg(requires = "block")]
+    kernel: Option<PathBuf>,
+    /// Show the occupancy of blocks of this many threads
+    #[arg(long, alias = "threads", value_name = "X[,Y[,Z]]", value_parser = parse_shape)]
+    block: Option<[u32; 3]>,
+    /// Registers for each thread, when no kernel is given
+    #[arg(long, value_name = "N", requires = "block", conflicts_with = "kernel")]
+    registers: Option<u32>,
+    /// Shared memory for each block, on top of the kernel's own
+    #[arg(long, value_name = "BYTES", requires = "block")]
+    shared: Option<u32>,
+    /// Print every field with its meaning and range, as a file for --gpu
+    #[arg(long, conflicts_with = "block")]
+    fields: bool,
+    #[command(flatten)]
+    gpu: GpuOptions,
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        let config = self.gpu.config()?;
+        if self.fields {
+            return say(config.to_toml().trim_end());
+        }
+        let Some(block) = self.block else { return say(overview(&config)) };
+        let kernel = match &self.kernel {
+            Some(path) => kernel_file::read(path)?,
+            None => Kernel { registers: self.registers.unwrap_or(0), ..Kernel::default() },
+        };
+        let threads =
+            block.iter().fold(1, |threads, &side| (side as usize).saturating_mul(threads));
+        let shared = kernel.shared_bytes as usize + self.shared.unwrap_or(0) as usize;
+        say(occupancy(&config, threads, kernel.registers as usize, shared)?)
+    }
+}
+
+fn overview(config: &Config) -> String {
+    let Config { tpcs, sms_per_tpc, partitions, memory_mb, .. } = config;
+    let Config { warps, blocks, registers, shared_bytes, .. } = config;
+    let Config { core_mhz, shader_mhz, mem_mhz, .. } = config;
+    let mut text = format!(
+        "Chip     {tpcs} TPCs x {sms_per_tpc} SMs, {partitions} partitions, {memory_mb} MiB\n\
+         Each SM  {warps} warps, {blocks} blocks, {registers} registers, {shared_bytes} shared bytes\n\
+         Clocks   core {core_mhz} MHz, shader {shader_mhz} MHz, memory {mem_mhz} MHz\n\n\
+         Peak rates"
+    );
+    for rate in config.peak_rates() {
+        let factors: Vec<_> = rate.factors.iter().map(|(n, what)| format!("{n} {what}")).collect();
+        let (name, value, unit) = (rate.name, rate.value(), rate.unit);
+        text += &format!("\n  {name:<20}{value:>7.1} {unit:<6} = {}", factors.join(" x "));
+    }
+    text
+}
+
+fn occupancy(config: &Config, threads: usize, registers: usize, shared: usize) -> Result<String> {
+    let fit = config.occupancy(threads, registers, shared).map_err(Failure::usage)?;
+    let mut text = format!(
+        "Blocks of {threads} threads, with {registers} registers each and {shared} shared bytes\n\
+         {:24}{:>8}{:>8}{:>8}\n",
+        "", "a block", "an SM", "blocks"
+    );
+    for (resource, needed, available) in fit.usage {
+        let blocks = available.checked_div(needed).map_or("any".into(), |it| it.to_string());
+        text += &format!("  {resource:<22}{needed:>8}{available:>8}{blocks:>8}\n");
+    }
+    let (warps, slots) = (fit.blocks * fit.warps_per_block, config.warps);
+    text += &format!("Blocks per SM: {}, limited by {}\n", fit.blocks, fit.limit);
+    let percent = 100.0 * warps as f64 / slots as f64;
+    Ok(text + &format!("Occupancy: {warps} of {slots} warps ({percent:.0}%)"))
+}

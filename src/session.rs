@@ -1,0 +1,115 @@
+//! What every subcommand that runs kernels shares: the device, its outputs, Ctrl-C and progress.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use tesla_isa::Config;
+use tesla_isa::host::Counter;
+use tesla_isa::output::Output;
+use tesla_sim::driver::{Device, DeviceKind, LaunchStats, Progress, Stats};
+
+use crate::failure::{Failure, Result};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Simulation")]
+pub struct RunOptions {
+    /// What runs the kernels: fast, rust-hdl or verilator (the RTL), or model (no timing)
+    #[arg(long, default_value_t)]
+    pub engine: DeviceKind,
+    /// Write waveforms
+    #[arg(long, value_name = "FILE.vcd")]
+    pub trace: Option<PathBuf>,
+    /// Trace the signals that match, in place of the default few; `*` stands for any text
+    #[arg(long, value_name = "PATTERN", requires = "trace")]
+    pub signals: Vec<String>,
+    /// Write cycle counts and the hardware's counters
+    #[arg(long, value_name = "FILE.json")]
+    pub stats: Option<PathBuf>,
+    /// Stop a launch that takes more shader cycles than this; 0 for no limit
+    #[arg(long, value_name = "CYCLES", default_value_t = Device::DEFAULT_WATCHDOG)]
+    pub watchdog: u64,
+}
+
+/// A device that is set up as the options say.
+pub struct Session {
+    pub device: Device,
+    stats: Option<Output>,
+    bar: ProgressBar,
+}
+
+impl Session {
+    /// Opens the outputs and builds the device. From here on, Ctrl-C ends a launch in good order.
+    pub fn start(config: &Config, options: &RunOptions) -> Result<Self> {
+        let interrupt = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, interrupt.clone()).map_err(Failure::failed)?;
+        }
+        if options.trace.is_some() && options.engine == DeviceKind::Model {
+            return Err(Failure::usage("the model has no signals to trace: choose an RTL engine"));
+        }
+        let stats = options.stats.as_deref().map(Stats::create_file).transpose()?;
+
+        let building = spinner(format!("building the GPU for the {} engine", options.engine));
+        let mut device = Device::new(config, options.engine)?;
+        drop(building);
+        let bar = progress_bar();
+        device.set_watchdog(options.watchdog);
+        device.set_interrupt(interrupt);
+        device.set_progress({
+            let bar = bar.clone();
+            move |progress| show(&bar, progress)
+        });
+        Ok(Self { device, stats, bar })
+    }
+
+    /// Completes the outputs, however the work ended: after a fault they are wanted most.
+    pub fn finish<T>(&mut self, outcome: Result<T>) -> Result<T> {
+        self.bar.finish_and_clear();
+        let json = || self.device.stats().to_json();
+        let written = self.stats.take().map_or(Ok(()), |file| file.finish_with(json().as_bytes()));
+        outcome.and_then(|value| written.map(|()| value).map_err(Failure::failed))
+    }
+}
+
+/// Shows, on a terminal, that work of unknown length is going on, until it is dropped.
+pub fn spinner(what: String) -> ProgressBar {
+    let spinner =
+        ProgressBar::new_spinner().with_message(what).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} blocks, {elapsed}, {wide_msg}");
+    ProgressBar::no_length().with_style(style.expect("the template is valid"))
+}
+
+fn show(bar: &ProgressBar, progress: Progress<'_>) {
+    if bar.is_hidden() {
+        return;
+    }
+    let Progress { kernel, blocks_done, blocks, shader_cycles, .. } = progress;
+    if blocks_done == blocks {
+        // The bar must be out of the way of whatever is printed after a launch.
+        return bar.finish_and_clear();
+    }
+    if bar.is_finished() {
+        bar.reset();
+    }
+    bar.set_length(blocks);
+    bar.set_position(blocks_done);
+    bar.set_message(format!("{shader_cycles} cycles of {kernel}"));
+}
+
+/// One line on what a launch took.
+pub fn summary(config: &Config, launch: &LaunchStats) -> String {
+    let instructions = launch.counts.counter(Counter::WarpInstructions).unwrap_or(0);
+    let time = launch.counts.shader_cycles.map_or(String::new(), |cycles| {
+        format!(" in {cycles} shader cycles ({:.2} us)", cycles as f64 / config.shader_mhz as f64)
+    });
+    format!("{}: {instructions} warp instructions{time}", launch.kernel)
+}
