@@ -200,7 +200,7 @@ macro_rules! special_registers {
                 Lane "laneid" "The thread's place in its warp.",
                 Warp "warpid" "The warp's slot in its SM, which no other live warp there has.",
                 Sm "smid" "The SM's index in the chip.",
-                Clock "clock" "Shader clocks since the launch began, modulo 2^32.",
+                Clock "clock" "Shader clocks of this launch in which the SM has held a block, modulo 2^32.",
             }
         }
     };

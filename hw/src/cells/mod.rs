@@ -2,6 +2,7 @@
 
 mod arbiter;
 mod clock;
+mod count;
 mod crossing;
 mod delay;
 mod divider;
@@ -16,6 +17,7 @@ mod stream;
 
 pub use arbiter::Arbiter;
 pub use clock::{Clk, Core, Domain, Memory, Shader};
+pub use count::{Counter, Ones};
 pub use crossing::{CrossingFifo, ResetSynchronizer, Synchronizer};
 pub use delay::{Delay, Maybe};
 pub use divider::Divider;

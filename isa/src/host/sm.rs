@@ -80,7 +80,6 @@ named! {
     /// One of an SM's 32-bit event counters. A launch starts by clearing them.
     Counter {
         #[default] WarpInstructions "warp_instructions" "Instructions issued.",
-        ThreadInstructions "thread_instructions" "The same, times the threads that took part.",
         DualIssues "dual_issues" "Multiplies that went to the SFUs.",
         DivergentBranches "divergent_branches" "Branches that split a warp.",
         GlobalLoadTransactions "global_load_transactions" "Memory transactions of global loads.",
@@ -91,16 +90,17 @@ named! {
         RegisterBankConflicts "register_bank_conflicts" "Clocks in which a register read or write lost its bank.",
         InstructionCacheHits "instruction_cache_hits" "Fetches that hit.",
         InstructionCacheMisses "instruction_cache_misses" "Lines filled.",
-        ConstantCacheHits "constant_cache_hits" "Constant operands and load passes that hit.",
+        ConstantCacheHits "constant_cache_hits" "Constant operands, and quarter-warps of constant loads, that hit.",
         ConstantCacheMisses "constant_cache_misses" "Lines filled.",
         ActiveSlots "active_slots" "Issue slots (two clocks each) in which the SM held a warp.",
-        WarpSlots "warp_slots" "The same, times the warps that it held.",
         StallUnit "stall_unit" "Active slots with no issue, in which a warp waited for a busy unit.",
         StallResult "stall_result" "Of the rest, those in which one waited for an arithmetic result.",
         StallFetch "stall_fetch" "Of the rest, those in which one waited for its next instruction.",
         StallMemory "stall_memory" "Of the rest, those in which one waited for a memory access.",
         StallMiss "stall_miss" "Of the rest, those in which one waited for a cache.",
         StallBarrier "stall_barrier" "Of the rest, those in which one waited at a barrier.",
+        ThreadInstructions "thread_instructions" "The sum over issued instructions of the threads that took part.",
+        WarpSlots "warp_slots" "The sum over active slots of the warps that the SM held.",
     }
 }
 

@@ -1,0 +1,162 @@
+//! The SM's event counters.
+
+use crate::prelude::*;
+use crate::sm::lsu::LsuEvents;
+use crate::sm::types::{Activity, Caches, Mask, Unit};
+use crate::vocabulary::{Op, Wait};
+
+/// What happens in one clock, outside the scheduler's `Activity`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Events {
+    /// A branch splits a warp.
+    pub diverged: bool,
+    /// A register read or write loses its bank.
+    pub bank_conflict: bool,
+    /// The caches that hit.
+    pub hits: Caches,
+    /// The caches that begin a fill.
+    pub misses: Caches,
+    /// What the load/store unit does.
+    pub lsu: LsuEvents,
+}
+
+/// A bit for each `tesla_isa::host::Counter` that counts by one, in order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Increments {
+    warp_instructions: bool,
+    dual_issues: bool,
+    divergent_branches: bool,
+    global_load_transactions: bool,
+    global_store_transactions: bool,
+    local_load_transactions: bool,
+    local_store_transactions: bool,
+    shared_conflict_replays: bool,
+    register_bank_conflicts: bool,
+    instruction_cache_hits: bool,
+    instruction_cache_misses: bool,
+    constant_cache_hits: bool,
+    constant_cache_misses: bool,
+    active_slots: bool,
+    stall_unit: bool,
+    stall_result: bool,
+    stall_fetch: bool,
+    stall_memory: bool,
+    stall_miss: bool,
+    stall_barrier: bool,
+}
+
+const EVENTS: usize = Increments::BITS;
+/// After those come two sums: of the threads that issue, and of the resident warps.
+const SUMS: usize = 2;
+
+/// Counts events two clocks after they happen, off everyone else's critical path.
+#[derive(LogicBlock, Part)]
+pub struct Counters {
+    /// The shader clock.
+    pub clock: Signal<In, Clk<Shader>>,
+    /// Start again from zero.
+    pub clear: Signal<In, bool>,
+    /// What the scheduler does.
+    pub activity: Signal<In, Activity>,
+    /// What else happens.
+    pub events: Signal<In, Events>,
+    /// The counter to read.
+    pub select: Signal<In, Bits<5>>,
+    /// Its value; zero if there is none.
+    pub value: Signal<Out, Word>,
+
+    flags: Cast<Increments, Bits<EVENTS>>,
+    happened: Reg<Shader, Bits<EVENTS>>,
+    tallies: [Counter<Shader, 1>; EVENTS],
+    masks: [Reg<Shader, Mask>; SUMS],
+    ones: [Ones; SUMS],
+    sums: [Counter<Shader, 6>; SUMS],
+    first_sum: Constant<Bits<5>>,
+    add: Signal<Local, Increments>,
+    stall: Signal<Local, Wait>,
+}
+
+impl Counters {
+    /// The counters, all zero.
+    pub fn new() -> Self {
+        Self { first_sum: constant(EVENTS), ..Self::default() }
+    }
+}
+
+impl Logic for Counters {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, happened);
+        self.add.next.warp_instructions = self.activity.val().issue.valid;
+        self.add.next.dual_issues = self.activity.val().issue.valid
+            && self.activity.val().issue.data.op == Op::Fmul
+            && self.activity.val().issue.data.unit == Unit::Sfu;
+        self.add.next.divergent_branches = self.events.val().diverged;
+        self.add.next.global_load_transactions = self.events.val().lsu.global_load;
+        self.add.next.global_store_transactions = self.events.val().lsu.global_store;
+        self.add.next.local_load_transactions = self.events.val().lsu.local_load;
+        self.add.next.local_store_transactions = self.events.val().lsu.local_store;
+        self.add.next.shared_conflict_replays = self.events.val().lsu.replay;
+        self.add.next.register_bank_conflicts = self.events.val().bank_conflict;
+        self.add.next.instruction_cache_hits = self.events.val().hits.instruction;
+        self.add.next.instruction_cache_misses = self.events.val().misses.instruction;
+        self.add.next.constant_cache_hits = self.events.val().hits.constant;
+        self.add.next.constant_cache_misses = self.events.val().misses.constant;
+        self.add.next.active_slots = self.activity.val().stall.valid;
+        self.stall.next = Wait::Free;
+        if self.activity.val().stall.valid {
+            self.stall.next = self.activity.val().stall.data;
+        }
+        self.add.next.stall_unit = self.stall.val() == Wait::Unit;
+        self.add.next.stall_result = self.stall.val() == Wait::Result;
+        self.add.next.stall_fetch = self.stall.val() == Wait::Fetch;
+        self.add.next.stall_memory = self.stall.val() == Wait::Memory;
+        self.add.next.stall_miss = self.stall.val() == Wait::Miss;
+        self.add.next.stall_barrier = self.stall.val() == Wait::Barrier;
+
+        self.flags.from.next = self.add.val();
+        self.happened.d.next = self.flags.to.val();
+        self.value.next = 0.into();
+        for i in 0..EVENTS {
+            self.tallies[i].clock.next = self.clock.val();
+            self.tallies[i].clear.next = self.clear.val();
+            self.tallies[i].amount.next = self.happened.q.val().get_bits::<1>(i);
+            if self.select.val() == i.to_bits::<5>() {
+                self.value.next = self.tallies[i].total.val();
+            }
+        }
+
+        self.masks[0].d.next = 0.into();
+        if self.add.val().warp_instructions {
+            self.masks[0].d.next = self.activity.val().issue.data.mask;
+        }
+        self.masks[1].d.next = 0.into();
+        if self.add.val().active_slots {
+            self.masks[1].d.next = self.activity.val().resident;
+        }
+        for i in 0..SUMS {
+            self.masks[i].clock.next = self.clock.val();
+            self.ones[i].mask.next = self.masks[i].q.val();
+            self.sums[i].clock.next = self.clock.val();
+            self.sums[i].clear.next = self.clear.val();
+            self.sums[i].amount.next = self.ones[i].count.val();
+            if self.select.val() == self.first_sum.val() + i.to_bits::<5>() {
+                self.value.next = self.sums[i].total.val();
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tesla_isa::host;
+
+    use super::*;
+
+    #[test]
+    fn counters_are_in_the_order_that_the_host_reads_them() {
+        let mut names: Vec<String> = Increments::shape().parts().into_iter().map(|p| p.0).collect();
+        names.extend(["thread_instructions".into(), "warp_slots".into()]);
+        assert_eq!(names, host::Counter::ALL.iter().map(|c| c.name()).collect::<Vec<_>>());
+    }
+}

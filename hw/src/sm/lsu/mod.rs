@@ -1,0 +1,193 @@
+//! The load/store unit: a warp's access becomes half-warps, then passes, then steps of one row.
+
+mod address;
+mod coalescer;
+mod load_queue;
+mod off_chip;
+mod on_chip;
+mod records;
+mod route;
+mod shared;
+mod splitter;
+mod stepper;
+mod write_back;
+
+use address::AddressUnit;
+use off_chip::OffChip;
+use on_chip::OnChip;
+use records::Access;
+use splitter::Splitter;
+use stepper::Stepper;
+use tesla_isa::Config;
+use write_back::WriteBack;
+
+use super::collector::Collector;
+use super::front::CacheOffset;
+use super::types::{Dispatch, Incident, Launch, Physical, Row, RowWrite, Ticket, WarpIndex};
+use crate::link::{Request, Response, SmIndex};
+use crate::prelude::*;
+use crate::vocabulary::Space;
+
+/// What the load/store unit does in one clock, for the counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct LsuEvents {
+    /// A transaction begins for a global load,
+    pub global_load: bool,
+    /// a global store,
+    pub global_store: bool,
+    /// a local load,
+    pub local_load: bool,
+    /// or a local store.
+    pub local_store: bool,
+    /// A half-warp goes over shared memory once more.
+    pub replay: bool,
+}
+
+/// Performs loads and stores in the order of their issue, for all four address spaces.
+///
+/// Shader domain; eight lanes a clock, so a warp in four clocks at best. Each half-warp is served in
+/// passes: one for each memory transaction, round of shared-memory banks or constant word. Loads
+/// from memory wait in a queue of their own, so that later accesses go on.
+#[derive(LogicBlock, Part)]
+pub struct LoadStoreUnit {
+    /// The shader clock.
+    pub clock: Signal<In, Clk<Shader>>,
+    /// The SM's place in the chip.
+    pub index: Signal<In, SmIndex>,
+    /// The launch registers.
+    pub launch: Signal<In, Launch>,
+
+    /// An instruction.
+    pub dispatch: Signal<In, Maybe<Dispatch>>,
+    /// Reads of the register file: addresses and store data.
+    pub reads: [Sender<Maybe<Physical>>; 2],
+    /// Their rows.
+    pub rows: [Signal<In, Maybe<Row>>; 2],
+    /// This warp's operands are being read.
+    pub collected: Signal<Out, Maybe<WarpIndex>>,
+    /// There is room for another instruction.
+    pub credit: Signal<Out, bool>,
+    /// Loaded values.
+    pub write: Sender<RowWrite>,
+    /// The load that is complete, or the store that is on its way.
+    pub retire: Signal<Out, Maybe<Ticket>>,
+
+    /// A lookup in the constant cache.
+    pub constant_load: Sender<CacheOffset>,
+    /// Its word, one clock after it was taken.
+    pub constant_word: Signal<In, Word>,
+    /// Transactions.
+    pub requests: Sender<Request>,
+    /// Their answers.
+    pub response: Signal<In, Maybe<Response>>,
+    /// Memory has every store so far.
+    pub stores_done: Signal<Out, bool>,
+
+    /// A bad address. Its half-warp's faulty lanes are dropped.
+    pub incident: Signal<Out, Maybe<Incident>>,
+    /// What to count.
+    pub events: Signal<Out, LsuEvents>,
+
+    collector: Collector,
+    addresses: AddressUnit,
+    splitter: Splitter,
+    stepper: Stepper,
+    on_chip: OnChip,
+    off_chip: OffChip,
+    write_back: WriteBack,
+
+    access: Signal<Local, Access>,
+    in_memory: Signal<Local, bool>,
+    /// The step's result comes from memory, later.
+    deferred: Signal<Local, bool>,
+    pass_begins: Signal<Local, bool>,
+    transaction: Signal<Local, bool>,
+}
+
+impl LoadStoreUnit {
+    /// The unit with the configuration's shared memory and load queue.
+    pub fn new(config: &Config) -> Self {
+        Self {
+            collector: Collector::new(),
+            addresses: AddressUnit::new(config.warps),
+            splitter: Splitter::new(config.shared_banks),
+            stepper: Stepper::new(),
+            on_chip: OnChip::new(config.shared_bytes, config.shared_banks),
+            off_chip: OffChip::new(config.load_sectors),
+            write_back: WriteBack::new(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for LoadStoreUnit {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, collector, addresses, splitter, stepper, on_chip, off_chip, write_back);
+        self.collector.dispatch.next = self.dispatch.val();
+        self.collected.next = self.collector.collected.val();
+        for i in 0..2 {
+            Stream::join(&mut self.collector.reads[i], &mut self.reads[i]);
+            self.collector.rows[i].next = self.rows[i].val();
+        }
+
+        self.addresses.index.next = self.index.val();
+        self.addresses.launch.next = self.launch.val();
+        Stream::join(&mut self.collector.jobs, &mut self.addresses.jobs);
+        self.collector.lookups[0].next = self.addresses.lookup.val();
+        self.addresses.row.next = self.collector.operands[0].val();
+        self.incident.next = self.addresses.incident.val();
+        Stream::join(&mut self.addresses.half_warps, &mut self.splitter.half_warps);
+        Stream::join(&mut self.splitter.passes, &mut self.stepper.passes);
+        self.collector.lookups[1].next = self.stepper.lookup.val();
+        self.stepper.row.next = self.collector.operands[1].val();
+        self.credit.next = self.stepper.credit.val();
+
+        // A store to memory has no result to wait for, so it retires the on-chip way.
+        self.access.next = self.stepper.steps.data.val().access;
+        self.in_memory.next =
+            self.access.val().space == Space::Global || self.access.val().space == Space::Local;
+        self.deferred.next = self.in_memory.val() && !self.access.val().store;
+        self.on_chip.steps.data.next = self.stepper.steps.data.val();
+        self.off_chip.steps.data.next = self.stepper.steps.data.val();
+        self.off_chip.steps.valid.next = self.stepper.steps.valid.val()
+            && self.in_memory.val()
+            && (self.deferred.val() || self.on_chip.has_room.val());
+        self.on_chip.steps.valid.next = self.stepper.steps.valid.val()
+            && !self.deferred.val()
+            && (!self.in_memory.val() || self.off_chip.steps.ready.val());
+        self.stepper.steps.ready.next = (self.deferred.val() || self.on_chip.steps.ready.val())
+            && (!self.in_memory.val() || self.off_chip.steps.ready.val());
+
+        Stream::join(&mut self.on_chip.constant_load, &mut self.constant_load);
+        self.on_chip.constant_word.next = self.constant_word.val();
+        Stream::join(&mut self.off_chip.requests, &mut self.requests);
+        self.off_chip.response.next = self.response.val();
+        self.stores_done.next = self.off_chip.stores_done.val();
+
+        Stream::join(&mut self.on_chip.results, &mut self.write_back.results[0]);
+        Stream::join(&mut self.off_chip.results, &mut self.write_back.results[1]);
+        Stream::join(&mut self.write_back.write, &mut self.write);
+        self.retire.next = self.write_back.retire.val();
+
+        self.pass_begins.next = self.stepper.steps.valid.val()
+            && self.stepper.steps.ready.val()
+            && self.stepper.steps.data.val().begins_pass;
+        self.transaction.next = self.pass_begins.val() && self.stepper.steps.data.val().lanes.any();
+        self.events.next.global_load = self.transaction.val()
+            && self.access.val().space == Space::Global
+            && !self.access.val().store;
+        self.events.next.global_store = self.transaction.val()
+            && self.access.val().space == Space::Global
+            && self.access.val().store;
+        self.events.next.local_load = self.transaction.val()
+            && self.access.val().space == Space::Local
+            && !self.access.val().store;
+        self.events.next.local_store = self.transaction.val()
+            && self.access.val().space == Space::Local
+            && self.access.val().store;
+        self.events.next.replay = self.pass_begins.val()
+            && self.access.val().space == Space::Shared
+            && self.stepper.steps.data.val().replay;
+    }
+}

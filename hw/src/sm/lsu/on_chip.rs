@@ -1,0 +1,91 @@
+//! The steps that are answered in one clock: shared and constant ones, and the ends of stores.
+
+use super::records::{Destination, Loaded, Step};
+use super::shared::SharedMemory;
+use crate::prelude::*;
+use crate::sm::front::CacheOffset;
+use crate::sm::types::LANES;
+use crate::vocabulary::Space;
+
+/// Results that can wait for write-back. Two more are on their way when the queue says stop.
+const BACKLOG: usize = 8;
+
+/// Performs a step on shared memory or the constant cache, and queues its words for write-back.
+///
+/// A constant step waits until its word is in the cache.
+#[derive(LogicBlock, Part)]
+pub struct OnChip {
+    /// The shader clock.
+    pub clock: Signal<In, Clk<Shader>>,
+    /// The steps. One in memory is only passed on to be retired.
+    pub steps: Receiver<Step>,
+    /// Such a step would be taken.
+    pub has_room: Signal<Out, bool>,
+    /// A lookup in the constant cache.
+    pub constant_load: Sender<CacheOffset>,
+    /// Its word, one clock after it was taken.
+    pub constant_word: Signal<In, Word>,
+    /// The steps that have something to write or to retire.
+    pub results: Sender<Loaded>,
+
+    shared: SharedMemory,
+    reading: Delay<Shader, Reading>,
+    queue: Fifo<Shader, Loaded>,
+    backlog_limit: Constant<Bits<9>>,
+    needs_cache: Signal<Local, bool>,
+    taken: Signal<Local, bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Reading {
+    destination: Destination,
+    constant: bool,
+}
+
+impl OnChip {
+    /// The path, with a shared memory of this size.
+    pub fn new(shared_bytes: usize, banks: usize) -> Self {
+        Self {
+            shared: SharedMemory::new(shared_bytes, banks),
+            reading: Delay::new(1),
+            queue: Fifo::new(BACKLOG),
+            backlog_limit: constant(BACKLOG - 2),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for OnChip {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, shared, reading, queue);
+        self.has_room.next = self.queue.level.val() < self.backlog_limit.val();
+        self.needs_cache.next = self.steps.data.val().access.space == Space::Constant
+            && self.steps.data.val().lanes.any();
+        self.constant_load.valid.next =
+            self.steps.valid.val() && self.needs_cache.val() && self.has_room.val();
+        self.constant_load.data.next = bit_cast::<23, 17>(self.steps.data.val().constant);
+        self.steps.ready.next =
+            self.has_room.val() && (!self.needs_cache.val() || self.constant_load.ready.val());
+        self.taken.next = self.steps.valid.val() && self.steps.ready.val();
+
+        self.shared.enable.next =
+            self.taken.val() && self.steps.data.val().access.space == Space::Shared;
+        self.shared.step.next = self.steps.data.val();
+        self.reading.d.next.valid = self.taken.val()
+            && (self.steps.data.val().destination.lanes.any()
+                || self.steps.data.val().destination.last);
+        self.reading.d.next.data.destination = self.steps.data.val().destination;
+        self.reading.d.next.data.constant = self.needs_cache.val();
+
+        self.queue.push.valid.next = self.reading.q.val().valid;
+        self.queue.push.data.next.destination = self.reading.q.val().data.destination;
+        self.queue.push.data.next.words = self.shared.words.val();
+        if self.reading.q.val().data.constant {
+            for lane in 0..LANES {
+                self.queue.push.data.next.words[lane].item = self.constant_word.val();
+            }
+        }
+        Stream::join(&mut self.queue.pop, &mut self.results);
+    }
+}

@@ -1,0 +1,69 @@
+//! The way from loaded words to the register file.
+
+use super::records::Loaded;
+use crate::prelude::*;
+use crate::sm::types::{LANES, RowWrite, Ticket};
+
+/// Takes rows from on and off the chip in turn, picks out and extends bytes and halves, and writes
+/// them. One row a clock; latency 1.
+#[derive(LogicBlock, Part)]
+pub struct WriteBack {
+    /// The shader clock.
+    pub clock: Signal<In, Clk<Shader>>,
+    /// Rows from on the chip, and from memory.
+    pub results: [Receiver<Loaded>; 2],
+    /// The register file's port.
+    pub write: Sender<RowWrite>,
+    /// The instruction whose last row is written.
+    pub retire: Signal<Out, Maybe<Ticket>>,
+
+    stage: Merge<Shader, Loaded>,
+    held: Signal<Local, Loaded>,
+    done: Signal<Local, bool>,
+    value: Signal<Local, Word>,
+}
+
+impl WriteBack {
+    /// An empty stage.
+    pub fn new() -> Self {
+        Self { stage: Merge::new(2), ..Self::default() }
+    }
+}
+
+impl Logic for WriteBack {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, stage);
+        for i in 0..2 {
+            Stream::join(&mut self.results[i], &mut self.stage.push[i]);
+        }
+
+        self.held.next = self.stage.pop.data.val();
+        for lane in 0..LANES {
+            self.value.next = self.held.val().words[lane].item
+                >> (self.held.val().destination.offsets[lane].item.get_bits::<5>(0) << 3);
+            if self.held.val().destination.width == 0 {
+                self.value.next = self.value.val() & 0xff;
+                if self.held.val().destination.signed && self.value.val().get_bit(7) {
+                    self.value.next = self.value.val() | 0xffff_ff00_u64;
+                }
+            } else if self.held.val().destination.width == 1 {
+                self.value.next = self.value.val() & 0xffff;
+                if self.held.val().destination.signed && self.value.val().get_bit(15) {
+                    self.value.next = self.value.val() | 0xffff_0000_u64;
+                }
+            }
+            self.write.data.next.row[lane].item = self.value.val();
+        }
+        self.write.valid.next =
+            self.stage.pop.valid.val() && self.held.val().destination.lanes.any();
+        self.write.data.next.register = self.held.val().destination.register;
+        self.write.data.next.beat = self.held.val().destination.beat;
+        self.write.data.next.lanes = self.held.val().destination.lanes;
+        self.done.next = !self.write.valid.val() || self.write.ready.val();
+        self.stage.pop.ready.next = self.done.val();
+        self.retire.next.valid =
+            self.stage.pop.valid.val() && self.done.val() && self.held.val().destination.last;
+        self.retire.next.data = self.held.val().destination.ticket;
+    }
+}
