@@ -54,6 +54,22 @@ pub struct Fault {
     pub cause: String,
 }
 
+impl Fault {
+    /// A loop through the named signals, in the direction in which values flow.
+    pub(crate) fn cycle(block: &'static str, file: &'static str, names: &[String]) -> Self {
+        let signal = names.first().cloned().unwrap_or_default();
+        let cause = format!("depends on itself: {} -> {signal}", names.join(" -> "));
+        Self { rule: Rule::Loop, block, file, signal, cause }
+    }
+
+    /// The cause for a clock that has passed through a sub-block's output.
+    pub(crate) fn clocked_through(output: &str) -> String {
+        format!(
+            "takes its clock from `{output}`, a sub-block's output, and so would race with data"
+        )
+    }
+}
+
 /// Every fault that was found: at least one. Prints one a line.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Faults(pub Vec<Fault>);

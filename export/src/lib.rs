@@ -1,5 +1,6 @@
 //! Lowers rust-hdl blocks to a netlist, checks it and writes Verilog.
 
+pub mod check;
 mod fault;
 mod lower;
 pub mod netlist;

@@ -34,6 +34,15 @@ pub(super) struct Wire {
     pub settled: NodeId,
     pub state: State,
     pub was_read: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// The level of a sub-block's `Clk` input.
+    ChildClock,
+    ChildOutput,
+    Other,
 }
 
 /// A wire at some point of the code that drives it.
@@ -94,6 +103,7 @@ impl<'a> Draft<'a> {
             inputs: vec![],
             outputs: vec![],
             signals: vec![],
+            interfaces: vec![],
             registers: vec![],
             memories: vec![],
             instances: vec![],
@@ -155,7 +165,10 @@ impl<'a> Draft<'a> {
                     .map(|(i, item)| self.declare(item, format!("{name}[{i}]"), doc, of))
                     .collect(),
             ),
-            Item::Interface(fields) => Entry::Interface(self.declare_fields(fields, &name, of)),
+            Item::Interface(fields) => {
+                self.module.interfaces.extend((of == Owner::Module).then(|| (name.clone(), doc)));
+                Entry::Interface(self.declare_fields(fields, &name, of))
+            }
             &Item::Block(class) => Entry::Child(match self.classes[class].info.role {
                 Role::Module | Role::Crossing => self.instance(class, name, doc),
                 _ => self.merge(&self.classes[class], &name, doc, Owner::Merged),
@@ -192,12 +205,19 @@ impl<'a> Draft<'a> {
                 (Owner::Instance, Direction::In, Some(instance)) => instance.inputs.push(settled),
                 _ => {}
             }
+            let purpose = match (direction, &**shape) {
+                _ if owner == Owner::Module => Purpose::Other,
+                (Direction::In, Shape::Clock(_)) if leaf.offset == 0 => Purpose::ChildClock,
+                (Direction::Out, _) => Purpose::ChildOutput,
+                _ => Purpose::Other,
+            };
             let state = State { value: settled, assigned: Assigned::Never, joins: 0 };
             self.wires.push(Wire {
                 name: name.clone() + &leaf.path,
                 settled,
                 state,
                 was_read: false,
+                purpose,
             });
         }
         if owner != Owner::Instance {

@@ -1,6 +1,6 @@
 //! Turns a draft into a module: replaces forward references, finds enables and drops dead nodes.
 
-use super::draft::{Draft, FORWARD, Wire};
+use super::draft::{Draft, FORWARD, Purpose, Wire};
 use super::graph::Graph;
 use crate::netlist::{Binary, Module, NodeId, Op, Register};
 use crate::{Fault, Rule};
@@ -17,19 +17,14 @@ pub(super) fn settle(draft: Draft) -> Result<Module, Vec<Fault>> {
     if let Some(names) = cycle {
         return Err(vec![Fault::cycle(module.name, module.file, &names)]);
     }
+    let late: Vec<_> = wires.iter().filter_map(|wire| copy.late_clock(wire, &module)).collect();
+    if !late.is_empty() {
+        return Err(late);
+    }
     let mut graph = copy.settled;
     module.registers.iter_mut().for_each(|register| find_enable(&mut graph, register));
     keep_live_nodes(graph, &mut module);
     Ok(module)
-}
-
-impl Fault {
-    /// A loop through the named signals, in the direction in which values flow.
-    pub(crate) fn cycle(block: &'static str, file: &'static str, names: &[String]) -> Self {
-        let signal = names.first().cloned().unwrap_or_default();
-        let cause = format!("depends on itself: {} -> {signal}", names.join(" -> "));
-        Self { rule: Rule::Loop, block, file, signal, cause }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +60,15 @@ impl Copier<'_> {
             }
             _ => Some(self.wire(id)?.state.value),
         }
+    }
+
+    /// A sub-block's clock that comes from a merged block's output. The netlist will not show it.
+    fn late_clock(&self, wire: &Wire, module: &Module) -> Option<Fault> {
+        let first = (wire.purpose == Purpose::ChildClock).then_some(wire);
+        let mut drivers = std::iter::successors(first, |wire| self.wire(wire.state.value));
+        let output = drivers.find(|wire| wire.purpose == Purpose::ChildOutput)?;
+        let (signal, cause) = (wire.name.clone(), Fault::clocked_through(&output.name));
+        Some(Fault { rule: Rule::Clock, block: module.name, file: module.file, signal, cause })
     }
 
     fn mark(&mut self, id: NodeId) -> &mut Mark {

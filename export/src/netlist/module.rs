@@ -30,6 +30,8 @@ pub struct Module {
     /// Every named signal, in declaration order, with those of merged cells. The ports of an
     /// instance are in its own module.
     pub signals: Vec<Signal>,
+    /// The path and doc comment of each of the module's own bundles of ports, outermost first.
+    pub interfaces: Vec<(String, &'static str)>,
     /// One register for each leaf of each `Reg`.
     pub registers: Vec<Register>,
     /// The RAMs and ROMs.

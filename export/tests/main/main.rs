@@ -1,5 +1,6 @@
 //! Lowering, checks and Verilog, on small designs.
 
+mod checks;
 mod dialect;
 mod faults;
 mod interpreter;
