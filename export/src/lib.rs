@@ -4,5 +4,6 @@ pub mod check;
 mod fault;
 mod lower;
 pub mod netlist;
+pub mod verilog;
 
 pub use fault::{Fault, Faults, Rule};

@@ -65,7 +65,7 @@ pub enum Flaw {
 /// Takes a bit and a byte from the core domain to the shader's.
 #[derive(LogicBlock, Part)]
 #[part(role = if self._unmarked { Role::Module } else { Role::Crossing })]
-struct Bridge {
+pub struct Bridge {
     pub core: Signal<In, Clk<Core>>,
     pub shader: Signal<In, Clk<Shader>>,
     pub x: Signal<In, Byte>,

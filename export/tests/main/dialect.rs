@@ -131,7 +131,7 @@ block! {
         pub result: Signal<Out, Command>,
         pub same: Signal<Out, bool>,
         pub packed: Signal<Out, Bits<16>>,
-        /// Named like a Verilog keyword, as are the next two.
+        /// Named like a Verilog keyword, as are its neighbours.
         pub signed: Signal<Out, Bits<2>>,
         begin: Signal<Local, Command>,
         table: Reg<Core, Command>,

@@ -5,4 +5,6 @@ mod dialect;
 mod faults;
 mod interpreter;
 mod lowering;
+mod tools;
+mod verilog;
 mod witness;

@@ -1,0 +1,139 @@
+//! A page of Markdown for whoever instantiates the top module.
+
+use std::collections::BTreeSet;
+
+use tesla_hw::reflect::Shape;
+
+use super::Verilog;
+use super::names::{Pin, pins};
+use super::text::select;
+use crate::check::Report;
+use crate::netlist::Module;
+
+pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
+    let (top, spelling) = verilog.top();
+    let pins = pins(top);
+    let name = |pin: &Pin| pin.pick(&spelling.inputs, &spelling.outputs).clone();
+    let mut parts = vec![format!("# `{}`", spelling.name), escape(top.doc)];
+
+    parts.push("## Latency".into());
+    parts.push(latency(top));
+
+    parts.push("## Clocks and reset".into());
+    let clocks = report.clock_pins.iter().map(|&(domain, pin)| {
+        format!(
+            "- `{}` is the {domain} clock. State changes on its rising edge.",
+            spelling.inputs[pin]
+        )
+    });
+    let is_reset = |pin: &&Pin| {
+        pin.is_input && matches!(*pin.port.shape, Shape::Clock(_)) && pin.leaf.offset == 1
+    };
+    let resets = pins.iter().filter(is_reset).map(|pin| format!("- `{}` {RESET}", name(pin)));
+    let mut list: Vec<_> = clocks.chain(resets).collect();
+    if report.size.ram_bits + report.size.rom_bits > 0 {
+        list.push(
+            "- Memories and their read registers are not reset, and need no initial value.".into(),
+        );
+    }
+    parts.push(if list.is_empty() {
+        "None: the block is combinational.".into()
+    } else {
+        list.join("\n")
+    });
+
+    parts.push("## Ports".into());
+    parts.push(
+        "Each field of a payload is a pin. *Payload bits* is its place in the packed value.".into(),
+    );
+    let interfaces = top.interfaces.iter().filter(|(_, doc)| !doc.is_empty());
+    parts.push(
+        interfaces
+            .map(|(path, doc)| format!("- `{path}`: {}", cell(doc)))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+    if pins.iter().any(|pin| pin.port.name.ends_with(".ready")) {
+        parts.push(HANDSHAKE.into());
+    }
+    let rows = pins.iter().map(|pin| row(pin, &name(pin), report));
+    parts.push(table("Pin | Direction | Bits | Clock | Signal | Payload bits | Meaning", rows));
+
+    let enums: BTreeSet<_> = (pins.iter())
+        .filter_map(|pin| match pin.leaf.shape {
+            Shape::Enum { name, variants, .. } => Some((*name, variants)),
+            _ => None,
+        })
+        .collect();
+    if !enums.is_empty() {
+        parts.push("## Codes".into());
+        let rows = enums.into_iter().map(|(name, variants)| {
+            let codes: Vec<_> =
+                variants.iter().map(|(name, code)| format!("{code} `{name}`")).collect();
+            format!("`{name}` | {}", codes.join(", "))
+        });
+        parts.push(table("Type | Codes", rows));
+    }
+    parts.retain(|part| !part.is_empty());
+    format!("\n{}\n", parts.join("\n\n"))
+}
+
+const RESET: &str =
+    "is a synchronous reset, active high. Hold it over a rising edge of its clock before use.";
+
+const HANDSHAKE: &str = "On a stream, a payload moves at a rising edge at which `valid` and `ready` \
+    are both high. `valid` never waits for `ready`, and stays high, with `data` still, until the \
+    payload has moved.";
+
+/// The sentences of the doc comment that speak of timing.
+fn latency(top: &Module) -> String {
+    let doc = cell(top.doc);
+    let timing = |sentence: &&str| {
+        ["latency", "throughput", "combinational"]
+            .iter()
+            .any(|word| sentence.to_lowercase().contains(word))
+    };
+    let sentences: String = doc.split_inclusive(". ").filter(timing).collect();
+    if sentences.is_empty() {
+        "The block states no fixed latency.".into()
+    } else {
+        sentences.trim_end().into()
+    }
+}
+
+fn row(pin: &Pin, name: &str, report: &Report) -> String {
+    let Pin { port, leaf, .. } = pin;
+    let direction = if pin.is_input { "in" } else { "out" };
+    let clock = report.clock_pins.iter().find(|clock| pin.is_input && clock.1 == pin.index);
+    let domain = clock.map(|c| c.0).or(*pin.pick(&report.input_domains, &report.output_domains));
+    let (domain, width) = (domain.unwrap_or(""), leaf.shape.width());
+    let packed = matches!(*port.shape, Shape::Struct { .. } | Shape::Array { .. });
+    let place = if packed { select(leaf.offset, width) } else { String::new() };
+    let mut meaning = cell(if leaf.doc.is_empty() { port.doc } else { leaf.doc });
+    if let Shape::Enum { name, .. } = leaf.shape {
+        meaning += &format!(" A code of `{name}`.");
+    }
+    let signal = format!("`{}{}`", port.name, leaf.path);
+    format!("`{name}` | {direction} | {width} | {domain} | {signal} | {place} | {}", meaning.trim())
+}
+
+fn table(head: &str, rows: impl Iterator<Item = String>) -> String {
+    let rule = vec!["---"; head.split('|').count()].join(" | ");
+    let lines: Vec<_> =
+        [head.to_owned(), rule].into_iter().chain(rows).map(|row| format!("| {row} |")).collect();
+    lines.join("\n")
+}
+
+/// A doc comment is Markdown already, but must not bring in HTML.
+fn escape(doc: &str) -> String {
+    let outside_code = |(index, span): (usize, &str)| match index % 2 {
+        0 => span.replace('<', "&lt;"),
+        _ => span.to_owned(),
+    };
+    doc.split('`').enumerate().map(outside_code).collect::<Vec<_>>().join("`")
+}
+
+/// A doc comment on one line of a table.
+fn cell(doc: &str) -> String {
+    escape(doc).split_whitespace().collect::<Vec<_>>().join(" ").replace('|', "\\|")
+}

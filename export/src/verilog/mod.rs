@@ -1,0 +1,159 @@
+//! Verilog-2005 for people and tools: one module a file, with the names of the Rust source.
+//!
+//! Each leaf of a signal is a net of its own, named by its path: `m[0].axi.awaddr` is
+//! `m0_axi_awaddr`, and a `Clk` port `clock` is `clock` and `reset`.
+
+mod constraints;
+mod data_sheet;
+mod expression;
+mod folder;
+mod module;
+mod names;
+mod nets;
+mod state;
+mod text;
+
+use std::str::FromStr;
+
+use crate::check::Report;
+use crate::netlist::{Module, ModuleId, Netlist, NodeId};
+
+/// The start of every module's name; by default `tesla_`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Prefix(String);
+
+/// Why a text is no [`Prefix`].
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("a prefix has at most 32 letters, digits and underscores, and does not start with a digit")]
+pub struct BadPrefix;
+
+impl Default for Prefix {
+    fn default() -> Self {
+        Self("tesla_".into())
+    }
+}
+
+impl FromStr for Prefix {
+    type Err = BadPrefix;
+    fn from_str(text: &str) -> Result<Self, BadPrefix> {
+        let legal = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let legal = legal && text.len() <= 32 && !text.starts_with(|c: char| c.is_ascii_digit());
+        legal.then(|| Self(text.into())).ok_or(BadPrefix)
+    }
+}
+
+/// How to write the Verilog.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The start of every module's name.
+    pub prefix: Prefix,
+    /// Give every leaf of every signal a net, even if no logic needs it, so that a simulator can
+    /// read it: see [`Verilog::net`]. Verilator keeps the nets that its configuration file lists as
+    /// `public_flat_rd`.
+    pub probes: bool,
+}
+
+/// One file of an export.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct File {
+    /// Its name within the folder.
+    pub name: String,
+    /// Its contents.
+    pub text: String,
+}
+
+/// A design as Verilog. The same netlist and options always give the same bytes.
+pub struct Verilog<'a> {
+    netlist: &'a Netlist,
+    modules: Vec<Spelling>,
+    files: Vec<File>,
+}
+
+/// What a module and its parts are called in Verilog.
+struct Spelling {
+    name: String,
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+    instances: Vec<String>,
+    /// For each node, the net that carries it.
+    nets: Vec<Option<String>>,
+}
+
+/// The list of the Verilog files, one a line, each after those that it needs.
+pub const FILE_LIST: &str = "files.f";
+
+impl<'a> Verilog<'a> {
+    /// One file for each module, and [`FILE_LIST`].
+    pub fn new(netlist: &'a Netlist, options: &Options) -> Self {
+        let mut verilog = Self { netlist, modules: vec![], files: vec![] };
+        let names = names::modules(netlist, &options.prefix.0);
+        for (module, name) in netlist.modules().iter().zip(names) {
+            let nets = nets::Nets::plan(module, name, &verilog, options.probes);
+            let (spelling, text) = module::write(nets, &verilog);
+            verilog.add(format!("{}.v", spelling.name), ("// ", ""), &text);
+            verilog.modules.push(spelling);
+        }
+        let text = verilog.files.iter().map(|file| format!("{}\n", file.name)).collect();
+        verilog.files.push(File { name: FILE_LIST.into(), text });
+        verilog
+    }
+
+    /// Adds `<top>.sdc`. `megahertz` gives the frequency of a clock domain.
+    pub fn add_constraints(&mut self, report: &Report, megahertz: impl Fn(&str) -> f64) {
+        let text = constraints::write(self, report, &megahertz);
+        self.add(format!("{}.sdc", self.top_name()), ("# ", ""), &text);
+    }
+
+    /// Adds `<top>.md`: the top's ports, payload bits, reset and latency.
+    pub fn add_data_sheet(&mut self, report: &Report) {
+        let text = data_sheet::write(self, report);
+        self.add(format!("{}.md", self.top_name()), ("<!-- ", " -->"), &text);
+    }
+
+    fn add(&mut self, name: String, (open, close): (&str, &str), body: &str) {
+        let text = format!("{open}{}{close}\n{body}", folder::mark(&name));
+        self.files.retain(|file| file.name != name);
+        self.files.push(File { name, text });
+    }
+
+    /// All the files.
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    /// The name of the top module.
+    pub fn top_name(&self) -> &str {
+        self.module_name(self.netlist.top_id())
+    }
+
+    /// The name of a module.
+    pub fn module_name(&self, module: ModuleId) -> &str {
+        &self.modules[module.index()].name
+    }
+
+    /// The names of a module's input pins, in the order of [`Module::inputs`].
+    pub fn input_pins(&self, module: ModuleId) -> &[String] {
+        &self.modules[module.index()].inputs
+    }
+
+    /// The names of a module's output pins, in the order of [`Module::outputs`].
+    pub fn output_pins(&self, module: ModuleId) -> &[String] {
+        &self.modules[module.index()].outputs
+    }
+
+    /// The names of a module's instances, in the order of [`Module::instances`].
+    pub fn instance_names(&self, module: ModuleId) -> &[String] {
+        &self.modules[module.index()].instances
+    }
+
+    /// The port, wire or reg that carries a node. With [`Options::probes`], each of the `leaves` of
+    /// each signal has one.
+    pub fn net(&self, module: ModuleId, node: NodeId) -> Option<&str> {
+        self.modules[module.index()].nets[node.index()].as_deref()
+    }
+
+    fn top(&self) -> (&'a Module, &Spelling) {
+        (self.netlist.top(), &self.modules[self.netlist.top_id().index()])
+    }
+}

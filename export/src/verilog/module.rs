@@ -1,0 +1,290 @@
+//! One module's text.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::expression::Printer;
+use super::names::{Pin, pins, short_type};
+use super::nets::{Nets, is_later_item};
+use super::state::Statement;
+use super::text::{Text, number, range};
+use super::{Spelling, Verilog};
+use crate::netlist::{Memory, Module, NodeId, Op, Register};
+
+pub(super) fn write(nets: Nets, done: &Verilog) -> (Spelling, String) {
+    let module = nets.module;
+    let printer = Printer { nets, codes: BTreeMap::new() };
+    let mut body = Writer { module, printer, text: Text { depth: 1, ..Text::default() } };
+    body.declarations();
+    body.assignments();
+    body.instances(done);
+    body.registers();
+    (0..module.memories.len()).for_each(|index| body.memory(index));
+    let Writer { printer: Printer { nets, codes }, text: body, .. } = body;
+
+    let mut text = Text::default();
+    let source = module.file.replace('\\', "/");
+    // A file outside the workspace has an absolute path, which would differ between machines.
+    let source =
+        if source.starts_with('/') { source.rsplit('/').next() } else { Some(&source[..]) };
+    text.comment(&format!(
+        "Source: `{}` in {}",
+        short_type(module.full_name),
+        source.unwrap_or("")
+    ));
+    if !module.doc.is_empty() {
+        text.comment(&format!("\n{}", module.doc));
+    }
+    text.gap();
+    text.line("`default_nettype none");
+    text.gap();
+    header(&mut text, module, &nets.spelling);
+    text.depth = 1;
+    for (&(_, code, _, width), name) in &codes {
+        text.line(&format!("localparam [{}:0] {name} = {};", width - 1, number(&[code], width)));
+    }
+    text.gap();
+    text.written += body.written.trim_end();
+    text.written += "\n\nendmodule\n\n`default_nettype wire\n";
+    (nets.spelling, text.written)
+}
+
+fn header(text: &mut Text, module: &Module, spelling: &Spelling) {
+    text.line(&format!("module {} (", spelling.name));
+    text.depth = 1;
+    let pins = pins(module);
+    let mut interfaces: Vec<_> = module.interfaces.iter().collect();
+    for (index, pin @ Pin { port, leaf, .. }) in pins.iter().enumerate() {
+        let holds = |(path, _): &mut &(String, _)| port.name.starts_with(&format!("{path}."));
+        for (path, doc) in interfaces.extract_if(.., holds) {
+            if index > 0 {
+                text.gap();
+            }
+            text.comment(if is_later_item(path) { "" } else { doc });
+        }
+        if leaf.offset == 0 && !is_later_item(&port.name) {
+            text.comment(port.doc);
+        }
+        if !is_later_item(&port.name) && !is_later_item(&leaf.path) {
+            text.comment(leaf.doc);
+        }
+        let direction = if pin.is_input { "input " } else { "output" };
+        let (bits, name) =
+            (range(leaf.shape.width()), pin.pick(&spelling.inputs, &spelling.outputs));
+        let comma = if index + 1 < pins.len() { "," } else { "" };
+        text.line(&format!("{direction} wire {bits:8}{name}{comma}"));
+    }
+    text.depth = 0;
+    text.line(");");
+    text.gap();
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    printer: Printer<'a>,
+    text: Text,
+}
+
+/// The flops of a crossing block's synchronisers, which tools must place side by side.
+fn synchronisers(module: &Module) -> HashSet<NodeId> {
+    let free_running =
+        |r: &&Register| module.crossing && matches!(module[r.enable].op, Op::Const(_));
+    let pair = |second: &Register| {
+        let Op::Register(first) = module[second.next].op else { return None };
+        let first = Some(&module.registers[first]).filter(free_running)?;
+        (first.clock == second.clock).then_some([first.q, second.q])
+    };
+    module.registers.iter().filter(free_running).filter_map(pair).flatten().collect()
+}
+
+impl Writer<'_> {
+    fn net(&self, id: NodeId) -> String {
+        self.printer
+            .nets
+            .net(id)
+            .expect("state, clocks and instances' outputs have nets")
+            .to_owned()
+    }
+
+    fn entry_width(&self, memory: &Memory) -> usize {
+        memory.read_data.iter().map(|&id| self.module[id].width).sum()
+    }
+
+    fn declarations(&mut self) {
+        let module = self.module;
+        let synchronisers = synchronisers(module);
+        for cell in module.registers.chunk_by(|a, b| a.cell == b.cell) {
+            self.text.comment(if is_later_item(&cell[0].cell) { "" } else { cell[0].doc });
+            for &Register { q, .. } in cell {
+                let mark =
+                    if synchronisers.contains(&q) { "(* ASYNC_REG = \"TRUE\" *) " } else { "" };
+                self.text.line(&format!("{mark}reg {}{};", range(module[q].width), self.net(q)));
+            }
+        }
+        for (memory, (array, data)) in module.memories.iter().zip(&self.printer.nets.memories) {
+            let bits = range(self.entry_width(memory));
+            self.text.comment(if is_later_item(&memory.name) { "" } else { memory.doc });
+            if memory.write.is_some() {
+                self.text.line(&format!("reg {bits}{array} [0:{}];", memory.depth - 1));
+            }
+            self.text.line(&format!("reg {bits}{data};"));
+        }
+        self.text.gap();
+        for &id in module.instances.iter().flat_map(|instance| &instance.outputs) {
+            if !self.printer.nets.on_pins.contains(&id) {
+                self.text.line(&format!("wire {}{};", range(module[id].width), self.net(id)));
+            }
+        }
+        self.text.gap();
+    }
+
+    fn assignments(&mut self) {
+        let module = self.module;
+        for (index, node) in module.nodes.iter().enumerate() {
+            let id = NodeId(index as u32);
+            let driven = match node.op {
+                Op::Input(_) | Op::Register(_) | Op::Output { .. } => true,
+                Op::ReadData { memory, .. } => module.memories[memory].read_data.len() == 1,
+                _ => false,
+            };
+            if driven || self.printer.nets.net(id).is_none() {
+                continue;
+            }
+            let start = match self.printer.nets.on_pins.contains(&id) {
+                true => "assign ".to_owned(),
+                false => format!("wire {}", range(node.width)),
+            };
+            self.text.comment(self.printer.nets.docs.get(&id).unwrap_or(&""));
+            let value = self.printer.definition(id);
+            self.text.line(&format!("{start}{} = {value};", self.net(id)));
+        }
+        for pin in pins(module).iter().filter(|pin| !pin.is_input) {
+            let value = self.printer.value(module.outputs[pin.index], Some(pin.leaf.shape));
+            let name = &self.printer.nets.spelling.outputs[pin.index];
+            if value != *name {
+                self.text.line(&format!("assign {name} = {value};"));
+            }
+        }
+    }
+
+    fn instances(&mut self, done: &Verilog) {
+        for (index, instance) in self.module.instances.iter().enumerate() {
+            let inner = &done.modules[instance.module.index()];
+            let name = &self.printer.nets.spelling.instances[index];
+            self.text.gap();
+            self.text.comment(if is_later_item(&instance.name) { "" } else { instance.doc });
+            self.text.line(&format!("{} {name} (", inner.name));
+            self.text.depth += 1;
+            let pins = pins(&done.netlist[instance.module]);
+            for (index, pin) in pins.iter().enumerate() {
+                let id = *pin.pick(&instance.inputs, &instance.outputs);
+                let value = self.printer.value(id, Some(pin.leaf.shape));
+                let comma = if index + 1 < pins.len() { "," } else { "" };
+                self.text
+                    .line(&format!(".{}({value}){comma}", pin.pick(&inner.inputs, &inner.outputs)));
+            }
+            self.text.depth -= 1;
+            self.text.line(");");
+        }
+    }
+
+    fn always(&mut self, clock: NodeId, body: impl FnOnce(&mut Self)) {
+        self.text.gap();
+        self.text.line(&format!("always @(posedge {}) begin", self.net(clock)));
+        self.indented(body);
+        self.text.line("end");
+    }
+
+    fn indented(&mut self, body: impl FnOnce(&mut Self)) {
+        self.text.depth += 1;
+        body(self);
+        self.text.depth -= 1;
+    }
+
+    fn registers(&mut self) {
+        for process in std::mem::take(&mut self.printer.nets.processes) {
+            self.always(process.registers[0].clock.level, |this| this.statements(&process.body));
+        }
+    }
+
+    fn statements(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            match statement {
+                &Statement::Load(q, value) => {
+                    let value = self.printer.value(value, self.printer.nets.enums.get(&q).copied());
+                    self.text.line(&format!("{} <= {value};", self.net(q)));
+                }
+                Statement::If(condition, then, otherwise) => {
+                    self.choice("if", *condition, then, otherwise);
+                    self.text.line("end");
+                }
+            }
+        }
+    }
+
+    fn choice(
+        &mut self,
+        start: &str,
+        condition: NodeId,
+        then: &[Statement],
+        otherwise: &[Statement],
+    ) {
+        let (condition, then, otherwise) = match then {
+            [] => (self.printer.negation(condition), otherwise, then),
+            _ => (self.printer.value(condition, None), then, otherwise),
+        };
+        self.text.line(&format!("{start} ({condition}) begin"));
+        self.indented(|this| this.statements(then));
+        match otherwise {
+            [] => {}
+            [Statement::If(condition, then, otherwise)] => {
+                self.choice("end else if", *condition, then, otherwise);
+            }
+            _ => {
+                self.text.line("end else begin");
+                self.indented(|this| this.statements(otherwise));
+            }
+        }
+    }
+
+    /// One port of a memory, in the form that synthesis tools take for block RAM.
+    fn port(&mut self, clock: NodeId, enable: NodeId, access: impl FnOnce(&mut Self)) {
+        self.always(clock, |this| {
+            if this.module[enable].op == Op::Const(vec![1]) {
+                return access(this);
+            }
+            let enable = this.printer.value(enable, None);
+            this.text.line(&format!("if ({enable}) begin"));
+            this.indented(access);
+            this.text.line("end");
+        });
+    }
+
+    fn memory(&mut self, index: usize) {
+        let memory = &self.module.memories[index];
+        let (array, data) = self.printer.nets.memories[index].clone();
+        if let Some(port) = &memory.write {
+            let (address, value) =
+                (self.printer.value(port.address, None), self.printer.packed(&port.data));
+            let write = format!("{array}[{address}] <= {value};");
+            self.port(port.clock.level, port.enable, |this| this.text.line(&write));
+        }
+        let address = self.printer.value(memory.read_address, None);
+        let (address_bits, width) =
+            (self.module[memory.read_address].width, self.entry_width(memory));
+        self.port(memory.read_clock.level, memory.read, |this| {
+            if memory.write.is_some() {
+                return this.text.line(&format!("{data} <= {array}[{address}];"));
+            }
+            this.text.line(&format!("case ({address})"));
+            this.indented(|this| {
+                for (at, entry) in memory.contents.iter().enumerate() {
+                    this.text.line(&format!(
+                        "{address_bits}'d{at}: {data} <= {};",
+                        number(entry, width)
+                    ));
+                }
+            });
+            this.text.line("endcase");
+        });
+    }
+}
