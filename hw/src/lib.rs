@@ -5,6 +5,7 @@ extern crate self as tesla_hw;
 
 pub mod arith;
 pub mod cells;
+mod gpu;
 pub mod host;
 pub mod link;
 pub mod memory;
@@ -13,6 +14,8 @@ pub mod reflect;
 pub mod sm;
 pub mod tpc;
 pub mod vocabulary;
+
+pub use gpu::Gpu;
 
 /// All that a block's file needs: rust-hdl, our derives and the cell library.
 pub mod prelude {

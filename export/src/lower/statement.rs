@@ -170,7 +170,8 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
             return Ok(());
         }
         // Anywhere else, a change of type is a call of `into`.
-        let nodes = if self.block.full_name.starts_with("tesla_hw::") && self.block.name == "Cast" {
+        let is_ours = self.block.full_name.starts_with("tesla_hw::");
+        let nodes = if is_ours && matches!(self.block.name, "Cast" | "Fields") {
             self.draft.graph.reinterpret(value, place.shape)?
         } else {
             self.draft.graph.coerce(value, place.shape)?

@@ -3,9 +3,11 @@
 use std::fmt;
 
 use tesla_isa::host::{Fault, Wait};
+use tesla_isa::{Instruction, Kernel};
 
 use super::MemoryError;
 use crate::engine::EngineError;
+use crate::trace::TraceError;
 
 /// A failure of the device itself, whatever the kernel.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +19,12 @@ pub enum DeviceError {
     /// The engine cannot be set up or go on.
     #[error(transparent)]
     Engine(#[from] EngineError),
+    /// A trace cannot be made.
+    #[error(transparent)]
+    Trace(#[from] TraceError),
+    /// A trace was asked of the model.
+    #[error("the model has no signals to trace: choose an RTL engine")]
+    NoSignals,
     /// The chip broke the rules of its pins: a bug in the hardware.
     #[error("the chip broke the rules of its pins: {0}")]
     Protocol(String),
@@ -74,6 +82,16 @@ pub struct Location {
     pub instruction: Option<String>,
     /// The file and line that it came from, if they are known.
     pub source: Option<(String, u32)>,
+}
+
+impl Location {
+    pub(super) fn of(kernel: &Kernel, pc: u32) -> Self {
+        let text = |&word| {
+            Instruction::decode(word).map_or(format!(".word {word:#018x}"), |it| it.to_string())
+        };
+        let source = kernel.source(pc).map(|(file, line)| (file.into(), line));
+        Self { pc, instruction: kernel.code.get(pc as usize).map(text), source }
+    }
 }
 
 /// A fault, as the chip recorded it.

@@ -91,7 +91,8 @@ impl Launch {
         memory: &mut Memory,
     ) -> Result<LaunchValues, LaunchError> {
         let code: Vec<u8> = kernel.code.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let code_bytes = (code.len() as u64).next_multiple_of(LOCAL_UNIT).max(LOCAL_UNIT);
+        // With room to spare, since an SM may fetch the word after the last.
+        let code_bytes = (code.len() as u64 + 1).next_multiple_of(LOCAL_UNIT);
         let warp_bytes = u64::from(kernel.local_bytes).next_multiple_of(4) * WARP_SIZE as u64;
         let stride = warp_bytes.next_power_of_two().max(LOCAL_UNIT);
         let slots = if warp_bytes == 0 { 0 } else { config.sms() * config.warps };
@@ -124,4 +125,10 @@ impl Launch {
             shared_bytes: self.shared_bytes(kernel),
         })
     }
+}
+
+/// The x, y and z of a block's thread with this index. Threads count x first.
+pub(super) fn thread_coordinates(values: &LaunchValues, index: u32) -> [u32; 3] {
+    let row = index / values.block_x;
+    [index % values.block_x, row % values.block_y, row / values.block_y]
 }

@@ -1,17 +1,21 @@
 //! The host's side of the chip: a [`Device`] holds memory and runs kernels, on any engine.
 
+mod board;
 mod error;
 mod kind;
 mod launch;
 mod model;
+mod rtl;
 mod stats;
 
+use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use tesla_isa::{Config, Kernel};
 
+use board::Board;
 pub use error::{DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, ThreadFault};
 pub use kind::DeviceKind;
 pub use launch::Launch;
@@ -42,8 +46,20 @@ struct Watch {
     progress: Option<ProgressCallback>,
 }
 
+impl Watch {
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+
+    fn has_expired(&self, shader_cycles: u64) -> bool {
+        (1..=shader_cycles).contains(&self.watchdog)
+    }
+}
+
 /// A GPU with its memory. It stays usable after any launch that fails.
 pub struct Device {
+    /// None for the model.
+    board: Option<Board>,
     memory: Memory,
     watch: Watch,
     stats: Stats,
@@ -53,14 +69,31 @@ impl Device {
     /// The shader cycles that a launch may take, unless [`Self::set_watchdog`] says otherwise.
     pub const DEFAULT_WATCHDOG: u64 = 20_000_000;
 
-    /// Builds the GPU that `config` describes, and takes it out of reset.
+    /// What a trace shows unless it is told otherwise: the launch, what each SM issues and retires,
+    /// and the traffic on the memory ports.
+    pub const DEFAULT_TRACE: &[&str] = &[
+        "rst_n",
+        "irq",
+        "distributor.progress",
+        "command_bus.dispatch",
+        "command_bus.report",
+        "tpcs[*].sms[?].activity",
+        "m[*].axi.*valid",
+        "m[*].axi.*addr",
+    ];
+
+    /// Builds the GPU that `config` describes.
     pub fn new(config: &Config, kind: DeviceKind) -> Result<Self, DeviceError> {
         let began = Instant::now();
         config.validate().map_err(|error| DeviceError::Config(error.to_string()))?;
+        let board = match kind {
+            DeviceKind::Rtl(engine) => Some(Board::new(config, engine)?),
+            DeviceKind::Model => None,
+        };
         let memory = Memory::new(config);
         let watch =
             Watch { watchdog: Self::DEFAULT_WATCHDOG, interrupt: Arc::default(), progress: None };
-        Ok(Self { memory, watch, stats: Stats::new(config, kind, began.elapsed()) })
+        Ok(Self { board, memory, watch, stats: Stats::new(config, kind, began.elapsed()) })
     }
 
     /// What the GPU is made of.
@@ -98,9 +131,28 @@ impl Device {
         self.watch.progress = Some(Box::new(callback));
     }
 
+    /// Makes the DRAM stall and dawdle at random, as `seed` decides, to test the hardware. The model
+    /// has no DRAM.
+    pub fn stall_memory(&mut self, seed: u64) {
+        self.board.iter_mut().for_each(|board| board.stall_memory(seed));
+    }
+
+    /// Records the clocks and the signals that `patterns` pick, or with none
+    /// [`Self::DEFAULT_TRACE`], through all launches that follow. On Verilator, call this before the
+    /// first launch.
+    pub fn start_trace(&mut self, path: &Path, patterns: &[&str]) -> Result<(), DeviceError> {
+        let patterns = if patterns.is_empty() { Self::DEFAULT_TRACE } else { patterns };
+        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_trace(path, patterns)
+    }
+
+    /// Ends the trace, if there is one. Dropping the device does so too, but cannot tell of an error.
+    pub fn finish_trace(&mut self) -> Result<(), DeviceError> {
+        self.board.as_mut().map_or(Ok(()), Board::finish_trace)
+    }
+
     /// Runs a kernel to its end.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<LaunchStats, LaunchError> {
-        let Self { memory, watch, stats } = self;
+        let Self { board, memory, watch, stats } = self;
         let (config, name) = (&stats.config, || kernel.name.clone());
         let (threads, shared_bytes) = (launch.check(kernel)?, launch.shared_bytes(kernel));
         let blocks_per_sm = config
@@ -108,13 +160,9 @@ impl Device {
             .map_err(|cause| LaunchError::DoesNotFit { kernel: name(), cause: cause.to_string() })?
             .blocks as u32;
         let values = launch.load(kernel, config, memory)?;
-        let (counts, outcome) = match stats.engine {
-            DeviceKind::Model => model::run(config, kernel, values, blocks_per_sm, memory, watch),
-            DeviceKind::Rtl(engine) => {
-                let missing = format!("the {engine} engine cannot run kernels yet");
-                let missing = crate::engine::EngineError::BadDesign(missing);
-                return Err(DeviceError::Engine(missing).into());
-            }
+        let (counts, outcome) = match board {
+            Some(board) => rtl::Run { board, memory, config, kernel, values }.complete(watch),
+            None => model::run(config, kernel, values, blocks_per_sm, memory, watch),
         };
         let figures = LaunchStats {
             kernel: name(),

@@ -1,11 +1,11 @@
 //! Runs a launch on the instruction-level model.
 
-use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use tesla_isa::host::{Counter, LaunchValues, Wait};
-use tesla_isa::{Config, Instruction, Kernel, WARP_SIZE};
+use tesla_isa::{Config, Kernel, WARP_SIZE};
 
+use super::launch::thread_coordinates;
 use super::{
     Counts, FaultReport, Hang, LaunchError, LiveWarp, Location, Memory, Progress, ThreadFault,
     Watch,
@@ -34,9 +34,9 @@ pub(super) fn run(
         }
         if blocks_done == blocks {
             break Ok(());
-        } else if watch.interrupt.load(Ordering::Relaxed) {
+        } else if watch.is_interrupted() {
             break Err(LaunchError::Interrupted(hang(kernel, &model).into()));
-        } else if (1..=shader_cycles).contains(&watch.watchdog) {
+        } else if watch.has_expired(shader_cycles) {
             break Err(LaunchError::Watchdog(hang(kernel, &model).into()));
         }
     };
@@ -48,22 +48,13 @@ pub(super) fn run(
     (counts, outcome)
 }
 
-fn location(kernel: &Kernel, pc: u32) -> Location {
-    let text = |&word| {
-        Instruction::decode(word).map_or(format!(".word {word:#018x}"), |it| it.to_string())
-    };
-    let source = kernel.source(pc).map(|(file, line)| (file.into(), line));
-    Location { pc, instruction: kernel.code.get(pc as usize).map(text), source }
-}
-
 fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &Warp) -> FaultReport {
     let index = warp.place.rank * WARP_SIZE as u32 + stop.lane;
-    let row = index / values.block_x;
     let thread = ThreadFault {
         sm: warp.place.sm as usize,
         block: warp.place.block,
-        thread: [index % values.block_x, row % values.block_y, row / values.block_y],
-        location: location(kernel, warp.control.pc),
+        thread: thread_coordinates(values, index),
+        location: Location::of(kernel, warp.control.pc),
         address: stop.address,
     };
     FaultReport { kernel: kernel.name.clone(), kind: stop.fault, thread: Some(thread) }
@@ -74,7 +65,7 @@ fn hang(kernel: &Kernel, model: &Model) -> Hang {
         sm: warp.place.sm as usize,
         block: warp.place.block,
         warp: warp.place.rank,
-        location: location(kernel, warp.control.pc),
+        location: Location::of(kernel, warp.control.pc),
         mask: warp.control.active,
         wait: if warp.at_barrier { Wait::Barrier } else { Wait::Turn },
     };

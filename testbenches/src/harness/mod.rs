@@ -24,6 +24,7 @@
 //! Runner::test(a_slice_keeps_order);
 //! ```
 
+mod clocks;
 mod pipeline;
 mod port;
 mod runner;
@@ -31,6 +32,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
+pub use clocks::{Clocks, Timeline};
 pub use pipeline::Pipeline;
 pub use port::{Input, Output};
 pub use runner::{Failure, Outcome, Property, Runner};

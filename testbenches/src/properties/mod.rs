@@ -1,5 +1,12 @@
 //! The properties, one module for each block.
 
+pub mod arbiters;
 pub mod buffers;
+pub mod crossbar;
+pub mod crossing;
+pub mod distributor;
+pub mod host_interface;
+pub mod partition;
 pub mod sfu;
+pub mod sm_controller;
 pub mod sp;

@@ -1,0 +1,211 @@
+//! The chip on its board: clocks, reset, DRAM and the host's bus. It touches nothing but pins.
+
+use std::path::Path;
+
+use tesla_hw::Gpu;
+use tesla_isa::Config;
+use tesla_isa::host::HostRegister;
+
+use super::{DeviceError, Memory};
+use crate::dram::Dram;
+use crate::engine::{Clock, Domains, Engine, EngineKind, Schedule, Signal, Tick};
+use crate::trace::Tracer;
+
+/// Periods of the slowest clock for which the reset is held.
+const RESET_PERIODS: u64 = 4;
+/// Periods of the slowest clock after which an access that has no answer counts as lost.
+const PATIENCE: u64 = 10_000;
+
+/// One direction of the AXI4-Lite port.
+#[derive(Clone, Copy)]
+struct Lane {
+    address: Signal,
+    valid: Signal,
+    ready: Signal,
+    answered: Signal,
+    response: Signal,
+}
+
+pub(super) struct Board {
+    engine: Engine,
+    schedule: Schedule,
+    core: Domains,
+    mem: Domains,
+    shader_period: u64,
+    longest_period: u64,
+    drams: Vec<Dram>,
+    in_reset: bool,
+    irq: Signal,
+    reading: Lane,
+    read_data: Signal,
+    writing: Lane,
+    write_data: Signal,
+    write_valid: Signal,
+    tracer: Option<Tracer>,
+    /// A tick is traced only when the next begins: by then the host has answered it.
+    untraced: Option<Tick>,
+}
+
+impl Board {
+    /// A board in reset. It has not been clocked yet, so any engine can still start a trace.
+    pub fn new(config: &Config, kind: EngineKind) -> Result<Self, DeviceError> {
+        let mut engine = Engine::new(kind, Box::new(Gpu::new(config)))?;
+        let speeds =
+            [("core", config.core_mhz), ("shader", config.shader_mhz), ("mem", config.mem_mhz)];
+        let clocks = speeds.map(|(domain, mhz)| Clock::mhz(domain, mhz as f64));
+        engine.set_reset(true);
+        for (pin, level) in [("wstrb", 0xf), ("bready", 1), ("rready", 1)] {
+            engine.set_u64(engine.input(&format!("s_axil.{pin}"))?, level);
+        }
+        let pin = |name: &str| engine.signal(&format!("s_axil.{name}"));
+        let lane = |request: &str, answer: &str| -> Result<Lane, DeviceError> {
+            Ok(Lane {
+                address: pin(&format!("{request}addr"))?,
+                valid: pin(&format!("{request}valid"))?,
+                ready: pin(&format!("{request}ready"))?,
+                answered: pin(&format!("{answer}valid"))?,
+                response: pin(&format!("{answer}resp"))?,
+            })
+        };
+        let dram = |index| Dram::new(&engine, &format!("m[{index}].axi"), config, index);
+        Ok(Self {
+            schedule: Schedule::new(&engine, &clocks)?,
+            core: engine.domain("core")?,
+            mem: engine.domain("mem")?,
+            shader_period: clocks[1].period,
+            longest_period: clocks.iter().map(|clock| clock.period).fold(0, u64::max),
+            drams: (0..config.partitions).map(dram).collect::<Result<_, _>>()?,
+            in_reset: true,
+            irq: engine.signal("irq")?,
+            reading: lane("ar", "r")?,
+            read_data: pin("rdata")?,
+            writing: lane("aw", "b")?,
+            write_data: pin("wdata")?,
+            write_valid: pin("wvalid")?,
+            tracer: None,
+            untraced: None,
+            engine,
+        })
+    }
+
+    pub fn stall_memory(&mut self, seed: u64) {
+        self.drams.iter_mut().for_each(|dram| dram.stall(seed));
+    }
+
+    pub fn start_trace(&mut self, path: &Path, patterns: &[&str]) -> Result<(), DeviceError> {
+        self.finish_trace()?;
+        self.tracer = Some(Tracer::create(path, &self.engine, &self.schedule, patterns)?);
+        Ok(())
+    }
+
+    pub fn finish_trace(&mut self) -> Result<(), DeviceError> {
+        self.trace()?;
+        Ok(self.tracer.take().map_or(Ok(()), Tracer::finish)?)
+    }
+
+    /// Shader cycles since the board was made.
+    pub fn shader_cycles(&self) -> u64 {
+        self.schedule.now() / self.shader_period
+    }
+
+    pub fn irq(&self) -> bool {
+        self.engine.get_u64(self.irq) == 1
+    }
+
+    /// Stops the chip and drops the accesses in flight. Memory keeps its contents.
+    pub fn hold_in_reset(&mut self) {
+        self.in_reset = true;
+        self.engine.set_reset(true);
+        for valid in [self.reading.valid, self.writing.valid, self.write_valid] {
+            self.engine.set_u64(valid, 0);
+        }
+        self.drams.iter_mut().for_each(|dram| dram.reset(&mut self.engine));
+    }
+
+    /// If the chip is in reset, gives that time to act and then ends it.
+    pub fn leave_reset(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
+        if !self.in_reset {
+            return Ok(());
+        }
+        let end = self.schedule.now() + RESET_PERIODS * self.longest_period;
+        while self.schedule.now() < end {
+            self.core_clock(memory)?;
+        }
+        self.engine.set_reset(false);
+        self.in_reset = false;
+        self.core_clock(memory)
+    }
+
+    /// Runs all clocks up to and including the core's next edge.
+    pub fn core_clock(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
+        loop {
+            self.trace()?;
+            let tick = self.schedule.advance();
+            if tick.domains.intersects(self.mem) && !self.in_reset {
+                for dram in &mut self.drams {
+                    let sampled = dram.sample(&self.engine, memory);
+                    sampled.map_err(|rule| DeviceError::Protocol(rule.to_string()))?;
+                }
+                self.engine.edge(tick.domains)?;
+                self.drams.iter_mut().for_each(|dram| dram.drive(&mut self.engine, memory));
+            } else {
+                self.engine.edge(tick.domains)?;
+            }
+            self.untraced = Some(tick);
+            if tick.domains.intersects(self.core) {
+                return Ok(());
+            }
+        }
+    }
+
+    pub fn read(&mut self, memory: &mut Memory, from: HostRegister) -> Result<u32, DeviceError> {
+        self.access(memory, from, self.reading)
+    }
+
+    pub fn write(
+        &mut self,
+        memory: &mut Memory,
+        to: HostRegister,
+        value: u32,
+    ) -> Result<(), DeviceError> {
+        self.engine.set_u64(self.write_data, value.into());
+        self.engine.set_u64(self.write_valid, 1);
+        self.access(memory, to, self.writing).map(drop)
+    }
+
+    /// The chip takes a write's address and data at the same edge, so one `ready` stands for both.
+    fn access(
+        &mut self,
+        memory: &mut Memory,
+        register: HostRegister,
+        lane: Lane,
+    ) -> Result<u32, DeviceError> {
+        let failure = |what| {
+            let address = register.address();
+            DeviceError::Protocol(format!("an access to register {address:#x} was {what}"))
+        };
+        self.engine.set_u64(lane.address, register.address().into());
+        self.engine.set_u64(lane.valid, 1);
+        let deadline = self.schedule.now() + PATIENCE * self.longest_period;
+        while self.schedule.now() < deadline {
+            let [taken, answered, response, data] =
+                [lane.ready, lane.answered, lane.response, self.read_data]
+                    .map(|pin| self.engine.get_u64(pin));
+            self.core_clock(memory)?;
+            if taken == 1 {
+                self.engine.set_u64(lane.valid, 0);
+                self.engine.set_u64(self.write_valid, 0);
+            } else if answered == 1 {
+                return if response == 0 { Ok(data as u32) } else { Err(failure("refused")) };
+            }
+        }
+        Err(failure("never answered"))
+    }
+
+    fn trace(&mut self) -> Result<(), DeviceError> {
+        if let (Some(tick), Some(tracer)) = (self.untraced.take(), &mut self.tracer) {
+            tracer.sample(&self.engine, tick)?;
+        }
+        Ok(())
+    }
+}

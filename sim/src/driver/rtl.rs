@@ -1,0 +1,165 @@
+//! Runs a launch on the hardware, as a driver would: through its registers.
+
+use std::time::Instant;
+
+use tesla_isa::host::{
+    CONTROL_ACKNOWLEDGE, CONTROL_START, ChipRegister, Counter, Fault, HostRegister, LaunchRegister,
+    LaunchValues, SmRegister, Status, Wait, WarpStatus,
+};
+use tesla_isa::{Config, Kernel};
+
+use super::board::Board;
+use super::launch::thread_coordinates;
+use super::{
+    Counts, DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, Memory, Progress,
+    ThreadFault, Watch,
+};
+
+/// Shader cycles between two reads of the progress. The reads are made whether or not anyone
+/// listens, since they can delay the moment at which the host sees the interrupt.
+const POLL_CYCLES: u64 = 1024;
+
+/// One launch on a board.
+pub(super) struct Run<'a> {
+    pub board: &'a mut Board,
+    pub memory: &'a mut Memory,
+    pub config: &'a Config,
+    pub kernel: &'a Kernel,
+    pub values: LaunchValues,
+}
+
+enum Ending {
+    Interrupt,
+    Watchdog,
+    Flag,
+}
+
+impl Run<'_> {
+    /// Runs the launch, which is loaded in memory, and gives what was counted however it ends.
+    pub fn complete(mut self, watch: &mut Watch) -> (Counts, Result<(), LaunchError>) {
+        let (began, mut counts) = (Instant::now(), Counts::default());
+        let outcome = self.attempt(watch, &mut counts);
+        if outcome.is_err() {
+            self.board.hold_in_reset();
+        }
+        counts.sim_seconds = began.elapsed().as_secs_f64();
+        (counts, outcome)
+    }
+
+    fn attempt(&mut self, watch: &mut Watch, counts: &mut Counts) -> Result<(), LaunchError> {
+        self.board.leave_reset(self.memory)?;
+        for &register in LaunchRegister::ALL {
+            let value = self.values.get(register);
+            self.board.write(self.memory, HostRegister::Launch(register), value)?;
+        }
+        self.control(CONTROL_START)?;
+        let ending = self.wait(watch)?;
+        let shader_cycles = self.read_long(HostRegister::Chip(ChipRegister::Cycles))?;
+        counts.shader_cycles = Some(shader_cycles);
+        let outcome = match ending {
+            Ending::Watchdog => Err(LaunchError::Watchdog(self.hang(shader_cycles)?)),
+            Ending::Flag => Err(LaunchError::Interrupted(self.hang(shader_cycles)?)),
+            Ending::Interrupt if self.chip(ChipRegister::Status)? == Status::Done as u32 => Ok(()),
+            Ending::Interrupt => Err(LaunchError::Fault(self.fault()?)),
+        };
+        for &counter in Counter::ALL {
+            let total = self.read_long(HostRegister::Total(SmRegister::Counter(counter)))?;
+            counts.counters[counter as usize] = Some(total);
+        }
+        self.control(CONTROL_ACKNOWLEDGE)?;
+        outcome
+    }
+
+    fn wait(&mut self, watch: &mut Watch) -> Result<Ending, DeviceError> {
+        let (began, mut next_poll) = (self.board.shader_cycles(), POLL_CYCLES);
+        let blocks = u64::from(self.values.grid_x) * u64::from(self.values.grid_y);
+        loop {
+            let (irq, shader_cycles) = (self.board.irq(), self.board.shader_cycles() - began);
+            if irq || shader_cycles >= next_poll {
+                next_poll = shader_cycles + POLL_CYCLES;
+                let blocks_done = self.chip(ChipRegister::BlocksDone)?.into();
+                if let Some(report) = &mut watch.progress {
+                    let kernel = &self.kernel.name;
+                    report(Progress { kernel, blocks_done, blocks, shader_cycles });
+                }
+            }
+            if irq {
+                return Ok(Ending::Interrupt);
+            } else if watch.is_interrupted() {
+                return Ok(Ending::Flag);
+            } else if watch.has_expired(shader_cycles) {
+                return Ok(Ending::Watchdog);
+            }
+            self.board.core_clock(self.memory)?;
+        }
+    }
+
+    fn fault(&mut self) -> Result<Box<FaultReport>, DeviceError> {
+        let code = self.chip(ChipRegister::FaultKind)?;
+        let kind = *Fault::ALL.get(code as usize).ok_or_else(|| unknown("fault", code))?;
+        let mut report = FaultReport { kernel: self.kernel.name.clone(), kind, thread: None };
+        if !matches!(kind, Fault::DoesNotFit | Fault::Bus) {
+            let sm = self.chip(ChipRegister::FaultUnit)? as usize;
+            let address = self.sm(sm, SmRegister::FaultAddress)?;
+            let thread = self.sm(sm, SmRegister::FaultThread)?;
+            let about_code = matches!(
+                kind,
+                Fault::IllegalInstruction | Fault::BadPc | Fault::StackOverflow | Fault::Trap
+            );
+            report.thread = Some(ThreadFault {
+                sm,
+                block: halves(self.sm(sm, SmRegister::FaultBlock)?),
+                thread: thread_coordinates(&self.values, thread),
+                location: Location::of(self.kernel, self.sm(sm, SmRegister::FaultPc)?),
+                address: (!about_code).then_some(address),
+            });
+        }
+        Ok(report.into())
+    }
+
+    fn hang(&mut self, shader_cycles: u64) -> Result<Box<Hang>, DeviceError> {
+        let mut warps = vec![];
+        for sm in 0..self.config.sms() {
+            for slot in 0..self.config.warps as u8 {
+                let word = self.sm(sm, SmRegister::WarpStatus(slot))?;
+                let status = WarpStatus::from_word(word).ok_or_else(|| unknown("status", word))?;
+                if status.wait != Wait::Free {
+                    warps.push(LiveWarp {
+                        sm,
+                        warp: status.rank.into(),
+                        wait: status.wait,
+                        location: Location::of(self.kernel, self.sm(sm, SmRegister::WarpPc(slot))?),
+                        mask: self.sm(sm, SmRegister::WarpMask(slot))?,
+                        block: halves(self.sm(sm, SmRegister::WarpBlock(slot))?),
+                    });
+                }
+            }
+        }
+        Ok(Hang { kernel: self.kernel.name.clone(), shader_cycles, warps }.into())
+    }
+
+    fn control(&mut self, bits: u32) -> Result<(), DeviceError> {
+        self.board.write(self.memory, HostRegister::Chip(ChipRegister::Control), bits)
+    }
+
+    fn chip(&mut self, register: ChipRegister) -> Result<u32, DeviceError> {
+        self.board.read(self.memory, HostRegister::Chip(register))
+    }
+
+    fn sm(&mut self, sm: usize, register: SmRegister) -> Result<u32, DeviceError> {
+        self.board.read(self.memory, HostRegister::Sm(sm as u8, register))
+    }
+
+    fn read_long(&mut self, register: HostRegister) -> Result<u64, DeviceError> {
+        let low = self.board.read(self.memory, register)?;
+        Ok(u64::from(self.chip(ChipRegister::Upper)?) << 32 | u64::from(low))
+    }
+}
+
+fn halves(word: u32) -> [u32; 2] {
+    [word & 0xffff, word >> 16]
+}
+
+fn unknown(what: &str, code: u32) -> DeviceError {
+    DeviceError::Protocol(format!("{code:#x} is no known {what}"))
+}

@@ -1,0 +1,179 @@
+//! The crossbar.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use proptest::test_runner::TestCaseResult;
+use tesla_hw::link::{Request, Response};
+use tesla_hw::memory::Crossbar;
+use tesla_hw::packet::Packet;
+use tesla_hw::prelude::*;
+use tesla_isa::Config;
+use tesla_isa::config::MAX_PARTITIONS;
+use tesla_sim::engine::Bench;
+
+use crate::harness::{Agent, Outcome, Runner, Sink, Source, Stalls, cycle};
+
+/// TPCs, SMs in each, and partitions.
+const SHAPES: [(usize, usize, usize); 4] = [(1, 1, 1), (8, 2, 6), (10, 3, 8), (3, 4, 16)];
+
+fn crossbar((tpcs, sms_per_tpc, partitions): (usize, usize, usize)) -> Crossbar {
+    let mut config = Config::g80();
+    (config.tpcs, config.sms_per_tpc, config.partitions) = (tpcs, sms_per_tpc, partitions);
+    Crossbar::new(&config)
+}
+
+/// A payload with every bit at random.
+pub(super) fn any_wire<T: Wire + std::fmt::Debug>() -> impl Strategy<Value = T> + Clone {
+    prop::collection::vec(any::<u64>(), T::BITS.div_ceil(64)).prop_map(|words| T::load(&words, 0))
+}
+
+/// The agents on one direction of the crossbar.
+struct Ends<T> {
+    sources: Vec<Source<T>>,
+    sinks: Vec<Sink<T>>,
+}
+
+impl<T: Wire> Ends<T> {
+    fn new(bench: &Bench, from: (&str, usize), to: (&str, usize), stalls: &[Stalls]) -> Self {
+        let stalls = |port: usize| stalls[port % stalls.len()].clone();
+        let source = |port| Source::new(bench, &format!("{}[{port}]", from.0), stalls(port));
+        let sink = |port| Sink::new(bench, &format!("{}[{port}]", to.0), stalls(from.1 + port));
+        Self { sources: (0..from.1).map(source).collect(), sinks: (0..to.1).map(sink).collect() }
+    }
+
+    fn cycle(&mut self, bench: &mut Bench) -> TestCaseResult {
+        let sources = self.sources.iter_mut().map(|source| source as &mut dyn Agent);
+        let sinks = self.sinks.iter_mut().map(|sink| sink as &mut dyn Agent);
+        cycle(bench, &mut sources.chain(sinks).collect::<Vec<_>>())
+    }
+
+    /// Sends each `(input, flit)`, and checks that every flow is what `route` makes of its flits.
+    /// `origin` reads the input off a flit.
+    fn check(
+        mut self,
+        bench: &mut Bench,
+        flits: Vec<(usize, T)>,
+        route: impl Fn(T) -> (usize, T),
+        origin: impl Fn(&T) -> usize,
+    ) -> TestCaseResult {
+        let (mut expected, mut found) =
+            (BTreeMap::<_, Vec<T>>::new(), BTreeMap::<_, Vec<T>>::new());
+        for &(input, flit) in &flits {
+            self.sources[input].waiting.push_back(flit);
+            let (output, routed) = route(flit);
+            expected.entry((input, output)).or_default().push(routed);
+        }
+        let mut quiet = 0;
+        while quiet < 4 * Stalls::LONGEST {
+            self.cycle(bench)?;
+            quiet += 1;
+            for (output, sink) in self.sinks.iter_mut().enumerate() {
+                for flit in sink.received.drain(..) {
+                    let flow = found.entry((origin(&flit), output)).or_default();
+                    flow.push(flit);
+                    prop_assert!(flow.len() <= flits.len(), "flits keep coming");
+                    quiet = 0;
+                }
+            }
+        }
+        prop_assert_eq!(found, expected);
+        Ok(())
+    }
+}
+
+/// Where a request goes, and what it is there, worked out in bytes.
+fn route(mut request: Packet<Request>, partitions: usize) -> (usize, Packet<Request>) {
+    let address = 32 * request.message.address.index();
+    let there = address / 256 / partitions * 256 + address % 256;
+    request.message.address = (there / 32).to_bits();
+    (address / 256 % partitions, request)
+}
+
+/// Under any stalls no flit is lost, repeated, changed or sent the wrong way, and those from one
+/// input to one output stay in order.
+pub fn delivers_every_flit(runner: &Runner) -> Outcome {
+    let stalls = prop::collection::vec(Stalls::any(), 1..12);
+    SHAPES.into_iter().try_for_each(|shape| {
+        let (tpcs, sms_per_tpc, partitions) = shape;
+        let sms = 0..tpcs * sms_per_tpc;
+        let requests = prop::collection::vec((sms.clone(), any_wire::<Request>()), 0..80);
+        let responses = prop::collection::vec((0..partitions, sms, any_wire::<Response>()), 0..80);
+        let cases = (requests, responses, stalls.clone());
+        runner.check(crossbar(shape), 12, cases, |bench, (requests, responses, stalls)| {
+            let request = |(sm, message): (usize, Request)| {
+                (sm / sms_per_tpc, Packet { sm: sm.to_bits(), message })
+            };
+            Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &stalls).check(
+                bench,
+                requests.into_iter().map(request).collect(),
+                |flit| route(flit, partitions),
+                |flit| flit.sm.index() / sms_per_tpc,
+            )?;
+            let response = |(partition, sm, message): (usize, usize, Response)| {
+                let message = Response { tag: partition.to_bits(), ..message };
+                (partition, Packet { sm: sm.to_bits(), message })
+            };
+            Ends::new(bench, ("from_partitions", partitions), ("to_tpcs", tpcs), &stalls).check(
+                bench,
+                responses.into_iter().map(response).collect(),
+                |flit| (flit.sm.index() / sms_per_tpc, flit),
+                |flit| flit.message.tag.index(),
+            )
+        })
+    })
+}
+
+/// Inputs that all want one output get it strictly in turn, and it moves a flit in every clock.
+pub fn shares_an_output_fairly(runner: &Runner) -> Outcome {
+    const ROUNDS: usize = 5;
+    const LATENCY: usize = 2;
+    let (tpcs, _, partitions) = SHAPES[1];
+    let cases = (prop::sample::subsequence(Vec::from_iter(0..tpcs), 1..=tpcs), 0..partitions);
+    runner.check(crossbar(SHAPES[1]), 32, cases, |bench, (rivals, output)| {
+        let steady = [Stalls::default()];
+        let mut ends =
+            Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &steady);
+        for &tpc in &rivals {
+            let message = Request { address: (8 * output).to_bits(), ..Request::default() };
+            ends.sources[tpc].extend([Packet { sm: tpc.to_bits(), message }; ROUNDS]);
+        }
+        (0..LATENCY + ROUNDS * rivals.len()).try_for_each(|_| ends.cycle(bench))?;
+        let served: Vec<_> =
+            ends.sinks[output].received.iter().map(|flit| flit.sm.index()).collect();
+        prop_assert_eq!(served, rivals.repeat(ROUNDS));
+        Ok(())
+    })
+}
+
+/// The divider behind the address mapping is exact for every number of partitions. Its error grows
+/// with the dividend, so the largest are always tried.
+pub fn divides_exactly(runner: &Runner) -> Outcome {
+    const END: u64 = 1 << 24;
+    (1..=MAX_PARTITIONS as u64).try_for_each(|divisor| {
+        let cases = prop::collection::vec(0..END, 32);
+        runner.check(Divider::new(divisor as usize), 4, cases, |bench, dividends| {
+            for dividend in dividends.into_iter().chain(0..32).chain(END - 32..END) {
+                bench.poke_u64("dividend", dividend);
+                let found = (bench.peek_u64("quotient"), bench.peek_u64("remainder"));
+                prop_assert_eq!(found, (dividend / divisor, dividend % divisor));
+            }
+            Ok(())
+        })
+    })
+}
+
+#[test]
+fn the_crossbar_delivers_every_flit() {
+    Runner::test(delivers_every_flit);
+}
+
+#[test]
+fn the_crossbar_shares_an_output_fairly() {
+    Runner::test(shares_an_output_fairly);
+}
+
+#[test]
+fn the_divider_is_exact() {
+    Runner::test(divides_exactly);
+}

@@ -1,0 +1,170 @@
+//! The work distributor.
+
+use proptest::prelude::*;
+use tesla_hw::host::{Progress, WorkDistributor};
+use tesla_hw::link::{Command, News, Order, Report};
+use tesla_hw::packet::{Dispatch, Packet};
+use tesla_hw::prelude::*;
+use tesla_isa::Config;
+use tesla_isa::host::{LaunchRegister, LaunchValues};
+use tesla_sim::engine::Bench;
+
+use crate::harness::{Outcome, Runner, Sink, Stalls, cycle};
+
+/// The most clocks from `Start` to the first block.
+const SIZING: usize = 15;
+
+fn configs() -> [Config; 3] {
+    let (mut small, mut large) = (Config::mini(), Config::g80());
+    (small.sms_per_tpc, small.warps, small.blocks) = (1, 5, 3);
+    (small.registers, small.register_unit, small.shared_bytes) = (2048, 32, 1536);
+    (large.tpcs, large.sms_per_tpc, large.warps) = (3, 3, 32);
+    (large.registers, large.register_unit, large.shared_bytes) = (16384, 512, 65536);
+    [Config::mini(), small, large]
+}
+
+fn any_launch() -> impl Strategy<Value = LaunchValues> {
+    let block = prop_oneof![(1..=512u32, 1..2u32, 1..2u32), (1..12u32, 1..12u32, 1..5u32)];
+    let registers = prop_oneof![3 => 0..24u32, 1 => 0..=127u32];
+    let shared = prop_oneof![3 => 0..1600u32, 2 => 0..9000u32, 1 => 0..70000u32];
+    (1..30u32, 1..4u32, block, registers, shared).prop_map(
+        |(grid_x, grid_y, (block_x, block_y, block_z), registers, shared_bytes)| LaunchValues {
+            grid_x,
+            grid_y,
+            block_x,
+            block_y,
+            block_z,
+            registers,
+            shared_bytes,
+            ..LaunchValues::default()
+        },
+    )
+}
+
+/// Shows the launch registers and then `Start` on the bus, with no clock between.
+fn start(bench: &mut Bench, value: impl Fn(LaunchRegister) -> u32) {
+    let configure = |&register: &LaunchRegister| Command {
+        order: Order::Configure,
+        index: (register as u8).to_bits(),
+        value: value(register).to_bits(),
+    };
+    // Reversed, so that the registers with the longest way through the arithmetic come last.
+    let (early, late) = LaunchRegister::ALL.split_at(LaunchRegister::BlockX as usize);
+    let commands = early.iter().chain(late.iter().rev()).map(configure);
+    for command in commands.chain([Command { order: Order::Start, ..Command::default() }]) {
+        let data = Dispatch { broadcast: true, command, ..Dispatch::default() };
+        bench.poke("dispatch", Maybe { valid: true, data });
+        bench.step();
+    }
+    bench.poke("dispatch.valid", false);
+}
+
+/// Runs long enough for a first block, and says whether the launch was refused with none.
+fn is_refused(bench: &mut Bench) -> bool {
+    let mut refusals = 0;
+    for _ in 0..SIZING {
+        refusals += bench.peek_u64("progress.does_not_fit");
+        bench.step();
+    }
+    refusals == 1 && !bench.peek::<bool>("blocks.valid")
+}
+
+/// Launch after launch, every block goes out once and in order; no SM ever holds more than the host's
+/// occupancy arithmetic allows; all SMs fill up in turn; and the launch ends with its last block.
+pub fn deals_each_block_once(runner: &Runner) -> Outcome {
+    configs().into_iter().try_for_each(|config| {
+        let launches = prop::collection::vec(any_launch(), 1..3);
+        let lifetimes = prop::collection::vec(0..40usize, 1..9);
+        let cases = (launches, lifetimes, Stalls::any());
+        runner.check(
+            WorkDistributor::new(&config),
+            48,
+            cases,
+            |bench, (launches, lives, stalls)| {
+                launches.iter().try_for_each(|launch| deal(bench, &config, launch, &lives, &stalls))
+            },
+        )
+    })
+}
+
+fn deal(
+    bench: &mut Bench,
+    config: &Config,
+    launch: &LaunchValues,
+    lifetimes: &[usize],
+    stalls: &Stalls,
+) -> Result<(), TestCaseError> {
+    start(bench, |register| launch.get(register));
+    let threads = (launch.block_x * launch.block_y * launch.block_z) as usize;
+    let occupancy =
+        config.occupancy(threads, launch.registers as usize, launch.shared_bytes as usize);
+    let Ok(fit) = occupancy.map(|occupancy| occupancy.blocks) else {
+        prop_assert!(is_refused(bench));
+        return Ok(());
+    };
+    let blocks = (launch.grid_x * launch.grid_y) as usize;
+    let first_wave = blocks.min(fit * config.sms());
+    let mut sink = Sink::<Dispatch>::new(bench, "blocks", stalls.clone());
+    // Each running block's SM, and the clock at which it ends.
+    let mut running: Vec<(usize, usize)> = vec![];
+    let mut dealt = 0;
+    for clock in 0..SIZING + 60 * blocks {
+        // No block ends until the first wave is out, so an SM left with room hangs the test.
+        let over = running.iter().position(|&(_, end)| end <= clock && dealt >= first_wave);
+        let sm = over.map(|index| running.remove(index).0);
+        let message = Report {
+            news: if sm.is_some() { News::BlockDone } else { News::Value },
+            ..Report::default()
+        };
+        let data = Packet { sm: sm.unwrap_or(0).to_bits(), message };
+        bench.poke("report", Maybe { valid: sm.is_some() || clock % 2 == 0, data });
+        let progress: Progress = bench.peek("progress");
+        cycle(bench, &mut [&mut sink])?;
+
+        prop_assert!(!progress.does_not_fit);
+        if progress.finished {
+            prop_assert_eq!((dealt, running.len(), sm), (blocks, 0, None));
+            prop_assert_eq!(progress.blocks_done.index(), blocks);
+            prop_assert_eq!(progress.blocks_per_sm.index(), fit);
+            return Ok(());
+        }
+        for Dispatch { broadcast, sm, command } in sink.received.drain(..) {
+            let (sm, width) = (sm.index(), launch.grid_x as usize);
+            prop_assert!(!broadcast && command.order == Order::Block && sm < config.sms());
+            prop_assert_eq!(command.value.index(), dealt / width * 65536 + dealt % width);
+            prop_assert!(dealt >= first_wave || sm == dealt % config.sms());
+            running.push((sm, clock + lifetimes[dealt % lifetimes.len()]));
+            prop_assert!(running.iter().filter(|block| block.0 == sm).count() <= fit);
+            dealt += 1;
+        }
+    }
+    Err(TestCaseError::fail("the launch did not end"))
+}
+
+/// A launch register out of its range is refused, whatever its low bits say.
+pub fn refuses_what_is_out_of_range(runner: &Runner) -> Outcome {
+    use LaunchRegister::{BlockX, BlockY, BlockZ, GridX, GridY, Registers, SharedBytes};
+    let limits = [(GridX, 65535), (GridY, 65535), (BlockX, 512), (BlockY, 512), (BlockZ, 64)];
+    let zeros = limits.map(|(register, _)| (register, 0));
+    let limits = limits.into_iter().chain([(Registers, 127), (SharedBytes, 65536)]);
+    let beyond = |(register, limit): (LaunchRegister, u32)| {
+        let wrapping = (limit.ilog2() + 1..32).map(|bit| (1 << bit) + 1);
+        wrapping.chain([limit + 1, u32::MAX]).map(move |value| (register, value))
+    };
+    let cases = prop::sample::select(limits.flat_map(beyond).chain(zeros).collect::<Vec<_>>());
+    runner.check(WorkDistributor::new(&configs()[2]), 400, cases, |bench, (wrong, value)| {
+        start(bench, |register| if register == wrong { value } else { 1 });
+        prop_assert!(is_refused(bench));
+        Ok(())
+    })
+}
+
+#[test]
+fn the_distributor_deals_each_block_once() {
+    Runner::test(deals_each_block_once);
+}
+
+#[test]
+fn the_distributor_refuses_what_is_out_of_range() {
+    Runner::test(refuses_what_is_out_of_range);
+}

@@ -1,0 +1,234 @@
+//! The host interface. The addresses here are written out, as a host's own driver would have them.
+
+mod rig;
+
+use proptest::prelude::*;
+use tesla_hw::host::HostInterface;
+use tesla_hw::link::{News, Order, Report};
+use tesla_hw::packet::Packet;
+use tesla_hw::prelude::ToBits;
+use tesla_isa::Config;
+
+use crate::harness::{Clocks, Outcome, Runner, Stalls};
+use rig::{Pauses, Rig, sm_register};
+
+const DOMAINS: [&str; 2] = ["core", "shader"];
+const CONTROL: u32 = 0x08;
+const CYCLES: u32 = 0x10;
+const SMS: usize = 6;
+const PROMPT: Pauses = [0; 3];
+
+fn interface() -> HostInterface {
+    let mut config = Config::mini();
+    config.tpcs = SMS / config.sms_per_tpc;
+    HostInterface::new(&config)
+}
+
+#[derive(Clone, Debug)]
+enum Event {
+    Read(u32),
+    /// An address, a value and the byte strobes.
+    Write((u32, u32, u8)),
+    Finish,
+    DoesNotFit,
+    /// An SM and its fault's code.
+    Fault(u32, u32),
+    BusError(u32),
+}
+
+fn any_event() -> impl Strategy<Value = Event> {
+    let address = prop_oneof![
+        6 => 0..0x30u32,
+        1 => 0xf8..0x130u32,
+        4 => 0x1f8..0x248u32,
+        1 => 0x3f0..0x810u32,
+        2 => 0x3_fff0..0x4_1c00u32,
+        1 => 0..1u32 << 20,
+    ];
+    let strobes = prop_oneof![9 => Just(15), 1 => 0..15u8];
+    prop_oneof![
+        40 => address.clone().prop_map(Event::Read),
+        20 => (address, any::<u32>(), strobes).prop_map(Event::Write),
+        10 => (0..4u32).prop_map(|bits| Event::Write((CONTROL, bits, 15))),
+        6 => Just(Event::Finish),
+        1 => Just(Event::DoesNotFit),
+        1 => (0..SMS as u32, 1..10u32).prop_map(|(sm, code)| Event::Fault(sm, code)),
+        1 => (0..2u32).prop_map(Event::BusError),
+    ]
+}
+
+/// The oracle: the register map as the manual gives it.
+#[derive(Default)]
+struct Manual {
+    launch: [u32; 15],
+    status: u32,
+    upper: u32,
+    fault: (u32, u32),
+    irq: bool,
+    /// Each command's order, and for `Configure` its index and value.
+    commands: Vec<(Order, Option<(usize, u32)>)>,
+}
+
+impl Manual {
+    fn read(&mut self, address: u32) -> Option<u32> {
+        let word = address as usize / 4;
+        let long = match address {
+            0x400..0x800 => (0..SMS).map(|sm| sm_register(sm, word % 256)).sum(),
+            0x4_0000..0x4_1800 => sm_register(word / 256 - 256, word % 256),
+            0x100..0x200 => return [3, 2, 2, 24, 8, 8192, 256, 16384, 64].get(word - 64).copied(),
+            0x200..0x300 => return self.launch.get(word - 128).copied(),
+            _ => {
+                let Self { status, upper, fault: (kind, unit), .. } = *self;
+                return [0x5453_4c41, 1, 0, status, 0, upper, 5, 77, kind, unit].get(word).copied();
+            }
+        };
+        self.upper = (long >> 32) as u32;
+        Some(long as u32)
+    }
+
+    fn write(&mut self, (address, value, strobes): (u32, u32, u8)) -> bool {
+        let idle = self.status == 0 || self.status == 2;
+        match address & !3 {
+            _ if strobes != 15 => return false,
+            CONTROL if value & 1 == 0 => self.irq &= value & 2 == 0,
+            CONTROL if idle => {
+                (self.status, self.irq) = (1, false);
+                self.commands.push((Order::Start, None));
+            }
+            0x200..0x23c if idle => {
+                let index = address as usize / 4 - 128;
+                self.launch[index] = value;
+                self.commands.push((Order::Configure, Some((index, value))));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn fault(&mut self, kind: u32, unit: u32) {
+        if self.status != 3 {
+            (self.status, self.fault, self.irq) = (3, (kind, unit), true);
+        }
+    }
+}
+
+fn pulse(rig: &mut Rig, input: &str) -> Result<(), TestCaseError> {
+    rig.bench.poke(input, true);
+    rig.clock()?;
+    rig.bench.poke(input, false);
+    Ok(())
+}
+
+/// Whatever the host does, in any state and at any pace, every access is answered as the register
+/// map says, the interrupt follows the launch, and the SMs hear just the accepted writes.
+pub fn follows_the_register_map(runner: &Runner) -> Outcome {
+    let events = prop::collection::vec((any_event(), [0..3usize, 0..3usize, 0..3usize]), 0..60);
+    let cases = (events, Clocks::any(&DOMAINS), Stalls::any());
+    runner.check(interface(), 48, cases, |bench, (events, clocks, stalls)| {
+        bench.poke_u64("progress.blocks_per_sm", 5);
+        bench.poke_u64("progress.blocks_done", 77);
+        let (mut rig, mut manual) = (Rig::new(bench, SMS, &clocks, stalls)?, Manual::default());
+        for (event, pauses) in events {
+            match event {
+                Event::Read(address) if address & !3 == CYCLES => {
+                    prop_assert!(rig.read(address, pauses)?.is_some());
+                    manual.upper = 0;
+                }
+                Event::Read(address) => {
+                    prop_assert_eq!(rig.read(address, pauses)?, manual.read(address));
+                }
+                Event::Write(write) => {
+                    prop_assert_eq!(rig.write(write, pauses)?, manual.write(write));
+                }
+                _ if manual.status % 2 == 0 => {}
+                Event::Finish => {
+                    pulse(&mut rig, "progress.finished")?;
+                    if manual.status == 1 {
+                        (manual.status, manual.irq) = (2, true);
+                    }
+                }
+                Event::DoesNotFit => {
+                    pulse(&mut rig, "progress.does_not_fit")?;
+                    manual.fault(10, 0);
+                }
+                Event::Fault(sm, code) => {
+                    let message = Report { news: News::Fault, value: code.to_bits() };
+                    rig.reports.push_back(Packet { sm: sm.to_bits(), message });
+                    (0..2).try_for_each(|_| rig.clock())?;
+                    manual.fault(code, sm);
+                }
+                Event::BusError(partition) => {
+                    pulse(&mut rig, &format!("bus_errors[{partition}]"))?;
+                    manual.fault(11, partition);
+                }
+            }
+            prop_assert_eq!(rig.bench.peek::<bool>("irq"), manual.irq);
+            prop_assert_eq!(rig.bench.peek::<bool>("halt"), manual.status == 3);
+        }
+        prop_assert!(rig.commands.iter().all(|dispatch| dispatch.broadcast));
+        let heard = rig.commands.iter().map(|dispatch| dispatch.command).map(|command| {
+            let setting = (command.index.index(), command.value.to_u32());
+            (command.order, (command.order == Order::Configure).then_some(setting))
+        });
+        prop_assert_eq!(heard.collect::<Vec<_>>(), manual.commands);
+        Ok(())
+    })
+}
+
+/// At any clocks, `cycles` holds the shader clocks from the start of the last launch to its end.
+pub fn counts_shader_cycles(runner: &Runner) -> Outcome {
+    let cases = (prop::collection::vec(0..200usize, 1..4), Clocks::any(&DOMAINS));
+    runner.check(interface(), 32, cases, |bench, (lengths, clocks)| {
+        let mut rig = Rig::new(bench, SMS, &clocks, Stalls::default())?;
+        // Both moments are known here only to within a clock of each domain.
+        let slack = 1 + clocks.0[0].period.div_ceil(clocks.0[1].period);
+        for length in lengths {
+            prop_assert!(rig.write((CONTROL, 1, 15), PROMPT)?);
+            let began = rig.shader_cycles;
+            (0..length).try_for_each(|_| rig.clock())?;
+            let midway = rig.read(CYCLES, PROMPT)?;
+            pulse(&mut rig, "progress.finished")?;
+            rig.clock()?;
+            let taken = rig.shader_cycles - began;
+            let counted = rig.read(CYCLES, PROMPT)?;
+            prop_assert!(counted.is_some_and(|counted| taken.abs_diff(counted.into()) <= slack));
+            prop_assert!(midway.is_some() && midway < counted);
+            prop_assert_eq!(rig.read(CYCLES, PROMPT)?, counted);
+        }
+        Ok(())
+    })
+}
+
+/// A host that keeps both a read and a write waiting has them answered in turn.
+pub fn starves_neither_reads_nor_writes(runner: &Runner) -> Outcome {
+    runner.check(interface(), 4, 0..0x240u64, |bench, address| {
+        for pin in ["arvalid", "awvalid", "wvalid", "rready", "bready", "wstrb"] {
+            bench.poke_u64(&format!("axil.{pin}"), 1);
+        }
+        bench.poke_u64("axil.araddr", address);
+        let mut writes = vec![];
+        for _ in 0..100 {
+            if bench.peek("axil.rvalid") || bench.peek("axil.bvalid") {
+                writes.push(bench.peek::<bool>("axil.bvalid"));
+            }
+            bench.step();
+        }
+        prop_assert!(writes.len() >= 10 && writes.windows(2).all(|pair| pair[0] != pair[1]));
+        Ok(())
+    })
+}
+
+#[test]
+fn the_host_interface_follows_the_register_map() {
+    Runner::test(follows_the_register_map);
+}
+
+#[test]
+fn the_host_interface_counts_shader_cycles() {
+    Runner::test(counts_shader_cycles);
+}
+
+#[test]
+fn the_host_interface_starves_neither_reads_nor_writes() {
+    Runner::test(starves_neither_reads_nor_writes);
+}
