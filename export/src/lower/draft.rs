@@ -1,5 +1,6 @@
 //! A module before its forward references are settled: its signals, cells and instances.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use tesla_hw::reflect::{BlockInfo, Direction, Role, Shape};
@@ -66,7 +67,8 @@ pub(super) enum Entry<'a> {
     Signal {
         direction: Direction,
         shape: &'a Shape,
-        wires: std::ops::Range<usize>,
+        default: &'a [u64],
+        wires: Range<usize>,
     },
     Constant(&'a Shape, &'a [u64]),
     List(Vec<Entry<'a>>),
@@ -155,10 +157,13 @@ impl<'a> Draft<'a> {
 
     fn declare(&mut self, item: &'a Item, name: String, doc: &'static str, of: Owner) -> Entry<'a> {
         match item {
-            Item::Signal(Direction::Local, _) | Item::Block(_) if of == Owner::Instance => {
+            Item::Signal(Direction::Local, ..) | Item::Block(_) if of == Owner::Instance => {
                 Entry::Private
             }
-            Item::Signal(direction, shape) => self.signal(*direction, shape, name, doc, of),
+            Item::Signal(direction, shape, default) => {
+                let wires = self.signal(*direction, shape, name, doc, of);
+                Entry::Signal { direction: *direction, shape, default, wires }
+            }
             Item::Constant(shape, words) => Entry::Constant(shape, words),
             Item::List(items) => Entry::List(
                 (items.iter().enumerate())
@@ -183,7 +188,7 @@ impl<'a> Draft<'a> {
         name: String,
         doc: &'static str,
         owner: Owner,
-    ) -> Entry<'a> {
+    ) -> Range<usize> {
         let first = self.wires.len();
         for leaf in leaves(shape) {
             let (graph, module, width) = (&mut self.graph, &mut self.module, leaf.shape.width());
@@ -230,7 +235,7 @@ impl<'a> Draft<'a> {
             let leaves = self.wires[first..].iter().map(|wire| wire.settled).collect();
             self.module.signals.push(Signal { name, doc, shape: shape.clone(), kind, leaves });
         }
-        Entry::Signal { direction, shape, wires: first..self.wires.len() }
+        first..self.wires.len()
     }
 
     fn instance(&mut self, class: usize, name: String, doc: &'static str) -> Scope<'a> {
@@ -326,7 +331,7 @@ struct Cell<'s> {
 }
 
 impl Cell<'_> {
-    fn port(&self, wanted: &str) -> Option<(&Shape, std::ops::Range<usize>)> {
+    fn port(&self, wanted: &str) -> Option<(&Shape, Range<usize>)> {
         self.scope.iter().find_map(|(name, entry)| match entry {
             Entry::Signal { shape, wires, .. } if *name == wanted => Some((*shape, wires.clone())),
             _ => None,

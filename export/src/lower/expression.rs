@@ -85,7 +85,7 @@ impl<'a> Run<'a, '_, '_> {
             }
             // A block sees its own outputs and locals as assigned so far. Every other signal
             // shows the value of the last pass, which in the end is the settled one.
-            Root::Signal { direction, of_child, first_wire } => {
+            Root::Signal { direction, of_child, first_wire, .. } => {
                 let own = !of_child && direction != Direction::In;
                 let wires = self.draft.wires[first_wire..][leaves].iter_mut();
                 (wires.map(|wire| {

@@ -31,7 +31,12 @@ pub(super) struct Place<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Root<'a> {
-    Signal { direction: Direction, of_child: bool, first_wire: usize },
+    Signal {
+        direction: Direction,
+        of_child: bool,
+        first_wire: usize,
+        default: (&'a Shape, &'a [u64]),
+    },
     Constant(&'a Shape, &'a [u64]),
 }
 
@@ -138,11 +143,12 @@ impl<'a, 't> Parser<'a, 't> {
         let (root, shape) = loop {
             self.close(&mut open);
             entry = match entry {
-                Entry::Signal { direction, shape, wires }
+                Entry::Signal { direction, shape, default, wires }
                     if depth == 0 || depth == 1 && *direction != Direction::Local =>
                 {
                     let (direction, of_child, first_wire) = (*direction, depth > 0, wires.start);
-                    break (Root::Signal { direction, of_child, first_wire }, *shape);
+                    let default = (*shape, *default);
+                    break (Root::Signal { direction, of_child, first_wire, default }, *shape);
                 }
                 Entry::Signal { .. } | Entry::Private => {
                     return Err("reaches past the ports of a sub-block".into());

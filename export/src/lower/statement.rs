@@ -24,6 +24,8 @@ pub(super) struct Run<'a, 'd, 'c> {
     pub draft: &'d mut Draft<'c>,
     pub names: Names<'a>,
     block: &'a BlockInfo,
+    /// The AST is not from `#[hdl_gen]`, and may assign bits to a signal of any type.
+    hand_built: bool,
     /// The state of each wire before each assignment, to undo a branch.
     journal: Vec<(usize, State)>,
     /// How many branches on signals enclose the present statement.
@@ -35,7 +37,10 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
     pub fn block(draft: &'d mut Draft<'c>, class: &'a Class, scope: &'a Scope<'a>, path: &str) {
         let faults = draft.faults.len();
         let names = Names { scope, variables: vec![] };
-        let mut run = Self { draft, names, block: &class.info, journal: vec![], branches: 0 };
+        let generated = matches!(&class.code, Verilog::Combinatorial(code)
+            if matches!(code.first(), Some(VerilogStatement::Comment(text)) if text.contains("hdl_gen")));
+        let (block, hand_built) = (&class.info, !generated);
+        let mut run = Self { draft, names, block, hand_built, journal: vec![], branches: 0 };
         match &class.code {
             Verilog::Combinatorial(statements) => run.statements(statements),
             Verilog::Empty => {}
@@ -157,7 +162,7 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
     }
 
     fn assign(&mut self, text: &str, place: &Place, value: Value, joined: bool) -> Outcome<()> {
-        let Root::Signal { direction, of_child, first_wire } = place.root else {
+        let Root::Signal { direction, of_child, first_wire, default } = place.root else {
             return Err("is a constant".into());
         };
         if of_child != (direction == Direction::In) {
@@ -169,10 +174,10 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
             self.draft.report(Rule::DoubleDriver, self.block, &as_written(text), cause.into());
             return Ok(());
         }
-        // Anywhere else, a change of type is a call of `into`.
-        let is_ours = self.block.full_name.starts_with("tesla_hw::");
-        let nodes = if is_ours && matches!(self.block.name, "Cast" | "Fields") {
-            self.draft.graph.reinterpret(value, place.shape)?
+        // In Rust code, a change of type is a call of `into`.
+        let nodes = if self.hand_built {
+            let defaults = self.draft.graph.constant_leaves(default.0, default.1);
+            self.draft.graph.reinterpret(value, place.shape, &defaults[place.leaf..])?
         } else {
             self.draft.graph.coerce(value, place.shape)?
         };

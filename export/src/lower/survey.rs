@@ -22,7 +22,8 @@ pub(super) struct Field {
 }
 
 pub(super) enum Item {
-    Signal(Direction, Arc<Shape>),
+    /// With the default of its type.
+    Signal(Direction, Arc<Shape>, Vec<u64>),
     Constant(Shape, Vec<u64>),
     List(Vec<Item>),
     Interface(Vec<Field>),
@@ -110,7 +111,9 @@ fn describe_fields(part: &dyn Part, children: &mut Children) -> Vec<Field> {
 
 fn describe(part: &dyn Part, children: &mut Children) -> Item {
     match part.kind() {
-        Kind::Signal(direction, shape) => Item::Signal(direction, Arc::new(shape)),
+        Kind::Signal(direction, shape) => {
+            Item::Signal(direction, Arc::new(shape), part.default_value())
+        }
         Kind::Constant(shape) => Item::Constant(shape, part.value()),
         Kind::List => Item::List(members(part).map(|m| describe(m.part, children)).collect()),
         Kind::Interface => Item::Interface(describe_fields(part, children)),

@@ -4,7 +4,7 @@ use num_bigint::{BigInt, BigUint};
 use tesla_hw::reflect::Shape;
 
 use super::graph::{Graph, from_words, ones};
-use crate::netlist::{NodeId, leaves};
+use crate::netlist::{Binary, Leaf, NodeId, leaves};
 
 /// What went wrong, as the rest of a sentence about a signal.
 pub(super) type Outcome<T> = Result<T, String>;
@@ -116,14 +116,43 @@ impl Graph {
         })
     }
 
-    /// The same bits as the leaves of another shape.
-    pub fn reinterpret(&mut self, value: Value, shape: &Shape) -> Outcome<Vec<NodeId>> {
+    /// The same bits as the leaves of another shape. As in `Wire::load`, a code that an enum lacks
+    /// becomes that leaf's default.
+    pub fn reinterpret(
+        &mut self,
+        value: Value,
+        shape: &Shape,
+        defaults: &[NodeId],
+    ) -> Outcome<Vec<NodeId>> {
         let whole = match value {
-            Value::Typed(_, nodes) if !nodes.is_empty() => self.concat(&nodes),
+            Value::Typed(given, nodes) if given != shape && !nodes.is_empty() => {
+                self.concat(&nodes)
+            }
             Value::Number { node, .. } => node,
             _ => return self.coerce(value, shape),
         };
-        Ok(leaves(shape).iter().map(|l| self.window(whole, l.offset, l.shape.width())).collect())
+        let cut = |(leaf, &default): (Leaf, _)| {
+            let bits = self.window(whole, leaf.offset, leaf.shape.width());
+            let Shape::Enum { variants, .. } = leaf.shape else { return bits };
+            let named = self.is_among(bits, variants.iter().map(|variant| variant.1).collect());
+            self.mux(named, bits, default)
+        };
+        Ok(leaves(shape).into_iter().zip(defaults).map(cut).collect())
+    }
+
+    fn is_among(&mut self, code: NodeId, mut codes: Vec<u64>) -> NodeId {
+        codes.sort_unstable();
+        let mut found = self.bit(false);
+        for run in codes.chunk_by(|a, b| a + 1 == *b) {
+            let [first, last] =
+                [run[0], run[run.len() - 1]].map(|end| self.constant(end.into(), self.width(code)));
+            let (below, above) =
+                (self.binary(Binary::Lt, code, first), self.binary(Binary::Lt, last, code));
+            let (from, to) = (self.not(below), self.not(above));
+            let within = self.binary(Binary::And, from, to);
+            found = self.binary(Binary::Or, found, within);
+        }
+        found
     }
 }
 

@@ -291,6 +291,14 @@ impl Rotations {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub enum Sparse {
+    One = 1,
+    #[default]
+    Two,
+    Five = 5,
+}
+
 /// One of each.
 pub fn all() -> Vec<Box<dyn Part>> {
     vec![
@@ -301,6 +309,7 @@ pub fn all() -> Vec<Box<dyn Part>> {
         Box::new(Feedback::default()),
         Box::new(Cells::new()),
         Box::new(Rotations::new()),
+        Box::new(Cast::<Bits<6>, Array<Sparse, 2>>::default()),
         Box::new(Reg::<Core, Byte>::reset_to(7.into())),
         Box::new(Stage::<Memory, Command>::default()),
     ]

@@ -32,7 +32,8 @@ fn respell_function(function: TokenStream) -> Result<TokenStream> {
         let variable = format_ident!("_const_{}", name, span = Span::call_site());
         code = quote!(for #variable in (#name as u128)..(#name as u128 + 1) { #code });
     }
-    Ok(quote!(#(#signature)* { #code }))
+    // This becomes a comment, which tells lowering that the AST was not built by hand.
+    Ok(quote!(#(#signature)* { println!("hdl_gen"); #code }))
 }
 
 #[derive(Default)]

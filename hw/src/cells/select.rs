@@ -73,7 +73,7 @@ impl<const N: usize, const S: usize> Logic for Lowest<N, S> {
     }
 }
 
-/// The same bits as another type of the same width. An enum in `B` must name every code it is given.
+/// The same bits as another type of the same width. A code that an enum lacks becomes its default.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Inline)]
 pub struct Cast<A: Wire, B: Wire> {

@@ -34,6 +34,11 @@ pub trait Part: Block {
         vec![]
     }
 
+    /// The `Default` of a signal's type. Other parts have none.
+    fn default_value(&self) -> Vec<u64> {
+        vec![]
+    }
+
     /// Sets a signal's next value. Other parts have none to set.
     fn drive(&mut self, _words: &[u64]) {}
 }
@@ -129,6 +134,9 @@ macro_rules! signal_part {
             }
             fn value(&self) -> Vec<u64> {
                 self.next.to_words()
+            }
+            fn default_value(&self) -> Vec<u64> {
+                T::default().to_words()
             }
             fn drive(&mut self, words: &[u64]) {
                 self.next = T::load(words, 0);
