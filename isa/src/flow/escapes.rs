@@ -30,8 +30,10 @@ pub(super) struct Escapes<'a> {
     tail: &'a [bool],
     open: Vec<bool>,
     closed: Vec<bool>,
-    /// For a node that is not closed, the best way on from it.
-    onward: Vec<Way>,
+    /// Each node's outermost loop, by its header; or the node itself.
+    component: Vec<usize>,
+    /// The best way on from each component.
+    onward: Vec<Option<Way>>,
 }
 
 impl<'a> Escapes<'a> {
@@ -58,42 +60,45 @@ impl<'a> Escapes<'a> {
                 highest[parent] = highest[parent].min(highest[node]);
             }
         }
-        let onward = vec![Way::Stays; graph.len()];
-        let mut escapes = Self { flow, dominators, tail, open, closed, onward };
-        let root = graph.len() - 1;
-        for node in graph::Search::new(&flow.graph, [root]).postorder {
-            escapes.onward[node] = escapes.best_way(node, &graph[node]).unwrap_or(Way::Stays);
+        let component = graph::headers(graph, &flow.search.preorder);
+        let onward = vec![None; graph.len()];
+        let mut escapes = Self { flow, dominators, tail, open, closed, component, onward };
+        for &node in &flow.search.postorder {
+            let here = escapes.component[node];
+            for &to in &graph[node] {
+                if escapes.component[to] != here {
+                    escapes.onward[here] = escapes.onward[here].max(Some(escapes.way(node, to)));
+                }
+            }
         }
         escapes
     }
 
     fn way(&self, from: usize, to: usize) -> Way {
-        let escapes = if self.tail[to] {
+        let escapes = if self.component[from] == self.component[to] {
+            false
+        } else if self.tail[to] {
             self.open[from]
         } else if self.closed[to] {
-            self.open[self.dominators.tree.parent[to]] && !self.dominators.dominates(to, from)
+            self.open[self.dominators.tree.parent[to]]
         } else {
-            return self.onward[to];
+            return self.onward[self.component[to]].unwrap_or(Way::Stays);
         };
         let Flow { before_barrier, ending, .. } = self.flow;
         let importance = (before_barrier[to], !ending[to], self.dominators.size[to], to);
         if escapes { Way::Escapes(importance) } else { Way::Stays }
     }
 
-    fn best_way(&self, from: usize, successors: &[usize]) -> Option<Way> {
-        successors.iter().map(|&to| self.way(from, to)).max()
-    }
-
     /// Leaves each node only its best edges, and each loop a way out if it can have one.
     pub fn remove_from(&self, graph: &mut Graph) {
         let mut removed = vec![];
         for &from in &self.dominators.tree.preorder[1..] {
-            let best = self.best_way(from, &graph[from]);
+            let best = graph[from].iter().map(|&to| self.way(from, to)).max();
             let worse = graph[from].extract_if(.., |to| Some(self.way(from, *to)) < best);
             removed.extend(worse.map(|to| (from, to)));
         }
 
-        let header = graph::headers(graph, graph.len() - 1);
+        let header = graph::headers(graph, &self.flow.search.preorder);
         let dead_ends = graph::dead_ends(graph, &header);
         let once_a_turn = self.once_a_turn(graph, &header);
         // An exit from deep within a loop would make the branches around it wait for the next turn,
@@ -127,7 +132,7 @@ impl<'a> Escapes<'a> {
                 (*first, *last) = (tree.number[from].min(*first), tree.number[from].max(*last));
             }
         }
-        let inner = graph::headers(&body, graph.len() - 1);
+        let inner = graph::headers(&body, &self.flow.search.preorder);
         let once = |node: usize| {
             let (first, last) = latches[header[node]];
             let dominated = |latch: usize| self.dominators.dominates(node, tree.preorder[latch]);

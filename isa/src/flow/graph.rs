@@ -57,10 +57,10 @@ impl Search {
     }
 }
 
-/// For each node, the first node of its strongly connected component that a search from `root`
-/// meets: a loop's header. By Kosaraju's algorithm.
-pub(super) fn headers(graph: &Graph, root: usize) -> Vec<usize> {
-    let forward = Search::new(graph, [root].into_iter().chain(0..graph.len()));
+/// For each node, the first node of its strongly connected component that a search from `roots`, in
+/// their order, meets: a loop's header. By Kosaraju's algorithm.
+pub(super) fn headers(graph: &Graph, roots: &[usize]) -> Vec<usize> {
+    let forward = Search::new(graph, roots.iter().copied().chain(0..graph.len()));
     let backward = Search::new(&reverse(graph), forward.postorder.into_iter().rev());
     let mut header = vec![NONE; graph.len()];
     for node in backward.preorder {

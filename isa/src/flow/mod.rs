@@ -22,7 +22,7 @@ pub fn place_joins(code: &mut [Instruction]) {
     }
 
     // `root` now stands for the end. An endless loop counts as ending at its header.
-    let dead_ends = graph::dead_ends(&graph, &graph::headers(&graph, root));
+    let dead_ends = graph::dead_ends(&graph, &graph::headers(&graph, &flow.search.preorder));
     let mut backward = graph::reverse(&graph);
     backward[root] = (0..root).filter(|&pc| dead_ends[pc]).collect();
     let post = Dominators::new(&backward, root);
@@ -53,6 +53,8 @@ struct Flow {
     /// One node for each instruction, then a root that leads to every function. A guarded `exit` or
     /// `ret` never splits a warp, so it has only the edge to the next instruction.
     graph: Vec<Vec<usize>>,
+    /// A search of the whole graph, whose order still tells a loop's entry once edges are gone.
+    search: Search,
     /// A collective operation can follow, in this function or one that it calls.
     before_barrier: Vec<bool>,
     /// Nothing worth meeting for can follow: only jumps and an exit, or anything and a sure trap.
@@ -88,7 +90,8 @@ impl Flow {
         let sure_traps = those(&|op| op == Op::Trap).into_iter().filter(|&pc| graph[pc].is_empty());
         let before_trap = Search::new(&backward, sure_traps);
         // An endless loop with a failing assertion in it is no sure trap.
-        let header = graph::headers(&graph, root);
+        let search = Search::new(&graph, [root]);
+        let header = graph::headers(&graph, &search.preorder);
         let loops = (0..root).filter(|&pc| header[pc] != pc);
         let before_loop = Search::new(&backward, loops);
 
@@ -102,6 +105,7 @@ impl Flow {
         };
         Self {
             graph,
+            search,
             ending: (0..=root).map(|pc| !before_work.reached(pc) || doomed(pc)).collect(),
             before_barrier: (0..=root).map(|pc| before_barrier.reached(pc)).collect(),
         }

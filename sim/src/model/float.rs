@@ -34,12 +34,16 @@ fn truncate(exact: f64) -> f64 {
     f64::from_bits(exact.to_bits() & !EXTRA)
 }
 
-/// Rounds to 24 bits whatever the exponent, and only then flushes.
+/// Makes a zero of whatever, once rounded to 24 bits, is below the least normal float.
+#[inline(always)]
+fn flush(exact: f64) -> f64 {
+    const LEAST: f64 = f32::MIN_POSITIVE as f64 * (1.0 - f32::EPSILON as f64 / 4.0);
+    if exact.abs() < LEAST { exact * 0.0 } else { exact }
+}
+
 #[inline(always)]
 pub fn nearest(exact: f64) -> u32 {
-    // Anything smaller would round up to the least normal float only on a denormal's coarser grid.
-    const LEAST: f64 = f32::MIN_POSITIVE as f64 * (1.0 - f32::EPSILON as f64 / 4.0);
-    result(if exact.abs() < LEAST { exact * 0.0 } else { exact } as f32)
+    result(flush(exact) as f32)
 }
 
 fn toward_zero(exact: f64) -> u32 {
@@ -73,7 +77,7 @@ pub fn multiply_toward_zero(a: u32, b: u32) -> u32 {
 #[inline(always)]
 pub fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
     let (product, addend) = (wide(a) * wide(b), wide(c));
-    nearest(if addend == 0.0 { product } else { truncate(product) } + addend)
+    nearest(if addend == 0.0 { flush(product) } else { truncate(product) } + addend)
 }
 
 #[inline(always)]
