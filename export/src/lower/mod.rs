@@ -4,6 +4,7 @@
 //! the code once, symbolically. A read of a value that is not known yet gives a forward reference;
 //! `settle` replaces those, as rust-hdl does by running the code until nothing changes.
 
+mod branch;
 mod draft;
 mod expression;
 mod fold;

@@ -1,20 +1,16 @@
 //! Runs a block's code once, symbolically: loops unroll, and branches become multiplexers.
 
-use std::collections::BTreeMap;
-
 use rust_hdl::prelude::ast::{
-    Verilog, VerilogBlockOrConditional, VerilogCase, VerilogExpression, VerilogLink, VerilogOp,
-    VerilogStatement,
+    Verilog, VerilogBlockOrConditional, VerilogExpression, VerilogLink, VerilogStatement,
 };
 use tesla_hw::reflect::{BlockInfo, Direction};
 
 use super::draft::{Assigned, Draft, Entry, Scope, State};
 use super::expression::digits;
-use super::path::{Names, Place, Resolved, Root, as_written, integer};
+use super::path::{Names, Place, Resolved, Root, as_written};
 use super::survey::Class;
 use super::value::{Outcome, Value, field};
 use crate::Rule;
-use crate::netlist::NodeId;
 
 /// The most rounds of one loop.
 const LONGEST_LOOP: i128 = 1 << 20;
@@ -27,9 +23,9 @@ pub(super) struct Run<'a, 'd, 'c> {
     /// The AST is not from `#[hdl_gen]`, and may assign bits to a signal of any type.
     hand_built: bool,
     /// The state of each wire before each assignment, to undo a branch.
-    journal: Vec<(usize, State)>,
+    pub journal: Vec<(usize, State)>,
     /// How many branches on signals enclose the present statement.
-    branches: usize,
+    pub branches: usize,
 }
 
 impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
@@ -59,7 +55,7 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
         }
     }
 
-    fn statements(&mut self, statements: &'a [VerilogStatement]) {
+    pub fn statements(&mut self, statements: &'a [VerilogStatement]) {
         statements.iter().for_each(|statement| self.statement(statement));
     }
 
@@ -77,12 +73,9 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
                     VerilogBlockOrConditional::Conditional(next) => std::slice::from_ref(&**next),
                     VerilogBlockOrConditional::None => &[],
                 };
-                let outcome = self.evaluate(&branch.test).and_then(|test| {
-                    self.branch(&test, &branch.then, |run| {
-                        run.statements(otherwise);
-                        Ok(())
-                    })
-                });
+                let outcome = self
+                    .evaluate(&branch.test)
+                    .and_then(|test| self.condition(&test, &branch.then, otherwise));
                 (first_name(&branch.test), outcome)
             }
             VerilogStatement::Match(choice) => (
@@ -189,75 +182,8 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
         Ok(())
     }
 
-    fn set(&mut self, wire: usize, state: State) {
+    pub fn set(&mut self, wire: usize, state: State) {
         self.journal.push((wire, std::mem::replace(&mut self.draft.wires[wire].state, state)));
-    }
-
-    fn arms(&mut self, test: &Value<'a>, arms: &'a [VerilogCase]) -> Outcome<()> {
-        let Some((arm, rest)) = arms.split_first() else { return Ok(()) };
-        // Rust has checked that the arms are exhaustive, so the last takes all that is left.
-        if rest.is_empty() || arm.condition == "default" {
-            self.statements(&arm.block);
-            return Ok(());
-        }
-        let pattern = match (&arm.condition[..], integer(&arm.condition)) {
-            (_, Some(value)) => Value::Int(value),
-            (text @ ("true" | "false"), _) => Value::unsigned(self.draft.graph.bit(text == "true")),
-            (text, _) => self.named(text)?,
-        };
-        let matches = self.draft.graph.operate(test.clone(), &VerilogOp::Eq, pattern)?;
-        self.branch(&matches, &arm.block, |run| run.arms(test, rest))
-    }
-
-    fn branch(
-        &mut self,
-        test: &Value,
-        then: &'a [VerilogStatement],
-        otherwise: impl FnOnce(&mut Self) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let select = self.draft.graph.number(test)?;
-        let select = self.draft.graph.resize(select, 1);
-        if self.draft.graph.is_zero(select) {
-            return otherwise(self);
-        }
-        if self.draft.graph.is_ones(select) {
-            self.statements(then);
-            return Ok(());
-        }
-        self.branches += 1;
-        let start = self.journal.len();
-        self.statements(then);
-        let taken = self.undo(start);
-        let outcome = otherwise(self);
-        let skipped = self.undo(start);
-        self.branches -= 1;
-        self.join_branches(select, &taken, &skipped);
-        outcome
-    }
-
-    /// Undoes the assignments since `start`, and gives the states that they had led to.
-    fn undo(&mut self, start: usize) -> BTreeMap<usize, State> {
-        let mut reached = BTreeMap::new();
-        for (wire, before) in self.journal.drain(start..).rev() {
-            let after = std::mem::replace(&mut self.draft.wires[wire].state, before);
-            reached.entry(wire).or_insert(after);
-        }
-        reached
-    }
-
-    fn join_branches(
-        &mut self,
-        select: NodeId,
-        taken: &BTreeMap<usize, State>,
-        skipped: &BTreeMap<usize, State>,
-    ) {
-        for &wire in taken.keys().chain(skipped.keys().filter(|wire| !taken.contains_key(wire))) {
-            let before = self.draft.wires[wire].state;
-            let [a, b] = [taken, skipped].map(|states| *states.get(&wire).unwrap_or(&before));
-            let value = self.draft.graph.mux(select, a.value, b.value);
-            let assigned = if a.assigned == b.assigned { a.assigned } else { Assigned::Sometimes };
-            self.set(wire, State { value, assigned, joins: 0 });
-        }
     }
 
     /// Reports the first badly driven leaf of each signal that this block has to drive.

@@ -43,9 +43,15 @@ impl Printer<'_> {
         self.term(id, expected).0
     }
 
-    /// The opposite of a condition.
-    pub fn negation(&mut self, id: NodeId) -> String {
-        self.invert(id).0
+    /// The condition that each of some bits has the given value.
+    pub fn conjunction(&mut self, bits: &[(NodeId, bool)]) -> String {
+        let terms = bits.iter().map(|&(id, set)| {
+            let term = if set { self.term(id, None) } else { self.invert(id) };
+            term.wrapped_unless(|b| {
+                bits.len() == 1 || matches!(b, Binding::Prefix | Binding::Infix("&&"))
+            })
+        });
+        terms.collect::<Vec<_>>().join(" && ")
     }
 
     /// What a node's own net is assigned.

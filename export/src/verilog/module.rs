@@ -51,7 +51,7 @@ pub(super) fn write(nets: Nets, done: &Verilog) -> (Spelling, String) {
 fn header(text: &mut Text, module: &Module, spelling: &Spelling) {
     text.line(&format!("module {} (", spelling.name));
     text.depth = 1;
-    let pins = pins(module);
+    let (pins, mut said) = (pins(module), HashSet::new());
     let mut interfaces: Vec<_> = module.interfaces.iter().collect();
     for (index, pin @ Pin { port, leaf, .. }) in pins.iter().enumerate() {
         let holds = |(path, _): &mut &(String, _)| port.name.starts_with(&format!("{path}."));
@@ -61,11 +61,9 @@ fn header(text: &mut Text, module: &Module, spelling: &Spelling) {
             }
             text.comment(if is_later_item(path) { "" } else { doc });
         }
-        if leaf.offset == 0 && !is_later_item(&port.name) {
-            text.comment(port.doc);
-        }
-        if !is_later_item(&port.name) && !is_later_item(&leaf.path) {
-            text.comment(leaf.doc);
+        // Streams and payloads repeat, and their comments need not.
+        for doc in [if leaf.offset == 0 { port.doc } else { "" }, leaf.doc] {
+            text.comment(if said.insert(doc) { doc } else { "" });
         }
         let direction = if pin.is_input { "input " } else { "output" };
         let (bits, name) =
@@ -228,10 +226,19 @@ impl Writer<'_> {
         then: &[Statement],
         otherwise: &[Statement],
     ) {
-        let (condition, then, otherwise) = match then {
-            [] => (self.printer.negation(condition), otherwise, then),
-            _ => (self.printer.value(condition, None), then, otherwise),
+        let ((first, then), otherwise) = match then {
+            [] => (((condition, false), otherwise), then),
+            _ => (((condition, true), then), otherwise),
         };
+        // An `if` whose only statement is another, with no `else` in either, is one `if`.
+        let (mut conditions, mut then) = (vec![first], then);
+        while let ([Statement::If(inner, yes, no)], []) = (then, otherwise)
+            && (yes.is_empty() || no.is_empty())
+        {
+            conditions.push((*inner, no.is_empty()));
+            then = if no.is_empty() { yes } else { no };
+        }
+        let condition = self.printer.conjunction(&conditions);
         self.text.line(&format!("{start} ({condition}) begin"));
         self.indented(|this| this.statements(then));
         match otherwise {

@@ -87,8 +87,11 @@ impl<'a> Nets<'a> {
         for pin in pins(module) {
             let name = self.namer.claim(&leaf_path(pin.port, &pin.leaf));
             let id = *pin.pick(&module.inputs, &module.outputs);
-            let state = matches!(module[id].op, Op::Register(_) | Op::ReadData { .. });
-            let lends_name = !state && !matches!(module[id].op, Op::Const(_) | Op::Input(_));
+            let lends_name = match module[id].op {
+                Op::Const(_) | Op::Input(_) | Op::Register(_) => false,
+                Op::ReadData { memory, .. } => module.memories[memory].read_data.len() > 1,
+                _ => true,
+            };
             if pin.is_input || lends_name && self.on_pins.insert(id) {
                 self.spelling.nets[id.index()] = Some(name.clone());
             }
