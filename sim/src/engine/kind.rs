@@ -8,6 +8,7 @@ use tesla_hw::reflect::Part;
 
 use super::fast::Fast;
 use super::rust_hdl::RustHdl;
+use super::verilator::Verilator;
 use super::{Backend, ClockPins, EngineError};
 
 /// The RTL engines. They agree cycle for cycle.
@@ -45,7 +46,7 @@ impl EngineKind {
         match self {
             Self::Fast => Ok(Box::new(Fast::new(netlist()?, pins, native)?)),
             Self::RustHdl => Ok(Box::new(RustHdl::new(top, pins)?)),
-            _ => Err(EngineError::BadDesign(format!("the {self} engine is not built yet"))),
+            Self::Verilator => Ok(Box::new(Verilator::new(netlist()?, pins)?)),
         }
     }
 }

@@ -13,6 +13,7 @@ mod fast;
 mod kind;
 mod names;
 mod rust_hdl;
+mod verilator;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

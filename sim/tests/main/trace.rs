@@ -95,3 +95,16 @@ fn only_our_own_traces_are_replaced() {
     assert!(matches!(record(EngineKind::default(), &path, &["q"]), Err(TraceError::Output(_))));
     assert_eq!(fs::read_to_string(&path).unwrap(), foreign);
 }
+
+#[test]
+fn every_engine_writes_the_same_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let [fast, rust_hdl, verilator] = EngineKind::ALL.map(|kind| {
+        let path = folder.path().join(kind.name());
+        record(kind, &path, &["*"]).unwrap();
+        fs::read_to_string(path).unwrap()
+    });
+    assert!(fast.contains("$scope module tap $end"), "{fast}");
+    assert_eq!(fast, rust_hdl);
+    assert_eq!(fast, verilator);
+}

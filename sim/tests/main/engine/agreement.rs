@@ -72,6 +72,7 @@ fn cells() -> Vec<fn() -> Box<dyn Part>> {
     vec![
         || Box::new(Arbiter::<Core, 24, 5>::new()),
         || Box::new(Cast::<Payload, Bits<147>>::default()),
+        || Box::new(CrossingFifo::<Shader, Core, Payload>::new(4)),
         || Box::new(Delay::<Shader, Payload>::new(3)),
         || Box::new(DualClockRam::<Core, Memory, Payload, 3>::new(8)),
         || Box::new(Fifo::<Core, Payload>::new(5)),
@@ -87,9 +88,10 @@ fn cells() -> Vec<fn() -> Box<dyn Part>> {
 }
 
 #[test]
-fn the_fast_engine_agrees_on_the_cells() {
+fn the_engines_agree_on_the_cells() {
     for make in cells() {
-        let mut engines = in_process(make);
+        let mut engines = Vec::from(in_process(make));
+        engines.push(Engine::new(EngineKind::Verilator, make()).unwrap());
         agree(engines[0].top_name(), &mut engines, 300, 1);
     }
 }
@@ -101,4 +103,11 @@ fn the_fast_engine_agrees_on_random_designs() {
         let plan = Plan::random(seed);
         agree(&format!("design {seed}"), &mut in_process(|| plan.build()), 30, seed);
     }
+}
+
+#[test]
+fn verilator_agrees_on_a_random_design() {
+    let plan = Plan::random(1);
+    let on = |kind| Engine::new(kind, plan.build()).unwrap();
+    agree("design 1", &mut EngineKind::ALL.map(on), 100, 1);
 }
