@@ -6,6 +6,7 @@ pub mod crossbar;
 pub mod crossing;
 pub mod distributor;
 pub mod host_interface;
+pub mod model_arithmetic;
 pub mod partition;
 pub mod sfu;
 pub mod sm_controller;
