@@ -1,13 +1,36 @@
 //! The compiler from PTX to the chip's instruction set.
-#![allow(dead_code)]
+//!
+//! [`Module::link`] parses, and [`Module::compile`] runs these passes, in `pipeline`:
+//!
+//! | Pass | Does |
+//! |---|---|
+//! | `plan` | chooses what to inline, and lays out shared memory |
+//! | `select` | turns PTX into 32-bit operations, with 64-bit ones as pairs |
+//! | `optimise` | folds and prunes, which narrows addresses; resolves generic ones |
+//! | `expand` | builds multiplication, division, square root and fused multiply-add |
+//! | `legalise` | moves operands to where instructions can encode them |
+//! | `schedule` | hides latencies within a budget of registers |
+//! | `allocate` | assigns predicates and registers, and spills |
+//! | `emit` | guards short branches, links, places join points and encodes |
 
+mod allocate;
+mod emit;
 mod error;
+mod expand;
 mod features;
+mod frame;
+mod ir;
+mod legalise;
 mod module;
+mod optimise;
+mod pipeline;
+mod plan;
 mod ptx;
+mod schedule;
+mod select;
 mod window;
 
-use tesla_isa::{Kernel, Register};
+use tesla_isa::Register;
 
 pub use error::{Cause, Error, Feature, Place};
 pub use module::{Entry, Module, Source, Variable};
@@ -38,13 +61,5 @@ impl Default for Options {
     fn default() -> Self {
         let max_registers = Register::ZERO.0.into();
         Self { addresses: Vec::new(), max_registers, exact_fma: false, stack_bytes: 4096 }
-    }
-}
-
-impl Module {
-    /// Compiles the kernel called `name`, with all that it calls.
-    pub fn compile(&self, name: &str, _options: &Options) -> Result<Kernel, Error> {
-        self.reachable(self.entry(name)?.1)?;
-        Err(Cause::Limit("the compiler has no back end yet".to_owned()).into())
     }
 }

@@ -3,10 +3,12 @@
 
 use tesla_isa::Space;
 
+use super::ir::{Flag, Word};
+
 /// The first generic address that is not global memory. Allocations must end at or below it.
-pub const GENERIC_WINDOWS: u32 = 0xfff4_0000;
+pub const GENERIC_WINDOWS: u32 = 0xfffa_0000;
 /// The size of each window.
-pub(super) const WINDOW_BYTES: u32 = 1 << 18;
+pub(super) const WINDOW_BYTES: u32 = 1 << 17;
 
 /// The generic address of a space's first byte.
 pub(super) fn base(space: Space) -> u32 {
@@ -16,4 +18,10 @@ pub(super) fn base(space: Space) -> u32 {
         Space::Local => GENERIC_WINDOWS + WINDOW_BYTES,
         Space::Shared => GENERIC_WINDOWS + 2 * WINDOW_BYTES,
     }
+}
+
+/// Whether a generic address lies in a space.
+pub(super) fn contains(space: Space, address: Word) -> Flag {
+    let bytes = if space == Space::Global { GENERIC_WINDOWS } else { WINDOW_BYTES };
+    (address - base(space)).below(bytes)
 }

@@ -1,0 +1,119 @@
+//! Replaces the operations that the chip lacks by its own instructions.
+
+mod divide;
+mod float;
+
+use std::collections::HashMap;
+
+use tesla_isa::{Modifiers, Op, SourceLine};
+
+use super::ir::{Builder, Callee, Function, Instruction, Kind, Long, Operand, Routine, Word};
+use super::optimise::KnownBits;
+
+pub use divide::truncate_to_long;
+pub use float::{FRACTION, HIDDEN_BIT, INFINITY, long_to_float, rounds_away};
+
+/// Expands multiplications, and expands or calls each routine.
+pub fn expand(function: &mut Function) {
+    let known = KnownBits::of(function);
+    let mut uses = HashMap::new();
+    for instruction in function.instructions() {
+        *uses.entry(instruction.kind).or_insert(0) += 1;
+    }
+    Builder::rewrite(function, |b, instruction| {
+        let sources: Vec<_> = instruction.sources.iter().map(|&it| b.word(it)).collect();
+        let results = match (instruction.kind, &sources[..]) {
+            (Kind::Multiply, &[x, y, z]) => vec![multiply_add(x, y, z, &known)],
+            (Kind::MultiplyHigh, &[x, y]) => vec![multiply_high(x, y)],
+            (Kind::Routine(it), _) if uses[&instruction.kind] <= it.copies() => it.expand(&sources),
+            (Kind::Routine(it), _) => {
+                return b
+                    .push(Instruction { kind: Kind::Call(Callee::Routine(it)), ..instruction });
+            }
+            _ => return b.push(instruction),
+        };
+        instruction.results.iter().zip(results).for_each(|(&to, from)| b.assign(to, from));
+    });
+}
+
+impl Routine {
+    /// The most copies of it in a function. With more uses than that, all are calls.
+    fn copies(self) -> usize {
+        match self {
+            Self::Divide | Self::DivideFloat(_) | Self::SquareRoot(_) => 6,
+            Self::DivideLong | Self::FusedMultiplyAdd(_) => 1,
+        }
+    }
+
+    /// The words that it reads and gives.
+    fn signature(self) -> (usize, usize) {
+        match self {
+            Self::Divide => (2, 2),
+            Self::DivideLong => (4, 4),
+            Self::DivideFloat(_) => (2, 1),
+            Self::SquareRoot(_) => (1, 1),
+            Self::FusedMultiplyAdd(_) => (3, 1),
+        }
+    }
+
+    /// Appends a use of it.
+    pub fn apply<'a>(self, sources: &[Word<'a>]) -> Vec<Word<'a>> {
+        let operands: Vec<Operand> = sources.iter().map(|word| word.operand).collect();
+        sources[0].builder.results(Kind::Routine(self), &operands, self.signature().1)
+    }
+
+    fn expand<'a>(self, words: &[Word<'a>]) -> Vec<Word<'a>> {
+        let long = |at: usize| Long { low: words[at], high: words[at + 1] };
+        match self {
+            Self::Divide => divide::words(words[0], words[1]).to_vec(),
+            Self::DivideLong => {
+                divide::longs(long(0), long(2)).iter().flat_map(|it| [it.low, it.high]).collect()
+            }
+            Self::DivideFloat(rounding) => vec![float::divide(words[0], words[1], rounding)],
+            Self::SquareRoot(rounding) => vec![float::square_root(words[0], rounding)],
+            Self::FusedMultiplyAdd(rounding) => {
+                vec![float::fused_multiply_add(words[0], words[1], words[2], rounding)]
+            }
+        }
+    }
+
+    /// The routine as a function of its own, blamed on `line`.
+    pub fn function(self, line: SourceLine) -> Function {
+        let b = Builder::new(line);
+        let arguments = b.results(Kind::Arguments, &[], self.signature().0);
+        let results: Vec<_> = self.expand(&arguments).iter().map(|word| word.operand).collect();
+        b.stop(Kind::Return, &results);
+        b.finish()
+    }
+}
+
+/// A half of `a` times a half of `b`, plus `c`.
+fn halves<'a>(a: Word<'a>, high_a: bool, b: Word, high_b: bool, c: impl Into<Operand>) -> Word<'a> {
+    let modifiers = Modifiers { negate_a: high_a, negate_b: high_b, ..Modifiers::default() };
+    a.ternary(Op::Imad16, modifiers, b, c)
+}
+
+fn multiply_add<'a>(a: Word<'a>, b: Word<'a>, c: Word<'a>, known: &KnownBits) -> Word<'a> {
+    let short = |word: Word| known.ones(word.operand) >> 24 == 0;
+    let plain = Modifiers::default();
+    match b.operand.immediate() {
+        _ if short(a) && short(b) => a.ternary(Op::Imad24, plain, b, c),
+        Some(factor) if factor.is_power_of_two() => (a << factor.ilog2()) + c,
+        Some(factor) if factor.wrapping_neg().is_power_of_two() => {
+            c - (a << factor.trailing_zeros())
+        }
+        _ => {
+            let middle = halves(a, true, b, false, halves(a, false, b, true, 0));
+            middle.ternary(Op::Imad24, plain, 1 << 16, halves(a, false, b, false, c))
+        }
+    }
+}
+
+fn multiply_high<'a>(a: Word<'a>, b: Word<'a>) -> Word<'a> {
+    if let Some(factor) = b.operand.immediate().filter(|it| it.is_power_of_two()) {
+        return a >> (32 - factor.ilog2());
+    }
+    let first = halves(a, true, b, false, halves(a, false, b, false, 0) >> 16);
+    let second = halves(a, false, b, true, first & 0xffff);
+    halves(a, true, b, true, first >> 16) + (second >> 16)
+}

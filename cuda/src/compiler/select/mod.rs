@@ -1,0 +1,193 @@
+//! Instruction selection: PTX to the intermediate form, inlining as it goes.
+//!
+//! A 64-bit register is two values. An 8- or 16-bit register is one, whose upper bits are arbitrary
+//! until an operation that minds them extends it.
+
+mod bits;
+mod call;
+mod compare;
+mod control;
+mod convert;
+mod float;
+mod integer;
+mod memory;
+mod operand;
+mod table;
+
+use std::collections::HashMap;
+
+use tesla_isa::{Parameter, SourceLine};
+
+use super::Options;
+use super::error::{Cause, Result};
+use super::frame::Frame;
+use super::ir::{Builder, Class, Function, Value};
+use super::module::Module;
+use super::plan::Plan;
+use super::ptx::{self, Kind, Operand, StateSpace, Statement};
+
+/// What the functions of one kernel share.
+pub struct Context<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    pub plan: &'a Plan,
+    pub parameters: &'a [Parameter],
+    pub fixed: Frame,
+    /// The frame of each recursive function.
+    pub frames: HashMap<usize, Frame>,
+    /// The offset in its frame of each variable, by function and index. The inlined copies of a
+    /// function share them, as no two are active at once.
+    pub variables: HashMap<(usize, usize), u32>,
+    /// For each function, the local address of the arguments and results that registers cannot hold.
+    pub overflow: HashMap<usize, u32>,
+}
+
+/// Where a function's variable is.
+#[derive(Clone)]
+enum Home {
+    /// A kernel's parameter, at this constant address.
+    Constant(u32),
+    /// At this offset from this base.
+    Local(super::ir::Operand, u32),
+    /// A parameter whose address is never taken.
+    Values(Vec<Value>),
+}
+
+/// Selects one copy of one function.
+struct Selector<'a, 'c> {
+    b: &'a Builder,
+    context: &'a mut Context<'c>,
+    index: usize,
+    source: usize,
+    function: &'c ptx::Function,
+    registers: Vec<[Value; 2]>,
+    homes: Vec<Home>,
+    labels: Vec<usize>,
+    /// Where `ret` goes.
+    end: usize,
+    /// The carry of `add.cc` and the like, or the borrow.
+    carry: Value,
+}
+
+/// What selecting an instruction gives. The cause gets its place later.
+type Selected<T = ()> = Result<T, Cause>;
+
+fn invalid<T>(why: impl Into<String>) -> Selected<T> {
+    Err(Cause::Invalid(why.into()))
+}
+
+/// Translates a kernel, or a function that stays a call.
+pub fn select(context: &mut Context, index: usize) -> Result<Function> {
+    let module = context.module;
+    let (source, function) = &module.functions[index];
+    let first = function.instructions().find_map(|it| module.user_line(*source, it));
+    let line = first.unwrap_or(module.ptx_line(*source, function.line));
+    let b = Builder::new(line);
+    let locate = |cause| module.error(cause, line);
+    let mut selector = Selector::new(&b, context, index).map_err(locate)?;
+    selector.prologue().map_err(locate)?;
+    selector.body(first)?;
+    selector.epilogue().map_err(locate)?;
+    Ok(b.finish())
+}
+
+impl<'a, 'c> Selector<'a, 'c> {
+    fn new(b: &'a Builder, context: &'a mut Context<'c>, index: usize) -> Selected<Self> {
+        let (source, function) = &context.module.functions[index];
+        let register = |ty: &ptx::Type| match (ty.kind, ty.bits) {
+            (Kind::Predicate, _) => [b.value(Class::Predicate); 2],
+            (_, 64) => [b.value(Class::Word), b.value(Class::Word)],
+            _ => [b.value(Class::Word); 2],
+        };
+        let mut selector = Self {
+            b,
+            context,
+            index,
+            source: *source,
+            function,
+            registers: function.registers.iter().map(register).collect(),
+            homes: Vec::new(),
+            labels: (0..function.labels).map(|_| b.block()).collect(),
+            end: b.block(),
+            carry: b.value(Class::Predicate),
+        };
+        selector.find_homes()?;
+        Ok(selector)
+    }
+
+    fn find_homes(&mut self) -> Selected {
+        let function = self.function;
+        let mut address_taken = vec![false; function.variables.len()];
+        for instruction in function.instructions().filter(|it| it.name() != "call") {
+            for operand in &instruction.operands {
+                if let Operand::Variable(index, _) = *operand {
+                    address_taken[index] = true;
+                }
+            }
+        }
+        for (index, variable) in function.variables.iter().enumerate() {
+            let parameter = self.context.parameters.get(index).filter(|_| function.is_kernel);
+            let home = if let Some(parameter) = parameter {
+                Home::Constant(parameter.offset)
+            } else if variable.space == StateSpace::Local || address_taken[index] {
+                let Context { frames, fixed, variables, .. } = self.context;
+                let frame = frames.get_mut(&self.index).unwrap_or(fixed);
+                let offset = match variables.get(&(self.index, index)) {
+                    Some(&offset) => offset,
+                    None => frame
+                        .reserve(variable.bytes.saturating_add(3) & !3, variable.align.max(4))?,
+                };
+                variables.insert((self.index, index), offset);
+                Home::Local(frame.base, offset)
+            } else {
+                // What would not fit in local memory cannot be passed either.
+                { Frame::FIXED }.reserve(variable.bytes, 1)?;
+                Home::Values(self.b.values(variable.bytes.div_ceil(4) as usize))
+            };
+            self.homes.push(home);
+        }
+        Ok(())
+    }
+
+    /// Selects the body. `caller` is the user's line for code that names none.
+    fn body(&mut self, caller: Option<SourceLine>) -> Result<()> {
+        let (b, module) = (self.b, self.context.module);
+        for statement in &self.function.body {
+            let it = match statement {
+                Statement::Label(label) => {
+                    b.enter(self.labels[*label]);
+                    continue;
+                }
+                Statement::Instruction(instruction) => instruction,
+            };
+            let user_line = module.user_line(self.source, it).or(caller);
+            let ptx_line = module.ptx_line(self.source, it.line);
+            b.line.set(user_line.unwrap_or(ptx_line));
+            let locate = |cause| match cause {
+                Cause::Invalid(why) => {
+                    module.error(Cause::Invalid(format!("`{:.60}`: {why}", it.opcode)), ptx_line)
+                }
+                _ => module.error(cause, user_line.unwrap_or(ptx_line)),
+            };
+            let skip = self.guard(it).map_err(locate)?;
+            if it.name() == "call" {
+                self.call(it, user_line, &locate)?;
+            } else {
+                self.instruction(it).map_err(locate)?;
+            }
+            if let Some(skip) = skip {
+                b.enter(skip);
+            }
+        }
+        b.enter(self.end);
+        Ok(())
+    }
+
+    /// Branches around a guarded instruction, to the block that it gives.
+    fn guard(&mut self, it: &ptx::Instruction) -> Selected<Option<usize>> {
+        let Some(guard) = it.guard.as_ref().filter(|_| it.name() != "bra") else { return Ok(None) };
+        let skip = self.b.block();
+        self.b.branch(!self.flag(guard)?, skip);
+        Ok(Some(skip))
+    }
+}
