@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use tesla_isa::input::InputError;
 use tesla_isa::output::OutputError;
 use tesla_sim::driver::{DeviceError, LaunchError};
+use tesla_sim::trace::TraceError;
 
 use crate::console;
 
@@ -54,7 +55,11 @@ impl From<OutputError> for Failure {
 impl From<DeviceError> for Failure {
     fn from(error: DeviceError) -> Self {
         match error {
-            DeviceError::Config(_) => Self::usage(error),
+            DeviceError::Config(_)
+            | DeviceError::NoSignals
+            | DeviceError::Trace(TraceError::NoMatch { .. } | TraceError::Output(_)) => {
+                Self::usage(error)
+            }
             _ => Self::failed(error),
         }
     }
@@ -62,10 +67,9 @@ impl From<DeviceError> for Failure {
 
 impl From<LaunchError> for Failure {
     fn from(error: LaunchError) -> Self {
-        use LaunchError::{Device, DoesNotFit, Memory, Shape};
+        use LaunchError::{DoesNotFit, Memory, Shape};
         match error {
             Shape { .. } | DoesNotFit { .. } | Memory { .. } => Self::usage(error),
-            Device(error) => error.into(),
             _ => Self::failed(error),
         }
     }

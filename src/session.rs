@@ -10,7 +10,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tesla_isa::Config;
 use tesla_isa::host::Counter;
 use tesla_isa::output::Output;
-use tesla_sim::driver::{Device, DeviceKind, LaunchStats, Progress, Stats};
+use tesla_sim::driver::{Device, DeviceError, DeviceKind, LaunchStats, Progress, Stats};
 
 use crate::failure::{Failure, Result};
 
@@ -34,6 +34,20 @@ pub struct RunOptions {
     pub watchdog: u64,
 }
 
+impl RunOptions {
+    /// Finds a trace that cannot be written, without waiting for the device that it needs.
+    pub fn check_trace(&self) -> Result {
+        match &self.trace {
+            Some(_) if self.engine == DeviceKind::Model => Err(DeviceError::NoSignals.into()),
+            // Opening a pipe just to try it would end its reader's input.
+            Some(path) if !path.exists() || path.is_file() || path.is_dir() => {
+                Ok(tesla_waveforms::create(path, "gpu", &[]).map(drop)?)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 /// A device that is set up as the options say.
 pub struct Session {
     pub device: Device,
@@ -48,13 +62,15 @@ impl Session {
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupt.clone()).map_err(Failure::failed)?;
         }
-        if options.trace.is_some() && options.engine == DeviceKind::Model {
-            return Err(Failure::usage("the model has no signals to trace: choose an RTL engine"));
-        }
+        options.check_trace()?;
         let stats = options.stats.as_deref().map(Stats::create_file).transpose()?;
 
         let building = spinner(format!("building the GPU for the {} engine", options.engine));
         let mut device = Device::new(config, options.engine)?;
+        if let Some(path) = &options.trace {
+            let patterns: Vec<_> = options.signals.iter().map(String::as_str).collect();
+            device.start_trace(path, &patterns)?;
+        }
         drop(building);
         let bar = progress_bar();
         device.set_watchdog(options.watchdog);
@@ -69,9 +85,10 @@ impl Session {
     /// Completes the outputs, however the work ended: after a fault they are wanted most.
     pub fn finish<T>(&mut self, outcome: Result<T>) -> Result<T> {
         self.bar.finish_and_clear();
+        let traced = self.device.finish_trace().map_err(Failure::failed);
         let json = || self.device.stats().to_json();
         let written = self.stats.take().map_or(Ok(()), |file| file.finish_with(json().as_bytes()));
-        outcome.and_then(|value| written.map(|()| value).map_err(Failure::failed))
+        outcome.and_then(|value| traced.and(written.map_err(Failure::failed)).map(|()| value))
     }
 }
 

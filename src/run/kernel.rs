@@ -66,6 +66,7 @@ impl KernelOptions {
 
         let (grid, block, dynamic_shared_bytes) = (self.grid, self.block, self.shared);
         let launch = Launch { grid, block, dynamic_shared_bytes, parameters };
+        launch.blocks_per_sm(kernel, config)?;
         let mut session = Session::start(config, simulation)?;
         *session.device.memory_mut() = memory;
         let outcome = session.device.launch(kernel, &launch).map_err(Failure::from);

@@ -38,6 +38,18 @@ impl Launch {
         Self { grid: [blocks, 1, 1], block: [threads, 1, 1], dynamic_shared_bytes: 0, parameters }
     }
 
+    /// The blocks that an SM holds at once, or why the launch would be refused. It needs no device.
+    pub fn blocks_per_sm(&self, kernel: &Kernel, config: &Config) -> Result<u32, LaunchError> {
+        let (threads, shared_bytes) = (self.check(kernel)?, self.shared_bytes(kernel));
+        match config.occupancy(threads as usize, kernel.registers as usize, shared_bytes as usize) {
+            Ok(occupancy) => Ok(occupancy.blocks as u32),
+            Err(cause) => Err(LaunchError::DoesNotFit {
+                kernel: kernel.name.clone(),
+                cause: cause.to_string(),
+            }),
+        }
+    }
+
     pub(super) fn shared_bytes(&self, kernel: &Kernel) -> u32 {
         kernel.shared_bytes.saturating_add(self.dynamic_shared_bytes)
     }

@@ -153,24 +153,20 @@ impl Device {
     /// Runs a kernel to its end.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<LaunchStats, LaunchError> {
         let Self { board, memory, watch, stats } = self;
-        let (config, name) = (&stats.config, || kernel.name.clone());
-        let (threads, shared_bytes) = (launch.check(kernel)?, launch.shared_bytes(kernel));
-        let blocks_per_sm = config
-            .occupancy(threads as usize, kernel.registers as usize, shared_bytes as usize)
-            .map_err(|cause| LaunchError::DoesNotFit { kernel: name(), cause: cause.to_string() })?
-            .blocks as u32;
+        let config = &stats.config;
+        let blocks_per_sm = launch.blocks_per_sm(kernel, config)?;
         let values = launch.load(kernel, config, memory)?;
         let (counts, outcome) = match board {
             Some(board) => rtl::Run { board, memory, config, kernel, values }.complete(watch),
             None => model::run(config, kernel, values, blocks_per_sm, memory, watch),
         };
         let figures = LaunchStats {
-            kernel: name(),
+            kernel: kernel.name.clone(),
             completed: outcome.is_ok(),
             grid: launch.grid,
             block: launch.block,
             registers: kernel.registers,
-            shared_bytes,
+            shared_bytes: launch.shared_bytes(kernel),
             local_bytes: kernel.local_bytes,
             blocks_per_sm,
             counts,
