@@ -3,4 +3,8 @@
 pub mod harness;
 pub mod operands;
 pub mod oracle;
+pub mod programs;
 pub mod properties;
+pub mod random;
+#[cfg(test)]
+mod sm;

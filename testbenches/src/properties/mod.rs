@@ -2,12 +2,15 @@
 
 pub mod arbiters;
 pub mod buffers;
+pub mod chip;
 pub mod crossbar;
 pub mod crossing;
 pub mod distributor;
 pub mod host_interface;
 pub mod model_arithmetic;
 pub mod partition;
+pub mod register_file;
+pub mod scheduler;
 pub mod sfu;
 pub mod sm_controller;
 pub mod sp;

@@ -1,0 +1,206 @@
+//! The register file, against a plain memory.
+
+use std::collections::{HashMap, VecDeque};
+
+use proptest::prelude::*;
+use proptest::test_runner::TestCaseResult;
+use tesla_hw::prelude::*;
+use tesla_hw::sm::register_file::{READ_PORTS, RESERVED_PORTS, RegisterFile, WRITE_PORTS};
+use tesla_hw::sm::types::{Physical, Row, RowWrite};
+use tesla_isa::Config;
+use tesla_sim::engine::Bench;
+
+use crate::harness::{Agent, Outcome, Output, Runner, Source, Stalls};
+
+/// A few registers, so that accesses meet: neighbours, and the far end of the file.
+const REGISTERS: [usize; 8] = [0, 1, 2, 3, 4, 8, 130, 255];
+/// The other three shared ports may each go first, and the reserved ports leave one clock in four.
+const LONGEST_READ_WAIT: usize = 4 * (READ_PORTS - RESERVED_PORTS) + 4;
+
+type Read = Option<usize>;
+
+#[derive(Clone, Debug)]
+struct Traffic {
+    /// Each instruction's three reads, and the clocks after it beyond the least four.
+    reserved: Vec<([Read; RESERVED_PORTS], usize)>,
+    shared: Vec<(Vec<Read>, Stalls)>,
+    writes: Vec<(Vec<RowWrite>, Stalls)>,
+}
+
+fn traffic() -> impl Strategy<Value = Traffic> {
+    use prop::collection::vec;
+    let register = || prop::sample::select(&REGISTERS[..]);
+    let read = || prop::option::weighted(0.9, register());
+    let write = (register(), 0..4_usize, any::<u8>(), any::<[u32; 8]>()).prop_map(
+        |(register, beat, lanes, words)| RowWrite {
+            register: register.to_bits(),
+            beat: beat.to_bits(),
+            lanes: lanes.to_bits(),
+            row: Row::from_fn(|lane| words[lane].to_bits()),
+        },
+    );
+    (
+        vec(([read(), read(), read()], prop_oneof![Just(0), 0..4_usize]), 0..12),
+        vec((vec(read(), 0..8), Stalls::any()), READ_PORTS - RESERVED_PORTS),
+        vec((vec(write, 0..24), Stalls::any()), WRITE_PORTS),
+    )
+        .prop_map(|(reserved, shared, writes)| Traffic { reserved, shared, writes })
+}
+
+/// With any number of banks and under any conflicts, every read gives what a plain memory holds in
+/// that clock; a reserved port is never refused, and no other waits long; no bank takes two reads or
+/// two writes at once; and a write waits only for an earlier port's write to its bank.
+pub fn equals_a_plain_memory(runner: &Runner) -> Outcome {
+    [4, 8, 16].into_iter().try_for_each(|banks| {
+        let mut config = Config::g80();
+        config.register_banks = banks;
+        runner.check(RegisterFile::new(&config), 12, traffic(), |bench, traffic| {
+            Run::new(bench, banks, traffic).finish(bench)
+        })
+    })
+}
+
+struct Run {
+    banks: usize,
+    /// For each clock, the reserved port that asks, and for what.
+    schedule: VecDeque<Option<(usize, Read)>>,
+    readers: Vec<Source<Maybe<Physical>>>,
+    writers: Vec<Source<RowWrite>>,
+    rows: Vec<Output<Maybe<Row>>>,
+    waited: [usize; READ_PORTS],
+    /// For each port, the register and beat that it reads in the coming clocks.
+    sweeps: [VecDeque<(Read, usize)>; READ_PORTS],
+    due: [Option<Row>; READ_PORTS],
+    memory: HashMap<(usize, usize), Row>,
+}
+
+impl Run {
+    fn new(bench: &mut Bench, banks: usize, traffic: Traffic) -> Self {
+        let mut memory = HashMap::new();
+        for (register, beat) in REGISTERS.into_iter().flat_map(|r| (0..4).map(move |b| (r, b))) {
+            let row = Row::from_fn(|lane| (register << 8 | beat << 4 | lane).to_bits());
+            let (lanes, place) = (bits(255), register.to_bits());
+            bench.poke("writes[0].valid", true);
+            bench.poke(
+                "writes[0].data",
+                RowWrite { register: place, beat: beat.to_bits(), lanes, row },
+            );
+            bench.step();
+            memory.insert((register, beat), row);
+        }
+        let schedule = traffic.reserved.into_iter().flat_map(|(reads, pause)| {
+            reads.into_iter().enumerate().map(Some).chain(std::iter::repeat_n(None, pause + 1))
+        });
+        let reserved = std::iter::repeat_n(Default::default(), RESERVED_PORTS);
+        let readers = reserved.chain(traffic.shared).enumerate().map(|(port, (reads, stalls))| {
+            let mut source = Source::new(bench, &format!("reads[{port}]"), stalls);
+            source.extend(reads.into_iter().map(request));
+            source
+        });
+        let writers = traffic.writes.into_iter().enumerate().map(|(port, (writes, stalls))| {
+            let mut source = Source::new(bench, &format!("writes[{port}]"), stalls);
+            source.extend(writes);
+            source
+        });
+        Self {
+            banks,
+            schedule: schedule.collect(),
+            readers: readers.collect(),
+            writers: writers.collect(),
+            rows: (0..READ_PORTS)
+                .map(|port| Output::new(bench, &format!("rows[{port}]")))
+                .collect(),
+            waited: Default::default(),
+            sweeps: Default::default(),
+            due: Default::default(),
+            memory,
+        }
+    }
+
+    fn finish(mut self, bench: &mut Bench) -> TestCaseResult {
+        for _ in 0..400 {
+            if let Some((port, read)) = self.schedule.pop_front().flatten() {
+                self.readers[port].extend([request(read)]);
+            }
+            self.readers.iter_mut().for_each(|source| source.drive(bench));
+            self.writers.iter_mut().for_each(|source| source.drive(bench));
+            self.check_reads(bench)?;
+            self.check_writes(bench)?;
+            bench.step();
+            let reads = self.readers.iter().map(|source| source.waiting.len());
+            let writes = self.writers.iter().map(|source| source.waiting.len());
+            let rows = self.due.iter().flatten().count();
+            if reads.chain(writes).sum::<usize>() + rows + self.schedule.len() == 0 {
+                return Ok(());
+            }
+        }
+        Err(TestCaseError::fail("accesses were left waiting"))
+    }
+
+    fn bank(&self, register: usize, beat: usize) -> usize {
+        (4 * register + beat) % self.banks
+    }
+
+    fn check_reads(&mut self, bench: &Bench) -> TestCaseResult {
+        let mut banks = vec![];
+        for port in 0..READ_PORTS {
+            let row = self.rows[port].get(bench);
+            prop_assert_eq!(row.valid.then_some(row.data), self.due[port], "port {}", port);
+
+            let (asked, sent) =
+                (self.readers[port].waiting.front().copied(), self.readers[port].sent);
+            self.readers[port].sample(bench)?;
+            if let Some(asked) = asked.filter(|_| self.readers[port].sent > sent) {
+                prop_assert!(self.sweeps[port].is_empty(), "port {} reads two registers", port);
+                let register = asked.valid.then(|| asked.data.index());
+                self.sweeps[port].extend((0..4).map(|beat| (register, beat)));
+                self.waited[port] = 0;
+            } else if bench.peek(&format!("reads[{port}].valid")) {
+                self.waited[port] += 1;
+                let bound = if port < RESERVED_PORTS { 0 } else { LONGEST_READ_WAIT };
+                prop_assert!(self.waited[port] <= bound, "port {} waits too long", port);
+            }
+
+            let read = self.sweeps[port].pop_front();
+            if let Some((Some(register), beat)) = read {
+                let bank = self.bank(register, beat);
+                prop_assert!(!banks.contains(&bank), "two reads of bank {}", bank);
+                banks.push(bank);
+            }
+            self.due[port] = read.map(|(register, beat)| {
+                register.map_or(Row::default(), |register| self.memory[&(register, beat)])
+            });
+        }
+        Ok(())
+    }
+
+    fn check_writes(&mut self, bench: &Bench) -> TestCaseResult {
+        let mut banks = vec![];
+        for port in 0..WRITE_PORTS {
+            let offered: bool = bench.peek(&format!("writes[{port}].valid"));
+            let (write, sent) =
+                (self.writers[port].waiting.front().copied(), self.writers[port].sent);
+            self.writers[port].sample(bench)?;
+            let Some(write) = write.filter(|_| offered) else { continue };
+            let place = (write.register.index(), write.beat.index());
+            let bank = self.bank(place.0, place.1);
+            let taken = self.writers[port].sent > sent;
+            prop_assert_eq!(taken, !banks.contains(&bank), "the write of port {}", port);
+            banks.push(bank);
+            let row = self.memory.entry(place).or_default();
+            for lane in (0..8).filter(|&lane| taken && write.lanes.get_bit(lane)) {
+                row[lane] = write.row[lane];
+            }
+        }
+        Ok(())
+    }
+}
+
+fn request(read: Read) -> Maybe<Physical> {
+    Maybe { valid: read.is_some(), data: read.unwrap_or(77).to_bits() }
+}
+
+#[test]
+fn register_file_equals_a_plain_memory() {
+    Runner::test(equals_a_plain_memory);
+}
