@@ -1,6 +1,6 @@
 //! Seeded choices, for generators that are easier to write as code than as strategies.
 
-use proptest::prelude::RngCore;
+use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 /// A source of choices. The same seed always gives the same ones.

@@ -143,7 +143,7 @@ fn each_fault_names_its_thread_as_the_model_does() {
         ("shl r1, r0, 12\n ld.const r1, [r1]", Fault::ConstantAddress, 32),
         ("isetp.eq.u p0, r0, 37\n @p0 trap", Fault::Trap, 37),
         ("isetp.eq.u p0, r0, 3\n @!p0 exit\n deeper: call deeper", Fault::StackOverflow, 3),
-        ("isetp.lt.u p0, r0, 33\n @p0 exit\n .word 0", Fault::IllegalInstruction, 33),
+        ("isetp.lt.u p0, r0, 33\n @p0 exit\n .word 0x0", Fault::IllegalInstruction, 33),
     ];
     let mut rigs = [Rig::new(), Rig::on(DeviceKind::Model)];
     for (body, kind, thread) in cases {

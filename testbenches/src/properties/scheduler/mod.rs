@@ -157,7 +157,7 @@ impl Run {
             answer.instruction = self.code[fetch.data.index()];
         }
         bench.poke("fetched", answer);
-        bench.poke_u64("filling", self.random.bits() | self.random.bits());
+        bench.poke_u64("filling", (self.random.bits() | self.random.bits()) & 3);
         self.fetches.push_back(bench.peek("fetch"));
     }
 
