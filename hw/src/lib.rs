@@ -27,5 +27,5 @@ pub mod prelude {
     pub use tesla_hw_macros::{Part, Wire, hdl_gen};
 
     pub use crate::cells::*;
-    pub use crate::reflect::{Array, Part, Role, Wire};
+    pub use crate::reflect::{Array, Boxed, Part, Role, Wire};
 }

@@ -122,6 +122,9 @@ fn a_word_stride_takes_its_common_factor_with_the_banks_in_passes() {
         );
     }
     assert_eq!(rig.count(Counter::SharedConflictReplays, 16, "ld.shared.u8 r2, [r0]"), 3);
+    for rig in [&mut rig, &mut Rig::on(DeviceKind::Model)] {
+        assert_eq!(rig.count(Counter::SharedConflictReplays, 16, "st.shared [rz], r0"), 15);
+    }
 }
 
 #[test]

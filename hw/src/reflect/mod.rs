@@ -3,11 +3,13 @@
 //! A value travels as little-endian 64-bit words, with the bits above its width clear.
 
 mod array;
+mod boxed;
 mod part;
 mod shape;
 mod wire;
 
 pub use array::{Array, Element};
+pub use boxed::Boxed;
 pub use part::{BlockInfo, Direction, Kind, Member, Part, Role};
 pub use shape::{Field, Shape};
 #[doc(hidden)]

@@ -48,14 +48,14 @@ pub struct Sm {
     /// Their answers. Always ready.
     pub responses: Receiver<Response>,
 
-    controller: Controller,
+    controller: Boxed<Controller>,
     front_end: FrontEnd,
-    scheduler: WarpScheduler,
+    scheduler: Boxed<WarpScheduler>,
     register_file: RegisterFile,
     special: SpecialRegisters,
-    sp_array: SpArray,
-    sfu_array: SfuArray,
-    lsu: LoadStoreUnit,
+    sp_array: Boxed<SpArray>,
+    sfu_array: Boxed<SfuArray>,
+    lsu: Boxed<LoadStoreUnit>,
     memory_port: MemoryPort,
 
     dispatch: Signal<Local, Maybe<Dispatch>>,
@@ -66,14 +66,14 @@ impl Sm {
     /// An SM of the configuration.
     pub fn new(config: &Config) -> Self {
         Self {
-            controller: Controller::new(config.warps),
+            controller: Boxed::new(Controller::new(config.warps)),
             front_end: FrontEnd::new(config),
-            scheduler: WarpScheduler::new(config),
+            scheduler: Boxed::new(WarpScheduler::new(config)),
             register_file: RegisterFile::new(config),
             special: SpecialRegisters::new(),
-            sp_array: SpArray::new(),
-            sfu_array: SfuArray::new(),
-            lsu: LoadStoreUnit::new(config),
+            sp_array: Boxed::new(SpArray::new()),
+            sfu_array: Boxed::new(SfuArray::new()),
+            lsu: Boxed::new(LoadStoreUnit::new(config)),
             memory_port: MemoryPort::new(),
             ..Self::default()
         }

@@ -46,7 +46,7 @@ pub fn execute(
                 .add(counter[usize::from(storing)], transactions(&physical, mask, bytes));
         }
         let loaded = if space == Space::Shared {
-            let replays = bank_replays(&physical, mask, around.program.shared_banks);
+            let replays = bank_replays(&physical, mask, around.program.shared_banks, storing);
             around.counters.add(Counter::SharedConflictReplays, replays);
             transfer(around.shared, &physical, mask, bytes, data)
         } else {

@@ -21,20 +21,29 @@ pub fn transactions(addresses: &Lanes, mask: u32, bytes: u32) -> u32 {
         let coalesced = bytes >= 4
             && segments[first] & (segment_bytes - 1) == 0
             && mask_where(|lane| segments[lane] != segments[first]) & half == 0;
-        if coalesced { segment_bytes.div_ceil(128) } else { half.count_ones() }
+        // Sixteen 16-byte items are two transactions, but one with no thread is not sent.
+        let quarters = half.to_le_bytes().into_iter().filter(|&quarter| quarter != 0).count();
+        match (coalesced, bytes) {
+            (false, _) => half.count_ones(),
+            (true, 16) => quarters as u32,
+            (true, _) => 1,
+        }
     };
     halves(mask).map(cost).sum()
 }
 
 /// Passes over shared memory after each half-warp's first. A pass serves the lowest waiting thread
-/// and all others on its word, and the lowest waiting thread of every other bank.
-pub fn bank_replays(addresses: &Lanes, mask: u32, banks: u32) -> u32 {
+/// of every bank, and if it is a load's, all others on the first thread's word.
+pub fn bank_replays(addresses: &Lanes, mask: u32, banks: u32, storing: bool) -> u32 {
     let words = lanes::each(|lane| addresses[lane] / 4);
     let bank_bit = |lane: usize| 1u32 << (words[lane] & (banks - 1));
     let mut replays = 0;
     for (mut waiting, mut first) in halves(mask) {
         loop {
-            waiting &= mask_where(|lane| words[lane] != words[first]);
+            waiting &=
+                mask_where(
+                    |lane| if storing { lane != first } else { words[lane] != words[first] },
+                );
             let (mut busy, mut left) = (bank_bit(first), 0);
             for lane in lanes::of(waiting) {
                 left |= u32::from(busy & bank_bit(lane) != 0) << lane;
