@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use tesla_export::Faults;
 use tesla_isa::input::InputError;
 use tesla_isa::output::OutputError;
 use tesla_sim::driver::{DeviceError, LaunchError};
@@ -49,6 +50,12 @@ impl From<InputError> for Failure {
 impl From<OutputError> for Failure {
     fn from(error: OutputError) -> Self {
         Self::usage(error)
+    }
+}
+
+impl From<Faults> for Failure {
+    fn from(faults: Faults) -> Self {
+        Self::failed(faults)
     }
 }
 

@@ -1,8 +1,11 @@
 //! The `tesla` command. Each subcommand is a module with a `Command` that can `run`.
 
 mod asm;
+mod block;
+mod check;
 mod console;
 mod disasm;
+mod export;
 mod failure;
 mod gpu;
 mod info;
@@ -21,6 +24,8 @@ enum Command {
     Run(run::Command),
     Asm(asm::Command),
     Disasm(disasm::Command),
+    Export(export::Command),
+    Check(check::Command),
     Info(info::Command),
 }
 
@@ -29,6 +34,8 @@ fn main() -> ExitCode {
         Command::Run(command) => command.run(),
         Command::Asm(command) => command.run(),
         Command::Disasm(command) => command.run(),
+        Command::Export(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Info(command) => command.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -6,6 +6,7 @@ use tesla_hw::reflect::Shape;
 
 use super::Verilog;
 use super::names::{Pin, pins};
+use super::nets::is_later_item;
 use super::text::select;
 use crate::check::Report;
 use crate::netlist::Module;
@@ -17,7 +18,8 @@ pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
     let mut parts = vec![format!("# `{}`", spelling.name), escape(top.doc)];
 
     parts.push("## Latency".into());
-    parts.push(latency(top));
+    let timing = sentences(top, &["latency", "throughput", "combinational"]);
+    parts.push(timing.unwrap_or("The block states no fixed latency.".into()));
 
     parts.push("## Clocks and reset".into());
     let clocks = report.clock_pins.iter().map(|&(domain, pin)| {
@@ -31,6 +33,7 @@ pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
     };
     let resets = pins.iter().filter(is_reset).map(|pin| format!("- `{}` {RESET}", name(pin)));
     let mut list: Vec<_> = clocks.chain(resets).collect();
+    list.extend(sentences(top, &["reset", "rst_n"]).map(|rule| format!("- {rule}")));
     if report.size.ram_bits + report.size.rom_bits > 0 {
         list.push(
             "- Memories and their read registers are not reset, and need no initial value.".into(),
@@ -46,7 +49,8 @@ pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
     parts.push(
         "Each field of a payload is a pin. *Payload bits* is its place in the packed value.".into(),
     );
-    let interfaces = top.interfaces.iter().filter(|(_, doc)| !doc.is_empty());
+    let interfaces =
+        top.interfaces.iter().filter(|(path, doc)| !doc.is_empty() && !is_later_item(path));
     parts.push(
         interfaces
             .map(|(path, doc)| format!("- `{path}`: {}", cell(doc)))
@@ -85,20 +89,12 @@ const HANDSHAKE: &str = "On a stream, a payload moves at a rising edge at which 
     are both high. `valid` never waits for `ready`, and stays high, with `data` still, until the \
     payload has moved.";
 
-/// The sentences of the doc comment that speak of timing.
-fn latency(top: &Module) -> String {
+/// The sentences of the doc comment that have one of the words.
+fn sentences(top: &Module, words: &[&str]) -> Option<String> {
     let doc = cell(top.doc);
-    let timing = |sentence: &&str| {
-        ["latency", "throughput", "combinational"]
-            .iter()
-            .any(|word| sentence.to_lowercase().contains(word))
-    };
-    let sentences: String = doc.split_inclusive(". ").filter(timing).collect();
-    if sentences.is_empty() {
-        "The block states no fixed latency.".into()
-    } else {
-        sentences.trim_end().into()
-    }
+    let wanted = |sentence: &&str| words.iter().any(|word| sentence.to_lowercase().contains(word));
+    let found: String = doc.split_inclusive(". ").filter(wanted).collect();
+    (!found.is_empty()).then(|| found.trim_end().to_owned())
 }
 
 fn row(pin: &Pin, name: &str, report: &Report) -> String {

@@ -125,17 +125,30 @@ fn arguments(module: &Module) -> Vec<String> {
 }
 
 /// A name for each module. Namesakes are told apart by the generic arguments in which they differ,
-/// and then by number.
+/// then by the field that first holds them, and at last by number.
 pub(super) fn modules(netlist: &Netlist, prefix: &str) -> Vec<String> {
     let all: Vec<_> = netlist.modules().iter().map(|m| (m.name, arguments(m))).collect();
-    let wanted = |(name, own): &(&str, Vec<String>)| {
+    let by_type = |(name, own): &(&str, Vec<String>)| {
         let differs = |i| all.iter().any(|(n, other)| n == name && other.get(i) != own.get(i));
         let telling = (0..own.len()).filter(|&i| differs(i)).map(|i| format!("_{}", own[i]));
-        let name =
-            identifier(&format!("{prefix}{}{}", snake_case(name), telling.collect::<String>()));
-        name[..name.len().min(LONGEST_MODULE_NAME)].to_owned()
+        snake_case(name) + &telling.collect::<String>()
+    };
+    let typed: Vec<_> = all.iter().map(by_type).collect();
+    let first_use = |index: usize| {
+        netlist.modules().iter().find_map(|parent| {
+            let instance = parent.instances.iter().find(|i| i.module.index() == index)?;
+            let field = instance.name.split(['[', '.']).next()?;
+            // A field that is named after its type says less than its owner's name does.
+            Some(if typed[index].contains(field) { snake_case(parent.name) } else { field.into() })
+        })
     };
     let mut namer = Namer::default();
     let top = namer.claim(&format!("{prefix}{}", snake_case(netlist.top().name)));
-    all[..all.len() - 1].iter().map(|module| namer.claim(&wanted(module))).chain([top]).collect()
+    let name = |(index, name): (usize, &String)| {
+        let shared = typed.iter().filter(|other| *other == name).count() > 1;
+        let field = first_use(index).filter(|_| shared).map(|field| format!("_{field}"));
+        let name = identifier(&format!("{prefix}{name}{}", field.unwrap_or_default()));
+        namer.claim(&name[..name.len().min(LONGEST_MODULE_NAME)])
+    };
+    typed[..typed.len() - 1].iter().enumerate().map(name).chain([top]).collect()
 }

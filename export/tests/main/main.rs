@@ -1,6 +1,7 @@
 //! Lowering, checks and Verilog, on small designs.
 
 mod checks;
+mod chip;
 mod dialect;
 mod faults;
 mod interpreter;

@@ -102,7 +102,7 @@ fn namesakes_are_told_apart() {
     }
     let list = "tesla_slice_bits8.v\ntesla_slice_pair.v\ntesla_buffers.v\n";
     assert_eq!(file(&Buffers::default(), "files.f"), list);
-    assert_has(&file(&Cells::new(), "files.f"), &["tesla_fifo.v\ntesla_fifo_2.v\n"]);
+    assert_has(&file(&Cells::new(), "files.f"), &["tesla_fifo_short.v\ntesla_fifo_long.v\n"]);
 }
 
 #[test]
@@ -214,7 +214,7 @@ fn exporting_again_touches_only_our_own_files() {
     export(&Cells::new()).unwrap();
     assert_eq!(contents(folder), first);
 
-    fs::copy(folder.join("tesla_fifo.v"), folder.join("my_fifo.v")).unwrap();
+    fs::copy(folder.join("tesla_slice.v"), folder.join("my_fifo.v")).unwrap();
     fs::write(folder.join("empty.v"), "").unwrap();
     export(&Widths::default()).unwrap();
     let names: Vec<_> = contents(folder).into_iter().map(|(name, _)| name).collect();

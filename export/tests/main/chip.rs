@@ -1,0 +1,49 @@
+//! The real hardware: each block of the catalogue is sound, and its Verilog pleases the tools.
+
+use tesla_export::check::check;
+use tesla_export::netlist::Netlist;
+use tesla_export::verilog::{Options, Verilog};
+use tesla_hw::Gpu;
+use tesla_hw::catalog::BLOCKS;
+use tesla_isa::Config;
+
+use crate::tools;
+
+fn assert_exports(netlist: &Netlist) {
+    check(netlist).unwrap();
+    let (verilog, folder) =
+        (Verilog::new(netlist, &Options::default()), tempfile::tempdir().unwrap());
+    verilog.write(folder.path()).unwrap();
+    tools::lint(folder.path(), verilog.top_name());
+}
+
+#[test]
+fn g80_passes_the_tools() {
+    let netlist = Netlist::lower(&Gpu::new(&Config::g80())).unwrap();
+    assert!(netlist.modules().len() <= 300);
+    assert_exports(&netlist);
+}
+
+#[test]
+fn each_block_passes_the_tools() {
+    for entry in &BLOCKS[1..] {
+        assert_exports(&Netlist::lower(&*entry.build(&Config::g80())).unwrap());
+    }
+}
+
+#[test]
+fn the_chip_is_sound_has_standard_pins_and_always_the_same_bytes() {
+    let [first, second] = [(); 2].map(|()| Netlist::lower(&Gpu::new(&Config::mini())).unwrap());
+    check(&first).unwrap();
+    let [verilog, again] = [&first, &second].map(|n| Verilog::new(n, &Options::default()));
+    assert!(verilog.files() == again.files());
+    assert!(verilog.files().iter().all(|file| !file.text.contains("lint_off")));
+
+    assert_eq!(verilog.top_name(), "tesla_gpu");
+    let pins = [verilog.input_pins(first.top_id()), verilog.output_pins(first.top_id())].concat();
+    let expected = "core_clk shader_clk mem_clk rst_n irq s_axil_awaddr s_axil_rready \
+                    m0_axi_awaddr m0_axi_wstrb m1_axi_rlast";
+    for pin in expected.split(' ') {
+        assert!(pins.iter().any(|name| name == pin), "no {pin} in {pins:?}");
+    }
+}

@@ -1,0 +1,55 @@
+//! `tesla export`
+
+use std::path::{Path, PathBuf};
+
+use tesla_export::check::check;
+use tesla_export::netlist::Netlist;
+use tesla_export::verilog::{Options, Prefix, Verilog};
+use tesla_hw::cells::{Domain, Memory, Shader};
+use tesla_isa::Config;
+
+use crate::block::BlockOption;
+use crate::console::say;
+use crate::failure::Result;
+use crate::gpu::GpuOptions;
+
+/// Write the chip or one block as Verilog, with a file list, timing constraints and a data sheet
+#[derive(clap::Args)]
+pub struct Command {
+    /// The folder to write; an earlier export in it is replaced, and other files are left alone
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    block: BlockOption,
+    /// The start of every module's name
+    #[arg(long, value_name = "TEXT", default_value = "tesla_")]
+    prefix: Prefix,
+    #[command(flatten)]
+    gpu: GpuOptions,
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        let config = self.gpu.config()?;
+        say(write(&self.block.lower(&config)?, &config, self.prefix, &self.out)?)
+    }
+}
+
+/// Checks a design and exports it. Gives a line that says what was written.
+pub fn write(netlist: &Netlist, config: &Config, prefix: Prefix, folder: &Path) -> Result<String> {
+    let report = check(netlist)?;
+    let mut verilog = Verilog::new(netlist, &Options { prefix, probes: false });
+    verilog.add_constraints(&report, |domain| match domain {
+        Shader::NAME => config.shader_mhz as f64,
+        Memory::NAME => config.mem_mhz as f64,
+        _ => config.core_mhz as f64,
+    });
+    verilog.add_data_sheet(&report);
+    verilog.write(folder)?;
+    let (top, modules) = (verilog.top_name(), report.size.modules);
+    let plural = if modules == 1 { "" } else { "s" };
+    Ok(format!(
+        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc and {top}.md",
+        folder.display()
+    ))
+}
