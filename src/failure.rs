@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use tesla_cuda::{runtime, toolchain};
 use tesla_export::Faults;
 use tesla_isa::input::InputError;
 use tesla_isa::output::OutputError;
@@ -34,8 +35,15 @@ impl Failure {
         Self { status: 2, message: cause.to_string() }
     }
 
+    /// All has been said, and only the exit status is left to give.
+    pub fn quiet(status: u8) -> Self {
+        Self { status, message: String::new() }
+    }
+
     pub fn report(self) -> ExitCode {
-        console::note(format_args!("error: {}", self.message));
+        if !self.message.is_empty() {
+            console::note(format_args!("error: {}", self.message));
+        }
         ExitCode::from(self.status)
     }
 }
@@ -56,6 +64,21 @@ impl From<OutputError> for Failure {
 impl From<Faults> for Failure {
     fn from(faults: Faults) -> Self {
         Self::failed(faults)
+    }
+}
+
+impl From<toolchain::Error> for Failure {
+    fn from(error: toolchain::Error) -> Self {
+        Self::usage(error)
+    }
+}
+
+impl From<runtime::Error> for Failure {
+    fn from(error: runtime::Error) -> Self {
+        match error {
+            runtime::Error::Launch(error) => error.into(),
+            _ => Self::usage(error),
+        }
     }
 }
 

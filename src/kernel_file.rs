@@ -23,6 +23,11 @@ pub fn read(path: &Path) -> Result<Kernel, InputError> {
     assemble(&path.display().to_string(), &text)
 }
 
+/// The text of a PTX file. NVRTC's ends in a zero byte.
+pub fn read_ptx(path: &Path) -> Result<String, InputError> {
+    Ok(input::text(&input::read(path, MAX_FILE_BYTES)?).trim_end_matches('\0').to_owned())
+}
+
 /// Whether the file's name ends in `.extension`, in either letter case.
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))

@@ -2,6 +2,7 @@
 
 mod asm;
 mod block;
+mod cc;
 mod check;
 mod console;
 mod disasm;
@@ -11,6 +12,7 @@ mod gpu;
 mod info;
 mod kernel_file;
 mod run;
+mod serve;
 mod session;
 
 use std::process::ExitCode;
@@ -21,7 +23,9 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "tesla", version, after_help = failure::STATUS_HELP)]
 enum Command {
-    Run(run::Command),
+    Run(Box<run::Command>),
+    Cc(cc::Command),
+    Serve(serve::Command),
     Asm(asm::Command),
     Disasm(disasm::Command),
     Export(export::Command),
@@ -32,6 +36,8 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(command) => command.run(),
+        Command::Cc(command) => command.run(),
+        Command::Serve(command) => command.run(),
         Command::Asm(command) => command.run(),
         Command::Disasm(command) => command.run(),
         Command::Export(command) => command.run(),

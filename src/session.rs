@@ -52,7 +52,9 @@ impl RunOptions {
 pub struct Session {
     pub device: Device,
     stats: Option<Output>,
-    bar: ProgressBar,
+    pub bar: ProgressBar,
+    /// Set by Ctrl-C.
+    pub interrupt: Arc<AtomicBool>,
 }
 
 impl Session {
@@ -74,12 +76,12 @@ impl Session {
         drop(building);
         let bar = progress_bar();
         device.set_watchdog(options.watchdog);
-        device.set_interrupt(interrupt);
+        device.set_interrupt(interrupt.clone());
         device.set_progress({
             let bar = bar.clone();
             move |progress| show(&bar, progress)
         });
-        Ok(Self { device, stats, bar })
+        Ok(Self { device, stats, bar, interrupt })
     }
 
     /// Completes the outputs, however the work ended: after a fault they are wanted most.

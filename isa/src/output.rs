@@ -21,6 +21,14 @@ pub enum OutputError {
     NotOurs(PathBuf),
 }
 
+/// Where files that are slow to make are kept: `TESLA_CACHE`, or our folder in the user's cache.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+    let users =
+        || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    variable("TESLA_CACHE").or_else(|| Some(users()?.join("tesla-rtl")))
+}
+
 /// A file being written beside its destination. Dropping it unfinished leaves no trace.
 pub struct Output {
     writer: BufWriter<File>,

@@ -16,7 +16,7 @@ use crate::kernel_file::has_extension;
 use crate::session::{self, RunOptions, Session};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Launch")]
+#[command(next_help_heading = "Launch of a single kernel")]
 pub struct KernelOptions {
     /// Blocks in the grid
     #[arg(long, value_name = "X[,Y]", value_parser = parse_shape, default_value = "1")]
@@ -52,8 +52,28 @@ pub fn parse_shape(text: &str) -> std::result::Result<[u32; 3], String> {
 }
 
 impl KernelOptions {
-    pub fn run(&self, kernel: &Kernel, config: &Config, simulation: &RunOptions) -> Result {
-        let mut memory = Memory::new(config);
+    /// Whether any of these options was given.
+    pub fn are_used(&self) -> bool {
+        let lists = [&self.arg, &self.constants, &self.print, &self.save];
+        lists.iter().any(|it| !it.is_empty()) || self.shape() != Launch::linear(1, 32, &[])
+    }
+
+    /// The launch, without its parameters.
+    pub fn shape(&self) -> Launch {
+        let (grid, block, dynamic_shared_bytes) = (self.grid, self.block, self.shared);
+        Launch { grid, block, dynamic_shared_bytes, parameters: vec![] }
+    }
+
+    /// Adds the arguments to `memory`, and runs the kernel. `after` gets the memory that it left,
+    /// however it ended.
+    pub fn run(
+        &self,
+        kernel: &Kernel,
+        mut memory: Memory,
+        config: &Config,
+        simulation: &RunOptions,
+        after: impl FnOnce(&mut Memory) -> Result,
+    ) -> Result {
         self.load_constants(&mut memory)?;
         let (parameters, buffers) = self.load_arguments(kernel, &mut memory)?;
         let printed: Result<Vec<_>> = self.print.iter().map(|name| find(&buffers, name)).collect();
@@ -64,13 +84,14 @@ impl KernelOptions {
         let watched = buffers.iter().filter(|_| printed.is_empty() && saved.is_empty());
         let watched: Vec<_> = watched.map(|buffer| (buffer, buffer.fingerprint(&memory))).collect();
 
-        let (grid, block, dynamic_shared_bytes) = (self.grid, self.block, self.shared);
-        let launch = Launch { grid, block, dynamic_shared_bytes, parameters };
+        let launch = Launch { parameters, ..self.shape() };
         launch.blocks_per_sm(kernel, config)?;
         let mut session = Session::start(config, simulation)?;
         *session.device.memory_mut() = memory;
         let outcome = session.device.launch(kernel, &launch).map_err(Failure::from);
-        console::note(session::summary(config, &session.finish(outcome)?));
+        let outcome = session.finish(outcome);
+        after(session.device.memory_mut())?;
+        console::note(session::summary(config, &outcome?));
 
         let memory = session.device.memory();
         saved.into_iter().try_for_each(|it| it.write(memory)).map_err(Failure::failed)?;

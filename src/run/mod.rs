@@ -4,34 +4,65 @@ mod buffer;
 mod data;
 mod element;
 mod kernel;
+mod program;
+mod ptx;
 
 use std::path::PathBuf;
 
-use crate::failure::Result;
-use crate::gpu::GpuOptions;
-use crate::kernel_file;
-use crate::session::RunOptions;
+use tesla_cuda::toolchain::is_source;
+use tesla_sim::driver::Memory;
+
+use crate::failure::{Failure, Result};
+use crate::kernel_file::{self, has_extension};
+use crate::serve::DeviceOptions;
 
 pub use kernel::parse_shape;
 
-/// Run a kernel
+/// Run a CUDA program, or a single kernel
 #[derive(clap::Args)]
 #[command(after_help = data::HELP)]
 pub struct Command {
-    /// The kernel, as assembly or an image
-    file: PathBuf,
+    /// A program's .cu, .c and .cpp files; or a kernel, as PTX, assembly or an image
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    program: program::ProgramOptions,
     #[command(flatten)]
     kernel: kernel::KernelOptions,
+    /// Which of a PTX file's kernels to run
+    #[arg(long = "kernel", value_name = "NAME")]
+    name: Option<String>,
     #[command(flatten)]
-    gpu: GpuOptions,
-    #[command(flatten)]
-    simulation: RunOptions,
+    device: DeviceOptions,
 }
 
 impl Command {
     pub fn run(self) -> Result {
-        let config = self.gpu.config()?;
-        let kernel = kernel_file::read(&self.file)?;
-        self.kernel.run(&kernel, &config, &self.simulation)
+        let config = self.device.gpu.config()?;
+        if self.files.iter().any(|file| is_source(file)) {
+            if self.kernel.are_used() || self.name.is_some() {
+                return Err(Failure::usage(
+                    "a program launches its own kernels: --grid, --arg and the like are for a \
+                     single kernel. A program's arguments go after `--`",
+                ));
+            }
+            return self.program.run(&self.files, &config, &self.device);
+        }
+        let ([file], false) = (&self.files[..], self.program.are_used()) else {
+            return Err(Failure::usage(
+                "several files, -D, -I, -l, --cc and arguments after `--` are for a program, whose \
+                 files end in .cu, .c or .cpp",
+            ));
+        };
+        if has_extension(file, "ptx") {
+            return ptx::run(file, self.name.as_deref(), &self.kernel, &config, &self.device);
+        }
+        if self.name.is_some() || self.device.exact_fma {
+            return Err(Failure::usage(
+                "--kernel and --exact-fma are for code that is compiled from PTX",
+            ));
+        }
+        let (kernel, memory) = (kernel_file::read(file)?, Memory::new(&config));
+        self.kernel.run(&kernel, memory, &config, &self.device.simulation, |_| Ok(()))
     }
 }

@@ -6,8 +6,6 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Config, Kernel, NO_JOIN, PARAMETER_BYTES, W
 
 use super::{LaunchError, Memory};
 
-const LARGEST_GRID: [u32; 3] = [65535, 65535, 1];
-const LARGEST_BLOCK: [u32; 3] = [512, 512, 64];
 /// The least that a warp's local memory takes, and its alignment.
 const LOCAL_UNIT: u64 = 512;
 
@@ -32,6 +30,11 @@ impl Default for Launch {
 }
 
 impl Launch {
+    /// The most blocks along each axis.
+    pub const LARGEST_GRID: [u32; 3] = [65535, 65535, 1];
+    /// The most threads along each axis.
+    pub const LARGEST_BLOCK: [u32; 3] = [512, 512, 64];
+
     /// A row of `blocks`, each a row of `threads`, for a kernel whose parameters are words.
     pub fn linear(blocks: u32, threads: u32, parameters: &[u32]) -> Self {
         let parameters = parameters.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -57,7 +60,8 @@ impl Launch {
     /// Refuses what no Tesla could run, and gives the threads in a block.
     pub(super) fn check(&self, kernel: &Kernel) -> Result<u32, LaunchError> {
         let shape = |cause| LaunchError::Shape { kernel: kernel.name.clone(), cause };
-        let sides = [("grid", self.grid, LARGEST_GRID), ("block", self.block, LARGEST_BLOCK)];
+        let sides =
+            [("grid", self.grid, Self::LARGEST_GRID), ("block", self.block, Self::LARGEST_BLOCK)];
         for (what, sizes, limits) in sides {
             for ((axis, size), limit) in "xyz".chars().zip(sizes).zip(limits) {
                 if !(1..=limit).contains(&size) {

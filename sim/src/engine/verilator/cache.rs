@@ -2,8 +2,8 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use crate::engine::EngineError;
 
@@ -15,10 +15,7 @@ pub struct Cache(PathBuf);
 impl Cache {
     /// The cache in `TESLA_CACHE`, or else in the user's cache folder.
     pub fn open() -> Result<Self, EngineError> {
-        let variable =
-            |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let users = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-        let root = variable("TESLA_CACHE").or_else(|| Some(users()?.join("tesla-rtl")));
+        let root = tesla_isa::output::cache_folder();
         let message = "there is no home folder for Verilator's builds: set TESLA_CACHE to a folder";
         Self::at(&root.ok_or_else(|| EngineError::Verilator(message.into()))?)
     }

@@ -1,0 +1,76 @@
+/* Built-in variables, barriers, and the parts of the C library that a kernel can call. */
+#pragma once
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <__clang_cuda_builtin_vars.h>
+
+#define __TESLA_CONVERSIONS(variable)                                                            \
+    __device__ __TESLA_INLINE __cuda_builtin_##variable##_t::operator dim3() const {             \
+        return dim3(x, y, z);                                                                    \
+    }                                                                                            \
+    __device__ __TESLA_INLINE __cuda_builtin_##variable##_t::operator uint3() const {            \
+        return make_uint3(x, y, z);                                                              \
+    }
+__TESLA_CONVERSIONS(threadIdx)
+__TESLA_CONVERSIONS(blockIdx)
+__TESLA_CONVERSIONS(blockDim)
+__TESLA_CONVERSIONS(gridDim)
+#undef __TESLA_CONVERSIONS
+
+/* __syncthreads is clang's own. */
+__TESLA_DEVICE int __syncthreads_count(int __condition) { return __nvvm_bar0_popc(__condition); }
+__TESLA_DEVICE int __syncthreads_and(int __condition) { return __nvvm_bar0_and(__condition); }
+__TESLA_DEVICE int __syncthreads_or(int __condition) { return __nvvm_bar0_or(__condition); }
+__TESLA_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
+__TESLA_DEVICE void __threadfence() { __nvvm_membar_gl(); }
+__TESLA_DEVICE void __threadfence_system() { __nvvm_membar_sys(); }
+__TESLA_DEVICE void __trap() { asm volatile("trap;"); }
+__TESLA_DEVICE void __brkpt() { __trap(); }
+
+/* Both wrap at 2^32. The clobber keeps the work that is being timed between two readings. */
+__TESLA_DEVICE clock_t clock() {
+    unsigned __now;
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(__now)::"memory");
+    return __now;
+}
+__TESLA_DEVICE long long clock64() { return clock(); }
+
+/* Global memory has no cache to give hints to. */
+#define __TESLA_LOAD(name) \
+    template <class _Tp> __TESLA_DEVICE _Tp name(const _Tp *__p) { return *__p; }
+__TESLA_LOAD(__ldg) __TESLA_LOAD(__ldca) __TESLA_LOAD(__ldcg) __TESLA_LOAD(__ldcs)
+#undef __TESLA_LOAD
+
+extern "C" {
+/* clang turns printf into vprintf. The runtime supplies that and __assertfail, in PTX. */
+__device__ int printf(const char *, ...);
+__device__ int vprintf(const char *, const char *);
+__device__ void __assertfail(const char *, const char *, unsigned, const char *, size_t) __attribute__((noreturn));
+/* No Tesla had a heap: a kernel that calls these is refused. */
+__device__ void *malloc(size_t) __attribute__((nothrow, malloc));
+__device__ void free(void *) __attribute__((nothrow));
+}
+
+__TESLA_DEVICE __attribute__((noreturn)) void __assert_fail(const char *__condition, const char *__file,
+                                                            unsigned __line, const char *__function) {
+    __assertfail(__condition, __file, __line, __function, sizeof(char));
+}
+__TESLA_DEVICE void *memcpy(void *__to, const void *__from, size_t __bytes) {
+    return __builtin_memcpy(__to, __from, __bytes);
+}
+__TESLA_DEVICE void *memset(void *__to, int __byte, size_t __bytes) { return __builtin_memset(__to, __byte, __bytes); }
+
+/* <cstdio> and its like may already have been read, when only the host's functions existed. */
+namespace std {
+using ::clock;
+using ::free;
+using ::malloc;
+using ::memcpy;
+using ::memset;
+using ::printf;
+}

@@ -1,0 +1,157 @@
+/* Errors, and what can be asked and set of the one device. */
+#include "shim.h"
+
+static _Thread_local cudaError_t last_error;
+/* The fault that has spoilt the device, once a call has reported it. */
+static _Atomic cudaError_t sticky_error;
+static _Atomic unsigned device_flags;
+
+cudaError_t tesla_fail(cudaError_t error) {
+    if (error) last_error = error;
+    return error;
+}
+
+cudaError_t cudaPeekAtLastError(void) { return sticky_error ? sticky_error : last_error; }
+
+cudaError_t cudaGetLastError(void) {
+    cudaError_t error = cudaPeekAtLastError();
+    last_error = cudaSuccess;
+    return error;
+}
+
+const char *cudaGetErrorName(cudaError_t error) {
+#define __TESLA_ERROR(name, code, text) if (error == name) return #name;
+#include "tesla/errors.h"
+#undef __TESLA_ERROR
+    return "unrecognized error code";
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+#define __TESLA_ERROR(name, code, text) if (error == name) return text;
+#include "tesla/errors.h"
+#undef __TESLA_ERROR
+    return "unrecognized error code";
+}
+
+/* As in CUDA, this is when the kernels' output appears. It joins the program's own in stdout's buffer. */
+cudaError_t cudaDeviceSynchronize(void) {
+    LOCKED;
+    struct exchange it = EXCHANGE(CALL_SYNCHRONIZE, 0);
+    cudaError_t error = tesla_ask(&it);
+    if (it.received) fwrite(it.received, 1, it.reply.bytes, stdout);
+    free(it.received);
+    sticky_error = it.reply.error;
+    return error;
+}
+
+cudaError_t cudaDeviceReset(void) {
+    LOCKED;
+    cudaDeviceSynchronize();
+    TRY(ASK(CALL_RESET, 0));
+    tesla_reset_mirrors();
+    return last_error = sticky_error = cudaSuccess;
+}
+
+static cudaError_t give(int *result, int value) {
+    REQUIRE(result, cudaErrorInvalidValue);
+    *result = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) { return give(count, 1); }
+cudaError_t cudaGetDevice(int *device) { return give(device, 0); }
+cudaError_t cudaDriverGetVersion(int *version) { return give(version, CUDART_VERSION); }
+cudaError_t cudaRuntimeGetVersion(int *version) { return give(version, CUDART_VERSION); }
+cudaError_t cudaSetDevice(int device) { return tesla_fail(device ? cudaErrorInvalidDevice : cudaSuccess); }
+
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted) {
+    (void)wanted;
+    return give(device, 0);
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
+    TRY(cudaSetDevice(device | peer));
+    return give(can, 0);
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+    (void)peer;
+    return tesla_fail(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+    (void)flags;
+    return cudaDeviceDisablePeerAccess(peer);
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+    device_flags = flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned *flags) { return give((int *)flags, device_flags); }
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+    TRY(cudaSetDevice(device));
+    struct exchange it = EXCHANGE(CALL_ATTRIBUTE, 0);
+    switch (attribute) {
+#define __TESLA_ATTRIBUTE(name, code, field) case name: it.sent = #field; break;
+#include "tesla/attributes.h"
+#undef __TESLA_ATTRIBUTE
+    default: return tesla_fail(cudaErrorInvalidValue);
+    }
+    it.request.bytes = strlen(it.sent);
+    TRY(tesla_ask(&it));
+    return give(value, it.reply.values[0]);
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
+    REQUIRE(properties, cudaErrorInvalidValue);
+    TRY(cudaSetDevice(device));
+    struct exchange it = EXCHANGE(CALL_DESCRIBE, 0);
+    TRY(tesla_ask(&it));
+    *properties = (struct cudaDeviceProp){.totalGlobalMem = it.reply.values[0]};
+    snprintf(properties->name, sizeof properties->name, "%s", (char *)it.received);
+    free(it.received);
+    int value;
+#define __TESLA_ATTRIBUTE(name, code, field) TRY(cudaDeviceGetAttribute(&value, name, 0)); properties->field = value;
+#include "tesla/attributes.h"
+#undef __TESLA_ATTRIBUTE
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) { return ASK(CALL_LIMIT, limit, true, value); }
+
+cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit) {
+    REQUIRE(value, cudaErrorInvalidValue);
+    struct exchange it = EXCHANGE(CALL_LIMIT, limit);
+    TRY(tesla_ask(&it));
+    *value = it.reply.values[0];
+    return cudaSuccess;
+}
+
+/* Preferences, which CUDA lets a device with fixed caches and banks ignore. */
+cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache config) {
+    return tesla_fail((unsigned)config > cudaFuncCachePreferEqual ? cudaErrorInvalidValue : cudaSuccess);
+}
+
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig config) {
+    return tesla_fail((unsigned)config > cudaSharedMemBankSizeEightByte ? cudaErrorInvalidValue : cudaSuccess);
+}
+
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *config) { return give((int *)config, cudaFuncCachePreferNone); }
+
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *config) {
+    return give((int *)config, cudaSharedMemBankSizeFourByte);
+}
+
+/* No profiler is attached: --stats and --trace cover the whole run. */
+cudaError_t cudaProfilerStart(void) { return cudaSuccess; }
+cudaError_t cudaProfilerStop(void) { return cudaSuccess; }
+
+cudaError_t cudaThreadSynchronize(void) { return cudaDeviceSynchronize(); }
+cudaError_t cudaThreadExit(void) { return cudaDeviceReset(); }
+cudaError_t cudaThreadSetLimit(enum cudaLimit limit, size_t value) { return cudaDeviceSetLimit(limit, value); }
+cudaError_t cudaThreadGetLimit(size_t *value, enum cudaLimit limit) { return cudaDeviceGetLimit(value, limit); }
+cudaError_t cudaThreadSetCacheConfig(enum cudaFuncCache config) { return cudaDeviceSetCacheConfig(config); }
+cudaError_t cudaThreadGetCacheConfig(enum cudaFuncCache *config) { return cudaDeviceGetCacheConfig(config); }

@@ -1,0 +1,220 @@
+/* The kernels and variables that each .cu file registers as the program starts, and launches. */
+#include "shim.h"
+
+struct module {
+    struct module *next;
+    const char *ptx;
+    uint64_t id;
+};
+
+struct parameter {
+    uint32_t offset, bytes;
+};
+
+/* A kernel or a variable, known by the address of its stand-in on the host. */
+struct symbol {
+    struct symbol *next;
+    struct module *module;
+    const void *host;
+    const char *name;
+    /* A kernel's, from its first use on. */
+    bool found;
+    uint64_t id, parameter_count;
+    struct parameter *parameters;
+};
+
+static struct module *unloaded, **unloaded_end = &unloaded;
+static struct symbol *kernels, *variables;
+
+/* The linker marks the section of __managed__ variables, if there is one. */
+extern char __start_tesla_managed[] __attribute__((weak)), __stop_tesla_managed[] __attribute__((weak));
+
+void *__cudaRegisterFatBinary(const struct { int magic, version; const char *ptx; } *wrapper) {
+    LOCKED;
+    struct module *module = tesla_new(sizeof *module);
+    module->ptx = wrapper->ptx;
+    *unloaded_end = module, unloaded_end = &module->next;
+    return module;
+}
+
+void __cudaRegisterFatBinaryEnd(struct module *module) { (void)module; }
+void __cudaUnregisterFatBinary(struct module *module) { (void)module; }
+
+static void add(struct symbol **list, struct module *module, const void *host, const char *name) {
+    LOCKED;
+    struct symbol *symbol = tesla_new(sizeof *symbol);
+    *symbol = (struct symbol){.next = *list, .module = module, .host = host, .name = name};
+    *list = symbol;
+}
+
+/* These get further arguments, which say nothing that the PTX does not. */
+void __cudaRegisterFunction(struct module *module, const void *stub, const char *name) {
+    add(&kernels, module, stub, name);
+}
+void __cudaRegisterVar(struct module *module, const void *host, const char *name) {
+    add(&variables, module, host, name);
+}
+void __cudaRegisterTexture(struct module *module) { (void)module; }
+
+static cudaError_t ask_by_name(struct exchange *it, enum call call, const struct symbol *symbol) {
+    /* Any request loads the module, and so gives it its id. */
+    TRY(ASK(CALL_TIME, 0));
+    *it = EXCHANGE(call, symbol->module->id);
+    it->sent = symbol->name, it->request.bytes = strlen(symbol->name);
+    return tesla_ask(it);
+}
+
+void tesla_load_modules(void) {
+    for (; unloaded; unloaded = unloaded->next) {
+        struct exchange it = {.request = {CALL_LOAD, strlen(unloaded->ptx), {0}}, .sent = unloaded->ptx};
+        tesla_ask(&it);
+        unloaded->id = it.reply.values[0];
+    }
+    unloaded_end = &unloaded;
+}
+
+/* The host may use a __managed__ variable before it makes any call, so its first value is fetched at
+ * once. Constructors run in link order: this one follows those that register the program's files. */
+__attribute__((constructor)) static void mirror_managed_variables(void) {
+    for (struct symbol *it = variables; it; it = it->next) {
+        char *host = (char *)it->host;
+        struct exchange where;
+        if (host < __start_tesla_managed || host >= __stop_tesla_managed) continue;
+        if (ask_by_name(&where, CALL_VARIABLE, it)) continue;
+        const uint64_t device = where.reply.values[0], bytes = where.reply.values[1];
+        tesla_read(host, device, bytes, false);
+        tesla_add_mirror((struct mirror){.kind = MIRROR_VARIABLE, .host = host, .bytes = bytes, .device = device});
+    }
+}
+
+static struct symbol *find(struct symbol *list, const void *host) {
+    while (list && list->host != host) list = list->next;
+    return list;
+}
+
+static cudaError_t find_kernel(const void *stub, struct symbol **found) {
+    struct symbol *kernel = *found = find(kernels, stub);
+    REQUIRE(kernel, cudaErrorInvalidDeviceFunction);
+    if (kernel->found) return cudaSuccess;
+    struct exchange it;
+    TRY(ask_by_name(&it, CALL_FUNCTION, kernel));
+    kernel->found = true, kernel->id = it.reply.values[0];
+    kernel->parameters = it.received, kernel->parameter_count = it.reply.bytes / sizeof(struct parameter);
+    return cudaSuccess;
+}
+
+cudaError_t tesla_find_kernel(const void *stub, uint64_t *id) {
+    LOCKED;
+    struct symbol *kernel;
+    TRY(find_kernel(stub, &kernel));
+    *id = kernel->id;
+    return cudaSuccess;
+}
+
+/* Launches nest, since one's arguments are evaluated between its push and its pop. */
+static _Thread_local struct configuration {
+    struct configuration *outer;
+    dim3 grid, block;
+    size_t shared;
+    cudaStream_t stream;
+} *pushed;
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
+    struct configuration *it = tesla_new(sizeof *it);
+    *it = (struct configuration){pushed, grid, block, shared, stream};
+    pushed = it;
+    return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, cudaStream_t *stream) {
+    struct configuration *it = pushed;
+    if (!it) tesla_die("a kernel was called without <<< >>>");
+    *grid = it->grid, *block = it->block, *shared = it->shared, *stream = it->stream;
+    pushed = it->outer;
+    free(it);
+    return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments, size_t shared,
+                             cudaStream_t stream) {
+    (void)stream;
+    LOCKED;
+    /* What the program has printed comes before whatever `tesla` says about this launch. */
+    fflush(stdout);
+    struct symbol *kernel;
+    TRY(find_kernel(stub, &kernel));
+    REQUIRE(arguments || !kernel->parameter_count, cudaErrorInvalidValue);
+
+    const struct parameter *parameters = kernel->parameters, *end = parameters + kernel->parameter_count;
+    const size_t bytes = kernel->parameter_count ? end[-1].offset + end[-1].bytes : 0;
+    char bank[bytes + 1];
+    memset(bank, 0, bytes);
+    for (const struct parameter *it = parameters; it != end; it++) {
+        const void *value = *arguments++;
+        uintptr_t pointer;
+        if (it->bytes == sizeof pointer) {
+            value = memcpy(&pointer, value, sizeof pointer);
+            TRY(tesla_translate(&pointer));
+        }
+        memcpy(bank + it->offset, value, it->bytes);
+    }
+
+    struct exchange it = EXCHANGE(CALL_LAUNCH, kernel->id, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared);
+    it.sent = bank, it.request.bytes = bytes;
+    TRY(tesla_mirrors_to_device());
+    TRY(tesla_ask(&it));
+    if (it.reply.values[0]) tesla_mirrors_to_host();
+    return cudaSuccess;
+}
+
+/* Where `bytes` of a variable lie, from `offset` on; and the variable's size. */
+static cudaError_t locate(const void *symbol, size_t offset, size_t bytes, char **address, size_t *size) {
+    LOCKED;
+    struct symbol *variable = find(variables, symbol);
+    /* Before CUDA 5 a variable could be given by its name. */
+    if (!variable && symbol && !tesla_is_device_pointer(symbol))
+        for (variable = variables; variable && strcmp(variable->name, symbol);) variable = variable->next;
+    REQUIRE(variable, cudaErrorInvalidSymbol);
+    struct exchange it;
+    TRY(ask_by_name(&it, CALL_VARIABLE, variable));
+    *address = (char *)it.reply.values[0] + offset, *size = it.reply.values[1];
+    REQUIRE(offset <= *size && bytes <= *size - offset, cudaErrorInvalidValue);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetSymbolAddress(void **address, const void *symbol) {
+    REQUIRE(address, cudaErrorInvalidValue);
+    return locate(symbol, 0, 0, (char **)address, &(size_t){0});
+}
+
+cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
+    REQUIRE(size, cudaErrorInvalidValue);
+    return locate(symbol, 0, 0, &(char *){0}, size);
+}
+
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                               enum cudaMemcpyKind kind) {
+    char *to;
+    REQUIRE(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
+    TRY(locate(symbol, offset, bytes, &to, &(size_t){0}));
+    return cudaMemcpy(to, from, bytes, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, enum cudaMemcpyKind kind) {
+    char *from;
+    REQUIRE(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
+    TRY(locate(symbol, offset, bytes, &from, &(size_t){0}));
+    return cudaMemcpy(to, from, bytes, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t offset,
+                                    enum cudaMemcpyKind kind, cudaStream_t stream) {
+    (void)stream;
+    return cudaMemcpyToSymbol(symbol, from, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
+                                      enum cudaMemcpyKind kind, cudaStream_t stream) {
+    (void)stream;
+    return cudaMemcpyFromSymbol(to, symbol, bytes, offset, kind);
+}

@@ -1,0 +1,252 @@
+//! nvcc's command line.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::Error;
+
+/// Where a build stops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Preprocessed text or dependencies, by the host compiler's option for that.
+    Text(&'static str),
+    Ptx,
+    Object,
+    /// nvcc's link of device code. Ours happens when the program starts, so the object is empty.
+    DeviceLink,
+    Archive,
+    #[default]
+    Program,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Language {
+    Cuda,
+    C,
+    Cpp,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?.to_str()?;
+        match extension.to_ascii_lowercase().as_str() {
+            "cu" => Some(Self::Cuda),
+            "c" if extension == "c" => Some(Self::C),
+            "c" | "cc" | "cpp" | "cxx" | "c++" => Some(Self::Cpp),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the file's name is that of CUDA, C or C++ source.
+pub fn is_source(path: &Path) -> bool {
+    Language::of(path).is_some()
+}
+
+/// One call of the compiler.
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    pub(super) goal: Goal,
+    pub(super) inputs: Vec<PathBuf>,
+    pub(super) language: Option<Language>,
+    pub(super) output: Option<PathBuf>,
+    pub(super) output_folder: Option<PathBuf>,
+    pub(super) host_compiler: Option<PathBuf>,
+    pub(super) standard: Option<OsString>,
+    /// Options for all code, for host code, for device code and for the linker.
+    pub(super) common: Vec<OsString>,
+    pub(super) host: Vec<OsString>,
+    pub(super) device: Vec<OsString>,
+    pub(super) linker: Vec<OsString>,
+    /// Options that write dependencies beside an object.
+    pub(super) dependencies: Vec<OsString>,
+    pub(super) architecture: Option<u32>,
+    pub(super) max_registers: Option<u32>,
+}
+
+/// Options that change nothing here: they choose among NVIDIA's targets and tools, ask for what is
+/// always done, or allow less precision than is given.
+const IGNORED_FLAGS: &str = "m64 G device-debug lineinfo generate-line-info v verbose keep save-temps \
+    link expt-relaxed-constexpr expt-extended-lambda extended-lambda Wno-deprecated-gpu-targets \
+    Wno-deprecated-declarations res-usage resource-usage forward-unknown-to-host-compiler \
+    forward-unknown-to-host-linker allow-unsupported-compiler restrict extra-device-vectorization \
+    src-in-ptx source-in-ptx dlto no-host-device-initializer-list";
+const IGNORED_VALUES: &str = "code gpu-code Xptxas ptxas-options Xcudafe Xnvlink nvlink-options Xfatbin \
+    Xopencc opencc-options t threads rdc relocatable-device-code cudart cudadevrt ftz prec-div \
+    prec-sqrt default-stream keep-dir Werror diag-suppress diag-warn diag-error dopt target-dir";
+
+fn is_among(list: &str, name: &str) -> bool {
+    list.split(' ').any(|it| it == name)
+}
+
+impl Job {
+    /// Reads the arguments of nvcc.
+    pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, Error> {
+        let (mut job, mut arguments) = (Self::default(), arguments.into_iter());
+        while let Some(argument) = arguments.next() {
+            let bytes = argument.as_bytes();
+            let Some(option) = bytes.strip_prefix(b"--").or_else(|| bytes.strip_prefix(b"-"))
+            else {
+                job.inputs.push(argument.into());
+                continue;
+            };
+            let (name, joined) = match option.iter().position(|&byte| byte == b'=') {
+                Some(at) => (&option[..at], Some(&option[at + 1..])),
+                None => (option, None),
+            };
+            let mut apply = |name: &[u8], joined: Option<&[u8]>| {
+                let missing = || Error::Usage(format!("`{}` needs a value", argument.display()));
+                let mut value = || {
+                    let joined = joined.map(|it| OsStr::from_bytes(it).to_owned());
+                    joined.or_else(|| arguments.next()).ok_or_else(missing)
+                };
+                let name = String::from_utf8_lossy(name);
+                Ok::<_, Error>(
+                    (joined.is_none() && job.flag(&name)) || job.option(&name, &mut value)?,
+                )
+            };
+            // A letter may run into its value, as in -O2 and -DN=3.
+            let is_short = !bytes.starts_with(b"--") && option.len() > 1;
+            if apply(name, joined)?
+                || (is_short
+                    && b"IDULlOo".contains(&option[0])
+                    && apply(&option[..1], Some(&option[1..]))?)
+            {
+                continue;
+            }
+            if !(is_short && (b"fgmW".contains(&option[0]) || option == b"pthread")) {
+                return Err(Error::Usage(format!("unknown option `{}`", argument.display())));
+            }
+            job.for_host(argument);
+        }
+        if job.inputs.is_empty() {
+            return Err(Error::Usage("no input files".into()));
+        }
+        Ok(job)
+    }
+
+    /// Applies an option that has no value, if `name` is one.
+    fn flag(&mut self, name: &str) -> bool {
+        match name {
+            "c" | "compile" | "dc" | "device-c" | "dw" | "device-w" => self.goal = Goal::Object,
+            "ptx" => self.goal = Goal::Ptx,
+            "E" | "preprocess" => self.goal = Goal::Text("-E"),
+            "M" | "generate-dependencies" => self.goal = Goal::Text("-M"),
+            "MM" | "generate-nonsystem-dependencies" => self.goal = Goal::Text("-MM"),
+            "dlink" | "device-link" => self.goal = Goal::DeviceLink,
+            "lib" => self.goal = Goal::Archive,
+            "MD" | "MMD" | "MP" => self.dependencies.push(format!("-{name}").into()),
+            "g" | "debug" => self.host.push("-g".into()),
+            "pg" | "profile" => self.host.push("-pg".into()),
+            "O" => self.host.push("-O".into()),
+            "w" | "disable-warnings" => self.common.push("-w".into()),
+            "shared" => self.linker.push("-shared".into()),
+            "use_fast_math" => self.common.push("-D__USE_FAST_MATH__".into()),
+            _ => return is_among(IGNORED_FLAGS, name),
+        }
+        true
+    }
+
+    /// Applies an option that has a value, if `name` is one.
+    fn option(
+        &mut self,
+        name: &str,
+        value: &mut dyn FnMut() -> Result<OsString, Error>,
+    ) -> Result<bool, Error> {
+        let wrong = |value: &OsStr, wanted| {
+            Error::Usage(format!("-{name} takes {wanted}, not `{}`", value.display()))
+        };
+        match name {
+            "o" | "output-file" => self.output = Some(value()?.into()),
+            "odir" | "output-directory" => self.output_folder = Some(value()?.into()),
+            "ccbin" | "compiler-bindir" => self.host_compiler = Some(value()?.into()),
+            "std" => self.standard = Some(value()?),
+            "O" | "optimize" => self.host.push(joined("-O", value()?)),
+            "D" | "define-macro" => self.common.push(joined("-D", value()?)),
+            "U" | "undefine-macro" => self.common.push(joined("-U", value()?)),
+            "include" | "pre-include" => self.common.extend(["-include".into(), value()?]),
+            "I" | "include-path" => self.include("-I", value()?),
+            "isystem" | "system-include" => self.include("-isystem", value()?),
+            "L" | "library-path" => self.linker.push(joined("-L", value()?)),
+            "l" | "library" => self.linker.extend(items(&value()?).map(|it| joined("-l", it))),
+            "Xlinker" | "linker-options" => {
+                self.linker.extend(items(&value()?).map(|it| joined("-Wl,", it)))
+            }
+            "Xcompiler" | "compiler-options" => items(&value()?).for_each(|it| self.for_host(it)),
+            "MF" | "MT" => self.dependencies.extend([format!("-{name}").into(), value()?]),
+            "arch" | "gpu-architecture" | "gencode" | "generate-code" => {
+                let text = value()?.to_string_lossy().into_owned();
+                let number =
+                    text.split(|it: char| !it.is_ascii_digit()).find_map(|it| it.parse().ok());
+                self.architecture = self.architecture.into_iter().chain(number).min();
+            }
+            "fmad" => match value()? {
+                it if it == "false" => self.device.push("-ffp-contract=off".into()),
+                it if it == "true" => {}
+                it => return Err(wrong(&it, "true or false")),
+            },
+            "maxrregcount" => {
+                let value = value()?;
+                let number = value.to_str().and_then(|it| it.parse().ok());
+                self.max_registers =
+                    Some(number.ok_or_else(|| wrong(&value, "a number"))?).filter(|&it| it != 0);
+            }
+            "m" | "machine" => match value()? {
+                it if it == "64" => {}
+                it => return Err(wrong(&it, "64")),
+            },
+            "x" => {
+                let value = value()?;
+                let language = Language::of(
+                    &Path::new("any").with_extension(value.to_string_lossy().replace('/', "")),
+                );
+                self.language = Some(language.ok_or_else(|| wrong(&value, "cu, c or c++"))?);
+            }
+            "cubin" | "fatbin" | "cuda" | "optix-ir" | "run" | "m32" | "optf" | "options-file" => {
+                return Err(Error::Usage(format!("nvcc's -{name} is not supported")));
+            }
+            _ if is_among(IGNORED_VALUES, name) => drop(value()?),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Adds a folder of headers, unless it is NVIDIA's own, which would hide ours.
+    fn include(&mut self, option: &str, folder: OsString) {
+        let has = |file| Path::new(&folder).join(file).exists();
+        if !(has("cuda_runtime.h") && has("host_config.h")) || has("stdio.h") {
+            self.common.extend([option.into(), folder]);
+        }
+    }
+
+    /// Adds an option of the host compiler's. Device code must see the same declarations.
+    fn for_host(&mut self, option: OsString) {
+        match option.as_bytes() {
+            [b'-', b'D' | b'U' | b'I', _, ..] => self.common.push(option),
+            [b'-', b'l' | b'L', _, ..] | [b'-', b'W', b'l', b',', ..] => self.linker.push(option),
+            bytes => match bytes.strip_prefix(b"-std=") {
+                Some(standard) => self.standard = Some(OsStr::from_bytes(standard).into()),
+                None => self.host.push(option),
+            },
+        }
+    }
+}
+
+pub(super) fn joined(prefix: &str, value: impl AsRef<OsStr>) -> OsString {
+    let mut joined = OsString::from(prefix);
+    joined.push(value);
+    joined
+}
+
+/// The items of a list, which blanks and commas divide. Options for the linker keep their commas.
+fn items(list: &OsStr) -> impl Iterator<Item = OsString> {
+    let words = list.as_bytes().split(|byte| b" \t\"".contains(byte));
+    let items =
+        words.flat_map(|word| word.split(move |&byte| byte == b',' && !word.starts_with(b"-Wl")));
+    let unescaped =
+        |item: &[u8]| item.iter().copied().filter(|&byte| byte != b'\\').collect::<Vec<_>>();
+    items
+        .filter(|item| !item.is_empty())
+        .map(move |item| OsStr::from_bytes(&unescaped(item)).to_owned())
+}

@@ -1,0 +1,133 @@
+//! Our headers and runtime library, unpacked from the binary into the user's cache.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{CACHE_FOLDER, Error, about, clang, run};
+
+/// The path and text of each file in include/ and shim/.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// Headers of NVIDIA's toolkit whose contents are all in our `cuda_runtime.h`.
+const ALIASES: &str = "builtin_types channel_descriptor common_functions cuda_device_runtime_api \
+    cuda_profiler_api cuda_texture_types device_atomic_functions device_functions \
+    device_launch_parameters device_types driver_functions math_functions sm_11_atomic_functions \
+    sm_12_atomic_functions sm_13_double_functions sm_20_atomic_functions texture_fetch_functions";
+/// Libraries that Makefiles name out of habit. They are empty, so a call of one fails to link.
+const EMPTY_LIBRARIES: [&str; 3] = ["cuda", "cudadevrt", "nvToolsExt"];
+
+/// A folder laid out like NVIDIA's toolkit, with `bin/nvcc`, `include` and `lib64`, and the clang
+/// that it was built with.
+#[derive(Clone, Debug)]
+pub struct Toolkit {
+    pub(super) clang: PathBuf,
+    home: PathBuf,
+}
+
+impl Toolkit {
+    /// Finds clang and the folder, which is made if this is its first use. `tesla` is the command
+    /// that its `nvcc` and the programs that are linked with it will start.
+    pub fn open(tesla: &Path) -> Result<Self, Error> {
+        let clang = clang::find()?;
+        let metadata = fs::metadata(&clang).map_err(about("read", &clang))?;
+        let mut hasher = DefaultHasher::new();
+        (env!("CARGO_PKG_VERSION"), FILES, ALIASES, tesla).hash(&mut hasher);
+        (&clang, metadata.mtime(), metadata.size()).hash(&mut hasher);
+        let home = cache()?.join(format!("{CACHE_FOLDER}{:016x}", hasher.finish()));
+        let toolkit = Self { clang, home };
+        if !toolkit.is_whole() {
+            clang::check(&toolkit.clang)?;
+            toolkit.install(tesla)?;
+        }
+        Ok(toolkit)
+    }
+
+    /// The folder: what a Makefile calls `CUDA_PATH`.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// A cleaner of old files may have taken some.
+    fn is_whole(&self) -> bool {
+        let mut files =
+            FILES.iter().map(|(path, _)| *path).chain(["bin/nvcc", "lib64/libcudart.a"]);
+        files.all(|path| self.home.join(path).is_file())
+    }
+
+    /// Builds the folder beside its place and moves it there, so that nobody sees a part of it.
+    fn install(&self, tesla: &Path) -> Result<(), Error> {
+        let parent = self.home.parent().expect("it is within the cache");
+        let draft = fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent));
+        let unwritable = |error| {
+            let parent = parent.display();
+            Error::Usage(format!(
+                "cannot write in {parent}: {error}; set TESLA_CACHE to another folder"
+            ))
+        };
+        let draft = draft.map_err(unwritable)?;
+        let folder = draft.path().join("new");
+        unpack(&folder, tesla).map_err(unwritable)?;
+        self.build_library(&folder)?;
+        let mut moved = fs::rename(&folder, &self.home);
+        if moved.is_err() && !self.is_whole() {
+            moved = fs::rename(&self.home, draft.path().join("old"))
+                .and(fs::rename(&folder, &self.home));
+        }
+        // It is no failure if another process got there first.
+        if self.is_whole() { Ok(()) } else { moved.map_err(about("write", &self.home)) }
+    }
+
+    fn build_library(&self, folder: &Path) -> Result<(), Error> {
+        let names =
+            FILES.iter().filter_map(|(path, _)| path.strip_prefix("shim/")?.strip_suffix(".c"));
+        let files =
+            |extension| names.clone().chain(["command"]).map(move |it| format!("{it}.{extension}"));
+        let purpose = || "build the CUDA runtime library".to_owned();
+        let shim = folder.join("shim");
+        let clang = std::path::absolute(&self.clang).map_err(about("find", &self.clang))?;
+        let options = ["-x", "c", "-std=gnu11", "-O1", "-fPIC", "-I../include", "-c"];
+        run(Command::new(clang).current_dir(&shim).args(options).args(files("c")), purpose)?;
+        ["../lib64/libcudart.a", "../lib64/libcudart_static.a"].into_iter().try_for_each(
+            |library| {
+                run(
+                    Command::new("ar").current_dir(&shim).args(["rcs", library]).args(files("o")),
+                    purpose,
+                )
+            },
+        )
+    }
+}
+
+fn unpack(folder: &Path, tesla: &Path) -> std::io::Result<()> {
+    let write = |path: &str, contents: &[u8]| {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().expect("it is within the folder"))?;
+        fs::write(path, contents)
+    };
+    FILES.iter().try_for_each(|(path, text)| write(path, text.as_bytes()))?;
+    for alias in ALIASES.split(' ') {
+        write(&format!("include/{alias}.h"), b"#include \"cuda_runtime.h\"\n")?;
+    }
+    write("include/nvtx3/nvToolsExt.h", b"#include \"../nvToolsExt.h\"\n")?;
+    for library in EMPTY_LIBRARIES {
+        write(&format!("lib64/lib{library}.a"), b"!<arch>\n")?;
+    }
+    std::os::unix::fs::symlink("lib64", folder.join("lib"))?;
+
+    let path = tesla.as_os_str().as_bytes();
+    let escaped: String = path.iter().map(|byte| format!("\\{byte:03o}")).collect();
+    write("shim/command.c", format!("const char tesla_command[] = \"{escaped}\";\n").as_bytes())?;
+    let quoted = path.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&br"'\''"[..]);
+    write("bin/nvcc", &[b"#!/bin/sh\nexec '", &quoted[..], b"' cc \"$@\"\n"].concat())?;
+    fs::set_permissions(folder.join("bin/nvcc"), fs::Permissions::from_mode(0o755))
+}
+
+fn cache() -> Result<PathBuf, Error> {
+    let missing = "there is no home folder for the CUDA headers: set TESLA_CACHE to a folder";
+    let root = tesla_isa::output::cache_folder().ok_or_else(|| Error::Usage(missing.into()))?;
+    std::path::absolute(&root).map_err(about("find", &root))
+}

@@ -1,0 +1,57 @@
+//! `tesla cc`
+
+use std::ffi::OsString;
+
+use tesla_cuda::toolchain::{Job, Toolkit};
+
+use crate::console;
+use crate::failure::{Failure, Result};
+
+const HELP: &str = "\
+It takes nvcc's options. The usual ones:
+  -c, -ptx, -E, -M, -lib        stop at an object, PTX, preprocessed text, dependencies or a library
+  -o FILE                       the output
+  -D, -U, -I, -include, -std    as for a C compiler
+  -O LEVEL, -g                  for host code; device code is always optimised and has line numbers
+  -l, -L, -shared, -Xlinker     for the linker
+  -Xcompiler OPTIONS, -ccbin    for the host compiler
+  -arch, -gencode               accepted; the GPU is chosen when the program runs
+  -use_fast_math, -fmad=false, -maxrregcount N
+
+A program that it links takes the options of `tesla run` from the environment:
+  TESLA_GPU=mini TESLA_ENGINE=model TESLA_STATS=stats.json ./a.out";
+
+/// Compile and link CUDA programs, in place of nvcc
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Command {
+    /// Print the folder that stands in for NVIDIA's toolkit, with bin/nvcc, include and lib64
+    #[arg(long, exclusive = true)]
+    home: bool,
+    /// nvcc's options, and the files
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        if self.home {
+            return console::say(toolkit()?.home().display());
+        }
+        if self.arguments.iter().any(|it| it == "--version" || it == "-V") {
+            // Makefiles look for the release, which is that of the API in our headers.
+            let version = env!("CARGO_PKG_VERSION");
+            return console::say(format_args!(
+                "tesla cc {version}, for CUDA release 10.2, V10.2.0"
+            ));
+        }
+        Ok(Job::parse(self.arguments)?.run(&toolkit()?)?)
+    }
+}
+
+pub fn toolkit() -> Result<Toolkit> {
+    let tesla = std::env::current_exe();
+    Ok(Toolkit::open(
+        &tesla.map_err(|it| Failure::failed(format!("cannot find the tesla command: {it}")))?,
+    )?)
+}

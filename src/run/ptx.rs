@@ -1,0 +1,61 @@
+//! Runs one kernel of a PTX file.
+
+use std::path::Path;
+
+use tesla_cuda::runtime::{KernelId, Program};
+use tesla_isa::Config;
+use tesla_isa::input::hint;
+use tesla_sim::driver::Memory;
+
+use super::kernel::KernelOptions;
+use crate::failure::{Failure, Result};
+use crate::serve::DeviceOptions;
+use crate::{console, kernel_file};
+
+pub fn run(
+    file: &Path,
+    name: Option<&str>,
+    options: &KernelOptions,
+    config: &Config,
+    device: &DeviceOptions,
+) -> Result {
+    let (mut program, mut memory) = (Program::new(config, device.exact_fma), Memory::new(config));
+    program.load(&mut memory, &[(&file.display().to_string(), &kernel_file::read_ptx(file)?)])?;
+    let id = choose(&program, name)
+        .map_err(|why| Failure::usage(format!("{}: {why}", file.display())))?;
+    let shape = options.shape();
+    let kernel = program.prepare(id, &shape, &mut memory)?;
+    options.run(&kernel, memory, config, &device.simulation, |memory| {
+        let printed = program.collect(id, &kernel, &shape, memory);
+        console::print(|out| out.write_all(&printed.output))?;
+        printed.warnings.iter().for_each(|it| console::note(format_args!("warning: {it}")));
+        if printed.assertions.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::failed(printed.assertions.join("\n")))
+        }
+    })
+}
+
+/// The only kernel, or the only one that is called `name` in C++ or in the PTX.
+fn choose(program: &Program, name: Option<&str>) -> std::result::Result<KernelId, String> {
+    let all = program.kernels(0);
+    let is_named = |(id, written): &&(KernelId, String)| {
+        name.is_none_or(|name| name == written || name == program.entry(*id).name)
+    };
+    let names = || all.iter().map(|(_, written)| written.as_str());
+    match (&all.iter().filter(is_named).collect::<Vec<_>>()[..], name) {
+        ([(id, _)], _) => Ok(*id),
+        ([], None) => Err("it has no kernel".into()),
+        ([], Some(name)) => Err(format!("no kernel is called `{name}`{}", hint(name, names()))),
+        (_, None) => Err(format!(
+            "choose a kernel with --kernel: {}",
+            names().collect::<Vec<_>>().join(", ")
+        )),
+        (overloads, Some(name)) => {
+            let mangled: Vec<_> =
+                overloads.iter().map(|(id, _)| &*program.entry(*id).name).collect();
+            Err(format!("several kernels are called `{name}`: choose among {}", mangled.join(", ")))
+        }
+    }
+}

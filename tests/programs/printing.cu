@@ -1,0 +1,38 @@
+// printf in kernels. With an argument, more of it than the log holds.
+__constant__ char greeting[] = "from constant memory";
+
+__host__ __device__ void formats(int n, float x) {
+    printf("%d %5d|%-5d|%05d %+i %u %x %#X %o %hd %hhu%%\n", -n, n, n, n, n, -n, -n, n, n, n << 13, n + 250);
+    printf("%lld %llu %lx %c%3c|%s|%8.3s|%*d|%.*f\n", -(1ll << 40) * n, -1ull, 1ul << 35, 'a' + n, 'z', "tesla", "tesla",
+           -n, n, 2, x);
+    printf("%f %.0f %10.3e %g %G %g %f %p\n", x, x, x, x, x * 1e20f, 0.1, x * HUGE_VALF, (void *)0);
+}
+
+__global__ void format(int n, float x) { formats(n, x), printf("%s\n", greeting); }
+
+__global__ void order() {
+    int t = threadIdx.x;
+    if (t == 1) printf("block %d: first\n", blockIdx.x);
+    if (t % 32 < 2) printf("block %d: thread %d\n", blockIdx.x, t);
+    __syncthreads();
+    if (t == 0) printf("block %d: last\n", blockIdx.x);
+}
+
+__global__ void flood(int lines) {
+    for (int i = 0; i < lines; i++) printf("%d\n", i * blockDim.x + threadIdx.x);
+}
+
+int main(int argc, char **) {
+    if (argc > 1) {
+        cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 16384);
+        flood<<<1, 32>>>(20);
+        return 0;
+    }
+    formats(7, 2.5f);
+    format<<<1, 1>>>(7, 2.5f);
+    cudaDeviceSynchronize();
+    order<<<3, 34>>>();
+    puts("launched");
+    cudaDeviceSynchronize();
+    puts("done");
+}
