@@ -51,57 +51,59 @@ pub struct Round {
     pub saturate: Signal<In, bool>,
     /// The float.
     pub word: Signal<Out, Word>,
+    /// Before any clamping, the float is a zero.
+    pub zero: Signal<Out, bool>,
 
     decide: RoundUp,
-    /// The rounded fraction, below the carry out of it.
-    fraction: Signal<Local, Bits<24>>,
     exponent: Signal<Local, Bits<10>>,
-    float: Signal<Local, Float>,
-    pack: Cast<Float, Word>,
+    fraction: Signal<Local, Bits<23>>,
+    truncated: Cast<Float, Word>,
 }
 
 impl Logic for Round {
     #[hdl_gen]
     fn update(&mut self) {
+        self.exponent.next = self.normal.val().exponent;
+        self.fraction.next = self.normal.val().significand.get_bits::<23>(8);
         self.decide.rounding.next = self.rounding.val();
         self.decide.sign.next = self.normal.val().sign;
-        self.decide.odd.next = self.normal.val().significand.get_bit(8);
+        self.decide.odd.next = self.fraction.val().get_bit(0);
         self.decide.guard.next = self.normal.val().significand.get_bit(7);
         self.decide.sticky.next = self.normal.val().significand.get_bits::<7>(0).any();
-        self.fraction.next = self.normal.val().significand.get_bits::<23>(8).get_bits::<24>(0)
-            + self.decide.up.val();
-        self.exponent.next = self.normal.val().exponent + self.fraction.val().get_bit(23);
 
-        self.float.next.sign = self.normal.val().sign;
-        self.float.next.exponent = self.exponent.val().get_bits::<8>(0);
-        self.float.next.fraction = self.fraction.val().get_bits::<23>(0);
-        if self.normal.val().class == Class::Nan {
-            self.float.next.sign = false;
-            self.float.next.exponent = 0xff.into();
-            self.float.next.fraction = 0x7f_ffff.into();
+        // Floats are ordered as their bits, so a carry out of the fraction is right in the
+        // exponent, even if it makes an infinity. The range is checked beside the addition.
+        self.truncated.from.next.sign = false;
+        self.truncated.from.next.exponent = self.exponent.val().get_bits::<8>(0);
+        self.truncated.from.next.fraction = self.fraction.val();
+        self.word.next = self.truncated.to.val() + self.decide.up.val();
+        self.zero.next = self.normal.val().class == Class::Finite
+            && (!self.normal.val().significand.get_bit(31)
+                || self.exponent.val() < 0x100
+                || (self.exponent.val() == 0x100
+                    && !(self.fraction.val().all() && self.decide.up.val())));
+
+        if self.zero.val() {
+            self.word.next = 0.into();
+        } else if self.saturate.val()
+            && (self.normal.val().class == Class::Infinite || self.exponent.val() >= 0x17f)
+        {
+            self.word.next = 0x3f80_0000.into();
         } else if self.normal.val().class == Class::Infinite {
-            self.float.next.exponent = 0xff.into();
-            self.float.next.fraction = 0.into();
-        } else if !self.normal.val().significand.get_bit(31) || self.exponent.val() <= 0x100 {
-            self.float.next.exponent = 0.into();
-            self.float.next.fraction = 0.into();
+            self.word.next = 0x7f80_0000.into();
         } else if self.exponent.val() >= 0x1ff {
-            self.float.next.exponent = 0xff.into();
-            self.float.next.fraction = 0.into();
+            self.word.next = 0x7f80_0000.into();
             if self.rounding.val() == Rounding::Zero {
-                self.float.next.exponent = 0xfe.into();
-                self.float.next.fraction = 0x7f_ffff.into();
+                self.word.next = 0x7f7f_ffff.into();
             }
         }
+        self.word.next = self.word.val().replace_bit(31, self.normal.val().sign);
 
-        self.pack.from.next = self.float.val();
-        self.word.next = self.pack.to.val();
-        if self.saturate.val() {
-            if self.float.val().sign || self.normal.val().class == Class::Nan {
-                self.word.next = 0.into();
-            } else if self.float.val().exponent >= 127 {
-                self.word.next = 0x3f80_0000.into();
-            }
+        if self.saturate.val() && (self.normal.val().sign || self.normal.val().class == Class::Nan)
+        {
+            self.word.next = 0.into();
+        } else if self.normal.val().class == Class::Nan {
+            self.word.next = 0x7fff_ffff.into();
         }
     }
 }

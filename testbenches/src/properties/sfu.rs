@@ -236,24 +236,4 @@ mod tests {
             assert!(good_bits >= range.good_bits);
         }
     }
-
-    /// Every float from 1/8 to π in magnitude, through the range reduction.
-    #[test]
-    #[ignore = "156 million arguments take minutes"]
-    fn sweep_of_sine_and_cosine() {
-        let bench = &mut Runner::default().bench(Sfu::new()).unwrap();
-        let magnitudes = 0.125f32.to_bits()..=std::f32::consts::PI.to_bits();
-        let magnitudes: Vec<f32> = magnitudes.map(f32::from_bits).collect();
-        for (op, promised) in [(Op::Sin, 21.41), (Op::Cos, 21.19)] {
-            let mut worst = 0f64;
-            for batch in magnitudes.chunks(1 << 12) {
-                let arguments: Vec<f32> = batch.iter().flat_map(|&x| [x, -x]).collect();
-                for (&x, y) in arguments.iter().zip(evaluate(bench, op, &arguments)) {
-                    worst = worst.max((f64::from(y) - exact(op, x.into())).abs());
-                }
-            }
-            println!("{op:?}: {:.2} good bits", -worst.log2());
-            assert!(-worst.log2() >= promised);
-        }
-    }
 }

@@ -67,7 +67,7 @@ impl Logic for Finish {
             self.result.next.value = self.sum.val().number.significand & 0x3ff_ffff;
         } else if self.sum.val().ending.format == Format::Float {
             self.result.next.value = self.round.word.val();
-            if self.sum.val().ending.plus_zero && !self.round.word.val().get_bits::<8>(23).any() {
+            if self.sum.val().ending.plus_zero && self.round.zero.val() {
                 self.result.next.value = self.round.word.val().replace_bit(31, false);
             }
         }

@@ -118,9 +118,8 @@ impl Logic for Order {
 
         if self.op.val() == Op::Fadd || self.op.val() == Op::Fmul || self.op.val() == Op::Fmad {
             // Both terms move right by one more place, which leaves room for the carry.
-            self.addends.next.fixed.significand = self.larger.val().significand >> 1;
             self.addends.next.fixed.significand =
-                self.addends.val().fixed.significand | (self.larger.val().significand & 1);
+                (self.larger.val().significand >> 1) | (self.larger.val().significand & 1);
             self.addends.next.fixed.exponent = self.larger.val().exponent + 1;
             self.addends.next.fixed.sign = self.larger.val().sign;
             self.addends.next.moving = self.smaller.val().significand;
