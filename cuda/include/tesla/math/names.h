@@ -1,6 +1,7 @@
 /* The library's public names. Each function has C's name for floats (expf), and C++'s overloads (exp). */
 #pragma once
 
+#include "bessel.h"
 #include "doubles.h"
 #include "error_function.h"
 #include "exact.h"
@@ -111,8 +112,12 @@ __TESLA_STANDARD(nan)
 #define __TESLA_EACH(name) __TESLA_OF_ONE(name, __tesla::needs_doubles())
 __TESLA_EACH(rsqrt) __TESLA_EACH(rcbrt) __TESLA_EACH(exp10) __TESLA_EACH(sinpi) __TESLA_EACH(cospi)
 __TESLA_EACH(erfinv) __TESLA_EACH(erfcinv) __TESLA_EACH(erfcx) __TESLA_EACH(normcdf) __TESLA_EACH(normcdfinv)
+__TESLA_EACH(j0) __TESLA_EACH(j1) __TESLA_EACH(y0) __TESLA_EACH(y1)
+__TESLA_EACH(cyl_bessel_i0) __TESLA_EACH(cyl_bessel_i1)
 #undef __TESLA_EACH
 __TESLA_OF_TWO(rhypot, __tesla::needs_doubles())
+__TESLA_FLOAT(float, jn, (int n, float x), n, x) __TESLA_REFUSED(double, jn, int, double)
+__TESLA_FLOAT(float, yn, (int n, float x), n, x) __TESLA_REFUSED(double, yn, int, double)
 
 #define __TESLA_EACH(name)                                                                                       \
     __TESLA_DEVICE void name##f(float x, float *sine, float *cosine) { __tesla::chosen::name(x, sine, cosine); } \
