@@ -1,0 +1,3 @@
+//! Tests of reading, querying and drawing traces.
+
+mod expression;
