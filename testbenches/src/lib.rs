@@ -1,6 +1,7 @@
 //! Properties, oracles and kernels that verify the GPU.
 
 pub mod harness;
+pub mod kernels;
 pub mod operands;
 pub mod oracle;
 pub mod programs;
