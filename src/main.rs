@@ -5,6 +5,7 @@ mod block;
 mod cc;
 mod check;
 mod console;
+mod demo;
 mod disasm;
 mod export;
 mod failure;
@@ -23,6 +24,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "tesla", version, after_help = failure::STATUS_HELP)]
 enum Command {
+    Demo(demo::Command),
     Run(Box<run::Command>),
     Cc(cc::Command),
     Serve(serve::Command),
@@ -35,6 +37,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Demo(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Cc(command) => command.run(),
         Command::Serve(command) => command.run(),

@@ -65,11 +65,17 @@ impl Element {
     pub fn number(self, text: &str) -> Result<Number, String> {
         let text = text.trim();
         let number = match (self.kind, self.bytes) {
-            // Going through a double would round twice.
-            (Kind::Float, 4) if text.parse().is_ok_and(f32::is_finite) => {
-                text.parse::<f32>().ok().map(|float| Number::Float(float.into()))
+            (Kind::Float, bytes) => {
+                // Going through a double would round twice.
+                let float =
+                    if bytes == 4 { text.parse::<f32>().map(f64::from) } else { text.parse() };
+                if float.as_ref().is_ok_and(|it| it.is_infinite())
+                    && text.contains(char::is_numeric)
+                {
+                    return Err(format!("`{text:.40}` is too large for {self}"));
+                }
+                float.ok().map(Number::Float)
             }
-            (Kind::Float, _) => text.parse().ok().map(Number::Float),
             _ => match text.to_ascii_lowercase().strip_prefix("0x") {
                 Some(digits) => i128::from_str_radix(digits, 16).ok().map(Number::Integer),
                 None => text.parse().ok().map(Number::Integer),

@@ -1,0 +1,98 @@
+//! `tesla demo`
+
+use std::fs;
+use std::path::PathBuf;
+
+use tesla_export::netlist::Netlist;
+use tesla_hw::Gpu;
+use tesla_isa::output::OutputError;
+use tesla_isa::{Config, assemble};
+use tesla_sim::driver::{Device, DeviceKind, Launch};
+
+use crate::console::say;
+use crate::export;
+use crate::failure::{Failure, Result};
+use crate::gpu::GpuOptions;
+use crate::session::{self, RunOptions, Session};
+
+const SOURCE: &str = include_str!("../examples/asm/vector_add.s");
+const THREADS: u32 = 128;
+const BLOCKS_PER_SM: u32 = 2;
+/// Threads of the last block that have no item, so that a warp is partly idle.
+const IDLE_THREADS: u32 = 13;
+/// With these, every product and sum is exact, so the chip and the host must agree bit for bit.
+const COEFFICIENTS: [f32; 2] = [2.0, 0.5];
+
+/// Run a vector add on every SM, check it, and write its waveforms and the chip's Verilog
+#[derive(clap::Args)]
+pub struct Command {
+    /// The folder for trace.vcd and verilog/
+    #[arg(short, long, value_name = "DIR", default_value = "tesla-demo")]
+    out: PathBuf,
+    #[command(flatten)]
+    gpu: GpuOptions,
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        let config = self.gpu.config()?;
+        let (trace, verilog) = (self.out.join("trace.vcd"), self.out.join("verilog"));
+        let options = RunOptions {
+            engine: DeviceKind::default(),
+            trace: Some(trace.clone()),
+            signals: vec![],
+            stats: None,
+            watchdog: Device::DEFAULT_WATCHDOG,
+        };
+        fs::create_dir_all(&self.out).map_err(|error| OutputError::Io(self.out, error))?;
+        options.check_trace()?;
+
+        let writing = session::spinner("writing the Verilog".into());
+        let netlist = Netlist::lower(&Gpu::new(&config))?;
+        let written = export::write(&netlist, &config, Default::default(), &verilog)?;
+        drop((netlist, writing));
+        say(written)?;
+
+        let mut session = Session::start(&config, &options)?;
+        let outcome = vector_add(&mut session.device, &config);
+        say(session.finish(outcome)?)?;
+        say(format!("Wrote the waveforms to {}: open them in GTKWave or Surfer", trace.display()))
+    }
+}
+
+/// Runs the kernel and checks it. Gives the lines that say so.
+fn vector_add(device: &mut Device, config: &Config) -> Result<String> {
+    let blocks = BLOCKS_PER_SM * config.sms() as u32;
+    let count = blocks * THREADS - IDLE_THREADS;
+    let x: Vec<_> = (0..count).map(|index| index as f32).collect();
+    let y: Vec<_> = (0..count).map(|index| (index * 7 % 101) as f32).collect();
+
+    let bytes = |floats: &[f32]| floats.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>();
+    let memory = device.memory_mut();
+    let mut upload = |floats: &[f32]| {
+        let address = memory.allocate(size_of_val(floats) as u64).map_err(Failure::usage)?;
+        memory.store(address, &bytes(floats));
+        Result::Ok(address)
+    };
+    let parameters = [upload(&x)?, upload(&y)?, upload(&vec![f32::NAN; x.len()])?, count];
+    memory.write_constants(0, &bytes(&COEFFICIENTS)).map_err(Failure::failed)?;
+    let kernel = assemble("vector_add.s", SOURCE)?;
+    let stats = device.launch(&kernel, &Launch::linear(blocks, THREADS, &parameters))?;
+
+    let [alpha, beta] = COEFFICIENTS;
+    for (index, (x, y)) in (0..).zip(x.iter().zip(&y)) {
+        let found = f32::from_bits(device.memory().load_word(parameters[2] + 4 * index));
+        let wanted = alpha * x + beta * y;
+        if found != wanted {
+            return Err(Failure::failed(format!(
+                "out[{index}] is {found}, and should be {wanted}"
+            )));
+        }
+    }
+    Ok(format!(
+        "Ran out[i] = {alpha} * x[i] + {beta} * y[i] as {blocks} blocks of {THREADS} threads on {} SMs\n\
+         {}\nPASS: all {count} results match the host's",
+        config.sms(),
+        session::summary(config, &stats),
+    ))
+}

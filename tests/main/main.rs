@@ -1,0 +1,7 @@
+//! Tests of the `tesla` command, as a user runs it.
+
+mod data;
+mod demo;
+mod errors;
+mod manual;
+mod sandbox;

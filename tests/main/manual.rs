@@ -1,0 +1,79 @@
+//! The commands that the manual and the examples show do what they say.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::sandbox::{ROOT, Ran, Sandbox, TESLA};
+
+fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
+}
+
+/// A page's code blocks in one language.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let (text, fence) = (read(&format!("docs/{page}")), format!("```{language}\n"));
+    let found: Vec<_> =
+        text.split(&fence).skip(1).map(|it| it.split("```").next().unwrap().into()).collect();
+    assert!(!found.is_empty(), "{page} has no {language} block");
+    found
+}
+
+fn beside_the_examples() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(Path::new(ROOT).join("examples"), sandbox.path("examples")).unwrap();
+    sandbox
+}
+
+/// What a terminal would show, and the exit status if it is not 0.
+fn transcript(sandbox: &Sandbox, command: &str) -> String {
+    let script = format!("tesla() {{ \"$0\" \"$@\" 2>&1; }}; {command}");
+    let output =
+        Command::new("sh").args(["-c", &script, TESLA]).current_dir(sandbox.path("")).output();
+    match Ran::from(output.unwrap()) {
+        Ran { status: Some(0), stdout, .. } => stdout,
+        Ran { status, stdout, .. } => format!("{stdout}[exit status {}]\n", status.unwrap()),
+    }
+}
+
+/// `...` in the pattern stands for any text.
+fn matches(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once("...") else { return pattern == text };
+    text.strip_prefix(first)
+        .is_some_and(|text| (0..=text.len()).any(|at| matches(rest, &text[at..])))
+}
+
+#[test]
+fn the_manuals_transcripts_are_true() {
+    let sandbox = beside_the_examples();
+    for block in ["command.md", "configuration.md"].iter().flat_map(|page| blocks(page, "console"))
+    {
+        for exchange in format!("\n{}", block.trim_end()).replace("\\\n", "").split("\n$ ").skip(1)
+        {
+            let (command, wanted) = exchange.split_once('\n').unwrap();
+            let found = transcript(&sandbox, command);
+            assert!(matches(wanted, found.trim_end()), "$ {command}\n{found}");
+        }
+    }
+}
+
+#[test]
+fn the_manuals_files_are_true() {
+    assert_eq!(blocks("configuration.md", "toml"), [read("examples/wide.toml")]);
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", &blocks("isa.md", "asm")[0]);
+    let printed = sandbox.run("run k.s --engine model -a f32x20:list=7").succeeds();
+    assert!(printed.starts_with("data = 0.0 0.0"), "{printed}");
+}
+
+#[test]
+fn each_examples_own_command_runs() {
+    let sandbox = beside_the_examples();
+    for file in fs::read_dir(sandbox.path("examples/asm")).unwrap() {
+        let source = fs::read_to_string(file.unwrap().path()).unwrap();
+        let comment =
+            source[source.find("//   tesla run").unwrap()..].split("\n\n").next().unwrap();
+        let shown = transcript(&sandbox, &(comment.replace("//", "") + " --engine model"));
+        assert!(shown.contains(" = ") && !shown.contains("exit status"), "{shown}");
+    }
+}
