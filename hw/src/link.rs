@@ -62,6 +62,8 @@ pub enum Order {
     Block,
     /// Report the SM register `index`. One read at a time.
     Read,
+    /// Issue no more, as after a fault, so that the warps hold still to be read.
+    Stop,
 }
 
 /// What the host interface and the work distributor ask of an SM. It takes each in bounded time.

@@ -1,7 +1,7 @@
 //! The host interface.
 
 use tesla_isa::Config;
-use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START};
+use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP};
 
 use super::decoder::{AddressDecoder, Region};
 use super::monitor::Monitor;
@@ -27,6 +27,7 @@ enum Action {
     Acknowledge,
     Configure,
     Start,
+    Stop,
     AskSms,
     AskStopwatch,
     /// Wait for the answer to either question.
@@ -35,7 +36,7 @@ enum Action {
 
 /// The host interface: the chip's registers on an AXI4-Lite port, and its interrupt.
 ///
-/// Writes to the launch registers, the start of a launch and reads of the SMs' registers become
+/// Writes to the launch registers, the start and stop of a launch, and reads of the SMs' registers become
 /// commands on the bus. Every access is answered, even while a kernel hangs: an unknown address, or
 /// a write that is not allowed, with SLVERR.
 ///
@@ -67,6 +68,7 @@ pub struct HostInterface {
 
     start_bit: Constant<Word>,
     acknowledge_bit: Constant<Word>,
+    stop_bit: Constant<Word>,
     idle: Signal<Local, bool>,
     written: Signal<Local, Word>,
     action: Signal<Local, Action>,
@@ -88,6 +90,7 @@ impl HostInterface {
             bus_errors: repeat(config.partitions, Signal::default),
             start_bit: constant(CONTROL_START as usize),
             acknowledge_bit: constant(CONTROL_ACKNOWLEDGE as usize),
+            stop_bit: constant(CONTROL_STOP as usize),
             decoder: AddressDecoder::new(config.sms()),
             registers: HostRegisters::new(config),
             monitor: Monitor::new(config.partitions),
@@ -118,10 +121,16 @@ impl Logic for HostInterface {
             if self.decoder.region.val() == Region::Launch && self.idle.val() {
                 self.action.next = Action::Configure;
             } else if self.decoder.chip_register.val() == ChipRegister::Control {
-                if !(self.written.val() & self.start_bit.val()).any() {
+                if (self.written.val() & self.start_bit.val()).any() {
+                    if self.idle.val() {
+                        self.action.next = Action::Start;
+                    }
+                } else if (self.written.val() & self.acknowledge_bit.val()).any() {
                     self.action.next = Action::Acknowledge;
-                } else if self.idle.val() {
-                    self.action.next = Action::Start;
+                } else if (self.written.val() & self.stop_bit.val()).any() {
+                    self.action.next = Action::Stop;
+                } else {
+                    self.action.next = Action::Show;
                 }
             }
         } else if self.decoder.region.val() == Region::Total
@@ -143,6 +152,7 @@ impl Logic for HostInterface {
         match self.action.val() {
             Action::Configure => {}
             Action::Start => self.commands.data.next.command.order = Order::Start,
+            Action::Stop => self.commands.data.next.command.order = Order::Stop,
             Action::AskSms => self.commands.data.next.command.order = Order::Read,
             _ => self.commands.valid.next = false,
         }
@@ -171,8 +181,7 @@ impl Logic for HostInterface {
         self.registers.progress.next = self.progress.val();
 
         self.monitor.start.next = self.action.val() == Action::Start && self.sent.val();
-        self.monitor.acknowledge.next = self.action.val() == Action::Acknowledge
-            && (self.written.val() & self.acknowledge_bit.val()).any();
+        self.monitor.acknowledge.next = self.action.val() == Action::Acknowledge;
         self.monitor.progress.next = self.progress.val();
         self.monitor.report.next = self.report.val();
         for p in 0..self.bus_errors.len() {
@@ -188,6 +197,7 @@ impl Logic for HostInterface {
             Action::Rest => {}
             Action::Configure => self.port.answer.next.valid = self.sent.val(),
             Action::Start => self.port.answer.next.valid = self.sent.val(),
+            Action::Stop => self.port.answer.next.valid = self.sent.val(),
             Action::AskSms => self.awaiting.d.next = self.sent.val(),
             Action::AskStopwatch => self.awaiting.d.next = self.stopwatch.asked.val(),
             Action::Await => {

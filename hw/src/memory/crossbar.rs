@@ -15,8 +15,11 @@ use crate::prelude::*;
 /// must exist. Flits from one input to one output stay in order, and none is dropped: a stalled
 /// output holds up the inputs that want it. Each output takes from those inputs in turn.
 ///
-/// Core domain. Latency 2 each way; one flit of 32 bytes a clock on every port. `valid` and `data`
-/// come from registers, and `ready` passes through combinationally.
+/// A TPC's reads come back from all partitions at once, faster than its port can take them. So each
+/// partition has a queue of `crossbar_queue` responses for each TPC, and can go on to serve others.
+///
+/// Core domain. Latency 2 for a request and 4 for a response; one flit of 32 bytes a clock on every
+/// port. `valid` and `data` come from registers, and `ready` passes through combinationally.
 #[derive(LogicBlock, Part)]
 pub struct Crossbar {
     /// The core clock.
@@ -39,16 +42,16 @@ pub struct Crossbar {
 impl Crossbar {
     /// A crossbar between `tpcs` TPCs and `partitions` partitions.
     pub fn new(config: &Config) -> Self {
-        let Config { tpcs, partitions, sms_per_tpc, .. } = *config;
+        let Config { tpcs, partitions, sms_per_tpc, crossbar_queue, .. } = *config;
         Self {
             from_tpcs: repeat(tpcs, Receiver::default),
             to_partitions: repeat(partitions, Sender::default),
             from_partitions: repeat(partitions, Receiver::default),
             to_tpcs: repeat(tpcs, Sender::default),
             request_routers: repeat(tpcs, || RequestRouter::new(partitions)),
-            requests: Switch::new(tpcs, partitions),
+            requests: Switch::new(tpcs, partitions, None),
             response_routers: repeat(partitions, || ResponseRouter::new(sms_per_tpc)),
-            responses: Switch::new(partitions, tpcs),
+            responses: Switch::new(partitions, tpcs, Some(crossbar_queue)),
             ..Self::default()
         }
     }

@@ -91,8 +91,10 @@ config! {
     memory_mb: usize = Between(1, MAX_MEMORY_MB);
     /// Memory clocks from a request on a partition's port to its first data.
     dram_latency: usize = Between(1, 10_000);
-    /// Reads that a partition can have in flight.
+    /// Reads that a partition can have in flight. It can have as many writes.
     partition_reads: usize = Between(2, MAX_PARTITION_READS);
+    /// Responses that the crossbar can hold on the way from each partition to each TPC.
+    crossbar_queue: usize = PowerOfTwo(2, 256);
 
     /// Warp slots in an SM.
     warps: usize = Between(1, MAX_WARPS);
@@ -156,6 +158,7 @@ impl Config {
             memory_mb: 768,
             dram_latency: 240,
             partition_reads: 64,
+            crossbar_queue: 8,
             warps: 24,
             blocks: 8,
             scheduler: Policy::RoundRobin,

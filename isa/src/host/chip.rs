@@ -20,7 +20,7 @@ macro_rules! chip_registers {
         ChipRegister {
             #[default] Identity "identity" "0x54534c41, which spells TSLA.",
             Version "version" "The version of this register map.",
-            Control "control" "Write 1 to start a launch, 2 to lower `irq`, or 3 for both. Starting is refused unless the chip is idle. Reads as 0.",
+            Control "control" "Write 1 to start a launch, 2 to lower `irq`, or 4 to stop every SM where it is. The lowest bit that is set counts. Reads as 0.",
             Status "status" "0 before the first launch, 1 while one runs, 2 when it is done, 3 after a fault.",
             Cycles "cycles" "The low half of the launch's shader cycles so far.",
             Upper "upper" "The high half of the last read of `cycles`, a total or an SM's register.",
@@ -87,6 +87,8 @@ statuses!(named);
 pub const CONTROL_START: u32 = 1;
 /// The bit of [`ChipRegister::Control`] that lowers `irq`.
 pub const CONTROL_ACKNOWLEDGE: u32 = 2;
+/// The bit of [`ChipRegister::Control`] that halts all SMs until reset, with the fault `stopped`.
+pub const CONTROL_STOP: u32 = 4;
 
 /// Anything that has an address on the host's bus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +98,7 @@ pub enum HostRegister {
     Chip(ChipRegister),
     /// The configuration.
     Config(ConfigRegister),
-    /// The next launch. It can be written only while the chip is idle.
+    /// The next launch. It cannot be written while one runs, or after a fault.
     Launch(LaunchRegister),
     /// The low half of a register's sum over all SMs.
     Total(SmRegister),

@@ -5,8 +5,8 @@ mod launch;
 mod sm;
 
 pub use chip::{
-    ADDRESS_BITS, CONTROL_ACKNOWLEDGE, CONTROL_START, ChipRegister, ConfigRegister, HostRegister,
-    IDENTITY, Status, VERSION,
+    ADDRESS_BITS, CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, ChipRegister, ConfigRegister,
+    HostRegister, IDENTITY, Status, VERSION,
 };
 pub use launch::LaunchValues;
 pub use sm::{Counter, Fault, LaunchRegister, SmRegister, Wait, WarpStatus};

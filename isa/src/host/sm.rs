@@ -48,6 +48,7 @@ macro_rules! faults {
             ConstantAddress "constant_address" "address outside constant memory",
             DoesNotFit "does_not_fit" "a block does not fit on an SM",
             Bus "bus" "the memory answered with an error",
+            Stopped "stopped" "stopped by the host",
         }
     } };
 }

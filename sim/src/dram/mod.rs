@@ -44,6 +44,7 @@ pub struct Dram {
     stripes: Stripes,
     timing: Timing,
     stalls: Stalls,
+    is_silent: bool,
     /// Edges so far.
     now: u64,
     next_read_is_early: bool,
@@ -72,6 +73,7 @@ impl Dram {
             stripes: Stripes { partition: partition as u64, partitions: config.partitions as u64 },
             timing: Timing::new(config),
             stalls: Stalls::default(),
+            is_silent: false,
             now: 0,
             next_read_is_early: true,
             reads: VecDeque::new(),
@@ -88,6 +90,11 @@ impl Dram {
         self.stalls = Stalls::seeded(seed.wrapping_add(self.stripes.partition << 32));
     }
 
+    /// Answers nothing more until the next reset.
+    pub(crate) fn fall_silent(&mut self) {
+        self.is_silent = true;
+    }
+
     /// Drops every access in flight. It takes no more until the next [`Self::drive`].
     pub fn reset(&mut self, engine: &mut Engine) {
         self.pins.reset(engine);
@@ -96,7 +103,7 @@ impl Dram {
         self.addresses.clear();
         self.beats.clear();
         self.writes.clear();
-        self.claimed = 0;
+        (self.claimed, self.is_silent) = (0, false);
     }
 
     /// Sees what the coming edge will see.
@@ -134,11 +141,11 @@ impl Dram {
         let [read, write, beat, data, response] = self.stalls.open_channels();
         self.pins.accept(engine, [read, write, beat]);
         if self.pins.can_offer_data() {
-            let beat = if data { self.next_beat(memory) } else { None };
+            let beat = if data && !self.is_silent { self.next_beat(memory) } else { None };
             self.pins.offer_data(engine, beat);
         }
         if self.pins.can_offer_response() {
-            let failed = if response { self.finish_write(memory) } else { None };
+            let failed = if response && !self.is_silent { self.finish_write(memory) } else { None };
             self.pins.offer_response(engine, failed);
         }
     }

@@ -92,6 +92,10 @@ impl Board {
         self.drams.iter_mut().for_each(|dram| dram.stall(seed));
     }
 
+    pub fn silence_memory(&mut self) {
+        self.drams.iter_mut().for_each(Dram::fall_silent);
+    }
+
     pub fn start_trace(&mut self, path: &Path, patterns: &[&str]) -> Result<(), DeviceError> {
         self.finish_trace()?;
         self.tracer = Some(Tracer::create(path, &self.engine, &self.schedule, patterns)?);

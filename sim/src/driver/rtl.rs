@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use tesla_isa::host::{
-    CONTROL_ACKNOWLEDGE, CONTROL_START, ChipRegister, Counter, Fault, HostRegister, LaunchRegister,
-    LaunchValues, SmRegister, Status, Wait, WarpStatus,
+    CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, ChipRegister, Counter, Fault, HostRegister,
+    LaunchRegister, LaunchValues, SmRegister, Status, Wait, WarpStatus,
 };
 use tesla_isa::{Config, Kernel};
 
@@ -29,7 +29,7 @@ pub(super) struct Run<'a> {
 }
 
 enum Ending {
-    Interrupt,
+    Irq,
     Watchdog,
     Flag,
 }
@@ -53,15 +53,13 @@ impl Run<'_> {
             self.board.write(self.memory, HostRegister::Launch(register), value)?;
         }
         self.control(CONTROL_START)?;
-        let ending = self.wait(watch)?;
-        let shader_cycles = self.read_long(HostRegister::Chip(ChipRegister::Cycles))?;
-        counts.shader_cycles = Some(shader_cycles);
-        let outcome = match ending {
-            Ending::Watchdog => Err(LaunchError::Watchdog(self.hang(shader_cycles)?)),
-            Ending::Flag => Err(LaunchError::Interrupted(self.hang(shader_cycles)?)),
-            Ending::Interrupt if self.chip(ChipRegister::Status)? == Status::Done as u32 => Ok(()),
-            Ending::Interrupt => Err(LaunchError::Fault(self.fault()?)),
+        let outcome = match self.wait(watch)? {
+            Ending::Watchdog => Err(LaunchError::Watchdog(self.hang()?)),
+            Ending::Flag => Err(LaunchError::Interrupted(self.hang()?)),
+            Ending::Irq if self.chip(ChipRegister::Status)? == Status::Done as u32 => Ok(()),
+            Ending::Irq => Err(LaunchError::Fault(self.fault()?)),
         };
+        counts.shader_cycles = Some(self.shader_cycles()?);
         for &counter in Counter::ALL {
             let total = self.read_long(HostRegister::Total(SmRegister::Counter(counter)))?;
             counts.counters[counter as usize] = Some(total);
@@ -84,7 +82,7 @@ impl Run<'_> {
                 }
             }
             if irq {
-                return Ok(Ending::Interrupt);
+                return Ok(Ending::Irq);
             } else if watch.is_interrupted() {
                 return Ok(Ending::Flag);
             } else if watch.has_expired(shader_cycles) {
@@ -95,6 +93,7 @@ impl Run<'_> {
     }
 
     fn fault(&mut self) -> Result<Box<FaultReport>, DeviceError> {
+        self.control(CONTROL_STOP)?;
         let code = self.chip(ChipRegister::FaultKind)?;
         let kind = *Fault::ALL.get(code as usize).ok_or_else(|| unknown("fault", code))?;
         let mut report = FaultReport { kernel: self.kernel.name.clone(), kind, thread: None };
@@ -117,7 +116,10 @@ impl Run<'_> {
         Ok(report.into())
     }
 
-    fn hang(&mut self, shader_cycles: u64) -> Result<Box<Hang>, DeviceError> {
+    fn hang(&mut self) -> Result<Box<Hang>, DeviceError> {
+        // Reading all warps takes long. With memory silent, those that wait for it still say so.
+        self.control(CONTROL_STOP)?;
+        self.board.silence_memory();
         let mut warps = vec![];
         for sm in 0..self.config.sms() {
             for slot in 0..self.config.warps as u8 {
@@ -135,7 +137,12 @@ impl Run<'_> {
                 }
             }
         }
+        let shader_cycles = self.shader_cycles()?;
         Ok(Hang { kernel: self.kernel.name.clone(), shader_cycles, warps }.into())
+    }
+
+    fn shader_cycles(&mut self) -> Result<u64, DeviceError> {
+        self.read_long(HostRegister::Chip(ChipRegister::Cycles))
     }
 
     fn control(&mut self, bits: u32) -> Result<(), DeviceError> {

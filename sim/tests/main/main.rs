@@ -1,4 +1,7 @@
 //! Tests of the simulation crate.
 
+mod device;
 mod engine;
+mod manual;
+mod memory;
 mod trace;

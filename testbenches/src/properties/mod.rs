@@ -7,6 +7,7 @@ pub mod crossbar;
 pub mod crossing;
 pub mod distributor;
 pub mod host_interface;
+pub mod memory_system;
 pub mod model_arithmetic;
 pub mod partition;
 pub mod register_file;

@@ -125,6 +125,10 @@ impl Logic for Controller {
 
         // The load/store unit's instruction is the older, so it is the one kept.
         self.halt.next = self.first_incident.q.val().fault != Fault::None;
+        if self.inbox.pop.valid.val() && self.command.val().order == Order::Stop && !self.halt.val()
+        {
+            self.first_incident.d.next.fault = Fault::Stopped;
+        }
         for i in 0..2 {
             if (self.incidents[i].val()).valid && !self.halt.val() {
                 self.first_incident.d.next = (self.incidents[i].val()).data;

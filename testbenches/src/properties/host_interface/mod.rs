@@ -49,7 +49,7 @@ fn any_event() -> impl Strategy<Value = Event> {
     prop_oneof![
         40 => address.clone().prop_map(Event::Read),
         20 => (address, any::<u32>(), strobes).prop_map(Event::Write),
-        10 => (0..4u32).prop_map(|bits| Event::Write((CONTROL, bits, 15))),
+        10 => (0..8u32).prop_map(|bits| Event::Write((CONTROL, bits, 15))),
         6 => Just(Event::Finish),
         1 => Just(Event::DoesNotFit),
         1 => (0..SMS as u32, 1..10u32).prop_map(|(sm, code)| Event::Fault(sm, code)),
@@ -90,6 +90,7 @@ impl Manual {
         let idle = self.status == 0 || self.status == 2;
         match address & !3 {
             _ if strobes != 15 => return false,
+            CONTROL if value & 7 == 4 => self.commands.push((Order::Stop, None)),
             CONTROL if value & 1 == 0 => self.irq &= value & 2 == 0,
             CONTROL if idle => {
                 (self.status, self.irq) = (1, false);
