@@ -3,5 +3,6 @@
 mod data;
 mod demo;
 mod errors;
+mod export;
 mod manual;
 mod sandbox;

@@ -106,6 +106,9 @@ fn row(pin: &Pin, name: &str, report: &Report) -> String {
     let packed = matches!(*port.shape, Shape::Struct { .. } | Shape::Array { .. });
     let place = if packed { select(leaf.offset, width) } else { String::new() };
     let mut meaning = cell(if leaf.doc.is_empty() { port.doc } else { leaf.doc });
+    if matches!(*port.shape, Shape::Clock(_)) && leaf.offset == 1 {
+        meaning = "That clock's reset.".into();
+    }
     if let Shape::Enum { name, .. } = leaf.shape {
         meaning += &format!(" A code of `{name}`.");
     }
