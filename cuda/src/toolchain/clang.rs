@@ -28,6 +28,10 @@ pub const DEVICE: &[&str] = &[
     "-target-feature",
     "-Xclang",
     "+ptx63",
+    // The chip reads denormals as zeros, so comparisons must not become tests of bits that do not.
+    // Saying that it also writes zeros would turn every multiply-add into the slow fused one.
+    "-Xclang",
+    "-fdenormal-fp-math-f32=ieee,preserve-sign",
 ];
 
 /// clang 14 reads `flag` before the barrier.
