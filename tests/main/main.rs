@@ -5,4 +5,5 @@ mod demo;
 mod errors;
 mod export;
 mod manual;
+mod maths;
 mod sandbox;
