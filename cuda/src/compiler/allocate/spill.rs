@@ -42,7 +42,7 @@ pub fn spill(
             web.values.iter().filter(|it| !webs.facts[it.index()].pinned).collect();
         let home = match (&movable[..], class) {
             ([], _) => continue,
-            ([only], _) if webs.facts[only.index()].recipe.is_some() => Home::Recipe,
+            ([only], _) if !webs.facts[only.index()].recipe.is_empty() => Home::Recipe,
             (_, Class::Predicate) => Home::Word(function.value(Class::Word)),
             (_, Class::Word) => {
                 let free = slots.iter().position(|(_, taken)| !taken.overlaps(&web.ranges));
@@ -119,23 +119,29 @@ impl Spiller<'_> {
     fn fetch(&mut self, operands: &mut [Operand], line: SourceLine) {
         for index in 0..operands.len() {
             let Some(value) = operands[index].value() else { continue };
-            let fetch = match (self.home(value), &self.webs.facts.get(value.index())) {
-                (Some(Home::Word(word)), _) => {
+            let Some(home) = self.home(value) else { continue };
+            let steps = match home {
+                Home::Recipe => self.webs.facts[value.index()].recipe.clone(),
+                Home::Word(word) => {
                     let modifiers =
                         Modifiers { compare: Compare::NotEqual, ..Modifiers::default() };
                     let sources = [word.into(), Operand::ZERO, Operand::TRUE];
-                    let test = Instruction::new(Kind::Machine(Op::Isetp), &[], &sources, line);
-                    Some(Instruction { modifiers, ..test })
+                    let test = Instruction::new(Kind::Machine(Op::Isetp), &[value], &sources, line);
+                    vec![Instruction { modifiers, ..test }]
                 }
-                (Some(Home::Local(at)), _) => {
-                    Some(self.local(Kind::Load(Access::default()), at, line))
+                Home::Local(at) => {
+                    let load = self.local(Kind::Load(Access::default()), at, line);
+                    vec![Instruction { results: vec![value], ..load }]
                 }
-                (Some(Home::Recipe), Some(facts)) => facts.recipe.clone(),
-                _ => None,
             };
-            let Some(fetch) = fetch else { continue };
-            let temporary = self.temporary(value);
-            self.output.push(Instruction { results: vec![temporary], line, ..fetch });
+            let mut temporary = value;
+            for (index, mut step) in steps.into_iter().enumerate() {
+                let earlier =
+                    step.sources.iter_mut().filter(|it| index > 0 && it.value().is_some());
+                earlier.for_each(|source| *source = temporary.into());
+                temporary = self.temporary(step.results[0]);
+                self.output.push(Instruction { results: vec![temporary], line, ..step });
+            }
             for operand in operands.iter_mut().filter(|it| it.value() == Some(value)) {
                 *operand = operand.with(temporary.into());
             }

@@ -1,7 +1,5 @@
 //! Finds where each value is live, and joins those that can share a register.
 
-use tesla_isa::Special;
-
 use super::Limits;
 use super::copies::lanes;
 use super::ranges::Ranges;
@@ -11,7 +9,9 @@ use crate::compiler::ir::{Callee, Class, Function, Instruction, Kind, Liveness, 
 const POSITIONS: u32 = 3;
 /// How much more often code in a loop is taken to run.
 const LOOP_WEIGHT: f32 = 6.0;
-/// What it costs to compute a value again, against loading it.
+/// The most instructions with which a value is computed again rather than loaded.
+const MAX_RECIPE: usize = 4;
+/// What each of them costs, against a load.
 const RECOMPUTE_WEIGHT: f32 = 0.1;
 
 /// Values that share a register.
@@ -44,8 +44,8 @@ pub struct Webs {
 pub struct Facts {
     /// It lives for an instruction or two, and is never spilled.
     pub pinned: bool,
-    /// Its only definition, if that gives the same wherever it stands.
-    pub recipe: Option<Instruction>,
+    /// Instructions that compute it from nothing, each from the result of the one before, if a few do.
+    pub recipe: Vec<Instruction>,
     definitions: u32,
     uses: f32,
     hint: Option<usize>,
@@ -59,6 +59,7 @@ impl Webs {
         let mut webs = Self { bundles: Vec::new(), calls: Vec::new(), facts };
         pinned.iter().for_each(|value| webs.facts[value.index()].pinned = true);
         let mut copies = webs.count_uses(function, limits);
+        webs.find_recipes(function);
         let mut ranges = webs.live_ranges(function, class);
         let wide = function.instructions().filter(|_| class == Class::Word).filter_map(lanes);
         let single = (0..function.classes.len() as u32).map(|index| vec![Value(index)]);
@@ -93,15 +94,7 @@ impl Webs {
                 for value in it.reads().chain(it.results.iter().copied()) {
                     self.facts[value.index()].uses += frequency;
                 }
-                let repeatable = match it.kind {
-                    Kind::Special(special) => special != Special::Clock,
-                    _ => it.is_pure() && it.results.len() == 1 && it.reads().next().is_none(),
-                };
-                for result in &it.results {
-                    let facts = &mut self.facts[result.index()];
-                    facts.definitions += 1;
-                    facts.recipe = (repeatable && facts.definitions == 1).then(|| it.clone());
-                }
+                it.results.iter().for_each(|result| self.facts[result.index()].definitions += 1);
                 match (it.kind, &it.sources[..]) {
                     (Kind::Copy, &[Operand::Value(from)]) => {
                         copies.push((frequency, it.results[0], from))
@@ -122,6 +115,28 @@ impl Webs {
             }
         }
         copies
+    }
+
+    fn find_recipes(&mut self, function: &Function) {
+        for it in function.instructions().filter(|it| it.is_pure()) {
+            let mut reads = it.reads();
+            let before = match (reads.next(), reads.next()) {
+                (None, _) => &[][..],
+                (Some(only), None) if function.classes[only.index()] == Class::Word => {
+                    match &self.facts[only.index()].recipe[..] {
+                        [] => continue,
+                        recipe => recipe,
+                    }
+                }
+                _ => continue,
+            };
+            if let [result] = it.results[..]
+                && self.facts[result.index()].definitions == 1
+                && before.len() < MAX_RECIPE
+            {
+                self.facts[result.index()].recipe = before.iter().chain([it]).cloned().collect();
+            }
+        }
     }
 
     fn live_ranges(&mut self, function: &Function, class: Class) -> Vec<Ranges> {
@@ -194,8 +209,10 @@ impl Webs {
             let ranges = || bundle.lanes.iter().flat_map(|lane| lane.ranges.iter());
             let values = bundle.lanes.iter().flat_map(|lane| &lane.values);
             let facts = values.map(|value| &self.facts[value.index()]);
-            let cost =
-                |it: &Facts| it.uses * if it.recipe.is_some() { RECOMPUTE_WEIGHT } else { 1.0 };
+            let cost = |it: &Facts| match it.recipe.len() {
+                0 => it.uses,
+                steps => it.uses * steps as f32 * RECOMPUTE_WEIGHT,
+            };
             let length: u32 = ranges().map(|(start, end)| end - start).sum();
             bundle.weight = match facts.clone().all(|it| it.pinned) {
                 true => f32::INFINITY,

@@ -102,6 +102,9 @@ fn multiply_add<'a>(a: Word<'a>, b: Word<'a>, c: Word<'a>, known: &KnownBits) ->
         Some(factor) if factor.wrapping_neg().is_power_of_two() => {
             c - (a << factor.trailing_zeros())
         }
+        Some(factor) if known.ones(a.operand) >> 23 == 0 && factor.wrapping_neg() >> 23 == 0 => {
+            a.ternary(Op::Imad24, Modifiers { signed: true, ..plain }, b, c)
+        }
         _ => {
             let middle = halves(a, true, b, false, halves(a, false, b, true, 0));
             middle.ternary(Op::Imad24, plain, 1 << 16, halves(a, false, b, false, c))

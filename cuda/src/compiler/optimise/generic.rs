@@ -18,6 +18,8 @@ enum Origin {
     Pointer(Space),
     /// Loaded, passed in, or different on different paths.
     Unknown,
+    /// Perhaps the difference of two pointers, which would take a third into another space.
+    Distance,
 }
 
 impl Origin {
@@ -28,16 +30,19 @@ impl Origin {
             (Self::Number, it) | (it, Self::Number) => it,
             (Self::Parameter, Self::Pointer(Space::Global))
             | (Self::Pointer(Space::Global), Self::Parameter) => Self::Pointer(Space::Global),
+            (Self::Distance, _) | (_, Self::Distance) => Self::Distance,
             _ if self == other => self,
             _ => Self::Unknown,
         }
     }
 
-    /// Arithmetic does not take a pointer out of its object, and so not out of its space.
+    /// An index does not take a pointer out of its object, and so not out of its space.
     fn plus(self, other: Self) -> Self {
         match (self, other) {
             (Self::Unset, _) | (_, Self::Unset) => Self::Unset,
-            (Self::Pointer(_), Self::Pointer(_)) => Self::Unknown,
+            (Self::Distance, _) | (_, Self::Distance) | (Self::Pointer(_), Self::Pointer(_)) => {
+                Self::Distance
+            }
             (Self::Pointer(space), _) | (_, Self::Pointer(space)) => Self::Pointer(space),
             _ => self.or(other),
         }
@@ -86,22 +91,17 @@ impl Origins {
     }
 
     fn result(&self, it: &Instruction) -> Origin {
-        // A pointer that is subtracted leaves a distance.
         let term = |index: usize, negated| match self.get(it.sources[index]) {
-            Origin::Pointer(_) if negated => Origin::Unknown,
+            origin @ (Origin::Unset | Origin::Number) => origin,
+            _ if negated => Origin::Distance,
             origin => origin,
         };
         let m = it.modifiers;
         match it.kind {
             Kind::ToGeneric => Origin::Pointer(m.space),
             Kind::Machine(Op::Sel) => term(0, false).or(term(1, false)),
-            Kind::Machine(Op::Iadd | Op::Iaddc) if m.negate_a || m.negate_b => {
-                match term(usize::from(m.negate_b), false) {
-                    Origin::Unknown | Origin::Pointer(_) => Origin::Unknown,
-                    _ => term(0, m.negate_a).plus(term(1, m.negate_b)),
-                }
-            }
-            Kind::Machine(Op::Iadd | Op::Iaddc) => term(0, false).plus(term(1, false)),
+            Kind::Machine(Op::Iadd | Op::Iaddc) => term(0, m.negate_a).plus(term(1, m.negate_b)),
+            Kind::Machine(Op::Xor) if it.sources[1] == u32::MAX.into() => term(0, true),
             // A small mask leaves a number, and a large one only aligns.
             Kind::Machine(Op::And | Op::Or) => match it.sources[1] {
                 Operand::Immediate(..0x1_0000) if it.kind == Kind::Machine(Op::And) => {
