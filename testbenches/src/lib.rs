@@ -7,5 +7,6 @@ pub mod oracle;
 pub mod programs;
 pub mod properties;
 pub mod random;
+pub mod random_c;
 #[cfg(test)]
 mod sm;
