@@ -14,6 +14,7 @@ use crate::export;
 use crate::failure::{Failure, Result};
 use crate::gpu::GpuOptions;
 use crate::session::{self, RunOptions, Session};
+use crate::watch::WatchOptions;
 
 const SOURCE: &str = include_str!("../examples/asm/vector_add.s");
 const THREADS: u32 = 128;
@@ -23,10 +24,10 @@ const IDLE_THREADS: u32 = 13;
 /// With these, every product and sum is exact, so the chip and the host must agree bit for bit.
 const COEFFICIENTS: [f32; 2] = [2.0, 0.5];
 
-/// Run a vector add on every SM, check it, and write its waveforms and the chip's Verilog
+/// Run a vector add on every SM, check it, and write its waveforms, its report and the chip's Verilog
 #[derive(clap::Args)]
 pub struct Command {
-    /// The folder for trace.vcd and verilog/
+    /// The folder for trace.vcd, report.html and verilog/
     #[arg(short, long, value_name = "DIR", default_value = "tesla-demo")]
     out: PathBuf,
     #[command(flatten)]
@@ -37,10 +38,14 @@ impl Command {
     pub fn run(self) -> Result {
         let config = self.gpu.config()?;
         let (trace, verilog) = (self.out.join("trace.vcd"), self.out.join("verilog"));
+        let report = self.out.join("report.html");
         let options = RunOptions {
             engine: DeviceKind::default(),
-            trace: Some(trace.clone()),
-            signals: vec![],
+            watch: WatchOptions {
+                trace: Some(trace.clone()),
+                report: Some(report.clone()),
+                ..Default::default()
+            },
             stats: None,
             watchdog: Device::DEFAULT_WATCHDOG,
         };
@@ -53,10 +58,11 @@ impl Command {
         drop((netlist, writing));
         say(written)?;
 
-        let mut session = Session::start(&config, &options)?;
+        let mut session = Session::with_sources(&config, &options, |_| Some(SOURCE.into()))?;
         let outcome = vector_add(&mut session.device, &config);
         say(session.finish(outcome)?)?;
-        say(format!("Wrote the waveforms to {}: open them in GTKWave or Surfer", trace.display()))
+        say(format!("Wrote the waveforms to {}: open them in GTKWave or Surfer", trace.display()))?;
+        say(format!("Wrote the report to {}: open it in a browser", report.display()))
     }
 }
 

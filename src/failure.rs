@@ -87,9 +87,12 @@ impl From<DeviceError> for Failure {
         match error {
             DeviceError::Config(_)
             | DeviceError::NoSignals
-            | DeviceError::Trace(TraceError::NoMatch { .. } | TraceError::Output(_)) => {
-                Self::usage(error)
-            }
+            | DeviceError::Trace(
+                TraceError::NoMatch { .. }
+                | TraceError::NoSuchSm { .. }
+                | TraceError::Trigger(_)
+                | TraceError::Output(_),
+            ) => Self::usage(error),
             _ => Self::failed(error),
         }
     }

@@ -15,6 +15,7 @@ mod kernel_file;
 mod run;
 mod serve;
 mod session;
+mod watch;
 
 use std::process::ExitCode;
 

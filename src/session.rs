@@ -11,8 +11,12 @@ use tesla_isa::Config;
 use tesla_isa::host::Counter;
 use tesla_isa::output::Output;
 use tesla_sim::driver::{Device, DeviceError, DeviceKind, LaunchStats, Progress, Stats};
+use tesla_sim::trace::Remark;
+use tesla_waveforms::report::{Listing, Report};
 
+use crate::console;
 use crate::failure::{Failure, Result};
+use crate::watch::WatchOptions;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Simulation")]
@@ -20,25 +24,24 @@ pub struct RunOptions {
     /// What runs the kernels: fast, rust-hdl or verilator (the RTL), or model (no timing)
     #[arg(long, default_value_t)]
     pub engine: DeviceKind,
-    /// Write waveforms
-    #[arg(long, value_name = "FILE.vcd")]
-    pub trace: Option<PathBuf>,
-    /// Trace the signals that match, in place of the default few; `*` stands for any text
-    #[arg(long, value_name = "PATTERN", requires = "trace")]
-    pub signals: Vec<String>,
     /// Write cycle counts and the hardware's counters
     #[arg(long, value_name = "FILE.json")]
     pub stats: Option<PathBuf>,
     /// Stop a launch that takes more shader cycles than this; 0 for no limit
     #[arg(long, value_name = "CYCLES", default_value_t = Device::DEFAULT_WATCHDOG)]
     pub watchdog: u64,
+    #[command(flatten)]
+    pub watch: WatchOptions,
 }
 
 impl RunOptions {
     /// Finds a trace that cannot be written, without waiting for the device that it needs.
     pub fn check_trace(&self) -> Result {
-        match &self.trace {
-            Some(_) if self.engine == DeviceKind::Model => Err(DeviceError::NoSignals.into()),
+        self.watch.window()?;
+        match &self.watch.trace {
+            _ if self.watch.is_wanted() && self.engine == DeviceKind::Model => {
+                Err(DeviceError::NoSignals.into())
+            }
             // Opening a pipe just to try it would end its reader's input.
             Some(path) if !path.exists() || path.is_file() || path.is_dir() => {
                 Ok(tesla_waveforms::create(path, "gpu", &[]).map(drop)?)
@@ -52,6 +55,7 @@ impl RunOptions {
 pub struct Session {
     pub device: Device,
     stats: Option<Output>,
+    report: Option<Output>,
     pub bar: ProgressBar,
     /// Set by Ctrl-C.
     pub interrupt: Arc<AtomicBool>,
@@ -60,18 +64,30 @@ pub struct Session {
 impl Session {
     /// Opens the outputs and builds the device. From here on, Ctrl-C ends a launch in good order.
     pub fn start(config: &Config, options: &RunOptions) -> Result<Self> {
+        Self::with_sources(config, options, Listing::read_source)
+    }
+
+    /// The same, for a report whose source files are not on disk.
+    pub fn with_sources(
+        config: &Config,
+        options: &RunOptions,
+        sources: fn(&str) -> Option<String>,
+    ) -> Result<Self> {
         let interrupt = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupt.clone()).map_err(Failure::failed)?;
         }
         options.check_trace()?;
         let stats = options.stats.as_deref().map(Stats::create_file).transpose()?;
+        let report = options.watch.report.as_deref().map(Report::create_file).transpose()?;
 
         let building = spinner(format!("building the GPU for the {} engine", options.engine));
         let mut device = Device::new(config, options.engine)?;
-        if let Some(path) = &options.trace {
-            let patterns: Vec<_> = options.signals.iter().map(String::as_str).collect();
-            device.start_trace(path, &patterns)?;
+        if report.is_some() {
+            device.start_report(options.watch.window()?, sources)?;
+        }
+        if let Some(path) = &options.watch.trace {
+            device.start_trace(path, &options.watch.plan()?)?;
         }
         drop(building);
         let bar = progress_bar();
@@ -81,16 +97,30 @@ impl Session {
             let bar = bar.clone();
             move |progress| show(&bar, progress)
         });
-        Ok(Self { device, stats, bar, interrupt })
+        Ok(Self { device, stats, report, bar, interrupt })
     }
 
     /// Completes the outputs, however the work ended: after a fault they are wanted most.
     pub fn finish<T>(&mut self, outcome: Result<T>) -> Result<T> {
         self.bar.finish_and_clear();
-        let traced = self.device.finish_trace().map_err(Failure::failed);
+        let traced = self.device.finish_trace().map_err(Failure::failed).map(|remarks| {
+            for remark in remarks {
+                let cure = if matches!(remark, Remark::Full(_)) {
+                    ": --trace-limit raises it"
+                } else {
+                    ""
+                };
+                console::note(format_args!("{remark}{cure}"));
+            }
+        });
+        let page = self.report.take().zip(self.device.finish_report());
+        let reported =
+            page.map_or(Ok(()), |(file, page)| file.finish_with(page.to_html().as_bytes()));
         let json = || self.device.stats().to_json();
         let written = self.stats.take().map_or(Ok(()), |file| file.finish_with(json().as_bytes()));
-        outcome.and_then(|value| traced.and(written.map_err(Failure::failed)).map(|()| value))
+        outcome.and_then(|value| {
+            traced.and(written.and(reported).map_err(Failure::failed)).map(|()| value)
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-// Matrix transpose three ways. --stats shows what each costs: the direct one in store transactions,
+// Matrix transpose three ways. --report shows what each costs: the direct one in load transactions,
 // the tiled one in shared memory replays, and the padded one in neither.
 #include "example.h"
 
@@ -6,7 +6,7 @@ const int N = 48, TILE = 16;
 
 __global__ void direct(const float *in, float *out) {
     int x = blockIdx.x * TILE + threadIdx.x, y = blockIdx.y * TILE + threadIdx.y;
-    out[x * N + y] = in[y * N + x];
+    out[y * N + x] = in[x * N + y];
 }
 
 // A column of a tile that is 16 words wide lies in one bank. One more word a row spreads it over all 16.

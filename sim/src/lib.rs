@@ -5,4 +5,5 @@ pub mod driver;
 pub mod engine;
 pub mod memory;
 mod model;
+mod profile;
 pub mod trace;

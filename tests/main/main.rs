@@ -1,9 +1,11 @@
 //! Tests of the `tesla` command, as a user runs it.
 
+mod browser;
 mod data;
 mod demo;
 mod errors;
 mod export;
 mod manual;
 mod maths;
+mod report;
 mod sandbox;

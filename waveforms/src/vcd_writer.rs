@@ -6,11 +6,8 @@ use std::path::{Path, PathBuf};
 use tesla_isa::output::{Output, OutputError};
 use vcd::{IdCode, ReferenceIndex, TimescaleUnit, VarType, Writer};
 
+use crate::writer::{Declaration, MARK, declarations};
 use crate::{TraceWriter, Variable};
-
-/// The file's `$version`, by which we know our own traces. There is no `$date`, so that equal runs
-/// give equal bytes.
-const MARK: &str = "tesla-rtl trace 1";
 
 /// Text is handed to the file in pieces of about this many bytes.
 const CHUNK: usize = 1 << 16;
@@ -22,6 +19,7 @@ pub(crate) struct VcdWriter {
     /// Each variable's code and width.
     variables: Vec<(IdCode, usize)>,
     time: Option<u64>,
+    drained: u64,
 }
 
 impl VcdWriter {
@@ -32,7 +30,8 @@ impl VcdWriter {
     ) -> Result<Self, OutputError> {
         let output = Output::create(path, MARK.as_bytes())?;
         let text = Writer::new(vec![]);
-        let mut writer = Self { text, output, path: path.into(), variables: vec![], time: None };
+        let mut writer =
+            Self { text, output, path: path.into(), variables: vec![], time: None, drained: 0 };
         writer.declare(top, variables).map_err(|error| writer.failure(error))?;
         Ok(writer)
     }
@@ -40,20 +39,18 @@ impl VcdWriter {
     fn declare(&mut self, top: &str, variables: &[Variable]) -> io::Result<()> {
         self.text.version(MARK)?;
         self.text.timescale(1, TimescaleUnit::PS)?;
-        self.text.add_module(top)?;
-        let mut open: Vec<&str> = vec![];
-        for Variable { name, width } in variables {
-            let mut scopes: Vec<&str> = name.split('.').collect();
-            let own_name = scopes.pop().unwrap_or(name);
-            let shared = open.iter().zip(&scopes).take_while(|(a, b)| a == b).count();
-            open[shared..].iter().try_for_each(|_| self.text.upscope())?;
-            scopes[shared..].iter().try_for_each(|scope| self.text.add_module(scope))?;
-            open = scopes;
-            let range = (*width > 1).then(|| ReferenceIndex::Range(*width as i32 - 1, 0));
-            let code = self.text.add_var(VarType::Wire, *width as u32, own_name, range)?;
-            self.variables.push((code, *width));
+        for declaration in declarations(top, variables) {
+            match declaration {
+                Declaration::Enter(scope) => self.text.add_module(scope)?,
+                Declaration::Leave => self.text.upscope()?,
+                Declaration::Variable(name, width) => {
+                    let kind = if width == 0 { VarType::String } else { VarType::Wire };
+                    let range = (width > 1).then(|| ReferenceIndex::Range(width as i32 - 1, 0));
+                    let code = self.text.add_var(kind, width.max(1) as u32, name, range)?;
+                    self.variables.push((code, width));
+                }
+            }
         }
-        (0..=open.len()).try_for_each(|_| self.text.upscope())?;
         self.text.enddefinitions()
     }
 
@@ -75,11 +72,16 @@ impl VcdWriter {
             let highest = (0..width).rfind(|&index| bit(index)).unwrap_or(0);
             self.text.change_vector(code, (0..=highest).rev().map(|index| bit(index).into()))?;
         }
+        self.drain_if_full()
+    }
+
+    fn drain_if_full(&mut self) -> io::Result<()> {
         if self.text.writer().len() >= CHUNK { self.drain() } else { Ok(()) }
     }
 
     fn drain(&mut self) -> io::Result<()> {
         io::Write::write_all(&mut self.output, self.text.writer())?;
+        self.drained += self.text.writer().len() as u64;
         self.text.writer().clear();
         Ok(())
     }
@@ -92,6 +94,17 @@ impl VcdWriter {
 impl TraceWriter for VcdWriter {
     fn change(&mut self, time: u64, variable: usize, words: &[u64]) -> Result<(), OutputError> {
         self.record(time, variable, words).map_err(|error| self.failure(error))
+    }
+
+    fn text(&mut self, time: u64, variable: usize, text: &str) -> Result<(), OutputError> {
+        self.move_to(time)
+            .and_then(|()| self.text.change_string(self.variables[variable].0, text))
+            .and_then(|()| self.drain_if_full())
+            .map_err(|error| self.failure(error))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.drained
     }
 
     fn finish(mut self: Box<Self>, time: u64) -> Result<(), OutputError> {

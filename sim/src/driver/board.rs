@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use tesla_hw::Gpu;
-use tesla_isa::Config;
 use tesla_isa::host::HostRegister;
+use tesla_isa::{Config, Kernel};
 
 use super::{DeviceError, Memory};
 use crate::dram::Dram;
 use crate::engine::{Clock, Domains, Engine, EngineKind, Schedule, Signal, Tick};
-use crate::trace::Tracer;
+use crate::profile::{Profiler, Sources};
+use crate::trace::{Plan, Remark, Tracer, Window};
 
 /// Periods of the slowest clock for which the reset is held.
 const RESET_PERIODS: u64 = 4;
@@ -42,6 +43,7 @@ pub(super) struct Board {
     write_data: Signal,
     write_valid: Signal,
     tracer: Option<Tracer>,
+    pub profiler: Option<Profiler>,
     /// A tick is traced only when the next begins: by then the host has answered it.
     untraced: Option<Tick>,
 }
@@ -83,6 +85,7 @@ impl Board {
             write_data: pin("wdata")?,
             write_valid: pin("wvalid")?,
             tracer: None,
+            profiler: None,
             untraced: None,
             engine,
         })
@@ -96,15 +99,39 @@ impl Board {
         self.drams.iter_mut().for_each(Dram::fall_silent);
     }
 
-    pub fn start_trace(&mut self, path: &Path, patterns: &[&str]) -> Result<(), DeviceError> {
+    pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
         self.finish_trace()?;
-        self.tracer = Some(Tracer::create(path, &self.engine, &self.schedule, patterns)?);
+        self.tracer = Some(Tracer::create(path, &self.engine, &self.schedule, plan)?);
         Ok(())
     }
 
-    pub fn finish_trace(&mut self) -> Result<(), DeviceError> {
+    pub fn finish_trace(&mut self) -> Result<Vec<Remark>, DeviceError> {
         self.trace()?;
-        Ok(self.tracer.take().map_or(Ok(()), Tracer::finish)?)
+        Ok(self.tracer.take().map_or(Ok(vec![]), Tracer::finish)?)
+    }
+
+    pub fn start_report(
+        &mut self,
+        config: &Config,
+        window: Window,
+        sources: Sources,
+    ) -> Result<(), DeviceError> {
+        self.profiler = Some(Profiler::new(&self.engine, config, window, sources)?);
+        Ok(())
+    }
+
+    /// Tells whoever watches that the host is about to start this kernel.
+    pub fn begin_launch(&mut self, kernel: &Kernel) {
+        let cycle = self.shader_cycles();
+        self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, kernel));
+        self.profiler.iter_mut().for_each(|profiler| profiler.begin_launch(cycle, kernel));
+    }
+
+    /// Tells them that it has ended, or is being given up.
+    pub fn end_launch(&mut self, failed: bool) {
+        let cycle = self.shader_cycles();
+        self.tracer.iter_mut().for_each(|tracer| tracer.end_launch(failed));
+        self.profiler.iter_mut().for_each(|profiler| profiler.end_launch(cycle));
     }
 
     /// Shader cycles since the board was made.
@@ -207,7 +234,11 @@ impl Board {
     }
 
     fn trace(&mut self) -> Result<(), DeviceError> {
-        if let (Some(tick), Some(tracer)) = (self.untraced.take(), &mut self.tracer) {
+        let Some(tick) = self.untraced.take() else { return Ok(()) };
+        if let Some(profiler) = &mut self.profiler {
+            profiler.sample(&self.engine, tick, tick.time / self.shader_period);
+        }
+        if let Some(tracer) = &mut self.tracer {
             tracer.sample(&self.engine, tick)?;
         }
         Ok(())

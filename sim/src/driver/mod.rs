@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use tesla_isa::{Config, Kernel};
+use tesla_waveforms::report::Report;
 
 use board::Board;
 pub use error::{DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, ThreadFault};
@@ -22,6 +23,7 @@ pub use launch::Launch;
 pub use stats::{Counts, LaunchStats, Stats};
 
 pub use crate::memory::{Memory, MemoryError};
+use crate::trace::{Plan, Remark, Window};
 
 /// How far a launch has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,19 +70,6 @@ pub struct Device {
 impl Device {
     /// The shader cycles that a launch may take, unless [`Self::set_watchdog`] says otherwise.
     pub const DEFAULT_WATCHDOG: u64 = 20_000_000;
-
-    /// What a trace shows unless it is told otherwise: the launch, what each SM issues and retires,
-    /// and the traffic on the memory ports.
-    pub const DEFAULT_TRACE: &[&str] = &[
-        "rst_n",
-        "irq",
-        "distributor.progress",
-        "command_bus.dispatch",
-        "command_bus.report",
-        "tpcs[*].sms[?].activity",
-        "m[*].axi.*valid",
-        "m[*].axi.*addr",
-    ];
 
     /// Builds the GPU that `config` describes.
     pub fn new(config: &Config, kind: DeviceKind) -> Result<Self, DeviceError> {
@@ -137,17 +126,31 @@ impl Device {
         self.board.iter_mut().for_each(|board| board.stall_memory(seed));
     }
 
-    /// Records the clocks and the signals that `patterns` pick, or with none
-    /// [`Self::DEFAULT_TRACE`], through all launches that follow. On Verilator, call this before the
-    /// first launch.
-    pub fn start_trace(&mut self, path: &Path, patterns: &[&str]) -> Result<(), DeviceError> {
-        let patterns = if patterns.is_empty() { Self::DEFAULT_TRACE } else { patterns };
-        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_trace(path, patterns)
+    /// Traces the launches that follow, as `plan` says. On Verilator, call this before the first.
+    pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
+        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_trace(path, plan)
     }
 
     /// Ends the trace, if there is one. Dropping the device does so too, but cannot tell of an error.
-    pub fn finish_trace(&mut self) -> Result<(), DeviceError> {
-        self.board.as_mut().map_or(Ok(()), Board::finish_trace)
+    pub fn finish_trace(&mut self) -> Result<Vec<Remark>, DeviceError> {
+        self.board.as_mut().map_or(Ok(vec![]), Board::finish_trace)
+    }
+
+    /// Watches the launches that follow, for a report whose timeline is exact from the start of
+    /// `window`. `sources` gives a source file's text by its name. On Verilator, call this before
+    /// the first launch.
+    pub fn start_report(
+        &mut self,
+        window: Window,
+        sources: impl Fn(&str) -> Option<String> + 'static,
+    ) -> Result<(), DeviceError> {
+        let board = self.board.as_mut().ok_or(DeviceError::NoSignals)?;
+        board.start_report(&self.stats.config, window, Box::new(sources))
+    }
+
+    /// The report, if one was started.
+    pub fn finish_report(&mut self) -> Option<Report> {
+        Some(self.board.as_mut()?.profiler.take()?.finish(&self.stats.launches))
     }
 
     /// Runs a kernel to its end.

@@ -52,11 +52,16 @@ impl Run<'_> {
             let value = self.values.get(register);
             self.board.write(self.memory, HostRegister::Launch(register), value)?;
         }
+        self.board.begin_launch(self.kernel);
         self.control(CONTROL_START)?;
-        let outcome = match self.wait(watch)? {
+        let ending = self.wait(watch)?;
+        let done = matches!(ending, Ending::Irq)
+            && self.chip(ChipRegister::Status)? == Status::Done as u32;
+        self.board.end_launch(!done);
+        let outcome = match ending {
             Ending::Watchdog => Err(LaunchError::Watchdog(self.hang()?)),
             Ending::Flag => Err(LaunchError::Interrupted(self.hang()?)),
-            Ending::Irq if self.chip(ChipRegister::Status)? == Status::Done as u32 => Ok(()),
+            Ending::Irq if done => Ok(()),
             Ending::Irq => Err(LaunchError::Fault(self.fault()?)),
         };
         counts.shader_cycles = Some(self.shader_cycles()?);

@@ -183,11 +183,11 @@ fn watching_a_run_does_not_change_its_timing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.vcd");
     let ([mut plain, mut model], [mut watched, _]) = (devices(), devices());
-    assert!(matches!(model.start_trace(&path, &[]), Err(DeviceError::NoSignals)));
+    assert!(matches!(model.start_trace(&path, &Default::default()), Err(DeviceError::NoSignals)));
     let seen = Rc::new(RefCell::new(vec![]));
     let notes = seen.clone();
     watched.set_progress(move |progress| notes.borrow_mut().push(progress.blocks_done));
-    watched.start_trace(&path, &[]).unwrap();
+    watched.start_trace(&path, &Default::default()).unwrap();
     for blocks in [2, 40] {
         seen.borrow_mut().clear();
         assert_eq!(count(&mut watched, blocks), count(&mut plain, blocks));

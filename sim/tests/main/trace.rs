@@ -6,13 +6,13 @@ use std::process::Command;
 
 use tesla_hw::prelude::*;
 use tesla_sim::engine::{Clock, Engine, EngineKind, Schedule};
-use tesla_sim::trace::{TraceError, Tracer};
+use tesla_sim::trace::{Plan, TraceError, Tracer};
 
 /// Pushes 1, 2, 3... through a delay line for five clocks of 741 ps, and drops the tracer unfinished.
 fn record(kind: EngineKind, path: &Path, patterns: &[&str]) -> Result<(), TraceError> {
     let mut engine = Engine::new(kind, Box::new(Delay::<Shader, Array<Bits<70>, 2>>::new(2)))?;
     let mut schedule = Schedule::new(&engine, &[Clock::mhz("shader", 1350)])?;
-    let mut tracer = Tracer::create(path, &engine, &schedule, patterns)?;
+    let mut tracer = Tracer::create(path, &engine, &schedule, &Plan::of(patterns))?;
     for count in 1..=5 {
         let tick = schedule.advance();
         engine.edge(tick.domains)?;

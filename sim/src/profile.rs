@@ -1,0 +1,307 @@
+//! Gathers a report from the chip's own signals, as it runs.
+
+use tesla_hw::prelude::Synth;
+use tesla_hw::reflect::Wire;
+use tesla_hw::sm::types::Ticket;
+use tesla_hw::vocabulary::{Op, Wait};
+use tesla_isa::host::Counter;
+use tesla_isa::{Config, Kernel};
+use tesla_waveforms::report::{Costs, LaunchSummary, Link, Listing, Report, Slot, State, Timeline};
+
+use crate::driver::LaunchStats;
+use crate::engine::{Domains, Engine, EngineError, Signal, Tick};
+use crate::trace::{Gate, Window};
+
+const SECTOR_BYTES: u64 = tesla_hw::link::SECTOR_BYTES as u64;
+
+/// Gives a source file's text by its name.
+pub(crate) type Sources = Box<dyn Fn(&str) -> Option<String>>;
+
+pub(crate) struct Profiler {
+    report: Report,
+    /// The kernels of the report's listings.
+    kernels: Vec<Kernel>,
+    sources: Sources,
+    /// The report's last launch has not ended.
+    running: bool,
+    gate: Gate,
+    shader: Domains,
+    core: Domains,
+    sms: Vec<SmWatch>,
+    partitions: Vec<[Signal; 5]>,
+}
+
+struct SmWatch {
+    issue_slot: Signal,
+    resident: Signal,
+    waits: Vec<Signal>,
+    /// Of the instruction that issues: valid, warp, PC, operation, mask and ticket.
+    issue: [Signal; 6],
+    diverged: Signal,
+    /// The load/store unit's events, its replay alone, and whose they are.
+    access: [Signal; 3],
+
+    /// The issue slot whose outcome is yet to show, two clocks later.
+    open_slot: Option<u64>,
+    warps: Vec<WarpWatch>,
+    /// For each ticket, the instruction that has it.
+    holders: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct WarpWatch {
+    state: State,
+    recorded: State,
+    /// The slots since its last issue, which its next one is charged with.
+    stalls: [u64; State::COUNT],
+}
+
+impl Profiler {
+    pub fn new(
+        engine: &Engine,
+        config: &Config,
+        window: Window,
+        sources: Sources,
+    ) -> Result<Self, EngineError> {
+        let partition = |index: usize| {
+            let port = format!("crossbar.to_partitions[{index}]");
+            signals(
+                engine,
+                &port,
+                ["valid", "ready", "data.sm", "data.message.write", "data.message.extra_sectors"],
+            )
+        };
+        let report = Report {
+            config: config.clone(),
+            kernels: vec![],
+            launches: vec![],
+            timeline: Timeline::new(config.sms() * config.warps),
+            links: vec![vec![Link::default(); config.partitions]; config.tpcs],
+            partition_waits: vec![0; config.partitions],
+        };
+        Ok(Self {
+            report,
+            kernels: vec![],
+            sources,
+            running: false,
+            gate: Gate::new(window),
+            shader: engine.domain("shader")?,
+            core: engine.domain("core")?,
+            sms: (0..config.sms())
+                .map(|sm| SmWatch::new(engine, config, sm))
+                .collect::<Result<_, _>>()?,
+            partitions: (0..config.partitions).map(partition).collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn begin_launch(&mut self, cycle: u64, kernel: &Kernel) {
+        self.gate.begin_launch(cycle);
+        let index = self.kernels.iter().position(|known| known == kernel).unwrap_or_else(|| {
+            self.report.kernels.push(Listing::new(kernel, &self.sources));
+            self.kernels.push(kernel.clone());
+            self.kernels.len() - 1
+        });
+        let launch = LaunchSummary { kernel: index, start: cycle, ..LaunchSummary::default() };
+        self.report.launches.push(launch);
+        self.running = true;
+    }
+
+    pub fn end_launch(&mut self, cycle: u64) {
+        // After a failure warps are left, which the reset is about to clear.
+        for (sm, watch) in self.sms.iter_mut().enumerate() {
+            watch.open_slot = None;
+            for (warp, it) in watch.warps.iter_mut().enumerate() {
+                if std::mem::take(it).recorded != State::Empty {
+                    let (row, slot) = (
+                        sm * self.report.config.warps + warp,
+                        Slot { state: State::Empty, issue: None },
+                    );
+                    self.report.timeline.record(cycle, row, slot, self.gate.is_open(cycle));
+                }
+            }
+        }
+        self.gate.end_launch();
+        self.running = false;
+    }
+
+    /// Looks at the state after a tick, which falls in this shader cycle.
+    pub fn sample(&mut self, engine: &Engine, tick: Tick, cycle: u64) {
+        let Report { config, kernels, launches, timeline, links, partition_waits } =
+            &mut self.report;
+        let Some(launch) = launches.last_mut().filter(|_| self.running) else { return };
+        if tick.domains.intersects(self.shader) {
+            let (costs, exact) = (&mut kernels[launch.kernel].costs, self.gate.is_open(cycle));
+            for (sm, watch) in self.sms.iter_mut().enumerate() {
+                let record = |cycle, warp, slot| {
+                    timeline.record(cycle, sm * config.warps + warp, slot, exact)
+                };
+                launch.flops += watch.sample(engine, cycle, costs, record);
+            }
+        }
+        if tick.domains.intersects(self.core) {
+            for (partition, port) in self.partitions.iter().enumerate() {
+                if engine.get_u64(port[0]) == 0 {
+                    continue;
+                }
+                let [_, ready, sm, write, extra_sectors] =
+                    port.map(|signal| engine.get_u64(signal));
+                let link = &mut links[sm as usize / config.sms_per_tpc][partition];
+                let sectors = ready * (extra_sectors + 1);
+                *if write == 1 { &mut link.written } else { &mut link.read } += sectors;
+                launch.bytes += sectors * SECTOR_BYTES;
+                partition_waits[partition] += 1 - ready;
+            }
+        }
+    }
+
+    /// The report, completed with the counters of the launches that it saw: the last of `launches`.
+    pub fn finish(mut self, launches: &[LaunchStats]) -> Report {
+        for (summary, stats) in self.report.launches.iter_mut().rev().zip(launches.iter().rev()) {
+            let count = |counter| stats.counts.counter(counter).unwrap_or(0);
+            (summary.grid, summary.block, summary.completed) =
+                (stats.grid, stats.block, stats.completed);
+            summary.cycles = stats.counts.shader_cycles.unwrap_or(0);
+            summary.warp_instructions = count(Counter::WarpInstructions);
+            summary.warp_slots = count(Counter::WarpSlots);
+            for (state, counter) in [
+                (State::Issue, Counter::WarpInstructions),
+                (State::Unit, Counter::StallUnit),
+                (State::Result, Counter::StallResult),
+                (State::Fetch, Counter::StallFetch),
+                (State::Memory, Counter::StallMemory),
+                (State::Miss, Counter::StallMiss),
+                (State::Barrier, Counter::StallBarrier),
+            ] {
+                summary.slots[state as usize] = count(counter);
+            }
+        }
+        self.report
+    }
+}
+
+impl SmWatch {
+    fn new(engine: &Engine, config: &Config, index: usize) -> Result<Self, EngineError> {
+        let sm =
+            format!("tpcs[{}].sms[{}]", index / config.sms_per_tpc, index % config.sms_per_tpc);
+        let scheduler = format!("{sm}.scheduler");
+        let [issue_slot, resident, diverged] =
+            signals(engine, &scheduler, ["issue_slot.q", "resident", "diverged"])?;
+        let [valid, warp, pc, op, mask] = signals(
+            engine,
+            &format!("{sm}.activity.issue"),
+            ["valid", "data.warp", "data.pc", "data.op", "data.mask"],
+        )?;
+        let ticket = engine.signal(&format!("{sm}.dispatch.data.ticket"))?;
+        let wait = |warp| engine.signal(&format!("{scheduler}.warps.slots[{warp}].state.wait"));
+        Ok(Self {
+            issue_slot,
+            resident,
+            waits: (0..config.warps).map(wait).collect::<Result<_, _>>()?,
+            issue: [valid, warp, pc, op, mask, ticket],
+            diverged,
+            access: signals(
+                engine,
+                &format!("{sm}.lsu"),
+                ["events", "events.replay", "access.ticket"],
+            )?,
+            open_slot: None,
+            warps: vec![WarpWatch::default(); config.warps],
+            holders: vec![0; 1 << Ticket::BITS],
+        })
+    }
+
+    /// Charges this clock's events to `costs`, and gives its floating-point operations.
+    fn sample(
+        &mut self,
+        engine: &Engine,
+        cycle: u64,
+        costs: &mut [Costs],
+        record: impl FnMut(u64, usize, Slot),
+    ) -> u64 {
+        if self.open_slot.is_some() && engine.get_u64(self.access[0]) != 0 {
+            let [_, replay, ticket] = self.access.map(|signal| engine.get_u64(signal));
+            if let Some(cost) = costs.get_mut(self.holders[ticket as usize] as usize) {
+                *if replay == 1 { &mut cost.replays } else { &mut cost.transactions } += 1;
+            }
+        }
+        let closing = self.open_slot.take_if(|slot| cycle >= *slot + 2);
+        let flops = closing.map_or(0, |slot| self.close_slot(engine, slot, costs, record));
+        if self.open_slot.is_none() {
+            let was_busy =
+                closing.is_some() && self.warps.iter().any(|it| it.state != State::Empty);
+            if was_busy || engine.get_u64(self.issue_slot) == 1 {
+                self.open_slot = Some(cycle);
+                let resident = engine.get_u64(self.resident);
+                for (warp, (it, &wait)) in self.warps.iter_mut().zip(&self.waits).enumerate() {
+                    it.state = if resident >> warp & 1 == 1 {
+                        state(engine.get(wait))
+                    } else {
+                        State::Empty
+                    };
+                }
+            }
+        }
+        flops
+    }
+
+    fn close_slot(
+        &mut self,
+        engine: &Engine,
+        cycle: u64,
+        costs: &mut [Costs],
+        mut record: impl FnMut(u64, usize, Slot),
+    ) -> u64 {
+        let [valid, issuer, pc, op, mask, ticket] = self.issue.map(|signal| engine.get_u64(signal));
+        let threads = u64::from(mask.count_ones()) * valid;
+        for (warp, it) in self.warps.iter_mut().enumerate() {
+            let mut slot = Slot { state: it.state, issue: None };
+            if valid == 1 && warp as u64 == issuer {
+                slot = Slot { state: State::Issue, issue: Some((pc as u32, mask as u32)) };
+                // The branch unit's instructions take no ticket, and show one that is free.
+                self.holders[ticket as usize] = pc as u32;
+                if let Some(cost) = costs.get_mut(pc as usize) {
+                    cost.executions += 1;
+                    cost.threads += threads;
+                    cost.divergent += engine.get_u64(self.diverged);
+                    cost.stalls.iter_mut().zip(it.stalls).for_each(|(sum, slots)| *sum += slots);
+                }
+                it.stalls = Default::default();
+            } else if !matches!(it.state, State::Empty | State::Drain) {
+                it.stalls[it.state as usize] += 1;
+            }
+            if slot.state != State::Empty || it.recorded != State::Empty {
+                record(cycle, warp, slot);
+            }
+            it.recorded = slot.state;
+        }
+        match Op::load(&[op], 0) {
+            Op::Fadd | Op::Fmul => threads,
+            Op::Fmad => 2 * threads,
+            _ => 0,
+        }
+    }
+}
+
+fn signals<const N: usize>(
+    engine: &Engine,
+    scope: &str,
+    names: [&str; N],
+) -> Result<[Signal; N], EngineError> {
+    let found = names.iter().map(|name| engine.signal(&format!("{scope}.{name}")));
+    let found = found.collect::<Result<Vec<_>, _>>()?;
+    Ok(std::array::from_fn(|index| found[index]))
+}
+
+fn state(wait: Wait) -> State {
+    match wait {
+        Wait::Free => State::Empty,
+        Wait::Turn => State::Ready,
+        Wait::Unit => State::Unit,
+        Wait::Result => State::Result,
+        Wait::Memory => State::Memory,
+        Wait::Fetch => State::Fetch,
+        Wait::Miss => State::Miss,
+        Wait::Barrier => State::Barrier,
+        Wait::Drain => State::Drain,
+    }
+}

@@ -1,0 +1,227 @@
+//! Records an engine's signals as a waveform. The file is the same on every engine.
+
+mod clocks;
+mod plan;
+mod probes;
+mod trigger;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use clocks::Clocks;
+pub(crate) use plan::Gate;
+pub use plan::{Plan, View, Window};
+use probes::Probes;
+use tesla_isa::Kernel;
+use tesla_isa::output::OutputError;
+use tesla_waveforms::{History, TraceWriter};
+use trigger::Trigger;
+
+use crate::engine::{Domains, Engine, EngineError, Schedule, Tick, suggestion};
+
+/// Why a trace could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TraceError {
+    /// A pattern picked nothing.
+    #[error("no signal matches `{pattern}`{}", suggestion(.nearest))]
+    NoMatch {
+        /// The pattern.
+        pattern: String,
+        /// Patterns like it that would pick something.
+        nearest: Vec<String>,
+    },
+    /// The plan names an SM that the design lacks.
+    #[error("there is no SM {sm}: the design has {sms}, counted from 0")]
+    NoSuchSm {
+        /// That SM.
+        sm: usize,
+        /// How many there are.
+        sms: usize,
+    },
+    /// The trigger is no expression.
+    #[error("in the trigger: {0}")]
+    Trigger(String),
+    /// The engine cannot show the signals.
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    /// The file cannot be written.
+    #[error(transparent)]
+    Output(#[from] OutputError),
+}
+
+/// Something about a finished trace that its user should be told.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remark {
+    /// The trigger held in this cycle.
+    Triggered(u64),
+    /// It never did.
+    NeverTriggered,
+    /// The run ended before the window began.
+    NeverOpened,
+    /// The file reached its limit in this cycle.
+    Full(u64),
+    /// This layout was not written, since the file there is not ours.
+    LayoutKept(PathBuf),
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Triggered(cycle) => write!(formatter, "the trigger held in cycle {cycle}"),
+            Self::NeverTriggered => {
+                write!(formatter, "the trigger never held: the trace has the last cycles")
+            }
+            Self::NeverOpened => {
+                write!(formatter, "the run never reached the launch or the cycles to trace")
+            }
+            Self::Full(cycle) => {
+                write!(formatter, "the trace reached its size limit, and ends in cycle {cycle}")
+            }
+            Self::LayoutKept(path) => {
+                write!(formatter, "{} is not our layout, so it was left as it is", path.display())
+            }
+        }
+    }
+}
+
+/// A trace in progress. Dropping it, as after a fault, still leaves a valid file.
+pub struct Tracer {
+    writer: Option<History>,
+    path: PathBuf,
+    top: &'static str,
+    probes: Probes,
+    clocks: Clocks,
+    plan: Plan,
+    gate: Gate,
+    /// Until it has held.
+    trigger: Option<Trigger>,
+    /// The period of the clock that counts cycles.
+    period: u64,
+    /// The time of the last tick that was traced, if any was.
+    time: Option<u64>,
+    /// No later tick is.
+    stop: u64,
+    remarks: Vec<Remark>,
+}
+
+impl Tracer {
+    /// Starts a trace, at the schedule's present time, of the top's clocks and all that the plan
+    /// picks. On Verilator, call this before the first edge.
+    pub fn create(
+        path: &Path,
+        engine: &Engine,
+        schedule: &Schedule,
+        plan: &Plan,
+    ) -> Result<Self, TraceError> {
+        let probes = Probes::new(engine, plan)?;
+        let trigger = plan.trigger.as_deref().map(|text| Trigger::new(engine, text)).transpose()?;
+        let counted = engine.domain("shader").ok().or(probes.clocks.first().map(|clock| clock.1));
+        let period = counted.and_then(|domain| schedule.period(domain)).unwrap_or(1000);
+        let history = plan.history.or(trigger.as_ref().map(|_| Plan::DEFAULT_HISTORY));
+        let file = tesla_waveforms::create(path, engine.top_name(), &probes.variables)?;
+        let mut tracer = Self {
+            writer: Some(History::new(file, history.map(|cycles| cycles.saturating_mul(period)))),
+            path: path.into(),
+            top: engine.top_name(),
+            clocks: Clocks::new(schedule, &probes.clocks),
+            probes,
+            plan: plan.clone(),
+            gate: Gate::new(plan.window),
+            trigger,
+            period,
+            time: None,
+            stop: u64::MAX,
+            remarks: vec![],
+        };
+        tracer.sample(engine, Tick { time: schedule.now(), domains: Domains::default() })?;
+        engine.status().inspect_err(|_| tracer.writer = None)?;
+        Ok(tracer)
+    }
+
+    /// How many waveforms the trace has.
+    pub fn variables(&self) -> usize {
+        self.probes.variables.len()
+    }
+
+    /// Records a tick. Call it after the edge, once the inputs that answer that edge are set.
+    pub fn sample(&mut self, engine: &Engine, tick: Tick) -> Result<(), TraceError> {
+        let cycle = tick.time / self.period;
+        if tick.time > self.stop || !self.gate.is_open(cycle) {
+            if self.time.is_none() {
+                self.clocks.skip(tick);
+            }
+            return Ok(());
+        }
+        // A write that fails may leave half a line: that file must not be put in place.
+        let Some(mut writer) = self.writer.take() else { return Ok(()) };
+        match self.time.replace(tick.time) {
+            None => self.clocks.begin(tick, &mut writer)?,
+            Some(_) => self.clocks.advance(tick, &mut writer)?,
+        }
+        self.probes.record(engine, tick.time, &mut writer)?;
+        if self.trigger.take_if(|trigger| trigger.holds(engine)).is_some() {
+            writer.release(tick.time)?;
+            self.remarks.push(Remark::Triggered(cycle));
+            let after = self.plan.after.unwrap_or(u64::MAX);
+            self.stop = tick.time.saturating_add(after.saturating_mul(self.period));
+        }
+        if self.plan.limit.is_some_and(|limit| writer.bytes() >= limit) {
+            self.remarks.push(Remark::Full(cycle));
+            self.stop = tick.time;
+        }
+        self.writer = Some(writer);
+        Ok(())
+    }
+
+    pub(crate) fn begin_launch(&mut self, cycle: u64, kernel: &Kernel) {
+        self.gate.begin_launch(cycle);
+        self.probes.set_kernel(kernel);
+    }
+
+    pub(crate) fn end_launch(&mut self, failed: bool) {
+        self.gate.end_launch();
+        // What follows a failure is only the host asking about it, which must not push it out.
+        if failed && self.plan.trigger.is_none() && self.plan.history.is_some() {
+            self.stop = self.time.unwrap_or(self.stop);
+        }
+    }
+
+    /// Ends the trace and puts the file in its place, with the viewers' layouts beside it.
+    pub fn finish(mut self) -> Result<Vec<Remark>, TraceError> {
+        self.close()?;
+        if self.time.is_none() {
+            self.remarks.push(Remark::NeverOpened);
+        } else if self.trigger.is_some() {
+            self.remarks.push(Remark::NeverTriggered);
+        }
+        if self.path.is_file() {
+            let kept =
+                tesla_waveforms::write_layouts(&self.path, self.top, &self.probes.variables)?;
+            self.remarks.extend(kept.into_iter().map(Remark::LayoutKept));
+        }
+        Ok(std::mem::take(&mut self.remarks))
+    }
+
+    fn close(&mut self) -> Result<(), OutputError> {
+        let Some(mut writer) = self.writer.take() else { return Ok(()) };
+        // Viewers hide the values of a trace's last instant, so it ends when the next clock falls.
+        let end = Tick {
+            time: self.time.map_or(0, |last| self.clocks.next_fall().unwrap_or(last)),
+            domains: Domains::default(),
+        };
+        match self.time {
+            None => self.clocks.begin(end, &mut writer)?,
+            Some(_) => self.clocks.advance(end, &mut writer)?,
+        }
+        Box::new(writer).finish(end.time)
+    }
+}
+
+impl Drop for Tracer {
+    fn drop(&mut self) {
+        // The caller is already on its way out with another error.
+        let _ = self.close();
+    }
+}

@@ -1,0 +1,254 @@
+//! What a trace holds: which signals, and when.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// The signals and the time to trace. Cycles are those of the shader clock, or of a block's first.
+///
+/// The default is the `activity` view, from start to end.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Named sets of the chip's signals.
+    pub views: Vec<View>,
+    /// More signals, by [`tesla_waveforms::Pattern`].
+    pub patterns: Vec<String>,
+    /// Of the signals inside SMs, only this one's.
+    pub sm: Option<usize>,
+    /// When to look.
+    pub window: Window,
+    /// Write nothing until this [`tesla_waveforms::Expression`] holds.
+    pub trigger: Option<String>,
+    /// The cycles to keep from before the trigger. Without a trigger, write only this many: those
+    /// before a launch fails, or else the last.
+    pub history: Option<u64>,
+    /// Stop this many cycles after the trigger.
+    pub after: Option<u64>,
+    /// Stop once the file has about this many bytes.
+    pub limit: Option<u64>,
+}
+
+impl Plan {
+    /// The cycles kept from before a trigger, unless `history` says otherwise.
+    pub const DEFAULT_HISTORY: u64 = 200;
+
+    /// The plan that traces what these patterns pick, from start to end.
+    pub fn of(patterns: &[impl AsRef<str>]) -> Self {
+        Self {
+            patterns: patterns.iter().map(|it| it.as_ref().to_owned()).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The views' patterns and the plan's own.
+    pub(super) fn all_patterns(&self) -> Vec<String> {
+        let unchosen = self.views.is_empty() && self.patterns.is_empty();
+        let views = if unchosen { &View::ALL[..1] } else { &self.views };
+        let patterns = views.iter().flat_map(|view| view.patterns);
+        let whole = |pattern: &&str| {
+            pattern
+                .strip_prefix('.')
+                .map_or(pattern.to_string(), |rest| format!("tpcs[*].sms[?].{rest}"))
+        };
+        patterns.map(whole).chain(self.patterns.iter().cloned()).collect()
+    }
+}
+
+/// A stretch of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Window {
+    /// Only this launch, counted from 1. Cycles then count from its start, not from power-up.
+    pub launch: Option<usize>,
+    /// The first cycle.
+    pub from: u64,
+    /// The first cycle after it.
+    pub to: Option<u64>,
+}
+
+/// Follows a run's launches, to tell where it stands to a [`Window`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gate {
+    window: Window,
+    launches: usize,
+    /// The cycle that the window counts from, once it has come.
+    origin: Option<u64>,
+    shut: bool,
+}
+
+impl Gate {
+    pub fn new(window: Window) -> Self {
+        Self { window, launches: 0, origin: window.launch.is_none().then_some(0), shut: false }
+    }
+
+    pub fn begin_launch(&mut self, cycle: u64) {
+        self.launches += 1;
+        if self.window.launch == Some(self.launches) {
+            self.origin = Some(cycle);
+        }
+    }
+
+    pub fn end_launch(&mut self) {
+        self.shut |= self.window.launch == Some(self.launches);
+    }
+
+    pub fn is_open(&self, cycle: u64) -> bool {
+        let inside =
+            |cycle| cycle >= self.window.from && self.window.to.is_none_or(|to| cycle < to);
+        !self.shut && self.origin.is_some_and(|origin| inside(cycle.saturating_sub(origin)))
+    }
+}
+
+/// A named set of the chip's signals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct View {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What it shows.
+    pub about: &'static str,
+    /// Those that start with a dot are inside every SM.
+    patterns: &'static [&'static str],
+}
+
+impl View {
+    /// Every view. The first is the default.
+    pub const ALL: &[Self] = &[
+        Self {
+            name: "activity",
+            about: "the launch, what each SM issues and retires, and the memory ports' traffic",
+            patterns: &[
+                "rst_n",
+                "irq",
+                "distributor.progress",
+                "command_bus.dispatch",
+                "command_bus.report",
+                ".activity",
+                "m[*].axi.*valid",
+                "m[*].axi.*addr",
+            ],
+        },
+        Self {
+            name: "scheduler",
+            about: "what each warp waits for, its scoreboard, and fetch, issue and branches",
+            patterns: &[
+                ".activity",
+                ".scheduler.fetch",
+                ".scheduler.diverged",
+                ".scheduler.units.free",
+                ".scheduler.warps.eligible",
+                ".scheduler.warps.slots[*].state.wait",
+                ".scheduler.warps.slots[*].busy.q",
+                ".scheduler.warps.slots[*].blocking",
+                ".scheduler.branch.resolved",
+                ".scheduler.branch.after",
+            ],
+        },
+        Self {
+            name: "sp",
+            about: "each SP's operands and result",
+            patterns: &[
+                ".activity.issue",
+                ".sp_array.sps[?].operation.valid",
+                ".sp_array.sps[?].operation.data.op",
+                ".sp_array.sps[?].operation.data.?",
+                ".sp_array.sps[?].result",
+                ".sp_array.retire",
+            ],
+        },
+        Self {
+            name: "sfu",
+            about: "each SFU's operands and results",
+            patterns: &[
+                ".activity.issue",
+                ".sfu_array.sfus[?].operation.valid",
+                ".sfu_array.sfus[?].operation.data.op",
+                ".sfu_array.sfus[?].operation.data.?",
+                ".sfu_array.sfus[?].result",
+                ".sfu_array.retire",
+            ],
+        },
+        Self {
+            name: "register-file",
+            about: "the register file's ports and conflicts",
+            patterns: &[
+                ".activity.issue",
+                ".register_file.reads",
+                ".register_file.rows",
+                ".register_file.writes",
+                ".register_file.conflict",
+            ],
+        },
+        Self {
+            name: "memory",
+            about: "the load/store unit's passes, the caches' misses, and requests on their way to DRAM",
+            patterns: &[
+                ".activity.issue",
+                ".front_end.filling",
+                ".lsu.events",
+                ".lsu.retire",
+                ".lsu.splitter.passes.valid",
+                ".lsu.splitter.passes.ready",
+                ".lsu.splitter.passes.data.access.space",
+                ".lsu.splitter.passes.data.threads",
+                ".lsu.splitter.passes.data.leader",
+                ".requests.valid",
+                ".requests.ready",
+                ".requests.data.write",
+                ".requests.data.address",
+                ".requests.data.extra_sectors",
+                ".responses.valid",
+                "m[*].axi.*valid",
+                "m[*].axi.*ready",
+                "m[*].axi.*addr",
+            ],
+        },
+        Self {
+            name: "crossbar",
+            about: "every port's handshake, sender and address",
+            patterns: &[
+                "crossbar.from_*.valid",
+                "crossbar.from_*.ready",
+                "crossbar.from_*.data.sm",
+                "crossbar.from_tpcs*.address",
+                "crossbar.from_tpcs*.write",
+                "crossbar.requests.inputs[*].valid",
+                "crossbar.requests.inputs[*].ready",
+                "crossbar.requests.inputs[*].data.port",
+                "crossbar.to_*.valid",
+                "crossbar.to_*.ready",
+                "crossbar.to_*.data.sm",
+            ],
+        },
+        Self {
+            name: "crossings",
+            about: "the resets, and both ends and the pointers of the FIFOs between clock domains",
+            patterns: &[
+                "rst_n",
+                "core_clock.reset",
+                "shader_clock.reset",
+                "mem_clock.reset",
+                "tpcs[*].controller.bridges[?].*_queue.p*.valid",
+                "tpcs[*].controller.bridges[?].*_queue.p*.ready",
+                "tpcs[*].controller.bridges[?].*_queue.*_seen.?",
+                "partitions[*].*bound.p*.valid",
+                "partitions[*].*bound.p*.ready",
+                "partitions[*].*bound.*_seen.?",
+            ],
+        },
+        Self { name: "all", about: "every signal: very many", patterns: &["*"] },
+    ];
+}
+
+impl fmt::Display for View {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
+impl FromStr for View {
+    type Err = String;
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|view| view.name.eq_ignore_ascii_case(name.trim()));
+        let names = || Self::ALL.iter().map(|view| view.name).collect::<Vec<_>>().join(", ");
+        found.copied().ok_or_else(|| format!("the views are {}", names()))
+    }
+}

@@ -1,0 +1,100 @@
+//! `--report`
+
+use serde_json::Value;
+
+use crate::browser::Browser;
+use crate::sandbox::Sandbox;
+
+/// Its name and one of its lines would run a script if they were taken for markup.
+const KERNEL: &str = r#".kernel "</script><img src=x onerror=alert(1)>"
+.param out
+.shared 4096
+    s2r r0, tid.x
+    shl r1, r0, 6
+    st.shared [r1], r0      // <b id="bold">sixteen threads, one bank</b> <!--
+    iadd r1, r1, out
+    ld.global r2, [r1]
+    isetp.lt.u p0, r0, 3
+    @p0 bra done
+    iadd r2, r2, 1
+done:
+    exit
+"#;
+const RUN: &str =
+    "run k.s --gpu mini --grid 2 --block 32 -a u32x512 --report r.html --stats s.json";
+
+fn data(sandbox: &Sandbox) -> Value {
+    let page = sandbox.read("r.html");
+    let json = page.split("type=\"application/json\">").nth(1).unwrap().split("</script>").next();
+    serde_json::from_str(json.unwrap()).unwrap()
+}
+
+#[test]
+fn each_cost_is_charged_to_its_instruction() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", KERNEL).run(RUN).succeeds();
+    let (report, stats) =
+        (data(&sandbox), serde_json::from_str::<Value>(&sandbox.read("s.json")).unwrap());
+    let costs = report["kernels"][0]["costs"].as_array().unwrap();
+    let column =
+        |name: &str| costs.iter().map(|cost| cost[name].as_u64().unwrap()).collect::<Vec<_>>();
+    assert_eq!(column("executions"), [2; 9]);
+    assert_eq!(column("threads"), [64, 64, 64, 64, 64, 64, 6, 58, 64]);
+    assert_eq!(column("replays"), [0, 0, 60, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(column("transactions"), [0, 0, 0, 0, 64, 0, 0, 0, 0]);
+    assert_eq!(column("divergent"), [0, 0, 0, 0, 0, 0, 2, 0, 0]);
+    // In each of two warps, `shl` is fetched in 3 of the 11 issue slots between it and `s2r`.
+    assert_eq!(costs[1]["stalls"], serde_json::json!([0, 0, 0, 16, 0, 6, 0, 0, 0, 0]));
+    let waits_for_memory = |pc: usize| costs[pc]["stalls"][4].as_u64().unwrap() > 0;
+    assert_eq!((0..9).filter(|&pc| waits_for_memory(pc)).collect::<Vec<_>>(), [7]);
+    assert_eq!(report["launches"][0]["cycles"], stats["shader_cycles"]);
+
+    let first = sandbox.read("r.html");
+    sandbox.run(&format!("{RUN} --trace t.fst")).succeeds();
+    assert!(sandbox.read("r.html") == first, "watching changed the run");
+}
+
+#[test]
+fn the_page_zooms_and_hovers_and_keeps_text_as_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", KERNEL).run(RUN).succeeds();
+    let mut browser = Browser::open(&sandbox.path("r.html"));
+    assert!(browser.text("launches").contains("</script><img src=x onerror=alert(1)>"));
+    assert!(browser.text("launches").contains("of the issue slots, warps waited for"));
+    assert!(
+        browser.text("listing").contains("// <b id=\"bold\">sixteen threads, one bank</b> <!--")
+    );
+    assert_eq!(browser.evaluate("document.querySelectorAll('img, #bold').length"), 0);
+
+    // The middle of warp 0's row, at the cycle in which it issues the instruction at pc 7.
+    let place = "(() => { const box = canvas.getBoundingClientRect(), row = events(0);
+        const cycle = row.numbers[row.pcs.indexOf(7)] + 1;
+        return [box.left + MARGIN + (cycle - view[0]) / cyclesPerPixel(), box.top + AXIS + 8]; })()";
+    let point = |browser: &mut Browser, wheel| {
+        let at = browser.evaluate(place);
+        browser.point(at[0].as_f64().unwrap(), at[1].as_f64().unwrap(), wheel);
+    };
+    let span = |browser: &mut Browser| browser.evaluate("view[1] - view[0]").as_f64().unwrap();
+    let whole = span(&mut browser);
+    (0..4).for_each(|_| point(&mut browser, -100));
+    assert!(span(&mut browser) < whole / 2.0);
+    point(&mut browser, 0);
+    let tip = browser.text("tip");
+    assert!(tip.contains("pc 7: iadd r2, r2, 1") && tip.contains("mask 0xfffffff8"), "{tip}");
+    assert!(tip.contains("k.s:11"), "{tip}");
+
+    browser.evaluate("$('sm').value = -1; $('zoom-all').click(); $('by-line').click()");
+    assert_eq!(span(&mut browser), whole);
+    assert_eq!(browser.complaints(), [] as [&Value; 0]);
+}
+
+#[test]
+fn a_report_is_written_after_a_failure_and_replaces_only_a_report() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", "spin: bra spin");
+    sandbox.run("run k.s --gpu mini --watchdog 2000 --report r.html").fails(1, &["watchdog"]);
+    assert_eq!(data(&sandbox)["launches"][0]["completed"], false);
+    sandbox.write("mine.html", "<p>mine</p>");
+    sandbox.run("run k.s --report mine.html").fails(2, &["mine.html exists"]);
+    sandbox.run("run k.s --engine model --report r.html").fails(2, &["choose an RTL engine"]);
+}

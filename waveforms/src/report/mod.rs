@@ -1,0 +1,160 @@
+//! The report: one HTML page, which needs no network, on where a run's cycles went.
+
+mod timeline;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde::Serialize;
+use tesla_isa::output::{Output, OutputError};
+use tesla_isa::{Config, Instruction, Kernel};
+
+pub use timeline::{Slot, State, Timeline};
+
+const MARK: &str = "tesla-rtl report 1";
+/// A larger source file is not shown.
+const SOURCE_BYTES: u64 = 8 << 20;
+
+/// What was seen of a run.
+#[derive(Serialize)]
+pub struct Report {
+    /// The GPU.
+    pub config: Config,
+    /// The kernels, each once.
+    pub kernels: Vec<Listing>,
+    /// The launches, in order.
+    pub launches: Vec<LaunchSummary>,
+    /// What each warp slot did when.
+    pub timeline: Timeline,
+    /// The traffic between each TPC and each partition, by TPC.
+    pub links: Vec<Vec<Link>>,
+    /// For each partition, the core clocks in which a request waited in front of it.
+    pub partition_waits: Vec<u64>,
+}
+
+/// A kernel, with what each of its instructions cost over all its launches.
+#[derive(Serialize)]
+pub struct Listing {
+    name: String,
+    /// Each instruction in assembly.
+    code: Vec<String>,
+    /// Each one's place in the source, as `file:line`, and that line's text.
+    places: Vec<Option<(String, String)>>,
+    /// Each one's costs.
+    pub costs: Vec<Costs>,
+}
+
+/// What one instruction cost.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Costs {
+    /// The warps that issued it.
+    pub executions: u64,
+    /// The threads that took part.
+    pub threads: u64,
+    /// The issue slots in which a warp waited to issue it, by [`State`].
+    pub stalls: [u64; State::COUNT],
+    /// The warps that it split.
+    pub divergent: u64,
+    /// Its extra passes over shared memory.
+    pub replays: u64,
+    /// Its memory transactions.
+    pub transactions: u64,
+}
+
+/// The sums of one launch.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct LaunchSummary {
+    /// An index into [`Report::kernels`].
+    pub kernel: usize,
+    /// Its grid.
+    pub grid: [u32; 3],
+    /// Its block.
+    pub block: [u32; 3],
+    /// Whether it ran to its end.
+    pub completed: bool,
+    /// The shader cycle, from power-up, in which it began.
+    pub start: u64,
+    /// Its shader cycles.
+    pub cycles: u64,
+    /// Its instructions.
+    pub warp_instructions: u64,
+    /// Its floating-point adds and multiplies.
+    pub flops: u64,
+    /// The bytes that crossed the crossbar.
+    pub bytes: u64,
+    /// The sum over issue slots of the warps that an SM held.
+    pub warp_slots: u64,
+    /// Issue slots of SMs that held a warp: those used, and those lost, by [`State`].
+    pub slots: [u64; State::COUNT],
+}
+
+/// The sectors that one TPC and one partition exchanged.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Link {
+    /// Those read.
+    pub read: u64,
+    /// Those written.
+    pub written: u64,
+}
+
+impl Listing {
+    /// A kernel's listing with no costs yet. `source` gives a source file's text by its name.
+    pub fn new(kernel: &Kernel, source: &dyn Fn(&str) -> Option<String>) -> Self {
+        let texts: Vec<_> =
+            kernel.files.iter().map(|file| source(file).unwrap_or_default()).collect();
+        let lines: Vec<Vec<&str>> = texts.iter().map(|text| text.lines().collect()).collect();
+        let place = |pc: usize| {
+            let (file, line) = kernel.source(pc as u32)?;
+            let text = lines[kernel.lines[pc].file as usize].get(line as usize - 1);
+            let name = Path::new(file).file_name().unwrap_or_default().display();
+            Some((
+                format!("{name}:{line}"),
+                text.map_or("", |text| text.trim()).chars().take(200).collect(),
+            ))
+        };
+        let text = |&word: &u64| {
+            Instruction::decode(word).map_or(format!("{word:#x}"), |it| it.to_string())
+        };
+        Self {
+            name: kernel.name.clone(),
+            code: kernel.code.iter().map(text).collect(),
+            places: (0..kernel.code.len()).map(place).collect(),
+            costs: vec![Costs::default(); kernel.code.len()],
+        }
+    }
+
+    /// The text of a source file on disk, if it is a plain file of a sensible size.
+    pub fn read_source(name: &str) -> Option<String> {
+        let found = std::fs::metadata(name).ok();
+        found.filter(|it| it.is_file() && it.len() <= SOURCE_BYTES)?;
+        let mut bytes = vec![];
+        File::open(name).and_then(|mut file| file.read_to_end(&mut bytes)).ok()?;
+        Some(tesla_isa::input::text(&bytes).to_string())
+    }
+}
+
+impl Report {
+    /// Opens the file for a report, so that a bad path is found before the run.
+    pub fn create_file(path: &Path) -> Result<Output, OutputError> {
+        Output::create(path, MARK.as_bytes())
+    }
+
+    /// The page. Its script puts the data into it only as text.
+    pub fn to_html(&self) -> String {
+        let data = serde_json::to_string(self).expect("a report has only plain data");
+        format!(
+            "<!DOCTYPE html>\n<!-- {MARK} -->\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; \
+             style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n\
+             <style>\n{}</style>\n{}<script id=\"data\" type=\"application/json\">{}</script>\n\
+             <script>\n{}{}</script>\n</html>\n",
+            include_str!("page.css"),
+            include_str!("page.html"),
+            // Inside a script, only `<` can begin something that ends it.
+            data.replace('<', "\\u003c"),
+            include_str!("tables.js"),
+            include_str!("timeline.js"),
+        )
+    }
+}

@@ -1,0 +1,182 @@
+"use strict";
+// The report's tables. Names and source lines are users' text: they go in only through textContent.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const { config, kernels, launches } = data;
+const sms = config.tpcs * config.sms_per_tpc;
+
+// In the order of `State`: its name, its colour, and what is waited for.
+const STATES = [
+  ["empty", "#ffffff"],
+  ["ready", "#b5dfc0", "their turn"],
+  ["busy unit", "#cc79a7", "a busy unit"],
+  ["result", "#e69f00", "arithmetic results"],
+  ["memory", "#56b4e9", "memory"],
+  ["fetch", "#d9dde3", "their next instruction"],
+  ["cache miss", "#d55e00", "the instruction or constant cache"],
+  ["barrier", "#6a5acd", "a barrier"],
+  ["exited", "#8d96a3", "their last instructions"],
+  ["issue", "#007a3d"],
+];
+const [EMPTY, UNIT, ISSUE] = [0, 2, 9];
+
+const $ = (id) => document.getElementById(id);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const count = (number) => number.toLocaleString("en-US");
+const percent = (share) => `${(100 * share || 0).toFixed(1)}%`;
+
+function add(parent, tag, text = "", className = "") {
+  const child = parent.appendChild(document.createElement(tag));
+  child.textContent = text;
+  child.className = className;
+  return child;
+}
+
+function heading(table, titles) {
+  table.replaceChildren();
+  const row = add(table, "tr");
+  for (const title of titles) add(row, "th", title.replace(/^</, ""), title[0] === "<" ? "text" : "");
+}
+
+/** A bar of counts by state, of which `whole` fills the cell. */
+function stack(cell, counts, whole) {
+  const bar = add(cell, "div", "", "stack");
+  counts.forEach((number, state) => {
+    if (!number) return;
+    const part = add(bar, "div");
+    part.style.cssText = `width: ${(100 * number) / whole}%; background: ${STATES[state][1]}`;
+    part.title = `${STATES[state][0]}: ${count(2 * number)} cycles`;
+  });
+}
+
+/** The main cause of lost cycles, in a sentence. */
+function verdict(launch) {
+  const all = Math.max((launch.cycles * sms) / 2, sum(launch.slots));
+  const lost = launch.slots.map((number, state) => (state === ISSUE ? 0 : number));
+  lost[EMPTY] = all - sum(launch.slots);
+  const worst = lost.indexOf(Math.max(...lost));
+  const share = `${percent(lost[worst] / all)} of the issue slots`;
+  let text = `In ${share}, warps waited for ${STATES[worst][2]}`;
+  if (worst === EMPTY) text = `In ${share}, an SM had no block to run`;
+  const kernel = kernels[launch.kernel];
+  /** Where the kernel has the most of a cost, if a warp pays over `usual` there on average. */
+  const culprit = (name, usual) => {
+    const pc = kernel.costs.reduce((best, cost, at) => (cost[name] > kernel.costs[best][name] ? at : best), 0);
+    const cost = kernel.costs[pc];
+    return cost?.[name] > usual * cost?.executions && (kernel.places[pc]?.[0] ?? `pc ${pc}`);
+  };
+  const [scattered, conflicted] = [culprit("transactions", 8), culprit("replays", 2)];
+  if (scattered) text += `; an access at ${scattered} is not coalesced`;
+  if (conflicted) text += `; there are bank conflicts at ${conflicted}`;
+  if (!scattered && !conflicted && worst === UNIT && launch.slots[ISSUE] > 0.4 * all) text += ", as they must near the peak";
+  return `${text}.${launch.completed ? "" : " The launch did not end."}`;
+}
+
+function showLaunches() {
+  heading($("launches"), ["#", "<Kernel", "Blocks × threads", "Cycles", "IPC", "Occupancy",
+    "Peak arithmetic", "Peak bandwidth", "<Issue slots", "<Main cause of lost cycles"]);
+  const product = (sizes) => sizes.reduce((a, b) => a * b);
+  const bytesPerCycle = (config.partitions * 16 * config.mem_mhz) / config.shader_mhz;
+  launches.forEach((launch, number) => {
+    const row = add($("launches"), "tr");
+    const smCycles = Math.max(1, launch.cycles * sms);
+    add(row, "td", number + 1);
+    add(row, "td", kernels[launch.kernel].name, "code");
+    for (const text of [
+      `${count(product(launch.grid))} × ${product(launch.block)}`,
+      count(launch.cycles),
+      (launch.warp_instructions / smCycles).toFixed(3),
+      percent((2 * launch.warp_slots) / smCycles / config.warps),
+      percent(launch.flops / smCycles / 16),
+      percent(launch.bytes / launch.cycles / bytesPerCycle),
+    ]) add(row, "td", text);
+    stack(add(row, "td"), launch.slots, smCycles / 2);
+    add(row, "td", verdict(launch), "text");
+    row.onclick = () => {
+      zoomTo(launch.start, launch.start + launch.cycles);
+      $("kernel").value = launch.kernel;
+      showListing();
+    };
+  });
+}
+
+/** A listing longer than this shows its source lines only. */
+const LONGEST_LISTING = 4000;
+
+function total(costs) {
+  const field = (name) => sum(costs.map((cost) => cost[name]));
+  const stalls = STATES.map((_, state) => sum(costs.map((cost) => cost.stalls[state])));
+  const names = ["executions", "threads", "divergent", "replays", "transactions"];
+  return { stalls, ...Object.fromEntries(names.map((name) => [name, field(name)])) };
+}
+
+function showListing() {
+  const kernel = kernels[$("kernel").value];
+  const table = $("listing");
+  heading(table, ["<Place", "<Source and instructions", "Executions", "Threads each", "Stall cycles",
+    "<Stalled on", "Divergent", "Bank conflicts", "Transactions"]);
+  if (!kernel) return;
+  const byLine = $("by-line").checked || kernel.code.length > LONGEST_LISTING;
+  let groups = [];
+  const named = new Map();
+  kernel.places.forEach((found, pc) => {
+    const [place, text] = found ?? ["", ""];
+    let group = byLine ? named.get(place) : groups.at(-1);
+    if (group?.place !== place) groups.push((group = { place, text, pcs: [] }));
+    named.set(place, group);
+    group.pcs.push(pc);
+  });
+  for (const group of groups) group.cost = total(group.pcs.map((pc) => kernel.costs[pc]));
+  if (byLine) groups = groups.sort((a, b) => sum(b.cost.stalls) - sum(a.cost.stalls)).slice(0, LONGEST_LISTING);
+  const most = groups.reduce((most, group) => Math.max(most, sum(group.cost.stalls)), 1);
+  const show = (className, place, text, cost) => {
+    const row = add(table, "tr", "", className);
+    add(row, "td", place, "text");
+    add(row, "td", text, "code");
+    add(row, "td", count(cost.executions));
+    add(row, "td", cost.executions ? (cost.threads / cost.executions).toFixed(1) : "");
+    add(row, "td", count(2 * sum(cost.stalls)));
+    stack(add(row, "td"), cost.stalls, most);
+    for (const number of [cost.divergent, cost.replays, cost.transactions]) add(row, "td", number ? count(number) : "");
+  };
+  for (const { place, text, pcs, cost } of groups) {
+    show("source", place, text, cost);
+    if (!byLine) for (const pc of pcs) show("instruction", pc, kernel.code[pc], kernel.costs[pc]);
+  }
+}
+
+function showCrossbar() {
+  const table = $("crossbar");
+  const partitions = data.partition_waits.map((_, partition) => partition);
+  heading(table, ["", ...partitions.map((partition) => `Partition ${partition}`)]);
+  const heat = (title, cells, format) => {
+    const row = add(table, "tr");
+    add(row, "th", title);
+    for (const [value, most, hint] of cells) {
+      const cell = add(row, "td", format(value));
+      cell.style.background = `hsl(28 95% ${97 - 42 * (value / most || 0)}%)`;
+      cell.title = hint;
+    }
+  };
+  const kilobytes = (sectors) => (sectors / 32).toFixed(1);
+  const cells = (links, most) => links.map(({ read, written }) =>
+    [read + written, most, `${kilobytes(read)} KB read, ${kilobytes(written)} KB written`]);
+  const busiest = (links) => Math.max(...links.map((link) => link.read + link.written));
+  data.links.forEach((links, tpc) => heat(`TPC ${tpc}`, cells(links, busiest(data.links.flat())), kilobytes));
+  const totals = partitions.map((partition) => ({
+    read: sum(data.links.map((links) => links[partition].read)),
+    written: sum(data.links.map((links) => links[partition].written)),
+  }));
+  heat("All", cells(totals, busiest(totals)), kilobytes);
+  const longest = Math.max(...data.partition_waits);
+  heat("Core cycles full", data.partition_waits.map((cycles) => [cycles, longest, "A request waited for room"]), count);
+}
+
+$("gpu").textContent = `${sms} SMs at ${config.shader_mhz} MHz with ${config.warps} warps each, ` +
+  `${config.scheduler} scheduling, ${config.partitions} partitions at ${config.mem_mhz} MHz. Cycles are the shader clock's.`;
+kernels.forEach((kernel, index) => { add($("kernel"), "option", kernel.name).value = index; });
+$("kernel").onchange = $("by-line").onchange = showListing;
+showLaunches();
+showListing();
+showCrossbar();
+
