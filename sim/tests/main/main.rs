@@ -1,6 +1,7 @@
 //! Tests of the simulation crate.
 
 mod device;
+mod dram;
 mod engine;
 mod manual;
 mod memory;

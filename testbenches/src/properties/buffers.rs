@@ -27,6 +27,37 @@ fn delivers(runner: &Runner, buffer: impl Part + 'static) -> Outcome {
     })
 }
 
+/// Each buffer holds just as many payloads as it says, has the latency that it says, and moves a
+/// payload in every clock.
+pub fn keep_to_their_data_sheets(runner: &Runner) -> Outcome {
+    performs(runner, Stage::<Core, Word>::default(), 1, 1)?;
+    performs(runner, Slice::<Core, Word>::default(), 2, 1)?;
+    let fifo = |depth| performs(runner, Fifo::<Core, Word>::new(depth), depth + 1, 2);
+    [2, 3, 256].into_iter().try_for_each(fifo)
+}
+
+fn performs(runner: &Runner, buffer: impl Part + 'static, room: usize, latency: usize) -> Outcome {
+    runner.check(buffer, 4, latency..600, |bench, clocks| {
+        let words: Vec<Word> = (0..clocks + room + 1).map(usize::to_bits).collect();
+        let mut source = Source::new(bench, "push", Stalls::default());
+        let mut sink = Sink::<Word>::new(bench, "pop", Stalls::default());
+        source.extend(words.clone());
+        (0..clocks).try_for_each(|_| cycle(bench, &mut [&mut source, &mut sink]))?;
+        prop_assert_eq!(sink.received.len(), clocks - latency);
+        bench.poke("pop.ready", false);
+        (0..=room).try_for_each(|_| cycle(bench, &mut [&mut source]))?;
+        prop_assert_eq!(source.sent - sink.received.len(), room);
+        (0..2 * room + 8).try_for_each(|_| cycle(bench, &mut [&mut source, &mut sink]))?;
+        prop_assert_eq!(sink.received, words);
+        Ok(())
+    })
+}
+
+#[test]
+fn buffers_keep_to_their_data_sheets() {
+    Runner::test(keep_to_their_data_sheets);
+}
+
 #[test]
 fn buffers_deliver_in_order() {
     Runner::test(deliver_in_order);
