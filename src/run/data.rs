@@ -145,31 +145,34 @@ fn random(element: Element, text: &str) -> Result<Fill, String> {
     if low <= high { Ok(Fill::Random { seed, low, high }) } else { Err("LOW is above HIGH".into()) }
 }
 
-/// Raw bytes; or numbers between white space or commas, with comments from `#`.
+/// Raw bytes; or numbers between white space or commas, with comments.
 fn file(element: Element, path: &Path) -> Result<Vec<u8>, InputError> {
-    let (contents, name) = (input::read(path, MAX_FILE_BYTES)?, path.display());
-    if has_extension(path, "bin") {
-        let ragged = format!("its {} bytes are no whole number of {element}", contents.len());
-        let whole = contents.len().is_multiple_of(element.bytes);
-        return whole.then_some(contents).ok_or(InputError::new(name, ragged));
+    let (mut bytes, name) = (input::read(path, MAX_FILE_BYTES)?, path.display().to_string());
+    if !has_extension(path, "bin") {
+        bytes = numbers(element, &name, &input::text(&bytes))?;
     }
-    let (text, mut bytes, mut line_start) = (input::text(&contents), vec![], 0);
+    match bytes.len() {
+        0 => Err(InputError::new(name, "it holds no numbers")),
+        size if size.is_multiple_of(element.bytes) => Ok(bytes),
+        size => {
+            Err(InputError::new(name, format!("its {size} bytes are no whole number of {element}")))
+        }
+    }
+}
+
+fn numbers(element: Element, name: &str, text: &str) -> Result<Vec<u8>, InputError> {
+    let (mut bytes, mut line_start) = (vec![], 0);
     for line in text.split('\n') {
         let mut at = line_start;
-        let fields: Vec<_> = line.split('#').next().unwrap_or_default().split(',').collect();
-        for (index, field) in fields.iter().enumerate() {
-            if field.trim().is_empty() && index + 1 < fields.len() {
-                return Err(InputError::at(
-                    name,
-                    &text,
-                    at,
-                    "a number is missing before the comma",
-                ));
+        let numbers = without_comment(line);
+        for field in numbers.split(',') {
+            if field.trim().is_empty() && numbers.contains(',') {
+                return Err(InputError::at(name, text, at, "a number is missing"));
             }
             for word in field.split_inclusive(char::is_whitespace) {
                 if !word.trim().is_empty() {
                     let pushed = element.number(word).and_then(|it| element.push(it, &mut bytes));
-                    pushed.map_err(|cause| InputError::at(&name, &text, at, cause))?;
+                    pushed.map_err(|cause| InputError::at(name, text, at, cause))?;
                 }
                 at += word.len();
             }
@@ -178,6 +181,12 @@ fn file(element: Element, path: &Path) -> Result<Vec<u8>, InputError> {
         line_start += line.len() + 1;
     }
     Ok(bytes)
+}
+
+/// A comment's `#` stands apart from its text, unlike that of a spreadsheet's `#DIV/0!`.
+fn without_comment(line: &str) -> &str {
+    let comment = |(_, text): &(&str, &str)| !text.starts_with(char::is_alphanumeric);
+    line.split_once('#').filter(comment).map_or(line, |(numbers, _)| numbers)
 }
 
 fn nth(start: Number, step: Number, index: u64) -> Number {

@@ -42,7 +42,7 @@ fn saved_buffers_read_back() {
         run(&sandbox, &format!("-a f32x50:random=3,-1e9,1e9 --save buffer={file}")).succeeds();
         assert_eq!(numbers(&sandbox, &format!("f32:file={file}")), wanted);
     }
-    sandbox.write("b.csv", "\u{feff}# title\r\n1, 2,\r\n\r\n3\t4 # note\r\n");
+    sandbox.write("b.csv", "\u{feff}# title\r\n1, 2\r\n\r\n3\t4 # note\r\n");
     assert_eq!(numbers(&sandbox, "u8x4:file=b.csv"), "1 2 3 4");
 }
 
@@ -78,6 +78,9 @@ fn bad_data_is_refused() {
         ("-a f64x4000000000:random", "out of device memory"),
         ("-a u8:file=words.txt", "words.txt:2:3: `two` is no u8"),
         ("-a u8:file=gap.txt", "gap.txt:1:3: a number is missing"),
+        ("-a u8:file=short.csv", "short.csv:1:3: a number is missing"),
+        ("-a u8:file=sheet.csv", "sheet.csv:2:1: `#DIV/0!` is no u8"),
+        ("-a u8:file=empty.txt", "empty.txt: it holds no numbers"),
         ("-a u32:file=odd.bin", "3 bytes are no whole number of u32"),
         ("-a u8x1 --save buffer=odd.bin", "remove it first"),
         ("-a u32:1 --print buffer", "no buffer is called `buffer`"),
@@ -85,6 +88,7 @@ fn bad_data_is_refused() {
     ];
     let sandbox = Sandbox::new();
     sandbox.write("words.txt", "0\n1 two").write("gap.txt", "1,,2").write("odd.bin", "abc");
+    sandbox.write("short.csv", "1,\n2,").write("sheet.csv", "1\n#DIV/0!").write("empty.txt", "");
     for (options, cause) in cases {
         run(&sandbox, options).fails(2, &[cause]);
     }
