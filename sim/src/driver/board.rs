@@ -91,6 +91,11 @@ impl Board {
         })
     }
 
+    /// Ends the engine's set-up. Verilator builds only now, when it knows what is traced.
+    pub fn prepare(&mut self) -> Result<(), DeviceError> {
+        Ok(self.engine.settle()?)
+    }
+
     pub fn stall_memory(&mut self, seed: u64) {
         self.drams.iter_mut().for_each(|dram| dram.stall(seed));
     }

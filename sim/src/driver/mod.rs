@@ -128,7 +128,12 @@ impl Device {
 
     /// Traces the launches that follow, as `plan` says. On Verilator, call this before the first.
     pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
-        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_trace(path, plan)
+        let began = Instant::now();
+        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_trace(path, plan)?;
+        if self.stats.launches.is_empty() {
+            self.stats.setup_seconds += began.elapsed().as_secs_f64();
+        }
+        Ok(())
     }
 
     /// Ends the trace, if there is one. Dropping the device does so too, but cannot tell of an error.
@@ -159,6 +164,11 @@ impl Device {
         let config = &stats.config;
         let blocks_per_sm = launch.blocks_per_sm(kernel, config)?;
         let values = launch.load(kernel, config, memory)?;
+        if let (Some(board), true) = (&mut *board, stats.launches.is_empty()) {
+            let began = Instant::now();
+            board.prepare()?;
+            stats.setup_seconds += began.elapsed().as_secs_f64();
+        }
         let (counts, outcome) = match board {
             Some(board) => rtl::Run { board, memory, config, kernel, values }.complete(watch),
             None => model::run(config, kernel, values, blocks_per_sm, memory, watch),

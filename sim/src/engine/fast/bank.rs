@@ -4,7 +4,7 @@
 use super::circuit::{Memory, Port};
 use super::graph::{Graph, Id, ONES};
 use super::guards::Store;
-use super::tape::Slots;
+use super::slots::Slots;
 use super::vector::{LIMB_BITS, LaneSet, Vector, each_lane};
 use crate::engine::Domains;
 
@@ -19,6 +19,8 @@ pub struct BankPort {
     /// The first of `columns` slots.
     data: usize,
     columns: usize,
+    /// The slot of each column's own write enable. Empty if all have the port's.
+    column_enables: Vec<usize>,
     /// Where the memory starts among all cells, which are ordered by address, lane and column.
     base: usize,
     address_stride: usize,
@@ -65,42 +67,99 @@ impl Banks {
                 address_limbs,
                 data: control + 1 + address_limbs,
                 columns: columns.len(),
+                column_enables: vec![],
                 base,
                 address_stride,
                 lane_stride,
             }
         };
         self.reads.push(BankPort { data: read_data, ..connect(&access.read, &[]) });
-        let write_data: Vec<Id> = columns.iter().map(|column| column.write_data).collect();
-        self.writes.extend(access.write.as_ref().map(|port| connect(port, &write_data)));
+        let Some(port) = &access.write else { return };
+        let mut data: Vec<Id> = columns.iter().map(|column| column.write_data).collect();
+        let mut enables = vec![];
+        if columns.iter().any(|column| column.write_enable != port.enable) {
+            for column in columns {
+                let known = data.iter().position(|&id| id == column.write_enable);
+                enables.push(known.unwrap_or(data.len()));
+                data.extend(known.is_none().then_some(column.write_enable));
+            }
+        }
+        let port = connect(port, &data);
+        let column_enables = enables.into_iter().map(|index| port.data + index).collect();
+        self.writes.push(BankPort { column_enables, ..port });
     }
+}
+
+/// Calls a method with a constant for the commonest numbers of columns, so that its loops unroll.
+macro_rules! unrolled {
+    ($port:ident.$method:ident($($argument:expr),*)) => {
+        match $port.columns {
+            1 => $port.$method(1, $($argument),*),
+            2 => $port.$method(2, $($argument),*),
+            4 => $port.$method(4, $($argument),*),
+            8 => $port.$method(8, $($argument),*),
+            16 => $port.$method(16, $($argument),*),
+            columns => $port.$method(columns, $($argument),*),
+        }
+    };
 }
 
 impl BankPort {
     #[inline]
     pub fn read(&self, vectors: &mut [Vector], cells: &[u16]) {
-        for lane in each_lane(vectors[self.control].lanes() & self.lanes) {
-            let entry = &cells[self.entry(vectors, lane)..][..self.columns];
-            for (vector, &cell) in vectors[self.data..][..self.columns].iter_mut().zip(entry) {
-                vector.0[lane] = cell;
-            }
+        let active = vectors[self.control].lanes() & self.lanes;
+        if active != 0 {
+            unrolled!(self.read_lanes(active, vectors, cells));
         }
     }
 
     #[inline]
     pub fn write(&self, vectors: &[Vector], cells: &mut [u16]) {
-        for lane in each_lane(vectors[self.control].lanes() & self.lanes) {
-            let entry = &mut cells[self.entry(vectors, lane)..][..self.columns];
-            for (vector, cell) in vectors[self.data..][..self.columns].iter().zip(entry) {
-                *cell = vector.0[lane];
+        let active = vectors[self.control].lanes() & self.lanes;
+        if active == 0 {
+            return;
+        }
+        let everywhere = |&enable: &usize| vectors[enable].lanes() & active == active;
+        if self.column_enables.iter().all(everywhere) {
+            return unrolled!(self.write_lanes(active, vectors, cells));
+        }
+        let entries = self.entries(vectors);
+        for (column, &enable) in self.column_enables.iter().enumerate() {
+            for lane in each_lane(vectors[enable].lanes() & active) {
+                cells[entries(lane) + column] = vectors[self.data + column].0[lane];
             }
         }
     }
 
-    #[inline]
-    fn entry(&self, vectors: &[Vector], lane: usize) -> usize {
-        let limb = |index: usize| usize::from(vectors[self.control + 1 + index].0[lane]);
-        let upper = if self.address_limbs > 1 { limb(1) << LIMB_BITS } else { 0 };
-        self.base + (upper | limb(0)) * self.address_stride + lane * self.lane_stride
+    #[inline(always)]
+    fn read_lanes(&self, columns: usize, active: LaneSet, vectors: &mut [Vector], cells: &[u16]) {
+        let entries = self.entries(vectors);
+        let data = &mut vectors[self.data..][..columns];
+        for lane in each_lane(active) {
+            let entry = &cells[entries(lane)..][..columns];
+            data.iter_mut().zip(entry).for_each(|(vector, &cell)| vector.0[lane] = cell);
+        }
+    }
+
+    #[inline(always)]
+    fn write_lanes(&self, columns: usize, active: LaneSet, vectors: &[Vector], cells: &mut [u16]) {
+        let (entries, data) = (self.entries(vectors), &vectors[self.data..][..columns]);
+        for lane in each_lane(active) {
+            let entry = &mut cells[entries(lane)..][..columns];
+            data.iter().zip(entry).for_each(|(vector, cell)| *cell = vector.0[lane]);
+        }
+    }
+
+    /// For a lane, the first cell of the entry that it addresses.
+    #[inline(always)]
+    fn entries(&self, vectors: &[Vector]) -> impl Fn(usize) -> usize + use<> {
+        let Self { base, address_stride, lane_stride, .. } = *self;
+        let low = vectors[self.control + 1];
+        let high =
+            if self.address_limbs > 1 { vectors[self.control + 2] } else { Vector::default() };
+        move |lane| {
+            let address = usize::from(high.0[lane]) << LIMB_BITS | usize::from(low.0[lane]);
+            base + address * address_stride + lane * lane_stride
+        }
     }
 }

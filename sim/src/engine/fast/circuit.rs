@@ -30,7 +30,7 @@ pub struct Port {
     pub address: Vec<Id>,
 }
 
-/// What memories must have in common to be one wide memory.
+/// How a memory is reached.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub depth: usize,
@@ -42,7 +42,8 @@ pub struct Access {
 /// One limb of every entry of a memory.
 pub struct Column {
     pub read_data: Id,
-    /// `ZERO` for a ROM.
+    /// Implies the write port's enable. `ZERO` for a ROM, as is the data.
+    pub write_enable: Id,
     pub write_data: Id,
     /// Empty for a RAM.
     pub contents: Vec<u16>,
@@ -147,6 +148,7 @@ impl Circuit {
                 };
                 columns.push(Column {
                     read_data: word.0[limb].limb,
+                    write_enable: write.as_ref().map_or(ZERO, |port| port.enable),
                     write_data: written.as_ref().map_or(ZERO, |limbs| limbs[limb]),
                     contents: memory.contents.iter().map(entry).collect(),
                 });

@@ -4,19 +4,26 @@
 //! be taken at any time and a skipped region leaves nothing undone. The first of two identical
 //! passes finds out which results those are.
 
+use std::cmp::Reverse;
+
+use super::slots::Slots;
 use super::tape::{Step, Tape, Value};
 use super::vector::Opcode;
-use super::x86::{Assembler, Source, Ymm};
+use super::x86::{Assembler, NEAR_SLOTS, Source, Ymm};
 
 const REGISTERS: usize = 16;
 const NEVER: u32 = u32::MAX;
 /// An operand that could stay in memory is loaded if it is used again within so many steps.
 const SOON: u32 = 12;
 
+/// How many of the near slots hold copies of the constants that are read most.
+const NEAR_CONSTANTS: usize = 32;
+
 type Held = [Option<Value>; REGISTERS];
 
 struct Generator<'a> {
     tape: &'a Tape,
+    homes: Vec<u32>,
     assembler: Assembler,
     held: Held,
     /// The registers that the present step must not lose, one bit each.
@@ -26,7 +33,8 @@ struct Generator<'a> {
     next_use: Vec<u32>,
     /// For each result, the step that makes it.
     made_at: Vec<Option<u32>>,
-    read_from_slot: Vec<bool>,
+    /// How often each value is read from its slot.
+    reads: Vec<u32>,
 }
 
 struct OpenGuard {
@@ -36,7 +44,7 @@ struct OpenGuard {
     held: Held,
 }
 
-pub fn generate(tape: &Tape) -> Vec<u8> {
+pub fn generate(tape: &Tape, slots: &mut Slots) -> Vec<u8> {
     let values = tape.homes.len();
     let mut first_use = vec![NEVER; values];
     let mut later_uses = vec![[NEVER; 3]; tape.steps.len()];
@@ -46,21 +54,35 @@ pub fn generate(tape: &Tape) -> Vec<u8> {
             .for_each(|(v, next)| *next = first_use[v as usize]);
         step.operands().for_each(|value| first_use[value as usize] = at as u32);
     }
-    let pass = |read_from_slot| {
+    let near: Vec<u32> = (0..NEAR_SLOTS).map(|_| slots.add()).collect();
+    let pass = |homes, reads| {
         let mut generator = Generator {
             tape,
-            assembler: Assembler::default(),
+            homes,
+            assembler: Assembler::new(near[0]),
             held: [None; REGISTERS],
             pinned: 0,
             at: 0,
             next_use: first_use.clone(),
             made_at: vec![None; values],
-            read_from_slot,
+            reads,
         };
         generator.run(&later_uses);
         generator
     };
-    pass(pass(vec![false; values]).read_from_slot).assembler.finish()
+    let reads = pass(vec![0; values], vec![0; values]).reads;
+
+    let is_constant =
+        |&value: &usize| tape.homes[value].is_some_and(|slot| slots.is_constant(slot));
+    let mut constants: Vec<usize> = (0..values).filter(is_constant).collect();
+    constants.sort_by_key(|&value| Reverse(reads[value]));
+    let (for_results, for_constants) = near.split_at(NEAR_SLOTS - NEAR_CONSTANTS);
+    let mut homes = slots.share_scratch(tape, |value| reads[value as usize] > 0, for_results);
+    for (value, &slot) in constants.into_iter().zip(for_constants) {
+        slots.vectors[slot as usize] = slots.vectors[homes[value] as usize];
+        homes[value] = slot;
+    }
+    pass(homes, reads).assembler.finish()
 }
 
 impl Generator<'_> {
@@ -126,8 +148,8 @@ impl Generator<'_> {
         }
         self.held[usize::from(to)] = Some(result);
         self.made_at[result as usize] = Some(self.at);
-        if self.read_from_slot[result as usize] {
-            self.assembler.store(self.tape.homes[result as usize], to);
+        if self.reads[result as usize] > 0 {
+            self.assembler.store(self.homes[result as usize], to);
         }
     }
 
@@ -150,8 +172,8 @@ impl Generator<'_> {
     }
 
     fn slot(&mut self, value: Value) -> Source {
-        self.read_from_slot[value as usize] = true;
-        Source::Slot(self.tape.homes[value as usize])
+        self.reads[value as usize] += 1;
+        Source::Slot(self.homes[value as usize])
     }
 
     fn in_register(&mut self, value: Value) -> Ymm {

@@ -7,7 +7,8 @@ use super::circuit::Circuit;
 use super::graph::{Id, ONES, ZERO};
 use super::guards::Store;
 use super::program::Program;
-use super::tape::{Slots, Tape};
+use super::slots::Slots;
+use super::tape::Tape;
 use super::vector::{LaneSet, Opcode};
 use crate::engine::Domains;
 
@@ -45,7 +46,8 @@ impl Machine {
     }
 
     pub fn compile(&mut self, stores: &[Store]) -> Program {
-        Program::new(Tape::new(&self.circuit.graph, stores, &mut self.slots), self.native)
+        let tape = Tape::new(&self.circuit.graph, stores, &mut self.slots);
+        Program::new(&tape, &mut self.slots, self.native)
     }
 
     /// Compiles the edge of these domains, unless that is done, and gives its index.

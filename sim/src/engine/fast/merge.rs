@@ -13,7 +13,7 @@ use super::graph::{Gate, Graph, Id, ZERO};
 /// The smaller circuit, and for each old gate the new one.
 pub fn merge(circuit: Circuit) -> (Circuit, Vec<Id>) {
     let classes = classes(&circuit);
-    let (graph, renumber, registers) = rebuild(&circuit, &classes)
+    let (mut graph, renumber, registers) = rebuild(&circuit, &classes)
         .or_else(|| rebuild(&circuit, &(0..circuit.graph.len() as u64).collect::<Vec<_>>()))
         .expect("registers that are all distinct cannot disagree");
 
@@ -24,11 +24,23 @@ pub fn merge(circuit: Circuit) -> (Circuit, Vec<Id>) {
         for port in [&mut access.read].into_iter().chain(&mut access.write) {
             port.address.iter_mut().chain([&mut port.enable]).for_each(update);
         }
-        columns.iter_mut().flat_map(|c| [&mut c.read_data, &mut c.write_data]).for_each(update);
-        let index = *known.entry(access.clone()).or_insert(memories.len());
-        match memories.get_mut(index) {
-            Some(memory) => memory.columns.extend(columns),
-            None => memories.push(Memory { access, columns }),
+        for column in &mut columns {
+            [&mut column.read_data, &mut column.write_enable, &mut column.write_data]
+                .into_iter()
+                .for_each(update);
+        }
+        // Write enables may differ, as those of the bytes of a word do.
+        let mut key = access.clone();
+        let enable =
+            key.write.as_mut().map_or(ZERO, |port| std::mem::replace(&mut port.enable, ZERO));
+        let index = *known.entry(key).or_insert(memories.len());
+        let Some(memory) = memories.get_mut(index) else {
+            memories.push(Memory { access, columns });
+            continue;
+        };
+        memory.columns.extend(columns);
+        if let Some(port) = &mut memory.access.write {
+            port.enable = graph.or(port.enable, enable);
         }
     }
     (Circuit { graph, registers, memories }, renumber)

@@ -3,11 +3,13 @@
 use memmap2::{Mmap, MmapMut};
 
 use super::codegen::generate;
-use super::tape::{Step, Tape};
+use super::interpreter::Interpreter;
+use super::slots::Slots;
+use super::tape::Tape;
 use super::vector::Vector;
 
 pub enum Program {
-    Interpreted(Tape),
+    Interpreted(Interpreter),
     Native {
         code: Mmap,
         /// The code touches no slot from this one up.
@@ -25,36 +27,35 @@ pub fn host_has_avx2() -> bool {
 
 impl Program {
     /// Falls back on the interpreter if the host cannot run, or does not allow, generated code.
-    pub fn new(tape: Tape, native: bool) -> Self {
-        let stored = tape.steps.iter().filter_map(|step| match step {
-            Step::Store { slot, .. } => Some(slot),
-            _ => None,
-        });
-        let slots = tape.homes.iter().chain(stored).max().map_or(0, |&last| last as usize + 1);
-        let addressable = i32::try_from(slots * size_of::<Vector>()).is_ok();
-        let map = |code: Vec<u8>| {
-            let mut pages = MmapMut::map_anon(code.len())?;
-            pages.copy_from_slice(&code);
-            pages.make_exec()
-        };
-        match (native && addressable && host_has_avx2()).then(|| map(generate(&tape))) {
-            Some(Ok(code)) => Self::Native { code, slots },
-            _ => Self::Interpreted(tape),
+    pub fn new(tape: &Tape, slots: &mut Slots, native: bool) -> Self {
+        if native && host_has_avx2() {
+            let code = generate(tape, slots);
+            let slots = slots.vectors.len();
+            if let (Ok(code), Ok(_)) = (map(&code), i32::try_from(slots * size_of::<Vector>())) {
+                return Self::Native { code, slots };
+            }
         }
+        Self::Interpreted(Interpreter::new(tape, slots))
     }
 
     pub fn run(&self, vectors: &mut [Vector]) {
         match self {
-            Self::Interpreted(tape) => tape.run(vectors),
+            Self::Interpreted(interpreter) => interpreter.run(vectors),
             Self::Native { code, slots } => call(code, &mut vectors[..*slots]),
         }
     }
 }
 
+fn map(code: &[u8]) -> std::io::Result<Mmap> {
+    let mut pages = MmapMut::map_anon(code.len())?;
+    pages.copy_from_slice(code);
+    pages.make_exec()
+}
+
 #[expect(unsafe_code, reason = "generated code can only be called through a raw pointer")]
 fn call(code: &Mmap, vectors: &mut [Vector]) {
     // SAFETY: `Program::new` mapped what `generate` made, on a System V host with AVX2. That is one
-    // function that only jumps forwards, changes no register that the caller keeps, and addresses
+    // function that only jumps forwards, restores the registers that the caller keeps, and addresses
     // nothing but aligned slots at fixed offsets from its argument, all of which are in `vectors`.
     unsafe {
         let function: extern "C" fn(*mut Vector) = std::mem::transmute(code.as_ptr());

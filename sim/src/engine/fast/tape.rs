@@ -1,4 +1,4 @@
-//! A straight run of vector operations with forward skips, and its portable interpreter.
+//! A straight run of vector operations with forward skips.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::graph::{Gate, Graph, Id, ONES};
 use super::guards::{Store, WORTH_GUARDING};
 use super::order::{Entry, order};
-use super::vector::{LaneSet, Opcode, Vector};
+use super::slots::Slots;
+use super::vector::{LaneSet, Opcode};
 
 /// A value on a tape: an index into its `homes`.
 pub type Value = u32;
@@ -33,35 +34,10 @@ impl Step {
     }
 }
 
-/// The vectors that tapes work on.
-#[derive(Clone, Default)]
-pub struct Slots {
-    pub vectors: Vec<Vector>,
-    /// The slots of state and constants.
-    of_gate: FxHashMap<Id, u32>,
-    /// Slots for intermediate results, which all tapes share.
-    scratch: Vec<u32>,
-}
-
-impl Slots {
-    pub fn add(&mut self) -> u32 {
-        self.vectors.push(Vector::default());
-        self.vectors.len() as u32 - 1
-    }
-
-    /// The slot of state or a constant. One that is new gets the next.
-    pub fn of(&mut self, graph: &Graph, id: Id) -> u32 {
-        *self.of_gate.entry(id).or_insert_with(|| {
-            self.vectors.push(graph.value(id).copied().unwrap_or_default());
-            self.vectors.len() as u32 - 1
-        })
-    }
-}
-
 pub struct Tape {
     pub steps: Vec<Step>,
-    /// The slot of each value. Results share slots with others that are dead by then.
-    pub homes: Vec<u32>,
+    /// The slot of each value that is state or a constant.
+    pub homes: Vec<Option<u32>>,
 }
 
 impl Tape {
@@ -71,39 +47,11 @@ impl Tape {
         let steps: Vec<Step> = order(graph, stores).into_iter().map(|e| writer.step(e)).collect();
         let mut homes = writer.homes;
         let steps = delay_early_stores(&steps, &mut homes, stores);
-        let homes = share_scratch(&steps, homes, slots);
         Self { steps, homes }
-    }
-
-    pub fn run(&self, vectors: &mut [Vector]) {
-        let home = |value: Value| self.homes[value as usize] as usize;
-        let mut next = 0;
-        while let Some(&step) = self.steps.get(next) {
-            next += 1;
-            match step {
-                Step::Op { opcode, result, operands: [a, b, c] } => {
-                    vectors[home(result)] =
-                        opcode.apply(&vectors[home(a)], &vectors[home(b)], &vectors[home(c)]);
-                }
-                Step::Store { slot, mask: None, value } => {
-                    vectors[slot as usize] = vectors[home(value)];
-                }
-                Step::Store { slot, mask: Some(mask), value } => {
-                    let (mask, old) = (&vectors[home(mask)], &vectors[slot as usize]);
-                    vectors[slot as usize] = Opcode::Mux.apply(mask, &vectors[home(value)], old);
-                }
-                Step::Guard { mask, set, lanes, length } => {
-                    let found = vectors[home(mask)].lanes();
-                    if lanes & if set { found } else { !found } == 0 {
-                        next += length as usize;
-                    }
-                }
-            }
-        }
     }
 }
 
-/// Numbers the values. Until scratch slots are shared out, results have no home.
+/// Numbers the values.
 struct Writer<'a> {
     graph: &'a Graph,
     slots: &'a mut Slots,
@@ -204,30 +152,4 @@ fn delay_early_stores(steps: &[Step], homes: &mut Vec<Option<u32>>, stores: &[St
     }
     head.extend(body);
     head
-}
-
-/// Gives each result a scratch slot: the one freed last, which is likely still in the cache.
-fn share_scratch(steps: &[Step], homes: Vec<Option<u32>>, slots: &mut Slots) -> Vec<u32> {
-    let mut last_use = vec![0; homes.len()];
-    for (at, step) in steps.iter().enumerate() {
-        step.operands().for_each(|value| last_use[value as usize] = at);
-    }
-    let mut shared: Vec<u32> = homes.iter().map(|home| home.unwrap_or(0)).collect();
-    let mut free: Vec<u32> = slots.scratch.iter().rev().copied().collect();
-    for (at, step) in steps.iter().enumerate() {
-        for value in step.operands().map(|value| value as usize) {
-            if homes[value].is_none() && last_use[value] == at {
-                last_use[value] = usize::MAX;
-                free.push(shared[value]);
-            }
-        }
-        if let Step::Op { result, .. } = *step {
-            shared[result as usize] = free.pop().unwrap_or_else(|| {
-                let slot = slots.add();
-                slots.scratch.push(slot);
-                slot
-            });
-        }
-    }
-    shared
 }

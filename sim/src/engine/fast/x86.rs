@@ -18,26 +18,63 @@ const MAP_2: u8 = 2;
 const MAP_3: u8 = 3;
 const RDI: u8 = 7;
 
-#[derive(Default)]
+/// The general registers that point into the near slots; those with shorter encodings first.
+const BASES: [u8; 12] = [1, 2, 3, 5, 6, 8, 9, 10, 11, 13, 14, 15];
+/// Those of them that belong to the caller.
+const SAVED: [u8; 5] = [3, 5, 13, 14, 15];
+/// How many slots a one-byte displacement reaches.
+const WINDOW: usize = 256 / size_of::<Vector>();
+/// How many slots can be reached so. Fetching code is what limits a long tape, so size is speed.
+pub const NEAR_SLOTS: usize = BASES.len() * WINDOW;
+
 pub struct Assembler {
-    pub code: Vec<u8>,
+    code: Vec<u8>,
+    first_near: u32,
+}
+
+fn offset(slot: usize) -> [u8; 4] {
+    ((slot * size_of::<Vector>()) as u32).to_le_bytes()
 }
 
 impl Assembler {
+    /// Starts a function in which [`NEAR_SLOTS`] slots from `first_near` on are cheap to address.
+    pub fn new(first_near: u32) -> Self {
+        let mut assembler = Self { code: vec![], first_near };
+        SAVED.into_iter().for_each(|register| assembler.push_or_pop(0x50, register));
+        for (window, base) in BASES.into_iter().enumerate() {
+            // lea base, [rdi + the middle of its window]
+            assembler.code.extend([0x48 | base >> 3 << 2, 0x8d, 0b10 << 6 | (base & 7) << 3 | RDI]);
+            assembler.code.extend(offset(first_near as usize + window * WINDOW + WINDOW / 2));
+        }
+        assembler
+    }
+
+    fn push_or_pop(&mut self, opcode: u8, register: u8) {
+        self.code.extend([0x40 | register >> 3, opcode | register & 7]);
+    }
+
+    /// The mode and register of an operand, its displacement, and the bytes that this takes.
+    fn address(&self, source: Source) -> (u8, u8, [u8; 4], usize) {
+        match source {
+            Source::Register(register) => (0b11, register, [0; 4], 0),
+            Source::Slot(slot) => match slot.wrapping_sub(self.first_near) as usize {
+                near @ ..NEAR_SLOTS => (0b01, BASES[near / WINDOW], offset(near + WINDOW / 2), 1),
+                _ => (0b10, RDI, offset(slot as usize), 4),
+            },
+        }
+    }
+
     /// A 256-bit instruction with the `66` prefix.
     fn vex(&mut self, (map, opcode): (u8, u8), reg: u8, vvvv: u8, source: Source) {
-        let rm = if let Source::Register(register) = source { register } else { RDI };
+        let (mode, rm, displacement, bytes) = self.address(source);
         let (not_r, not_b, last) = (!reg >> 3 & 1, !rm >> 3 & 1, (!vvvv & 15) << 3 | 0b101);
         if map == MAP_1 && not_b == 1 {
             self.code.extend([0xc5, not_r << 7 | last]);
         } else {
             self.code.extend([0xc4, not_r << 7 | 1 << 6 | not_b << 5 | map, last]);
         }
-        let mode = if let Source::Register(_) = source { 0b11 } else { 0b10 };
         self.code.extend([opcode, mode << 6 | (reg & 7) << 3 | rm & 7]);
-        if let Source::Slot(slot) = source {
-            self.code.extend((slot * size_of::<Vector>() as u32).to_le_bytes());
-        }
+        self.code.extend(&displacement[..bytes]);
     }
 
     pub fn load(&mut self, to: Ymm, from: Source) {
@@ -107,8 +144,9 @@ impl Assembler {
         self.code[jump - 4..jump].copy_from_slice(&distance.to_le_bytes());
     }
 
-    /// `vzeroupper; ret`.
     pub fn finish(mut self) -> Vec<u8> {
+        SAVED.into_iter().rev().for_each(|register| self.push_or_pop(0x58, register));
+        // vzeroupper; ret
         self.code.extend([0xc5, 0xf8, 0x77, 0xc3]);
         self.code
     }

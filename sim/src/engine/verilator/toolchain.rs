@@ -17,7 +17,8 @@ const CXX_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w
 /// For the code that runs at every edge. The rest is not optimised.
 const HOT: &str = "-O2";
 const RUNTIME: &str = "#include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
-/// Generated files are compiled in batches of about this size, to parse the headers less often.
+/// Generated files are compiled in batches, to parse the headers less often. A batch is about as
+/// large as the headers, or this if that is more.
 const BATCH_BYTES: u64 = 4 << 20;
 
 /// A design with less generated code than this is not worth optimising.
@@ -122,6 +123,8 @@ fn batches(folder: &Path) -> Result<Vec<(String, &'static str)>, EngineError> {
     };
     let listed = fs::read_dir(folder.join("obj")).and_then(|entries| entries.map(sized).collect());
     let mut files: Vec<(String, u64)> = listed.map_err(|error| unwritable(folder, &error))?;
+    let headers = files.iter().filter(|file| file.0.ends_with(".h")).map(|file| file.1);
+    let batch_bytes = headers.sum::<u64>().max(BATCH_BYTES);
     files.retain(|(name, _)| name.ends_with(".cpp"));
     files.sort();
     let is_tiny = files.iter().map(|file| file.1).sum::<u64>() < TINY_BYTES;
@@ -131,8 +134,8 @@ fn batches(folder: &Path) -> Result<Vec<(String, &'static str)>, EngineError> {
         let mut texts = vec![String::from(if cold { "#include \"harness.cpp\"\n" } else { "" })];
         let mut bytes = 0;
         for (name, size) in files.iter().filter(|file| is_cold(&file.0) == cold) {
-            texts.resize((bytes / BATCH_BYTES) as usize + 1, String::new());
-            texts[(bytes / BATCH_BYTES) as usize] += &format!("#include \"{name}\"\n");
+            texts.resize((bytes / batch_bytes) as usize + 1, String::new());
+            texts[(bytes / batch_bytes) as usize] += &format!("#include \"{name}\"\n");
             bytes += size;
         }
         for text in texts.into_iter().filter(|text| !text.is_empty()) {

@@ -1,9 +1,11 @@
 //! The engines: their interface, and their agreement with one another.
 
 mod agreement;
+mod chip;
 mod interface;
 mod random_block;
 mod random_expression;
+mod workload;
 
 /// A small seeded generator: xorshift64*.
 struct Dice(u64);
