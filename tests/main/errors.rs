@@ -169,3 +169,14 @@ fn a_closed_pipe_is_no_error() {
         assert_eq!(status.code(), Some(0), "{arguments}");
     }
 }
+
+#[test]
+fn verilator_or_its_compiler_is_missing() {
+    let sandbox = with_kernel("exit");
+    let cases = [("PATH", "apt install verilator"), ("CXX", "apt install g++")];
+    for (variable, remedy) in cases {
+        let mut command = sandbox.command("run k.s --gpu mini --engine verilator");
+        let output = command.env(variable, sandbox.path("nothing")).output().unwrap();
+        Ran::from(output).fails(1, &[remedy, "or use the fast engine"]);
+    }
+}

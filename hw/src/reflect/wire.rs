@@ -24,12 +24,14 @@ pub trait Wire: Synth + 'static {
 }
 
 /// Reads up to 64 bits, from bit `at` up. Bits past the end of `words` are zero.
+#[inline]
 pub fn load_bits(words: &[u64], at: usize, width: usize) -> u64 {
     let word = |i: usize| u128::from(words.get(at / 64 + i).copied().unwrap_or(0));
     (((word(1) << 64 | word(0)) >> (at % 64)) & ((1 << width) - 1)) as u64
 }
 
 /// Replaces up to 64 bits, from bit `at` up.
+#[inline]
 pub fn store_bits(words: &mut [u64], at: usize, width: usize, value: u64) {
     let mask = ((1u128 << width) - 1) << (at % 64);
     let bits = (u128::from(value) << (at % 64)) & mask;

@@ -18,6 +18,9 @@ pub enum EngineError {
     /// A clock domain for which the top has no input.
     #[error("the top block has no clock for domain `{0}`: it needs a `Clk` input or `{0}_clk`")]
     NoSuchDomain(String),
+    /// A cell whose clock is gated, missing or another domain's.
+    #[error("the clock of `{0}` does not come straight from its domain's pin")]
+    MiswiredClock(String),
     /// Clocks that cannot be scheduled.
     #[error("{0}")]
     BadClocks(String),

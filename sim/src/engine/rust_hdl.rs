@@ -6,7 +6,7 @@
 
 use tesla_hw::reflect::{Direction, Kind, Part, Role, Shape};
 
-use super::names::{members, push_step};
+use super::names::{find, members, push_step};
 use super::{Backend, ClockPins, Domains, EngineError, Place};
 
 /// The member indices that lead from a block to one of its parts.
@@ -18,6 +18,8 @@ const SPARE_PASSES: usize = 8;
 pub(super) struct RustHdl {
     top: Node,
     watched: Vec<Route>,
+    /// The top's clock inputs, until the wires from them have been checked.
+    unchecked: Vec<(Route, Domains)>,
 }
 
 /// What the engine knows about one block.
@@ -45,7 +47,21 @@ struct Node {
 
 impl RustHdl {
     pub(super) fn new(top: &dyn Part, pins: &ClockPins) -> Result<Self, EngineError> {
-        Ok(Self { top: Node::new(top, String::new(), vec![], pins)?, watched: vec![] })
+        let pin = |(name, domain): &(String, Domains)| Ok((find(top, name)?.0.members, *domain));
+        let unchecked = pins.clocks.iter().map(pin).collect::<Result<_, EngineError>>()?;
+        Ok(Self { top: Node::new(top, String::new(), vec![], pins)?, watched: vec![], unchecked })
+    }
+
+    /// Raises each domain's pins without running any cell, to see that just its cells would notice.
+    fn check_clocks(&mut self, top: &mut dyn Part) -> Result<(), EngineError> {
+        let pins = std::mem::take(&mut self.unchecked);
+        for high in pins.iter().map(|pin| pin.1).chain([Domains::default()]) {
+            pins.iter().for_each(|(route, domain)| set_level(follow(top, route), *domain == high));
+            self.top.take_inputs(top);
+            self.top.settle(top)?;
+            self.top.check_levels(top, high)?;
+        }
+        Ok(())
     }
 }
 
@@ -67,6 +83,9 @@ impl Backend for RustHdl {
     }
 
     fn settle(&mut self, top: &mut dyn Part) -> Result<(), EngineError> {
+        if !self.unchecked.is_empty() {
+            return self.check_clocks(top);
+        }
         self.top.take_inputs(top);
         self.top.settle(top).map(drop)
     }
@@ -173,6 +192,17 @@ impl Node {
         Err(EngineError::NeverSettles(name.to_owned()))
     }
 
+    fn check_levels(&self, block: &mut dyn Part, high: Domains) -> Result<(), EngineError> {
+        for (route, domain) in &self.clocks {
+            if follow(block, route).value()[0] & 1 != u64::from(*domain == high) {
+                return Err(EngineError::MiswiredClock(self.name.clone()));
+            }
+        }
+        self.children
+            .iter()
+            .try_for_each(|child| child.check_levels(follow(block, &child.route), high))
+    }
+
     /// Raises and lowers the clocks of the cells in `domains`. Their new outputs reach no other
     /// cell's inputs before the next `settle`, so all edges are simultaneous.
     fn pulse(&mut self, block: &mut dyn Part, domains: Domains) {
@@ -185,10 +215,10 @@ impl Node {
         if self.clocks.is_empty() || !self.domains.intersects(domains) {
             return;
         }
-        for level in [1, 0] {
+        for high in [true, false] {
             for (route, _) in self.clocks.iter().filter(|clock| clock.1.intersects(domains)) {
                 let clock = follow(block, route);
-                clock.drive(&[clock.value()[0] & !1 | level]);
+                set_level(clock, high);
                 clock.update_all();
             }
             block.update();
@@ -196,6 +226,10 @@ impl Node {
         self.clocked = true;
         self.at_rest = self.is_register;
     }
+}
+
+fn set_level(clock: &mut dyn Part, high: bool) {
+    clock.drive(&[clock.value()[0] & !1 | u64::from(high)]);
 }
 
 fn follow<'a>(block: &'a mut dyn Part, route: &[usize]) -> &'a mut dyn Part {

@@ -7,7 +7,7 @@ use super::arithmetic;
 use super::gather::Gathers;
 use super::graph::{Gate, Graph, Id, ONES, ZERO};
 use super::placement::Placement;
-use super::vector::{LaneSet, Opcode};
+use super::vector::{LaneSet, Opcode, each_lane};
 use super::word::{Word, limb_spans};
 use crate::engine::{ClockPins, Domains, EngineError};
 
@@ -86,6 +86,7 @@ impl Circuit {
                 words.connect(&mut circuit.graph, &drivers)
             };
         }
+        words.check_clocks(netlist, placement, pins)?;
         for ((module, tile), words) in modules().zip(&placement.tiles).zip(&words.of_tile) {
             for register in &module.registers {
                 circuit.add_register(register, words, tile.lanes(), pins)?;
@@ -162,6 +163,37 @@ impl Circuit {
 }
 
 impl Words {
+    /// An edge goes straight to a domain's cells, which is exact only if the wires do so too.
+    fn check_clocks(
+        &self,
+        netlist: &Netlist,
+        placement: &Placement,
+        pins: &ClockPins,
+    ) -> Result<(), EngineError> {
+        let level = |tile: usize, node: NodeId| self.of_tile[tile][node.index()].0[0].limb;
+        let pin = |(name, domain): &(String, Domains)| {
+            Some((level(0, netlist.find(name)?.1.leaves[0]), *domain))
+        };
+        let sources: Vec<_> = pins.clocks.iter().filter_map(pin).collect();
+        for (index, tile) in placement.tiles.iter().enumerate() {
+            let module = &netlist.modules()[tile.module];
+            let registers =
+                module.registers.iter().map(|register| (&register.cell, register.clock));
+            let reads = module.memories.iter().map(|memory| (&memory.name, memory.read_clock));
+            let writes =
+                module.memories.iter().filter_map(|m| Some((&m.name, m.write.as_ref()?.clock)));
+            for (cell, clock) in registers.chain(reads).chain(writes) {
+                let (domain, level) = (pins.domain(clock.domain)?, level(index, clock.level));
+                let is_wired =
+                    |lane| sources.contains(&(self.gathers.origin(level, lane).0, domain));
+                if !each_lane(tile.lanes()).all(is_wired) {
+                    return Err(EngineError::MiswiredClock(format!("{}.{cell}", module.name)));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The value of a pin, from its driver in each lane.
     fn connect(&mut self, graph: &mut Graph, drivers: &[((usize, NodeId), usize)]) -> Word {
         let word = |(tile, node): (usize, NodeId)| &self.of_tile[tile][node.index()];

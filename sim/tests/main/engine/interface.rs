@@ -45,6 +45,30 @@ impl Logic for Ring {
     }
 }
 
+#[derive(LogicBlock, Part)]
+struct Gated {
+    pub clock: Signal<In, Clk<Core>>,
+    pub run: Signal<In, bool>,
+    toggle: Reg<Core, bool>,
+}
+
+impl Logic for Gated {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.toggle.clock.next = self.clock.val();
+        self.toggle.clock.next.level = self.clock.val().level && self.run.val();
+        self.toggle.d.next = !self.toggle.q.val();
+    }
+}
+
+#[test]
+fn a_gated_clock_is_refused() {
+    for kind in IN_PROCESS {
+        let result = Engine::new(kind, Box::new(Gated::default())).and_then(|mut e| e.settle());
+        assert!(matches!(result, Err(EngineError::MiswiredClock(cell)) if cell.contains("toggle")));
+    }
+}
+
 #[test]
 fn coincident_edges_are_simultaneous() {
     for kind in IN_PROCESS {

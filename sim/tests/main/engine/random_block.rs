@@ -88,7 +88,7 @@ impl Planner<'_> {
             self.readable.push(input);
         }
         let registers: Vec<_> = (0..2 + self.dice.below(5)).map(|_| self.registers()).collect();
-        let memory_inputs = self.memory();
+        let memories = [(); 3].map(|()| self.memory());
         self.locals();
         for child in below {
             self.children(child, below.len() == 2 && child.name == "Leaf");
@@ -100,7 +100,15 @@ impl Planner<'_> {
             let width = self.dice.pick(&WIDTHS);
             self.output(width, None);
         }
-        memory_inputs.iter().for_each(|input| self.drive(input, 1));
+        memories.iter().flatten().for_each(|input| self.drive(input, 1));
+        // The last shares all but its write enable and data with the first, as a word's bytes do.
+        for index in [0, 1, 3].into_iter().filter(|&i| i < memories[0].len().min(memories[2].len()))
+        {
+            let value = self.expression(memories[0][index].width, 1);
+            self.plan
+                .code
+                .extend([0, 2].map(|m| (memories[m][index].clone(), None, value.clone())));
+        }
         registers.iter().for_each(|twins| self.load(twins));
         self.plan
     }
