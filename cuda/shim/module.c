@@ -76,6 +76,8 @@ void tesla_load_modules(void) {
 /* The host may use a __managed__ variable before it makes any call, so its first value is fetched at
  * once. Constructors run in link order: this one follows those that register the program's files. */
 __attribute__((constructor)) static void mirror_managed_variables(void) {
+    /* This also keeps clang from running the loop at compile time, when the list is empty. */
+    LOCKED;
     for (struct symbol *it = variables; it; it = it->next) {
         char *host = (char *)it->host;
         struct exchange where;

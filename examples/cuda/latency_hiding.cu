@@ -8,14 +8,14 @@
 const int CHAIN = 128;
 
 __global__ void chain(float *values, float one, unsigned *cycles) {
-    float x = values[threadIdx.x];
+    float x = values[threadIdx.x], step = x + one;
     // The second round is timed: by then the code is in the cache and x has arrived.
 #pragma unroll 1
     for (int round = 0; round < 2; round++) {
         __syncthreads();
         unsigned start = clock();
 #pragma unroll
-        for (int i = 0; i < CHAIN; i++) x = x * one + one;
+        for (int i = 0; i < CHAIN; i++) x = x * one + step;
         values[threadIdx.x] = x;
         __syncthreads();
         if (threadIdx.x == 0) *cycles = clock() - start;

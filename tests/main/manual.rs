@@ -46,7 +46,9 @@ fn matches(pattern: &str, text: &str) -> bool {
 #[test]
 fn the_manuals_transcripts_are_true() {
     let sandbox = beside_the_examples();
-    for block in ["command.md", "configuration.md"].iter().flat_map(|page| blocks(page, "console"))
+    for block in ["command.md", "configuration.md", "cuda.md"]
+        .iter()
+        .flat_map(|page| blocks(page, "console"))
     {
         for exchange in format!("\n{}", block.trim_end()).replace("\\\n", "").split("\n$ ").skip(1)
         {

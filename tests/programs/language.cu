@@ -1,6 +1,7 @@
 // What CUDA programs write, old and new, each checked against its value on the host.
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cooperative_groups.h>
 #include <cstring>
 #include <iostream>
@@ -40,6 +41,8 @@ __global__ void features(Mixed in, int *out) {
     out[i++] = std::min(in.tag, 'z') + min(in.pair.x, 3) + max(in.tag, 1) + (std::sqrt(in.scale) < CUDART_INF_F);
     float sum = numeric_limits<float>::min();
     out[i++] = atomicAdd(&sum, 2);
+    complex<float> z(in.pair.x, 1);
+    out[i++] = lrintf((z * z / complex<float>(0, 2)).imag());
     memset(out + i, 1, in.pair.x - 3);
 }
 
@@ -73,7 +76,8 @@ int main() {
     OK(cudaMallocManaged(&data, THREADS * sizeof(int)));
     features << <1, 1 >> > ({'a', {7, 20}, 300ll << 40, 4000}, data);
     OK(cudaDeviceSynchronize());
-    EXPECT(data[0] == 4417 && data[1] == 13 && data[2] == 4 && data[3] == 198 && data[4] == 2 && data[5] == 0x01010101);
+    EXPECT(data[0] == 4417 && data[1] == 13 && data[2] == 4 && data[3] == 198 && data[4] == 2);
+    EXPECT(data[5] == -24 && data[6] == 0x01010101);
 
     int step = max(5, 6);
     apply_to<<<1, 1>>>(data, [=] __device__(int x) { return x + step; });

@@ -65,6 +65,16 @@ __TESLA_DEVICE void *memcpy(void *__to, const void *__from, size_t __bytes) {
 }
 __TESLA_DEVICE void *memset(void *__to, int __byte, size_t __bytes) { return __builtin_memset(__to, __byte, __bytes); }
 
+/* clang calls these for * and / on std::complex<float>. They do not recover infinities from NaNs. */
+extern "C" __device__ __TESLA_INLINE _Complex float __mulsc3(float __a, float __b, float __c, float __d) {
+    return __builtin_complex(__a * __c - __b * __d, __a * __d + __b * __c);
+}
+extern "C" __device__ __TESLA_INLINE _Complex float __divsc3(float __a, float __b, float __c, float __d) {
+    const float __scale = __builtin_fabsf(__c) + __builtin_fabsf(__d), __x = __c / __scale, __y = __d / __scale;
+    const float __bottom = __c * __x + __d * __y;
+    return __builtin_complex((__a * __x + __b * __y) / __bottom, (__b * __x - __a * __y) / __bottom);
+}
+
 /* <cstdio> and its like may already have been read, when only the host's functions existed. */
 namespace std {
 using ::clock;

@@ -10,6 +10,7 @@ use super::protocol::{Call, Reply, Request, Status, VERSION};
 use super::{
     CHUNK_BYTES, Ending, Error, KernelId, Notice, Printed, Program, chunks, fill, properties,
 };
+use crate::compiler::GENERIC_WINDOWS;
 
 /// The peak rate of the 16 lanes of PCI Express 1 that joined a G80 to its host.
 const HOST_BYTES_PER_MICROSECOND: u64 = 4000;
@@ -131,6 +132,10 @@ impl<'a> Session<'a> {
             Call::Allocate => {
                 let address =
                     self.device.memory_mut().allocate(a).or(Err(Status::MemoryAllocation))?;
+                if u64::from(address) + a > u64::from(GENERIC_WINDOWS) {
+                    self.device.memory_mut().free(address).map_err(Error::from)?;
+                    return Err(Status::MemoryAllocation.into());
+                }
                 self.allocations.insert(address);
                 Reply::of(&[address.into()])
             }

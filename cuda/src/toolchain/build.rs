@@ -147,8 +147,14 @@ impl Build<'_> {
         let mut command = Command::new(&self.toolkit.clang);
         command.args(clang::CUDA).args(LENIENT_CUDA).args(["-std=gnu++17", "-D__CUDACC__"]);
         self.add_common(&mut command, Language::Cuda);
+        let is_old =
+            |it: &OsString| it.as_bytes().ends_with(b"98") || it.as_bytes().ends_with(b"03");
+        if self.job.standard.as_ref().is_some_and(is_old) {
+            // Our headers need it.
+            command.arg("-std=gnu++11");
+        }
         command.arg("-idirafter").arg(include.join("fallback"));
-        command.arg("-include").arg(include.join("cuda_runtime.h")).args(&self.job.common);
+        command.args(["-include", "cuda_runtime.h"]).args(&self.job.common);
         if let Some(text) = chevrons::close_up(&fs::read(source).map_err(about("read", source))?) {
             let closed = self.scratch.join("closed.cu");
             fs::write(&closed, text).map_err(about("write", &closed))?;

@@ -6,7 +6,7 @@ NVCCFLAGS := -m64 -O3 -g -G -arch=sm_20 -gencode arch=compute_70,code=sm_70 --st
 all: by_nvcc by_gcc
 
 by_nvcc: main.c libkernels.a
-	$(NVCC) $(NVCCFLAGS) -o $@ main.c -L. -lkernels -lcuda -lcudart -lm
+	$(NVCC) $(NVCCFLAGS) -o $@ $< -L. -lkernels -lcuda -lcudart -lm
 
 by_gcc: main.c scale.o offset.o
 	$(CC) -Wall -Werror -std=c99 -I$(CUDA_PATH)/include -o $@ $^ -L$(CUDA_PATH)/lib64 -lcudart

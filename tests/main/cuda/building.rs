@@ -1,0 +1,132 @@
+//! `tesla cc`, and the build that `tesla run` does.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+
+use super::{MODEL, built, outcome, sandbox, stats};
+use crate::sandbox::Ran;
+
+const SQUARE: &str = "__global__ void square(int n) { printf(\"%d\\n\", n * n); }
+int main() {
+    square<<<1, 1>>>(7);
+}
+";
+
+#[test]
+fn a_makefile_builds_with_our_toolkit_in_place_of_nvidias() {
+    let sandbox = sandbox();
+    let home = sandbox.run("cc --home").succeeds();
+    let mut make = Command::new("make");
+    make.current_dir(sandbox.path("")).args([
+        "-f",
+        "programs/project/Makefile",
+        "VPATH=programs/project",
+    ]);
+    let made = make.env("CUDA_PATH", home.trim_end()).output().expect("`apt install make`");
+    Ran::from(made).succeeds();
+    assert_eq!(outcome(&mut built(&sandbox, "by_gcc", MODEL)).succeeds(), "13 16 on 16 SMs\n");
+    let settings = "TESLA_ENGINE=model TESLA_GPU=mini TESLA_SET=tpcs=3 TESLA_STATS=stats.json";
+    assert_eq!(outcome(&mut built(&sandbox, "by_nvcc", settings)).succeeds(), "13 16 on 6 SMs\n");
+    assert_eq!(stats(&sandbox)["launches"][0]["kernel"], "scale_pair");
+    let dependencies = sandbox.read("scale.d");
+    assert!(dependencies.contains("scale.cu") && !dependencies.contains(".h"), "{dependencies}");
+}
+
+#[test]
+fn run_takes_several_files() {
+    let files =
+        ["main.c", "scale.cu", "offset.cu"].map(|it| format!("programs/project/{it}")).join(" ");
+    assert_eq!(
+        sandbox().run(&format!("run {files} -DSCALE=5 --engine model")).succeeds(),
+        "15 20 on 16 SMs\n"
+    );
+}
+
+#[test]
+fn each_file_keeps_its_own_static_kernels_and_constants() {
+    let sandbox = sandbox();
+    let file = |name: &str, rest: &str| {
+        let text = format!(
+            "static __constant__ char table[40000] = \"{name}\";
+            static __global__ void say(int i) {{ printf(\"{name}%c\", table[i]); }}
+            void {name}() {{ say<<<1, 1>>>(0); }} {rest}"
+        );
+        sandbox.write(&format!("{name}.cu"), text);
+    };
+    file("a", "");
+    file("b", "int main() { void a(); a(), b(), a(); }");
+    assert_eq!(sandbox.run("run a.cu b.cu --engine model").succeeds(), "aabbaa");
+}
+
+#[test]
+fn max_registers_reach_the_run() {
+    let sandbox = sandbox();
+    sandbox.run("cc -maxrregcount 9 examples/nbody.cu").succeeds();
+    outcome(&mut built(&sandbox, "a.out", "TESLA_ENGINE=model TESLA_STATS=stats.json")).succeeds();
+    assert!(stats(&sandbox)["launches"][0]["registers"].as_u64().unwrap() <= 9);
+}
+
+#[test]
+fn a_source_works_as_windows_saves_it() {
+    let sandbox = sandbox();
+    sandbox.write("My Square.CU", format!("\u{feff}{}", SQUARE.replace('\n', "\r\n")));
+    assert_eq!(
+        outcome(sandbox.command("run --engine model").arg("My Square.CU")).succeeds(),
+        "49\n"
+    );
+}
+
+#[test]
+fn first_runs_at_the_same_time_share_one_toolkit() {
+    let sandbox = sandbox();
+    let start = |_| {
+        let mut command = sandbox.command("run square.cu --engine model");
+        command
+            .env("TESLA_CACHE", sandbox.path("it's a cache"))
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    sandbox.write("square.cu", SQUARE);
+    for child in [0, 1, 2].map(start) {
+        assert_eq!(Ran::from(child.wait_with_output().unwrap()).succeeds(), "49\n");
+    }
+    assert_eq!(fs::read_dir(sandbox.path("it's a cache")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_missing_or_faulty_clang_is_named_with_what_to_install() {
+    let sandbox = sandbox();
+    let run = |name, value: &str| {
+        outcome(sandbox.command("run examples/hello.cu").env_remove("TESLA_CLANG").env(name, value))
+    };
+    run("PATH", "").fails(2, &["no clang++ on PATH", "apt install clang-19"]);
+    run("TESLA_CLANG", "./none").fails(2, &["`./none`, which does not exist", "clang-19"]);
+    // This is the order in which clang 14 puts them.
+    sandbox.write("old", "#!/bin/sh\necho 'ld.shared.u32 %r1, [flag]; bar.sync 0;'");
+    fs::set_permissions(sandbox.path("old"), fs::Permissions::from_mode(0o755)).unwrap();
+    run("TESLA_CLANG", "./old").fails(2, &["miscompiles barriers", "clang-19"]);
+}
+
+#[test]
+fn bad_input_is_refused_and_no_source_is_overwritten() {
+    let sandbox = sandbox();
+    sandbox.write("square.cu", SQUARE).write("broken.cu", SQUARE.replace("n * n", "n * m"));
+    sandbox.write("big.cu", "__constant__ int table[20000]; int main() { cudaFree(0); }");
+    for (command, part) in [
+        ("run broken.cu", "broken.cu:1:"),
+        ("run absent.cu", "cannot read absent.cu"),
+        ("run big.cu --engine model", "`table` the __constant__ variables take 80000 bytes"),
+        ("run square.cu --grid 4", "launches its own kernels"),
+        ("cc square.cu --frobnicate", "unknown option `--frobnicate`"),
+        ("cc square.cu -cubin", "not supported"),
+        ("cc square.cu -o", "`-o` needs a value"),
+        ("cc -c square.cu broken.cu -o both.o", "-o names one file"),
+        ("cc broken.cu -o square.cu", "square.cu exists"),
+        ("cc -ptx broken.cu -o square.cu", "square.cu exists"),
+    ] {
+        sandbox.run(command).fails(2, &[part]);
+    }
+    assert_eq!(sandbox.read("square.cu"), SQUARE);
+}

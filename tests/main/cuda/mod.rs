@@ -1,0 +1,41 @@
+//! CUDA programs. These tests need clang 19.
+
+mod building;
+mod errors;
+mod examples;
+mod programs;
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::sandbox::{ROOT, Ran, Sandbox};
+
+/// A folder in which `examples` and `programs` are our CUDA examples and test programs.
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (name, folder) in [("examples", "examples/cuda"), ("programs", "tests/programs")] {
+        std::os::unix::fs::symlink(Path::new(ROOT).join(folder), sandbox.path(name)).unwrap();
+    }
+    sandbox
+}
+
+/// A program from `tesla cc`, with the variables in `settings`: `NAME=VALUE` between blanks.
+fn built(sandbox: &Sandbox, program: &str, settings: &str) -> Command {
+    let mut command = Command::new(sandbox.path(program));
+    let variables = settings.split_whitespace().map(|it| it.split_once('=').unwrap());
+    command.current_dir(sandbox.path("")).envs(variables);
+    command
+}
+
+fn outcome(command: &mut Command) -> Ran {
+    command.output().unwrap().into()
+}
+
+fn stats(sandbox: &Sandbox) -> Value {
+    serde_json::from_str(&sandbox.read("stats.json")).unwrap()
+}
+
+const MODEL: &str = "TESLA_ENGINE=model";
+const MINI: &str = "TESLA_GPU=mini";
