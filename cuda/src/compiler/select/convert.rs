@@ -64,7 +64,10 @@ fn whole(single: Word, rounding: Rounding) -> Word {
 fn single_to_integer(single: Word, rounding: Rounding, to: Type) -> Long {
     let (b, signed) = (single.builder, to.signed());
     let largest = u64::MAX >> (64 - to.bits + u32::from(signed));
-    if to.bits <= 32 {
+    if to.bits == 32 {
+        return single.to_integer(signed, rounding).widen(signed);
+    }
+    if to.bits < 32 {
         let word = single.to_integer(signed, rounding).min(signed, largest as u32);
         return if signed { word.max(true, !largest as u32) } else { word }.widen(signed);
     }
