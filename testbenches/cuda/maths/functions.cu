@@ -58,7 +58,7 @@ int main(int argc, char **argv) {
     ULPS(exp10f(x), 2, anywhere({-40, 40}), pow(10, x));
     ULPS(expm1f(x), 1, anywhere({-20, 90}), expm1(x));
     ULPS(logf(x), 1, anywhere({0, 4}), log(x));
-    ULPS(log2f(x), 1, anywhere({0, 4}), log2(x));
+    ULPS(log2f(x), 1, also(1.40209723f, anywhere({0, 4})), log2(x));
     ULPS(log10f(x), 2, anywhere({0, 4}), log10(x));
     ULPS(log1pf(x), 1, anywhere({-1, 3}), log1p(x));
     ULPS(powf(x, y), 4, anywhere({0, 3}, {-260, 260}), pow(x, y));

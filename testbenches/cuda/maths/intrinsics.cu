@@ -78,18 +78,11 @@ static double ulps_away_from_one(float x, float result, double exact) {
     return x >= 0.5 && x <= 2 ? 0 : ulps(x, result, exact);
 }
 
-#define LOGARITHM(name, near_one, elsewhere)                                                                \
-    MEASURE_AS(float, "__" #name "f(x), absolute, on [0.5, 2]", __##name##f(x), near_one, within({0.5, 2}), \
-               absolute, name(x));                                                                          \
-    MEASURE_AS(float, "__" #name "f(x), elsewhere", __##name##f(x), elsewhere, anywhere({0, 8}),            \
+#define LOGARITHM(name, near_one, elsewhere)                                                     \
+    MEASURE_AS(float, "__" #name "f(x), absolute, on [0.5, 2]", __##name##f(x), near_one,        \
+               also(0.508803189f, within({0.5, 2})), absolute, name(x));                         \
+    MEASURE_AS(float, "__" #name "f(x), elsewhere", __##name##f(x), elsewhere, anywhere({0, 8}), \
                ulps_away_from_one, name(x))
-
-// The two roots in [1, 4) that come nearest to halfway between two floats, among ordinary cases.
-static std::vector<Floats> hard_roots() {
-    std::vector<Floats> all = anywhere({0, 4});
-    all.insert(all.end(), {{ldexpf(0x113e07, -19)}, {ldexpf(0x7fffff, -21)}});
-    return all;
-}
 
 int main(int argc, char **argv) {
     start(argc, argv);
@@ -107,7 +100,9 @@ int main(int argc, char **argv) {
     MEASURE_AS(float, "__tanf(x), absolute, on [-1, 1]", __tanf(x), 2e-6, within({-1, 1}), absolute, tan(x));
     MEASURE_AS(float, "__powf(x, y), both on [0.5, 2]", __powf(x, y), 8, within({0.5, 2}, {0.5, 2}), ulps, pow(x, y));
     ULPS(__saturatef(x), 0, anywhere({-1, 2}), x > 0 ? fmin(x, 1) : 0);
-    ULPS(__frsqrt_rn(x), 0, hard_roots(), (double)(float)(1 / sqrtl(x)));
+    // The roots of these two are all but halfway between two floats.
+    ULPS(__frsqrt_rn(x), 0, also(ldexpf(0x113e07, -19), also(ldexpf(0x7fffff, -21), anywhere({0, 4}))),
+         (double)(float)(1 / sqrtl(x)));
 
     ROUNDING(rn, FE_TONEAREST, rint);
     ROUNDING(rz, FE_TOWARDZERO, trunc);

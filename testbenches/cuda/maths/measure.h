@@ -90,6 +90,12 @@ static std::vector<Floats> anywhere(Range x, Range y = {0, 0}) {
     return all;
 }
 
+// The arguments, and a value of x that is known to be hard.
+static std::vector<Floats> also(float x, std::vector<Floats> arguments) {
+    arguments.push_back({x});
+    return arguments;
+}
+
 // The chip has no denormals.
 static float flushed(float value) { return std::fpclassify(value) == FP_SUBNORMAL ? value * 0 : value; }
 

@@ -64,15 +64,12 @@ __TESLA_DEVICE Octave octave(Real x) {
     return Octave{(float)n, from_bits(bits(x) - ((unsigned)n << 23)) - 1.0f};
 }
 
-/* (ln(1 + f) - f) / f^2 within an octave. */
-__TESLA_DEVICE Real log_curve(Real f) {
-    return polynomial(f, -0.49999988f, 0.33333325f, -0.250016f, 0.20001999f, -0.16608757f, 0.14181265f, -0.13244839f,
-                      0.12908173f, -0.076219074f);
-}
-
 /* The logarithm of an octave, plus something small. */
 __TESLA_DEVICE Real log(Octave x, Real extra = 0.0f) {
-    Real small = mad(x.f * x.f, log_curve(x.f), mad(x.n, ln2().lo, extra));
+    /* (ln(1 + f) - f) / f^2 within an octave */
+    Real curve = polynomial(x.f, -0.49999988f, 0.33333325f, -0.250016f, 0.20001999f, -0.16608757f, 0.14181265f,
+                            -0.13244839f, 0.12908173f, -0.076219074f);
+    Real small = mad(x.f * x.f, curve, mad(x.n, ln2().lo, extra));
     return mad(x.n, ln2().hi, x.f + small);
 }
 
@@ -86,8 +83,11 @@ __TESLA_DEVICE Real log(Real x) { return or_special_log(x, log(octave(x))); }
 __TESLA_DEVICE Real log2(Real x) {
     Octave o = octave(x);
     const Pair factor = pair(1.4428711f, -1.7605285e-4f);
-    Real top = upper(o.f), rest = mad(o.f * o.f, log_curve(o.f), o.f - top);
-    return or_special_log(x, o.n + mad(top, factor.hi, mad(rest, log2_of_e(), top * factor.lo)));
+    /* (log2(1 + f) - factor * f) / f^2 within an octave */
+    Real curve = polynomial(o.f, -0.72134733f, 0.4808982f, -0.36069864f, 0.2885714f, -0.23956844f, 0.20448811f,
+                            -0.19138132f, 0.18707235f, -0.11026165f);
+    Real top = upper(o.f), rest = o.f * o.f * curve + mad(o.f - top, factor.hi, o.f * factor.lo);
+    return or_special_log(x, o.n + mad(top, factor.hi, rest));
 }
 
 __TESLA_DEVICE Real log1p(Real x) {

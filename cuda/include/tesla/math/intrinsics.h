@@ -12,7 +12,12 @@ __TESLA_DEVICE float __expf(float x) { return __tesla::exp2(__tesla::Real(x) * 1
 __TESLA_DEVICE float __exp10f(float x) { return __tesla::exp2(__tesla::Real(x) * 3.32192802f).value; }
 __TESLA_DEVICE float __log2f(float x) { return __tesla::rough_log2(x).value; }
 __TESLA_DEVICE float __logf(float x) { return (__tesla::rough_log2(x) * 0.693147182f).value; }
-__TESLA_DEVICE float __log10f(float x) { return (__tesla::rough_log2(x) * 0.30103001f).value; }
+/* No one float is near enough to log10(2) for CUDA's bound, so it comes in two parts. The second is an ulp
+ * low, against the SFU's largest error. */
+__TESLA_DEVICE float __log10f(float x) {
+    __tesla::Real logarithm = __tesla::rough_log2(x);
+    return mad(logarithm, 0.25f, logarithm * 0.0510299914f).value;
+}
 __TESLA_DEVICE float __powf(float x, float y) { return __tesla::exp2(y * __tesla::rough_log2(x)).value; }
 __TESLA_DEVICE float __saturatef(float x) { return __tesla::saturate(x).value; }
 
