@@ -41,19 +41,28 @@ pub const REDUCED_RANGES: [ReducedRange; 5] = [
 ];
 
 impl ReducedRange {
-    /// The fewest good bits among the results for `sources`.
+    /// The fewest good bits among the results for `sources`. It drives one field rather than whole
+    /// operations, which makes a sweep several times faster.
     fn measure(&self, bench: &mut Bench, sources: &[u32]) -> Result<f64, TestCaseError> {
-        let calls: Vec<_> =
-            sources.iter().map(|&a| call(self.op, Modifiers::default(), a)).collect();
-        let errors = sources.iter().zip(run(bench, &calls)?).map(|(&source, result)| {
-            let argument = match self.op {
-                Op::Ex2 => f64::from(source) / f64::from(1 << 24),
-                Op::Sin => f64::from(source) / f64::from(1 << 24) * FRAC_PI_2,
-                _ => f32::from_bits(source).into(),
-            };
-            (f64::from(f32::from_bits(result[0])) - exact(self.op, argument)).abs()
-        });
-        Ok(-errors.max_by(f64::total_cmp).unwrap_or(0.0).log2())
+        bench.poke("operation", call(self.op, 0));
+        let (input, output) =
+            (bench.input("operation.data.a[0]")?, bench.signal("result.data[0]")?);
+        let mut worst = 0f64;
+        for clock in 0..sources.len() + LATENCY {
+            bench.set_u64(input, sources.get(clock).map_or(0, |&source| source.into()));
+            if let Some(source) = clock.checked_sub(LATENCY).map(|earlier| sources[earlier]) {
+                let argument = match self.op {
+                    Op::Ex2 => f64::from(source) / f64::from(1 << 24),
+                    Op::Sin => f64::from(source) / f64::from(1 << 24) * FRAC_PI_2,
+                    _ => f32::from_bits(source).into(),
+                };
+                let result = f64::from(f32::from_bits(bench.get_u64(output) as u32));
+                prop_assert!(!result.is_nan(), "{:?} of {source:#x} is NaN", self.op);
+                worst = worst.max((result - exact(self.op, argument)).abs());
+            }
+            bench.step();
+        }
+        Ok(-worst.log2())
     }
 }
 
@@ -176,9 +185,9 @@ fn reduce(op: Op, float: u32) -> u32 {
     oracle::sp::value(&operation).unwrap_or(float)
 }
 
-fn call(op: Op, modifiers: Modifiers, a: u32) -> Maybe<SfuOperation> {
+fn call(op: Op, a: u32) -> Maybe<SfuOperation> {
     let a = Array::from_fn(|_| a.to_bits());
-    Maybe { valid: true, data: SfuOperation { op: op.into(), modifiers, a, b: Array::default() } }
+    Maybe { valid: true, data: SfuOperation { op: op.into(), a, ..SfuOperation::default() } }
 }
 
 /// Feeds the SFU one item a clock, and gives the result of each.
@@ -206,7 +215,7 @@ mod tests {
     }
 
     fn evaluate(bench: &mut Bench, op: Op, arguments: &[f32]) -> Vec<f32> {
-        let call = |x: &f32| call(op, Modifiers::default(), reduce(op, x.to_bits()));
+        let call = |x: &f32| call(op, reduce(op, x.to_bits()));
         let calls: Vec<_> = arguments.iter().map(call).collect();
         run(bench, &calls).unwrap().iter().map(|result| f32::from_bits(result[0])).collect()
     }
