@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use tesla_isa::SourceLine;
 
 use super::declaration::Shape;
+use super::idiom::reduce_angles_without_doubles;
 use super::lexer::Token;
 use super::parser::Parser;
 use super::{Declaration, Function, Instruction, Linkage, Operand, StateSpace, Statement};
-use crate::compiler::error::Result;
+use crate::compiler::error::{Cause, Result};
 
 /// The names between one pair of braces.
 #[derive(Default)]
@@ -95,6 +96,7 @@ impl<'a> Parser<'a> {
         self.tuning(&mut body.function)?;
         if !self.eat(";") {
             self.scope(&mut body)?;
+            reduce_angles_without_doubles(&mut body.function);
             self.unit.functions.push(body.function);
         }
         Ok(())
@@ -224,7 +226,7 @@ impl<'a> Parser<'a> {
         let innermost = body.scopes.len() - 1;
         if body.scopes[innermost].labels.insert(name, meaning).is_some() {
             let why = format!("the label `{name}` is defined twice");
-            return Err(self.refuse(crate::compiler::Cause::Invalid(why), line));
+            return Err(self.refuse(Cause::Invalid(why), line));
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 mod body;
 mod declaration;
 mod expression;
+mod idiom;
 mod lexer;
 mod parser;
 

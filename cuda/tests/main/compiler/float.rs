@@ -241,6 +241,16 @@ fn to_and_from_integers() {
 }
 
 #[test]
+fn nvidias_angle_reduction_needs_no_doubles() {
+    let code =
+        "cvt.rn.f64.s64 b64, a64; mul.f64 c64, b64, 0d3BF921FB54442D19; cvt.rn.f32.f64 r32, c64";
+    judge(code, &integers(), |[a, ..], result| {
+        let angle = a as i64 as f64 * std::f64::consts::FRAC_PI_2 * 0.5_f64.powi(64);
+        (read(result) - angle).abs() <= angle.abs() * 0.5_f64.powi(24) + 0.5_f64.powi(61)
+    });
+}
+
+#[test]
 fn halves_and_doubles() {
     let half = |bits: u64| {
         let magnitude = match (bits >> 10 & 31, (bits & 1023) as f64) {
