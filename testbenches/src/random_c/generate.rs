@@ -141,6 +141,7 @@ impl Writer<'_> {
             }
             18 => format!("b{} = {test};", self.random.below(FLAGS)),
             19 | 20 => format!("{} = {value};", self.element(1)),
+            21 if depth > 0 => format!("if ((({value} ^ y) & 15) == 5) END_THREAD()"),
             _ => {
                 let operator = self.pick(&["=", "+=", "^=", "-="]);
                 format!("{} {operator} u64({});", self.variable(), self.expression(3))

@@ -20,6 +20,8 @@ use crate::random::Random;
 
 /// A warp and part of another.
 const THREADS: usize = 40;
+/// The passes through a kernel's loop. As a parameter, it keeps clang from unrolling that.
+const TURNS: u32 = 2;
 /// The bytes of the prelude's `Cell`.
 const CELL_BYTES: u64 = 32;
 /// Seeds that share a quotient by this are compiled together, at one level of optimisation.
@@ -103,7 +105,8 @@ fn on_host(source: &str, seeds: &[u64], folder: &Path) -> Result<Vec<u8>> {
     let mut source = format!("{source}#include <stdio.h>\nint main() {{\n");
     for &seed in seeds {
         let data: String = inputs(seed).iter().map(|it| format!("{it}ull, ")).collect();
-        source += &format!("{{ u64 data[] = {{{data}}}; seed_{seed}::kernel_{seed}(data);\n");
+        source +=
+            &format!("{{ u64 data[] = {{{data}}}; seed_{seed}::kernel_{seed}(data, {TURNS});\n");
         source += "fwrite(data, sizeof data, 1, stdout); }\n";
     }
     let program = folder.join("host");
@@ -123,7 +126,7 @@ fn on_device(device: &mut Device, program: &mut Program, seed: u64) -> Result<Ve
     let data = memory.allocate(bytes.len() as u64)?;
     let cells = memory.allocate(CELL_BYTES * THREADS as u64)?;
     memory.write(data, &bytes)?;
-    let launch = Launch::linear(1, THREADS as u32, &[data, 0, cells, 0]);
+    let launch = Launch::linear(1, THREADS as u32, &[data, 0, cells, 0, TURNS]);
     let named = program.kernels(0).into_iter().find(|(_, name)| *name == format!("kernel_{seed}"));
     let kernel = program.prepare(named.ok_or("the kernel is missing")?.0, &launch, memory)?;
     if kernel.registers > register_limit(seed) {

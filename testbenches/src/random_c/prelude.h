@@ -42,33 +42,42 @@ DEVICE void fill(Cell *cell, u64 seed) {
     for (int i = 0; i < 4; i++) cell->as_u64[i] = seed = mix(seed, seed >> 3) ^ 0x9e3779b97f4a7c15;
 }
 
-// A kernel runs FIRST in every thread, passes the results round at a barrier, and runs SECOND. A
-// warp that has not reconverged by the barrier reads results that are not there yet.
+// A kernel runs FIRST and SECOND by turns, in a loop, and after each passes the results round at a
+// barrier. A warp that has not reconverged by then reads results that are not there yet.
 #define NEIGHBOUR(thread) ((thread * 7 + 33) % THREADS)
+#define TURN(FIRST, SECOND) \
+    passed[turn & 1][t] = turn & 1 ? SECOND(data[t], t, shared + t, global + t, 3) \
+                                   : FIRST(data[t], t, global + t, shared + t, 3)
+#define START() \
+    fill(global + t, data[t]), fill(shared + t, ~data[t]), passed[0][t] = passed[1][t] = t
+#define RECEIVE() \
+    data[t] = mix(mix(mix(data[t], passed[turn & 1][NEIGHBOUR(t)]), digest(global + t)), digest(shared + t))
 #ifdef __CUDA__
+#define END_THREAD() { asm volatile("exit;" ::: "memory"); __builtin_unreachable(); }
 #define KERNEL(NAME, FIRST, SECOND) \
-    extern "C" __attribute__((global)) void NAME(u64 *data, Cell *global) { \
+    extern "C" __attribute__((global)) void NAME(u64 *data, Cell *global, int turns) { \
         __attribute__((shared)) static Cell shared[THREADS]; \
-        __attribute__((shared)) static u64 passed[THREADS]; \
+        __attribute__((shared)) static u64 passed[2][THREADS]; \
         u32 t = __nvvm_read_ptx_sreg_tid_x(); \
-        fill(global + t, data[t]), fill(shared + t, ~data[t]); \
-        passed[t] = FIRST(data[t], t, global + t, shared + t, 3); \
-        __syncthreads(); \
-        u64 result = SECOND(passed[NEIGHBOUR(t)], t, shared + t, global + t, 3); \
-        data[t] = mix(mix(result, digest(global + t)), digest(shared + t)); \
+        START(); \
+        for (int turn = 0; turn < turns; turn++) { \
+            TURN(FIRST, SECOND); \
+            __syncthreads(); \
+            RECEIVE(); \
+        } \
     }
 #else
+#define END_THREAD() throw 0;
+#define LIVE_THREADS for (u32 t = 0; t < THREADS; t++) if (!ended[t])
 #define KERNEL(NAME, FIRST, SECOND) \
-    void NAME(u64 *data) { \
+    void NAME(u64 *data, int turns) { \
         Cell global[THREADS], shared[THREADS]; \
-        u64 passed[THREADS]; \
-        for (u32 t = 0; t < THREADS; t++) { \
-            fill(global + t, data[t]), fill(shared + t, ~data[t]); \
-            passed[t] = FIRST(data[t], t, global + t, shared + t, 3); \
-        } \
-        for (u32 t = 0; t < THREADS; t++) { \
-            u64 result = SECOND(passed[NEIGHBOUR(t)], t, shared + t, global + t, 3); \
-            data[t] = mix(mix(result, digest(global + t)), digest(shared + t)); \
+        u64 passed[2][THREADS]; \
+        bool ended[THREADS] = {}; \
+        LIVE_THREADS START(); \
+        for (int turn = 0; turn < turns; turn++) { \
+            LIVE_THREADS try { TURN(FIRST, SECOND); } catch (int) { ended[t] = true; } \
+            LIVE_THREADS RECEIVE(); \
         } \
     }
 #endif
