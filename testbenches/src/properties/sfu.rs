@@ -237,7 +237,7 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "67 million sources take minutes"]
+    #[ignore = "67 million sources take over a minute"]
     fn sweep_of_the_reduced_ranges() {
         for range in &REDUCED_RANGES {
             let good_bits = sweep(&Runner::default(), range).unwrap();

@@ -1,15 +1,7 @@
 //! The streaming processor: one lane of float and integer arithmetic.
 //!
 //! The pipeline is a floating-point multiply-add, and every other operation borrows parts of it.
-//!
-//! | Stage | `fmad` | Conversions | Integers |
-//! |---|---|---|---|
-//! | decode | signs | a scale factor for `b` | inversions, halves |
-//! | multiply | `a * b` | `a * scale` | `a * b`, and the ALU |
-//! | order | finds the smaller term | finds the point | |
-//! | add | aligns and adds | shifts to the point and rounds | `shr`, adds `c`, negates |
-//! | normalise | finds the leading one | the same, toward a float | `shl` |
-//! | finish | rounds | the same, toward a float | |
+//! `docs/arithmetic.md` shows what each stage does for each kind of operation.
 
 mod add;
 mod alu;
