@@ -20,7 +20,7 @@ pub struct DeviceOptions {
     #[command(flatten)]
     pub simulation: RunOptions,
     /// Fuse every multiply-add, in software, in place of the chip's truncating one
-    #[arg(long)]
+    #[arg(long, help_heading = "Simulation")]
     pub exact_fma: bool,
 }
 

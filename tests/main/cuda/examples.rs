@@ -46,7 +46,7 @@ fn the_statistics_tell_the_transposes_apart() {
     let column = |key: &str| [0, 1, 2].map(|launch| stats["launches"][launch][key].clone());
     assert_eq!(column("kernel"), ["direct", "tiled<0>", "tiled<1>"]);
     // 144 half-warps, each of which is served at once or thread by thread.
-    assert_eq!(column("global_store_transactions"), [144 * 16, 144, 144]);
+    assert_eq!(column("global_load_transactions"), [144 * 16, 144, 144]);
     assert_eq!(column("shared_conflict_replays"), [0, 144 * 15, 0]);
 }
 
