@@ -13,7 +13,7 @@ use crate::console::say;
 use crate::failure::Result;
 use crate::gpu::GpuOptions;
 
-/// Write the chip or one block as Verilog, with a file list, timing constraints and a data sheet
+/// Write the chip or one block as Verilog, with a file list, constraints, data sheet and diagram
 #[derive(clap::Args)]
 pub struct Command {
     /// The folder to write; an earlier export in it is replaced, and other files are left alone
@@ -45,11 +45,12 @@ pub fn write(netlist: &Netlist, config: &Config, prefix: Prefix, folder: &Path) 
         _ => config.core_mhz as f64,
     });
     verilog.add_data_sheet(&report);
+    verilog.add_diagram();
     verilog.write(folder)?;
     let (top, modules) = (verilog.top_name(), report.size.modules);
     let plural = if modules == 1 { "" } else { "s" };
     Ok(format!(
-        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc and {top}.md",
+        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc, {top}.md and {top}.svg",
         folder.display()
     ))
 }

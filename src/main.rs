@@ -15,7 +15,9 @@ mod kernel_file;
 mod run;
 mod serve;
 mod session;
+mod sweep;
 mod watch;
+mod wave;
 
 use std::process::ExitCode;
 
@@ -34,6 +36,8 @@ enum Command {
     Export(export::Command),
     Check(check::Command),
     Info(info::Command),
+    Wave(wave::Command),
+    Sweep(sweep::Command),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +51,8 @@ fn main() -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Info(command) => command.run(),
+        Command::Wave(command) => command.run(),
+        Command::Sweep(command) => command.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,6 +1,7 @@
 //! Lowers rust-hdl blocks to a netlist, checks it and writes Verilog.
 
 pub mod check;
+pub mod diagram;
 mod fault;
 mod lower;
 pub mod netlist;

@@ -9,7 +9,8 @@ fn the_chip_is_exported_with_its_clocks() {
     assert!(said.starts_with("Wrote tesla_gpu to ."), "{said}");
     let mut expected: Vec<_> = sandbox.read("files.f").lines().map(str::to_owned).collect();
     assert_eq!(expected.last().unwrap(), "tesla_gpu.v");
-    expected.extend(["files.f", "tesla_gpu.md", "tesla_gpu.sdc"].map(str::to_owned));
+    expected
+        .extend(["files.f", "tesla_gpu.md", "tesla_gpu.sdc", "tesla_gpu.svg"].map(str::to_owned));
     expected.sort();
     assert_eq!(sandbox.files(), expected);
     let constraints = sandbox.read("tesla_gpu.sdc");

@@ -10,3 +10,5 @@ mod manual;
 mod maths;
 mod report;
 mod sandbox;
+mod sweep;
+mod wave;

@@ -46,7 +46,7 @@ fn matches(pattern: &str, text: &str) -> bool {
 #[test]
 fn the_manuals_transcripts_are_true() {
     let sandbox = beside_the_examples();
-    for block in ["command.md", "configuration.md", "cuda.md"]
+    for block in ["command.md", "configuration.md", "cuda.md", "wave.md", "sweep.md"]
         .iter()
         .flat_map(|page| blocks(page, "console"))
     {
@@ -56,6 +56,13 @@ fn the_manuals_transcripts_are_true() {
             let found = transcript(&sandbox, command);
             assert!(matches(wanted, found.trim_end()), "$ {command}\n{found}");
         }
+    }
+    for (drawn, shown) in [("wave.svg", "wave.svg"), ("designs.svg", "sweep.svg")] {
+        let (drawn, shown) = (sandbox.read(drawn), format!("docs/images/{shown}"));
+        if std::env::var_os("TESLA_REDRAW").is_some() {
+            fs::write(Path::new(ROOT).join(&shown), &drawn).unwrap();
+        }
+        assert!(read(&shown) == drawn, "{shown} is stale: run this test with TESLA_REDRAW=1");
     }
 }
 

@@ -1,14 +1,18 @@
-//! Writes waveform traces, and picks their signals by pattern.
+//! Writes and reads waveform traces, answers questions about them, and draws them.
 
+mod draw;
 mod expression;
 mod fst_writer;
 mod history;
 mod layout;
 mod pattern;
+pub mod query;
+mod read;
 pub mod report;
 mod vcd_writer;
 mod writer;
 
+pub use draw::{BarChart, SVG_MARK};
 pub use expression::{Expression, ExpressionError, Sample, SignalType};
 pub use history::History;
 pub use layout::{sm_of, write_layouts};

@@ -233,7 +233,8 @@ impl<'a> Draft<'a> {
                 Direction::Local => SignalKind::Local,
             };
             let leaves = self.wires[first..].iter().map(|wire| wire.settled).collect();
-            self.module.signals.push(Signal { name, doc, shape: shape.clone(), kind, leaves });
+            let shape = shape.clone();
+            self.module.signals.push(Signal { name, doc, shape, kind, direction, leaves });
         }
         first..self.wires.len()
     }

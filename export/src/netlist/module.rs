@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tesla_hw::reflect::Shape;
+use tesla_hw::reflect::{Direction, Shape};
 
 use super::{ModuleId, Node, NodeId};
 
@@ -66,6 +66,8 @@ pub struct Signal {
     pub shape: Arc<Shape>,
     /// Whose it is.
     pub kind: SignalKind,
+    /// What it is to the block or cell that declares it.
+    pub direction: Direction,
     /// The settled value of each of the shape's [`leaves`](super::leaves).
     pub leaves: Vec<NodeId>,
 }

@@ -111,6 +111,12 @@ impl<'a> Verilog<'a> {
         self.add(format!("{}.md", self.top_name()), ("<!-- ", " -->"), &text);
     }
 
+    /// Adds `<top>.svg`: the top's [block diagram](crate::diagram).
+    pub fn add_diagram(&mut self) {
+        let text = crate::diagram::draw(self.netlist);
+        self.add(format!("{}.svg", self.top_name()), ("<!-- ", " -->"), &text);
+    }
+
     fn add(&mut self, name: String, (open, close): (&str, &str), body: &str) {
         let text = format!("{open}{}{close}\n{body}", folder::mark(&name));
         self.files.retain(|file| file.name != name);

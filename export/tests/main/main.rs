@@ -2,6 +2,7 @@
 
 mod checks;
 mod chip;
+mod diagram;
 mod dialect;
 mod faults;
 mod interpreter;

@@ -72,6 +72,20 @@ impl Expression {
         self.values.last().and_then(Datum::truth) == Some(true)
     }
 
+    /// Each signal that is compared with a string, and that string.
+    pub(crate) fn compared_texts(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.nodes.iter().filter_map(|node| {
+            let &Node::Binary(_, left, right) = node else { return None };
+            match (&self.nodes[left], &self.nodes[right]) {
+                (Node::Signal(signal, _), Node::Constant(Datum::Text(text)))
+                | (Node::Constant(Datum::Text(text)), Node::Signal(signal, _)) => {
+                    Some((*signal, text.as_str()))
+                }
+                _ => None,
+            }
+        })
+    }
+
     /// Whether it looks for edges, so that it may hold for just an instant.
     pub fn has_edges(&self) -> bool {
         self.nodes.iter().any(|node| matches!(node, Node::Edge(..)))

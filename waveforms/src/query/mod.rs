@@ -1,0 +1,87 @@
+//! Questions about a VCD or FST file, from any tool. Each answer can be text or JSON.
+//!
+//! ```no_run
+//! use tesla_waveforms::query::{Answer, Waveform, Window};
+//!
+//! let mut trace = Waveform::open("trace.fst".as_ref())?;
+//! let found = trace.find("sms[1].activity.issue.valid", &Window::default(), &[], 10)?;
+//! println!("{}", found.to_text());
+//! # Ok::<(), tesla_waveforms::query::WaveError>(())
+//! ```
+
+mod diff;
+mod find;
+mod list;
+pub(crate) mod show;
+mod window;
+
+use serde_json::{Value as Json, json};
+
+pub use crate::read::Waveform;
+pub use diff::Comparison;
+pub use find::Matches;
+pub use list::Listing;
+pub use show::Diagram;
+pub use window::{Time, Window};
+
+pub(crate) type Result<T, E = WaveError> = std::result::Result<T, E>;
+
+/// Why a file cannot be read, or a question about it is wrong.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WaveError(String);
+
+impl WaveError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+/// The answer to a question.
+pub trait Answer {
+    /// Lines for a person, without a final line end.
+    fn to_text(&self) -> String;
+
+    /// One object, whose times are in the file's units.
+    fn to_json(&self) -> String;
+}
+
+/// Goes up when a key changes its meaning or goes away.
+const JSON_VERSION: u32 = 1;
+
+/// What every answer in JSON says about a file.
+fn about(waveform: &Waveform) -> Json {
+    json!({
+        "file": waveform.file,
+        "timescale": waveform.timescale.name(),
+        "start": waveform.start(),
+        "end": waveform.end(),
+        "warning": waveform.warning(),
+    })
+}
+
+fn document(question: &str, mut answer: Json) -> String {
+    answer["format"] = format!("tesla-wave-{question}").into();
+    answer["version"] = JSON_VERSION.into();
+    format!("{answer:#}")
+}
+
+/// Lines of cells, in columns.
+fn table(rows: &[Vec<String>]) -> String {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let width = |column| {
+        let cells = rows.iter().filter_map(|row| row.get(column));
+        // One very long cell should not push all the others apart.
+        cells.map(|cell: &String| cell.chars().count()).max().unwrap_or(0).min(200)
+    };
+    let widths: Vec<usize> = (0..columns).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
