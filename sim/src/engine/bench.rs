@@ -14,12 +14,12 @@ use super::{Domains, Engine, EngineError, EngineKind, Signal};
 /// use tesla_hw::prelude::*;
 /// use tesla_sim::engine::Bench;
 ///
-/// let mut bench = Bench::new(Stage::<Core, Word>::default());
+/// let mut bench = Bench::new(Fifo::<Core, Word>::new(4));
 /// bench.poke("push.valid", true);
 /// bench.poke_u64("push.data", 42);
-/// bench.step();
-/// assert!(bench.peek::<bool>("pop.valid"));
-/// assert_eq!(bench.peek_u64("held.q"), 42);
+/// bench.steps(2);
+/// assert_eq!(bench.peek_u64("pop.data"), 42);
+/// assert_eq!(bench.peek_u64("written.q"), 2);
 /// ```
 pub struct Bench {
     engine: Engine,
