@@ -60,10 +60,12 @@ using ::labs;
 using ::llabs;
 } // namespace std
 
-/* As in CUDA, the host has these too, and a signed argument beside an unsigned one is converted. */
+/* As in CUDA, the host has these too, and a signed argument beside an unsigned one is converted.
+ * They are templates so that a program can still define its own. */
+#define __TESLA_YIELDING template <int = 0> __TESLA_ANYWHERE
 #define __TESLA_EXTREMES(smaller, larger, Result, First, Second)                                         \
-    __TESLA_ANYWHERE Result smaller(First a, Second b) { return (Result)a < (Result)b ? (Result)a : b; } \
-    __TESLA_ANYWHERE Result larger(First a, Second b) { return (Result)a > (Result)b ? (Result)a : b; }
+    __TESLA_YIELDING Result smaller(First a, Second b) { return (Result)a < (Result)b ? (Result)a : b; } \
+    __TESLA_YIELDING Result larger(First a, Second b) { return (Result)a > (Result)b ? (Result)a : b; }
 #define __TESLA_EITHER_SIGN(Type)                                  \
     __TESLA_EXTREMES(min, max, Type, Type, Type)                   \
     __TESLA_EXTREMES(min, max, unsigned Type, unsigned Type, Type) \
@@ -79,10 +81,11 @@ __TESLA_EXTREMES(ullmin, ullmax, unsigned long long, unsigned long long, unsigne
 #undef __TESLA_EXTREMES
 
 #define __TESLA_EXTREMES(Result, First, Second, suffix)                                     \
-    __TESLA_ANYWHERE Result min(First a, Second b) { return __builtin_fmin##suffix(a, b); } \
-    __TESLA_ANYWHERE Result max(First a, Second b) { return __builtin_fmax##suffix(a, b); }
+    __TESLA_YIELDING Result min(First a, Second b) { return __builtin_fmin##suffix(a, b); } \
+    __TESLA_YIELDING Result max(First a, Second b) { return __builtin_fmax##suffix(a, b); }
 __TESLA_EXTREMES(float, float, float, f)
 __TESLA_EXTREMES(double, double, double, )
 __TESLA_EXTREMES(double, float, double, )
 __TESLA_EXTREMES(double, double, float, )
 #undef __TESLA_EXTREMES
+#undef __TESLA_YIELDING
