@@ -116,7 +116,7 @@ fn ctrl_c_ends_an_endless_loop_and_leaves_a_trace() {
     assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     let parts = [&["interrupted kernel `k`"][..], &LIVE_WARPS].concat();
     Ran::from(child.wait_with_output().unwrap()).fails(1, &parts);
-    assert_eq!(sandbox.files(), ["k.s", "t.vcd"]);
+    assert_eq!(sandbox.files(), ["k.s", "t.gtkw", "t.sucl", "t.vcd"]);
     assert!(through_gtkwave(&sandbox, "t.vcd").contains("shader_clk"));
 }
 

@@ -11,4 +11,5 @@ mod maths;
 mod report;
 mod sandbox;
 mod sweep;
+mod tracing;
 mod wave;

@@ -43,27 +43,46 @@ fn matches(pattern: &str, text: &str) -> bool {
         .is_some_and(|text| (0..=text.len()).any(|at| matches(rest, &text[at..])))
 }
 
-#[test]
-fn the_manuals_transcripts_are_true() {
+/// Runs the pages' transcripts, and compares each picture that they draw with the one in the manual.
+fn check(pages: &[&str], pictures: &[(&str, &str)]) {
     let sandbox = beside_the_examples();
-    for block in ["command.md", "configuration.md", "cuda.md", "wave.md", "sweep.md"]
-        .iter()
-        .flat_map(|page| blocks(page, "console"))
-    {
+    for block in pages.iter().flat_map(|page| blocks(page, "console")) {
         for exchange in format!("\n{}", block.trim_end()).replace("\\\n", "").split("\n$ ").skip(1)
         {
-            let (command, wanted) = exchange.split_once('\n').unwrap();
+            let (command, wanted) = exchange.split_once('\n').unwrap_or((exchange, ""));
             let found = transcript(&sandbox, command);
-            assert!(matches(wanted, found.trim_end()), "$ {command}\n{found}");
+            let failed_unseen = found.contains("[exit status") && !wanted.contains("[exit status");
+            assert!(matches(wanted, found.trim_end()) && !failed_unseen, "$ {command}\n{found}");
         }
     }
-    for (drawn, shown) in [("wave.svg", "wave.svg"), ("designs.svg", "sweep.svg")] {
-        let (drawn, shown) = (sandbox.read(drawn), format!("docs/images/{shown}"));
-        if std::env::var_os("TESLA_REDRAW").is_some() {
+    for (drawn, shown) in pictures {
+        let (drawn, shown) =
+            (sandbox.read(&format!("{drawn}.svg")), format!("docs/images/{shown}.svg"));
+        if std::env::var_os("TESLA_BLESS").is_some() {
             fs::write(Path::new(ROOT).join(&shown), &drawn).unwrap();
         }
-        assert!(read(&shown) == drawn, "{shown} is stale: run this test with TESLA_REDRAW=1");
+        assert!(read(&shown) == drawn, "{shown} is stale: run this test with TESLA_BLESS=1");
     }
+}
+
+#[test]
+fn the_manuals_transcripts_are_true() {
+    let pages = [
+        "../README.md",
+        "command.md",
+        "configuration.md",
+        "cuda.md",
+        "waveforms.md",
+        "wave.md",
+        "sweep.md",
+    ];
+    check(&pages, &[("wave", "wave"), ("designs", "sweep")]);
+}
+
+#[test]
+fn the_tutorials_are_true() {
+    let pictures = ["uncoalesced", "conflict", "stall", "dual-issue", "contention", "policies"];
+    check(&["tutorials.md"], &pictures.map(|name| (name, name)));
 }
 
 #[test]

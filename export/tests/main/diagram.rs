@@ -28,12 +28,12 @@ fn the_manuals_pictures_are_current() {
         let path =
             Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../docs/images/{block}.svg"));
         let svg = diagram(block);
-        if env::var_os("TESLA_REDRAW").is_some() {
+        if env::var_os("TESLA_BLESS").is_some() {
             fs::write(&path, &svg).unwrap();
         }
         assert!(
             fs::read_to_string(&path).unwrap() == svg,
-            "docs/images/{block}.svg is stale: `TESLA_REDRAW=1 cargo test -p tesla-export diagram`"
+            "docs/images/{block}.svg is stale: `TESLA_BLESS=1 cargo test -p tesla-export diagram`"
         );
     }
 }

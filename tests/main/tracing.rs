@@ -1,0 +1,171 @@
+//! `--trace` and the options that choose what it holds.
+
+use std::process::Command;
+
+use tesla_sim::trace::View;
+
+use crate::sandbox::{Ran, Sandbox};
+
+/// Counts to 40 in 56 cycles a round, then with a second warp strays from its memory.
+const KERNEL: &str = "mov r0, 0
+again: iadd r0, r0, 1 \n isetp.lt.u p0, r0, 40 \n @p0 bra again
+s2r r1, tid.x \n isetp.lt.u p0, r1, 32 \n @p0 exit \n st.global [rz], r0 \n exit";
+const RUN: &str = "run k.s --gpu mini --block 32";
+/// The shader clock's, in picoseconds.
+const PERIOD: u64 = 741;
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", KERNEL);
+    sandbox
+}
+
+/// The cycles in which a VCD begins and ends.
+fn cycles(vcd: &str) -> (u64, u64) {
+    let mut times = vcd.lines().filter_map(|line| line.strip_prefix('#')?.parse::<u64>().ok());
+    let first = times.next().unwrap();
+    (first / PERIOD, times.next_back().unwrap_or(first) / PERIOD)
+}
+
+fn fst2vcd(sandbox: &Sandbox, file: &str) -> String {
+    let output = Command::new("fst2vcd").arg(sandbox.path(file)).output();
+    Ran::from(output.expect("fst2vcd: `apt install gtkwave`")).succeeds()
+}
+
+fn number_after(text: &str, words: &str) -> u64 {
+    let rest = text.split(words).nth(1).unwrap_or_else(|| panic!("{text}"));
+    rest.split(|it: char| !it.is_ascii_digit()).next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn states_and_instructions_appear_by_name_in_both_formats() {
+    let sandbox = sandbox();
+    sandbox.run(&format!("{RUN} --trace t.vcd")).succeeds();
+    sandbox.run(&format!("{RUN} --trace t.FST")).succeeds();
+    let (vcd, converted) = (sandbox.read("t.vcd"), fst2vcd(&sandbox, "t.FST"));
+    for text in [&vcd, &converted] {
+        assert!(text.contains("\nsResult ") && text.contains("\nsisetp.lt.u_p0,r0,40 "));
+    }
+    assert_eq!(cycles(&vcd), cycles(&converted));
+    sandbox.write("back.vcd", converted);
+    sandbox.run("wave diff t.vcd t.FST").succeeds();
+    sandbox.run("wave diff t.vcd back.vcd").succeeds();
+}
+
+#[test]
+fn an_fst_of_many_blocks_equals_its_vcd() {
+    let sandbox = sandbox();
+    for file in ["t.vcd", "t.fst"] {
+        sandbox
+            .run(&format!("{RUN} --trace {file} --view all --sm 0 --cycles 200..900"))
+            .succeeds();
+    }
+    sandbox.run("wave diff t.vcd t.fst").succeeds();
+    sandbox.write("back.vcd", fst2vcd(&sandbox, "t.fst"));
+    sandbox.run("wave diff t.vcd back.vcd").succeeds();
+}
+
+#[test]
+fn every_view_picks_signals_and_gets_layouts() {
+    let sandbox = sandbox();
+    let views: Vec<_> = View::ALL.iter().map(|view| view.name).filter(|&it| it != "all").collect();
+    let views = views.join(",");
+    sandbox.run(&format!("{RUN} --trace t.vcd --view {views} --sm 1 --cycles ..10")).succeeds();
+    let trace = sandbox.read("t.vcd");
+    assert!(trace.contains("module sms[1]") && !trace.contains("module sms[0]"));
+
+    let operand = "Gpu.tpcs[0].sms[1].sp_array.sps[0].operation.data.a";
+    let (gtkwave, surfer) = (sandbox.read("t.gtkw"), sandbox.read("t.sucl"));
+    assert!(gtkwave.contains(&format!("@40020\n{operand}[31:0]\n")), "{gtkwave}");
+    let rows = surfer.lines().filter(|line| line.contains("_add "));
+    let row = rows.take_while(|line| !line.ends_with(operand)).count();
+    let letters: String = [row / 256, row / 16 % 16, row % 16]
+        .map(|digit| (b'a' + digit as u8) as char)
+        .iter()
+        .collect();
+    let focus = format!(
+        "{operand}\nitem_focus {}\nitem_set_format FP: 32-bit",
+        letters.trim_start_matches('a')
+    );
+    assert!(surfer.contains(&focus), "{surfer}");
+    let groups: Vec<_> =
+        surfer.lines().filter_map(|line| line.strip_prefix("divider_add ")).collect();
+    assert_eq!(groups[..7], ["top", "issue", "fetch", "scheduler", "register_file", "sp", "sfu"]);
+
+    sandbox.write("t.gtkw", "[*] GTKWave Analyzer");
+    let ran = sandbox.run(&format!("{RUN} --trace t.vcd"));
+    assert!(ran.stderr.contains("t.gtkw is not our layout"), "{ran:?}");
+    assert_eq!(sandbox.read("t.gtkw"), "[*] GTKWave Analyzer");
+}
+
+#[test]
+fn a_window_holds_just_its_cycles() {
+    let sandbox = sandbox();
+    sandbox.run(&format!("{RUN} --trace t.vcd --cycles 500..600")).succeeds();
+    // A trace ends when the next clock falls, which may be in the following cycle.
+    assert!(matches!(cycles(&sandbox.read("t.vcd")), (500, 599 | 600)));
+    sandbox.run(&format!("{RUN} --trace t.vcd --launch 1 --cycles 500..600")).succeeds();
+    let (first, last) = cycles(&sandbox.read("t.vcd"));
+    assert!(first > 500 && matches!(last - first, 99 | 100), "{first} {last}");
+    let ran = sandbox.run(&format!("{RUN} --trace t.fst --launch 2"));
+    assert!(ran.stderr.contains("never reached the launch"), "{ran:?}");
+    assert_eq!(cycles(&fst2vcd(&sandbox, "t.fst")), (0, 0));
+}
+
+#[test]
+fn a_trigger_has_history_before_it() {
+    let sandbox = sandbox();
+    let trigger = "--trigger tpcs[0].sms[0].activity.issue.data.op==S2r";
+    let ran = sandbox.run(&format!("{RUN} --trace t.vcd {trigger} --history 100 --after 30"));
+    let (held, trace) =
+        (number_after(&ran.stderr, "the trigger held in cycle "), sandbox.read("t.vcd"));
+    assert_eq!(cycles(&trace), (held - 100, held + 30));
+    assert!(held > 40 * 56 && trace.contains("\nsBra ") && trace.contains("\nsS2r "));
+
+    let ran = sandbox.run(&format!("{RUN} --trace t.vcd --trigger irq&&!irq"));
+    assert!(ran.stderr.contains("the trigger never held"), "{ran:?}");
+    sandbox
+        .run(&format!("{RUN} --trace t.vcd --trigger irk"))
+        .fails(2, &["in the trigger", "`irq`"]);
+}
+
+#[test]
+fn a_fault_or_the_watchdog_leaves_the_last_cycles() {
+    let sandbox = sandbox();
+    sandbox.run("run k.s --gpu mini --block 33 --trace t.vcd --history 150").fails(1, &["fault"]);
+    let trace = sandbox.read("t.vcd");
+    let (first, last) = cycles(&trace);
+    assert!(last - first == 150 && trace.contains("\nsst.global_"), "{first} {last}");
+
+    sandbox
+        .run(&format!("{RUN} --watchdog 1000 --trace t.vcd --history 150"))
+        .fails(1, &["watchdog"]);
+    let (first, last) = cycles(&sandbox.read("t.vcd"));
+    assert!(last - first == 150 && last < 1200, "{first} {last}");
+}
+
+#[test]
+fn a_trace_stops_at_its_limit_and_is_whole() {
+    let sandbox = sandbox();
+    let ran = sandbox.run(&format!("{RUN} --trace t.vcd --trace-limit 100K"));
+    let (end, trace) =
+        (number_after(&ran.stderr, "size limit, and ends in cycle "), sandbox.read("t.vcd"));
+    assert!(ran.status == Some(0) && ran.stderr.contains("--trace-limit raises it"), "{ran:?}");
+    assert!((100 << 10..200 << 10).contains(&trace.len()) && cycles(&trace).1 - end <= 1);
+    crate::sandbox::through_gtkwave(&sandbox, "t.vcd");
+}
+
+#[test]
+fn bad_choices_are_refused() {
+    let sandbox = sandbox();
+    for (options, cause) in [
+        ("--trace t.vcd --sm 2", "there is no SM 2"),
+        ("--trace t.vcd --view sheduler", "scheduler"),
+        ("--trace t.vcd --cycles 9..9", "the range is empty"),
+        ("--trace t.vcd --trace-limit lots", "a whole number of bytes"),
+        ("--launch 1", "go with --trace or --report"),
+    ] {
+        sandbox.run(&format!("{RUN} {options}")).fails(2, &[cause]);
+    }
+    assert_eq!(sandbox.files(), ["k.s"]);
+}
