@@ -7,12 +7,12 @@ use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use tesla_isa::output::{Output, OutputError};
 
 use super::options::{Goal, Job, Language, joined};
-use super::{Error, Toolkit, about, chevrons, clang, find_program, run};
+use super::{Error, Toolkit, about, chevrons, clang, find_program, habits, run};
 use crate::runtime::MAX_REGISTERS_NOTE;
 
 const MACROS: &[&str] = &[
@@ -40,6 +40,10 @@ const LENIENT_C: &[&str] = &[
     "-Wno-error=implicit-int",
     "-Wno-error=int-conversion",
 ];
+/// What a .cu file that fails is tried with: the first names of the intrinsics and, unless a standard
+/// was named, C++14, which has no `std::data`, `std::size` or `std::byte` to clash with its names.
+const OLD_NAMES: &[&str] = &["-include", "tesla/first_names.h"];
+const OLD_DIALECT: &[&str] = &[OLD_NAMES[0], OLD_NAMES[1], "-std=gnu++14"];
 const ELF: &[u8] = b"\x7fELF";
 
 impl Job {
@@ -56,7 +60,7 @@ impl Job {
             }
             Goal::Ptx => build.each_source(|source, _| {
                 let output = Output::create(&build.output(source, "ptx"), b".version")?;
-                Ok(output.finish_with(&build.ptx(source)?)?)
+                Ok(output.finish_with(&build.ptx(source)?.0)?)
             }),
             Goal::Object => build.each_source(|source, language| {
                 build.object(source, language, &replaceable(build.output(source, "o"), ELF)?)
@@ -134,7 +138,9 @@ impl Build<'_> {
 
     /// What every compiler is told.
     fn add_common(&self, command: &mut Command, language: Language) {
-        command.args(MACROS).arg("-isystem").arg(self.toolkit.home().join("include"));
+        let include = self.toolkit.home().join("include");
+        command.args(MACROS).arg("-isystem").arg(&include);
+        command.arg("-idirafter").arg(include.join("fallback"));
         let is_for_cpp = |standard: &&OsString| standard.as_bytes().contains(&b'+');
         let standard =
             self.job.standard.as_ref().filter(|it| is_for_cpp(it) != (language == Language::C));
@@ -143,7 +149,6 @@ impl Build<'_> {
 
     /// clang, for either side of a .cu file.
     fn cuda_compiler(&self, source: &Path) -> Result<Command, Error> {
-        let include = self.toolkit.home().join("include");
         let mut command = Command::new(&self.toolkit.clang);
         command.args(clang::CUDA).args(LENIENT_CUDA).args(["-std=gnu++17", "-D__CUDACC__"]);
         self.add_common(&mut command, Language::Cuda);
@@ -153,9 +158,10 @@ impl Build<'_> {
             // Our headers need it.
             command.arg("-std=gnu++11");
         }
-        command.arg("-idirafter").arg(include.join("fallback"));
         command.args(["-include", "cuda_runtime.h"]).args(&self.job.common);
-        if let Some(text) = chevrons::close_up(&fs::read(source).map_err(about("read", source))?) {
+        let original = fs::read(source).map_err(about("read", source))?;
+        let text = habits::mend(chevrons::close_up(&original).as_ref().unwrap_or(&original));
+        if text != original {
             let closed = self.scratch.join("closed.cu");
             fs::write(&closed, text).map_err(about("write", &closed))?;
             let mut pair = joined("", source);
@@ -198,27 +204,48 @@ impl Build<'_> {
         run(command.arg(option), || format!("preprocess {}", source.display()))
     }
 
-    fn ptx(&self, source: &Path) -> Result<Vec<u8>, Error> {
+    /// clang, for the device code of a .cu file.
+    fn device_compiler(&self, source: &Path, ptx: &Path) -> Result<Command, Error> {
         // Code that asks is told of a Tesla, and so takes the path that does without later features.
         let architecture = self.job.architecture.filter(|it| (10..=13).contains(it)).unwrap_or(10);
-        let path = self.scratch.join("device.ptx");
         let mut command = self.cuda_compiler(source)?;
         command.args(clang::DEVICE).args(&self.job.device);
         command.args(["-gline-tables-only", "-fdebug-compilation-dir=.", "-w"]);
         command.arg("-U__CUDA_ARCH__").arg(format!("-D__CUDA_ARCH__={architecture}0"));
-        run(command.arg(source).arg("-o").arg(&path), || format!("compile {}", source.display()))?;
+        command.arg(source).arg("-o").arg(ptx);
+        Ok(command)
+    }
+
+    /// The device code, and the further options that the file needed.
+    fn ptx(&self, source: &Path) -> Result<(Vec<u8>, &'static [&'static str]), Error> {
+        let path = self.scratch.join("device.ptx");
+        let compiler = || self.device_compiler(source, &path);
+        let passes = |command: &mut Command| {
+            command.stderr(Stdio::null()).status().is_ok_and(|it| it.success())
+        };
+        let old = if self.job.standard.is_some() { OLD_NAMES } else { OLD_DIALECT };
+        let dialect = if passes(&mut compiler()?) {
+            &[]
+        } else if passes(compiler()?.args(old)) {
+            old
+        } else {
+            // Once more, aloud.
+            run(&mut compiler()?, || format!("compile {}", source.display()))?;
+            &[]
+        };
         let mut ptx = fs::read(&path).map_err(about("read", &path))?;
         if let Some(limit) = self.job.max_registers {
             ptx.extend(format!("\n{MAX_REGISTERS_NOTE} {limit}\n").bytes());
         }
-        Ok(ptx)
+        Ok((ptx, dialect))
     }
 
     fn object(&self, source: &Path, language: Language, object: &Path) -> Result<(), Error> {
         let mut command = self.compiler(source, language)?;
         if language == Language::Cuda {
+            let (path, (ptx, dialect)) = (self.scratch.join("embedded.ptx"), self.ptx(source)?);
+            command.args(dialect);
             // What is embedded has no length, so it needs an end.
-            let (path, ptx) = (self.scratch.join("embedded.ptx"), self.ptx(source)?);
             fs::write(&path, [ptx, vec![0]].concat()).map_err(about("write", &path))?;
             command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(path);
         }

@@ -37,7 +37,7 @@ fn opens_call(text: &[u8]) -> bool {
 
 /// The length of the string or character at the start of `text`, which ends with its line at the
 /// latest; else 1.
-fn skipped(text: &[u8]) -> usize {
+pub fn skipped(text: &[u8]) -> usize {
     let quote @ (b'"' | b'\'') = text[0] else { return 1 };
     let mut at = 1;
     while text.get(at).is_some_and(|&byte| byte != quote && byte != b'\n') {

@@ -3,6 +3,7 @@
 mod build;
 mod chevrons;
 mod clang;
+mod habits;
 mod options;
 mod toolkit;
 

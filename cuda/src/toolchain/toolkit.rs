@@ -16,9 +16,12 @@ const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 const ALIASES: &str = "builtin_types channel_descriptor common_functions cuda_device_runtime_api \
     cuda_profiler_api cuda_texture_types device_atomic_functions device_functions \
     device_launch_parameters device_types driver_functions math_functions sm_11_atomic_functions \
-    sm_12_atomic_functions sm_13_double_functions sm_20_atomic_functions texture_fetch_functions";
+    sm_12_atomic_functions sm_13_double_functions sm_20_atomic_functions texture_fetch_functions \
+    device_double_functions host_config sm_20_intrinsics sm_30_intrinsics sm_32_atomic_functions \
+    sm_32_intrinsics sm_35_atomic_functions sm_35_intrinsics sm_60_atomic_functions \
+    texture_indirect_functions";
 /// Libraries that Makefiles name out of habit. They are empty, so a call of one fails to link.
-const EMPTY_LIBRARIES: [&str; 3] = ["cuda", "cudadevrt", "nvToolsExt"];
+const EMPTY_LIBRARIES: [&str; 5] = ["cuda", "cudadevrt", "cutil", "cutil_x86_64", "nvToolsExt"];
 
 /// A folder laid out like NVIDIA's toolkit, with `bin/nvcc`, `include` and `lib64`, and the clang
 /// that it was built with.
@@ -35,7 +38,7 @@ impl Toolkit {
         let clang = clang::find()?;
         let metadata = fs::metadata(&clang).map_err(about("read", &clang))?;
         let mut hasher = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), FILES, ALIASES, tesla).hash(&mut hasher);
+        (env!("CARGO_PKG_VERSION"), FILES, ALIASES, EMPTY_LIBRARIES, tesla).hash(&mut hasher);
         (&clang, metadata.mtime(), metadata.size()).hash(&mut hasher);
         let home = cache()?.join(format!("{CACHE_FOLDER}{:016x}", hasher.finish()));
         let toolkit = Self { clang, home };

@@ -130,3 +130,17 @@ fn bad_input_is_refused_and_no_source_is_overwritten() {
     }
     assert_eq!(sandbox.read("square.cu"), SQUARE);
 }
+
+#[test]
+fn an_old_program_builds_with_the_helpers_of_the_samples() {
+    let sandbox = sandbox();
+    let text =
+        "#include <cutil_inline.h>\nvoid stop(unsigned t) { CUT_SAFE_CALL(cutStopTimer(t)) }";
+    sandbox.write("plain.c", text).run("cc programs/habits.cu plain.c -lcutil").succeeds();
+    assert_eq!(outcome(&mut built(&sandbox, "a.out", MODEL)).succeeds(), "PASS\n");
+    let failed = outcome(built(&sandbox, "a.out", MODEL).arg("second"));
+    assert!(failed.stderr.contains("cudaSetDevice(argc - 1): invalid device"), "{failed:?}");
+
+    sandbox.write("cutil.h", "#error the program's own").write("own.cu", "#include <cutil.h>");
+    sandbox.run("cc -I. -c own.cu").fails(2, &["the program's own"]);
+}
