@@ -232,17 +232,20 @@ impl TraceWriter for FstWriter {
     fn change(&mut self, time: u64, variable: usize, words: &[u64]) -> Result<(), OutputError> {
         let (track, steps) = self.track(time, variable)?;
         let (width, before) = (track.width, track.changes.len());
-        words.clone_into(track.value.get_or_insert_default());
+        track.value.get_or_insert_with(|| words.to_vec()).copy_from_slice(words);
         if width == 1 {
             varint(&mut track.changes, steps << 2 | (words[0] & 1) << 1);
         } else {
             varint(&mut track.changes, steps << 1);
             // Bytes from the top bit down, with the last one filled up with zeros.
-            let bit = |index: usize| (words[index / 64] >> (index % 64) & 1) as u8;
-            let byte = |top: usize| {
-                (0..8).fold(0, |byte, i| byte << 1 | top.checked_sub(i).map_or(0, bit))
+            let byte = |top: usize| match top.checked_sub(7) {
+                None => (words[0] << (7 - top)) as u8,
+                Some(low) => {
+                    let pair = u128::from(words[top / 64]) << 64 | u128::from(words[low / 64]);
+                    (pair >> (low % 64)) as u8
+                }
             };
-            track.changes.extend((0..width).rev().step_by(8).map(byte));
+            track.changes.extend((0..width.div_ceil(8)).map(|index| byte(width - 1 - 8 * index)));
         }
         self.held += self.tracks[variable].changes.len() - before;
         Ok(())

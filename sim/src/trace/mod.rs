@@ -160,7 +160,7 @@ impl Tracer {
             None => self.clocks.begin(tick, &mut writer)?,
             Some(_) => self.clocks.advance(tick, &mut writer)?,
         }
-        self.probes.record(engine, tick.time, &mut writer)?;
+        self.probes.record(engine, tick, &mut writer)?;
         if self.trigger.take_if(|trigger| trigger.holds(engine)).is_some() {
             writer.release(tick.time)?;
             self.remarks.push(Remark::Triggered(cycle));

@@ -7,7 +7,7 @@ use tesla_isa::{Instruction, Kernel};
 use tesla_waveforms::{Pattern, Suggestions, TraceWriter, Variable, sm_of};
 
 use super::{Plan, TraceError};
-use crate::engine::{Domains, Engine, Signal, SignalInfo};
+use crate::engine::{Domains, Engine, Signal, SignalInfo, Tick};
 
 /// An SM's record of the issued PC. A trace that has it also gets the instruction, disassembled.
 const ISSUED_PC: &str = "activity.issue.data.pc";
@@ -23,13 +23,16 @@ pub(super) struct Probes {
     listing: Vec<String>,
     /// An instruction may have changed although its PC has not.
     new_kernel: bool,
-    now: Vec<u64>,
-    field: Vec<u64>,
+    scratch: Vec<u64>,
 }
 
 /// One signal, with its traced fields. One read tells whether any has changed.
 struct Probe {
     signal: Signal,
+    /// The only clock that can change it, if that is known: an SM has one, and registered ports.
+    clock: Option<Domains>,
+    now: Vec<u64>,
+    /// Empty until the first read.
     last: Vec<u64>,
     fields: Vec<Field>,
 }
@@ -38,6 +41,8 @@ struct Field {
     variable: usize,
     offset: usize,
     width: usize,
+    /// Its bits in each word of the signal that has any.
+    masks: Vec<(usize, u64)>,
     shown: Shown,
 }
 
@@ -112,12 +117,15 @@ impl Probes {
                 self.variables.push(Variable { name, width: shown_width });
                 match engine.clock_of(signal).filter(|_| leaf.offset == 0) {
                     Some(domain) => self.clocks.push((variable, domain)),
-                    None => fields.push(Field { variable, offset: leaf.offset, width, shown }),
+                    None => fields.push(Field::new(variable, leaf.offset, width, shown)),
                 }
             }
         }
         if !fields.is_empty() {
-            self.probes.push(Probe { signal: engine.signal(&signal.name)?, last: vec![], fields });
+            let clock = sm_of(&signal.name).and_then(|_| engine.domain("shader").ok());
+            let signal = engine.signal(&signal.name)?;
+            let now = vec![0; signal.width().div_ceil(64)];
+            self.probes.push(Probe { signal, clock, now, last: vec![], fields });
         }
         Ok(())
     }
@@ -132,49 +140,77 @@ impl Probes {
         self.new_kernel = true;
     }
 
-    /// Writes what has changed since the last call; in the first, everything.
+    /// Writes what a tick has changed; in the first call, everything.
     pub fn record(
         &mut self,
         engine: &Engine,
-        time: u64,
+        tick: Tick,
         writer: &mut impl TraceWriter,
     ) -> Result<(), OutputError> {
         let new_kernel = std::mem::take(&mut self.new_kernel);
-        for Probe { signal, last, fields } in &mut self.probes {
-            self.now.resize(signal.width().div_ceil(64), 0);
-            engine.read(*signal, &mut self.now);
-            if !new_kernel && last.iter().eq(&self.now) {
+        for Probe { signal, clock, now, last, fields } in &mut self.probes {
+            let first = last.is_empty();
+            if !first && !new_kernel && clock.is_some_and(|own| !own.intersects(tick.domains)) {
                 continue;
             }
-            for Field { variable, offset, width, shown } in fields.iter() {
-                let of = |words| {
-                    (0..*width)
-                        .step_by(64)
-                        .map(move |at| load_bits(words, offset + at, (width - at).min(64)))
-                };
-                let stale = last.is_empty() || (new_kernel && matches!(shown, Shown::Instruction));
-                if !stale && of(last).eq(of(&self.now)) {
-                    continue;
+            engine.read(*signal, now);
+            last.resize(now.len(), 0);
+            // Until the end of this round, `last` holds the bits that differ.
+            let differs = last.iter_mut().zip(&*now).fold(0, |any, (last, now)| {
+                *last ^= now;
+                any | *last
+            });
+            if differs != 0 || first || new_kernel {
+                for field in fields.iter() {
+                    let stale = first || (new_kernel && matches!(field.shown, Shown::Instruction));
+                    if stale || field.masks.iter().any(|&(word, mask)| last[word] & mask != 0) {
+                        field.write(now, &self.listing, &mut self.scratch, tick.time, writer)?;
+                    }
                 }
-                self.field.clear();
-                self.field.extend(of(&self.now));
-                let code = self.field[0];
-                match shown {
-                    Shown::Bits => writer.change(time, *variable, &self.field),
-                    Shown::State(states) => match states.iter().find(|state| state.1 == code) {
-                        Some((name, _)) => writer.text(time, *variable, name),
-                        None => writer.text(time, *variable, &code.to_string()),
-                    },
-                    Shown::Instruction => writer.text(
-                        time,
-                        *variable,
-                        self.listing.get(code as usize).map_or("none", String::as_str),
-                    ),
-                }?;
             }
-            last.clone_from(&self.now);
+            std::mem::swap(now, last);
         }
         Ok(())
+    }
+}
+
+impl Field {
+    fn new(variable: usize, offset: usize, width: usize, shown: Shown) -> Self {
+        let mut words = vec![0; (offset + width).div_ceil(64)];
+        (offset..offset + width).for_each(|bit| words[bit / 64] |= 1 << (bit % 64));
+        let masks = words.into_iter().enumerate().filter(|it| it.1 != 0).collect();
+        Self { variable, offset, width, masks, shown }
+    }
+
+    fn write(
+        &self,
+        whole: &[u64],
+        listing: &[String],
+        scratch: &mut Vec<u64>,
+        time: u64,
+        writer: &mut impl TraceWriter,
+    ) -> Result<(), OutputError> {
+        let &Self { variable, offset, width, .. } = self;
+        let word =
+            |index: usize| load_bits(whole, offset + 64 * index, (width - 64 * index).min(64));
+        let code = word(0);
+        match &self.shown {
+            Shown::Bits if width <= 64 => writer.change(time, variable, &[code]),
+            Shown::Bits => {
+                scratch.clear();
+                scratch.extend((0..width.div_ceil(64)).map(word));
+                writer.change(time, variable, scratch)
+            }
+            Shown::State(states) => match states.iter().find(|state| state.1 == code) {
+                Some((name, _)) => writer.text(time, variable, name),
+                None => writer.text(time, variable, &code.to_string()),
+            },
+            Shown::Instruction => writer.text(
+                time,
+                variable,
+                listing.get(code as usize).map_or("none", String::as_str),
+            ),
+        }
     }
 }
 
