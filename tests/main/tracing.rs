@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use tesla_sim::trace::View;
+use tesla_waveforms::Variable;
 
 use crate::sandbox::{Ran, Sandbox};
 
@@ -53,12 +54,38 @@ fn states_and_instructions_appear_by_name_in_both_formats() {
 }
 
 #[test]
-fn an_fst_of_many_blocks_equals_its_vcd() {
+fn an_fst_of_every_signal_equals_its_vcd() {
     let sandbox = sandbox();
     for file in ["t.vcd", "t.fst"] {
         sandbox
             .run(&format!("{RUN} --trace {file} --view all --sm 0 --cycles 200..900"))
             .succeeds();
+    }
+    sandbox.run("wave diff t.vcd t.fst").succeeds();
+    sandbox.write("back.vcd", fst2vcd(&sandbox, "t.fst"));
+    sandbox.run("wave diff t.vcd back.vcd").succeeds();
+}
+
+/// The writer starts a new block after 4 MB of changes, and a variable may be silent in one.
+#[test]
+fn an_fst_of_several_blocks_equals_its_vcd() {
+    let sandbox = sandbox();
+    let variables = [("wide", 700), ("early", 1), ("state", 0)]
+        .map(|(name, width)| Variable { name: name.into(), width });
+    for file in ["t.vcd", "t.fst"] {
+        let mut writer = tesla_waveforms::create(&sandbox.path(file), "top", &variables).unwrap();
+        for time in 0..110_000 {
+            let mut wide = [0; 11];
+            wide[0] = time * time;
+            writer.change(time, 0, &wide).unwrap();
+            if time < 10 {
+                writer.change(time, 1, &[time % 2]).unwrap();
+            }
+            if time % 100_000 == 0 {
+                writer.text(time, 2, if time == 0 { "First" } else { "Second" }).unwrap();
+            }
+        }
+        writer.finish(110_000).unwrap();
     }
     sandbox.run("wave diff t.vcd t.fst").succeeds();
     sandbox.write("back.vcd", fst2vcd(&sandbox, "t.fst"));
@@ -76,7 +103,10 @@ fn every_view_picks_signals_and_gets_layouts() {
 
     let operand = "Gpu.tpcs[0].sms[1].sp_array.sps[0].operation.data.a";
     let (gtkwave, surfer) = (sandbox.read("t.gtkw"), sandbox.read("t.sucl"));
-    assert!(gtkwave.contains(&format!("@40020\n{operand}[31:0]\n")), "{gtkwave}");
+    assert!(
+        gtkwave.contains(&format!("@40020\n+{{sp_array/sps[0]/operation/a}} {operand}[31:0]\n")),
+        "{gtkwave}"
+    );
     let rows = surfer.lines().filter(|line| line.contains("_add "));
     let row = rows.take_while(|line| !line.ends_with(operand)).count();
     let letters: String = [row / 256, row / 16 % 16, row % 16]

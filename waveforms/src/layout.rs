@@ -133,7 +133,12 @@ fn gtkwave(trace: &Path, top: &str, groups: &[Group]) -> String {
                 Format::Float => 0x4_0020,
             };
             let range = if *width > 1 { format!("[{}:0]", width - 1) } else { String::new() };
-            _ = writeln!(text, "@{flags:x}\n{top}.{name}{range}");
+            // GTKWave shows only what follows the last dot, which is `valid` in every other row.
+            let label = sm_of(name)
+                .map_or(&name[..], |sm| &name[sm.len() + 1..])
+                .replace(".data.", ".")
+                .replace('.', "/");
+            _ = writeln!(text, "@{flags:x}\n+{{{label}}} {top}.{name}{range}");
         }
         _ = writeln!(text, "@1000200\n-{title}");
     }
