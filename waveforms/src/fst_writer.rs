@@ -78,7 +78,7 @@ impl FstWriter {
             held: 0,
             blocks: 0,
             written: 0,
-            deflater: Compress::new(Compression::new(4), true),
+            deflater: Compress::new(Compression::new(2), true),
         };
         writer.note_frame();
         writer.declare(top, variables).map_err(|error| writer.failure(error))?;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use tesla_isa::output::{Output, OutputError};
-use vcd::{IdCode, ReferenceIndex, TimescaleUnit, VarType, Writer};
+use vcd::{ReferenceIndex, TimescaleUnit, VarType, Writer};
 
 use crate::writer::{Declaration, MARK, declarations};
 use crate::{TraceWriter, Variable};
@@ -17,7 +17,7 @@ pub(crate) struct VcdWriter {
     output: Output,
     path: PathBuf,
     /// Each variable's code and width.
-    variables: Vec<(IdCode, usize)>,
+    variables: Vec<(String, usize)>,
     time: Option<u64>,
     drained: u64,
 }
@@ -47,7 +47,7 @@ impl VcdWriter {
                     let kind = if width == 0 { VarType::String } else { VarType::Wire };
                     let range = (width > 1).then(|| ReferenceIndex::Range(width as i32 - 1, 0));
                     let code = self.text.add_var(kind, width.max(1) as u32, name, range)?;
-                    self.variables.push((code, width));
+                    self.variables.push((code.to_string(), width));
                 }
             }
         }
@@ -61,16 +61,32 @@ impl VcdWriter {
         Ok(())
     }
 
+    /// Changes are most of a trace, and the crate formats a vector one digit at a time, so their
+    /// lines are put together here.
     fn record(&mut self, time: u64, variable: usize, words: &[u64]) -> io::Result<()> {
         self.move_to(time)?;
-        let (code, width) = self.variables[variable];
-        let bit = |index: usize| words[index / 64] >> (index % 64) & 1 == 1;
-        if width == 1 {
-            self.text.change_scalar(code, bit(0))?;
+        let (code, width) = &self.variables[variable];
+        let digit = |index: usize| b'0' + (words[index / 64] >> (index % 64) & 1) as u8;
+        let line = self.text.writer();
+        if *width == 1 {
+            line.push(digit(0));
         } else {
             // Readers extend a value with zeros.
-            let highest = (0..width).rfind(|&index| bit(index)).unwrap_or(0);
-            self.text.change_vector(code, (0..=highest).rev().map(|index| bit(index).into()))?;
+            let top = words.iter().rposition(|&word| word != 0);
+            let highest = top.map_or(0, |top| 64 * top + words[top].ilog2() as usize);
+            line.push(b'b');
+            line.extend((0..highest + 1).rev().map(digit));
+            line.push(b' ');
+        }
+        line.extend_from_slice(code.as_bytes());
+        line.push(b'\n');
+        self.drain_if_full()
+    }
+
+    fn record_text(&mut self, time: u64, variable: usize, text: &str) -> io::Result<()> {
+        self.move_to(time)?;
+        for part in ["s", text, " ", &self.variables[variable].0, "\n"] {
+            self.text.writer().extend_from_slice(part.as_bytes());
         }
         self.drain_if_full()
     }
@@ -97,10 +113,7 @@ impl TraceWriter for VcdWriter {
     }
 
     fn text(&mut self, time: u64, variable: usize, text: &str) -> Result<(), OutputError> {
-        self.move_to(time)
-            .and_then(|()| self.text.change_string(self.variables[variable].0, text))
-            .and_then(|()| self.drain_if_full())
-            .map_err(|error| self.failure(error))
+        self.record_text(time, variable, text).map_err(|error| self.failure(error))
     }
 
     fn bytes(&self) -> u64 {

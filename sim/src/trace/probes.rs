@@ -29,7 +29,7 @@ pub(super) struct Probes {
 /// One signal, with its traced fields. One read tells whether any has changed.
 struct Probe {
     signal: Signal,
-    /// The only clock that can change it, if that is known: an SM has one, and registered ports.
+    /// The only clock that can change it, if that is known.
     clock: Option<Domains>,
     now: Vec<u64>,
     /// Empty until the first read.
@@ -122,7 +122,7 @@ impl Probes {
             }
         }
         if !fields.is_empty() {
-            let clock = sm_of(&signal.name).and_then(|_| engine.domain("shader").ok());
+            let clock = domain_of(&signal.name).and_then(|name| engine.domain(name).ok());
             let signal = engine.signal(&signal.name)?;
             let now = vec![0; signal.width().div_ceil(64)];
             self.probes.push(Probe { signal, clock, now, last: vec![], fields });
@@ -212,6 +212,14 @@ impl Field {
             ),
         }
     }
+}
+
+/// The domain of a signal in one of the chip's parts that have a single clock and registered inputs.
+fn domain_of(name: &str) -> Option<&'static str> {
+    let parts =
+        [("m[", "mem"), ("distributor.", "core"), ("command_bus.", "core"), ("crossbar.", "core")];
+    let part = parts.into_iter().find(|(start, _)| name.starts_with(start));
+    part.map(|part| part.1).or(sm_of(name).map(|_| "shader"))
 }
 
 /// The error for a name or pattern that the design lacks.

@@ -42,7 +42,6 @@ use guards::Store;
 use machine::Machine;
 use placement::{Placement, Seat};
 use program::Program;
-use word::low_bits;
 
 pub(super) struct Fast {
     netlist: Netlist,
@@ -159,16 +158,20 @@ impl Backend for Fast {
             let program = view.program.get_or_insert_with(|| self.machine.compile(&view.stores));
             program.run(&mut self.machine.slots.vectors);
         }
-        words.fill(0);
-        let mut at = 0;
+        let (mut done, mut word, mut filled) = (0, 0, 0);
         for field in &watched.fields {
             let limb = self.machine.slots.vectors[field.slot as usize].0[usize::from(field.lane)];
-            let bits = u64::from(limb >> field.low & low_bits(field.width.into()));
-            words[at / 64] |= bits << (at % 64);
-            if at % 64 + usize::from(field.width) > 64 {
-                words[at / 64 + 1] |= bits >> (64 - at % 64);
+            let bits = u64::from(limb) >> field.low & ((1 << field.width) - 1);
+            word |= bits << filled;
+            filled += field.width;
+            if filled >= 64 {
+                words[done] = word;
+                filled -= 64;
+                (done, word) = (done + 1, bits >> (field.width - filled));
             }
-            at += usize::from(field.width);
+        }
+        if filled > 0 {
+            words[done] = word;
         }
     }
 
