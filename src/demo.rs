@@ -50,7 +50,7 @@ impl Command {
             watchdog: Device::DEFAULT_WATCHDOG,
         };
         fs::create_dir_all(&self.out).map_err(|error| OutputError::Io(self.out, error))?;
-        options.check_trace()?;
+        options.check_outputs()?;
 
         let writing = session::spinner("writing the Verilog".into());
         let netlist = Netlist::lower(&Gpu::new(&config))?;

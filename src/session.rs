@@ -1,5 +1,6 @@
 //! What every subcommand that runs kernels shares: the device, its outputs, Ctrl-C and progress.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -35,9 +36,17 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// Finds a trace that cannot be written, without waiting for the device that it needs.
-    pub fn check_trace(&self) -> Result {
+    /// Finds outputs that clash and a trace that cannot be written, without waiting for the device that it needs.
+    pub fn check_outputs(&self) -> Result {
         self.watch.window()?;
+        let outputs = [&self.watch.trace, &self.watch.report, &self.stats];
+        let files = outputs.into_iter().flatten().filter(|path| !path.exists() || path.is_file());
+        let mut seen = HashSet::new();
+        for path in files {
+            if !seen.insert(std::path::absolute(path).unwrap_or_else(|_| path.clone())) {
+                return Err(Failure::usage(format!("two outputs are named {}", path.display())));
+            }
+        }
         match &self.watch.trace {
             _ if self.watch.is_wanted() && self.engine == DeviceKind::Model => {
                 Err(DeviceError::NoSignals.into())
@@ -77,7 +86,7 @@ impl Session {
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupt.clone()).map_err(Failure::failed)?;
         }
-        options.check_trace()?;
+        options.check_outputs()?;
         let stats = options.stats.as_deref().map(Stats::create_file).transpose()?;
         let report = options.watch.report.as_deref().map(Report::create_file).transpose()?;
 

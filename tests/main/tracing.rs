@@ -193,6 +193,7 @@ fn bad_choices_are_refused() {
         ("--trace t.vcd --view sheduler", "scheduler"),
         ("--trace t.vcd --cycles 9..9", "the range is empty"),
         ("--trace t.vcd --trace-limit lots", "a whole number of bytes"),
+        ("--report same --stats ./same", "two outputs are named"),
         ("--launch 1", "go with --trace or --report"),
     ] {
         sandbox.run(&format!("{RUN} {options}")).fails(2, &[cause]);
