@@ -41,7 +41,7 @@ impl Kernel {
         image.list(&self.literals, |image, &word| image.words([word]));
         image.list(&self.files, |image, file| image.text(file));
         image.list(&self.lines, |image, at| image.words([at.file, at.line]));
-        image.words([crc32(&image.0)]);
+        image.words([crc32fast::hash(&image.0)]);
         image.0
     }
 
@@ -54,7 +54,7 @@ impl Kernel {
             version => return Err(ImageError::Version(version)),
         }
         let (body, checksum) = image.split_at(image.len() - 4);
-        check(checksum == crc32(body).to_le_bytes(), "its checksum is wrong")?;
+        check(checksum == crc32fast::hash(body).to_le_bytes(), "its checksum is wrong")?;
         let kernel = Self {
             registers: reader.word()?,
             shared_bytes: reader.word()?,
@@ -93,12 +93,6 @@ impl Kernel {
 
 fn check(holds: bool, otherwise: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(ImageError::Damaged(otherwise)) }
-}
-
-/// The CRC-32 of zip and PNG.
-fn crc32(bytes: &[u8]) -> u32 {
-    let shift = |crc: u32, _| (crc >> 1) ^ (0xedb8_8320 * (crc & 1));
-    !bytes.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), shift))
 }
 
 struct Writer(Vec<u8>);
