@@ -140,11 +140,6 @@ impl Tracer {
         Ok(tracer)
     }
 
-    /// How many waveforms the trace has.
-    pub fn variables(&self) -> usize {
-        self.probes.variables.len()
-    }
-
     /// Records a tick. Call it after the edge, once the inputs that answer that edge are set.
     pub fn sample(&mut self, engine: &Engine, tick: Tick) -> Result<(), TraceError> {
         let cycle = tick.time / self.period;
