@@ -23,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// The Tesla GPU architecture (G80) as open, synthesizable hardware.
+/// The Tesla GPU architecture (G80, GT200) as open, synthesizable hardware.
 #[derive(Parser)]
 #[command(name = "tesla", version, after_help = failure::STATUS_HELP)]
 enum Command {

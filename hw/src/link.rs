@@ -1,6 +1,7 @@
 //! What travels between an SM and the rest of the chip. Every message is a single flit.
 
 use crate::prelude::*;
+use crate::vocabulary::{Atomic, Geometry};
 
 /// Bytes in a sector: the least that memory moves, and the width of a link.
 pub const SECTOR_BYTES: usize = 32;
@@ -16,12 +17,60 @@ pub type SmIndex = Bits<8>;
 /// An SM's own name for a request. Others only pass it back.
 pub type Tag = Bits<8>;
 
+/// Why a request is made, which decides who serves it on its way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub enum Purpose {
+    /// A load or a store, which no cache holds.
+    #[default]
+    Data,
+    /// A fill of the instruction cache.
+    Code,
+    /// A fill of the constant cache.
+    Constant,
+    /// An atomic change to the words of one sector that `byte_mask` picks. It is not a `write`,
+    /// and is answered as a read of what was there.
+    Atomic,
+    /// One coordinate of a [`Sampling`], for the TPC's texture unit.
+    Sample,
+    /// A fill of a texture unit's cache.
+    Texel,
+}
+
+/// How an atomic request changes its sector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Change {
+    /// The operation.
+    pub operation: Atomic,
+    /// It works on pairs of words.
+    pub wide: bool,
+}
+
+/// A texture fetch by up to eight threads, who share the descriptor at the request's `address`.
+///
+/// It takes a request for each coordinate, x first, with one tag and no other sample of that SM
+/// between them. Word `l` of `data` is lane `l`'s, and the lane takes part if its bits of
+/// `byte_mask` are set. The last request is answered with `extra_sectors + 1` channels, each as a
+/// sector with a word for each lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Sampling {
+    /// The kind and the number of the coordinates.
+    pub geometry: Geometry,
+    /// This request has the last of them.
+    pub last: bool,
+}
+
 /// A read of one, two or four sectors, or a write to one. Memory takes the requests that one SM
 /// makes for one address in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Request {
     /// A write, not a read.
     pub write: bool,
+    /// Why it is made.
+    pub purpose: Purpose,
+    /// Of an atomic: what it does.
+    pub change: Change,
+    /// Of a sample: which coordinate this is.
+    pub sampling: Sampling,
     /// The first sector: a multiple of their number.
     pub address: SectorAddress,
     /// The number of sectors less one: 0, 1 or 3.

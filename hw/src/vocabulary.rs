@@ -43,6 +43,8 @@ tesla_isa::waits!(named);
 tesla_isa::roundings!(named);
 tesla_isa::combinations!(named);
 tesla_isa::spaces!(named);
+tesla_isa::atomics!(named);
+tesla_isa::geometries!(named);
 
 /// The outcomes of a comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -88,6 +90,10 @@ pub struct Modifiers {
     pub space: Space,
     /// The base-2 logarithm of the size in bytes.
     pub width: Bits<3>,
+    /// The change that an atomic makes.
+    pub atomic: Atomic,
+    /// A texture's coordinates.
+    pub geometry: Geometry,
 }
 
 impl Modifiers {

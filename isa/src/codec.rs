@@ -2,8 +2,8 @@
 
 use crate::field::{self, Field};
 use crate::{
-    Combine, Compare, Condition, Immediate, Instruction, Modifier, Op, Operand, Predicate,
-    Register, Rounding, Slot, Space, Special, Width,
+    Atomic, Combine, Compare, Condition, Geometry, Immediate, Instruction, Modifier, Modifiers, Op,
+    Operand, Predicate, Register, Rounding, Slot, Space, Special, Width,
 };
 
 /// Why an instruction has no word, or a word no instruction.
@@ -100,18 +100,36 @@ fn visit(instruction: &mut Instruction, coder: &mut impl Coder) -> Result<()> {
             M::Combine => coder.choice(field::COMBINE, Combine::ALL, &mut m.combine),
             M::Space => coder.choice(field::SPACE, Space::ALL, &mut m.space),
             M::Width => coder.choice(field::WIDTH, Width::ALL, &mut m.width),
+            M::Atomic => coder.choice(field::ATOMIC, Atomic::ALL, &mut m.atomic),
+            M::Geometry => coder.choice(field::GEOMETRY, Geometry::ALL, &mut m.geometry),
+            M::PairD | M::PairSources => Ok(()),
         }?;
     }
-    if op.has(Slot::Data) && m.space == Space::Constant {
-        return Err(CodecError::Illegal("constant memory is read-only"));
-    }
-    if op.has(Slot::Address) && u32::from(d.0) % m.width.registers() != 0 {
-        return Err(CodecError::Illegal(
-            "a wide access needs an aligned pair or four of registers",
-        ));
-    }
-    Ok(())
+    broken_rule(instruction).map_or(Ok(()), |rule| Err(CodecError::Illegal(rule)))
 }
+
+/// Why fields that are each in range do not go together.
+fn broken_rule(it: &Instruction) -> Option<&'static str> {
+    let Modifiers { space, width, atomic, .. } = it.modifiers;
+    let wide_atomic = space == Space::Global
+        && matches!(atomic, Atomic::Add | Atomic::Exchange | Atomic::CompareAndSwap);
+    let misaligned = |(_, first, words): (_, Register, u32)| u32::from(first.0) % words != 0;
+    Some(match it.op {
+        Op::St if space == Space::Constant => "constant memory is read-only",
+        Op::Atom if !matches!(space, Space::Global | Space::Shared) => {
+            "atomics work on global or shared memory"
+        }
+        Op::Atom if width != Width::Word && !(width == Width::Double && wide_atomic) => {
+            "atomics have 32 bits, or 64 for `add`, `exch` and `cas` on global memory"
+        }
+        Op::Tex if width.bytes() < 4 => "a texture fetch gives one, two or four whole registers",
+        Op::Ld | Op::St if misaligned((Slot::D, it.d, width.registers())) => WIDE,
+        _ if it.spans().any(misaligned) => WIDE,
+        _ => return None,
+    })
+}
+
+const WIDE: &str = "a wide operand needs an aligned pair or four of registers";
 
 trait Coder {
     fn number(&mut self, field: Field, value: &mut u32) -> Result<()>;

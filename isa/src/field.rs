@@ -40,10 +40,12 @@ fields! {
     NEGATE_B      "negate_b"      19  1 "The same for B.";
     ABSOLUTE_A    "absolute_a"    20  1 "Clear A's sign, before negating.";
     ABSOLUTE_B    "absolute_b"    21  1 "Clear B's sign, before negating.";
+    ATOMIC        "atomic"        18  4 "The change that an atomic makes.";
     SIGNED        "signed"        21  1 "Integers are signed.";
     ROUNDING      "rounding"      22  2 "0 to nearest even, 1 toward zero, 2 down, 3 up.";
     COMBINE       "combine"       22  2 "How a comparison meets PS: 0 not at all, 1 and, 2 or, 3 xor.";
     SPACE         "space"         22  2 "0 global, 1 shared, 2 local, 3 constant.";
+    GEOMETRY      "geometry"      22  2 "A texture's coordinates: 0 an index, or else that many floats.";
     NEGATE_C      "negate_c"      24  1 "Negate C.";
     HIGH          "high"          24  1 "Take bits 47 to 16 of a 24-bit product.";
     SATURATE      "saturate"      25  1 "Clamp the result to [0, 1].";

@@ -1,6 +1,9 @@
 //! An instruction, decoded.
 
-use crate::{NO_JOIN, Op, Slot};
+use crate::{
+    Atomic, Combine, Compare, Geometry, Modifier, NO_JOIN, Op, Rounding, Slot, Space, Special,
+    Width,
+};
 
 /// One of a thread's 32-bit registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,166 +50,6 @@ pub enum Operand {
     Constant(u32),
 }
 
-/// Defines an enum whose codes count from 0, with a name in assembly for each.
-macro_rules! named {
-    ($(#[$doc:meta])* $type:ident {
-        $($(#[$default:meta])? $variant:ident $name:literal $meaning:literal,)*
-    }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        pub enum $type {
-            $(#[doc = $meaning] $(#[$default])? $variant,)*
-        }
-
-        impl $type {
-            /// Every value, by code.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// Its name.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)*
-                }
-            }
-
-            /// What it means.
-            pub const fn meaning(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $meaning,)*
-                }
-            }
-        }
-    };
-}
-pub(crate) use named;
-
-/// Calls `$callback!` with the roundings, by code.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! roundings {
-    ($callback:ident) => {
-        $callback! {
-            /// The direction of rounding.
-            Rounding {
-                #[default] Nearest "rn" "To nearest, ties to even.",
-                Zero "rz" "Toward zero.",
-                Down "rm" "Toward minus infinity.",
-                Up "rp" "Toward plus infinity.",
-            }
-        }
-    };
-}
-roundings!(named);
-
-/// Calls `$callback!` with the ways to combine predicates, by code.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! combinations {
-    ($callback:ident) => {
-        $callback! {
-            /// How a comparison's outcome meets the source predicate.
-            Combine {
-                #[default] Alone "" "The source predicate is ignored.",
-                And "and" "Both hold.",
-                Or "or" "Either holds.",
-                Xor "xor" "Exactly one holds.",
-            }
-        }
-    };
-}
-combinations!(named);
-
-named! {
-    /// A comparison. Its code has a bit for each outcome: less, equal, greater, unordered.
-    Compare {
-        #[default] False "false" "Never.",
-        Less "lt" "Less.",
-        Equal "eq" "Equal.",
-        LessEqual "le" "Less or equal.",
-        Greater "gt" "Greater.",
-        NotEqual "ne" "Less or greater.",
-        GreaterEqual "ge" "Greater or equal.",
-        Ordered "num" "Neither is NaN.",
-        Unordered "nan" "Either is NaN.",
-        LessUnordered "ltu" "Less or unordered.",
-        EqualUnordered "equ" "Equal or unordered.",
-        LessEqualUnordered "leu" "Less, equal or unordered.",
-        GreaterUnordered "gtu" "Greater or unordered.",
-        NotEqualUnordered "neu" "Less, greater or unordered.",
-        GreaterEqualUnordered "geu" "Greater, equal or unordered.",
-        True "true" "Always.",
-    }
-}
-
-/// Calls `$callback!` with the address spaces, by code.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! spaces {
-    ($callback:ident) => {
-        $callback! {
-            /// An address space. Each has its own byte addresses.
-            Space {
-                #[default] Global "global" "Device memory.",
-                Shared "shared" "The block's on-chip memory, from address 0.",
-                Local "local" "The thread's own part of device memory, from address 0.",
-                Constant "const" "Both constant banks, one after the other. Read-only.",
-            }
-        }
-    };
-}
-spaces!(named);
-
-named! {
-    /// The size of an access. Its address must be a multiple of it.
-    Width {
-        Byte "8" "One byte.",
-        Half "16" "Two bytes.",
-        #[default] Word "32" "One register.",
-        Double "64" "Two registers, from an even one.",
-        Quad "128" "Four registers, from a multiple of four.",
-    }
-}
-
-impl Width {
-    /// The size in bytes.
-    pub const fn bytes(self) -> u32 {
-        1 << self as u32
-    }
-
-    /// The registers that it fills.
-    pub const fn registers(self) -> u32 {
-        self.bytes().div_ceil(4)
-    }
-}
-
-/// Calls `$callback!` with the special registers: `Name "name" "meaning",` by code.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! special_registers {
-    ($callback:ident) => {
-        $callback! {
-            /// A special register, which `s2r` reads.
-            Special {
-                #[default] ThreadX "tid.x" "The thread's x index in its block.",
-                ThreadY "tid.y" "The thread's y index.",
-                ThreadZ "tid.z" "The thread's z index.",
-                BlockSizeX "ntid.x" "The block's size in x.",
-                BlockSizeY "ntid.y" "The block's size in y.",
-                BlockSizeZ "ntid.z" "The block's size in z.",
-                BlockX "ctaid.x" "The block's x index in the grid.",
-                BlockY "ctaid.y" "The block's y index.",
-                GridX "nctaid.x" "The grid's size in x.",
-                GridY "nctaid.y" "The grid's size in y.",
-                Lane "laneid" "The thread's place in its warp.",
-                Warp "warpid" "The warp's slot in its SM, which no other live warp there has.",
-                Sm "smid" "The SM's index in the chip.",
-                Clock "clock" "Shader clocks of this launch in which the SM has held a block, modulo 2^32.",
-            }
-        }
-    };
-}
-special_registers!(named);
-
 /// The variations of an instruction. Those that its row does not list keep their defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Modifiers {
@@ -236,6 +79,10 @@ pub struct Modifiers {
     pub space: Space,
     /// The size of the data.
     pub width: Width,
+    /// The change that an atomic makes.
+    pub atomic: Atomic,
+    /// A texture's coordinates.
+    pub geometry: Geometry,
 }
 
 /// An instruction. Operands that its row does not list are as [`Instruction::new`] leaves them.
@@ -289,12 +136,39 @@ impl Instruction {
         }
     }
 
+    /// How many registers the operand in `slot` spans: 1, 2 or 4. The first is a multiple of that.
+    pub fn words(&self, slot: Slot) -> u32 {
+        let Modifiers { width, atomic, geometry, .. } = self.modifiers;
+        let pair_if = |marker| 1 + u32::from(self.op.row().modifiers.contains(&marker));
+        match (slot, self.op) {
+            (Slot::D | Slot::Data, op) if op.has(Slot::Address) => width.registers(),
+            (Slot::C, Op::Atom) if atomic == Atomic::CompareAndSwap => 2 * width.registers(),
+            (Slot::C, Op::Atom) => width.registers(),
+            (Slot::C, Op::Tex) => (geometry as u32).next_power_of_two(),
+            (Slot::D, _) => pair_if(Modifier::PairD),
+            (Slot::A | Slot::B | Slot::C, _) => pair_if(Modifier::PairSources),
+            _ => 1,
+        }
+    }
+
+    /// The first register and the [`Self::words`] of each operand that names one, other than `rz`.
+    /// However wide an operand is, `rz` there reads as all zeros and ignores writes.
+    pub fn spans(&self) -> impl Iterator<Item = (Slot, Register, u32)> {
+        self.op.row().slots.iter().filter_map(|&slot| {
+            let first = match (slot, self.b) {
+                (Slot::D | Slot::Data, _) => self.d,
+                (Slot::A | Slot::Address, _) => self.a,
+                (Slot::B, Operand::Register(b)) => b,
+                (Slot::C, _) => self.c,
+                _ => Register::ZERO,
+            };
+            (first != Register::ZERO).then(|| (slot, first, self.words(slot)))
+        })
+    }
+
     /// The registers that a kernel must have to run it: one more than the highest that it names.
     pub fn registers(&self) -> u32 {
-        let words = if self.op.has(Slot::Address) { self.modifiers.width.registers() } else { 1 };
-        let b = if let Operand::Register(b) = self.b { b.0 } else { Register::ZERO.0 };
-        let named = (0..words).map(|word| u32::from(self.d.0) + word);
-        let named = named.chain([self.a.0, b, self.c.0].map(u32::from));
-        named.filter(|&it| it < Register::ZERO.0.into()).max().map_or(0, |highest| highest + 1)
+        let ends = self.spans().map(|(_, first, words)| u32::from(first.0) + words);
+        ends.max().unwrap_or(0).min(Register::ZERO.0.into())
     }
 }

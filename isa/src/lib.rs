@@ -2,6 +2,7 @@
 //! and the host registers.
 
 mod asm;
+mod choices;
 mod codec;
 pub mod config;
 pub mod field;
@@ -16,14 +17,12 @@ pub mod sfu;
 mod table;
 
 pub use asm::{assemble, disassemble};
+pub use choices::{Atomic, Combine, Compare, Geometry, Rounding, Space, Special, Width};
 pub use codec::CodecError;
 pub use config::Config;
 pub use flow::place_joins;
 pub use image::ImageError;
-pub use instruction::{
-    Combine, Compare, Condition, Instruction, Modifiers, Operand, Predicate, Register, Rounding,
-    Space, Special, Width,
-};
+pub use instruction::{Condition, Instruction, Modifiers, Operand, Predicate, Register};
 pub use kernel::{Kernel, Parameter, SourceLine};
 pub use table::{Immediate, Modifier, Op, Row, Slot, Unit};
 

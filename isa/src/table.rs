@@ -22,6 +22,10 @@ macro_rules! instruction_table {
         Movi = 17, "movi", Sp, Integer, [D, Long], [], "d = a 32-bit immediate";
         S2r = 18, "s2r", Sp, Integer, [D, Special], [], "d = a special register";
         Sel = 19, "sel", Sp, Integer, [D, A, B, Ps], [], "d = ps ? a : b";
+        Vany = 20, "vany", Sp, Integer, [Pd, Ps], [], "pd = ps holds in any thread that takes part";
+        Vall = 21, "vall", Sp, Integer, [Pd, Ps], [], "pd = ps holds in all threads that take part";
+        Ballot = 22, "ballot", Sp, Integer, [D, Ps], [],
+            "d = a bit for each thread that takes part and in which ps holds";
 
         Fadd = 32, "fadd", Sp, Float, [D, A, B],
             [NegateA, AbsoluteA, NegateB, AbsoluteB, Truncate, Saturate], "d = a + b";
@@ -80,6 +84,34 @@ macro_rules! instruction_table {
             "Stores a register, its low byte or half, or an aligned pair or four.";
         Membar = 82, "membar", Lsu, Integer, [], [],
             "Holds later accesses back until earlier stores have reached memory.";
+        Atom = 83, "atom", Lsu, Integer, [D, Address, C], [Space, Atomic, Width],
+            "d = what is at the address, which is changed with c in the same indivisible step";
+        Tex = 84, "tex", Lsu, Integer, [D, Address, C], [Geometry, Width],
+            "d and up = the first 1, 2 or 4 channels at coordinates c and up, of the texture whose descriptor is at the address";
+
+        Dadd = 96, "dadd", Fp64, Double, [D, A, B],
+            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB, Rounding], "d = a + b";
+        Dmul = 97, "dmul", Fp64, Double, [D, A, B],
+            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB, Rounding], "d = a * b";
+        Dfma = 98, "dfma", Fp64, Double, [D, A, B, C],
+            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB, NegateC, Rounding],
+            "d = a * b + c, rounded once";
+        Dmin = 99, "dmin", Fp64, Double, [D, A, B],
+            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB], "As `fmin`.";
+        Dmax = 100, "dmax", Fp64, Double, [D, A, B],
+            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB], "As `fmax`.";
+        Dset = 101, "dset", Fp64, Double, [D, A, B],
+            [PairSources, Compare, NegateA, AbsoluteA, NegateB, AbsoluteB],
+            "d = all ones if a compared with b holds, else 0";
+        Drnd = 102, "drnd", Fp64, Double, [D, A], [PairD, PairSources, Rounding, NegateA, AbsoluteA],
+            "d = a rounded to a whole number, as a double";
+        D2f = 103, "d2f", Fp64, Double, [D, A], [PairSources, Rounding, NegateA, AbsoluteA],
+            "d = a rounded to a float, which may be denormal";
+        F2d = 104, "f2d", Fp64, Double, [D, A], [PairD, NegateA, AbsoluteA],
+            "d = the float a, which may be denormal, as a double";
+        D2i = 105, "d2i", Fp64, Double, [D, A], [PairSources, Signed, Rounding, NegateA, AbsoluteA],
+            "d = a rounded to a 32-bit integer, saturating; NaN gives 0";
+        I2d = 106, "i2d", Fp64, Double, [D, A], [PairD, Signed], "d = the 32-bit integer a as a double";
     } };
 }
 
@@ -96,6 +128,8 @@ pub enum Unit {
     Sfu,
     /// The load/store unit.
     Lsu,
+    /// The double-precision unit.
+    Fp64,
 }
 
 /// How a 20-bit immediate becomes 32 bits.
@@ -105,6 +139,8 @@ pub enum Immediate {
     Integer,
     /// As the top bits of a float.
     Float,
+    /// As the top bits of a double's high word. The low word is zero, as it is beside a constant.
+    Double,
 }
 
 /// An operand of an instruction.
@@ -175,6 +211,14 @@ pub enum Modifier {
     Space,
     /// The size of the data.
     Width,
+    /// The change that an atomic makes.
+    Atomic,
+    /// A texture's coordinates.
+    Geometry,
+    /// `d` is always an aligned pair, low word first. It takes no bits.
+    PairD,
+    /// The same for `a`, `b` and `c`.
+    PairSources,
 }
 
 /// All that the table says about one operation.
@@ -246,7 +290,7 @@ impl Immediate {
     pub const fn expand(self, field: u32) -> u32 {
         match self {
             Self::Integer => (((field << 12) as i32) >> 12) as u32,
-            Self::Float => field << 12,
+            Self::Float | Self::Double => field << 12,
         }
     }
 
@@ -254,7 +298,7 @@ impl Immediate {
     pub fn compress(self, value: u32) -> Option<u32> {
         let field = match self {
             Self::Integer => value & 0xf_ffff,
-            Self::Float => value >> 12,
+            Self::Float | Self::Double => value >> 12,
         };
         (self.expand(field) == value).then_some(field)
     }

@@ -270,6 +270,8 @@ impl Writer {
         for modifier in row.modifiers {
             let (m, random) = (&mut it.modifiers, &mut self.random);
             match modifier {
+                Modifier::Atomic | Modifier::Geometry | Modifier::PairD | Modifier::PairSources => {
+                }
                 Modifier::NegateA | Modifier::InvertA | Modifier::HalfA => {
                     m.negate_a = random.one_in(3)
                 }

@@ -80,6 +80,10 @@ fn flexible(it: &Instruction, name_of: &dyn Fn(u32) -> Option<String>) -> String
 pub(super) fn number(bits: u32, kind: Immediate) -> String {
     match (kind, f32::from_bits(bits)) {
         (Immediate::Integer, _) => integer(bits as i32),
+        (Immediate::Double, _) => match f64::from_bits(u64::from(bits) << 32) {
+            double if double.is_nan() => format!("{bits:#x}"),
+            double => format!("{double:?}"),
+        },
         (_, float) if float.is_nan() => format!("{bits:#x}"),
         (_, float) => format!("{float:?}"),
     }

@@ -179,8 +179,13 @@ impl<'a> Assembler<'a> {
     fn immediate(&self, op: Op, tokens: &mut Tokens) -> Result<u32> {
         let start = tokens.peek();
         let value = self.symbols.expression(tokens)?;
+        if op.row().immediate == Immediate::Double {
+            return value.high_word(start);
+        }
         let float = op.row().immediate == Immediate::Float;
-        if matches!(value, Value::Float(_)) && !float && !matches!(op, Op::Mov | Op::Movi | Op::Sel)
+        if matches!(value, Value::Float(..))
+            && !float
+            && !matches!(op, Op::Mov | Op::Movi | Op::Sel)
         {
             return start.fail(format!("`{}` works on integers, not floats", op.row().mnemonic));
         }

@@ -2,7 +2,10 @@
 
 use super::token::{Result, Token};
 use crate::input::hint;
-use crate::{Combine, Compare, Instruction, Modifier, Modifiers, Op, Rounding, Space, Width};
+use crate::{
+    Atomic, Combine, Compare, Geometry, Instruction, Modifier, Modifiers, Op, Rounding, Space,
+    Width,
+};
 
 impl Modifier {
     /// The suffixes that choose its values, by code. None for one that is written on an operand.
@@ -17,6 +20,8 @@ impl Modifier {
             Self::Combine => Combine::ALL.iter().map(|it| it.name()).collect(),
             Self::Space => Space::ALL.iter().map(|it| it.name()).collect(),
             Self::Width => Width::ALL.iter().map(|it| it.name()).collect(),
+            Self::Atomic => Atomic::ALL.iter().map(|it| it.name()).collect(),
+            Self::Geometry => Geometry::ALL.iter().map(|it| it.name()).collect(),
             _ => vec![],
         }
     }
@@ -31,6 +36,8 @@ impl Modifier {
             Self::Combine => modifiers.combine = Combine::ALL[code],
             Self::Space => modifiers.space = Space::ALL[code],
             Self::Width => modifiers.width = Width::ALL[code],
+            Self::Atomic => modifiers.atomic = Atomic::ALL[code],
+            Self::Geometry => modifiers.geometry = Geometry::ALL[code],
             _ => {}
         }
     }
@@ -55,7 +62,7 @@ pub(super) fn mnemonic(instruction: &Instruction) -> String {
     for &modifier in row.modifiers {
         let Some(suffix) = modifier.suffix(modifiers) else { continue };
         let shown = match modifier {
-            Modifier::Compare | Modifier::Space => true,
+            Modifier::Compare | Modifier::Space | Modifier::Atomic | Modifier::Geometry => true,
             Modifier::Signed if !sized || modifiers.width.bytes() < 4 => true,
             Modifier::Width if signed => true,
             _ => Some(suffix) != modifier.suffix(Modifiers::default()),

@@ -14,7 +14,8 @@ pub(super) enum Value {
     Integer(i64),
     /// In hexadecimal or binary: a pattern of bits.
     Bits(i64),
-    Float(f32),
+    /// As a float, and as a double.
+    Float(f32, f64),
 }
 
 /// What a name stands for.
@@ -116,8 +117,8 @@ impl Symbols {
             Some(Symbol::Parameter(_)) => {
                 return token.fail(format!("`{name}` is a parameter, but a number is needed here"));
             }
-            None if token.is("inf") => Value::Float(f32::INFINITY),
-            None if token.is("nan") => Value::Float(f32::from_bits(0x7fff_ffff)),
+            None if token.is("inf") => Value::Float(f32::INFINITY, f64::INFINITY),
+            None if token.is("nan") => Value::Float(f32::from_bits(0x7fff_ffff), f64::NAN),
             None if token.is_number() => number(token)?,
             None if is_name(name) && !is_reserved(name) => {
                 let hint = match name.strip_prefix('r').map(str::parse::<u64>) {
@@ -132,7 +133,7 @@ impl Symbols {
             _ if !negative => value,
             Value::Integer(value) => Value::Integer(-value),
             Value::Bits(value) => Value::Bits(-value),
-            Value::Float(value) => Value::Float(-value),
+            Value::Float(single, double) => Value::Float(-single, -double),
         })
     }
 }
@@ -155,8 +156,9 @@ fn number(token: Token) -> Result<Value> {
     } else if let Some(digits) = text.strip_prefix("0b") {
         i64::from_str_radix(digits, 2).ok().map(Value::Bits)
     } else if text.contains(['.', 'e']) {
-        let float = text.strip_suffix('f').unwrap_or(&text).parse().ok();
-        float.filter(|value: &f32| value.is_finite()).map(Value::Float)
+        let digits = text.strip_suffix('f').unwrap_or(&text);
+        let double = digits.parse().ok().filter(|double: &f64| double.is_finite());
+        digits.parse().ok().zip(double).map(|(single, double)| Value::Float(single, double))
     } else {
         text.parse().ok().map(Value::Integer)
     };
@@ -164,10 +166,26 @@ fn number(token: Token) -> Result<Value> {
 }
 
 impl Value {
+    /// Its high word as a double, whose low word must be zero. A pattern of bits is that word.
+    pub fn high_word(self, at: Token) -> Result<u32> {
+        let double = match self {
+            Self::Bits(_) => return self.bits(at, true),
+            Self::Integer(value) => value as f64,
+            Self::Float(_, double) => double,
+        };
+        match double.to_bits() {
+            bits if bits as u32 == 0 => Ok((bits >> 32) as u32),
+            _ => at.fail(format!("{double:?} needs both words of a double: put it in registers")),
+        }
+    }
+
     /// Its 32 bits, for an operation on floats or on anything else.
     pub fn bits(self, at: Token, float: bool) -> Result<u32> {
         match self {
-            Self::Float(value) => Ok(value.to_bits()),
+            Self::Float(single, double) if single.is_infinite() && double.is_finite() => {
+                at.fail(format!("`{double:e}` is too large for a float"))
+            }
+            Self::Float(single, _) => Ok(single.to_bits()),
             Self::Integer(value) if float => Ok((value as f32).to_bits()),
             Self::Bits(..0) if float => {
                 at.fail("write a negative float in decimal, or all its bits")

@@ -6,11 +6,14 @@ use std::path::Path;
 use serde_json::{Value, json};
 use toml::Spanned;
 
+use super::features::LAST_CAPABILITY;
 use super::{Config, Field};
 use crate::input::{self, InputError, hint};
 
 /// The version of the file format. A file that names none has version 1.
 const VERSION: i64 = 1;
+/// The key that sets all the features of a compute capability at once.
+const CAPABILITY: &str = "compute_capability";
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Makes an error that points at where a setting came from.
@@ -103,8 +106,14 @@ impl<'a> Draft<'a> {
     }
 
     fn set(&mut self, key: &str, mut value: Value, origin: Origin<'a>) -> Result<(), InputError> {
+        if key == CAPABILITY {
+            return self.set_capability(&value).map_err(origin);
+        }
         let Some(field) = Config::FIELDS.iter().find(|field| field.key == key) else {
-            let keys = Config::FIELDS.iter().map(|field| field.key).chain(["version", "preset"]);
+            let keys = Config::FIELDS
+                .iter()
+                .map(|field| field.key)
+                .chain(["version", "preset", CAPABILITY]);
             let hint = hint(key, keys.filter(|&other| other != key));
             return Err(origin(format!(
                 "unknown key `{key}` (`tesla info --fields` lists them){hint}"
@@ -112,10 +121,25 @@ impl<'a> Draft<'a> {
         };
         if let Value::String(name) = &mut value {
             name.make_ascii_lowercase();
+            if let Ok(flag) = name.parse::<bool>() {
+                value = flag.into();
+            }
         }
         field.check(&value).map_err(|error| origin(error.message))?;
         self.values[key] = value;
         self.origins.push((field.key, origin));
+        Ok(())
+    }
+
+    fn set_capability(&mut self, value: &Value) -> Result<(), String> {
+        let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+        let minor = (0..=LAST_CAPABILITY).find(|minor| text == format!("1.{minor}"));
+        let minor = minor.ok_or(format!(
+            "`{CAPABILITY}` is {value}, but must be from 1.0 to 1.{LAST_CAPABILITY}"
+        ))?;
+        let config: Config =
+            serde_json::from_value(self.values.take()).map_err(|e| e.to_string())?;
+        self.values = config.with_capability(minor).values();
         Ok(())
     }
 

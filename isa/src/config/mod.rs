@@ -1,7 +1,9 @@
 //! What a GPU is made of.
 
+mod features;
 mod load;
 mod occupancy;
+mod presets;
 mod rates;
 mod rules;
 
@@ -11,7 +13,7 @@ pub use occupancy::{DoesNotFit, Occupancy, Resource};
 pub use rates::Rate;
 pub use rules::{ConfigError, Field, Range};
 
-use Range::{Between, Multiple, OneOf, PowerOfTwo};
+use Range::{Between, Flag, Multiple, OneOf, PowerOfTwo};
 
 /// The most SMs that the hardware's widths allow.
 pub const MAX_SMS: usize = 256;
@@ -130,65 +132,37 @@ config! {
     constant_cache_ways: usize = PowerOfTwo(1, 64);
     /// Bytes in a line of the constant cache.
     constant_cache_line: usize = PowerOfTwo(32, 256);
+
+    /// 32-bit atomics on global memory. From compute capability 1.1.
+    global_atomics: bool = Flag;
+    /// 64-bit atomics on global memory, beside the 32-bit ones. From 1.2.
+    wide_atomics: bool = Flag;
+    /// 32-bit atomics on shared memory. From 1.2.
+    shared_atomics: bool = Flag;
+    /// The votes any and all. From 1.2.
+    votes: bool = Flag;
+    /// A half-warp's accesses coalesce in any order within a segment. From 1.2.
+    segment_coalescing: bool = Flag;
+    /// A double-precision unit in each SM. From 1.3.
+    fp64: bool = Flag;
+    /// Ballot and the active mask, which no Tesla chip had.
+    ballot: bool = Flag;
+
+    /// A texture unit in each TPC.
+    textures: bool = Flag;
+    /// Samples that a texture unit can address in a core clock.
+    texture_address_units: usize = PowerOfTwo(1, 8);
+    /// Bilinear samples that it can filter in a core clock.
+    texture_filter_units: usize = PowerOfTwo(1, 8);
+    /// Sets of its cache, whose lines have 32 bytes.
+    texture_cache_sets: usize = PowerOfTwo(1, 64);
+    /// Ways of its cache.
+    texture_cache_ways: usize = Between(1, 32);
+    /// Core clocks that stand for its unknown logic and wires.
+    texture_delay: usize = Between(0, 255);
 }
 
 impl Config {
-    /// The names of the presets, the default first.
-    pub const PRESETS: &[&str] = &["g80", "g80-ultra", "mini"];
-
-    /// The preset of this name, in either letter case.
-    pub fn preset(name: &str) -> Option<Self> {
-        match &*name.to_ascii_lowercase() {
-            "g80" => Some(Self::g80()),
-            "g80-ultra" => Some(Self::g80_ultra()),
-            "mini" => Some(Self::mini()),
-            _ => None,
-        }
-    }
-
-    /// The GeForce 8800 GTX.
-    pub fn g80() -> Self {
-        Self {
-            tpcs: 8,
-            sms_per_tpc: 2,
-            partitions: 6,
-            core_mhz: 575,
-            shader_mhz: 1350,
-            mem_mhz: 900,
-            memory_mb: 768,
-            dram_latency: 240,
-            partition_reads: 64,
-            crossbar_queue: 8,
-            warps: 24,
-            blocks: 8,
-            scheduler: Policy::RoundRobin,
-            scoreboard_entries: 6,
-            stack_depth: 64,
-            registers: 8192,
-            register_unit: 256,
-            register_banks: 8,
-            shared_bytes: 16384,
-            shared_banks: 16,
-            load_sectors: 64,
-            instruction_cache_bytes: 4096,
-            instruction_cache_ways: 4,
-            instruction_cache_line: 256,
-            constant_cache_bytes: 2048,
-            constant_cache_ways: 4,
-            constant_cache_line: 64,
-        }
-    }
-
-    /// The GeForce 8800 Ultra: the same chip, with faster clocks.
-    pub fn g80_ultra() -> Self {
-        Self { core_mhz: 612, shader_mhz: 1500, mem_mhz: 1080, ..Self::g80() }
-    }
-
-    /// One TPC and two partitions, with a quick memory: for tests.
-    pub fn mini() -> Self {
-        Self { tpcs: 1, partitions: 2, dram_latency: 20, ..Self::g80() }
-    }
-
     /// SMs in the chip.
     pub fn sms(&self) -> usize {
         self.tpcs * self.sms_per_tpc

@@ -33,12 +33,15 @@ pub enum Range {
     Multiple(usize, usize),
     /// One of these names.
     OneOf(&'static [&'static str]),
+    /// True or false.
+    Flag,
 }
 
 impl Range {
     fn allows(self, value: &Value) -> bool {
         match (self, value.as_u64().and_then(|number| usize::try_from(number).ok())) {
             (Self::OneOf(names), _) => names.iter().any(|name| value == name),
+            (Self::Flag, _) => value.is_boolean(),
             (_, None) => false,
             (Self::Between(low, high), Some(n)) => (low..=high).contains(&n),
             (Self::PowerOfTwo(low, high), Some(n)) => {
@@ -56,6 +59,7 @@ impl fmt::Display for Range {
             Self::PowerOfTwo(low, high) => format!("a power of two from {low} to {high}"),
             Self::Multiple(step, high) => format!("a multiple of {step} from {step} to {high}"),
             Self::OneOf(names) => format!("one of {}", names.join(", ")),
+            Self::Flag => "true or false".into(),
         })
     }
 }

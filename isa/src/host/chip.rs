@@ -2,7 +2,7 @@
 
 use super::{LaunchRegister, SmRegister};
 use crate::Config;
-use crate::instruction::named;
+use crate::choices::named;
 
 /// The width of an address on the host's bus.
 pub const ADDRESS_BITS: usize = 20;

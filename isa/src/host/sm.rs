@@ -1,6 +1,6 @@
 //! What an SM is told about a launch, and what it can be asked.
 
-use crate::instruction::named;
+use crate::choices::named;
 
 /// Calls `$callback!` with the launch registers: `Name "name" "meaning",` by index.
 #[doc(hidden)]
@@ -102,6 +102,9 @@ named! {
         StallBarrier "stall_barrier" "Of the rest, those in which one waited at a barrier.",
         ThreadInstructions "thread_instructions" "The sum over issued instructions of the threads that took part.",
         WarpSlots "warp_slots" "The sum over active slots of the warps that the SM held.",
+        GlobalAtomicTransactions "global_atomic_transactions" "Memory transactions of global atomics.",
+        TextureRequests "texture_requests" "Groups of up to eight threads sent to the texture unit.",
+        Fp64Instructions "fp64_instructions" "Instructions issued to the double-precision unit.",
     }
 }
 

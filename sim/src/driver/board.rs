@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use tesla_hw::Gpu;
 use tesla_isa::host::HostRegister;
 use tesla_isa::{Config, Kernel};
 
 use super::{DeviceError, Memory};
 use crate::dram::Dram;
-use crate::engine::{Clock, Domains, Engine, EngineKind, Schedule, Signal, Tick};
+use crate::engine::{Clock, Domains, Engine, Schedule, Signal, Tick};
 use crate::profile::{Profiler, Sources};
 use crate::trace::{Plan, Remark, Tracer, Window};
 
@@ -50,8 +49,7 @@ pub(super) struct Board {
 
 impl Board {
     /// A board in reset. It has not been clocked yet, so any engine can still start a trace.
-    pub fn new(config: &Config, kind: EngineKind) -> Result<Self, DeviceError> {
-        let mut engine = Engine::new(kind, Box::new(Gpu::new(config)))?;
+    pub fn new(config: &Config, mut engine: Engine) -> Result<Self, DeviceError> {
         let speeds =
             [("core", config.core_mhz), ("shader", config.shader_mhz), ("mem", config.mem_mhz)];
         let clocks = speeds.map(|(domain, mhz)| Clock::mhz(domain, mhz as f64));

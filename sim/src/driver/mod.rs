@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use tesla_hw::Gpu;
 use tesla_isa::{Config, Kernel};
 use tesla_waveforms::report::Report;
 
@@ -22,6 +23,7 @@ pub use kind::DeviceKind;
 pub use launch::Launch;
 pub use stats::{Counts, LaunchStats, Stats};
 
+use crate::engine::Engine;
 pub use crate::memory::{Memory, MemoryError};
 use crate::trace::{Plan, Remark, Window};
 
@@ -75,10 +77,26 @@ impl Device {
     pub fn new(config: &Config, kind: DeviceKind) -> Result<Self, DeviceError> {
         let began = Instant::now();
         config.validate().map_err(|error| DeviceError::Config(error.to_string()))?;
-        let board = match kind {
-            DeviceKind::Rtl(engine) => Some(Board::new(config, engine)?),
+        let engine = match kind {
+            DeviceKind::Rtl(kind) => Some(Engine::new(kind, Box::new(Gpu::new(config)))?),
             DeviceKind::Model => None,
         };
+        Self::around(config, engine, began)
+    }
+
+    /// A device around an engine that has not been clocked yet, whose top is the GPU that `config`
+    /// describes.
+    pub fn on_engine(config: &Config, engine: Engine) -> Result<Self, DeviceError> {
+        Self::around(config, Some(engine), Instant::now())
+    }
+
+    fn around(
+        config: &Config,
+        engine: Option<Engine>,
+        began: Instant,
+    ) -> Result<Self, DeviceError> {
+        let kind = engine.as_ref().map_or(DeviceKind::Model, |engine| engine.kind().into());
+        let board = engine.map(|engine| Board::new(config, engine)).transpose()?;
         let memory = Memory::new(config);
         let watch =
             Watch { watchdog: Self::DEFAULT_WATCHDOG, interrupt: Arc::default(), progress: None };

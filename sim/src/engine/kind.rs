@@ -39,10 +39,15 @@ impl EngineKind {
     pub(super) fn backend(
         self,
         top: &dyn Part,
+        given: Option<Netlist>,
         pins: &ClockPins,
         native: bool,
     ) -> Result<Box<dyn Backend>, EngineError> {
-        let netlist = || Netlist::lower(top).map_err(|e| EngineError::BadDesign(e.to_string()));
+        if self == Self::RustHdl && given.is_some() {
+            return Err(EngineError::BadDesign("the rust-hdl engine runs no netlist".into()));
+        }
+        let lower = || Netlist::lower(top).map_err(|e| EngineError::BadDesign(e.to_string()));
+        let netlist = || given.map_or_else(lower, Ok);
         match self {
             Self::Fast => Ok(Box::new(Fast::new(netlist()?, pins, native)?)),
             Self::RustHdl => Ok(Box::new(RustHdl::new(top, pins)?)),

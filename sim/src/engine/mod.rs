@@ -18,6 +18,7 @@ mod verilator;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use tesla_export::netlist::Netlist;
 use tesla_hw::reflect::{Direction, Part, Shape, Wire, load_bits, store_bits};
 
 pub use bench::Bench;
@@ -91,17 +92,32 @@ struct Value {
 impl Engine {
     /// Sets up an engine of the given kind with `top` as its top block and all inputs zero.
     pub fn new(kind: EngineKind, top: Box<dyn Part>) -> Result<Self, EngineError> {
-        Self::build(kind, top, true)
+        Self::build(kind, top, None, true)
+    }
+
+    /// As [`Self::new`], but runs `netlist`: that of `top`, perhaps with faults planted in it.
+    /// The rust-hdl engine runs no netlist, and is refused.
+    pub fn from_netlist(
+        kind: EngineKind,
+        top: Box<dyn Part>,
+        netlist: Netlist,
+    ) -> Result<Self, EngineError> {
+        Self::build(kind, top, Some(netlist), true)
     }
 
     /// The fast engine as it runs on a host without AVX2: interpreted, with the same results.
     pub fn portable(top: Box<dyn Part>) -> Result<Self, EngineError> {
-        Self::build(EngineKind::Fast, top, false)
+        Self::build(EngineKind::Fast, top, None, false)
     }
 
-    fn build(kind: EngineKind, top: Box<dyn Part>, native: bool) -> Result<Self, EngineError> {
+    fn build(
+        kind: EngineKind,
+        top: Box<dyn Part>,
+        netlist: Option<Netlist>,
+        native: bool,
+    ) -> Result<Self, EngineError> {
         let pins = ClockPins::of(&*top)?;
-        let backend = kind.backend(&*top, &pins, native)?;
+        let backend = kind.backend(&*top, netlist, &pins, native)?;
         let (numbers, values) = Default::default();
         let inner =
             Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };

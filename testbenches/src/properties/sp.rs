@@ -20,7 +20,7 @@ pub fn ops() -> impl Iterator<Item = Op> {
 /// An operation with operands aimed at its corners, and junk wherever it has none.
 pub fn operation(op: Op) -> BoxedStrategy<SpOperation> {
     let sources = match op.row().immediate {
-        Immediate::Float => operands::floats().boxed(),
+        Immediate::Float | Immediate::Double => operands::floats().boxed(),
         Immediate::Integer => operands::integers().boxed(),
     };
     let build = move |(modifiers, sources, ps): (_, [u32; 3], _)| {

@@ -105,6 +105,7 @@ impl Form {
                 tesla_isa::Unit::SpOrSfu => Unit::SpOrSfu,
                 tesla_isa::Unit::Sfu => Unit::Sfu,
                 tesla_isa::Unit::Lsu => Unit::Lsu,
+                tesla_isa::Unit::Fp64 => return Self::default(),
             },
             float: op.row().immediate == Immediate::Float,
             d: op.has(Slot::D),

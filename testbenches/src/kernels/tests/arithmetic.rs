@@ -52,7 +52,7 @@ fn instruction(random: &mut TestRunner, op: Op) -> Instruction {
 
 fn cases(random: &mut TestRunner, op: Op, count: usize) -> Vec<[u32; 4]> {
     let sources = match op.row().immediate {
-        Immediate::Float => operands::floats().boxed(),
+        Immediate::Float | Immediate::Double => operands::floats().boxed(),
         Immediate::Integer => operands::integers().boxed(),
     };
     let case = (sources, 0..2u32).prop_map(|([a, b, c], ps)| [a, b, c, ps]);

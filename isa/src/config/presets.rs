@@ -1,0 +1,108 @@
+//! The chips that have a name.
+
+use super::{Config, Policy};
+
+impl Config {
+    /// The names of the presets, the default first.
+    pub const PRESETS: &[&str] = &["g80", "g80-ultra", "gt200", "tesla-c1060", "mini"];
+
+    /// The preset of this name, in either letter case.
+    pub fn preset(name: &str) -> Option<Self> {
+        match &*name.to_ascii_lowercase() {
+            "g80" => Some(Self::g80()),
+            "g80-ultra" => Some(Self::g80_ultra()),
+            "gt200" => Some(Self::gt200()),
+            "tesla-c1060" => Some(Self::tesla_c1060()),
+            "mini" => Some(Self::mini()),
+            _ => None,
+        }
+    }
+
+    /// The GeForce 8800 GTX.
+    pub fn g80() -> Self {
+        Self {
+            tpcs: 8,
+            sms_per_tpc: 2,
+            partitions: 6,
+            core_mhz: 575,
+            shader_mhz: 1350,
+            mem_mhz: 900,
+            memory_mb: 768,
+            dram_latency: 240,
+            partition_reads: 64,
+            crossbar_queue: 8,
+            warps: 24,
+            blocks: 8,
+            scheduler: Policy::RoundRobin,
+            scoreboard_entries: 6,
+            stack_depth: 64,
+            registers: 8192,
+            register_unit: 256,
+            register_banks: 8,
+            shared_bytes: 16384,
+            shared_banks: 16,
+            load_sectors: 64,
+            instruction_cache_bytes: 4096,
+            instruction_cache_ways: 4,
+            instruction_cache_line: 256,
+            constant_cache_bytes: 2048,
+            constant_cache_ways: 4,
+            constant_cache_line: 64,
+            global_atomics: false,
+            wide_atomics: false,
+            shared_atomics: false,
+            votes: false,
+            segment_coalescing: false,
+            fp64: false,
+            ballot: false,
+            textures: true,
+            texture_address_units: 4,
+            texture_filter_units: 8,
+            texture_cache_sets: 8,
+            texture_cache_ways: 20,
+            texture_delay: 0,
+        }
+    }
+
+    /// The GeForce 8800 Ultra: the same chip, with faster clocks.
+    pub fn g80_ultra() -> Self {
+        Self { core_mhz: 612, shader_mhz: 1500, mem_mhz: 1080, ..Self::g80() }
+    }
+
+    /// The GeForce GTX 280.
+    pub fn gt200() -> Self {
+        Self {
+            tpcs: 10,
+            sms_per_tpc: 3,
+            partitions: 8,
+            core_mhz: 602,
+            shader_mhz: 1296,
+            mem_mhz: 1107,
+            memory_mb: 1024,
+            warps: 32,
+            registers: 16384,
+            register_unit: 512,
+            texture_address_units: 8,
+            ..Self::g80().with_capability(3)
+        }
+    }
+
+    /// The Tesla C1060: the same chip as a compute board, with more and slower memory.
+    pub fn tesla_c1060() -> Self {
+        Self { mem_mhz: 800, memory_mb: 4096, ..Self::gt200() }
+    }
+
+    /// One TPC and two partitions, with every feature and a quick memory: for tests.
+    pub fn mini() -> Self {
+        Self {
+            tpcs: 1,
+            partitions: 2,
+            dram_latency: 20,
+            ballot: true,
+            texture_address_units: 2,
+            texture_filter_units: 2,
+            texture_delay: 0,
+            ..Self::g80().with_capability(3)
+        }
+    }
+}
