@@ -30,6 +30,9 @@ pub enum EngineError {
     /// A design that cannot be turned into a netlist.
     #[error("{0}")]
     BadDesign(String),
+    /// An observer has seen enough.
+    #[error("{0}")]
+    Stopped(String),
     /// Verilator is missing or failed, or cannot do what was asked.
     #[error("{0}")]
     Verilator(String),

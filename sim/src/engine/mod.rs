@@ -12,6 +12,7 @@ mod error;
 mod fast;
 mod kind;
 mod names;
+mod observer;
 mod rust_hdl;
 mod verilator;
 
@@ -26,6 +27,7 @@ pub use clocks::{Clock, Domains, Schedule, Tick};
 pub use error::EngineError;
 pub use kind::EngineKind;
 pub use names::SignalInfo;
+pub use observer::Observer;
 
 pub(crate) use error::suggestion;
 
@@ -68,6 +70,7 @@ pub struct Engine {
     pins: ClockPins,
     /// Each reset input, with the level that asserts it.
     resets: Vec<(Signal, bool)>,
+    observers: RefCell<Vec<Box<dyn Observer>>>,
     // Reading settles the logic first, which no caller can observe.
     inner: RefCell<Inner>,
 }
@@ -121,7 +124,8 @@ impl Engine {
         let (numbers, values) = Default::default();
         let inner =
             Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };
-        let mut engine = Self { kind, pins, resets: vec![], inner: RefCell::new(inner) };
+        let (resets, observers) = Default::default();
+        let mut engine = Self { kind, pins, resets, observers, inner: RefCell::new(inner) };
         for (name, active) in engine.pins.resets.clone() {
             engine.resets.push((engine.input(&name)?, active));
         }
@@ -280,9 +284,15 @@ impl Engine {
         }
     }
 
+    /// Each reset input, with the level that asserts it.
+    pub fn reset_pins(&self) -> &[(String, bool)] {
+        &self.pins.resets
+    }
+
     /// Applies one rising edge to all of `domains` at the same instant.
     pub fn edge(&mut self, domains: Domains) -> Result<(), EngineError> {
         self.settle()?;
+        self.announce(domains)?;
         let inner = self.inner.get_mut();
         inner.backend.edge(&mut *inner.top, domains);
         inner.touch();

@@ -25,15 +25,22 @@
 //! ```
 
 mod clocks;
+mod instrument;
+pub(crate) mod panics;
 mod pipeline;
 mod port;
+mod registry;
 mod runner;
 mod stream;
 #[cfg(test)]
 mod tests;
 
 pub use clocks::{Clocks, Timeline};
+pub use instrument::Instrument;
+#[doc(hidden)]
+pub use inventory::submit;
 pub use pipeline::Pipeline;
 pub use port::{Input, Output};
-pub use runner::{Failure, Outcome, Property, Runner};
+pub use registry::{Listing, Property};
+pub use runner::{Failure, Outcome, Runner, Tally};
 pub use stream::{Agent, Sink, Source, Stalls, cycle, edge};

@@ -31,7 +31,7 @@ impl Queue {
 }
 
 /// The arbiter grants the first request after the last winner's.
-pub fn the_arbiter_takes_turns(runner: &Runner) -> Outcome {
+pub fn takes_turns(runner: &Runner) -> Outcome {
     runner.check(Arbiter::<Core, REQUESTERS, 3>::new(), 32, clocks(), |bench, clocks| {
         let mut queue = Queue::new();
         for (requests, accept) in clocks {
@@ -69,8 +69,9 @@ pub fn the_round_robin_takes_turns(runner: &Runner) -> Outcome {
     })
 }
 
-#[test]
-fn arbiters_take_turns() {
-    Runner::test(the_arbiter_takes_turns);
-    Runner::test(the_round_robin_takes_turns);
+crate::properties! {
+    "arbiter" {
+        takes_turns: "The grant goes to the first request after the last winner's.",
+        the_round_robin_takes_turns: "So does the round robin's, which can begin again.",
+    }
 }

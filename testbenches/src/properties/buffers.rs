@@ -53,12 +53,9 @@ fn performs(runner: &Runner, buffer: impl Part + 'static, room: usize, latency: 
     })
 }
 
-#[test]
-fn buffers_keep_to_their_data_sheets() {
-    Runner::test(keep_to_their_data_sheets);
-}
-
-#[test]
-fn buffers_deliver_in_order() {
-    Runner::test(deliver_in_order);
+crate::properties! {
+    "buffers" {
+        deliver_in_order: "A stage, a slice and a FIFO deliver each payload once, in order.",
+        keep_to_their_data_sheets: "Each has the room, latency and rate that it says.",
+    }
 }

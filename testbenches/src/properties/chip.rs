@@ -70,8 +70,9 @@ pub fn agrees_with_the_model(runner: &Runner) -> Outcome {
         prop::collection::vec(program(), 1..6),
     );
     runner.for_all(6, cases, |(config, programs)| {
-        let mut chip = Device::new(&config, DeviceKind::Rtl(runner.engine))?;
+        let mut chip = runner.device(&config)?;
         let mut model = Device::new(&config, DeviceKind::Model)?;
+        runner.count("programs", programs.len());
         programs.iter().try_for_each(|program| compare(&mut chip, &mut model, program))
     })
 }
@@ -120,7 +121,8 @@ fn run(
     Ok((result, COUNTERS.map(|counter| (counter, stats.counts.counter(counter)))))
 }
 
-#[test]
-fn chip_agrees_with_the_model() {
-    Runner::test(agrees_with_the_model);
+crate::properties! {
+    "gpu" {
+        agrees_with_the_model: "Random programs on random chips give the model's results.",
+    }
 }

@@ -163,17 +163,12 @@ pub fn divides_exactly(runner: &Runner) -> Outcome {
     })
 }
 
-#[test]
-fn the_crossbar_delivers_every_flit() {
-    Runner::test(delivers_every_flit);
-}
-
-#[test]
-fn the_crossbar_shares_an_output_fairly() {
-    Runner::test(shares_an_output_fairly);
-}
-
-#[test]
-fn the_divider_is_exact() {
-    Runner::test(divides_exactly);
+crate::properties! {
+    "crossbar" {
+        delivers_every_flit: "No flit is lost, repeated, misrouted or reordered in its flow.",
+        shares_an_output_fairly: "Rivals for an output get it in turn, a flit a clock.",
+    }
+    "divider" {
+        divides_exactly: "The address mapping divides exactly by any number of partitions.",
+    }
 }

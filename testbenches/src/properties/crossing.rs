@@ -76,17 +76,12 @@ pub fn reset_follows_the_pin(runner: &Runner) -> Outcome {
     })
 }
 
-#[test]
-fn the_crossing_fifo_delivers_in_order() {
-    Runner::test(delivers_in_order);
-}
-
-#[test]
-fn the_crossing_fifo_keeps_up_with_the_slower_side() {
-    Runner::test(keeps_up_with_the_slower_side);
-}
-
-#[test]
-fn a_reset_follows_the_pin() {
-    Runner::test(reset_follows_the_pin);
+crate::properties! {
+    "crossing-fifo" {
+        delivers_in_order: "At any clocks and stalls, each payload arrives once, in order.",
+        keeps_up_with_the_slower_side: "A payload moves in every clock of the slower side.",
+    }
+    "reset-synchronizer" {
+        reset_follows_the_pin: "A domain's reset follows the pin by two clocks.",
+    }
 }

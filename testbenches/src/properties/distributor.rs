@@ -72,7 +72,7 @@ fn is_refused(bench: &mut Bench) -> bool {
 /// Launch after launch, every block goes out once and in order; no SM ever holds more than the host's
 /// occupancy arithmetic allows; all SMs fill up in turn; and the launch ends with its last block.
 pub fn deals_each_block_once(runner: &Runner) -> Outcome {
-    configs().into_iter().try_for_each(|config| {
+    runner.configs(configs()).try_for_each(|config| {
         let launches = prop::collection::vec(any_launch(), 1..3);
         let lifetimes = prop::collection::vec(0..40usize, 1..9);
         let cases = (launches, lifetimes, Stalls::any());
@@ -159,12 +159,9 @@ pub fn refuses_what_is_out_of_range(runner: &Runner) -> Outcome {
     })
 }
 
-#[test]
-fn the_distributor_deals_each_block_once() {
-    Runner::test(deals_each_block_once);
-}
-
-#[test]
-fn the_distributor_refuses_what_is_out_of_range() {
-    Runner::test(refuses_what_is_out_of_range);
+crate::properties! {
+    "distributor" {
+        deals_each_block_once: "Each block goes out exactly once, and no SM is over budget.",
+        refuses_what_is_out_of_range: "A launch register out of its range is refused.",
+    }
 }

@@ -1,7 +1,7 @@
 //! The memory system of `g80` as a whole, timed by kernels.
 
 use tesla_isa::{Config, assemble};
-use tesla_sim::driver::{Device, Launch};
+use tesla_sim::driver::Launch;
 
 use crate::harness::{Failure, Outcome, Runner};
 
@@ -21,7 +21,7 @@ fn measure(runner: &Runner) -> Result<(u32, f64), Box<dyn std::error::Error>> {
     let (blocks, threads) = (48, 256);
     let stride = 8 * blocks * threads;
     let bytes = 8 * stride;
-    let mut device = Device::new(&Config::g80(), runner.engine.into())?;
+    let mut device = runner.device(&Config::g80())?;
     let memory = device.memory_mut();
     let (from, to) = (memory.allocate(bytes.into())?, memory.allocate(bytes.into())?);
     let data: Vec<u8> = (0..bytes / 4).flat_map(u32::to_le_bytes).collect();
@@ -41,7 +41,9 @@ fn measure(runner: &Runner) -> Result<(u32, f64), Box<dyn std::error::Error>> {
     Ok((latency, 2.0 * f64::from(bytes) / microseconds / 1000.0))
 }
 
-#[test]
-fn the_memory_system_is_as_fast_as_the_silicon() {
-    Runner::test(is_as_fast_as_the_silicon);
+crate::properties! {
+    "gpu" {
+        is_as_fast_as_the_silicon:
+            "On `g80` a load takes about 450 clocks, and a copy tops 70 GB/s.",
+    }
 }

@@ -15,3 +15,8 @@ pub mod scheduler;
 pub mod sfu;
 pub mod sm_controller;
 pub mod sp;
+
+/// Every property, by block.
+pub fn all() -> Vec<&'static crate::harness::Property> {
+    crate::harness::Property::all()
+}

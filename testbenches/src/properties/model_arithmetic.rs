@@ -123,12 +123,11 @@ fn model(word: u64, threads: &[Sources]) -> Result<Vec<(u32, bool)>, TestCaseErr
     Ok(records.map(|record| (load(record), load(record + 4) != 0)).collect())
 }
 
-#[test]
-fn sp_arithmetic_equals_the_models() {
-    Runner::test(sp_equals_model);
-}
-
-#[test]
-fn sfu_arithmetic_equals_the_models() {
-    Runner::test(sfu_equals_model);
+crate::properties! {
+    "sp" {
+        sp_equals_model: "Each operation gives the bits of the instruction-level model.",
+    }
+    "sfu" {
+        sfu_equals_model: "Each operation gives the bits of the instruction-level model.",
+    }
 }

@@ -211,17 +211,10 @@ pub fn fills_the_bus(runner: &Runner) -> Outcome {
     })
 }
 
-#[test]
-fn a_partition_equals_a_plain_memory() {
-    Runner::test(equals_a_plain_memory);
-}
-
-#[test]
-fn a_partition_flags_errors() {
-    Runner::test(flags_errors);
-}
-
-#[test]
-fn a_partition_fills_the_bus() {
-    Runner::test(fills_the_bus);
+crate::properties! {
+    "partition" {
+        equals_a_plain_memory: "However the DRAM stalls and reorders, it acts as a plain memory.",
+        flags_errors: "An error from memory is flagged before its response leaves.",
+        fills_the_bus: "A stream of requests leaves the DRAM's bus idle at most 2% of the time.",
+    }
 }

@@ -200,7 +200,9 @@ fn request(read: Read) -> Maybe<Physical> {
     Maybe { valid: read.is_some(), data: read.unwrap_or(77).to_bits() }
 }
 
-#[test]
-fn register_file_equals_a_plain_memory() {
-    Runner::test(equals_a_plain_memory);
+crate::properties! {
+    "register-file" {
+        equals_a_plain_memory:
+            "Under any bank conflicts it acts as a plain memory, with bounded waits.",
+    }
 }

@@ -71,6 +71,7 @@ pub fn has_its_good_bits(runner: &Runner) -> Outcome {
     let cases = select(&REDUCED_RANGES[..])
         .prop_flat_map(|range| (prop::collection::vec(range.sources.clone(), 1..400), Just(range)));
     runner.check(Sfu::new(), 200, cases, |bench, (sources, range)| {
+        runner.count("vectors", sources.len());
         let good_bits = range.measure(bench, &sources)?;
         prop_assert!(good_bits >= range.good_bits, "only {good_bits:.2} good bits");
         Ok(())
@@ -85,6 +86,16 @@ pub fn sweep(runner: &Runner, range: &ReducedRange) -> Result<f64, Failure> {
         let sources: Vec<_> = (first..range.sources.end.min(first + BATCH)).collect();
         let measured = range.measure(&mut bench, &sources);
         measured.map(|bits| bits.min(fewest)).map_err(|error| Failure(error.to_string()))
+    })
+}
+
+/// Each function has its promised good bits on every source of its reduced range.
+pub fn has_its_good_bits_everywhere(runner: &Runner) -> Outcome {
+    REDUCED_RANGES.iter().try_for_each(|range| {
+        let good_bits = sweep(runner, range)?;
+        runner.count("vectors", range.sources.len());
+        let failure = || Failure(format!("{:?} has only {good_bits:.2} good bits", range.op));
+        (good_bits >= range.good_bits).then_some(()).ok_or_else(failure)
     })
 }
 
@@ -110,6 +121,7 @@ pub fn is_right_on_any_float(runner: &Runner) -> Outcome {
     runner.check(Sfu::new(), 300, clocks, |bench, clocks| {
         let items: Vec<_> =
             clocks.iter().map(|&(valid, case)| Maybe { valid, data: case.1 }).collect();
+        runner.count("vectors", items.iter().filter(|item| item.valid).count());
         let results = run(bench, &items)?;
         for (&(_, (op, operation, argument)), result) in
             clocks.iter().zip(results).filter(|(c, _)| c.0)
@@ -200,19 +212,17 @@ pub fn run(
     Ok(pipeline.run(bench, items)?.into_iter().map(words).collect())
 }
 
+crate::properties! {
+    "sfu" {
+        has_its_good_bits: "Each function keeps its error bound on samples of its reduced range.",
+        is_right_on_any_float: "Any float, special or not, gives a result within CUDA's bounds.",
+        #[full] has_its_good_bits_everywhere: "The same on every input of each reduced range.",
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sfu_has_its_good_bits() {
-        Runner::test(has_its_good_bits);
-    }
-
-    #[test]
-    fn sfu_is_right_on_any_float() {
-        Runner::test(is_right_on_any_float);
-    }
 
     fn evaluate(bench: &mut Bench, op: Op, arguments: &[f32]) -> Vec<f32> {
         let call = |x: &f32| call(op, reduce(op, x.to_bits()));
@@ -234,15 +244,5 @@ mod tests {
         assert_eq!(evaluate(bench, Op::Rsqrt, &even(powers(1.0))), even(powers(-0.5)));
         assert_eq!(evaluate(bench, Op::Sin, &[0.0]), [0.0]);
         assert_eq!(evaluate(bench, Op::Cos, &[0.0]), [1.0]);
-    }
-
-    #[test]
-    #[ignore = "67 million sources take over a minute"]
-    fn sweep_of_the_reduced_ranges() {
-        for range in &REDUCED_RANGES {
-            let good_bits = sweep(&Runner::default(), range).unwrap();
-            println!("{:?}: {good_bits:.2} good bits", range.op);
-            assert!(good_bits >= range.good_bits);
-        }
     }
 }

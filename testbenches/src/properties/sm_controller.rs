@@ -112,7 +112,9 @@ pub fn keeps_the_sms_apart(runner: &Runner) -> Outcome {
     })
 }
 
-#[test]
-fn the_controller_keeps_the_sms_apart() {
-    Runner::test(keeps_the_sms_apart);
+crate::properties! {
+    "sm-controller" {
+        keeps_the_sms_apart:
+            "At any clocks and stalls, each SM gets just its own messages, in order.",
+    }
 }

@@ -47,6 +47,7 @@ fn agrees_with_oracle(runner: &Runner, latency: usize, ops: Vec<Op>) -> Outcome 
         let items: Vec<_> =
             clocks.iter().map(|&(valid, (_, data))| Maybe { valid, data }).collect();
         let pipeline = Pipeline::<_, SpResult>::new(bench, "operation", "result", latency);
+        runner.count("vectors", items.iter().filter(|item| item.valid).count());
         let results = pipeline.run(bench, &items)?;
         for ((_, (op, operation)), result) in clocks.iter().zip(results).filter(|(c, _)| c.0) {
             let value = op.has(Slot::D).then_some(result.value.to_u32());
@@ -61,19 +62,16 @@ fn agrees_with_oracle(runner: &Runner, latency: usize, ops: Vec<Op>) -> Outcome 
     })
 }
 
+crate::properties! {
+    "sp" {
+        is_bit_exact: "Any mix of operations gives the oracle's bits, exactly on time.",
+        multiply_add_is_bit_exact: "So do add, multiply and multiply-add, aimed at their corners.",
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sp_is_bit_exact() {
-        Runner::test(is_bit_exact);
-    }
-
-    #[test]
-    fn sp_multiply_add_is_bit_exact() {
-        Runner::test(multiply_add_is_bit_exact);
-    }
 
     /// The oracle is ours too, so these come straight from the rules in docs/arithmetic.md.
     #[test]

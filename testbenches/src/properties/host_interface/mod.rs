@@ -219,17 +219,10 @@ pub fn starves_neither_reads_nor_writes(runner: &Runner) -> Outcome {
     })
 }
 
-#[test]
-fn the_host_interface_follows_the_register_map() {
-    Runner::test(follows_the_register_map);
-}
-
-#[test]
-fn the_host_interface_counts_shader_cycles() {
-    Runner::test(counts_shader_cycles);
-}
-
-#[test]
-fn the_host_interface_starves_neither_reads_nor_writes() {
-    Runner::test(starves_neither_reads_nor_writes);
+crate::properties! {
+    "host-interface" {
+        follows_the_register_map: "Every access, in any state, is answered as the map says.",
+        counts_shader_cycles: "At any clocks, `cycles` holds the length of the launch.",
+        starves_neither_reads_nor_writes: "A waiting read and a waiting write take turns.",
+    }
 }

@@ -283,7 +283,9 @@ impl Run {
     }
 }
 
-#[test]
-fn scheduler_runs_each_thread_on_its_own_path() {
-    Runner::test(runs_each_thread_on_its_own_path);
+crate::properties! {
+    "warp-scheduler" {
+        runs_each_thread_on_its_own_path:
+            "Each thread runs its own path, with no hazard, and barriers hold.",
+    }
 }

@@ -1,0 +1,112 @@
+//! The list of all properties.
+
+use super::{Failure, Outcome, Runner, instrument, panics};
+
+/// A statement about a block, which it tests on random cases. [`properties!`](crate::properties!)
+/// makes them.
+#[derive(Clone, Copy, Debug)]
+pub struct Property {
+    /// The block that it is about.
+    pub block: &'static str,
+    /// The name of its function.
+    pub function: &'static str,
+    /// The statement, in one line.
+    pub doc: &'static str,
+    /// It is slow or needs an outside tool, so only `tesla verify --full` runs it.
+    pub full: bool,
+    /// The test.
+    pub test: fn(&Runner) -> Outcome,
+}
+
+/// The properties of one module.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Listing {
+    pub module: &'static str,
+    pub properties: &'static [Property],
+}
+
+inventory::collect!(Listing);
+
+impl Property {
+    /// Every property in the program, by block, and then as listed.
+    pub fn all() -> Vec<&'static Self> {
+        let mut listings: Vec<_> = inventory::iter::<Listing>().collect();
+        listings.sort_by_key(|listing| listing.module);
+        let mut all: Vec<_> = listings.iter().flat_map(|listing| listing.properties).collect();
+        all.sort_by_key(|property| (property.block, property.full));
+        all
+    }
+
+    /// Its name on the command line: `block/what`.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.block, self.function.replace('_', "-"))
+    }
+
+    /// Tests it. A panic is a failure.
+    pub fn run(&self, runner: &Runner) -> Outcome {
+        instrument::begin_case();
+        panics::catch(|| (self.test)(runner)).map_err(Failure)?
+    }
+
+    /// Runs it as a `#[test]`: see [`Runner::test`].
+    #[track_caller]
+    pub fn assert(&self) {
+        Runner::test(|runner| self.run(runner));
+    }
+}
+
+/// Lists a module's properties under their blocks, for `tesla verify`, and makes each a `#[test]`.
+///
+/// ```
+/// # use tesla_testbenches::harness::{Outcome, Runner};
+/// # fn keeps_order(_: &Runner) -> Outcome { Ok(()) }
+/// # fn is_proved(_: &Runner) -> Outcome { Ok(()) }
+/// tesla_testbenches::properties! {
+///     "fifo" {
+///         keeps_order: "Every payload leaves once, in order.",
+///         #[full] is_proved: "Yosys proves as much.",
+///     }
+/// }
+/// # fn main() {}
+/// ```
+///
+/// One marked `#[full]` is an ignored test, and waits for `tesla verify --full`.
+#[macro_export]
+macro_rules! properties {
+    ($($block:literal { $($(#[$full:ident])? $function:ident: $doc:literal),* $(,)? })*) => {
+        const PROPERTIES: &[$crate::harness::Property] = &[$($($crate::harness::Property {
+            block: $block,
+            function: stringify!($function),
+            doc: $doc,
+            full: $crate::properties!(@is $($full)?),
+            test: $function,
+        },)*)*];
+
+        // `inventory` names operating systems that the compiler may not know.
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            $crate::harness::submit! {
+                $crate::harness::Listing { module: module_path!(), properties: PROPERTIES }
+            }
+        };
+
+        #[cfg(test)]
+        mod holds {
+            $($($crate::properties!(@test $function $($full)?);)*)*
+        }
+    };
+    (@is) => { false };
+    (@is full) => { true };
+    (@test $function:ident full) => {
+        $crate::properties!(@test $function #[ignore = "`tesla verify --full` runs it"]);
+    };
+    (@test $function:ident $(#[$attribute:meta])?) => {
+        #[test]
+        $(#[$attribute])?
+        fn $function() {
+            let mut listed = super::PROPERTIES.iter();
+            listed.find(|it| it.function == stringify!($function)).unwrap().assert();
+        }
+    };
+}
