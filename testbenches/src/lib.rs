@@ -1,5 +1,8 @@
 //! Properties, oracles and kernels that verify the GPU.
 
+// The macro of `inventory` names operating systems that the compiler may not know.
+#![allow(unexpected_cfgs)]
+
 pub mod harness;
 pub mod kernels;
 pub mod operands;

@@ -83,13 +83,9 @@ macro_rules! properties {
             test: $function,
         },)*)*];
 
-        // `inventory` names operating systems that the compiler may not know.
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            $crate::harness::submit! {
-                $crate::harness::Listing { module: module_path!(), properties: PROPERTIES }
-            }
-        };
+        $crate::harness::submit! {
+            $crate::harness::Listing { module: module_path!(), properties: PROPERTIES }
+        }
 
         #[cfg(test)]
         mod holds {
