@@ -41,6 +41,10 @@ pub struct LsuEvents {
     pub local_store: bool,
     /// A half-warp goes over shared memory once more.
     pub replay: bool,
+    /// A transaction begins for a global atomic.
+    pub global_atomic: bool,
+    /// A group of threads goes to the texture unit.
+    pub texture: bool,
 }
 
 /// Performs loads and stores in the order of their issue, for all four address spaces.
@@ -186,6 +190,8 @@ impl Logic for LoadStoreUnit {
         self.events.next.local_store = self.transaction.val()
             && self.access.val().space == Space::Local
             && self.access.val().store;
+        self.events.next.global_atomic = false;
+        self.events.next.texture = false;
         self.events.next.replay = self.pass_begins.val()
             && self.access.val().space == Space::Shared
             && self.stepper.steps.data.val().replay;
