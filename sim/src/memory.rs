@@ -190,6 +190,16 @@ impl Memory {
     }
 
     #[inline]
+    /// The lowest address at which two memories differ.
+    pub(crate) fn first_difference(&self, other: &Self) -> Option<u32> {
+        let pairs = self.pages.iter().zip(&other.pages).enumerate();
+        let differing = pairs.filter(|(_, (mine, theirs))| mine != theirs);
+        let mut words = differing.flat_map(|(page, _)| {
+            (0..PAGE_BYTES).step_by(4).map(move |offset| (page * PAGE_BYTES + offset) as u32)
+        });
+        words.find(|&address| self.load_word(address) != other.load_word(address))
+    }
+
     fn page_mut(&mut self, page: usize) -> &mut Page {
         #[cold]
         fn blank() -> Box<Page> {

@@ -8,6 +8,7 @@ use tesla_isa::{Config, Kernel};
 use super::{DeviceError, Memory};
 use crate::dram::Dram;
 use crate::engine::{Clock, Domains, Engine, Schedule, Signal, Tick};
+use crate::model::LockStep;
 use crate::profile::{Profiler, Sources};
 use crate::trace::{Plan, Remark, Tracer, Window};
 
@@ -43,6 +44,7 @@ pub(super) struct Board {
     write_valid: Signal,
     tracer: Option<Tracer>,
     pub profiler: Option<Profiler>,
+    pub lock_step: Option<LockStep>,
     /// A tick is traced only when the next begins: by then the host has answered it.
     untraced: Option<Tick>,
 }
@@ -84,6 +86,7 @@ impl Board {
             write_valid: pin("wvalid")?,
             tracer: None,
             profiler: None,
+            lock_step: None,
             untraced: None,
             engine,
         })
@@ -123,6 +126,11 @@ impl Board {
         Ok(())
     }
 
+    pub fn start_lock_step(&mut self, config: &Config) -> Result<(), DeviceError> {
+        self.lock_step = Some(LockStep::new(&self.engine, config)?);
+        Ok(())
+    }
+
     /// Tells whoever watches that the host is about to start this kernel.
     pub fn begin_launch(&mut self, kernel: &Kernel) {
         let cycle = self.shader_cycles();
@@ -149,6 +157,7 @@ impl Board {
     /// Stops the chip and drops the accesses in flight. Memory keeps its contents.
     pub fn hold_in_reset(&mut self) {
         self.in_reset = true;
+        self.lock_step.iter_mut().for_each(LockStep::abandon);
         self.engine.set_reset(true);
         for valid in [self.reading.valid, self.writing.valid, self.write_valid] {
             self.engine.set_u64(valid, 0);
@@ -240,6 +249,9 @@ impl Board {
         let Some(tick) = self.untraced.take() else { return Ok(()) };
         if let Some(profiler) = &mut self.profiler {
             profiler.sample(&self.engine, tick, tick.time / self.shader_period);
+        }
+        if let Some(lock_step) = &mut self.lock_step {
+            lock_step.sample(&self.engine, tick).map_err(DeviceError::Mismatch)?;
         }
         if let Some(tracer) = &mut self.tracer {
             tracer.sample(&self.engine, tick)?;

@@ -28,6 +28,9 @@ pub enum DeviceError {
     /// The chip broke the rules of its pins: a bug in the hardware.
     #[error("the chip broke the rules of its pins: {0}")]
     Protocol(String),
+    /// In lock-step, the chip did what the model does not.
+    #[error("the chip and the model differ: {0}")]
+    Mismatch(String),
 }
 
 /// Why a launch did not run to its end.

@@ -176,6 +176,15 @@ impl Device {
         Some(self.board.as_mut()?.profiler.take()?.finish(&self.stats.launches))
     }
 
+    /// Runs the model beside the hardware in the launches that follow, and fails at the first
+    /// instruction whose path or results differ. On Verilator, call this before the first launch.
+    ///
+    /// A kernel must write what it reads, and blocks may share only words that none of them writes,
+    /// or that all of them reach only by atomics that return a value.
+    pub fn start_lock_step(&mut self) -> Result<(), DeviceError> {
+        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_lock_step(&self.stats.config)
+    }
+
     /// Runs a kernel to its end.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<LaunchStats, LaunchError> {
         let Self { board, memory, watch, stats } = self;

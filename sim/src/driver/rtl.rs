@@ -53,6 +53,9 @@ impl Run<'_> {
             self.board.write(self.memory, HostRegister::Launch(register), value)?;
         }
         self.board.begin_launch(self.kernel);
+        if let Some(lock_step) = &mut self.board.lock_step {
+            lock_step.begin(self.config, self.values, self.memory);
+        }
         self.control(CONTROL_START)?;
         let ending = self.wait(watch)?;
         let done = matches!(ending, Ending::Irq)
@@ -70,6 +73,10 @@ impl Run<'_> {
             counts.counters[counter as usize] = Some(total);
         }
         self.control(CONTROL_ACKNOWLEDGE)?;
+        if let (Some(lock_step), Ok(())) = (&mut self.board.lock_step, &outcome) {
+            let counted = |counter| counts.counter(counter);
+            lock_step.end(self.memory, counted).map_err(DeviceError::Mismatch)?;
+        }
         outcome
     }
 

@@ -4,6 +4,7 @@ use tesla_isa::host::{Counter, Fault};
 use tesla_isa::{CONSTANT_BANK_BYTES, Instruction, Op, Register, Space, WARP_SIZE};
 
 use super::lanes::{self, Lanes, each, mask_where};
+use super::registers::Registers;
 use super::traffic::{bank_replays, transactions};
 use super::warp::{Stop, Surroundings, Warp};
 
@@ -15,9 +16,7 @@ pub fn execute(
     around: &mut Surroundings,
 ) -> Result<(), Stop> {
     let (space, width, storing) = (it.modifiers.space, it.modifiers.width, it.op == Op::St);
-    let base = warp.registers.read(it.a);
-    let addresses = each(|lane| base[lane].wrapping_add_signed(it.offset));
-    check(it, &addresses, mask, around)?;
+    let addresses = checked_addresses(it, &warp.registers, mask, width.bytes(), around)?;
 
     let (launch, bytes) = (&around.program.launch, width.bytes());
     if space == Space::Global {
@@ -61,14 +60,22 @@ pub fn execute(
     Ok(())
 }
 
-/// Finds the lowest lane whose address is misaligned or outside its space.
-fn check(
+/// Each lane's address.
+#[inline(always)]
+pub fn addresses(it: &Instruction, registers: &Registers) -> Lanes {
+    let base = registers.read(it.a);
+    each(|lane| base[lane].wrapping_add_signed(it.offset))
+}
+
+/// The same, or the lowest lane of `mask` whose `bytes` are misaligned or outside their space.
+pub fn checked_addresses(
     it: &Instruction,
-    addresses: &Lanes,
+    registers: &Registers,
     mask: u32,
+    bytes: u32,
     around: &Surroundings,
-) -> Result<(), Stop> {
-    let (launch, bytes) = (&around.program.launch, it.modifiers.width.bytes());
+) -> Result<Lanes, Stop> {
+    let (launch, addresses) = (&around.program.launch, addresses(it, registers));
     let (start, end, outside) = match it.modifiers.space {
         Space::Global => (launch.memory_base, launch.memory_limit, Fault::GlobalAddress),
         Space::Shared => (0, launch.shared_bytes, Fault::SharedAddress),
@@ -78,16 +85,25 @@ fn check(
     let size = (end - start) / bytes * bytes;
     let misaligned = |lane: usize| addresses[lane] & (bytes - 1) != 0;
     let bad = mask_where(|lane| misaligned(lane) | (addresses[lane].wrapping_sub(start) >= size));
-    lanes::of(bad & mask).next().map_or(Ok(()), |lane| {
+    lanes::of(bad & mask).next().map_or(Ok(addresses), |lane| {
         let fault = if misaligned(lane) { Fault::Misaligned } else { outside };
         Err(Stop { fault, lane: lane as u32, address: Some(addresses[lane]) })
     })
 }
 
 /// A memory of little-endian words, by byte address.
-trait Words {
+pub trait Words {
     fn get(&self, address: u32) -> u32;
     fn put(&mut self, address: u32, word: u32);
+
+    /// One word, or two.
+    fn get_wide(&self, address: u32, words: u32) -> u64 {
+        (0..words).map(|word| u64::from(self.get(address + 4 * word)) << (32 * word)).sum()
+    }
+
+    fn put_wide(&mut self, address: u32, words: u32, value: u64) {
+        (0..words).for_each(|word| self.put(address + 4 * word, (value >> (32 * word)) as u32));
+    }
 }
 
 impl Words for [u32] {

@@ -6,9 +6,12 @@
 
 mod access;
 mod arithmetic;
+mod atomic;
 mod control;
+mod double;
 mod float;
 mod lanes;
+mod lock_step;
 mod program;
 mod registers;
 mod sfu;
@@ -22,6 +25,7 @@ use crate::memory::Memory;
 use program::Program;
 use warp::{Place, Surroundings};
 
+pub(crate) use lock_step::LockStep;
 pub(crate) use warp::{Stop, Warp};
 
 const CLOCKS_PER_INSTRUCTION: u64 = 4;
@@ -31,7 +35,7 @@ const TURN: usize = 32;
 const SLICE: u64 = 2048;
 
 /// The counters that do not depend on time.
-const COUNTED: [Counter; 8] = [
+const COUNTED: &[Counter] = &[
     Counter::WarpInstructions,
     Counter::ThreadInstructions,
     Counter::DivergentBranches,
@@ -40,6 +44,7 @@ const COUNTED: [Counter; 8] = [
     Counter::LocalLoadTransactions,
     Counter::LocalStoreTransactions,
     Counter::SharedConflictReplays,
+    Counter::Fp64Instructions,
 ];
 
 pub(crate) struct Counters([u64; Counter::ALL.len()]);

@@ -24,7 +24,7 @@ impl Program {
             if let Operand::Constant(address) = it.b {
                 it.b = Operand::Immediate(memory.load_word(launch.constant_base + address));
             }
-            (it.registers() <= launch.registers).then_some(it)
+            (it.registers() <= launch.registers && config.lacks(&it).is_none()).then_some(it)
         };
         Self {
             launch,

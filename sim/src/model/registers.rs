@@ -22,6 +22,12 @@ impl Registers {
         self.words.get(usize::from(register.0)).unwrap_or(&[0; WARP_SIZE])
     }
 
+    /// One lane's value in one register, or in a pair.
+    pub fn wide(&self, first: Register, words: u32, lane: usize) -> u64 {
+        let word = |word| u64::from(self.read(Register(first.0 + word as u8))[lane]) << (32 * word);
+        (0..words).map(word).sum()
+    }
+
     #[inline(always)]
     pub fn write(&mut self, register: Register, value: &Lanes, mask: u32) {
         if let Some(words) = self.words.get_mut(usize::from(register.0)) {

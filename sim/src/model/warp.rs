@@ -1,13 +1,13 @@
 //! One warp, and what one instruction does to it.
 
 use tesla_isa::host::{Counter, Fault};
-use tesla_isa::{Op, Special, WARP_SIZE};
+use tesla_isa::{Instruction, Op, Special, Unit, WARP_SIZE};
 
 use super::control::Control;
 use super::lanes::{Lanes, each};
 use super::program::Program;
 use super::registers::Registers;
-use super::{Counters, access, arithmetic};
+use super::{Counters, access, arithmetic, atomic, double};
 use crate::memory::Memory;
 
 /// Where a warp is, in the chip and in the grid.
@@ -79,6 +79,8 @@ impl Warp {
         let mask = active & self.registers.test(it.guard);
         around.counters.add(Counter::WarpInstructions, 1);
         around.counters.add(Counter::ThreadInstructions, mask.count_ones());
+        let is_double = it.op.row().unit == Unit::Fp64;
+        around.counters.add(Counter::Fp64Instructions, is_double.into());
 
         self.control.pc += 1;
         let mut outcome = Ok(());
@@ -102,6 +104,9 @@ impl Warp {
             Op::Trap => outcome = Err(stop(Fault::Trap, mask)),
             Op::S2r => self.registers.write(it.d, &self.special(it.special, around), mask),
             Op::Ld | Op::St => outcome = access::execute(it, self, mask, around),
+            Op::Atom => outcome = atomic::execute(it, &mut self.registers, mask, around),
+            Op::Vany | Op::Vall | Op::Ballot => self.vote(it, mask),
+            _ if is_double => double::execute(it, &mut self.registers, mask),
             _ => arithmetic::execute(it, &mut self.registers, mask),
         }
         match outcome {
@@ -109,6 +114,14 @@ impl Warp {
             Err(_) => self.control.pc = pc,
         }
         outcome
+    }
+
+    fn vote(&mut self, it: &Instruction, voters: u32) {
+        let ayes = self.registers.test(it.ps) & voters;
+        let carried = if it.op == Op::Vall { ayes == voters } else { ayes != 0 };
+        // The operation leaves one of the two destinations as `pt` or `rz`.
+        self.registers.set(it.pd, if carried { voters } else { 0 }, voters);
+        self.registers.write(it.d, &[ayes; WARP_SIZE], voters);
     }
 
     fn special(&self, special: Special, around: &Surroundings) -> Lanes {

@@ -1,0 +1,82 @@
+//! Atomics.
+
+use tesla_isa::{Atomic, Instruction, Register, Space, WARP_SIZE};
+
+use super::access::{Words, checked_addresses};
+use super::lanes::{self, each};
+use super::registers::Registers;
+use super::warp::{Stop, Surroundings};
+
+/// What one thread's atomic does to memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    operation: Atomic,
+    words: u32,
+    operand: u64,
+    /// What a compare-and-swap stores.
+    swap: u64,
+}
+
+impl Change {
+    pub fn of(it: &Instruction, registers: &Registers, lane: usize) -> Self {
+        let words = it.modifiers.width.registers();
+        let [operand, swap] =
+            [0, words as u8].map(|skip| registers.wide(Register(it.c.0 + skip), words, lane));
+        Self { operation: it.modifiers.atomic, words, operand, swap }
+    }
+
+    /// What memory holds afterwards.
+    pub fn apply(self, old: u64) -> u64 {
+        let Self { operand, .. } = self;
+        let signed = |value: &u64| *value as i32;
+        let new = match self.operation {
+            Atomic::Add => old.wrapping_add(operand),
+            Atomic::Subtract => old.wrapping_sub(operand),
+            Atomic::Exchange => operand,
+            Atomic::CompareAndSwap if old == operand => self.swap,
+            Atomic::CompareAndSwap => old,
+            Atomic::UnsignedMin => old.min(operand),
+            Atomic::UnsignedMax => old.max(operand),
+            Atomic::SignedMin => std::cmp::min_by_key(old, operand, signed),
+            Atomic::SignedMax => std::cmp::max_by_key(old, operand, signed),
+            Atomic::Increment if old >= operand => 0,
+            Atomic::Increment => old + 1,
+            Atomic::Decrement if old == 0 || old > operand => operand,
+            Atomic::Decrement => old - 1,
+            Atomic::And => old & operand,
+            Atomic::Or => old | operand,
+            Atomic::Xor => old ^ operand,
+        };
+        new & u64::MAX >> (64 - 32 * self.words)
+    }
+
+    /// Makes the change, and gives what was there.
+    fn make(self, memory: &mut (impl Words + ?Sized), address: u32) -> u64 {
+        let old = memory.get_wide(address, self.words);
+        memory.put_wide(address, self.words, self.apply(old));
+        old
+    }
+}
+
+/// Executes an atomic in the lanes of `mask`, lowest first.
+pub fn execute(
+    it: &Instruction,
+    registers: &mut Registers,
+    mask: u32,
+    around: &mut Surroundings,
+) -> Result<(), Stop> {
+    let addresses = checked_addresses(it, registers, mask, it.modifiers.width.bytes(), around)?;
+    let mut found = [0; WARP_SIZE];
+    for lane in lanes::of(mask) {
+        let change = Change::of(it, registers, lane);
+        found[lane] = match it.modifiers.space {
+            Space::Shared => change.make(around.shared, addresses[lane]),
+            _ => change.make(around.memory, addresses[lane]),
+        };
+    }
+    for word in 0..it.modifiers.width.registers() {
+        let row = each(|lane| (found[lane] >> (32 * word)) as u32);
+        registers.write(Register(it.d.0 + word as u8), &row, mask);
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! The instructions of the double-precision unit.
+//!
+//! The host's own doubles round to nearest. Software arithmetic does the other roundings.
+
+use rustc_apfloat::ieee::{Double, Single};
+use rustc_apfloat::{Float, FloatConvert, Round};
+use tesla_isa::{Instruction, Op, Operand, Register, Rounding, Slot, WARP_SIZE};
+
+use super::float;
+use super::lanes::{self, each};
+use super::registers::Registers;
+
+const NAN: u64 = u64::MAX >> 1;
+
+/// Executes `it` in the lanes of `mask`. A constant operand must have become an immediate.
+pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32) {
+    let mut results = [0; WARP_SIZE];
+    for lane in lanes::of(mask) {
+        let read = |first| registers.wide(first, it.words(Slot::A), lane);
+        let b = match it.b {
+            Operand::Register(b) => read(b),
+            Operand::Immediate(high) | Operand::Constant(high) => u64::from(high) << 32,
+        };
+        results[lane] = result(it, [read(it.a), b, read(it.c)]);
+    }
+    for word in 0..it.words(Slot::D) {
+        let row = each(|lane| (results[lane] >> (32 * word)) as u32);
+        registers.write(Register(it.d.0 + word as u8), &row, mask);
+    }
+}
+
+fn result(it: &Instruction, [first, b, c]: [u64; 3]) -> u64 {
+    let m = &it.modifiers;
+    let operand = |value: f64, absolute: bool, negate: bool| {
+        let value = if absolute { value.abs() } else { value };
+        if negate { -value } else { value }
+    };
+    let a =
+        if it.op == Op::F2d { f32::from_bits(first as u32).into() } else { f64::from_bits(first) };
+    let a = operand(a, m.absolute_a, m.negate_a);
+    let b = operand(f64::from_bits(b), m.absolute_b, m.negate_b);
+    let c = operand(f64::from_bits(c), false, m.negate_c);
+    let (nearest, round) = (m.rounding == Rounding::Nearest, direction(m.rounding));
+    let double = match it.op {
+        Op::Dadd if nearest => a + b,
+        Op::Dmul if nearest => a * b,
+        Op::Dfma if nearest => a.mul_add(b, c),
+        Op::Dadd => hard(soft(a).add_r(soft(b), round).value),
+        Op::Dmul => hard(soft(a).mul_r(soft(b), round).value),
+        Op::Dfma => hard(soft(a).mul_add_r(soft(b), soft(c), round).value),
+        Op::Dmin | Op::Dmax => {
+            let larger = it.op == Op::Dmax;
+            if b.is_nan() || !a.is_nan() && a.total_cmp(&b).is_gt() == larger { a } else { b }
+        }
+        Op::Drnd => whole(a, m.rounding),
+        Op::F2d => a,
+        Op::I2d if m.signed => (first as i32).into(),
+        Op::I2d => (first as u32).into(),
+        Op::Dset => {
+            let outcome = a.partial_cmp(&b).map_or(3, |order| order as i32 + 1);
+            return (m.compare as u64 >> outcome & 1).wrapping_neg();
+        }
+        Op::D2f if a.is_nan() => return float::NAN.into(),
+        Op::D2f => {
+            let single: Single = soft(a).convert_r(round, &mut false).value;
+            return single.to_bits() as u64;
+        }
+        Op::D2i if m.signed => return whole(a, m.rounding) as i32 as u64,
+        Op::D2i => return (whole(a, m.rounding) as u32).into(),
+        op => unreachable!("`{}` is not for the double-precision unit", op.row().mnemonic),
+    };
+    if double.is_nan() { NAN } else { double.to_bits() }
+}
+
+fn whole(value: f64, rounding: Rounding) -> f64 {
+    match rounding {
+        Rounding::Nearest => value.round_ties_even(),
+        Rounding::Zero => value.trunc(),
+        Rounding::Down => value.floor(),
+        Rounding::Up => value.ceil(),
+    }
+}
+
+fn direction(rounding: Rounding) -> Round {
+    match rounding {
+        Rounding::Nearest => Round::NearestTiesToEven,
+        Rounding::Zero => Round::TowardZero,
+        Rounding::Down => Round::TowardNegative,
+        Rounding::Up => Round::TowardPositive,
+    }
+}
+
+fn soft(value: f64) -> Double {
+    Double::from_bits(value.to_bits().into())
+}
+
+fn hard(value: Double) -> f64 {
+    f64::from_bits(value.to_bits() as u64)
+}
