@@ -13,6 +13,7 @@ pub mod sp;
 mod sp_array;
 mod special;
 pub mod types;
+mod vote;
 
 use control::Controller;
 use front::FrontEnd;
@@ -66,12 +67,12 @@ impl Sm {
     /// An SM of the configuration.
     pub fn new(config: &Config) -> Self {
         Self {
-            controller: Boxed::new(Controller::new(config.warps)),
+            controller: Boxed::new(Controller::new(config)),
             front_end: FrontEnd::new(config),
             scheduler: Boxed::new(WarpScheduler::new(config)),
             register_file: RegisterFile::new(config),
             special: SpecialRegisters::new(),
-            sp_array: Boxed::new(SpArray::new()),
+            sp_array: Boxed::new(SpArray::new(config)),
             sfu_array: Boxed::new(SfuArray::new()),
             lsu: Boxed::new(LoadStoreUnit::new(config)),
             memory_port: MemoryPort::new(),

@@ -1,5 +1,7 @@
 //! The eight SPs, with the stages that feed them and write their results back.
 
+use tesla_isa::Config;
+
 use super::register_file::RESERVED_PORTS;
 use super::sp::{Sp, SpOperation};
 use super::special::SpecialQuery;
@@ -7,6 +9,7 @@ use super::types::{
     Beat, Dispatch, LANES, LaneMask, Mask, Physical, PredicateIndex, PredicateWrite, Row, RowWrite,
     Ticket,
 };
+use super::vote::Vote;
 use crate::prelude::*;
 use crate::vocabulary::{Modifiers, Op, Special};
 
@@ -43,6 +46,8 @@ pub struct SpArray {
     pub retire: Signal<Out, Maybe<Ticket>>,
 
     reading_b: Delay<Shader, Dispatch>,
+    /// One, if the chip has votes.
+    votes: Vec<Vote>,
     /// The instruction whose `c` is being read, for four clocks.
     reading_c: Reg<Shader, Maybe<Dispatch>>,
     beat: Reg<Shader, Beat>,
@@ -58,6 +63,7 @@ pub struct SpArray {
     finished: Delay<Shader, Ticket>,
 
     true_predicate: Constant<PredicateIndex>,
+    counted: Signal<Local, Maybe<Dispatch>>,
     current: Signal<Local, Dispatch>,
     first_thread: Signal<Local, Bits<5>>,
     operation: Signal<Local, Maybe<SpOperation>>,
@@ -85,10 +91,13 @@ struct Destination {
 
 impl SpArray {
     /// The array, with its SPs padded to the dependent latency.
-    pub fn new() -> Self {
+    pub fn new(config: &Config) -> Self {
         let latency = DEPENDENT_LATENCY - OVERHEAD;
         Self {
             reading_b: Delay::new(1),
+            votes: repeat((config.votes || config.ballot).into(), || {
+                Vote::new(config.votes, config.ballot)
+            }),
             a: Delay::new(2),
             b: Delay::new(1),
             entering: Delay::new(1),
@@ -114,8 +123,13 @@ impl Logic for SpArray {
         self.reads[1].valid.next = self.reading_b.q.val().valid;
         self.reads[1].data.next = self.reading_b.q.val().data.b;
         self.b.d.next = self.rows[1].val();
-        if self.reading_b.q.val().valid {
-            self.reading_c.d.next = self.reading_b.q.val();
+        self.counted.next = self.reading_b.q.val();
+        for i in 0..self.votes.len() {
+            self.votes[i].instruction.next = self.reading_b.q.val().data;
+            self.counted.next.data = self.votes[i].counted.val();
+        }
+        if self.counted.val().valid {
+            self.reading_c.d.next = self.counted.val();
         } else if self.beat.q.val() == 3 {
             self.reading_c.d.next.valid = false;
         }

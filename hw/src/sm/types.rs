@@ -80,6 +80,21 @@ pub enum Unit {
     Sfu,
     /// The load/store unit.
     Lsu,
+    /// The double-precision unit.
+    Fp64,
+}
+
+impl From<tesla_isa::Unit> for Unit {
+    fn from(unit: tesla_isa::Unit) -> Self {
+        match unit {
+            tesla_isa::Unit::Control => Self::Control,
+            tesla_isa::Unit::Sp => Self::Sp,
+            tesla_isa::Unit::SpOrSfu => Self::SpOrSfu,
+            tesla_isa::Unit::Sfu => Self::Sfu,
+            tesla_isa::Unit::Lsu => Self::Lsu,
+            tesla_isa::Unit::Fp64 => Self::Fp64,
+        }
+    }
 }
 
 /// A predicate or its opposite.
@@ -117,7 +132,7 @@ pub struct Decoded {
     pub d: Span,
     /// The first source.
     pub a: Span,
-    /// The second source, or a store's data.
+    /// The second source, or what an access sends: a store's data, or the `c` of `atom` and `tex`.
     pub b: Span,
     /// The third source.
     pub c: Span,
@@ -205,9 +220,9 @@ pub struct Dispatch {
     pub d: Maybe<Physical>,
     /// The first source; zero if absent.
     pub a: Maybe<Physical>,
-    /// The second source, or the first register of a store's data.
+    /// The second source, or what an access sends: a store's data, or the `c` of `atom` and `tex`.
     pub b: Maybe<Physical>,
-    /// How many registers follow `b`.
+    /// How many registers follow `b`, even if it is absent.
     pub b_extra: Bits<2>,
     /// The third source.
     pub c: Maybe<Physical>,

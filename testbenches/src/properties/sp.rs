@@ -12,9 +12,10 @@ use crate::{operands, oracle};
 /// Operations in one case. A shrunk failure keeps only those it needs.
 const BURST: std::ops::Range<usize> = 1..200;
 
-/// Every operation that the SP executes.
+/// Every operation that an SP executes. Votes are counted before they get there.
 pub fn ops() -> impl Iterator<Item = Op> {
-    Op::ALL.iter().copied().filter(|op| matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu))
+    let ops = Op::ALL.iter().copied().filter(|op| !matches!(op, Op::Vany | Op::Vall | Op::Ballot));
+    ops.filter(|op| matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu))
 }
 
 /// An operation with operands aimed at its corners, and junk wherever it has none.

@@ -1,5 +1,7 @@
 //! The SM's event counters.
 
+use tesla_isa::{Config, host};
+
 use crate::prelude::*;
 use crate::sm::lsu::LsuEvents;
 use crate::sm::types::{Activity, Caches, Mask, Unit};
@@ -20,7 +22,7 @@ pub struct Events {
     pub lsu: LsuEvents,
 }
 
-/// A bit for each `tesla_isa::host::Counter` that counts by one, in order.
+/// A bit for each `tesla_isa::host::Counter` that counts by one, under its name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Increments {
     warp_instructions: bool,
@@ -43,11 +45,14 @@ struct Increments {
     stall_memory: bool,
     stall_miss: bool,
     stall_barrier: bool,
+    global_atomic_transactions: bool,
+    texture_requests: bool,
+    fp64_instructions: bool,
 }
 
 const EVENTS: usize = Increments::BITS;
-/// After those come two sums: of the threads that issue, and of the resident warps.
-const SUMS: usize = 2;
+/// The other counters, each of which adds up the bits of a mask.
+const SUMS: [host::Counter; 2] = [host::Counter::ThreadInstructions, host::Counter::WarpSlots];
 
 /// Counts events two clocks after they happen, off everyone else's critical path.
 #[derive(LogicBlock, Part)]
@@ -67,19 +72,44 @@ pub struct Counters {
 
     flags: Cast<Increments, Bits<EVENTS>>,
     happened: Reg<Shader, Bits<EVENTS>>,
-    tallies: [Counter<Shader, 1>; EVENTS],
-    masks: [Reg<Shader, Mask>; SUMS],
-    ones: [Ones; SUMS],
-    sums: [Counter<Shader, 6>; SUMS],
-    first_sum: Constant<Bits<5>>,
+    /// One for each event that can happen on this chip,
+    tallies: Vec<Counter<Shader, 1>>,
+    /// with that event's bit,
+    tally_events: Vec<Constant<Bits<EVENTS>>>,
+    /// and the index by which the host knows it.
+    tally_indices: Vec<Constant<Bits<5>>>,
+    masks: [Reg<Shader, Mask>; 2],
+    ones: [Ones; 2],
+    sums: [Counter<Shader, 6>; 2],
+    sum_indices: [Constant<Bits<5>>; 2],
     add: Signal<Local, Increments>,
     stall: Signal<Local, Wait>,
 }
 
 impl Counters {
-    /// The counters, all zero.
-    pub fn new() -> Self {
-        Self { first_sum: constant(EVENTS), ..Self::default() }
+    /// The counters of the units that the configuration has, all zero.
+    pub fn new(config: &Config) -> Self {
+        let events = Increments::shape().parts();
+        let (tally_events, tally_indices): (Vec<_>, Vec<_>) = host::Counter::ALL
+            .iter()
+            .filter(|counter| match counter {
+                host::Counter::GlobalAtomicTransactions => config.global_atomics,
+                host::Counter::TextureRequests => config.textures,
+                host::Counter::Fp64Instructions => config.fp64,
+                _ => true,
+            })
+            .filter_map(|&counter| {
+                let bit = events.iter().position(|(name, ..)| name == counter.name())?;
+                Some((constant(1 << bit), constant(counter as usize)))
+            })
+            .unzip();
+        Self {
+            tallies: repeat(tally_events.len(), Counter::default),
+            tally_events,
+            tally_indices,
+            sum_indices: SUMS.map(|counter| constant(counter as usize)),
+            ..Self::default()
+        }
     }
 }
 
@@ -91,11 +121,15 @@ impl Logic for Counters {
         self.add.next.dual_issues = self.activity.val().issue.valid
             && self.activity.val().issue.data.op == Op::Fmul
             && self.activity.val().issue.data.unit == Unit::Sfu;
+        self.add.next.fp64_instructions =
+            self.activity.val().issue.valid && self.activity.val().issue.data.unit == Unit::Fp64;
         self.add.next.divergent_branches = self.events.val().diverged;
         self.add.next.global_load_transactions = self.events.val().lsu.global_load;
         self.add.next.global_store_transactions = self.events.val().lsu.global_store;
         self.add.next.local_load_transactions = self.events.val().lsu.local_load;
         self.add.next.local_store_transactions = self.events.val().lsu.local_store;
+        self.add.next.global_atomic_transactions = false;
+        self.add.next.texture_requests = false;
         self.add.next.shared_conflict_replays = self.events.val().lsu.replay;
         self.add.next.register_bank_conflicts = self.events.val().bank_conflict;
         self.add.next.instruction_cache_hits = self.events.val().hits.instruction;
@@ -117,11 +151,12 @@ impl Logic for Counters {
         self.flags.from.next = self.add.val();
         self.happened.d.next = self.flags.to.val();
         self.value.next = 0.into();
-        for i in 0..EVENTS {
+        for i in 0..self.tallies.len() {
             self.tallies[i].clock.next = self.clock.val();
             self.tallies[i].clear.next = self.clear.val();
-            self.tallies[i].amount.next = self.happened.q.val().get_bits::<1>(i);
-            if self.select.val() == i.to_bits::<5>() {
+            self.tallies[i].amount.next =
+                (self.happened.q.val() & self.tally_events[i].val()).any().into();
+            if self.select.val() == self.tally_indices[i].val() {
                 self.value.next = self.tallies[i].total.val();
             }
         }
@@ -134,29 +169,15 @@ impl Logic for Counters {
         if self.add.val().active_slots {
             self.masks[1].d.next = self.activity.val().resident;
         }
-        for i in 0..SUMS {
+        for i in 0..2 {
             self.masks[i].clock.next = self.clock.val();
             self.ones[i].mask.next = self.masks[i].q.val();
             self.sums[i].clock.next = self.clock.val();
             self.sums[i].clear.next = self.clear.val();
             self.sums[i].amount.next = self.ones[i].count.val();
-            if self.select.val() == self.first_sum.val() + i.to_bits::<5>() {
+            if self.select.val() == self.sum_indices[i].val() {
                 self.value.next = self.sums[i].total.val();
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use tesla_isa::host;
-
-    use super::*;
-
-    #[test]
-    fn counters_are_in_the_order_that_the_host_reads_them() {
-        let mut names: Vec<String> = Increments::shape().parts().into_iter().map(|p| p.0).collect();
-        names.extend(["thread_instructions".into(), "warp_slots".into()]);
-        assert_eq!(names, host::Counter::ALL.iter().map(|c| c.name()).collect::<Vec<_>>());
     }
 }

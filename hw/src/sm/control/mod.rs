@@ -9,6 +9,7 @@ use counters::{Counters, Events};
 use launch_registers::LaunchRegisters;
 use launcher::Launcher;
 use status::Status;
+use tesla_isa::Config;
 
 use super::scheduler::Context;
 use super::special::NewBlock;
@@ -75,15 +76,15 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// The controller of an SM with this many warp slots.
-    pub fn new(warps: usize) -> Self {
+    /// The controller of an SM of the configuration.
+    pub fn new(config: &Config) -> Self {
         Self {
             inbox: Fifo::new(2),
             outbox: Fifo::new(REPORTS),
             registers: LaunchRegisters::new(),
             launcher: Launcher::new(),
-            counters: Counters::new(),
-            status: Status::new(warps),
+            counters: Counters::new(config),
+            status: Status::new(config.warps),
             ..Self::default()
         }
     }

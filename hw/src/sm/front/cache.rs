@@ -1,6 +1,6 @@
 //! The read-only cache, for instructions and for constants.
 
-use crate::link::{Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sector, SectorAddress};
+use crate::link::{Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sector, SectorAddress};
 use crate::prelude::*;
 
 /// A byte's distance from the cache's base: enough for 2^20 instructions.
@@ -78,7 +78,8 @@ pub struct Cache {
     way_shift: Constant<Bits<3>>,
     way_mask: Constant<LineIndex>,
     set_mask: Constant<LineIndex>,
-    no_data: Constant<Sector>,
+    /// What all its requests have in common.
+    burst: Constant<Request>,
     sector: Signal<Local, SectorOffset>,
     first_sector: Signal<Local, SectorOffset>,
     hit_line: Signal<Local, LineIndex>,
@@ -91,10 +92,12 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// An empty cache.
-    pub fn new(Geometry { bytes, ways, line }: Geometry) -> Self {
+    /// An empty cache, whose fills have this purpose.
+    pub fn new(purpose: Purpose, Geometry { bytes, ways, line }: Geometry) -> Self {
         let sets = bytes / line / ways;
         let line_sectors = line / SECTOR_BYTES;
+        let burst_sectors = line_sectors.min(BURST);
+        let extra_sectors = (burst_sectors - 1).to_bits();
         Self {
             tags: repeat(sets * ways, Reg::default),
             oldest: repeat(sets, Reg::default),
@@ -103,7 +106,8 @@ impl Cache {
             halves: std::array::from_fn(|_| Mux::new(SECTOR_WORDS / 2)),
             line_shift: constant(line_sectors.ilog2() as usize),
             line_sectors: constant(line_sectors),
-            burst_sectors: constant(line_sectors.min(BURST)),
+            burst_sectors: constant(burst_sectors),
+            burst: Constant::new(Request { purpose, extra_sectors, ..Request::default() }),
             way_shift: constant(ways.ilog2() as usize),
             way_mask: constant(ways - 1),
             set_mask: constant(sets - 1),
@@ -168,12 +172,9 @@ impl Logic for Cache {
             );
         self.requests.valid.next =
             self.filling.val() && self.requested.q.val() != self.line_sectors.val();
-        self.requests.data.next.write = false;
+        self.requests.data.next = self.burst.val();
         self.requests.data.next.address = self.address.val();
-        self.requests.data.next.extra_sectors = bit_cast::<2, 4>(self.burst_sectors.val() - 1);
         self.requests.data.next.tag = bit_cast::<8, 4>(self.requested.q.val());
-        self.requests.data.next.byte_mask = 0.into();
-        self.requests.data.next.data = self.no_data.val();
         if self.requests.valid.val() && self.requests.ready.val() {
             self.requested.d.next = self.requested.q.val() + self.burst_sectors.val();
         }

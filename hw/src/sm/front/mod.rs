@@ -4,11 +4,11 @@ mod cache;
 mod decoder;
 
 pub use cache::{Cache, CacheOffset, Geometry};
-use decoder::Decoder;
+pub use decoder::Decoder;
 use tesla_isa::Config;
 
 use super::types::{Caches, Decoded, Fetched, Launch, Pc};
-use crate::link::{Request, Response};
+use crate::link::{Purpose, Request, Response};
 use crate::prelude::*;
 
 /// Clocks from a fetch to its answer.
@@ -69,17 +69,23 @@ impl FrontEnd {
     /// The front end with the configuration's caches.
     pub fn new(config: &Config) -> Self {
         Self {
-            instructions: Cache::new(Geometry {
-                bytes: config.instruction_cache_bytes,
-                ways: config.instruction_cache_ways,
-                line: config.instruction_cache_line,
-            }),
-            constants: Cache::new(Geometry {
-                bytes: config.constant_cache_bytes,
-                ways: config.constant_cache_ways,
-                line: config.constant_cache_line,
-            }),
-            decoder: Decoder::new(),
+            instructions: Cache::new(
+                Purpose::Code,
+                Geometry {
+                    bytes: config.instruction_cache_bytes,
+                    ways: config.instruction_cache_ways,
+                    line: config.instruction_cache_line,
+                },
+            ),
+            constants: Cache::new(
+                Purpose::Constant,
+                Geometry {
+                    bytes: config.constant_cache_bytes,
+                    ways: config.constant_cache_ways,
+                    line: config.constant_cache_line,
+                },
+            ),
+            decoder: Decoder::new(config),
             ..Self::default()
         }
     }

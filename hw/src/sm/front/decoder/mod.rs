@@ -1,11 +1,16 @@
 //! The instruction decoder, built from the instruction table.
 
-use tesla_isa::{Immediate, Slot};
+mod access;
+mod form;
+
+use access::AccessRules;
+use form::Form;
+use tesla_isa::Config;
 
 use super::CacheOffset;
 use crate::prelude::*;
 use crate::sm::types::{Decoded, Pc, PredicateIndex, Span, Unit};
-use crate::vocabulary::{Fault, Modifiers, Op, Space};
+use crate::vocabulary::{Fault, Modifiers, Op};
 
 /// Turns a word into a `Decoded`, one clock later. It ignores bits that the operation does not use.
 #[derive(LogicBlock, Part)]
@@ -28,17 +33,17 @@ pub struct Decoder {
     held: Reg<Shader, Bits<64>>,
     operands: Fields<Operands>,
     modifiers: Fields<Modifiers>,
+    access: AccessRules,
 
     zero_register: Constant<Bits<7>>,
     true_predicate: Constant<PredicateIndex>,
     special_registers: Constant<Pc>,
     form: Signal<Local, Form>,
     field: Signal<Local, Operands>,
-    /// The registers after the first in a load or store.
-    extra: Signal<Local, Bits<2>>,
     immediate: Signal<Local, Word>,
     /// The registers d, a, b and c.
     spans: Signal<Local, Array<Span, 4>>,
+    span: Signal<Local, Span>,
     illegal: Signal<Local, bool>,
 }
 
@@ -75,59 +80,12 @@ enum SourceKind {
     Reserved,
 }
 
-/// An operation's row of the table: its unit, and which operands it has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Form {
-    op: Op,
-    unit: Unit,
-    float: bool,
-    d: bool,
-    data: bool,
-    a: bool,
-    b: bool,
-    c: bool,
-    pd: bool,
-    ps: bool,
-    long: bool,
-    special: bool,
-    address: bool,
-    target: bool,
-}
-
-impl Form {
-    fn of(opcode: usize) -> Self {
-        let Some(op) = tesla_isa::Op::from_code(opcode as u64) else { return Self::default() };
-        Self {
-            op: op.into(),
-            unit: match op.row().unit {
-                tesla_isa::Unit::Control => Unit::Control,
-                tesla_isa::Unit::Sp => Unit::Sp,
-                tesla_isa::Unit::SpOrSfu => Unit::SpOrSfu,
-                tesla_isa::Unit::Sfu => Unit::Sfu,
-                tesla_isa::Unit::Lsu => Unit::Lsu,
-                tesla_isa::Unit::Fp64 => return Self::default(),
-            },
-            float: op.row().immediate == Immediate::Float,
-            d: op.has(Slot::D),
-            data: op.has(Slot::Data),
-            a: op.has(Slot::A),
-            b: op.has(Slot::B),
-            c: op.has(Slot::C),
-            pd: op.has(Slot::Pd),
-            ps: op.has(Slot::Ps),
-            long: op.has(Slot::Long),
-            special: op.has(Slot::Special),
-            address: op.has(Slot::Address),
-            target: op.has(Slot::Target),
-        }
-    }
-}
-
 impl Decoder {
-    /// The decoder of the instruction table.
-    pub fn new() -> Self {
+    /// The decoder of those instructions that the configuration has.
+    pub fn new(config: &Config) -> Self {
         Self {
-            table: Rom::new(Form::of),
+            table: Rom::new(|opcode| Form::of(opcode, config)),
+            access: AccessRules::new(config),
             zero_register: constant(tesla_isa::Register::ZERO.0.into()),
             true_predicate: constant(tesla_isa::Predicate::TRUE.0.into()),
             special_registers: constant(tesla_isa::Special::ALL.len()),
@@ -153,43 +111,41 @@ impl Logic for Decoder {
         self.field.next = self.operands.fields.val();
         self.illegal.next = self.form.val().op == Op::Illegal;
 
-        self.extra.next = 0.into();
-        if self.form.val().address {
-            if self.modifiers.fields.val().width == 3 {
-                self.extra.next = 1.into();
-            } else if self.modifiers.fields.val().width == 4 {
-                self.extra.next = 3.into();
-            }
-            self.illegal.next = self.modifiers.fields.val().width > 4
-                || (self.field.val().d.get_bits::<2>(0) & self.extra.val()).any()
-                || (self.form.val().data && self.modifiers.fields.val().space == Space::Constant);
-        }
-
         self.spans.next[0].item.used = self.form.val().d;
         self.spans.next[0].item.first = self.field.val().d;
-        self.spans.next[0].item.extra = self.extra.val();
-        self.spans.next[1].item.used = self.form.val().a || self.form.val().address;
+        self.spans.next[1].item.used = self.form.val().a;
         self.spans.next[1].item.first = self.field.val().a;
-        self.spans.next[1].item.extra = 0.into();
         self.spans.next[2].item.used =
             self.form.val().b && self.field.val().b_kind == SourceKind::Register;
         self.spans.next[2].item.first = self.field.val().b;
-        self.spans.next[2].item.extra = 0.into();
-        if self.form.val().data {
-            self.spans.next[2].item = self.spans.val()[0].item;
-            self.spans.next[2].item.used = true;
-        }
         self.spans.next[3].item.used = self.form.val().c;
         self.spans.next[3].item.first = self.field.val().c;
-        self.spans.next[3].item.extra = 0.into();
         for i in 0..4 {
-            if self.spans.val()[i].item.first == self.zero_register.val() {
-                self.spans.next[i].item.used = false;
+            self.spans.next[i].item.extra = 0.into();
+        }
+        if self.form.val().pair_d {
+            self.spans.next[0].item.extra = 1.into();
+        }
+        if self.form.val().pair_sources {
+            for i in 1..4 {
+                self.spans.next[i].item.extra = 1.into();
             }
-            if self.spans.val()[i].item.used
-                && (self.spans.val()[i].item.first
-                    | self.spans.val()[i].item.extra.get_bits::<7>(0))
-                    >= self.registers.val()
+        }
+        self.access.op.next = self.form.val().op;
+        self.access.word.next = self.held.q.val();
+        if self.form.val().address {
+            self.spans.next[0].item.extra = self.access.d_extra.val();
+            self.spans.next[2].item = self.access.data.val();
+            self.illegal.next = self.access.illegal.val();
+        }
+        for i in 0..4 {
+            self.span.next = self.spans.val()[i].item;
+            if self.span.val().first == self.zero_register.val() {
+                self.spans.next[i].item.used = false;
+            } else if self.span.val().used
+                && ((self.span.val().first.get_bits::<2>(0) & self.span.val().extra).any()
+                    || (self.span.val().first | self.span.val().extra.get_bits::<7>(0))
+                        >= self.registers.val())
             {
                 self.illegal.next = true;
             }

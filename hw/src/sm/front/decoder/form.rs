@@ -1,0 +1,59 @@
+//! The instruction table, as the contents of the decoder's ROM.
+
+use tesla_isa::{Config, Immediate, Instruction, Modifier, Slot};
+
+use crate::prelude::*;
+use crate::sm::types::Unit;
+use crate::vocabulary::Op;
+
+/// An operation's row of the table: its unit, and which operands it has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Form {
+    pub op: Op,
+    pub unit: Unit,
+    /// An immediate is the top of a word.
+    pub float: bool,
+    pub d: bool,
+    pub a: bool,
+    pub b: bool,
+    pub c: bool,
+    pub pd: bool,
+    pub ps: bool,
+    pub long: bool,
+    pub special: bool,
+    pub address: bool,
+    pub target: bool,
+    pub pair_d: bool,
+    pub pair_sources: bool,
+}
+
+impl Form {
+    /// The row of an opcode. It is that of `Op::Illegal` if the chip has no such operation.
+    pub fn of(opcode: usize, config: &Config) -> Self {
+        // Which atomics a chip has depends on their modifiers, and is left to `AccessRules`.
+        let present = |&op: &tesla_isa::Op| {
+            op == tesla_isa::Op::Atom || config.lacks(&Instruction::new(op)).is_none()
+        };
+        let Some(op) = tesla_isa::Op::from_code(opcode as u64).filter(present) else {
+            return Self::default();
+        };
+        let (row, address) = (op.row(), op.has(Slot::Address));
+        Self {
+            op: op.into(),
+            unit: row.unit.into(),
+            float: row.immediate != Immediate::Integer,
+            d: op.has(Slot::D),
+            a: op.has(Slot::A) || address,
+            b: op.has(Slot::B),
+            c: op.has(Slot::C) && !address,
+            pd: op.has(Slot::Pd),
+            ps: op.has(Slot::Ps),
+            long: op.has(Slot::Long),
+            special: op.has(Slot::Special),
+            address,
+            target: op.has(Slot::Target),
+            pair_d: row.modifiers.contains(&Modifier::PairD),
+            pair_sources: row.modifiers.contains(&Modifier::PairSources),
+        }
+    }
+}
