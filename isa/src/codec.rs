@@ -125,6 +125,7 @@ fn broken_rule(it: &Instruction) -> Option<&'static str> {
         Op::Tex if width.bytes() < 4 => "a texture fetch gives one, two or four whole registers",
         Op::Ld | Op::St if misaligned((Slot::D, it.d, width.registers())) => WIDE,
         _ if it.spans().any(misaligned) => WIDE,
+        _ if it.registers() > Register::ZERO.0.into() => "a wide operand cannot go on into `rz`",
         _ => return None,
     })
 }

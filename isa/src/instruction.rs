@@ -169,6 +169,6 @@ impl Instruction {
     /// The registers that a kernel must have to run it: one more than the highest that it names.
     pub fn registers(&self) -> u32 {
         let ends = self.spans().map(|(_, first, words)| u32::from(first.0) + words);
-        ends.max().unwrap_or(0).min(Register::ZERO.0.into())
+        ends.max().unwrap_or(0)
     }
 }

@@ -1,128 +1,149 @@
 //! The whole chip, against the instruction-level model.
 
+use std::cell::RefCell;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
-use tesla_isa::config::Policy;
-use tesla_isa::host::Counter;
-use tesla_isa::{Config, Kernel};
-use tesla_sim::driver::{Device, DeviceKind, Launch};
+use tesla_isa::host::Fault;
+use tesla_isa::{Config, assemble};
+use tesla_sim::driver::{Device, DeviceKind, Launch, LaunchError};
 
-use crate::harness::{Outcome, Runner};
-use crate::programs::{self, INPUT_BYTES, OUTPUT_BYTES};
-use crate::random::Random;
+use crate::harness::{Failure, Outcome, Runner};
+use crate::programs::{Chip, Program};
 
-/// The counters that do not depend on timing.
-const COUNTERS: [Counter; 8] = [
-    Counter::WarpInstructions,
-    Counter::ThreadInstructions,
-    Counter::DivergentBranches,
-    Counter::GlobalLoadTransactions,
-    Counter::GlobalStoreTransactions,
-    Counter::LocalLoadTransactions,
-    Counter::LocalStoreTransactions,
-    Counter::SharedConflictReplays,
-];
+/// The programs that a random chip runs, to repay its building.
+const PROGRAMS_PER_CHIP: usize = 6;
 
-#[derive(Clone, Debug)]
-struct Program {
-    seed: u64,
-    length: usize,
-    grid: [u32; 3],
-    block: [u32; 3],
+fn in_lock_step(runner: &Runner, config: &Config) -> Result<Device, Failure> {
+    let mut device = runner.device(config)?;
+    device.start_lock_step().map_err(Failure::of)?;
+    Ok(device)
 }
 
-fn program() -> impl Strategy<Value = Program> {
-    let block = prop_oneof![[1..=128_u32, 1..=1, 1..=1], [1..=9_u32, 1..=4, 1..=3]];
-    (any::<u64>(), 0..100_usize, [1..=4_u32, 1..=2, 1..=1], block)
-        .prop_map(|(seed, length, grid, block)| Program { seed, length, grid, block })
+fn run(
+    runner: &Runner,
+    device: &mut Device,
+    program: &Program,
+    stalls: Option<u64>,
+) -> TestCaseResult {
+    stalls.into_iter().for_each(|seed| device.stall_memory(seed));
+    runner.count("programs", 1);
+    program.run(device)
 }
 
-/// Small chips, with every size of an SM between its extremes.
-fn config() -> impl Strategy<Value = Config> {
-    let policy = select(&[Policy::RoundRobin, Policy::OldestFirst, Policy::GreedyThenOldest][..]);
-    let scheduler = (policy, 4..=32_usize, 1..=8_usize, 1..=8_usize);
-    let banks = (select(&[4, 8, 16][..]), 0..=5_u32, 2..=6_u32);
-    let cache = || {
-        (5..=8_u32, 0..=2_u32, 0..=3_u32)
-            .prop_map(|(line, ways, sets)| (1 << (line + ways + sets), 1 << ways, 1 << line))
-    };
-    let chip = (1..=2_usize, 1..=3_usize, 1..=3_usize, [400..1500_usize, 400..1500, 400..1500]);
-    (scheduler, banks, cache(), cache(), chip).prop_map(
-        |(scheduler, banks, code, constants, chip)| {
-            let mut c = Config::mini();
-            (c.scheduler, c.warps, c.blocks, c.scoreboard_entries) = scheduler;
-            (c.register_banks, c.shared_banks, c.load_sectors) =
-                (banks.0, 1 << banks.1, 1 << banks.2);
-            (c.instruction_cache_bytes, c.instruction_cache_ways, c.instruction_cache_line) = code;
-            (c.constant_cache_bytes, c.constant_cache_ways, c.constant_cache_line) = constants;
-            (c.tpcs, c.sms_per_tpc, c.partitions, [c.core_mhz, c.shader_mhz, c.mem_mhz]) = chip;
-            c
-        },
-    )
-}
-
-/// On any small chip, random programs run one after another leave the same memory as on the model,
-/// and count the same instructions, transactions and replays.
-pub fn agrees_with_the_model(runner: &Runner) -> Outcome {
-    let cases = (
-        prop_oneof![1 => Just(Config::mini()), 3 => config()],
-        prop::collection::vec(program(), 1..6),
-    );
-    runner.for_all(6, cases, |(config, programs)| {
-        let mut chip = runner.device(&config)?;
-        let mut model = Device::new(&config, DeviceKind::Model)?;
-        runner.count("programs", programs.len());
-        programs.iter().try_for_each(|program| compare(&mut chip, &mut model, program))
+/// Random programs one after another on one chip, whose DRAM stalls from some point on.
+fn follows_the_model_on(runner: &Runner, config: Config, quick: u32) -> Outcome {
+    runner.configs([config]).try_for_each(|config| {
+        let device = RefCell::new(in_lock_step(runner, &config)?);
+        let cases = (Program::any(), prop::option::weighted(0.2, any::<u64>()));
+        runner.for_all(quick, cases, |(program, stalls)| {
+            run(runner, &mut device.borrow_mut(), &program, stalls)
+        })
     })
 }
 
-fn compare(chip: &mut Device, model: &mut Device, program: &Program) -> TestCaseResult {
-    let kernel = programs::kernel(program.seed, program.block.iter().product(), program.length);
-    let (got, got_counts) = run(chip, &kernel, program)?;
-    let (wanted, wanted_counts) = run(model, &kernel, program)?;
-    let wrong = got.iter().zip(&wanted).position(|(got, wanted)| got != wanted);
-    prop_assert_eq!(wrong, None, "the first wrong byte of the output");
-    prop_assert_eq!(got_counts, wanted_counts);
-    Ok(())
+fn follows_the_model(runner: &Runner) -> Outcome {
+    follows_the_model_on(runner, Config::mini(), 40)
 }
 
-type Counts = [(Counter, Option<u64>); COUNTERS.len()];
+fn follows_the_model_without_features(runner: &Runner) -> Outcome {
+    let mut config = Config::mini().with_capability(0);
+    (config.ballot, config.textures) = (false, false);
+    follows_the_model_on(runner, config, 8)
+}
 
-fn run(
-    device: &mut Device,
-    kernel: &Kernel,
-    program: &Program,
-) -> Result<(Vec<u8>, Counts), TestCaseError> {
-    let threads = program.grid.iter().chain(&program.block).product::<u32>().next_multiple_of(16);
-    let mut random = Random::new(program.seed);
-    // Half the words are floats near 1, on which float arithmetic has something to do.
-    let mut word = |_| match random.bits() as u32 {
-        bits if random.one_in(2) => (bits & 0x81ff_ffff | 0x3f00_0000).to_le_bytes(),
-        bits => (bits >> random.below(32)).to_le_bytes(),
-    };
-    let data: Vec<u8> = (0..INPUT_BYTES / 4).flat_map(&mut word).collect();
-    let mut result = vec![0; (threads * OUTPUT_BYTES) as usize];
+fn follows_the_model_in_any_configuration(runner: &Runner) -> Outcome {
+    let programs = prop::collection::vec(Program::any(), 1..2 * PROGRAMS_PER_CHIP);
+    let cases = (Chip::any(), programs, prop::option::of(any::<u64>()));
+    runner.for_all(4, cases, |(chip, programs, stalls)| {
+        let mut device = in_lock_step(runner, runner.config.as_ref().unwrap_or(&chip.config))?;
+        programs.iter().try_for_each(|program| run(runner, &mut device, program, stalls))
+    })
+}
 
-    let memory = device.memory_mut();
-    let input = memory.allocate(INPUT_BYTES.into())?;
-    let output = memory.allocate(result.len() as u64)?;
-    memory.write(input, &data)?;
-    memory.write(output, &result)?;
-    memory.write_constants(0, &data)?;
-    let launch = Launch {
-        grid: program.grid,
-        block: program.block,
-        ..Launch::linear(1, 1, &[input, output, threads])
-    };
-    device.set_watchdog(2_000_000);
-    let stats = device.launch(kernel, &launch)?;
-    device.memory().read(output, &mut result)?;
-    Ok((result, COUNTERS.map(|counter| (counter, stats.counts.counter(counter)))))
+/// Each fault that a thread can cause, with code in which the thread that has `p0` causes it.
+/// `r4` holds a buffer's address, and `r5` a multiple of 16 that is too far for any space.
+const FAULTS: &[(Fault, &str)] = &[
+    (Fault::IllegalInstruction, "@!p0 exit\n .word 0\n exit"),
+    (Fault::BadPc, "@!p0 exit\n exit"),
+    (Fault::StackOverflow, "@!p0 exit\n again: call again\n exit"),
+    (Fault::Trap, "@p0 trap\n exit"),
+    (Fault::Misaligned, "@p0 ld.global.64 r0, [r4 + 4]\n exit"),
+    (Fault::Misaligned, "@p0 st.shared.16 [1], r0\n exit"),
+    (Fault::GlobalAddress, "iadd r4, r4, r5\n @p0 st.global [r4], r0\n exit"),
+    (Fault::GlobalAddress, "@p0 ld.global.128 r0, [r4 - 16]\n exit"),
+    (Fault::SharedAddress, "@p0 ld.shared r0, [r5]\n exit"),
+    (Fault::SharedAddress, "@p0 st.shared.8 [64], r0\n exit"),
+    (Fault::LocalAddress, "@p0 st.local [r5], r0\n exit"),
+    (Fault::LocalAddress, "@p0 ld.local r0, [32]\n exit"),
+    (Fault::ConstantAddress, "@p0 ld.const r0, [r5]\n exit"),
+];
+
+/// Sets `p0` in one thread, and goes a way into the code.
+fn culprit_kernel(tail: &str, padding: usize) -> String {
+    let mut text = ".shared 64\n .local 32\n .param buffer\n .param far\n".to_owned();
+    let registers = ["tid.x", "tid.y", "tid.z", "ctaid.x", "ctaid.y"];
+    text.extend((0..registers.len()).map(|index| format!(".param wanted{index}\n")));
+    text += "mov r4, buffer\n mov r5, far\n isetp.eq p0, rz, 0\n";
+    for (index, register) in registers.iter().enumerate() {
+        text += &format!("s2r r0, {register}\n isetp.eq.and p0, r0, wanted{index}, p0\n");
+    }
+    text + "bra tail\n" + &"trap\n".repeat(padding) + "tail: " + tail
+}
+
+fn reports_faults_as_the_model_does(runner: &Runner) -> Outcome {
+    runner.configs([Config::mini()]).try_for_each(|config| {
+        let model = Device::new(&config, DeviceKind::Model).map_err(Failure::of)?;
+        let devices = RefCell::new([runner.device(&config)?, model]);
+        let axis = |most: u32| (1..=most).prop_flat_map(|size| (Just(size), 0..size));
+        let axes = [axis(20), axis(6), axis(4), axis(3), axis(3)];
+        FAULTS.iter().try_for_each(|&(kind, tail)| {
+            let cases =
+                (axes.clone(), 1 << 13..1_u32 << 28, 0..2000_usize, select(&[0, 1 << 28][..]));
+            runner.for_all(2, cases, |(axes, far, padding, filler)| {
+                let mut kernel = assemble("culprit.s", &culprit_kernel(tail, padding))?;
+                // The assembler lets no thread run off the end.
+                kernel.code.truncate(kernel.code.len() - usize::from(kind == Fault::BadPc));
+                let ([x, y, z, columns, rows], wanted) = (axes.map(|it| it.0), axes.map(|it| it.1));
+                let mut reports = vec![];
+                for device in devices.borrow_mut().iter_mut() {
+                    let memory = device.memory_mut();
+                    let (filler, buffer) = (memory.allocate(filler)?, memory.allocate(256)?);
+                    memory.free(filler)?;
+                    let parameters = [&[buffer, far * 16][..], &wanted].concat();
+                    let launch = Launch {
+                        grid: [columns, rows, 1],
+                        block: [x, y, z],
+                        ..Launch::linear(1, 1, &parameters)
+                    };
+                    device.set_watchdog(200_000);
+                    let outcome = device.launch(&kernel, &launch);
+                    device.memory_mut().free(buffer)?;
+                    let Err(LaunchError::Fault(mut report)) = outcome else {
+                        return Err(TestCaseError::fail(format!("`{tail}` gives {outcome:?}")));
+                    };
+                    // Which SM runs a block is a matter of timing.
+                    report.thread.iter_mut().for_each(|thread| thread.sm = 0);
+                    reports.push(report);
+                }
+                prop_assert_eq!(reports[0].kind, kind);
+                prop_assert_eq!(
+                    reports[0].thread.as_ref().map(|it| it.thread),
+                    Some([wanted[0], wanted[1], wanted[2]])
+                );
+                prop_assert_eq!(&reports[0], &reports[1]);
+                Ok(())
+            })
+        })
+    })
 }
 
 crate::properties! {
     "gpu" {
-        agrees_with_the_model: "Random programs on random chips give the model's results.",
+        follows_the_model: "Random programs match the model at every instruction, whatever the DRAM's stalls.",
+        follows_the_model_without_features: "The same with the features of compute capability 1.0 only.",
+        follows_the_model_in_any_configuration: "The same on random legal configurations.",
+        reports_faults_as_the_model_does: "Each fault names its kind, block, thread, instruction and address.",
     }
 }
