@@ -34,9 +34,14 @@ pub enum Purpose {
     Sample,
     /// A fill of a texture unit's cache.
     Texel,
+    /// A walker's read of the page directory or of a page table.
+    Table,
 }
 
 /// How an atomic request changes its sector.
+///
+/// The operand is in the place of each word that it changes. A compare-and-swap stays within one
+/// half of the sector, and has its second operands at the same places of the other half.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Change {
     /// The operation.

@@ -1,7 +1,6 @@
 //! The bus between the front of the chip and the TPCs.
 
-use crate::link::Report;
-use crate::packet::{Dispatch, Packet};
+use crate::packet::{Bulletin, Dispatch};
 use crate::prelude::*;
 
 /// Shows every TPC the commands of the host interface and the work distributor, and gathers the
@@ -21,13 +20,13 @@ pub struct CommandBus {
     /// The command of this clock.
     pub dispatch: Signal<Out, Maybe<Dispatch>>,
     /// Each TPC's reports.
-    pub from_tpcs: Vec<Receiver<Packet<Report>>>,
+    pub from_tpcs: Vec<Receiver<Bulletin>>,
     /// The report of this clock.
-    pub report: Signal<Out, Maybe<Packet<Report>>>,
+    pub report: Signal<Out, Maybe<Bulletin>>,
 
     all_have_room: Signal<Local, bool>,
     commands: Merge<Core, Dispatch>,
-    reports: Merge<Core, Packet<Report>>,
+    reports: Merge<Core, Bulletin>,
 }
 
 impl CommandBus {

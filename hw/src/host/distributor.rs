@@ -4,8 +4,8 @@ use tesla_isa::Config;
 use tesla_isa::host;
 
 use super::occupancy::{BlockCount, LaunchShape, Occupancy};
-use crate::link::{News, Order, Report};
-use crate::packet::{Dispatch, Packet};
+use crate::link::{News, Order};
+use crate::packet::{Bulletin, Dispatch};
 use crate::prelude::*;
 use crate::vocabulary::LaunchRegister;
 
@@ -49,7 +49,7 @@ pub struct WorkDistributor {
     /// The command on the bus.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Packet<Report>>>,
+    pub report: Signal<In, Maybe<Bulletin>>,
     /// Hand out no more blocks.
     pub halt: Signal<In, bool>,
     /// `Block` commands.

@@ -10,8 +10,8 @@ use super::registers::HostRegisters;
 use super::stopwatch::Stopwatch;
 use super::tally::Tally;
 use super::{AxiLiteSubordinate, Progress};
-use crate::link::{Order, Report};
-use crate::packet::{Dispatch, Packet};
+use crate::link::Order;
+use crate::packet::{Bulletin, Dispatch};
 use crate::prelude::*;
 use crate::vocabulary::{ChipRegister, Status};
 
@@ -58,7 +58,7 @@ pub struct HostInterface {
     /// The command on the bus.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Packet<Report>>>,
+    pub report: Signal<In, Maybe<Bulletin>>,
     /// The work distributor's view of the launch.
     pub progress: Signal<In, Progress>,
     /// Each partition has met an error.

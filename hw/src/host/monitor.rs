@@ -3,8 +3,8 @@
 use tesla_isa::host::Fault;
 
 use super::Progress;
-use crate::link::{News, Report};
-use crate::packet::Packet;
+use crate::link::News;
+use crate::packet::Bulletin;
 use crate::prelude::*;
 use crate::vocabulary::Status;
 
@@ -33,7 +33,7 @@ pub(super) struct Monitor {
     /// The work distributor's view.
     pub progress: Signal<In, Progress>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Packet<Report>>>,
+    pub report: Signal<In, Maybe<Bulletin>>,
     /// Each partition has met an error.
     pub bus_errors: Vec<Signal<In, bool>>,
     /// The state.

@@ -1,7 +1,7 @@
 //! The answers to a read of the SMs' registers.
 
-use crate::link::{News, Order, Report};
-use crate::packet::{Dispatch, Packet};
+use crate::link::{News, Order};
+use crate::packet::{Bulletin, Dispatch};
 use crate::prelude::*;
 
 /// The sum of 256 words fits.
@@ -17,7 +17,7 @@ pub(super) struct Tally {
     /// The command on the bus.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Packet<Report>>>,
+    pub report: Signal<In, Maybe<Bulletin>>,
     /// The sum.
     pub sum: Signal<Out, Maybe<Bits<64>>>,
 

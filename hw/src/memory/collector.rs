@@ -68,12 +68,14 @@ impl Logic for Collector {
         if self.second_is_due.q.val() {
             self.response.next.valid = self.beat_comes.val();
             self.response.next.data.sm = self.readers.data.val().sm;
+            self.response.next.data.client = self.readers.data.val().client;
             self.response.next.data.message.tag = self.readers.data.val().message;
             self.response.next.data.message.sector = self.sector.q.val();
             self.response.next.data.message.last = self.beats.data.val().last;
         } else {
             self.response.next.valid = self.writers.ready.val();
             self.response.next.data.sm = self.writers.data.val().sm;
+            self.response.next.data.client = self.writers.data.val().client;
             self.response.next.data.message.tag = self.writers.data.val().message;
             self.response.next.data.message.sector = 0.into();
             self.response.next.data.message.last = true;

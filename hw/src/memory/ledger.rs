@@ -70,6 +70,7 @@ impl Logic for Ledger {
         self.room.next = self.used.q.val() <= self.last_slot.val();
         self.owners.push.valid.next = self.enter.val();
         self.owners.push.data.next.sm = self.request.val().sm;
+        self.owners.push.data.next.client = self.request.val().client;
         self.owners.push.data.next.message = self.request.val().message.tag;
         Stream::join(&mut self.owners.pop, &mut self.oldest);
         self.leave.next = self.owners.pop.valid.val() && self.oldest.ready.val();

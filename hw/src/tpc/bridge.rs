@@ -1,7 +1,7 @@
 //! Where an SM meets the core clock.
 
 use crate::link::{Command, Report, Request, Response, SmIndex};
-use crate::packet::{Dispatch, Packet};
+use crate::packet::{Bulletin, Client, Dispatch, Packet};
 use crate::prelude::*;
 
 /// Enough for a flit in every clock.
@@ -24,7 +24,7 @@ pub struct SmBridge {
     /// A command can be taken.
     pub room: Signal<Out, bool>,
     /// Reports to the host interface.
-    pub reports: Sender<Packet<Report>>,
+    pub reports: Sender<Bulletin>,
     /// Requests to memory.
     pub requests: Sender<Packet<Request>>,
     /// Responses from memory. It is never ready for another SM's.
@@ -86,6 +86,7 @@ impl Logic for SmBridge {
         Stream::join(&mut self.sm_requests, &mut self.request_queue.push);
         self.requests.valid.next = self.request_queue.pop.valid.val();
         self.requests.data.next.sm = self.index.val();
+        self.requests.data.next.client = Client::Sm;
         self.requests.data.next.message = self.request_queue.pop.data.val();
         self.request_queue.pop.ready.next = self.requests.ready.val();
 

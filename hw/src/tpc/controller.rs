@@ -2,7 +2,7 @@
 
 use super::SmBridge;
 use crate::link::{Command, Report, Request, Response, SmIndex};
-use crate::packet::{Dispatch, Packet};
+use crate::packet::{Bulletin, Dispatch, Packet};
 use crate::prelude::*;
 
 /// The SM controller: gives a TPC's SMs one path to memory and one to the host interface.
@@ -20,7 +20,7 @@ pub struct SmController {
     /// Every SM can take a command.
     pub room: Signal<Out, bool>,
     /// Reports to the host interface.
-    pub reports: Sender<Packet<Report>>,
+    pub reports: Sender<Bulletin>,
     /// Requests to the crossbar.
     pub requests: Sender<Packet<Request>>,
     /// Responses from the crossbar.
@@ -40,7 +40,7 @@ pub struct SmController {
     pub sm_responses: Vec<Sender<Response>>,
 
     bridges: Vec<SmBridge>,
-    report_merge: Merge<Core, Packet<Report>>,
+    report_merge: Merge<Core, Bulletin>,
     request_merge: Merge<Core, Packet<Request>>,
 }
 

@@ -7,8 +7,8 @@ use tesla_isa::Config;
 
 pub use controller::SmController;
 
-use crate::link::{Report, Request, Response, SmIndex};
-use crate::packet::{Dispatch, Packet};
+use crate::link::{Request, Response, SmIndex};
+use crate::packet::{Bulletin, Dispatch, Packet};
 use crate::prelude::*;
 use crate::sm::Sm;
 use bridge::SmBridge;
@@ -29,7 +29,7 @@ pub struct Tpc {
     /// Every SM can take a command.
     pub room: Signal<Out, bool>,
     /// Reports to the host interface.
-    pub reports: Sender<Packet<Report>>,
+    pub reports: Sender<Bulletin>,
     /// Requests to the crossbar.
     pub requests: Sender<Packet<Request>>,
     /// Responses from the crossbar.

@@ -13,7 +13,7 @@ pub use occupancy::{DoesNotFit, Occupancy, Resource};
 pub use rates::Rate;
 pub use rules::{ConfigError, Field, Range};
 
-use Range::{Between, Flag, Multiple, OneOf, PowerOfTwo};
+use Range::{Between, Flag, Multiple, OneOf, PowerOfTwo, PowerOfTwoOrNone};
 
 /// The most SMs that the hardware's widths allow.
 pub const MAX_SMS: usize = 256;
@@ -39,6 +39,14 @@ pub const MAX_THREADS: usize = 512;
 pub const MAX_LOCAL_BYTES: usize = 16384;
 /// The most shared memory in an SM, in bytes.
 pub const MAX_SHARED_BYTES: usize = 65536;
+/// The most bytes in a cache outside the SMs, or in a partition's share of one.
+pub const MAX_CACHE_BYTES: usize = 128 << 10;
+/// The most ways of such a cache.
+pub const MAX_CACHE_WAYS: usize = 16;
+/// The most sets of such a cache.
+pub const MAX_CACHE_SETS: usize = 256;
+/// The longest delay in the memory system, in core clocks.
+pub const MAX_DELAY: usize = 250;
 /// Shared memory is allocated in multiples of this many bytes.
 pub const SHARED_UNIT: usize = 512;
 
@@ -91,12 +99,56 @@ config! {
     mem_mhz: usize = Between(1, 10_000);
     /// Device memory, in MiB.
     memory_mb: usize = Between(1, MAX_MEMORY_MB);
-    /// Memory clocks from a request on a partition's port to its first data.
+    /// Memory clocks from a request on a partition's port to its first data, if its row is open.
     dram_latency: usize = Between(1, 10_000);
+    /// The simulated DRAM has GDDR3's banks, rows and turnaround.
+    dram_timing: bool = Flag;
     /// Reads that a partition can have in flight. It can have as many writes.
     partition_reads: usize = Between(2, MAX_PARTITION_READS);
     /// Responses that the crossbar can hold on the way from each partition to each TPC.
     crossbar_queue: usize = PowerOfTwo(2, 256);
+    /// Core clocks that stand for the raster operation units, which loads and stores pass.
+    rop_delay: usize = Between(0, MAX_DELAY);
+    /// Sectors that a partition can have atomics under way in.
+    atomic_sectors: usize = PowerOfTwo(2, 32);
+
+    /// A TPC's second-level cache of instructions and constants.
+    constant_l2_bytes: usize = PowerOfTwoOrNone(128, MAX_CACHE_BYTES);
+    /// Its ways.
+    constant_l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
+    /// Bytes in its lines.
+    constant_l2_line: usize = PowerOfTwo(128, 256);
+    /// Core clocks that stand for its unknown logic and wires.
+    constant_l2_delay: usize = Between(0, MAX_DELAY);
+    /// A partition's share of the third-level cache of instructions and constants.
+    constant_l3_bytes: usize = PowerOfTwoOrNone(128, MAX_CACHE_BYTES);
+    /// Its ways.
+    constant_l3_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
+    /// Bytes in its lines.
+    constant_l3_line: usize = PowerOfTwo(128, 256);
+    /// Core clocks that stand for its unknown logic and wires.
+    constant_l3_delay: usize = Between(0, MAX_DELAY);
+    /// A partition's share of the second-level texture cache.
+    texture_l2_bytes: usize = PowerOfTwoOrNone(32, MAX_CACHE_BYTES);
+    /// Its ways.
+    texture_l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
+    /// Bytes in its lines.
+    texture_l2_line: usize = PowerOfTwo(32, 256);
+    /// Core clocks that stand for its unknown logic and wires.
+    texture_l2_delay: usize = Between(0, MAX_DELAY);
+
+    /// Virtual memory: a TLB and a page walker in each TPC.
+    paging: bool = Flag;
+    /// Entries of that TLB. Each maps 512 KB.
+    tlb_entries: usize = PowerOfTwo(1, 64);
+    /// A partition's share of the second-level TLB's entries.
+    tlb_l2_entries: usize = PowerOfTwoOrNone(1, 256);
+    /// Its ways.
+    tlb_l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
+    /// Core clocks that stand for its unknown logic and wires.
+    tlb_l2_delay: usize = Between(0, MAX_DELAY);
+    /// Core clocks that stand for the unknown logic behind a miss in it.
+    tlb_miss_delay: usize = Between(0, MAX_DELAY);
 
     /// Warp slots in an SM.
     warps: usize = Between(1, MAX_WARPS);
@@ -118,6 +170,8 @@ config! {
     shared_bytes: usize = Multiple(SHARED_UNIT, MAX_SHARED_BYTES);
     /// Banks of the shared memory.
     shared_banks: usize = PowerOfTwo(1, 32);
+    /// Shader clocks that stand for unknown logic in a load from shared memory.
+    shared_delay: usize = Between(0, 63);
     /// 32-byte sectors that an SM's loads can have in flight.
     load_sectors: usize = PowerOfTwo(4, 64);
     /// An SM's instruction cache, of at most 64 lines.
@@ -155,9 +209,9 @@ config! {
     /// Bilinear samples that it can filter in a core clock.
     texture_filter_units: usize = PowerOfTwo(1, 8);
     /// Sets of its cache, whose lines have 32 bytes.
-    texture_cache_sets: usize = PowerOfTwo(1, 64);
+    texture_cache_sets: usize = PowerOfTwo(1, 16);
     /// Ways of its cache.
-    texture_cache_ways: usize = Between(1, 32);
+    texture_cache_ways: usize = Between(1, 24);
     /// Core clocks that stand for its unknown logic and wires.
     texture_delay: usize = Between(0, 255);
 }

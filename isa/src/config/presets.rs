@@ -29,8 +29,29 @@ impl Config {
             mem_mhz: 900,
             memory_mb: 768,
             dram_latency: 240,
+            dram_timing: true,
             partition_reads: 64,
             crossbar_queue: 8,
+            rop_delay: 80,
+            atomic_sectors: 16,
+            constant_l2_bytes: 8192,
+            constant_l2_ways: 4,
+            constant_l2_line: 256,
+            constant_l2_delay: 10,
+            constant_l3_bytes: 4096,
+            constant_l3_ways: 8,
+            constant_l3_line: 256,
+            constant_l3_delay: 40,
+            texture_l2_bytes: 32768,
+            texture_l2_ways: 8,
+            texture_l2_line: 256,
+            texture_l2_delay: 30,
+            paging: true,
+            tlb_entries: 16,
+            tlb_l2_entries: 8,
+            tlb_l2_ways: 8,
+            tlb_l2_delay: 6,
+            tlb_miss_delay: 40,
             warps: 24,
             blocks: 8,
             scheduler: Policy::RoundRobin,
@@ -41,6 +62,7 @@ impl Config {
             register_banks: 8,
             shared_bytes: 16384,
             shared_banks: 16,
+            shared_delay: 16,
             load_sectors: 64,
             instruction_cache_bytes: 4096,
             instruction_cache_ways: 4,
@@ -60,7 +82,7 @@ impl Config {
             texture_filter_units: 8,
             texture_cache_sets: 8,
             texture_cache_ways: 20,
-            texture_delay: 0,
+            texture_delay: 95,
         }
     }
 
@@ -82,6 +104,7 @@ impl Config {
             warps: 32,
             registers: 16384,
             register_unit: 512,
+            shared_delay: 18,
             texture_address_units: 8,
             ..Self::g80().with_capability(3)
         }
@@ -92,16 +115,33 @@ impl Config {
         Self { mem_mhz: 800, memory_mb: 4096, ..Self::gt200() }
     }
 
-    /// One TPC and two partitions, with every feature and a quick memory: for tests.
+    /// One TPC and two partitions, with every feature, small caches and a quick memory: for tests.
     pub fn mini() -> Self {
         Self {
             tpcs: 1,
             partitions: 2,
             dram_latency: 20,
+            rop_delay: 0,
+            atomic_sectors: 4,
+            constant_l2_bytes: 1024,
+            constant_l2_ways: 2,
+            constant_l2_delay: 0,
+            constant_l3_bytes: 1024,
+            constant_l3_ways: 2,
+            constant_l3_delay: 0,
+            texture_l2_bytes: 2048,
+            texture_l2_ways: 2,
+            texture_l2_delay: 0,
+            tlb_entries: 4,
+            tlb_l2_entries: 4,
+            tlb_l2_ways: 2,
+            tlb_l2_delay: 0,
+            tlb_miss_delay: 0,
+            shared_delay: 2,
             ballot: true,
             texture_address_units: 2,
             texture_filter_units: 2,
-            texture_delay: 0,
+            texture_delay: 12,
             ..Self::g80().with_capability(3)
         }
     }

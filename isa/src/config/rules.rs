@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{Config, MAX_SMS};
+use super::{Config, MAX_CACHE_SETS, MAX_SMS};
 
 /// The most lines in an SM's cache.
 const MAX_CACHE_LINES: usize = 64;
@@ -29,6 +29,8 @@ pub enum Range {
     Between(usize, usize),
     /// A power of two between these.
     PowerOfTwo(usize, usize),
+    /// The same, or 0 for a part that is left out.
+    PowerOfTwoOrNone(usize, usize),
     /// A positive multiple of the first, up to the second.
     Multiple(usize, usize),
     /// One of these names.
@@ -44,7 +46,8 @@ impl Range {
             (Self::Flag, _) => value.is_boolean(),
             (_, None) => false,
             (Self::Between(low, high), Some(n)) => (low..=high).contains(&n),
-            (Self::PowerOfTwo(low, high), Some(n)) => {
+            (Self::PowerOfTwoOrNone(..), Some(0)) => true,
+            (Self::PowerOfTwo(low, high) | Self::PowerOfTwoOrNone(low, high), Some(n)) => {
                 (low..=high).contains(&n) && n.is_power_of_two()
             }
             (Self::Multiple(step, high), Some(n)) => (step..=high).contains(&n) && n % step == 0,
@@ -57,6 +60,9 @@ impl fmt::Display for Range {
         formatter.pad(&match self {
             Self::Between(low, high) => format!("an integer from {low} to {high}"),
             Self::PowerOfTwo(low, high) => format!("a power of two from {low} to {high}"),
+            Self::PowerOfTwoOrNone(low, high) => {
+                format!("a power of two from {low} to {high}, or 0 for none")
+            }
             Self::Multiple(step, high) => format!("a multiple of {step} from {step} to {high}"),
             Self::OneOf(names) => format!("one of {}", names.join(", ")),
             Self::Flag => "true or false".into(),
@@ -123,6 +129,28 @@ impl Config {
                 ),
             )?;
         }
-        Ok(())
+        for cache in ["constant_l2", "constant_l3", "texture_l2"] {
+            let keys = ["bytes", "line", "ways"].map(|part| format!("{cache}_{part}"));
+            let [bytes, line, ways] = keys.each_ref().map(|key| values[key].as_u64().unwrap_or(0));
+            let keys @ [bytes_key, line_key, ways_key] = keys.each_ref().map(String::as_str);
+            let (least, most) = (line * ways, line * ways * MAX_CACHE_SETS as u64);
+            rule(
+                bytes == 0 || (least..=most).contains(&bytes),
+                &keys,
+                format!(
+                    "`{bytes_key}` is {bytes}, but must be 0 or from {least} to {most}: 1 to \
+                     {MAX_CACHE_SETS} sets of `{ways_key}` ({ways}) lines of `{line_key}` ({line}) \
+                     bytes"
+                ),
+            )?;
+        }
+        let Self { tlb_l2_entries: entries, tlb_l2_ways: ways, .. } = *self;
+        rule(
+            entries == 0 || ways <= entries,
+            &["tlb_l2_entries", "tlb_l2_ways"],
+            format!(
+                "`tlb_l2_entries` is {entries}, but must be 0 or at least `tlb_l2_ways`, {ways}"
+            ),
+        )
     }
 }

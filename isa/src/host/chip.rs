@@ -1,6 +1,6 @@
 //! The address map of the host interface. Every register is a 32-bit word.
 
-use super::{LaunchRegister, SmRegister};
+use super::{CacheCounter, LaunchRegister, SmRegister};
 use crate::Config;
 use crate::choices::named;
 
@@ -23,11 +23,12 @@ macro_rules! chip_registers {
             Control "control" "Write 1 to start a launch, 2 to lower `irq`, or 4 to stop every SM where it is. The lowest bit that is set counts. Reads as 0.",
             Status "status" "0 before the first launch, 1 while one runs, 2 when it is done, 3 after a fault.",
             Cycles "cycles" "The low half of the launch's shader cycles so far.",
-            Upper "upper" "The high half of the last read of `cycles`, a total or an SM's register.",
+            Upper "upper" "The high half of the last read of `cycles`, a cache counter, a total or an SM's register.",
             BlocksPerSm "blocks_per_sm" "The blocks of the launch that fit an SM at once.",
             BlocksDone "blocks_done" "The blocks of the launch that have ended.",
             FaultKind "fault_kind" "The code of the first fault.",
             FaultUnit "fault_unit" "The SM that raised it, or for `bus` the partition.",
+            FaultAddress "fault_address" "For `unmapped`, the first address of the memory transaction.",
         }
     } };
 }
@@ -45,6 +46,7 @@ named! {
         RegisterUnit "register_unit" "The unit in which a block gets them.",
         SharedBytes "shared_bytes" "Shared memory in an SM.",
         StackDepth "stack_depth" "Entries in a warp's control stack.",
+        Paging "paging" "1 if the chip can translate addresses.",
     }
 }
 
@@ -61,6 +63,7 @@ impl ConfigRegister {
             Self::RegisterUnit => config.register_unit,
             Self::SharedBytes => config.shared_bytes,
             Self::StackDepth => config.stack_depth,
+            Self::Paging => config.paging as usize,
         }
     }
 }
@@ -100,6 +103,8 @@ pub enum HostRegister {
     Config(ConfigRegister),
     /// The next launch. It cannot be written while one runs, or after a fault.
     Launch(LaunchRegister),
+    /// The low half of a counter's sum over the TPCs or the partitions.
+    Cache(CacheCounter),
     /// The low half of a register's sum over all SMs.
     Total(SmRegister),
     /// A register of the SM with this index.
@@ -113,6 +118,8 @@ impl HostRegister {
     pub const CONFIG_BASE: u32 = 0x100;
     /// The address of the first [`LaunchRegister`].
     pub const LAUNCH_BASE: u32 = 0x200;
+    /// The address of the first [`CacheCounter`].
+    pub const CACHE_BASE: u32 = 0x300;
     /// The address of the first total.
     pub const TOTAL_BASE: u32 = 0x400;
     /// The address of the first SM's first register.
@@ -126,6 +133,7 @@ impl HostRegister {
             Self::Chip(register) => (Self::CHIP_BASE, register as u8),
             Self::Config(register) => (Self::CONFIG_BASE, register as u8),
             Self::Launch(register) => (Self::LAUNCH_BASE, register as u8),
+            Self::Cache(counter) => (Self::CACHE_BASE, counter as u8),
             Self::Total(register) => (Self::TOTAL_BASE, register.index()),
             Self::Sm(sm, register) => {
                 (Self::SM_BASE + Self::SM_STRIDE * sm as u32, register.index())

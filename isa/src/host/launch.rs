@@ -39,4 +39,5 @@ values! {
     block_z BlockZ,
     registers Registers,
     shared_bytes SharedBytes,
+    page_directory PageDirectory,
 }

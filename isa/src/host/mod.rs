@@ -1,9 +1,12 @@
 //! The registers through which a host drives the chip.
 
+mod caches;
 mod chip;
 mod launch;
+pub mod paging;
 mod sm;
 
+pub use caches::CacheCounter;
 pub use chip::{
     ADDRESS_BITS, CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, ChipRegister, ConfigRegister,
     HostRegister, IDENTITY, Status, VERSION,

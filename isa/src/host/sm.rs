@@ -24,6 +24,7 @@ macro_rules! launch_registers {
             BlockZ "block_z" "Threads in z: 1 to 64.",
             Registers "registers" "Registers for each thread: at most 127.",
             SharedBytes "shared_bytes" "Shared memory for each block.",
+            PageDirectory "page_directory" "The physical address of the page directory; a multiple of 32. With 0, or on a chip without `paging`, every address is physical.",
         }
     } };
 }
@@ -49,6 +50,7 @@ macro_rules! faults {
             DoesNotFit "does_not_fit" "a block does not fit on an SM",
             Bus "bus" "the memory answered with an error",
             Stopped "stopped" "stopped by the host",
+            Unmapped "unmapped" "address in a page that is not mapped",
         }
     } };
 }

@@ -139,6 +139,7 @@ impl Launch {
             block_z: self.block[2],
             registers: kernel.registers,
             shared_bytes: self.shared_bytes(kernel),
+            page_directory: 0,
         })
     }
 }

@@ -97,12 +97,13 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
     SHAPES.into_iter().try_for_each(|shape| {
         let (tpcs, sms_per_tpc, partitions) = shape;
         let sms = 0..tpcs * sms_per_tpc;
-        let requests = prop::collection::vec((sms.clone(), any_wire::<Request>()), 0..80);
-        let responses = prop::collection::vec((0..partitions, sms, any_wire::<Response>()), 0..80);
+        let requests = prop::collection::vec((sms.clone(), any_wire::<Packet<Request>>()), 0..80);
+        let responses =
+            prop::collection::vec((0..partitions, sms, any_wire::<Packet<Response>>()), 0..80);
         let cases = (requests, responses, stalls.clone());
         runner.check(crossbar(shape), 12, cases, |bench, (requests, responses, stalls)| {
-            let request = |(sm, message): (usize, Request)| {
-                (sm / sms_per_tpc, Packet { sm: sm.to_bits(), message })
+            let request = |(sm, Packet { client, message, .. }): (usize, Packet<Request>)| {
+                (sm / sms_per_tpc, Packet { sm: sm.to_bits(), client, message })
             };
             Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &stalls).check(
                 bench,
@@ -110,9 +111,10 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
                 |flit| route(flit, partitions),
                 |flit| flit.sm.index() / sms_per_tpc,
             )?;
-            let response = |(partition, sm, message): (usize, usize, Response)| {
+            let response = |(partition, sm, packet): (usize, usize, Packet<Response>)| {
+                let Packet { client, message, .. } = packet;
                 let message = Response { tag: partition.to_bits(), ..message };
-                (partition, Packet { sm: sm.to_bits(), message })
+                (partition, Packet { sm: sm.to_bits(), client, message })
             };
             Ends::new(bench, ("from_partitions", partitions), ("to_tpcs", tpcs), &stalls).check(
                 bench,
@@ -136,7 +138,8 @@ pub fn shares_an_output_fairly(runner: &Runner) -> Outcome {
             Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &steady);
         for &tpc in &rivals {
             let message = Request { address: (8 * output).to_bits(), ..Request::default() };
-            ends.sources[tpc].extend([Packet { sm: tpc.to_bits(), message }; ROUNDS]);
+            let packet = Packet { sm: tpc.to_bits(), message, ..Packet::default() };
+            ends.sources[tpc].extend([packet; ROUNDS]);
         }
         (0..LATENCY + ROUNDS * rivals.len()).try_for_each(|_| ends.cycle(bench))?;
         let served: Vec<_> =

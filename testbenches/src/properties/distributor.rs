@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use tesla_hw::host::{Progress, WorkDistributor};
 use tesla_hw::link::{Command, News, Order, Report};
-use tesla_hw::packet::{Dispatch, Packet};
+use tesla_hw::packet::{Bulletin, Dispatch};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
@@ -116,7 +116,7 @@ fn deal(
             news: if sm.is_some() { News::BlockDone } else { News::Value },
             ..Report::default()
         };
-        let data = Packet { sm: sm.unwrap_or(0).to_bits(), message };
+        let data = Bulletin { sm: sm.unwrap_or(0).to_bits(), message };
         bench.poke("report", Maybe { valid: sm.is_some() || clock % 2 == 0, data });
         let progress: Progress = bench.peek("progress");
         cycle(bench, &mut [&mut sink])?;

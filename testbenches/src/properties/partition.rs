@@ -92,7 +92,7 @@ fn any_request() -> impl Strategy<Value = Packet<Request>> {
 /// The oracle: an array of bytes, which serves a request at once.
 fn serve(
     bytes: &mut [u8],
-    Packet { sm, message: request }: Packet<Request>,
+    Packet { sm, client, message: request }: Packet<Request>,
 ) -> Vec<Packet<Response>> {
     let (first, extra) = (request.address.index(), request.extra_sectors.index());
     let sectors = bytes.chunks_mut(SECTOR_BYTES).skip(first).take(extra + 1);
@@ -106,7 +106,7 @@ fn serve(
             }
         }
         let (write, tag, last) = (request.write, request.tag, index == extra);
-        Packet { sm, message: Response { write, tag, sector: index.to_bits(), last, data } }
+        Packet { sm, client, message: Response { write, tag, sector: index.to_bits(), last, data } }
     };
     sectors.enumerate().map(respond).collect()
 }

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use tesla_hw::link::{Command, Report, Request, Response};
-use tesla_hw::packet::{Dispatch, Packet};
+use tesla_hw::packet::{Bulletin, Dispatch, Packet};
 use tesla_hw::prelude::*;
 use tesla_hw::tpc::SmController;
 use tesla_sim::engine::Bench;
@@ -65,13 +65,15 @@ pub fn keeps_the_sms_apart(runner: &Runner) -> Outcome {
         let (dispatches, reports, requests, responses) = flows;
         let (core, outer) = (bench.domain("core")?, || stalls[SMS].clone());
         bench.poke_u64("first_sm", FIRST_SM as u64);
-        let mut report_sink =
-            Sink::<Packet<Report>>::new(bench, "reports", outer()).in_domain(core);
+        let mut report_sink = Sink::<Bulletin>::new(bench, "reports", outer()).in_domain(core);
         let mut request_sink =
             Sink::<Packet<Request>>::new(bench, "requests", outer()).in_domain(core);
         let mut response_source = Source::new(bench, "responses", outer()).in_domain(core);
-        let pack =
-            |&(sm, message): &(usize, Response)| Packet { sm: (FIRST_SM + sm).to_bits(), message };
+        let pack = |&(sm, message): &(usize, Response)| Packet {
+            sm: (FIRST_SM + sm).to_bits(),
+            message,
+            ..Packet::default()
+        };
         response_source.extend(responses.iter().map(pack));
         let mut stubs = vec![];
         for (sm, stalls) in stalls[..SMS].iter().enumerate() {
@@ -104,7 +106,8 @@ pub fn keeps_the_sms_apart(runner: &Runner) -> Outcome {
             let commands: Vec<_> = dispatches.iter().filter(is_mine).map(|it| it.command).collect();
             prop_assert_eq!(stub.commands.received, commands);
             prop_assert_eq!(stub.responses.received, share(&responses, sm));
-            prop_assert_eq!(share(&unpack(&report_sink), sm), share(&reports, sm));
+            let told = report_sink.received.iter().filter(|it| it.sm.index() == FIRST_SM + sm);
+            prop_assert_eq!(told.map(|it| it.message).collect::<Vec<_>>(), share(&reports, sm));
             prop_assert_eq!(share(&unpack(&request_sink), sm), share(&requests, sm));
             prop_assert_eq!(bench.peek_u64(&format!("sm_indices[{sm}]")), (FIRST_SM + sm) as u64);
         }

@@ -75,6 +75,7 @@ impl Logic for LaunchRegisters {
                 LaunchRegister::SharedBytes => {
                     self.held.d.next.shared_bytes = self.value.val().get_bits::<17>(0)
                 }
+                LaunchRegister::PageDirectory => {}
             }
         }
     }

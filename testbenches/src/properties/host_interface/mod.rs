@@ -5,7 +5,7 @@ mod rig;
 use proptest::prelude::*;
 use tesla_hw::host::HostInterface;
 use tesla_hw::link::{News, Order, Report};
-use tesla_hw::packet::Packet;
+use tesla_hw::packet::Bulletin;
 use tesla_hw::prelude::ToBits;
 use tesla_isa::Config;
 
@@ -154,7 +154,7 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
                 }
                 Event::Fault(sm, code) => {
                     let message = Report { news: News::Fault, value: code.to_bits() };
-                    rig.reports.push_back(Packet { sm: sm.to_bits(), message });
+                    rig.reports.push_back(Bulletin { sm: sm.to_bits(), message });
                     (0..2).try_for_each(|_| rig.clock())?;
                     manual.fault(code, sm);
                 }

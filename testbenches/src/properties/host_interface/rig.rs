@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::link::{News, Order, Report};
-use tesla_hw::packet::{Dispatch, Packet};
+use tesla_hw::packet::{Bulletin, Dispatch};
 use tesla_hw::prelude::*;
 use tesla_sim::engine::Bench;
 
@@ -24,7 +24,7 @@ pub struct Rig<'a> {
     /// The commands that went out, but for reads.
     pub commands: Vec<Dispatch>,
     /// The reports that wait for the bus.
-    pub reports: VecDeque<Packet<Report>>,
+    pub reports: VecDeque<Bulletin>,
     /// Shader edges so far.
     pub shader_cycles: u64,
     sms: usize,
@@ -66,7 +66,7 @@ impl<'a> Rig<'a> {
                 for sm in (0..self.sms).filter(|&sm| read.broadcast || read.sm.index() == sm) {
                     let value = sm_register(sm, read.command.index.index()).to_bits();
                     let message = Report { news: News::Value, value };
-                    self.reports.push_back(Packet { sm: sm.to_bits(), message });
+                    self.reports.push_back(Bulletin { sm: sm.to_bits(), message });
                 }
             }
             other => self.commands.extend(other),
