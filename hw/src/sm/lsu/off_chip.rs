@@ -32,6 +32,7 @@ pub struct OffChip {
     gathered_bytes: Reg<Shader, Bits<SECTOR_BYTES>>,
     writes_in_flight: Reg<Shader, Bits<16>>,
 
+    blank: Constant<Request>,
     step: Signal<Local, Step>,
     sends: Signal<Local, bool>,
     /// Nothing but the request could hold the step back.
@@ -73,6 +74,7 @@ impl Logic for OffChip {
             }
         }
 
+        self.requests.data.next = self.blank.val();
         self.requests.data.next.write = self.step.val().access.store;
         self.requests.data.next.tag = self.loads.tag.val();
         self.requests.data.next.byte_mask = self.bytes.val();
