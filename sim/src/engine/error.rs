@@ -33,6 +33,9 @@ pub enum EngineError {
     /// An observer has seen enough.
     #[error("{0}")]
     Stopped(String),
+    /// Something that the other engines do not offer.
+    #[error("only the fast engine can {0}")]
+    OnlyFast(&'static str),
     /// Verilator is missing or failed, or cannot do what was asked.
     #[error("{0}")]
     Verilator(String),

@@ -46,6 +46,10 @@ trait Backend {
     fn settle(&mut self, top: &mut dyn Part) -> Result<(), EngineError>;
     /// Clocks the state of `domains`. A `settle` follows before the next `read` or `edge`.
     fn edge(&mut self, top: &mut dyn Part, domains: Domains);
+    /// Gives all state random contents. A `settle` follows before the next `read` or `edge`.
+    fn scramble(&mut self, _seed: u64) -> Result<(), EngineError> {
+        Err(EngineError::OnlyFast("scramble its state"))
+    }
 }
 
 /// A port, a local signal or a field of one, in the engine that looked it up.
@@ -175,6 +179,17 @@ impl Engine {
         Ok(Signal { whole, offset: field.offset, width, writable: is_input && !is_clock })
     }
 
+    /// Looks up, to read, a whole signal that was added to the netlist of [`Self::from_netlist`].
+    /// The blocks do not know it, so the caller gives its width.
+    pub fn added_signal(&self, name: &str, width: usize) -> Result<Signal, EngineError> {
+        let inner = &mut *self.inner.borrow_mut();
+        let (name, direction, shape) = (name.to_owned(), Direction::Local, Shape::Bits(width));
+        inner.backend.watch(&Place { name, members: vec![], direction, shape, is_port: false })?;
+        inner.values.push(Value { words: vec![0; width.div_ceil(64)], epoch: 0 });
+        inner.touch();
+        Ok(Signal { whole: inner.values.len() - 1, offset: 0, width, writable: false })
+    }
+
     /// As [`Self::signal`], but only for what may be set: an input of the top that is no clock.
     pub fn input(&self, name: &str) -> Result<Signal, EngineError> {
         let signal = self.signal(name)?;
@@ -287,6 +302,16 @@ impl Engine {
     /// Each reset input, with the level that asserts it.
     pub fn reset_pins(&self) -> &[(String, bool)] {
         &self.pins.resets
+    }
+
+    /// Fills every register and RAM with random bits, as at power-up. ROMs and inputs stay.
+    ///
+    /// Only the fast engine can. Registers that it has merged, having the same inputs and reset,
+    /// get the same bits: one of the states in which the hardware may wake.
+    pub fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
+        let inner = self.inner.get_mut();
+        inner.touch();
+        inner.backend.scramble(seed)
     }
 
     /// Applies one rising edge to all of `domains` at the same instant.

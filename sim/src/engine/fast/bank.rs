@@ -105,6 +105,11 @@ macro_rules! unrolled {
 }
 
 impl BankPort {
+    /// Where its memory is among all cells.
+    pub fn cells(&self, depth: usize) -> std::ops::Range<usize> {
+        self.base..self.base + depth * self.address_stride
+    }
+
     #[inline]
     pub fn read(&self, vectors: &mut [Vector], cells: &[u16]) {
         let active = vectors[self.control].lanes() & self.lanes;

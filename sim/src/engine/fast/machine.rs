@@ -6,6 +6,7 @@ use super::bank::{BankPort, Banks};
 use super::circuit::Circuit;
 use super::graph::{Id, ONES, ZERO};
 use super::guards::Store;
+use super::merge::mix;
 use super::program::Program;
 use super::slots::Slots;
 use super::tape::Tape;
@@ -94,6 +95,33 @@ impl Machine {
             writes: ticking(&self.banks.writes),
             resets: resets.into_iter().map(|(_, reset)| reset).collect(),
             program: self.compile(&stores),
+        }
+    }
+
+    /// Gives every register and RAM random contents that fit its width.
+    pub fn scramble(&mut self, seed: u64) {
+        let Circuit { graph, registers, memories } = &self.circuit;
+        let mut count = 0;
+        let mut random = |state: Id| {
+            count += 1;
+            let bits = (mix(mix(seed, 0), count) >> 48) as u16;
+            if graph.is_mask(state) {
+                (bits >> 15).wrapping_neg()
+            } else {
+                bits & graph.ones(state)
+            }
+        };
+        let outputs = memories.iter().flat_map(|memory| &memory.columns).map(|c| c.read_data);
+        for state in registers.iter().map(|register| register.q).chain(outputs) {
+            let slot = self.slots.of(graph, state) as usize;
+            self.slots.vectors[slot].0.fill_with(|| random(state));
+        }
+        let rams = memories.iter().filter(|memory| memory.access.write.is_some());
+        for (ram, port) in rams.zip(&self.banks.writes) {
+            let cells = &mut self.banks.cells[port.cells(ram.access.depth)];
+            for (cell, column) in cells.iter_mut().zip(ram.columns.iter().cycle()) {
+                *cell = random(column.read_data);
+            }
         }
     }
 

@@ -46,7 +46,7 @@ pub fn merge(circuit: Circuit) -> (Circuit, Vec<Id>) {
     (Circuit { graph, registers, memories }, renumber)
 }
 
-fn mix(a: u64, b: u64) -> u64 {
+pub fn mix(a: u64, b: u64) -> u64 {
     let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * 0xd6e8_feb8_6659_fd93;
     let scrambled = (product as u64 ^ (product >> 64) as u64).wrapping_add(b);
     (scrambled ^ scrambled >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)

@@ -183,4 +183,9 @@ impl Backend for Fast {
     fn edge(&mut self, _: &mut dyn Part, domains: Domains) {
         self.machine.edge(domains);
     }
+
+    fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
+        self.machine.scramble(seed);
+        Ok(())
+    }
 }

@@ -151,3 +151,34 @@ fn a_schedule_merges_its_clocks() {
         assert!(Schedule::new(&bench, &[bad]).is_err());
     }
 }
+
+#[test]
+fn scrambling_reaches_every_bit_of_state_but_no_rom() {
+    let mut ram = Bench::on(EngineKind::Fast, Ram::<Core, Bits<21>, 3>::default());
+    let mut rom = Bench::on(EngineKind::Fast, Rom::<Core, Bits<8>, 2>::new(|i| (i + 5).to_bits()));
+    let read = |bench: &mut Bench, address| {
+        bench.poke("read", true);
+        bench.poke_u64("read_address", address);
+        bench.step();
+        bench.peek_u64("read_data")
+    };
+    let mut seen = [0; 9];
+    for seed in 0..20 {
+        ram.scramble(seed).unwrap();
+        seen[8] |= ram.peek_u64("read_data");
+        (0..8).for_each(|address| seen[address] |= read(&mut ram, address as u64));
+        rom.scramble(seed).unwrap();
+        assert_eq!(read(&mut rom, seed % 4), seed % 4 + 5);
+    }
+    assert_eq!(seen, [(1 << 21) - 1; 9]);
+
+    let woken = |seed| {
+        let mut engine = Engine::new(EngineKind::Fast, Box::new(swap())).unwrap();
+        engine.scramble(seed).unwrap();
+        ["left.q", "right.q"].map(|name| engine.get_u64(engine.signal(name).unwrap()))
+    };
+    assert_eq!(woken(1), woken(1));
+    assert!((2..6).any(|seed| woken(seed) != woken(1)));
+    let mut other = Engine::new(EngineKind::RustHdl, Box::new(swap())).unwrap();
+    assert!(matches!(other.scramble(1), Err(EngineError::OnlyFast(_))));
+}
