@@ -75,6 +75,7 @@ pub struct Engine {
     /// Each reset input, with the level that asserts it.
     resets: Vec<(Signal, bool)>,
     observers: RefCell<Vec<Box<dyn Observer>>>,
+    scrambled: bool,
     // Reading settles the logic first, which no caller can observe.
     inner: RefCell<Inner>,
 }
@@ -129,7 +130,8 @@ impl Engine {
         let inner =
             Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };
         let (resets, observers) = Default::default();
-        let mut engine = Self { kind, pins, resets, observers, inner: RefCell::new(inner) };
+        let inner = RefCell::new(inner);
+        let mut engine = Self { kind, pins, resets, observers, scrambled: false, inner };
         for (name, active) in engine.pins.resets.clone() {
             engine.resets.push((engine.input(&name)?, active));
         }
@@ -311,7 +313,13 @@ impl Engine {
     pub fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
         let inner = self.inner.get_mut();
         inner.touch();
+        self.scrambled = true;
         inner.backend.scramble(seed)
+    }
+
+    /// Whether [`Self::scramble`] has been called.
+    pub fn is_scrambled(&self) -> bool {
+        self.scrambled
     }
 
     /// Applies one rising edge to all of `domains` at the same instant.
