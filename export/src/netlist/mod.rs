@@ -12,10 +12,12 @@
 //!   start from zero.
 //! - **Values** are little-endian 64-bit words, with the bits above the width clear.
 
+mod edit;
 mod leaf;
 mod module;
 mod node;
 
+pub use edit::Edit;
 pub use leaf::{Leaf, leaves};
 pub use module::{Clock, Instance, Memory, Module, Register, Reset, Signal, SignalKind, WritePort};
 pub use node::{Binary, Node, NodeId, Op, Reduce};
@@ -52,6 +54,11 @@ impl Netlist {
     /// The distinct modules. Each comes after all that it instantiates, so the top is last.
     pub fn modules(&self) -> &[Module] {
         &self.modules
+    }
+
+    /// The place of each module, in order.
+    pub fn module_ids(&self) -> impl Iterator<Item = ModuleId> + use<> {
+        (0..self.modules.len()).map(ModuleId)
     }
 
     /// The block that was lowered.

@@ -41,6 +41,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// The place of each node, in order.
+    pub fn node_ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
     /// The module's own inputs and outputs, in declaration order.
     pub fn ports(&self) -> impl Iterator<Item = &Signal> {
         self.signals.iter().filter(|s| matches!(s.kind, SignalKind::Input | SignalKind::Output))
@@ -95,7 +100,7 @@ pub struct Clock {
 }
 
 /// One leaf of a `Reg`. At an edge: if reset, the reset value; else if enabled, `next`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[non_exhaustive]
 pub struct Register {
     /// The path of the `Reg` cell, such as `front.held`.
@@ -126,7 +131,7 @@ pub struct Reset {
 }
 
 /// A RAM or a ROM. Reading the entry that is written at the same edge gives the old value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[non_exhaustive]
 pub struct Memory {
     /// The path of the cell.
@@ -151,7 +156,7 @@ pub struct Memory {
 }
 
 /// The write port of a RAM.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[non_exhaustive]
 pub struct WritePort {
     /// Its clock.

@@ -1,0 +1,197 @@
+//! Changes to a lowered module: planted faults, and logic that watches or disturbs a design.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use tesla_hw::reflect::{Direction, Shape};
+
+use super::{
+    Binary, Clock, Module, ModuleId, Netlist, Node, NodeId, Op, Register, Signal, SignalKind,
+};
+
+impl Netlist {
+    /// Changes a module, and so each of its instances. Its pins must stay as they are.
+    ///
+    /// Afterwards its nodes have new numbers. Equal ones are not joined, nor constants folded.
+    pub fn edit(&mut self, id: ModuleId, change: impl FnOnce(&mut Edit)) {
+        let module = &mut self.modules[id.0];
+        change(&mut Edit(module));
+        sort(module);
+    }
+
+    /// For each module, a hash of all that it is and holds. By it, a block that was lowered on its
+    /// own is known again inside a chip. It is the same only within one build of the program.
+    pub fn fingerprints(&self) -> Vec<u64> {
+        let mut found: Vec<u64> = vec![];
+        for module in &self.modules {
+            let mut hasher = DefaultHasher::new();
+            (module.full_name, &module.nodes, &module.inputs, &module.outputs).hash(&mut hasher);
+            (&module.registers, &module.memories).hash(&mut hasher);
+            for instance in &module.instances {
+                (found[instance.module.0], &instance.inputs, &instance.outputs).hash(&mut hasher);
+            }
+            found.push(hasher.finish());
+        }
+        found
+    }
+}
+
+/// A module that is being changed. Its nodes keep their numbers until the edit ends.
+pub struct Edit<'a>(&'a mut Module);
+
+impl Edit<'_> {
+    /// Adds a node.
+    pub fn add(&mut self, op: Op, width: usize) -> NodeId {
+        self.nodes.push(Node { op, width });
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    /// Adds the constant that has a one wherever `is_set` says so.
+    pub fn constant(&mut self, width: usize, is_set: impl Fn(usize) -> bool) -> NodeId {
+        let mut words = vec![0; width.div_ceil(64)];
+        (0..width).filter(|&bit| is_set(bit)).for_each(|bit| words[bit / 64] |= 1 << (bit % 64));
+        self.add(Op::Const(words), width)
+    }
+
+    /// Adds an inverter.
+    pub fn not(&mut self, of: NodeId) -> NodeId {
+        self.add(Op::Not(of), self[of].width)
+    }
+
+    /// Adds an operation on two values.
+    pub fn binary(&mut self, kind: Binary, a: NodeId, b: NodeId) -> NodeId {
+        let width = match kind {
+            Binary::Eq | Binary::Lt | Binary::LtSigned => 1,
+            Binary::Mul => self[a].width + self[b].width,
+            _ => self[a].width,
+        };
+        self.add(Op::Binary(kind, a, b), width)
+    }
+
+    /// Adds a register without a reset, and gives its value. `load` makes its enable and its next
+    /// value from that.
+    pub fn register(
+        &mut self,
+        cell: &str,
+        clock: Clock,
+        width: usize,
+        load: impl FnOnce(&mut Self, NodeId) -> (NodeId, NodeId),
+    ) -> NodeId {
+        let index = self.registers.len();
+        let q = self.add(Op::Register(index), width);
+        let (cell, leaf) = (cell.to_owned(), String::new());
+        let held = Register { cell, leaf, doc: "", q, clock, reset: None, enable: q, next: q };
+        self.registers.push(held);
+        let (enable, next) = load(self, q);
+        (self.registers[index].enable, self.registers[index].next) = (enable, next);
+        q
+    }
+
+    /// Gives a node a name, by which an engine can read it.
+    pub fn name(&mut self, name: &str, node: NodeId) {
+        let shape = Arc::new(Shape::Bits(self[node].width));
+        let (kind, direction, leaves) = (SignalKind::Local, Direction::Local, vec![node]);
+        self.signals.push(Signal {
+            name: name.to_owned(),
+            doc: "",
+            shape,
+            kind,
+            direction,
+            leaves,
+        });
+    }
+
+    /// Gives all users of `node` another value of the same width, which `make` builds from the one
+    /// that they had.
+    pub fn replace(&mut self, node: NodeId, make: impl FnOnce(&mut Self, NodeId) -> NodeId) {
+        let Node { op, width } = self[node].clone();
+        let original = self.add(op, width);
+        definitions(self.0).filter(|id| **id == node).for_each(|id| *id = original);
+        let value = make(self, original);
+        assert_eq!(self[value].width, width, "a replacement keeps the width");
+        // A slice of everything stands for its operand, until `sort` removes it.
+        self.nodes[node.index()].op = Op::Slice { of: value, low: 0 };
+    }
+}
+
+impl Deref for Edit<'_> {
+    type Target = Module;
+    fn deref(&self) -> &Module {
+        self.0
+    }
+}
+
+impl DerefMut for Edit<'_> {
+    fn deref_mut(&mut self) -> &mut Module {
+        self.0
+    }
+}
+
+/// Puts operands before their users again.
+fn sort(module: &mut Module) {
+    let old = std::mem::take(&mut module.nodes);
+    let mut moved: Vec<Option<NodeId>> = vec![None; old.len()];
+    let mut pending: Vec<usize> = (0..old.len()).rev().collect();
+    while let Some(&index) = pending.last() {
+        let node = &old[index];
+        if let Some(operand) = node.op.operands().find(|id| moved[id.index()].is_none()) {
+            assert!(pending.len() <= 2 * old.len(), "an edit made a loop in `{}`", module.name);
+            pending.push(operand.index());
+            continue;
+        }
+        pending.pop();
+        moved[index] = moved[index].or_else(|| match node.op {
+            Op::Slice { of, .. } if old[of.index()].width == node.width => moved[of.index()],
+            _ => {
+                let mut node = node.clone();
+                operands(&mut node.op).into_iter().for_each(|id| renumber(id, &moved));
+                module.nodes.push(node);
+                Some(NodeId(module.nodes.len() as u32 - 1))
+            }
+        });
+    }
+    definitions(module).for_each(|id| renumber(id, &moved));
+    uses(module).into_iter().for_each(|id| renumber(id, &moved));
+}
+
+fn renumber(id: &mut NodeId, moved: &[Option<NodeId>]) {
+    *id = moved[id.index()].expect("the node has its new place");
+}
+
+fn operands(op: &mut Op) -> Vec<&mut NodeId> {
+    match op {
+        Op::Not(a) | Op::Reduce(_, a) | Op::Slice { of: a, .. } => vec![a],
+        Op::Binary(_, a, b) => vec![a, b],
+        Op::Mux { select, then, otherwise } => vec![select, then, otherwise],
+        Op::Concat(parts) => parts.iter_mut().collect(),
+        _ => vec![],
+    }
+}
+
+/// Where the module says which node is an input, a piece of state or an instance's output.
+fn definitions(module: &mut Module) -> impl Iterator<Item = &mut NodeId> {
+    let registers = module.registers.iter_mut().map(|register| &mut register.q);
+    let memories = module.memories.iter_mut().flat_map(|memory| &mut memory.read_data);
+    let instances = module.instances.iter_mut().flat_map(|instance| &mut instance.outputs);
+    module.inputs.iter_mut().chain(registers).chain(memories).chain(instances)
+}
+
+/// Where anything but another node takes a node's value.
+fn uses(module: &mut Module) -> Vec<&mut NodeId> {
+    let mut found: Vec<_> = module.outputs.iter_mut().collect();
+    found.extend(module.signals.iter_mut().flat_map(|signal| &mut signal.leaves));
+    found.extend(module.instances.iter_mut().flat_map(|instance| &mut instance.inputs));
+    for register in &mut module.registers {
+        found.extend([&mut register.clock.level, &mut register.enable, &mut register.next]);
+        found.extend(register.reset.iter_mut().flat_map(|r| [&mut r.when, &mut r.value]));
+    }
+    for memory in &mut module.memories {
+        found.extend([&mut memory.read_clock.level, &mut memory.read, &mut memory.read_address]);
+        if let Some(port) = &mut memory.write {
+            found.extend([&mut port.clock.level, &mut port.enable, &mut port.address]);
+            found.extend(&mut port.data);
+        }
+    }
+    found
+}
