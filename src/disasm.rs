@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use tesla_cuda::runtime::Program;
-use tesla_isa::{Config, Kernel, disassemble};
+use tesla_isa::{Kernel, disassemble};
 use tesla_sim::driver::{Launch, Memory};
 
 use crate::failure::Result;
+use crate::gpu::GpuOptions;
 use crate::{console, kernel_file};
 
 /// Print a kernel as assembly, with its join points and instruction words
@@ -17,6 +18,8 @@ pub struct Command {
     /// Leave out the table of source lines
     #[arg(long)]
     no_lines: bool,
+    #[command(flatten)]
+    gpu: GpuOptions,
 }
 
 impl Command {
@@ -24,7 +27,7 @@ impl Command {
         if !kernel_file::has_extension(&self.file, "ptx") {
             return self.print(kernel_file::read(&self.file)?);
         }
-        let config = Config::g80();
+        let config = self.gpu.config()?;
         let mut program = Program::new(&config, false);
         let text = kernel_file::read_ptx(&self.file)?;
         program.load(&mut Memory::new(&config), &[(&self.file.display().to_string(), &text)])?;

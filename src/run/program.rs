@@ -54,7 +54,7 @@ impl ProgramOptions {
         let folder = tempfile::tempdir()
             .map_err(|it| Failure::failed(format!("cannot make a temporary folder: {it}")))?;
         let program = folder.path().join("program");
-        self.build(files, &program)?;
+        self.build(files, &program, config)?;
 
         let mut session = Session::start(config, &device.simulation)?;
         let started = self.start(&program, &files[0].with_extension(""));
@@ -70,7 +70,7 @@ impl ProgramOptions {
         pass_on(status, ending)
     }
 
-    fn build(&self, files: &[PathBuf], program: &Path) -> Result {
+    fn build(&self, files: &[PathBuf], program: &Path, config: &Config) -> Result {
         // Warnings would get mixed up with what the program prints.
         let mut arguments: Vec<OsString> =
             vec!["-w".into(), "-O2".into(), "-o".into(), program.into()];
@@ -80,7 +80,7 @@ impl ProgramOptions {
             arguments.extend(values.iter().flat_map(|value| [option.into(), value.clone()]));
         }
         arguments.extend(self.cc.iter().cloned().chain(files.iter().map(Into::into)));
-        Ok(Job::parse(arguments)?.run(&cc::toolkit()?)?)
+        Ok(Job::parse(arguments)?.for_chip(config).run(&cc::toolkit()?)?)
     }
 
     /// The running program, and our end of the socket that it inherits.

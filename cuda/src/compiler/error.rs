@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::features::Feature;
+
 /// A refusal, with the place that caused it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -27,8 +29,8 @@ pub enum Cause {
     /// The text is not valid PTX.
     #[error("{0}")]
     Invalid(String),
-    /// The code needs hardware that only a later Tesla has.
-    #[error("this GPU has no {feature} (`{instruction}`); the preset `{}` has", feature.preset())]
+    /// The code needs hardware that the configuration lacks.
+    #[error("this GPU has no {feature} (`{instruction}`); {}", feature.remedy())]
     Missing {
         /// The hardware.
         feature: Feature,
@@ -52,38 +54,6 @@ pub enum Cause {
     /// The input or the code made from it is past a limit.
     #[error("{0}")]
     Limit(String),
-}
-
-/// Hardware that G80 lacks and a later Tesla has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Feature {
-    /// `atom` and `red`.
-    Atomics,
-    /// `vote.any`, `vote.all` and `vote.uni`.
-    Votes,
-    /// Arithmetic on `.f64`.
-    Doubles,
-    /// `tex` and `txq`.
-    Textures,
-}
-
-impl Feature {
-    /// The preset that has it.
-    pub fn preset(self) -> &'static str {
-        "gt200"
-    }
-}
-
-impl fmt::Display for Feature {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Atomics => "atomics",
-            Self::Votes => "warp votes",
-            Self::Doubles => "double-precision arithmetic",
-            Self::Textures => "textures",
-        })
-    }
 }
 
 impl fmt::Display for Error {

@@ -1,35 +1,120 @@
-//! Recognises the PTX that needs hardware which G80 lacks.
+//! Recognises the code that needs hardware which a chip lacks.
 
-use super::error::{Cause, Feature};
+use std::fmt;
+
+use tesla_isa::{Config, Modifiers, Op, Space, Width};
+
+use super::error::Cause;
 use super::ptx::Instruction;
 
-/// Why the chip cannot run the instruction, if it cannot.
-pub fn refusal(it: &Instruction) -> Option<Cause> {
-    let instruction = it.opcode.clone();
-    if let Some(feature) = after_tesla(it) {
-        return Some(Cause::AfterTesla { feature, instruction });
+/// Hardware that a configuration may lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// `atom` and `red` on global memory.
+    Atomics,
+    /// The same on 64 bits.
+    WideAtomics,
+    /// The same on shared memory.
+    SharedAtomics,
+    /// `vote.any`, `vote.all` and `vote.uni`.
+    Votes,
+    /// `vote.ballot` and `activemask`.
+    Ballots,
+    /// Arithmetic on `.f64`.
+    Doubles,
+    /// `tex` and `txq`.
+    Textures,
+}
+
+/// Each feature, with its field of [`Config`] and its name in a message.
+const FEATURES: [(Feature, &str, &str); 7] = [
+    (Feature::Atomics, "global_atomics", "atomics"),
+    (Feature::WideAtomics, "wide_atomics", "64-bit atomics"),
+    (Feature::SharedAtomics, "shared_atomics", "atomics on shared memory"),
+    (Feature::Votes, "votes", "warp votes"),
+    (Feature::Ballots, "ballot", "warp ballots or active mask"),
+    (Feature::Doubles, "fp64", "double-precision arithmetic"),
+    (Feature::Textures, "textures", "textures"),
+];
+
+impl Feature {
+    /// The field of [`Config`] that turns it on.
+    pub fn key(self) -> &'static str {
+        FEATURES[self as usize].1
     }
-    let feature = match it.name() {
-        "atom" | "red" => Feature::Atomics,
-        "vote" => Feature::Votes,
-        "tex" | "txq" => Feature::Textures,
-        // Copying a double is no arithmetic, and `printf` widens every float that it is given.
-        "ld" | "ldu" | "st" | "mov" | "selp" => return None,
-        "cvt" if it.opcode.ends_with(".f64.f32") => return None,
-        _ if it.has("f64") => Feature::Doubles,
-        _ => return None,
+
+    /// How to get a chip that has it.
+    pub(super) fn remedy(self) -> String {
+        match self {
+            Self::Ballots => {
+                format!("no Tesla had them, but `--set {}=true` adds them", self.key())
+            }
+            _ => format!("use `--gpu gt200` or `--set {}=true`", self.key()),
+        }
+    }
+
+    /// What the chip lacks for one of its instructions.
+    pub(super) fn lacked(config: &Config, it: &tesla_isa::Instruction) -> Option<Self> {
+        let key = config.lacks(it)?;
+        FEATURES.iter().find(|it| it.1 == key).map(|it| it.0)
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(FEATURES[*self as usize].2)
+    }
+}
+
+/// What a refusal calls the one kind of atomic that nothing can stand in for.
+pub const WIDE_SHARED_ATOMICS: &str = "64-bit atomics on shared memory";
+
+/// Why the chip cannot run the instruction, if it cannot. Without a chip: why no Tesla can.
+pub fn refusal(it: &Instruction, config: Option<&Config>) -> Option<Cause> {
+    let instruction = || it.opcode.clone();
+    if let Some(feature) = after_tesla(it) {
+        return Some(Cause::AfterTesla { feature, instruction: instruction() });
+    }
+    let machine = tesla_isa::Instruction::new;
+    let own = match it.name() {
+        "atom" | "red" => {
+            let space = if is_shared(it) { Space::Shared } else { Space::Global };
+            let width = if is_wide(it) { Width::Double } else { Width::Word };
+            let modifiers = Modifiers { space, width, ..Modifiers::default() };
+            tesla_isa::Instruction { modifiers, ..machine(Op::Atom) }
+        }
+        "vote" if !it.has("ballot") => machine(Op::Vany),
+        "vote" | "activemask" => machine(Op::Ballot),
+        "tex" | "txq" => machine(Op::Tex),
+        _ => machine(Op::Nop),
     };
-    Some(Cause::Missing { feature, instruction })
+    // Copying a double is no arithmetic.
+    let copies = matches!(it.name(), "ld" | "ldu" | "st" | "mov" | "selp");
+    let doubles = (it.has("f64") && !copies && !only_widens(it)).then(|| machine(Op::Dfma));
+    let feature = [own].iter().chain(&doubles).find_map(|it| Feature::lacked(config?, it))?;
+    Some(Cause::Missing { feature, instruction: instruction() })
+}
+
+/// Whether it makes a double of a float, as `printf` does. Any chip can do that.
+pub fn only_widens(it: &Instruction) -> bool {
+    it.name() == "cvt" && it.opcode.ends_with(".f64.f32")
+}
+
+fn is_shared(it: &Instruction) -> bool {
+    it.suffixes().any(|suffix| suffix.starts_with("shared"))
+}
+
+fn is_wide(it: &Instruction) -> bool {
+    it.types().any(|ty| ty.bits == 64)
 }
 
 fn after_tesla(it: &Instruction) -> Option<&'static str> {
     let any = |suffixes: &[&str]| suffixes.iter().any(|suffix| it.has(suffix));
     Some(match it.name() {
         "shfl" => "warp shuffles",
-        "vote" if it.has("ballot") => "warp ballots",
-        "activemask" => "a readable active mask",
         "match" | "redux" | "elect" => "warp matches and reductions",
-        "atom" | "red" if it.has("add") && any(&["f32", "f64"]) => "floating-point atomic addition",
+        "atom" | "red" if is_shared(it) && is_wide(it) => WIDE_SHARED_ATOMICS,
         "bar" | "barrier" if any(&["red", "arrive", "cluster"]) => "counting or split barriers",
         "mbarrier" | "cp" => "asynchronous copies and barriers",
         "wmma" | "mma" | "wgmma" | "ldmatrix" | "stmatrix" | "movmatrix" => "tensor cores",

@@ -8,15 +8,6 @@ use tesla_isa::{Compare, Immediate, Modifiers, Op, Slot};
 use super::ir::{Builder, Function, Instruction, Kind, Operand};
 use super::optimise::swap_sources;
 
-/// The slots of an instruction's sources, in order.
-pub fn source_slots(op: Op) -> impl Iterator<Item = Slot> {
-    op.row()
-        .slots
-        .iter()
-        .copied()
-        .filter(|slot| matches!(slot, Slot::A | Slot::B | Slot::C | Slot::Ps))
-}
-
 fn is_register(operand: Operand) -> bool {
     matches!(operand, Operand::Value(_) | Operand::Frame | Operand::ZERO)
 }
@@ -35,16 +26,12 @@ pub fn legalise(function: &mut Function) {
                 let sources = vec![word.into(), Operand::ZERO, it.sources[1]];
                 it = Instruction { kind: Kind::Machine(Op::Isetp), modifiers, sources, ..it };
             }
-            Kind::Machine(op) => {
+            Kind::Machine(_) if !it.is_double() => {
                 if matches!(it.sources[..], [a, b, ..] if !is_register(a) && is_register(b)) {
                     swap_sources(&mut it);
                 }
-                let slots = it.sources.iter_mut().zip(source_slots(op));
-                slots
-                    .filter(|(_, slot)| matches!(slot, Slot::A | Slot::C))
-                    .for_each(|it| to_register(it.0));
             }
-            Kind::Load(_) | Kind::Store(_) => {
+            kind if kind.access().is_some() => {
                 if let Operand::Immediate(base) = it.sources[0] {
                     let address = base.wrapping_add_signed(it.offset);
                     (it.sources[0], it.offset) = match Immediate::Integer.compress(address) {
@@ -53,12 +40,14 @@ pub fn legalise(function: &mut Function) {
                     };
                 }
                 to_register(&mut it.sources[0]);
-                // The allocator gathers the data of a wide store itself.
-                if let [_, _, data] = &mut it.sources[..] {
-                    to_register(data);
-                }
             }
             _ => {}
+        }
+        // The allocator gathers the words of a wide operand itself.
+        for (slot, sources) in it.operands() {
+            if let (Slot::A | Slot::C | Slot::Data, [word]) = (slot, &mut it.sources[sources]) {
+                to_register(word);
+            }
         }
         b.push(it);
     });

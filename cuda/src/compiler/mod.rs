@@ -30,9 +30,10 @@ mod schedule;
 mod select;
 mod window;
 
-use tesla_isa::Register;
+use tesla_isa::{Config, Register};
 
-pub use error::{Cause, Error, Feature, Place};
+pub use error::{Cause, Error, Place};
+pub use features::Feature;
 pub use module::{Entry, Module, Source, Variable};
 pub use window::GENERIC_WINDOWS;
 
@@ -55,11 +56,19 @@ pub struct Options {
     pub exact_fma: bool,
     /// Local memory for the frames of recursive calls. A kernel without recursion gets none.
     pub stack_bytes: u32,
+    /// The chip. What needs hardware that it lacks is refused. The default has every feature.
+    pub config: Config,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let max_registers = Register::ZERO.0.into();
-        Self { addresses: Vec::new(), max_registers, exact_fma: false, stack_bytes: 4096 }
+        Self {
+            addresses: Vec::new(),
+            max_registers,
+            exact_fma: false,
+            stack_bytes: 4096,
+            config: Config::mini(),
+        }
     }
 }

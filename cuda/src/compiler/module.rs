@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tesla_isa::{PARAMETER_BYTES, Parameter, SourceLine, Space};
+use tesla_isa::{Config, PARAMETER_BYTES, Parameter, SourceLine, Space};
 
 use super::error::{Cause, Error, Result};
 use super::ptx::{self, Declaration, Function, Linkage, Operand, StateSpace};
@@ -144,10 +144,10 @@ impl Module {
         Ok(data)
     }
 
-    /// Refuses the first use, in any kernel or what it calls, of hardware that the GPU lacks or of
+    /// Refuses the first use, in any kernel or what it calls, of hardware that no Tesla had or of
     /// a name that is not defined.
     pub fn check(&self) -> Result<()> {
-        self.entry_functions.iter().try_for_each(|&kernel| self.reachable(kernel).map(drop))
+        self.entry_functions.iter().try_for_each(|&kernel| self.reachable(kernel, None).map(drop))
     }
 
     pub(super) fn entry(&self, name: &str) -> Result<(&Entry, usize)> {
@@ -180,7 +180,11 @@ impl Module {
     }
 
     /// All that a kernel can reach, checked for what the GPU lacks.
-    pub(super) fn reachable(&self, kernel: usize) -> Result<BTreeSet<Symbol>> {
+    pub(super) fn reachable(
+        &self,
+        kernel: usize,
+        config: Option<&Config>,
+    ) -> Result<BTreeSet<Symbol>> {
         let mut seen = BTreeSet::new();
         let mut pending = vec![(Symbol::Function(kernel), None)];
         let mut indirect = false;
@@ -192,7 +196,7 @@ impl Module {
                 let refuse = |cause| {
                     self.error(cause, line.unwrap_or(self.ptx_line(*source, instruction.line)))
                 };
-                if let Some(cause) = features::refusal(instruction) {
+                if let Some(cause) = features::refusal(instruction, config) {
                     return Err(refuse(cause));
                 }
                 for name in instruction.symbols() {

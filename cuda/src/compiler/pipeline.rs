@@ -50,7 +50,7 @@ impl Module {
         options: &Options,
         max_registers: u32,
     ) -> Result<()> {
-        let plan = Plan::new(self, index)?;
+        let plan = Plan::new(self, index, &options.config)?;
         let recursive = plan.order.iter().filter(|it| plan.calling[it] == Calling::Recursive);
         let mut context = Context {
             module: self,
@@ -72,7 +72,7 @@ impl Module {
         let mut codes: Vec<(Callee, Code)> = Vec::new();
         for (name, mut function) in functions {
             legalise::legalise(&mut function);
-            schedule::schedule(&mut function, max_registers - u32::from(first));
+            schedule::schedule(&mut function, max_registers - u32::from(first), &options.config);
             let on_stack =
                 if let Callee::Function(it) = name { context.frames.get_mut(&it) } else { None };
             let recursive = on_stack.is_some();
@@ -83,6 +83,9 @@ impl Module {
             let frame_bytes =
                 if recursive { frame.bytes.next_multiple_of(Frame::ALIGN) } else { 0 };
             let code = Lowering { function: &function, places: &places, first, frame_bytes }.code();
+            if let Some((cause, line)) = code.refusal(&options.config) {
+                return Err(self.error(cause, line));
+            }
 
             let own = code.footprint();
             kernel.registers = kernel.registers.max(own.registers).max(1);
@@ -121,7 +124,7 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
         };
         make_single_assignment(&mut function);
         clean_up(&mut function);
-        resolve_generic_addresses(&mut function, &context.plan.windows);
+        resolve_generic_addresses(&mut function, &context.plan.windows, &context.options.config);
         clean_up(&mut function);
         // The expansion of a division has multiplications of its own.
         for _ in 0..2 {

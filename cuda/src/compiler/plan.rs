@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use tesla_isa::Space;
+use tesla_isa::{Config, Space};
 
 use super::error::{Cause, Result};
 use super::module::{Module, Symbol};
@@ -69,8 +69,8 @@ pub fn words(function: &Function, operand: &Operand) -> Option<usize> {
 }
 
 impl Plan {
-    pub fn new(module: &Module, kernel: usize) -> Result<Self> {
-        let reached = module.reachable(kernel)?;
+    pub fn new(module: &Module, kernel: usize, config: &Config) -> Result<Self> {
+        let reached = module.reachable(kernel, Some(config))?;
         let mut plan = Self {
             order: Vec::new(),
             calling: HashMap::new(),

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use tesla_isa::{Predicate, Space, Unit};
+use tesla_isa::{Config, Predicate, Space, Unit, WARP_SIZE};
 
 use super::ir::{Access, Block, Class, Function, Instruction, Kind, Liveness, Value};
 
@@ -13,7 +13,7 @@ use super::ir::{Access, Block, Class, Function, Instruction, Kind, Liveness, Val
 const WINDOW: usize = 48;
 /// Clocks between two issues of one warp.
 const ISSUE_INTERVAL: u32 = 8;
-/// The register counts above which fewer warps fit on G80. Up to the next, more cost nothing.
+/// The register counts above which fewer warps fit on G80 or GT200. Up to the next, more cost nothing.
 const OCCUPANCY_STEPS: [i32; 7] = [10, 16, 20, 24, 32, 42, 64];
 
 /// A number of live words and of live predicates.
@@ -21,8 +21,9 @@ type Pressure = [i32; 2];
 
 fn latency(instruction: &Instruction) -> u32 {
     match (instruction.kind, instruction.modifiers.space) {
-        (Kind::Load(_), Space::Global | Space::Local) => 450,
-        (Kind::Load(_), _) => 30,
+        (Kind::Load(_) | Kind::Atomic(_) | Kind::Texture, Space::Global | Space::Local) => 450,
+        (Kind::Load(_) | Kind::Atomic(_), _) => 30,
+        _ if instruction.is_double() => 48,
         (Kind::Machine(op), _) if op.row().unit == Unit::Sfu => 28,
         (Kind::Store(_), _) => ISSUE_INTERVAL,
         _ => 24,
@@ -44,7 +45,8 @@ struct Node {
     peak: Pressure,
 }
 
-pub fn schedule(function: &mut Function, max_registers: u32) {
+pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) {
+    let at_full_occupancy = (config.registers / (config.warps * WARP_SIZE)) as i32;
     let live = Liveness::of(function);
     let mut unread = vec![0; function.classes.len()];
     let mut graphs = Vec::new();
@@ -54,7 +56,10 @@ pub fn schedule(function: &mut Function, max_registers: u32) {
         graphs.push(nodes);
     }
     let needed = graphs.iter().flatten().map(|node| node.peak[0]).max().unwrap_or(0);
-    let step = OCCUPANCY_STEPS.into_iter().find(|&step| step >= needed).unwrap_or(needed);
+    let step = OCCUPANCY_STEPS
+        .into_iter()
+        .find(|&step| step >= needed.max(at_full_occupancy))
+        .unwrap_or(needed);
     // One spare register makes up for an allocation that is not perfect.
     let words = needed.max(step - 1).min(max_registers as i32 - 1);
     let budget = [words, i32::from(Predicate::TRUE.0) - 1];
@@ -84,7 +89,8 @@ fn dependences(function: &Function, block: &Block) -> Vec<Node> {
         if it.is_fence() {
             after.extend(fence.replace(index).map_or(0, |fence| fence + 1)..index);
         }
-        if let Kind::Load(Access { volatile, .. }) | Kind::Store(Access { volatile, .. }) = it.kind
+        // What a kernel stores, its own texture fetches need not see.
+        if let Some(Access { volatile, .. }) = it.kind.access().filter(|_| it.kind != Kind::Texture)
         {
             let (store, loads) = &mut accesses[it.modifiers.space as usize];
             after.extend(*store);

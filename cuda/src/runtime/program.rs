@@ -35,7 +35,7 @@ pub struct Program {
 impl Program {
     /// A program with no code yet. With `exact_fma` every multiply-add is fused, in software.
     pub fn new(config: &Config, exact_fma: bool) -> Self {
-        let options = Options { exact_fma, ..Options::default() };
+        let options = Options { exact_fma, config: config.clone(), ..Options::default() };
         let log_slot_bytes = log::DEFAULT_SLOT_BYTES;
         Self {
             config: config.clone(),

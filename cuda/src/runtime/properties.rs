@@ -26,6 +26,7 @@ pub fn field(config: &Config, name: &str) -> u64 {
     };
     (match name.split('[').next().unwrap_or(name) {
         "major" => 1,
+        "minor" => config.capability() as usize,
         "multiProcessorCount" => config.sms(),
         "warpSize" => WARP_SIZE,
         "clockRate" => config.shader_mhz * 1000,

@@ -5,10 +5,12 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use tesla_isa::Config;
 use tesla_isa::output::{Output, OutputError};
 
 use super::options::{Goal, Job, Language, joined};
@@ -44,9 +46,19 @@ const LENIENT_C: &[&str] = &[
 /// was named, C++14, which has no `std::data`, `std::size` or `std::byte` to clash with its names.
 const OLD_NAMES: &[&str] = &["-include", "tesla/first_names.h"];
 const OLD_DIALECT: &[&str] = &[OLD_NAMES[0], OLD_NAMES[1], "-std=gnu++14"];
+/// The numbers in `sm_10` to `sm_13`.
+const TESLAS: RangeInclusive<u32> = 10..=13;
 const ELF: &[u8] = b"\x7fELF";
 
 impl Job {
+    /// The job for a program that will run on this chip, of which `__CUDA_ARCH__` then tells,
+    /// unless the options name a Tesla.
+    pub fn for_chip(mut self, config: &Config) -> Self {
+        let named = self.architecture.filter(|it| TESLAS.contains(it));
+        self.architecture = named.or(Some(TESLAS.start() + config.capability()));
+        self
+    }
+
     /// Does the job. The tools write their own messages to standard error.
     pub fn run(&self, toolkit: &Toolkit) -> Result<(), Error> {
         for input in &self.inputs {
@@ -207,7 +219,7 @@ impl Build<'_> {
     /// clang, for the device code of a .cu file.
     fn device_compiler(&self, source: &Path, ptx: &Path) -> Result<Command, Error> {
         // Code that asks is told of a Tesla, and so takes the path that does without later features.
-        let architecture = self.job.architecture.filter(|it| (10..=13).contains(it)).unwrap_or(10);
+        let architecture = self.job.architecture.filter(|it| TESLAS.contains(it)).unwrap_or(10);
         let mut command = self.cuda_compiler(source)?;
         command.args(clang::DEVICE).args(&self.job.device);
         command.args(["-gline-tables-only", "-fdebug-compilation-dir=.", "-w"]);

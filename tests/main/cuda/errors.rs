@@ -59,13 +59,10 @@ fn errors_come_back_as_in_cuda_and_are_said() {
         let ran = outcome(built(&sandbox, "a.out", engine).arg("assert"));
         check(ran, 1, "launching\ncudaErrorAssert\n", &parts);
     }
-    for (kernel, cause) in [
-        ("atomic", "no atomics"),
-        ("vote", "no warp votes"),
-        ("doubles", "no double-precision"),
-        ("fetch", "no textures"),
-    ] {
-        check(run(kernel), 2, "launching\n", &[&place(&sandbox, kernel), cause, "`gt200`"]);
+    for (kernel, cause) in
+        [("atomic", "no atomics"), ("vote", "no warp votes"), ("doubles", "no double-precision")]
+    {
+        check(run(kernel), 2, "launching\n", &[&place(&sandbox, kernel), cause, "`--gpu gt200`"]);
     }
     check(run("shuffle"), 2, "launching\n", &[&place(&sandbox, "shuffle"), "no Tesla GPU had"]);
     check(run("heap"), 2, "launching\n", &[&place(&sandbox, "heap"), "`malloc`"]);

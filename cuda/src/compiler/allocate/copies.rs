@@ -1,6 +1,9 @@
 //! Copies that free the allocator's hands. Most vanish, when both ends get one register.
 
-use crate::compiler::ir::{Block, Builder, Edge, Function, Instruction, Kind, Operand, Value};
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::compiler::ir::{Block, Builder, Class, Edge, Function, Instruction, Value};
 
 /// Replaces the arguments on each edge by copies to its target's parameters.
 pub fn replace_parameters(function: &mut Function) {
@@ -47,33 +50,50 @@ pub fn replace_parameters(function: &mut Function) {
     function.sort_blocks();
 }
 
-/// The values that an instruction needs in consecutive registers, if it is a wide access.
-pub fn lanes(instruction: &Instruction) -> Option<Vec<Value>> {
-    match instruction.kind {
-        _ if instruction.modifiers.width.registers() == 1 => None,
-        Kind::Load(_) => Some(instruction.results.clone()),
-        _ => Some(instruction.sources[2..].iter().filter_map(|source| source.value()).collect()),
-    }
+/// Each run of values that an instruction needs in consecutive registers.
+pub fn groups(it: &Instruction) -> impl Iterator<Item = Vec<Value>> {
+    let values =
+        |range: Range<usize>| it.sources[range].iter().filter_map(|it| it.value()).collect();
+    it.wide_sources().map(values).chain(it.has_wide_result().then(|| it.results.clone()))
 }
 
-/// Gives each wide access values of its own for its data, and returns them all.
-pub fn isolate_lanes(function: &mut Function) -> Vec<Value> {
-    let mut all = Vec::new();
+/// Makes the groups agree: in the end any two are apart, or one is an aligned part of the other. An
+/// operand that does not fit the groups before it is copied. Gives the values that those copies make.
+pub fn reconcile_groups(function: &mut Function) -> Vec<Value> {
+    // The first value of the group that each value is in, and its lane there.
+    let mut lanes: HashMap<Value, (Value, usize)> = HashMap::new();
+    let mut copies = Vec::new();
     Builder::rewrite(function, |b, mut it| {
-        if lanes(&it).is_none() {
-            return b.push(it);
-        }
-        let own = b.values(it.modifiers.width.registers() as usize);
-        all.extend(&own);
-        if it.results.is_empty() {
-            for (source, lane) in it.sources[2..].iter_mut().zip(own) {
-                b.assign(lane, std::mem::replace(source, Operand::Value(lane)));
+        for range in it.wide_sources().collect::<Vec<_>>() {
+            let words = &mut it.sources[range];
+            let values: Option<Vec<Value>> = words.iter().map(|word| word.value()).collect();
+            if !values.is_some_and(|values| join_group(&mut lanes, &values)) {
+                for word in words {
+                    let lane = b.value(Class::Word);
+                    b.assign(lane, std::mem::replace(word, lane.into()));
+                    copies.push(lane);
+                }
             }
-            b.push(it);
-        } else {
-            b.push(Instruction { results: own.clone(), ..it.clone() });
-            it.results.into_iter().zip(own).for_each(|(to, lane)| b.assign(to, lane));
         }
+        if it.has_wide_result() {
+            // Nothing before its one definition can have put a result in a group.
+            join_group(&mut lanes, &it.results);
+        }
+        b.push(it);
     });
-    all
+    copies
+}
+
+/// Whether the values are an aligned part of a group, or can now form one.
+fn join_group(lanes: &mut HashMap<Value, (Value, usize)>, values: &[Value]) -> bool {
+    if let Some(&(group, first)) = lanes.get(&values[0]) {
+        let in_line = |(value, lane)| lanes.get(value) == Some(&(group, lane));
+        return first % values.len() == 0 && values.iter().zip(first..).all(in_line);
+    }
+    let is_new = |(lane, value)| !lanes.contains_key(value) && !values[..lane].contains(value);
+    let fits = values.iter().enumerate().all(is_new);
+    if fits {
+        lanes.extend(values.iter().enumerate().map(|(lane, &value)| (value, (values[0], lane))));
+    }
+    fits
 }

@@ -1,7 +1,7 @@
 //! Register allocation: first the predicates, which spill to words, and then the words, which
 //! spill to local memory.
 //!
-//! Values joined by copies form webs, and the webs of a wide access form a bundle. Bundles take the
+//! Values joined by copies form webs, and the webs of a wide operand form a bundle. Bundles take the
 //! lowest free registers, widest first and then in the order of the code. One that finds none
 //! either evicts others or is spilled, whichever is cheaper, and then allocation starts again.
 
@@ -57,7 +57,7 @@ pub fn allocate(
     for class in [Class::Predicate, Class::Word] {
         let mut pinned = match class {
             Class::Predicate => Vec::new(),
-            Class::Word => copies::isolate_lanes(function),
+            Class::Word => copies::reconcile_groups(function),
         };
         loop {
             let webs = Webs::new(function, class, &pinned, limits);
@@ -100,7 +100,8 @@ fn assign(
     for index in order {
         let (bundle, width) = (&bundles[index], bundles[index].lanes.len());
         let choices = (first.next_multiple_of(width)..=end - width).step_by(width);
-        let hint = bundle.hint.filter(|hint| width == 1 && (first..end).contains(hint));
+        let hint =
+            bundle.hint.filter(|&hint| hint % width == 0 && hint >= first && hint + width <= end);
         let is_free = |&base: &usize| conflicts(&registers, bundle, base).next().is_none();
         let mut base = hint.into_iter().chain(choices.clone()).find(is_free);
         if base.is_none() {

@@ -1,7 +1,9 @@
 //! Finds where each value is live, and joins those that can share a register.
 
+use std::cmp::Reverse;
+
 use super::Limits;
-use super::copies::lanes;
+use super::copies::groups;
 use super::ranges::Ranges;
 use crate::compiler::ir::{Callee, Class, Function, Instruction, Kind, Liveness, Operand, Value};
 
@@ -28,7 +30,7 @@ pub struct Bundle {
     /// Uses for each position that it covers. Infinite if spilling it would gain nothing.
     pub weight: f32,
     pub start: u32,
-    /// The register in which a call passes it.
+    /// The register in which a call passes its first lane.
     pub hint: Option<usize>,
 }
 
@@ -61,9 +63,11 @@ impl Webs {
         let mut copies = webs.count_uses(function, limits);
         webs.find_recipes(function);
         let mut ranges = webs.live_ranges(function, class);
-        let wide = function.instructions().filter(|_| class == Class::Word).filter_map(lanes);
+        let mut wide: Vec<_> =
+            function.instructions().filter(|_| class == Class::Word).flat_map(groups).collect();
+        wide.sort_by_key(|group| Reverse(group.len()));
         let single = (0..function.classes.len() as u32).map(|index| vec![Value(index)]);
-        for values in wide.chain(single) {
+        for values in wide.into_iter().chain(single) {
             if ranges[values[0].index()].count() == 0 {
                 continue;
             }
@@ -218,7 +222,7 @@ impl Webs {
                 true => f32::INFINITY,
                 false => facts.clone().map(cost).sum::<f32>() / length as f32,
             };
-            bundle.hint = facts.clone().find_map(|it| it.hint);
+            bundle.hint = facts.clone().find_map(|it| it.hint?.checked_sub(it.lane));
             bundle.start = ranges().map(|(start, _)| start).min().unwrap_or(0);
         }
     }

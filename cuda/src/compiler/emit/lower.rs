@@ -12,7 +12,6 @@ use tesla_isa::{
 
 use super::{Code, Line, Piece};
 use crate::compiler::ir::{self, Class, Function, Kind, Value};
-use crate::compiler::legalise::source_slots;
 
 pub const STACK_POINTER: Register = Register(0);
 
@@ -117,6 +116,30 @@ impl Lowering<'_> {
         out
     }
 
+    /// The operation, with the modifiers, results and operands of `it`.
+    fn machine(&self, op: Op, it: &ir::Instruction) -> Instruction {
+        let mut out = self.with_results(op, it);
+        for (slot, sources) in it.operands() {
+            let source = match it.is_literal_double(slot, sources.clone()) {
+                true => it.sources[sources.end - 1],
+                false => it.sources[sources.start],
+            };
+            match slot {
+                Slot::A => out.a = self.register(source),
+                Slot::B => out.b = self.operand(source),
+                Slot::C => out.c = self.register(source),
+                Slot::Data => out.d = self.register(source),
+                _ => out.ps = self.condition(source),
+            }
+        }
+        out
+    }
+
+    fn access(&self, op: Op, it: &ir::Instruction) -> Instruction {
+        let (a, guard) = (self.register(it.sources[0]), self.condition(it.sources[1]));
+        Instruction { a, guard, offset: it.offset, ..self.machine(op, it) }
+    }
+
     fn lines(&self, it: &ir::Instruction, source: SourceLine) -> Vec<Line> {
         let mut output = Vec::new();
         let passing = (self.first..).map(Register);
@@ -124,31 +147,14 @@ impl Lowering<'_> {
         let results = it.results.iter().map(|&it| Register(self.place(it)));
         let receive = || results.clone().zip(passing.clone().map(Operand::from)).collect();
         match it.kind {
-            Kind::Machine(op) => {
-                let mut out = self.with_results(op, it);
-                for (slot, &source) in source_slots(op).zip(&it.sources) {
-                    match slot {
-                        Slot::A => out.a = self.register(source),
-                        Slot::B => out.b = self.operand(source),
-                        Slot::C => out.c = self.register(source),
-                        _ => out.ps = self.condition(source),
-                    }
-                }
-                output.push(out);
-            }
+            Kind::Machine(op) => output.push(self.machine(op, it)),
             Kind::Special(special) => {
                 output.push(Instruction { special, ..self.with_results(Op::S2r, it) })
             }
-            Kind::Load(_) | Kind::Store(_) => {
-                let out = match it.sources.get(2) {
-                    Some(&data) => {
-                        Instruction { d: self.register(data), ..self.with_results(Op::St, it) }
-                    }
-                    None => self.with_results(Op::Ld, it),
-                };
-                let (a, guard) = (self.register(it.sources[0]), self.condition(it.sources[1]));
-                output.push(Instruction { a, guard, offset: it.offset, ..out });
-            }
+            Kind::Load(_) => output.push(self.access(Op::Ld, it)),
+            Kind::Store(_) => output.push(self.access(Op::St, it)),
+            Kind::Atomic(_) => output.push(self.access(Op::Atom, it)),
+            Kind::Texture => output.push(self.access(Op::Tex, it)),
             Kind::Copy if self.function.classes[it.results[0].index()] == Class::Predicate => {
                 let (out, ps) = (self.with_results(Op::Isetp, it), self.condition(it.sources[0]));
                 let modifiers =

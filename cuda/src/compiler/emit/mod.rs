@@ -6,12 +6,13 @@ mod predicate;
 use std::collections::HashMap;
 
 use tesla_isa::{
-    Condition, Instruction, Kernel, MAX_INSTRUCTIONS, MAX_LITERALS, Op, Operand, PARAMETER_BYTES,
-    Slot, SourceLine, place_joins,
+    Condition, Config, Instruction, Kernel, MAX_INSTRUCTIONS, MAX_LITERALS, Op, Operand,
+    PARAMETER_BYTES, Slot, SourceLine, Space, Width, place_joins,
 };
 
 use super::allocate::Footprint;
 use super::error::Cause;
+use super::features::{Feature, WIDE_SHARED_ATOMICS};
 use super::ir::Callee;
 
 pub use lower::{Lowering, STACK_POINTER, set_stack_pointer};
@@ -67,6 +68,20 @@ impl Code {
         Self(lines)
     }
 
+    /// The first instruction for which the chip lacks hardware, as a refusal with its line. Only
+    /// here is the space of each generic atomic known.
+    pub fn refusal(&self, config: &Config) -> Option<(Cause, SourceLine)> {
+        self.0.iter().find_map(|Line { instruction: it, source, .. }| {
+            let (instruction, m) = (|| it.op.row().mnemonic.to_owned(), it.modifiers);
+            let cause = if (it.op, m.space, m.width) == (Op::Atom, Space::Shared, Width::Double) {
+                Cause::AfterTesla { feature: WIDE_SHARED_ATOMICS, instruction: instruction() }
+            } else {
+                Cause::Missing { feature: Feature::lacked(config, it)?, instruction: instruction() }
+            };
+            Some((cause, *source))
+        })
+    }
+
     pub fn callees(&self) -> impl Iterator<Item = Callee> {
         self.0.iter().filter_map(|line| line.callee)
     }
@@ -75,13 +90,7 @@ impl Code {
     pub fn footprint(&self) -> Footprint {
         let mut footprint = Footprint::default();
         for Line { instruction: it, .. } in &self.0 {
-            let b = if let Operand::Register(register) = it.b { register } else { it.a };
-            let wide = if it.op.has(Slot::Address) { it.modifiers.width.registers() } else { 1 };
-            for (register, count) in [(it.d, wide), (it.a, 1), (b, 1), (it.c, 1)] {
-                if register != tesla_isa::Register::ZERO {
-                    footprint.registers = footprint.registers.max(u32::from(register.0) + count);
-                }
-            }
+            footprint.registers = footprint.registers.max(it.registers());
             if it.pd != tesla_isa::Predicate::TRUE {
                 footprint.predicates = footprint.predicates.max(u32::from(it.pd.0) + 1);
             }

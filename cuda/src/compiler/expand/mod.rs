@@ -1,13 +1,16 @@
 //! Replaces the operations that the chip lacks by its own instructions.
 
 mod divide;
+mod double;
 mod float;
 
 use std::collections::HashMap;
 
 use tesla_isa::{Modifiers, Op, SourceLine};
 
-use super::ir::{Builder, Callee, Function, Instruction, Kind, Long, Operand, Routine, Word};
+use super::ir::{
+    Builder, Callee, Double, Function, Instruction, Kind, Long, Operand, Routine, Word,
+};
 use super::optimise::KnownBits;
 
 pub use divide::truncate_to_long;
@@ -42,6 +45,8 @@ impl Routine {
         match self {
             Self::Divide | Self::DivideFloat(_) | Self::SquareRoot(_) => 6,
             Self::DivideLong | Self::FusedMultiplyAdd(_) => 1,
+            // These have branches and returns of their own.
+            Self::DivideDouble(_) | Self::SquareRootDouble(_) => 0,
         }
     }
 
@@ -53,6 +58,8 @@ impl Routine {
             Self::DivideFloat(_) => (2, 1),
             Self::SquareRoot(_) => (1, 1),
             Self::FusedMultiplyAdd(_) => (3, 1),
+            Self::DivideDouble(_) => (4, 2),
+            Self::SquareRootDouble(_) => (2, 2),
         }
     }
 
@@ -64,15 +71,22 @@ impl Routine {
 
     fn expand<'a>(self, words: &[Word<'a>]) -> Vec<Word<'a>> {
         let long = |at: usize| Long { low: words[at], high: words[at + 1] };
+        let halves = |it: Long<'a>| vec![it.low, it.high];
         match self {
             Self::Divide => divide::words(words[0], words[1]).to_vec(),
             Self::DivideLong => {
-                divide::longs(long(0), long(2)).iter().flat_map(|it| [it.low, it.high]).collect()
+                divide::longs(long(0), long(2)).into_iter().flat_map(halves).collect()
             }
             Self::DivideFloat(rounding) => vec![float::divide(words[0], words[1], rounding)],
             Self::SquareRoot(rounding) => vec![float::square_root(words[0], rounding)],
             Self::FusedMultiplyAdd(rounding) => {
                 vec![float::fused_multiply_add(words[0], words[1], words[2], rounding)]
+            }
+            Self::DivideDouble(rounding) => {
+                halves(double::divide(Double(long(0)), Double(long(2)), rounding))
+            }
+            Self::SquareRootDouble(rounding) => {
+                halves(double::square_root(Double(long(0)), rounding))
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use tesla_isa::{Modifiers, SourceLine};
+use tesla_isa::{Geometry, Modifiers, SourceLine, Width};
 
 use super::{Block, Class, Edge, Flag, Function, Instruction, Kind, Long, Operand, Value, Word};
 
@@ -95,6 +95,25 @@ impl Builder {
         let result = self.value(Class::Predicate);
         self.emit(kind, modifiers, &[result], sources);
         self.flag(result)
+    }
+
+    /// The first 1, 2 or 4 channels of the texture whose descriptor is at `address`.
+    #[allow(dead_code)]
+    pub fn fetch(
+        &self,
+        address: Word,
+        geometry: Geometry,
+        coordinates: &[Word],
+        channels: usize,
+    ) -> Vec<Word<'_>> {
+        let mut sources = vec![address.operand, Operand::TRUE];
+        sources.extend(coordinates.iter().map(|it| it.operand));
+        sources.resize(2 + coordinates.len().next_power_of_two(), Operand::ZERO);
+        let width = Width::ALL[(4 * channels).ilog2() as usize];
+        let (modifiers, results) =
+            (Modifiers { geometry, width, ..Modifiers::default() }, self.values(channels));
+        self.emit(Kind::Texture, modifiers, &results, &sources);
+        results.into_iter().map(|it| self.word(it)).collect()
     }
 
     pub fn assign(&self, to: Value, from: impl Into<Operand>) {

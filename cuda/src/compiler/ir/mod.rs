@@ -4,14 +4,17 @@
 //! register allocation each value has one definition, and paths meet in the parameters of blocks.
 
 mod builder;
+mod double;
 mod graph;
 mod liveness;
 mod long;
+mod operands;
 mod word;
 
 use tesla_isa::{Modifiers, Op, Rounding, SourceLine, Special};
 
 pub use builder::Builder;
+pub use double::Double;
 pub use liveness::Liveness;
 pub use long::Long;
 pub use word::{Flag, SIGN, Word};
@@ -100,6 +103,8 @@ pub enum Routine {
     DivideFloat(Rounding),
     SquareRoot(Rounding),
     FusedMultiplyAdd(Rounding),
+    DivideDouble(Rounding),
+    SquareRootDouble(Rounding),
 }
 
 /// Code that is called.
@@ -110,7 +115,7 @@ pub enum Callee {
     Routine(Routine),
 }
 
-/// What the modifiers of a load or store leave unsaid.
+/// What the modifiers of an access leave unsaid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
     /// The address is generic, and the space not yet known.
@@ -128,6 +133,10 @@ pub enum Kind {
     Load(Access),
     /// The sources are an address, a guard and the data.
     Store(Access),
+    /// As a store. It has no results if nothing reads them, and the warp then does not wait.
+    Atomic(Access),
+    /// As a load, from the address of a texture's descriptor. The coordinates follow the guard.
+    Texture,
     Copy,
     /// Two predicates, combined as the modifiers say.
     Logic,
@@ -146,6 +155,17 @@ pub enum Kind {
     Fence,
 }
 
+impl Kind {
+    /// How it reaches memory, if it does.
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(access) => Some(access),
+            Self::Texture => Some(Access::default()),
+            _ => None,
+        }
+    }
+}
+
 /// The most words that a call passes or returns in registers.
 pub const REGISTER_ARGUMENTS: usize = 6;
 
@@ -156,7 +176,7 @@ pub struct Instruction {
     pub modifiers: Modifiers,
     pub results: Vec<Value>,
     pub sources: Vec<Operand>,
-    /// What a load or store adds to its address.
+    /// What an access adds to its address.
     pub offset: i32,
     pub line: SourceLine,
 }
@@ -191,12 +211,16 @@ impl Instruction {
     /// Whether it must run even if nothing reads its results.
     pub fn has_effect(&self) -> bool {
         self.is_fence()
-            || matches!(self.kind, Kind::Store(_) | Kind::Load(Access { volatile: true, .. }))
+            || matches!(
+                self.kind,
+                Kind::Store(_) | Kind::Atomic(_) | Kind::Load(Access { volatile: true, .. })
+            )
     }
 
     /// Whether its results depend on its sources alone.
     pub fn is_pure(&self) -> bool {
-        !self.has_effect() && !matches!(self.kind, Kind::Load(_))
+        let votes = matches!(self.kind, Kind::Machine(Op::Vany | Op::Vall | Op::Ballot));
+        !(self.has_effect() || self.kind.access().is_some() || votes)
     }
 }
 

@@ -32,18 +32,18 @@ fn becomes(it: &mut Instruction, op: Op, sources: &[Operand]) -> Outcome {
     Outcome::Changed
 }
 
-/// Exchanges the first two sources, if the modifiers can make up for it.
+/// Exchanges the first two operands, if the modifiers can make up for it.
 pub fn swap_sources(it: &mut Instruction) -> bool {
     use Op::*;
     let m = &mut it.modifiers;
     match it.kind {
-        Kind::Machine(Isetp | Fsetp) => {
+        Kind::Machine(Isetp | Fsetp | Dset) => {
             let code = m.compare as usize;
             m.compare = Compare::ALL[(code & 0b1010) | ((code & 1) << 2) | ((code >> 2) & 1)];
         }
         Kind::Machine(Sel) => it.sources[2] = it.sources[2].opposite(),
         Kind::Machine(Iadd | Iaddc | And | Or | Xor | Imin | Imax | Imul24 | Imad24 | Imad16)
-        | Kind::Machine(Fadd | Fmul | Fmad | Fmin | Fmax)
+        | Kind::Machine(Fadd | Fmul | Fmad | Fmin | Fmax | Dadd | Dmul | Dfma | Dmin | Dmax)
         | Kind::Multiply
         | Kind::MultiplyHigh
         | Kind::Logic => {}
@@ -51,7 +51,8 @@ pub fn swap_sources(it: &mut Instruction) -> bool {
     }
     std::mem::swap(&mut m.negate_a, &mut m.negate_b);
     std::mem::swap(&mut m.absolute_a, &mut m.absolute_b);
-    it.sources.swap(0, 1);
+    let words = if it.is_double() { 2 } else { 1 };
+    it.sources[..2 * words].rotate_left(words);
     true
 }
 
@@ -62,7 +63,7 @@ impl Facts {
     }
 
     /// If `operand` is a plain `op` of something and an immediate: those two.
-    fn with_immediate(&self, operand: Operand, op: Op) -> Option<(Operand, u32)> {
+    pub fn with_immediate(&self, operand: Operand, op: Op) -> Option<(Operand, u32)> {
         let it = self.definition(operand)?;
         let plain = it.kind == Kind::Machine(op) && it.modifiers == Modifiers::default();
         plain.then(|| Some((it.sources[0], it.sources[1].immediate()?)))?
@@ -72,7 +73,8 @@ impl Facts {
     pub fn apply(&self, it: &mut Instruction) -> Outcome {
         match it.kind {
             Kind::Copy => return replaced(it.sources[0]),
-            Kind::Load(_) | Kind::Store(_) => return self.access(it),
+            kind if kind.access().is_some() => return self.access(it),
+            _ if it.is_double() => return self.double(it),
             Kind::Machine(_) | Kind::Logic | Kind::Multiply | Kind::MultiplyHigh
                 if it.is_pure() => {}
             _ => return Outcome::Unchanged,
@@ -297,7 +299,10 @@ impl Facts {
         if let Operand::Immediate(base) = address {
             let at = base.wrapping_add_signed(it.offset);
             let whole_words = bytes >= 4 && at % bytes == 0 && at < 2 * CONSTANT_BANK_BYTES;
-            if it.modifiers.space == Space::Constant && whole_words && !it.results.is_empty() {
+            if it.modifiers.space == Space::Constant
+                && whole_words
+                && matches!(it.kind, Kind::Load(_))
+            {
                 return Outcome::Replaced(
                     (at..at + bytes).step_by(4).map(Operand::Constant).collect(),
                 );

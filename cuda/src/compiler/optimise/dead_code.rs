@@ -1,6 +1,6 @@
 //! Removes what no effect depends on. The upper halves of addresses go here.
 
-use tesla_isa::Op;
+use tesla_isa::{Op, Width};
 
 use crate::compiler::ir::{Function, Instruction, Kind, Operand, Value};
 
@@ -31,6 +31,15 @@ pub fn remove(function: &mut Function) -> bool {
         for it in &mut block.instructions {
             if it.kind == Kind::Machine(Op::Iaddc) && !is_needed(&it.results[1]) {
                 changed |= drop_carry(it);
+            }
+            let used = it.results.iter().rposition(is_needed).map_or(0, |last| last + 1);
+            match it.kind {
+                Kind::Atomic(_) if used == 0 => it.results.clear(),
+                Kind::Texture => {
+                    it.results.truncate(used.next_power_of_two());
+                    it.modifiers.width = Width::ALL[(4 * it.results.len()).ilog2() as usize];
+                }
+                _ => {}
             }
         }
     }

@@ -1,9 +1,9 @@
-//! Gives each generic load and store its space: by following the address back to where it was
+//! Gives each generic access its space: by following the address back to where it was
 //! made, or else by testing it at run time.
 
-use tesla_isa::{Modifiers, Op, Space};
+use tesla_isa::{Config, Modifiers, Op, Space, Width};
 
-use crate::compiler::ir::{Access, Builder, Function, Instruction, Kind, Operand};
+use crate::compiler::ir::{Builder, Function, Instruction, Kind, Operand};
 use crate::compiler::window;
 
 /// What a word is, seen as an address.
@@ -121,19 +121,30 @@ impl Origins {
 }
 
 /// `windows` are the spaces, besides global memory, into which an unknown address may point.
-pub fn resolve_generic_addresses(function: &mut Function, windows: &[Space]) {
+pub fn resolve_generic_addresses(function: &mut Function, windows: &[Space], config: &Config) {
     let origins = Origins::of(function);
     Builder::rewrite(function, |b, it| match it.kind {
         Kind::ToGeneric => {
             b.assign(it.results[0], b.word(it.sources[0]) + window::base(it.modifiers.space));
         }
-        Kind::Load(Access { generic: true, .. }) | Kind::Store(Access { generic: true, .. }) => {
-            // A store to a constant goes to global memory, where its address is a fault.
-            let allowed = |space: &Space| *space != Space::Constant || !it.results.is_empty();
+        kind if kind.access().is_some_and(|access| access.generic) => {
+            // What a space does not allow goes to global memory, where its address is a fault.
+            let allowed = |space: &Space| match kind {
+                Kind::Store(_) => *space != Space::Constant,
+                Kind::Atomic(_) => *space == Space::Global || *space == Space::Shared,
+                _ => true,
+            };
+            // A pointer that is only perhaps shared is no reason to refuse a kernel.
+            let possible = |space: &Space| match kind {
+                Kind::Atomic(_) => {
+                    allowed(space) && config.shared_atomics && it.modifiers.width == Width::Word
+                }
+                _ => allowed(space),
+            };
             match origins.get(it.sources[0]) {
                 Origin::Pointer(space) if allowed(&space) => b.push(in_space(b, &it, space)),
                 Origin::Parameter => b.push(in_space(b, &it, Space::Global)),
-                _ => dispatch(b, &it, windows.iter().copied().filter(allowed)),
+                _ => dispatch(b, &it, windows.iter().copied().filter(possible)),
             }
         }
         _ => b.push(it),
@@ -144,7 +155,7 @@ fn in_space(b: &Builder, generic: &Instruction, space: Space) -> Instruction {
     let mut it =
         Instruction { modifiers: Modifiers { space, ..generic.modifiers }, ..generic.clone() };
     it.sources[0] = (b.word(it.sources[0]) - window::base(space)).into();
-    if let Kind::Load(access) | Kind::Store(access) = &mut it.kind {
+    if let Kind::Load(access) | Kind::Store(access) | Kind::Atomic(access) = &mut it.kind {
         access.generic = false;
     }
     it

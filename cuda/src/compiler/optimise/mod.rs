@@ -2,6 +2,7 @@
 
 mod algebra;
 mod dead_code;
+mod double;
 mod evaluate;
 mod flow;
 mod generic;

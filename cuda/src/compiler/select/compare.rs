@@ -5,7 +5,7 @@ use tesla_isa::{Combine, Compare};
 use super::integer::compare;
 use super::operand::F32;
 use super::{Selected, Selector, invalid};
-use crate::compiler::ir::Flag;
+use crate::compiler::ir::{Double, Flag};
 use crate::compiler::ptx::{Instruction, Kind, Operand, Type};
 
 /// The comparison among the suffixes, and the type as which it reads its operands.
@@ -34,6 +34,7 @@ impl<'a> Selector<'a, '_> {
         };
         let (a, b) = (&it.operands[1], &it.operands[2]);
         let outcome = match (ty.kind, ty.bits) {
+            (Kind::Float, 64) => Double(self.raw(a, ty)?).compare(how, Double(self.raw(b, ty)?)),
             (Kind::Float, _) => self.word(a, ty)?.compare_floats(how, self.word(b, ty)?),
             (_, 64) => compare(self.long(a, ty)?, how, self.long(b, ty)?, ty),
             _ => self.word(a, ty)?.compare(how, ty.signed(), self.word(b, ty)?),
@@ -45,6 +46,7 @@ impl<'a> Selector<'a, '_> {
             None => flag,
         };
         match &it.operands[0] {
+            _ if it.name() == "set" && first.bits == 64 => invalid("its result has 32 bits"),
             to if it.name() == "set" => {
                 let truth = if first.kind == Kind::Float { 1_f32.to_bits() } else { u32::MAX };
                 self.write(to, combined(outcome).select(truth, 0))

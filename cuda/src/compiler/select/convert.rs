@@ -1,4 +1,5 @@
-//! `cvt`, between integers, halves and singles, and from singles to doubles.
+//! `cvt`, between integers, halves and singles, and without the hardware, from singles
+//! to doubles.
 
 use tesla_isa::{Compare, Modifiers, Op, Rounding};
 
@@ -8,6 +9,7 @@ use super::{Selected, Selector, invalid};
 use crate::compiler::expand::{
     FRACTION, HIDDEN_BIT, INFINITY, long_to_float, rounds_away, truncate_to_long,
 };
+use crate::compiler::features;
 use crate::compiler::ir::{Long, SIGN, Word};
 use crate::compiler::ptx::{Instruction, Kind, Type};
 
@@ -20,9 +22,13 @@ const DOUBLE_REBIAS: u32 = 1023 - 127;
 impl Selector<'_, '_> {
     pub(super) fn convert(&mut self, it: &Instruction, to: Type) -> Selected {
         let from = it.types().last().unwrap_or(to);
+        let software = !self.context.options.config.fp64 && features::only_widens(it);
+        if it.has("f64") && !software {
+            return self.convert_double(it, to, from);
+        }
         let value = self.long(&it.operands[1], from)?;
         let (mode, saturating) = (rounding(it).unwrap_or_default(), it.has("sat"));
-        let to_whole = ["rni", "rzi", "rmi", "rpi"].iter().any(|suffix| it.has(suffix));
+        let to_whole = rounds_to_whole(it);
         let single = || match (from.kind, from.bits) {
             (Kind::Float, 16) => half_to_single(value.low),
             (Kind::Float, _) => value.low,
@@ -57,6 +63,22 @@ impl Selector<'_, '_> {
     }
 }
 
+pub fn rounds_to_whole(it: &Instruction) -> bool {
+    ["rni", "rzi", "rmi", "rpi"].iter().any(|suffix| it.has(suffix))
+}
+
+/// The nearest number of a type of up to 32 bits, to a word with that type's signedness.
+pub fn clamp_to(word: Word, to: Type) -> Long {
+    let signed = to.signed();
+    let largest = u32::MAX >> (32 - to.bits + u32::from(signed));
+    match (to.bits, signed) {
+        (32, _) => word,
+        (_, false) => word.min(false, largest),
+        (_, true) => word.min(true, largest).max(true, !largest),
+    }
+    .widen(signed)
+}
+
 fn whole(single: Word, rounding: Rounding) -> Word {
     single.unary(Op::Frnd, Modifiers { rounding, ..Modifiers::default() })
 }
@@ -64,12 +86,8 @@ fn whole(single: Word, rounding: Rounding) -> Word {
 fn single_to_integer(single: Word, rounding: Rounding, to: Type) -> Long {
     let (b, signed) = (single.builder, to.signed());
     let largest = u64::MAX >> (64 - to.bits + u32::from(signed));
-    if to.bits == 32 {
-        return single.to_integer(signed, rounding).widen(signed);
-    }
-    if to.bits < 32 {
-        let word = single.to_integer(signed, rounding).min(signed, largest as u32);
-        return if signed { word.max(true, !largest as u32) } else { word }.widen(signed);
+    if to.bits <= 32 {
+        return clamp_to(single.to_integer(signed, rounding), to);
     }
     let rounded = whole(single, rounding);
     let limit = largest as f32;
@@ -87,14 +105,14 @@ fn single_to_integer(single: Word, rounding: Rounding, to: Type) -> Long {
     })
 }
 
-fn half_to_single(half: Word) -> Word {
+pub fn half_to_single(half: Word) -> Word {
     let magnitude = half & 0x7fff;
     let denormal = magnitude.to_float(false, Rounding::Nearest).times(2_f32.powi(-24).to_bits());
     let rebias = magnitude.below(HALF_INFINITY).select(HALF_REBIAS << 23, (255 - 31) << 23);
     magnitude.below(1 << 10).select(denormal, (magnitude << 13) + rebias) | ((half << 16) & SIGN)
 }
 
-fn single_to_half(single: Word, rounding: Rounding) -> Word {
+pub fn single_to_half(single: Word, rounding: Rounding) -> Word {
     let magnitude = single & !SIGN;
     let exponent = (magnitude >> 23) - (HALF_REBIAS + 1);
     let significand = magnitude.below(HIDDEN_BIT).select(0, (single & FRACTION) | HIDDEN_BIT);

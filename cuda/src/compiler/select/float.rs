@@ -3,8 +3,8 @@
 use tesla_isa::{Compare, Modifiers, Op, Rounding};
 
 use super::{Selected, Selector};
-use crate::compiler::expand::{FRACTION, HIDDEN_BIT, INFINITY};
-use crate::compiler::ir::{Routine, SIGN, Word};
+use crate::compiler::expand::{HIDDEN_BIT, INFINITY};
+use crate::compiler::ir::{Double, Routine, SIGN, Word};
 use crate::compiler::ptx::{Instruction, Type};
 
 const ONE: u32 = 1_f32.to_bits();
@@ -110,17 +110,18 @@ impl Selector<'_, '_> {
 
     /// `testp`, for which zero is a normal number.
     pub(super) fn classify(&mut self, it: &Instruction, ty: Type) -> Selected {
-        let magnitude = self.word(&it.operands[1], ty)? & !SIGN;
-        let subnormal = (magnitude - 1).below(FRACTION);
+        let bits = self.raw(&it.operands[1], ty)?;
+        let (magnitude, least, infinity) = match ty.bits {
+            64 => (Double(bits).summary(), 1 << Double::POINT, Double::INFINITY),
+            _ => (bits.low & !SIGN, HIDDEN_BIT, INFINITY),
+        };
         let result = match it.suffixes().next() {
-            Some("finite") => magnitude.below(INFINITY),
-            Some("infinite") => magnitude.equals(INFINITY),
-            Some("number") => magnitude.below(INFINITY + 1),
-            Some("notanumber") => !magnitude.below(INFINITY + 1),
-            Some("normal") => {
-                (magnitude - HIDDEN_BIT).below(INFINITY - HIDDEN_BIT) | magnitude.equals(0)
-            }
-            Some("subnormal") => subnormal,
+            Some("finite") => magnitude.below(infinity),
+            Some("infinite") => magnitude.equals(infinity),
+            Some("number") => magnitude.below(infinity + 1),
+            Some("notanumber") => !magnitude.below(infinity + 1),
+            Some("normal") => (magnitude - least).below(infinity - least) | magnitude.equals(0),
+            Some("subnormal") => (magnitude - 1).below(least - 1),
             _ => return super::invalid("it names no class of number"),
         };
         self.write_flag(&it.operands[0], result)

@@ -1,6 +1,6 @@
 //! Moves, loads, stores and address conversions.
 
-use tesla_isa::{Modifiers, Op, Space, Width};
+use tesla_isa::{Atomic, Modifiers, Op, Space, Width};
 
 use super::operand::U32;
 use super::{Home, Selected, Selector, invalid};
@@ -42,6 +42,25 @@ impl<'a> Location<'a> {
             b.emit(Kind::Load(self.access), modifiers, results, &self.sources(piece));
         }
         results.into_iter().map(|it| b.word(it)).collect()
+    }
+
+    /// The one value that is there now.
+    pub fn peek(mut self, ty: Type) -> Long<'a> {
+        self.access.volatile = true;
+        unpack(&self.load(self.address.builder, ty, 1), 0, ty)
+    }
+
+    /// Makes an atomic change with the operands `values`, and gives what was there.
+    pub fn change(self, atomic: Atomic, ty: Type, values: &[Long<'a>]) -> Selected<Long<'a>> {
+        if !matches!(self.space, Space::Global | Space::Shared) {
+            return invalid("atomics work on global or shared memory");
+        }
+        let b = self.address.builder;
+        let (mut sources, results) = (self.sources(0), b.values(ty.bytes() as usize / 4));
+        sources.extend(pack(values, ty.bits).iter().map(|word| word.operand));
+        let kind = Kind::Atomic(Access { volatile: true, ..self.access });
+        b.emit(kind, Modifiers { atomic, ..self.modifiers(ty.bytes()) }, &results, &sources);
+        Ok(unpack(&results.into_iter().map(|it| b.word(it)).collect::<Vec<_>>(), 0, ty))
     }
 
     pub fn store(self, b: &Builder, bytes: u32, words: &[Word]) -> Selected {
@@ -98,7 +117,7 @@ impl<'a> Selector<'a, '_> {
         })
     }
 
-    fn location(&self, it: &Instruction, operand: &Operand) -> Selected<Location<'a>> {
+    pub(super) fn location(&self, it: &Instruction, operand: &Operand) -> Selected<Location<'a>> {
         let Operand::Address(base, offset) = operand else {
             return invalid("an address should stand in square brackets");
         };

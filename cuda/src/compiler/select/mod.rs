@@ -3,16 +3,19 @@
 //! A 64-bit register is two values. An 8- or 16-bit register is one, whose upper bits are arbitrary
 //! until an operation that minds them extends it.
 
+mod atomic;
 mod bits;
 mod call;
 mod compare;
 mod control;
 mod convert;
+mod double;
 mod float;
 mod integer;
 mod memory;
 mod operand;
 mod table;
+mod vote;
 
 use std::collections::HashMap;
 

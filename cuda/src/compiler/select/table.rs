@@ -7,28 +7,41 @@ const INTEGERS: &str = "u16 u32 u64 s16 s32 s64";
 const NUMBERS: &str = "u16 u32 u64 s16 s32 s64 f32";
 const LOGICAL: &str = "pred b16 b32 b64";
 const SHIFTED: &str = "b16 b32 b64 u16 u32 u64 s16 s32 s64";
-const COMPARED: &str = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32";
+const COMPARED: &str = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64";
 const MOVED: &str = "pred b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64";
 const STORED: &str = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";
 const CONVERTED: &str = "u8 u16 u32 u64 s8 s16 s32 s64 f16 f32 f64";
 const WIDE: &str = "u32 u64 s32 s64";
 
+const ROUNDINGS: &str = "rn rz rm rp";
 const FLOAT: &str = "rn rz rm rp ftz sat";
 const COMPARISONS: &str =
     "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan and or xor ftz";
 const SPACES: &str = "to global shared local const param";
 const ACCESSES: &str = "global shared local const param v2 v4 volatile weak relaxed acquire release \
                         cta gpu sys nc ca cg cs lu cv wb wt L1 L2";
+const ATOMICS: &str = "global shared add min max inc dec exch cas and or xor relaxed acquire release \
+                       acq_rel cta gpu sys L2";
 
 impl Selector<'_, '_> {
     /// Selects any instruction but a call, leaving its guard to the caller.
     pub(super) fn instruction(&mut self, it: &Instruction) -> Selected {
-        let float = it.has("f32");
+        let (float, double) = (it.has("f32"), it.has("f64"));
         let count = it.operands.len();
         let optional = |least: usize| count.clamp(least, least + 1);
         let combined = 3 + usize::from(it.has("and") || it.has("or") || it.has("xor"));
         type Handler<S> = fn(&mut S, &Instruction, Type) -> Selected;
         let (operands, types, suffixes, handler): (_, _, _, Handler<Self>) = match it.name() {
+            "add" | "sub" | "mul" | "div" if double => {
+                (3, "f64", ROUNDINGS, Self::double_arithmetic)
+            }
+            "mad" | "fma" if double => (4, "f64", ROUNDINGS, Self::double_arithmetic),
+            "min" | "max" | "copysign" if double => (3, "f64", "", Self::double_arithmetic),
+            "abs" | "neg" if double => (2, "f64", "", Self::double_arithmetic),
+            "rcp" | "sqrt" | "rsqrt" if double => {
+                (2, "f64", "rn rz rm rp ftz approx", Self::double_arithmetic)
+            }
+
             "add" | "sub" | "mul" if float => (3, "f32", FLOAT, Self::float_arithmetic),
             "mad" | "fma" if float => (4, "f32", FLOAT, Self::float_multiply_add),
             "div" if float => (3, "f32", "rn rz rm rp ftz approx full", Self::float_divide),
@@ -40,7 +53,7 @@ impl Selector<'_, '_> {
                 (2, "f32", "ftz approx", Self::float_function)
             }
             "testp" => {
-                (2, "f32", "finite infinite number notanumber normal subnormal", Self::classify)
+                (2, "f32 f64", "finite infinite number notanumber normal subnormal", Self::classify)
             }
 
             "add" | "sub" => (3, NUMBERS, "sat cc", Self::add),
@@ -77,8 +90,18 @@ impl Selector<'_, '_> {
             "mov" => (2, MOVED, "v2 v4", Self::copy),
             "ld" | "ldu" => (2, STORED, ACCESSES, Self::load),
             "st" => (2, STORED, ACCESSES, Self::store),
+            "atom" | "red" => {
+                let operands = 2 + usize::from(it.name() == "atom") + usize::from(it.has("cas"));
+                (operands, "b32 b64 u32 u64 s32 s64 f32 f64", ATOMICS, Self::atomic)
+            }
             "cvta" => (2, "u32 u64", SPACES, Self::convert_address),
             "isspacep" => (2, "", SPACES, Self::test_space),
+
+            "vote" => {
+                let operands = 2 + usize::from(it.has("sync"));
+                (operands, "pred b32", "sync any all uni ballot", Self::vote)
+            }
+            "activemask" => (1, "b32", "", Self::active_mask),
 
             "bra" => (1, "", "uni", Self::branch),
             "brx" => (2, "", "idx uni", Self::branch_indexed),

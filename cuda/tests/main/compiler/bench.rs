@@ -97,6 +97,12 @@ fn copy(code: &str, at: usize, case: Case, known: usize) -> String {
 /// Some cases run again with immediates, which takes the optimiser's paths, in one kernel of the
 /// fewest registers, which makes calls of the long expansions.
 pub fn judge(code: &str, cases: &[Case], judge: impl Fn(Case, u64) -> bool) {
+    judge_on(Config::mini(), code, cases, judge);
+}
+
+/// As [`judge`], compiled for another chip.
+pub fn judge_on(config: Config, code: &str, cases: &[Case], judge: impl Fn(Case, u64) -> bool) {
+    let options = Options { config, ..Options::default() };
     let verify = |how: &str, cases: &[Case], results: Vec<u64>| {
         for (&case, result) in cases.iter().zip(results.into_iter().step_by(4)) {
             assert!(judge(case, result), "`{code}` {how} gives {result:#x} for {case:#x?}");
@@ -104,7 +110,7 @@ pub fn judge(code: &str, cases: &[Case], judge: impl Fn(Case, u64) -> bool) {
     };
     let mut data = cases.as_flattened().to_vec();
     data.resize(4 * cases.len().next_multiple_of(THREADS), 0);
-    let plain = compile(&kernel(32, &copy(code, 0, [0; 4], 0)), &Options::default());
+    let plain = compile(&kernel(32, &copy(code, 0, [0; 4], 0)), &options);
     let blocks = cases.len().div_ceil(THREADS) as u32;
     verify("in registers", cases, launch(&plain, blocks, THREADS as u32, &data).unwrap());
 
@@ -118,7 +124,7 @@ pub fn judge(code: &str, cases: &[Case], judge: impl Fn(Case, u64) -> bool) {
         .zip(known)
         .enumerate()
         .map(|(at, (&case, known))| copy(code, 32 * at, case, known));
-    let options = Options { max_registers: MIN_REGISTERS, ..Options::default() };
+    let options = Options { max_registers: MIN_REGISTERS, ..options };
     let folded = compile(&kernel(0, &copies.collect::<String>()), &options);
     verify("with immediates", &some, launch(&folded, 1, 1, some.as_flattened()).unwrap());
 }

@@ -1,8 +1,11 @@
 //! Single precision. The oracle works in the host's doubles, and rounds to 24 bits itself.
 
 use tesla_cuda::compiler::Options;
+use tesla_isa::Config;
 
-use super::bench::{Case, Int, cases, check, compile, integers, judge, kernel, launch, random};
+use super::bench::{
+    Case, Int, cases, check, compile, integers, judge, judge_on, kernel, launch, random,
+};
 
 const MODES: [&str; 4] = ["rn", "rz", "rm", "rp"];
 const NAN: u64 = 0x7fff_ffff;
@@ -269,7 +272,7 @@ fn halves_and_doubles() {
             same(half(result), round(read(a), mode, 11, -24, 65504.0))
         });
     }
-    judge("cvt.f64.f32 r64, a32", &floats(), |[a, ..], result| {
+    judge_on(Config::g80(), "cvt.f64.f32 r64, a32", &floats(), |[a, ..], result| {
         same(f64::from_bits(result), f32::from_bits(a as u32).into())
     });
 }

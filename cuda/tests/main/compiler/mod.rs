@@ -2,7 +2,9 @@
 
 mod bench;
 mod bits;
+mod double;
 mod float;
 mod integer;
 mod programs;
 mod refusals;
+mod together;

@@ -1,14 +1,22 @@
 //! What the compiler refuses, and that no text makes it panic.
 
 use tesla_cuda::compiler::{Cause, Error, Feature, Module, Options, Source};
+use tesla_isa::Config;
 
 use super::bench::{HEADER, kernel, random};
 
 fn attempt(text: &str) -> Result<(), Error> {
+    attempt_on(Config::mini(), text)
+}
+
+fn attempt_on(config: Config, text: &str) -> Result<(), Error> {
     let module = Module::link(&[Source { name: "a.ptx", text, headers: Some("/our/include") }])?;
     module.check()?;
-    let options =
-        Options { addresses: vec![0x1_0000; module.variables().len()], ..Options::default() };
+    let options = Options {
+        addresses: vec![0x1_0000; module.variables().len()],
+        config,
+        ..Options::default()
+    };
     module.kernels().iter().try_for_each(|it| module.compile(&it.name, &options).map(drop))
 }
 
@@ -18,31 +26,49 @@ fn refusal(body: &str) -> Error {
 }
 
 #[test]
-fn what_gt200_added_is_refused_with_its_name() {
-    for (body, wanted) in [
-        ("atom.global.add.u32 t0, [own], 1;", Feature::Atomics),
-        ("red.shared.max.s32 [t0], t1;", Feature::Atomics),
-        ("vote.sync.any.pred p0, p1, -1;", Feature::Votes),
-        ("add.f64 w0, w0, w1;", Feature::Doubles),
-        ("cvt.rn.f32.f64 t0, w1;", Feature::Doubles),
-        ("tex.2d.v4.f32.f32 {t0, t1, t2, t3}, [picture, {t4, t5}];", Feature::Textures),
+fn what_a_chip_lacks_is_refused_with_the_way_to_get_it() {
+    let generic = ".shared .b32 cell; cvta.shared.u64 w0, cell; red.add.u32 [w0], 1;";
+    for (minor, body, wanted) in [
+        (0, "atom.global.add.u32 t0, [own], 1;", Feature::Atomics),
+        (0, "atom.global.add.f32 t0, [own], t1;", Feature::Atomics),
+        (1, "atom.global.exch.b64 w0, [own], 1;", Feature::WideAtomics),
+        (1, "red.shared.max.s32 [t0], t1;", Feature::SharedAtomics),
+        (1, generic, Feature::SharedAtomics),
+        (1, "vote.sync.any.pred p0, p1, -1;", Feature::Votes),
+        (2, "add.f64 w0, w0, w1;", Feature::Doubles),
+        (2, "cvt.rn.f32.f64 t0, w1;", Feature::Doubles),
+        (2, "red.global.add.f64 [own], w1;", Feature::Doubles),
+        (3, "vote.ballot.b32 t0, p0;", Feature::Ballots),
+        (3, "activemask.b32 t0;", Feature::Ballots),
     ] {
-        let error = refusal(body);
+        let text = format!("{HEADER}{}", kernel(8, body));
+        let error = attempt_on(Config::gt200().with_capability(minor), &text).expect_err(body);
         assert!(
             matches!(error.cause, Cause::Missing { feature, .. } if feature == wanted),
             "{error}"
         );
-        let message = error.to_string();
-        assert!(message.starts_with("a.ptx:8: ") && message.contains("`gt200`"), "{message}");
+        let (message, setting) = (error.to_string(), format!("`--set {}=true`", wanted.key()));
+        assert!(message.starts_with("a.ptx:8: ") && message.contains(&setting), "{message}");
+        assert_eq!(message.contains("`--gpu gt200`"), minor < 3, "{message}");
+        attempt_on(Config::mini().with_capability(minor + 1), &text).unwrap();
     }
+}
+
+#[test]
+fn a_chip_without_textures_refuses_a_fetch() {
+    let mut config = Config::mini();
+    config.textures = false;
+    let body = "tex.2d.v4.f32.f32 {t0, t1, t2, t3}, [own, {t4, t5}];";
+    let error = attempt_on(config, &format!("{HEADER}{}", kernel(8, body))).unwrap_err();
+    assert!(error.to_string().contains("`--set textures=true`"), "{error}");
 }
 
 #[test]
 fn what_came_after_tesla_is_refused_as_such() {
     for body in [
         "shfl.sync.down.b32 t0|p0, t1, 1, 31, -1;",
-        "vote.ballot.b32 t0, p0;",
-        "atom.global.add.f32 t0, [own], t1;",
+        "atom.shared.add.u64 w0, [t0], w1;",
+        ".shared .b64 cell; cvta.shared.u64 w0, cell; red.add.u64 [w0], 1;",
         "bar.red.popc.u32 t0, 0, p0;",
         "bar.sync 1, 64;",
         "add.f16x2 t0, t1, t2;",
@@ -65,7 +91,8 @@ fn the_users_own_line_is_blamed() {
         ("", format!(".loc 2 5 0, function_name name, inlined_at 1 12 3\n {atomic}")),
         (&helper, ".loc 1 12 3\n call helper;".to_owned()),
     ] {
-        let error = attempt(&format!("{HEADER}{before}{}{files}", kernel(8, &body))).unwrap_err();
+        let text = format!("{HEADER}{before}{}{files}", kernel(8, &body));
+        let error = attempt_on(Config::g80(), &text).unwrap_err();
         assert!(error.to_string().starts_with("mine.cu:12: "), "{error}");
     }
 }
@@ -73,7 +100,7 @@ fn the_users_own_line_is_blamed() {
 #[test]
 fn code_that_no_kernel_reaches_may_use_anything() {
     let unused = ".visible .func unused(.reg .f64 x) { add.f64 x, x, x; call missing; }";
-    attempt(&format!("{HEADER}{unused}{}", kernel(8, ""))).unwrap();
+    attempt_on(Config::g80(), &format!("{HEADER}{unused}{}", kernel(8, ""))).unwrap();
 }
 
 #[test]
@@ -91,6 +118,8 @@ fn mistakes_are_located_and_explained() {
         ("mov.u32 t0, 1 / 0;", "`/` has no value"),
         ("ld.global.v4.u32 {t0, t1}, [own];", "it moves 4 values"),
         ("st.param.u32 [data], t0;", "read-only"),
+        ("atom.inc.f32 t0, [own], t1;", "an operation that suits its type"),
+        ("vote.pred p0, p1;", "it takes one of `.any`"),
         ("here: here:", "defined twice"),
         ("/* open", "never closed"),
     ] {

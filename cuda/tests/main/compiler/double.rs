@@ -1,0 +1,170 @@
+//! Double precision, bit for bit against `rustc_apfloat` and the host's square root.
+
+use rustc_apfloat::ieee::{Double, Half, Single};
+use rustc_apfloat::{Float, FloatConvert, Round};
+use tesla_cuda::compiler::Options;
+use tesla_isa::{Instruction, Op};
+
+use super::bench::{Case, Int, cases, check, compile, integers, judge, kernel, random};
+
+const MODES: [(&str, Round); 4] = [
+    ("rn", Round::NearestTiesToEven),
+    ("rz", Round::TowardZero),
+    ("rm", Round::TowardNegative),
+    ("rp", Round::TowardPositive),
+];
+const NAN: u64 = u64::MAX >> 1;
+const FRACTION: u64 = (1 << 52) - 1;
+
+/// Special values; significands with long runs, whose quotients are hard to round; and exponents
+/// that take results to the denormals and to overflow. `TESLA_CASES` sets how many.
+fn doubles() -> Vec<Case> {
+    let power = |n| 2_f64.powi(n);
+    let small = [0.0, 5e-324, 1.5e-323, f64::MIN_POSITIVE.next_down(), f64::MIN_POSITIVE, 1e-40];
+    let middle = [6e-8, 0.5, 1_f64.next_down(), 1.0, 1_f64.next_up(), 2_f64.next_down(), 2.0, 2.5];
+    let large =
+        [3.0, 4_f64.next_down(), 65519.99, power(31) - 0.5, power(32), power(63), power(64)];
+    let limits =
+        [3.402_823_5e38, f64::MAX, f64::INFINITY, f64::NAN, f64::from_bits(0x7ff << 52 | 1)];
+    let all = small.into_iter().chain(middle).chain(large).chain(limits);
+    let edges: Vec<u64> = all.flat_map(|it| [it, -it]).map(f64::to_bits).collect();
+    let mut random = random();
+    let mut double = move || {
+        let (bits, kind) = (random(), random());
+        let near = (kind >> 16) % 70;
+        let exponent = [1000 + near, 1023 + near, near / 8, (kind >> 32) % 2047][kind as usize & 3];
+        let run = (1 << ((kind >> 8) % 53)) - 1;
+        let fraction = [bits, bits, bits & !run, bits | run, run, !run, bits & 7, !(bits & 7)];
+        (bits & 1 << 63 | exponent << 52 | fraction[kind as usize >> 2 & 7] & FRACTION, kind >> 48)
+    };
+    let count = std::env::var("TESLA_CASES").map_or(12_000, |it| it.parse().unwrap());
+    cases(&edges, count, || {
+        let [(a, kind), (b, _), (c, _)] = [(); 3].map(|()| double());
+        let product = |x, y| (f64::from_bits(x) * f64::from_bits(y)).to_bits() ^ (kind >> 4 & 1);
+        // Some quotients and roots are exact or nearly so, and some sums cancel.
+        match kind & 7 {
+            0 => [product(b, c), b, c, 0],
+            1 => [product(a, a), b, c, 0],
+            2 => [a, b, product(a, b) ^ 1 << 63, 0],
+            _ => [a, b, c, 0],
+        }
+    })
+}
+
+fn read(bits: u64) -> Double {
+    Double::from_bits(bits.into())
+}
+
+/// The chip's one NaN has all bits but the sign.
+fn write<F: Float>(value: F) -> Option<u64> {
+    Some(if value.is_nan() { NAN >> (64 - F::BITS) } else { value.to_bits() as u64 })
+}
+
+fn convert<From: FloatConvert<To>, To: Float>(value: From, round: Round) -> To {
+    value.convert_r(round, &mut false).value
+}
+
+fn square_root(x: f64, round: Round) -> f64 {
+    // Scaled, so that the remainder cannot underflow.
+    let (root, lift) = (x.sqrt(), if x < 1.0 { 2_f64.powi(300) } else { 1.0 });
+    let remainder = (root * lift).mul_add(-root * lift, x * lift * lift);
+    match round {
+        Round::TowardPositive if remainder > 0.0 => root.next_up(),
+        Round::TowardZero | Round::TowardNegative if remainder < 0.0 => root.next_down(),
+        _ => root,
+    }
+}
+
+#[test]
+fn rounded_arithmetic() {
+    let cases = doubles();
+    for (mode, round) in MODES {
+        let exact = |code: &str, value: &dyn Fn([Double; 4]) -> Double| {
+            check(&code.replace('R', mode), &cases, |case| write(value(case.map(read))));
+        };
+        exact("add.R.f64 r64, a64, b64", &|[a, b, ..]| a.add_r(b, round).value);
+        exact("sub.R.f64 r64, a64, b64", &|[a, b, ..]| a.sub_r(b, round).value);
+        exact("mul.R.f64 r64, a64, b64", &|[a, b, ..]| a.mul_r(b, round).value);
+        exact("fma.R.f64 r64, a64, b64, c64", &|[a, b, c, _]| a.mul_add_r(b, c, round).value);
+        exact(
+            "abs.f64 a64, a64; neg.f64 a64, a64; neg.f64 c64, c64; mad.R.f64 r64, a64, a64, c64",
+            &|[a, _, c, _]| a.mul_add_r(a, -c, round).value,
+        );
+        exact("div.R.f64 r64, a64, b64", &|[a, b, ..]| a.div_r(b, round).value);
+        exact("rcp.R.f64 r64, a64", &|[a, ..]| read(1_f64.to_bits()).div_r(a, round).value);
+        exact("sqrt.R.f64 r64, a64", &|[a, ..]| {
+            read(square_root(f64::from_bits(a.to_bits() as u64), round).to_bits())
+        });
+        exact("cvt.Ri.f64.f64 r64, a64", &|[a, ..]| a.round_to_integral(round).value);
+    }
+}
+
+#[test]
+fn signs_extremes_and_comparisons() {
+    let (cases, host) = (doubles(), f64::from_bits);
+    check("neg.f64 r64, a64", &cases, |[a, ..]| Some(a ^ 1 << 63));
+    check("copysign.f64 r64, a64, b64", &cases, |[a, b, ..]| Some(a & 1 << 63 | b & NAN));
+    check("abs.f64 b64, b64; min.f64 r64, a64, b64", &cases, |[a, b, ..]| {
+        let numbers = [host(a), host(b).abs()].into_iter().filter(|it| !it.is_nan());
+        Some(numbers.min_by(f64::total_cmp).map_or(NAN, f64::to_bits))
+    });
+    check("cvt.sat.f64.f64 r64, a64", &cases, |[a, ..]| {
+        Some(if host(a) > 0.0 { host(a).min(1.0).to_bits() } else { 0 })
+    });
+    judge("rsqrt.approx.f64 r64, a64", &cases, |[a, ..], result| {
+        Some(result) == write(read((1.0 / host(a).sqrt()).to_bits()))
+    });
+    let holds = |code: &str, test: &dyn Fn(f64, f64) -> bool| {
+        check(code, &cases, |[a, b, ..]| Some(test(host(a), host(b)).into()));
+    };
+    holds("setp.lt.f64 rp, a64, b64", &|a, b| a < b);
+    holds("setp.neu.f64 rp, a64, b64", &|a, b| a != b);
+    holds("neg.f64 b64, b64; set.ge.u32.f64 r32, a64, b64; and.b32 r32, r32, 1", &|a, b| a >= -b);
+    holds("testp.finite.f64 rp, a64", &|a, _| a.is_finite());
+    holds("testp.infinite.f64 rp, a64", &|a, _| a.is_infinite());
+    holds("testp.notanumber.f64 rp, a64", &|a, _| a.is_nan());
+    holds("testp.normal.f64 rp, a64", &|a, _| a.is_normal() || a == 0.0);
+    holds("testp.subnormal.f64 rp, a64", &|a, _| a.is_subnormal());
+}
+
+#[test]
+fn conversions() {
+    let (cases, integers) = (doubles(), integers());
+    check("cvt.f64.f32 r64, a32", &integers, |[a, ..]| {
+        write(read(f64::from(f32::from_bits(a as u32)).to_bits()))
+    });
+    check("cvt.f64.f16 r64, a16", &integers, |[a, ..]| {
+        write::<Double>(convert(Half::from_bits(u128::from(a as u16)), Round::TowardZero))
+    });
+    for (mode, round) in MODES {
+        let code = format!("cvt.{mode}.f32.f64 r32, a64");
+        check(&code, &cases, |[a, ..]| write::<Single>(convert(read(a), round)));
+        let code = format!("cvt.{mode}.f16.f64 r16, a64");
+        check(&code, &cases, |[a, ..]| write::<Half>(convert(read(a), round)));
+        for int in Int::all(&[16, 32, 64]) {
+            check(&int.fill(&format!("cvt.{mode}.f64.T r64, a#")), &integers, |[a, ..]| {
+                write(Double::from_i128_r(int.read(a), round).value)
+            });
+            check(&int.fill(&format!("cvt.{mode}i.T.f64 r#, a64")), &cases, |[a, ..]| {
+                let whole = read(a).to_i128_r(128, round, &mut false).value;
+                Some(int.wrap(if read(a).is_nan() { 1 << 63 } else { int.clamp(whole) }))
+            });
+        }
+    }
+}
+
+#[test]
+fn doubles_stay_in_their_pairs_without_copies() {
+    let body = "ld.global.v2.f64 {w0, w1}, [own]; mov.f64 w2, w0;
+        again: fma.rn.f64 w2, w2, w0, w1; neg.f64 w3, w2; mul.f64 w3, w3, w1; add.f64 w2, 1.5, w3;
+        add.u32 id, id, 1; setp.lt.u32 p0, id, 9; @p0 bra again;
+        st.global.f64 [own], w2;";
+    let code = compile(&kernel(16, body), &Options::default()).code;
+    let ops: Vec<Op> = code.iter().map(|&word| Instruction::decode(word).unwrap().op).collect();
+    let inside = ops.iter().skip_while(|&&op| op != Op::Dfma);
+    assert_eq!(
+        inside.filter(|op| matches!(op, Op::Mov | Op::Movi | Op::Xor)).count(),
+        0,
+        "{ops:?}"
+    );
+}
