@@ -54,7 +54,7 @@ impl Command {
 
         let writing = session::spinner("writing the Verilog".into());
         let netlist = Netlist::lower(&Gpu::new(&config))?;
-        let written = export::write(&netlist, &config, Default::default(), &verilog)?;
+        let written = export::write(&netlist, &config, Default::default(), None, &verilog)?;
         drop((netlist, writing));
         say(written)?;
 

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use tesla_export::check::check;
 use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{Options, Prefix, Verilog};
+use tesla_hw::catalog::Entry;
 use tesla_hw::cells::{Domain, Memory, Shader};
 use tesla_isa::Config;
+use tesla_testbenches::takeaway;
 
 use crate::block::BlockOption;
 use crate::console::say;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::gpu::GpuOptions;
 
 /// Write the chip or one block as Verilog, with a file list, constraints, data sheet and diagram
@@ -21,6 +23,9 @@ pub struct Command {
     out: PathBuf,
     #[command(flatten)]
     block: BlockOption,
+    /// Add a self-checking testbench, its vectors, and a Makefile that runs it under Icarus Verilog
+    #[arg(long)]
+    testbench: bool,
     /// The start of every module's name
     #[arg(long, value_name = "TEXT", default_value = "tesla_")]
     prefix: Prefix,
@@ -31,12 +36,20 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result {
         let config = self.gpu.config()?;
-        say(write(&self.block.lower(&config)?, &config, self.prefix, &self.out)?)
+        let tested = Some(self.block.block).filter(|_| self.testbench);
+        say(write(&self.block.lower(&config)?, &config, self.prefix, tested, &self.out)?)
     }
 }
 
-/// Checks a design and exports it. Gives a line that says what was written.
-pub fn write(netlist: &Netlist, config: &Config, prefix: Prefix, folder: &Path) -> Result<String> {
+/// Checks a design and exports it, with a testbench if `tested` names it.
+/// Gives a line that says what was written.
+pub fn write(
+    netlist: &Netlist,
+    config: &Config,
+    prefix: Prefix,
+    tested: Option<&Entry>,
+    folder: &Path,
+) -> Result<String> {
     let report = check(netlist)?;
     let mut verilog = Verilog::new(netlist, &Options { prefix, probes: false });
     verilog.add_constraints(&report, |domain| match domain {
@@ -46,11 +59,16 @@ pub fn write(netlist: &Netlist, config: &Config, prefix: Prefix, folder: &Path) 
     });
     verilog.add_data_sheet(&report);
     verilog.add_diagram();
+    let vectors = tested.map(|entry| takeaway::add(&mut verilog, netlist, entry, config));
+    let vectors = vectors.transpose().map_err(Failure::failed)?;
     verilog.write(folder)?;
+    let testbench =
+        |count| format!("\nWith a testbench of {count} vectors: run `make` in that folder");
     let (top, modules) = (verilog.top_name(), report.size.modules);
     let plural = if modules == 1 { "" } else { "s" };
     Ok(format!(
-        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc, {top}.md and {top}.svg",
-        folder.display()
+        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc, {top}.md and {top}.svg{}",
+        folder.display(),
+        vectors.map(testbench).unwrap_or_default()
     ))
 }

@@ -15,7 +15,9 @@ mod kernel_file;
 mod run;
 mod serve;
 mod session;
+mod sim;
 mod sweep;
+mod verify;
 mod watch;
 mod wave;
 
@@ -35,6 +37,8 @@ enum Command {
     Disasm(disasm::Command),
     Export(export::Command),
     Check(check::Command),
+    Sim(sim::Command),
+    Verify(verify::Command),
     Info(info::Command),
     Wave(wave::Command),
     Sweep(sweep::Command),
@@ -50,6 +54,8 @@ fn main() -> ExitCode {
         Command::Disasm(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Sim(command) => command.run(),
+        Command::Verify(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Wave(command) => command.run(),
         Command::Sweep(command) => command.run(),

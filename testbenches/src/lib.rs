@@ -3,6 +3,8 @@
 // The macro of `inventory` names operating systems that the compiler may not know.
 #![allow(unexpected_cfgs)]
 
+#[path = "properties/export/mod.rs"]
+pub mod export;
 pub mod harness;
 pub mod kernels;
 pub mod operands;
@@ -13,3 +15,5 @@ pub mod random;
 pub mod random_c;
 #[cfg(test)]
 mod sm;
+pub mod stimulus;
+pub mod takeaway;

@@ -117,7 +117,8 @@ impl<'a> Verilog<'a> {
         self.add(format!("{}.svg", self.top_name()), ("<!-- ", " -->"), &text);
     }
 
-    fn add(&mut self, name: String, (open, close): (&str, &str), body: &str) {
+    /// Adds any file. Its first line says that it is ours, between `open` and `close`.
+    pub fn add(&mut self, name: String, (open, close): (&str, &str), body: &str) {
         let text = format!("{open}{}{close}\n{body}", folder::mark(&name));
         self.files.retain(|file| file.name != name);
         self.files.push(File { name, text });

@@ -1,10 +1,11 @@
 //! The hook through which a tool takes part in any property.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use tesla_hw::reflect::Part;
 use tesla_sim::engine::{Domains, Engine, EngineError, EngineKind, Observer};
+
+use super::run;
 
 /// Makes the engines of a [`Runner`](super::Runner), and looks at them: a mutation test, say.
 ///
@@ -13,9 +14,10 @@ pub trait Instrument: Send + Sync {
     /// The engine for `block`. It may run an edited netlist, and have observers.
     fn engine(&self, kind: EngineKind, block: Box<dyn Part>) -> Result<Engine, EngineError>;
 
-    /// Whether [`Runner::check`](super::Runner::check) is to pass over this design.
-    fn skips(&self, _block: &dyn Part) -> bool {
-        false
+    /// Whether to run a check at all, if `case` is `None`, and then whether to run each case. A
+    /// property's checks are numbered from 0, and a case is the same whichever others run.
+    fn admits(&self, _check: usize, _case: Option<u32>) -> bool {
+        true
     }
 
     /// Looks at an engine after each case of a check, and before any engine is dropped.
@@ -27,23 +29,13 @@ pub trait Instrument: Send + Sync {
     }
 }
 
-thread_local! {
-    /// The edges of the case that this thread runs, on all its engines.
-    static EDGES: Cell<u64> = const { Cell::new(0) };
-}
-
-/// Gives the next case its full patience.
-pub(super) fn begin_case() {
-    EDGES.set(0);
-}
-
 /// Keeps an instrument's promises on one of its engines.
 pub(super) struct Attendant(pub Arc<dyn Instrument>);
 
 impl Observer for Attendant {
     fn edge(&mut self, _: &Engine, _: Domains) -> Result<(), EngineError> {
         let patience = self.0.patience();
-        if EDGES.replace(EDGES.get() + 1) < patience {
+        if run::count_edge() < patience {
             return Ok(());
         }
         Err(EngineError::Stopped(format!("the case has not ended after {patience} clock edges")))

@@ -24,23 +24,31 @@
 //! Runner::test(a_slice_keeps_order);
 //! ```
 
+mod cases;
 mod clocks;
+mod evidence;
 mod instrument;
 pub(crate) mod panics;
 mod pipeline;
 mod port;
 mod registry;
+mod run;
 mod runner;
+mod scoreboard;
+mod strategies;
 mod stream;
 #[cfg(test)]
 mod tests;
 
+pub use cases::Share;
 pub use clocks::{Clocks, Timeline};
 pub use instrument::Instrument;
 #[doc(hidden)]
 pub use inventory::submit;
 pub use pipeline::Pipeline;
-pub use port::{Input, Output};
+pub use port::{Input, Output, expect};
 pub use registry::{Listing, Property};
 pub use runner::{Failure, Outcome, Runner, Tally};
+pub use scoreboard::Scoreboard;
+pub use strategies::{Resets, payload, transactions};
 pub use stream::{Agent, Sink, Source, Stalls, cycle, edge};

@@ -2,8 +2,12 @@
 
 use std::marker::PhantomData;
 
+use proptest::test_runner::{TestCaseError, TestCaseResult};
 use tesla_hw::reflect::Wire;
 use tesla_sim::engine::{Engine, EngineError, Signal};
+
+use super::evidence;
+use crate::stimulus::show_words;
 
 /// An input of the top block, or a field of one.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +41,22 @@ impl<T: Wire> Output<T> {
     pub fn get(&self, engine: &Engine) -> T {
         engine.get(self.0)
     }
+}
+
+/// Fails unless the signal `name` has the value `wanted` now. A failure's table then expects it.
+#[track_caller]
+pub fn expect<T: Wire>(engine: &Engine, name: &str, wanted: T) -> TestCaseResult {
+    compare(name, Output::new(engine, name).get(engine), wanted)
+}
+
+/// As [`expect`], for a value that was read from that signal just now.
+pub(super) fn compare<T: Wire>(name: &str, found: T, wanted: T) -> TestCaseResult {
+    if found == wanted {
+        return Ok(());
+    }
+    evidence::expected(name, T::shape(), wanted.to_words());
+    let [found, wanted] = [found, wanted].map(|value| show_words(&T::shape(), &value.to_words()));
+    Err(TestCaseError::fail(format!("`{name}` is {found}, not {wanted}")))
 }
 
 #[track_caller]

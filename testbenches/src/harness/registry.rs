@@ -1,6 +1,13 @@
 //! The list of all properties.
 
-use super::{Failure, Outcome, Runner, instrument, panics};
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tesla_hw::reflect::Part;
+use tesla_sim::engine::{Engine, EngineError, EngineKind};
+
+use super::{Failure, Instrument, Outcome, Runner, panics, run};
 
 /// A statement about a block, which it tests on random cases. [`properties!`](crate::properties!)
 /// makes them.
@@ -45,14 +52,42 @@ impl Property {
 
     /// Tests it. A panic is a failure.
     pub fn run(&self, runner: &Runner) -> Outcome {
-        instrument::begin_case();
-        panics::catch(|| (self.test)(runner)).map_err(Failure)?
+        run::of(Some(*self), || panics::catch(|| (self.test)(runner))).map_err(Failure)?
+    }
+
+    /// One of the blocks that it builds outside its cases, counted from 0.
+    pub(crate) fn design(&self, number: usize) -> Option<Box<dyn Part>> {
+        let instrument = Arc::new(Collector(AtomicUsize::new(number)));
+        // The collector ends the run, with an error, when it has the block.
+        let _ = self.run(&Runner { instrument: Some(instrument), ..Runner::default() });
+        COLLECTED.take()
     }
 
     /// Runs it as a `#[test]`: see [`Runner::test`].
     #[track_caller]
     pub fn assert(&self) {
         Runner::test(|runner| self.run(runner));
+    }
+}
+
+/// Runs no case, lets this many designs pass, and keeps the next.
+struct Collector(AtomicUsize);
+
+thread_local! {
+    static COLLECTED: RefCell<Option<Box<dyn Part>>> = RefCell::default();
+}
+
+impl Instrument for Collector {
+    fn engine(&self, kind: EngineKind, block: Box<dyn Part>) -> Result<Engine, EngineError> {
+        if self.0.fetch_sub(1, Ordering::Relaxed) > 0 {
+            return Engine::new(kind, block);
+        }
+        COLLECTED.set(Some(block));
+        Err(EngineError::Stopped("the design is collected".into()))
+    }
+
+    fn admits(&self, _check: usize, case: Option<u32>) -> bool {
+        case.is_none()
     }
 }
 

@@ -1,23 +1,22 @@
-//! Runs a property's cases.
+//! The settings of a run, and the engines that it makes.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use proptest::strategy::Strategy;
-use proptest::test_runner::{
-    Config, RngAlgorithm, TestCaseError, TestCaseResult, TestRng, TestRunner,
-};
+use proptest::test_runner::TestCaseResult;
+use tesla_export::netlist::Netlist;
 use tesla_hw::Gpu;
-use tesla_hw::reflect::{Direction, Part};
-use tesla_isa::Config as Chip;
+use tesla_hw::reflect::Part;
+use tesla_isa::Config;
 use tesla_sim::driver::Device;
 use tesla_sim::engine::{Bench, Engine, EngineKind};
 
-use super::instrument::{self, Attendant, Instrument};
-use super::panics;
+use super::evidence::{Origin, Witness};
+use super::instrument::{Attendant, Instrument};
+use super::{Share, panics, run};
 
 /// Whether a property held.
 pub type Outcome = Result<(), Failure>;
@@ -50,10 +49,19 @@ pub struct Runner {
     pub seed: u64,
     /// How many cases to try, in place of each property's own quick number.
     pub cases: Option<u32>,
+    /// Which of those cases to run.
+    pub share: Share,
+    /// The folder for a failure's table and trace, if they are to be written.
+    pub failures: Option<PathBuf>,
     /// The one chip whose blocks to test, in place of those that each property picks.
-    pub config: Option<Chip>,
+    pub config: Option<Config>,
     /// What makes and watches the engines, if anything does.
     pub instrument: Option<Arc<dyn Instrument>>,
+    /// A change to every design's netlist, unless an instrument makes the engines.
+    pub edit: Option<fn(&mut Netlist)>,
+    /// What a block goes through before the reset that starts a case of [`Self::check`], given a
+    /// seed that belongs to that case.
+    pub prelude: Option<fn(&mut Bench, u64) -> TestCaseResult>,
     /// What has been run so far. Clones share it.
     pub tally: Tally,
 }
@@ -71,7 +79,7 @@ impl Tally {
 
 impl Runner {
     /// Runs a property as a `#[test]`. The variables `TESLA_ENGINE`, `TESLA_SEED` and
-    /// `TESLA_CASES` override the defaults.
+    /// `TESLA_CASES` override the defaults. A failure's files go to a temporary folder.
     ///
     /// # Panics
     /// If the property fails, or a variable cannot be read.
@@ -81,9 +89,11 @@ impl Runner {
             engine: variable("TESLA_ENGINE").unwrap_or_default(),
             seed: variable("TESLA_SEED").unwrap_or_default(),
             cases: variable("TESLA_CASES"),
+            failures: Some(std::env::temp_dir().join("tesla-failures")),
             ..Self::default()
         };
-        if let Err(failure) = property(&runner) {
+        let outcome = run::of(None, || panics::catch(|| property(&runner)));
+        if let Err(failure) = outcome.map_err(Failure).flatten() {
             panic!("{failure}\nwith TESLA_ENGINE={} TESLA_SEED={}", runner.engine, runner.seed);
         }
     }
@@ -95,7 +105,7 @@ impl Runner {
     }
 
     /// The chips whose blocks a property is to test: its `own`, unless the runner has one.
-    pub fn configs(&self, own: impl IntoIterator<Item = Chip>) -> std::vec::IntoIter<Chip> {
+    pub fn configs(&self, own: impl IntoIterator<Item = Config>) -> std::vec::IntoIter<Config> {
         self.config.clone().map_or_else(|| Vec::from_iter(own), |chip| vec![chip]).into_iter()
     }
 
@@ -106,8 +116,22 @@ impl Runner {
 
     /// As [`Self::engine`], for a block from the catalog.
     pub fn boxed_engine(&self, block: Box<dyn Part>) -> Result<Engine, Failure> {
+        self.start(block, run::next_design().map_or(Origin::Unknown, Origin::Design))
+    }
+
+    fn start(&self, block: Box<dyn Part>, origin: Origin) -> Result<Engine, Failure> {
         let Some(instrument) = &self.instrument else {
-            return Engine::new(self.engine, block).map_err(Failure::of);
+            let engine = match self.edit {
+                Some(edit) => {
+                    let mut netlist = Netlist::lower(&*block).map_err(Failure::of)?;
+                    edit(&mut netlist);
+                    Engine::from_netlist(self.engine, block, netlist)
+                }
+                None => Engine::new(self.engine, block),
+            };
+            let mut engine = engine.map_err(Failure::of)?;
+            engine.observe(Witness(origin.into()));
+            return Ok(engine);
         };
         let mut engine = instrument.engine(self.engine, block).map_err(Failure::of)?;
         engine.observe(Attendant(instrument.clone()));
@@ -120,62 +144,11 @@ impl Runner {
     }
 
     /// A whole GPU on this runner's engine.
-    pub fn device(&self, config: &Chip) -> Result<Device, Failure> {
+    pub fn device(&self, config: &Config) -> Result<Device, Failure> {
         config.validate().map_err(Failure::of)?;
-        Device::on_engine(config, self.engine(Gpu::new(config))?).map_err(Failure::of)
-    }
-
-    /// Tests `block` on cases from `strategy`, `quick` of them by default, and shrinks a failure.
-    ///
-    /// The engine is set up once. Each case starts out of reset with all inputs zero, but RAMs keep
-    /// what earlier cases left in them.
-    pub fn check<S: Strategy>(
-        &self,
-        block: impl Part + 'static,
-        quick: u32,
-        strategy: S,
-        test: impl Fn(&mut Bench, S::Value) -> TestCaseResult,
-    ) -> Outcome {
-        if self.instrument.as_ref().is_some_and(|instrument| instrument.skips(&block)) {
-            return Ok(());
-        }
-        instrument::begin_case();
-        let bench = self.bench(block)?;
-        let ports = bench.ports().into_iter().filter(|port| port.direction == Direction::In);
-        let inputs: Vec<_> = ports.filter_map(|port| bench.input(&port.name).ok()).collect();
-        let bench = RefCell::new(bench);
-        self.for_all(quick, strategy, |case| {
-            let bench = &mut *bench.borrow_mut();
-            inputs.iter().for_each(|&input| bench.write(input, &[]));
-            bench.reset();
-            let result = test(bench, case);
-            self.instrument.iter().for_each(|instrument| instrument.inspect(bench));
-            result
-        })
-    }
-
-    /// As [`Self::check`], for a test that builds its own block from each case.
-    pub fn for_all<S: Strategy>(
-        &self,
-        quick: u32,
-        strategy: S,
-        test: impl Fn(S::Value) -> TestCaseResult,
-    ) -> Outcome {
-        let config = Config {
-            cases: self.cases.unwrap_or(quick),
-            failure_persistence: None,
-            max_shrink_iters: if self.instrument.is_some() { 0 } else { 2000 },
-            ..Config::default()
-        };
-        let seed = self.seed.to_le_bytes().repeat(4);
-        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
-        let test = |case| {
-            instrument::begin_case();
-            self.count("cases", 1);
-            panics::catch(|| test(case)).map_err(TestCaseError::fail)?
-        };
-        let outcome = TestRunner::new_with_rng(config, random).run(&strategy, test);
-        outcome.map_err(Failure::of)
+        run::next_design();
+        let engine = self.start(Box::new(Gpu::new(config)), Origin::Chip(config.clone().into()))?;
+        Device::on_engine(config, engine).map_err(Failure::of)
     }
 }
 

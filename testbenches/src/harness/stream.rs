@@ -7,6 +7,7 @@ use proptest::test_runner::TestCaseResult;
 use tesla_hw::reflect::Wire;
 use tesla_sim::engine::{Domains, Engine};
 
+use super::port::compare;
 use super::{Input, Output};
 
 /// Something that stands on a block's ports and acts at the edges of one clock.
@@ -145,6 +146,8 @@ impl<T: Wire> Agent for Source<T> {
 pub struct Sink<T> {
     /// The payloads taken, in order. A test may remove them.
     pub received: Vec<T>,
+    /// What is still to come, if the sink was told.
+    due: Option<VecDeque<T>>,
     port: String,
     valid: Output<bool>,
     data: Output<T>,
@@ -163,6 +166,7 @@ impl<T: Wire> Sink<T> {
     pub fn new(engine: &Engine, port: &str, stalls: Stalls) -> Self {
         Self {
             received: vec![],
+            due: None,
             port: port.to_owned(),
             valid: Output::new(engine, &format!("{port}.valid")),
             data: Output::new(engine, &format!("{port}.data")),
@@ -178,6 +182,31 @@ impl<T: Wire> Sink<T> {
     /// The same sink, acting only at the edges of `domain`.
     pub fn in_domain(self, domain: Domains) -> Self {
         Self { domain: Some(domain), ..self }
+    }
+
+    /// The same sink, which fails as soon as an offer is not the next of `payloads`.
+    pub fn expecting(self, payloads: impl IntoIterator<Item = T>) -> Self {
+        Self { due: Some(payloads.into_iter().collect()), ..self }
+    }
+
+    /// Fails unless all that was expected has come.
+    pub fn finish(&self) -> TestCaseResult {
+        let missing = self.due.as_ref().map_or(0, VecDeque::len);
+        prop_assert!(missing == 0, "`{}` still owes {} payloads", self.port, missing);
+        Ok(())
+    }
+
+    /// Fails unless the offer is `wanted`, for the reason given.
+    fn demand(&self, offer: Option<T>, wanted: Option<T>, reason: &str) -> TestCaseResult {
+        let port = &self.port;
+        let compared = match (offer, wanted) {
+            _ if offer == wanted => return Ok(()),
+            (Some(offer), Some(wanted)) => compare(&format!("{port}.data"), offer, wanted),
+            _ => compare(&format!("{port}.valid"), offer.is_some(), wanted.is_some()),
+        };
+        compared.map_err(|(TestCaseError::Fail(how) | TestCaseError::Reject(how))| {
+            TestCaseError::fail(format!("`{port}` {reason}: {how}"))
+        })
     }
 
     fn is_awake(&self) -> bool {
@@ -201,13 +230,16 @@ impl<T: Wire> Agent for Sink<T> {
     fn sample(&mut self, engine: &Engine) -> TestCaseResult {
         let offer = self.valid.get(engine).then(|| self.data.get(engine));
         if self.stalled.is_some() {
-            prop_assert_eq!(offer, self.stalled, "`{}` did not hold a stalled offer", self.port);
+            self.demand(offer, self.stalled, "did not hold a stalled offer")?;
+        } else if let (Some(due), Some(_)) = (&self.due, offer) {
+            self.demand(offer, due.front().copied(), "offers what is not due")?;
         }
         let ready = self.is_ready();
         self.pause = self.pause.saturating_sub(usize::from(self.is_awake()));
         self.stalled = offer.filter(|_| !ready);
         if let Some(payload) = offer.filter(|_| ready) {
             self.received.push(payload);
+            self.due.as_mut().and_then(VecDeque::pop_front);
             self.taken += 1;
             self.pause = self.stalls.pause(self.taken);
         }

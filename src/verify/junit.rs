@@ -1,0 +1,58 @@
+//! Results as the XML that CI services read.
+
+use tesla_sim::engine::EngineKind;
+
+use super::campaign::Verdict;
+
+/// What tells an earlier report of ours.
+pub const MARK: &[u8] = b"<testsuite name=\"tesla verify\"";
+
+pub fn write(verdicts: &[Verdict], seed: u64, engine: EngineKind, seconds: f64) -> String {
+    let (tests, failures) =
+        (verdicts.len(), verdicts.iter().filter(|it| it.outcome.is_err()).count());
+    let cases: String = verdicts.iter().map(case).collect();
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+  <testsuite name="tesla verify" tests="{tests}" failures="{failures}" errors="0" time="{seconds:.3}">
+    <properties>
+      <property name="seed" value="{seed}"/>
+      <property name="engine" value="{engine}"/>
+    </properties>
+{cases}  </testsuite>
+</testsuites>
+"#
+    )
+}
+
+fn case(Verdict { property, outcome, seconds, .. }: &Verdict) -> String {
+    let (block, name) = (escape(property.block), escape(&property.name()));
+    let start = format!(r#"    <testcase classname="{block}" name="{name}" time="{seconds:.3}""#);
+    let Err(failure) = outcome else { return format!("{start}/>\n") };
+    let (first, all) = (escape(failure.0.lines().next().unwrap_or("")), escape(&failure.0));
+    format!("{start}>\n      <failure message=\"{first}\">{all}</failure>\n    </testcase>\n")
+}
+
+fn escape(text: &str) -> String {
+    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    // XML has no way to say most control characters.
+    text.replace('"', "&quot;").replace(|c: char| c.is_control() && !c.is_ascii_whitespace(), "?")
+}
+
+#[cfg(test)]
+mod tests {
+    use tesla_testbenches::harness::{Failure, Property};
+
+    use super::*;
+
+    #[test]
+    fn a_failure_stays_text() {
+        let outcome = Err(Failure("a < \"b\"\n\u{1b}&c".into()));
+        let verdict =
+            Verdict { property: Property::all()[0], outcome, counts: [].into(), seconds: 0.0 };
+        let xml = write(&[verdict], 7, EngineKind::Fast, 0.0);
+        assert!(xml.contains(r#"tests="1" failures="1""#), "{xml}");
+        let wanted = "message=\"a &lt; &quot;b&quot;\">a &lt; &quot;b&quot;\n?&amp;c</failure>";
+        assert!(xml.contains(wanted), "{xml}");
+    }
+}

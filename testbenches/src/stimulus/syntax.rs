@@ -1,0 +1,177 @@
+//! A table's text, taken apart into settings, rows and cells.
+
+use std::path::Path;
+
+use tesla_hw::catalog::{self, BLOCKS};
+use tesla_hw::reflect::Part;
+use tesla_isa::Config;
+use tesla_isa::input::{InputError, hint};
+use tesla_sim::engine::Clock;
+
+use super::{Located, MARK, VERSION};
+use crate::harness::Property;
+
+const SETTINGS: [(&str, &str); 5] = [
+    ("block", "NAME"),
+    ("gpu", "PRESET"),
+    ("set", "KEY=VALUE"),
+    ("design", "PROPERTY NUMBER"),
+    ("clock", "DOMAIN PERIOD [PHASE]"),
+];
+
+/// A table of inputs and expected outputs, not yet checked against a block.
+#[derive(Debug, Default)]
+pub struct Stimulus<'a> {
+    file: &'a str,
+    text: &'a str,
+    block: Option<&'a str>,
+    gpu: Option<&'a str>,
+    changes: Vec<&'a str>,
+    design: Option<(&'a str, usize)>,
+    pub(super) clocks: Vec<(&'a str, Clock)>,
+    pub(super) lines: Vec<Line<'a>>,
+}
+
+/// A row, or with no cells any other line.
+#[derive(Debug)]
+pub(super) struct Line<'a> {
+    /// Without what they have in brackets.
+    pub cells: Vec<&'a str>,
+    /// What follows the cells.
+    pub rest: &'a str,
+}
+
+impl<'a> Stimulus<'a> {
+    /// The largest file that is read.
+    pub const MAX_BYTES: u64 = 16 << 20;
+
+    /// Reads `text`. Errors say that it came from `file`.
+    pub fn parse(file: &'a str, text: &'a str) -> Result<Self, InputError> {
+        let mut stimulus = Self { file, text, ..Self::default() };
+        let mut versioned = false;
+        for line in text.lines().map(str::trim) {
+            let (code, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
+            let mut parsed = Line { cells: vec![], rest: line };
+            let read = match code.trim_end().strip_prefix('|') {
+                _ if code.is_empty() => Ok(()),
+                _ if !std::mem::replace(&mut versioned, true) => version(code),
+                Some(row) if is_rule(row) => continue,
+                Some(row) => cells(row).map(|cells| parsed = Line { cells, rest: comment }),
+                None => stimulus.setting(code.trim_end()),
+            };
+            read.map_err(|fault| stimulus.error(fault))?;
+            stimulus.lines.push(parsed);
+        }
+        if stimulus.lines.iter().filter(|line| !line.cells.is_empty()).count() < 2 {
+            return Err(InputError::new(file, "it has no rows; `--example` prints a table"));
+        }
+        Ok(stimulus)
+    }
+
+    fn setting(&mut self, line: &'a str) -> Result<(), Located<'a>> {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let (key, rest) = (words[0].to_lowercase(), line[words[0].len()..].trim_start());
+        let Some((_, form)) = SETTINGS.iter().find(|setting| setting.0 == key) else {
+            let help = hint(&key, SETTINGS.map(|setting| setting.0));
+            return Err((line, format!("`{key}` is no setting, and a row starts with `|`{help}")));
+        };
+        let malformed = || (line, format!("expected `{key} {form}`"));
+        let number = |word: &str| word.parse::<u64>().map_err(|_| malformed());
+        let is_new = match (&*key, &words[1..]) {
+            ("block", [name]) => self.block.replace(name).is_none(),
+            ("gpu", [_, ..]) => self.gpu.replace(rest).is_none(),
+            ("set", [_, ..]) => {
+                self.changes.push(rest);
+                true
+            }
+            ("design", [name, nth]) => self.design.replace((name, number(nth)? as usize)).is_none(),
+            ("clock", [domain, period, phase @ ..]) if phase.len() < 2 => {
+                let phase = phase.first().map_or(Ok(0), |phase| number(phase))?;
+                self.clocks
+                    .push((domain, Clock::new(&domain.to_lowercase(), number(period)?, phase)));
+                true
+            }
+            _ => return Err(malformed()),
+        };
+        is_new.then_some(()).ok_or_else(|| (line, format!("`{key}` is given twice")))
+    }
+
+    /// The block to run, which must be the table's own if it names one. `gpu` replaces the table's
+    /// GPU, and `changes` follow its own.
+    pub fn build(
+        &self,
+        block: &str,
+        gpu: Option<&Path>,
+        changes: &[String],
+    ) -> Result<Box<dyn Part>, InputError> {
+        if let Some(own) = self.block.filter(|own| !own.eq_ignore_ascii_case(block)) {
+            return Err(self.error((own, format!("this table is for `{own}`, not `{block}`"))));
+        }
+        if let Some((name, nth)) = self.design {
+            if gpu.is_some() || !changes.is_empty() {
+                let message = "a property built this block, so `--gpu` and `--set` do not apply";
+                return Err(self.error((name, message.into())));
+            }
+            let property = Property::all().into_iter().find(|it| it.name() == name);
+            let missing = || self.error((name, format!("no property `{name}` has a design {nth}")));
+            return property.and_then(|property| property.design(nth)).ok_or_else(missing);
+        }
+        let entry = catalog::find(block).ok_or_else(|| {
+            let names: Vec<_> = BLOCKS.iter().map(|entry| entry.name).collect();
+            InputError::new(block, format!("there is no such block: choose {}", names.join(", ")))
+        })?;
+        let own = match self.gpu.unwrap_or(Config::PRESETS[0]) {
+            name if Config::PRESETS.iter().any(|it| it.eq_ignore_ascii_case(name)) => name.into(),
+            file => Path::new(self.file).with_file_name(file),
+        };
+        let own_changes = self.changes.iter().map(|&change| change.to_owned());
+        let all: Vec<_> = own_changes.chain(changes.iter().cloned()).collect();
+        let config = Config::load(gpu.unwrap_or(&own), &all).map_err(|error| {
+            let blamed = self.changes.iter().find(|&&change| error.file.contains(change));
+            match blamed.or(self.gpu.as_ref().filter(|_| gpu.is_none() && all.is_empty())) {
+                Some(line) if error.line <= 1 => self.error((line, error.message)),
+                _ => error,
+            }
+        })?;
+        Ok(entry.build(&config))
+    }
+
+    /// An error at `part`, which is a slice of the text.
+    pub(super) fn error(&self, (part, message): Located) -> InputError {
+        let offset = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        InputError::at(self.file, self.text, offset.min(self.text.len()), message)
+    }
+}
+
+fn version(line: &str) -> Result<(), Located<'_>> {
+    match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [mark, version] if mark.eq_ignore_ascii_case(MARK) => (version.parse() == Ok(VERSION))
+            .then_some(())
+            .ok_or_else(|| (version, format!("this program reads version {VERSION} only"))),
+        _ => Err((line, format!("a table starts with the line `{MARK} {VERSION}`"))),
+    }
+}
+
+/// Whether a row is Markdown's line under a header.
+fn is_rule(row: &str) -> bool {
+    row.contains("--") && row.chars().all(|c| "-:| \t".contains(c))
+}
+
+fn cells(row: &str) -> Result<Vec<&str>, Located<'_>> {
+    // Assembly has bars of its own, around an absolute value.
+    let mut quoted = false;
+    let is_bar = |c| {
+        quoted ^= c == '`';
+        c == '|' && !quoted
+    };
+    let cells: Vec<_> = row.strip_suffix('|').unwrap_or(row).split(is_bar).collect();
+    if quoted {
+        return Err((&row[row.rfind('`').unwrap_or(0)..], "this quote is not closed".into()));
+    }
+    Ok(cells.into_iter().map(without_seen).collect())
+}
+
+fn without_seen(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.rfind('(').filter(|_| cell.ends_with(')')).map_or(cell, |at| cell[..at].trim_end())
+}
