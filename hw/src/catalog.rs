@@ -7,6 +7,7 @@ use crate::host::WorkDistributor;
 use crate::memory::{Crossbar, Partition};
 use crate::prelude::*;
 use crate::sm::Sm;
+use crate::sm::fp64::Fp64;
 use crate::sm::register_file::RegisterFile;
 use crate::sm::scheduler::WarpScheduler;
 use crate::sm::sfu::Sfu;
@@ -33,6 +34,7 @@ pub const BLOCKS: &[Entry] = &[
     Entry { name: "sm", build: |config| Box::new(Sm::new(config)) },
     Entry { name: "sp", build: |_| Box::new(Sp::new(sp::MIN_LATENCY)) },
     Entry { name: "sfu", build: |_| Box::new(Sfu::new()) },
+    Entry { name: "fp64", build: |_| Box::new(Fp64::new()) },
     Entry { name: "warp-scheduler", build: |config| Box::new(WarpScheduler::new(config)) },
     Entry { name: "register-file", build: |config| Box::new(RegisterFile::new(config)) },
     Entry { name: "distributor", build: |config| Box::new(WorkDistributor::new(config)) },

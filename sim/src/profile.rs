@@ -275,8 +275,8 @@ impl SmWatch {
             it.recorded = slot.state;
         }
         match Op::load(&[op], 0) {
-            Op::Fadd | Op::Fmul => threads,
-            Op::Fmad => 2 * threads,
+            Op::Fadd | Op::Fmul | Op::Dadd | Op::Dmul => threads,
+            Op::Fmad | Op::Dfma => 2 * threads,
             _ => 0,
         }
     }

@@ -13,11 +13,19 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
-        Self::on(DeviceKind::Rtl(EngineKind::Fast))
+        Self::of(&Config::mini())
     }
 
-    fn on(kind: DeviceKind) -> Self {
-        let mut device = Device::new(&Config::mini(), kind).unwrap();
+    fn of(config: &Config) -> Self {
+        Self::on(config, DeviceKind::Rtl(EngineKind::Fast))
+    }
+
+    fn model() -> Self {
+        Self::on(&Config::mini(), DeviceKind::Model)
+    }
+
+    fn on(config: &Config, kind: DeviceKind) -> Self {
+        let mut device = Device::new(config, kind).unwrap();
         let out = device.memory_mut().allocate(4096).unwrap();
         Self { device, out }
     }
@@ -47,17 +55,93 @@ impl Rig {
         };
         (time(24) - time(8)) / 16.0
     }
+
+    /// The rate of a whole launch that loops over `body`, which does `flops` in each thread, as a
+    /// share of eight multiply-adds a clock.
+    fn share_of_peak(&mut self, body: &str, flops: u32) -> f64 {
+        let (threads, copies, rounds) = (512, 64, 8);
+        let kernel = format!(
+            "mov r5, {rounds}\n again: {} iadd r5, r5, -1\n isetp.ne.u p0, r5, 0\n @p0 bra again",
+            format!("{body}\n").repeat(copies as usize)
+        );
+        let clocks = self.run(threads, &kernel).unwrap().counts.shader_cycles.unwrap();
+        f64::from(threads * copies * rounds * flops) / (16 * clocks) as f64
+    }
+}
+
+/// One of the chip's SMs, with `mini`'s memory.
+fn one_sm_of(mut chip: Config) -> Config {
+    let Config { partitions, dram_latency, .. } = Config::mini();
+    (chip.tpcs, chip.sms_per_tpc, chip.partitions, chip.dram_latency) =
+        (1, 1, partitions, dram_latency);
+    chip
 }
 
 #[test]
-fn dependent_latencies_are_24_and_28() {
-    let mut rig = Rig::new();
-    for sp in ["fadd r1, r1, r2", "fmad r1, r3, r1, r1", "fmul r1, r1, r1", "iadd r1, r1, 1"] {
-        assert_eq!(rig.clocks(32, sp), 24.0, "{sp}");
+fn dependent_latencies_are_24_28_and_48() {
+    let chains = [
+        ("fadd r1, r1, r2", 24.0),
+        ("fmad r1, r3, r1, r1", 24.0),
+        ("fmul r1, r1, r1", 24.0),
+        ("iadd r1, r1, 1", 24.0),
+        ("isetp.eq.u.xor p1, r1, r2, p1", 24.0),
+        ("vany p1, !p1", 24.0),
+        ("rsqrt r1, r1", 28.0),
+        ("lg2 r1, r1\n fadd r1, r1, r2", 52.0),
+        ("dadd r2, r2, r4", 48.0),
+        ("dfma r2, r4, r6, r2", 48.0),
+        ("d2f r1, r2\n fadd r1, r1, r1\n f2d r2, r1", 120.0),
+    ];
+    for config in [Config::mini(), one_sm_of(Config::gt200())] {
+        let mut rig = Rig::of(&config);
+        for (chain, clocks) in chains {
+            assert_eq!(rig.clocks(32, chain), clocks, "{chain}");
+        }
     }
-    assert_eq!(rig.clocks(32, "isetp.eq.u.xor p1, r1, r2, p1"), 24.0);
-    assert_eq!(rig.clocks(32, "rsqrt r1, r1"), 28.0);
-    assert_eq!(rig.clocks(32, "lg2 r1, r1\n fadd r1, r1, r2"), 52.0);
+}
+
+#[test]
+fn a_double_takes_32_clocks_and_the_sps_read_ports_for_8() {
+    let mut rig = Rig::new();
+    assert_eq!(rig.clocks(4 * 32, "dfma r2, r4, r6, r2") / 4.0, 32.0);
+    let beside = |floats| format!("dadd r2, r2, r4{}", "\n fmad r1, r1, r8, r9".repeat(floats));
+    assert_eq!(rig.clocks(16 * 32, &beside(12)) / 16.0, 8.0 + 12.0 * 4.0);
+    assert_eq!(rig.count(Counter::Fp64Instructions, 64, "dmul r2, r2, r4\n i2d.s r2, r0"), 4);
+}
+
+/// Doubles retire early, so their last rows race the readers, and other units' writes.
+#[test]
+fn an_early_result_is_written_before_it_is_read() {
+    let round = "dadd r2, r2, r4\n iadd r6, r3, r6\n fmul r7, r7, r8\n iadd r6, r2, r6
+                 rcp r9, r6\n xor r6, r9, r6\n ld.shared r10, [rz]\n d2f r7, r2\n iadd r6, r7, r6\n";
+    let body = format!(
+        "i2d.u r2, r0\n movi r4, 0x9e3779b9\n movi r5, 0x3ff12345\n mov r6, r0\n mov r7, r5
+         mov r8, r5\n {} shl r1, r0, 2\n iadd r1, r1, out\n st.global [r1], r6",
+        round.repeat(8)
+    );
+    for register_banks in [4, 8] {
+        let mut config = Config::mini();
+        config.register_banks = register_banks;
+        let mut rigs = [Rig::of(&config), Rig::model()];
+        for threads in [32, 96, 512] {
+            let [chip, model] = rigs.each_mut().map(|rig| {
+                rig.run(threads, &body).unwrap();
+                let word = |thread| rig.device.memory().load_word(rig.out + 4 * thread);
+                (0..threads).map(word).collect::<Vec<_>>()
+            });
+            assert_eq!(chip, model, "{threads} threads on {register_banks} banks");
+        }
+    }
+}
+
+#[test]
+fn whole_kernels_reach_the_peak_of_multiply_adds_and_pass_it_by_dual_issue() {
+    let mads = "fmad r1, r1, r3, r4\n fmad r2, r2, r3, r4";
+    let share = Rig::of(&one_sm_of(Config::g80())).share_of_peak(mads, 4);
+    assert!(share >= 0.95, "multiply-adds reach {share:.3} of the peak");
+    let mixed = "fmad r1, r1, r3, r4\n fmul r2, r2, r3";
+    let share = Rig::of(&one_sm_of(Config::gt200())).share_of_peak(mixed, 3);
+    assert!(share >= 1.2, "with multiplies they reach {share:.3} of it");
 }
 
 #[test]
@@ -122,7 +206,7 @@ fn a_word_stride_takes_its_common_factor_with_the_banks_in_passes() {
         );
     }
     assert_eq!(rig.count(Counter::SharedConflictReplays, 16, "ld.shared.u8 r2, [r0]"), 3);
-    for rig in [&mut rig, &mut Rig::on(DeviceKind::Model)] {
+    for rig in [&mut rig, &mut Rig::model()] {
         assert_eq!(rig.count(Counter::SharedConflictReplays, 16, "st.shared [rz], r0"), 15);
     }
 }
@@ -148,7 +232,7 @@ fn each_fault_names_its_thread_as_the_model_does() {
         ("isetp.eq.u p0, r0, 3\n @!p0 exit\n deeper: call deeper", Fault::StackOverflow, 3),
         ("isetp.lt.u p0, r0, 33\n @p0 exit\n .word 0x0", Fault::IllegalInstruction, 33),
     ];
-    let mut rigs = [Rig::new(), Rig::on(DeviceKind::Model)];
+    let mut rigs = [Rig::new(), Rig::model()];
     for (body, kind, thread) in cases {
         // The second warp is there only where it alone is at fault, so that no two race.
         let threads = if thread < 32 { 32 } else { 40 };

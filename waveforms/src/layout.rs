@@ -19,6 +19,7 @@ const SM_GROUPS: &[(&str, &[&str])] = &[
     ("register_file", &["register_file"]),
     ("sp", &["sp_array"]),
     ("sfu", &["sfu_array"]),
+    ("fp64", &["fp64"]),
     ("load_store", &["lsu", "memory_port"]),
 ];
 /// The way of a request from there.

@@ -1,4 +1,5 @@
-//! The combinational pieces of floating-point arithmetic that the SP and the SFU share.
+//! The combinational pieces of floating-point arithmetic that the SP, the SFU and the
+//! double-precision lane share.
 //!
 //! A float enters through [`Unpack`] and travels as a [`Raw`] number, which has spare bits at both
 //! ends. [`Normalise`] and [`Round`] make a float of it again.

@@ -1,21 +1,24 @@
 //! The streaming multiprocessor.
 
-mod collector;
-mod control;
-mod front;
-mod lsu;
-mod memory_port;
+pub mod collector;
+pub mod control;
+pub mod fp64;
+pub mod fp64_unit;
+pub mod front;
+pub mod lsu;
+pub mod memory_port;
 pub mod register_file;
 pub mod scheduler;
 pub mod sfu;
-mod sfu_array;
+pub mod sfu_array;
 pub mod sp;
-mod sp_array;
-mod special;
+pub mod sp_array;
+pub mod special;
 pub mod types;
 mod vote;
 
 use control::Controller;
+use fp64_unit::Fp64Unit;
 use front::FrontEnd;
 use lsu::LoadStoreUnit;
 use memory_port::MemoryPort;
@@ -25,7 +28,7 @@ use sfu_array::SfuArray;
 use sp_array::SpArray;
 use special::SpecialRegisters;
 use tesla_isa::Config;
-use types::{Activity, Dispatch, Unit};
+use types::{Activity, Dispatch, Ticket, Unit};
 
 use crate::link::{Command, Report, Request, Response, SmIndex};
 use crate::prelude::*;
@@ -33,7 +36,8 @@ use crate::prelude::*;
 /// A streaming multiprocessor: runs the blocks that it is given, a warp at a time.
 ///
 /// Shader domain; all ports are registered. It issues an instruction every second clock, to eight
-/// SPs (a warp in 4 clocks, dependent latency 24), two SFUs (16 and 28), or the load/store unit.
+/// SPs (a warp in 4 clocks, dependent latency 24), two SFUs (16 and 28), the load/store unit, or
+/// a double-precision lane (32 and 48).
 #[derive(LogicBlock, Part)]
 pub struct Sm {
     /// The shader clock.
@@ -56,10 +60,14 @@ pub struct Sm {
     special: SpecialRegisters,
     sp_array: Boxed<SpArray>,
     sfu_array: Boxed<SfuArray>,
+    /// One, if the chip has doubles.
+    fp64: Vec<Fp64Unit>,
     lsu: Boxed<LoadStoreUnit>,
     memory_port: MemoryPort,
 
+    no_ticket: Constant<Maybe<Ticket>>,
     dispatch: Signal<Local, Maybe<Dispatch>>,
+    doubles: Signal<Local, Maybe<Dispatch>>,
     activity: Signal<Local, Activity>,
 }
 
@@ -74,6 +82,7 @@ impl Sm {
             special: SpecialRegisters::new(),
             sp_array: Boxed::new(SpArray::new(config)),
             sfu_array: Boxed::new(SfuArray::new()),
+            fp64: repeat(config.fp64.into(), Fp64Unit::new),
             lsu: Boxed::new(LoadStoreUnit::new(config)),
             memory_port: MemoryPort::new(),
             ..Self::default()
@@ -150,6 +159,28 @@ impl Logic for Sm {
         self.activity.next.retire[2].item = self.lsu.retire.val();
         for i in 0..3 {
             self.scheduler.retire[i].next = self.activity.val().retire[i].item;
+        }
+
+        // Doubles, which share the SPs' read ports and their way to the scoreboard.
+        self.doubles.next = self.dispatch.val();
+        self.doubles.next.valid =
+            self.dispatch.val().valid && self.dispatch.val().data.unit == Unit::Fp64;
+        self.activity.next.retire[3].item = self.no_ticket.val();
+        for unit in 0..self.fp64.len() {
+            self.fp64[unit].clock.next = self.clock.val();
+            self.fp64[unit].dispatch.next = self.doubles.val();
+            for i in 0..3 {
+                if (self.fp64[unit].reads[i].val()).valid {
+                    self.register_file.reads[i].valid.next = true;
+                    self.register_file.reads[i].data.next = (self.fp64[unit].reads[i].val()).data;
+                }
+                self.fp64[unit].rows[i].next = (self.register_file.rows[i].val()).data;
+            }
+            Stream::join(&mut self.fp64[unit].write, &mut self.register_file.writes[3]);
+            self.activity.next.retire[3].item = self.fp64[unit].retire.val();
+            if self.activity.val().retire[3].item.valid {
+                self.scheduler.retire[0].next = self.fp64[unit].retire.val();
+            }
         }
 
         // Memory.

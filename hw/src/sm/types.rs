@@ -282,8 +282,9 @@ pub struct Activity {
     pub issue: Maybe<Issue>,
     /// Valid once for each issue slot: why nothing issues, or `Turn` if something does.
     pub stall: Maybe<Wait>,
-    /// The instructions that the SPs, the SFUs and the load/store unit finish.
-    pub retire: Array<Maybe<Ticket>, 3>,
+    /// The instructions that the SPs, the SFUs, the load/store unit and the double-precision unit
+    /// finish.
+    pub retire: Array<Maybe<Ticket>, 4>,
     /// The slots that hold a warp.
     pub resident: Mask,
 }

@@ -167,6 +167,18 @@ impl View {
             ],
         },
         Self {
+            name: "fp64",
+            about: "the double-precision lane's operands and result",
+            patterns: &[
+                ".activity.issue",
+                ".fp64[?].lane.operation.valid",
+                ".fp64[?].lane.operation.data.op",
+                ".fp64[?].lane.operation.data.?",
+                ".fp64[?].lane.result",
+                ".fp64[?].retire",
+            ],
+        },
+        Self {
             name: "register-file",
             about: "the register file's ports and conflicts",
             patterns: &[

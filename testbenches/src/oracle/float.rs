@@ -2,8 +2,11 @@
 //!
 //! A double holds any float, and any product of two, exactly.
 
+use std::cmp::Ordering;
+
 use rustc_apfloat::ieee::{Double, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
+use tesla_hw::vocabulary::{Modifiers, Outcomes, Rounding};
 
 pub const NAN: u32 = 0x7fff_ffff;
 
@@ -52,4 +55,50 @@ pub fn power_of_two(exponent: i32) -> Double {
 /// `value` rounded to an integer and clamped to `range`. NaN gives 0.
 pub fn integer(value: Double, round: Round, range: std::ops::RangeInclusive<i128>) -> i128 {
     value.to_i128_r(128, round, &mut false).value.clamp(*range.start(), *range.end())
+}
+
+/// The same for a signed or an unsigned word.
+pub fn word(value: Double, round: Round, signed: bool) -> u32 {
+    let range = if signed { i32::MIN.into()..=i32::MAX.into() } else { 0..=u32::MAX.into() };
+    integer(value, round, range) as u32
+}
+
+pub fn direction(rounding: Rounding) -> Round {
+    match rounding {
+        Rounding::Nearest => Round::NearestTiesToEven,
+        Rounding::Zero => Round::TowardZero,
+        Rounding::Down => Round::TowardNegative,
+        Rounding::Up => Round::TowardPositive,
+    }
+}
+
+/// The sources `a`, `b` and `c` after their modifiers.
+pub fn with_signs([a, b, c]: [Double; 3], modifiers: Modifiers) -> [Double; 3] {
+    let sources = [
+        (a, modifiers.absolute_a, modifiers.negate_a),
+        (b, modifiers.absolute_b, modifiers.negate_b),
+        (c, false, modifiers.negate_c),
+    ];
+    sources.map(|(value, absolute, negate)| {
+        let value = if absolute { value.abs() } else { value };
+        if negate { -value } else { value }
+    })
+}
+
+/// Whether an order is among the `wanted` outcomes.
+pub fn holds(order: Option<Ordering>, wanted: Outcomes) -> bool {
+    match order {
+        Some(Ordering::Less) => wanted.less,
+        Some(Ordering::Equal) => wanted.equal,
+        Some(Ordering::Greater) => wanted.greater,
+        None => wanted.unordered,
+    }
+}
+
+/// The smaller or the larger. A number wins over NaN, and -0 is below +0.
+pub fn extreme(a: Double, b: Double, larger: bool) -> Double {
+    let rank = |x: &Double| (*x, !x.is_negative());
+    let mut numbers: Vec<_> = [a, b].into_iter().filter(|x| !x.is_nan()).collect();
+    numbers.sort_by(|x, y| rank(x).partial_cmp(&rank(y)).unwrap_or(Ordering::Equal));
+    *if larger { numbers.last() } else { numbers.first() }.unwrap_or(&Double::NAN)
 }

@@ -1,4 +1,5 @@
 //! What the blocks should compute, worked out in ways that share nothing with them.
 
 mod float;
+pub mod fp64;
 pub mod sp;

@@ -1,11 +1,9 @@
 //! The SP's operations, from the instruction table's words.
 
-use std::cmp::Ordering;
-
 use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float, Round};
 use tesla_hw::sm::sp::SpOperation;
-use tesla_hw::vocabulary::{Combine, Modifiers, Op, Rounding};
+use tesla_hw::vocabulary::{Combine, Modifiers, Op};
 use tesla_isa::sfu::{REDUCED_HUGE, REDUCED_NAN, TWO_OVER_PI};
 
 use super::float::{self, power_of_two, product, read, significant_bits, sum, write};
@@ -32,12 +30,7 @@ pub fn predicate(operation: &SpOperation) -> Option<bool> {
         }
         _ => return None,
     };
-    let holds = match order {
-        Some(Ordering::Less) => modifiers.compare.less,
-        Some(Ordering::Equal) => modifiers.compare.equal,
-        Some(Ordering::Greater) => modifiers.compare.greater,
-        None => modifiers.compare.unordered,
-    };
+    let holds = float::holds(order, modifiers.compare);
     Some(match modifiers.combine {
         Combine::Alone => holds,
         Combine::And => holds && ps,
@@ -47,27 +40,13 @@ pub fn predicate(operation: &SpOperation) -> Option<bool> {
 }
 
 fn floats(&SpOperation { modifiers, a, b, c, .. }: &SpOperation) -> [Double; 3] {
-    let sources = [
-        (a, modifiers.absolute_a, modifiers.negate_a),
-        (b, modifiers.absolute_b, modifiers.negate_b),
-        (c, false, modifiers.negate_c),
-    ];
-    sources.map(|(bits, absolute, negate)| {
-        let value = read(bits.to_u32());
-        let value = if absolute { value.abs() } else { value };
-        if negate { -value } else { value }
-    })
+    float::with_signs([a, b, c].map(|bits| read(bits.to_u32())), modifiers)
 }
 
 fn float_value(operation: &SpOperation) -> Option<u32> {
     let modifiers = operation.modifiers;
     let [a, b, c] = floats(operation);
-    let round = match modifiers.rounding {
-        Rounding::Nearest => NEAREST,
-        Rounding::Zero => Round::TowardZero,
-        Rounding::Down => Round::TowardNegative,
-        Rounding::Up => Round::TowardPositive,
-    };
+    let round = float::direction(modifiers.rounding);
     let clamp = |bits: u32| match f32::from_bits(bits) {
         _ if !modifiers.saturate => bits,
         value if value > 0.0 => value.min(1.0).to_bits(),
@@ -85,15 +64,8 @@ fn float_value(operation: &SpOperation) -> Option<u32> {
             };
             clamp(write(sum(term, c), NEAREST))
         }
-        Op::Fmin | Op::Fmax => {
-            let rank = |x: &Double| (*x, !x.is_negative());
-            let mut numbers: Vec<_> = [a, b].into_iter().filter(|x| !x.is_nan()).collect();
-            numbers.sort_by(|x, y| rank(x).partial_cmp(&rank(y)).unwrap_or(Ordering::Equal));
-            let picked = if operation.op == Op::Fmin { numbers.first() } else { numbers.last() };
-            picked.map_or(float::NAN, |&number| write(number, NEAREST))
-        }
-        Op::F2i if modifiers.signed => float::integer(a, round, signed_range) as u32,
-        Op::F2i => float::integer(a, round, 0..=u32::MAX.into()) as u32,
+        Op::Fmin | Op::Fmax => write(float::extreme(a, b, operation.op == Op::Fmax), NEAREST),
+        Op::F2i => float::word(a, round, modifiers.signed),
         Op::I2f => write(
             Double::from_i128(extend(operation.a.to_u32(), 32, modifiers).into()).value,
             round,

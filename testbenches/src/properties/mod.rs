@@ -6,6 +6,7 @@ pub mod chip;
 pub mod crossbar;
 pub mod crossing;
 pub mod distributor;
+pub mod fp64;
 pub mod host_interface;
 pub mod memory_system;
 pub mod model_arithmetic;

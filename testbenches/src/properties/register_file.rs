@@ -5,15 +5,15 @@ use std::collections::{HashMap, VecDeque};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::register_file::{READ_PORTS, RESERVED_PORTS, RegisterFile, WRITE_PORTS};
+use tesla_hw::sm::register_file::{READ_PORTS, RESERVED_PORTS, RegisterFile, write_ports};
 use tesla_hw::sm::types::{Physical, Row, RowWrite};
-use tesla_isa::Config;
+use tesla_isa::{Config, WARP_SIZE};
 use tesla_sim::engine::Bench;
 
 use crate::harness::{Agent, Outcome, Output, Runner, Source, Stalls};
 
-/// A few registers, so that accesses meet: neighbours, and the far end of the file.
-const REGISTERS: [usize; 8] = [0, 1, 2, 3, 4, 8, 130, 255];
+/// The write ports in order of priority: the SPs', the doubles', the SFUs', the load/store unit's.
+const WRITERS: [usize; 4] = [0, 3, 1, 2];
 /// The other three shared ports may each go first, and the reserved ports leave one clock in four.
 const LONGEST_READ_WAIT: usize = 4 * (READ_PORTS - RESERVED_PORTS) + 4;
 
@@ -21,15 +21,25 @@ type Read = Option<usize>;
 
 #[derive(Clone, Debug)]
 struct Traffic {
+    registers: Vec<usize>,
     /// Each instruction's three reads, and the clocks after it beyond the least four.
     reserved: Vec<([Read; RESERVED_PORTS], usize)>,
     shared: Vec<(Vec<Read>, Stalls)>,
     writes: Vec<(Vec<RowWrite>, Stalls)>,
 }
 
-fn traffic() -> impl Strategy<Value = Traffic> {
+/// Accesses to a few registers, so that they meet: one, and all that differ from it in one bit.
+fn traffic(config: &Config) -> impl Strategy<Value = Traffic> + use<> {
+    let (count, writers) = (config.registers / WARP_SIZE, write_ports(config));
+    (0..count).prop_flat_map(move |first| {
+        let others = (0..Physical::BITS).map(|bit| first ^ 1 << bit).filter(|&other| other < count);
+        traffic_on(others.chain([first]).collect(), writers)
+    })
+}
+
+fn traffic_on(registers: Vec<usize>, writers: usize) -> impl Strategy<Value = Traffic> {
     use prop::collection::vec;
-    let register = || prop::sample::select(&REGISTERS[..]);
+    let register = || prop::sample::select(registers.clone());
     let read = || prop::option::weighted(0.9, register());
     let write = (register(), 0..4_usize, any::<u8>(), any::<[u32; 8]>()).prop_map(
         |(register, beat, lanes, words)| RowWrite {
@@ -42,20 +52,28 @@ fn traffic() -> impl Strategy<Value = Traffic> {
     (
         vec(([read(), read(), read()], prop_oneof![Just(0), 0..4_usize]), 0..12),
         vec((vec(read(), 0..8), Stalls::any()), READ_PORTS - RESERVED_PORTS),
-        vec((vec(write, 0..24), Stalls::any()), WRITE_PORTS),
+        vec((vec(write, 0..24), Stalls::any()), writers),
     )
-        .prop_map(|(reserved, shared, writes)| Traffic { reserved, shared, writes })
+        .prop_map(move |(reserved, shared, writes)| Traffic {
+            registers: registers.clone(),
+            reserved,
+            shared,
+            writes,
+        })
 }
 
 /// With any number of banks and under any conflicts, every read gives what a plain memory holds in
 /// that clock; a reserved port is never refused, and no other waits long; no bank takes two reads or
-/// two writes at once; and a write waits only for an earlier port's write to its bank.
+/// two writes at once; and a write waits only for a write with priority to its bank.
 pub fn equals_a_plain_memory(runner: &Runner) -> Outcome {
-    [4, 8, 16].into_iter().try_for_each(|banks| {
-        let mut config = Config::g80();
+    let banked = |mut config: Config, banks| {
         config.register_banks = banks;
-        runner.check(RegisterFile::new(&config), 12, traffic(), |bench, traffic| {
-            Run::new(bench, banks, traffic).finish(bench)
+        config
+    };
+    let own = [Config::mini(), banked(Config::g80(), 4), banked(Config::gt200(), 16)];
+    runner.configs(own).try_for_each(|config| {
+        runner.check(RegisterFile::new(&config), 32, traffic(&config), |bench, traffic| {
+            Run::new(bench, config.register_banks, traffic).finish(bench)
         })
     })
 }
@@ -77,8 +95,11 @@ struct Run {
 impl Run {
     fn new(bench: &mut Bench, banks: usize, traffic: Traffic) -> Self {
         let mut memory = HashMap::new();
-        for (register, beat) in REGISTERS.into_iter().flat_map(|r| (0..4).map(move |b| (r, b))) {
-            let row = Row::from_fn(|lane| (register << 8 | beat << 4 | lane).to_bits());
+        for (register, beat) in traffic.registers.iter().flat_map(|&r| (0..4).map(move |b| (r, b)))
+        {
+            let row = Row::from_fn(|lane| {
+                ((register << 8 | beat << 4 | lane) as u32).wrapping_mul(0x9e37_79b9).to_bits()
+            });
             let (lanes, place) = (bits(255), register.to_bits());
             bench.poke("writes[0].valid", true);
             bench.poke(
@@ -124,8 +145,8 @@ impl Run {
             }
             self.readers.iter_mut().for_each(|source| source.drive(bench));
             self.writers.iter_mut().for_each(|source| source.drive(bench));
-            self.check_reads(bench)?;
-            self.check_writes(bench)?;
+            let conflict = self.check_reads(bench)? | self.check_writes(bench)?;
+            prop_assert_eq!(bench.peek::<bool>("conflict"), conflict, "conflict");
             bench.step();
             let reads = self.readers.iter().map(|source| source.waiting.len());
             let writes = self.writers.iter().map(|source| source.waiting.len());
@@ -141,11 +162,14 @@ impl Run {
         (4 * register + beat) % self.banks
     }
 
-    fn check_reads(&mut self, bench: &Bench) -> TestCaseResult {
-        let mut banks = vec![];
+    /// Gives whether a read lost its bank.
+    fn check_reads(&mut self, bench: &Bench) -> Result<bool, TestCaseError> {
+        let (mut banks, mut lost) = (vec![], false);
         for port in 0..READ_PORTS {
             let row = self.rows[port].get(bench);
-            prop_assert_eq!(row.valid.then_some(row.data), self.due[port], "port {}", port);
+            let due =
+                Maybe { valid: self.due[port].is_some(), data: self.due[port].unwrap_or_default() };
+            prop_assert_eq!(row, due, "port {}", port);
 
             let (asked, sent) =
                 (self.readers[port].waiting.front().copied(), self.readers[port].sent);
@@ -157,6 +181,7 @@ impl Run {
                 self.waited[port] = 0;
             } else if bench.peek(&format!("reads[{port}].valid")) {
                 self.waited[port] += 1;
+                lost |= self.sweeps[port].is_empty();
                 let bound = if port < RESERVED_PORTS { 0 } else { LONGEST_READ_WAIT };
                 prop_assert!(self.waited[port] <= bound, "port {} waits too long", port);
             }
@@ -171,12 +196,13 @@ impl Run {
                 register.map_or(Row::default(), |register| self.memory[&(register, beat)])
             });
         }
-        Ok(())
+        Ok(lost)
     }
 
-    fn check_writes(&mut self, bench: &Bench) -> TestCaseResult {
-        let mut banks = vec![];
-        for port in 0..WRITE_PORTS {
+    /// Gives whether a write lost its bank.
+    fn check_writes(&mut self, bench: &Bench) -> Result<bool, TestCaseError> {
+        let (mut banks, mut lost, writers) = (vec![], false, self.writers.len());
+        for port in WRITERS.into_iter().filter(|&port| port < writers) {
             let offered: bool = bench.peek(&format!("writes[{port}].valid"));
             let (write, sent) =
                 (self.writers[port].waiting.front().copied(), self.writers[port].sent);
@@ -187,12 +213,13 @@ impl Run {
             let taken = self.writers[port].sent > sent;
             prop_assert_eq!(taken, !banks.contains(&bank), "the write of port {}", port);
             banks.push(bank);
+            lost |= !taken;
             let row = self.memory.entry(place).or_default();
             for lane in (0..8).filter(|&lane| taken && write.lanes.get_bit(lane)) {
                 row[lane] = write.row[lane];
             }
         }
-        Ok(())
+        Ok(lost)
     }
 }
 

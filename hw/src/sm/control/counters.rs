@@ -128,8 +128,8 @@ impl Logic for Counters {
         self.add.next.global_store_transactions = self.events.val().lsu.global_store;
         self.add.next.local_load_transactions = self.events.val().lsu.local_load;
         self.add.next.local_store_transactions = self.events.val().lsu.local_store;
-        self.add.next.global_atomic_transactions = false;
-        self.add.next.texture_requests = false;
+        self.add.next.global_atomic_transactions = self.events.val().lsu.global_atomic;
+        self.add.next.texture_requests = self.events.val().lsu.texture;
         self.add.next.shared_conflict_replays = self.events.val().lsu.replay;
         self.add.next.register_bank_conflicts = self.events.val().bank_conflict;
         self.add.next.instruction_cache_hits = self.events.val().hits.instruction;

@@ -1,6 +1,6 @@
 //! The register file's banks, and the groups that a read sweeps.
 
-use super::{READ_PORTS, RESERVED_PORTS, WRITE_PORTS};
+use super::{READ_PORTS, RESERVED_PORTS};
 use crate::prelude::*;
 use crate::sm::types::{Beat, LANES, LaneMask, Row};
 
@@ -43,7 +43,7 @@ pub struct BankGroup {
     /// Each bank's last read.
     pub rows: [Signal<Out, Row>; BEATS],
     /// The writes to all groups.
-    pub writes: Signal<In, Array<Maybe<BankWrite>, WRITE_PORTS>>,
+    pub writes: Vec<Signal<In, Maybe<BankWrite>>>,
 
     banks: Vec<Bank>,
     arbiter: Arbiter<Shader, READ_PORTS, 3>,
@@ -55,10 +55,11 @@ pub struct BankGroup {
 }
 
 impl BankGroup {
-    /// A group that holds this many registers.
-    pub fn new(entries: usize) -> Self {
+    /// A group that holds this many registers, under this many write ports.
+    pub fn new(entries: usize, writers: usize) -> Self {
         Self {
-            banks: repeat(BEATS, || Bank::new(entries)),
+            writes: repeat(writers, Signal::default),
+            banks: repeat(BEATS, || Bank::new(entries, writers)),
             arbiter: Arbiter::new(),
             entries: Mux::new(READ_PORTS),
             sweep: repeat(BEATS - 1, || Delay::new(1)),
@@ -104,7 +105,9 @@ impl Logic for BankGroup {
             self.banks[beat].clock.next = self.clock.val();
             self.banks[beat].group.next = self.index.val();
             self.banks[beat].beat.next = beat.to_bits::<2>();
-            self.banks[beat].writes.next = self.writes.val();
+            for p in 0..self.writes.len() {
+                self.banks[beat].writes[p].next = self.writes[p].val();
+            }
             self.rows[beat].next = self.banks[beat].row.val();
         }
     }
@@ -119,29 +122,33 @@ struct Bank {
     read: Signal<In, Maybe<Bits<9>>>,
     row: Signal<Out, Row>,
     /// At most one of them is for this bank.
-    writes: Signal<In, Array<Maybe<BankWrite>, WRITE_PORTS>>,
+    writes: Vec<Signal<In, Maybe<BankWrite>>>,
 
     lanes: Vec<Ram<Shader, Word, 9>>,
     write: Signal<Local, BankWrite>,
 }
 
 impl Bank {
-    fn new(entries: usize) -> Self {
-        Self { lanes: repeat(LANES, || Ram::new(entries)), ..Self::default() }
+    fn new(entries: usize, writers: usize) -> Self {
+        Self {
+            writes: repeat(writers, Signal::default),
+            lanes: repeat(LANES, || Ram::new(entries)),
+            ..Self::default()
+        }
     }
 }
 
 impl Logic for Bank {
     #[hdl_gen]
     fn update(&mut self) {
-        self.write.next = self.writes.val()[0].item.data;
+        self.write.next = (self.writes[0].val()).data;
         self.write.next.lanes = 0.into();
-        for p in 0..WRITE_PORTS {
-            if self.writes.val()[p].item.valid
-                && self.writes.val()[p].item.data.location.group == self.group.val()
-                && self.writes.val()[p].item.data.beat == self.beat.val()
+        for p in 0..self.writes.len() {
+            if (self.writes[p].val()).valid
+                && (self.writes[p].val()).data.location.group == self.group.val()
+                && (self.writes[p].val()).data.beat == self.beat.val()
             {
-                self.write.next = self.writes.val()[p].item.data;
+                self.write.next = (self.writes[p].val()).data;
             }
         }
         for lane in 0..LANES {

@@ -10,12 +10,18 @@ use tesla_isa::{Config, WARP_SIZE};
 use super::types::{Physical, Row, RowWrite};
 use crate::prelude::*;
 
-/// Read ports: three for the SPs, two for the SFUs, two for the load/store unit.
+/// Read ports: three for the SPs and doubles, two for the SFUs, two for the load/store unit.
 pub const READ_PORTS: usize = 7;
 /// The first read ports, which win over the rest.
 pub const RESERVED_PORTS: usize = 3;
-/// Write ports: the SPs', the SFUs' and the load/store unit's, in order of priority.
-pub const WRITE_PORTS: usize = 3;
+/// The priority of each write port, 0 first: the SPs', the SFUs', the load/store unit's and, if
+/// there is one, the double-precision unit's.
+const WRITE_PRIORITIES: [usize; 4] = [0, 2, 3, 1];
+
+/// How many write ports the configuration's register file has.
+pub fn write_ports(config: &Config) -> usize {
+    WRITE_PRIORITIES.len() - usize::from(!config.fp64)
+}
 
 /// The registers of all the SM's warps, in banks of RAM with one read and one write port each.
 ///
@@ -26,7 +32,7 @@ pub const WRITE_PORTS: usize = 3;
 /// A read's rows follow its grant by one to four clocks; its port can be granted again with the
 /// last of them. A read of no register gives zeros and needs no bank. The reserved ports are always
 /// granted, as long as no two of them ask in one clock; the rest take turns. A write is of one row,
-/// and waits only while an earlier port writes to the same bank. It is seen by the next clock's read.
+/// and waits only while a port with priority wants the same bank. The next clock's read sees it.
 #[derive(LogicBlock, Part)]
 pub struct RegisterFile {
     /// The shader clock.
@@ -36,7 +42,7 @@ pub struct RegisterFile {
     /// Their rows.
     pub rows: [Signal<Out, Maybe<Row>>; READ_PORTS],
     /// The rows to write.
-    pub writes: [Receiver<RowWrite>; WRITE_PORTS],
+    pub writes: Vec<Receiver<RowWrite>>,
     /// A read or a write lost its bank in this clock.
     pub conflict: Signal<Out, bool>,
 
@@ -45,12 +51,14 @@ pub struct RegisterFile {
 
     group_mask: Constant<Physical>,
     group_shift: Constant<Bits<2>>,
+    priorities: Vec<Constant<Bits<2>>>,
     register: Signal<Local, Physical>,
     wanted: Signal<Local, Array<Maybe<Location>, READ_PORTS>>,
     granted: Signal<Local, Bits<READ_PORTS>>,
-    placed: Signal<Local, Array<Maybe<BankWrite>, WRITE_PORTS>>,
-    bank_taken: Signal<Local, Bits<16>>,
-    bank: Signal<Local, Bits<16>>,
+    placed: Vec<Signal<Local, BankWrite>>,
+    write: Signal<Local, BankWrite>,
+    rival: Signal<Local, BankWrite>,
+    won: Signal<Local, Maybe<BankWrite>>,
 }
 
 impl RegisterFile {
@@ -58,8 +66,12 @@ impl RegisterFile {
     pub fn new(config: &Config) -> Self {
         let groups = config.register_banks / BEATS;
         let entries = (config.registers / WARP_SIZE).div_ceil(groups);
+        let writers = write_ports(config);
         Self {
-            groups: repeat(groups, || BankGroup::new(entries)),
+            writes: repeat(writers, Receiver::default),
+            placed: repeat(writers, Signal::default),
+            priorities: WRITE_PRIORITIES[..writers].iter().copied().map(constant).collect(),
+            groups: repeat(groups, || BankGroup::new(entries, writers)),
             ports: repeat(READ_PORTS, || ReadPort::new(config.register_banks)),
             group_mask: constant(groups - 1),
             group_shift: constant(groups.ilog2() as usize),
@@ -102,25 +114,36 @@ impl Logic for RegisterFile {
             self.rows[p].next = self.ports[p].row.val();
         }
 
-        self.bank_taken.next = 0.into();
-        for p in 0..WRITE_PORTS {
+        for p in 0..self.writes.len() {
             self.register.next = (self.writes[p].data.val()).register;
-            self.placed.next[p].item.data.location.group =
+            self.write.next.location.group =
                 bit_cast::<2, 9>(self.register.val() & self.group_mask.val());
-            self.placed.next[p].item.data.location.entry =
-                self.register.val() >> self.group_shift.val();
-            self.placed.next[p].item.data.beat = (self.writes[p].data.val()).beat;
-            self.placed.next[p].item.data.lanes = (self.writes[p].data.val()).lanes;
-            self.placed.next[p].item.data.row = (self.writes[p].data.val()).row;
-            self.bank.next = bits::<16>(1)
-                << ((self.placed.val()[p].item.data.location.group.get_bits::<4>(0) << 2)
-                    | self.placed.val()[p].item.data.beat.get_bits::<4>(0));
-            self.writes[p].ready.next = !(self.bank_taken.val() & self.bank.val()).any();
-            self.placed.next[p].item.valid =
-                self.writes[p].valid.val() && self.writes[p].ready.val();
-            if self.writes[p].valid.val() {
-                self.conflict.next = self.conflict.val() || !self.writes[p].ready.val();
-                self.bank_taken.next = self.bank_taken.val() | self.bank.val();
+            self.write.next.location.entry = self.register.val() >> self.group_shift.val();
+            self.write.next.beat = (self.writes[p].data.val()).beat;
+            self.write.next.lanes = (self.writes[p].data.val()).lanes;
+            self.write.next.row = (self.writes[p].data.val()).row;
+            self.placed[p].next = self.write.val();
+        }
+        for p in 0..self.writes.len() {
+            self.write.next = self.placed[p].val();
+            self.writes[p].ready.next = true;
+            for other in 0..self.writes.len() {
+                self.rival.next = self.placed[other].val();
+                if self.priorities[other].val() < self.priorities[p].val()
+                    && self.writes[other].valid.val()
+                    && self.rival.val().location.group == self.write.val().location.group
+                    && self.rival.val().beat == self.write.val().beat
+                {
+                    self.writes[p].ready.next = false;
+                }
+            }
+            if self.writes[p].valid.val() && !self.writes[p].ready.val() {
+                self.conflict.next = true;
+            }
+            self.won.next.valid = self.writes[p].valid.val() && self.writes[p].ready.val();
+            self.won.next.data = self.write.val();
+            for g in 0..self.groups.len() {
+                self.groups[g].writes[p].next = self.won.val();
             }
         }
 
@@ -128,7 +151,6 @@ impl Logic for RegisterFile {
             self.groups[g].clock.next = self.clock.val();
             self.groups[g].index.next = g.to_bits::<2>();
             self.groups[g].wanted.next = self.wanted.val();
-            self.groups[g].writes.next = self.placed.val();
         }
     }
 }

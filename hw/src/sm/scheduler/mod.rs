@@ -32,8 +32,8 @@ use crate::vocabulary::Wait;
 /// the branch unit finds the warp's next PC. The next instruction can be picked in clock 8.
 ///
 /// A warp is ready when its instruction touches no register or predicate that an earlier one has
-/// yet to write, and no barrier holds it. The SPs take a warp every four clocks; the SFUs and the
-/// load/store unit each queue four.
+/// yet to write, and no barrier holds it. The SPs take a warp every four clocks, and the
+/// double-precision unit every 32; the SFUs and the load/store unit each queue four.
 #[derive(LogicBlock, Part)]
 pub struct WarpScheduler {
     /// The shader clock.
@@ -60,7 +60,8 @@ pub struct WarpScheduler {
     pub collected: [Signal<In, Maybe<WarpIndex>>; 2],
     /// The SFUs, then the load/store unit, have room for one more instruction.
     pub credits: [Signal<In, bool>; 2],
-    /// The SPs, the SFUs, then the load/store unit have written this instruction's result.
+    /// The SPs or the double-precision unit, the SFUs, then the load/store unit have written this
+    /// instruction's result.
     pub retire: [Signal<In, Maybe<Ticket>>; 3],
     /// The SPs' predicate results, no later than `retire`.
     pub predicate_write: Signal<In, Maybe<PredicateWrite>>,
@@ -124,7 +125,7 @@ impl WarpScheduler {
         Self {
             warps: Warps::new(config.warps, config.scoreboard_entries),
             policy: Policy::new(config.scheduler, config.warps),
-            units: Units::new(),
+            units: Units::new(config.fp64),
             scoreboard: Scoreboard::new(config.warps, config.scoreboard_entries),
             predicates: Predicates::new(config.warps),
             branch: BranchUnit::new(config.warps, config.stack_depth),

@@ -133,6 +133,7 @@ impl Logic for WarpSlot {
             Unit::SpOrSfu => self.unit_free.next = self.free.val().sp || self.free.val().multiplier,
             Unit::Sfu => self.unit_free.next = self.free.val().sfu,
             Unit::Lsu => self.unit_free.next = self.free.val().lsu,
+            Unit::Fp64 => self.unit_free.next = self.free.val().fp64,
             _ => self.unit_free.next = true,
         }
         match self.phase.q.val() {

@@ -4,6 +4,11 @@ use crate::prelude::*;
 use crate::sm::collector::QUEUE;
 use crate::sm::types::Unit;
 
+/// The issue slots after its own for which a warp keeps the double-precision lane busy.
+const FP64_SLOTS: u64 = 15;
+/// Of those, the last ones, in which it has given the SPs' read ports back.
+const FP64_QUIET_SLOTS: u64 = 12;
+
 /// The units that can take an instruction in this issue slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Free {
@@ -15,11 +20,15 @@ pub struct Free {
     pub multiplier: bool,
     /// The load/store unit.
     pub lsu: bool,
+    /// The double-precision unit.
+    pub fp64: bool,
 }
 
 /// Counts what has been issued to each unit, and steers multiplies.
 ///
 /// A multiply goes to the SFUs when the SPs are busy or wanted by another warp: the dual issue.
+/// A double-precision instruction takes no part in that. It waits for the SPs' read ports, and while
+/// it has them nothing goes to the SPs or the multipliers.
 #[derive(LogicBlock, Part)]
 pub struct Units {
     /// The shader clock.
@@ -43,14 +52,20 @@ pub struct Units {
     /// The SFUs' latest instruction is a function, which takes sixteen.
     function_last: Reg<Shader, bool>,
     queued: [Reg<Shader, Bits<3>>; 2],
+    /// If there is a double-precision unit, the slots until it is free.
+    fp64_slots: Vec<Reg<Shader, Bits<4>>>,
     queue_depth: Constant<Bits<3>>,
     joins: [Signal<Local, bool>; 2],
 }
 
 impl Units {
     /// All units free.
-    pub fn new() -> Self {
-        Self { queue_depth: constant(QUEUE), ..Self::default() }
+    pub fn new(fp64: bool) -> Self {
+        Self {
+            fp64_slots: repeat(fp64.into(), Reg::default),
+            queue_depth: constant(QUEUE),
+            ..Self::default()
+        }
     }
 }
 
@@ -64,6 +79,14 @@ impl Logic for Units {
         self.free.next.multiplier = self.free.val().sfu
             && !self.multiplier_busy.q.val()
             && !(self.function_last.q.val() && self.queued[0].q.val().any());
+        self.free.next.fp64 = false;
+        for i in 0..self.fp64_slots.len() {
+            self.free.next.fp64 = !self.sp_busy.q.val() && !self.fp64_slots[i].q.val().any();
+            if self.fp64_slots[i].q.val() > FP64_QUIET_SLOTS {
+                self.free.next.sp = false;
+                self.free.next.multiplier = false;
+            }
+        }
 
         self.given.next = self.wanted.val();
         if self.wanted.val() == Unit::SpOrSfu {
@@ -81,6 +104,15 @@ impl Logic for Units {
         }
         if self.joins[0].val() {
             self.function_last.d.next = self.wanted.val() == Unit::Sfu;
+        }
+        for i in 0..self.fp64_slots.len() {
+            self.fp64_slots[i].clock.next = self.clock.val();
+            self.fp64_slots[i].d.next = self.fp64_slots[i].q.val();
+            if self.given.val() == Unit::Fp64 {
+                self.fp64_slots[i].d.next = FP64_SLOTS.into();
+            } else if self.between_slots.val() && self.fp64_slots[i].q.val().any() {
+                self.fp64_slots[i].d.next = self.fp64_slots[i].q.val() - 1;
+            }
         }
         for i in 0..2 {
             self.queued[i].clock.next = self.clock.val();

@@ -2,7 +2,7 @@
 
 use tesla_hw::prelude::{Maybe, Synth, Word};
 use tesla_hw::reflect::Wire;
-use tesla_hw::sm::register_file::WRITE_PORTS;
+use tesla_hw::sm::register_file::write_ports;
 use tesla_hw::sm::types::{Dispatch, NewWarp, PredicateWrite, RowWrite, Ticket};
 use tesla_isa::Config;
 
@@ -66,7 +66,7 @@ impl Probes {
         Ok(Self {
             block: maybe("controller.new_block", "data.id")?,
             start: stream("scheduler.start")?,
-            writes: (0..WRITE_PORTS).map(write).collect::<Result<_, _>>()?,
+            writes: (0..write_ports(config)).map(write).collect::<Result<_, _>>()?,
             predicate: maybe("scheduler.predicate_write", "data")?,
             retirements: (0..units).map(retirement).collect::<Result<_, _>>()?,
             issue: maybe("dispatch", "data")?,

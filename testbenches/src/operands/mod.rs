@@ -1,5 +1,8 @@
 //! Random operands, aimed at the corners of arithmetic that uniform bits would never find.
 
+mod double;
+
+pub use double::doubles;
 use proptest::prelude::*;
 use proptest::sample::select;
 use tesla_hw::vocabulary::Modifiers;
