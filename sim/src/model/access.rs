@@ -19,9 +19,11 @@ pub fn execute(
     let addresses = checked_addresses(it, &warp.registers, mask, width.bytes(), around)?;
 
     let (launch, bytes) = (&around.program.launch, width.bytes());
+    let by_segment = around.program.segment_coalescing;
     if space == Space::Global {
         let counter = [Counter::GlobalLoadTransactions, Counter::GlobalStoreTransactions];
-        around.counters.add(counter[usize::from(storing)], transactions(&addresses, mask, bytes));
+        let count = transactions(&addresses, mask, bytes, by_segment);
+        around.counters.add(counter[usize::from(storing)], count);
     }
     for word in 0..width.registers() {
         let offsets = each(|lane| addresses[lane].wrapping_add(4 * word));
@@ -40,9 +42,8 @@ pub fn execute(
         };
         if space == Space::Local {
             let counter = [Counter::LocalLoadTransactions, Counter::LocalStoreTransactions];
-            around
-                .counters
-                .add(counter[usize::from(storing)], transactions(&physical, mask, bytes));
+            let count = transactions(&physical, mask, bytes, by_segment);
+            around.counters.add(counter[usize::from(storing)], count);
         }
         let loaded = if space == Space::Shared {
             let replays = bank_replays(&physical, mask, around.program.shared_banks, storing);

@@ -1,10 +1,12 @@
 //! Atomics.
 
+use tesla_isa::host::Counter;
 use tesla_isa::{Atomic, Instruction, Register, Space, WARP_SIZE};
 
 use super::access::{Words, checked_addresses};
 use super::lanes::{self, each};
 use super::registers::Registers;
+use super::traffic::{atomic_transactions, bank_replays};
 use super::warp::{Stop, Surroundings};
 
 /// What one thread's atomic does to memory.
@@ -66,6 +68,14 @@ pub fn execute(
     around: &mut Surroundings,
 ) -> Result<(), Stop> {
     let addresses = checked_addresses(it, registers, mask, it.modifiers.width.bytes(), around)?;
+    if it.modifiers.space == Space::Shared {
+        let replays = bank_replays(&addresses, mask, around.program.shared_banks, true);
+        around.counters.add(Counter::SharedConflictReplays, replays);
+    } else {
+        let compares = it.modifiers.atomic == Atomic::CompareAndSwap;
+        let count = atomic_transactions(&addresses, mask, compares);
+        around.counters.add(Counter::GlobalAtomicTransactions, count);
+    }
     let mut found = [0; WARP_SIZE];
     for lane in lanes::of(mask) {
         let change = Change::of(it, registers, lane);

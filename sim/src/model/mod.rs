@@ -44,6 +44,7 @@ const COUNTED: &[Counter] = &[
     Counter::LocalLoadTransactions,
     Counter::LocalStoreTransactions,
     Counter::SharedConflictReplays,
+    Counter::GlobalAtomicTransactions,
     Counter::Fp64Instructions,
 ];
 

@@ -13,6 +13,7 @@ pub struct Program {
     pub warps_per_sm: u32,
     pub stack_depth: usize,
     pub shared_banks: u32,
+    pub segment_coalescing: bool,
 }
 
 impl Program {
@@ -32,6 +33,7 @@ impl Program {
             warps_per_sm: config.warps as u32,
             stack_depth: config.stack_depth,
             shared_banks: config.shared_banks as u32,
+            segment_coalescing: config.segment_coalescing,
         }
     }
 

@@ -12,9 +12,41 @@ fn halves(mask: u32) -> impl Iterator<Item = (u32, usize)> {
     halves.filter_map(|half| Some((half, lanes::of(half).next()?)))
 }
 
-/// Memory transactions, by the rule of compute capability 1.0: a half-warp coalesces if thread k
-/// uses item k of an aligned segment. Otherwise each thread has a transaction of its own.
-pub fn transactions(addresses: &Lanes, mask: u32, bytes: u32) -> u32 {
+/// The memory transactions of a load or a store, by one of the two published rules.
+pub fn transactions(addresses: &Lanes, mask: u32, bytes: u32, by_segment: bool) -> u32 {
+    if by_segment { segments(addresses, mask, bytes) } else { in_order(addresses, mask, bytes) }
+}
+
+/// Compute capability 1.2: one for each segment that a half-warp touches. A segment has 32 bytes
+/// for bytes, 64 for halves, and otherwise 128.
+fn segments(addresses: &Lanes, mask: u32, bytes: u32) -> u32 {
+    let size = 32 * bytes.min(4);
+    let segments = lanes::each(|lane| addresses[lane] & !(size - 1));
+    halves(mask).map(|(half, _)| alike(&segments, half).count() as u32).sum()
+}
+
+/// The lanes of `mask`, in groups that have the same key.
+fn alike(keys: &Lanes, mut mask: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let first = lanes::of(mask).next()?;
+        let group = mask & mask_where(|lane| keys[lane] == keys[first]);
+        mask ^= group;
+        Some(group)
+    })
+}
+
+/// The memory transactions of an atomic. Each stays within a sector, or half of one if it compares,
+/// and changes no word twice: so a sector takes as many as its most wanted word has threads.
+pub fn atomic_transactions(addresses: &Lanes, mask: u32, compares: bool) -> u32 {
+    let reach = if compares { 16 } else { 32 };
+    let places = lanes::each(|lane| addresses[lane] / reach);
+    let groups = halves(mask).flat_map(|(half, _)| alike(&places, half));
+    groups.filter_map(|group| alike(addresses, group).map(u32::count_ones).max()).sum()
+}
+
+/// Compute capability 1.0: a half-warp coalesces if thread k uses item k of an aligned segment.
+/// Otherwise each thread has a transaction of its own.
+fn in_order(addresses: &Lanes, mask: u32, bytes: u32) -> u32 {
     let segments = lanes::each(|lane| addresses[lane].wrapping_sub(bytes * (lane % HALF) as u32));
     let cost = |(half, first): (u32, usize)| {
         let segment_bytes = HALF as u32 * bytes;

@@ -1,13 +1,14 @@
 //! Address generation and checking.
 
-use tesla_isa::CONSTANT_BANK_BYTES;
+use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 
+use super::classifier::Classifier;
 use super::records::{Access, HalfWarp};
 use crate::link::SmIndex;
 use crate::prelude::*;
 use crate::sm::collector::{Job, RowAddress};
 use crate::sm::types::{Beat, Dispatch, Home, Incident, LANES, LaneMask, Launch, Pc, Row};
-use crate::vocabulary::{Fault, Op, Space};
+use crate::vocabulary::{Fault, Space};
 
 /// Adds the offset to eight lanes' registers a clock, checks the sums against their space, and
 /// places them in it. Two beats make a half-warp.
@@ -30,6 +31,7 @@ pub struct AddressUnit {
     /// A bad address, one clock late.
     pub incident: Signal<Out, Maybe<Incident>>,
 
+    classifier: Classifier,
     beat: Reg<Shader, Beat>,
     first_slot: Multiplier<8, 6, 14>,
     stage: Stage<Shader, Quarter>,
@@ -44,6 +46,7 @@ pub struct AddressUnit {
     access: Signal<Local, Access>,
     window: Signal<Local, Window>,
     quarter: Signal<Local, Quarter>,
+    span: Signal<Local, Bits<5>>,
     good: Signal<Local, LaneMask>,
     addresses: Signal<Local, Row>,
     fault: Signal<Local, Maybe<Incident>>,
@@ -76,11 +79,12 @@ struct Quarter {
 }
 
 impl AddressUnit {
-    /// The unit of an SM with this many warp slots.
-    pub fn new(warps: usize) -> Self {
+    /// The unit of an SM of the configuration.
+    pub fn new(config: &Config) -> Self {
         Self {
+            classifier: Classifier::new(config),
             reported: Delay::new(1),
-            warps: constant(warps),
+            warps: constant(config.warps),
             constant_bytes: constant(2 * CONSTANT_BANK_BYTES as usize),
             ..Self::default()
         }
@@ -94,24 +98,12 @@ impl Logic for AddressUnit {
         clock!(self, clock, stage, reported);
 
         self.instruction.next = self.jobs.data.val().instruction;
-        self.access.next.ticket = self.instruction.val().ticket;
-        self.access.next.slot = self.jobs.data.val().slot;
-        self.access.next.space = self.instruction.val().modifiers.space;
-        self.access.next.store = self.instruction.val().op != Op::Ld;
-        self.access.next.fence = self.instruction.val().op == Op::Membar;
-        self.access.next.width = self.instruction.val().modifiers.width;
-        self.access.next.signed = self.instruction.val().modifiers.signed;
-        self.access.next.d = self.instruction.val().d;
-        match self.instruction.val().modifiers.width.index() {
-            3 => self.access.next.last_word = 1.into(),
-            4 => self.access.next.last_word = 3.into(),
-            _ => self.access.next.last_word = 0.into(),
-        }
+        self.classifier.job.next = self.jobs.data.val();
+        self.access.next = self.classifier.access.val();
         self.stage.push.data.next.lanes = bit_cast::<8, 32>(
             self.instruction.val().mask >> (bit_cast::<5, 2>(self.beat.q.val()) << 3),
         );
         if self.access.val().fence {
-            self.access.next.space = Space::Global;
             self.stage.push.data.next.lanes = 0.into();
         }
 
@@ -164,6 +156,11 @@ impl Logic for AddressUnit {
         }
 
         self.quarter.next = self.stage.pop.data.val();
+        self.span.next = bit_cast::<5, 4>(!(bits::<4>(15) << self.quarter.val().access.width));
+        if self.quarter.val().access.sample {
+            // A texture's descriptor fills a sector.
+            self.span.next = 31.into();
+        }
         self.good.next = self.quarter.val().lanes;
         self.fault.next.valid = false;
         self.fault.next.data.fault = Fault::None;
@@ -173,7 +170,7 @@ impl Logic for AddressUnit {
         for lane in 0..LANES {
             self.lanes[lane].register.next = self.row.val()[lane].item;
             self.lanes[lane].offset.next = self.quarter.val().offset;
-            self.lanes[lane].width.next = self.quarter.val().access.width;
+            self.lanes[lane].span.next = self.span.val();
             self.lanes[lane].window.next = self.quarter.val().window;
             self.lanes[lane].thread.next =
                 (bit_cast::<5, 2>(self.quarter.val().beat) << 3) | lane.to_bits::<5>();
@@ -218,7 +215,8 @@ impl Logic for AddressUnit {
 struct AddressLane {
     register: Signal<In, Word>,
     offset: Signal<In, Word>,
-    width: Signal<In, Bits<3>>,
+    /// The access's bytes less one.
+    span: Signal<In, Bits<5>>,
     window: Signal<In, Window>,
     /// The thread's place in its warp.
     thread: Signal<In, Bits<5>>,
@@ -227,20 +225,16 @@ struct AddressLane {
     /// Where that is.
     placed: Signal<Out, Word>,
     fault: Signal<Out, Fault>,
-
-    /// The access's bytes less one.
-    span: Signal<Local, Word>,
 }
 
 impl Logic for AddressLane {
     #[hdl_gen]
     fn update(&mut self) {
         self.address.next = self.register.val() + self.offset.val();
-        self.span.next = bit_cast::<32, 4>(!(bits::<4>(15) << self.width.val()));
-        if (self.address.val() & self.span.val()).any() {
+        if (self.address.val().get_bits::<5>(0) & self.span.val()).any() {
             self.fault.next = Fault::Misaligned;
         } else if self.address.val() < self.window.val().low
-            || (self.address.val() | self.span.val()) >= self.window.val().high
+            || (self.address.val() | bit_cast::<32, 5>(self.span.val())) >= self.window.val().high
         {
             self.fault.next = self.window.val().fault;
         } else {

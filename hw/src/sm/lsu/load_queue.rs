@@ -1,4 +1,4 @@
-//! Loads in flight.
+//! Loads, atomics and texture fetches in flight.
 
 use super::records::{Destination, Loaded, Step};
 use crate::link::{Response, SECTOR_WORDS, Sector, Tag};
@@ -10,21 +10,23 @@ type Place = Bits<6>;
 /// A count of sectors, or a place with one more bit to tell a full ring from an empty one.
 type Count = Bits<7>;
 
-/// Keeps the steps of loads until their data have come, and gives them back in order.
+/// Keeps the steps that have results until their data have come, and gives them back in order.
 ///
-/// A transaction is given its sectors in a ring before it is sent, so a response never has to wait.
+/// A transaction is sent only when its sectors fit in a ring, so a response never has to wait.
 #[derive(LogicBlock, Part)]
 pub struct LoadQueue {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// A load's step.
+    /// A step.
     pub step: Signal<In, Step>,
-    /// There is room for it, and for its transaction if it begins one.
+    /// There is room for it, and for its transaction.
     pub has_room: Signal<Out, bool>,
     /// The tag for that transaction.
     pub tag: Signal<Out, Tag>,
     /// Take the step.
     pub push: Signal<In, bool>,
+    /// No transaction is in flight.
+    pub empty: Signal<Out, bool>,
     /// A sector that was read.
     pub response: Signal<In, Maybe<Response>>,
     /// The steps, with their words.
@@ -32,7 +34,7 @@ pub struct LoadQueue {
 
     waiting: Fifo<Shader, Waiting>,
     ring: Ram<Shader, Sector, 6>,
-    /// The sectors given out so far, and those taken back.
+    /// The sectors given out so far, each with its transaction's last step, and those taken back.
     head: Reg<Shader, Count>,
     tail: Reg<Shader, Count>,
     /// The first sectors of the transactions that have come in whole.
@@ -87,12 +89,11 @@ impl Logic for LoadQueue {
             self.sectors.next = bit_cast::<7, 2>(self.step.val().extra_sectors) + 1;
         }
         self.has_room.next = self.waiting.push.ready.val()
-            && (!self.step.val().begins_pass
-                || self.head.q.val() - self.tail.q.val() + self.sectors.val()
-                    <= self.capacity.val());
+            && self.head.q.val() - self.tail.q.val() + self.sectors.val() <= self.capacity.val();
+        self.empty.next = self.head.q.val() == self.tail.q.val();
         self.tag.next =
             bit_cast::<8, 6>(bit_cast::<6, 7>(self.head.q.val()) & self.place_mask.val());
-        if self.push.val() && self.step.val().begins_pass {
+        if self.push.val() && self.step.val().ends_pass {
             self.head.d.next = self.head.q.val() + self.sectors.val();
         }
         self.waiting.push.valid.next = self.push.val();
@@ -137,6 +138,7 @@ impl Logic for LoadQueue {
 
         self.results.valid.next = self.reading.pop.valid.val();
         self.results.data.next.destination = self.reading.pop.data.val().destination;
+        self.results.data.next.shared = false;
         self.reading.pop.ready.next = self.results.ready.val();
         for lane in 0..LANES {
             self.waiting.push.data.next.words[lane].item =

@@ -1,21 +1,25 @@
 //! The load/store unit: a warp's access becomes half-warps, then passes, then steps of one row.
 
 mod address;
+mod classifier;
 mod coalescer;
 mod load_queue;
 mod off_chip;
 mod on_chip;
+mod packer;
 mod records;
-mod route;
 mod shared;
+mod shared_atomics;
 mod splitter;
 mod stepper;
 mod write_back;
 
 use address::AddressUnit;
+pub use coalescer::{Coalescer, Demand, Transaction};
 use off_chip::OffChip;
 use on_chip::OnChip;
 use records::Access;
+pub use shared::{SharedAccess, SharedMemory};
 use splitter::Splitter;
 use stepper::Stepper;
 use tesla_isa::Config;
@@ -47,11 +51,11 @@ pub struct LsuEvents {
     pub texture: bool,
 }
 
-/// Performs loads and stores in the order of their issue, for all four address spaces.
+/// Performs loads, stores, atomics and texture fetches in the order of their issue.
 ///
 /// Shader domain; eight lanes a clock, so a warp in four clocks at best. Each half-warp is served in
-/// passes: one for each memory transaction, round of shared-memory banks or constant word. Loads
-/// from memory wait in a queue of their own, so that later accesses go on.
+/// passes: one for each memory transaction, round of shared-memory banks or constant word. What
+/// waits for an answer from memory does so in a queue of its own, so that later accesses go on.
 #[derive(LogicBlock, Part)]
 pub struct LoadStoreUnit {
     /// The shader clock.
@@ -63,7 +67,7 @@ pub struct LoadStoreUnit {
 
     /// An instruction.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
-    /// Reads of the register file: addresses and store data.
+    /// Reads of the register file: addresses, and data to store, atomics' operands or coordinates.
     pub reads: [Sender<Maybe<Physical>>; 2],
     /// Their rows.
     pub rows: [Signal<In, Maybe<Row>>; 2],
@@ -73,7 +77,7 @@ pub struct LoadStoreUnit {
     pub credit: Signal<Out, bool>,
     /// Loaded values.
     pub write: Sender<RowWrite>,
-    /// The load that is complete, or the store that is on its way.
+    /// The instruction whose result is complete, or the store that is on its way.
     pub retire: Signal<Out, Maybe<Ticket>>,
 
     /// A lookup in the constant cache.
@@ -106,19 +110,20 @@ pub struct LoadStoreUnit {
     deferred: Signal<Local, bool>,
     pass_begins: Signal<Local, bool>,
     transaction: Signal<Local, bool>,
+    load: Signal<Local, bool>,
 }
 
 impl LoadStoreUnit {
-    /// The unit with the configuration's shared memory and load queue.
+    /// The unit with the configuration's shared memory, load queue and features.
     pub fn new(config: &Config) -> Self {
         Self {
             collector: Collector::new(),
-            addresses: AddressUnit::new(config.warps),
-            splitter: Splitter::new(config.shared_banks),
+            addresses: AddressUnit::new(config),
+            splitter: Splitter::new(config),
             stepper: Stepper::new(),
-            on_chip: OnChip::new(config.shared_bytes, config.shared_banks),
-            off_chip: OffChip::new(config.load_sectors),
-            write_back: WriteBack::new(),
+            on_chip: OnChip::new(config),
+            off_chip: OffChip::new(config),
+            write_back: WriteBack::new(config.shared_delay),
             ..Self::default()
         }
     }
@@ -178,9 +183,10 @@ impl Logic for LoadStoreUnit {
             && self.stepper.steps.ready.val()
             && self.stepper.steps.data.val().begins_pass;
         self.transaction.next = self.pass_begins.val() && self.stepper.steps.data.val().lanes.any();
-        self.events.next.global_load = self.transaction.val()
-            && self.access.val().space == Space::Global
-            && !self.access.val().store;
+        self.load.next =
+            !self.access.val().store && !self.access.val().atomic && !self.access.val().sample;
+        self.events.next.global_load =
+            self.transaction.val() && self.access.val().space == Space::Global && self.load.val();
         self.events.next.global_store = self.transaction.val()
             && self.access.val().space == Space::Global
             && self.access.val().store;
@@ -190,8 +196,10 @@ impl Logic for LoadStoreUnit {
         self.events.next.local_store = self.transaction.val()
             && self.access.val().space == Space::Local
             && self.access.val().store;
-        self.events.next.global_atomic = false;
-        self.events.next.texture = false;
+        self.events.next.global_atomic = self.transaction.val()
+            && self.access.val().space == Space::Global
+            && self.access.val().atomic;
+        self.events.next.texture = self.transaction.val() && self.access.val().sample;
         self.events.next.replay = self.pass_begins.val()
             && self.access.val().space == Space::Shared
             && self.stepper.steps.data.val().replay;

@@ -1,7 +1,10 @@
 //! The steps that are answered in one clock: shared and constant ones, and the ends of stores.
 
+use tesla_isa::Config;
+
 use super::records::{Destination, Loaded, Step};
 use super::shared::SharedMemory;
+use super::shared_atomics::SharedAtomics;
 use crate::prelude::*;
 use crate::sm::front::CacheOffset;
 use crate::sm::types::LANES;
@@ -29,9 +32,11 @@ pub struct OnChip {
     pub results: Sender<Loaded>,
 
     shared: SharedMemory,
+    atomics: Vec<SharedAtomics>,
     reading: Delay<Shader, Reading>,
     queue: Fifo<Shader, Loaded>,
     backlog_limit: Constant<Bits<9>>,
+    step: Signal<Local, Step>,
     needs_cache: Signal<Local, bool>,
     taken: Signal<Local, bool>,
 }
@@ -40,13 +45,15 @@ pub struct OnChip {
 struct Reading {
     destination: Destination,
     constant: bool,
+    shared: bool,
 }
 
 impl OnChip {
-    /// The path, with a shared memory of this size.
-    pub fn new(shared_bytes: usize, banks: usize) -> Self {
+    /// The path, with the configuration's shared memory.
+    pub fn new(config: &Config) -> Self {
         Self {
-            shared: SharedMemory::new(shared_bytes, banks),
+            shared: SharedMemory::new(config.shared_bytes, config.shared_banks),
+            atomics: repeat(config.shared_atomics.into(), SharedAtomics::default),
             reading: Delay::new(1),
             queue: Fifo::new(BACKLOG),
             backlog_limit: constant(BACKLOG - 2),
@@ -59,27 +66,48 @@ impl Logic for OnChip {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, shared, reading, queue);
+        self.step.next = self.steps.data.val();
         self.has_room.next = self.queue.level.val() < self.backlog_limit.val();
-        self.needs_cache.next = self.steps.data.val().access.space == Space::Constant
-            && self.steps.data.val().lanes.any();
+        self.needs_cache.next =
+            self.step.val().access.space == Space::Constant && self.step.val().lanes.any();
         self.constant_load.valid.next =
             self.steps.valid.val() && self.needs_cache.val() && self.has_room.val();
-        self.constant_load.data.next = bit_cast::<23, 17>(self.steps.data.val().constant);
+        self.constant_load.data.next = bit_cast::<23, 17>(self.step.val().leader.get_bits::<17>(0));
         self.steps.ready.next =
             self.has_room.val() && (!self.needs_cache.val() || self.constant_load.ready.val());
         self.taken.next = self.steps.valid.val() && self.steps.ready.val();
 
-        self.shared.enable.next =
-            self.taken.val() && self.steps.data.val().access.space == Space::Shared;
-        self.shared.step.next = self.steps.data.val();
+        self.shared.access.next.valid =
+            self.taken.val() && self.step.val().access.space == Space::Shared;
+        self.shared.access.next.data.store = self.step.val().access.store;
+        self.shared.access.next.data.lanes = self.step.val().lanes;
+        self.shared.access.next.data.bytes = self.step.val().bytes;
+        self.shared.access.next.data.data = self.step.val().data;
+        for lane in 0..LANES {
+            self.shared.access.next.data.words[lane].item =
+                self.step.val().addresses[lane].item.get_bits::<14>(2);
+        }
+        for i in 0..self.atomics.len() {
+            self.atomics[i].clock.next = self.clock.val();
+            self.atomics[i].step.next = self.step.val();
+            self.atomics[i].taken.next = self.taken.val();
+            self.atomics[i].old.next = self.shared.words.val();
+            if self.step.val().surplus {
+                self.shared.access.next.data.store = true;
+                self.shared.access.next.data.data = self.atomics[i].new.val();
+            }
+        }
+
         self.reading.d.next.valid = self.taken.val()
-            && (self.steps.data.val().destination.lanes.any()
-                || self.steps.data.val().destination.last);
-        self.reading.d.next.data.destination = self.steps.data.val().destination;
+            && (self.step.val().destination.lanes.any() || self.step.val().destination.last);
+        self.reading.d.next.data.destination = self.step.val().destination;
         self.reading.d.next.data.constant = self.needs_cache.val();
+        self.reading.d.next.data.shared =
+            self.step.val().access.space == Space::Shared && !self.step.val().access.store;
 
         self.queue.push.valid.next = self.reading.q.val().valid;
         self.queue.push.data.next.destination = self.reading.q.val().data.destination;
+        self.queue.push.data.next.shared = self.reading.q.val().data.shared;
         self.queue.push.data.next.words = self.shared.words.val();
         if self.reading.q.val().data.constant {
             for lane in 0..LANES {

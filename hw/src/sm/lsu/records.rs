@@ -1,9 +1,8 @@
 //! An access, as it is cut finer from stage to stage.
 
-use crate::link::SectorAddress;
 use crate::prelude::*;
 use crate::sm::types::{Beat, LANES, LaneMask, Physical, Row, Ticket};
-use crate::vocabulary::Space;
+use crate::vocabulary::{Atomic, Geometry, Space};
 
 /// Threads that are served together.
 pub const HALF_WARP: usize = 2 * LANES;
@@ -26,13 +25,23 @@ pub struct Access {
     pub store: bool,
     /// It is a fence.
     pub fence: bool,
+    /// It is an atomic.
+    pub atomic: bool,
+    /// What that does.
+    pub operation: Atomic,
+    /// It is a texture fetch, whose space is the global one of its descriptor.
+    pub sample: bool,
+    /// The coordinates of that.
+    pub geometry: Geometry,
     /// The base-2 logarithm of its bytes.
     pub width: Bits<3>,
     /// Its last word for each thread: 0, 1 or 3.
     pub last_word: Bits<2>,
+    /// The steps that a group of lanes takes in one pass, less one.
+    pub last_step: Bits<2>,
     /// Extend a byte's or a half's sign.
     pub signed: bool,
-    /// A load's first register.
+    /// The first register of its result.
     pub d: Maybe<Physical>,
 }
 
@@ -77,28 +86,30 @@ pub struct Pass {
 pub struct Step {
     /// The instruction.
     pub access: Access,
-    /// Where a load's result goes.
+    /// Where the result goes.
     pub destination: Destination,
     /// The lanes.
     pub lanes: LaneMask,
     /// The low bits of each one's address.
     pub addresses: Array<ShortAddress, LANES>,
-    /// Each one's store data, repeated to fill the word.
+    /// Each one's data operand, repeated to fill the word.
     pub data: Row,
     /// The bytes of its word that each one stores.
     pub bytes: Array<Bits<4>, LANES>,
-    /// The address of the constant word.
-    pub constant: Bits<17>,
-    /// The transaction's first sector.
-    pub transaction: SectorAddress,
-    /// Its sectors less one.
+    /// The address of the word for the pass's first thread.
+    pub leader: Word,
+    /// The transaction's sectors less one.
     pub extra_sectors: Bits<2>,
     /// Which of them these lanes are in.
     pub sector: Bits<2>,
+    /// The steps that these lanes have had in the pass.
+    pub count: Bits<2>,
+    /// It comes after the last word of their result.
+    pub surplus: bool,
     /// It is its pass's first step.
     pub begins_pass: bool,
-    /// It has these lanes' last word.
-    pub ends_lanes: bool,
+    /// It is these lanes' last step.
+    pub ends_group: bool,
     /// It is its pass's last step.
     pub ends_pass: bool,
     /// The pass is a replay.
@@ -133,4 +144,6 @@ pub struct Loaded {
     pub destination: Destination,
     /// The aligned word that holds each lane's data.
     pub words: Row,
+    /// They were read from shared memory.
+    pub shared: bool,
 }

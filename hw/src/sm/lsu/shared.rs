@@ -1,22 +1,33 @@
 //! Shared memory.
 
-use super::records::Step;
-use super::route::Route;
 use crate::prelude::*;
-use crate::sm::types::{LANES, Row};
+use crate::sm::types::{LANES, LaneMask, Row};
+
+/// What eight lanes ask of shared memory in one clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct SharedAccess {
+    /// They write.
+    pub store: bool,
+    /// The lanes that take part. No two may want one bank, unless they read the same word.
+    pub lanes: LaneMask,
+    /// Each one's word.
+    pub words: Array<Bits<14>, LANES>,
+    /// The bytes of it that each one writes.
+    pub bytes: Array<Bits<4>, LANES>,
+    /// What it writes.
+    pub data: Row,
+}
 
 /// Word-interleaved banks behind two crossbars.
 ///
-/// Takes eight lanes a clock, of which no two may want different words of one bank. A load's words
-/// follow one clock later.
+/// Shader domain; eight lanes a clock. A load's words follow one clock later, and hold until the
+/// next access.
 #[derive(LogicBlock, Part)]
 pub struct SharedMemory {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// There is an access in this clock.
-    pub enable: Signal<In, bool>,
     /// The access.
-    pub step: Signal<In, Step>,
+    pub access: Signal<In, Maybe<SharedAccess>>,
     /// Each lane's word.
     pub words: Signal<Out, Row>,
 
@@ -46,13 +57,12 @@ impl Logic for SharedMemory {
         for bank in 0..self.banks.len() {
             self.banks[bank].clock.next = self.clock.val();
             self.banks[bank].index.next = bank.to_bits::<5>();
-            self.banks[bank].enable.next = self.enable.val();
-            self.banks[bank].step.next = self.step.val();
+            self.banks[bank].access.next = self.access.val();
         }
         for lane in 0..LANES {
-            if self.enable.val() {
+            if self.access.val().valid {
                 self.sources.d.next[lane].item =
-                    self.step.val().addresses[lane].item.get_bits::<5>(2) & self.bank_mask.val();
+                    self.access.val().data.words[lane].item.get_bits::<5>(0) & self.bank_mask.val();
             }
             self.crossbar[lane].select.next = self.sources.q.val()[lane].item;
             for bank in 0..self.banks.len() {
@@ -68,22 +78,23 @@ impl Logic for SharedMemory {
 struct SharedBank {
     clock: Signal<In, Clk<Shader>>,
     index: Signal<In, Bits<5>>,
-    enable: Signal<In, bool>,
-    step: Signal<In, Step>,
+    access: Signal<In, Maybe<SharedAccess>>,
     word: Signal<Out, Word>,
 
-    route: Route,
     bytes: Vec<Ram<Shader, Bits<8>, 14>>,
+    bank_mask: Constant<Bits<5>>,
     bank_shift: Constant<Bits<3>>,
-    selected: Signal<Local, bool>,
+    /// What the lane that wants this bank asks; no bytes if none does.
     entry: Signal<Local, Bits<14>>,
+    enables: Signal<Local, Bits<4>>,
+    data: Signal<Local, Word>,
 }
 
 impl SharedBank {
     fn new(words: usize, banks: usize) -> Self {
         Self {
-            route: Route::new(banks),
             bytes: repeat(4, || Ram::new(words)),
+            bank_mask: constant(banks - 1),
             bank_shift: constant(banks.ilog2() as usize),
             ..Self::default()
         }
@@ -93,22 +104,30 @@ impl SharedBank {
 impl Logic for SharedBank {
     #[hdl_gen]
     fn update(&mut self) {
-        self.route.step.next = self.step.val();
-        self.route.column.next = self.index.val();
-        self.selected.next = self.enable.val() && self.route.access.val().valid;
-        self.entry.next =
-            self.route.access.val().data.address.get_bits::<14>(2) >> self.bank_shift.val();
+        self.entry.next = 0.into();
+        self.enables.next = 0.into();
+        self.data.next = self.access.val().data.data[0].item;
+        for lane in 0..LANES {
+            if self.access.val().data.lanes.get_bit(lane)
+                && (self.access.val().data.words[lane].item.get_bits::<5>(0) & self.bank_mask.val())
+                    == self.index.val()
+            {
+                self.entry.next = self.access.val().data.words[lane].item >> self.bank_shift.val();
+                self.enables.next = self.access.val().data.bytes[lane].item;
+                self.data.next = self.access.val().data.data[lane].item;
+            }
+        }
+
         self.word.next = 0.into();
         for byte in 0..4_usize {
             self.bytes[byte].clock.next = self.clock.val();
-            self.bytes[byte].read.next = self.selected.val() && !self.step.val().access.store;
+            self.bytes[byte].read.next = self.access.val().valid;
             self.bytes[byte].read_address.next = self.entry.val();
-            self.bytes[byte].write.next = self.selected.val()
-                && self.step.val().access.store
-                && self.route.access.val().data.bytes.get_bit(byte);
+            self.bytes[byte].write.next = self.access.val().valid
+                && self.access.val().data.store
+                && self.enables.val().get_bit(byte);
             self.bytes[byte].write_address.next = self.entry.val();
-            self.bytes[byte].write_data.next =
-                self.route.access.val().data.data.get_bits::<8>(8 * byte);
+            self.bytes[byte].write_data.next = self.data.val().get_bits::<8>(8 * byte);
             self.word.next = self.word.val()
                 | (self.bytes[byte].read_data.val().get_bits::<32>(0) << (8 * byte).to_bits::<5>());
         }

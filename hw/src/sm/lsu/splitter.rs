@@ -1,15 +1,23 @@
 //! Cuts a half-warp into passes.
 
+use tesla_isa::Config;
+
 use super::coalescer::Coalescer;
-use super::records::{HALF_WARP, HalfMask, HalfWarp, Pass};
+use super::records::{Access, HALF_WARP, HalfMask, HalfWarp, Pass};
 use crate::prelude::*;
-use crate::vocabulary::Space;
+use crate::vocabulary::{Atomic, Space};
 
 /// Gives one pass a clock, each for the first thread not yet served and all that can go with it.
 ///
-/// In memory the coalescer decides. A constant pass takes the threads that read the same word. A
-/// shared pass takes one thread for each bank, and for a load also all that read the first one's
-/// word. Outside global memory, each word of a wide access is a pass of its own.
+/// | Access | With the first thread go |
+/// |---|---|
+/// | global or local | those that the coalescer picks |
+/// | shared | the first for each other bank, and in a load all that read its word |
+/// | constant | all that read its word |
+/// | global atomic | the first for each other word of its sector, or half sector if it compares |
+/// | texture | all in its quarter of the warp that have its descriptor |
+///
+/// Outside global memory, each word of a wide access is a pass of its own.
 #[derive(LogicBlock, Part)]
 pub struct Splitter {
     /// The shader clock.
@@ -27,12 +35,22 @@ pub struct Splitter {
     coalescer: Coalescer,
 
     bank_mask: Constant<Bits<5>>,
+    has_global_atomics: Constant<bool>,
+    has_textures: Constant<bool>,
     half: Signal<Local, HalfWarp>,
+    access: Signal<Local, Access>,
+    global_atomic: Signal<Local, bool>,
+    sample: Signal<Local, bool>,
     pending: Signal<Local, HalfMask>,
-    same_word: Signal<Local, HalfMask>,
-    first_in_bank: Signal<Local, HalfMask>,
-    bank: Signal<Local, Bits<32>>,
-    banks_taken: Signal<Local, Bits<32>>,
+    /// The address bits that make a thread the leader's neighbour if they agree.
+    telling: Signal<Local, Word>,
+    neighbours: Signal<Local, HalfMask>,
+    /// The threads that want a bank, or a word of an atomic's sector; and the bits that say which.
+    rivals: Signal<Local, HalfMask>,
+    column_mask: Signal<Local, Bits<5>>,
+    column: Signal<Local, Bits<32>>,
+    columns_taken: Signal<Local, Bits<32>>,
+    first_in_column: Signal<Local, HalfMask>,
     group: Signal<Local, HalfMask>,
     last_word: Signal<Local, bool>,
     last_pass: Signal<Local, bool>,
@@ -40,12 +58,15 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    /// The splitter for a shared memory of this many banks.
-    pub fn new(banks: usize) -> Self {
+    /// The splitter for the configuration's shared banks and features.
+    pub fn new(config: &Config) -> Self {
         Self {
             leader: Lowest::new(),
             leader_address: Mux::new(HALF_WARP),
-            bank_mask: constant(banks - 1),
+            coalescer: Coalescer::new(config.segment_coalescing),
+            bank_mask: constant(config.shared_banks - 1),
+            has_global_atomics: Constant::new(config.global_atomics),
+            has_textures: Constant::new(config.textures),
             ..Self::default()
         }
     }
@@ -58,63 +79,95 @@ impl Logic for Splitter {
         clock!(self, clock, stage);
         Stream::join(&mut self.half_warps, &mut self.stage.push);
         self.half.next = self.stage.pop.data.val();
+        self.access.next = self.half.val().access;
+        self.global_atomic.next = self.has_global_atomics.val()
+            && self.access.val().atomic
+            && self.access.val().space == Space::Global;
+        self.sample.next = self.has_textures.val() && self.access.val().sample;
         self.pending.next = self.half.val().threads & !self.served.q.val();
         self.leader.mask.next = self.pending.val();
         self.leader_address.select.next = self.leader.index.val();
 
-        self.same_word.next = 0.into();
-        self.first_in_bank.next = 0.into();
-        self.banks_taken.next = 0.into();
+        // A word on the chip, a sector, or half of one.
+        self.telling.next = 0x0001_fffc.into();
+        if self.global_atomic.val() || self.sample.val() {
+            self.telling.next = 0xffff_ffe0_u64.into();
+        }
+        if self.global_atomic.val() && self.access.val().operation == Atomic::CompareAndSwap {
+            self.telling.next = 0xffff_fff0_u64.into();
+        }
+        self.neighbours.next = 0.into();
         for k in 0..HALF_WARP {
             self.leader_address.inputs[k].next = self.half.val().addresses[k].item;
             self.passes.data.next.addresses[k].item =
                 self.half.val().addresses[k].item.get_bits::<16>(0);
-            self.same_word.next = self.same_word.val().replace_bit(
+            self.neighbours.next = self.neighbours.val().replace_bit(
                 k,
-                self.half.val().addresses[k].item.get_bits::<15>(2)
-                    == self.leader_address.chosen.val().get_bits::<15>(2),
+                !((self.half.val().addresses[k].item ^ self.leader_address.chosen.val())
+                    & self.telling.val())
+                .any(),
             );
-            self.bank.next = self.pending.val().get_bits::<1>(k).get_bits::<32>(0)
-                << (self.half.val().addresses[k].item.get_bits::<5>(2) & self.bank_mask.val());
-            self.first_in_bank.next = self
-                .first_in_bank
+        }
+        self.neighbours.next = self.neighbours.val() & self.pending.val();
+
+        self.rivals.next = self.pending.val();
+        self.column_mask.next = self.bank_mask.val();
+        if self.global_atomic.val() {
+            self.rivals.next = self.neighbours.val();
+            self.column_mask.next = 7.into();
+        }
+        self.first_in_column.next = 0.into();
+        self.columns_taken.next = 0.into();
+        for k in 0..HALF_WARP {
+            self.column.next = self.rivals.val().get_bits::<1>(k).get_bits::<32>(0)
+                << (self.half.val().addresses[k].item.get_bits::<5>(2) & self.column_mask.val());
+            self.first_in_column.next = self
+                .first_in_column
                 .val()
-                .replace_bit(k, (self.bank.val() & !self.banks_taken.val()).any());
-            self.banks_taken.next = self.banks_taken.val() | self.bank.val();
+                .replace_bit(k, (self.column.val() & !self.columns_taken.val()).any());
+            self.columns_taken.next = self.columns_taken.val() | self.column.val();
         }
 
-        self.coalescer.addresses.next = self.half.val().addresses;
-        self.coalescer.width.next = self.half.val().access.width;
-        if self.half.val().access.space == Space::Local && self.half.val().access.width > 2 {
-            self.coalescer.width.next = 2.into();
+        self.coalescer.demand.next.addresses = self.half.val().addresses;
+        self.coalescer.demand.next.width = self.access.val().width;
+        if self.access.val().space == Space::Local && self.access.val().width > 2 {
+            self.coalescer.demand.next.width = 2.into();
         }
-        self.coalescer.threads.next = self.half.val().threads;
-        self.coalescer.leader.next = self.leader.one_hot.val();
-        self.coalescer.leader_address.next = self.leader_address.chosen.val();
-        match self.half.val().access.space {
-            Space::Constant => self.group.next = self.pending.val() & self.same_word.val(),
-            Space::Shared => {
-                self.group.next = self.first_in_bank.val();
-                if !self.half.val().access.store {
-                    self.group.next =
-                        self.group.val() | (self.pending.val() & self.same_word.val());
-                }
+        self.coalescer.demand.next.threads = self.half.val().threads;
+        self.coalescer.demand.next.pending = self.pending.val();
+        self.coalescer.demand.next.leader = self.leader_address.chosen.val();
+
+        self.group.next = self.coalescer.transaction.val().served;
+        self.passes.data.next.extra_sectors = self.coalescer.transaction.val().extra_sectors;
+        if self.global_atomic.val() {
+            self.group.next = self.first_in_column.val();
+            self.passes.data.next.extra_sectors = 0.into();
+        } else if self.sample.val() {
+            self.group.next = self.neighbours.val();
+            if (self.pending.val() & 0x00ff).any() {
+                self.group.next = self.neighbours.val() & 0x00ff;
             }
-            _ => self.group.next = self.coalescer.served.val(),
+            self.passes.data.next.extra_sectors = self.access.val().last_word;
+        } else if self.access.val().space == Space::Constant {
+            self.group.next = self.neighbours.val();
+        } else if self.access.val().space == Space::Shared {
+            self.group.next = self.first_in_column.val();
+            if !self.access.val().store && !self.access.val().atomic {
+                self.group.next = self.group.val() | self.neighbours.val();
+            }
         }
 
-        self.last_word.next = self.half.val().access.space == Space::Global
-            || self.word.q.val() == self.half.val().access.last_word
+        self.last_word.next = self.access.val().space == Space::Global
+            || self.word.q.val() == self.access.val().last_word
             || !self.pending.val().any();
         self.last_pass.next = self.last_word.val() && self.group.val() == self.pending.val();
         self.skip.next = !self.half.val().upper && !self.pending.val().any();
         self.passes.valid.next = self.stage.pop.valid.val() && !self.skip.val();
-        self.passes.data.next.access = self.half.val().access;
+        self.passes.data.next.access = self.access.val();
         self.passes.data.next.upper = self.half.val().upper;
         self.passes.data.next.threads = self.group.val();
         self.passes.data.next.leader = self.leader_address.chosen.val();
         self.passes.data.next.word = self.word.q.val();
-        self.passes.data.next.extra_sectors = self.coalescer.extra_sectors.val();
         self.passes.data.next.replay = self.served.q.val().any();
         self.passes.data.next.last = self.half.val().upper && self.last_pass.val();
         self.stage.pop.ready.next =

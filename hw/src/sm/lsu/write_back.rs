@@ -6,6 +6,9 @@ use crate::sm::types::{LANES, RowWrite, Ticket};
 
 /// Takes rows from on and off the chip in turn, picks out and extends bytes and halves, and writes
 /// them. One row a clock; latency 1.
+///
+/// What reads shared memory retires `shared_delay` clocks later, which stands for whatever makes
+/// the real chip's path longer than ours.
 #[derive(LogicBlock, Part)]
 pub struct WriteBack {
     /// The shader clock.
@@ -18,22 +21,33 @@ pub struct WriteBack {
     pub retire: Signal<Out, Maybe<Ticket>>,
 
     stage: Merge<Shader, Loaded>,
+    overdue: Delay<Shader, Ticket>,
+    delays: Constant<bool>,
     held: Signal<Local, Loaded>,
+    delayed: Signal<Local, bool>,
+    /// The row can go: it does not need the way to retire while a delayed instruction has it.
+    offered: Signal<Local, bool>,
     done: Signal<Local, bool>,
+    ends: Signal<Local, bool>,
     value: Signal<Local, Word>,
 }
 
 impl WriteBack {
     /// An empty stage.
-    pub fn new() -> Self {
-        Self { stage: Merge::new(2), ..Self::default() }
+    pub fn new(shared_delay: usize) -> Self {
+        Self {
+            stage: Merge::new(2),
+            overdue: Delay::new(shared_delay),
+            delays: Constant::new(shared_delay > 0),
+            ..Self::default()
+        }
     }
 }
 
 impl Logic for WriteBack {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, stage);
+        clock!(self, clock, stage, overdue);
         for i in 0..2 {
             Stream::join(&mut self.results[i], &mut self.stage.push[i]);
         }
@@ -55,15 +69,26 @@ impl Logic for WriteBack {
             }
             self.write.data.next.row[lane].item = self.value.val();
         }
-        self.write.valid.next =
-            self.stage.pop.valid.val() && self.held.val().destination.lanes.any();
+
+        self.delayed.next = self.delays.val() && self.held.val().shared;
+        self.offered.next = self.stage.pop.valid.val()
+            && !(self.overdue.q.val().valid
+                && self.held.val().destination.last
+                && !self.delayed.val());
+        self.write.valid.next = self.offered.val() && self.held.val().destination.lanes.any();
         self.write.data.next.register = self.held.val().destination.register;
         self.write.data.next.beat = self.held.val().destination.beat;
         self.write.data.next.lanes = self.held.val().destination.lanes;
-        self.done.next = !self.write.valid.val() || self.write.ready.val();
+        self.done.next = self.offered.val() && (!self.write.valid.val() || self.write.ready.val());
         self.stage.pop.ready.next = self.done.val();
-        self.retire.next.valid =
-            self.stage.pop.valid.val() && self.done.val() && self.held.val().destination.last;
+
+        self.ends.next = self.done.val() && self.held.val().destination.last;
+        self.overdue.d.next.valid = self.ends.val() && self.delayed.val();
+        self.overdue.d.next.data = self.held.val().destination.ticket;
+        self.retire.next.valid = self.ends.val() && !self.delayed.val();
         self.retire.next.data = self.held.val().destination.ticket;
+        if self.overdue.q.val().valid {
+            self.retire.next = self.overdue.q.val();
+        }
     }
 }
