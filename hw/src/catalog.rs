@@ -12,6 +12,7 @@ use crate::sm::register_file::RegisterFile;
 use crate::sm::scheduler::WarpScheduler;
 use crate::sm::sfu::Sfu;
 use crate::sm::sp::{self, Sp};
+use crate::tpc::TextureUnit;
 
 /// A block with a name of its own on the command line.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +38,7 @@ pub const BLOCKS: &[Entry] = &[
     Entry { name: "fp64", build: |_| Box::new(Fp64::new()) },
     Entry { name: "warp-scheduler", build: |config| Box::new(WarpScheduler::new(config)) },
     Entry { name: "register-file", build: |config| Box::new(RegisterFile::new(config)) },
+    Entry { name: "texture-unit", build: |config| Box::new(TextureUnit::new(config)) },
     Entry { name: "distributor", build: |config| Box::new(WorkDistributor::new(config)) },
     Entry { name: "crossbar", build: |config| Box::new(Crossbar::new(config)) },
     Entry { name: "partition", build: |config| Box::new(Partition::new(config)) },

@@ -15,6 +15,7 @@ mod kernel;
 pub mod output;
 pub mod sfu;
 mod table;
+pub mod texture;
 
 pub use asm::{assemble, disassemble};
 pub use choices::{Atomic, Combine, Compare, Geometry, Rounding, Space, Special, Width};

@@ -7,3 +7,5 @@ pub mod memory;
 mod model;
 mod profile;
 pub mod trace;
+
+pub use model::Sample as TextureSample;

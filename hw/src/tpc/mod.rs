@@ -2,10 +2,12 @@
 
 mod bridge;
 mod controller;
+mod texture;
 
 use tesla_isa::Config;
 
 pub use controller::SmController;
+pub use texture::{TextureEvents, TextureUnit};
 
 use crate::link::{Request, Response, SmIndex};
 use crate::packet::{Bulletin, Dispatch, Packet};

@@ -15,6 +15,7 @@ mod lock_step;
 mod program;
 mod registers;
 mod sfu;
+mod texture;
 mod traffic;
 mod warp;
 
@@ -26,6 +27,7 @@ use program::Program;
 use warp::{Place, Surroundings};
 
 pub(crate) use lock_step::LockStep;
+pub use texture::Sample;
 pub(crate) use warp::{Stop, Warp};
 
 const CLOCKS_PER_INSTRUCTION: u64 = 4;

@@ -16,6 +16,7 @@ pub mod scheduler;
 pub mod sfu;
 pub mod sm_controller;
 pub mod sp;
+pub mod texture;
 
 /// Every property, by block.
 pub fn all() -> Vec<&'static crate::harness::Property> {
