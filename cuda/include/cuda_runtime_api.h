@@ -130,12 +130,26 @@ cudaError_t cudaMallocArray(cudaArray_t *, const struct cudaChannelFormatDesc *,
                             __TESLA_FLAGS);
 cudaError_t cudaMalloc3DArray(cudaArray_t *, const struct cudaChannelFormatDesc *, struct cudaExtent, __TESLA_FLAGS);
 cudaError_t cudaFreeArray(cudaArray_t);
+cudaError_t cudaArrayGetInfo(struct cudaChannelFormatDesc *, struct cudaExtent *, unsigned int *, cudaArray_const_t);
+cudaError_t cudaGetChannelDesc(struct cudaChannelFormatDesc *, cudaArray_const_t);
 cudaError_t cudaMemcpyToArray(cudaArray_t, size_t, size_t, const void *, size_t, enum cudaMemcpyKind);
 cudaError_t cudaMemcpyFromArray(void *, cudaArray_const_t, size_t, size_t, size_t, enum cudaMemcpyKind);
 cudaError_t cudaMemcpy2DToArray(cudaArray_t, size_t, size_t, const void *, size_t, size_t, size_t,
                                 enum cudaMemcpyKind);
 cudaError_t cudaMemcpy2DFromArray(void *, size_t, cudaArray_const_t, size_t, size_t, size_t, size_t,
                                   enum cudaMemcpyKind);
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t, size_t, size_t, cudaArray_const_t, size_t, size_t, size_t,
+                                   enum cudaMemcpyKind __TESLA_DEFAULT(cudaMemcpyDeviceToDevice));
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t, size_t, size_t, cudaArray_const_t, size_t, size_t, size_t, size_t,
+                                     enum cudaMemcpyKind __TESLA_DEFAULT(cudaMemcpyDeviceToDevice));
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t, size_t, size_t, const void *, size_t, enum cudaMemcpyKind,
+                                   __TESLA_STREAM);
+cudaError_t cudaMemcpyFromArrayAsync(void *, cudaArray_const_t, size_t, size_t, size_t, enum cudaMemcpyKind,
+                                     __TESLA_STREAM);
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t, size_t, size_t, const void *, size_t, size_t, size_t,
+                                     enum cudaMemcpyKind, __TESLA_STREAM);
+cudaError_t cudaMemcpy2DFromArrayAsync(void *, size_t, cudaArray_const_t, size_t, size_t, size_t, size_t,
+                                       enum cudaMemcpyKind, __TESLA_STREAM);
 cudaError_t cudaBindTexture(size_t *, const struct textureReference *, const void *,
                             const struct cudaChannelFormatDesc *, size_t __TESLA_DEFAULT(UINT_MAX));
 cudaError_t cudaBindTexture2D(size_t *, const struct textureReference *, const void *,
@@ -143,9 +157,13 @@ cudaError_t cudaBindTexture2D(size_t *, const struct textureReference *, const v
 cudaError_t cudaBindTextureToArray(const struct textureReference *, cudaArray_const_t,
                                    const struct cudaChannelFormatDesc *);
 cudaError_t cudaUnbindTexture(const struct textureReference *);
+cudaError_t cudaGetTextureAlignmentOffset(size_t *, const struct textureReference *);
+cudaError_t cudaGetTextureReference(const struct textureReference **, const void *);
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t *, const struct cudaResourceDesc *,
                                     const struct cudaTextureDesc *, const struct cudaResourceViewDesc *);
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t);
+cudaError_t cudaGetTextureObjectResourceDesc(struct cudaResourceDesc *, cudaTextureObject_t);
+cudaError_t cudaGetTextureObjectTextureDesc(struct cudaTextureDesc *, cudaTextureObject_t);
 
 __TESLA_END_C
 

@@ -37,6 +37,9 @@ struct textureReference {
     enum cudaTextureFilterMode filterMode;
     enum cudaTextureAddressMode addressMode[3];
     struct cudaChannelFormatDesc channelDesc;
+    int sRGB;
+    /* Ignored. */
+    unsigned int maxAnisotropy;
 };
 
 struct cudaResourceDesc {
@@ -55,6 +58,10 @@ struct cudaTextureDesc {
     int sRGB;
     float borderColor[4];
     int normalizedCoords;
+    /* Ignored: a texture has one level. */
+    unsigned int maxAnisotropy;
+    enum cudaTextureFilterMode mipmapFilterMode;
+    float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
 };
 
 struct cudaResourceViewDesc;

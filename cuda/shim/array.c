@@ -1,19 +1,49 @@
-/* Arrays, which are rows in device memory, and the host's side of textures. */
+/* Arrays, which are rows in device memory. */
 #include "shim.h"
+
+static struct cudaArray *arrays;
 
 struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, enum cudaChannelFormatKind kind) {
     return (struct cudaChannelFormatDesc){x, y, z, w, kind};
 }
 
+/* The link that points at `array`, or the list's end. */
+static struct cudaArray **link_to(cudaArray_const_t array) {
+    struct cudaArray **link = &arrays;
+    while (*link && *link != array) link = &(*link)->next;
+    return link;
+}
+
+cudaError_t tesla_check_array(cudaArray_const_t array) {
+    LOCKED;
+    REQUIRE(*link_to(array), cudaErrorInvalidResourceHandle);
+    return cudaSuccess;
+}
+
+void tesla_reset_arrays(void) { arrays = NULL; }
+
+struct binding tesla_array_binding(cudaArray_const_t array) {
+    const struct cudaPitchedPtr memory = array->memory;
+    return (struct binding){(uintptr_t)memory.ptr, array->extent.width, memory.ysize, array->extent.depth ?: 1,
+                            memory.pitch, array->format};
+}
+
 cudaError_t cudaMalloc3DArray(cudaArray_t *array, const struct cudaChannelFormatDesc *format, struct cudaExtent extent,
                               unsigned flags) {
-    REQUIRE(array && format && !flags && extent.width - 1 < INT_MAX, cudaErrorInvalidValue);
-    const int bits = format->x + format->y + format->z + format->w;
-    REQUIRE(bits > 0 && bits <= 128 && bits % 8 == 0, cudaErrorInvalidChannelDescriptor);
-    struct cudaArray it = {.texel_bytes = bits / 8};
-    TRY(cudaMalloc3D(&it.memory, make_cudaExtent(extent.width * it.texel_bytes, extent.height ?: 1, extent.depth ?: 1)));
-    it.memory.pitch = it.memory.xsize;
-    *array = memcpy(tesla_new(sizeof it), &it, sizeof it);
+    LOCKED;
+    REQUIRE(array && format && !flags, cudaErrorInvalidValue);
+    REQUIRE(extent.width && (extent.width | extent.height | extent.depth) < 1 << 18, cudaErrorInvalidValue);
+    const unsigned bits = 0u + format->x + format->y + format->z + format->w;
+    REQUIRE(bits >= 8 && bits <= 128, cudaErrorInvalidChannelDescriptor);
+    struct cudaArray it = {.next = arrays, .format = *format, .extent = extent, .texel_bytes = bits / 8};
+    /* A pitch of 64 more than a multiple of 128 puts neighbouring rows in different sets of the cache. */
+    const size_t row = extent.width * it.texel_bytes, pitch = (row + 63) / 128 * 128 + 64;
+    it.memory = make_cudaPitchedPtr(NULL, pitch, row, extent.height ?: 1);
+    TRY(cudaMalloc(&it.memory.ptr, pitch * it.memory.ysize * (extent.depth ?: 1)));
+    const struct binding binding = tesla_array_binding(&it);
+    const cudaError_t refusal = tesla_describe(0, &binding);
+    if (refusal) return cudaFree(it.memory.ptr), refusal;
+    *array = arrays = memcpy(tesla_new(sizeof it), &it, sizeof it);
     return cudaSuccess;
 }
 
@@ -23,75 +53,141 @@ cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDe
 }
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
-    if (array) TRY(cudaFree(array->memory.ptr));
+    LOCKED;
+    if (!array) return cudaSuccess;
+    TRY(tesla_check_array(array));
+    TRY(cudaFree(array->memory.ptr));
+    *link_to(array) = array->next;
     free(array);
     return cudaSuccess;
 }
 
-static char *at(cudaArray_const_t array, size_t x, size_t y) {
-    return array ? (char *)array->memory.ptr + y * array->memory.pitch + x : NULL;
+cudaError_t cudaArrayGetInfo(struct cudaChannelFormatDesc *format, struct cudaExtent *extent, unsigned *flags,
+                             cudaArray_const_t array) {
+    TRY(tesla_check_array(array));
+    if (format) *format = array->format;
+    if (extent) *extent = array->extent;
+    if (flags) *flags = cudaArrayDefault;
+    return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes,
-                              enum cudaMemcpyKind kind) {
-    return cudaMemcpy(at(to, x, y), from, bytes, kind);
+cudaError_t cudaGetChannelDesc(struct cudaChannelFormatDesc *format, cudaArray_const_t array) {
+    REQUIRE(format, cudaErrorInvalidValue);
+    return cudaArrayGetInfo(format, NULL, NULL, array);
 }
 
-cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
-                                enum cudaMemcpyKind kind) {
-    return cudaMemcpy(to, at(from, x, y), bytes, kind);
+static bool within(size_t start, size_t count, size_t size) { return start <= size && count <= size - start; }
+
+cudaError_t tesla_array_box(cudaArray_const_t array, struct cudaPos corner, struct cudaExtent box, char **first) {
+    TRY(tesla_check_array(array));
+    const struct cudaPitchedPtr memory = array->memory;
+    REQUIRE(within(corner.x, box.width, memory.xsize) && within(corner.y, box.height, memory.ysize) &&
+                within(corner.z, box.depth, array->extent.depth ?: 1),
+            cudaErrorInvalidValue);
+    *first = (char *)memory.ptr + (corner.z * memory.ysize + corner.y) * memory.pitch + corner.x;
+    return cudaSuccess;
+}
+
+static cudaError_t rectangle(cudaArray_const_t array, size_t x, size_t y, size_t width, size_t height, char **first) {
+    return tesla_array_box(array, make_cudaPos(x, y, 0), make_cudaExtent(width, height, 1), first);
 }
 
 cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width,
                                 size_t height, enum cudaMemcpyKind kind) {
-    REQUIRE(to, cudaErrorInvalidValue);
-    return cudaMemcpy2D(at(to, x, y), to->memory.pitch, from, pitch, width, height, kind);
+    char *first;
+    TRY(rectangle(to, x, y, width, height, &first));
+    return cudaMemcpy2D(first, to->memory.pitch, from, pitch, width, height, kind);
 }
 
 cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
                                   size_t height, enum cudaMemcpyKind kind) {
-    REQUIRE(from, cudaErrorInvalidValue);
-    return cudaMemcpy2D(to, pitch, at(from, x, y), from->memory.pitch, width, height, kind);
+    char *first;
+    TRY(rectangle(from, x, y, width, height, &first));
+    return cudaMemcpy2D(to, pitch, first, from->memory.pitch, width, height, kind);
 }
 
-/* No GPU has a texture unit, so nothing can read a binding. Binding succeeds, so that the program
- * gets as far as the kernel that fetches, which is refused with its source line. */
-cudaError_t cudaBindTexture(size_t *offset, const struct textureReference *texture, const void *memory,
-                            const struct cudaChannelFormatDesc *format, size_t bytes) {
-    (void)memory, (void)bytes;
-    REQUIRE(texture, cudaErrorInvalidTexture);
-    REQUIRE(format, cudaErrorInvalidChannelDescriptor);
-    if (offset) *offset = 0;
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t x,
+                                     size_t y, size_t width, size_t height, enum cudaMemcpyKind kind) {
+    char *first;
+    TRY(rectangle(from, x, y, width, height, &first));
+    return cudaMemcpy2DToArray(to, to_x, to_y, first, from->memory.pitch, width, height, kind);
+}
+
+/* One end of a copy that runs on from each row into the next. Plain memory is one endless row. */
+struct cursor {
+    char *row;
+    size_t x, width, pitch;
+};
+
+static struct cursor in_memory(const void *first) { return (struct cursor){(char *)first, 0, SIZE_MAX, 0}; }
+
+static cudaError_t in_array(cudaArray_const_t array, size_t x, size_t y, size_t bytes, struct cursor *cursor) {
+    TRY(rectangle(array, 0, y, 0, 1, &cursor->row));
+    const struct cudaPitchedPtr memory = array->memory;
+    const size_t rows = memory.ysize * (array->extent.depth ?: 1) - y;
+    REQUIRE(x < memory.xsize && within(x, bytes, rows * memory.xsize), cudaErrorInvalidValue);
+    cursor->x = x, cursor->width = memory.xsize, cursor->pitch = memory.pitch;
     return cudaSuccess;
 }
 
-cudaError_t cudaBindTexture2D(size_t *offset, const struct textureReference *texture, const void *memory,
-                              const struct cudaChannelFormatDesc *format, size_t width, size_t height, size_t pitch) {
-    (void)width;
-    return cudaBindTexture(offset, texture, memory, format, height * pitch);
+static void advance(struct cursor *cursor, size_t bytes) {
+    if ((cursor->x += bytes) == cursor->width) cursor->x = 0, cursor->row += cursor->pitch;
 }
 
-cudaError_t cudaBindTextureToArray(const struct textureReference *texture, cudaArray_const_t array,
-                                   const struct cudaChannelFormatDesc *format) {
-    REQUIRE(array, cudaErrorInvalidResourceHandle);
-    return cudaBindTexture(NULL, texture, array->memory.ptr, format, array->memory.ysize * array->memory.pitch);
-}
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
-cudaError_t cudaUnbindTexture(const struct textureReference *texture) {
-    REQUIRE(texture, cudaErrorInvalidTexture);
+static cudaError_t copy_rows(struct cursor to, struct cursor from, size_t bytes, enum cudaMemcpyKind kind) {
+    TRY(cudaDeviceSynchronize());
+    while (bytes) {
+        const size_t piece = least(bytes, least(to.width - to.x, from.width - from.x));
+        TRY(tesla_copy(to.row + to.x, from.row + from.x, piece, kind));
+        advance(&to, piece), advance(&from, piece), bytes -= piece;
+    }
     return cudaSuccess;
 }
 
-cudaError_t cudaCreateTextureObject(cudaTextureObject_t *object, const struct cudaResourceDesc *resource,
-                                    const struct cudaTextureDesc *texture, const struct cudaResourceViewDesc *view) {
-    (void)view;
-    REQUIRE(object && resource && texture, cudaErrorInvalidValue);
-    static _Atomic cudaTextureObject_t last;
-    *object = ++last;
-    return cudaSuccess;
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes,
+                              enum cudaMemcpyKind kind) {
+    struct cursor target;
+    TRY(in_array(to, x, y, bytes, &target));
+    return copy_rows(target, in_memory(from), bytes, kind);
 }
 
-cudaError_t cudaDestroyTextureObject(cudaTextureObject_t object) {
-    (void)object;
-    return cudaSuccess;
+cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                enum cudaMemcpyKind kind) {
+    struct cursor source;
+    TRY(in_array(from, x, y, bytes, &source));
+    return copy_rows(in_memory(to), source, bytes, kind);
+}
+
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t x, size_t y,
+                                   size_t bytes, enum cudaMemcpyKind kind) {
+    struct cursor target, source;
+    TRY(in_array(to, to_x, to_y, bytes, &target));
+    TRY(in_array(from, x, y, bytes, &source));
+    return copy_rows(target, source, bytes, kind);
+}
+
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes,
+                                   enum cudaMemcpyKind kind, cudaStream_t stream) {
+    (void)stream;
+    return cudaMemcpyToArray(to, x, y, from, bytes, kind);
+}
+
+cudaError_t cudaMemcpyFromArrayAsync(void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                     enum cudaMemcpyKind kind, cudaStream_t stream) {
+    (void)stream;
+    return cudaMemcpyFromArray(to, from, x, y, bytes, kind);
+}
+
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width,
+                                     size_t height, enum cudaMemcpyKind kind, cudaStream_t stream) {
+    (void)stream;
+    return cudaMemcpy2DToArray(to, x, y, from, pitch, width, height, kind);
+}
+
+cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+                                       size_t height, enum cudaMemcpyKind kind, cudaStream_t stream) {
+    (void)stream;
+    return cudaMemcpy2DFromArray(to, pitch, from, x, y, width, height, kind);
 }

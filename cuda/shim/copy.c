@@ -86,13 +86,27 @@ static char *slice(struct cudaPitchedPtr memory, struct cudaPos corner, size_t z
     return (char *)memory.ptr + ((corner.z + z) * memory.ysize + corner.y) * memory.pitch + corner.x;
 }
 
+/* Makes one end of a copy plain memory. An array's x is in texels. */
+static cudaError_t open_array(cudaArray_const_t array, struct cudaExtent box, struct cudaPitchedPtr *memory,
+                              struct cudaPos *corner) {
+    TRY(tesla_check_array(array));
+    REQUIRE(corner->x <= INT_MAX, cudaErrorInvalidValue);
+    *memory = array->memory, corner->x *= array->texel_bytes;
+    return tesla_array_box(array, *corner, box, &(char *){0});
+}
+
 cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *parameters, cudaStream_t stream) {
     REQUIRE(parameters, cudaErrorInvalidValue);
     struct cudaMemcpy3DParms it = *parameters;
-    /* With an array on either side the width is in texels, as is an array's x. */
-    if (it.srcArray) it.srcPtr = it.srcArray->memory, it.srcPos.x *= it.srcArray->texel_bytes;
-    if (it.dstArray) it.dstPtr = it.dstArray->memory, it.dstPos.x *= it.dstArray->texel_bytes;
-    if (it.srcArray || it.dstArray) it.extent.width *= (it.srcArray ? it.srcArray : it.dstArray)->texel_bytes;
+    const cudaArray_const_t array = it.srcArray ?: it.dstArray;
+    if (array) {
+        /* With an array on either side the width is in texels. */
+        TRY(tesla_check_array(array));
+        REQUIRE(it.extent.width <= INT_MAX, cudaErrorInvalidValue);
+        it.extent.width *= array->texel_bytes;
+    }
+    if (it.srcArray) TRY(open_array(it.srcArray, it.extent, &it.srcPtr, &it.srcPos));
+    if (it.dstArray) TRY(open_array(it.dstArray, it.extent, &it.dstPtr, &it.dstPos));
     for (size_t z = 0; z < it.extent.depth; z++)
         TRY(cudaMemcpy2DAsync(slice(it.dstPtr, it.dstPos, z), it.dstPtr.pitch, slice(it.srcPtr, it.srcPos, z),
                               it.srcPtr.pitch, it.extent.width, it.extent.height, it.kind, stream));

@@ -49,6 +49,8 @@ cudaError_t cudaDeviceReset(void) {
     cudaDeviceSynchronize();
     TRY(ASK(CALL_RESET, 0));
     tesla_reset_mirrors();
+    tesla_reset_arrays();
+    tesla_reset_textures();
     return last_error = sticky_error = cudaSuccess;
 }
 

@@ -54,7 +54,12 @@ void __cudaRegisterFunction(struct module *module, const void *stub, const char 
 void __cudaRegisterVar(struct module *module, const void *host, const char *name) {
     add(&variables, module, host, name);
 }
-void __cudaRegisterTexture(struct module *module) { (void)module; }
+void __cudaRegisterTexture(struct module *module, const struct textureReference *host, const void *unused,
+                           const char *name, int dimensions, int read_mode) {
+    (void)unused, (void)dimensions;
+    add(&variables, module, host, name);
+    tesla_add_texture(host, name, read_mode);
+}
 
 static cudaError_t ask_by_name(struct exchange *it, enum call call, const struct symbol *symbol) {
     /* Any request loads the module, and so gives it its id. */
@@ -163,6 +168,7 @@ cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arg
 
     struct exchange it = EXCHANGE(CALL_LAUNCH, kernel->id, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared);
     it.sent = bank, it.request.bytes = bytes;
+    TRY(tesla_textures_to_device());
     TRY(tesla_mirrors_to_device());
     TRY(tesla_ask(&it));
     if (it.reply.values[0]) tesla_mirrors_to_host();

@@ -29,6 +29,7 @@ enum call {
     CALL_OCCUPANCY = 17,
     CALL_LIMIT = 18,
     CALL_RESET = 19,
+    CALL_TEXTURE = 20,
 };
 
 /* The most data in a CALL_WRITE or a CALL_READ. */

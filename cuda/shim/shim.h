@@ -67,10 +67,32 @@ cudaError_t tesla_mirrors_to_device(void);
 void tesla_mirrors_to_host(void);
 void tesla_reset_mirrors(void);
 
+/* texture.c: what a descriptor is made from. Linear memory has no height, and its width is in bytes. */
+struct binding {
+    uintptr_t base;
+    size_t width, height, depth, pitch;
+    struct cudaChannelFormatDesc format;
+    struct cudaTextureDesc modes;
+};
+/* Checks a binding, and fills in its descriptor unless that is null. */
+cudaError_t tesla_describe(const void *descriptor, const struct binding *);
+void tesla_add_texture(const struct textureReference *, const char *name, enum cudaTextureReadMode);
+cudaError_t tesla_textures_to_device(void);
+void tesla_reset_textures(void);
+
 /* array.c */
 struct cudaArray {
+    struct cudaArray *next;
+    struct cudaChannelFormatDesc format;
+    /* As it was asked for, with 0 for the dimensions that it lacks. */
+    struct cudaExtent extent;
     struct cudaPitchedPtr memory;
     size_t texel_bytes;
 };
+cudaError_t tesla_check_array(cudaArray_const_t);
+struct binding tesla_array_binding(cudaArray_const_t);
+/* Finds the first byte of a box, which must lie inside. Its x and its width are in bytes. */
+cudaError_t tesla_array_box(cudaArray_const_t, struct cudaPos corner, struct cudaExtent box, char **first);
+void tesla_reset_arrays(void);
 
 #pragma GCC visibility pop

@@ -27,6 +27,13 @@ template <class _Tp> static inline cudaChannelFormatDesc cudaCreateChannelDesc()
                                  __kind);
 }
 
+#define __TESLA_HALVES(name, y, z)                                                  \
+    static inline cudaChannelFormatDesc cudaCreateChannelDesc##name() {             \
+        return cudaCreateChannelDesc(16, y, z, z, cudaChannelFormatKindFloat);      \
+    }
+__TESLA_HALVES(Half, 0, 0) __TESLA_HALVES(Half1, 0, 0) __TESLA_HALVES(Half2, 16, 0) __TESLA_HALVES(Half4, 16, 16)
+#undef __TESLA_HALVES
+
 template <class _Tp, int _Shape = cudaTextureType1D, cudaTextureReadMode _Mode = cudaReadModeElementType>
 struct
 #ifdef __CUDA__
@@ -34,11 +41,13 @@ struct
 #endif
     texture : textureReference {
     texture(int __normalized = 0, cudaTextureFilterMode __filter = cudaFilterModePoint,
-            cudaTextureAddressMode __address = cudaAddressModeClamp) {
+            cudaTextureAddressMode __address = cudaAddressModeClamp,
+            cudaChannelFormatDesc __format = cudaCreateChannelDesc<_Tp>()) {
         normalized = __normalized;
         filterMode = __filter;
         addressMode[0] = addressMode[1] = addressMode[2] = __address;
-        channelDesc = cudaCreateChannelDesc<_Tp>();
+        channelDesc = __format;
+        sRGB = maxAnisotropy = 0;
     }
 };
 
@@ -64,7 +73,12 @@ static inline cudaError_t cudaBindTextureToArray(const textureReference &__textu
     return cudaBindTextureToArray(&__texture, __array, &__format);
 }
 static inline cudaError_t cudaBindTextureToArray(const textureReference &__texture, cudaArray_const_t __array) {
-    return cudaBindTextureToArray(__texture, __array, __texture.channelDesc);
+    cudaChannelFormatDesc __format;
+    const cudaError_t __error = cudaGetChannelDesc(&__format, __array);
+    return __error ? __error : cudaBindTextureToArray(__texture, __array, __format);
+}
+static inline cudaError_t cudaGetTextureAlignmentOffset(size_t *__offset, const textureReference &__texture) {
+    return cudaGetTextureAlignmentOffset(__offset, &__texture);
 }
 static inline cudaError_t cudaUnbindTexture(const textureReference &__texture) { return cudaUnbindTexture(&__texture); }
 
@@ -78,7 +92,7 @@ template <class _Tp> __TESLA_DEVICE _Tp __tesla_unpack(const unsigned (&__words)
     return __texel;
 }
 
-/* Defines a fetch from an object, from a reference, and from a reference that normalises. */
+/* Defines a fetch from an object, in two forms, from a reference, and from a reference that normalises. */
 #define __TESLA_LIST(...) __VA_ARGS__
 #define __TESLA_FETCH(name, parameters, arguments, form, coordinates, ...)                                       \
     template <class _Tp, class _Handle> __TESLA_DEVICE _Tp __tesla_##name(_Handle __t, __TESLA_LIST parameters) { \
@@ -90,6 +104,9 @@ template <class _Tp> __TESLA_DEVICE _Tp __tesla_unpack(const unsigned (&__words)
     }                                                                                                            \
     template <class _Tp> __TESLA_DEVICE _Tp name(cudaTextureObject_t __t, __TESLA_LIST parameters) {             \
         return __tesla_##name<_Tp>(__t, __TESLA_LIST arguments);                                                 \
+    }                                                                                                            \
+    template <class _Tp> __TESLA_DEVICE void name(_Tp *__to, cudaTextureObject_t __t, __TESLA_LIST parameters) { \
+        *__to = __tesla_##name<_Tp>(__t, __TESLA_LIST arguments);                                                \
     }                                                                                                            \
     template <class _Tp, int _Shape>                                                                             \
     __TESLA_DEVICE _Tp name(texture<_Tp, _Shape, cudaReadModeElementType> __t, __TESLA_LIST parameters) {        \

@@ -120,6 +120,9 @@ fn after_tesla(it: &Instruction) -> Option<&'static str> {
         "wmma" | "mma" | "wgmma" | "ldmatrix" | "stmatrix" | "movmatrix" => "tensor cores",
         "suld" | "sust" | "sured" | "suq" => "surfaces",
         "tld4" => "texture gathers",
+        "tex" if any(&["a1d", "a2d", "cube", "acube", "2dms", "a2dms"]) => {
+            "layered or cube textures"
+        }
         "dp2a" | "dp4a" => "dot-product instructions",
         "tanh" => "a hyperbolic tangent instruction",
         "nanosleep" => "a sleep instruction",

@@ -9,6 +9,7 @@ mod properties;
 mod protocol;
 mod server;
 mod session;
+mod texture;
 
 use tesla_isa::CONSTANT_BANK_BYTES;
 use tesla_sim::driver::{LaunchError, Memory, MemoryError};

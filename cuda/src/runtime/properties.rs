@@ -1,6 +1,7 @@
 //! What `cudaGetDeviceProperties` says about a GPU.
 
 use tesla_isa::config::MAX_THREADS;
+use tesla_isa::texture::{MAX_EXTENT, MAX_PITCH, MAX_TEXELS, PITCH_UNIT};
 use tesla_isa::{CONSTANT_BANK_BYTES, Config, WARP_SIZE};
 use tesla_sim::driver::{Launch, Memory};
 
@@ -43,9 +44,11 @@ pub fn field(config: &Config, name: &str) -> u64 {
         }
         "totalConstMem" => CONSTANT_BANK_BYTES as usize,
         "memPitch" => i32::MAX as usize,
-        "textureAlignment" | "texturePitchAlignment" | "surfaceAlignment" => {
-            Memory::ALIGNMENT as usize
-        }
+        "textureAlignment" | "surfaceAlignment" => Memory::ALIGNMENT as usize,
+        "texturePitchAlignment" => PITCH_UNIT as usize,
+        "maxTexture1DLinear" if config.textures => MAX_TEXELS as usize,
+        "maxTexture1D" | "maxTexture2D" | "maxTexture3D" if config.textures => MAX_EXTENT as usize,
+        "maxTexture2DLinear" if config.textures => side([MAX_EXTENT, MAX_EXTENT, MAX_PITCH]),
         // These two are the runtime's doing.
         "canMapHostMemory" | "managedMemory" => 1,
         _ => 0,

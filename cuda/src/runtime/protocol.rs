@@ -62,6 +62,8 @@ calls! {
     Limit,
     /// →
     Reset,
+    /// descriptor (0 only checks), first texel, width, height, depth, pitch; format and modes →
+    Texture,
 }
 
 /// The values of `cudaError_t` that we give.
@@ -73,6 +75,9 @@ pub enum Status {
     MemoryAllocation = 2,
     InvalidConfiguration = 9,
     InvalidSymbol = 13,
+    InvalidChannelDescriptor = 20,
+    InvalidFilterSetting = 26,
+    InvalidNormSetting = 27,
     InvalidDeviceFunction = 98,
     UnsupportedLimit = 215,
     IllegalAddress = 700,
@@ -84,6 +89,7 @@ pub enum Status {
     MisalignedAddress = 716,
     InvalidPc = 718,
     LaunchFailure = 719,
+    NotSupported = 801,
 }
 
 pub struct Request {

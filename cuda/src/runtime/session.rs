@@ -7,6 +7,7 @@ use tesla_isa::host::{Counter, Fault};
 use tesla_sim::driver::{Device, Launch, LaunchError, LaunchStats};
 
 use super::protocol::{Call, Reply, Request, Status, VERSION};
+use super::texture::{self, Layout};
 use super::{
     CHUNK_BYTES, Ending, Error, KernelId, Notice, Printed, Program, chunks, fill, properties,
 };
@@ -161,6 +162,10 @@ impl<'a> Session<'a> {
                 self.spend(c, properties::bytes_per_microsecond(self.device.config()))
             }
             Call::Copy => self.copy(self.range(a, c)?, self.range(b, c)?, c),
+            Call::Texture => {
+                let [address, base, size @ .., pitch, _, _] = arguments.map(narrow);
+                self.describe_texture(address, Layout { base, size, pitch }, &data)?
+            }
             Call::Launch => {
                 let [_, grid @ .., x, y, z, dynamic_shared_bytes] = arguments.map(narrow);
                 let launch =
@@ -194,6 +199,26 @@ impl<'a> Session<'a> {
             memory.store(to + offset, &piece);
         }
         self.spend(2 * bytes, properties::bytes_per_microsecond(self.device.config()))
+    }
+
+    fn describe_texture(
+        &mut self,
+        address: u32,
+        layout: Layout,
+        settings: &[u8],
+    ) -> Result<Reply, Status> {
+        let described = texture::describe(self.device.memory(), address, layout, settings);
+        // Programs seldom look at what a binding returns, and the code alone says little.
+        let descriptor = described.map_err(|(status, cause)| {
+            self.say(Notice::Warning(format!("a texture or an array is refused: {cause}")));
+            status
+        })?;
+        if address != 0 {
+            let bytes = descriptor.to_words().map(u32::to_le_bytes);
+            let written = self.device.memory_mut().write(address, bytes.as_flattened());
+            written.or(Err(Status::InvalidValue))?;
+        }
+        Ok(Reply::default())
     }
 
     fn find_kernel(&mut self, text: usize, name: &str) -> Result<Reply, Status> {

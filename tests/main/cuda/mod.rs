@@ -4,6 +4,7 @@ mod building;
 mod errors;
 mod examples;
 mod programs;
+mod textures;
 
 use std::path::Path;
 use std::process::Command;

@@ -98,7 +98,6 @@ impl Builder {
     }
 
     /// The first 1, 2 or 4 channels of the texture whose descriptor is at `address`.
-    #[allow(dead_code)]
     pub fn fetch(
         &self,
         address: Word,

@@ -1,5 +1,7 @@
 //! Variables and their initialisers.
 
+use tesla_isa::texture::DESCRIPTOR_BYTES;
+
 use super::lexer::Token;
 use super::parser::Parser;
 use super::{Declaration, Linkage, Number, Relocation, StateSpace, Type};
@@ -33,7 +35,9 @@ impl Parser<'_> {
                 "ptr" => pointer = true,
                 "global" | "shared" | "const" | "local" if pointer => {}
                 "attribute" => self.skip_past(")")?,
-                "texref" | "samplerref" | "surfref" => ty = Type::named("b64"),
+                // A texture reference is its descriptor.
+                "texref" => (ty, lanes) = (Type::named("b64"), DESCRIPTOR_BYTES / 8),
+                "samplerref" | "surfref" => ty = Type::named("b64"),
                 _ => ty = Some(Type::named(word).ok_or(unknown)?),
             }
         }

@@ -15,6 +15,7 @@ mod integer;
 mod memory;
 mod operand;
 mod table;
+mod texture;
 mod vote;
 
 use std::collections::HashMap;

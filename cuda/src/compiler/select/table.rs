@@ -97,6 +97,12 @@ impl Selector<'_, '_> {
             "cvta" => (2, "u32 u64", SPACES, Self::convert_address),
             "isspacep" => (2, "", SPACES, Self::test_space),
 
+            "tex" => {
+                let operands = 2 + usize::from(it.has("level")) + 2 * usize::from(it.has("grad"));
+                (operands, "u32 s32 f32", "1d 2d 3d v4 base level grad", Self::fetch)
+            }
+            "txq" => (2, "b32", "width height depth", Self::query_texture),
+
             "vote" => {
                 let operands = 2 + usize::from(it.has("sync"));
                 (operands, "pred b32", "sync any all uni ballot", Self::vote)
@@ -120,7 +126,7 @@ impl Selector<'_, '_> {
             }
         }
         let wanted = match it.name() {
-            "cvt" | "set" | "slct" => 2,
+            "cvt" | "set" | "slct" | "tex" => 2,
             _ => usize::from(!types.is_empty()),
         };
         if it.types().count() != wanted {
