@@ -4,10 +4,11 @@ use tesla_isa::Config;
 
 use crate::gpu::Gpu;
 use crate::host::WorkDistributor;
-use crate::memory::{Crossbar, Partition};
+use crate::memory::{AtomicUnit, Crossbar, Partition};
 use crate::prelude::*;
 use crate::sm::Sm;
 use crate::sm::fp64::Fp64;
+use crate::sm::lsu::LoadStoreUnit;
 use crate::sm::register_file::RegisterFile;
 use crate::sm::scheduler::WarpScheduler;
 use crate::sm::sfu::Sfu;
@@ -38,10 +39,12 @@ pub const BLOCKS: &[Entry] = &[
     Entry { name: "fp64", build: |_| Box::new(Fp64::new()) },
     Entry { name: "warp-scheduler", build: |config| Box::new(WarpScheduler::new(config)) },
     Entry { name: "register-file", build: |config| Box::new(RegisterFile::new(config)) },
+    Entry { name: "load-store-unit", build: |config| Box::new(LoadStoreUnit::new(config)) },
     Entry { name: "texture-unit", build: |config| Box::new(TextureUnit::new(config)) },
     Entry { name: "distributor", build: |config| Box::new(WorkDistributor::new(config)) },
     Entry { name: "crossbar", build: |config| Box::new(Crossbar::new(config)) },
     Entry { name: "partition", build: |config| Box::new(Partition::new(config)) },
+    Entry { name: "atomic-unit", build: |config| Box::new(AtomicUnit::new(config)) },
     Entry {
         name: "crossing-fifo",
         build: |_| Box::new(CrossingFifo::<Core, Shader, Word>::new(8)),

@@ -48,6 +48,7 @@ const COUNTED: &[Counter] = &[
     Counter::SharedConflictReplays,
     Counter::GlobalAtomicTransactions,
     Counter::Fp64Instructions,
+    Counter::TextureRequests,
 ];
 
 pub(crate) struct Counters([u64; Counter::ALL.len()]);

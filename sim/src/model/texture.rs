@@ -1,11 +1,13 @@
 //! Texture fetches, as [`tesla_isa::texture`] specifies them.
 
+use tesla_isa::host::Counter;
 use tesla_isa::texture::{Addressing, DESCRIPTOR_BYTES, Descriptor, MAX_EXTENT, Storage};
 use tesla_isa::{Geometry, Instruction, Register, WARP_SIZE};
 
 use super::access::checked_addresses;
 use super::lanes;
 use super::registers::Registers;
+use super::traffic::texture_requests;
 use super::warp::{Stop, Surroundings};
 
 /// Executes a fetch in the lanes of `mask`.
@@ -13,9 +15,10 @@ pub fn execute(
     it: &Instruction,
     registers: &mut Registers,
     mask: u32,
-    around: &Surroundings,
+    around: &mut Surroundings,
 ) -> Result<(), Stop> {
     let places = checked_addresses(it, registers, mask, DESCRIPTOR_BYTES, around)?;
+    around.counters.add(Counter::TextureRequests, texture_requests(&places, mask));
     let geometry = it.modifiers.geometry;
     let axes = (geometry as u8).max(1);
     let coordinates = [0, 1, 2].map(|axis| registers.read(Register(it.c.0 + axis % axes)));

@@ -35,6 +35,11 @@ fn alike(keys: &Lanes, mut mask: u32) -> impl Iterator<Item = u32> {
     })
 }
 
+/// The requests of a texture fetch: one for each descriptor in each quarter of the warp.
+pub fn texture_requests(descriptors: &Lanes, mask: u32) -> u32 {
+    (0..4).map(|quarter| alike(descriptors, mask & 0xff << (8 * quarter)).count() as u32).sum()
+}
+
 /// The memory transactions of an atomic. Each stays within a sector, or half of one if it compares,
 /// and changes no word twice: so a sector takes as many as its most wanted word has threads.
 pub fn atomic_transactions(addresses: &Lanes, mask: u32, compares: bool) -> u32 {

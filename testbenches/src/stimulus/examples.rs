@@ -16,6 +16,7 @@ const EXAMPLES: &[(&str, &str)] = examples! {
     "sfu"
     "sm"
     "sp"
+    "texture-unit"
     "warp-scheduler"
 };
 
