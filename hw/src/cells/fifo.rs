@@ -83,6 +83,8 @@ pub struct Fifo<D: Domain, T: Wire> {
     pub level: Signal<Out, Bits<POINTER_BITS>>,
 
     depth: Constant<Bits<POINTER_BITS>>,
+    /// The bits that the pointers need: an address, and one more to tell full from empty.
+    wrap: Constant<Bits<POINTER_BITS>>,
     advance: Signal<Local, bool>,
     /// Its read register is the head of the queue.
     entries: Ram<D, T, POINTER_BITS>,
@@ -95,7 +97,8 @@ impl<D: Domain, T: Wire> Fifo<D, T> {
     /// A queue with room for `depth` payloads, from 2 to 256, behind the one on `pop`.
     pub fn new(depth: usize) -> Self {
         assert!((2..=256).contains(&depth), "a FIFO cannot be {depth} deep");
-        Self { depth: constant(depth), entries: Ram::new(depth), ..Self::default() }
+        let wrap = constant(2 * depth.next_power_of_two() - 1);
+        Self { depth: constant(depth), wrap, entries: Ram::new(depth), ..Self::default() }
     }
 }
 
@@ -104,14 +107,14 @@ impl<D: Domain, T: Wire> Logic for Fifo<D, T> {
     fn update(&mut self) {
         dff_setup!(self, clock, head_valid, written, fetched);
         clock!(self, clock, entries);
-        self.level.next = self.written.q.val() - self.fetched.q.val();
+        self.level.next = (self.written.q.val() - self.fetched.q.val()) & self.wrap.val();
 
         self.push.ready.next = self.level.val() != self.depth.val();
         self.entries.write.next = self.push.valid.val() && self.push.ready.val();
         self.entries.write_address.next = self.written.q.val();
         self.entries.write_data.next = self.push.data.val();
         if self.push.valid.val() && self.push.ready.val() {
-            self.written.d.next = self.written.q.val() + 1;
+            self.written.d.next = (self.written.q.val() + 1) & self.wrap.val();
         }
 
         self.advance.next =
@@ -119,7 +122,7 @@ impl<D: Domain, T: Wire> Logic for Fifo<D, T> {
         self.entries.read.next = self.advance.val();
         self.entries.read_address.next = self.fetched.q.val();
         if self.advance.val() {
-            self.fetched.d.next = self.fetched.q.val() + 1;
+            self.fetched.d.next = (self.fetched.q.val() + 1) & self.wrap.val();
             self.head_valid.d.next = true;
         } else if self.pop.ready.val() {
             self.head_valid.d.next = false;
