@@ -2,6 +2,7 @@
 
 pub mod arbiters;
 pub mod buffers;
+pub mod cells;
 pub mod chip;
 pub mod crossbar;
 pub mod crossing;
@@ -12,6 +13,7 @@ pub mod memory_system;
 pub mod model_arithmetic;
 pub mod partition;
 pub mod register_file;
+pub mod robustness;
 pub mod scheduler;
 pub mod sfu;
 pub mod sm_controller;
