@@ -3,6 +3,7 @@
 mod campaign;
 mod junit;
 mod shard;
+mod strength;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use std::time::Instant;
 
 use campaign::Verdict;
 use shard::Shard;
+use strength::StrengthOptions;
 use tesla_isa::input::hint;
 use tesla_isa::output::Output;
 use tesla_sim::engine::EngineKind;
@@ -58,11 +60,19 @@ pub struct Command {
     /// The folder for each failure's table and trace
     #[arg(long, short, value_name = "DIR", default_value = "tesla-failures")]
     out: PathBuf,
+    #[command(flatten)]
+    strength: StrengthOptions,
 }
 
 impl Command {
     pub fn run(self) -> Result {
         let mut properties = self.selection()?;
+        let plain = Runner { seed: self.seed, cases: self.cases, ..Runner::default() };
+        if self.strength.mutate {
+            return self.strength.mutate(&properties, &plain, self.shard, self.time);
+        } else if self.strength.coverage {
+            return strength::coverage(&properties, &plain, self.time);
+        }
         let (split, mut place) = (self.cases.is_some(), 0..);
         properties
             .retain(|it| (split && !it.full) || place.next().is_some_and(|at| self.shard.has(at)));

@@ -3,10 +3,12 @@
 // The macro of `inventory` names operating systems that the compiler may not know.
 #![allow(unexpected_cfgs)]
 
+pub mod coverage;
 #[path = "properties/export/mod.rs"]
 pub mod export;
 pub mod harness;
 pub mod kernels;
+pub mod mutation;
 pub mod operands;
 pub mod oracle;
 pub mod programs;

@@ -1,0 +1,97 @@
+//! Mutation testing: plants faults in a design's netlist, and sees whether the properties notice.
+//!
+//! [`population`] lists the faults and draws a sample. [`hunt`] runs the properties on them, the
+//! smallest designs first. [`proof`] tries to show that the survivors change nothing, and those that
+//! it cannot clear get longer runs.
+
+mod fault;
+mod hunt;
+mod names;
+mod population;
+mod proof;
+mod report;
+#[cfg(test)]
+pub(crate) mod tests;
+mod trial;
+
+use tesla_export::gates::Survey;
+use tesla_export::netlist::Netlist;
+
+pub use fault::{Kind, Mutant};
+pub use report::{Report, Verdict};
+
+use crate::harness::{Failure, Property, Runner};
+use hunt::Hunt;
+use proof::Prover;
+
+/// A design, ready to be mutated.
+pub struct Subject {
+    netlist: Netlist,
+    survey: Survey,
+    fingerprints: Vec<u64>,
+}
+
+/// How hard to try.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// How often the properties run, each time with new cases. Later rounds are for survivors only.
+    pub rounds: u32,
+    /// The CPU time of one attempt at a proof, in seconds; 0 for no attempt.
+    pub proof_seconds: u32,
+}
+
+impl Subject {
+    /// Studies the design.
+    pub fn new(netlist: Netlist) -> Self {
+        Self { survey: Survey::of(&netlist), fingerprints: netlist.fingerprints(), netlist }
+    }
+
+    /// How many faults there are to draw from.
+    pub fn population(&self) -> usize {
+        population::sites(self).len()
+    }
+
+    /// Every fault, in the random order that `seed` gives. The first few are a fair sample.
+    pub fn mutants(&self, seed: u64) -> impl Iterator<Item = Mutant> {
+        population::shuffled(self, seed)
+    }
+
+    /// Tries `properties` on `mutants`, with the engine, seed and cases of `runner`. `progress` is
+    /// told what is being done, and how many mutants are still open.
+    ///
+    /// Fails if a property does without any mutant, or if ABC is needed and does not run.
+    pub fn test(
+        &self,
+        mutants: Vec<Mutant>,
+        properties: &[&Property],
+        runner: &Runner,
+        effort: Effort,
+        progress: &mut dyn FnMut(&str, usize),
+    ) -> Result<Report, Failure> {
+        let prover = (effort.proof_seconds > 0).then(|| Prover::new(self, effort.proof_seconds));
+        let prover = prover.transpose()?;
+        let mut report = Report::new(mutants);
+        for round in 0..effort.rounds {
+            let seed = runner.seed.wrapping_add(round.into());
+            let runner = Runner { seed, ..runner.clone() };
+            for mut hunt in Hunt::plan(properties, &runner) {
+                progress(&hunt.property.name(), report.survivors().count());
+                for (number, verdict) in hunt.run(report.survivors())? {
+                    report.settle(number, verdict);
+                }
+            }
+            if let Some(prover) = prover.as_ref().filter(|_| round == 0) {
+                for mutant in report.survivors().cloned().collect::<Vec<_>>() {
+                    progress(&format!("a proof for {mutant}"), report.survivors().count());
+                    if let Some(within) = prover.prove(&mutant)? {
+                        report.settle(mutant.number, Verdict::Equivalent { within });
+                    }
+                }
+            }
+            if report.survivors().next().is_none() {
+                break;
+            }
+        }
+        Ok(report)
+    }
+}
