@@ -11,6 +11,7 @@ pub mod kernels;
 pub mod mutation;
 pub mod operands;
 pub mod oracle;
+mod outside;
 pub mod programs;
 pub mod properties;
 pub mod random;

@@ -65,7 +65,7 @@ fn follows_the_model_in_any_configuration(runner: &Runner) -> Outcome {
 /// Each fault that a thread can cause, with code in which the thread that has `p0` causes it.
 /// `r4` holds a buffer's address, and `r5` a multiple of 16 that is too far for any space.
 const FAULTS: &[(Fault, &str)] = &[
-    (Fault::IllegalInstruction, "@!p0 exit\n .word 0\n exit"),
+    (Fault::IllegalInstruction, "@!p0 exit\n .word 0x0000000000000000\n exit"),
     (Fault::BadPc, "@!p0 exit\n exit"),
     (Fault::StackOverflow, "@!p0 exit\n again: call again\n exit"),
     (Fault::Trap, "@p0 trap\n exit"),

@@ -1,0 +1,98 @@
+//! Unbounded proofs about the exported Verilog. The statements are in `testbenches/proofs`.
+//!
+//! Yosys turns a block and its assertions into gates, and its ABC finds an inductive invariant by
+//! property-directed reachability. Registers and RAMs start with any contents.
+
+use std::path::Path;
+
+use tesla_hw::cells::Arbiter;
+use tesla_hw::memory::Crossbar;
+use tesla_hw::prelude::{Bits, Core, Fifo, Part};
+use tesla_hw::sm::scheduler::WarpScheduler;
+use tesla_isa::Config;
+
+use crate::harness::{Failure, Outcome, Runner};
+use crate::outside::Workshop;
+
+const MONITORS: &str = include_str!("../../proofs/flow.sv");
+const INSTALL: &str = "on Debian and Ubuntu, `apt install yosys`";
+/// The seconds that one assertion may take.
+const PATIENCE: u32 = 600;
+
+/// A fault that the proof must notice: a module, one of its nets, and the value to tie it to.
+type Bug<'a> = [&'a str; 3];
+
+/// Proves `statement` about `block`, and that it is false with `bug` planted.
+fn prove(block: &dyn Part, statement: &str, [module, net, value]: Bug) -> Outcome {
+    let workshop = Workshop::new()?;
+    let files = workshop.export(block, Path::new(""))?.join(" ");
+    workshop.write("proof.sv", [MONITORS, statement].concat())?;
+    let holds = |edit: &str| {
+        let script = format!(
+            "read_verilog {files}; read_verilog -formal -sv proof.sv; hierarchy -top proof; proc; \
+             {edit} flatten; memory; setundef -undriven -anyseq; opt -keepdc -fast; techmap; \
+             opt -keepdc -fast; dffunmap; setundef -undriven -anyseq; aigmap; opt_clean; \
+             write_aiger -zinit gates.aig"
+        );
+        workshop.run("yosys", &["-q", "-p", &script], INSTALL)?;
+        every_assertion_holds(&workshop)
+    };
+    match (holds("")?, holds(&format!("cd {module}; connect -set {net} {value}; cd;"))?) {
+        (true, false) => Ok(()),
+        (false, _) => Err(Failure::of("an assertion can fail")),
+        (true, true) => Err(Failure::of(format!("the proof misses `{net}` stuck at {value}"))),
+    }
+}
+
+/// Each is proved alone, on only the logic that it depends on.
+fn every_assertion_holds(workshop: &Workshop) -> Result<bool, Failure> {
+    // The header counts variables, inputs, latches, outputs and gates, and then the assertions.
+    let gates = workshop.read("gates.aig")?;
+    let assertions = gates.split_whitespace().nth(6).and_then(|count| count.parse().ok());
+    for assertion in
+        0..assertions.filter(|&count: &u32| count > 0).ok_or(Failure::of("nothing is asserted"))?
+    {
+        let script =
+            format!("read gates.aig; strash; cone -s -O {assertion}; scleanup; pdr -T {PATIENCE}");
+        let said = workshop.run("yosys-abc", &["-c", &script], INSTALL)?;
+        if said.contains("was asserted in frame") {
+            return Ok(false);
+        } else if !said.contains("Property proved") {
+            return Err(Failure::of(format!("assertion {assertion} is undecided:\n{said}")));
+        }
+    }
+    Ok(true)
+}
+
+fn fifo(_: &Runner) -> Outcome {
+    let statement = include_str!("../../proofs/fifo.sv");
+    prove(&Fifo::<Core, Bits<4>>::new(4), statement, ["tesla_fifo", "push_ready", "1'b1"])
+}
+
+fn arbiter(_: &Runner) -> Outcome {
+    let statement = include_str!("../../proofs/arbiter.sv");
+    prove(&Arbiter::<Core, 5, 3>::new(), statement, ["tesla_arbiter", "served_q[0]", "1'b0"])
+}
+
+fn scoreboard(_: &Runner) -> Outcome {
+    let mut config = Config::mini();
+    (config.warps, config.scoreboard_entries) = (4, 3);
+    let statement = include_str!("../../proofs/scoreboard.sv");
+    prove(&WarpScheduler::new(&config), statement, ["tesla_scoreboard", "hazards[1]", "1'b0"])
+}
+
+fn crossbar(_: &Runner) -> Outcome {
+    let mut config = Config::mini();
+    (config.tpcs, config.sms_per_tpc, config.partitions, config.crossbar_queue) = (2, 1, 2, 2);
+    let statement = include_str!("../../proofs/crossbar.sv");
+    prove(&Crossbar::new(&config), statement, ["tesla_fifo", "push_ready", "1'b1"])
+}
+
+crate::properties! {
+    "proof" {
+        #[full] fifo: "A FIFO never loses, repeats, reorders or holds back a payload.",
+        #[full] arbiter: "An arbiter grants one request, and starves none.",
+        #[full] scoreboard: "The scoreboard flags exactly the hazards.",
+        #[full] crossbar: "A 2 x 2 crossbar delivers each flow in order and in bounded time.",
+    }
+}
