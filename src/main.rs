@@ -2,6 +2,7 @@
 
 mod asm;
 mod block;
+mod calibrate;
 mod cc;
 mod check;
 mod console;
@@ -42,6 +43,7 @@ enum Command {
     Info(info::Command),
     Wave(wave::Command),
     Sweep(sweep::Command),
+    Calibrate(calibrate::Command),
 }
 
 fn main() -> ExitCode {
@@ -59,6 +61,7 @@ fn main() -> ExitCode {
         Command::Info(command) => command.run(),
         Command::Wave(command) => command.run(),
         Command::Sweep(command) => command.run(),
+        Command::Calibrate(command) => command.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -12,7 +12,7 @@ pub mod report;
 mod vcd_writer;
 mod writer;
 
-pub use draw::{BarChart, SVG_MARK};
+pub use draw::{BarChart, Curve, SVG_MARK};
 pub use expression::{Expression, ExpressionError, Sample, SignalType};
 pub use history::History;
 pub use layout::{sm_of, write_layouts};

@@ -93,7 +93,7 @@ fn group(svg: &mut Svg, bars: &[Bar], left: f64, top: f64) -> f64 {
 }
 
 /// A number with its thousands set apart, and at most four decimals.
-fn figure(value: f64) -> String {
+pub(super) fn figure(value: f64) -> String {
     let text = format!("{value:.4}");
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
     let groups = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);

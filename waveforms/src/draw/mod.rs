@@ -1,12 +1,14 @@
 //! Timing diagrams and charts.
 
 mod chart;
+mod curve;
 mod ruler;
 mod svg;
 pub(crate) mod terminal;
 pub(crate) mod timing;
 
 pub use chart::BarChart;
+pub use curve::Curve;
 pub use svg::SVG_MARK;
 
 /// At most `room` characters of a text, with a sign that it was cut.

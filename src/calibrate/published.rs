@@ -1,0 +1,144 @@
+//! The published figures of the real chips, and how each is read from a microbenchmark.
+
+use tesla_isa::Config;
+
+use Reading::{At, Only, Step};
+use Standing::{Confirmed, Provisional};
+
+pub const KB: u64 = 1 << 10;
+pub const MB: u64 = 1 << 20;
+
+/// Whether a figure was checked against its source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Confirmed,
+    Provisional,
+}
+
+/// How a figure follows from a benchmark's results.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    /// Its one value.
+    Only,
+    /// A sweep's value at this size, less what the source took off for other instructions.
+    At(u64, f64),
+    /// The last size of a sweep, in the figure's unit, before the step between these two.
+    Step(u64, u64),
+}
+
+pub struct Figure {
+    pub what: &'static str,
+    pub unit: &'static str,
+    pub published: f64,
+    pub source: &'static str,
+    pub standing: Standing,
+    pub benchmark: &'static str,
+    pub reading: Reading,
+}
+
+const GUIDE: &str = "CUDA Programming Guide 4.2";
+const PAPADOPOULOU: &str = "Papadopoulou et al. 2009";
+const WONG: &str = "Wong et al. 2010";
+const CUDABMK: &str = "cudabmk";
+const VOLKOV: &str = "Volkov and Demmel 2008";
+const LINDHOLM: &str = "Lindholm et al. 2008";
+const REVIEWS: &str = "launch reviews";
+const GPGPU_SIM: &str = "GPGPU-Sim's Quadro model";
+
+/// The published constant latencies leave out the two instructions' pipelines in each hop.
+const PIPELINES: f64 = 48.0;
+
+macro_rules! figures {
+    ($($standing:ident $what:literal $published:literal $unit:literal $source:ident
+        $benchmark:literal $reading:expr;)*) => {
+        &[$(Figure {
+            what: $what,
+            unit: $unit,
+            published: $published as f64,
+            source: $source,
+            standing: $standing,
+            benchmark: $benchmark,
+            reading: $reading,
+        }),*]
+    };
+}
+
+const GT200: &[Figure] = figures! {
+    Confirmed "Integer add, latency" 24 "clocks" PAPADOPOULOU "iadd" Only;
+    Confirmed "FP32 add, latency" 24 "clocks" PAPADOPOULOU "fadd" Only;
+    Confirmed "rsqrt, latency" 28 "clocks" PAPADOPOULOU "rsqrt" Only;
+    Confirmed "log2, latency" 28 "clocks" PAPADOPOULOU "log2" Only;
+    Confirmed "FP64 multiply-add, latency" 48 "clocks" PAPADOPOULOU "dfma" Only;
+    Confirmed "32-bit multiply, latency" 96 "clocks" PAPADOPOULOU "imul" Only;
+    Confirmed "Global load, latency" 441 "clocks" PAPADOPOULOU "global" Only;
+    Confirmed "Integer add, rate" 8 "per clock" PAPADOPOULOU "iadd-rate" Only;
+    Confirmed "FP32 add, rate" 8 "per clock" PAPADOPOULOU "fadd-rate" Only;
+    Confirmed "rsqrt, rate" 2 "per clock" PAPADOPOULOU "rsqrt-rate" Only;
+    Confirmed "log2, rate" 2 "per clock" PAPADOPOULOU "log2-rate" Only;
+    Confirmed "FP64 multiply-add, rate" 1 "per clock" PAPADOPOULOU "dfma-rate" Only;
+    Confirmed "32-bit multiply, rate" 2 "per clock" PAPADOPOULOU "imul-rate" Only;
+    Confirmed "Multiply-add peak" 622 "GFLOPS" REVIEWS "mad" Only;
+    Confirmed "Peak with SFU multiplies" 933 "GFLOPS" REVIEWS "mad-mul" Only;
+    Confirmed "Permuted half-warp load" 1 "transactions" GUIDE "permutation" Only;
+    Confirmed "Instruction L1, size" 4 "KB" GPGPU_SIM "instruction" Step(2 * KB, 6 * KB);
+    Confirmed "Texture L1, size" 5 "KB" GPGPU_SIM "texture" Step(2 * KB, 32 * KB);
+    Confirmed "Texture L2, size" 256 "KB" GPGPU_SIM "texture" Step(32 * KB, 512 * KB);
+    Confirmed "TLB L1, reach" 8 "MB" CUDABMK "tlb" Step(4 * MB, 16 * MB);
+
+    Provisional "FP32 multiply-add, latency" 24 "clocks" WONG "fmad" Only;
+    Provisional "24-bit multiply, latency" 24 "clocks" WONG "mul24" Only;
+    Provisional "sin, latency" 40 "clocks" WONG "sin" Only;
+    Provisional "exp2, latency" 48 "clocks" WONG "exp2" Only;
+    Provisional "sqrt, latency" 56 "clocks" WONG "sqrt" Only;
+    Provisional "FP32 divide, latency" 137 "clocks" WONG "fdiv" Only;
+    Provisional "Unsigned divide, latency" 608 "clocks" WONG "udiv" Only;
+    Provisional "FP32 multiply-add, rate" 7.9 "per clock" WONG "fmad-rate" Only;
+    Provisional "FP32 multiply, rate" 11.2 "per clock" WONG "fmul-rate" Only;
+    Provisional "Shared load, latency" 38 "clocks" WONG "shared" Only;
+    Provisional "Barrier of one warp" 20 "clocks" WONG "barrier" Only;
+    Provisional "Constant L1, latency" 8 "clocks" WONG "constant" At(KB, PIPELINES);
+    Provisional "Constant L2, latency" 81 "clocks" WONG "constant" At(4 * KB, PIPELINES);
+    Provisional "Constant L3, latency" 220 "clocks" WONG "constant" At(16 * KB, PIPELINES);
+    Provisional "Constant L1, size" 2 "KB" WONG "constant" Step(KB, 4 * KB);
+    Provisional "Constant L2, size" 8 "KB" WONG "constant" Step(4 * KB, 16 * KB);
+    Provisional "Constant L3, size" 32 "KB" WONG "constant" Step(16 * KB, 48 * KB);
+    Provisional "Instruction L2, size" 8 "KB" WONG "instruction" Step(6 * KB, 24 * KB);
+    Provisional "Instruction L3, size" 32 "KB" WONG "instruction" Step(24 * KB, 48 * KB);
+    Provisional "Texture L1, latency" 261 "clocks" WONG "texture" At(2 * KB, 0.0);
+    Provisional "Texture L2, latency" 371 "clocks" WONG "texture" At(32 * KB, 0.0);
+    Provisional "Texture miss, latency" 499 "clocks" WONG "texture" At(512 * KB, 0.0);
+    Provisional "TLB L2, latency" 487 "clocks" WONG "tlb" At(16 * MB, 0.0);
+    Provisional "TLB miss, latency" 699 "clocks" WONG "tlb" At(64 * MB, 0.0);
+    Provisional "TLB L2, reach" 32 "MB" WONG "tlb" Step(16 * MB, 64 * MB);
+    Provisional "Copy" 127 "GB/s" VOLKOV "copy" Only;
+};
+
+const G80: &[Figure] = figures! {
+    Confirmed "FP32 add, rate" 8 "per clock" GUIDE "fadd-rate" Only;
+    Confirmed "rsqrt, rate" 2 "per clock" GUIDE "rsqrt-rate" Only;
+    Confirmed "Multiply-add peak" 345.6 "GFLOPS" LINDHOLM "mad" Only;
+    Confirmed "Permuted half-warp load" 16 "transactions" GUIDE "permutation" Only;
+
+    Provisional "FP32 add, latency" 20 "clocks" VOLKOV "fadd" Only;
+    Provisional "FP32 multiply, latency" 20 "clocks" VOLKOV "fmul" Only;
+    Provisional "FP32 multiply-add, latency" 24 "clocks" VOLKOV "fmad" Only;
+    Provisional "rsqrt, latency" 26 "clocks" VOLKOV "rsqrt" Only;
+    Provisional "Shared load, latency" 36 "clocks" VOLKOV "shared" Only;
+    Provisional "Global load, latency" 470 "clocks" VOLKOV "global" Only;
+    Provisional "Copy" 76 "GB/s" VOLKOV "copy" Only;
+};
+
+/// The board that a chip is compared with, and those of its figures that the chip has the units for.
+pub fn figures(config: &Config) -> (&'static str, Vec<&'static Figure>) {
+    let (board, all) = if config.segment_coalescing {
+        ("GeForce GTX 280", GT200)
+    } else {
+        ("GeForce 8800 GTX", G80)
+    };
+    let can_run = |figure: &&Figure| match figure.benchmark {
+        "dfma" | "dfma-rate" => config.fp64,
+        "texture" => config.textures,
+        _ => true,
+    };
+    (board, all.iter().filter(can_run).collect())
+}
