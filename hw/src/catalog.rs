@@ -4,7 +4,7 @@ use tesla_isa::Config;
 
 use crate::gpu::Gpu;
 use crate::host::WorkDistributor;
-use crate::memory::{AtomicUnit, Crossbar, Partition};
+use crate::memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, Partition, Tlb};
 use crate::prelude::*;
 use crate::sm::Sm;
 use crate::sm::fp64::Fp64;
@@ -41,6 +41,11 @@ pub const BLOCKS: &[Entry] = &[
     Entry { name: "register-file", build: |config| Box::new(RegisterFile::new(config)) },
     Entry { name: "load-store-unit", build: |config| Box::new(LoadStoreUnit::new(config)) },
     Entry { name: "texture-unit", build: |config| Box::new(TextureUnit::new(config)) },
+    Entry {
+        name: "cache",
+        build: |config| Box::new(CacheLevel::new(&CachePlan::of_tpc(config), 0)),
+    },
+    Entry { name: "tlb", build: |config| Box::new(Tlb::new(config)) },
     Entry { name: "distributor", build: |config| Box::new(WorkDistributor::new(config)) },
     Entry { name: "crossbar", build: |config| Box::new(Crossbar::new(config)) },
     Entry { name: "partition", build: |config| Box::new(Partition::new(config)) },

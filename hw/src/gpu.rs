@@ -4,7 +4,7 @@ use tesla_isa::Config;
 
 use crate::host::{AxiLiteSubordinate, CommandBus, HostInterface, WorkDistributor};
 use crate::link::SmIndex;
-use crate::memory::{AxiManager, Crossbar, Partition};
+use crate::memory::{AxiManager, Crossbar, Partition, Reading};
 use crate::prelude::*;
 use crate::tpc::Tpc;
 
@@ -47,6 +47,8 @@ pub struct Gpu {
 
     /// The index of each TPC's first SM.
     first_sms: Vec<Constant<SmIndex>>,
+    /// A read of a cache counter, on its way from unit to unit.
+    reading: Signal<Local, Maybe<Reading>>,
     host: HostInterface,
     distributor: WorkDistributor,
     command_bus: CommandBus,
@@ -106,6 +108,7 @@ impl Logic for Gpu {
         self.distributor.halt.next = self.host.halt.val();
         Stream::join(&mut self.distributor.blocks, &mut self.command_bus.from_distributor);
 
+        self.reading.next = self.host.reading.val();
         for t in 0..self.tpcs.len() {
             self.tpcs[t].core_clock.next = self.core_clock.val();
             self.tpcs[t].shader_clock.next = self.shader_clock.val();
@@ -115,6 +118,10 @@ impl Logic for Gpu {
             Stream::join(&mut self.tpcs[t].reports, &mut self.command_bus.from_tpcs[t]);
             Stream::join(&mut self.tpcs[t].requests, &mut self.crossbar.from_tpcs[t]);
             Stream::join(&mut self.crossbar.to_tpcs[t], &mut self.tpcs[t].responses);
+            self.tpcs[t].start.next = self.host.start.val();
+            self.tpcs[t].page_directory.next = self.host.page_directory.val();
+            self.tpcs[t].reading.next = self.reading.val();
+            self.reading.next = self.tpcs[t].relayed.val();
         }
 
         for p in 0..self.partitions.len() {
@@ -124,6 +131,10 @@ impl Logic for Gpu {
             Stream::join(&mut self.partitions[p].responses, &mut self.crossbar.from_partitions[p]);
             self.host.bus_errors[p].next = self.partitions[p].failed.val();
             AxiManager::link(&mut self.m[p].axi, &mut self.partitions[p].axi);
+            self.partitions[p].start.next = self.host.start.val();
+            self.partitions[p].reading.next = self.reading.val();
+            self.reading.next = self.partitions[p].relayed.val();
         }
+        self.host.relayed.next = self.reading.val();
     }
 }

@@ -138,6 +138,7 @@ pub enum News {
     #[default]
     BlockDone,
     /// The SM has stopped until reset, but still answers reads; `value` is the kind of fault.
+    /// A TLB's has the address of a sector added to it.
     Fault,
     /// `value` answers the read.
     Value,

@@ -5,7 +5,7 @@
 //! | 0 | nothing, so that a null pointer faults |
 //! | [`Memory::CONSTANT_BASE`] | the two constant banks |
 //! | [`Memory::HEAP_BASE`], upwards | allocations |
-//! | the end, downwards | the running kernel's code and local memory |
+//! | the end, downwards | the running kernel's local memory, its code, and the page tables |
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -75,6 +75,9 @@ impl Memory {
     pub const ALIGNMENT: u32 = 256;
     /// The address of constant bank 0. The program's own bank follows it.
     pub const CONSTANT_BASE: u32 = 0x1_0000;
+    /// The addresses of both banks.
+    pub(crate) const CONSTANT_BANKS: Range<u32> =
+        Self::CONSTANT_BASE..Self::CONSTANT_BASE + 2 * CONSTANT_BANK_BYTES;
     /// The lowest address of an allocation.
     pub const HEAP_BASE: u32 = 0x4_0000;
 
@@ -190,6 +193,13 @@ impl Memory {
     }
 
     #[inline]
+    /// The pages that have been written, in order, each with its first address.
+    #[allow(dead_code)]
+    pub(crate) fn pages(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        let pages = self.pages.iter().enumerate();
+        pages.filter_map(|(index, page)| Some(((index * PAGE_BYTES) as u32, &page.as_ref()?[..])))
+    }
+
     /// The lowest address at which two memories differ.
     pub(crate) fn first_difference(&self, other: &Self) -> Option<u32> {
         let pairs = self.pages.iter().zip(&other.pages).enumerate();
@@ -217,7 +227,7 @@ impl Memory {
     }
 
     /// What each allocation takes up, in order.
-    fn extents(&self) -> impl DoubleEndedIterator<Item = Range<u32>> {
+    pub(crate) fn extents(&self) -> impl DoubleEndedIterator<Item = Range<u32>> {
         let extent = |(&start, &size): (&u32, &u32)| {
             start..start + size.max(1).next_multiple_of(Self::ALIGNMENT)
         };

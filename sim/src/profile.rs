@@ -4,11 +4,13 @@ use tesla_hw::prelude::Synth;
 use tesla_hw::reflect::Wire;
 use tesla_hw::sm::types::Ticket;
 use tesla_hw::vocabulary::{Op, Wait};
-use tesla_isa::host::Counter;
+use tesla_isa::host::{CacheCounter, Counter};
 use tesla_isa::{Config, Kernel};
-use tesla_waveforms::report::{Costs, LaunchSummary, Link, Listing, Report, Slot, State, Timeline};
+use tesla_waveforms::report::{
+    CacheUse, Costs, LaunchSummary, Link, Listing, Report, Slot, State, Timeline,
+};
 
-use crate::driver::LaunchStats;
+use crate::driver::{Counts, LaunchStats};
 use crate::engine::{Domains, Engine, EngineError, Signal, Tick};
 use crate::trace::{Gate, Window};
 
@@ -29,6 +31,8 @@ pub(crate) struct Profiler {
     core: Domains,
     sms: Vec<SmWatch>,
     partitions: Vec<[Signal; 5]>,
+    /// Of each partition's queue to its port: valid, ready, and the request's extra sectors.
+    ports: Vec<[Signal; 3]>,
 }
 
 struct SmWatch {
@@ -71,6 +75,10 @@ impl Profiler {
                 ["valid", "ready", "data.sm", "data.message.write", "data.message.extra_sectors"],
             )
         };
+        let port = |index: usize| {
+            let queue = format!("partitions[{index}].inbound.push");
+            signals(engine, &queue, ["valid", "ready", "data.message.extra_sectors"])
+        };
         let report = Report {
             config: config.clone(),
             kernels: vec![],
@@ -91,6 +99,7 @@ impl Profiler {
                 .map(|sm| SmWatch::new(engine, config, sm))
                 .collect::<Result<_, _>>()?,
             partitions: (0..config.partitions).map(partition).collect::<Result<_, _>>()?,
+            ports: (0..config.partitions).map(port).collect::<Result<_, _>>()?,
         })
     }
 
@@ -148,8 +157,11 @@ impl Profiler {
                 let link = &mut links[sm as usize / config.sms_per_tpc][partition];
                 let sectors = ready * (extra_sectors + 1);
                 *if write == 1 { &mut link.written } else { &mut link.read } += sectors;
-                launch.bytes += sectors * SECTOR_BYTES;
                 partition_waits[partition] += 1 - ready;
+            }
+            for port in self.ports.iter().filter(|port| engine.get_u64(port[0]) == 1) {
+                let [_, ready, extra_sectors] = port.map(|signal| engine.get_u64(signal));
+                launch.bytes += ready * (extra_sectors + 1) * SECTOR_BYTES;
             }
         }
     }
@@ -163,6 +175,7 @@ impl Profiler {
             summary.cycles = stats.counts.shader_cycles.unwrap_or(0);
             summary.warp_instructions = count(Counter::WarpInstructions);
             summary.warp_slots = count(Counter::WarpSlots);
+            summary.caches = cache_uses(&stats.counts);
             for (state, counter) in [
                 (State::Issue, Counter::WarpInstructions),
                 (State::Unit, Counter::StallUnit),
@@ -280,6 +293,25 @@ impl SmWatch {
             _ => 0,
         }
     }
+}
+
+fn cache_uses(counts: &Counts) -> Vec<CacheUse> {
+    use {CacheCounter as Outer, Counter as Inner};
+    let inner = |hits, misses| [hits, misses].map(|counter| counts.counter(counter));
+    let outer = |hits, misses| [hits, misses].map(|counter| counts.cache_counter(counter));
+    let uses = [
+        ("Instruction L1", inner(Inner::InstructionCacheHits, Inner::InstructionCacheMisses)),
+        ("Constant L1", inner(Inner::ConstantCacheHits, Inner::ConstantCacheMisses)),
+        ("Instruction and constant L2", outer(Outer::ConstantL2Hits, Outer::ConstantL2Misses)),
+        ("Instruction and constant L3", outer(Outer::ConstantL3Hits, Outer::ConstantL3Misses)),
+        ("Texture L1", outer(Outer::TextureL1Hits, Outer::TextureL1Misses)),
+        ("Texture L2", outer(Outer::TextureL2Hits, Outer::TextureL2Misses)),
+        ("TLB L1", outer(Outer::TlbL1Hits, Outer::TlbL1Misses)),
+        ("TLB L2", outer(Outer::TlbL2Hits, Outer::TlbL2Misses)),
+        ("DRAM rows", [counts.dram_row_hits, counts.dram_row_misses]),
+    ];
+    let uses = uses.map(|(name, counts)| (name, counts.map(Option::unwrap_or_default)));
+    uses.map(|(name, [hits, misses])| CacheUse { name, hits, misses }).into()
 }
 
 fn signals<const N: usize>(

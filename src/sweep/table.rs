@@ -1,7 +1,7 @@
 //! A sweep's rows, as CSV (RFC 4180).
 
 use serde_json::{Number, Value};
-use tesla_isa::host::Counter;
+use tesla_sim::driver::Counts;
 
 use super::plan::{Axis, Run};
 use super::runner::Outcome;
@@ -12,7 +12,7 @@ pub const MARK: &str = ",status,reason,shader_cycles,";
 /// The names of the columns of numbers.
 pub fn figures() -> impl Iterator<Item = &'static str> {
     let first = ["shader_cycles", "microseconds", "ipc", "launches"];
-    first.into_iter().chain(Counter::ALL.iter().map(|counter| counter.name()))
+    first.into_iter().chain(Counts::keys())
 }
 
 /// A run's entry in one of those columns, if its engine counts that.

@@ -359,6 +359,7 @@ fn status_of(fault: Fault) -> Status {
         Fault::StackOverflow => Status::HardwareStackError,
         Fault::Misaligned => Status::MisalignedAddress,
         Fault::GlobalAddress
+        | Fault::Unmapped
         | Fault::SharedAddress
         | Fault::LocalAddress
         | Fault::ConstantAddress => Status::IllegalAddress,

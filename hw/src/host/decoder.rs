@@ -18,6 +18,7 @@ pub(super) enum Region {
     Chip,
     Config,
     Launch,
+    Cache,
     Total,
     Sm,
 }
@@ -57,6 +58,7 @@ impl AddressDecoder {
             (Region::Chip, HostRegister::CHIP_BASE, host::ChipRegister::ALL.len()),
             (Region::Config, HostRegister::CONFIG_BASE, host::ConfigRegister::ALL.len()),
             (Region::Launch, HostRegister::LAUNCH_BASE, host::LaunchRegister::ALL.len()),
+            (Region::Cache, HostRegister::CACHE_BASE, host::CacheCounter::ALL.len()),
             (Region::Total, HostRegister::TOTAL_BASE, per_sm),
             (Region::Sm, HostRegister::SM_BASE, per_sm * sms),
         ];

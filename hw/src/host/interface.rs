@@ -10,7 +10,8 @@ use super::registers::HostRegisters;
 use super::stopwatch::Stopwatch;
 use super::tally::Tally;
 use super::{AxiLiteSubordinate, Progress};
-use crate::link::Order;
+use crate::link::{Order, SectorAddress};
+use crate::memory::Reading;
 use crate::packet::{Bulletin, Dispatch};
 use crate::prelude::*;
 use crate::vocabulary::{ChipRegister, Status};
@@ -30,7 +31,8 @@ enum Action {
     Stop,
     AskSms,
     AskStopwatch,
-    /// Wait for the answer to either question.
+    AskCaches,
+    /// Wait for the answer to one of those questions.
     Await,
 }
 
@@ -41,7 +43,8 @@ enum Action {
 /// a write that is not allowed, with SLVERR.
 ///
 /// Core domain, but for the count of shader cycles. One access at a time; 3 clocks for the
-/// interface's own registers, and a round trip to the shader domain for the others.
+/// interface's own registers, one more for each TPC and partition for a cache counter, and a round
+/// trip to the shader domain for the others.
 #[derive(LogicBlock, Part)]
 pub struct HostInterface {
     /// The core clock.
@@ -65,6 +68,14 @@ pub struct HostInterface {
     pub bus_errors: Vec<Signal<In, bool>>,
     /// The launch has faulted.
     pub halt: Signal<Out, bool>,
+    /// A launch starts. High for one clock, before any SM hears of it.
+    pub start: Signal<Out, bool>,
+    /// Where its page directory is, or 0.
+    pub page_directory: Signal<Out, SectorAddress>,
+    /// A read of a cache counter sets out.
+    pub reading: Signal<Out, Maybe<Reading>>,
+    /// It comes back, in the same clock at the earliest.
+    pub relayed: Signal<In, Maybe<Reading>>,
 
     start_bit: Constant<Word>,
     acknowledge_bit: Constant<Word>,
@@ -81,6 +92,8 @@ pub struct HostInterface {
     stopwatch: Stopwatch,
     tally: Tally,
     awaiting: Reg<Core, bool>,
+    started: Reg<Core, bool>,
+    asked_caches: Reg<Core, bool>,
 }
 
 impl HostInterface {
@@ -104,7 +117,7 @@ impl HostInterface {
 impl Logic for HostInterface {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, awaiting);
+        dff_setup!(self, clock, awaiting, started, asked_caches);
         clock!(self, clock, port, registers, monitor, tally);
         AxiLiteSubordinate::link(&mut self.axil, &mut self.port.axil);
         self.decoder.address.next = self.port.access.val().data.address;
@@ -137,6 +150,8 @@ impl Logic for HostInterface {
             || self.decoder.region.val() == Region::Sm
         {
             self.action.next = Action::AskSms;
+        } else if self.decoder.region.val() == Region::Cache {
+            self.action.next = Action::AskCaches;
         } else if self.decoder.chip_register.val() == ChipRegister::Cycles {
             self.action.next = Action::AskStopwatch;
         } else if self.decoder.region.val() != Region::Unmapped {
@@ -168,6 +183,14 @@ impl Logic for HostInterface {
         if self.stopwatch.count.val().valid {
             self.reply.next = self.stopwatch.count.val();
         }
+        self.asked_caches.d.next = self.action.val() == Action::AskCaches;
+        self.reading.next.valid = self.asked_caches.q.val();
+        self.reading.next.data.counter = self.decoder.index.val().get_bits::<4>(0);
+        self.reading.next.data.sum = 0.into();
+        if self.relayed.val().valid {
+            self.reply.next.valid = true;
+            self.reply.next.data = self.relayed.val().data.sum.get_bits::<64>(0);
+        }
 
         self.registers.region.next = self.decoder.region.val();
         self.registers.index.next = self.decoder.index.val();
@@ -179,8 +202,11 @@ impl Logic for HostInterface {
         self.registers.upper_value.next.data = self.reply.val().data.get_bits::<32>(32);
         self.registers.outcome.next = self.monitor.outcome.val();
         self.registers.progress.next = self.progress.val();
+        self.page_directory.next = self.registers.page_directory.val();
 
         self.monitor.start.next = self.action.val() == Action::Start && self.sent.val();
+        self.started.d.next = self.monitor.start.val();
+        self.start.next = self.started.q.val();
         self.monitor.acknowledge.next = self.action.val() == Action::Acknowledge;
         self.monitor.progress.next = self.progress.val();
         self.monitor.report.next = self.report.val();
@@ -200,6 +226,7 @@ impl Logic for HostInterface {
             Action::Stop => self.port.answer.next.valid = self.sent.val(),
             Action::AskSms => self.awaiting.d.next = self.sent.val(),
             Action::AskStopwatch => self.awaiting.d.next = self.stopwatch.asked.val(),
+            Action::AskCaches => self.awaiting.d.next = true,
             Action::Await => {
                 self.awaiting.d.next = !self.reply.val().valid;
                 self.port.answer.next.valid = self.reply.val().valid;

@@ -3,10 +3,13 @@
 use tesla_isa::host::Fault;
 
 use super::Progress;
-use crate::link::News;
+use crate::link::{News, SectorAddress};
 use crate::packet::Bulletin;
 use crate::prelude::*;
 use crate::vocabulary::Status;
+
+/// The low bits of a fault's report. A sector's address leaves them free.
+const CODE_BITS: usize = 5;
 
 /// Whether a launch runs, and how the last one ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -14,9 +17,11 @@ pub(super) struct Outcome {
     /// The state.
     pub status: Status,
     /// The code of the first fault.
-    pub fault_kind: Bits<8>,
+    pub fault_kind: Bits<CODE_BITS>,
     /// The SM or partition that raised it.
     pub fault_unit: Bits<8>,
+    /// The sector that a TLB could not translate.
+    pub fault_address: SectorAddress,
 }
 
 /// Follows a launch from its start to its end or first fault, and raises the interrupt at either.
@@ -41,8 +46,8 @@ pub(super) struct Monitor {
     /// The interrupt.
     pub irq: Signal<Out, bool>,
 
-    does_not_fit: Constant<Bits<8>>,
-    bus: Constant<Bits<8>>,
+    does_not_fit: Constant<Bits<CODE_BITS>>,
+    bus: Constant<Bits<CODE_BITS>>,
     seen: Signal<Local, Outcome>,
     state: Reg<Core, Outcome>,
     raised: Reg<Core, bool>,
@@ -75,7 +80,10 @@ impl Logic for Monitor {
         }
         if self.report.val().valid && self.report.val().data.message.news == News::Fault {
             self.seen.next.status = Status::Faulted;
-            self.seen.next.fault_kind = self.report.val().data.message.value.get_bits::<8>(0);
+            self.seen.next.fault_kind =
+                self.report.val().data.message.value.get_bits::<CODE_BITS>(0);
+            self.seen.next.fault_address =
+                self.report.val().data.message.value.get_bits::<27>(CODE_BITS);
             self.seen.next.fault_unit = self.report.val().data.sm;
         }
         for p in 0..self.bus_errors.len() {

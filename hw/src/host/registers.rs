@@ -6,10 +6,12 @@ use tesla_isa::host::{ConfigRegister, IDENTITY, LaunchRegister, VERSION};
 use super::Progress;
 use super::decoder::Region;
 use super::monitor::Outcome;
+use crate::link::SectorAddress;
 use crate::prelude::*;
 use crate::vocabulary::{ChipRegister, Status};
 
 const STATUS_BITS: usize = Status::BITS;
+const PAGE_DIRECTORY: usize = LaunchRegister::PageDirectory as usize;
 
 /// Holds the launch registers, and gives the value of any register that needs no other block's help.
 ///
@@ -34,6 +36,8 @@ pub(super) struct HostRegisters {
     pub progress: Signal<In, Progress>,
     /// The register's value.
     pub value: Signal<Out, Word>,
+    /// The launch register of that name.
+    pub page_directory: Signal<Out, SectorAddress>,
 
     identity: Constant<Word>,
     version: Constant<Word>,
@@ -80,6 +84,9 @@ impl Logic for HostRegisters {
                 ChipRegister::FaultUnit => {
                     self.value.next = self.outcome.val().fault_unit.get_bits::<32>(0);
                 }
+                ChipRegister::FaultAddress => {
+                    self.value.next = self.outcome.val().fault_address.get_bits::<32>(0) << 5;
+                }
                 _ => {}
             }
         }
@@ -88,6 +95,7 @@ impl Logic for HostRegisters {
                 self.value.next = self.sizes[i].val();
             }
         }
+        self.page_directory.next = self.launch[PAGE_DIRECTORY].q.val().get_bits::<27>(5);
         for i in 0..self.launch.len() {
             self.launch[i].clock.next = self.clock.val();
             self.launch[i].d.next = self.launch[i].q.val();

@@ -33,7 +33,7 @@ pub struct AxiManager {
     pub awready: Signal<In, bool>,
 
     /// A beat to write.
-    pub wdata: Signal<Out, Beat>,
+    pub wdata: Signal<Out, Bits<128>>,
     /// Which of its bytes count.
     pub wstrb: Signal<Out, Bits<16>>,
     /// It is the write's last.
@@ -76,7 +76,7 @@ pub struct AxiManager {
     /// Ignored.
     pub rid: Signal<In, Bits<1>>,
     /// A beat that was read.
-    pub rdata: Signal<In, Beat>,
+    pub rdata: Signal<In, Bits<128>>,
     /// How that went: 2 and 3 are errors.
     pub rresp: Signal<In, Bits<2>>,
     /// It is the read's last.

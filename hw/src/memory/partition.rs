@@ -2,10 +2,11 @@
 
 use tesla_isa::Config;
 
-use super::AxiManager;
+use super::axi::Beat;
 use super::collector::Collector;
 use super::issuer::Issuer;
 use super::ledger::Ledger;
+use super::{AtomicUnit, AxiManager, CacheLevel, CachePlan, Reading, Relay};
 use crate::link::{Request, Response};
 use crate::packet::Packet;
 use crate::prelude::*;
@@ -13,14 +14,16 @@ use crate::prelude::*;
 /// Deep enough to ride out the crossbar's contention without idling the DRAM.
 const QUEUE_DEPTH: usize = 32;
 
-/// A memory partition: serves the crossbar's requests from one AXI4 port.
+/// A memory partition: serves the crossbar's requests from its caches, its atomic unit and one AXI4
+/// port.
 ///
-/// Requests start in the order in which they came. AXI keeps reads in order and writes in order,
+/// Loads and stores start in the order in which they came. AXI keeps reads in order and writes in order,
 /// but not one against the other, so a request waits while one of the other kind to any of its
 /// sectors is in flight. A write is answered only after memory has answered it.
 ///
-/// The streams are in the core domain and the port in the memory domain. It adds 4 memory clocks
-/// and 3 core clocks to the memory's latency, and can fill every clock of both data channels.
+/// The streams are in the core domain and the port in the memory domain. Behind the caches,
+/// `rop_delay` and the atomic unit, it adds 4 memory clocks and 3 core clocks to the memory's latency, and can fill every
+/// clock of both data channels.
 #[derive(LogicBlock, Part)]
 pub struct Partition {
     /// The core clock.
@@ -31,6 +34,12 @@ pub struct Partition {
     pub responses: Sender<Packet<Response>>,
     /// Memory has answered with an error since reset. It rises no later than that response leaves.
     pub failed: Signal<Out, bool>,
+    /// A launch starts: empties the caches and clears their counters.
+    pub start: Signal<In, bool>,
+    /// A read of a counter.
+    pub reading: Signal<In, Maybe<Reading>>,
+    /// The same with this partition's count added.
+    pub relayed: Signal<Out, Maybe<Reading>>,
 
     /// The memory clock.
     pub mem_clock: Signal<In, Clk<Memory>>,
@@ -40,19 +49,28 @@ pub struct Partition {
     is_write: Signal<Local, bool>,
     may_start: Signal<Local, bool>,
     starts: Signal<Local, bool>,
+    caches: Boxed<CacheLevel>,
+    relay: Relay,
+    atomics: Vec<AtomicUnit>,
     inbound: CrossingFifo<Core, Memory, Packet<Request>>,
     reads: Ledger,
     writes: Ledger,
     issuer: Issuer,
     collector: Collector,
     outbound: CrossingFifo<Memory, Core, Packet<Response>>,
+    write_pins: Cast<Beat, Bits<128>>,
+    read_pins: Cast<Bits<128>, Beat>,
     alarm: Synchronizer<Core, bool>,
 }
 
 impl Partition {
     /// A partition with up to `partition_reads` reads in flight, and as many writes.
     pub fn new(config: &Config) -> Self {
+        let caches = CachePlan::of_partition(config);
         Self {
+            caches: Boxed::new(CacheLevel::new(&caches, config.rop_delay)),
+            relay: Relay::new(!caches.is_empty()),
+            atomics: repeat(config.global_atomics.into(), || AtomicUnit::new(config)),
             inbound: CrossingFifo::new(QUEUE_DEPTH),
             reads: Ledger::new(config.partition_reads),
             writes: Ledger::new(config.partition_reads),
@@ -65,10 +83,29 @@ impl Partition {
 impl Logic for Partition {
     #[hdl_gen]
     fn update(&mut self) {
+        clock!(self, core_clock, caches, relay, alarm);
+        self.caches.invalidate.next = self.start.val();
+        Stream::join(&mut self.requests, &mut self.caches.requests);
+        Stream::join(&mut self.caches.responses, &mut self.responses);
+        for a in 0..self.atomics.len() {
+            self.atomics[a].clock.next = self.core_clock.val();
+            Stream::join(&mut self.caches.to_memory, &mut self.atomics[a].requests);
+            Stream::join(&mut self.atomics[a].responses, &mut self.caches.from_memory);
+            Stream::join(&mut self.atomics[a].to_memory, &mut self.inbound.push);
+            Stream::join(&mut self.outbound.pop, &mut self.atomics[a].from_memory);
+        }
+        for _none in self.atomics.len()..1 {
+            Stream::join(&mut self.caches.to_memory, &mut self.inbound.push);
+            Stream::join(&mut self.outbound.pop, &mut self.caches.from_memory);
+        }
+        self.caches.counter.next = self.reading.val().data.counter;
+        self.relay.reading.next = self.reading.val();
+        self.relay.count.next = self.caches.count.val();
+        self.relayed.next = self.relay.relayed.val();
+
         clock!(self, mem_clock, reads, writes, issuer, collector);
         self.inbound.push_clock.next = self.core_clock.val();
         self.inbound.pop_clock.next = self.mem_clock.val();
-        Stream::join(&mut self.requests, &mut self.inbound.push);
 
         self.reads.request.next = self.inbound.pop.data.val();
         self.writes.request.next = self.inbound.pop.data.val();
@@ -96,7 +133,8 @@ impl Logic for Partition {
         self.axi.awvalid.next = self.issuer.writes.valid.val();
         self.issuer.writes.ready.next = self.axi.awready.val();
 
-        self.axi.wdata.next = self.issuer.beats.data.val().data;
+        self.write_pins.from.next = self.issuer.beats.data.val().data;
+        self.axi.wdata.next = self.write_pins.to.val();
         self.axi.wstrb.next = self.issuer.beats.data.val().strobes;
         self.axi.wlast.next = self.issuer.beats.data.val().last;
         self.axi.wvalid.next = self.issuer.beats.valid.val();
@@ -117,7 +155,8 @@ impl Logic for Partition {
         self.axi.arvalid.next = self.issuer.reads.valid.val();
         self.issuer.reads.ready.next = self.axi.arready.val();
 
-        self.collector.beats.data.next.data = self.axi.rdata.val();
+        self.read_pins.from.next = self.axi.rdata.val();
+        self.collector.beats.data.next.data = self.read_pins.to.val();
         self.collector.beats.data.next.error = self.axi.rresp.val().get_bit(1);
         self.collector.beats.data.next.last = self.axi.rlast.val();
         self.collector.beats.valid.next = self.axi.rvalid.val();
@@ -130,9 +169,7 @@ impl Logic for Partition {
         self.collector.room.next = self.outbound.push.ready.val();
         self.outbound.push.valid.next = self.collector.response.val().valid;
         self.outbound.push.data.next = self.collector.response.val().data;
-        Stream::join(&mut self.outbound.pop, &mut self.responses);
 
-        clock!(self, core_clock, alarm);
         self.alarm.d.next = self.collector.failed.val();
         self.failed.next = self.alarm.q.val();
     }

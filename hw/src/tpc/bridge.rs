@@ -1,6 +1,6 @@
 //! Where an SM meets the core clock.
 
-use crate::link::{Command, Report, Request, Response, SmIndex};
+use crate::link::{Command, Purpose, Report, Request, Response, SmIndex};
 use crate::packet::{Bulletin, Client, Dispatch, Packet};
 use crate::prelude::*;
 
@@ -9,7 +9,8 @@ const MEMORY_DEPTH: usize = 8;
 const CONTROL_DEPTH: usize = 4;
 
 /// Carries one SM's four streams between the shader and core domains. On the core side it picks out
-/// the packets for this SM, and names the SM on those from it.
+/// the packets for this SM, and names the SM on those from it. Samples go to the texture unit
+/// instead, whose results take the clocks that memory's responses leave.
 ///
 /// Latency is 3 clocks of the receiving side. The memory streams move a flit in every clock of the
 /// slower side.
@@ -29,6 +30,10 @@ pub struct SmBridge {
     pub requests: Sender<Packet<Request>>,
     /// Responses from memory. It is never ready for another SM's.
     pub responses: Receiver<Packet<Response>>,
+    /// Samples to the texture unit, if there is one.
+    pub samples: Vec<Sender<Request>>,
+    /// Their results.
+    pub results: Vec<Receiver<Response>>,
 
     /// The shader clock.
     pub shader_clock: Signal<In, Clk<Shader>>,
@@ -50,8 +55,10 @@ pub struct SmBridge {
 
 impl SmBridge {
     /// A bridge with empty queues.
-    pub fn new() -> Self {
+    pub fn new(textures: bool) -> Self {
         Self {
+            samples: repeat(textures.into(), Sender::default),
+            results: repeat(textures.into(), Receiver::default),
             command_queue: CrossingFifo::new(CONTROL_DEPTH),
             report_queue: CrossingFifo::new(CONTROL_DEPTH),
             request_queue: CrossingFifo::new(MEMORY_DEPTH),
@@ -99,5 +106,21 @@ impl Logic for SmBridge {
         self.responses.ready.next =
             self.response_queue.push.ready.val() && self.response_is_mine.val();
         Stream::join(&mut self.response_queue.pop, &mut self.sm_responses);
+
+        for t in 0..self.samples.len() {
+            self.samples[t].valid.next = false;
+            self.samples[t].data.next = self.request_queue.pop.data.val();
+            if self.request_queue.pop.data.val().purpose == Purpose::Sample {
+                self.requests.valid.next = false;
+                self.samples[t].valid.next = self.request_queue.pop.valid.val();
+                self.request_queue.pop.ready.next = self.samples[t].ready.val();
+            }
+            self.results[t].ready.next = false;
+            if !(self.responses.valid.val() && self.response_is_mine.val()) {
+                self.response_queue.push.valid.next = self.results[t].valid.val();
+                self.response_queue.push.data.next = self.results[t].data.val();
+                self.results[t].ready.next = self.response_queue.push.ready.val();
+            }
+        }
     }
 }

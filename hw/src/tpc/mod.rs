@@ -5,17 +5,20 @@ mod controller;
 mod texture;
 
 use tesla_isa::Config;
+use tesla_isa::host::CacheCounter;
 
 pub use controller::SmController;
 pub use texture::{TextureEvents, TextureUnit};
 
-use crate::link::{Request, Response, SmIndex};
+use crate::link::{Request, Response, SectorAddress, SmIndex};
+use crate::memory::{CacheLevel, CachePlan, Meter, Reading, Relay, Tlb};
 use crate::packet::{Bulletin, Dispatch, Packet};
 use crate::prelude::*;
 use crate::sm::Sm;
 use bridge::SmBridge;
 
-/// A texture/processor cluster: SMs in the shader domain, behind one controller.
+/// A texture/processor cluster: SMs in the shader domain, behind one controller. They share a
+/// texture unit, a second-level cache of instructions and constants, and a TLB.
 ///
 /// All its streams are in the core domain, and each moves one flit a clock.
 #[derive(LogicBlock, Part)]
@@ -36,16 +39,38 @@ pub struct Tpc {
     pub requests: Sender<Packet<Request>>,
     /// Responses from the crossbar.
     pub responses: Receiver<Packet<Response>>,
+    /// A launch starts: empties the caches and the TLB, and clears their counters.
+    pub start: Signal<In, bool>,
+    /// Where the launch's page directory is, or 0.
+    pub page_directory: Signal<In, SectorAddress>,
+    /// A read of a counter.
+    pub reading: Signal<In, Maybe<Reading>>,
+    /// The same with this TPC's count added.
+    pub relayed: Signal<Out, Maybe<Reading>>,
 
+    count: Signal<Local, Word>,
     controller: SmController,
     sms: Vec<Sm>,
+    texture: Vec<TextureUnit>,
+    texture_meter: Vec<Meter<5>>,
+    caches: Boxed<CacheLevel>,
+    tlb: Vec<Tlb>,
+    relay: Relay,
 }
 
 impl Tpc {
     /// A cluster of `sms_per_tpc` SMs.
     pub fn new(config: &Config) -> Self {
+        let caches = CachePlan::of_tpc(config);
         Self {
-            controller: SmController::new(config.sms_per_tpc),
+            controller: SmController::new(config),
+            texture: repeat(config.textures.into(), || TextureUnit::new(config)),
+            texture_meter: repeat(config.textures.into(), || {
+                Meter::new(CacheCounter::TextureL1Hits)
+            }),
+            caches: Boxed::new(CacheLevel::new(&caches, 0)),
+            tlb: repeat(config.paging.into(), || Tlb::new(config)),
+            relay: Relay::new(config.textures || !caches.is_empty() || config.paging),
             sms: repeat(config.sms_per_tpc, || Sm::new(config)),
             ..Self::default()
         }
@@ -61,8 +86,6 @@ impl Logic for Tpc {
         self.controller.dispatch.next = self.dispatch.val();
         self.room.next = self.controller.room.val();
         Stream::join(&mut self.controller.reports, &mut self.reports);
-        Stream::join(&mut self.controller.requests, &mut self.requests);
-        Stream::join(&mut self.responses, &mut self.controller.responses);
         for i in 0..self.sms.len() {
             self.sms[i].clock.next = self.shader_clock.val();
             self.sms[i].index.next = self.controller.sm_indices[i].val();
@@ -71,5 +94,50 @@ impl Logic for Tpc {
             Stream::join(&mut self.sms[i].requests, &mut self.controller.sm_requests[i]);
             Stream::join(&mut self.controller.sm_responses[i], &mut self.sms[i].responses);
         }
+
+        clock!(self, core_clock, caches, relay);
+        self.caches.invalidate.next = self.start.val();
+        Stream::join(&mut self.controller.requests, &mut self.caches.requests);
+        Stream::join(&mut self.caches.responses, &mut self.controller.responses);
+        self.caches.counter.next = self.reading.val().data.counter;
+        self.count.next = self.caches.count.val();
+
+        for t in 0..self.texture.len() {
+            self.texture[t].clock.next = self.core_clock.val();
+            self.texture[t].invalidate.next = self.start.val();
+            for i in 0..self.sms.len() {
+                Stream::join(&mut self.controller.samples[i], &mut self.texture[t].samples[i]);
+                Stream::join(&mut self.texture[t].results[i], &mut self.controller.results[i]);
+            }
+            Stream::join(&mut self.texture[t].reads, &mut self.controller.texel_reads[t]);
+            Stream::join(&mut self.controller.texels[t], &mut self.texture[t].fills);
+            self.texture_meter[t].clock.next = self.core_clock.val();
+            self.texture_meter[t].clear.next = self.start.val();
+            self.texture_meter[t].hits.next = (self.texture[t].events.val()).hits;
+            self.texture_meter[t].misses.next = (self.texture[t].events.val()).misses;
+            self.texture_meter[t].counter.next = self.reading.val().data.counter;
+            self.count.next = self.count.val() | self.texture_meter[t].count.val();
+        }
+
+        for t in 0..self.tlb.len() {
+            self.tlb[t].clock.next = self.core_clock.val();
+            self.tlb[t].root.next = self.page_directory.val();
+            self.tlb[t].invalidate.next = self.start.val();
+            Stream::join(&mut self.caches.to_memory, &mut self.tlb[t].requests);
+            Stream::join(&mut self.tlb[t].responses, &mut self.caches.from_memory);
+            Stream::join(&mut self.tlb[t].to_memory, &mut self.requests);
+            Stream::join(&mut self.responses, &mut self.tlb[t].from_memory);
+            Stream::join(&mut self.tlb[t].faults, &mut self.controller.faults[t]);
+            self.tlb[t].counter.next = self.reading.val().data.counter;
+            self.count.next = self.count.val() | self.tlb[t].count.val();
+        }
+        for _none in self.tlb.len()..1 {
+            Stream::join(&mut self.caches.to_memory, &mut self.requests);
+            Stream::join(&mut self.responses, &mut self.caches.from_memory);
+        }
+
+        self.relay.reading.next = self.reading.val();
+        self.relay.count.next = self.count.val();
+        self.relayed.next = self.relay.relayed.val();
     }
 }

@@ -4,37 +4,64 @@
 //! write takes effect only when it is answered. Reads take their data alternately as early and as
 //! late as they may, so they pass earlier writes and are passed by later ones.
 
+mod gddr3;
 mod pins;
+mod stripes;
 mod timing;
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
 use tesla_isa::Config;
 
 use crate::engine::{Engine, EngineError};
 use crate::memory::Memory;
-use pins::{BEAT_BYTES, Burst, Pins, ReadBeat, WriteBeat};
+pub use gddr3::{Command, Direction, RowCounts};
+use pins::{Burst, Handshake, Pins, ReadBeat, WriteBeat};
+use stripes::Stripes;
 use timing::{Stalls, Timing};
-
-/// Memory is dealt out to the partitions in stripes of this many bytes.
-const STRIPE_BYTES: u64 = 256;
 
 /// A rule of AXI that the chip broke.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct AxiViolation(String);
 
-struct Read {
+#[derive(Clone, Serialize, Deserialize)]
+struct Access {
     /// The beats that are still to go.
     burst: Burst,
+    /// The clock of its answer; the last of all until it has had its turn.
     due: u64,
-    /// Its data wait in `early`.
+    /// It is a read whose data wait in `early`.
     is_early: bool,
 }
 
-struct Write {
-    burst: Burst,
-    due: u64,
+/// What is in flight.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Traffic {
+    /// By direction, in the order in which they came and are answered.
+    accesses: [VecDeque<Access>; 2],
+    /// How many have been answered, by direction. That is the number of the oldest.
+    answered: [u64; 2],
+    /// The data of the reads that took theirs early.
+    early: VecDeque<ReadBeat>,
+    /// Write addresses whose data have not all come.
+    addresses: VecDeque<Burst>,
+    /// The data of the writes, then of `addresses`, then any that came before their address.
+    beats: VecDeque<WriteBeat>,
+    /// How many of those belong to the writes.
+    claimed: usize,
+    is_silent: bool,
+}
+
+/// All that changes in a [`Dram`] as it runs. Its contents are the [`Memory`]'s.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DramState {
+    handshakes: [Handshake; 5],
+    timing: Timing,
+    stalls: Stalls,
+    now: u64,
+    traffic: Traffic,
 }
 
 /// One partition's DRAM. At each edge of the memory clock, call [`Self::sample`] before the edge and
@@ -44,20 +71,9 @@ pub struct Dram {
     stripes: Stripes,
     timing: Timing,
     stalls: Stalls,
-    is_silent: bool,
     /// Edges so far.
     now: u64,
-    next_read_is_early: bool,
-    reads: VecDeque<Read>,
-    /// The data of the reads that took theirs early.
-    early: VecDeque<ReadBeat>,
-    /// Write addresses whose data have not all come.
-    addresses: VecDeque<Burst>,
-    /// The data of `writes`, then of `addresses`, then any that came before their address.
-    beats: VecDeque<WriteBeat>,
-    /// How many of those belong to `writes`.
-    claimed: usize,
-    writes: VecDeque<Write>,
+    traffic: Traffic,
 }
 
 impl Dram {
@@ -73,15 +89,8 @@ impl Dram {
             stripes: Stripes { partition: partition as u64, partitions: config.partitions as u64 },
             timing: Timing::new(config),
             stalls: Stalls::default(),
-            is_silent: false,
             now: 0,
-            next_read_is_early: true,
-            reads: VecDeque::new(),
-            early: VecDeque::new(),
-            addresses: VecDeque::new(),
-            beats: VecDeque::new(),
-            claimed: 0,
-            writes: VecDeque::new(),
+            traffic: Traffic::default(),
         })
     }
 
@@ -92,46 +101,76 @@ impl Dram {
 
     /// Answers nothing more until the next reset.
     pub(crate) fn fall_silent(&mut self) {
-        self.is_silent = true;
+        self.traffic.is_silent = true;
     }
 
     /// Drops every access in flight. It takes no more until the next [`Self::drive`].
     pub fn reset(&mut self, engine: &mut Engine) {
         self.pins.reset(engine);
-        self.reads.clear();
-        self.early.clear();
-        self.addresses.clear();
-        self.beats.clear();
-        self.writes.clear();
-        (self.claimed, self.is_silent) = (0, false);
+        self.timing.reset();
+        self.traffic = Traffic::default();
+    }
+
+    /// Its state, for [`Self::restore`].
+    pub fn save(&self) -> DramState {
+        DramState {
+            handshakes: self.pins.save(),
+            timing: self.timing.clone(),
+            stalls: self.stalls.clone(),
+            now: self.now,
+            traffic: self.traffic.clone(),
+        }
+    }
+
+    /// Goes back to a state. The pins are the engine's, and must go back with it.
+    pub fn restore(&mut self, state: DramState) {
+        let DramState { handshakes, timing, stalls, now, traffic } = state;
+        self.pins.restore(handshakes);
+        (self.timing, self.stalls, self.now, self.traffic) = (timing, stalls, now, traffic);
+    }
+
+    /// What its controller told the GDDR3 chips at the last edge.
+    pub fn command(&self) -> Option<Command> {
+        self.timing.command
+    }
+
+    /// How the accesses since [`Self::clear_row_counts`] found their rows.
+    pub fn row_counts(&self) -> RowCounts {
+        self.timing.row_counts()
+    }
+
+    /// Counts from zero again.
+    pub fn clear_row_counts(&mut self) {
+        self.timing.clear_row_counts();
     }
 
     /// Sees what the coming edge will see.
     pub fn sample(&mut self, engine: &Engine, memory: &Memory) -> Result<(), AxiViolation> {
         self.now += 1;
         let taken = self.pins.sample(engine)?;
-        if let Some(burst) = taken.read {
-            let due = self.timing.read(self.now, burst) + self.stalls.delay();
-            let is_early = self.next_read_is_early;
-            self.next_read_is_early = !is_early;
-            if is_early {
-                self.early.extend(burst.rests().map(|rest| self.stripes.load(memory, rest)));
-            }
-            self.reads.push_back(Read { burst, due, is_early });
-        }
-        self.addresses.extend(taken.write);
-        self.beats.extend(taken.beat);
-        if let Some(burst) = self
-            .addresses
-            .pop_front_if(|burst| self.beats.len() >= self.claimed + burst.beats as usize)
+        if let Some(burst) = taken.read
+            && self.accept(Direction::Read, burst).is_early
         {
-            let mut pairs = burst.rests().zip(self.beats.range(self.claimed..));
+            self.traffic.early.extend(burst.rests().map(|rest| self.stripes.load(memory, rest)));
+        }
+        let Traffic { addresses, beats, claimed, .. } = &mut self.traffic;
+        addresses.extend(taken.write);
+        beats.extend(taken.beat);
+        if let Some(burst) =
+            addresses.pop_front_if(|burst| beats.len() >= *claimed + burst.beats as usize)
+        {
+            let mut pairs = burst.rests().zip(beats.range(*claimed..));
             if pairs.any(|(rest, beat)| beat.last != (rest.beats == 1)) {
                 return Err(self.pins.violation("`wlast` is not on just the last beat of a write"));
             }
-            self.claimed += burst.beats as usize;
-            let due = self.timing.write(self.now, burst) + self.stalls.delay();
-            self.writes.push_back(Write { burst, due });
+            *claimed += burst.beats as usize;
+            self.accept(Direction::Write, burst);
+        }
+        if let Some((direction, number, last_beat)) = self.timing.tick(self.now) {
+            let place = number - self.traffic.answered[direction as usize];
+            let access = &mut self.traffic.accesses[direction as usize][place as usize];
+            let due = (last_beat + 1).saturating_sub(access.burst.beats.into());
+            access.due = due + self.stalls.delay();
         }
         Ok(())
     }
@@ -139,78 +178,54 @@ impl Dram {
     /// Sets the pins for the next edge.
     pub fn drive(&mut self, engine: &mut Engine, memory: &mut Memory) {
         let [read, write, beat, data, response] = self.stalls.open_channels();
+        let [data, response] = [data, response].map(|open| open && !self.traffic.is_silent);
         self.pins.accept(engine, [read, write, beat]);
         if self.pins.can_offer_data() {
-            let beat = if data && !self.is_silent { self.next_beat(memory) } else { None };
+            let beat = if data { self.next_beat(memory) } else { None };
             self.pins.offer_data(engine, beat);
         }
         if self.pins.can_offer_response() {
-            let failed = if response && !self.is_silent { self.finish_write(memory) } else { None };
+            let failed = if response { self.finish_write(memory) } else { None };
             self.pins.offer_response(engine, failed);
         }
     }
 
+    fn accept(&mut self, direction: Direction, burst: Burst) -> &Access {
+        let queue = &mut self.traffic.accesses[direction as usize];
+        let number = self.traffic.answered[direction as usize] + queue.len() as u64;
+        let due = self.timing.accept(self.now, direction, number, burst);
+        let due = due.map_or(u64::MAX, |due| due + self.stalls.delay());
+        let is_early = direction == Direction::Read && number.is_multiple_of(2);
+        queue.push_back(Access { burst, due, is_early });
+        &queue[queue.len() - 1]
+    }
+
     fn next_beat(&mut self, memory: &Memory) -> Option<ReadBeat> {
-        let read = self.reads.front_mut().filter(|read| read.due <= self.now + 1)?;
-        let early = if read.is_early { self.early.pop_front() } else { None };
+        let Traffic { accesses: [reads, _], answered: [answered, _], early, .. } =
+            &mut self.traffic;
+        let read = reads.front_mut().filter(|read| read.due <= self.now + 1)?;
+        let early = if read.is_early { early.pop_front() } else { None };
         let beat = early.unwrap_or_else(|| self.stripes.load(memory, read.burst));
-        let rest = read.burst.rests().nth(1);
-        match rest {
-            Some(rest) => read.burst = rest,
-            None => drop(self.reads.pop_front()),
+        if let Some(rest) = read.burst.rests().nth(1) {
+            read.burst = rest;
+        } else {
+            reads.pop_front();
+            *answered += 1;
         }
         Some(beat)
     }
 
     /// Carries out the oldest write if it is due, and says whether it failed.
     fn finish_write(&mut self, memory: &mut Memory) -> Option<bool> {
-        let Write { burst, .. } = self.writes.pop_front_if(|write| write.due <= self.now + 1)?;
-        self.claimed -= burst.beats as usize;
+        let Traffic { accesses: [_, writes], answered: [_, answered], beats, claimed, .. } =
+            &mut self.traffic;
+        let Access { burst, .. } = writes.pop_front_if(|write| write.due <= self.now + 1)?;
+        *answered += 1;
+        *claimed -= burst.beats as usize;
         let mut failed = false;
-        for (rest, beat) in burst.rests().zip(self.beats.drain(..burst.beats as usize)) {
+        for (rest, beat) in burst.rests().zip(beats.drain(..burst.beats as usize)) {
             failed |= self.stripes.store(memory, rest.address, beat).is_none();
         }
         Some(failed)
-    }
-}
-
-/// Which stripes of the memory a partition holds.
-struct Stripes {
-    partition: u64,
-    partitions: u64,
-}
-
-impl Stripes {
-    /// Where an address of the port lies in memory, if it does.
-    fn place(&self, memory: &Memory, address: u32) -> Option<u32> {
-        let (stripe, offset) =
-            (u64::from(address) / STRIPE_BYTES, u64::from(address) % STRIPE_BYTES);
-        let place = (stripe * self.partitions + self.partition) * STRIPE_BYTES + offset;
-        u32::try_from(place).ok().filter(|&place| place < memory.end())
-    }
-
-    /// The first beat of `burst`.
-    fn load(&self, memory: &Memory, burst: Burst) -> ReadBeat {
-        let (mut bytes, place) = ([0; BEAT_BYTES], self.place(memory, burst.address));
-        if let Some(place) = place {
-            memory.load(place, &mut bytes);
-        }
-        ReadBeat {
-            data: u128::from_le_bytes(bytes),
-            failed: place.is_none(),
-            last: burst.beats == 1,
-        }
-    }
-
-    fn store(&self, memory: &mut Memory, address: u32, beat: WriteBeat) -> Option<()> {
-        let (mut bytes, place) = ([0; BEAT_BYTES], self.place(memory, address)?);
-        memory.load(place, &mut bytes);
-        for (index, byte) in beat.data.to_le_bytes().into_iter().enumerate() {
-            if beat.strobes >> index & 1 == 1 {
-                bytes[index] = byte;
-            }
-        }
-        memory.store(place, &bytes);
-        Some(())
     }
 }

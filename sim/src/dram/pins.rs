@@ -1,5 +1,7 @@
 //! The five channels of an AXI4 port, seen from the subordinate, and the rules of their handshakes.
 
+use serde::{Deserialize, Serialize};
+
 use super::AxiViolation;
 use crate::engine::{Engine, EngineError, Signal};
 
@@ -10,7 +12,7 @@ const INCREMENTING: u64 = 1;
 const DECERR: u64 = 3;
 
 /// Whole beats at rising addresses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Burst {
     pub address: u32,
     pub beats: u32,
@@ -26,14 +28,14 @@ impl Burst {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct WriteBeat {
     pub data: u128,
     pub strobes: u16,
     pub last: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct ReadBeat {
     pub data: u128,
     pub failed: bool,
@@ -53,10 +55,16 @@ struct Channel<const N: usize> {
     valid: Signal,
     ready: Signal,
     payload: [Signal; N],
+    state: Handshake,
+}
+
+/// Where a channel's handshake stands.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Handshake {
     /// The level of whichever of `valid` and `ready` the subordinate drives.
     driven: bool,
     /// The manager's offer at the last edge, if it was not taken.
-    stalled: Option<[u128; N]>,
+    stalled: Option<[u128; 4]>,
     /// The subordinate's offer was taken at the last edge.
     taken: bool,
 }
@@ -74,51 +82,44 @@ impl<const N: usize> Channel<N> {
         for (signal, pin) in signals.iter_mut().zip(payload) {
             *signal = find(pin)?;
         }
-        Ok(Self {
-            name,
-            valid,
-            ready,
-            payload: signals,
-            driven: false,
-            stalled: None,
-            taken: false,
-        })
+        Ok(Self { name, valid, ready, payload: signals, state: Handshake::default() })
     }
 
     /// The payload that the manager hands over at this edge. The error is the channel's name.
     #[inline]
     fn receive(&mut self, engine: &Engine) -> Result<Option<[u128; N]>, &'static str> {
         if engine.get_u64(self.valid) == 0 {
-            return if self.stalled.is_some() { Err(self.name) } else { Ok(None) };
+            return if self.state.stalled.is_some() { Err(self.name) } else { Ok(None) };
         }
         let offer = self.payload.map(|signal| {
             let mut words = [0; 2];
             engine.read(signal, &mut words);
             u128::from(words[1]) << 64 | u128::from(words[0])
         });
-        if self.stalled.is_some_and(|stalled| stalled != offer) {
+        if self.state.stalled.is_some_and(|stalled| stalled[..N] != offer) {
             return Err(self.name);
         }
-        self.stalled = (!self.driven).then_some(offer);
-        Ok(self.driven.then_some(offer))
+        self.state.stalled = (!self.state.driven)
+            .then(|| std::array::from_fn(|i| offer.get(i).copied().unwrap_or(0)));
+        Ok(self.state.driven.then_some(offer))
     }
 
     fn accept(&mut self, engine: &mut Engine, ready: bool) {
-        if std::mem::replace(&mut self.driven, ready) != ready {
+        if std::mem::replace(&mut self.state.driven, ready) != ready {
             engine.set_u64(self.ready, ready.into());
         }
     }
 
     fn watch(&mut self, engine: &Engine) {
-        self.taken = self.driven && engine.get_u64(self.ready) == 1;
+        self.state.taken = self.state.driven && engine.get_u64(self.ready) == 1;
     }
 
     fn can_offer(&self) -> bool {
-        !self.driven || self.taken
+        !self.state.driven || self.state.taken
     }
 
     fn offer(&mut self, engine: &mut Engine, payload: Option<[u128; N]>) {
-        if std::mem::replace(&mut self.driven, payload.is_some()) != payload.is_some() {
+        if std::mem::replace(&mut self.state.driven, payload.is_some()) != payload.is_some() {
             engine.set_u64(self.valid, payload.is_some().into());
         }
         for (&signal, value) in self.payload.iter().zip(payload.into_iter().flatten()) {
@@ -149,11 +150,19 @@ impl Pins {
         })
     }
 
+    pub fn save(&self) -> [Handshake; 5] {
+        [self.ar.state, self.aw.state, self.w.state, self.r.state, self.b.state]
+    }
+
+    pub fn restore(&mut self, handshakes: [Handshake; 5]) {
+        [self.ar.state, self.aw.state, self.w.state, self.r.state, self.b.state] = handshakes;
+    }
+
     pub fn reset(&mut self, engine: &mut Engine) {
         self.accept(engine, [false; 3]);
         self.offer_data(engine, None);
         self.offer_response(engine, None);
-        (self.ar.stalled, self.aw.stalled, self.w.stalled) = (None, None, None);
+        (self.ar.state.stalled, self.aw.state.stalled, self.w.state.stalled) = (None, None, None);
     }
 
     #[inline]

@@ -1,44 +1,77 @@
 //! When the DRAM answers.
 
+use serde::{Deserialize, Serialize};
 use tesla_isa::Config;
 
-use super::pins::Burst;
+use super::gddr3::{self, Command, Controller, Direction, RowCounts};
+use super::pins::{BEAT_BYTES, Burst};
 
-/// A memory with a fixed latency, whose reads and writes share one bus that moves a beat a clock.
-/// Times are in memory clocks.
+/// Gives accesses their turns on the data bus. Times are in memory clocks.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Timing {
-    read_latency: u64,
-    write_latency: u64,
-    /// The first clock that no access has booked.
+    /// From an access's turn to its answer, by direction.
+    latencies: [u64; 2],
+    /// Without it there are no banks, and accesses take the bus in the order in which they come.
+    controller: Option<Controller>,
+    /// The first clock that none of those has booked.
     bus_free: u64,
+    /// The controller's command in the last clock.
+    pub command: Option<Command>,
 }
 
 impl Timing {
     pub fn new(config: &Config) -> Self {
-        // A controller answers a write once it has a place in its queue, well before a read's data.
-        let latency = config.dram_latency as u64;
-        Self { read_latency: latency, write_latency: latency / 4, bus_free: 0 }
+        let least = if config.dram_timing { gddr3::CL } else { 0 };
+        let latency = least.max(config.dram_latency as u64);
+        // A controller answers a write once it is on its way, well before a read's data.
+        let (latencies, controller) =
+            ([latency, latency / 4], config.dram_timing.then(Controller::default));
+        Self { latencies, controller, bus_free: 0, command: None }
     }
 
-    /// The clock of the first beat of a read that is taken `now`.
-    pub fn read(&mut self, now: u64, burst: Burst) -> u64 {
-        self.book(now, burst) + self.read_latency
+    /// Forgets the accesses that wait, and the counts.
+    pub fn reset(&mut self) {
+        self.controller.iter_mut().for_each(|controller| *controller = Controller::default());
+        self.command = None;
     }
 
-    /// The clock of the response to a write whose last part is taken `now`.
-    pub fn write(&mut self, now: u64, burst: Burst) -> u64 {
-        self.book(now, burst) + self.write_latency
+    /// Takes an access with its number, and gives the clock of its answer if that is known already.
+    pub fn accept(
+        &mut self,
+        now: u64,
+        direction: Direction,
+        number: u64,
+        burst: Burst,
+    ) -> Option<u64> {
+        if let Some(controller) = &mut self.controller {
+            controller.accept(direction, number, burst.address, burst.beats * BEAT_BYTES as u32);
+            return None;
+        }
+        let turn = self.bus_free.max(now);
+        self.bus_free = turn + u64::from(burst.beats);
+        Some(turn + self.latencies[direction as usize])
     }
 
-    fn book(&mut self, now: u64, burst: Burst) -> u64 {
-        let start = self.bus_free.max(now);
-        self.bus_free = start + u64::from(burst.beats);
-        start
+    /// The access whose last burst starts in this clock, and when its last beat is answered.
+    #[inline]
+    pub fn tick(&mut self, now: u64) -> Option<(Direction, u64, u64)> {
+        let step = self.controller.as_mut()?.tick(now);
+        self.command = step.map(|(command, _)| command);
+        let (Command::Burst { direction, .. }, Some(number)) = step? else { return None };
+        Some((direction, number, now + gddr3::BURST - 1 + self.latencies[direction as usize]))
+    }
+
+    pub fn row_counts(&self) -> RowCounts {
+        self.controller.as_ref().map_or_else(RowCounts::default, |controller| controller.counts)
+    }
+
+    pub fn clear_row_counts(&mut self) {
+        self.controller.iter_mut().for_each(|controller| controller.counts = RowCounts::default());
     }
 }
 
 /// Random stalls and delays, for tests. The default has none.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Stalls {
     state: Option<u64>,
 }

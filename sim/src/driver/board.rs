@@ -6,7 +6,7 @@ use tesla_isa::host::HostRegister;
 use tesla_isa::{Config, Kernel};
 
 use super::{DeviceError, Memory};
-use crate::dram::Dram;
+use crate::dram::{Dram, RowCounts};
 use crate::engine::{Clock, Domains, Engine, Schedule, Signal, Tick};
 use crate::model::LockStep;
 use crate::profile::{Profiler, Sources};
@@ -105,6 +105,15 @@ impl Board {
         self.drams.iter_mut().for_each(Dram::fall_silent);
     }
 
+    /// How the launch's accesses found their rows, over all partitions.
+    pub fn row_counts(&self) -> RowCounts {
+        let counts = || self.drams.iter().map(Dram::row_counts);
+        RowCounts {
+            hits: counts().map(|it| it.hits).sum(),
+            misses: counts().map(|it| it.misses).sum(),
+        }
+    }
+
     pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
         self.finish_trace()?;
         self.tracer = Some(Tracer::create(path, &self.engine, &self.schedule, plan)?);
@@ -134,6 +143,7 @@ impl Board {
     /// Tells whoever watches that the host is about to start this kernel.
     pub fn begin_launch(&mut self, kernel: &Kernel) {
         let cycle = self.shader_cycles();
+        self.drams.iter_mut().for_each(Dram::clear_row_counts);
         self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, kernel));
         self.profiler.iter_mut().for_each(|profiler| profiler.begin_launch(cycle, kernel));
     }

@@ -53,8 +53,11 @@ pub enum LaunchError {
         /// What is lacking, with the limit.
         cause: String,
     },
-    /// Device memory has no room for the code and the threads' local memory. Nothing ran.
-    #[error("cannot launch `{kernel}`: no room for its code and local memory: {cause}")]
+    /// Device memory has no room for the code, the threads' local memory and the page tables.
+    /// Nothing ran.
+    #[error(
+        "cannot launch `{kernel}`: no room for its code, local memory and page tables: {cause}"
+    )]
     Memory {
         /// The kernel's name.
         kernel: String,
@@ -105,8 +108,20 @@ pub struct FaultReport {
     pub kernel: String,
     /// What went wrong.
     pub kind: Fault,
-    /// The thread that caused it. The faults of the bus and the work distributor have none.
+    /// The thread that caused it. The faults of the bus, the work distributor and the TLBs have none.
     pub thread: Option<ThreadFault>,
+    /// What a TLB could not translate.
+    pub transaction: Option<Transaction>,
+}
+
+/// A request that has left its SM, and so belongs to no thread any more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transaction {
+    /// The SM that sent it; for a texture unit's, the first of that TPC.
+    pub sm: usize,
+    /// Its first address: a multiple of 32.
+    pub address: u32,
 }
 
 /// The thread that caused a fault.
@@ -168,6 +183,10 @@ impl fmt::Display for Location {
 impl fmt::Display for FaultReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "fault in kernel `{}`: {}", self.kernel, self.kind.meaning())?;
+        if let Some(Transaction { sm, address }) = self.transaction {
+            write!(formatter, ": {address:#010x}\n  in a request of SM {sm} or its texture unit")?;
+            write!(formatter, "; the engine `model` can name the thread")?;
+        }
         let Some(ThreadFault { sm, block: [bx, by], thread: [x, y, z], location, address }) =
             &self.thread
         else {

@@ -5,6 +5,7 @@ use tesla_isa::host::LaunchValues;
 use tesla_isa::{CONSTANT_BANK_BYTES, Config, Kernel, NO_JOIN, PARAMETER_BYTES, WARP_SIZE};
 
 use super::{LaunchError, Memory};
+use crate::paging::map_what_is_used;
 
 /// The least that a warp's local memory takes, and its alignment.
 const LOCAL_UNIT: u64 = 512;
@@ -98,8 +99,8 @@ impl Launch {
         }
     }
 
-    /// Puts the code, parameters and literals of a checked launch in memory. The code and local
-    /// memory lie above the mapped addresses, so that no global store can reach them.
+    /// Puts the code, parameters, literals and page tables of a checked launch in memory. The code,
+    /// local memory and the tables lie above all allocations, so that no global store can reach them.
     pub(super) fn load(
         &self,
         kernel: &Kernel,
@@ -112,9 +113,11 @@ impl Launch {
         let warp_bytes = u64::from(kernel.local_bytes).next_multiple_of(4) * WARP_SIZE as u64;
         let stride = warp_bytes.next_power_of_two().max(LOCAL_UNIT);
         let slots = if warp_bytes == 0 { 0 } else { config.sms() * config.warps };
-        let code_base = memory
-            .above_allocations(code_bytes + stride * slots as u64)
-            .map_err(|cause| LaunchError::Memory { kernel: kernel.name.clone(), cause })?;
+        let no_room = |cause| LaunchError::Memory { kernel: kernel.name.clone(), cause };
+        let code_base =
+            memory.above_allocations(code_bytes + stride * slots as u64).map_err(no_room)?;
+        let page_directory =
+            if config.paging { map_what_is_used(memory, code_base).map_err(no_room)? } else { 0 };
         memory.store(code_base, &code);
 
         let mut bank = self.parameters.clone();
@@ -139,7 +142,7 @@ impl Launch {
             block_z: self.block[2],
             registers: kernel.registers,
             shared_bytes: self.shared_bytes(kernel),
-            page_directory: 0,
+            page_directory,
         })
     }
 }

@@ -18,7 +18,9 @@ use tesla_isa::{Config, Kernel};
 use tesla_waveforms::report::Report;
 
 use board::Board;
-pub use error::{DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, ThreadFault};
+pub use error::{
+    DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, ThreadFault, Transaction,
+};
 pub use kind::DeviceKind;
 pub use launch::Launch;
 pub use stats::{Counts, LaunchStats, Stats};

@@ -44,6 +44,7 @@ pub(super) fn run(
         shader_cycles: None,
         sim_seconds: began.elapsed().as_secs_f64(),
         counters: std::array::from_fn(|index| model.counter(Counter::ALL[index])),
+        ..Counts::default()
     };
     (counts, outcome)
 }
@@ -57,7 +58,12 @@ fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &Warp) -> Fau
         location: Location::of(kernel, warp.control.pc),
         address: stop.address,
     };
-    FaultReport { kernel: kernel.name.clone(), kind: stop.fault, thread: Some(thread) }
+    FaultReport {
+        kernel: kernel.name.clone(),
+        kind: stop.fault,
+        thread: Some(thread),
+        transaction: None,
+    }
 }
 
 fn hang(kernel: &Kernel, model: &Model) -> Hang {

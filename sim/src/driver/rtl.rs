@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use tesla_isa::host::{
-    CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, ChipRegister, Counter, Fault, HostRegister,
-    LaunchRegister, LaunchValues, SmRegister, Status, Wait, WarpStatus,
+    CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, CacheCounter, ChipRegister, Counter, Fault,
+    HostRegister, LaunchRegister, LaunchValues, SmRegister, Status, Wait, WarpStatus,
 };
 use tesla_isa::{Config, Kernel};
 
@@ -12,7 +12,7 @@ use super::board::Board;
 use super::launch::thread_coordinates;
 use super::{
     Counts, DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, Memory, Progress,
-    ThreadFault, Watch,
+    ThreadFault, Transaction, Watch,
 };
 
 /// Shader cycles between two reads of the progress. The reads are made whether or not anyone
@@ -72,6 +72,11 @@ impl Run<'_> {
             let total = self.read_long(HostRegister::Total(SmRegister::Counter(counter)))?;
             counts.counters[counter as usize] = Some(total);
         }
+        for &counter in CacheCounter::ALL {
+            counts.caches[counter as usize] = Some(self.read_long(HostRegister::Cache(counter))?);
+        }
+        let rows = self.board.row_counts();
+        (counts.dram_row_hits, counts.dram_row_misses) = (Some(rows.hits), Some(rows.misses));
         self.control(CONTROL_ACKNOWLEDGE)?;
         if let (Some(lock_step), Ok(())) = (&mut self.board.lock_step, &outcome) {
             let counted = |counter| counts.counter(counter);
@@ -108,8 +113,13 @@ impl Run<'_> {
         self.control(CONTROL_STOP)?;
         let code = self.chip(ChipRegister::FaultKind)?;
         let kind = *Fault::ALL.get(code as usize).ok_or_else(|| unknown("fault", code))?;
-        let mut report = FaultReport { kernel: self.kernel.name.clone(), kind, thread: None };
-        if !matches!(kind, Fault::DoesNotFit | Fault::Bus) {
+        let mut report =
+            FaultReport { kernel: self.kernel.name.clone(), kind, thread: None, transaction: None };
+        if kind == Fault::Unmapped {
+            let sm = self.chip(ChipRegister::FaultUnit)? as usize;
+            let address = self.chip(ChipRegister::FaultAddress)?;
+            report.transaction = Some(Transaction { sm, address });
+        } else if !matches!(kind, Fault::DoesNotFit | Fault::Bus) {
             let sm = self.chip(ChipRegister::FaultUnit)? as usize;
             let address = self.sm(sm, SmRegister::FaultAddress)?;
             let thread = self.sm(sm, SmRegister::FaultThread)?;

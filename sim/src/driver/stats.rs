@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use tesla_isa::Config;
-use tesla_isa::host::Counter;
+use tesla_isa::host::{CacheCounter, Counter};
 use tesla_isa::output::{Output, OutputError};
 
 use super::DeviceKind;
@@ -23,7 +23,12 @@ pub struct Counts {
     pub shader_cycles: Option<u64>,
     /// Wall time spent stepping the engine.
     pub sim_seconds: f64,
+    /// Accesses that found their row of the DRAM open. The model has no DRAM.
+    pub dram_row_hits: Option<u64>,
+    /// Those for which it had to be opened.
+    pub dram_row_misses: Option<u64>,
     pub(super) counters: [Option<u64>; Counter::ALL.len()],
+    pub(super) caches: [Option<u64>; CacheCounter::ALL.len()],
 }
 
 impl Counts {
@@ -32,12 +37,37 @@ impl Counts {
         self.counters[counter as usize]
     }
 
+    /// A counter's sum over all TPCs or all partitions. The model has no caches.
+    pub fn cache_counter(&self, counter: CacheCounter) -> Option<u64> {
+        self.caches[counter as usize]
+    }
+
+    /// The keys in `stats.json` of all that is counted but time.
+    pub fn keys() -> impl Iterator<Item = &'static str> {
+        let counters = Counter::ALL.iter().map(|counter| counter.name());
+        let caches = CacheCounter::ALL.iter().map(|counter| counter.name());
+        counters.chain(caches).chain(["dram_row_hits", "dram_row_misses"])
+    }
+
+    /// Their values, in the same order.
+    fn values(&self) -> impl Iterator<Item = Option<u64>> {
+        self.counters
+            .into_iter()
+            .chain(self.caches)
+            .chain([self.dram_row_hits, self.dram_row_misses])
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut Option<u64>> {
+        let rows = [&mut self.dram_row_hits, &mut self.dram_row_misses];
+        self.counters.iter_mut().chain(&mut self.caches).chain(rows)
+    }
+
     fn add(&mut self, other: &Self) {
         let add = |sum: &mut Option<u64>, term: Option<u64>| {
             *sum = term.map(|term| term + sum.unwrap_or(0)).or(*sum);
         };
         add(&mut self.shader_cycles, other.shader_cycles);
-        self.counters.iter_mut().zip(other.counters).for_each(|(sum, term)| add(sum, term));
+        self.values_mut().zip(other.values()).for_each(|(sum, term)| add(sum, term));
         self.sim_seconds += other.sim_seconds;
     }
 }
@@ -47,8 +77,8 @@ impl Serialize for Counts {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("sim_seconds", &self.sim_seconds)?;
         map.serialize_entry("shader_cycles", &self.shader_cycles)?;
-        for &counter in Counter::ALL {
-            map.serialize_entry(counter.name(), &self.counter(counter))?;
+        for (key, value) in Self::keys().zip(self.values()) {
+            map.serialize_entry(key, &value)?;
         }
         map.end()
     }
@@ -103,7 +133,8 @@ impl Stats {
     pub fn totals(&self) -> Counts {
         let mut totals = Counts::default();
         if self.engine != DeviceKind::Model {
-            (totals.shader_cycles, totals.counters) = (Some(0), [Some(0); _]);
+            totals.shader_cycles = Some(0);
+            totals.values_mut().for_each(|value| *value = Some(0));
         }
         self.launches.iter().for_each(|launch| totals.add(&launch.counts));
         totals

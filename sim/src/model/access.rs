@@ -1,5 +1,6 @@
 //! Loads and stores.
 
+use tesla_isa::host::paging::PAGE_BYTES;
 use tesla_isa::host::{Counter, Fault};
 use tesla_isa::{CONSTANT_BANK_BYTES, Instruction, Op, Register, Space, WARP_SIZE};
 
@@ -7,6 +8,7 @@ use super::lanes::{self, Lanes, each, mask_where};
 use super::registers::Registers;
 use super::traffic::{bank_replays, transactions};
 use super::warp::{Stop, Surroundings, Warp};
+use crate::paging::translate;
 
 /// Executes a load or a store in the lanes of `mask`.
 pub fn execute(
@@ -86,10 +88,25 @@ pub fn checked_addresses(
     let size = (end - start) / bytes * bytes;
     let misaligned = |lane: usize| addresses[lane] & (bytes - 1) != 0;
     let bad = mask_where(|lane| misaligned(lane) | (addresses[lane].wrapping_sub(start) >= size));
-    lanes::of(bad & mask).next().map_or(Ok(addresses), |lane| {
-        let fault = if misaligned(lane) { Fault::Misaligned } else { outside };
-        Err(Stop { fault, lane: lane as u32, address: Some(addresses[lane]) })
-    })
+    let stop =
+        |fault, lane: usize| Stop { fault, lane: lane as u32, address: Some(addresses[lane]) };
+    if let Some(lane) = lanes::of(bad & mask).next() {
+        return Err(stop(if misaligned(lane) { Fault::Misaligned } else { outside }, lane));
+    }
+    // Each page is looked up once, and mostly there is only one.
+    let mut unchecked = if it.modifiers.space == Space::Global { mask } else { 0 };
+    while let Some(first) = lanes::of(unchecked).next() {
+        if !is_mapped(addresses[first], around) {
+            return Err(stop(Fault::Unmapped, first));
+        }
+        unchecked &= mask_where(|lane| addresses[lane] ^ addresses[first] >= PAGE_BYTES);
+    }
+    Ok(addresses)
+}
+
+/// Whether the launch's page tables have this address. The driver maps a page only to itself.
+pub fn is_mapped(address: u32, around: &Surroundings) -> bool {
+    translate(around.memory, around.program.launch.page_directory, address).is_some()
 }
 
 /// A memory of little-endian words, by byte address.

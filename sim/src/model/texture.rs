@@ -1,10 +1,12 @@
 //! Texture fetches, as [`tesla_isa::texture`] specifies them.
 
-use tesla_isa::host::Counter;
+use std::cell::Cell;
+
+use tesla_isa::host::{Counter, Fault};
 use tesla_isa::texture::{Addressing, DESCRIPTOR_BYTES, Descriptor, MAX_EXTENT, Storage};
 use tesla_isa::{Geometry, Instruction, Register, WARP_SIZE};
 
-use super::access::checked_addresses;
+use super::access::{checked_addresses, is_mapped};
 use super::lanes;
 use super::registers::Registers;
 use super::traffic::texture_requests;
@@ -28,8 +30,16 @@ pub fn execute(
         let words = std::array::from_fn(|i| around.memory.load_word(places[lane] + 4 * i as u32));
         let point = [0, 1, 2].map(|axis| coordinates[axis][lane]);
         let sample = Sample::new(Descriptor::from_words(words), geometry, point);
+        let stray = Cell::new(None);
+        let texel = |address| {
+            stray.set(stray.get().or((!is_mapped(address, around)).then_some(address)));
+            around.memory.load_word(address)
+        };
         for (channel, result) in (0..).zip(results.iter_mut()) {
-            result[lane] = sample.channel(channel, |address| around.memory.load_word(address));
+            result[lane] = sample.channel(channel, texel);
+        }
+        if let address @ Some(_) = stray.get() {
+            return Err(Stop { fault: Fault::Unmapped, lane: lane as u32, address });
         }
     }
     for (channel, result) in (0..).zip(results.iter()) {

@@ -2,7 +2,7 @@
 
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
-use tesla_sim::dram::{AxiViolation, Dram};
+use tesla_sim::dram::{AxiViolation, Dram, RowCounts};
 use tesla_sim::engine::{Bench, EngineKind};
 use tesla_sim::memory::Memory;
 
@@ -48,8 +48,12 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
+        Self::with_timing(false)
+    }
+
+    fn with_timing(dram_timing: bool) -> Self {
         let mut config = Config::g80();
-        config.dram_latency = LATENCY;
+        (config.dram_latency, config.dram_timing) = (LATENCY, dram_timing);
         let bench = Bench::on(EngineKind::RustHdl, Socket::default());
         let dram = Dram::new(&bench, "axi", &config, 4).unwrap();
         let mut rig = Self { bench, dram, memory: Memory::new(&config), clock: 0, beats: vec![] };
@@ -76,7 +80,7 @@ impl Rig {
     }
 
     fn drain(&mut self) -> Vec<(usize, u32)> {
-        (0..2 * LATENCY).for_each(|_| self.clock(&[]).unwrap());
+        (0..4 * LATENCY).for_each(|_| self.clock(&[]).unwrap());
         std::mem::take(&mut self.beats)
     }
 }
@@ -97,6 +101,32 @@ fn reads_follow_the_address_mapping_and_share_the_bus_with_writes() {
     rig.clock(&READ).unwrap();
     let beats = [(0, 7), (1, 8), (3, 7), (4, 8)].map(|(clock, word)| (LATENCY + clock, word));
     assert_eq!(rig.drain(), beats);
+}
+
+#[test]
+fn a_read_waits_for_its_row() {
+    let mut rig = Rig::with_timing(true);
+    // Rows 0 and 9 share a bank. It is closed, then has the right row, then the wrong one.
+    let waits = [0, 0x100, 0x9000].map(|address| {
+        let asked = rig.clock;
+        rig.clock(&[("arvalid", 1), ("araddr", address), ("arlen", 3)]).unwrap();
+        rig.drain()[0].0 - asked - LATENCY
+    });
+    assert_eq!(waits, [12, 0, 10 + 12]);
+    assert_eq!(rig.dram.row_counts(), RowCounts { hits: 1, misses: 2 });
+}
+
+#[test]
+fn a_saved_state_goes_on_as_the_first_did() {
+    let mut rig = Rig::with_timing(true);
+    for pins in [&write(1)[..], &READ, &[("arvalid", 1), ("araddr", 0x9000)]] {
+        rig.clock(pins).unwrap();
+    }
+    let mut copy = Rig { clock: rig.clock, ..Rig::with_timing(true) };
+    let saved = serde_json::to_string(&rig.dram.save()).unwrap();
+    copy.dram.restore(serde_json::from_str(&saved).unwrap());
+    let beats = rig.drain();
+    assert_eq!((beats.len(), copy.drain()), (2, beats));
 }
 
 #[test]

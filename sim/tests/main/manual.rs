@@ -1,8 +1,8 @@
 //! The tables of the manual say what the code does.
 
 use tesla_isa::host::{
-    ChipRegister, ConfigRegister, Counter, Fault, HostRegister, LaunchRegister, SmRegister, Status,
-    Wait,
+    CacheCounter, ChipRegister, ConfigRegister, Counter, Fault, HostRegister, LaunchRegister,
+    SmRegister, Status, Wait,
 };
 use tesla_isa::{Config, assemble};
 use tesla_sim::driver::{Device, DeviceKind, Launch};
@@ -29,6 +29,8 @@ fn the_register_tables_are_true() {
     assert_table(HOST_INTERFACE, ConfigRegister::ALL.iter().map(config));
     let launch = |&it: &LaunchRegister| row(HostRegister::Launch(it), it.name(), it.meaning());
     assert_table(HOST_INTERFACE, LaunchRegister::ALL.iter().map(launch));
+    let cache = |&it: &CacheCounter| row(HostRegister::Cache(it), it.name(), it.meaning());
+    assert_table(STATS, CacheCounter::ALL.iter().map(cache));
 
     for (register, rest) in [
         (SmRegister::Counter(Counter::ALL[0]), " + 4c` | counter"),

@@ -1,117 +1,215 @@
 //! The controller that a TPC's SMs share.
 
 use proptest::prelude::*;
-use tesla_hw::link::{Command, Report, Request, Response};
-use tesla_hw::packet::{Bulletin, Dispatch, Packet};
+use proptest::test_runner::TestCaseResult;
+use tesla_hw::link::{Command, Purpose, Report, Request, Response};
+use tesla_hw::packet::{Bulletin, Client, Dispatch, Packet};
 use tesla_hw::prelude::*;
 use tesla_hw::tpc::SmController;
-use tesla_sim::engine::Bench;
+use tesla_isa::Config;
+use tesla_sim::engine::{Bench, Domains};
 
-use super::crossbar::any_wire;
+use super::memory_system::far_memory::noise;
 use crate::harness::{Agent, Clocks, Outcome, Runner, Sink, Source, Stalls};
+use crate::random::Random;
 
-const SMS: usize = 3;
-const FIRST_SM: usize = 6;
+/// The most messages in one flow: enough to fill every queue and wrap its pointers.
+const LONGEST_FLOW: usize = 140;
 
-/// Messages, each with an SM's place in the TPC.
-fn traffic<T: Wire>() -> impl Strategy<Value = Vec<(usize, T)>> {
-    prop::collection::vec((0..SMS, any_wire()), 0..20)
+/// A stream's place on the controller, and the stalls of whoever stands there.
+struct Ports<'a> {
+    bench: &'a Bench,
+    stalls: std::iter::Cycle<std::slice::Iter<'a, Stalls>>,
 }
 
-/// The messages of one SM, in order.
-fn share<T: Copy>(messages: &[(usize, T)], sm: usize) -> Vec<T> {
-    messages.iter().filter(|(owner, _)| *owner == sm).map(|&(_, message)| message).collect()
-}
+impl Ports<'_> {
+    fn source<T: Wire>(&mut self, port: &str, domain: Domains, payloads: &[T]) -> Source<T> {
+        let stalls = self.stalls.next().cloned().unwrap_or_default();
+        let mut source = Source::new(self.bench, port, stalls).in_domain(domain);
+        source.extend(payloads.iter().copied());
+        source
+    }
 
-/// What came out, as [`traffic`] gives it. A packet of no SM here gets a place that none has.
-fn unpack<T: Wire>(sink: &Sink<Packet<T>>) -> Vec<(usize, T)> {
-    let place = |packet: &Packet<T>| (packet.sm.index().wrapping_sub(FIRST_SM), packet.message);
-    sink.received.iter().map(place).collect()
-}
-
-/// Stands in for an SM.
-struct Stub {
-    commands: Sink<Command>,
-    reports: Source<Report>,
-    requests: Source<Request>,
-    responses: Sink<Response>,
-}
-
-impl Stub {
-    fn new(bench: &Bench, sm: usize, stalls: &Stalls) -> Result<Self, TestCaseError> {
-        let (shader, port) = (bench.domain("shader")?, |name| format!("sm_{name}[{sm}]"));
-        Ok(Self {
-            commands: Sink::new(bench, &port("commands"), stalls.clone()).in_domain(shader),
-            reports: Source::new(bench, &port("reports"), stalls.clone()).in_domain(shader),
-            requests: Source::new(bench, &port("requests"), stalls.clone()).in_domain(shader),
-            responses: Sink::new(bench, &port("responses"), stalls.clone()).in_domain(shader),
-        })
+    fn sink<T: Wire>(&mut self, port: &str, domain: Domains) -> Sink<T> {
+        Sink::new(self.bench, port, self.stalls.next().cloned().unwrap_or_default())
+            .in_domain(domain)
     }
 }
 
-/// At any clocks and stalls, each SM gets its own commands and responses and every broadcast, and
-/// its reports and requests leave under its index, all in order.
-pub fn keeps_the_sms_apart(runner: &Runner) -> Outcome {
-    let addressed = (prop::bool::weighted(0.3), FIRST_SM - 1..=FIRST_SM + SMS, any_wire());
-    let dispatch = addressed.prop_map(|(broadcast, sm, command)| Dispatch {
-        broadcast,
-        sm: sm.to_bits(),
-        command,
+/// What one SM, and the texture unit on its behalf, send and take.
+struct Stub {
+    told: Vec<Report>,
+    asked: Vec<Request>,
+    /// The texture unit's results for it. They are writes, and memory's responses are not.
+    filtered: Vec<Response>,
+    commands: Sink<Command>,
+    responses: Sink<Response>,
+    samples: Option<Sink<Request>>,
+    sources: Vec<Box<dyn Agent>>,
+}
+
+fn flow<T: Wire>(
+    random: &mut Random,
+    most: usize,
+    mut adjust: impl FnMut(&mut Random, T) -> T,
+) -> Vec<T> {
+    let payloads: Vec<T> = (0..random.below(most + 1)).map(|_| noise(random)).collect();
+    payloads.into_iter().map(|payload| adjust(random, payload)).collect()
+}
+
+impl Stub {
+    fn new(
+        ports: &mut Ports,
+        random: &mut Random,
+        sm: usize,
+        most: usize,
+        textures: bool,
+    ) -> Result<Self, TestCaseError> {
+        let (core, shader) = (ports.bench.domain("core")?, ports.bench.domain("shader")?);
+        let (told, asked) = (flow(random, most, |_, it| it), flow(random, most, |_, it| it));
+        let filtered =
+            flow(random, most * usize::from(textures), |_, it| Response { write: true, ..it });
+        let mut sources: Vec<Box<dyn Agent>> = vec![
+            Box::new(ports.source(&format!("sm_reports[{sm}]"), shader, &told)),
+            Box::new(ports.source(&format!("sm_requests[{sm}]"), shader, &asked)),
+        ];
+        if textures {
+            sources.push(Box::new(ports.source(&format!("results[{sm}]"), core, &filtered)));
+        }
+        Ok(Self {
+            commands: ports.sink(&format!("sm_commands[{sm}]"), shader),
+            responses: ports.sink(&format!("sm_responses[{sm}]"), shader),
+            samples: textures.then(|| ports.sink(&format!("samples[{sm}]"), core)),
+            told,
+            asked,
+            filtered,
+            sources,
+        })
+    }
+
+    fn agents(&mut self) -> impl Iterator<Item = &mut dyn Agent> {
+        let sources = self.sources.iter_mut().map(|it| &mut **it as &mut dyn Agent);
+        let samples = self.samples.iter_mut().map(|it| it as &mut dyn Agent);
+        sources.chain(samples).chain([&mut self.commands as &mut dyn Agent, &mut self.responses])
+    }
+}
+
+/// The messages of those packets that have this SM and client.
+fn share<T: Wire>(packets: &[Packet<T>], sm: usize, client: Client) -> Vec<T> {
+    let own = packets.iter().filter(|it| it.sm.index() == sm && it.client == client);
+    own.map(|it| it.message).collect()
+}
+
+fn exchange(
+    bench: &mut Bench,
+    config: &Config,
+    seed: u64,
+    most: usize,
+    stalls: &[Stalls],
+    clocks: &Clocks,
+) -> TestCaseResult {
+    let (random, core) = (&mut Random::new(seed), bench.domain("core")?);
+    let (sms, textures) = (config.sms_per_tpc, config.textures);
+    let first = random.below(256 - sms);
+    bench.poke_u64("first_sm", first as u64);
+    let dispatches = flow(random, most, |random, it: Dispatch| {
+        let stranger = if random.one_in(4) { 1 << random.below(8) } else { 0 };
+        Dispatch {
+            broadcast: random.one_in(3),
+            sm: ((first + random.below(sms)) ^ stranger).to_bits(),
+            ..it
+        }
     });
-    let flows = (prop::collection::vec(dispatch, 0..20), traffic(), traffic(), traffic());
-    let stalls = prop::collection::vec(Stalls::any(), SMS + 1);
-    let cases = (flows, stalls, Clocks::any(&["core", "shader"]));
-    runner.check(SmController::new(SMS), 16, cases, |bench, (flows, stalls, clocks)| {
-        let (dispatches, reports, requests, responses) = flows;
-        let (core, outer) = (bench.domain("core")?, || stalls[SMS].clone());
-        bench.poke_u64("first_sm", FIRST_SM as u64);
-        let mut report_sink = Sink::<Bulletin>::new(bench, "reports", outer()).in_domain(core);
-        let mut request_sink =
-            Sink::<Packet<Request>>::new(bench, "requests", outer()).in_domain(core);
-        let mut response_source = Source::new(bench, "responses", outer()).in_domain(core);
-        let pack = |&(sm, message): &(usize, Response)| Packet {
-            sm: (FIRST_SM + sm).to_bits(),
-            message,
-            ..Packet::default()
+    let responses = flow(random, sms * most, |random, it: Packet<Response>| {
+        let is_texel = textures && random.one_in(4);
+        let (sm, client) = if is_texel {
+            (first, Client::Texture)
+        } else {
+            (first + random.below(sms), Client::Sm)
         };
-        response_source.extend(responses.iter().map(pack));
-        let mut stubs = vec![];
-        for (sm, stalls) in stalls[..SMS].iter().enumerate() {
-            let mut stub = Stub::new(bench, sm, stalls)?;
-            stub.reports.extend(share(&reports, sm));
-            stub.requests.extend(share(&requests, sm));
-            stubs.push(stub);
-        }
+        Packet { sm: sm.to_bits(), client, message: Response { write: false, ..it.message } }
+    });
+    let texel_reads: Vec<Request> = flow(random, most * usize::from(textures), |_, it| it);
+    // The TLB's reports are known by an SM that is not here.
+    let stranger = (first + sms).to_bits();
+    let faults =
+        flow(random, 4 * usize::from(config.paging), |_, it| Bulletin { sm: stranger, ..it });
 
-        let mut waiting = dispatches.iter();
-        let mut time = clocks.start(bench, 2 * Stalls::LONGEST * 22);
-        while !time.is_over() {
-            if time.schedule.peek().domains.intersects(core) {
-                let next = if bench.peek("room") { waiting.next().copied() } else { None };
-                let (valid, data) = (next.is_some(), next.unwrap_or_default());
-                bench.poke("dispatch", Maybe { valid, data });
-            }
-            let mut agents: Vec<&mut dyn Agent> =
-                vec![&mut report_sink, &mut request_sink, &mut response_source];
-            for Stub { commands, reports, requests, responses } in &mut stubs {
-                agents.extend([commands as &mut dyn Agent, reports, requests, responses]);
-            }
-            time.step(bench, &mut agents)?;
-        }
+    let mut ports = Ports { bench, stalls: stalls.iter().cycle() };
+    let stub = |sm| Stub::new(&mut ports, random, sm, most, textures);
+    let mut stubs = (0..sms).map(stub).collect::<Result<Vec<_>, _>>()?;
+    let mut reports = ports.sink::<Bulletin>("reports", core);
+    let mut requests = ports.sink::<Packet<Request>>("requests", core);
+    let mut texels = textures.then(|| ports.sink::<Response>("texels[0]", core));
+    let mut sources: Vec<Box<dyn Agent>> =
+        vec![Box::new(ports.source("responses", core, &responses))];
+    sources.extend(
+        textures.then(|| Box::new(ports.source("texel_reads[0]", core, &texel_reads)) as _),
+    );
+    sources.extend(config.paging.then(|| Box::new(ports.source("faults[0]", core, &faults)) as _));
 
-        prop_assert_eq!(report_sink.received.len(), reports.len());
-        prop_assert_eq!(request_sink.received.len(), requests.len());
-        for (sm, stub) in stubs.into_iter().enumerate() {
-            let is_mine = |it: &&Dispatch| it.broadcast || it.sm.index() == FIRST_SM + sm;
-            let commands: Vec<_> = dispatches.iter().filter(is_mine).map(|it| it.command).collect();
-            prop_assert_eq!(stub.commands.received, commands);
-            prop_assert_eq!(stub.responses.received, share(&responses, sm));
-            let told = report_sink.received.iter().filter(|it| it.sm.index() == FIRST_SM + sm);
-            prop_assert_eq!(told.map(|it| it.message).collect::<Vec<_>>(), share(&reports, sm));
-            prop_assert_eq!(share(&unpack(&request_sink), sm), share(&requests, sm));
-            prop_assert_eq!(bench.peek_u64(&format!("sm_indices[{sm}]")), (FIRST_SM + sm) as u64);
+    let mut waiting = dispatches.iter();
+    let mut time = clocks.start(bench, Stalls::LONGEST * (sms + 1) * (most + 4));
+    while !time.is_over() {
+        if time.schedule.peek().domains.intersects(core) {
+            let next = if bench.peek("room") { waiting.next().copied() } else { None };
+            bench.poke(
+                "dispatch",
+                Maybe { valid: next.is_some(), data: next.unwrap_or_else(|| noise(random)) },
+            );
         }
-        Ok(())
+        let mut agents: Vec<&mut dyn Agent> = vec![&mut reports, &mut requests];
+        agents.extend(texels.iter_mut().map(|it| it as &mut dyn Agent));
+        agents.extend(sources.iter_mut().map(|it| &mut **it as &mut dyn Agent));
+        agents.extend(stubs.iter_mut().flat_map(Stub::agents));
+        time.step(bench, &mut agents)?;
+    }
+
+    let (mut reports, mut requests) = (reports.received, requests.received);
+    for (place, stub) in stubs.into_iter().enumerate() {
+        let sm = first + place;
+        let is_mine = |it: &&Dispatch| it.broadcast || it.sm.index() == sm;
+        let commands: Vec<_> = dispatches.iter().filter(is_mine).map(|it| it.command).collect();
+        prop_assert_eq!(stub.commands.received, commands);
+        let answers = stub.responses.received.into_iter().partition(|it| it.write);
+        prop_assert_eq!(answers, (stub.filtered, share(&responses, sm, Client::Sm)));
+        let told = reports.extract_if(.., |it| it.sm.index() == sm).map(|it| it.message);
+        prop_assert_eq!(told.collect::<Vec<_>>(), stub.told);
+        let asked =
+            stub.asked.into_iter().partition(|it| textures && it.purpose == Purpose::Sample);
+        let samples = stub.samples.map_or(vec![], |sink| sink.received);
+        prop_assert_eq!((samples, share(&requests, sm, Client::Sm)), asked);
+        requests.retain(|it| it.sm.index() != sm || it.client != Client::Sm);
+        prop_assert_eq!(bench.peek_u64(&format!("sm_indices[{place}]")), sm as u64);
+    }
+    prop_assert_eq!(reports, faults);
+    prop_assert_eq!(requests.len(), texel_reads.len());
+    prop_assert_eq!(share(&requests, first, Client::Texture), texel_reads);
+    prop_assert_eq!(
+        texels.map_or(vec![], |sink| sink.received),
+        share(&responses, first, Client::Texture)
+    );
+    Ok(())
+}
+
+/// At any clocks and stalls, each SM gets its own commands, responses and results and every broadcast.
+/// Its samples go to the texture unit, and its reports and other requests leave under its index. So
+/// do the texture unit's reads and the TLB's fault. Each flow stays in order.
+pub fn keeps_the_sms_apart(runner: &Runner) -> Outcome {
+    let mut bare = Config::gt200();
+    (bare.textures, bare.paging) = (false, false);
+    runner.configs([Config::mini(), bare]).try_for_each(|config| {
+        let most = prop_oneof![3 => 0..30usize, 1 => Just(LONGEST_FLOW)];
+        let stalls = prop::collection::vec(Stalls::any(), 1..8);
+        let cases = (any::<u64>(), most, stalls, Clocks::any(&["core", "shader"]));
+        runner.check(
+            SmController::new(&config),
+            12,
+            cases,
+            |bench, (seed, most, stalls, clocks)| {
+                exchange(bench, &config, seed, most, &stalls, &clocks)
+            },
+        )
     })
 }
 

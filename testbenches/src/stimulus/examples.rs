@@ -7,6 +7,7 @@ macro_rules! examples {
 }
 
 const EXAMPLES: &[(&str, &str)] = examples! {
+    "cache"
     "crossbar"
     "crossing-fifo"
     "distributor"
@@ -17,6 +18,7 @@ const EXAMPLES: &[(&str, &str)] = examples! {
     "sm"
     "sp"
     "texture-unit"
+    "tlb"
     "warp-scheduler"
 };
 

@@ -81,12 +81,25 @@ pub struct LaunchSummary {
     pub warp_instructions: u64,
     /// Its floating-point adds and multiplies.
     pub flops: u64,
-    /// The bytes that crossed the crossbar.
+    /// The bytes that went to or from DRAM.
     pub bytes: u64,
     /// The sum over issue slots of the warps that an SM held.
     pub warp_slots: u64,
     /// Issue slots of SMs that held a warp: those used, and those lost, by [`State`].
     pub slots: [u64; State::COUNT],
+    /// How it used each cache, in the same order for every launch.
+    pub caches: Vec<CacheUse>,
+}
+
+/// The lookups in a cache, a TLB or the DRAM's open rows.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct CacheUse {
+    /// Which it is.
+    pub name: &'static str,
+    /// Those that hit.
+    pub hits: u64,
+    /// Those that missed.
+    pub misses: u64,
 }
 
 /// The sectors that one TPC and one partition exchanged.

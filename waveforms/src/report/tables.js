@@ -145,6 +145,17 @@ function showListing() {
   }
 }
 
+function showCaches() {
+  heading($("caches"), ["<Cache", "Hits", "Misses", "Hit rate"]);
+  launches[0]?.caches.forEach(({ name }, index) => {
+    const [hits, misses] = ["hits", "misses"].map((key) => sum(launches.map((launch) => launch.caches[index]?.[key] ?? 0)));
+    if (!hits && !misses) return;
+    const row = add($("caches"), "tr");
+    add(row, "td", name, "text");
+    for (const text of [count(hits), count(misses), percent(hits / (hits + misses))]) add(row, "td", text);
+  });
+}
+
 function showCrossbar() {
   const table = $("crossbar");
   const partitions = data.partition_waits.map((_, partition) => partition);
@@ -178,5 +189,6 @@ kernels.forEach((kernel, index) => { add($("kernel"), "option", kernel.name).val
 $("kernel").onchange = $("by-line").onchange = showListing;
 showLaunches();
 showListing();
+showCaches();
 showCrossbar();
 

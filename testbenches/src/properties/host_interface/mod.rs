@@ -10,7 +10,7 @@ use tesla_hw::prelude::ToBits;
 use tesla_isa::Config;
 
 use crate::harness::{Clocks, Outcome, Runner, Stalls};
-use rig::{Pauses, Rig, sm_register};
+use rig::{Pauses, Rig, cache_counter, sm_register};
 
 const DOMAINS: [&str; 2] = ["core", "shader"];
 const CONTROL: u32 = 0x08;
@@ -31,16 +31,17 @@ enum Event {
     Write((u32, u32, u8)),
     Finish,
     DoesNotFit,
-    /// An SM and its fault's code.
+    /// An SM, and its fault's code plus the address of a sector.
     Fault(u32, u32),
     BusError(u32),
 }
 
 fn any_event() -> impl Strategy<Value = Event> {
     let address = prop_oneof![
-        6 => 0..0x30u32,
+        6 => 0..0x34u32,
         1 => 0xf8..0x130u32,
         4 => 0x1f8..0x248u32,
+        2 => 0x2f8..0x338u32,
         1 => 0x3f0..0x810u32,
         2 => 0x3_fff0..0x4_1c00u32,
         1 => 0..1u32 << 20,
@@ -52,7 +53,7 @@ fn any_event() -> impl Strategy<Value = Event> {
         10 => (0..8u32).prop_map(|bits| Event::Write((CONTROL, bits, 15))),
         6 => Just(Event::Finish),
         1 => Just(Event::DoesNotFit),
-        1 => (0..SMS as u32, 1..10u32).prop_map(|(sm, code)| Event::Fault(sm, code)),
+        1 => (0..256u32, any::<u32>()).prop_map(|(sm, value)| Event::Fault(sm, value)),
         1 => (0..2u32).prop_map(Event::BusError),
     ]
 }
@@ -60,7 +61,7 @@ fn any_event() -> impl Strategy<Value = Event> {
 /// The oracle: the register map as the manual gives it.
 #[derive(Default)]
 struct Manual {
-    launch: [u32; 15],
+    launch: [u32; 16],
     status: u32,
     upper: u32,
     fault: (u32, u32),
@@ -73,13 +74,19 @@ impl Manual {
     fn read(&mut self, address: u32) -> Option<u32> {
         let word = address as usize / 4;
         let long = match address {
+            0x300..0x330 => cache_counter(word - 192),
             0x400..0x800 => (0..SMS).map(|sm| sm_register(sm, word % 256)).sum(),
             0x4_0000..0x4_1800 => sm_register(word / 256 - 256, word % 256),
-            0x100..0x200 => return [3, 2, 2, 24, 8, 8192, 256, 16384, 64].get(word - 64).copied(),
+            0x100..0x200 => {
+                return [3, 2, 2, 24, 8, 8192, 256, 16384, 64, 1].get(word - 64).copied();
+            }
             0x200..0x300 => return self.launch.get(word - 128).copied(),
             _ => {
-                let Self { status, upper, fault: (kind, unit), .. } = *self;
-                return [0x5453_4c41, 1, 0, status, 0, upper, 5, 77, kind, unit].get(word).copied();
+                let Self { status, upper, fault: (value, unit), .. } = *self;
+                let (kind, address) = (value % 32, value / 32 * 32);
+                return [0x5453_4c41, 1, 0, status, 0, upper, 5, 77, kind, unit, address]
+                    .get(word)
+                    .copied();
             }
         };
         self.upper = (long >> 32) as u32;
@@ -96,7 +103,7 @@ impl Manual {
                 (self.status, self.irq) = (1, false);
                 self.commands.push((Order::Start, None));
             }
-            0x200..0x23c if idle => {
+            0x200..0x240 if idle => {
                 let index = address as usize / 4 - 128;
                 self.launch[index] = value;
                 self.commands.push((Order::Configure, Some((index, value))));
@@ -165,7 +172,13 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
             }
             prop_assert_eq!(rig.bench.peek::<bool>("irq"), manual.irq);
             prop_assert_eq!(rig.bench.peek::<bool>("halt"), manual.status == 3);
+            prop_assert_eq!(
+                rig.bench.peek_u64("page_directory"),
+                u64::from(manual.launch[15] / 32)
+            );
         }
+        let starts = manual.commands.iter().filter(|command| command.0 == Order::Start);
+        prop_assert_eq!(rig.starts, starts.count());
         prop_assert!(rig.commands.iter().all(|dispatch| dispatch.broadcast));
         let heard = rig.commands.iter().map(|dispatch| dispatch.command).map(|command| {
             let setting = (command.index.index(), command.value.to_u32());

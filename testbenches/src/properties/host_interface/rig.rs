@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::link::{News, Order, Report};
+use tesla_hw::memory::Reading;
 use tesla_hw::packet::{Bulletin, Dispatch};
 use tesla_hw::prelude::*;
 use tesla_sim::engine::Bench;
@@ -14,6 +15,11 @@ use crate::harness::{Clocks, Sink, Stalls, Timeline};
 /// What a stand-in's register holds: so large that sums overflow a word.
 pub fn sm_register(sm: usize, index: usize) -> u64 {
     0xf000_0000 + 0x1_0000 * sm as u64 + index as u64
+}
+
+/// What the stand-ins for the caches add up to: 40 bits of noise.
+pub fn cache_counter(index: usize) -> u64 {
+    (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24
 }
 
 /// The clocks that the host lets pass before a write's address, its data, and taking a response.
@@ -27,6 +33,8 @@ pub struct Rig<'a> {
     pub reports: VecDeque<Bulletin>,
     /// Shader edges so far.
     pub shader_cycles: u64,
+    /// Core clocks so far in which `start` was high.
+    pub starts: usize,
     sms: usize,
     time: Timeline,
     sink: Sink<Dispatch>,
@@ -41,7 +49,7 @@ impl<'a> Rig<'a> {
     ) -> Result<Self, TestCaseError> {
         let sink = Sink::new(bench, "commands", stalls).in_domain(bench.domain("core")?);
         let (time, reports) = (clocks.start(bench, 10_000), VecDeque::new());
-        Ok(Self { bench, commands: vec![], reports, shader_cycles: 0, sms, time, sink })
+        Ok(Self { bench, commands: vec![], reports, shader_cycles: 0, starts: 0, sms, time, sink })
     }
 
     /// Runs through the next core edge.
@@ -55,6 +63,10 @@ impl<'a> Rig<'a> {
                 break;
             }
         }
+        self.starts += usize::from(self.bench.peek::<bool>("start"));
+        let mut reading: Maybe<Reading> = self.bench.peek("reading");
+        reading.data.sum = reading.data.sum + cache_counter(reading.data.counter.index());
+        self.bench.poke("relayed", reading);
         let report = self.reports.pop_front();
         self.bench
             .poke("report", Maybe { valid: report.is_some(), data: report.unwrap_or_default() });

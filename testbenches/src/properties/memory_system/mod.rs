@@ -1,0 +1,7 @@
+//! The memory system: its caches and TLBs, and all of it together under kernels.
+
+pub mod cache;
+pub(super) mod far_memory;
+pub mod paging;
+pub mod timing;
+pub mod tlb;
