@@ -3,8 +3,9 @@
 use crate::sandbox::{ROOT, Ran, Sandbox};
 
 fn is_within_its_bounds(program: &str) {
+    let gpu = if program.starts_with("double") { "gt200" } else { "g80" };
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command("run --engine model");
+    let mut command = sandbox.command(&format!("run --engine model --gpu {gpu}"));
     command.arg(format!("{ROOT}/testbenches/cuda/maths/{program}.cu"));
     let table = Ran::from(command.output().unwrap()).succeeds();
     assert!(table.contains("| `") && table.ends_with("PASS\n"), "{table}");
@@ -18,6 +19,16 @@ fn elementary_functions() {
 #[test]
 fn special_functions() {
     is_within_its_bounds("special");
+}
+
+#[test]
+fn elementary_functions_of_doubles() {
+    is_within_its_bounds("double_functions");
+}
+
+#[test]
+fn special_functions_of_doubles() {
+    is_within_its_bounds("double_special");
 }
 
 #[test]

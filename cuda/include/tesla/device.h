@@ -23,9 +23,30 @@ __TESLA_CONVERSIONS(gridDim)
 #undef __TESLA_CONVERSIONS
 
 /* __syncthreads is clang's own. */
-__TESLA_DEVICE int __syncthreads_count(int __condition) { return __nvvm_bar0_popc(__condition); }
-__TESLA_DEVICE int __syncthreads_and(int __condition) { return __nvvm_bar0_and(__condition); }
-__TESLA_DEVICE int __syncthreads_or(int __condition) { return __nvvm_bar0_or(__condition); }
+namespace __tesla {
+/* No Tesla had barriers that count, so these meet in a word of shared memory, which this clears. The first
+ * barrier lets every thread read what was there. */
+__TESLA_DEVICE int *tally() {
+    __shared__ int __word;
+    __syncthreads();
+    __word = 0;
+    __syncthreads();
+    return &__word;
+}
+} // namespace __tesla
+__TESLA_DEVICE int __syncthreads_count(int __condition) {
+    int *__count = __tesla::tally();
+    if (__condition) __nvvm_atom_add_gen_i(__count, 1);
+    __syncthreads();
+    return *__count;
+}
+__TESLA_DEVICE int __syncthreads_or(int __condition) {
+    volatile int *__any = __tesla::tally();
+    if (__condition) *__any = 1;
+    __syncthreads();
+    return *__any;
+}
+__TESLA_DEVICE int __syncthreads_and(int __condition) { return !__syncthreads_or(!__condition); }
 __TESLA_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
 __TESLA_DEVICE void __threadfence() { __nvvm_membar_gl(); }
 __TESLA_DEVICE void __threadfence_system() { __nvvm_membar_sys(); }
@@ -65,15 +86,19 @@ __TESLA_DEVICE void *memcpy(void *__to, const void *__from, size_t __bytes) {
 }
 __TESLA_DEVICE void *memset(void *__to, int __byte, size_t __bytes) { return __builtin_memset(__to, __byte, __bytes); }
 
-/* clang calls these for * and / on std::complex<float>. They do not recover infinities from NaNs. */
-extern "C" __device__ __TESLA_INLINE _Complex float __mulsc3(float __a, float __b, float __c, float __d) {
-    return __builtin_complex(__a * __c - __b * __d, __a * __d + __b * __c);
-}
-extern "C" __device__ __TESLA_INLINE _Complex float __divsc3(float __a, float __b, float __c, float __d) {
-    const float __scale = __builtin_fabsf(__c) + __builtin_fabsf(__d), __x = __c / __scale, __y = __d / __scale;
-    const float __bottom = __c * __x + __d * __y;
-    return __builtin_complex((__a * __x + __b * __y) / __bottom, (__b * __x - __a * __y) / __bottom);
-}
+/* clang calls these for * and / on std::complex. They do not recover infinities from NaNs. */
+#define __TESLA_COMPLEX(Type, multiply, divide)                                                              \
+    extern "C" __device__ __TESLA_INLINE _Complex Type multiply(Type __a, Type __b, Type __c, Type __d) {    \
+        return __builtin_complex(__a * __c - __b * __d, __a * __d + __b * __c);                              \
+    }                                                                                                        \
+    extern "C" __device__ __TESLA_INLINE _Complex Type divide(Type __a, Type __b, Type __c, Type __d) {      \
+        const Type __scale = fabs(__c) + fabs(__d), __x = __c / __scale, __y = __d / __scale;                \
+        const Type __bottom = __c * __x + __d * __y;                                                         \
+        return __builtin_complex((__a * __x + __b * __y) / __bottom, (__b * __x - __a * __y) / __bottom);    \
+    }
+__TESLA_COMPLEX(float, __mulsc3, __divsc3)
+__TESLA_COMPLEX(double, __muldc3, __divdc3)
+#undef __TESLA_COMPLEX
 
 /* <cstdio> and its like may already have been read, when only the host's functions existed. */
 namespace std {

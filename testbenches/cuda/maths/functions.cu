@@ -30,14 +30,6 @@ static double extreme(double x, double y, int direction) {
     return direction < 0 ? fmin(x, y) : fmax(x, y);
 }
 
-// The second results of the functions that have two.
-template <class Second, class Function> __host__ __device__ Second second(Function function) {
-    Second value;
-    function(&value);
-    return value;
-}
-#define SECOND(Type, call) second<Type>([&](Type *out) { call; })
-
 int main(int argc, char **argv) {
     start(argc, argv);
     const Range unit{-1, 1}, small{-4, 4}, turns{-5000, 5000}, exponents{-90, 90};

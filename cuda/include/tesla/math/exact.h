@@ -8,28 +8,12 @@ namespace __tesla {
 __TESLA_DEVICE Real nearbyint(Real x) { return rint(x); }
 /* Adding the float just below one half carries a half upward, and nothing less. */
 __TESLA_DEVICE Real round(Real x) { return trunc(x + times_sign(0.49999997f, x)); }
-__TESLA_DEVICE Real fdim(Real x, Real y) { return x <= y ? 0.0f : x - y; }
-
-__TESLA_DEVICE Real modf(Real x, float *whole) {
-    *whole = trunc(x).value;
-    return copysign(fabs(x) == infinity() ? 0.0f : x - trunc(x), x);
-}
-
-__TESLA_DEVICE Real frexp(Real x, int *power) {
-    *power = is_ordinary(x) ? exponent(x) + 1 : 0;
-    return is_ordinary(x) ? times_sign(significand(x) * 0.5f, x) : x + x;
-}
+__TESLA_DEVICE long lrint(Real x) { return __nvvm_f2ll_rn(x.value); }
 
 __TESLA_DEVICE Real ldexp(Real x, long n) {
     int total = exponent(x) + (n < -300 ? -300 : n > 300 ? 300 : (int)n);
     Real size = total < -126 ? 0.0f : total > 127 ? infinity() : significand(x) * power_of_two(total);
     return is_ordinary(x) ? times_sign(size, x) : x + x;
-}
-
-__TESLA_DEVICE Real logb(Real x) { return is_ordinary(x) ? (float)exponent(x) : x == 0.0f ? -infinity() : fabs(x); }
-
-__TESLA_DEVICE int ilogb(Real x) {
-    return is_ordinary(x) ? exponent(x) : fabs(x) == infinity() ? __INT_MAX__ : -__INT_MAX__ - 1;
 }
 
 /* There are no denormals, so zero's neighbours are the least normal floats. */
@@ -62,22 +46,6 @@ __TESLA_DEVICE Real modulo(Real x, Real y, unsigned *quotient) {
     return scale((float)rest, exponent(y) - 23);
 }
 
-__TESLA_DEVICE Real fmod(Real x, Real y) {
-    unsigned quotient;
-    return times_sign(modulo(x, y, &quotient), x);
-}
-
-__TESLA_DEVICE Real remquo(Real x, Real y, int *low_bits) {
-    unsigned quotient;
-    Real rest = modulo(x, y, &quotient), twice = rest + rest;
-    if (twice > fabs(y) || (twice == fabs(y) && quotient % 2 == 1)) rest = rest - fabs(y), quotient++;
-    *low_bits = is_negative(x) == is_negative(y) ? (int)(quotient % 8) : -(int)(quotient % 8);
-    return times_sign(rest, x);
-}
-
-__TESLA_DEVICE Real remainder(Real x, Real y) {
-    int low_bits;
-    return remquo(x, y, &low_bits);
-}
+#include "both/exact.h"
 
 } // namespace __tesla

@@ -5,6 +5,8 @@
 
 namespace __tesla {
 
+#include "both/exponential.h"
+
 /* ln 2, with a first part so short that its multiples are exact. */
 __TESLA_DEVICE Pair ln2() { return pair(0.69314575f, 1.4286068e-6f); }
 __TESLA_DEVICE Real log2_of_e() { return 1.44269502f; }
@@ -20,12 +22,6 @@ __TESLA_DEVICE Real exp_on_sfu(Real x, Real log2_of_base, Pair log_of_2) {
 __TESLA_DEVICE Real exp(Real x) { return exp_on_sfu(x, log2_of_e(), ln2()); }
 __TESLA_DEVICE Real exp10(Real x) { return exp_on_sfu(x, 3.32192802f, pair(0.3010254f, 4.605039e-6f)); }
 
-/* The number 2^n (1 + r + tail). */
-struct Exponential {
-    int n;
-    Real r, tail;
-};
-
 /* e^x to a fifth of an ulp. An x beyond 170 in magnitude counts as 170, and NaN as -170. */
 __TESLA_DEVICE Exponential exponential(Pair x) {
     Real hi = clamp(x.hi, -170.0f, 170.0f), lo = hi == x.hi ? x.lo : 0.0f;
@@ -36,36 +32,18 @@ __TESLA_DEVICE Exponential exponential(Pair x) {
     return Exponential{(int)n.value, r, mad(t * t, curve, rest)};
 }
 
-/* start + r + tail: with a start of 1, the exponential without its power of two. */
-__TESLA_DEVICE Pair unscaled(Exponential e, Real start = 1.0f) {
-    Pair top = ordered_sum(start, e.r);
-    return ordered_sum(top.hi, top.lo + e.tail);
-}
-
-/* 2^n e^x. */
-__TESLA_DEVICE Real scaled_exp(Pair x, int n) {
-    Exponential e = exponential(x);
-    return scale(unscaled(e).hi, e.n + n);
-}
-
 __TESLA_DEVICE Real expm1(Real x) {
     Exponential e = exponential(pair(fmax(x, -20.0f)));
     Real result = scale(unscaled(e, 1.0f - power_of_two(e.n < 30 ? -e.n : -30)).hi, e.n);
     return fabs(x) > 1e-10f ? result : x * 1.0f;
 }
 
-/* The number 2^n (1 + f), where 1 + f lies between the square roots of 1/2 and 2. */
-struct Octave {
-    Real n, f;
-};
-
 __TESLA_DEVICE Octave octave(Real x) {
     int n = (int)(bits(x) - bits(0.707106769f)) >> 23;
     return Octave{(float)n, from_bits(bits(x) - ((unsigned)n << 23)) - 1.0f};
 }
 
-/* The logarithm of an octave, plus something small. */
-__TESLA_DEVICE Real log(Octave x, Real extra = 0.0f) {
+__TESLA_DEVICE Real log(Octave x, Real extra) {
     /* (ln(1 + f) - f) / f^2 within an octave */
     Real curve = polynomial(x.f, -0.49999988f, 0.33333325f, -0.250016f, 0.20001999f, -0.16608757f, 0.14181265f,
                             -0.13244839f, 0.12908173f, -0.076219074f);
@@ -73,12 +51,10 @@ __TESLA_DEVICE Real log(Octave x, Real extra = 0.0f) {
     return mad(x.n, ln2().hi, x.f + small);
 }
 
-/* `result` if x is positive and ordinary. For all else the SFU's logarithm is exact. */
+/* For all but positive ordinary numbers the SFU's logarithm is exact. */
 __TESLA_DEVICE Real or_special_log(Real x, Real result) {
     return bits(x) - 0x00800000u < 0x7f000000u ? result : rough_log2(x);
 }
-
-__TESLA_DEVICE Real log(Real x) { return or_special_log(x, log(octave(x))); }
 
 __TESLA_DEVICE Real log2(Real x) {
     Octave o = octave(x);
@@ -90,15 +66,7 @@ __TESLA_DEVICE Real log2(Real x) {
     return or_special_log(x, o.n + mad(top, factor.hi, rest));
 }
 
-__TESLA_DEVICE Real log1p(Real x) {
-    Pair u = sum(1.0f, x);
-    Octave o = octave(u.hi);
-    Real lost = u.lo * rcp(u.hi);
-    if (o.n == 0.0f) o.f = x, lost = 0.0f;
-    return x == 0.0f ? x * 1.0f : or_special_log(u.hi, log(o, lost));
-}
-
-/* ln x to 32 bits, for a positive ordinary x. It is 2 atanh(s) with s = f / (2 + f), which splits
+/* Good to 32 bits. It is 2 atanh(s) with s = f / (2 + f), which splits
  * into 2 atanh(h) for the upper half h of s, whose powers are easy to get exactly, and a small rest. */
 __TESLA_DEVICE Pair precise_log(Real x) {
     Octave o = octave(x);
@@ -118,19 +86,6 @@ __TESLA_DEVICE Pair precise_log(Real x) {
 
 __TESLA_DEVICE Real log10(Real x) {
     return or_special_log(x, rounded(precise_log(x) * pair(0.4342945f, -1.010305e-8f)));
-}
-
-__TESLA_DEVICE Real pow(Real x, Real y) {
-    if (__builtin_constant_p(y.value) && y == 2.0f) return x * x;
-    Pair logarithm = precise_log(fabs(x));
-    if (!is_ordinary(x)) logarithm.hi = rough_log2(fabs(x));
-    Real size = scaled_exp(logarithm * y, 0);
-
-    if (is_nan(x) || is_nan(y) || (x < 0.0f && x > -infinity() && trunc(y) != y)) size = not_a_number();
-    else if (fabs(x) == 1.0f) size = 1.0f;
-    if (x == 1.0f || y == 0.0f) size = 1.0f;
-    bool is_odd = fabs(mad(trunc(y * 0.5f), -2.0f, y)) == 1.0f;
-    return is_odd ? times_sign(size, x) : size;
 }
 
 } // namespace __tesla

@@ -5,11 +5,6 @@
 
 namespace __tesla {
 
-__TESLA_DEVICE Real cosh(Real x) {
-    Real half = scaled_exp(pair(fabs(x)), -1);
-    return is_nan(x) ? x : mad(rcp(half), 0.25f, half);
-}
-
 __TESLA_DEVICE Real sinh(Real x) {
     Real a = fabs(x), z = a * a, half = scaled_exp(pair(a), -1);
     /* (sinh(a) - a) / a^3 for a < 1 */
@@ -26,25 +21,6 @@ __TESLA_DEVICE Real tanh(Real x) {
     return times_sign(a >= 1.0f ? large : mad(a * z, curve, a), x);
 }
 
-/* From 2^12 up, asinh(x) and acosh(x) are both ln(2 x). */
-__TESLA_DEVICE Real log_of_twice(Real x) {
-    Octave o = octave(x);
-    return or_special_log(x, log(Octave{o.n + 1.0f, o.f}));
-}
-
-__TESLA_DEVICE Real asinh(Real x) {
-    Real a = fabs(x), z = a * a;
-    return times_sign(a < 4096.0f ? log1p(a + z / (1.0f + sqrt(1.0f + z))) : log_of_twice(a), x);
-}
-
-__TESLA_DEVICE Real acosh(Real x) {
-    Real t = x - 1.0f;
-    return x < 1.0f ? not_a_number() : x < 4096.0f ? log1p(t + sqrt(t * (x + 1.0f))) : log_of_twice(x);
-}
-
-__TESLA_DEVICE Real atanh(Real x) {
-    Real a = fabs(x);
-    return times_sign(a > 1.0f ? not_a_number() : 0.5f * log1p(2.0f * (a + a * a / (1.0f - a))), x);
-}
+#include "both/hyperbolic.h"
 
 } // namespace __tesla
