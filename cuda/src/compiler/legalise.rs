@@ -1,7 +1,7 @@
 //! Brings every operand into a form that its instruction can encode.
 //!
 //! A parameter, constant or number that must be in a register is moved there at each use. That
-//! costs an instruction, where keeping it would cost a register.
+//! costs an instruction, where keeping it would cost a register. `hoist` keeps some, if it can.
 
 use tesla_isa::{Compare, Immediate, Modifiers, Op, Slot};
 

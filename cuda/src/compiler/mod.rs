@@ -10,6 +10,7 @@
 //! | `expand` | builds multiplication, division, square root and fused multiply-add |
 //! | `legalise` | moves operands to where instructions can encode them |
 //! | `schedule` | hides latencies within a budget of registers |
+//! | `hoist` | keeps frequent parameters and numbers in the registers that are left |
 //! | `allocate` | assigns predicates and registers, and spills |
 //! | `emit` | guards short branches, links, places join points and encodes |
 
@@ -19,6 +20,7 @@ mod error;
 mod expand;
 mod features;
 mod frame;
+mod hoist;
 mod ir;
 mod legalise;
 mod module;

@@ -10,10 +10,12 @@ use super::emit::{self, Code, Lowering, STACK_POINTER};
 use super::error::{Cause, Error, Result};
 use super::frame::Frame;
 use super::ir::{Callee, Function, Kind};
-use super::optimise::{clean_up, make_single_assignment, resolve_generic_addresses};
+use super::optimise::{
+    clean_up, enclose_critical_sections, make_single_assignment, resolve_generic_addresses,
+};
 use super::plan::{Calling, Plan};
 use super::select::{Context, select};
-use super::{MIN_REGISTERS, Module, Options, expand, legalise, schedule};
+use super::{MIN_REGISTERS, Module, Options, expand, hoist, legalise, schedule};
 
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
@@ -72,7 +74,9 @@ impl Module {
         let mut codes: Vec<(Callee, Code)> = Vec::new();
         for (name, mut function) in functions {
             legalise::legalise(&mut function);
-            schedule::schedule(&mut function, max_registers - u32::from(first), &options.config);
+            let budget = max_registers - u32::from(first);
+            let spare = schedule::schedule(&mut function, budget, &options.config);
+            hoist::hoist(&mut function, spare);
             let on_stack =
                 if let Callee::Function(it) = name { context.frames.get_mut(&it) } else { None };
             let recursive = on_stack.is_some();
@@ -126,6 +130,7 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
         clean_up(&mut function);
         resolve_generic_addresses(&mut function, &context.plan.windows, &context.options.config);
         clean_up(&mut function);
+        enclose_critical_sections(&mut function);
         // The expansion of a division has multiplications of its own.
         for _ in 0..2 {
             expand::expand(&mut function);

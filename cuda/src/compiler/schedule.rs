@@ -45,7 +45,8 @@ struct Node {
     peak: Pressure,
 }
 
-pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) {
+/// Gives the number of registers that the budget still has room for, all through the function.
+pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) -> usize {
     let at_full_occupancy = (config.registers / (config.warps * WARP_SIZE)) as i32;
     let live = Liveness::of(function);
     let mut unread = vec![0; function.classes.len()];
@@ -63,11 +64,16 @@ pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) {
     // One spare register makes up for an allocation that is not perfect.
     let words = needed.max(step - 1).min(max_registers as i32 - 1);
     let budget = [words, i32::from(Predicate::TRUE.0) - 1];
-    for (block, nodes) in function.blocks.iter_mut().zip(graphs) {
+    let mut used = 0;
+    for ((block, nodes), leaving) in function.blocks.iter_mut().zip(graphs).zip(&live.leaving) {
         let order = order(nodes, block, &function.classes, budget, &mut unread);
         let mut instructions: Vec<_> = block.instructions.drain(..).map(Some).collect();
         block.instructions.extend(order.into_iter().filter_map(|index| instructions[index].take()));
+        let mut nodes = vec![Node::default(); block.instructions.len()];
+        measure(&mut nodes, block, leaving, &function.classes, &mut unread);
+        used = nodes.iter().map(|node| node.peak[0]).fold(used, i32::max);
     }
+    usize::try_from(words - used).unwrap_or(0)
 }
 
 fn dependences(function: &Function, block: &Block) -> Vec<Node> {

@@ -210,7 +210,16 @@ impl Writer<'_> {
         let (a, b) = (self.expression(depth - 1), self.expression(depth - 1));
         let suffix = if bits == 64 { "ll" } else { "" };
         let size = bits.max(32);
-        match self.random.below(20) {
+        match self.random.below(22) {
+            20 | 21 => {
+                let (x, y) = (format!("real({a})"), format!("double({ty}({b}))"));
+                let value = match self.random.below(4) {
+                    0 => format!("__builtin_fma({x}, {y}, -1.5)"),
+                    1 => format!("__builtin_sqrt({x}) - __builtin_floor({y} / 7)"),
+                    _ => format!("{x} {} {y}", self.pick(&["+", "-", "*", "/", "<"])),
+                };
+                format!("{}({value})", self.pick(&["bits", "whole"]))
+            }
             0 => format!("{ty}(u{size}({a}) << ({b} & {}))", bits - 1),
             1 | 2 => format!("{ty}({ty}({a}) >> ({b} & {}))", bits - 1),
             3 => format!("{}<{ty}>({a}, {b})", self.pick(&["quotient", "remainder"])),

@@ -34,6 +34,10 @@ template <class T> DEVICE T quotient(T a, T b) { return b == 0 || b == T(-1) ? a
 template <class T> DEVICE T remainder(T a, T b) { return b == 0 || b == T(-1) ? a : a % b; }
 template <class T> DEVICE T least(T a, T b) { return a < b ? a : b; }
 template <class T> DEVICE T most(T a, T b) { return a > b ? a : b; }
+// Doubles, from integers of any size. No product meets a sum, which clang would fuse on one side only.
+DEVICE double real(s64 n) { return double(n) / 3; }
+DEVICE u64 bits(double x) { return x != x ? 0 : __builtin_bit_cast(u64, x); }
+DEVICE s64 whole(double x) { return __builtin_fabs(x) < 9e18 ? s64(x) : 1; }
 DEVICE u64 mix(u64 hash, u64 value) { return (hash << 7 | hash >> 57) + value; }
 DEVICE u64 digest(const Cell *cell) {
     return mix(mix(mix(cell->as_u64[0], cell->as_u64[1]), cell->as_u64[2]), cell->as_u64[3]);

@@ -17,6 +17,7 @@ use tesla_isa::Predicate;
 use super::error::Cause;
 use super::frame::Frame;
 use super::ir::{Callee, Class, Function, Value};
+pub use copies::replace_parameters;
 use ranges::Ranges;
 use webs::{Bundle, Webs};
 
@@ -52,7 +53,7 @@ pub fn allocate(
     limits: &Limits,
     frame: &mut Frame,
 ) -> Result<Vec<u8>, Cause> {
-    copies::replace_parameters(function);
+    replace_parameters(function);
     let mut places = Vec::new();
     for class in [Class::Predicate, Class::Word] {
         let mut pinned = match class {

@@ -7,6 +7,7 @@ mod evaluate;
 mod flow;
 mod generic;
 mod known_bits;
+mod locks;
 mod simplify;
 mod ssa;
 
@@ -15,6 +16,7 @@ use super::ir::Function;
 pub use algebra::swap_sources;
 pub use generic::resolve_generic_addresses;
 pub use known_bits::KnownBits;
+pub use locks::enclose_critical_sections;
 pub use ssa::make_single_assignment;
 
 /// Few functions change after this many rounds, and nothing depends on their being finished.

@@ -3,7 +3,7 @@
 use rustc_apfloat::ieee::{Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 use tesla_cuda::compiler::Options;
-use tesla_isa::{Instruction, Op};
+use tesla_isa::{Config, Instruction, Op};
 
 use super::bench::{Case, Int, cases, check, compile, integers, judge, kernel, random};
 
@@ -154,12 +154,14 @@ fn conversions() {
 }
 
 #[test]
-fn doubles_stay_in_their_pairs_without_copies() {
+fn a_loop_of_doubles_has_no_copies_and_keeps_its_numbers() {
     let body = "ld.global.v2.f64 {w0, w1}, [own]; mov.f64 w2, w0;
         again: fma.rn.f64 w2, w2, w0, w1; neg.f64 w3, w2; mul.f64 w3, w3, w1; add.f64 w2, 1.5, w3;
+        fma.rn.f64 w2, w2, 0.1, 0.3; cvt.rn.f32.f64 t0, w2; fma.rn.f32 t0, t0, t0, 0.7; cvt.f64.f32 w2, t0;
         add.u32 id, id, 1; setp.lt.u32 p0, id, 9; @p0 bra again;
         st.global.f64 [own], w2;";
-    let code = compile(&kernel(16, body), &Options::default()).code;
+    let options = Options { config: Config::gt200(), ..Options::default() };
+    let code = compile(&kernel(16, body), &options).code;
     let ops: Vec<Op> = code.iter().map(|&word| Instruction::decode(word).unwrap().op).collect();
     let inside = ops.iter().skip_while(|&&op| op != Op::Dfma);
     assert_eq!(

@@ -27,6 +27,18 @@ fn each_thread(value: impl Fn(u64) -> u64) -> Vec<u64> {
 }
 
 #[test]
+fn a_frequent_parameter_is_moved_once() {
+    let step = "fma.rn.f32 t2, t2, t3, t3;".repeat(8);
+    let body =
+        format!("ld.param.f32 t3, [data + 4]; mov.b32 t2, id; {step} st.global.f32 [own], t2;");
+    let code = compile(&kernel(8, &body), &Options::default()).code;
+    let all = code.iter().map(|&word| tesla_isa::Instruction::decode(word).unwrap());
+    let moves =
+        all.filter(|it| it.op == tesla_isa::Op::Mov && it.b == tesla_isa::Operand::Constant(4));
+    assert_eq!(moves.count(), 1);
+}
+
+#[test]
 fn accesses_of_every_size_extend_and_keep_their_neighbours() {
     let cases = &integers()[1900..2200];
     let buffer = ".local .align 16 .b8 m[32]; st.local.v4.b64 [m], {a64, b64, c64, d64}";
