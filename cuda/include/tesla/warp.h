@@ -4,11 +4,15 @@
 /* A warp runs in lock step, so only the compiler needs holding back. */
 __TESLA_DEVICE void __syncwarp(unsigned = ~0u) { asm volatile("" ::: "memory"); }
 
+/* The same, which `tesla cc` puts around the steps of a warp-synchronous reduction or scan. */
+__TESLA_ANYWHERE void __tesla_in_step() { asm volatile("" ::: "memory"); }
+
 __TESLA_DEVICE int __any(int __condition) { return __nvvm_vote_any(__condition); }
 __TESLA_DEVICE int __all(int __condition) { return __nvvm_vote_all(__condition); }
 __TESLA_DEVICE unsigned __ballot(int __condition) { return __nvvm_vote_ballot(__condition); }
 __TESLA_DEVICE int __any_sync(unsigned __mask, int __condition) { return __nvvm_vote_any_sync(__mask, __condition); }
 __TESLA_DEVICE int __all_sync(unsigned __mask, int __condition) { return __nvvm_vote_all_sync(__mask, __condition); }
+__TESLA_DEVICE int __uni_sync(unsigned __mask, int __condition) { return __nvvm_vote_uni_sync(__mask, __condition); }
 __TESLA_DEVICE unsigned __ballot_sync(unsigned __mask, int __condition) {
     return __nvvm_vote_ballot_sync(__mask, __condition);
 }

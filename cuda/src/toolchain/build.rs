@@ -14,7 +14,7 @@ use tesla_isa::Config;
 use tesla_isa::output::{Output, OutputError};
 
 use super::options::{Goal, Job, Language, joined};
-use super::{Error, Toolkit, about, chevrons, clang, find_program, habits, run};
+use super::{Error, Toolkit, about, chevrons, clang, find_program, habits, lock_step, run};
 use crate::runtime::MAX_REGISTERS_NOTE;
 
 const MACROS: &[&str] = &[
@@ -173,6 +173,7 @@ impl Build<'_> {
         command.args(["-include", "cuda_runtime.h"]).args(&self.job.common);
         let original = fs::read(source).map_err(about("read", source))?;
         let text = habits::mend(chevrons::close_up(&original).as_ref().unwrap_or(&original));
+        let text = lock_step::hold_steps(&text);
         if text != original {
             let closed = self.scratch.join("closed.cu");
             fs::write(&closed, text).map_err(about("write", &closed))?;

@@ -29,7 +29,7 @@ pub fn mend(source: &[u8]) -> Vec<u8> {
 }
 
 /// The name that `text` starts with, and what follows it after any blanks.
-fn word(text: &[u8]) -> (&[u8], &[u8]) {
+pub fn word(text: &[u8]) -> (&[u8], &[u8]) {
     let length = text.iter().take_while(|it| it.is_ascii_alphanumeric() || **it == b'_').count();
     (&text[..length], text[length..].trim_ascii_start())
 }
@@ -50,7 +50,7 @@ fn is_no_loop(line: &[u8]) -> bool {
 }
 
 /// The source with blanks in place of its comments.
-fn without_comments(source: &[u8]) -> Vec<u8> {
+pub fn without_comments(source: &[u8]) -> Vec<u8> {
     let (mut code, mut at) = (source.to_vec(), 0);
     while at < source.len() {
         let rest = &source[at..];

@@ -4,6 +4,7 @@ mod build;
 mod chevrons;
 mod clang;
 mod habits;
+mod lock_step;
 mod options;
 mod toolkit;
 

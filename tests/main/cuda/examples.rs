@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{sandbox, stats};
+use super::{MINI, MODEL, built, outcome, sandbox, stats};
 
 /// The numbers that end the lines of a table.
 fn last_column(output: &str) -> Vec<f64> {
@@ -18,7 +18,7 @@ fn every_example_passes_on_the_model() {
         names.map(|it| it.into_string().unwrap()).filter(|it| it.ends_with(".cu")).collect();
     assert!(names.len() >= 18, "{names:?}");
     for name in names {
-        let ran = sandbox.run(&format!("run examples/{name} --engine model --cc=-O0"));
+        let ran = sandbox.run(&format!("run examples/{name} --gpu gt200 --engine model --cc=-O0"));
         let passed =
             ran.status == Some(0) && ran.stdout.ends_with("PASS\n") && ran.stderr.is_empty();
         assert!(passed, "{name}: {ran:#?}");
@@ -35,6 +35,20 @@ fn programs_pass_on_the_rtl_within_their_registers() {
         let launch = &stats(&sandbox)["launches"][0];
         assert!(launch["shader_cycles"].as_u64() > Some(0), "{launch}");
         assert!(launch["registers"].as_u64().unwrap() <= registers, "{launch}");
+    }
+}
+
+#[test]
+fn what_gt200_added_passes_on_the_rtl_and_is_refused_without_it() {
+    for (name, key) in
+        [("lock", "global_atomics"), ("histogram", "shared_atomics"), ("doubles", "fp64")]
+    {
+        let sandbox = sandbox();
+        sandbox.run(&format!("cc examples/{name}.cu")).succeeds();
+        assert!(outcome(&mut built(&sandbox, "a.out", MINI)).succeeds().ends_with("PASS\n"));
+        let old = format!("{MINI} {MODEL} TESLA_SET=compute_capability=1.0");
+        let parts = [&format!("{name}.cu:"), "`--gpu gt200`", &format!("`--set {key}=true`")];
+        outcome(&mut built(&sandbox, "a.out", &old)).fails(2, &parts);
     }
 }
 
@@ -59,7 +73,8 @@ fn six_warps_take_hardly_longer_than_one() {
 
 #[test]
 fn constant_memory_wins_only_with_one_address() {
-    let output = sandbox().run("run examples/constant_memory.cu --gpu mini").succeeds();
+    let command = "run examples/constant_memory.cu --gpu mini --set compute_capability=1.0";
+    let output = sandbox().run(command).succeeds();
     let [broadcast, scattered, global] = last_column(&output)[..] else { panic!("{output}") };
     assert!(1.5 * broadcast < scattered && 1.5 * broadcast < global, "{output}");
 }

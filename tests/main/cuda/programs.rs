@@ -8,6 +8,12 @@ fn the_runtimes_calls_work() {
 }
 
 #[test]
+fn atomics_locks_votes_and_doubles_work_and_the_program_knows_its_chip() {
+    let output = sandbox().run("run programs/together.cu --gpu mini --engine model").succeeds();
+    assert_eq!(output, "1.3 130 0.33333333333333331 4.941e-324\nPASS\n");
+}
+
+#[test]
 fn the_language_works_and_a_crowded_kernel_is_recompiled() {
     let sandbox = sandbox();
     let output = sandbox.run("run programs/language.cu --engine model --stats stats.json");
