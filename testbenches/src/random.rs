@@ -2,6 +2,7 @@
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
+use tesla_hw::reflect::Wire;
 
 /// A source of choices. The same seed always gives the same ones.
 pub struct Random(TestRng);
@@ -25,6 +26,11 @@ impl Random {
     /// True once in `times`, on average.
     pub fn one_in(&mut self, times: usize) -> bool {
         self.below(times) == 0
+    }
+
+    /// A payload with every bit at random.
+    pub fn wire<T: Wire>(&mut self) -> T {
+        T::load(&Vec::from_iter((0..T::BITS.div_ceil(64)).map(|_| self.bits())), 0)
     }
 
     /// One of `items`.

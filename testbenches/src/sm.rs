@@ -168,30 +168,46 @@ fn a_multiply_issues_alongside_a_multiply_add() {
 }
 
 #[test]
-fn coalescing_follows_compute_capability_1_0() {
+fn coalescing_follows_compute_capabilities_1_0_and_1_2() {
+    let idle = "shl r1, r0, 2\n and r2, r0, 5\n isetp.ne.u p0, r2, 0\n @p0 exit";
     let cases = [
-        ("in order", "shl r1, r0, 2", "32", 2),
-        ("some idle", "shl r1, r0, 2\n and r2, r0, 5\n isetp.ne.u p0, r2, 0\n @p0 exit", "32", 2),
-        ("one half idle", "shl r1, r0, 2\n isetp.gt.u p0, r0, 15\n @p0 exit", "32", 1),
-        ("misaligned", "shl r1, r0, 2\n iadd r1, r1, 32", "32", 32),
-        ("permuted", "xor r1, r0, 1\n shl r1, r1, 2", "32", 32),
-        ("one word", "mov r1, 0", "32", 32),
-        ("bytes", "mov r1, r0", "u8", 32),
-        ("halves", "shl r1, r0, 1", "u16", 32),
-        ("pairs", "shl r1, r0, 3", "64", 2),
-        ("fours", "shl r1, r0, 4", "128", 4),
+        ("in order", "shl r1, r0, 2", "32", [2, 2]),
+        ("some idle", idle, "32", [2, 2]),
+        ("one half idle", "shl r1, r0, 2\n isetp.gt.u p0, r0, 15\n @p0 exit", "32", [1, 1]),
+        ("misaligned", "shl r1, r0, 2\n iadd r1, r1, 32", "32", [32, 3]),
+        ("permuted", "xor r1, r0, 1\n shl r1, r1, 2", "32", [32, 2]),
+        ("one word", "mov r1, 0", "32", [32, 2]),
+        ("bytes", "mov r1, r0", "u8", [32, 2]),
+        ("bytes a word apart", "shl r1, r0, 2", "u8", [32, 4]),
+        ("halves", "shl r1, r0, 1", "u16", [32, 2]),
+        ("pairs", "shl r1, r0, 3", "64", [2, 2]),
+        ("fours", "shl r1, r0, 4", "128", [4, 4]),
     ];
-    let mut rig = Rig::new();
-    for (name, offset, width, transactions) in cases {
-        let store = width.trim_start_matches('u');
-        let body = format!(
-            "{offset}\n iadd r1, r1, out\n ld.global.{width} r4, [r1]\n st.global.{store} [r1], r4"
-        );
-        let counts = rig.run(32, &body).unwrap().counts;
-        assert_eq!(counts.counter(Counter::GlobalLoadTransactions), Some(transactions), "{name}");
-        assert_eq!(counts.counter(Counter::GlobalStoreTransactions), Some(transactions), "{name}");
+    for (rule, minor) in [0, 2].into_iter().enumerate() {
+        let config = Config::mini().with_capability(minor);
+        for mut rig in [Rig::of(&config), Rig::on(&config, DeviceKind::Model)] {
+            for (name, offset, width, transactions) in cases {
+                let store = width.trim_start_matches('u');
+                let body = format!(
+                    "{offset}\n iadd r1, r1, out\n ld.global.{width} r4, [r1]
+                     st.global.{store} [r1], r4"
+                );
+                let counts = rig.run(32, &body).unwrap().counts;
+                let counted = [Counter::GlobalLoadTransactions, Counter::GlobalStoreTransactions]
+                    .map(|counter| counts.counter(counter).unwrap());
+                assert_eq!(counted, [transactions[rule]; 2], "{name}, by 1.{minor}");
+            }
+            assert_eq!(rig.count(Counter::LocalLoadTransactions, 32, "ld.local.128 r4, [rz]"), 8);
+        }
     }
-    assert_eq!(rig.count(Counter::LocalLoadTransactions, 32, "ld.local.128 r4, [rz]"), 8);
+}
+
+#[test]
+fn a_dependent_load_takes_38_clocks_from_shared_memory_and_20_from_the_constant_cache() {
+    let mut rig = Rig::of(&one_sm_of(Config::gt200()));
+    rig.run(1, "st.shared [rz], rz").unwrap();
+    let chains = ["ld.shared r1, [r1]", "ld.const r1, [r1 + 64]"];
+    assert_eq!(chains.map(|chain| rig.clocks(32, chain)), [38.0, 20.0]);
 }
 
 #[test]

@@ -2,4 +2,6 @@
 
 mod float;
 pub mod fp64;
+pub mod memory;
 pub mod sp;
+pub mod traffic;

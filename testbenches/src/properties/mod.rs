@@ -1,6 +1,7 @@
 //! The properties, one module for each block.
 
 pub mod arbiters;
+pub mod atomic_unit;
 pub mod buffers;
 pub mod cells;
 pub mod chip;
@@ -10,6 +11,7 @@ pub mod crossing;
 pub mod distributor;
 pub mod fp64;
 pub mod host_interface;
+pub mod load_store;
 pub mod memory_system;
 pub mod model_arithmetic;
 pub mod partition;

@@ -51,10 +51,11 @@ impl Logic for Locks {
         self.lock.next.data = 0.into();
         self.filled.next = false;
         for i in 0..self.locks.len() {
-            if !self.locks[i].held.val() {
+            if !self.locks[i].held.val() && !self.lock.val().valid {
                 self.lock.next.valid = true;
                 self.lock.next.data = i.to_bits::<5>();
-            } else if self.locks[i].covers.val() {
+            }
+            if self.locks[i].held.val() && self.locks[i].covers.val() {
                 self.locked.next = true;
                 self.holder.next = i.to_bits::<5>();
             }

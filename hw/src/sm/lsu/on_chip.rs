@@ -10,7 +10,7 @@ use crate::sm::front::CacheOffset;
 use crate::sm::types::LANES;
 use crate::vocabulary::Space;
 
-/// Results that can wait for write-back. Two more are on their way when the queue says stop.
+/// Results that can wait for write-back.
 const BACKLOG: usize = 8;
 
 /// Performs a step on shared memory or the constant cache, and queues its words for write-back.
@@ -22,7 +22,7 @@ pub struct OnChip {
     pub clock: Signal<In, Clk<Shader>>,
     /// The steps. One in memory is only passed on to be retired.
     pub steps: Receiver<Step>,
-    /// Such a step would be taken.
+    /// Such a step would be taken. This stays true until one is.
     pub has_room: Signal<Out, bool>,
     /// A lookup in the constant cache.
     pub constant_load: Sender<CacheOffset>,
@@ -35,7 +35,7 @@ pub struct OnChip {
     atomics: Vec<SharedAtomics>,
     reading: Delay<Shader, Reading>,
     queue: Fifo<Shader, Loaded>,
-    backlog_limit: Constant<Bits<9>>,
+    backlog: Constant<Bits<9>>,
     step: Signal<Local, Step>,
     needs_cache: Signal<Local, bool>,
     taken: Signal<Local, bool>,
@@ -56,7 +56,7 @@ impl OnChip {
             atomics: repeat(config.shared_atomics.into(), SharedAtomics::default),
             reading: Delay::new(1),
             queue: Fifo::new(BACKLOG),
-            backlog_limit: constant(BACKLOG - 2),
+            backlog: constant(BACKLOG),
             ..Self::default()
         }
     }
@@ -67,7 +67,9 @@ impl Logic for OnChip {
     fn update(&mut self) {
         clock!(self, clock, shared, reading, queue);
         self.step.next = self.steps.data.val();
-        self.has_room.next = self.queue.level.val() < self.backlog_limit.val();
+        self.has_room.next = self.queue.level.val()
+            + bits::<9>(0).replace_bit(0, self.reading.q.val().valid)
+            != self.backlog.val();
         self.needs_cache.next =
             self.step.val().access.space == Space::Constant && self.step.val().lanes.any();
         self.constant_load.valid.next =

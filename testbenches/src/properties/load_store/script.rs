@@ -1,0 +1,269 @@
+//! Random instructions for the load/store unit, and the launch that they belong to.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use tesla_hw::prelude::{Maybe, ToBits};
+use tesla_hw::sm::types::{Dispatch, Launch};
+use tesla_hw::vocabulary::{Atomic, Geometry, Op, Space};
+use tesla_isa::{CONSTANT_BANK_BYTES, Config};
+
+use crate::oracle::memory::{Update, noise};
+use crate::random::Random;
+
+/// A word for each thread of a warp.
+pub type Register = [u32; 32];
+
+/// What an instruction does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Load(Space),
+    Store(Space),
+    Atomic(Space, Atomic),
+    Texture(Geometry),
+    Fence,
+}
+
+/// How a warp's addresses lie.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pattern {
+    /// All threads take part, this many words apart, from an aligned address.
+    Stride(u32),
+    /// In order, but for at most one thread, which is a bit off.
+    NearlyInOrder,
+    /// In a block of up to 512 bytes.
+    Cluster,
+    /// Each one bit off the same address, or not at all.
+    BitsOff,
+    /// About the ends of the space, and some misaligned.
+    Edges,
+}
+
+/// An instruction in outline. The seed gives the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub kind: Kind,
+    pub bytes: u32,
+    pub pattern: Pattern,
+    pub seed: u64,
+}
+
+impl Plan {
+    /// Any instruction that the chip has.
+    pub fn any(config: &Config) -> impl Strategy<Value = Self> + Clone + use<> {
+        let mut forms = vec![(Kind::Fence, 1); 2];
+        for bytes in [1, 2, 4, 4, 8, 16] {
+            let spaces = [Space::Global, Space::Global, Space::Shared, Space::Local];
+            forms.extend(spaces.map(|space| (Kind::Load(space), bytes)));
+            forms.extend(spaces.map(|space| (Kind::Store(space), bytes)));
+            forms.push((Kind::Load(Space::Constant), bytes));
+        }
+        let atomics = [
+            (config.global_atomics, Space::Global, 4, &Update::OPERATIONS[..]),
+            (
+                config.global_atomics && config.wide_atomics,
+                Space::Global,
+                8,
+                &Update::OPERATIONS[..3],
+            ),
+            (config.shared_atomics, Space::Shared, 4, &Update::OPERATIONS[..]),
+        ];
+        for (_, space, bytes, operations) in atomics.into_iter().filter(|it| it.0) {
+            let operations = operations.iter().chain(&[Atomic::CompareAndSwap; 2]);
+            forms.extend(operations.map(|&operation| (Kind::Atomic(space, operation), bytes)));
+        }
+        if config.textures {
+            for geometry in [Geometry::Index, Geometry::One, Geometry::Two, Geometry::Three] {
+                forms.extend([4, 8, 16].map(|bytes| (Kind::Texture(geometry), bytes)));
+            }
+        }
+        let pattern = prop_oneof![
+            select(&[0, 1, 1, 2, 3, 16][..]).prop_map(Pattern::Stride),
+            Just(Pattern::NearlyInOrder),
+            Just(Pattern::Cluster),
+            Just(Pattern::BitsOff),
+            Just(Pattern::Edges),
+        ];
+        (select(forms), pattern, any::<u64>().no_shrink())
+            .prop_map(|((kind, bytes), pattern, seed)| Self { kind, bytes, pattern, seed })
+    }
+
+    /// The space of its addresses.
+    pub fn space(self) -> Space {
+        match self.kind {
+            Kind::Load(space) | Kind::Store(space) | Kind::Atomic(space, _) => space,
+            Kind::Texture(_) | Kind::Fence => Space::Global,
+        }
+    }
+
+    /// The bytes at each address, which it must be a multiple of.
+    pub fn span(self) -> u32 {
+        if matches!(self.kind, Kind::Texture(_)) { 32 } else { self.bytes }
+    }
+
+    /// The registers that its result or its data to store fill.
+    pub fn words(self) -> usize {
+        self.bytes.div_ceil(4) as usize
+    }
+
+    /// The registers of its data operand.
+    pub fn operands(self) -> usize {
+        match self.kind {
+            Kind::Atomic(_, Atomic::CompareAndSwap) => 2 * self.words(),
+            Kind::Store(_) | Kind::Atomic(..) => self.words(),
+            Kind::Texture(Geometry::Three) => 4,
+            Kind::Texture(Geometry::Two) => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// An instruction with the values of its registers.
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub plan: Plan,
+    pub dispatch: Dispatch,
+    pub a: Register,
+    pub b: Vec<Register>,
+}
+
+impl Instruction {
+    pub fn address(&self, thread: usize) -> u32 {
+        self.a[thread].wrapping_add(self.dispatch.value.to_u32())
+    }
+}
+
+/// Where an SM stands, and what it has been launched with.
+#[derive(Clone, Debug)]
+pub struct World {
+    pub config: Config,
+    pub index: u8,
+    pub launch: Launch,
+    /// Most accesses are near one of these, so that they meet.
+    haunts: [u32; 3],
+}
+
+impl World {
+    pub fn new(config: &Config, seed: u64) -> Self {
+        let random = &mut Random::new(seed);
+        let mut launch: Launch = random.wire();
+        // Half the time nearly all addresses are mapped, so that high bits can differ.
+        let margin = *random.pick(&[1 << 12, 1 << 27]);
+        let (below, above) = (16 * random.below(margin), 16 * (1 + random.below(margin - 64)));
+        (launch.memory_base, launch.memory_limit) =
+            (below.to_bits(), ((1 << 32) - above).to_bits());
+        let shift = *random.pick(&[12, 13, 15, 16, 18, 19, 19, 19_usize]);
+        let mut up_to = |most: usize| most - random.below(most - 127) * random.below(2);
+        launch.local_base = launch.local_base & 0xffff_fe00;
+        launch.local_shift = shift.to_bits();
+        launch.local_bytes = up_to(1 << (shift - 5)).to_bits();
+        launch.shared_bytes = up_to(config.shared_bytes).to_bits();
+        let haunts = [(); 3].map(|()| random.bits() as u32);
+        Self { config: config.clone(), index: random.bits() as u8, launch, haunts }
+    }
+
+    /// The first address of a space, and the first past it.
+    pub fn bounds(&self, space: Space) -> (u32, u32) {
+        match space {
+            Space::Global => (self.launch.memory_base.to_u32(), self.launch.memory_limit.to_u32()),
+            Space::Shared => (0, self.launch.shared_bytes.to_u32()),
+            Space::Local => (0, self.launch.local_bytes.to_u32()),
+            Space::Constant => (0, 2 * CONSTANT_BANK_BYTES),
+        }
+    }
+
+    fn addresses(&self, plan: Plan, random: &mut Random) -> Register {
+        let ((low, high), span) = (self.bounds(plan.space()), plan.span());
+        let anchor =
+            if random.one_in(3) { random.bits() as u32 } else { *random.pick(&self.haunts) };
+        let base = (low + 511 + anchor % (high - low).saturating_sub(1024).max(1)) & !511;
+        let bits = (high.ilog2() as usize + 2).min(32);
+        let (stray, spread) = (random.below(48), 1 << random.below(10));
+        let skew = random.below(512) as u32;
+        std::array::from_fn(|thread| {
+            let (item, bit) = (thread as u32 * span, 1 << random.below(bits));
+            let address = match plan.pattern {
+                Pattern::Stride(stride) => base.wrapping_add(item * stride),
+                Pattern::NearlyInOrder => (base + item) ^ (bit * u32::from(thread == stray)),
+                Pattern::Cluster => base.wrapping_add(skew + random.below(spread) as u32),
+                Pattern::BitsOff if thread % 8 == 0 => base + skew,
+                Pattern::BitsOff => (base + skew) ^ bit,
+                Pattern::Edges => {
+                    let (edge, far) = (*random.pick(&[low, high]), 1 << random.below(32));
+                    let near =
+                        [edge, edge.wrapping_sub(1), edge ^ far, edge.wrapping_sub(far), far];
+                    *random.pick(&near)
+                }
+            };
+            let misaligned = plan.pattern == Pattern::Edges && random.one_in(6);
+            address & !(span - 1) | u32::from(misaligned) << random.below(5)
+        })
+    }
+
+    /// Fills a plan in. The fields that it does not use hold junk, as the decoder leaves them.
+    pub fn instruction(&self, plan: Plan) -> Instruction {
+        let random = &mut Random::new(plan.seed);
+        let mut it: Dispatch = random.wire();
+        let regular = matches!(plan.pattern, Pattern::Stride(_));
+        it.ticket.warp = random.below(self.config.warps).to_bits();
+        it.ticket.entry = (1_usize << random.below(8)).to_bits();
+        let room = self.config.shared_bytes - self.launch.shared_bytes.index();
+        it.home.shared = (*random.pick(&self.haunts) as usize % (room / 16 + 1)).to_bits();
+        let mask = it.mask.to_u32();
+        let sparse = mask & random.bits() as u32 & random.bits() as u32;
+        let masks =
+            [!0, !0, !0, !sparse, mask, sparse, mask & 0xff00_00ff, mask << 16, mask >> 24, 0];
+        it.mask = if regular { u32::MAX } else { *random.pick(&masks) }.to_bits();
+
+        let mut register = |used: bool| Maybe {
+            valid: used && (regular || !random.one_in(12)),
+            data: random.below(509).to_bits(),
+        };
+        let fence = plan.kind == Kind::Fence;
+        it.a = register(!fence);
+        it.b = register(!fence && !matches!(plan.kind, Kind::Load(_)));
+        it.d = register(!fence && !matches!(plan.kind, Kind::Store(_)));
+        it.b_extra = (plan.operands() - 1).to_bits();
+        it.modifiers.width = plan.bytes.ilog2().to_bits();
+        if !matches!(plan.kind, Kind::Texture(_) | Kind::Fence) {
+            it.modifiers.space = plan.space();
+        }
+        match plan.kind {
+            Kind::Load(_) => it.op = Op::Ld,
+            Kind::Store(_) => it.op = Op::St,
+            Kind::Atomic(_, operation) => (it.op, it.modifiers.atomic) = (Op::Atom, operation),
+            Kind::Texture(geometry) => (it.op, it.modifiers.geometry) = (Op::Tex, geometry),
+            Kind::Fence => it.op = Op::Membar,
+        }
+
+        let addresses = self.addresses(plan, random);
+        if !it.a.valid {
+            it.value = addresses[0].to_bits();
+        }
+        let a = addresses.map(|at| at.wrapping_sub(it.value.to_u32()) * u32::from(it.a.valid));
+        let data = |_| std::array::from_fn(|_| random.bits() as u32 * u32::from(it.b.valid));
+        Instruction { plan, dispatch: it, a, b: (0..plan.operands()).map(data).collect() }
+    }
+
+    /// Stores that put a fresh memory's noise in every row of shared memory that `later` may use.
+    pub fn prologue(&self, later: &[Instruction]) -> Vec<Instruction> {
+        let mut rows = BTreeSet::new();
+        for it in later.iter().filter(|it| it.plan.space() == Space::Shared) {
+            let addresses = (0..32).map(|thread| it.address(thread) as usize);
+            let inside = addresses.filter(|&address| address < self.launch.shared_bytes.index());
+            rows.extend(
+                inside.map(|address| (16 * it.dispatch.home.shared.index() + address) / 128),
+            );
+        }
+        let fill = |row: usize| {
+            let (kind, pattern) = (Kind::Store(Space::Shared), Pattern::Stride(1));
+            let mut it = self.instruction(Plan { kind, bytes: 4, pattern, seed: row as u64 });
+            (it.dispatch.home.shared, it.dispatch.value) = ((8 * row).to_bits(), 0.into());
+            it.a = std::array::from_fn(|thread| 4 * thread as u32);
+            it.b[0] = std::array::from_fn(|thread| noise((32 * row + thread) as u64));
+            it
+        };
+        rows.into_iter().map(fill).collect()
+    }
+}
