@@ -46,11 +46,11 @@ pub fn describe(
     require(!scales || texture.storage != Storage::Word, Status::InvalidNormSetting, cause)?;
     texture.real |= scales;
     texture.base = layout.base;
+    let cause = "its address is not in device memory that is allocated";
+    require(memory.check(layout.base, 0).is_ok(), Status::InvalidValue, cause)?;
     let (size, base) = (texture.storage.bytes(), layout.base);
     let cause = format!("the address {base:#x} is not a multiple of a channel's {size} bytes");
     require(base.is_multiple_of(size), Status::InvalidValue, cause)?;
-    let cause = format!("the address {base:#x} is not in device memory that is allocated");
-    require(memory.check(base, 0).is_ok(), Status::InvalidValue, cause)?;
     if layout.size[1] == 0 {
         return Ok(row(memory, texture, layout.size[0])?.unwrap_or(nothing(address)));
     }

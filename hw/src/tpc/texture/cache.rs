@@ -42,7 +42,7 @@ pub struct TextureCache {
     pub step: Signal<Out, Maybe<Step>>,
     /// Each lane's texels for it.
     pub texels: Vec<Signal<Out, Quad<Word>>>,
-    /// This clock's lookups.
+    /// The last clock's lookups.
     pub events: Signal<Out, TextureEvents>,
 
     look: Signal<Local, Maybe<Turn>>,

@@ -49,7 +49,7 @@ pub struct TextureUnit {
     pub reads: Sender<Request>,
     /// Their data, in any order. It is always ready.
     pub fills: Receiver<Response>,
-    /// This clock's lookups in the L1.
+    /// The last clock's lookups in the L1.
     pub events: Signal<Out, TextureEvents>,
 
     intakes: Vec<Intake>,

@@ -32,7 +32,7 @@ pub struct CacheSet {
     /// Drops the tags.
     pub invalidate: Signal<In, bool>,
 
-    /// The sectors that each lane waits for. The set picks the first of its own.
+    /// The sectors that each lane waits for. The set picks the last of its own.
     pub wishes: Vec<Signal<In, Wishes>>,
     /// The corners that lie in that sector.
     pub serves: Vec<Signal<Out, Bits<CORNERS>>>,
@@ -40,9 +40,9 @@ pub struct CacheSet {
     pub able: Signal<Out, bool>,
     /// All sets do so.
     pub look: Signal<In, bool>,
-    /// This lookup hits.
+    /// The last clock's lookup hit.
     pub hit: Signal<Out, bool>,
-    /// It misses.
+    /// It missed.
     pub miss: Signal<Out, bool>,
 
     /// Reads of memory.
@@ -63,6 +63,7 @@ pub struct CacheSet {
     corners: Signal<Local, Bits<CORNERS>>,
     way: Signal<Local, Maybe<Slot>>,
     access: Signal<Local, Access>,
+    allocate: Signal<Local, bool>,
     /// What a tag takes over when all move down by one.
     newer: Signal<Local, Maybe<SectorAddress>>,
     /// The newest first.
@@ -70,6 +71,8 @@ pub struct CacheSet {
     /// The place for the next miss, and that of the oldest one not yet read.
     head: Reg<Core, Slot>,
     tail: Reg<Core, Slot>,
+    has_hit: Reg<Core, bool>,
+    has_missed: Reg<Core, bool>,
     request: Stage<Core, Miss>,
     accesses: Fifo<Core, Access>,
     /// Which misses have been answered, by their turn.
@@ -98,15 +101,14 @@ impl Logic for CacheSet {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, head, tail, arrived);
-        clock!(self, clock, request, accesses, lines);
+        clock!(self, clock, has_hit, has_missed, request, accesses, lines);
 
         self.chosen.next.valid = false;
         self.chosen.next.data = 0.into();
         for lane in 0..self.wishes.len() {
             for corner in 0..CORNERS {
                 self.wish.next = (self.wishes[lane].val())[corner].item;
-                if !self.chosen.val().valid
-                    && self.wish.val().valid
+                if self.wish.val().valid
                     && (self.wish.val().data.get_bits::<4>(0) & self.set_mask.val())
                         == self.index.val()
                 {
@@ -144,24 +146,27 @@ impl Logic for CacheSet {
         self.able.next = !self.access.val().missed
             || (!self.request.pop.valid.val()
                 && !(self.head.q.val() - self.tail.q.val()).get_bit(3));
-        self.hit.next = self.look.val() && self.chosen.val().valid && self.way.val().valid;
-        self.miss.next = self.look.val() && self.access.val().missed;
+        self.has_hit.d.next = self.look.val() && self.chosen.val().valid && self.way.val().valid;
+        self.allocate.next = self.look.val() && self.access.val().missed;
+        self.has_missed.d.next = self.allocate.val();
+        self.hit.next = self.has_hit.q.val();
+        self.miss.next = self.has_missed.q.val();
         self.accesses.push.valid.next = self.look.val();
         self.accesses.push.data.next = self.access.val();
 
-        self.request.push.valid.next = self.miss.val();
+        self.request.push.valid.next = self.allocate.val();
         self.request.push.data.next.address = self.chosen.val().data;
         self.request.push.data.next.ticket.turn = self.head.q.val().get_bits::<3>(0);
         self.request.push.data.next.ticket.set = self.index.val();
         self.request.push.data.next.ticket.descriptor = false;
         Stream::join(&mut self.request.pop, &mut self.misses);
-        if self.miss.val() {
+        if self.allocate.val() {
             self.head.d.next = self.head.q.val() + 1;
         }
         self.newer.next.valid = true;
         self.newer.next.data = self.chosen.val().data;
         for way in 0..self.tags.len() {
-            if !self.miss.val() {
+            if !self.allocate.val() {
                 self.newer.next = self.tags[way].q.val();
             }
             self.newer.next.valid = self.newer.val().valid && !self.invalidate.val();

@@ -89,7 +89,7 @@ fn check_reads(config: &Config, world: &World, record: &Record) -> TestCaseResul
             let samples: Vec<_> = lanes.map(|lane| sample(world, fetch, lane)).collect();
             for (channel, plane) in (0..fetch.channels as u32).flat_map(|c| [(c, 0), (c, 4)]) {
                 let corners = |it| (plane..plane + 4).map(move |corner| (it, corner));
-                let addresses = samples.iter().flat_map(corners);
+                let addresses = samples.iter().flat_map(corners).rev();
                 let mut seen = vec![];
                 for wanted in addresses.filter_map(|(it, at)| it.address(channel, at)).map(sector) {
                     if !seen.contains(&wanted) {
