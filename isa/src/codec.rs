@@ -40,6 +40,16 @@ impl Instruction {
     }
 }
 
+impl Op {
+    /// The bits of the fields that it has, with a register for any `b`.
+    pub fn fields(self) -> u64 {
+        let mut marker = Marker(field::OP.mask());
+        // Every field has been visited by the time a rule can be found broken.
+        _ = visit(&mut Instruction::new(self), &mut marker);
+        marker.0
+    }
+}
+
 fn pack(instruction: &Instruction) -> Result<u64> {
     let mut packer = Packer(0);
     packer.number(field::OP, &mut (instruction.op as u32))?;
@@ -205,6 +215,15 @@ impl Coder for Packer {
             return Err(CodecError::Field(field.name, value));
         }
         self.0 |= value << field.offset;
+        Ok(())
+    }
+}
+
+struct Marker(u64);
+
+impl Coder for Marker {
+    fn number(&mut self, field: Field, _: &mut u32) -> Result<()> {
+        self.0 |= field.mask();
         Ok(())
     }
 }

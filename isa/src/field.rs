@@ -16,7 +16,12 @@ pub struct Field {
 impl Field {
     /// The field's value in `word`.
     pub const fn get(self, word: u64) -> u64 {
-        (word >> self.offset) & ((1 << self.width) - 1)
+        (word & self.mask()) >> self.offset
+    }
+
+    /// A word with the field's bits set.
+    pub const fn mask(self) -> u64 {
+        ((1 << self.width) - 1) << self.offset
     }
 }
 

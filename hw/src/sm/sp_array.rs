@@ -140,10 +140,7 @@ impl Logic for SpArray {
         self.reads[2].valid.next = self.reading_c.q.val().valid && self.beat.q.val() == 0;
         self.reads[2].data.next = self.current.val().c;
 
-        self.special_code.from.next = 0.into();
-        if self.current.val().op == Op::S2r {
-            self.special_code.from.next = bit_cast::<4, 32>(self.current.val().value);
-        }
+        self.special_code.from.next = bit_cast::<4, 32>(self.current.val().value);
         self.special.next.valid = self.reading_c.q.val().valid && self.current.val().op == Op::S2r;
         self.special.next.data.register = self.special_code.to.val();
         self.special.next.data.warp = self.current.val().ticket.warp;

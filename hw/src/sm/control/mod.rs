@@ -5,7 +5,8 @@ mod launch_registers;
 mod launcher;
 mod status;
 
-use counters::{Counters, Events};
+use counters::Counters;
+pub use counters::Events;
 use launch_registers::LaunchRegisters;
 use launcher::Launcher;
 use status::Status;

@@ -1,5 +1,7 @@
 //! The read-only cache, for instructions and for constants.
 
+use tesla_isa::Config;
+
 use crate::link::{Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sector, SectorAddress};
 use crate::prelude::*;
 
@@ -25,6 +27,26 @@ pub struct Geometry {
     pub ways: usize,
     /// The bytes in a line: 32 to 256.
     pub line: usize,
+}
+
+impl Geometry {
+    /// That of the configuration's instruction cache.
+    pub fn of_instructions(config: &Config) -> Self {
+        Self {
+            bytes: config.instruction_cache_bytes,
+            ways: config.instruction_cache_ways,
+            line: config.instruction_cache_line,
+        }
+    }
+
+    /// That of its constant cache.
+    pub fn of_constants(config: &Config) -> Self {
+        Self {
+            bytes: config.constant_cache_bytes,
+            ways: config.constant_cache_ways,
+            line: config.constant_cache_line,
+        }
+    }
 }
 
 /// A set-associative, read-only cache that replaces the oldest line of a set.

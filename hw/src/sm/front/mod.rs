@@ -69,22 +69,8 @@ impl FrontEnd {
     /// The front end with the configuration's caches.
     pub fn new(config: &Config) -> Self {
         Self {
-            instructions: Cache::new(
-                Purpose::Code,
-                Geometry {
-                    bytes: config.instruction_cache_bytes,
-                    ways: config.instruction_cache_ways,
-                    line: config.instruction_cache_line,
-                },
-            ),
-            constants: Cache::new(
-                Purpose::Constant,
-                Geometry {
-                    bytes: config.constant_cache_bytes,
-                    ways: config.constant_cache_ways,
-                    line: config.constant_cache_line,
-                },
-            ),
+            instructions: Cache::new(Purpose::Code, Geometry::of_instructions(config)),
+            constants: Cache::new(Purpose::Constant, Geometry::of_constants(config)),
             decoder: Decoder::new(config),
             ..Self::default()
         }

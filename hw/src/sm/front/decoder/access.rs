@@ -59,10 +59,7 @@ impl Logic for AccessRules {
     fn update(&mut self) {
         self.fields.word.next = self.word.val();
         self.field.next = self.fields.fields.val();
-        self.atomic.from.next = 0.into();
-        if self.field.val().atomic < self.atomics.val() {
-            self.atomic.from.next = self.field.val().atomic;
-        }
+        self.atomic.from.next = self.field.val().atomic;
         match self.field.val().width.index() {
             3 => self.d_extra.next = 1.into(),
             4 => self.d_extra.next = 3.into(),
@@ -71,7 +68,6 @@ impl Logic for AccessRules {
         self.data.next.used = self.op.val() != Op::Ld;
         self.data.next.first = self.field.val().c;
         self.data.next.extra = 0.into();
-        self.illegal.next = self.field.val().width > 4;
 
         if self.op.val() == Op::Atom {
             self.data.next.extra = self.d_extra.val();
@@ -99,11 +95,10 @@ impl Logic for AccessRules {
             } else if self.field.val().geometry == Geometry::Three {
                 self.data.next.extra = 3.into();
             }
-            self.illegal.next = self.illegal.val() || self.field.val().width < 2;
+            self.illegal.next = self.field.val().width < 2;
         } else {
             // Unlike any other wide operand, that of a load or store cannot be `rz`.
-            self.illegal.next = self.illegal.val()
-                || (self.field.val().d.get_bits::<2>(0) & self.d_extra.val()).any();
+            self.illegal.next = (self.field.val().d.get_bits::<2>(0) & self.d_extra.val()).any();
             if self.op.val() == Op::St {
                 self.data.next.first = self.field.val().d;
                 self.data.next.extra = self.d_extra.val();

@@ -1,6 +1,6 @@
 //! The instruction table, as the contents of the decoder's ROM.
 
-use tesla_isa::{Config, Immediate, Instruction, Modifier, Slot};
+use tesla_isa::{Config, Immediate, Instruction, Modifier, Slot, field};
 
 use crate::prelude::*;
 use crate::sm::types::Unit;
@@ -23,8 +23,11 @@ pub struct Form {
     pub special: bool,
     pub address: bool,
     pub target: bool,
+    pub sized: bool,
     pub pair_d: bool,
     pub pair_sources: bool,
+    /// The bits that a word may have set, other than those of a `b` that has a kind.
+    pub allowed: Bits<64>,
 }
 
 impl Form {
@@ -38,7 +41,16 @@ impl Form {
             return Self::default();
         };
         let (row, address) = (op.row(), op.has(Slot::Address));
+        let mut allowed = op.fields();
+        if op.has(Slot::B) {
+            allowed &= !field::B.mask();
+        }
+        if row.modifiers.contains(&Modifier::Truncate) {
+            // The high bit would round down or up.
+            allowed &= !(2 << field::ROUNDING.offset);
+        }
         Self {
+            allowed: bits(allowed),
             op: op.into(),
             unit: row.unit.into(),
             float: row.immediate != Immediate::Integer,
@@ -52,6 +64,7 @@ impl Form {
             special: op.has(Slot::Special),
             address,
             target: op.has(Slot::Target),
+            sized: row.modifiers.contains(&Modifier::Width),
             pair_d: row.modifiers.contains(&Modifier::PairD),
             pair_sources: row.modifiers.contains(&Modifier::PairSources),
         }

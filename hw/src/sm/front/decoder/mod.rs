@@ -5,14 +5,14 @@ mod form;
 
 use access::AccessRules;
 use form::Form;
-use tesla_isa::Config;
+use tesla_isa::{Config, field};
 
 use super::CacheOffset;
 use crate::prelude::*;
 use crate::sm::types::{Decoded, Pc, PredicateIndex, Span, Unit};
 use crate::vocabulary::{Fault, Modifiers, Op};
 
-/// Turns a word into a `Decoded`, one clock later. It ignores bits that the operation does not use.
+/// Turns a word into a `Decoded`, one clock later. What the codec refuses is illegal.
 #[derive(LogicBlock, Part)]
 pub struct Decoder {
     /// The shader clock.
@@ -38,12 +38,15 @@ pub struct Decoder {
     zero_register: Constant<Bits<7>>,
     true_predicate: Constant<PredicateIndex>,
     special_registers: Constant<Pc>,
+    /// The bits that `b` may have set as a register, an immediate and an aligned constant.
+    b_bits: [Constant<Bits<64>>; 3],
     form: Signal<Local, Form>,
     field: Signal<Local, Operands>,
     immediate: Signal<Local, Word>,
     /// The registers d, a, b and c.
     spans: Signal<Local, Array<Span, 4>>,
     span: Signal<Local, Span>,
+    allowed: Signal<Local, Bits<64>>,
     illegal: Signal<Local, bool>,
 }
 
@@ -83,7 +86,10 @@ enum SourceKind {
 impl Decoder {
     /// The decoder of those instructions that the configuration has.
     pub fn new(config: &Config) -> Self {
+        let aligned = field::CONSTANT.mask() & !(3 << field::CONSTANT.offset);
         Self {
+            b_bits: [field::B.mask(), field::IMMEDIATE.mask(), aligned]
+                .map(|mask| Constant::new(bits(mask))),
             table: Rom::new(|opcode| Form::of(opcode, config)),
             access: AccessRules::new(config),
             zero_register: constant(tesla_isa::Register::ZERO.0.into()),
@@ -187,7 +193,24 @@ impl Logic for Decoder {
         self.constant.next.valid =
             self.form.val().b && self.field.val().b_kind == SourceKind::Constant;
         self.constant.next.data = bit_cast::<23, 17>(self.field.val().constant);
-        if (self.form.val().b && self.field.val().b_kind == SourceKind::Reserved)
+
+        self.allowed.next = self.form.val().allowed;
+        if self.form.val().b {
+            match self.field.val().b_kind {
+                SourceKind::Register => {
+                    self.allowed.next = self.allowed.val() | self.b_bits[0].val()
+                }
+                SourceKind::Immediate => {
+                    self.allowed.next = self.allowed.val() | self.b_bits[1].val()
+                }
+                SourceKind::Constant => {
+                    self.allowed.next = self.allowed.val() | self.b_bits[2].val()
+                }
+                SourceKind::Reserved => self.illegal.next = true,
+            }
+        }
+        if (self.held.q.val() & !self.allowed.val()).any()
+            || (self.form.val().sized && self.modifiers.fields.val().width > 4)
             || (self.form.val().special
                 && self.field.val().immediate >= self.special_registers.val())
         {
