@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use tesla_isa::{Compare, Config, Modifier, Op, Rounding, Space, Special, Width, field};
+use tesla_isa::{
+    Atomic, Compare, Config, Geometry, Modifier, Op, Rounding, Space, Special, Width, field,
+};
 
 fn table(heading: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let line = |cells: Vec<String>| {
@@ -47,7 +49,9 @@ fn modifier(modifier: Modifier) -> String {
         M::HalfB => "b.hi",
         M::AbsoluteA => "|a|",
         M::AbsoluteB => "|b|",
-        M::Rounding | M::Compare | M::Space | M::Width => {
+        M::PairD => return "pair `d`".into(),
+        M::PairSources => return "pair sources".into(),
+        M::Rounding | M::Compare | M::Space | M::Width | M::Atomic | M::Geometry => {
             return format!("*{modifier:?}*").to_lowercase();
         }
         _ => &format!(".{}", suffixes.collect::<Vec<_>>().join("/")),
@@ -96,7 +100,10 @@ fn the_instruction_set_page_is_current() {
             ("instructions", table("Form | Modifiers | Unit | Opcode | Meaning", instructions)),
             (
                 "suffixes",
-                table("Kind | Suffix | Meaning", suffixes!(Rounding, Compare, Space, Width)),
+                table(
+                    "Kind | Suffix | Meaning",
+                    suffixes!(Rounding, Compare, Space, Width, Atomic, Geometry),
+                ),
             ),
             ("specials", table("Name | Code | Meaning", Special::ALL.iter().map(special))),
             ("fields", table("Field | Bits | Holds", field::ALL.iter().map(field))),
