@@ -14,7 +14,8 @@ static Exact scaled_erfc(Exact x) {
 
 // The same care over x / sqrt(2): its rounding error times the slope.
 static Exact normal(Exact x) {
-    Exact t = -x / sqrtl(2), lost = fabsl(x) > 1 && fabsl(x) < 50 ? -fmal(t, t, -x * x / 2) + fmal(x, x, -x * x) / 2 : 0;
+    Exact t = -x / sqrtl(2);
+    Exact lost = fabsl(x) > 1 && fabsl(x) < 50 ? -fmal(t, t, -x * x / 2) + fmal(x, x, -x * x) / 2 : 0;
     return (erfcl(t) - (lost == 0 ? 0 : lost / t * expl(-t * t) / sqrtl(M_PIl))) / 2;
 }
 

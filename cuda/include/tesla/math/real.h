@@ -5,8 +5,8 @@
 
 namespace __tesla {
 
-typedef float Scalar;
-enum { DIGITS = 24, BIAS = 127 };
+typedef float Builtin;
+enum { precision_bits = 24, exponent_bias = 127 };
 
 #include "both/pairs.h"
 

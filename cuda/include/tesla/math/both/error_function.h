@@ -22,7 +22,7 @@ __TESLA_DEVICE Real tail_inverse(Real c) {
     Real t = rsqrt(-logarithm.hi), x = rcp(t) * polynomial(t, 1.0024204f, -0.08188814f, -0.9864494f, 1.3249661f,
                                                            -0.86394966f, 0.24297065f);
 #pragma nounroll
-    for (int step = 0; step < (DIGITS > 24 ? 3 : 1); step++) {
+    for (int step = 0; step < (precision_bits > 24 ? 3 : 1); step++) {
         Real tail = scaled_tail(x).hi, miss = residual(-logarithm, product(x, x)) + log(tail);
         x = mad(miss, tail * 0.886226925452758, x);
     }

@@ -2,7 +2,7 @@
 
 __TESLA_DEVICE Real fdim(Real x, Real y) { return x <= y ? 0.0f : x - y; }
 
-__TESLA_DEVICE Real modf(Real x, Scalar *whole) {
+__TESLA_DEVICE Real modf(Real x, Builtin *whole) {
     *whole = trunc(x).value;
     return copysign(fabs(x) == infinity() ? 0.0f : x - trunc(x), x);
 }
@@ -12,7 +12,7 @@ __TESLA_DEVICE Real frexp(Real x, int *power) {
     return is_ordinary(x) ? times_sign(significand(x) * 0.5f, x) : x + x;
 }
 
-__TESLA_DEVICE Real logb(Real x) { return is_ordinary(x) ? (Scalar)exponent(x) : x == 0.0f ? -infinity() : fabs(x); }
+__TESLA_DEVICE Real logb(Real x) { return is_ordinary(x) ? (Builtin)exponent(x) : x == 0.0f ? -infinity() : fabs(x); }
 
 __TESLA_DEVICE int ilogb(Real x) {
     return is_ordinary(x) ? exponent(x) : fabs(x) == infinity() ? __INT_MAX__ : -__INT_MAX__ - 1;

@@ -13,14 +13,14 @@ __TESLA_DEVICE Real log_of_twice(Real x) {
 
 __TESLA_DEVICE Real asinh(Real x) {
     Real a = fabs(x), z = a * a;
-    bool is_small = a < power_of_two(DIGITS / 2);
+    bool is_small = a < power_of_two(precision_bits / 2);
     return times_sign(is_small ? log1p(a + z / (1.0f + sqrt(1.0f + z))) : log_of_twice(a), x);
 }
 
 __TESLA_DEVICE Real acosh(Real x) {
     Real t = x - 1.0f;
     if (x < 1.0f) return not_a_number();
-    return x < power_of_two(DIGITS / 2) ? log1p(t + sqrt(t * (x + 1.0f))) : log_of_twice(x);
+    return x < power_of_two(precision_bits / 2) ? log1p(t + sqrt(t * (x + 1.0f))) : log_of_twice(x);
 }
 
 __TESLA_DEVICE Real atanh(Real x) {

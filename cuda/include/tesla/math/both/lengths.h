@@ -14,10 +14,10 @@ struct Length {
     bool is_infinite;
 };
 
-__TESLA_DEVICE Length length(int count, const Scalar *coordinates, bool precisely) {
+__TESLA_DEVICE Length length(int count, const Builtin *coordinates, bool precisely) {
     Real largest = 0.0f;
     for (int i = 0; i < count; i++) largest = fmax(largest, fabs(coordinates[i]));
-    int n = exponent(clamp(largest, least_normal(), power_of_two(BIAS - 5)));
+    int n = exponent(clamp(largest, least_normal(), power_of_two(exponent_bias - 5)));
     Pair squares = pair(0.0f);
     for (int i = 0; i < count; i++) {
         Real x = coordinates[i] * power_of_two(-n);
@@ -26,23 +26,23 @@ __TESLA_DEVICE Length length(int count, const Scalar *coordinates, bool precisel
     return Length{n, squares, largest == infinity()};
 }
 
-__TESLA_DEVICE Real norm(int count, const Scalar *coordinates) {
+__TESLA_DEVICE Real norm(int count, const Builtin *coordinates) {
     Length v = length(count, coordinates, false);
     return v.is_infinite ? infinity() : sqrt(v.squares.hi) * power_of_two(v.n);
 }
 
-__TESLA_DEVICE Real rnorm(int count, const Scalar *coordinates) {
+__TESLA_DEVICE Real rnorm(int count, const Builtin *coordinates) {
     Length v = length(count, coordinates, true);
     return v.is_infinite ? 0.0f : v.squares.hi == 0.0f ? infinity() : precise_rsqrt(v.squares) * power_of_two(-v.n);
 }
 
 #define __TESLA_OF(function, ...)               \
-    const Scalar coordinates[] = {__VA_ARGS__}; \
-    return function(sizeof coordinates / sizeof(Scalar), coordinates)
-__TESLA_DEVICE Real hypot(Scalar x, Scalar y) { __TESLA_OF(norm, x, y); }
-__TESLA_DEVICE Real rhypot(Scalar x, Scalar y) { __TESLA_OF(rnorm, x, y); }
-__TESLA_DEVICE Real norm3d(Scalar x, Scalar y, Scalar z) { __TESLA_OF(norm, x, y, z); }
-__TESLA_DEVICE Real rnorm3d(Scalar x, Scalar y, Scalar z) { __TESLA_OF(rnorm, x, y, z); }
-__TESLA_DEVICE Real norm4d(Scalar x, Scalar y, Scalar z, Scalar w) { __TESLA_OF(norm, x, y, z, w); }
-__TESLA_DEVICE Real rnorm4d(Scalar x, Scalar y, Scalar z, Scalar w) { __TESLA_OF(rnorm, x, y, z, w); }
+    const Builtin coordinates[] = {__VA_ARGS__}; \
+    return function(sizeof coordinates / sizeof(Builtin), coordinates)
+__TESLA_DEVICE Real hypot(Builtin x, Builtin y) { __TESLA_OF(norm, x, y); }
+__TESLA_DEVICE Real rhypot(Builtin x, Builtin y) { __TESLA_OF(rnorm, x, y); }
+__TESLA_DEVICE Real norm3d(Builtin x, Builtin y, Builtin z) { __TESLA_OF(norm, x, y, z); }
+__TESLA_DEVICE Real rnorm3d(Builtin x, Builtin y, Builtin z) { __TESLA_OF(rnorm, x, y, z); }
+__TESLA_DEVICE Real norm4d(Builtin x, Builtin y, Builtin z, Builtin w) { __TESLA_OF(norm, x, y, z, w); }
+__TESLA_DEVICE Real rnorm4d(Builtin x, Builtin y, Builtin z, Builtin w) { __TESLA_OF(rnorm, x, y, z, w); }
 #undef __TESLA_OF

@@ -4,7 +4,7 @@
 __TESLA_DEVICE Real recur_upward(int n, Real x, Real previous, Real current) {
 #pragma nounroll
     for (int k = 1; k < n && fabs(current) < infinity(); k++) {
-        Real next = 2.0f * ((Scalar)k / x * current - 0.5f * previous);
+        Real next = 2.0f * ((Builtin)k / x * current - 0.5f * previous);
         previous = current, current = next;
     }
     return n == 0 ? previous : current;
@@ -17,13 +17,13 @@ __TESLA_DEVICE Real yn(int n, Real x) { return n < 0 ? not_a_number() : recur_up
 __TESLA_DEVICE Real jn(int n, Real x) {
     if (n < 0) return not_a_number();
     Real a = fabs(x);
-    int stable = a < (Scalar)n ? (int)a.value : n;
+    int stable = a < (Builtin)n ? (int)a.value : n;
     Real value = recur_upward(stable, a, j0(a), j1(a)), ratio = 0.0f;
     if (stable < n) {
-        const Real reach = DIGITS > 24 ? 160.0f : 40.0f;
+        const Real reach = precision_bits > 24 ? 160.0f : 40.0f;
 #pragma nounroll
         for (unsigned k = n + 8 + (unsigned)sqrt(reach * a).value; k > (unsigned)stable; k--) {
-            ratio = a / ((Scalar)k * Real(2.0f) - a * ratio);
+            ratio = a / ((Builtin)k * Real(2.0f) - a * ratio);
             if (k <= (unsigned)n) value = value * ratio;
         }
     }

@@ -10,8 +10,8 @@ __TESLA_DEVICE Real operator-(Real a) { return -a.value; }
 
 /* c0 + c1 x + c2 x^2 + ... Unless a comment says otherwise, the library's coefficients are fits on the interval
  * named beside them: minimax for a float function's relative error, and Chebyshev for doubles. */
-__TESLA_DEVICE Real polynomial(Real, Scalar c0) { return c0; }
-template <class... Scalars> __TESLA_DEVICE Real polynomial(Real x, Scalar c0, Scalars... higher) {
+__TESLA_DEVICE Real polynomial(Real, Builtin c0) { return c0; }
+template <class... Builtins> __TESLA_DEVICE Real polynomial(Real x, Builtin c0, Builtins... higher) {
     return mad(polynomial(x, higher...), x, c0);
 }
 

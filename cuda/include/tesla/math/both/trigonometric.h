@@ -3,7 +3,7 @@
 __TESLA_DEVICE Real sin(Real x) { return times_sign(sin(reduce(fabs(x))), x); }
 __TESLA_DEVICE Real cos(Real x) { return sin(reduce(fabs(x)), 1); }
 
-__TESLA_DEVICE void sincos(Real x, Scalar *sine, Scalar *cosine) {
+__TESLA_DEVICE void sincos(Real x, Builtin *sine, Builtin *cosine) {
     Angle a = reduce(fabs(x));
     *sine = times_sign(sin(a), x).value;
     *cosine = sin(a, 1).value;
@@ -12,7 +12,7 @@ __TESLA_DEVICE void sincos(Real x, Scalar *sine, Scalar *cosine) {
 __TESLA_DEVICE Real sinpi(Real x) { return times_sign(sin_of_half_turns(fabs(x), 0), x); }
 __TESLA_DEVICE Real cospi(Real x) { return sin_of_half_turns(fabs(x), 1); }
 
-__TESLA_DEVICE void sincospi(Real x, Scalar *sine, Scalar *cosine) {
+__TESLA_DEVICE void sincospi(Real x, Builtin *sine, Builtin *cosine) {
     *sine = sinpi(x).value;
     *cosine = cospi(x).value;
 }

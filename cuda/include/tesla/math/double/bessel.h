@@ -54,7 +54,10 @@ __TESLA_DEVICE Real wave(int order, Real a, unsigned quarters_late) {
     return a == infinity() ? 0.0 : size;
 }
 
-__TESLA_DEVICE Real first_kind(int order, Real a) { return a < 20.0 ? series(order, a, -1.0).plain.hi : wave(order, a, 0); }
+__TESLA_DEVICE Real first_kind(int order, Real a) {
+    return a < 20.0 ? series(order, a, -1.0).plain.hi : wave(order, a, 0);
+}
+
 __TESLA_DEVICE Real j0(Real x) { return first_kind(0, fabs(x)); }
 __TESLA_DEVICE Real j1(Real x) { return times_sign(first_kind(1, fabs(x)), x); }
 

@@ -6,8 +6,8 @@
 namespace __tesla {
 namespace doubles {
 
-typedef double Scalar;
-enum { DIGITS = 53, BIAS = 1023 };
+typedef double Builtin;
+enum { precision_bits = 53, exponent_bias = 1023 };
 
 /* A double whose every operation is one instruction, just as written. */
 struct Real {
@@ -59,7 +59,7 @@ __TESLA_DEVICE Real times_sign(Real a, Real b) { return from_bits(bits(a) ^ (bit
 __TESLA_DEVICE Real copysign(Real a, Real b) { return times_sign(fabs(a), b); }
 
 /* 2^n, for n from -1022 to 1023. */
-__TESLA_DEVICE Real power_of_two(int n) { return from_bits((Bits)(n + BIAS) << 52); }
+__TESLA_DEVICE Real power_of_two(int n) { return from_bits((Bits)(n + exponent_bias) << 52); }
 /* a * 2^n, for n from -2044 to 2046. */
 __TESLA_DEVICE Real scale(Real a, int n) { return a * power_of_two(n >> 1) * power_of_two(n - (n >> 1)); }
 
@@ -67,7 +67,7 @@ __TESLA_DEVICE Real scale(Real a, int n) { return a * power_of_two(n >> 1) * pow
 __TESLA_DEVICE int lift(Real a) { return (bits(a) >> 52 & 0x7ff) == 0 ? 64 : 0; }
 __TESLA_DEVICE Bits lifted(Real a) { return bits(a * power_of_two(lift(a))); }
 /* The unbiased exponent, and the significand in [1, 2), of an ordinary number. */
-__TESLA_DEVICE int exponent(Real a) { return (int)(lifted(a) >> 52 & 0x7ff) - BIAS - lift(a); }
+__TESLA_DEVICE int exponent(Real a) { return (int)(lifted(a) >> 52 & 0x7ff) - exponent_bias - lift(a); }
 __TESLA_DEVICE Real significand(Real a) { return from_bits((lifted(a) & ~0ull >> 12) | bits(1.0)); }
 
 } // namespace doubles

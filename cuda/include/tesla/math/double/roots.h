@@ -16,7 +16,7 @@ struct Cube {
 
 /* The SFU's guess, and one step of Newton's method. Each root takes a second step. */
 __TESLA_DEVICE Cube cube(Real x) {
-    int n = (exponent(x) + 3 * BIAS) / 3 - BIAS;
+    int n = (exponent(x) + 3 * exponent_bias) / 3 - exponent_bias;
     Real m = significand(x) * power_of_two(exponent(x) - 3 * n);
     Real y = __tesla::exp2(rough_log2((float)m.value) * 0.333333343f).value;
     return Cube{n, m, mad(mad(-y * y, y, m), __tesla::rcp((float)(3.0 * y * y).value).value, y)};

@@ -23,7 +23,7 @@ __TESLA_DEVICE Angle reduce_large(Real x) {
         0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
         0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
         0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
-    unsigned skip = (bits(x) >> 52) - BIAS + 10;
+    unsigned skip = (bits(x) >> 52) - exponent_bias + 10;
     Bits m = (bits(x) & ~0ull >> 12) | 1ull << 52, high = 0, low = 0;
 #pragma nounroll
     for (int word = 2; word >= 0; word--) {
