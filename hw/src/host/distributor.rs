@@ -73,8 +73,8 @@ pub struct WorkDistributor {
     phase: Reg<Core, Phase>,
     shape: Reg<Core, LaunchShape>,
     /// The next block.
-    x: Reg<Core, Word>,
-    y: Reg<Core, Word>,
+    x: Reg<Core, Bits<16>>,
+    y: Reg<Core, Bits<16>>,
     done: Reg<Core, Word>,
     /// The blocks that each SM holds, or that are on their way to it.
     resident: Vec<Reg<Core, BlockCount>>,
@@ -134,7 +134,8 @@ impl Logic for WorkDistributor {
         self.outgoing.push.data.next.sm = self.turn.winner.val().data;
         self.outgoing.push.data.next.command.order = Order::Block;
         self.outgoing.push.data.next.command.index = 0.into();
-        self.outgoing.push.data.next.command.value = (self.y.q.val() << 16) | self.x.q.val();
+        self.outgoing.push.data.next.command.value =
+            (self.y.q.val().get_bits::<32>(0) << 16) | self.x.q.val().get_bits::<32>(0);
         Stream::join(&mut self.outgoing.pop, &mut self.blocks);
 
         self.block_ends.next =
@@ -182,10 +183,10 @@ impl Logic for WorkDistributor {
             Phase::Dealing => {
                 if self.deals.val() {
                     self.x.d.next = self.x.q.val() + 1;
-                    if self.x.q.val() + 1 == self.shape.q.val().grid_x {
+                    if self.x.q.val() + 1 == self.shape.q.val().grid_x.get_bits::<16>(0) {
                         self.x.d.next = 0.into();
                         self.y.d.next = self.y.q.val() + 1;
-                        if self.y.q.val() + 1 == self.shape.q.val().grid_y {
+                        if self.y.q.val() + 1 == self.shape.q.val().grid_y.get_bits::<16>(0) {
                             self.phase.d.next = Phase::Draining;
                         }
                     }

@@ -17,10 +17,10 @@ use crate::harness::{Agent, Outcome, Runner, Sink, Source, Stalls, cycle};
 /// TPCs, SMs in each, and partitions.
 const SHAPES: [(usize, usize, usize); 4] = [(1, 1, 1), (8, 2, 6), (10, 3, 8), (3, 4, 16)];
 
-fn crossbar((tpcs, sms_per_tpc, partitions): (usize, usize, usize)) -> Crossbar {
+fn shaped((tpcs, sms_per_tpc, partitions): (usize, usize, usize)) -> Config {
     let mut config = Config::g80();
     (config.tpcs, config.sms_per_tpc, config.partitions) = (tpcs, sms_per_tpc, partitions);
-    Crossbar::new(&config)
+    config
 }
 
 /// A payload with every bit at random.
@@ -94,14 +94,14 @@ fn route(mut request: Packet<Request>, partitions: usize) -> (usize, Packet<Requ
 /// input to one output stay in order.
 pub fn delivers_every_flit(runner: &Runner) -> Outcome {
     let stalls = prop::collection::vec(Stalls::any(), 1..12);
-    SHAPES.into_iter().try_for_each(|shape| {
-        let (tpcs, sms_per_tpc, partitions) = shape;
+    runner.configs([Config::mini()].into_iter().chain(SHAPES.map(shaped))).try_for_each(|config| {
+        let Config { tpcs, sms_per_tpc, partitions, .. } = config;
         let sms = 0..tpcs * sms_per_tpc;
         let requests = prop::collection::vec((sms.clone(), any_wire::<Packet<Request>>()), 0..80);
         let responses =
             prop::collection::vec((0..partitions, sms, any_wire::<Packet<Response>>()), 0..80);
         let cases = (requests, responses, stalls.clone());
-        runner.check(crossbar(shape), 12, cases, |bench, (requests, responses, stalls)| {
+        runner.check(Crossbar::new(&config), 12, cases, |bench, (requests, responses, stalls)| {
             let request = |(sm, Packet { client, message, .. }): (usize, Packet<Request>)| {
                 (sm / sms_per_tpc, Packet { sm: sm.to_bits(), client, message })
             };
@@ -130,22 +130,36 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
 pub fn shares_an_output_fairly(runner: &Runner) -> Outcome {
     const ROUNDS: usize = 5;
     const LATENCY: usize = 2;
-    let (tpcs, _, partitions) = SHAPES[1];
-    let cases = (prop::sample::subsequence(Vec::from_iter(0..tpcs), 1..=tpcs), 0..partitions);
-    runner.check(crossbar(SHAPES[1]), 32, cases, |bench, (rivals, output)| {
-        let steady = [Stalls::default()];
-        let mut ends =
-            Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &steady);
-        for &tpc in &rivals {
-            let message = Request { address: (8 * output).to_bits(), ..Request::default() };
-            let packet = Packet { sm: tpc.to_bits(), message, ..Packet::default() };
-            ends.sources[tpc].extend([packet; ROUNDS]);
-        }
-        (0..LATENCY + ROUNDS * rivals.len()).try_for_each(|_| ends.cycle(bench))?;
-        let served: Vec<_> =
-            ends.sinks[output].received.iter().map(|flit| flit.sm.index()).collect();
-        prop_assert_eq!(served, rivals.repeat(ROUNDS));
-        Ok(())
+    [Config::mini(), Config::g80()].into_iter().try_for_each(|config| {
+        let Config { tpcs, partitions, .. } = config;
+        let cases = (prop::sample::subsequence(Vec::from_iter(0..tpcs), 1..=tpcs), 0..partitions);
+        runner.check(Crossbar::new(&config), 16, cases, |bench, (rivals, output)| {
+            let steady = [Stalls::default()];
+            let mut ends =
+                Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &steady);
+            for &tpc in &rivals {
+                let message = Request { address: (8 * output).to_bits(), ..Request::default() };
+                let packet = Packet { sm: tpc.to_bits(), message, ..Packet::default() };
+                ends.sources[tpc].extend([packet; ROUNDS]);
+            }
+            (0..LATENCY + ROUNDS * rivals.len()).try_for_each(|_| ends.cycle(bench))?;
+            let served: Vec<_> =
+                ends.sinks[output].received.iter().map(|flit| flit.sm.index()).collect();
+            prop_assert_eq!(served, rivals.repeat(ROUNDS));
+
+            // All partitions answer one TPC.
+            let mut ends =
+                Ends::new(bench, ("from_partitions", partitions), ("to_tpcs", tpcs), &steady);
+            for (partition, source) in ends.sources.iter_mut().enumerate() {
+                let message = Response { tag: partition.to_bits(), ..Response::default() };
+                let sm = (rivals[0] * config.sms_per_tpc).to_bits();
+                source.extend([Packet { sm, message, ..Packet::default() }; ROUNDS]);
+            }
+            (0..2 * LATENCY + ROUNDS * partitions).try_for_each(|_| ends.cycle(bench))?;
+            let served = ends.sinks[rivals[0]].received.iter().map(|flit| flit.message.tag.index());
+            prop_assert_eq!(Vec::from_iter(served), Vec::from_iter(0..partitions).repeat(ROUNDS));
+            Ok(())
+        })
     })
 }
 

@@ -9,7 +9,7 @@ use tesla_isa::Config;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
 use tesla_sim::engine::Bench;
 
-use crate::harness::{Outcome, Runner, Sink, Stalls, cycle};
+use crate::harness::{Input, Outcome, Output, Runner, Sink, Stalls, cycle, expect};
 
 /// The most clocks from `Start` to the first block.
 const SIZING: usize = 15;
@@ -24,7 +24,13 @@ fn configs() -> [Config; 3] {
 }
 
 fn any_launch() -> impl Strategy<Value = LaunchValues> {
-    let block = prop_oneof![(1..=512u32, 1..2u32, 1..2u32), (1..12u32, 1..12u32, 1..5u32)];
+    let block = prop_oneof![
+        2 => (1..=512u32, 1..2u32, 1..2u32),
+        2 => (1..12u32, 1..12u32, 1..5u32),
+        1 => (1..3u32, 1..=512u32, 1..2u32),
+        1 => (1..4u32, 1..4u32, 1..=64u32),
+        1 => (0..=9u32, 0..=9u32, 0..=6u32).prop_map(|(x, y, z)| (1 << x, 1 << y, 1 << z)),
+    ];
     let registers = prop_oneof![3 => 0..24u32, 1 => 0..=127u32];
     let shared = prop_oneof![3 => 0..1600u32, 2 => 0..9000u32, 1 => 0..70000u32];
     (1..30u32, 1..4u32, block, registers, shared).prop_map(
@@ -152,10 +158,56 @@ pub fn refuses_what_is_out_of_range(runner: &Runner) -> Outcome {
         wrapping.chain([limit + 1, u32::MAX]).map(move |value| (register, value))
     };
     let cases = prop::sample::select(limits.flat_map(beyond).chain(zeros).collect::<Vec<_>>());
-    runner.check(WorkDistributor::new(&configs()[2]), 400, cases, |bench, (wrong, value)| {
-        start(bench, |register| if register == wrong { value } else { 1 });
-        prop_assert!(is_refused(bench));
-        Ok(())
+    [Config::mini(), configs()[2].clone()].iter().try_for_each(|config| {
+        runner.check(WorkDistributor::new(config), 400, cases.clone(), |bench, (wrong, value)| {
+            start(bench, |register| if register == wrong { value } else { 1 });
+            prop_assert!(is_refused(bench));
+            Ok(())
+        })
+    })
+}
+
+fn single_threads(grid_x: u32, grid_y: u32) -> LaunchValues {
+    LaunchValues { grid_x, grid_y, block_x: 1, block_y: 1, block_z: 1, ..LaunchValues::default() }
+}
+
+/// The widest and the tallest grid go out whole, a block in every clock in which one has ended.
+pub fn deals_the_largest_grids(runner: &Runner) -> Outcome {
+    [(65535, 2), (1, 65535)].into_iter().try_for_each(|(grid_x, grid_y)| {
+        runner.check(WorkDistributor::new(&Config::mini()), 1, Just(()), |bench, ()| {
+            let launch = single_threads(grid_x, grid_y);
+            start(bench, |register| launch.get(register));
+            bench.poke("blocks.ready", true);
+            let report = Input::<Maybe<Bulletin>>::new(bench, "report");
+            let valid = Output::<bool>::new(bench, "blocks.valid");
+            let block = Output::<Dispatch>::new(bench, "blocks.data");
+            let mut dealt = 0;
+            for _ in 0..SIZING as u32 + grid_x * grid_y + 2 {
+                let (valid, Dispatch { sm, command, .. }) = (valid.get(bench), block.get(bench));
+                prop_assert!(
+                    !valid || command.value.to_u32() == dealt / grid_x * 65536 + dealt % grid_x
+                );
+                dealt += u32::from(valid);
+                report.set(bench, Maybe { valid, data: Bulletin { sm, ..Bulletin::default() } });
+                bench.step();
+            }
+            prop_assert_eq!(dealt, grid_x * grid_y);
+            expect::<Word>(bench, "progress.blocks_done", dealt.to_bits())
+        })
+    })
+}
+
+/// While `halt` is high no block goes out but the one that was already on offer.
+pub fn deals_nothing_once_halted(runner: &Runner) -> Outcome {
+    runner.check(WorkDistributor::new(&Config::mini()), 8, 0..SIZING + 8, |bench, clocks| {
+        start(bench, |register| single_threads(100, 1).get(register));
+        bench.poke("blocks.ready", true);
+        bench.steps(clocks);
+        bench.poke("halt", true);
+        (0..2 * SIZING).try_for_each(|_| {
+            bench.step();
+            expect(bench, "blocks.valid", false)
+        })
     })
 }
 
@@ -163,5 +215,7 @@ crate::properties! {
     "distributor" {
         deals_each_block_once: "Each block goes out exactly once, and no SM is over budget.",
         refuses_what_is_out_of_range: "A launch register out of its range is refused.",
+        deals_the_largest_grids: "The widest and the tallest grid go out whole, a block a clock.",
+        deals_nothing_once_halted: "After a fault no more blocks go out.",
     }
 }

@@ -1,5 +1,6 @@
 //! The host interface. The addresses here are written out, as a host's own driver would have them.
 
+pub mod bus;
 mod rig;
 
 use proptest::prelude::*;
@@ -15,14 +16,7 @@ use rig::{Pauses, Rig, cache_counter, sm_register};
 const DOMAINS: [&str; 2] = ["core", "shader"];
 const CONTROL: u32 = 0x08;
 const CYCLES: u32 = 0x10;
-const SMS: usize = 6;
 const PROMPT: Pauses = [0; 3];
-
-fn interface() -> HostInterface {
-    let mut config = Config::mini();
-    config.tpcs = SMS / config.sms_per_tpc;
-    HostInterface::new(&config)
-}
 
 #[derive(Clone, Debug)]
 enum Event {
@@ -39,28 +33,34 @@ enum Event {
 fn any_event() -> impl Strategy<Value = Event> {
     let address = prop_oneof![
         6 => 0..0x34u32,
-        1 => 0xf8..0x130u32,
+        2 => 0xf8..0x130u32,
         4 => 0x1f8..0x248u32,
         2 => 0x2f8..0x338u32,
         1 => 0x3f0..0x810u32,
         2 => 0x3_fff0..0x4_1c00u32,
         1 => 0..1u32 << 20,
+        // One bit away from a register.
+        2 => (prop::sample::select(&[0x8, 0x104, 0x208, 0x304, 0x400, 0x4_0000][..]), 0..20u32).prop_map(|(address, bit): (u32, u32)| address ^ 1 << bit),
     ];
     let strobes = prop_oneof![9 => Just(15), 1 => 0..15u8];
     prop_oneof![
         40 => address.clone().prop_map(Event::Read),
         20 => (address, any::<u32>(), strobes).prop_map(Event::Write),
-        10 => (0..8u32).prop_map(|bits| Event::Write((CONTROL, bits, 15))),
+        10 => any::<u32>().prop_map(|bits| Event::Write((CONTROL, bits, 15))),
         6 => Just(Event::Finish),
         1 => Just(Event::DoesNotFit),
         1 => (0..256u32, any::<u32>()).prop_map(|(sm, value)| Event::Fault(sm, value)),
-        1 => (0..2u32).prop_map(Event::BusError),
+        1 => (0..16u32).prop_map(Event::BusError),
     ]
 }
 
 /// The oracle: the register map as the manual gives it.
 #[derive(Default)]
 struct Manual {
+    sms: usize,
+    sizes: Vec<u32>,
+    /// `blocks_per_sm` and `blocks_done`.
+    progress: (u32, u32),
     launch: [u32; 16],
     status: u32,
     upper: u32,
@@ -71,20 +71,25 @@ struct Manual {
 }
 
 impl Manual {
+    fn new(c: &Config, progress: (u32, u32)) -> Self {
+        let chip = [c.tpcs, c.sms_per_tpc, c.partitions, c.warps, c.blocks, c.registers];
+        let rest = [c.register_unit, c.shared_bytes, c.stack_depth, c.paging.into()];
+        let sizes = chip.into_iter().chain(rest).map(|size| size as u32).collect();
+        Self { sms: c.sms(), sizes, progress, ..Self::default() }
+    }
+
     fn read(&mut self, address: u32) -> Option<u32> {
         let word = address as usize / 4;
         let long = match address {
             0x300..0x330 => cache_counter(word - 192),
-            0x400..0x800 => (0..SMS).map(|sm| sm_register(sm, word % 256)).sum(),
-            0x4_0000..0x4_1800 => sm_register(word / 256 - 256, word % 256),
-            0x100..0x200 => {
-                return [3, 2, 2, 24, 8, 8192, 256, 16384, 64, 1].get(word - 64).copied();
-            }
+            0x400..0x800 => (0..self.sms).map(|sm| sm_register(sm, word % 256)).sum(),
+            0x4_0000.. if word / 256 - 256 < self.sms => sm_register(word / 256 - 256, word % 256),
+            0x100..0x200 => return self.sizes.get(word - 64).copied(),
             0x200..0x300 => return self.launch.get(word - 128).copied(),
             _ => {
-                let Self { status, upper, fault: (value, unit), .. } = *self;
+                let Self { status, upper, fault: (value, unit), progress: (fit, done), .. } = *self;
                 let (kind, address) = (value % 32, value / 32 * 32);
-                return [0x5453_4c41, 1, 0, status, 0, upper, 5, 77, kind, unit, address]
+                return [0x5453_4c41, 1, 0, status, 0, upper, fit, done, kind, unit, address]
                     .get(word)
                     .copied();
             }
@@ -130,70 +135,80 @@ fn pulse(rig: &mut Rig, input: &str) -> Result<(), TestCaseError> {
 /// Whatever the host does, in any state and at any pace, every access is answered as the register
 /// map says, the interrupt follows the launch, and the SMs hear just the accepted writes.
 pub fn follows_the_register_map(runner: &Runner) -> Outcome {
-    let events = prop::collection::vec((any_event(), [0..3usize, 0..3usize, 0..3usize]), 0..60);
-    let cases = (events, Clocks::any(&DOMAINS), Stalls::any());
-    runner.check(interface(), 48, cases, |bench, (events, clocks, stalls)| {
-        bench.poke_u64("progress.blocks_per_sm", 5);
-        bench.poke_u64("progress.blocks_done", 77);
-        let (mut rig, mut manual) = (Rig::new(bench, SMS, &clocks, stalls)?, Manual::default());
-        for (event, pauses) in events {
-            match event {
-                Event::Read(address) if address & !3 == CYCLES => {
-                    prop_assert!(rig.read(address, pauses)?.is_some());
-                    manual.upper = 0;
-                }
-                Event::Read(address) => {
-                    prop_assert_eq!(rig.read(address, pauses)?, manual.read(address));
-                }
-                Event::Write(write) => {
-                    prop_assert_eq!(rig.write(write, pauses)?, manual.write(write));
-                }
-                _ if manual.status % 2 == 0 => {}
-                Event::Finish => {
-                    pulse(&mut rig, "progress.finished")?;
-                    if manual.status == 1 {
-                        (manual.status, manual.irq) = (2, true);
+    runner.configs([Config::mini(), Config::gt200()]).try_for_each(|config| {
+        let events =
+            prop::collection::vec((any_event(), [0..3usize, 0..3usize, 0..3usize]), 0..100);
+        let cases = (events, (0..16u32, any::<u32>()), Clocks::any(&DOMAINS), Stalls::any());
+        runner.check(
+            HostInterface::new(&config),
+            64,
+            cases,
+            |bench, (events, progress, clocks, stalls)| {
+                bench.poke_u64("progress.blocks_per_sm", progress.0.into());
+                bench.poke_u64("progress.blocks_done", progress.1.into());
+                let mut rig = Rig::new(bench, config.sms(), &clocks, stalls)?;
+                let mut manual = Manual::new(&config, progress);
+                for (event, pauses) in events {
+                    match event {
+                        Event::Read(address) if address & !3 == CYCLES => {
+                            prop_assert!(rig.read(address, pauses)?.is_some());
+                            manual.upper = 0;
+                        }
+                        Event::Read(address) => {
+                            prop_assert_eq!(rig.read(address, pauses)?, manual.read(address));
+                        }
+                        Event::Write(write) => {
+                            prop_assert_eq!(rig.write(write, pauses)?, manual.write(write));
+                        }
+                        _ if manual.status % 2 == 0 => {}
+                        Event::Finish => {
+                            pulse(&mut rig, "progress.finished")?;
+                            if manual.status == 1 {
+                                (manual.status, manual.irq) = (2, true);
+                            }
+                        }
+                        Event::DoesNotFit => {
+                            pulse(&mut rig, "progress.does_not_fit")?;
+                            manual.fault(10, 0);
+                        }
+                        Event::Fault(sm, code) => {
+                            let message = Report { news: News::Fault, value: code.to_bits() };
+                            rig.reports.push_back(Bulletin { sm: sm.to_bits(), message });
+                            (0..2).try_for_each(|_| rig.clock())?;
+                            manual.fault(code, sm);
+                        }
+                        Event::BusError(partition) => {
+                            let partition = partition % config.partitions as u32;
+                            pulse(&mut rig, &format!("bus_errors[{partition}]"))?;
+                            manual.fault(11, partition);
+                        }
                     }
+                    prop_assert_eq!(rig.bench.peek::<bool>("irq"), manual.irq);
+                    prop_assert_eq!(rig.bench.peek::<bool>("halt"), manual.status == 3);
+                    prop_assert_eq!(
+                        rig.bench.peek_u64("page_directory"),
+                        u64::from(manual.launch[15] / 32)
+                    );
                 }
-                Event::DoesNotFit => {
-                    pulse(&mut rig, "progress.does_not_fit")?;
-                    manual.fault(10, 0);
-                }
-                Event::Fault(sm, code) => {
-                    let message = Report { news: News::Fault, value: code.to_bits() };
-                    rig.reports.push_back(Bulletin { sm: sm.to_bits(), message });
-                    (0..2).try_for_each(|_| rig.clock())?;
-                    manual.fault(code, sm);
-                }
-                Event::BusError(partition) => {
-                    pulse(&mut rig, &format!("bus_errors[{partition}]"))?;
-                    manual.fault(11, partition);
-                }
-            }
-            prop_assert_eq!(rig.bench.peek::<bool>("irq"), manual.irq);
-            prop_assert_eq!(rig.bench.peek::<bool>("halt"), manual.status == 3);
-            prop_assert_eq!(
-                rig.bench.peek_u64("page_directory"),
-                u64::from(manual.launch[15] / 32)
-            );
-        }
-        let starts = manual.commands.iter().filter(|command| command.0 == Order::Start);
-        prop_assert_eq!(rig.starts, starts.count());
-        prop_assert!(rig.commands.iter().all(|dispatch| dispatch.broadcast));
-        let heard = rig.commands.iter().map(|dispatch| dispatch.command).map(|command| {
-            let setting = (command.index.index(), command.value.to_u32());
-            (command.order, (command.order == Order::Configure).then_some(setting))
-        });
-        prop_assert_eq!(heard.collect::<Vec<_>>(), manual.commands);
-        Ok(())
+                let starts = manual.commands.iter().filter(|command| command.0 == Order::Start);
+                prop_assert_eq!(rig.starts, starts.count());
+                prop_assert!(rig.commands.iter().all(|dispatch| dispatch.broadcast));
+                let heard = rig.commands.iter().map(|dispatch| dispatch.command).map(|command| {
+                    let setting = (command.index.index(), command.value.to_u32());
+                    (command.order, (command.order == Order::Configure).then_some(setting))
+                });
+                prop_assert_eq!(heard.collect::<Vec<_>>(), manual.commands);
+                Ok(())
+            },
+        )
     })
 }
 
 /// At any clocks, `cycles` holds the shader clocks from the start of the last launch to its end.
 pub fn counts_shader_cycles(runner: &Runner) -> Outcome {
     let cases = (prop::collection::vec(0..200usize, 1..4), Clocks::any(&DOMAINS));
-    runner.check(interface(), 32, cases, |bench, (lengths, clocks)| {
-        let mut rig = Rig::new(bench, SMS, &clocks, Stalls::default())?;
+    runner.check(HostInterface::new(&Config::mini()), 32, cases, |bench, (lengths, clocks)| {
+        let mut rig = Rig::new(bench, Config::mini().sms(), &clocks, Stalls::default())?;
         // Both moments are known here only to within a clock of each domain.
         let slack = 1 + clocks.0[0].period.div_ceil(clocks.0[1].period);
         for length in lengths {
@@ -215,7 +230,7 @@ pub fn counts_shader_cycles(runner: &Runner) -> Outcome {
 
 /// A host that keeps both a read and a write waiting has them answered in turn.
 pub fn starves_neither_reads_nor_writes(runner: &Runner) -> Outcome {
-    runner.check(interface(), 4, 0..0x240u64, |bench, address| {
+    runner.check(HostInterface::new(&Config::mini()), 4, 0..0x240u64, |bench, address| {
         for pin in ["arvalid", "awvalid", "wvalid", "rready", "bready", "wstrb"] {
             bench.poke_u64(&format!("axil.{pin}"), 1);
         }

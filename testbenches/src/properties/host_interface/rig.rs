@@ -12,9 +12,9 @@ use tesla_sim::engine::Bench;
 
 use crate::harness::{Clocks, Sink, Stalls, Timeline};
 
-/// What a stand-in's register holds: so large that sums overflow a word.
+/// What a stand-in's register holds: noise, so that sums overflow a word.
 pub fn sm_register(sm: usize, index: usize) -> u64 {
-    0xf000_0000 + 0x1_0000 * sm as u64 + index as u64
+    cache_counter(256 * sm + index) >> 8
 }
 
 /// What the stand-ins for the caches add up to: 40 bits of noise.
@@ -48,7 +48,7 @@ impl<'a> Rig<'a> {
         stalls: Stalls,
     ) -> Result<Self, TestCaseError> {
         let sink = Sink::new(bench, "commands", stalls).in_domain(bench.domain("core")?);
-        let (time, reports) = (clocks.start(bench, 10_000), VecDeque::new());
+        let (time, reports) = (clocks.start(bench, 20_000), VecDeque::new());
         Ok(Self { bench, commands: vec![], reports, shader_cycles: 0, starts: 0, sms, time, sink })
     }
 

@@ -25,9 +25,11 @@ fn levels(runner: &Runner) -> impl Iterator<Item = (Vec<CachePlan>, usize)> {
     (odd.constant_l2_bytes, odd.constant_l2_ways, odd.constant_l2_line) = (128, 1, 128);
     (odd.constant_l3_bytes, odd.texture_l2_line, odd.texture_l2_ways) = (0, 64, 16);
     (odd.tlb_l2_entries, odd.tlb_l2_ways, odd.rop_delay) = (256, 1, 2);
-    runner.configs([Config::mini(), Config::gt200(), odd]).flat_map(|config| {
+    let both = |config: Config| {
         [(CachePlan::of_tpc(&config), 0), (CachePlan::of_partition(&config), config.rop_delay)]
-    })
+    };
+    let levels = runner.configs([Config::mini(), Config::gt200(), odd]).flat_map(both);
+    levels.filter(|(plans, _)| !plans.is_empty())
 }
 
 /// The oracle: for each set, its lines from the oldest on.
@@ -200,7 +202,7 @@ pub fn lets_others_pass_at_full_rate(runner: &Runner) -> Outcome {
     levels(runner).try_for_each(|(plans, delay)| {
         runner.check(CacheLevel::new(&plans, delay), 2, 100..300usize, |bench, count| {
             let mut way = Way::new(bench, Contents(0), &Default::default());
-            let latency = delay + usize::from(!plans.is_empty());
+            let latency = if delay == 1 { 2 } else { delay } + 1;
             way.requests.extend((0..count).map(|sector| read(Purpose::Data, 32 * sector)));
             way.cycles(bench, latency + count - 1)?;
             prop_assert_eq!(way.to_memory.received.len(), count - 1);

@@ -7,9 +7,9 @@ use tesla_hw::link::{Request, Response, Sector};
 use tesla_hw::packet::Packet;
 use tesla_hw::prelude::*;
 use tesla_isa::host::CacheCounter;
-use tesla_sim::engine::Bench;
+use tesla_sim::engine::{Bench, Engine};
 
-use crate::harness::{Sink, Source, Stalls, cycle};
+use crate::harness::{Agent, Output, Sink, Source, Stalls, cycle};
 use crate::random::Random;
 
 /// A memory full of noise, which its seed decides.
@@ -39,6 +39,32 @@ impl Contents {
     }
 }
 
+/// Fails if a stream's data change between two clocks in neither of which it offers anything.
+pub struct Stillness<T> {
+    valid: Output<bool>,
+    data: Output<T>,
+    resting: Option<T>,
+}
+
+impl<T: Wire> Stillness<T> {
+    pub fn new(engine: &Engine, valid: &str, data: &str) -> Self {
+        Self { valid: Output::new(engine, valid), data: Output::new(engine, data), resting: None }
+    }
+}
+
+impl<T: Wire> Agent for Stillness<T> {
+    fn drive(&mut self, _: &mut Engine) {}
+
+    fn sample(&mut self, engine: &Engine) -> TestCaseResult {
+        let resting = (!self.valid.get(engine)).then(|| self.data.get(engine));
+        if let (Some(before), Some(now)) = (self.resting, resting) {
+            proptest::prop_assert_eq!(now, before, "an idle output did not hold still");
+        }
+        self.resting = resting;
+        Ok(())
+    }
+}
+
 /// The agents on all four streams of a block that stands on the way to memory. That memory answers
 /// requests in any order, and interleaves their sectors.
 pub struct Way {
@@ -50,6 +76,7 @@ pub struct Way {
     /// Memory answers in one clock of this many, on average; with 0, never.
     pub sloth: usize,
     from_memory: Source<Packet<Response>>,
+    stillness: Stillness<Packet<Request>>,
     unanswered: Vec<VecDeque<Packet<Response>>>,
     random: Random,
 }
@@ -64,15 +91,16 @@ impl Way {
             contents,
             sloth: 1,
             from_memory: Source::new(bench, "from_memory", Stalls::default()),
+            stillness: Stillness::new(bench, "to_memory.valid", "to_memory.data"),
             unanswered: vec![],
             random: Random::new(contents.0),
         }
     }
 
     pub fn cycle(&mut self, bench: &mut Bench) -> TestCaseResult {
-        let Self { requests, responses, to_memory, from_memory, .. } = self;
+        let Self { requests, responses, to_memory, from_memory, stillness, .. } = self;
         let seen = to_memory.received.len();
-        cycle(bench, &mut [requests, responses, to_memory, from_memory])?;
+        cycle(bench, &mut [requests, responses, to_memory, from_memory, stillness])?;
         let new = to_memory.received[seen..].iter();
         self.unanswered.extend(new.map(|&request| self.contents.answer(request).into()));
 

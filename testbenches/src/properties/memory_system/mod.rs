@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub(super) mod far_memory;
+pub mod meter;
 pub mod paging;
 pub mod timing;
 pub mod tlb;

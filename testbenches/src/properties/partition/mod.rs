@@ -155,22 +155,35 @@ pub fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     })
 }
 
+/// Accesses as `(write, first sector, sectors)`: up to `most` of one kind, and then some of the other
+/// that just miss them, or that meet just one of them.
+fn rivals(random: &mut Random, most: usize) -> Vec<(bool, usize, usize)> {
+    let (groups, kind) = (neighbours(random, most), random.one_in(2));
+    let access = |random: &mut Random, write: bool, group: usize| {
+        let sectors = if write { 1 } else { *random.pick(&[1, 2, 4]) };
+        (write, group + random.below(4) / sectors * sectors, sectors)
+    };
+    let count = if random.one_in(4) { 1 + random.below(most + 1) } else { most };
+    if random.one_in(2) {
+        let mut accesses = vec![access(random, kind, groups[0]); count];
+        accesses.extend(groups.iter().rev().map(|&group| access(random, !kind, group)));
+        return accesses;
+    }
+    let first = 4 * random.below(1 << 24);
+    let mut accesses: Vec<_> =
+        (0..count).map(|nth| access(random, kind, first + 4 * nth)).collect();
+    let group = first + 4 * random.below(count);
+    accesses.extend((0..6).map(|_| access(random, !kind, group)));
+    accesses
+}
+
 /// With a memory that never answers, requests go out until one overlaps an access of the other kind
 /// or finds `partition_reads` of its own kind in flight, and no further.
 pub fn waits_only_when_it_must(runner: &Runner) -> Outcome {
     configs(runner).try_for_each(|config| {
         let most = config.partition_reads;
-        runner.check(Partition::new(&config), 48, any::<u64>(), |bench, seed| {
-            let random = &mut Random::new(seed);
-            let (groups, writes_first) = (neighbours(random, 6), random.one_in(2));
-            // Some accesses of one kind, far away; then a mixture, close together.
-            let far = if random.one_in(3) { most - random.below(2) } else { random.below(most) };
-            let mut accesses = vec![(writes_first, groups[0] ^ 0x555_5554, 1); far];
-            accesses.extend((0..12).map(|_| {
-                let write = random.one_in(2);
-                let sectors = if write { 1 } else { *random.pick(&[1, 2, 4]) };
-                (write, random.pick(&groups) + random.below(4) / sectors * sectors, sectors)
-            }));
+        runner.check(Partition::new(&config), 200, any::<u64>(), |bench, seed| {
+            let accesses = rivals(&mut Random::new(seed), most);
             let must_wait = |&nth: &usize| {
                 let ((write, first, sectors), earlier) = (accesses[nth], &accesses[..nth]);
                 let overlaps =

@@ -6,14 +6,14 @@ use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::link::{Purpose, Request, Response, Sector};
 use tesla_hw::packet::Packet;
-use tesla_hw::prelude::ToBits;
+use tesla_hw::prelude::{Bits, ToBits, Word};
 use tesla_isa::Config;
 use tesla_sim::dram::{Command, Dram};
 use tesla_sim::engine::{Bench, Domains, Engine};
 use tesla_sim::memory::Memory;
 
 use crate::harness::{Agent, Sink, Source, Stalls, Timeline};
-use crate::properties::memory_system::far_memory::Contents;
+use crate::properties::memory_system::far_memory::{Contents, Stillness};
 
 pub const DOMAINS: [&str; 2] = ["core", "mem"];
 
@@ -23,6 +23,8 @@ pub struct Backing {
     pub memory: Memory,
     /// Its controller's command in each clock so far.
     pub commands: Vec<Option<Command>>,
+    addresses: [Stillness<Word>; 2],
+    data: Stillness<Bits<128>>,
     domain: Domains,
 }
 
@@ -37,6 +39,8 @@ impl Agent for Backing {
 
     fn sample(&mut self, engine: &Engine) -> TestCaseResult {
         self.dram.sample(engine, &self.memory)?;
+        self.addresses.iter_mut().try_for_each(|pins| pins.sample(engine))?;
+        self.data.sample(engine)?;
         self.commands.push(self.dram.command());
         Ok(())
     }
@@ -58,7 +62,16 @@ impl Rig {
         Ok(Self {
             source: Source::new(bench, "requests", upstream).in_domain(core),
             sink: Sink::new(bench, "responses", downstream).in_domain(core),
-            backing: Backing { dram, memory, commands: vec![], domain: bench.domain("mem")? },
+            backing: Backing {
+                dram,
+                memory,
+                commands: vec![],
+                addresses: ["ar", "aw"].map(|it| {
+                    Stillness::new(bench, &format!("axi.{it}valid"), &format!("axi.{it}addr"))
+                }),
+                data: Stillness::new(bench, "axi.wvalid", "axi.wdata"),
+                domain: bench.domain("mem")?,
+            },
         })
     }
 
