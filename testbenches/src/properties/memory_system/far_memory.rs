@@ -73,10 +73,11 @@ pub struct Way {
     /// Its `received` are all that memory was asked.
     pub to_memory: Sink<Packet<Request>>,
     pub contents: Contents,
+    /// Watches `to_memory`.
+    pub stillness: Option<Stillness<Packet<Request>>>,
     /// Memory answers in one clock of this many, on average; with 0, never.
     pub sloth: usize,
     from_memory: Source<Packet<Response>>,
-    stillness: Stillness<Packet<Request>>,
     unanswered: Vec<VecDeque<Packet<Response>>>,
     random: Random,
 }
@@ -91,7 +92,7 @@ impl Way {
             contents,
             sloth: 1,
             from_memory: Source::new(bench, "from_memory", Stalls::default()),
-            stillness: Stillness::new(bench, "to_memory.valid", "to_memory.data"),
+            stillness: Some(Stillness::new(bench, "to_memory.valid", "to_memory.data")),
             unanswered: vec![],
             random: Random::new(contents.0),
         }
@@ -100,7 +101,8 @@ impl Way {
     pub fn cycle(&mut self, bench: &mut Bench) -> TestCaseResult {
         let Self { requests, responses, to_memory, from_memory, stillness, .. } = self;
         let seen = to_memory.received.len();
-        cycle(bench, &mut [requests, responses, to_memory, from_memory, stillness])?;
+        stillness.iter_mut().try_for_each(|it| it.sample(bench))?;
+        cycle(bench, &mut [requests, responses, to_memory, from_memory])?;
         let new = to_memory.received[seen..].iter();
         self.unanswered.extend(new.map(|&request| self.contents.answer(request).into()));
 

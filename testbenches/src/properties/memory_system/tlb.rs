@@ -174,6 +174,8 @@ pub fn stops_at_an_unmapped_page(runner: &Runner) -> Outcome {
             let (mut way, mut faults) =
                 (begin(bench, tables, &stalls), Sink::<Bulletin>::new(bench, "faults", late));
             way.requests.extend(requests.iter().copied());
+            // The stray request comes to rest on `to_memory.data`, without being offered.
+            way.stillness = None;
             for _ in 0..10 * Stalls::LONGEST * (stray + 2) {
                 faults.drive(bench);
                 faults.sample(bench)?;
