@@ -82,7 +82,7 @@ impl Config {
             texture_filter_units: 8,
             texture_cache_sets: 8,
             texture_cache_ways: 20,
-            texture_delay: 95,
+            texture_delay: 94,
         }
     }
 

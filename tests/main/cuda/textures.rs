@@ -39,8 +39,10 @@ fn a_fetch_asks_only_for_the_channels_that_are_used() {
     );
     sandbox.run("cc -ptx use.cu").succeeds();
     let listing = sandbox.run("disasm use.ptx").succeeds();
-    let fetches: Vec<_> = listing.split_whitespace().filter(|it| it.starts_with("tex.")).collect();
-    assert_eq!(fetches, ["tex.2d", "tex.2d.64", "tex.2d.128"], "{listing}");
+    let mut fetches: Vec<_> =
+        listing.split_whitespace().filter(|it| it.starts_with("tex.")).collect();
+    fetches.sort();
+    assert_eq!(fetches, ["tex.2d", "tex.2d.128", "tex.2d.64"], "{listing}");
 }
 
 #[test]
