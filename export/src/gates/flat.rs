@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::{Graph, HIGH, Literal};
-use super::words::{Word, is_set, not};
+use super::words::{Word, is_costly, is_set, not};
 use crate::netlist::{Clock, Memory, Module, ModuleId, Netlist, NodeId, Op, Register};
 
 /// One instance.
@@ -23,6 +23,18 @@ pub(super) struct Place<'a> {
 pub(super) struct Flat<'a> {
     /// The top first.
     pub places: Vec<Place<'a>>,
+    /// Each node of each place, after all that it depends on within a step.
+    pub order: Vec<(usize, NodeId)>,
+}
+
+/// How nodes become gates.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    Exact,
+    /// Exact, and each node but a plain wire has gates of its own.
+    Buffered,
+    /// Wide arithmetic may give anything, though the same for the same operands.
+    Coarse,
 }
 
 /// For each domain, whether its clock rises in this step.
@@ -31,7 +43,7 @@ pub(super) type Edges = BTreeMap<&'static str, Literal>;
 impl<'a> Flat<'a> {
     /// The instances and their latches, without logic.
     pub fn new(graph: &mut Graph, netlist: &'a Netlist, top: ModuleId) -> Self {
-        let mut flat = Self { places: vec![] };
+        let mut flat = Self { places: vec![], order: vec![] };
         flat.add(graph, netlist, top, None);
         flat
     }
@@ -76,8 +88,8 @@ impl<'a> Flat<'a> {
         domains.into_iter().map(|d| (d, if is_alone { HIGH } else { graph.input() })).collect()
     }
 
-    /// Gives every node its value. If `buffered`, each gets gates of its own, but for plain wires.
-    pub fn evaluate(&mut self, graph: &mut Graph, inputs: &[Word], buffered: bool) {
+    /// Gives every node its value.
+    pub fn evaluate(&mut self, graph: &mut Graph, inputs: &[Word], detail: Detail) {
         for place in 0..self.places.len() {
             let nodes = self.places[place].module.node_ids();
             let mut pending: Vec<_> = nodes.rev().map(|node| (place, node)).collect();
@@ -88,19 +100,21 @@ impl<'a> Flat<'a> {
                 }
                 pending.pop();
                 if self.places[place].values[node.index()].is_empty() {
-                    let mut value = self.compute(graph, inputs, place, node);
+                    let mut value = self.compute(graph, inputs, (place, node), detail);
                     let op = &self.places[place].module[node].op;
-                    if buffered && !matches!(op, Op::Slice { .. } | Op::Concat(_)) {
+                    if detail == Detail::Buffered && !matches!(op, Op::Slice { .. } | Op::Concat(_))
+                    {
                         value.iter_mut().for_each(|bit| *bit = graph.buffer(*bit));
                     }
                     self.places[place].values[node.index()] = value;
+                    self.order.push((place, node));
                 }
             }
         }
     }
 
     /// The node of another instance that drives this pin.
-    fn driver(&self, place: usize, node: NodeId) -> Option<(usize, NodeId)> {
+    pub fn driver(&self, place: usize, node: NodeId) -> Option<(usize, NodeId)> {
         let Place { module, parent, ref children, .. } = self.places[place];
         match module[node].op {
             Op::Input(pin) => parent.map(|(parent, instance)| {
@@ -119,7 +133,13 @@ impl<'a> Flat<'a> {
         needed.find(|&(place, node)| self.places[place].value(node).is_empty())
     }
 
-    fn compute(&self, graph: &mut Graph, inputs: &[Word], place: usize, node: NodeId) -> Word {
+    fn compute(
+        &self,
+        graph: &mut Graph,
+        inputs: &[Word],
+        (place, node): (usize, NodeId),
+        detail: Detail,
+    ) -> Word {
         if let Some((place, node)) = self.driver(place, node) {
             return self.places[place].value(node).to_vec();
         }
@@ -133,6 +153,9 @@ impl<'a> Flat<'a> {
             Op::Output { .. } => unreachable!("an instance drives its outputs"),
             Op::Not(a) => not(value(a)),
             Op::Reduce(kind, a) => vec![graph.reduce(kind, value(a))],
+            Op::Binary(kind, a, b) if detail == Detail::Coarse && is_costly(kind, width) => {
+                graph.unknown(kind, [value(a), value(b)], width)
+            }
             Op::Binary(kind, a, b) => graph.binary(kind, value(a), value(b)),
             Op::Mux { select, then, otherwise } => {
                 graph.choose(value(select)[0], value(then), value(otherwise))

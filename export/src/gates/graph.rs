@@ -4,6 +4,8 @@ use std::ops::Not;
 
 use rustc_hash::FxHashMap;
 
+use crate::netlist::Binary;
+
 /// A gate's value or its opposite: twice the gate's index, plus one if inverted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Literal(u32);
@@ -18,6 +20,11 @@ impl Literal {
 
     pub fn is_inverted(self) -> bool {
         self.0 & 1 == 1
+    }
+
+    /// Its level, if [`Graph::levels`] has found that it has only one.
+    pub fn level(self, levels: &[Option<bool>]) -> Option<bool> {
+        levels[self.gate()].map(|level| level != self.is_inverted())
     }
 
     pub fn inverted_if(self, invert: bool) -> Self {
@@ -39,7 +46,7 @@ impl Not for Literal {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Gate {
+enum Gate {
     Low,
     Input,
     /// Starts low, and takes this value at each step.
@@ -49,13 +56,14 @@ pub(super) enum Gate {
 }
 
 pub(super) struct Graph {
-    pub gates: Vec<Gate>,
+    gates: Vec<Gate>,
     known: FxHashMap<(Literal, Literal), Literal>,
+    unknown: FxHashMap<(Binary, [Vec<Literal>; 2]), Vec<Literal>>,
 }
 
 impl Graph {
     pub fn new() -> Self {
-        Self { gates: vec![Gate::Low], known: FxHashMap::default() }
+        Self { gates: vec![Gate::Low], known: FxHashMap::default(), unknown: FxHashMap::default() }
     }
 
     fn add(&mut self, gate: Gate) -> Literal {
@@ -65,6 +73,20 @@ impl Graph {
 
     pub fn input(&mut self) -> Literal {
         self.add(Gate::Input)
+    }
+
+    /// New inputs that stand for an operation's result, unless it has been asked for before.
+    pub fn unknown(
+        &mut self,
+        kind: Binary,
+        operands: [&[Literal]; 2],
+        width: usize,
+    ) -> Vec<Literal> {
+        let key = (kind, operands.map(<[_]>::to_vec));
+        let known = self.unknown.remove(&key);
+        let result = known.unwrap_or_else(|| (0..width).map(|_| self.input()).collect());
+        self.unknown.insert(key, result.clone());
+        result
     }
 
     /// A latch that starts at `first`. [`Self::connect`] gives it its next value.
@@ -116,6 +138,37 @@ impl Graph {
         bits.into_iter().fold(LOW, |any, bit| self.or(any, bit))
     }
 
+    /// The level of each gate that has only one. Latches count as low until something can raise them.
+    pub fn levels(&self) -> Vec<Option<bool>> {
+        let first = |gate: &Gate| (!matches!(gate, Gate::Input)).then_some(false);
+        let mut levels: Vec<_> = self.gates.iter().map(first).collect();
+        let (mut latches, mut ands) = (vec![], vec![]);
+        for (index, &gate) in self.gates.iter().enumerate() {
+            match gate {
+                Gate::Latch(next) => latches.push((index, next)),
+                Gate::And(a, b) => ands.push((index, a, b)),
+                Gate::Low | Gate::Input => {}
+            }
+        }
+        // What is unknown stays so, and need not be looked at again.
+        loop {
+            ands.retain(|&(index, a, b)| {
+                levels[index] = match (a.level(&levels), b.level(&levels)) {
+                    (Some(false), _) | (_, Some(false)) => Some(false),
+                    (a, b) => a.and(b),
+                };
+                levels[index].is_some()
+            });
+            let (low, raised): (Vec<_>, Vec<_>) =
+                latches.into_iter().partition(|&(_, next)| next.level(&levels) == Some(false));
+            if raised.is_empty() {
+                return levels;
+            }
+            raised.into_iter().for_each(|(index, _)| levels[index] = None);
+            latches = low;
+        }
+    }
+
     /// Which gates `roots` depend on, now or later. No way leads through one that `is_cut`.
     pub fn cone(&self, roots: &[Literal], is_cut: impl Fn(usize) -> bool) -> Vec<bool> {
         let (mut reached, mut pending) = (vec![false; self.gates.len()], roots.to_vec());
@@ -132,9 +185,14 @@ impl Graph {
         reached
     }
 
-    /// The cone of `output` in the binary AIGER format, and the number of its and gates.
-    pub fn aiger(&self, output: Literal) -> (Vec<u8>, usize) {
-        let reached = self.cone(&[output], |_| false);
+    /// The cone of `output` in the binary AIGER format, without its constant gates, and the number
+    /// of its and gates. There is none if the output stays low.
+    pub fn aiger(&self, output: Literal) -> Option<(Vec<u8>, usize)> {
+        let levels = self.levels();
+        if output.level(&levels) == Some(false) {
+            return None;
+        }
+        let reached = self.cone(&[output], |gate| levels[gate].is_some());
         let (mut inputs, mut latches, mut ands) = (vec![], vec![], vec![]);
         for (index, gate) in self.gates.iter().enumerate().filter(|(index, _)| reached[*index]) {
             match gate {
@@ -148,7 +206,10 @@ impl Graph {
         for (number, &gate) in (1..).zip(inputs.iter().chain(&latches).chain(&ands)) {
             numbers[gate] = 2 * number;
         }
-        let code = |literal: Literal| numbers[literal.gate()] + u32::from(literal.is_inverted());
+        let code = |literal: Literal| {
+            let varying = numbers[literal.gate()] + u32::from(literal.is_inverted());
+            literal.level(&levels).map_or(varying, u32::from)
+        };
         let (i, l, a) = (inputs.len(), latches.len(), ands.len());
         let mut text = format!("aig {} {i} {l} 1 {a}\n", i + l + a);
         let mut deltas = vec![];
@@ -164,7 +225,7 @@ impl Graph {
             }
         }
         text += &format!("{}\n", code(output));
-        ([text.into_bytes(), deltas].concat(), a)
+        Some(([text.into_bytes(), deltas].concat(), a))
     }
 }
 

@@ -1,17 +1,19 @@
-//! A module beside an edited copy of itself, with one output that says that they differ.
+//! A module beside an edited copy of itself, with one output that says that they may differ.
 
 use super::Survey;
-use super::flat::{Edges, Flat, Place};
+use super::flat::{Detail, Edges, Flat, Place};
 use super::graph::{Graph, LOW, Literal};
+use super::taint::Taints;
 use super::words::Word;
-use crate::netlist::{ModuleId, Netlist, NodeId};
+use crate::netlist::{ModuleId, Netlist, NodeId, Register};
 
-/// Whose registers the edited copy works on.
+/// How the edited copy's state is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
-    /// The original's, and it must give them the same values. That is the smaller problem.
-    Shared,
-    /// Its own, which may differ as long as no output shows it.
+    /// As the original's, with a mark on each register that may differ. Wide arithmetic is left
+    /// out. That is the easier problem, but it can fail where the copies are equivalent.
+    Marked,
+    /// In registers of its own.
     Separate,
 }
 
@@ -25,24 +27,22 @@ pub struct Miter {
     pub aiger: Vec<u8>,
     /// The number of its and gates.
     pub gates: usize,
-    /// The copies came out as the same gates, so there is nothing left to prove.
-    pub is_trivial: bool,
 }
 
 impl Miter {
     /// Compares `module` in `original`, which `survey` is of, and in `edited`. Edits may lie in it
-    /// or below it, and must not have added state.
+    /// or below it, and must not have added state. There is no miter if it is plain that they agree.
     pub fn new(
         original: &Netlist,
         survey: &Survey,
         edited: &Netlist,
         module: ModuleId,
         state: State,
-    ) -> Self {
+    ) -> Option<Self> {
         let mut graph = Graph::new();
         let mut good = Flat::new(&mut graph, original, module);
         let mut bad = Flat::new(&mut graph, edited, module);
-        if state == State::Shared {
+        if state == State::Marked {
             for (good, bad) in good.places.iter().zip(&mut bad.places) {
                 (bad.registers, bad.read_data) = (good.registers.clone(), good.read_data.clone());
             }
@@ -52,93 +52,121 @@ impl Miter {
             levels.map(|level| level.map_or_else(|| graph.input(), Literal::from)).collect()
         };
         let inputs: Vec<Word> = original[module].inputs.iter().map(pin).collect();
-        good.evaluate(&mut graph, &inputs, false);
-        bad.evaluate(&mut graph, &inputs, false);
+        let detail = if state == State::Marked { Detail::Coarse } else { Detail::Exact };
+        good.evaluate(&mut graph, &inputs, detail);
+        bad.evaluate(&mut graph, &inputs, detail);
+        let taints = if state == State::Marked { Taints::of(&mut graph, &bad) } else { vec![] };
 
-        let edges = good.edges(&mut graph);
-        let mut both = Comparison { graph, survey, edges, state, differs: LOW };
-        let (top, other) = (&good.places[0], &bad.places[0]);
-        let outputs = [top, other].map(|place| place.joined(&place.module.outputs));
-        let differs = both.differ(module, &top.module.outputs, &outputs);
-        both.forbid(differs);
-        for (good, bad) in good.places.iter().zip(&bad.places) {
-            (0..good.registers.len()).for_each(|index| both.register([good, bad], index));
-            (0..good.read_data.len()).for_each(|index| both.memory([good, bad], index));
+        let (edges, mut differs) = (good.edges(&mut graph), LOW);
+        for (index, (good, bad)) in good.places.iter().zip(&bad.places).enumerate() {
+            let (graph, edges, taints) = (&mut graph, &edges, taints.get(index));
+            let mut pair = Pair { graph, survey, edges, good, bad, taints };
+            let mut found: Word = (0..good.read_data.len()).map(|at| pair.memory(at)).collect();
+            (0..good.registers.len()).for_each(|at| pair.register(at));
+            if index == 0 {
+                let outputs = [good, bad].map(|place| &place.module.outputs[..]);
+                found.push(pair.may_differ(outputs[0], outputs));
+            }
+            differs = pair.graph.any(found.into_iter().chain([differs]));
         }
         // Model checkers refuse a circuit without a latch.
-        let output = both.graph.latch(false);
-        both.graph.connect(output, both.differs);
-        let (aiger, gates) = both.graph.aiger(output);
-        Self { aiger, gates, is_trivial: both.differs == LOW }
+        let output = graph.latch(false);
+        graph.connect(output, differs);
+        graph.aiger(output).map(|(aiger, gates)| Self { aiger, gates })
     }
 }
 
-struct Comparison<'a> {
-    graph: Graph,
+/// One instance in both copies.
+///
+/// With marks, the edited logic is computed from the original's state. Its true value can differ
+/// from the original's only if that does, or if it is tainted by a marked register.
+struct Pair<'a> {
+    graph: &'a mut Graph,
     survey: &'a Survey,
-    edges: Edges,
-    state: State,
-    differs: Literal,
+    edges: &'a Edges,
+    good: &'a Place<'a>,
+    bad: &'a Place<'a>,
+    taints: Option<&'a Taints>,
 }
 
-impl Comparison<'_> {
-    fn forbid(&mut self, difference: Literal) {
-        self.differs = self.graph.or(self.differs, difference);
+impl Pair<'_> {
+    /// The bits of a word that matter, given the original's nodes that have them in the end.
+    fn mattering(&self, ends: &[NodeId], word: &[Literal]) -> Word {
+        let bits = ends.iter().flat_map(|&node| self.survey.bits(self.good.id, node));
+        bits.zip(word).filter(|(bit, _)| bit.matters()).map(|pair| *pair.1).collect()
     }
 
-    /// Whether two words differ in a bit that matters, given the original's `nodes` that have them.
-    fn differ(&mut self, module: ModuleId, nodes: &[NodeId], words: &[Word; 2]) -> Literal {
-        let [a, b] = words.each_ref().map(|word| {
-            let bits = nodes.iter().flat_map(|&node| self.survey.bits(module, node));
-            bits.zip(word).filter(|(bit, _)| bit.matters()).map(|pair| *pair.1).collect::<Word>()
-        });
+    fn differ(&mut self, ends: &[NodeId], words: &[Word; 2]) -> Literal {
+        let [a, b] = words.each_ref().map(|word| self.mattering(ends, word));
         self.graph.differ(&a, &b)
     }
 
-    fn step(&mut self, module: ModuleId, nodes: &[NodeId], latches: [&Word; 2], next: [Word; 2]) {
-        self.graph.connect_all(latches[0], &next[0]);
-        match self.state {
-            State::Separate => self.graph.connect_all(latches[1], &next[1]),
-            State::Shared => {
-                let differs = self.differ(module, nodes, &next);
-                self.forbid(differs);
-            }
-        }
+    fn may_differ(&mut self, ends: &[NodeId], [good, bad]: [&[NodeId]; 2]) -> Literal {
+        let differs = self.differ(ends, &[self.good.joined(good), self.bad.joined(bad)]);
+        let tainted = self.taints.map(|taints| self.mattering(ends, &taints.joined(bad)));
+        self.graph.any(tainted.into_iter().flatten().chain([differs]))
     }
 
-    fn register(&mut self, places: [&Place; 2], index: usize) {
-        let next = places.map(|place| place.next(&mut self.graph, &self.edges, index));
-        let q = places[0].module.registers[index].q;
-        self.step(places[0].id, &[q], places.map(|place| &place.registers[index]), next);
+    /// Whether two nodes, of which every bit matters, may differ.
+    fn may_differ_at_all(&mut self, good: NodeId, bad: NodeId) -> Literal {
+        let differs = self.graph.differ(self.good.value(good), self.bad.value(bad));
+        let tainted = self.taints.map_or(LOW, |taints| taints.any(self.graph, &[bad]));
+        self.graph.or(differs, tainted)
     }
 
-    fn memory(&mut self, places: [&Place; 2], index: usize) {
-        let [good, bad] = places;
-        let memories = places.map(|place| &place.module.memories[index]);
-        let entry = good.entry(&mut self.graph, &self.edges, index);
-        let other = if let [Some(ours), Some(theirs)] = memories.map(|memory| &memory.write) {
-            let data = [good.joined(&ours.data), bad.joined(&theirs.data)];
-            let data_differ = self.differ(good.id, &memories[0].read_data, &data);
-            let graph = &mut self.graph;
-            let moved = graph.differ(good.value(ours.address), bad.value(theirs.address));
-            let writes = good.acts(graph, &self.edges, ours.clock, ours.enable);
-            let also_writes = bad.acts(graph, &self.edges, theirs.clock, theirs.enable);
-            let another_write = graph.any([!also_writes, moved, data_differ]);
-            let differs = graph.mux(writes, another_write, also_writes);
-            self.forbid(differs);
-
-            // So the RAMs hold the same, and a read differs only if its address does.
-            let graph = &mut self.graph;
-            let [ours, theirs] = memories.map(|memory| memory.read_address);
-            let elsewhere = graph.differ(good.value(ours), bad.value(theirs));
-            let another = good.entry(graph, &self.edges, index);
-            graph.choose(elsewhere, &another, &entry)
-        } else {
-            bad.entry(&mut self.graph, &self.edges, index)
+    fn register(&mut self, index: usize) {
+        let next = [self.good, self.bad].map(|place| place.next(self.graph, self.edges, index));
+        self.graph.connect_all(&self.good.registers[index], &next[0]);
+        let Some(taints) = self.taints else {
+            return self.graph.connect_all(&self.bad.registers[index], &next[1]);
         };
+        let differs = self.differ(&[self.good.module.registers[index].q], &next);
+        let Register { clock, reset, enable, next, .. } = self.bad.module.registers[index];
+        let (mark, loaded) = (taints.registers[index], taints.any(self.graph, &[next]));
+        let mut tainted = taints.choice(self.graph, self.bad, enable, [loaded, mark]);
+        if let Some(reset) = reset {
+            tainted = taints.choice(self.graph, self.bad, reset.when, [LOW, tainted]);
+        }
+        self.mark(mark, clock.domain, tainted, differs);
+    }
+
+    fn mark(&mut self, mark: Literal, domain: &str, tainted: Literal, differs: Literal) {
+        let tainted = self.graph.mux(self.edges[domain], tainted, mark);
+        let next = self.graph.or(tainted, differs);
+        self.graph.connect(mark, next);
+    }
+
+    /// Gives whether the copies may write differently. While they do not, the RAMs hold the same,
+    /// and a read differs only if its address does.
+    fn memory(&mut self, index: usize) -> Literal {
+        let Self { good, bad, edges, .. } = *self;
+        let [ours, theirs] = [good, bad].map(|place| &place.module.memories[index]);
+        let entry = good.entry(self.graph, edges, index);
+        let (mut other, mut miswritten) = (bad.entry(self.graph, edges, index), LOW);
+        if let (Some(port), Some(twin)) = (&ours.write, &theirs.write) {
+            let what = self.may_differ(&ours.read_data, [&port.data, &twin.data]);
+            let place = self.may_differ_at_all(port.address, twin.address);
+            let whether = self.may_differ_at_all(port.enable, twin.enable);
+            let how = self.graph.or(what, place);
+            let how = self.graph.and(how, good.value(port.enable)[0]);
+            miswritten = self.graph.or(whether, how);
+
+            let addresses = (good.value(ours.read_address), bad.value(theirs.read_address));
+            let elsewhere = self.graph.differ(addresses.0, addresses.1);
+            other = self.graph.choose(elsewhere, &other, &entry);
+        }
         let next = [(good, entry), (bad, other)]
-            .map(|(place, entry)| place.next_read(&mut self.graph, &self.edges, index, &entry));
-        let latches = places.map(|place| place.read_data[index].concat());
-        self.step(good.id, &memories[0].read_data, latches.each_ref(), next);
+            .map(|(place, entry)| place.next_read(self.graph, edges, index, &entry));
+        self.graph.connect_all(&good.read_data[index].concat(), &next[0]);
+        if let Some(taints) = self.taints {
+            let differs = self.differ(&ours.read_data, &next);
+            let (mark, read) =
+                (taints.read_data[index], taints.any(self.graph, &[theirs.read_address]));
+            let tainted = taints.choice(self.graph, bad, theirs.read, [read, mark]);
+            self.mark(mark, theirs.read_clock.domain, tainted, differs);
+        } else {
+            self.graph.connect_all(&bad.read_data[index].concat(), &next[1]);
+        }
+        miswritten
     }
 }

@@ -10,6 +10,7 @@ mod flat;
 mod graph;
 mod miter;
 mod survey;
+mod taint;
 mod words;
 
 pub use miter::{Miter, State};

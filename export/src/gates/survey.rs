@@ -1,7 +1,7 @@
 //! Which bits of a design are constant, and which can reach its pins.
 
-use super::flat::{Flat, Place};
-use super::graph::{Gate, Graph, Literal};
+use super::flat::{Detail, Flat, Place};
+use super::graph::Graph;
 use super::words::Word;
 use crate::netlist::{ModuleId, Netlist, NodeId};
 
@@ -49,10 +49,10 @@ impl Survey {
         let top = netlist.top();
         let pin = |&pin: &NodeId| (0..top[pin].width).map(|_| graph.input()).collect();
         let inputs: Vec<Word> = top.inputs.iter().map(pin).collect();
-        flat.evaluate(graph, &inputs, true);
+        flat.evaluate(graph, &inputs, Detail::Buffered);
         connect(graph, &flat);
 
-        let levels = levels(graph);
+        let levels = graph.levels();
         let live = graph.cone(&flat.places[0].joined(&top.outputs), |gate| levels[gate].is_some());
         let blank = |id| netlist[id].nodes.iter().map(|n| vec![Bit::default(); n.width]).collect();
         let mut modules: Vec<Vec<Vec<Bit>>> = netlist.module_ids().map(blank).collect();
@@ -60,7 +60,7 @@ impl Survey {
             let bits = modules[id.index()].iter_mut().flatten();
             for (bit, &literal) in bits.zip(values.iter().flatten()) {
                 bit.live |= live[literal.gate()];
-                match level(&levels, literal) {
+                match literal.level(&levels) {
                     Some(level) => bit.fixed[usize::from(level)] = true,
                     None => bit.varies = true,
                 }
@@ -95,40 +95,5 @@ fn connect(graph: &mut Graph, flat: &Flat) {
             let next = place.next_read(graph, &edges, index, &entry);
             graph.connect_all(&place.read_data[index].concat(), &next);
         }
-    }
-}
-
-fn level(levels: &[Option<bool>], literal: Literal) -> Option<bool> {
-    levels[literal.gate()].map(|level| level != literal.is_inverted())
-}
-
-/// The level of each gate that has only one. Latches count as low until something can raise them.
-fn levels(graph: &Graph) -> Vec<Option<bool>> {
-    let first = |gate: &Gate| (!matches!(gate, Gate::Input)).then_some(false);
-    let mut levels: Vec<_> = graph.gates.iter().map(first).collect();
-    let (mut latches, mut ands) = (vec![], vec![]);
-    for (index, &gate) in graph.gates.iter().enumerate() {
-        match gate {
-            Gate::Latch(next) => latches.push((index, next)),
-            Gate::And(a, b) => ands.push((index, a, b)),
-            Gate::Low | Gate::Input => {}
-        }
-    }
-    // What is unknown stays so, and need not be looked at again.
-    loop {
-        ands.retain(|&(index, a, b)| {
-            levels[index] = match (level(&levels, a), level(&levels, b)) {
-                (Some(false), _) | (_, Some(false)) => Some(false),
-                (a, b) => a.and(b),
-            };
-            levels[index].is_some()
-        });
-        let (low, raised): (Vec<_>, Vec<_>) =
-            latches.into_iter().partition(|&(_, next)| level(&levels, next) == Some(false));
-        if raised.is_empty() {
-            return levels;
-        }
-        raised.into_iter().for_each(|(index, _)| levels[index] = None);
-        latches = low;
     }
 }

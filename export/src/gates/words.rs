@@ -13,6 +13,15 @@ pub(super) fn not(word: &[Literal]) -> Word {
     word.iter().map(|&bit| !bit).collect()
 }
 
+/// Whether an operation with a result of this width is one that SAT solvers find hard.
+pub(super) fn is_costly(kind: Binary, width: usize) -> bool {
+    match kind {
+        Binary::Mul => width > 16,
+        Binary::Add | Binary::Sub | Binary::Shl | Binary::Shr => width > 32,
+        _ => false,
+    }
+}
+
 impl Graph {
     pub fn reduce(&mut self, kind: Reduce, word: &[Literal]) -> Literal {
         match kind {

@@ -24,10 +24,12 @@ pub(super) struct Hunt<'a> {
     runner: &'a Runner,
     check: usize,
     designs: Designs,
+    /// The most edges that a case has been found to deserve.
+    longest: u64,
 }
 
 impl<'a> Hunt<'a> {
-    /// Every check, from the smallest design to the largest.
+    /// Every check that runs hardware, from the smallest design to the largest.
     pub fn plan(properties: &[&'a Property], runner: &'a Runner) -> Vec<Self> {
         let mut hunts = vec![];
         for &property in properties {
@@ -44,9 +46,10 @@ impl<'a> Hunt<'a> {
                 if designs.is_empty() {
                     look(check, &mut designs);
                 }
-                hunts.push(Self { property, runner, check, designs });
+                hunts.push(Self { property, runner, check, designs, longest: SPARE_EDGES });
             }
         }
+        hunts.retain(|hunt| !hunt.designs.is_empty());
         hunts.sort_by_cached_key(Self::size);
         hunts
     }
@@ -68,42 +71,62 @@ impl<'a> Hunt<'a> {
         let is_here = |mutant: &&Mutant| {
             self.designs.values().any(|design| design.fingerprints.contains(&mutant.fingerprint))
         };
-        let mut suspects: Vec<Mutant> = mutants.filter(is_here).cloned().collect();
-        let (mut caught, mut first, mut longest) = (vec![], 0, SPARE_EDGES);
-        while !suspects.is_empty() {
-            let all = self.trial(&suspects, first..u32::MAX, longest);
+        // Each group of suspects, with the first case that it has yet to meet.
+        let mut groups: Vec<(Vec<Mutant>, u32)> =
+            vec![(mutants.filter(is_here).cloned().collect(), 0)];
+        let mut caught = vec![];
+        while let Some((mut suspects, first)) = groups.pop() {
+            if suspects.is_empty() {
+                continue;
+            }
+            let all = self.trial(&suspects, first..u32::MAX, self.longest);
             if all.outcome.is_ok() {
-                break;
+                continue;
             }
             let case = all.last_case.unwrap_or(first);
-            let mut cases = case..case + 1;
-            let (mut clean, mut edges) = (self.clean(cases.clone())?, all.edges);
-            // A case may fail only after those before it, which leave their traces in the design.
-            if case > first && edges < longest {
-                let alone = self.trial(&suspects, cases.clone(), longest);
-                edges = alone.edges;
-                if alone.outcome.is_ok() {
-                    cases.start = first;
-                    clean = self.clean(cases.clone())?;
-                }
-            }
+            let timed_out = all.edges >= self.longest;
+            let (cases, clean) = if timed_out {
+                (case..case + 1, self.clean(case..case + 1)?)
+            } else {
+                self.narrow(&suspects, first..case + 1)?
+            };
             let patience = SLOWDOWN * clean.edges + SPARE_EDGES;
-            // If they ran out of time, it may have been too short even without them.
-            let all_fail = edges < longest;
-            longest = longest.max(patience);
-            let patience = if cases.len() > 1 { longest } else { patience };
-            let fails =
-                |some: &[Mutant]| self.trial(some, cases.clone(), patience).outcome.is_err();
-            for index in culprits(&suspects, all_fail, fails).into_iter().rev() {
+            self.longest = self.longest.max(patience);
+            let patience = if cases.len() > 1 { self.longest } else { patience };
+
+            // Time that ran out may have been too short even without them.
+            let mut runs = 0;
+            let found = culprits(&suspects, !timed_out, |some| {
+                runs += 1;
+                self.trial(some, cases.clone(), patience).outcome.is_err()
+            });
+            for &index in found.iter().rev() {
                 let by = Verdict::Caught { property: self.property.name(), seed: self.runner.seed };
                 caught.push((suspects.remove(index).number, by));
             }
-            if clean.last_case.is_none() {
-                break;
+            if clean.last_case.is_some() {
+                // Some fail only in company. Unless they are parted, they do so in each case.
+                if found.is_empty() && runs > 1 {
+                    groups.push((suspects.split_off(suspects.len() / 2), case + 1));
+                }
+                groups.push((suspects, case + 1));
             }
-            first = case + 1;
         }
         Ok(caught)
+    }
+
+    /// The last of `cases` has failed. Gives as few of them as will do for that, which is that one
+    /// unless it needs what the others left in the design, and their run without a mutant.
+    fn narrow(
+        &mut self,
+        suspects: &[Mutant],
+        cases: Range<u32>,
+    ) -> Result<(Range<u32>, Finding), Failure> {
+        let mut tail = cases.end - 1..cases.end;
+        while tail != cases && self.trial(suspects, tail.clone(), self.longest).outcome.is_ok() {
+            tail.start = tail.start.saturating_sub(tail.len() as u32).max(cases.start);
+        }
+        Ok((tail.clone(), self.clean(tail)?))
     }
 
     /// Runs cases without a mutant, and fails if they do.

@@ -16,8 +16,32 @@ use super::fault::{Mutant, planted};
 use crate::harness::Failure;
 
 const ABC: &str = "yosys-abc";
-/// No attempt is made at a miter of more and gates than this, for each second allowed.
-const GATES_A_SECOND: usize = 40_000;
+
+/// A way to a proof.
+struct Method {
+    state: State,
+    /// ABC's command, and what it says if the miter's output never rises.
+    script: &'static str,
+    success: &'static str,
+    /// No attempt is made at a miter of more and gates than this, for each second allowed.
+    gates_a_second: usize,
+}
+
+/// The cheaper first.
+const METHODS: [Method; 2] = [
+    Method {
+        state: State::Marked,
+        script: "pdr",
+        success: "Property proved",
+        gates_a_second: 100_000,
+    },
+    Method {
+        state: State::Separate,
+        script: "dprove",
+        success: "Networks are equivalent",
+        gates_a_second: 15_000,
+    },
+];
 
 pub(super) struct Prover<'a> {
     subject: &'a Subject,
@@ -37,7 +61,7 @@ impl<'a> Prover<'a> {
         let Subject { netlist, fingerprints, .. } = self.subject;
         let edited = planted(netlist, fingerprints, slice::from_ref(mutant));
         // Parents come after their children, so one pass goes up every way to the top.
-        let (mut open, mut within) = (vec![mutant.module], vec![]);
+        let (mut open, mut within) = (vec![], vec![]);
         for id in netlist.module_ids() {
             let holds_open = netlist[id].instances.iter().any(|it| open.contains(&it.module));
             if id == mutant.module || holds_open {
@@ -55,16 +79,16 @@ impl<'a> Prover<'a> {
     fn attempt(&self, edited: &Netlist, module: ModuleId) -> Result<Attempt, Failure> {
         let Subject { netlist, survey, .. } = self.subject;
         let mut attempt = Attempt::TooLarge;
-        for state in [State::Shared, State::Separate] {
-            let miter = Miter::new(netlist, survey, edited, module, state);
-            if miter.is_trivial {
+        for Method { state, script, success, gates_a_second } in METHODS {
+            let Some(miter) = Miter::new(netlist, survey, edited, module, state) else {
                 return Ok(Attempt::Proved);
-            } else if miter.gates > GATES_A_SECOND * self.seconds as usize {
+            };
+            if miter.gates > gates_a_second * self.seconds as usize {
                 break;
             }
-            std::fs::write(self.folder.path().join("miter.aig"), miter.aiger)
-                .map_err(Failure::of)?;
-            if self.abc("read miter.aig; dprove")?.contains("Networks are equivalent") {
+            let written = std::fs::write(self.folder.path().join("miter.aig"), miter.aiger);
+            written.map_err(Failure::of)?;
+            if self.abc(&format!("read miter.aig; {script}"))?.contains(success) {
                 return Ok(Attempt::Proved);
             }
             attempt = Attempt::Failed;
