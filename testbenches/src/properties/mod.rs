@@ -5,6 +5,7 @@ pub mod atomic_unit;
 pub mod buffers;
 pub mod cells;
 pub mod chip;
+pub mod chip_pins;
 pub mod cocotb;
 pub mod crossbar;
 pub mod crossing;
