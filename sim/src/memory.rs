@@ -192,9 +192,7 @@ impl Memory {
         }
     }
 
-    #[inline]
     /// The pages that have been written, in order, each with its first address.
-    #[allow(dead_code)]
     pub(crate) fn pages(&self) -> impl Iterator<Item = (u32, &[u8])> {
         let pages = self.pages.iter().enumerate();
         pages.filter_map(|(index, page)| Some(((index * PAGE_BYTES) as u32, &page.as_ref()?[..])))
@@ -210,6 +208,7 @@ impl Memory {
         words.find(|&address| self.load_word(address) != other.load_word(address))
     }
 
+    #[inline]
     fn page_mut(&mut self, page: usize) -> &mut Page {
         #[cold]
         fn blank() -> Box<Page> {

@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use tesla_isa::host::HostRegister;
 use tesla_isa::{Config, Kernel};
 
 use super::{DeviceError, Memory};
-use crate::dram::{Dram, RowCounts};
-use crate::engine::{Clock, Domains, Engine, Schedule, Signal, Tick};
+use crate::dram::{Dram, DramState, RowCounts};
+use crate::engine::{
+    Clock, Domains, Engine, EngineError, EngineKind, Schedule, Signal, State, Tick,
+};
 use crate::model::LockStep;
 use crate::profile::{Profiler, Sources};
 use crate::trace::{Plan, Remark, Tracer, Window};
@@ -27,6 +30,15 @@ struct Lane {
     response: Signal,
 }
 
+/// A board that is out of reset, between two of the host's accesses.
+#[derive(Serialize, Deserialize)]
+pub(super) struct BoardState {
+    engine: State,
+    /// In picoseconds.
+    time: u64,
+    drams: Vec<DramState>,
+}
+
 pub(super) struct Board {
     engine: Engine,
     schedule: Schedule,
@@ -36,6 +48,8 @@ pub(super) struct Board {
     longest_period: u64,
     drams: Vec<Dram>,
     in_reset: bool,
+    /// The shader cycle in which the last launch began.
+    pub launched_at: u64,
     irq: Signal,
     reading: Lane,
     read_data: Signal,
@@ -78,6 +92,7 @@ impl Board {
             longest_period: clocks.iter().map(|clock| clock.period).fold(0, u64::max),
             drams: (0..config.partitions).map(dram).collect::<Result<_, _>>()?,
             in_reset: true,
+            launched_at: 0,
             irq: engine.signal("irq")?,
             reading: lane("ar", "r")?,
             read_data: pin("rdata")?,
@@ -143,6 +158,7 @@ impl Board {
     /// Tells whoever watches that the host is about to start this kernel.
     pub fn begin_launch(&mut self, kernel: &Kernel) {
         let cycle = self.shader_cycles();
+        self.launched_at = cycle;
         self.drams.iter_mut().for_each(Dram::clear_row_counts);
         self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, kernel));
         self.profiler.iter_mut().for_each(|profiler| profiler.begin_launch(cycle, kernel));
@@ -153,6 +169,39 @@ impl Board {
         let cycle = self.shader_cycles();
         self.tracer.iter_mut().for_each(|tracer| tracer.end_launch(failed));
         self.profiler.iter_mut().for_each(|profiler| profiler.end_launch(cycle));
+    }
+
+    /// Tells the trace of a launch that began, in this cycle, before the board was restored.
+    pub fn recall_launch(&mut self, cycle: u64, kernel: &Kernel, has_ended: bool) {
+        self.launched_at = cycle;
+        self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, kernel));
+        self.tracer.iter_mut().filter(|_| has_ended).for_each(|tracer| tracer.end_launch(false));
+    }
+
+    pub fn can_save(&self) -> bool {
+        self.engine.kind() == EngineKind::Fast
+    }
+
+    /// Whether a trace, a report or the model follows the run.
+    pub fn is_watched(&self) -> bool {
+        self.tracer.is_some() || self.profiler.is_some() || self.lock_step.is_some()
+    }
+
+    pub fn save(&self) -> Result<BoardState, EngineError> {
+        let drams = self.drams.iter().map(Dram::save).collect();
+        Ok(BoardState { engine: self.engine.save()?, time: self.schedule.now(), drams })
+    }
+
+    /// The board must not have been clocked yet.
+    pub fn restore(&mut self, state: &BoardState) -> Result<(), EngineError> {
+        self.engine.restore(&state.engine)?;
+        self.schedule.skip_to(state.time);
+        self.drams
+            .iter_mut()
+            .zip(&state.drams)
+            .for_each(|(dram, state)| dram.restore(state.clone()));
+        self.in_reset = false;
+        Ok(())
     }
 
     /// Shader cycles since the board was made.

@@ -22,6 +22,9 @@ pub enum DeviceError {
     /// A trace cannot be made.
     #[error(transparent)]
     Trace(#[from] TraceError),
+    /// A checkpoint cannot be taken or used.
+    #[error(transparent)]
+    Checkpoint(#[from] super::CheckpointError),
     /// A trace was asked of the model.
     #[error("the model has no signals to trace: choose an RTL engine")]
     NoSignals,

@@ -1,12 +1,14 @@
 //! The host's side of the chip: a [`Device`] holds memory and runs kernels, on any engine.
 
 mod board;
+mod checkpoint;
 mod error;
 mod kind;
 mod launch;
 mod model;
 mod rtl;
 mod stats;
+mod workload;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,16 +16,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use tesla_hw::Gpu;
+use tesla_isa::output::Output;
 use tesla_isa::{Config, Kernel};
 use tesla_waveforms::report::Report;
 
 use board::Board;
+use checkpoint::Journal;
+pub use checkpoint::{Checkpoint, CheckpointError, Moment};
 pub use error::{
     DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, ThreadFault, Transaction,
 };
 pub use kind::DeviceKind;
 pub use launch::Launch;
 pub use stats::{Counts, LaunchStats, Stats};
+pub use workload::Workload;
 
 use crate::engine::Engine;
 pub use crate::memory::{Memory, MemoryError};
@@ -50,6 +56,7 @@ struct Watch {
     watchdog: u64,
     interrupt: Arc<AtomicBool>,
     progress: Option<ProgressCallback>,
+    journal: Journal,
 }
 
 impl Watch {
@@ -77,10 +84,21 @@ impl Device {
 
     /// Builds the GPU that `config` describes.
     pub fn new(config: &Config, kind: DeviceKind) -> Result<Self, DeviceError> {
+        Self::with_threads(config, kind, 1)
+    }
+
+    /// The same, simulated on up to so many threads. They change no result.
+    pub fn with_threads(
+        config: &Config,
+        kind: DeviceKind,
+        threads: usize,
+    ) -> Result<Self, DeviceError> {
         let began = Instant::now();
         config.validate().map_err(|error| DeviceError::Config(error.to_string()))?;
         let engine = match kind {
-            DeviceKind::Rtl(kind) => Some(Engine::new(kind, Box::new(Gpu::new(config)))?),
+            DeviceKind::Rtl(kind) => {
+                Some(Engine::with_threads(kind, Box::new(Gpu::new(config)), threads)?)
+            }
             DeviceKind::Model => None,
         };
         Self::around(config, engine, began)
@@ -100,8 +118,8 @@ impl Device {
         let kind = engine.as_ref().map_or(DeviceKind::Model, |engine| engine.kind().into());
         let board = engine.map(|engine| Board::new(config, engine)).transpose()?;
         let memory = Memory::new(config);
-        let watch =
-            Watch { watchdog: Self::DEFAULT_WATCHDOG, interrupt: Arc::default(), progress: None };
+        let (interrupt, progress, journal) = Default::default();
+        let watch = Watch { watchdog: Self::DEFAULT_WATCHDOG, interrupt, progress, journal };
         Ok(Self { board, memory, watch, stats: Stats::new(config, kind, began.elapsed()) })
     }
 
@@ -169,6 +187,7 @@ impl Device {
         window: Window,
         sources: impl Fn(&str) -> Option<String> + 'static,
     ) -> Result<(), DeviceError> {
+        self.watch.journal.require_whole_run()?;
         let board = self.board.as_mut().ok_or(DeviceError::NoSignals)?;
         board.start_report(&self.stats.config, window, Box::new(sources))
     }
@@ -184,7 +203,39 @@ impl Device {
     /// A kernel must write what it reads, and blocks may share only words that none of them writes,
     /// or that all of them reach only by atomics that return a value.
     pub fn start_lock_step(&mut self) -> Result<(), DeviceError> {
+        self.watch.journal.require_whole_run()?;
         self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_lock_step(&self.stats.config)
+    }
+
+    /// Saves the chip and its DRAM in `file`, as soon as a launch runs at or after the moment. Call
+    /// this before the first launch. [`Checkpoint::create_file`] makes the file.
+    pub fn plan_checkpoint(&mut self, at: Moment, file: Output) -> Result<(), DeviceError> {
+        self.require_fresh_and_fast()?;
+        self.watch.journal.record(&self.stats.config, at, file);
+        Ok(())
+    }
+
+    /// Goes on from a checkpoint. The caller repeats all that it did to the device in the run that took
+    /// it, but only what follows the checkpoint is simulated. Call this before starting a trace.
+    pub fn resume(&mut self, from: Checkpoint) -> Result<(), DeviceError> {
+        self.require_fresh_and_fast()?;
+        let board = self.board.as_mut().filter(|it| !it.is_watched() && it.shader_cycles() == 0);
+        let board = board.ok_or(CheckpointError::Needs("to be resumed before anything else"))?;
+        Ok(self.watch.journal.resume(&self.stats.config, board, from)?)
+    }
+
+    /// The cycle at which the planned checkpoint was taken. Fails if the run never came to that one,
+    /// or to the one that it was to resume from.
+    pub fn finish_checkpoints(&mut self) -> Result<Option<u64>, DeviceError> {
+        Ok(self.board.as_ref().map_or(Ok(None), |board| self.watch.journal.finish(board))?)
+    }
+
+    fn require_fresh_and_fast(&self) -> Result<(), CheckpointError> {
+        match self.board.as_ref().is_some_and(Board::can_save) {
+            false => Err(CheckpointError::Needs("the fast engine")),
+            true if self.stats.launches.is_empty() => Ok(()),
+            true => Err(CheckpointError::Needs("a device that has had no launch")),
+        }
     }
 
     /// Runs a kernel to its end.
@@ -199,7 +250,15 @@ impl Device {
             stats.setup_seconds += began.elapsed().as_secs_f64();
         }
         let (counts, outcome) = match board {
-            Some(board) => rtl::Run { board, memory, config, kernel, values }.complete(watch),
+            Some(board) => {
+                let (counts, outcome) =
+                    match watch.journal.begin_launch(board, memory, kernel, &values)? {
+                        Some(counts) => (counts, Ok(())),
+                        None => rtl::Run { board, memory, config, kernel, values }.complete(watch),
+                    };
+                watch.journal.end_launch(board, memory, outcome.is_ok().then_some(&counts));
+                (counts, outcome)
+            }
             None => model::run(config, kernel, values, blocks_per_sm, memory, watch),
         };
         let figures = LaunchStats {

@@ -9,6 +9,7 @@ use tesla_isa::host::{
 use tesla_isa::{Config, Kernel};
 
 use super::board::Board;
+use super::checkpoint::Waiting;
 use super::launch::thread_coordinates;
 use super::{
     Counts, DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, Memory, Progress,
@@ -46,7 +47,7 @@ impl Run<'_> {
         (counts, outcome)
     }
 
-    fn attempt(&mut self, watch: &mut Watch, counts: &mut Counts) -> Result<(), LaunchError> {
+    fn start(&mut self) -> Result<Waiting, DeviceError> {
         self.board.leave_reset(self.memory)?;
         for &register in LaunchRegister::ALL {
             let value = self.values.get(register);
@@ -57,7 +58,12 @@ impl Run<'_> {
             lock_step.begin(self.config, self.values, self.memory);
         }
         self.control(CONTROL_START)?;
-        let ending = self.wait(watch)?;
+        Ok(Waiting { began: self.board.shader_cycles(), next_poll: POLL_CYCLES })
+    }
+
+    fn attempt(&mut self, watch: &mut Watch, counts: &mut Counts) -> Result<(), LaunchError> {
+        let waiting = watch.journal.take_resumed().map_or_else(|| self.start(), Ok)?;
+        let ending = self.wait(watch, waiting)?;
         let done = matches!(ending, Ending::Irq)
             && self.chip(ChipRegister::Status)? == Status::Done as u32;
         self.board.end_launch(!done);
@@ -85,10 +91,11 @@ impl Run<'_> {
         outcome
     }
 
-    fn wait(&mut self, watch: &mut Watch) -> Result<Ending, DeviceError> {
-        let (began, mut next_poll) = (self.board.shader_cycles(), POLL_CYCLES);
+    fn wait(&mut self, watch: &mut Watch, waiting: Waiting) -> Result<Ending, DeviceError> {
+        let Waiting { began, mut next_poll } = waiting;
         let blocks = u64::from(self.values.grid_x) * u64::from(self.values.grid_y);
         loop {
+            watch.journal.pass(self.board, self.memory, Waiting { began, next_poll })?;
             let (irq, shader_cycles) = (self.board.irq(), self.board.shader_cycles() - began);
             if irq || shader_cycles >= next_poll {
                 next_poll = shader_cycles + POLL_CYCLES;

@@ -62,6 +62,17 @@ impl Counts {
         self.counters.iter_mut().chain(&mut self.caches).chain(rows)
     }
 
+    /// All but the time, for a checkpoint.
+    pub(super) fn to_list(&self) -> Vec<Option<u64>> {
+        self.values().chain([self.shader_cycles]).collect()
+    }
+
+    pub(super) fn from_list(list: &[Option<u64>]) -> Self {
+        let mut counts = Self { shader_cycles: list.last().copied().flatten(), ..Self::default() };
+        counts.values_mut().zip(list).for_each(|(value, &saved)| *value = saved);
+        counts
+    }
+
     fn add(&mut self, other: &Self) {
         let add = |sum: &mut Option<u64>, term: Option<u64>| {
             *sum = term.map(|term| term + sum.unwrap_or(0)).or(*sum);

@@ -178,6 +178,14 @@ impl Schedule {
         tick
     }
 
+    /// Passes over all ticks up to and including those at a later `time`.
+    pub fn skip_to(&mut self, time: u64) {
+        for clock in self.clocks.iter_mut().filter(|clock| clock.next <= time) {
+            clock.next += ((time - clock.next) / clock.period + 1) * clock.period;
+        }
+        self.now = self.now.max(time);
+    }
+
     /// The period of a domain's clock, if it runs.
     pub fn period(&self, domain: Domains) -> Option<u64> {
         self.clocks.iter().find(|clock| clock.domain == domain).map(|clock| clock.period)

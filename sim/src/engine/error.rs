@@ -36,6 +36,9 @@ pub enum EngineError {
     /// Something that the other engines do not offer.
     #[error("only the fast engine can {0}")]
     OnlyFast(&'static str),
+    /// A saved state that does not fit.
+    #[error("the saved state is that of another design")]
+    AnotherDesign,
     /// Verilator is missing or failed, or cannot do what was asked.
     #[error("{0}")]
     Verilator(String),

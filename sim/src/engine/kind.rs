@@ -23,6 +23,22 @@ pub enum EngineKind {
     Verilator,
 }
 
+/// How an engine goes about its work. None of this changes a result.
+#[derive(Clone, Copy)]
+pub(super) struct Options {
+    pub threads: usize,
+    /// The fast engine generates code where the host can run it.
+    pub native: bool,
+    /// See [`Engine::restless`](super::Engine::restless).
+    pub is_restless: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { threads: 1, native: true, is_restless: false }
+    }
+}
+
 impl EngineKind {
     /// Every engine.
     pub const ALL: [Self; 3] = [Self::Fast, Self::RustHdl, Self::Verilator];
@@ -41,7 +57,7 @@ impl EngineKind {
         top: &dyn Part,
         given: Option<Netlist>,
         pins: &ClockPins,
-        native: bool,
+        options: Options,
     ) -> Result<Box<dyn Backend>, EngineError> {
         if self == Self::RustHdl && given.is_some() {
             return Err(EngineError::BadDesign("the rust-hdl engine runs no netlist".into()));
@@ -49,9 +65,9 @@ impl EngineKind {
         let lower = || Netlist::lower(top).map_err(|e| EngineError::BadDesign(e.to_string()));
         let netlist = || given.map_or_else(lower, Ok);
         match self {
-            Self::Fast => Ok(Box::new(Fast::new(netlist()?, pins, native)?)),
+            Self::Fast => Ok(Box::new(Fast::new(netlist()?, pins, options)?)),
             Self::RustHdl => Ok(Box::new(RustHdl::new(top, pins)?)),
-            Self::Verilator => Ok(Box::new(Verilator::new(netlist()?, pins)?)),
+            Self::Verilator => Ok(Box::new(Verilator::new(netlist()?, pins, options.threads)?)),
         }
     }
 }

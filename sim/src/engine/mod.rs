@@ -14,6 +14,7 @@ mod kind;
 mod names;
 mod observer;
 mod rust_hdl;
+mod state;
 mod verilator;
 
 use std::cell::RefCell;
@@ -28,10 +29,12 @@ pub use error::EngineError;
 pub use kind::EngineKind;
 pub use names::SignalInfo;
 pub use observer::Observer;
+pub use state::State;
 
 pub(crate) use error::suggestion;
 
 use clocks::ClockPins;
+use kind::Options;
 use names::Place;
 
 /// What each engine implements. Signals are whole ports or locals, numbered in the order watched.
@@ -49,6 +52,14 @@ trait Backend {
     /// Gives all state random contents. A `settle` follows before the next `read` or `edge`.
     fn scramble(&mut self, _seed: u64) -> Result<(), EngineError> {
         Err(EngineError::OnlyFast("scramble its state"))
+    }
+    /// Copies all state but the inputs.
+    fn save(&mut self) -> Result<State, EngineError> {
+        Err(EngineError::OnlyFast("save its state"))
+    }
+    /// Sets all state but the inputs. A `settle` follows before the next `read` or `edge`.
+    fn restore(&mut self, _state: &State) -> Result<(), EngineError> {
+        Err(EngineError::OnlyFast("go on from a saved state"))
     }
 }
 
@@ -98,9 +109,23 @@ struct Value {
 }
 
 impl Engine {
+    /// No engine uses more threads than this.
+    pub const MOST_THREADS: usize = 16;
+
     /// Sets up an engine of the given kind with `top` as its top block and all inputs zero.
     pub fn new(kind: EngineKind, top: Box<dyn Part>) -> Result<Self, EngineError> {
-        Self::build(kind, top, None, true)
+        Self::with_threads(kind, top, 1)
+    }
+
+    /// As [`Self::new`], but on up to so many threads, which change no result. The rust-hdl engine
+    /// has only one.
+    pub fn with_threads(
+        kind: EngineKind,
+        top: Box<dyn Part>,
+        threads: usize,
+    ) -> Result<Self, EngineError> {
+        let threads = threads.clamp(1, Self::MOST_THREADS);
+        Self::build(kind, top, None, Options { threads, ..Options::default() })
     }
 
     /// As [`Self::new`], but runs `netlist`: that of `top`, perhaps with faults planted in it.
@@ -110,22 +135,34 @@ impl Engine {
         top: Box<dyn Part>,
         netlist: Netlist,
     ) -> Result<Self, EngineError> {
-        Self::build(kind, top, Some(netlist), true)
+        Self::build(kind, top, Some(netlist), Options::default())
     }
 
     /// The fast engine as it runs on a host without AVX2: interpreted, with the same results.
     pub fn portable(top: Box<dyn Part>) -> Result<Self, EngineError> {
-        Self::build(EngineKind::Fast, top, None, false)
+        Self::build(EngineKind::Fast, top, None, Options { native: false, ..Options::default() })
+    }
+
+    /// The fast engine at its most intricate, to test it: modules share programs however small they
+    /// are, and the work is dealt out to three threads at random, again and again.
+    #[doc(hidden)]
+    pub fn restless(top: Box<dyn Part>) -> Result<Self, EngineError> {
+        Self::build(
+            EngineKind::Fast,
+            top,
+            None,
+            Options { threads: 3, native: true, is_restless: true },
+        )
     }
 
     fn build(
         kind: EngineKind,
         top: Box<dyn Part>,
         netlist: Option<Netlist>,
-        native: bool,
+        options: Options,
     ) -> Result<Self, EngineError> {
         let pins = ClockPins::of(&*top)?;
-        let backend = kind.backend(&*top, netlist, &pins, native)?;
+        let backend = kind.backend(&*top, netlist, &pins, options)?;
         let (numbers, values) = Default::default();
         let inner =
             Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };
@@ -304,22 +341,6 @@ impl Engine {
     /// Each reset input, with the level that asserts it.
     pub fn reset_pins(&self) -> &[(String, bool)] {
         &self.pins.resets
-    }
-
-    /// Fills every register and RAM with random bits, as at power-up. ROMs and inputs stay.
-    ///
-    /// Only the fast engine can. Registers that it has merged, having the same inputs and reset,
-    /// get the same bits: one of the states in which the hardware may wake.
-    pub fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
-        let inner = self.inner.get_mut();
-        inner.touch();
-        self.scrambled = true;
-        inner.backend.scramble(seed)
-    }
-
-    /// Whether [`Self::scramble`] has been called.
-    pub fn is_scrambled(&self) -> bool {
-        self.scrambled
     }
 
     /// Applies one rising edge to all of `domains` at the same instant.

@@ -1,17 +1,54 @@
 //! RAMs and ROMs. Each lane has an address of its own, so they are served lane by lane, after the
 //! tape has left their enables, addresses and data in slots.
 
+use std::array::from_fn;
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use super::circuit::{Memory, Port};
-use super::graph::{Graph, Id, ONES};
-use super::guards::Store;
-use super::slots::Slots;
-use super::vector::{LIMB_BITS, LaneSet, Vector, each_lane};
-use crate::engine::Domains;
+use super::draft::Draft;
+use super::graph::{Id, ONES};
+use super::host::{Row, transpose};
+use super::vector::{LANES, LIMB_BITS, LaneSet, Vector, each_lane};
+
+/// Where a memory is among some cells. It is ordered by address, lane and column.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    base: usize,
+    address_stride: usize,
+    /// Zero for a ROM, which all lanes share.
+    lane_stride: usize,
+}
+
+impl Layout {
+    /// Appends a memory to `cells`.
+    pub fn new(Memory { access, columns, .. }: &Memory, cells: &mut Vec<u16>) -> Self {
+        let lane_stride = if access.write.is_some() { columns.len() } else { 0 };
+        let address_stride = columns.len() + lane_stride * access.lanes.ilog2() as usize;
+        let layout = Self { base: cells.len(), address_stride, lane_stride };
+        cells.resize(layout.entry(access.depth, 0), 0);
+        for (index, column) in columns.iter().enumerate() {
+            for (address, &value) in column.contents.iter().enumerate() {
+                cells[layout.entry(address, 0) + index] = value;
+            }
+        }
+        layout
+    }
+
+    /// All cells of a memory of this depth.
+    pub fn cells(self, depth: usize) -> Range<usize> {
+        self.base..self.entry(depth, 0)
+    }
+
+    /// The first cell of an entry.
+    #[inline(always)]
+    pub fn entry(self, address: usize, lane: usize) -> usize {
+        self.base + address * self.address_stride + lane * self.lane_stride
+    }
+}
 
 /// One port of a memory, in all lanes.
-#[derive(Clone)]
 pub struct BankPort {
-    pub domain: Domains,
     lanes: LaneSet,
     /// The enable, then the limbs of the address.
     control: usize,
@@ -21,60 +58,20 @@ pub struct BankPort {
     columns: usize,
     /// The slot of each column's own write enable. Empty if all have the port's.
     column_enables: Vec<usize>,
-    /// Where the memory starts among all cells, which are ordered by address, lane and column.
-    base: usize,
-    address_stride: usize,
-    /// Zero for a ROM, which all lanes share.
-    lane_stride: usize,
+    layout: Layout,
 }
 
-/// All memories.
-#[derive(Default)]
-pub struct Banks {
-    pub reads: Vec<BankPort>,
-    pub writes: Vec<BankPort>,
-    /// What the ports of each domain need from its tape.
-    pub stores: Vec<(Domains, Store)>,
-    pub cells: Vec<u16>,
-}
+impl BankPort {
+    /// The memory's read data must have no slots yet, so that they get adjacent ones.
+    pub fn reader(draft: &mut Draft, memory: &Memory, layout: Layout) -> Self {
+        let slots: Vec<_> = memory.columns.iter().map(|it| draft.slot(it.read_data)).collect();
+        let port = Self::new(draft, memory, layout, &memory.access.read, &[]);
+        Self { data: slots[0] as usize, ..port }
+    }
 
-impl Banks {
-    /// Its read data must have no slots yet, so that they get adjacent ones.
-    pub fn add(&mut self, graph: &Graph, Memory { access, columns }: &Memory, slots: &mut Slots) {
-        let read_data = slots.vectors.len();
-        columns.iter().for_each(|column| _ = slots.of(graph, column.read_data));
-        let lane_stride = if access.write.is_some() { columns.len() } else { 0 };
-        let address_stride = columns.len() + lane_stride * access.lanes.ilog2() as usize;
-        let base = self.cells.len();
-        self.cells.resize(base + access.depth * address_stride, 0);
-        for (index, column) in columns.iter().enumerate() {
-            for (address, &value) in column.contents.iter().enumerate() {
-                self.cells[base + address * address_stride + index] = value;
-            }
-        }
-        let mut connect = |port: &Port, data: &[Id]| {
-            let (control, lanes) = (slots.vectors.len(), access.lanes);
-            let operands = port.address.iter().chain(data).map(|&value| (port.enable, value));
-            for (enable, value) in [(ONES, port.enable)].into_iter().chain(operands) {
-                let store = Store { slot: slots.add(), enable, value, keeps: false, lanes };
-                self.stores.push((port.domain, store));
-            }
-            let address_limbs = port.address.len();
-            BankPort {
-                domain: port.domain,
-                lanes,
-                control,
-                address_limbs,
-                data: control + 1 + address_limbs,
-                columns: columns.len(),
-                column_enables: vec![],
-                base,
-                address_stride,
-                lane_stride,
-            }
-        };
-        self.reads.push(BankPort { data: read_data, ..connect(&access.read, &[]) });
-        let Some(port) = &access.write else { return };
+    /// A ROM has none.
+    pub fn writer(draft: &mut Draft, memory: &Memory, layout: Layout) -> Option<Self> {
+        let (port, columns) = (memory.access.write.as_ref()?, &memory.columns);
         let mut data: Vec<Id> = columns.iter().map(|column| column.write_data).collect();
         let mut enables = vec![];
         if columns.iter().any(|column| column.write_enable != port.enable) {
@@ -84,9 +81,17 @@ impl Banks {
                 data.extend(known.is_none().then_some(column.write_enable));
             }
         }
-        let port = connect(port, &data);
+        let port = Self::new(draft, memory, layout, port, &data);
         let column_enables = enables.into_iter().map(|index| port.data + index).collect();
-        self.writes.push(BankPort { column_enables, ..port });
+        Some(Self { column_enables, ..port })
+    }
+
+    fn new(draft: &mut Draft, memory: &Memory, layout: Layout, port: &Port, data: &[Id]) -> Self {
+        let (lanes, address_limbs) = (memory.access.lanes, port.address.len());
+        let control = draft.compute(port.enable, ONES, lanes) as usize;
+        port.address.iter().chain(data).for_each(|&id| _ = draft.compute(id, port.enable, lanes));
+        let (data, columns) = (control + 1 + address_limbs, memory.columns.len());
+        Self { lanes, control, address_limbs, data, columns, column_enables: vec![], layout }
     }
 }
 
@@ -97,23 +102,21 @@ macro_rules! unrolled {
             1 => $port.$method(1, $($argument),*),
             2 => $port.$method(2, $($argument),*),
             4 => $port.$method(4, $($argument),*),
-            8 => $port.$method(8, $($argument),*),
-            16 => $port.$method(16, $($argument),*),
             columns => $port.$method(columns, $($argument),*),
         }
     };
 }
 
 impl BankPort {
-    /// Where its memory is among all cells.
-    pub fn cells(&self, depth: usize) -> std::ops::Range<usize> {
-        self.base..self.base + depth * self.address_stride
-    }
-
     #[inline]
     pub fn read(&self, vectors: &mut [Vector], cells: &[u16]) {
         let active = vectors[self.control].lanes() & self.lanes;
-        if active != 0 {
+        if active == 0 {
+            return;
+        }
+        if self.is_worth_transposing(active) {
+            self.read_rows(active, vectors, cells);
+        } else {
             unrolled!(self.read_lanes(active, vectors, cells));
         }
     }
@@ -126,12 +129,60 @@ impl BankPort {
         }
         let everywhere = |&enable: &usize| vectors[enable].lanes() & active == active;
         if self.column_enables.iter().all(everywhere) {
-            return unrolled!(self.write_lanes(active, vectors, cells));
+            return match self.is_worth_transposing(active) {
+                true => self.write_rows(active, vectors, cells),
+                false => unrolled!(self.write_lanes(active, vectors, cells)),
+            };
         }
         let entries = self.entries(vectors);
         for (column, &enable) in self.column_enables.iter().enumerate() {
             for lane in each_lane(vectors[enable].lanes() & active) {
                 cells[entries(lane) + column] = vectors[self.data + column].0[lane];
+            }
+        }
+    }
+
+    /// It has a row's worth of columns, and at least three active lanes.
+    #[inline(always)]
+    fn is_worth_transposing(&self, active: LaneSet) -> bool {
+        self.columns >= 8 && each_lane(active).nth(2).is_some()
+    }
+
+    /// The first column of each row of an entry. The last row may overlap the one before it.
+    #[inline(always)]
+    fn rows(&self) -> impl Iterator<Item = usize> + use<> {
+        let columns = self.columns;
+        (0..columns.div_ceil(8)).map(move |row| (8 * row).min(columns - 8))
+    }
+
+    #[inline(never)]
+    fn read_rows(&self, active: LaneSet, vectors: &mut [Vector], cells: &[u16]) {
+        let (entries, enable) = (self.entries(vectors), vectors[self.control]);
+        // An idle lane's address may be garbage.
+        let entry = |lane: usize| select_unpredictable(active >> lane & 1 == 1, entries(lane), 0);
+        let entries: [usize; LANES] = from_fn(entry);
+        for first in self.rows() {
+            let data = &mut vectors[self.data + first..][..8];
+            for half in (0..2).filter(|half| active >> (8 * half) & 0xff != 0) {
+                let row =
+                    |lane: usize| cells[entries[8 * half + lane] + first..][..8].as_chunks().0[0];
+                let mask = enable.half(half);
+                for (vector, new) in data.iter_mut().zip(transpose(from_fn(row))) {
+                    let old: &mut Row = &mut vector.0.as_chunks_mut().0[half];
+                    *old = from_fn(|lane| new[lane] & mask[lane] | old[lane] & !mask[lane]);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn write_rows(&self, active: LaneSet, vectors: &[Vector], cells: &mut [u16]) {
+        let entries = self.entries(vectors);
+        for first in self.rows() {
+            let data = &vectors[self.data + first..][..8];
+            let rows = [0, 1].map(|half| transpose(from_fn(|column| data[column].half(half))));
+            for lane in each_lane(active) {
+                cells[entries(lane) + first..][..8].copy_from_slice(&rows[lane / 8][lane % 8]);
             }
         }
     }
@@ -158,13 +209,13 @@ impl BankPort {
     /// For a lane, the first cell of the entry that it addresses.
     #[inline(always)]
     fn entries(&self, vectors: &[Vector]) -> impl Fn(usize) -> usize + use<> {
-        let Self { base, address_stride, lane_stride, .. } = *self;
+        let layout = self.layout;
         let low = vectors[self.control + 1];
         let high =
             if self.address_limbs > 1 { vectors[self.control + 2] } else { Vector::default() };
         move |lane| {
             let address = usize::from(high.0[lane]) << LIMB_BITS | usize::from(low.0[lane]);
-            base + address * address_stride + lane * lane_stride
+            layout.entry(address, lane)
         }
     }
 }

@@ -8,12 +8,20 @@ use super::gather::Gathers;
 use super::graph::{Gate, Graph, Id, ONES, ZERO};
 use super::placement::Placement;
 use super::vector::{LaneSet, Opcode, each_lane};
-use super::word::{Word, limb_spans};
+use super::word::{Word, limb_facts, limb_spans};
 use crate::engine::{ClockPins, Domains, EngineError};
+
+/// Where a register or a memory is in the placement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub tile: usize,
+    pub group: Option<u32>,
+}
 
 /// One limb of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register {
+    pub site: Site,
     pub q: Id,
     pub domain: Domains,
     pub lanes: LaneSet,
@@ -21,6 +29,12 @@ pub struct Register {
     pub next: Id,
     pub reset: Id,
     pub reset_value: Id,
+}
+
+impl Register {
+    pub fn inputs(&self) -> [Id; 4] {
+        [self.enable, self.next, self.reset, self.reset_value]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +64,7 @@ pub struct Column {
 }
 
 pub struct Memory {
+    pub site: Site,
     pub access: Access,
     pub columns: Vec<Column>,
 }
@@ -83,16 +98,23 @@ impl Circuit {
             words.of_tile[tile][index] = if drivers.is_empty() {
                 expand(&mut circuit.graph, node, &words.of_tile[tile])
             } else {
-                words.connect(&mut circuit.graph, &drivers)
+                let word = words.connect(&mut circuit.graph, &drivers);
+                match (&node.op, placement.tiles[tile].group) {
+                    (&Op::Input(pin), Some(group)) if group as usize == tile => {
+                        words.lead_in(&mut circuit.graph, &word, group, pin)
+                    }
+                    _ => word,
+                }
             };
         }
         words.check_clocks(netlist, placement, pins)?;
-        for ((module, tile), words) in modules().zip(&placement.tiles).zip(&words.of_tile) {
+        for (index, (module, tile)) in modules().zip(&placement.tiles).enumerate() {
+            let (site, words) = (Site { tile: index, group: tile.group }, &words.of_tile[index]);
             for register in &module.registers {
-                circuit.add_register(register, words, tile.lanes(), pins)?;
+                circuit.add_register(register, words, site, tile.lanes(), pins)?;
             }
             for memory in &module.memories {
-                circuit.add_memory(memory, words, tile.lanes(), pins)?;
+                circuit.add_memory(memory, words, site, tile.lanes(), pins)?;
             }
         }
         Ok((circuit, words))
@@ -102,6 +124,7 @@ impl Circuit {
         &mut self,
         register: &netlist::Register,
         words: &[Word],
+        site: Site,
         lanes: LaneSet,
         pins: &ClockPins,
     ) -> Result<(), EngineError> {
@@ -117,7 +140,8 @@ impl Circuit {
         for ((q, next), reset_value) in q.into_iter().zip(next).zip(values) {
             let (loads, next) = split_hold(graph, next, q, HOLD_DEPTH);
             let (enable, next) = (graph.and(enable, loads), next.unwrap_or(ZERO));
-            self.registers.push(Register { q, domain, lanes, enable, next, reset, reset_value });
+            let limb = Register { site, q, domain, lanes, enable, next, reset, reset_value };
+            self.registers.push(limb);
         }
         Ok(())
     }
@@ -126,6 +150,7 @@ impl Circuit {
         &mut self,
         memory: &netlist::Memory,
         words: &[Word],
+        site: Site,
         lanes: LaneSet,
         pins: &ClockPins,
     ) -> Result<(), EngineError> {
@@ -157,7 +182,7 @@ impl Circuit {
             offset += word.width();
         }
         let access = Access { depth: memory.depth, lanes, read, write };
-        self.memories.push(Memory { access, columns });
+        self.memories.push(Memory { site, access, columns });
         Ok(())
     }
 }
@@ -192,6 +217,18 @@ impl Words {
             }
         }
         Ok(())
+    }
+
+    /// The value of a group's input pin, on wires.
+    fn lead_in(&mut self, graph: &mut Graph, word: &Word, group: u32, pin: usize) -> Word {
+        let limbs = word.limbs(graph).into_iter().zip(limb_facts(word.width()));
+        let wire = |(limb, (value, facts))| {
+            let wire =
+                graph.push(Gate::Wire { value, group, pin: (pin << 16 | limb) as u32 }, facts);
+            self.gathers.alias(wire, value);
+            wire
+        };
+        Word::of(&limbs.enumerate().map(wire).collect::<Vec<_>>(), word.width())
     }
 
     /// The value of a pin, from its driver in each lane.

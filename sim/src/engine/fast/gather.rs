@@ -19,6 +19,11 @@ impl Gathers {
         self.0.get(&limb).and_then(|lanes| lanes.get(lane).copied()).unwrap_or((limb, lane))
     }
 
+    /// Notes that `copy` is `limb`, in every lane.
+    pub fn alias(&mut self, copy: Id, limb: Id) {
+        self.0.insert(copy, (0..LANES).map(|lane| self.origin(limb, lane)).collect());
+    }
+
     /// The vector whose first lanes come from `sources`. The others do not matter.
     pub fn gather(&mut self, graph: &mut Graph, sources: &[(Id, usize)]) -> Id {
         let sources: Vec<_> = sources.iter().map(|&(limb, lane)| self.origin(limb, lane)).collect();

@@ -25,6 +25,9 @@ pub enum Gate {
     State,
     /// Operands past the opcode's arity are `ZERO`.
     Op(Opcode, [Id; 3]),
+    /// A value on its way into a group of tiles. Nothing is simplified across it, so that all
+    /// groups of a module get the same gates. `pin` tells a group's wires apart.
+    Wire { value: Id, group: u32, pin: u32 },
 }
 
 /// What holds for a gate's value in every lane and at all times.
@@ -40,6 +43,11 @@ impl Facts {
 
     pub fn number(ones: u16) -> Self {
         Self { ones, is_mask: ones == 0 }
+    }
+
+    /// The nearest value to `bits` for which the facts hold.
+    pub fn fit(self, bits: u16) -> u16 {
+        if self.is_mask { (bits & 1).wrapping_neg() & self.ones } else { bits & self.ones }
     }
 
     /// Any number up to `largest`, or any limb if that does not fit.
@@ -77,6 +85,12 @@ pub struct Graph {
     known_constants: FxHashMap<Vector, Id>,
 }
 
+impl PartialEq for Graph {
+    fn eq(&self, other: &Self) -> bool {
+        self.gates == other.gates && self.facts == other.facts && self.constants == other.constants
+    }
+}
+
 impl Graph {
     pub fn new() -> Self {
         let (gates, facts, constants, known_ops, known_constants) = Default::default();
@@ -100,6 +114,7 @@ impl Graph {
     pub fn operands(&self, id: Id) -> &[Id] {
         match &self.gates[id.index()] {
             Gate::Op(opcode, operands) => &operands[..opcode.arity()],
+            Gate::Wire { value, .. } => std::slice::from_ref(value),
             _ => &[],
         }
     }
@@ -136,7 +151,8 @@ impl Graph {
         }
     }
 
-    fn push(&mut self, gate: Gate, facts: Facts) -> Id {
+    /// Adds a gate that is no constant, just as it is.
+    pub fn push(&mut self, gate: Gate, facts: Facts) -> Id {
         self.gates.push(gate);
         self.facts.push(facts);
         Id(self.gates.len() as u32 - 1)

@@ -17,7 +17,7 @@ pub const WORTH_GUARDING: usize = 8;
 const MOST_CONDITIONS: usize = 11;
 
 /// What a tape is for: it stores `value` into `slot`, in the lanes where `enable` is set.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Store {
     pub slot: u32,
     pub enable: Id,

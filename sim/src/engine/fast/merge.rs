@@ -18,9 +18,9 @@ pub fn merge(circuit: Circuit) -> (Circuit, Vec<Id>) {
         .expect("registers that are all distinct cannot disagree");
 
     let mut memories: Vec<Memory> = vec![];
-    let mut known: FxHashMap<Access, usize> = FxHashMap::default();
+    let mut known: FxHashMap<(Access, Option<u32>), usize> = FxHashMap::default();
     let update = |id: &mut Id| *id = renumber[id.index()];
-    for Memory { mut access, mut columns } in circuit.memories {
+    for Memory { site, mut access, mut columns } in circuit.memories {
         for port in [&mut access.read].into_iter().chain(&mut access.write) {
             port.address.iter_mut().chain([&mut port.enable]).for_each(update);
         }
@@ -33,9 +33,9 @@ pub fn merge(circuit: Circuit) -> (Circuit, Vec<Id>) {
         let mut key = access.clone();
         let enable =
             key.write.as_mut().map_or(ZERO, |port| std::mem::replace(&mut port.enable, ZERO));
-        let index = *known.entry(key).or_insert(memories.len());
+        let index = *known.entry((key, site.group)).or_insert(memories.len());
         let Some(memory) = memories.get_mut(index) else {
-            memories.push(Memory { access, columns });
+            memories.push(Memory { site, access, columns });
             continue;
         };
         memory.columns.extend(columns);
@@ -60,11 +60,11 @@ fn classes(circuit: &Circuit) -> Vec<u64> {
     let Circuit { graph, registers, .. } = circuit;
     let mut hashes: Vec<u64> = graph.ids().map(|id| mix(id.0.into(), 0)).collect();
     for register in registers {
-        let kind = FxBuildHasher.hash_one((register.domain, graph.facts(register.q)));
-        hashes[register.q.index()] = mix(kind, 1);
+        let kind = (register.domain, register.site.group, graph.facts(register.q));
+        hashes[register.q.index()] = mix(FxBuildHasher.hash_one(kind), 1);
     }
     let mut used = vec![false; graph.len()];
-    registers.iter().flat_map(inputs).for_each(|id| used[id.index()] = true);
+    registers.iter().flat_map(Register::inputs).for_each(|id| used[id.index()] = true);
     let mut ops = vec![];
     for id in graph.ids().rev() {
         if let (Gate::Op(opcode, operands), true) = (graph.gate(id), used[id.index()]) {
@@ -81,7 +81,7 @@ fn classes(circuit: &Circuit) -> Vec<u64> {
         }
         let refine = |register: &Register| {
             let own = hashes[register.q.index()];
-            inputs(register).into_iter().fold(own, |hash, id| mix(hash, hashes[id.index()]))
+            register.inputs().into_iter().fold(own, |hash, id| mix(hash, hashes[id.index()]))
         };
         let refined: Vec<u64> = registers.iter().map(refine).collect();
         let distinct = refined.iter().collect::<FxHashSet<_>>().len();
@@ -92,10 +92,6 @@ fn classes(circuit: &Circuit) -> Vec<u64> {
             return hashes;
         }
     }
-}
-
-fn inputs(register: &Register) -> [Id; 4] {
-    [register.enable, register.next, register.reset, register.reset_value]
 }
 
 /// Builds the graph again with one register for each class. That the members of a class then have
@@ -112,6 +108,9 @@ fn rebuild(circuit: &Circuit, classes: &[u64]) -> Option<(Graph, Vec<Id>, Vec<Re
             (Gate::Op(opcode, operands), _) => {
                 graph.op(opcode, operands.map(|o| renumber[o.index()]))
             }
+            (Gate::Wire { value, group, pin }, _) => {
+                graph.push(Gate::Wire { value: renumber[value.index()], group, pin }, old.facts(id))
+            }
             _ if is_register[id.index()] => {
                 let facts = old.facts(id);
                 *states.entry((classes[id.index()], facts)).or_insert_with(|| graph.state(facts))
@@ -122,13 +121,13 @@ fn rebuild(circuit: &Circuit, classes: &[u64]) -> Option<(Graph, Vec<Id>, Vec<Re
     let mut registers: Vec<Register> = vec![];
     let mut known = FxHashMap::default();
     for register in &circuit.registers {
-        let [enable, next, reset, reset_value] = inputs(register).map(|id| renumber[id.index()]);
+        let [enable, next, reset, reset_value] = register.inputs().map(|id| renumber[id.index()]);
         let q = renumber[register.q.index()];
         let new = Register { q, enable, next, reset, reset_value, ..*register };
         let index = *known.entry(q).or_insert(registers.len());
         match registers.get_mut(index) {
             None => registers.push(new),
-            Some(twin) if *twin == (Register { lanes: twin.lanes, ..new }) => {
+            Some(twin) if *twin == (Register { site: twin.site, lanes: twin.lanes, ..new }) => {
                 twin.lanes |= new.lanes
             }
             Some(_) => return None,

@@ -6,9 +6,13 @@
 //! 1. [`placement`] gives every instance a lane.
 //! 2. [`circuit`] cuts every value into 16-bit limbs, as one [`graph`] for the whole design.
 //! 3. [`merge`] joins registers that are always equal.
-//! 4. For each set of clocks that rise together, [`guards`] finds what its state needs and when,
-//!    and [`order`] lays that out as a [`tape`].
-//! 5. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
+//! 4. [`partition`] deals the state out to [`piece`]s, each of one clock domain, and a [`draft`] cuts
+//!    out the logic that a piece needs.
+//! 5. [`guards`] finds when each operation is needed, and [`order`] lays them out as a [`tape`].
+//! 6. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
+//!
+//! The [`machine`] runs the pieces, alone or with a [`team`] of threads. If they do not divide well
+//! among those, a [`survey`] finds what is busy, and the domain is [`cut`] anew.
 //!
 //! Only state is kept between edges. Other signals are computed from it when somebody reads them.
 
@@ -16,17 +20,26 @@ mod arithmetic;
 mod bank;
 mod circuit;
 mod codegen;
+mod cut;
+mod draft;
 mod gather;
 mod graph;
 mod guards;
+mod host;
 mod interpreter;
 mod machine;
 mod merge;
 mod order;
+mod partition;
+mod piece;
 mod placement;
 mod program;
+mod recut;
 mod slots;
+mod state;
+mod survey;
 mod tape;
+mod team;
 mod vector;
 mod word;
 mod x86;
@@ -35,13 +48,16 @@ use rustc_hash::FxHashMap;
 use tesla_export::netlist::Netlist;
 use tesla_hw::reflect::Part;
 
-use super::{Backend, ClockPins, Domains, EngineError, Place};
+use super::{Backend, ClockPins, Domains, EngineError, Options, Place, State};
 use circuit::{Circuit, Words};
-use graph::{Id, ONES};
-use guards::Store;
+use graph::Id;
 use machine::Machine;
+use piece::Home;
 use placement::{Placement, Seat};
-use program::Program;
+use vector::LaneSet;
+
+/// The fewest operations for which a module's tiles are worth sharing one program.
+const GRAIN: usize = 16_000;
 
 pub(super) struct Fast {
     netlist: Netlist,
@@ -57,13 +73,14 @@ pub(super) struct Fast {
 
 struct Watched {
     fields: Vec<Field>,
-    /// The view that computes it, unless it is all state.
-    view: Option<usize>,
+    is_port: bool,
+    /// It is not all state, so its view has to run.
+    is_computed: bool,
 }
 
 /// Where some adjacent bits of a signal are.
 struct Field {
-    slot: u32,
+    home: Home,
     lane: u8,
     low: u8,
     width: u8,
@@ -73,27 +90,50 @@ struct Field {
 /// Computes the watched signals that are not state.
 #[derive(Default)]
 struct View {
-    stores: Vec<Store>,
-    of_gate: FxHashMap<Id, usize>,
-    program: Option<Program>,
+    piece: u32,
+    /// The gate for each slot, and the lanes in which it is wanted.
+    values: Vec<(Id, LaneSet)>,
+    slots: FxHashMap<Id, usize>,
+    is_compiled: bool,
     is_current: bool,
 }
 
+impl View {
+    fn show(&mut self, value: Id, lane: usize) -> Home {
+        let slot = *self.slots.entry(value).or_insert(self.values.len());
+        if slot == self.values.len() {
+            self.values.push((value, 0));
+        }
+        self.is_compiled &= self.values[slot].1 & 1 << lane != 0;
+        self.values[slot].1 |= 1 << lane;
+        Home { piece: self.piece, slot: slot as u32 }
+    }
+
+    fn refresh(&mut self, machine: &mut Machine) {
+        if !std::mem::replace(&mut self.is_compiled, true) {
+            machine.compile_view(self.piece, &self.values);
+        }
+        machine.run_view(self.piece);
+        self.is_current = true;
+    }
+}
+
 impl Fast {
-    /// Without `native`, tapes are interpreted even where the host could run them as code.
     pub(super) fn new(
         netlist: Netlist,
         pins: &ClockPins,
-        native: bool,
+        options: Options,
     ) -> Result<Self, EngineError> {
-        let placement = Placement::new(&netlist)
+        let placement = Placement::new(&netlist, if options.is_restless { 0 } else { GRAIN })
             .map_err(|module| EngineError::NeverSettles(format!("`{module}`")))?;
         let (circuit, words) = Circuit::new(&netlist, &placement, pins)?;
         let (circuit, renumber) = merge::merge(circuit);
-        let mut machine = Machine::new(circuit, native);
-        (0..pins.domains.len()).for_each(|index| _ = machine.prepare(Domains::only(index)));
-        let (watched, views) = Default::default();
-        Ok(Self { netlist, placement, words, renumber, machine, watched, views })
+        let outputs = netlist.top().outputs.iter().flat_map(|pin| &words.of_tile[0][pin.index()].0);
+        let outputs: Vec<Id> = outputs.map(|piece| renumber[piece.limb.index()]).collect();
+        let shares = partition::partition(&circuit, &outputs, options.threads);
+        let mut machine = Machine::new(circuit, shares, options);
+        let views = [(); 2].map(|()| View { piece: machine.add_piece(), ..View::default() });
+        Ok(Self { netlist, placement, words, renumber, machine, watched: vec![], views })
     }
 }
 
@@ -105,36 +145,19 @@ impl Backend for Fast {
         let seat = way.iter().fold(Seat { tile: 0, lane: 0 }, |seat, &instance| {
             self.placement.tiles[seat.tile].children[instance][seat.lane]
         });
-        let Machine { circuit: Circuit { graph, .. }, slots, .. } = &mut self.machine;
-        let view = usize::from(!place.is_port);
-        let mut watched = Watched { fields: vec![], view: None };
+        let mut watched = Watched { fields: vec![], is_port: place.is_port, is_computed: false };
         for piece in signal.leaves.iter().flat_map(|n| &self.words.of_tile[seat.tile][n.index()].0)
         {
             let (limb, lane) = self.words.gathers.origin(piece.limb, seat.lane);
-            let value = self.renumber[limb.index()];
-            let slot = if graph.operands(value).is_empty() {
-                slots.of(graph, value)
-            } else {
-                watched.view = Some(view);
-                let View { stores, of_gate, program, .. } = &mut self.views[view];
-                let index = *of_gate.entry(value).or_insert_with(|| {
-                    stores.push(Store {
-                        slot: slots.add(),
-                        enable: ONES,
-                        value,
-                        keeps: false,
-                        lanes: 0,
-                    });
-                    stores.len() - 1
-                });
-                if stores[index].lanes & 1 << lane == 0 {
-                    stores[index].lanes |= 1 << lane;
-                    *program = None;
-                }
-                stores[index].slot
-            };
+            let (graph, value) = (&self.machine.circuit.graph, self.renumber[limb.index()]);
             let (low, width, is_mask) = (piece.low, piece.width, graph.is_mask(value));
-            watched.fields.push(Field { slot, lane: lane as u8, low, width, is_mask });
+            let home = if self.machine.is_settled(value) {
+                self.machine.home(value)
+            } else {
+                watched.is_computed = true;
+                self.views[usize::from(place.is_port)].show(value, lane)
+            };
+            watched.fields.push(Field { home, lane: lane as u8, low, width, is_mask });
         }
         self.watched.push(watched);
         Ok(())
@@ -145,22 +168,23 @@ impl Backend for Fast {
         for field in &self.watched[signal].fields {
             let bits = tesla_hw::reflect::load_bits(words, at, field.width.into()) as u16;
             let value = if field.is_mask { bits.wrapping_neg() } else { bits };
-            self.machine.slots.vectors[field.slot as usize].0[0] = value;
+            self.machine.vector(field.home).0[0] = value;
             at += usize::from(field.width);
         }
     }
 
     fn read(&mut self, _: &dyn Part, signal: usize, words: &mut [u64]) {
         let watched = &self.watched[signal];
-        if let Some(view) = watched.view.map(|view| &mut self.views[view])
-            && !std::mem::replace(&mut view.is_current, true)
-        {
-            let program = view.program.get_or_insert_with(|| self.machine.compile(&view.stores));
-            program.run(&mut self.machine.slots.vectors);
+        if !watched.is_port {
+            self.machine.recall();
+        }
+        let view = &mut self.views[usize::from(watched.is_port)];
+        if watched.is_computed && !view.is_current {
+            view.refresh(&mut self.machine);
         }
         let (mut done, mut word, mut filled) = (0, 0, 0);
         for field in &watched.fields {
-            let limb = self.machine.slots.vectors[field.slot as usize].0[usize::from(field.lane)];
+            let limb = self.machine.vector(field.home).0[usize::from(field.lane)];
             let bits = u64::from(limb) >> field.low & ((1 << field.width) - 1);
             word |= bits << filled;
             filled += field.width;
@@ -181,11 +205,44 @@ impl Backend for Fast {
     }
 
     fn edge(&mut self, _: &mut dyn Part, domains: Domains) {
-        self.machine.edge(domains);
+        self.machine.edge(domains, &self.placement);
     }
 
     fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
-        self.machine.scramble(seed);
+        self.set_at_random(seed);
         Ok(())
+    }
+
+    fn save(&mut self) -> Result<State, EngineError> {
+        Ok(State { design: state::fingerprint(&self.netlist), limbs: self.limbs(), inputs: vec![] })
+    }
+
+    fn restore(&mut self, saved: &State) -> Result<(), EngineError> {
+        if saved.design != state::fingerprint(&self.netlist)
+            || saved.limbs.len() != self.limbs().len()
+        {
+            return Err(EngineError::AnotherDesign);
+        }
+        self.set_limbs(|index| saved.limbs[index]);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tesla_hw::Gpu;
+    use tesla_isa::Config;
+
+    use super::*;
+
+    #[test]
+    fn groups_of_sms_share_their_program() {
+        let mut config = Config::mini();
+        (config.tpcs, config.sms_per_tpc) = (6, 3);
+        let top = Gpu::new(&config);
+        let (netlist, pins) = (Netlist::lower(&top).unwrap(), ClockPins::of(&top).unwrap());
+        let (different, all) =
+            Fast::new(netlist, &pins, Options::default()).unwrap().machine.programs();
+        assert_eq!(different + 1, all);
     }
 }

@@ -4,6 +4,10 @@
 //! gives the same results. A child that keeps its parent's lane costs nothing at its ports and is
 //! optimised together with the parent; where the parent leaves lanes empty, instances from anywhere
 //! in the hierarchy are *packed* side by side, at the price of moving their ports between lanes.
+//!
+//! A large module with more instances than a tile has lanes makes *groups*: each of its tiles, with
+//! all tiles below it. All its groups are alike, down to the last one's spare lanes, which repeat
+//! an instance. So they can share one program, which then stays in the processor's cache.
 
 use tesla_export::netlist::{Module, Netlist, NodeId, Op};
 
@@ -27,6 +31,8 @@ pub struct Tile {
     /// For each of the module's instances, its seat for each lane.
     pub children: Vec<Vec<Seat>>,
     pub packed: bool,
+    /// The tile at the top of its group, if it is in one.
+    pub group: Option<u32>,
 }
 
 impl Tile {
@@ -50,11 +56,12 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// Fails with the name of a module on a combinational loop.
-    pub fn new(netlist: &Netlist) -> Result<Self, &'static str> {
+    /// Only a module of `grain` operations or more makes groups. Fails with the name of a module on
+    /// a combinational loop.
+    pub fn new(netlist: &Netlist, grain: usize) -> Result<Self, &'static str> {
         let mut may_pack = vec![true; netlist.modules().len()];
         loop {
-            let mut placement = Self { tiles: place(netlist, &may_pack), order: vec![] };
+            let mut placement = Self { tiles: place(netlist, &may_pack, grain), order: vec![] };
             let Err(cycle) = placement.sort(netlist) else { return Ok(placement) };
             // One lane feeds another within a clock, as in a chain: these cannot run together.
             let tiles = cycle.iter().map(|&tile| &placement.tiles[tile]);
@@ -63,6 +70,13 @@ impl Placement {
                 None => return Err(netlist.modules()[placement.tiles[cycle[0]].module].name),
             }
         }
+    }
+
+    /// The seat of an instance, and then those that repeat it.
+    pub fn copies(&self, seat: Seat) -> impl Iterator<Item = Seat> {
+        let parents = &self.tiles[seat.tile].parents;
+        let repeats = move |&lane: &usize| parents.get(lane) == Some(&parents[seat.lane]);
+        (seat.lane..).take_while(repeats).map(move |lane| Seat { lane, ..seat })
     }
 
     /// For a pin that another tile drives: the driving node and its lane, for each lane of this one.
@@ -122,9 +136,10 @@ impl Placement {
     }
 }
 
-fn place(netlist: &Netlist, may_pack: &[bool]) -> Vec<Tile> {
+fn place(netlist: &Netlist, may_pack: &[bool], grain: usize) -> Vec<Tile> {
     let modules = netlist.modules();
     let sizes = sizes(modules);
+    let makes_groups = makes_groups(netlist, |index| may_pack[index] && sizes[index] >= grain);
     let mut tiles: Vec<Tile> = vec![];
     // For each module, its instances, grouped by the parent's tile and their place in it.
     let mut sites: Vec<Vec<Vec<(Seat, usize)>>> = vec![vec![]; modules.len()];
@@ -137,24 +152,44 @@ fn place(netlist: &Netlist, may_pack: &[bool]) -> Vec<Tile> {
             module.inputs.iter().chain(&module.outputs).map(|&pin| limbs(module[pin].width)).sum();
         // Packing also gives up the constants and the sharing that the parent would have brought.
         let packed_cost = together.len() * sizes[index] * 3 / 2 + partial.len() * ports * PORT_COST;
-        let pack =
-            may_pack[index] && !together.is_empty() && packed_cost < partial.len() * sizes[index];
+        let pays = !together.is_empty() && packed_cost < partial.len() * sizes[index];
+        let pack = makes_groups[index] || may_pack[index] && pays;
         let rest = if pack { together } else { partial };
         let full = full.into_iter().map(|site| (site, false));
-        for (parents, packed) in full.chain(rest.into_iter().map(|site| (site, pack))) {
+        for (mut parents, packed) in full.chain(rest.into_iter().map(|site| (site, pack))) {
             let tile = tiles.len();
+            let inherited = parents.first().and_then(|(parent, _)| tiles[parent.tile].group);
+            let group = inherited.or(makes_groups[index].then_some(tile as u32));
             for (lane, &(parent, instance)) in parents.iter().enumerate() {
                 tiles[parent.tile].children[instance][parent.lane] = Seat { tile, lane };
+            }
+            if let (Some(_), Some(&last)) = (group, parents.last()) {
+                parents.resize(LANES, last);
             }
             let seats: Vec<_> = (0..parents.len().max(1)).map(|lane| Seat { tile, lane }).collect();
             for (place, instance) in module.instances.iter().enumerate() {
                 sites[instance.module.index()].push(seats.iter().map(|&s| (s, place)).collect());
             }
             let children = vec![seats; module.instances.len()];
-            tiles.push(Tile { module: index, parents, children, packed });
+            tiles.push(Tile { module: index, parents, children, packed, group });
         }
     }
     tiles
+}
+
+/// For each module, whether it makes groups. Of a module and one inside it that is still more
+/// numerous, the inner one does, since its program is shorter.
+fn makes_groups(netlist: &Netlist, is_fit: impl Fn(usize) -> bool) -> Vec<bool> {
+    let counts = netlist.instance_counts();
+    // For each module, the most instances that it or any module inside it brings to groups.
+    let mut most: Vec<usize> = vec![];
+    let decide = |(index, module): (usize, &Module)| {
+        let inside = module.instances.iter().map(|child| most[child.module.index()]).max();
+        let own = if counts[index] > LANES && is_fit(index) { counts[index] } else { 0 };
+        most.push(own.max(inside.unwrap_or(0)));
+        own > 0 && own == most[index]
+    };
+    netlist.modules().iter().enumerate().map(decide).collect()
 }
 
 fn limbs(width: usize) -> usize {

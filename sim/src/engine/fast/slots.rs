@@ -9,7 +9,7 @@ use super::vector::Vector;
 /// A result that lives for at most so many steps gets a preferred slot, if one is free.
 const SHORT_LIFE: usize = 600;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Slots {
     pub vectors: Vec<Vector>,
     /// The slots of state and constants.
@@ -33,6 +33,11 @@ impl Slots {
             self.constants.extend(graph.value(id).map(|_| slot));
             slot
         })
+    }
+
+    /// Starts on another graph, of which the given gates have their slots already.
+    pub fn rebind(&mut self, known: impl Iterator<Item = (Id, u32)>) {
+        self.of_gate = known.collect();
     }
 
     pub fn is_constant(&self, slot: u32) -> bool {

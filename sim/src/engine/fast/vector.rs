@@ -2,6 +2,8 @@
 
 use std::array::from_fn;
 
+use super::host::{self, Row};
+
 /// How many instances one operation serves.
 pub const LANES: usize = 16;
 /// The bits of one lane. A wider value is cut into *limbs* of this size.
@@ -20,11 +22,49 @@ impl Vector {
         Self([value; LANES])
     }
 
+    /// The mask that is set in these lanes.
+    #[inline(always)]
+    pub fn mask(lanes: LaneSet) -> Self {
+        const NIBBLES: [u64; 16] = {
+            let (mut words, mut bit) = ([0; 16], 0);
+            while bit < 64 {
+                words[bit / 4] |=
+                    (((bit as u64 / 4) >> (bit % 4) & 1) * 0xffff) << (16 * (bit % 4));
+                bit += 1;
+            }
+            words
+        };
+        Self::from_words(from_fn(|word| NIBBLES[usize::from(lanes >> (4 * word) & 15)]))
+    }
+
+    #[inline(always)]
+    pub fn differs_from(&self, other: &Self) -> bool {
+        self.words().iter().zip(other.words()).fold(0, |all, (a, b)| all | a ^ b) != 0
+    }
+
     /// The lanes in which a mask is set.
     #[inline]
     pub fn lanes(&self) -> LaneSet {
-        let weights: [u16; LANES] = from_fn(|lane| 1 << lane);
-        self.0.iter().zip(weights).fold(0, |set, (mask, weight)| set | mask & weight)
+        host::lanes(&self.0)
+    }
+
+    /// The lower (0) or upper (1) eight lanes.
+    #[inline(always)]
+    pub fn half(&self, half: usize) -> Row {
+        self.0.as_chunks().0[half]
+    }
+
+    /// The lanes, four to a word.
+    #[inline(always)]
+    pub fn words(&self) -> [u64; 4] {
+        from_fn(|word| {
+            (0..4).fold(0, |all, at| all | u64::from(self.0[4 * word + at]) << (16 * at))
+        })
+    }
+
+    #[inline(always)]
+    pub fn from_words(words: [u64; 4]) -> Self {
+        Self(from_fn(|lane| (words[lane / 4] >> (16 * (lane % 4))) as u16))
     }
 
     fn byte(&self, index: usize) -> u8 {

@@ -22,6 +22,12 @@ pub fn limb_spans(width: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..width).step_by(LIMB_BITS).map(move |at| (at, (width - at).min(LIMB_BITS)))
 }
 
+/// What holds for each limb of any value of a width.
+pub fn limb_facts(width: usize) -> impl Iterator<Item = Facts> {
+    let facts = move |bits| if width == 1 { Facts::MASK } else { Facts::number(low_bits(bits)) };
+    limb_spans(width).map(move |(_, bits)| facts(bits))
+}
+
 /// A limb with its lowest `width` bits set.
 pub fn low_bits(width: usize) -> u16 {
     ((1u32 << width) - 1) as u16
@@ -41,8 +47,7 @@ impl Word {
 
     /// New state, which holds what [`Self::limbs`] gives.
     pub fn state(graph: &mut Graph, width: usize) -> Self {
-        let facts = |bits| if width == 1 { Facts::MASK } else { Facts::number(low_bits(bits)) };
-        let limbs: Vec<Id> = limb_spans(width).map(|(_, bits)| graph.state(facts(bits))).collect();
+        let limbs: Vec<Id> = limb_facts(width).map(|facts| graph.state(facts)).collect();
         Self::of(&limbs, width)
     }
 

@@ -1,5 +1,5 @@
-// The C interface of a Verilated design. The engine supplies `ports.inc`, with one line
-// `TESLA_PORT(name)` for each port of the top module.
+// The C interface of a Verilated design. The engine defines `TESLA_THREADS`, and supplies
+// `ports.inc`, with one line `TESLA_PORT(name)` for each port of the top module.
 
 #include <cstring>
 
@@ -8,15 +8,15 @@
 #include "verilated_syms.h"
 
 namespace {
-VerilatedContext* single_threaded(VerilatedContext* context) {
-    context->threads(1);
+VerilatedContext* with_threads(VerilatedContext* context) {
+    context->threads(TESLA_THREADS);
     return context;
 }
 }  // namespace
 
 struct Model {
     VerilatedContext context;
-    Vtop top{single_threaded(&context)};
+    Vtop top{with_threads(&context)};
 };
 
 #define TESLA_EXPORT extern "C" __attribute__((visibility("default")))

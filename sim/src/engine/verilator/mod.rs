@@ -61,10 +61,14 @@ struct Spelling {
 }
 
 impl Verilator {
-    pub(super) fn new(netlist: Netlist, pins: &ClockPins) -> Result<Self, EngineError> {
+    pub(super) fn new(
+        netlist: Netlist,
+        pins: &ClockPins,
+        threads: usize,
+    ) -> Result<Self, EngineError> {
         Ok(Self {
             netlist,
-            toolchain: Toolchain::find()?,
+            toolchain: Toolchain::find(threads)?,
             cache: Cache::open()?,
             clock_pins: pins.clocks.clone(),
             watched: vec![],

@@ -11,7 +11,7 @@ use super::cache::{Cache, unwritable};
 use crate::engine::EngineError;
 
 const HARNESS: &str = include_str!("harness.cpp");
-const VERILATOR_FLAGS: &str = "--cc --prefix Vtop -O3 --x-assign fast --x-initial 0 --no-timing \
+const VERILATOR_FLAGS: &str = "--cc --prefix Vtop -O3 --x-assign fast --x-initial fast --no-timing \
     -Wno-fatal -Wno-lint -Wno-style --Mdir obj --output-split 20000 --output-split-cfuncs 2000";
 const CXX_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread";
 /// For the code that runs at every edge. The rest is not optimised.
@@ -37,12 +37,13 @@ pub struct Sources {
 pub struct Toolchain {
     compiler: OsString,
     flags: Vec<OsString>,
+    threads: usize,
     /// Verilator's version and the compiler's macros, which name its version and this processor.
     identity: [String; 2],
 }
 
 impl Toolchain {
-    pub fn find() -> Result<Self, EngineError> {
+    pub fn find(threads: usize) -> Result<Self, EngineError> {
         let version = run(Command::new("verilator").arg("--version"))?;
         let major = version.split([' ', '.']).nth(1).and_then(|major| major.parse::<u32>().ok());
         if major.is_none_or(|major| major < 5) {
@@ -64,7 +65,7 @@ impl Toolchain {
         let mut macros: Vec<String> =
             native.or_else(|_| macros(&[]))?.lines().map(String::from).collect();
         macros.sort();
-        Ok(Self { compiler, flags, identity: [version, macros.concat()] })
+        Ok(Self { compiler, flags, threads, identity: [version, macros.concat()] })
     }
 
     /// The shared library of a design, from the cache if it was built before.
@@ -73,9 +74,9 @@ impl Toolchain {
             eprintln!("Building {} with Verilator. Later runs will reuse the build.", sources.top);
             let runtime = cache.get(&(self, RUNTIME), "o", |folder| {
                 write(folder, "runtime.cpp", RUNTIME)?;
-                self.compile(folder, "runtime.cpp", "-O1").map(|()| "runtime.o")
+                self.compile(folder, "runtime.cpp", HOT).map(|()| "runtime.o")
             })?;
-            verilate(folder, sources)?;
+            verilate(folder, sources, self.threads)?;
             let batches = batches(folder)?;
             let queue = Mutex::new(batches.iter());
             let next = || queue.lock().ok()?.next();
@@ -104,13 +105,14 @@ impl Toolchain {
     }
 }
 
-fn verilate(folder: &Path, sources: &Sources) -> Result<(), EngineError> {
+fn verilate(folder: &Path, sources: &Sources, threads: usize) -> Result<(), EngineError> {
     sources.files.iter().try_for_each(|(name, text)| write(folder, name, text))?;
     let ports: Vec<_> = sources.ports.iter().map(|port| format!("TESLA_PORT({port})\n")).collect();
     write(folder, "ports.inc", &ports.concat())?;
-    write(folder, "harness.cpp", HARNESS)?;
+    write(folder, "harness.cpp", &format!("#define TESLA_THREADS {threads}\n{HARNESS}"))?;
     let mut command = Command::new("verilator");
     command.current_dir(folder).args(VERILATOR_FLAGS.split(' '));
+    command.args(["--threads", &threads.to_string()]);
     command.args(["--top-module", &sources.top]).args(sources.files.iter().map(|file| &file.0));
     run(&mut command).map(drop)
 }

@@ -10,6 +10,11 @@ use super::random_block::Plan;
 
 /// Compares the others with the first.
 fn agree(label: &str, engines: &mut [Engine], edges: usize, seed: u64) {
+    agree_now_and_then(label, engines, edges, 1, seed);
+}
+
+/// The same, at one edge in `stride`. Threads work undisturbed only while nobody looks inside.
+fn agree_now_and_then(label: &str, engines: &mut [Engine], edges: usize, stride: usize, seed: u64) {
     let mut names = vec![];
     engines[0].for_each_signal(|signal| names.push(signal.name));
     let look_up = |engine: &Engine| names.iter().map(|name| engine.signal(name).unwrap()).collect();
@@ -17,7 +22,7 @@ fn agree(label: &str, engines: &mut [Engine], edges: usize, seed: u64) {
     let mut dice = Dice::new(seed);
     for edge in 0..edges {
         stimulate(engines, &mut dice, edge < 2);
-        for (index, name) in names.iter().enumerate() {
+        for (index, name) in names.iter().enumerate().filter(|_| edge % stride == 0) {
             let read = |which: usize| {
                 let mut words = vec![0; signals[which][index].width().div_ceil(64)];
                 engines[which].read(signals[which][index], &mut words);
@@ -55,9 +60,10 @@ fn stimulate(engines: &mut [Engine], dice: &mut Dice, resetting: bool) {
     engines.iter_mut().for_each(|engine| engine.set_reset(reset));
 }
 
-fn in_process(make: impl Fn() -> Box<dyn Part>) -> [Engine; 3] {
-    let on = |kind| Engine::new(kind, make());
-    [on(EngineKind::RustHdl), on(EngineKind::Fast), Engine::portable(make())].map(Result::unwrap)
+fn in_process(make: impl Fn() -> Box<dyn Part>) -> [Engine; 4] {
+    let [plain, fast] =
+        [EngineKind::RustHdl, EngineKind::Fast].map(|kind| Engine::new(kind, make()));
+    [plain, fast, Engine::portable(make()), Engine::restless(make())].map(Result::unwrap)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -104,12 +110,48 @@ fn the_engines_agree_on_the_cells() {
     }
 }
 
+fn designs() -> u64 {
+    std::env::var("TESLA_RANDOM_DESIGNS").map_or(40, |count| count.parse().unwrap())
+}
+
 #[test]
 fn the_fast_engine_agrees_on_random_designs() {
-    let designs = std::env::var("TESLA_RANDOM_DESIGNS").map_or(40, |count| count.parse().unwrap());
-    for seed in 0..designs {
+    for seed in 0..designs() {
         let plan = Plan::random(seed);
         agree(&format!("design {seed}"), &mut in_process(|| plan.build()), 30, seed);
+    }
+}
+
+#[test]
+fn threads_change_nothing_in_random_designs() {
+    for seed in 0..designs() / 2 {
+        let plan = Plan::sheltered(seed);
+        let engines =
+            [Engine::new(EngineKind::RustHdl, plan.build()), Engine::restless(plan.build())];
+        agree_now_and_then(
+            &format!("design {seed}"),
+            &mut engines.map(Result::unwrap),
+            41,
+            5,
+            seed,
+        );
+    }
+}
+
+#[test]
+fn a_saved_state_goes_on_in_an_engine_with_another_layout() {
+    for seed in 0..designs() / 4 {
+        let plan = if seed % 2 == 0 { Plan::random(seed) } else { Plan::sheltered(seed) };
+        let engines =
+            [Engine::new(EngineKind::RustHdl, plan.build()), Engine::restless(plan.build())];
+        let mut engines = engines.map(Result::unwrap);
+        agree_now_and_then("before", &mut engines, 25, 25, seed);
+        let state = engines[1].save().unwrap();
+        engines[1] = Engine::portable(plan.build()).unwrap();
+        engines[1].scramble(seed).unwrap();
+        engines[1].restore(&state).unwrap();
+        assert!(engines[1].save().unwrap() == state);
+        agree(&format!("design {seed}"), &mut engines, 8, seed + 1);
     }
 }
 

@@ -2,23 +2,23 @@
 
 use std::fs;
 
+use tesla_hw::Gpu;
 use tesla_isa::Config;
-use tesla_sim::driver::{Counts, Device, DeviceKind};
-use tesla_sim::engine::EngineKind;
+use tesla_sim::driver::{Counts, Device, DeviceKind, Workload};
+use tesla_sim::engine::{Engine, EngineKind};
 
-use super::workload::Workload;
+/// The output and the counts of each.
+fn run_all(device: &mut Device, workloads: &[Workload]) -> (Vec<Vec<u32>>, Vec<Counts>) {
+    let untimed = |(memory, mut counts): (_, Counts)| {
+        counts.sim_seconds = 0.0;
+        (memory, counts)
+    };
+    workloads.iter().map(|workload| workload.run(device).unwrap()).map(untimed).unzip()
+}
 
 /// Also checks memory against the model, so that the engines cannot agree on doing nothing.
 fn agree(config: &Config, kinds: &[EngineKind], workloads: &[Workload], traced: bool) {
-    let run_all = |device: &mut Device| -> (Vec<_>, Vec<_>) {
-        let runs = workloads.iter().map(|workload| workload.run(device));
-        let untimed = |(memory, mut counts): (_, Counts)| {
-            counts.sim_seconds = 0.0;
-            (memory, counts)
-        };
-        runs.map(untimed).unzip()
-    };
-    let (expected, _) = run_all(&mut Device::new(config, DeviceKind::Model).unwrap());
+    let (expected, _) = run_all(&mut Device::new(config, DeviceKind::Model).unwrap(), workloads);
     let folder = tempfile::tempdir().unwrap();
     let mut first = None;
     for &kind in kinds {
@@ -27,7 +27,7 @@ fn agree(config: &Config, kinds: &[EngineKind], workloads: &[Workload], traced: 
         if traced {
             device.start_trace(&path, &Default::default()).unwrap();
         }
-        let (memory, counts) = run_all(&mut device);
+        let (memory, counts) = run_all(&mut device, workloads);
         device.finish_trace().unwrap();
         let trace = traced.then(|| fs::read(&path).unwrap());
         let (first_counts, first_trace) = first.get_or_insert((counts.clone(), trace.clone()));
@@ -53,13 +53,50 @@ fn fast_and_verilator_agree_on_longer_kernels_on_mini() {
 }
 
 #[test]
+fn threads_change_nothing_on_mini() {
+    let (config, workloads) = (Config::mini(), [Workload::Sort { blocks: 2, keys: 3 }]);
+    let on = |engine: Result<Engine, _>| {
+        run_all(&mut Device::on_engine(&config, engine.unwrap()).unwrap(), &workloads)
+    };
+    let top = || Box::new(Gpu::new(&config));
+    let alone = on(Engine::new(EngineKind::Fast, top()));
+    assert!(on(Engine::restless(top())) == alone);
+    assert!(on(Engine::with_threads(EngineKind::Fast, top(), 2)) == alone);
+}
+
+/// Eighteen SMs make one full group, and one with fourteen lanes to spare.
+#[test]
+fn groups_of_sms_agree_with_the_model_on_one_thread_and_on_two() {
+    let mut config = Config::g80();
+    (config.tpcs, config.sms_per_tpc) = (6, 3);
+    let workloads = [Workload::NBody { blocks: 20, sources: 3 }];
+    let on = |kind, threads| {
+        run_all(&mut Device::with_threads(&config, kind, threads).unwrap(), &workloads)
+    };
+    let alone = on(DeviceKind::default(), 1);
+    assert!(alone.0 == on(DeviceKind::Model, 1).0);
+    assert!(alone == on(DeviceKind::default(), 2));
+}
+
+fn fast_and_verilator_agree_on(config: &Config) {
+    let sms = config.sms() as u32;
+    let workloads = [
+        Workload::MatrixMultiply { tiles: sms + 2, depth: 20 },
+        Workload::VectorAdd(900 * sms),
+        Workload::Sort { blocks: sms + 3, keys: 5 },
+        Workload::BoxMuller(300 * sms),
+    ];
+    agree(config, &[EngineKind::Fast, EngineKind::Verilator], &workloads, false);
+}
+
+#[test]
 #[ignore = "Verilator takes many minutes to build sixteen SMs"]
 fn fast_and_verilator_agree_on_g80() {
-    let workloads = [
-        Workload::MatrixMultiply { tiles: 50, depth: 20 },
-        Workload::VectorAdd(15_000),
-        Workload::Collatz(2100),
-        Workload::BoxMuller(5000),
-    ];
-    agree(&Config::g80(), &[EngineKind::Fast, EngineKind::Verilator], &workloads, false);
+    fast_and_verilator_agree_on(&Config::g80());
+}
+
+#[test]
+#[ignore = "Verilator takes many minutes to build thirty SMs"]
+fn fast_and_verilator_agree_on_gt200() {
+    fast_and_verilator_agree_on(&Config::gt200());
 }

@@ -182,3 +182,18 @@ fn scrambling_reaches_every_bit_of_state_but_no_rom() {
     let mut other = Engine::new(EngineKind::RustHdl, Box::new(swap())).unwrap();
     assert!(matches!(other.scramble(1), Err(EngineError::OnlyFast(_))));
 }
+
+#[test]
+fn a_state_is_that_of_one_design() {
+    let mut bench = Bench::on(EngineKind::Fast, swap());
+    bench.step();
+    let mut state = serde_json::to_value(bench.save().unwrap()).unwrap();
+    assert_eq!(state["limbs"], serde_json::json!([2, 1]));
+    state["limbs"] = serde_json::json!([0x17, 9]);
+    let state = serde_json::from_value(state).unwrap();
+    bench.restore(&state).unwrap();
+    assert_eq!([bench.peek_u64("left.q"), bench.peek_u64("right.q")], [7, 9]);
+
+    let mut other = Bench::on(EngineKind::Fast, Swap { left: Reg::reset_to(3.into()), ..swap() });
+    assert_eq!(other.restore(&state), Err(EngineError::AnotherDesign));
+}

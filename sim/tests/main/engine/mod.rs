@@ -5,7 +5,6 @@ mod chip;
 mod interface;
 mod random_block;
 mod random_expression;
-mod workload;
 
 /// A small seeded generator: xorshift64*.
 struct Dice(u64);

@@ -53,16 +53,26 @@ struct Planner<'a> {
     readable: Vec<Name>,
     /// Conditions are reused, as a design's valid bits are.
     conditions: Vec<Expression>,
+    is_sheltered: bool,
 }
 
 impl Plan {
     pub fn random(seed: u64) -> Rc<Self> {
+        Self::new(seed, false)
+    }
+
+    /// A design that threads can share: it has one clock, no reset, and registers at its pins.
+    pub fn sheltered(seed: u64) -> Rc<Self> {
+        Self::new(seed, true)
+    }
+
+    fn new(seed: u64, is_sheltered: bool) -> Rc<Self> {
         let mut dice = Dice::new(seed);
         let mut plans: Vec<Rc<Self>> = vec![];
         for name in ["Leaf", "Middle", "Top"] {
             let (plan, readable, conditions) = (Self { name, ..Self::default() }, vec![], vec![]);
-            plans
-                .push(Rc::new(Planner { dice: &mut dice, plan, readable, conditions }.run(&plans)));
+            let planner = Planner { dice: &mut dice, plan, readable, conditions, is_sheltered };
+            plans.push(Rc::new(planner.run(&plans)));
         }
         plans.remove(2)
     }
@@ -87,6 +97,12 @@ impl Planner<'_> {
             self.plan.inputs.push(input.clone());
             self.readable.push(input);
         }
+        let has_registered_pins = self.is_sheltered && below.len() == 2;
+        if has_registered_pins {
+            [(); 4].map(|()| self.registers()).iter().for_each(|twins| self.load(twins));
+            self.readable.drain(..self.plan.inputs.len());
+            self.conditions.clear();
+        }
         let registers: Vec<_> = (0..2 + self.dice.below(5)).map(|_| self.registers()).collect();
         let memories = [(); 3].map(|()| self.memory());
         self.locals();
@@ -96,7 +112,7 @@ impl Planner<'_> {
         }
         let width = registers[0][0].1.width;
         self.output(width, Some(&registers[0][0].1));
-        for _ in 0..2 {
+        for _ in (0..2).filter(|_| !has_registered_pins) {
             let width = self.dice.pick(&WIDTHS);
             self.output(width, None);
         }
@@ -167,7 +183,7 @@ impl Planner<'_> {
     fn registers(&mut self) -> Vec<(Name, Name)> {
         let width = self.dice.pick(&WIDTHS);
         let register = |_| {
-            let (domain, make) = match self.dice.below(6) {
+            let (domain, make) = match if self.is_sheltered { 1 } else { self.dice.below(6) } {
                 0 => (1, sized!(width, Reg::<Core, Bits<N>>::default())),
                 1 => (0, sized!(width, Reg::<Shader, Bits<N>>::without_reset())),
                 2 => (0, sized!(width, Reg::<Shader, Bits<N>>::reset_to(1.into()))),

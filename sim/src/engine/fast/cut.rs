@@ -1,0 +1,131 @@
+//! Divides clusters of state among threads, so that the slowest thread is as quick as can be.
+//!
+//! Logic that two threads need is computed by both, and state that another thread reads goes there
+//! by mail. Simulated annealing weighs those costs against an even load.
+
+use super::merge::mix;
+
+/// A set of clusters, one bit each.
+pub type Set = u128;
+pub const CLUSTERS: usize = Set::BITS as usize;
+
+/// Nanoseconds that a sender spends on a limb of state at every edge.
+const CHECKING: f64 = 1.5;
+/// Nanoseconds that a cache line of mail costs its sender, and as much its receiver.
+const POSTAGE: f64 = 20.0;
+
+const ATTEMPTS: u64 = 6;
+const MOVES: u64 = 20_000;
+
+/// Logic, or state, that the same clusters need.
+#[derive(Clone, Copy, Default)]
+pub struct Item {
+    pub users: Set,
+    /// For state, the cluster that sets it.
+    pub owner: Option<usize>,
+    pub work: f64,
+    pub limbs: f64,
+    /// The cache lines that those would fill in the mail of an edge, on average.
+    pub lines: f64,
+}
+
+/// A thread for each cluster. Cluster 0 stays on thread 0.
+#[derive(Clone)]
+pub struct Cut {
+    pub threads: [usize; CLUSTERS],
+    /// For each thread, its clusters and the nanoseconds that it needs for an edge.
+    loads: Vec<(Set, f64)>,
+}
+
+pub fn members(mut set: Set) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let member = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        member
+    })
+}
+
+impl Cut {
+    /// The work of `items` is in nanoseconds, as is what thread 0 has to do `besides`.
+    pub fn search(items: &[Item], threads: usize, besides: f64) -> Self {
+        let mut touched: Vec<Vec<Item>> = vec![vec![]; CLUSTERS];
+        for &item in items {
+            let clusters = item.users | item.owner.map_or(0, |owner| 1 << owner);
+            members(clusters).for_each(|cluster| touched[cluster].push(item));
+        }
+        let mut alone = Self { threads: [0; CLUSTERS], loads: vec![(0, 0.0); threads] };
+        alone.loads[0] = (Set::MAX, besides);
+        alone.count(items, 1.0);
+        let attempts = (0..ATTEMPTS).map(|seed| alone.clone().anneal(&touched, seed));
+        attempts.min_by(|a, b| a.longest().total_cmp(&b.longest())).unwrap_or(alone)
+    }
+
+    pub fn longest(&self) -> f64 {
+        self.loads.iter().map(|load| load.1).fold(0.0, f64::max)
+    }
+
+    fn mean(&self) -> f64 {
+        self.loads.iter().map(|load| load.1).sum::<f64>() / self.loads.len() as f64
+    }
+
+    fn anneal(mut self, touched: &[Vec<Item>], seed: u64) -> Self {
+        let clusters: Vec<usize> = (1..CLUSTERS).filter(|&it| !touched[it].is_empty()).collect();
+        let (mut best, mut tried, scale) = (self.clone(), self.clone(), self.mean());
+        for step in (0..MOVES).take_while(|_| !clusters.is_empty()) {
+            let random = |salt| (mix(mix(seed, step), salt) >> 32) as usize;
+            let cluster = clusters[random(0) % clusters.len()];
+            let (from, count) = (self.threads[cluster], self.loads.len());
+            let to = (from + 1 + random(1) % (count - 1)) % count;
+            tried.threads = self.threads;
+            tried.loads.clone_from(&self.loads);
+            tried.count(&touched[cluster], -1.0);
+            tried.threads[cluster] = to;
+            [from, to].into_iter().for_each(|thread| tried.loads[thread].0 ^= 1 << cluster);
+            tried.count(&touched[cluster], 1.0);
+            // An uneven load matters less while it is hot, so that whole blocks can change sides.
+            let cooled = step as f64 / MOVES as f64;
+            let cost =
+                |cut: &Self| cut.mean() + (0.3 + 0.7 * cooled) * (cut.longest() - cut.mean());
+            let allowed =
+                -0.012 * scale * 0.03f64.powf(cooled) * (random(2) as f64 / 2f64.powi(32)).ln();
+            if cost(&tried) <= cost(&self) + allowed {
+                std::mem::swap(&mut self, &mut tried);
+                if self.longest() < best.longest() {
+                    best = self.clone();
+                }
+            }
+        }
+        best
+    }
+
+    /// Adds what some items cost to the loads, or with a `sign` of -1 takes it off.
+    fn count(&mut self, items: &[Item], sign: f64) {
+        for item in items {
+            let sender = item.owner.map(|owner| self.threads[owner]);
+            for thread in 0..self.loads.len() {
+                if item.users & self.loads[thread].0 != 0 && sender != Some(thread) {
+                    let postage = item.lines * POSTAGE;
+                    self.loads[thread].1 += sign * (item.work + postage);
+                    if let Some(sender) = sender {
+                        self.loads[sender].1 += sign * (item.limbs * CHECKING + postage);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clusters_that_share_logic_stay_together() {
+        let work = |users: Set, work| Item { users, work, ..Item::default() };
+        let mut items: Vec<Item> = (1..=8).map(|cluster| work(1 << cluster, 100.0)).collect();
+        items.extend([work(0b0_0101_0100, 300.0), work(0b1_1010_1010, 300.0)]);
+        let cut = Cut::search(&items, 2, 200.0);
+        assert_eq!(cut.threads[..9], [0, 1, 0, 1, 0, 1, 0, 1, 1]);
+        assert_eq!(cut.longest().round(), 800.0);
+    }
+}
