@@ -47,6 +47,8 @@ impl Command {
                 ..Default::default()
             },
             stats: None,
+            threads: 1,
+            checkpoints: Default::default(),
             watchdog: Device::DEFAULT_WATCHDOG,
         };
         fs::create_dir_all(&self.out).map_err(|error| OutputError::Io(self.out, error))?;

@@ -7,7 +7,7 @@ use tesla_cuda::{runtime, toolchain};
 use tesla_export::Faults;
 use tesla_isa::input::InputError;
 use tesla_isa::output::OutputError;
-use tesla_sim::driver::{DeviceError, LaunchError};
+use tesla_sim::driver::{CheckpointError, DeviceError, LaunchError};
 use tesla_sim::trace::TraceError;
 
 use crate::console;
@@ -87,6 +87,9 @@ impl From<DeviceError> for Failure {
         match error {
             DeviceError::Config(_)
             | DeviceError::NoSignals
+            | DeviceError::Checkpoint(
+                CheckpointError::Refused { .. } | CheckpointError::Needs(_),
+            )
             | DeviceError::Trace(
                 TraceError::NoMatch { .. }
                 | TraceError::NoSuchSm { .. }
@@ -102,6 +105,7 @@ impl From<LaunchError> for Failure {
     fn from(error: LaunchError) -> Self {
         use LaunchError::{DoesNotFit, Memory, Shape};
         match error {
+            LaunchError::Device(error) => error.into(),
             Shape { .. } | DoesNotFit { .. } | Memory { .. } => Self::usage(error),
             _ => Self::failed(error),
         }

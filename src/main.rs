@@ -1,10 +1,12 @@
 //! The `tesla` command. Each subcommand is a module with a `Command` that can `run`.
 
 mod asm;
+mod bench;
 mod block;
 mod calibrate;
 mod cc;
 mod check;
+mod checkpoint;
 mod console;
 mod demo;
 mod disasm;
@@ -43,6 +45,7 @@ enum Command {
     Info(info::Command),
     Wave(wave::Command),
     Sweep(sweep::Command),
+    Bench(bench::Command),
     Calibrate(calibrate::Command),
 }
 
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
         Command::Info(command) => command.run(),
         Command::Wave(command) => command.run(),
         Command::Sweep(command) => command.run(),
+        Command::Bench(command) => command.run(),
         Command::Calibrate(command) => command.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

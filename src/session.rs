@@ -6,15 +6,20 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tesla_isa::Config;
 use tesla_isa::host::Counter;
 use tesla_isa::output::Output;
-use tesla_sim::driver::{Device, DeviceError, DeviceKind, LaunchStats, Progress, Stats};
+use tesla_sim::driver::{
+    Checkpoint, CheckpointError, Device, DeviceError, DeviceKind, LaunchStats, Progress, Stats,
+};
+use tesla_sim::engine::Engine;
 use tesla_sim::trace::Remark;
 use tesla_waveforms::report::{Listing, Report};
 
+use crate::checkpoint::CheckpointOptions;
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::watch::WatchOptions;
@@ -25,6 +30,9 @@ pub struct RunOptions {
     /// What runs the kernels: fast, rust-hdl or verilator (the RTL), or model (no timing)
     #[arg(long, default_value_t)]
     pub engine: DeviceKind,
+    /// Simulate on up to this many threads, which changes no result
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = threads())]
+    pub threads: usize,
     /// Write cycle counts and the hardware's counters
     #[arg(long, value_name = "FILE.json")]
     pub stats: Option<PathBuf>,
@@ -33,13 +41,21 @@ pub struct RunOptions {
     pub watchdog: u64,
     #[command(flatten)]
     pub watch: WatchOptions,
+    #[command(flatten)]
+    pub checkpoints: CheckpointOptions,
+}
+
+/// Reads a number of threads.
+pub fn threads() -> RangedU64ValueParser<usize> {
+    (1..=Engine::MOST_THREADS as u64).into()
 }
 
 impl RunOptions {
     /// Finds outputs that clash and a trace that cannot be written, without waiting for the device that it needs.
     pub fn check_outputs(&self) -> Result {
         self.watch.window()?;
-        let outputs = [&self.watch.trace, &self.watch.report, &self.stats];
+        let outputs =
+            [&self.watch.trace, &self.watch.report, &self.stats, &self.checkpoints.checkpoint];
         let files = outputs.into_iter().flatten().filter(|path| !path.exists() || path.is_file());
         let mut seen = HashSet::new();
         for path in files {
@@ -48,6 +64,9 @@ impl RunOptions {
             }
         }
         match &self.watch.trace {
+            _ if self.checkpoints.are_used() && self.engine != DeviceKind::default() => {
+                Err(Failure::usage(CheckpointError::Needs("the fast engine")))
+            }
             _ if self.watch.is_wanted() && self.engine == DeviceKind::Model => {
                 Err(DeviceError::NoSignals.into())
             }
@@ -89,9 +108,18 @@ impl Session {
         options.check_outputs()?;
         let stats = options.stats.as_deref().map(Stats::create_file).transpose()?;
         let report = options.watch.report.as_deref().map(Report::create_file).transpose()?;
+        let CheckpointOptions { checkpoint, checkpoint_at, resume } = &options.checkpoints;
+        let resume = resume.as_deref().map(Checkpoint::read).transpose().map_err(Failure::usage)?;
+        let checkpoint = checkpoint.as_deref().map(Checkpoint::create_file).transpose()?;
 
         let building = spinner(format!("building the GPU for the {} engine", options.engine));
-        let mut device = Device::new(config, options.engine)?;
+        let mut device = Device::with_threads(config, options.engine, options.threads)?;
+        if let Some(from) = resume {
+            device.resume(from)?;
+        }
+        if let Some((at, file)) = checkpoint_at.zip(checkpoint) {
+            device.plan_checkpoint(at, file)?;
+        }
         if report.is_some() {
             device.start_report(options.watch.window()?, sources)?;
         }
@@ -122,13 +150,18 @@ impl Session {
                 console::note(format_args!("{remark}{cure}"));
             }
         });
+        let saved = self.device.finish_checkpoints().map_err(Failure::from).map(|cycle| {
+            cycle
+                .into_iter()
+                .for_each(|it| console::note(format_args!("the checkpoint is of cycle {it}")));
+        });
         let page = self.report.take().zip(self.device.finish_report());
         let reported =
             page.map_or(Ok(()), |(file, page)| file.finish_with(page.to_html().as_bytes()));
         let json = || self.device.stats().to_json();
         let written = self.stats.take().map_or(Ok(()), |file| file.finish_with(json().as_bytes()));
         outcome.and_then(|value| {
-            traced.and(written.and(reported).map_err(Failure::failed)).map(|()| value)
+            traced.and(saved).and(written.and(reported).map_err(Failure::failed)).map(|()| value)
         })
     }
 }

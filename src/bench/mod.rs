@@ -1,0 +1,138 @@
+//! `tesla bench`
+
+mod race;
+mod table;
+mod trial;
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use serde_json::json;
+use tesla_isa::Config;
+use tesla_isa::output::Output;
+use tesla_sim::driver::Workload;
+use tesla_sim::engine::EngineKind;
+
+use crate::console::{note, say};
+use crate::failure::{Failure, Result};
+use crate::session::threads;
+use trial::Trial;
+
+/// The value of the key `format`, by which a file of these figures is known.
+const FORMAT: &str = "tesla-bench";
+/// Goes up when a key changes its meaning or goes away.
+const VERSION: u32 = 1;
+
+/// Time the engines side by side, and check that they agree
+///
+/// Gives the median of the shader cycles a second, and in brackets the distance between their
+/// quartiles. Verilator's first build of a large GPU takes many minutes, which count as set-up.
+#[derive(clap::Args)]
+pub struct Command {
+    /// The presets or configuration files to run
+    #[arg(long, value_name = "PRESET|FILE.toml", default_values = ["g80", "gt200"])]
+    gpu: Vec<PathBuf>,
+    /// Change one field of each
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// The engines to compare
+    #[arg(long, value_delimiter = ',', default_values = ["fast", "verilator"])]
+    engine: Vec<EngineKind>,
+    /// The numbers of threads to give the fast engine
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = threads(), default_values = ["1", "2"])]
+    threads: Vec<usize>,
+    /// The same for Verilator; each is a build of its own
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = threads(), default_value = "1")]
+    verilator_threads: Vec<usize>,
+    /// Run only these
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(workloads()))]
+    workload: Vec<String>,
+    /// The turns that each engine has at each: one run, or as many as fill half a second
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    turns: u16,
+    /// Also time the fast engine on the first GPU with this many times its TPCs; 1 for no such test
+    #[arg(long, value_name = "FACTOR", default_value_t = 10, value_parser = clap::value_parser!(u8).range(1..))]
+    scale: u8,
+    /// Write every measurement
+    #[arg(long, value_name = "FILE.json")]
+    json: Option<PathBuf>,
+    /// Do the trial that standard input describes
+    #[arg(long, hide = true)]
+    trial: bool,
+}
+
+fn workloads() -> [&'static str; 5] {
+    Workload::benchmarks(&Config::mini()).map(|(name, _)| name)
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        if self.trial {
+            return trial::serve();
+        }
+        let sets = self.plan()?;
+        let file =
+            self.json.as_deref().map(|it| Output::create(it, FORMAT.as_bytes())).transpose()?;
+        if cfg!(debug_assertions) {
+            note("warning: this is no release build, so set-up takes longer than it would");
+        }
+        let mut all = vec![];
+        for trials in sets {
+            let is_scaling = trials[0].is_scaling;
+            let is_wanted = |name| {
+                is_scaling || self.workload.is_empty() || self.workload.iter().any(|it| it == name)
+            };
+            let all_workloads = trials[0].workloads();
+            let wanted: Vec<usize> =
+                (0..all_workloads.len()).filter(|&it| is_wanted(all_workloads[it].0)).collect();
+            let outcomes = race::race(trials, &wanted, self.turns.into())?;
+            say(match &outcomes[..] {
+                [small, large] if is_scaling => table::scaling([small, large]),
+                _ => table::engines(&outcomes),
+            })?;
+            all.extend(outcomes);
+        }
+        let text = json!({ "format": FORMAT, "version": VERSION, "trials": all });
+        file.map_or(Ok(()), |it| it.finish_with(format!("{text:#}\n").as_bytes()))
+            .map_err(Failure::failed)
+    }
+
+    /// The trials of each table.
+    fn plan(&self) -> Result<Vec<Vec<Trial>>> {
+        let trial = |gpu: &PathBuf, set: &[String]| -> Result<Trial> {
+            Ok(Trial {
+                gpu: gpu.display().to_string(),
+                config: Config::load(gpu, set)?,
+                engine: EngineKind::Fast.to_string(),
+                threads: 1,
+                is_scaling: false,
+            })
+        };
+        let mut sets = vec![];
+        for gpu in &self.gpu {
+            let (base, mut trials) = (trial(gpu, &self.set)?, vec![]);
+            for engine in &self.engine {
+                let counts = match engine {
+                    EngineKind::Fast => &self.threads[..],
+                    EngineKind::Verilator => &self.verilator_threads[..],
+                    EngineKind::RustHdl => &[1],
+                };
+                let on = |&threads| Trial { engine: engine.to_string(), threads, ..base.clone() };
+                trials.extend(counts.iter().map(on));
+            }
+            sets.push(trials);
+        }
+        if self.scale > 1 && self.engine.contains(&EngineKind::Fast) {
+            let small = trial(&self.gpu[0], &self.set)?;
+            let tpcs = format!("tpcs={}", small.config.tpcs * usize::from(self.scale));
+            let large = trial(&self.gpu[0], &[&self.set[..], &[tpcs]].concat()).map_err(|_| {
+                Failure::usage(format!(
+                    "no GPU has {} times the TPCs of {}: lower --scale",
+                    self.scale, small.gpu
+                ))
+            })?;
+            sets.push([small, large].map(|it| Trial { is_scaling: true, ..it }).into());
+        }
+        Ok(sets)
+    }
+}
