@@ -1,28 +1,23 @@
-//! The same for doubles. The host's arithmetic only aims them: it judges nothing.
+//! Doubles. The host's arithmetic only aims them: it judges nothing.
 
-use proptest::prelude::*;
-
+use super::around;
 use crate::random::Random;
 
 const FRACTION: u64 = (1 << 52) - 1;
 
 /// Three doubles, often such that `a` is near `b`, that `a * b` is at an edge of the range, or that
 /// `c` cancels some or all of that product, or meets it at any distance.
-pub fn doubles() -> impl Strategy<Value = [u64; 3]> {
-    // Flat-mapping strategies this deep would take longer than the hardware and the oracle together.
-    any::<u64>().no_shrink().prop_map(|seed| {
-        let random = &mut Random::new(seed);
-        let a = double(random);
-        let b = match random.below(10) {
-            0..4 => double(random),
-            4..7 => near(random, a),
-            7 => near(random, f64::MIN_POSITIVE / a),
-            8 => near(random, f64::MAX / a),
-            _ => near(random, a.recip()),
-        };
-        let c = if random.one_in(3) { double(random) } else { near(random, a * b) };
-        [a, b, c].map(f64::to_bits)
-    })
+pub fn doubles(random: &mut Random) -> [u64; 3] {
+    let a = double(random);
+    let b = match random.below(10) {
+        0..4 => double(random),
+        4..7 => near(random, a),
+        7 => near(random, f64::MIN_POSITIVE / a),
+        8 => near(random, f64::MAX / a),
+        _ => near(random, a.recip()),
+    };
+    let c = if random.one_in(3) { double(random) } else { near(random, a * b) };
+    [a, b, c].map(f64::to_bits)
 }
 
 /// Any, or special, or near the ends of a double's or a float's range, or of an integer's size.
@@ -60,8 +55,7 @@ fn fraction(random: &mut Random) -> u64 {
 /// A few steps from `target`, or with its leading bits, or with any fraction and a nearby exponent.
 fn near(random: &mut Random, target: f64) -> f64 {
     let bits = target.to_bits();
-    let mut step = |most: usize| random.below(2 * most + 1) as i64 - most as i64;
-    let [steps, close, far] = [step(2), step(3), step(170)];
+    let [steps, close, far] = [2, 3, 170].map(|most| around(random, most));
     let octaves = |octaves: i64| bits.wrapping_add_signed(octaves << 52) & !FRACTION;
     f64::from_bits(match random.below(6) {
         0 => bits,

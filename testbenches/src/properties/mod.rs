@@ -21,6 +21,7 @@ pub mod register_file;
 pub mod robustness;
 pub mod scheduler;
 pub mod sfu;
+pub mod sm;
 pub mod sm_controller;
 pub mod sp;
 pub mod texture;

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::strategy::Union;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::sfu::{LATENCY, Sfu, SfuOperation};
 use tesla_hw::sm::sp::SpOperation;
@@ -16,7 +15,7 @@ use tesla_sim::engine::Bench;
 use crate::harness::{Failure, Outcome, Pipeline, Runner};
 use crate::{operands, oracle};
 
-const FUNCTIONS: [Op; 6] = [Op::Rcp, Op::Rsqrt, Op::Lg2, Op::Ex2, Op::Sin, Op::Cos];
+pub(super) const FUNCTIONS: [Op; 6] = [Op::Rcp, Op::Rsqrt, Op::Lg2, Op::Ex2, Op::Sin, Op::Cos];
 const NAN: u32 = 0x7fff_ffff;
 const ONE: u32 = 0x3f80_0000;
 
@@ -102,23 +101,21 @@ pub fn has_its_good_bits_everywhere(runner: &Runner) -> Outcome {
 /// Any operation on the SFU, with its source reduced where it has to be, and the floats that it
 /// stands for.
 pub fn operation() -> impl Strategy<Value = (Op, SfuOperation, f32)> {
-    let of = |op: Op| {
-        let lanes = prop::array::uniform4(operands::floats());
-        (operands::modifiers(op), lanes).prop_map(move |(modifiers, mut lanes)| {
-            let argument = f32::from_bits(lanes[0][0]);
-            lanes[0][0] = reduce(op, lanes[0][0]);
-            let [a, b] = [0, 1].map(|source| Array::from_fn(|i| lanes[i][source].to_bits()));
-            (op, SfuOperation { op: op.into(), modifiers, a, b }, argument)
-        })
-    };
-    Union::new(FUNCTIONS.into_iter().chain([Op::Fmul; 2]).map(of))
+    operands::for_any([&FUNCTIONS[..], &[Op::Fmul; 2]].concat(), |op, random| {
+        let mut lanes = [(); 4].map(|()| operands::single::floats(random));
+        let argument = f32::from_bits(lanes[0][0]);
+        lanes[0][0] = reduce(op, lanes[0][0]);
+        let [a, b] = [0, 1].map(|source| Array::from_fn(|i| lanes[i][source].to_bits()));
+        let modifiers = operands::modifiers(op, random);
+        (op, SfuOperation { op: op.into(), modifiers, a, b }, argument)
+    })
 }
 
 /// In any mix of operations and idle clocks, on any floats, the products are the SP's and the
 /// functions are within CUDA's bounds for its intrinsics, special values included.
 pub fn is_right_on_any_float(runner: &Runner) -> Outcome {
     let clocks = prop::collection::vec((prop::bool::weighted(0.9), operation()), 1..100);
-    runner.check(Sfu::new(), 300, clocks, |bench, clocks| {
+    runner.check(Sfu::new(), 600, clocks, |bench, clocks| {
         let items: Vec<_> =
             clocks.iter().map(|&(valid, case)| Maybe { valid, data: case.1 }).collect();
         runner.count("vectors", items.iter().filter(|item| item.valid).count());
@@ -155,6 +152,17 @@ fn source(op: Op, modifiers: Modifiers, argument: f32) -> f64 {
     if modifiers.negate_a { -x } else { x }
 }
 
+/// A function's `result` for the float `argument` if that is within its bound, or else the best one.
+pub(super) fn judged(op: Op, modifiers: Modifiers, argument: f32, result: u32) -> u32 {
+    let x = source(op, modifiers, argument);
+    match exact(op, x) as f32 {
+        _ if is_close(op, x, f32::from_bits(result)) => result,
+        best if best.is_nan() => NAN,
+        best if best.is_subnormal() => (best * 0.0).to_bits(),
+        best => best.to_bits(),
+    }
+}
+
 fn is_close(op: Op, x: f64, result: f32) -> bool {
     let wanted = exact(op, x);
     let nearest = wanted as f32;
@@ -187,7 +195,7 @@ fn exact(op: Op, x: f64) -> f64 {
 }
 
 /// What the function's range reduction, if it has one, makes of a float.
-fn reduce(op: Op, float: u32) -> u32 {
+pub(super) fn reduce(op: Op, float: u32) -> u32 {
     let op = match op {
         Op::Ex2 => Op::RrEx2,
         Op::Sin | Op::Cos => Op::RrSin,

@@ -1,13 +1,14 @@
 //! The streaming processor.
 
 use proptest::prelude::*;
-use proptest::strategy::Union;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::sp::{MIN_LATENCY, Sp, SpOperation, SpResult};
-use tesla_isa::{Immediate, Op, Slot, Unit};
+use tesla_isa::{Immediate, Op, Unit};
 
 use crate::harness::{Outcome, Pipeline, Runner};
-use crate::{operands, oracle};
+use crate::operands::{self, single};
+use crate::oracle;
+use crate::random::Random;
 
 /// Operations in one case. A shrunk failure keeps only those it needs.
 const BURST: std::ops::Range<usize> = 1..200;
@@ -19,16 +20,13 @@ pub fn ops() -> impl Iterator<Item = Op> {
 }
 
 /// An operation with operands aimed at its corners, and junk wherever it has none.
-pub fn operation(op: Op) -> BoxedStrategy<SpOperation> {
+pub fn operation(op: Op, random: &mut Random) -> SpOperation {
     let sources = match op.row().immediate {
-        Immediate::Float | Immediate::Double => operands::floats().boxed(),
-        Immediate::Integer => operands::integers().boxed(),
+        Immediate::Float | Immediate::Double => single::floats(random),
+        Immediate::Integer => single::integers(random),
     };
-    let build = move |(modifiers, sources, ps): (_, [u32; 3], _)| {
-        let [a, b, c] = sources.map(u32::to_bits);
-        SpOperation { op: op.into(), modifiers, a, b, c, ps }
-    };
-    (operands::modifiers(op), sources, any::<bool>()).prop_map(build).boxed()
+    let ([a, b, c], ps) = (sources.map(u32::to_bits), random.one_in(2));
+    SpOperation { op: op.into(), modifiers: operands::modifiers(op, random), a, b, c, ps }
 }
 
 /// Any mix of operations and idle clocks gives the oracle's results, bit for bit, exactly on time.
@@ -36,29 +34,23 @@ pub fn is_bit_exact(runner: &Runner) -> Outcome {
     agrees_with_oracle(runner, MIN_LATENCY, ops().collect())
 }
 
-/// The same for the operations with the most corners, and at the latency that the SM asks for.
+/// The same at the latency that the SM asks for, and mostly for the operations with the most corners.
 pub fn multiply_add_is_bit_exact(runner: &Runner) -> Outcome {
-    agrees_with_oracle(runner, 14, vec![Op::Fadd, Op::Fmul, Op::Fmad])
+    let mostly = [Op::Fadd, Op::Fmul, Op::Fmad].repeat(12);
+    agrees_with_oracle(runner, 14, ops().chain(mostly).collect())
 }
 
 fn agrees_with_oracle(runner: &Runner, latency: usize, ops: Vec<Op>) -> Outcome {
-    let any_op = Union::new(ops.into_iter().map(|op| (Just(op), operation(op))));
-    let clocks = prop::collection::vec((prop::bool::weighted(0.9), any_op), BURST);
-    runner.check(Sp::new(latency), 400, clocks, |bench, clocks| {
-        let items: Vec<_> =
-            clocks.iter().map(|&(valid, (_, data))| Maybe { valid, data }).collect();
+    let clock = (prop::bool::weighted(0.9), operands::for_any(ops, operation));
+    let clocks =
+        prop::collection::vec(clock.prop_map(|(valid, data)| Maybe { valid, data }), BURST);
+    runner.check(Sp::new(latency), 400, clocks, |bench, items| {
         let pipeline = Pipeline::<_, SpResult>::new(bench, "operation", "result", latency);
         runner.count("vectors", items.iter().filter(|item| item.valid).count());
-        let results = pipeline.run(bench, &items)?;
-        for ((_, (op, operation)), result) in clocks.iter().zip(results).filter(|(c, _)| c.0) {
-            let value = op.has(Slot::D).then_some(result.value.to_u32());
-            let pd = op.has(Slot::Pd).then_some(result.pd);
-            let wanted = (oracle::sp::value(operation), oracle::sp::predicate(operation));
-            prop_assert!(
-                (value, pd) == wanted,
-                "{operation:x?}: {value:x?} {pd:?}, not {wanted:x?}"
-            );
-        }
+        pipeline.check(bench, &items, |index, found| SpResult {
+            value: oracle::sp::value(&items[index].data).map_or(found.value, u32::to_bits),
+            pd: oracle::sp::predicate(&items[index].data).unwrap_or(found.pd),
+        })?;
         Ok(())
     })
 }
@@ -72,7 +64,18 @@ crate::properties! {
 
 #[cfg(test)]
 mod tests {
+    use tesla_isa::Slot;
+
     use super::*;
+
+    #[test]
+    fn the_oracle_judges_every_destination() {
+        for op in ops() {
+            let operation = SpOperation { op: op.into(), ..SpOperation::default() };
+            assert_eq!(oracle::sp::value(&operation).is_some(), op.has(Slot::D), "{op:?}");
+            assert_eq!(oracle::sp::predicate(&operation).is_some(), op.has(Slot::Pd), "{op:?}");
+        }
+    }
 
     /// The oracle is ours too, so these come straight from the rules in docs/arithmetic.md.
     #[test]

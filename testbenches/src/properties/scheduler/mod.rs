@@ -1,33 +1,36 @@
 //! The warp scheduler, with the test as its front end and its execution units.
 
+mod monitor;
+mod paths;
 mod program;
 mod queue;
+mod slot;
+mod units;
 
 use std::collections::VecDeque;
 
-use program::{ALWAYS, Statement, Thread, lay_out, routines};
+use monitor::Monitor;
+use program::{ALWAYS, Code, Statement, Thread, routines};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use queue::Queue;
+use slot::depends;
 use tesla_hw::prelude::*;
+use tesla_hw::sm::collector::QUEUE;
 use tesla_hw::sm::scheduler::WarpScheduler;
 use tesla_hw::sm::types::{
-    Decoded, Dispatch, Fetched, Home, Mask, NewWarp, Pc, PredicateWrite, Span, Ticket, Unit,
-    WarpIndex,
+    Caches, Decoded, Dispatch, Fetched, Home, Mask, NewWarp, Pc, PredicateWrite, Unit,
 };
-use tesla_hw::vocabulary::Op;
+use tesla_hw::vocabulary::{Fault, Op};
 use tesla_isa::Config;
-use tesla_isa::config::Policy;
+use tesla_isa::config::{MAX_BLOCKS, Policy};
 use tesla_sim::engine::Bench;
 
+use super::sm::maybe::maybe;
 use crate::harness::{Agent, Outcome, Runner, Source, Stalls};
 use crate::random::Random;
 
-/// Instructions that the SFUs and the load/store unit each queue.
-const QUEUE: usize = 4;
-const WARPS_PER_BLOCK: usize = 3;
 /// No unit in this test keeps everyone waiting for longer.
-const PATIENCE: usize = 400;
+const PATIENCE: usize = 600;
 
 /// For any program, any join points and any unit latencies, under each policy:
 ///
@@ -35,22 +38,32 @@ const PATIENCE: usize = 400;
 /// - no instruction issues that touches what an earlier one has yet to write, or could overwrite
 ///   what one has yet to read, and no unit gets more than it has room for;
 /// - no warp passes a barrier before the rest of its block has reached it or ended, and all end;
-/// - an issue slot is used if any warp is eligible, by the one that the policy's rule names.
+/// - a warp waits no clock longer than it must, and an issue slot is used if any warp is eligible,
+///   by the one that the policy's rule names;
+/// - faults, stall causes and what the host is shown are right in every clock.
 pub fn runs_each_thread_on_its_own_path(runner: &Runner) -> Outcome {
-    let designs =
-        [(Policy::RoundRobin, 6), (Policy::OldestFirst, 2), (Policy::GreedyThenOldest, 8)];
-    designs.into_iter().try_for_each(|(policy, entries)| {
-        let mut config = Config::g80();
-        (config.scheduler, config.scoreboard_entries, config.stack_depth) = (policy, entries, 128);
-        let cases = (routines(), 1..=config.warps / 2, any::<u64>(), Stalls::any());
-        runner.check(
-            WarpScheduler::new(&config),
-            8,
-            cases,
-            |bench, (routines, warps, seed, stalls)| {
-                Run::new(bench, policy, &routines, warps, seed, stalls).finish(bench)
-            },
-        )
+    let design = |mut config: Config, policy, entries, depth| {
+        (config.scheduler, config.scoreboard_entries, config.stack_depth) =
+            (policy, entries, depth);
+        config
+    };
+    let oldest = design(Config::g80(), Policy::OldestFirst, 2, 8);
+    let greedy = design(Config::gt200(), Policy::GreedyThenOldest, 8, 128);
+    runner.configs([Config::mini(), oldest, greedy]).try_for_each(|config| {
+        let warps = prop_oneof![1..=config.warps.min(4), 1..=config.warps, Just(config.warps)];
+        let launch = (routines(&config), warps, any::<u64>().no_shrink(), Stalls::any());
+        let launches = prop::collection::vec(launch, 1..3);
+        runner.check(WarpScheduler::new(&config), 10, launches, |bench, launches| {
+            let mut monitor = Monitor::new(&config);
+            for (routines, warps, seed, stalls) in launches {
+                let mut run = Run::new(bench, &config, &routines, warps, seed, stalls);
+                if run.meets_a_fault(bench, &mut monitor)? {
+                    break;
+                }
+                run.check_the_end()?;
+            }
+            Ok(())
+        })
     })
 }
 
@@ -70,13 +83,16 @@ struct InFlight {
 }
 
 struct Run {
-    code: Vec<Decoded>,
+    code: Code,
     warps: Vec<Warp>,
+    slots: usize,
+    warps_per_block: usize,
     starts: Source<NewWarp>,
     fetches: VecDeque<Maybe<Pc>>,
     in_flight: Vec<InFlight>,
-    queue: Queue,
     random: Random,
+    /// How long the units may take.
+    slowness: usize,
     clock: usize,
     last_issue: usize,
     sp_free_at: usize,
@@ -85,7 +101,7 @@ struct Run {
 impl Run {
     fn new(
         bench: &Bench,
-        policy: Policy,
+        config: &Config,
         routines: &[Vec<Statement>],
         count: usize,
         seed: u64,
@@ -93,30 +109,29 @@ impl Run {
     ) -> Self {
         let mut random = Random::new(seed);
         let mut starts = Source::new(bench, "start", stalls);
-        let mut warps = vec![];
+        let warps_per_block = config.warps.div_ceil(MAX_BLOCKS);
+        let (mut free, mut warps) = (Vec::from_iter(0..config.warps), vec![]);
+        let first_block = random.below(MAX_BLOCKS);
         for number in 0..count {
             // Slots are taken out of order, so that a warp's age is not its index.
-            let slot = (7 * number + seed as usize % 24) % 24;
+            let slot = free.swap_remove(random.below(free.len()));
             let threads = *random.pick(&[32, 32, 5, 1]);
             let shared_luck = random.one_in(3).then(|| random.bits());
-            let home = Home {
-                block: (number / WARPS_PER_BLOCK).to_bits(),
-                rank: (number % WARPS_PER_BLOCK).to_bits(),
-                registers: (8 * slot).to_bits(),
-                shared: bits(0),
-            };
-            let mask = (u32::MAX >> (32 - threads)).to_bits();
-            starts.extend([NewWarp { warp: slot.to_bits(), home, threads: mask }]);
+            let block = ((first_block + number / warps_per_block) % MAX_BLOCKS).to_bits();
+            let (home, mask) = (Home { block, ..random.wire() }, u32::MAX >> (32 - threads));
+            starts.extend([NewWarp { warp: slot.to_bits(), home, threads: mask.to_bits() }]);
             let thread = |_| Thread::new(shared_luck.unwrap_or_else(|| random.bits()));
             warps.push(Warp { slot, threads: (0..threads).map(thread).collect(), barriers: 0 });
         }
         Self {
-            code: lay_out(routines),
+            code: Code::new(routines, &mut random),
             warps,
+            slots: config.warps,
+            warps_per_block,
             starts,
             fetches: VecDeque::from([Maybe::default(); 3]),
             in_flight: vec![],
-            queue: Queue::new(bench, policy),
+            slowness: *random.pick(&[4, 30, 100]),
             random,
             clock: 0,
             last_issue: 0,
@@ -124,25 +139,39 @@ impl Run {
         }
     }
 
-    fn finish(mut self, bench: &mut Bench) -> TestCaseResult {
+    /// Runs until all warps have ended, or one has a fault.
+    fn meets_a_fault(
+        &mut self,
+        bench: &mut Bench,
+        monitor: &mut Monitor,
+    ) -> Result<bool, TestCaseError> {
         while !self.starts.waiting.is_empty() || bench.peek::<Mask>("resident").any() {
             prop_assert!(self.clock < self.last_issue + PATIENCE, "the warps are stuck");
             self.starts.drive(bench);
             let launching = self.starts.waiting.front().map(|warp| 1 << warp.home.block.index());
             bench.poke_u64("launching", launching.unwrap_or(0));
+            bench.poke("halt", self.random.one_in(50));
+            bench.poke("inspect.valid", self.random.one_in(8));
+            bench.poke_u64("inspect.data", self.random.below(self.slots) as u64);
             self.play_front_end(bench);
             let dispatch: Maybe<Dispatch> = bench.peek("dispatch");
-            if dispatch.valid {
+            if dispatch.valid && self.code[dispatch.data.pc.index()].fault == Fault::None {
                 self.issue(dispatch.data)?;
             }
             self.play_units(bench);
-            prop_assert!(!bench.peek::<bool>("incident.valid"), "a fault");
-            self.queue.check(bench)?;
+            monitor.check(bench)?;
+            if bench.peek("incident.valid") {
+                return Ok(true);
+            }
             self.starts.sample(bench)?;
             bench.step();
             self.clock += 1;
         }
-        prop_assert!(self.in_flight.iter().all(|i| i.retires.is_none()), "a slot was freed early");
+        Ok(false)
+    }
+
+    fn check_the_end(&mut self) -> TestCaseResult {
+        prop_assert!(self.in_flight.is_empty(), "a slot was freed early");
         for thread in self.warps.iter_mut().flat_map(|warp| &mut warp.threads) {
             prop_assert_eq!(thread.upcoming(&self.code), None, "a thread was dropped");
         }
@@ -150,11 +179,13 @@ impl Run {
     }
 
     fn play_front_end(&mut self, bench: &mut Bench) {
-        let mut answer = Fetched::default();
+        let mut answer: Fetched = self.random.wire();
         if let Some(fetch) = self.fetches.pop_front().filter(|fetch| fetch.valid) {
-            answer.missed.instruction = self.random.one_in(30);
-            answer.missed.constant = !answer.missed.instruction && self.random.one_in(30);
-            answer.instruction = self.code[fetch.data.index()];
+            let chance = self.random.below(30);
+            answer.missed = Caches { instruction: chance == 0, constant: chance == 1 };
+            if chance > 1 {
+                answer.instruction = self.code[fetch.data.index()];
+            }
         }
         bench.poke("fetched", answer);
         bench.poke_u64("filling", (self.random.bits() | self.random.bits()) & 3);
@@ -170,14 +201,14 @@ impl Run {
         self.check_hazards(&dispatch, &instruction)?;
 
         let passed = self.warps[number].barriers;
-        let block = self.warps.chunks_mut(WARPS_PER_BLOCK).nth(number / WARPS_PER_BLOCK);
+        let block = self.warps.chunks(self.warps_per_block).nth(number / self.warps_per_block);
         for other in block.into_iter().flatten() {
             let ended = other.threads.iter().all(|thread| thread.pc.is_none());
             prop_assert!(ended || other.barriers >= passed, "warp {} passed a barrier", slot);
         }
 
         let warp = &mut self.warps[number];
-        let mut predicates = Mask::default();
+        let mut predicates: Mask = self.random.wire();
         for lane in (0..32).filter(|&lane| dispatch.mask.get_bit(lane)) {
             let thread = warp.threads.get_mut(lane).ok_or(TestCaseError::fail("no such thread"))?;
             prop_assert_eq!(thread.upcoming(&self.code), Some(pc), "warp {} lane {}", slot, lane);
@@ -185,11 +216,6 @@ impl Run {
             predicates = predicates.replace_bit(lane, thread.run(pc, &instruction));
         }
         warp.barriers += usize::from(instruction.op == Op::Bar && dispatch.mask.any());
-        let place = |span: Span| span.used.then(|| 8 * slot + span.first.index());
-        let given = [dispatch.d, dispatch.a, dispatch.b, dispatch.c];
-        let wanted = [instruction.d, instruction.a, instruction.b, instruction.c];
-        prop_assert_eq!(given.map(|r| r.valid.then(|| r.data.index())), wanted.map(place));
-
         let either =
             instruction.unit == Unit::SpOrSfu && [Unit::Sp, Unit::Sfu].contains(&dispatch.unit);
         prop_assert!(either || dispatch.unit == instruction.unit, "the wrong unit");
@@ -198,12 +224,15 @@ impl Run {
         prop_assert!(queued < QUEUE, "a unit's queue overflows");
         let collected = self.clock + 1 + self.random.below(12);
         let credit = collected + self.random.below(20);
-        let retires = Some(credit + 1 + self.random.below(40));
+        let mut retires = Some(credit + 1 + self.random.below(self.slowness));
         let (collected, credit) = match dispatch.unit {
             Unit::Control => return Ok(()),
-            Unit::Sp => {
-                prop_assert!(self.clock >= self.sp_free_at, "the SPs are still busy");
+            Unit::Sp | Unit::Fp64 => {
+                prop_assert!(self.clock >= self.sp_free_at, "the SPs' read ports are still busy");
                 self.sp_free_at = self.clock + 4;
+                if dispatch.unit == Unit::Fp64 {
+                    (self.sp_free_at, retires) = (self.clock + 8, Some(self.clock + 44));
+                }
                 (None, None)
             }
             _ => (Some(collected), Some(credit)),
@@ -213,22 +242,12 @@ impl Run {
     }
 
     fn check_hazards(&self, dispatch: &Dispatch, instruction: &Decoded) -> TestCaseResult {
-        let registers = |span: Span| {
-            let count = if span.used { span.extra.index() + 1 } else { 0 };
-            span.first.index()..span.first.index() + count
-        };
         let own = self.in_flight.iter().filter(|i| i.dispatch.ticket.warp == dispatch.ticket.warp);
         for earlier in own.filter(|earlier| earlier.retires.is_some()) {
             prop_assert!(earlier.collected.is_none(), "an earlier instruction is still reading");
-            let first = self.code[earlier.dispatch.pc.index()];
-            let spans = [instruction.d, instruction.a, instruction.b, instruction.c];
-            let mut touched = spans.into_iter().flat_map(registers);
-            prop_assert!(!touched.any(|r| registers(first.d).contains(&r)), "a register hazard");
-            let predicates =
-                [instruction.guard.predicate, instruction.ps.predicate, instruction.pd];
             prop_assert!(
-                first.pd.index() == ALWAYS || !predicates.contains(&first.pd),
-                "a predicate hazard"
+                !depends(instruction, &self.code[earlier.dispatch.pc.index()]),
+                "a hazard"
             );
             if dispatch.unit != Unit::Control {
                 prop_assert_ne!(
@@ -245,17 +264,16 @@ impl Run {
     fn play_units(&mut self, bench: &mut Bench) {
         let clock = self.clock;
         let due = |time: &mut Option<usize>| time.take_if(|time| *time <= clock).is_some();
-        let mut write = Maybe::<PredicateWrite>::default();
+        let mut write = None;
         for (port, unit) in [Unit::Sp, Unit::Sfu, Unit::Lsu].into_iter().enumerate() {
-            let mut collected = Maybe::<WarpIndex>::default();
-            let mut retire = Maybe::<Ticket>::default();
-            let mut credit = false;
-            for it in self.in_flight.iter_mut().filter(|it| it.dispatch.unit == unit) {
+            let (mut collected, mut retire, mut credit) = (None, None, false);
+            let reports_here = |own| own == unit || (own, unit) == (Unit::Fp64, Unit::Sp);
+            for it in self.in_flight.iter_mut().filter(|it| reports_here(it.dispatch.unit)) {
                 let ticket = it.dispatch.ticket;
                 // Predicates are never written in two clocks running.
                 let rested = unit != Unit::Sp || clock.is_multiple_of(3);
-                if it.credit.is_none() && !retire.valid && rested && due(&mut it.retires) {
-                    retire = Maybe { valid: true, data: ticket };
+                if it.credit.is_none() && retire.is_none() && rested && due(&mut it.retires) {
+                    retire = Some(ticket);
                     let Dispatch { pd: predicate, mask, .. } = it.dispatch;
                     if predicate.index() != ALWAYS {
                         let data = PredicateWrite {
@@ -264,21 +282,21 @@ impl Run {
                             mask,
                             values: it.predicates,
                         };
-                        write = Maybe { valid: true, data };
+                        write = Some(data);
                     }
                 }
                 credit = credit || (it.collected.is_none() && due(&mut it.credit));
-                if !collected.valid && due(&mut it.collected) {
-                    collected = Maybe { valid: true, data: ticket.warp };
+                if collected.is_none() && due(&mut it.collected) {
+                    collected = Some(ticket.warp);
                 }
             }
-            bench.poke(&format!("retire[{port}]"), retire);
+            bench.poke(&format!("retire[{port}]"), maybe(retire, &mut self.random));
             if let Some(queue) = port.checked_sub(1) {
-                bench.poke(&format!("collected[{queue}]"), collected);
+                bench.poke(&format!("collected[{queue}]"), maybe(collected, &mut self.random));
                 bench.poke(&format!("credits[{queue}]"), credit);
             }
         }
-        bench.poke("predicate_write", write);
+        bench.poke("predicate_write", maybe(write, &mut self.random));
         self.in_flight.retain(|it| it.retires.is_some());
     }
 }
@@ -286,6 +304,6 @@ impl Run {
 crate::properties! {
     "warp-scheduler" {
         runs_each_thread_on_its_own_path:
-            "Each thread runs its own path, with no hazard, and barriers hold.",
+            "Each thread runs its own path, with no hazard; barriers hold; none waits needlessly.",
     }
 }

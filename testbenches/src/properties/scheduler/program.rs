@@ -1,15 +1,19 @@
 //! Programs for the scheduler alone, and the path that each thread takes through one on its own.
 
+use std::ops::Index;
+
 use proptest::prelude::*;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::types::{Condition, Decoded, Span, Unit};
-use tesla_hw::vocabulary::Op;
-use tesla_isa::NO_JOIN;
+use tesla_hw::vocabulary::{Fault, Op};
+use tesla_isa::{Config, NO_JOIN};
+
+use crate::random::Random;
 
 /// The predicate that is always true.
 pub const ALWAYS: usize = 7;
-/// Programs use the predicates below this.
-pub const PREDICATES: usize = 3;
+/// A program uses this many predicates, and two fours of registers.
+const PREDICATES: usize = 3;
 /// After a thread has written this many predicates, all that it writes are false, which ends loops.
 const FUEL: usize = 14;
 
@@ -31,32 +35,43 @@ pub enum Statement {
         join: Option<usize>,
         guard: (usize, bool),
     },
-    /// A call of the next routine, a return, an exit or a barrier.
+    /// A call of the next routine, a return, an exit, a barrier, a trap or an illegal word.
     Control {
         op: Op,
         guard: (usize, bool),
     },
 }
 
-/// A main routine and up to two that it calls, with any branches and any join points.
-pub fn routines() -> impl Strategy<Value = Vec<Vec<Statement>>> {
+/// A main routine and up to two that it calls, with any branches and any join points. Now and then
+/// it is reached through so many calls that the stack fills.
+pub fn routines(config: &Config) -> impl Strategy<Value = Vec<Vec<Statement>>> + use<> {
     use prop::sample::select;
     let guard = || (prop_oneof![0..PREDICATES, Just(ALWAYS)], prop::bool::weighted(0.3));
     let sometimes = || (0..PREDICATES, any::<bool>());
-    let unit = select(&[Unit::Sp, Unit::SpOrSfu, Unit::Sfu, Unit::Lsu][..]);
+    let mut units = [Unit::Sp, Unit::SpOrSfu, Unit::Sfu, Unit::Lsu].repeat(2);
+    units.extend(config.fp64.then_some(Unit::Fp64));
+    let unit = select(units);
     let d = (0..8_usize, select(&[0, 0, 1, 3][..]));
     let statement = prop_oneof![
-        8 => (unit, d, [0..12_usize, 0..12, 0..12], guard())
+        240 => (unit, d, [0..12_usize, 0..12, 0..12], guard())
             .prop_map(|(unit, d, sources, guard)| Statement::Work { unit, d, sources, guard }),
-        3 => (0..PREDICATES, 0..PREDICATES).prop_map(|(pd, ps)| Statement::Test { pd, ps }),
-        4 => (0..16_usize, prop::option::weighted(0.8, 0..16_usize), guard())
+        60 => (0..PREDICATES, 0..PREDICATES).prop_map(|(pd, ps)| Statement::Test { pd, ps }),
+        80 => (0..16_usize, prop::option::weighted(0.8, 0..16_usize), guard())
             .prop_map(|(to, join, guard)| Statement::Branch { to, join, guard }),
-        3 => (select(&[Op::Call, Op::Bar][..]), guard())
+        60 => (select(&[Op::Call, Op::Bar][..]), guard())
             .prop_map(|(op, guard)| Statement::Control { op, guard }),
-        1 => (select(&[Op::Ret, Op::Exit][..]), sometimes())
+        20 => (select(&[Op::Ret, Op::Exit][..]), sometimes())
+            .prop_map(|(op, guard)| Statement::Control { op, guard }),
+        3 => (select(&[Op::Trap, Op::Illegal][..]), sometimes())
             .prop_map(|(op, guard)| Statement::Control { op, guard }),
     ];
-    prop::collection::vec(prop::collection::vec(statement, 1..12), 1..4)
+    let calls =
+        prop_oneof![6 => Just(0), 1 => 0..config.stack_depth, 1 => Just(config.stack_depth - 1)];
+    let routines = prop::collection::vec(prop::collection::vec(statement, 1..16), 1..4);
+    (calls, routines).prop_map(|(calls, routines)| {
+        let call = vec![Statement::Control { op: Op::Call, guard: (ALWAYS, false) }];
+        [vec![call; calls], routines].concat()
+    })
 }
 
 fn condition((predicate, negated): (usize, bool)) -> Condition {
@@ -73,8 +88,70 @@ fn test(pd: usize, ps: usize) -> Decoded {
     Decoded { pd: pd.to_bits(), ps: condition((ps, false)), ..base }
 }
 
+/// A program somewhere in the code space, and at PC 0 a branch to it.
+pub struct Code {
+    entry: Decoded,
+    origin: usize,
+    instructions: Vec<Decoded>,
+}
+
+impl Code {
+    /// The routines at any place, on any registers and predicates, with junk where it does no harm,
+    /// so that every bit of every field has to be carried.
+    pub fn new(routines: &[Vec<Statement>], random: &mut Random) -> Self {
+        let mut instructions = lay_out(routines);
+        let border = (1 + random.below(1023)) << 10 & usize::MAX << random.below(20);
+        let origin = border.max(1024) - random.below(instructions.len());
+        let (first, step) = (random.below(ALWAYS), 1 + random.below(ALWAYS - 1));
+        let four = 4 * random.below(32);
+        let fours = [four, four ^ 4 << random.below(5)];
+        let work = Vec::from_iter(
+            tesla_isa::Op::ALL
+                .iter()
+                .copied()
+                .filter(|op| op.row().unit != tesla_isa::Unit::Control),
+        );
+        for it in &mut instructions {
+            for predicate in [&mut it.guard.predicate, &mut it.ps.predicate, &mut it.pd] {
+                if predicate.index() != ALWAYS {
+                    *predicate = ((first + step * predicate.index()) % ALWAYS).to_bits();
+                }
+            }
+            for span in [&mut it.d, &mut it.a, &mut it.b, &mut it.c] {
+                span.first = (fours[span.first.index() / 4 % 2] + span.first.index() % 4).to_bits();
+            }
+            it.modifiers = random.wire();
+            match it.op {
+                Op::Bra | Op::Call => it.value = it.value + origin as u64,
+                _ => (it.value, it.join) = (random.wire(), random.wire()),
+            }
+            match it.op {
+                Op::Bra if it.join != u64::from(NO_JOIN) => it.join = it.join + origin as u64,
+                Op::Mov => it.op = (*random.pick(&work)).into(),
+                Op::Illegal => {
+                    it.fault = *random.pick(&[Fault::IllegalInstruction, Fault::BadPc]);
+                    it.op = *random.pick(&[Op::Illegal, Op::Bra, Op::Bar]);
+                }
+                _ => {}
+            }
+        }
+        let entry = Decoded {
+            value: origin.to_bits(),
+            ..instruction(Op::Bra, Unit::Control, (ALWAYS, false))
+        };
+        Self { entry, origin, instructions }
+    }
+}
+
+impl Index<usize> for Code {
+    type Output = Decoded;
+    fn index(&self, pc: usize) -> &Decoded {
+        if pc == 0 { &self.entry } else { &self.instructions[pc - self.origin] }
+    }
+}
+
 /// The instructions. Each statement is two: a branch comes after a test that lets loops end.
-pub fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
+fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
     let mut code: Vec<Decoded> = (0..PREDICATES).map(|pd| test(pd, ALWAYS)).collect();
     let nop = instruction(Op::Nop, Unit::Control, (ALWAYS, false));
     let span = |first: usize, extra: usize| Span {
@@ -89,8 +166,14 @@ pub fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
             code.extend(match *statement {
                 Statement::Work { unit, d, sources: [a, b, c], guard } => {
                     let wide = if unit == Unit::Lsu { d.1 } else { 0 };
-                    let (d, a, b, c) = (span(d.0, wide), span(a, 0), span(b, wide), span(c, 0));
-                    [nop, Decoded { d, a, b, c, ..instruction(Op::Mov, unit, guard) }]
+                    let pair = usize::from(unit == Unit::Fp64);
+                    let ps = condition((if a < PREDICATES { a } else { ALWAYS }, b % 2 == 0));
+                    let (d, b) = (span(d.0, wide | pair), span(b, wide | pair));
+                    let (a, c) = (span(a, pair), span(c, pair));
+                    let work = Decoded { d, a, b, c, ps, ..instruction(Op::Mov, unit, guard) };
+                    // The second has no hazard, so that the scoreboard and the queues fill.
+                    let idle = instruction(Op::Mov, unit, guard);
+                    [work, if a.used { idle } else { nop }]
                 }
                 Statement::Test { pd, ps } => [test(pd, ps), nop],
                 Statement::Branch { to, join, guard } => {
@@ -120,7 +203,7 @@ pub fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
 pub struct Thread {
     /// Its next instruction; `None` once it has ended.
     pub pc: Option<usize>,
-    predicates: [bool; PREDICATES],
+    predicates: [bool; ALWAYS],
     returns: Vec<usize>,
     tests: usize,
     /// Its tests' outcomes, lowest bit first.
@@ -138,7 +221,7 @@ impl Thread {
     }
 
     /// The next instruction that it takes part in, having stepped over those whose guard fails.
-    pub fn upcoming(&mut self, code: &[Decoded]) -> Option<usize> {
+    pub fn upcoming(&mut self, code: &Code) -> Option<usize> {
         while let Some(pc) = self.pc.filter(|&pc| !self.holds(code[pc].guard)) {
             self.pc = Some(pc + 1);
         }

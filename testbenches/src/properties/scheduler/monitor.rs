@@ -1,0 +1,261 @@
+//! What the scheduler should do in every clock, from its inputs alone.
+
+use std::collections::VecDeque;
+
+use proptest::test_runner::TestCaseResult;
+use tesla_hw::prelude::*;
+use tesla_hw::sm::front::FETCH_LATENCY;
+use tesla_hw::sm::scheduler::Context;
+use tesla_hw::sm::types::{
+    BlockMask, Caches, Dispatch, Fetched, Incident, Mask, NewWarp, Physical, PredicateWrite, Span,
+    Ticket, Unit, WarpIndex,
+};
+use tesla_hw::vocabulary::{Fault, Op, Wait};
+use tesla_isa::Config;
+use tesla_sim::engine::Bench;
+
+use super::paths::Paths;
+use super::queue::Queue;
+use super::slot::{Phase, Slot};
+use super::units::Units;
+use crate::harness::expect;
+use crate::properties::sm::maybe::expect_maybe;
+
+/// The order in which a slot without an issue is blamed on what warps wait for.
+const CAUSES: [(Wait, Wait); 6] = [
+    (Wait::Unit, Wait::Unit),
+    (Wait::Result, Wait::Result),
+    (Wait::Fetch, Wait::Fetch),
+    (Wait::Memory, Wait::Memory),
+    (Wait::Drain, Wait::Memory),
+    (Wait::Miss, Wait::Miss),
+];
+
+/// Checks every output of the scheduler in every clock.
+pub struct Monitor {
+    slots: Vec<Slot>,
+    queue: Queue,
+    units: Units,
+    stack_depth: usize,
+    clock: usize,
+    issue_slot: bool,
+    last_fetched: usize,
+    /// The warps whose fetch is answered now, in the coming clocks, and that ask now.
+    fetches: VecDeque<Option<usize>>,
+    picked: Option<usize>,
+    /// The warp that leaves now: with its unit and entry, or to pop.
+    leaving: Option<(usize, Option<(Unit, usize)>)>,
+    /// The verdicts on the slots of two clocks ago and of one.
+    stalls: [Option<Wait>; 2],
+    inspected: Option<(usize, Option<Context>)>,
+}
+
+impl Monitor {
+    pub fn new(config: &Config) -> Self {
+        let slot = Slot { entries: vec![None; config.scoreboard_entries], ..Slot::default() };
+        Self {
+            slots: vec![slot; config.warps],
+            queue: Queue::new(config.scheduler),
+            units: Units::default(),
+            stack_depth: config.stack_depth,
+            clock: 0,
+            issue_slot: false,
+            last_fetched: config.warps - 1,
+            fetches: VecDeque::from([None; FETCH_LATENCY + 1]),
+            picked: None,
+            leaving: None,
+            stalls: [None; 2],
+            inspected: None,
+        }
+    }
+
+    /// Call it when all inputs are set.
+    pub fn check(&mut self, bench: &Bench) -> TestCaseResult {
+        let is_free = |unit| self.units.is_free(unit, self.clock);
+        let waits: Vec<_> = self.slots.iter().map(|slot| slot.wait(is_free)).collect();
+        let hungry: Vec<_> = self.slots.iter().map(|slot| slot.phase == Phase::Hungry).collect();
+        self.check_status(bench, &waits)?;
+        self.let_time_pass(bench);
+        self.dispatch(bench)?;
+        self.issue(bench, &waits);
+        self.fetch(bench, &hungry)?;
+        self.hear_units(bench);
+        if !self.issue_slot && bench.peek("start.valid") {
+            let warp: NewWarp = bench.peek("start.data");
+            let slot = &mut self.slots[warp.warp.index()];
+            (slot.phase, slot.paths) = (Phase::Hungry, Paths::new(warp));
+            self.queue.move_to_back(warp.warp.index());
+        }
+        self.issue_slot = !self.issue_slot && waits.iter().any(|&wait| wait != Wait::Free);
+        self.clock += 1;
+        Ok(())
+    }
+
+    fn blocks(&self, bench: &Bench, counts: impl Fn(&Slot) -> bool) -> u8 {
+        let launching = bench.peek::<BlockMask>("launching").to_u8();
+        self.slots
+            .iter()
+            .filter(|slot| counts(slot))
+            .fold(launching, |all, slot| all | slot.block())
+    }
+
+    fn check_status(&mut self, bench: &Bench, waits: &[Wait]) -> TestCaseResult {
+        let resident = (0..waits.len()).filter(|&warp| waits[warp] != Wait::Free);
+        expect::<Mask>(bench, "resident", resident.map(|warp| 1 << warp).sum::<u32>().to_bits())?;
+        expect::<BlockMask>(bench, "occupied", self.blocks(bench, |_| true).to_bits())?;
+        expect(bench, "start.ready", !self.issue_slot)?;
+        expect(bench, "inspect.ready", !self.issue_slot)?;
+        expect_maybe(bench, "stall", self.stalls[0])?;
+        if let Some((warp, context)) = self.inspected.take() {
+            expect(bench, "inspected_wait", waits[warp])?;
+            context.map_or(Ok(()), |context| expect(bench, "inspected_context", context))?;
+        }
+        if !self.issue_slot && bench.peek("inspect.valid") {
+            let warp = bench.peek::<WarpIndex>("inspect.data").index();
+            let context = (waits[warp] != Wait::Free).then_some(self.slots[warp].paths.context);
+            self.inspected = Some((warp, context));
+        }
+        Ok(())
+    }
+
+    /// Opens barriers, retries misses and frees slots.
+    fn let_time_pass(&mut self, bench: &Bench) {
+        let shut = self.blocks(bench, |slot| !slot.at_barrier && slot.phase != Phase::Exited);
+        let filling: Caches = bench.peek("filling");
+        for slot in &mut self.slots {
+            slot.at_barrier &= shut & slot.block() != 0;
+            slot.phase = match slot.phase {
+                Phase::Missed(cache) if cache.instruction && !filling.instruction => Phase::Hungry,
+                Phase::Missed(cache) if cache.constant && !filling.constant => Phase::Hungry,
+                Phase::Exited if slot.entries.iter().all(Option::is_none) => Phase::Free,
+                phase => phase,
+            };
+        }
+    }
+
+    /// The third clock of an issue.
+    fn dispatch(&mut self, bench: &Bench) -> TestCaseResult {
+        let (mut dispatch, mut incident, mut diverged) = (None, None, false);
+        if let Some((warp, given)) = self.leaving.take() {
+            let slot = &mut self.slots[warp];
+            let (Context { home, pc, active, .. }, it) = (slot.paths.context, slot.buffer);
+            if let Some((unit, entry)) = given {
+                let mask = active & slot.holds(it.guard);
+                let ticket = Ticket { warp: warp.to_bits(), entry: bits::<8>(1) << entry as u64 };
+                let place = |span: Span| Maybe::<Physical> {
+                    valid: span.used,
+                    data: home.registers + span.first.to_u64(),
+                };
+                let found: Dispatch = bench.peek("dispatch.data");
+                dispatch = Some(Dispatch {
+                    unit,
+                    ticket: if unit == Unit::Control {
+                        Ticket { entry: found.ticket.entry, ..ticket }
+                    } else {
+                        ticket
+                    },
+                    home,
+                    pc,
+                    mask,
+                    op: it.op,
+                    modifiers: it.modifiers,
+                    d: place(it.d),
+                    a: place(it.a),
+                    b: place(it.b),
+                    b_extra: it.b.extra,
+                    c: place(it.c),
+                    value: it.value,
+                    pd: it.pd,
+                    ps: slot.holds(it.ps) & active | found.ps & !active,
+                });
+                diverged =
+                    it.op == Op::Bra && it.fault == Fault::None && mask.any() && mask != active;
+                slot.at_barrier = it.op == Op::Bar && it.fault == Fault::None && mask.any();
+                let threads = if it.fault == Fault::None { mask } else { active };
+                let fault = slot.paths.step(&it, mask, self.stack_depth).err();
+                incident =
+                    fault.map(|fault| Incident { fault, home, threads, pc, address: bits(0) });
+            } else {
+                slot.paths.pop();
+            }
+            slot.phase = match &slot.paths {
+                _ if incident.is_some() => Phase::Moving,
+                paths if paths.runs() => Phase::Hungry,
+                paths if paths.can_pop() => Phase::Pops,
+                _ => Phase::Exited,
+            };
+        }
+        expect_maybe(bench, "dispatch", dispatch)?;
+        expect_maybe(bench, "incident", incident)?;
+        expect(bench, "diverged", diverged)
+    }
+
+    /// The second clock of an issue, or the first.
+    fn issue(&mut self, bench: &Bench, waits: &[Wait]) {
+        self.stalls = [self.stalls[1], None];
+        if let Some(warp) = self.picked.take() {
+            let wants_sp = |(slot, &wait): (&Slot, &Wait)| {
+                wait == Wait::Turn && slot.phase == Phase::Buffered && slot.buffer.unit == Unit::Sp
+            };
+            let sp_wanted = self.slots.iter().zip(waits).any(wants_sp);
+            let slot = &mut self.slots[warp];
+            let given = (slot.phase == Phase::Buffered).then(|| {
+                let unit = self.units.give(slot.buffer.unit, sp_wanted, self.clock);
+                let entry = slot.entries.iter().position(Option::is_none).unwrap_or(0);
+                if unit != Unit::Control {
+                    slot.entries[entry] = Some(slot.buffer);
+                }
+                slot.collecting = matches!(unit, Unit::Sfu | Unit::Lsu);
+                (unit, entry)
+            });
+            slot.phase = Phase::Moving;
+            self.leaving = Some((warp, given));
+            self.stalls[0] = Some(if given.is_some() { Wait::Turn } else { Wait::Fetch });
+        }
+        if self.issue_slot && waits.iter().any(|&wait| wait != Wait::Free) {
+            let cause = CAUSES.iter().find(|(wait, _)| waits.contains(wait));
+            self.stalls[1] = Some(cause.map_or(Wait::Barrier, |cause| cause.1));
+            self.picked = if bench.peek("halt") { None } else { self.queue.pick(waits) };
+        }
+    }
+
+    fn fetch(&mut self, bench: &Bench, hungry: &[bool]) -> TestCaseResult {
+        let asking = self.fetches[FETCH_LATENCY];
+        expect_maybe(bench, "fetch", asking.map(|warp| self.slots[warp].paths.context.pc))?;
+        if let Some(warp) = self.fetches.pop_front().flatten() {
+            let (Fetched { missed, instruction }, slot) =
+                (bench.peek("fetched"), &mut self.slots[warp]);
+            slot.buffer = instruction;
+            slot.phase =
+                if missed == Caches::default() { Phase::Buffered } else { Phase::Missed(missed) };
+        }
+        let mut turns = (1..=hungry.len()).map(|step| (self.last_fetched + step) % hungry.len());
+        let may = !self.issue_slot && !bench.peek::<bool>("inspect.valid");
+        let next = turns.find(|&warp| may && hungry[warp]);
+        if let Some(warp) = next {
+            (self.last_fetched, self.slots[warp].phase) = (warp, Phase::Moving);
+        }
+        self.fetches.push_back(next);
+        Ok(())
+    }
+
+    fn hear_units(&mut self, bench: &Bench) {
+        for (queue, [collected, credit]) in
+            [["collected[0]", "credits[0]"], ["collected[1]", "credits[1]"]].into_iter().enumerate()
+        {
+            self.units.queued[queue] -= usize::from(bench.peek::<bool>(credit));
+            if let Maybe::<WarpIndex> { valid: true, data } = bench.peek(collected) {
+                self.slots[data.index()].collecting = false;
+            }
+        }
+        for port in ["retire[0]", "retire[1]", "retire[2]"] {
+            if let Maybe::<Ticket> { valid: true, data } = bench.peek(port) {
+                self.slots[data.warp.index()].entries[data.entry.index().ilog2() as usize] = None;
+            }
+        }
+        if let Maybe::<PredicateWrite> { valid: true, data } = bench.peek("predicate_write") {
+            let predicate = &mut self.slots[data.warp.index()].predicates[data.predicate.index()];
+            *predicate = *predicate & !data.mask | data.values & data.mask;
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! An SM's controller: its launch registers, its launcher, its counters and what the host reads.
+
+mod counting;
+mod rig;
+
+use std::collections::HashMap;
+
+use proptest::prelude::*;
+use proptest::test_runner::TestCaseResult;
+use rig::Rig;
+use tesla_hw::link::{Command, News, Order, Report};
+use tesla_hw::prelude::*;
+use tesla_hw::sm::control::{Controller, Events};
+use tesla_hw::sm::types::{Activity, Home, Incident, Launch, NewWarp};
+use tesla_hw::vocabulary::{Fault, Op, Wait};
+use tesla_isa::host::{Counter, LaunchRegister, SmRegister};
+use tesla_isa::{Config, WARP_SIZE};
+
+use super::maybe::maybe;
+use crate::harness::{Outcome, Runner, Stalls, expect};
+
+/// Over any launches, each block gets the first free share of the SM, and is reported once when it
+/// ends, the last one only when memory is quiet. The first fault is reported once and stops that.
+/// All 256 registers read as the host's manual says, before and after.
+pub fn launches_counts_and_reports(runner: &Runner) -> Outcome {
+    let threads = prop_oneof![1..=100_usize, 1..=512_usize];
+    let cases = (prop::collection::vec(threads, 1..3), any::<u64>().no_shrink(), Stalls::any());
+    runner.configs([Config::mini(), Config::gt200(), Config::g80()]).try_for_each(|config| {
+        runner.check(
+            Controller::new(&config),
+            10,
+            cases.clone(),
+            |bench, (launches, seed, stalls)| {
+                let mut host = Host::new(Rig::new(bench, seed, stalls), &config);
+                for threads in launches {
+                    host.configure()?;
+                    host.count()?;
+                    host.run_blocks(threads.min(WARP_SIZE * config.warps))?;
+                    host.read_all()?;
+                }
+                host.fault()?;
+                host.read_all()
+            },
+        )
+    })
+}
+
+struct Host<'a> {
+    rig: Rig<'a>,
+    config: &'a Config,
+    launch: Launch,
+    counts: Vec<u32>,
+    /// The last block of each slot.
+    blocks: [Option<Word>; 8],
+    incident: Incident,
+}
+
+impl<'a> Host<'a> {
+    fn new(rig: Rig<'a>, config: &'a Config) -> Self {
+        let (launch, counts, blocks, incident) = Default::default();
+        Self { rig, config, launch, counts, blocks, incident }
+    }
+
+    fn order(&mut self, order: Order) {
+        self.rig.commands.extend([Command { order, ..self.rig.random.wire() }]);
+    }
+
+    fn expect_report(&mut self, news: News, value: Word) {
+        self.rig.reports.push_back(Report { news, value });
+    }
+
+    /// Each register keeps as many low bits as its field has. Other indices name nothing.
+    fn configure(&mut self) -> TestCaseResult {
+        let (mut words, fields) = (self.launch.to_words(), Launch::shape().parts());
+        let strays = (4..8).map(|bit| 1 << bit | self.rig.random.below(16)).collect::<Vec<_>>();
+        for index in (0..LaunchRegister::ALL.len()).chain(strays) {
+            let value: Word = self.rig.random.wire();
+            self.rig.commands.extend([Command {
+                order: Order::Configure,
+                index: index.to_bits(),
+                value,
+            }]);
+            let name = LaunchRegister::ALL.get(index).map(|register| register.name());
+            if let Some((_, at, shape)) = fields.iter().find(|field| Some(&*field.0) == name) {
+                tesla_hw::reflect::store_bits(&mut words, *at, shape.width(), value.to_u64());
+            }
+        }
+        self.launch = Launch::load(&words, 0);
+        self.order(Order::Start);
+        self.rig.settle()?;
+        prop_assert_eq!(std::mem::take(&mut self.rig.starts), 1, "the clocks of `starts`");
+        self.counts = vec![0; Counter::ALL.len()];
+        expect(self.rig.bench, "launch", self.launch)
+    }
+
+    fn count(&mut self) -> TestCaseResult {
+        for _ in 0..self.rig.random.below(400) {
+            let (mut activity, events): (Activity, Events) =
+                (self.rig.random.wire(), self.rig.random.wire());
+            if self.rig.random.one_in(3) {
+                activity.issue.data.op = Op::Fmul;
+            }
+            self.rig.bench.poke("activity", activity);
+            self.rig.bench.poke("events", events);
+            for (count, &counter) in self.counts.iter_mut().zip(Counter::ALL) {
+                *count += counting::amount(counter, &activity, &events, self.config);
+            }
+            self.rig.clock()?;
+        }
+        self.rig.bench.poke("activity", Activity::default());
+        self.rig.bench.poke("events", Events::default());
+        Ok(())
+    }
+
+    fn run_blocks(&mut self, threads: usize) -> TestCaseResult {
+        let slots = (self.config.warps / threads.div_ceil(WARP_SIZE)).min(self.config.blocks);
+        for _ in 0..3 {
+            while let Some(slot) = (0..slots).find(|&slot| !self.rig.occupied.get_bit(slot)) {
+                self.start_block(slot, threads)?;
+            }
+            let ending = self.rig.random.wire();
+            self.end_blocks(ending)?;
+        }
+        self.end_blocks(!bits(0))
+    }
+
+    fn start_block(&mut self, slot: usize, threads: usize) -> TestCaseResult {
+        let value = self.rig.random.wire();
+        self.blocks[slot] = Some(value);
+        self.rig.commands.extend([Command {
+            order: Order::Block,
+            value,
+            ..self.rig.random.wire()
+        }]);
+        // Nothing starts until the threads have been counted.
+        self.rig.bench.poke::<Maybe<Bits<10>>>("threads", maybe(None, &mut self.rig.random));
+        (0..self.rig.random.below(12)).try_for_each(|_| self.rig.clock())?;
+        self.rig
+            .bench
+            .poke::<Maybe<Bits<10>>>("threads", Maybe { valid: true, data: threads.to_bits() });
+
+        let warps = threads.div_ceil(WARP_SIZE);
+        for rank in 0..warps {
+            let warp = slot * warps + rank;
+            let home = Home {
+                block: slot.to_bits(),
+                rank: rank.to_bits(),
+                registers: (warp * self.launch.registers.index() % 512).to_bits(),
+                shared: (slot * self.launch.shared_bytes.index().div_ceil(16) % 4096).to_bits(),
+            };
+            let threads = (u32::MAX >> (WARP_SIZE * (rank + 1)).saturating_sub(threads)).to_bits();
+            self.rig.new_warps.push_back((NewWarp { warp: warp.to_bits(), home, threads }, value));
+        }
+        self.rig.settle()
+    }
+
+    /// Ends the blocks among `ending`.
+    fn end_blocks(&mut self, ending: Bits<8>) -> TestCaseResult {
+        let ended = (self.rig.occupied & ending).to_u8().count_ones();
+        self.rig.occupied = self.rig.occupied & !ending;
+        let last = u32::from(ended > 0 && !self.rig.occupied.any());
+        for (quiet, reports) in [(false, ended - last), (true, last)] {
+            self.rig.bench.poke("quiet", quiet);
+            (0..reports).for_each(|_| self.expect_report(News::BlockDone, bits(0)));
+            self.rig.settle()?;
+        }
+        Ok(())
+    }
+
+    fn fault(&mut self) -> TestCaseResult {
+        self.start_block(0, 1)?;
+        let random = &mut self.rig.random;
+        let incidents = [(); 2].map(|()| {
+            let incident = Incident {
+                threads: random.wire::<Word>() << random.below(32) as u64,
+                ..random.wire()
+            };
+            Some(incident)
+                .filter(|it| it.fault != Fault::None && it.threads.any() && !random.one_in(3))
+        });
+        self.incident = incidents[1]
+            .or(incidents[0])
+            .unwrap_or(Incident { fault: Fault::Stopped, ..self.incident });
+        self.expect_report(News::Fault, bits(self.incident.fault as u64));
+        expect(self.rig.bench, "halt", false)?;
+        self.strike(incidents)?;
+        self.order(Order::Stop);
+        self.rig.settle()?;
+
+        // Neither a later fault nor a block that ends is news.
+        let later = [(); 2].map(|()| Some(self.rig.random.wire()));
+        self.strike(later)?;
+        self.rig.occupied = bits(0);
+        self.rig.settle()?;
+        expect(self.rig.bench, "halt", true)
+    }
+
+    fn strike(&mut self, incidents: [Option<Incident>; 2]) -> TestCaseResult {
+        for incidents in [incidents, [None; 2]] {
+            for (port, incident) in incidents.into_iter().enumerate() {
+                self.rig
+                    .bench
+                    .poke(&format!("incidents[{port}]"), maybe(incident, &mut self.rig.random));
+            }
+            self.rig.clock()?;
+        }
+        Ok(())
+    }
+
+    fn read_all(&mut self) -> TestCaseResult {
+        let registers = self.registers();
+        for index in 0..=u8::MAX {
+            // A slot that has never had a block has no x and y.
+            let Some(value) = registers.get(&index).copied().unwrap_or(Some(bits(0))) else {
+                continue;
+            };
+            let read =
+                Command { order: Order::Read, index: index.to_bits(), ..self.rig.random.wire() };
+            self.rig.commands.extend([read]);
+            self.expect_report(News::Value, value);
+            // The host makes one read at a time, so the way out has no room for many.
+            if index % 8 == 7 {
+                self.rig.settle()?;
+            }
+        }
+        self.rig.settle()
+    }
+
+    /// The registers that may be other than zero, by index.
+    fn registers(&self) -> HashMap<u8, Option<Word>> {
+        let Incident { fault, home, threads, pc, address } = self.incident;
+        let lane = threads.to_u32().trailing_zeros() % 32;
+        let mut all = vec![
+            (SmRegister::FaultKind, Some(fault as u32)),
+            (SmRegister::FaultPc, Some(pc.to_u32())),
+            (SmRegister::FaultAddress, Some(address.to_u32())),
+            (SmRegister::FaultThread, Some(32 * home.rank.to_u32() + lane)),
+        ];
+        let block = |home: Home| self.blocks[home.block.index()].map(Word::to_u32);
+        all.extend((fault != Fault::None).then(|| (SmRegister::FaultBlock, block(home))));
+        all.extend(
+            Counter::ALL
+                .iter()
+                .zip(&self.counts)
+                .map(|(&it, &count)| (SmRegister::Counter(it), Some(count))),
+        );
+        for (warp, &(wait, context)) in (0..).zip(&self.rig.slots[..self.config.warps]) {
+            let shown = [
+                (SmRegister::WarpStatus(warp), Some(context.home.rank.to_u32() << 8 | wait as u32)),
+                (SmRegister::WarpPc(warp), Some(context.pc.to_u32())),
+                (SmRegister::WarpMask(warp), Some(context.active.to_u32())),
+                (SmRegister::WarpBlock(warp), block(context.home)),
+            ];
+            all.extend(shown.into_iter().filter(|_| wait != Wait::Free));
+        }
+        all.into_iter()
+            .map(|(register, value)| (register.index(), value.map(u32::to_bits)))
+            .collect()
+    }
+}
+
+crate::properties! {
+    "sm-control" {
+        launches_counts_and_reports:
+            "Blocks get their share and are reported once; every register reads as specified.",
+    }
+}

@@ -1,0 +1,94 @@
+//! The instruction decoder, against the instruction set's codec.
+
+use proptest::prelude::*;
+use tesla_hw::prelude::*;
+use tesla_hw::sm::front::{CacheOffset, Decoder};
+use tesla_hw::sm::types::Decoded;
+use tesla_hw::vocabulary::Fault;
+use tesla_isa::field::{self, Field};
+use tesla_isa::{Config, Instruction, Op, Slot};
+
+use crate::harness::{Outcome, Runner, expect};
+use crate::oracle::decoder as oracle;
+use crate::random::Random;
+
+/// `word` with one field replaced.
+pub(super) fn with(word: u64, field: Field, value: u64) -> u64 {
+    word & !field.mask() | value << field.offset & field.mask()
+}
+
+/// A word with just the fields of `op`, whose values are legal more often than not.
+pub(super) fn plausible(op: Op, random: &mut Random) -> u64 {
+    let mut word = random.bits();
+    for register in [field::D, field::A, field::B, field::C] {
+        let any = random.bits();
+        word = with(word, register, *random.pick(&[any, any & !1, any & !3, any & !3, 127]));
+    }
+    let mut fields = op.fields();
+    if op.has(Slot::B) {
+        let kinds = [field::B.mask(), field::IMMEDIATE.mask(), field::CONSTANT.mask() << 2];
+        let kind = random.below(kinds.len());
+        word = with(word, field::B_KIND, kind as u64);
+        fields |= kinds[kind] & if kind == 2 { field::CONSTANT.mask() } else { u64::MAX };
+    } else if op.has(Slot::Special) {
+        word = with(word, field::IMMEDIATE, random.bits() % 16);
+    } else if op.has(Slot::Address) && !random.one_in(4) {
+        word = with(word, field::WIDTH, *random.pick(&[2, 2, 3, 3, 4]));
+        word = with(word, field::SPACE, random.bits() & *random.pick(&[1, 3]));
+    }
+    with(word & fields, field::OP, op as u64)
+}
+
+/// A word, a kernel's registers, and whether the fetch was past the end.
+fn fetch() -> impl Strategy<Value = (u64, u32, bool)> {
+    let accesses = prop::sample::select(&[Op::Ld, Op::St, Op::Atom, Op::Atom, Op::Tex][..]);
+    let op = prop_oneof![2 => prop::sample::select(Op::ALL), 1 => accesses];
+    (op, any::<u64>().no_shrink()).prop_map(|(op, seed)| {
+        let random = &mut Random::new(seed);
+        let word = plausible(op, random) ^ u64::from(random.one_in(3)) << random.below(64);
+        let needed = Instruction::decode(word).map_or(127, |it| it.registers());
+        let any = random.below(128) as u32;
+        let registers = *random.pick(&[127, 127, needed, needed, needed.saturating_sub(1), any]);
+        (word, registers, random.one_in(30))
+    })
+}
+
+/// A word is legal to the decoder exactly if the codec reads it, the chip has its feature and the
+/// kernel its registers; and then every field is the codec's. The answer holds until the next word.
+pub fn agrees_with_the_codec(runner: &Runner) -> Outcome {
+    let chips = [Config::mini(), Config::g80().with_capability(1), Config::g80()];
+    runner.configs(chips).try_for_each(|config| {
+        let fetches = prop::collection::vec((fetch(), prop::bool::weighted(0.1)), 1..400);
+        runner.check(Decoder::new(&config), 60, fetches, |bench, fetches| {
+            for ((word, registers, past_end), pause) in fetches {
+                bench.poke("word", Maybe { valid: true, data: bits::<64>(word) });
+                bench.step();
+                bench.poke("word", Maybe { valid: false, data: bits::<64>(!word) });
+                bench.steps(pause.into());
+                bench.poke_u64("registers", registers.into());
+                bench.poke("past_end", past_end);
+                let found: Decoded = bench.peek("decoded");
+                let wanted = match oracle::instruction(word, registers, &config) {
+                    _ if past_end => oracle::faulty(Fault::BadPc, found),
+                    None => oracle::faulty(Fault::IllegalInstruction, found),
+                    Some(instruction) => {
+                        let constant = oracle::constant(&instruction);
+                        expect(bench, "constant.valid", constant.is_some())?;
+                        if let Some(address) = constant {
+                            expect::<CacheOffset>(bench, "constant.data", address.to_bits())?;
+                        }
+                        oracle::decoded(&instruction, word, found)
+                    }
+                };
+                expect(bench, "decoded", wanted)?;
+            }
+            Ok(())
+        })
+    })
+}
+
+crate::properties! {
+    "decoder" {
+        agrees_with_the_codec: "It refuses the words that the codec does, and reads the rest alike.",
+    }
+}

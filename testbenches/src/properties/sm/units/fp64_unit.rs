@@ -1,0 +1,113 @@
+//! The double-precision lane with its operand buffers.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use proptest::test_runner::TestCaseResult;
+use tesla_hw::prelude::*;
+use tesla_hw::sm::fp64::Fp64Operation;
+use tesla_hw::sm::fp64_unit::Fp64Unit;
+use tesla_hw::sm::types::{Dispatch, LANES, RowWrite};
+use tesla_isa::{Instruction, Slot, WARP_SIZE};
+use tesla_sim::engine::Bench;
+
+use super::{BEATS, ReadPort, Work, contents, expect_maybe, expect_write, maybe, write};
+use crate::harness::{Outcome, Runner, expect};
+use crate::oracle;
+use crate::properties::fp64;
+use crate::random::Random;
+
+/// Clocks from an instruction's dispatch to the offer of its first row, and to its retirement.
+const WRITES: usize = 24;
+const RETIRES: usize = 44;
+
+/// Every instruction reads its pairs of registers, and writes what the oracle makes of them for the
+/// threads that take part, each in its own clock unless the register file holds it up.
+pub fn runs_a_warp_on_time(runner: &Runner) -> Outcome {
+    runner.check(Fp64Unit::new(), 40, Work::any(fp64::ops().collect(), 10), |bench, work| {
+        let (mut plan, mut clock) = (Plan::default(), 0);
+        for work in &work {
+            plan.add(clock + work.pause, work);
+            clock += work.pause + WARP_SIZE;
+        }
+        plan.follow(bench, clock + WRITES + LANES, Random::new(work[0].seed))
+    })
+}
+
+#[derive(Default)]
+struct Plan {
+    dispatches: BTreeMap<usize, Dispatch>,
+    ports: [ReadPort; 3],
+    /// Each row, with the clock from which it is on offer.
+    writes: VecDeque<(usize, RowWrite)>,
+}
+
+impl Plan {
+    fn add(&mut self, start: usize, work: &Work) {
+        let random = &mut Random::new(work.seed);
+        let it = work.dispatch(random);
+        self.dispatches.insert(start, it);
+        let mut sources = [[0; WARP_SIZE]; 3];
+        for (port, low) in [it.a, it.b, it.c].into_iter().enumerate() {
+            for (word, register) in
+                [low, Maybe { data: low.data + 1, ..low }].into_iter().enumerate()
+            {
+                // Exponents that are close leave every source its mark on a sum.
+                let words = contents(register, random).map(|bits| match word {
+                    1 if register.valid => bits & 0x80ff_ffff | 0x4000_0000,
+                    _ => bits,
+                });
+                self.ports[port].due.push_back((register, words));
+                for (source, bits) in sources[port].iter_mut().zip(words) {
+                    *source |= u64::from(bits) << (32 * word);
+                }
+            }
+        }
+        let results: [u64; WARP_SIZE] = std::array::from_fn(|thread| {
+            let [a, b, c] = sources.map(|source| bits(source[thread]));
+            let b = b | it.value.to_u64() << 32;
+            oracle::fp64::value(&Fp64Operation { op: it.op, modifiers: it.modifiers, a, b, c })
+                .unwrap_or(0)
+        });
+        for beat in 0..BEATS {
+            for word in 0..Instruction::new(work.op).words(Slot::D).into() {
+                let words = results.map(|result| (result >> (32 * word)) as u32);
+                self.writes
+                    .push_back((start + WRITES + LANES * beat, write(&it, word, &words, beat)));
+            }
+        }
+    }
+
+    fn follow(mut self, bench: &mut Bench, clocks: usize, mut random: Random) -> TestCaseResult {
+        for clock in 0..clocks {
+            let dispatch = |ago| self.dispatches.get(&clock.checked_sub(ago)?).copied();
+            bench.poke("dispatch", maybe(dispatch(0), &mut random));
+            for (index, port) in self.ports.iter_mut().enumerate() {
+                // The SPs' rows come by in between.
+                let row = Some(port.row()).filter(|row| row.valid).map(|row| row.data);
+                bench.poke(&format!("rows[{index}]"), maybe(row, &mut random).data);
+                let reads = dispatch(index).or(dispatch(index + BEATS)).is_some();
+                expect(bench, &format!("reads[{index}].valid"), reads)?;
+                if reads {
+                    port.grant(bench, &format!("reads[{index}].data"))?;
+                }
+            }
+            let offer = self.writes.front().copied().filter(|&(from, _)| from <= clock);
+            let ready = random.one_in(2) || offer.is_some_and(|(from, _)| clock >= from + 6);
+            bench.poke("write.ready", ready);
+            expect(bench, "write.valid", offer.is_some())?;
+            if let Some((_, write)) = offer {
+                expect_write(bench, write)?;
+                self.writes.pop_front_if(|_| ready);
+            }
+            expect_maybe(bench, "retire", dispatch(RETIRES).map(|it| it.ticket))?;
+            bench.step();
+        }
+        Ok(())
+    }
+}
+
+crate::properties! {
+    "fp64-unit" {
+        runs_a_warp_on_time: "Each thread gets the result of its own registers, exactly on time.",
+    }
+}

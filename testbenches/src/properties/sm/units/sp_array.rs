@@ -1,0 +1,156 @@
+//! The eight SPs together, and votes.
+
+use std::collections::BTreeMap;
+
+use proptest::test_runner::TestCaseResult;
+use tesla_hw::prelude::*;
+use tesla_hw::sm::sp::SpOperation;
+use tesla_hw::sm::sp_array::SpArray;
+use tesla_hw::sm::special::SpecialQuery;
+use tesla_hw::sm::types::{Dispatch, LANES, Mask, PredicateWrite, Row, RowWrite, Ticket};
+use tesla_hw::vocabulary::{Op, Special};
+use tesla_isa::{Config, Instruction, Unit, WARP_SIZE};
+use tesla_sim::engine::Bench;
+
+use super::{
+    BEATS, ReadPort, Register, Work, contents, expect_maybe, expect_write, maybe, row, write,
+};
+use crate::harness::{Outcome, Runner, expect};
+use crate::oracle;
+use crate::random::Random;
+
+/// Clocks from an instruction's dispatch to its first row's write.
+const WRITES: usize = 17;
+
+/// Every instruction reads its registers, and writes what the oracle makes of them for the threads
+/// that take part, each in its own clock. A vote counts just those threads.
+pub fn runs_a_warp_on_time(runner: &Runner) -> Outcome {
+    runner.configs([Config::mini(), Config::g80()]).try_for_each(|config| {
+        let votes =
+            [tesla_isa::Op::Vany, tesla_isa::Op::Vall, tesla_isa::Op::Ballot, tesla_isa::Op::S2r];
+        let ops = tesla_isa::Op::ALL.iter().copied().chain(votes.repeat(2)).filter(|&op| {
+            matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu)
+                && config.lacks(&Instruction::new(op)).is_none()
+        });
+        runner.check(SpArray::new(&config), 40, Work::any(ops.collect(), 40), |bench, work| {
+            let (mut plan, mut clock) = (Plan::default(), 0);
+            for work in work {
+                plan.add(clock + work.pause, &work);
+                clock += work.pause + BEATS;
+            }
+            plan.follow(bench, clock + WRITES + BEATS)
+        })
+    })
+}
+
+/// What happens in one clock.
+#[derive(Default)]
+struct Clock {
+    dispatch: Option<Dispatch>,
+    reads: [bool; 3],
+    query: Option<SpecialQuery>,
+    answer: Option<Row>,
+    write: Option<RowWrite>,
+    predicate: Option<PredicateWrite>,
+    retire: Option<Ticket>,
+}
+
+#[derive(Default)]
+struct Plan {
+    clocks: BTreeMap<usize, Clock>,
+    ports: [ReadPort; 3],
+}
+
+impl Plan {
+    fn at(&mut self, clock: usize) -> &mut Clock {
+        self.clocks.entry(clock).or_default()
+    }
+
+    fn add(&mut self, start: usize, work: &Work) {
+        let random = &mut Random::new(work.seed);
+        let mut it = work.dispatch(random);
+        let [a, mut b, c] = [it.a, it.b, it.c].map(|register| contents(register, random));
+        for (port, read) in [(it.a, a), (it.b, b), (it.c, c)].into_iter().enumerate() {
+            self.ports[port].due.push_back(read);
+            self.at(start + port).reads[port] = true;
+        }
+        b = b.map(|word| word | it.value.to_u32());
+        if it.op == Op::S2r {
+            it.value = random.below(tesla_isa::Special::ALL.len()).to_bits();
+            b = std::array::from_fn(|_| random.bits() as u32);
+            for beat in 0..BEATS {
+                let (register, warp) = (Special::load(&[it.value.to_u64()], 0), it.ticket.warp);
+                let query = SpecialQuery { register, warp, home: it.home, beat: beat.to_bits() };
+                self.at(start + 2 + beat).query = Some(query);
+                self.at(start + 3 + beat).answer = Some(row(&b, beat));
+            }
+        }
+        self.at(start).dispatch = Some(it);
+
+        let (words, values) = results(&it, [a, b, c]);
+        for beat in 0..BEATS {
+            self.at(start + WRITES + beat).write = it.d.valid.then(|| write(&it, 0, &words, beat));
+        }
+        let last = self.at(start + WRITES + BEATS);
+        last.retire = Some(it.ticket);
+        let written =
+            PredicateWrite { warp: it.ticket.warp, predicate: it.pd, mask: it.mask, values };
+        last.predicate = (it.pd != 7).then_some(written);
+    }
+
+    fn follow(mut self, bench: &mut Bench, clocks: usize) -> TestCaseResult {
+        let junk = &mut Random::new(0);
+        for clock in 0..clocks {
+            let now = self.clocks.remove(&clock).unwrap_or_default();
+            bench.poke("dispatch", maybe(now.dispatch, junk));
+            bench.poke("special_row", maybe(now.answer, junk).data);
+            for (index, port) in self.ports.iter_mut().enumerate() {
+                bench.poke(&format!("rows[{index}]"), port.row());
+                expect(bench, &format!("reads[{index}].valid"), now.reads[index])?;
+                if now.reads[index] {
+                    port.grant(bench, &format!("reads[{index}].data"))?;
+                }
+            }
+            expect_maybe(bench, "special", now.query)?;
+            expect(bench, "write.valid", now.write.is_some())?;
+            now.write.map_or(Ok(()), |write| expect_write(bench, write))?;
+            let found: Mask = bench.peek("predicate_write.data.values");
+            let predicate = now
+                .predicate
+                .map(|it| PredicateWrite { values: it.values & it.mask | found & !it.mask, ..it });
+            expect_maybe(bench, "predicate_write", predicate)?;
+            expect_maybe(bench, "retire", now.retire)?;
+            bench.step();
+        }
+        Ok(())
+    }
+}
+
+/// Each thread's value and predicate.
+fn results(it: &Dispatch, sources: [Register; 3]) -> (Register, Mask) {
+    let threads = || (0..WARP_SIZE).filter(|&thread| it.mask.get_bit(thread));
+    let ayes = || threads().filter(|&thread| it.ps.get_bit(thread));
+    let (mut words, mut predicates) = ([0; BEATS * LANES], Mask::default());
+    for thread in threads() {
+        let [a, b, c] = sources.map(|source| source[thread].to_bits());
+        let ps = it.ps.get_bit(thread);
+        let operation = SpOperation { op: it.op, modifiers: it.modifiers, a, b, c, ps };
+        words[thread] = match it.op {
+            Op::Ballot => ayes().map(|thread| 1 << thread).sum(),
+            _ => oracle::sp::value(&operation).unwrap_or(0),
+        };
+        let predicate = match it.op {
+            Op::Vany => ayes().count() > 0,
+            Op::Vall => ayes().count() == threads().count(),
+            _ => oracle::sp::predicate(&operation).unwrap_or(false),
+        };
+        predicates = predicates.replace_bit(thread, predicate);
+    }
+    (words, predicates)
+}
+
+crate::properties! {
+    "sp-array" {
+        runs_a_warp_on_time: "Each thread gets its result or its warp's vote, exactly on time.",
+    }
+}
