@@ -7,6 +7,7 @@ mod arithmetic;
 mod chips;
 mod memory;
 mod placement;
+mod texture;
 mod writer;
 
 use proptest::prelude::*;
@@ -88,10 +89,11 @@ impl Program {
         let (block, blocks) = (self.block_on(device.config()), self.grid[0] * self.grid[1]);
         let threads = (blocks * block.iter().product::<u32>()).next_multiple_of(16);
         device.memory_mut().write_constants(0, &data(random, INPUT_BYTES))?;
-        let [input, output, arenas] =
-            [INPUT_BYTES, threads * OUTPUT_BYTES, (2 + blocks) * ARENA_BYTES]
-                .map(|bytes| buffer(device, random, bytes));
-        let buffers = [input?, output?, arenas?];
+        let sizes =
+            [INPUT_BYTES, threads * OUTPUT_BYTES, (2 + blocks) * ARENA_BYTES, texture::TABLE_BYTES];
+        let [input, output, arenas, textures] = sizes.map(|bytes| buffer(device, random, bytes));
+        let buffers @ [input, _, _, textures] = [input?, output?, arenas?, textures?];
+        device.memory_mut().write(textures, &texture::table(random, input))?;
         let launch = Launch {
             grid: [self.grid[0], self.grid[1], 1],
             block,

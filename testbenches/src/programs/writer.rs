@@ -29,7 +29,8 @@ pub const CELL: u32 = 16;
 pub const INPUT: Operand = Operand::Constant(0);
 const OUTPUT: Operand = Operand::Constant(4);
 pub const ARENAS: Operand = Operand::Constant(8);
-const THREADS: Operand = Operand::Constant(12);
+pub const TEXTURES: Operand = Operand::Constant(12);
+const THREADS: Operand = Operand::Constant(16);
 
 pub struct Writer<'a> {
     pub config: &'a Config,
@@ -213,6 +214,7 @@ impl<'a> Writer<'a> {
                 }
                 5..10 => self.load_or_store(),
                 10 => self.atomic(),
+                11 if self.random.one_in(2) => self.fetch(),
                 _ => self.arithmetic(),
             }
         }
