@@ -72,7 +72,7 @@ impl Results {
         let at = |bytes| points.iter().find(|point| point.0 == bytes).map(|point| point.1);
         match figure.reading {
             Reading::Only => at(0),
-            Reading::At(bytes, less) => Some(at(bytes)? - less),
+            Reading::At(bytes) => at(bytes),
             Reading::Step(small, large) => {
                 let (low, high) = (at(small)?, at(large)?);
                 let between = points.iter().filter(|point| (small..=large).contains(&point.0));

@@ -24,13 +24,18 @@ static cudaDeviceProp chip;
 // Where kernels leave their times, and the results that keep their work from being optimised away.
 static unsigned *times, *sink;
 
+// N copies of a step, which can be more than the compiler would unroll.
+template <int N, class Step> __device__ __forceinline__ void repeat(Step &step) {
+    if (N % 2) step();
+    if (N > 1) repeat<N / 2>(step), repeat<N / 2>(step);
+}
+
 // The clocks of a third lap of N steps. The first two fill the instruction cache.
 template <int N, bool WHOLE_BLOCK, class Step> __device__ __forceinline__ unsigned lap(Step &step) {
     unsigned before = 0, last = 0, now = 0;
 #pragma unroll 1
     for (int round = 0; round < 3; round++) {
-#pragma unroll
-        for (int i = 0; i < N; i++) step();
+        repeat<N>(step);
         if (WHOLE_BLOCK) __syncthreads();
         before = last, now = clock(), last = now;
     }
@@ -187,7 +192,8 @@ __global__ void global_chase(char *first, unsigned links, unsigned spacing, unsi
     for (unsigned link = threadIdx.x; link < links; link += 32) seen |= *(size_t *)(first + link * spacing);
     char *at = first + (seen & 1);
     __syncthreads();
-    if (threadIdx.x == 0) time_steps<HOPS>([&] { at = *(char **)at; }, times);
+    // A plain dereference would first have to find out which space the pointer is in.
+    if (threadIdx.x == 0) time_steps<HOPS>([&] { asm volatile("ld.global.u64 %0, [%0];" : "+l"(at)); }, times);
     sink[2] = (size_t)at;
 }
 

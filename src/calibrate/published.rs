@@ -20,8 +20,8 @@ pub enum Standing {
 pub enum Reading {
     /// Its one value.
     Only,
-    /// A sweep's value at this size, less what the source took off for other instructions.
-    At(u64, f64),
+    /// A sweep's value at this size.
+    At(u64),
     /// The last size of a sweep, in the figure's unit, before the step between these two.
     Step(u64, u64),
 }
@@ -44,9 +44,6 @@ const VOLKOV: &str = "Volkov and Demmel 2008";
 const LINDHOLM: &str = "Lindholm et al. 2008";
 const REVIEWS: &str = "launch reviews";
 const GPGPU_SIM: &str = "GPGPU-Sim's Quadro model";
-
-/// The published constant latencies leave out the two instructions' pipelines in each hop.
-const PIPELINES: f64 = 48.0;
 
 macro_rules! figures {
     ($($standing:ident $what:literal $published:literal $unit:literal $source:ident
@@ -96,19 +93,20 @@ const GT200: &[Figure] = figures! {
     Provisional "FP32 multiply, rate" 11.2 "per clock" WONG "fmul-rate" Only;
     Provisional "Shared load, latency" 38 "clocks" WONG "shared" Only;
     Provisional "Barrier of one warp" 20 "clocks" WONG "barrier" Only;
-    Provisional "Constant L1, latency" 8 "clocks" WONG "constant" At(KB, PIPELINES);
-    Provisional "Constant L2, latency" 81 "clocks" WONG "constant" At(4 * KB, PIPELINES);
-    Provisional "Constant L3, latency" 220 "clocks" WONG "constant" At(16 * KB, PIPELINES);
+    // The published 8, 81 and 220, with the 48 clocks of a hop's two dependent instructions.
+    Provisional "Constant L1, a hop" 56 "clocks" WONG "constant" At(KB);
+    Provisional "Constant L2, a hop" 129 "clocks" WONG "constant" At(4 * KB);
+    Provisional "Constant L3, a hop" 268 "clocks" WONG "constant" At(16 * KB);
     Provisional "Constant L1, size" 2 "KB" WONG "constant" Step(KB, 4 * KB);
     Provisional "Constant L2, size" 8 "KB" WONG "constant" Step(4 * KB, 16 * KB);
     Provisional "Constant L3, size" 32 "KB" WONG "constant" Step(16 * KB, 48 * KB);
     Provisional "Instruction L2, size" 8 "KB" WONG "instruction" Step(6 * KB, 24 * KB);
     Provisional "Instruction L3, size" 32 "KB" WONG "instruction" Step(24 * KB, 48 * KB);
-    Provisional "Texture L1, latency" 261 "clocks" WONG "texture" At(2 * KB, 0.0);
-    Provisional "Texture L2, latency" 371 "clocks" WONG "texture" At(32 * KB, 0.0);
-    Provisional "Texture miss, latency" 499 "clocks" WONG "texture" At(512 * KB, 0.0);
-    Provisional "TLB L2, latency" 487 "clocks" WONG "tlb" At(16 * MB, 0.0);
-    Provisional "TLB miss, latency" 699 "clocks" WONG "tlb" At(64 * MB, 0.0);
+    Provisional "Texture L1, latency" 261 "clocks" WONG "texture" At(2 * KB);
+    Provisional "Texture L2, latency" 371 "clocks" WONG "texture" At(32 * KB);
+    Provisional "Texture miss, latency" 499 "clocks" WONG "texture" At(512 * KB);
+    Provisional "TLB L2, latency" 487 "clocks" WONG "tlb" At(16 * MB);
+    Provisional "TLB miss, latency" 699 "clocks" WONG "tlb" At(64 * MB);
     Provisional "TLB L2, reach" 32 "MB" WONG "tlb" Step(16 * MB, 64 * MB);
     Provisional "Copy" 127 "GB/s" VOLKOV "copy" Only;
 };
