@@ -247,7 +247,7 @@ template <class Launch> static double seconds(Launch launch) {
     return milliseconds / 1e3;
 }
 
-const int ROUNDS = 8, STEPS = 120;
+const int ROUNDS = 16, STEPS = 120;
 
 template <bool MULTIPLIES> __global__ void flops(float *sink) {
     float a = threadIdx.x, b = a + 0.5f, c = -a;
