@@ -70,17 +70,16 @@ impl Logic for AtomicAlu {
         if self.takes.val() {
             self.new.next = self.operand.val();
         }
+        if self.operation.val() == Atomic::CompareAndSwap
+            && self.equal.val()
+            && !self.partner_differs.val()
+        {
+            self.new.next = self.replacement.val();
+        }
+        if self.operation.val() == Atomic::Increment && !self.below.val() {
+            self.new.next = 0.into();
+        }
         match self.operation.val() {
-            Atomic::CompareAndSwap => {
-                if self.equal.val() && !self.partner_differs.val() {
-                    self.new.next = self.replacement.val();
-                }
-            }
-            Atomic::Increment => {
-                if !self.below.val() {
-                    self.new.next = 0.into();
-                }
-            }
             Atomic::And => self.new.next = self.old.val() & self.operand.val(),
             Atomic::Or => self.new.next = self.old.val() | self.operand.val(),
             Atomic::Xor => self.new.next = self.old.val() ^ self.operand.val(),

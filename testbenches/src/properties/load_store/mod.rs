@@ -28,9 +28,15 @@ fn small() -> Config {
     config
 }
 
-fn equals_plain_memories_on(runner: &Runner, config: Config, quick: u32) -> Outcome {
-    runner.configs([config]).try_for_each(|config| {
-        let plans = prop::collection::vec(Plan::any(&config), 0..60);
+/// Checks the unit of each chip on lists of instructions, at any pace.
+fn check<S: Strategy<Value = Plan>>(
+    runner: &Runner,
+    own: Config,
+    quick: u32,
+    plan: impl Fn(&Config) -> S,
+) -> Outcome {
+    runner.configs([own]).try_for_each(|config| {
+        let plans = prop::collection::vec(plan(&config), 0..60);
         let cases = (any::<u64>().no_shrink(), plans, Pace::any());
         runner.check(LoadStoreUnit::new(&config), quick, cases, |bench, (seed, plans, pace)| {
             let world = World::new(&config, seed);
@@ -41,11 +47,15 @@ fn equals_plain_memories_on(runner: &Runner, config: Config, quick: u32) -> Outc
 }
 
 fn equals_plain_memories(runner: &Runner) -> Outcome {
-    equals_plain_memories_on(runner, Config::mini(), 64)
+    check(runner, Config::mini(), 72, Plan::any)
 }
 
 fn equals_plain_memories_without_features(runner: &Runner) -> Outcome {
-    equals_plain_memories_on(runner, small(), 16)
+    check(runner, small(), 16, Plan::any)
+}
+
+fn lets_the_highest_thread_win_a_byte(runner: &Runner) -> Outcome {
+    check(runner, Config::mini(), 24, |_| Plan::narrow_store())
 }
 
 /// Copies of one instruction whose addresses are all good, with their own registers and tickets.
@@ -100,6 +110,16 @@ fn keeps_its_pace(runner: &Runner) -> Outcome {
             measured.push((shape, alone.1 - alone.0, (many[12].1 - many[0].1).div_ceil(12)));
         }
         prop_assert_eq!(measured, table);
+
+        // With no threads, an instruction takes no longer for being wide.
+        for space in [Global, Local, Shared, Constant] {
+            let [narrow, wide] = [4, 16].map(|bytes| {
+                let mut idle = train(&world, (Load(space), bytes, 1), 1);
+                idle[0].dispatch.mask = 0.into();
+                run(bench, &world, idle, Pace::steady(MEMORY)).map(|record| record.spans)
+            });
+            prop_assert_eq!(narrow?, wide?, "{:?}", space);
+        }
         Ok(())
     })
 }
@@ -130,6 +150,7 @@ crate::properties! {
         equals_plain_memories:
             "Under any conflicts, faults and stalls, results and requests are a plain memory's.",
         equals_plain_memories_without_features: "The same for a small chip of capability 1.0.",
+        lets_the_highest_thread_win_a_byte: "Stores of bytes and halves merge within a word.",
         keeps_its_pace: "Each kind of access has its latency and its rate.",
         fills_its_queues: "While memory is silent, as much is sent as there is room for.",
     }

@@ -72,7 +72,7 @@ struct Scheduler {
     credit: Output<bool>,
     write: (Whim, Output<bool>, Output<RowWrite>),
     retire: Output<Maybe<Ticket>>,
-    incident: (Output<bool>, Output<Incident>),
+    incident: Output<Maybe<Incident>>,
     events: Output<LsuEvents>,
 
     reads: [ReadPort; 2],
@@ -87,8 +87,8 @@ struct Scheduler {
     in_flight: Vec<InFlight>,
     expected_events: VecDeque<LsuEvents>,
     expected_incidents: VecDeque<Incident>,
-    /// An incident is repeated while the unit is held up.
-    last_incident: Option<Incident>,
+    /// An incident is repeated while the unit is held up, and its data then hold still.
+    last_incident: Maybe<Incident>,
     spans: Vec<(usize, usize)>,
     now: usize,
     last_retirement: usize,
@@ -96,6 +96,7 @@ struct Scheduler {
 
 impl Scheduler {
     fn new(engine: &Engine, pace: Pace, seed: u64) -> Self {
+        let incident = Output::new(engine, "incident");
         let seed = |neighbour: usize| seed ^ neighbour as u64;
         Self {
             dispatch: (Input::new(engine, "dispatch.valid"), Input::new(engine, "dispatch.data")),
@@ -107,7 +108,7 @@ impl Scheduler {
                 Output::new(engine, "write.data"),
             ),
             retire: Output::new(engine, "retire"),
-            incident: (Output::new(engine, "incident.valid"), Output::new(engine, "incident.data")),
+            incident,
             events: Output::new(engine, "events"),
             reads: [0, 1].map(|port| ReadPort::new(engine, port, pace.refusals[port], seed(port))),
             constants: ConstantCache::new(engine, pace.refusals[2], seed(2)),
@@ -119,7 +120,7 @@ impl Scheduler {
             in_flight: vec![],
             expected_events: VecDeque::new(),
             expected_incidents: VecDeque::new(),
-            last_incident: None,
+            last_incident: incident.get(engine),
             spans: vec![],
             now: 0,
             last_retirement: 0,
@@ -226,9 +227,11 @@ impl Agent for Scheduler {
         if events != LsuEvents::default() {
             prop_assert_eq!(Some(events), self.expected_events.pop_front());
         }
-        let incident = self.incident.0.get(engine).then(|| self.incident.1.get(engine));
-        if incident.is_some() && incident != self.last_incident {
-            prop_assert_eq!(incident, self.expected_incidents.pop_front());
+        let incident = self.incident.get(engine);
+        if !incident.valid {
+            prop_assert_eq!(incident.data, self.last_incident.data, "an idle port");
+        } else if incident != self.last_incident {
+            prop_assert_eq!(Some(incident.data), self.expected_incidents.pop_front());
         }
         self.last_incident = incident;
         self.now += 1;

@@ -34,6 +34,8 @@ pub enum Pattern {
     NearlyInOrder,
     /// In a block of up to 512 bytes.
     Cluster,
+    /// In two words that are side by side.
+    Crowd,
     /// Each one bit off the same address, or not at all.
     BitsOff,
     /// About the ends of the space, and some misaligned.
@@ -82,11 +84,23 @@ impl Plan {
             select(&[0, 1, 1, 2, 3, 16][..]).prop_map(Pattern::Stride),
             Just(Pattern::NearlyInOrder),
             Just(Pattern::Cluster),
+            Just(Pattern::Crowd),
             Just(Pattern::BitsOff),
             Just(Pattern::Edges),
         ];
         (select(forms), pattern, any::<u64>().no_shrink())
             .prop_map(|((kind, bytes), pattern, seed)| Self { kind, bytes, pattern, seed })
+    }
+
+    /// A store of bytes or halves, many of which meet in one word.
+    pub fn narrow_store() -> impl Strategy<Value = Self> + Clone {
+        let (kind, pattern) = (Kind::Store(Space::Global), Pattern::Crowd);
+        (1..=2_u32, any::<u64>().no_shrink()).prop_map(move |(bytes, seed)| Self {
+            kind,
+            bytes,
+            pattern,
+            seed,
+        })
     }
 
     /// The space of its addresses.
@@ -187,6 +201,7 @@ impl World {
                 Pattern::Stride(stride) => base.wrapping_add(item * stride),
                 Pattern::NearlyInOrder => (base + item) ^ (bit * u32::from(thread == stray)),
                 Pattern::Cluster => base.wrapping_add(skew + random.below(spread) as u32),
+                Pattern::Crowd => base + (skew & !7) + random.below(8) as u32,
                 Pattern::BitsOff if thread % 8 == 0 => base + skew,
                 Pattern::BitsOff => (base + skew) ^ bit,
                 Pattern::Edges => {
