@@ -75,6 +75,7 @@ fn the_manuals_transcripts_are_true() {
         "waveforms.md",
         "wave.md",
         "sweep.md",
+        "sim.md",
     ];
     check(&pages, &[("wave", "wave"), ("designs", "sweep")]);
 }

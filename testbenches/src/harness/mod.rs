@@ -39,6 +39,8 @@ mod strategies;
 mod stream;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tutorial;
 
 pub use cases::Share;
 pub use clocks::{Clocks, Timeline};

@@ -2,8 +2,11 @@
 
 use tesla_export::netlist::leaves;
 use tesla_hw::reflect::{Shape, Wire};
+use tesla_hw::sm::front::Decoder;
+use tesla_hw::sm::types::Decoded;
 use tesla_hw::vocabulary::{Modifiers, Op};
-use tesla_isa::{Instruction, assemble};
+use tesla_isa::{Config, Instruction, assemble};
+use tesla_sim::engine::{Bench, EngineKind};
 
 use super::value::{Value, scatter};
 
@@ -17,6 +20,7 @@ pub(super) fn value(shape: &Shape, source: &str) -> Result<Value, String> {
     let parts = shape.parts();
     let takes_operation = parts.iter().any(|part| part.2 == Op::shape());
     match code[..] {
+        [word] if *shape == Decoded::shape() => Ok(scatter(shape, &decode(word).to_words())),
         [word] if takes_operation => {
             let op = Op::from(Instruction::decode(word).map_err(|error| error.to_string())?.op);
             let field = |shape: &Shape| match shape {
@@ -34,4 +38,14 @@ pub(super) fn value(shape: &Shape, source: &str) -> Result<Value, String> {
             Err(format!("the code takes {} bits, and there are {}", 64 * code.len(), shape.width()))
         }
     }
+}
+
+/// The hardware's own decoder says what the scheduler would get.
+fn decode(word: u64) -> Decoded {
+    let mut bench = Bench::on(EngineKind::RustHdl, Decoder::new(&Config::mini()));
+    bench.poke_u64("registers", 127);
+    bench.poke("word.valid", true);
+    bench.poke_u64("word.data", word);
+    bench.step();
+    bench.peek("decoded")
 }

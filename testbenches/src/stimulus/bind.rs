@@ -161,7 +161,7 @@ fn values<'a>(
 
 /// `[wait] [COUNT] [DOMAIN+DOMAIN]`
 fn step<'a>(engine: &Engine, text: &'a str, usual: Domains) -> Result<Step<'a>, Located<'a>> {
-    let mut words = text.split([' ', '\t', '+']).filter(|word| !word.is_empty()).peekable();
+    let mut words = text.split('+').flat_map(str::split_whitespace).peekable();
     let waits = words.next_if(|word| word.eq_ignore_ascii_case("wait")).is_some();
     let count = match words.next_if(|word| !word.starts_with(char::is_alphabetic)) {
         Some(word) => word.parse().map_err(|_| (word, format!("`{word}` is no count of steps")))?,

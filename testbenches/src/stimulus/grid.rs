@@ -8,8 +8,8 @@ const WIDEST: usize = 44;
 /// Rows of cells, each with the comment that follows it. A row with no cells is only its comment.
 pub(super) fn align(rows: &[(Vec<String>, &str)]) -> String {
     let mut widths = vec![0; rows.iter().map(|row| row.0.len()).max().unwrap_or(0)];
-    for (width, cell) in rows.iter().flat_map(|row| row.0.iter().enumerate()) {
-        widths[width] = widths[width].max(cell.chars().count().min(WIDEST));
+    for (column, cell) in rows.iter().flat_map(|row| row.0.iter().enumerate()) {
+        widths[column] = widths[column].max(cell.chars().count().min(WIDEST));
     }
     let mut text = String::new();
     for (cells, comment) in rows {

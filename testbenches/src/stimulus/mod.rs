@@ -17,7 +17,6 @@
 
 mod assembly;
 mod bind;
-mod examples;
 mod grid;
 mod pins;
 mod play;
@@ -29,13 +28,19 @@ mod value;
 mod waves;
 
 pub use bind::Script;
-pub use examples::example;
 pub(crate) use pins::{Pin, Role};
 pub use play::Played;
 pub(crate) use recording::{Recorder, Recording};
 pub use syntax::Stimulus;
 pub(crate) use value::show_words;
 pub use waves::Waves;
+
+/// A short scenario that shows what a block of the catalog does, and checks it: the file
+/// `stimuli/BLOCK.txt`.
+pub fn example(block: &str) -> Option<&'static str> {
+    const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+    EXAMPLES.iter().find(|example| example.0 == block).map(|example| example.1)
+}
 
 /// The first words of every table. The format's version follows.
 pub(crate) const MARK: &str = "tesla-stimulus";

@@ -177,7 +177,7 @@ impl Player<'_> {
             }
             self.engine.edge(tick.domains)?;
             self.edges += 1;
-            count -= u64::from(tick.domains == domains || tick.domains.intersects(domains));
+            count -= u64::from(self.schedule.is_none() || tick.domains.intersects(domains));
         }
         Ok(())
     }

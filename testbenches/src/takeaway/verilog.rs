@@ -1,5 +1,6 @@
 //! Writes recorded runs as vectors, and the module that plays them.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::fmt::Write;
 
@@ -41,8 +42,9 @@ impl<'a> Testbench<'a> {
         Self { runs, fields: pins.iter().map(field).collect(), outputs: outputs.len(), width }
     }
 
-    /// The text for `$readmemh`, and the number of its vectors.
-    pub fn vectors(&self) -> (String, usize) {
+    /// The text for `$readmemh`, and the number of its vectors. `unsure` has for each vector the
+    /// pins that are not to be checked.
+    pub fn vectors(&self, unsure: &[BTreeSet<usize>]) -> (String, usize) {
         let names: Vec<_> = self.fields.iter().map(|field| field.name).collect();
         let mut text = format!(
             "// Version 1. A line has a 1, these pins, and a bit for each output that is checked,\n\
@@ -57,9 +59,9 @@ impl<'a> Testbench<'a> {
             let Ok(()) = recording.replay(|pins, rising| {
                 let in_reset = self.fields.iter().zip(pins).any(|(it, value)| it.resets(value));
                 was_reset |= in_reset;
-                let rises =
-                    |domain| recording.domains.iter().zip(rising).any(|it| it == (domain, &true));
-                self.line(&mut text, pins, rises, was_reset && !in_reset);
+                let rising = recording.domains.iter().zip(rising).filter(|it| *it.1).map(|it| it.0);
+                let is_checked = |pin| was_reset && !in_reset && !unsure[count].contains(&pin);
+                text += &self.line(pins, &rising.collect::<Vec<_>>(), is_checked);
                 count += 1;
                 Ok::<(), Infallible>(())
             });
@@ -69,26 +71,24 @@ impl<'a> Testbench<'a> {
 
     fn line(
         &self,
-        text: &mut String,
         pins: &[Option<Words>],
-        rises: impl Fn(&'a String) -> bool,
-        settled: bool,
-    ) {
+        rising: &[&String],
+        is_checked: impl Fn(usize) -> bool,
+    ) -> String {
         let (mut checked, mut output) = (vec![0; self.outputs.div_ceil(64)], 0);
-        text.push('1');
-        for (Field { pin, .. }, value) in self.fields.iter().zip(pins) {
-            let words = value.as_deref().unwrap_or_default();
+        let mut text = String::from("1");
+        for (index, (Field { pin, .. }, value)) in self.fields.iter().zip(pins).enumerate() {
             match &pin.role {
-                Role::Clock(domain) => hex(text, &[rises(domain).into()], 1),
-                _ => hex(text, words, pin.shape.width()),
+                Role::Clock(domain) => hex(&mut text, &[rising.contains(&domain).into()], 1),
+                _ => hex(&mut text, value.as_deref().unwrap_or_default(), pin.shape.width()),
             }
             if pin.role == Role::Output {
-                store_bits(&mut checked, output, 1, (settled && value.is_some()).into());
+                store_bits(&mut checked, output, 1, (value.is_some() && is_checked(index)).into());
                 output += 1;
             }
         }
-        hex(text, &checked, self.outputs);
-        text.push('\n');
+        hex(&mut text, &checked, self.outputs);
+        text + "\n"
     }
 
     /// The testbench's source.

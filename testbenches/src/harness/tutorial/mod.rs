@@ -1,0 +1,41 @@
+//! The tutorial's code is this code, and its failure is the one that it shows.
+
+mod total;
+
+use std::fs;
+
+use tesla_sim::engine::{Engine, EngineKind};
+
+use super::{Property, Runner};
+use crate::stimulus::Stimulus;
+
+#[test]
+fn the_tutorial_is_true() {
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/own-block.md");
+    let page = fs::read_to_string(page).unwrap();
+    let source = include_str!("total.rs");
+    let blocks = page.split("```rust\n").skip(1).filter_map(|block| block.split("```").next());
+    assert_eq!(blocks.take(2).collect::<Vec<_>>().join("\n"), source);
+
+    let (function, test) = ("adds_up", total::adds_up);
+    let property = Property { block: "total", function, doc: "", full: false, test };
+    let folder = tempfile::tempdir().unwrap();
+    let failures = Some(folder.path().to_owned());
+    let failure = property.run(&Runner { failures, ..Runner::default() }).unwrap_err().0;
+    let shown = failure.replace(&*folder.path().to_string_lossy(), "tesla-failures");
+    assert!(page.contains(&shown), "{shown}");
+
+    let file = |extension: &str| {
+        let path = failure.split_whitespace().find(|word| word.ends_with(extension));
+        fs::read_to_string(path.unwrap()).unwrap()
+    };
+    assert!(file(".vcd").contains("$scope module sum $end"));
+    let text = file(".txt");
+    let table = Stimulus::parse("table", &text).unwrap();
+    for kind in [EngineKind::Fast, EngineKind::RustHdl] {
+        let mut engine = Engine::new(kind, property.design(0).unwrap()).unwrap();
+        let played = table.bind(&engine).unwrap().play(&mut engine, None).unwrap();
+        assert_eq!(played.wrong, 1);
+        assert!(page.contains(&played.mismatches[0].message), "{}", played.mismatches[0]);
+    }
+}

@@ -1,0 +1,72 @@
+//! `tesla export --testbench`.
+
+use std::process::Command;
+
+use tesla_hw::catalog::BLOCKS;
+
+use crate::sandbox::{Ran, Sandbox};
+
+fn make(sandbox: &Sandbox, arguments: &[&str]) -> Ran {
+    let output = Command::new("make").args(arguments).current_dir(sandbox.path("")).output();
+    output.unwrap_or_else(|error| panic!("make: {error}: `apt install make iverilog`")).into()
+}
+
+fn export(options: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("export --testbench --out . {options}")).succeeds();
+    sandbox
+}
+
+/// Turns the first `+` in the logic of a file into a `-`.
+fn plant_a_bug(sandbox: &Sandbox, file: &str) {
+    let text = sandbox.read(file);
+    let line = text.lines().find(|line| line.contains(" + ") && !line.contains("//")).unwrap();
+    sandbox.write(file, text.replacen(line, &line.replacen(" + ", " - ", 1), 1));
+}
+
+#[track_caller]
+fn assert_fails(ran: Ran, cause: &str) {
+    assert!(
+        ran.status != Some(0) && ran.stdout.contains(cause) && ran.stdout.contains("FAIL"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn every_block_passes_under_icarus() {
+    for entry in BLOCKS {
+        let sandbox = export(&format!("--block {} --gpu mini --set sms_per_tpc=1", entry.name));
+        let ran = make(&sandbox, &[]);
+        assert!(
+            ran.status == Some(0) && ran.stdout.contains("\nPASS: "),
+            "{}: {ran:?}",
+            entry.name
+        );
+    }
+}
+
+#[test]
+fn a_planted_bug_or_lost_vectors_fail() {
+    let sandbox = export("--block sp --prefix acme_");
+    plant_a_bug(&sandbox, "acme_add.v");
+    assert_fails(make(&sandbox, &[]), "result_data_value is ");
+    sandbox.run("export --block sp --prefix acme_ --testbench --out .").succeeds();
+    sandbox.write("acme_sp_tb.hex", "");
+    assert_fails(make(&sandbox, &[]), "vector 0 is missing");
+}
+
+#[test]
+fn verilator_runs_it_too() {
+    let sandbox = export("--block crossing-fifo");
+    assert!(make(&sandbox, &["SIM=verilator"]).succeeds().contains("\nPASS: "));
+    plant_a_bug(&sandbox, "tesla_crossing_fifo.v");
+    assert_fails(make(&sandbox, &["SIM=verilator"]), ", not ");
+}
+
+#[test]
+fn a_makefile_of_somebody_elses_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Makefile", "all:");
+    sandbox.run("export --block sfu --testbench --out .").fails(2, &["Makefile"]);
+    assert_eq!(sandbox.files(), ["Makefile"]);
+}
