@@ -266,16 +266,23 @@ impl Writer<'_> {
         });
     }
 
+    /// Icarus works out an index in more bits than its operands have, so that a sum does not wrap.
+    /// Braces hold it to their width.
+    fn address(&mut self, id: NodeId) -> String {
+        let text = self.printer.value(id, None);
+        let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_'[:]".contains(c));
+        if is_plain { text } else { format!("{{{text}}}") }
+    }
+
     fn memory(&mut self, index: usize) {
         let memory = &self.module.memories[index];
         let (array, data) = self.printer.nets.memories[index].clone();
         if let Some(port) = &memory.write {
-            let (address, value) =
-                (self.printer.value(port.address, None), self.printer.packed(&port.data));
+            let (address, value) = (self.address(port.address), self.printer.packed(&port.data));
             let write = format!("{array}[{address}] <= {value};");
             self.port(port.clock.level, port.enable, |this| this.text.line(&write));
         }
-        let address = self.printer.value(memory.read_address, None);
+        let address = self.address(memory.read_address);
         let (address_bits, width) =
             (self.module[memory.read_address].width, self.entry_width(memory));
         self.port(memory.read_clock.level, memory.read, |this| {

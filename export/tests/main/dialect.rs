@@ -291,6 +291,34 @@ impl Rotations {
     }
 }
 
+block! {
+    /// Its addresses are sums that wrap. It shows nothing until it has written every entry.
+    Ring {
+        pub clock: Signal<In, Clk<Core>>,
+        pub x: Signal<In, Byte>,
+        pub y: Signal<Out, Byte>,
+        entries: Ram<Core, Byte, 2>,
+        turn: Reg<Core, Bits<2>>,
+        age: Reg<Core, Byte>,
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, turn, age);
+        clock!(self, clock, entries);
+        self.turn.d.next = self.turn.q.val() + 1;
+        self.age.d.next = self.age.q.val() << 1 | 1;
+        self.entries.write.next = true;
+        self.entries.write_address.next = self.turn.q.val() + 2;
+        self.entries.write_data.next = self.x.val();
+        self.entries.read.next = true;
+        self.entries.read_address.next = self.turn.q.val() + self.x.val().get_bits::<2>(0);
+        self.y.next = 0.into();
+        if self.age.q.val().all() {
+            self.y.next = self.entries.read_data.val();
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub enum Sparse {
     One = 1,
@@ -309,6 +337,7 @@ pub fn all() -> Vec<Box<dyn Part>> {
         Box::new(Feedback::default()),
         Box::new(Cells::new()),
         Box::new(Rotations::new()),
+        Box::new(Ring::default()),
         Box::new(Cast::<Bits<6>, Array<Sparse, 2>>::default()),
         Box::new(Reg::<Core, Byte>::reset_to(7.into())),
         Box::new(Stage::<Memory, Command>::default()),
