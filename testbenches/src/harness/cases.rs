@@ -120,7 +120,7 @@ impl Runner {
                 }
                 Err(TestError::Fail(reason, case)) => (reason.to_string(), case),
             };
-            let found = Counterexample { reason, case: format!("{case:?}"), number };
+            let found = Counterexample { reason, case: plain_bits(&format!("{case:?}")), number };
             let recording = evidence::Session::begin(self, number);
             let failed_again = attempt(case).is_err();
             drop(test);
@@ -143,4 +143,11 @@ impl Runner {
             TestRng::from_seed(RngAlgorithm::ChaCha, seed.as_flattened()),
         )
     }
+}
+
+/// A `Debug` text with rust-hdl's `Short(ShortBitVec(7))` as `7`.
+fn plain_bits(text: &str) -> String {
+    let mut pieces = text.split("Short(ShortBitVec(");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| text + &piece.replacen("))", "", 1))
 }

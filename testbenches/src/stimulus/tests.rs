@@ -110,7 +110,7 @@ fn a_wrong_table_is_told_where() {
         ("| step | result.valid |\n| | 1 | 1 |", "t:3:9", "has 3 cells"),
         ("| step |\n| -1 |", "t:3:3", "no count"),
         ("| step |\n| 99999999999 |", "t:3:3", "at most"),
-        ("| step | operation.data.op |\n| | fad |", "t:3:5", "did you mean `fadd`"),
+        ("| step | operation.data.op |\n| | rsqr |", "t:3:5", "did you mean `rsqrt`"),
         ("| step | operation.data |\n| | {a: 1, x: 2} |", "t:3:12", "no field `x`"),
         ("| step | operation.data |\n| | `fadd r1` |", "t:3:5", ""),
         ("| step | operation.data |\n| | `fadd |", "t:3:5", "not closed"),
