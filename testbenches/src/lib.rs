@@ -4,8 +4,6 @@
 #![allow(unexpected_cfgs)]
 
 pub mod coverage;
-#[path = "properties/export/mod.rs"]
-pub mod export;
 pub mod harness;
 pub mod kernels;
 pub mod mutation;

@@ -76,6 +76,7 @@ fn the_manuals_transcripts_are_true() {
         "wave.md",
         "sweep.md",
         "sim.md",
+        "textures.md",
     ];
     check(&pages, &[("wave", "wave"), ("designs", "sweep")]);
 }

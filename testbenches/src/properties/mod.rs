@@ -10,6 +10,7 @@ pub mod cocotb;
 pub mod crossbar;
 pub mod crossing;
 pub mod distributor;
+pub mod export;
 pub mod fp64;
 pub mod host_interface;
 pub mod load_store;
