@@ -53,7 +53,7 @@ pub fn routines(config: &Config) -> impl Strategy<Value = Vec<Vec<Statement>>> +
     let unit = select(units);
     let d = (0..8_usize, select(&[0, 0, 1, 3][..]));
     let statement = prop_oneof![
-        240 => (unit, d, [0..12_usize, 0..12, 0..12], guard())
+        240 => (unit, d, [0..20_usize, 0..20, 0..20], guard())
             .prop_map(|(unit, d, sources, guard)| Statement::Work { unit, d, sources, guard }),
         60 => (0..PREDICATES, 0..PREDICATES).prop_map(|(pd, ps)| Statement::Test { pd, ps }),
         80 => (0..16_usize, prop::option::weighted(0.8, 0..16_usize), guard())

@@ -51,8 +51,9 @@ impl Plan {
             for (word, register) in
                 [low, Maybe { data: low.data + 1, ..low }].into_iter().enumerate()
             {
-                // Exponents that are close leave every source its mark on a sum.
+                // Exponents that are close leave every source its mark on a sum. Some are NaN.
                 let words = contents(register, random).map(|bits| match word {
+                    1 if register.valid && bits >> 28 == 0 => 0x7ff8_0000,
                     1 if register.valid => bits & 0x80ff_ffff | 0x4000_0000,
                     _ => bits,
                 });
