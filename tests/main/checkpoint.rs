@@ -1,0 +1,114 @@
+//! `--checkpoint` and `--resume`.
+
+use std::fs;
+
+use serde_json::Value;
+use tesla_sim::driver::Checkpoint;
+
+use crate::sandbox::{ROOT, Sandbox};
+
+const RUN: &str = "run k.s --gpu mini --grid 4 --block 64 --arg keys=u32x1024:random=1 \
+                   --arg sorted=u32x1024 --arg n=u32:4 --print sorted";
+
+/// The host's second and third launches depend on what it read back from the one before.
+const PROGRAM: &str = r#"
+#include <stdio.h>
+__global__ void step(unsigned* data, unsigned factor) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    for (unsigned round = 0; round < 4 + i % 5; round++) data[i] = data[i] * factor + i + clock();
+}
+int main(int count, char**) {
+    unsigned *data, last = count;
+    cudaMalloc(&data, 1024);
+    cudaMemset(data, 1, 1024);
+    for (int launch = 0; launch < 3; launch++) {
+        step<<<4, 64>>>(data, last | 1);
+        cudaMemcpy(&last, data + 255, 4, cudaMemcpyDeviceToHost);
+        printf("%u\n", last);
+    }
+}
+"#;
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("k.s", include_str!("../../examples/asm/insertion_sort.s"))
+        .write("p.cu", PROGRAM);
+    sandbox
+}
+
+/// What a run prints, and all its figures but the times.
+fn results(sandbox: &Sandbox, command: &str) -> (String, Value) {
+    let printed = sandbox.run(&format!("{command} --stats s.json")).succeeds();
+    let mut stats: Value = serde_json::from_str(&sandbox.read("s.json")).unwrap();
+    let mut launches = stats["launches"].take();
+    launches.as_array_mut().unwrap().iter_mut().for_each(|launch| launch["sim_seconds"] = 0.into());
+    (printed, launches)
+}
+
+#[test]
+fn a_resumed_kernel_ends_the_same_and_has_the_same_trace() {
+    let sandbox = sandbox();
+    let traced = format!("{RUN} --cycles 1600..1900");
+    let whole = results(&sandbox, &format!("{traced} --trace whole.vcd"));
+    let saving = format!("{RUN} --threads 2 --checkpoint c --checkpoint-at 1500");
+    assert_eq!(results(&sandbox, &saving), whole);
+    assert_eq!(results(&sandbox, &format!("{traced} --trace rest.vcd --resume c")), whole);
+    assert!(sandbox.read("rest.vcd") == sandbox.read("whole.vcd"));
+    assert!(sandbox.read("rest.vcd").matches("\n#").count() > 600);
+
+    // Without a window the trace starts at the checkpoint, where the simulation does.
+    sandbox.run(&format!("{RUN} --trace rest.vcd --resume c")).succeeds();
+    let first =
+        sandbox.read("rest.vcd").lines().find_map(|it| it.strip_prefix('#')?.parse::<u64>().ok());
+    assert!((1500..1520).contains(&(first.unwrap() / 741)), "{first:?}");
+}
+
+#[test]
+fn a_program_is_resumed_in_a_later_launch_and_saved_again() {
+    let (sandbox, run) = (sandbox(), "run p.cu --gpu mini");
+    let whole = results(&sandbox, &format!("{run} --checkpoint a --checkpoint-at 2:900"));
+    assert_eq!(whole.0.lines().count(), 3);
+    assert_eq!(
+        results(&sandbox, &format!("{run} --resume a --checkpoint b --checkpoint-at 3:700")),
+        whole
+    );
+    assert_eq!(results(&sandbox, &format!("{run} --resume b")), whole);
+    sandbox.run(&format!("{run} --resume b -- one more")).fails(2, &["another program: launch 1"]);
+}
+
+#[test]
+fn a_checkpoint_that_does_not_fit_is_refused() {
+    let sandbox = sandbox();
+    sandbox.run(&format!("{RUN} --checkpoint c --checkpoint-at 800")).succeeds();
+    let good = fs::read(sandbox.path("c")).unwrap();
+    let mut flipped = good.clone();
+    flipped[good.len() / 2] ^= 4;
+    sandbox.write("flipped", flipped).write("short", &good[..good.len() - 3]);
+    sandbox.write("later", "tesla-checkpoint 2\n");
+    for (options, cause) in [
+        ("--resume flipped", "it is damaged"),
+        ("--resume short", "it is damaged"),
+        ("--resume later", "it has version 2"),
+        ("--resume k.s", "it is no checkpoint"),
+        ("--resume absent", "it cannot be read"),
+        ("--resume c --set shader_mhz=1000", "whose `shader_mhz` is"),
+        ("--resume c --const u32:1", "it is of another program"),
+        ("--resume c --engine model", "checkpoints need the fast engine"),
+        ("--resume c --report r.html", "cannot be used with"),
+        ("--checkpoint k.s --checkpoint-at 5", "k.s"),
+        ("--checkpoint d --checkpoint-at 0:5", "a launch from 1"),
+        ("--checkpoint d --checkpoint-at 5 --stats d", "two outputs"),
+    ] {
+        sandbox.run(&format!("{RUN} {options}")).fails(2, &[cause]);
+    }
+    let late = sandbox.run(&format!("{RUN} --checkpoint d --checkpoint-at 2:0"));
+    late.fails(1, &["no checkpoint was taken: the run ended before that, with launch 1"]);
+    assert!(!sandbox.path("d").exists());
+}
+
+/// If this fails, the format has changed: raise its version.
+#[test]
+fn a_file_of_version_1_is_read() {
+    Checkpoint::read(format!("{ROOT}/tests/fixtures/version-1.checkpoint").as_ref()).unwrap();
+}
