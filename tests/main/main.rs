@@ -1,6 +1,7 @@
 //! Tests of the `tesla` command, as a user runs it.
 
 mod browser;
+mod calibrate;
 mod cuda;
 mod data;
 mod demo;

@@ -46,19 +46,32 @@ fn matches(pattern: &str, text: &str) -> bool {
 /// Runs the pages' transcripts, and compares each picture that they draw with the one in the manual.
 fn check(pages: &[&str], pictures: &[(&str, &str)]) {
     let sandbox = beside_the_examples();
-    for block in pages.iter().flat_map(|page| blocks(page, "console")) {
-        for exchange in format!("\n{}", block.trim_end()).replace("\\\n", "").split("\n$ ").skip(1)
-        {
-            let (command, wanted) = exchange.split_once('\n').unwrap_or((exchange, ""));
+    let (blessing, mut stale) = (std::env::var_os("TESLA_BLESS").is_some(), String::new());
+    for (page, block) in
+        pages.iter().flat_map(|page| std::iter::repeat(page).zip(blocks(page, "console")))
+    {
+        for exchange in format!("\n{}", block.trim_end()).split("\n$ ").skip(1) {
+            let joined = exchange.replace("\\\n", "");
+            let (command, wanted) = joined.split_once('\n').unwrap_or((&joined, ""));
             let found = transcript(&sandbox, command);
             let failed_unseen = found.contains("[exit status") && !wanted.contains("[exit status");
-            assert!(matches(wanted, found.trim_end()) && !failed_unseen, "$ {command}\n{found}");
+            if matches(wanted, found.trim_end()) && !failed_unseen {
+                continue;
+            } else if blessing && !failed_unseen && !wanted.is_empty() && !wanted.contains("...") {
+                let path = format!("docs/{page}");
+                let text =
+                    read(&path).replacen(exchange, &exchange.replace(wanted, found.trim_end()), 1);
+                fs::write(Path::new(ROOT).join(path), text).unwrap();
+            } else {
+                stale += &format!("{page}: $ {command}\n{found}");
+            }
         }
     }
+    assert!(stale.is_empty(), "{stale}");
     for (drawn, shown) in pictures {
         let (drawn, shown) =
             (sandbox.read(&format!("{drawn}.svg")), format!("docs/images/{shown}.svg"));
-        if std::env::var_os("TESLA_BLESS").is_some() {
+        if blessing {
             fs::write(Path::new(ROOT).join(&shown), &drawn).unwrap();
         }
         assert!(read(&shown) == drawn, "{shown} is stale: run this test with TESLA_BLESS=1");

@@ -116,7 +116,7 @@ fn fits(config: &Config, threads: u32, registers: u32, spare: u32) -> bool {
 /// Allocates random data, often far up in memory, so that every address bit is used.
 fn buffer(device: &mut Device, random: &mut Random, bytes: u32) -> Result<u32, MemoryError> {
     let memory = device.memory_mut();
-    let most = memory.end() as usize / 4 * 3 >> [0, 4, 12][random.below(3)];
+    let most = (memory.end() as usize / 4 * 3) >> [0, 4, 12][random.below(3)];
     let filler = memory.allocate(random.below(most + 1) as u64);
     let address = memory.allocate(bytes.into())?;
     filler.into_iter().try_for_each(|filler| memory.free(filler))?;

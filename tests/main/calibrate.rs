@@ -1,0 +1,57 @@
+//! `tesla calibrate`
+
+use serde_json::Value;
+
+use crate::sandbox::Sandbox;
+
+/// What the benchmarks measure on a chip, by the figures' names.
+fn measured(sandbox: &Sandbox, options: &str) -> impl Fn(&str) -> f64 + use<> {
+    let table = sandbox.run(&format!("calibrate {options} --json c.json")).succeeds();
+    assert!(table.contains("Mean error of the confirmed figures"), "{table}");
+    let json: Value = serde_json::from_str(&sandbox.read("c.json")).unwrap();
+    assert_eq!(json["version"], 1);
+    move |name| {
+        let figures = json["figures"].as_array().unwrap();
+        figures.iter().find(|it| it["name"] == name).unwrap()["measured"].as_f64().unwrap()
+    }
+}
+
+#[test]
+fn one_cluster_of_gt200_has_the_published_timing() {
+    let sandbox = Sandbox::new();
+    let chosen = "iadd FADD rsqrt dfma dfma-rate global permutation constant mad-mul";
+    let of = measured(&sandbox, &format!("--gpu gt200 --set tpcs=1 --plots plots {chosen}"));
+    let exact = [
+        ("Integer add, latency", 24.0),
+        ("FP32 add, latency", 24.0),
+        ("rsqrt, latency", 28.0),
+        ("FP64 multiply-add, latency", 48.0),
+        ("Permuted half-warp load", 1.0),
+        ("Constant L1, size", 2.0),
+        ("Constant L2, size", 8.0),
+        ("Constant L3, size", 32.0),
+    ];
+    assert_eq!(exact.map(|(name, _)| (name, of(name))), exact);
+    for (name, published) in [("Global load, latency", 441.0), ("FP64 multiply-add, rate", 1.0)] {
+        assert!((of(name) / published - 1.0).abs() <= 0.05, "{name}: {}", of(name));
+    }
+    assert!(of("Peak with SFU multiplies") >= 1.2 * 62.2);
+    assert!(sandbox.read("plots/constant.svg").contains("L2, 8 KB"));
+    assert!(sandbox.read("plots/errors.svg").contains("rsqrt, latency"));
+}
+
+#[test]
+fn one_cluster_of_g80_nears_its_peak_and_does_not_coalesce_a_permutation() {
+    let of = measured(&Sandbox::new(), "--set tpcs=1 mad permutation");
+    assert!(of("Multiply-add peak") >= 0.95 * 345.6 / 8.0, "{}", of("Multiply-add peak"));
+    assert_eq!(of("Permuted half-warp load"), 16.0);
+}
+
+#[test]
+fn bad_requests_are_refused_before_anything_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.run("calibrate glbal").fails(2, &["`glbal` is no benchmark", "`global`"]);
+    sandbox.run("calibrate dfma").fails(2, &["`dfma` is no benchmark of this chip"]);
+    sandbox.write("mine.json", "{}").run("calibrate --json mine.json").fails(2, &["mine.json"]);
+    assert_eq!(sandbox.read("mine.json"), "{}");
+}
