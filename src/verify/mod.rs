@@ -107,7 +107,7 @@ impl Command {
         let admitted = |property: &Property| self.full || self.list || !property.full;
         let picks =
             |name: &String, it: &Property| *name == it.name() || (name == it.block && admitted(it));
-        for name in names.iter().filter(|name| !all.iter().any(|it| picks(name, it))) {
+        if let Some(name) = names.iter().find(|name| !all.iter().any(|it| picks(name, it))) {
             let known = all.iter().flat_map(|it| [it.block.to_owned(), it.name()]);
             return Err(Failure::usage(match hint(name, known) {
                 _ if all.iter().any(|it| it.block == name) => format!("`{name}` needs --full"),

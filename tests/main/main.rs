@@ -1,7 +1,9 @@
 //! Tests of the `tesla` command, as a user runs it.
 
+mod bench;
 mod browser;
 mod calibrate;
+mod checkpoint;
 mod cuda;
 mod data;
 mod demo;

@@ -13,7 +13,7 @@ pub enum Event {
     /// The block with this x and y gets the slot of the warp that starts next.
     Block([u32; 2]),
     Start(NewWarp),
-    Write(RowWrite),
+    Write(Box<RowWrite>),
     Predicate(PredicateWrite),
     Retire(Ticket),
     Issue(Box<Dispatch>),
@@ -80,7 +80,9 @@ impl Probes {
             Event::Block([id & 0xffff, id >> 16])
         };
         let mut events = vec![];
-        events.extend(self.writes.iter().filter_map(|tap| tap.get(engine)).map(Event::Write));
+        events.extend(
+            self.writes.iter().filter_map(|tap| tap.get(engine)).map(Box::new).map(Event::Write),
+        );
         events.extend(self.predicate.get(engine).map(Event::Predicate));
         events.extend(self.retirements.iter().filter_map(|tap| tap.get(engine)).map(Event::Retire));
         events.extend(self.issue.get(engine).map(Box::new).map(Event::Issue));

@@ -160,7 +160,7 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
                         Event::Write(write) => {
                             prop_assert_eq!(rig.write(write, pauses)?, manual.write(write));
                         }
-                        _ if manual.status % 2 == 0 => {}
+                        _ if manual.status.is_multiple_of(2) => {}
                         Event::Finish => {
                             pulse(&mut rig, "progress.finished")?;
                             if manual.status == 1 {

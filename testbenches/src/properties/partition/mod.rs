@@ -29,7 +29,7 @@ fn configs(runner: &Runner) -> impl Iterator<Item = Config> {
 /// The first sectors of a few groups of four, which differ from the first group in one bit.
 fn neighbours(random: &mut Random, count: usize) -> Vec<usize> {
     // Two bits are clear, so that none lies in the last bytes of 4 GiB, which are not memory.
-    let first = 4 * random.below(1 << 25) & !(3 << (4 + random.below(22)));
+    let first = (4 * random.below(1 << 25)) & !(3 << (4 + random.below(22)));
     (0..count).map(|nth| if nth == 0 { first } else { first ^ 4 << random.below(25) }).collect()
 }
 

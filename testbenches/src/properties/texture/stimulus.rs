@@ -161,7 +161,7 @@ pub fn crowd(random: &mut Random, config: &Config, count: usize) -> (World, Vec<
         channels: 1,
         lanes: 0xff,
         points: std::array::from_fn(|_| {
-            [random.pick(&tags) & !(sets - 1) | random.bits() as u32 % sets; 3]
+            [random.pick(&tags) & !(sets - 1) | (random.bits() as u32 % sets); 3]
         }),
     };
     let fetches = (0..count).map(fetch).collect();
