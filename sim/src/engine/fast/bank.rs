@@ -180,9 +180,11 @@ impl BankPort {
         let entries = self.entries(vectors);
         for first in self.rows() {
             let data = &vectors[self.data + first..][..8];
-            let rows = [0, 1].map(|half| transpose(from_fn(|column| data[column].half(half))));
-            for lane in each_lane(active) {
-                cells[entries(lane) + first..][..8].copy_from_slice(&rows[lane / 8][lane % 8]);
+            for half in 0..2 {
+                let rows = transpose(from_fn(|column| data[column].half(half)));
+                for lane in each_lane(active & 0xff << (8 * half)) {
+                    cells[entries(lane) + first..][..8].as_chunks_mut().0[0] = rows[lane % 8];
+                }
             }
         }
     }

@@ -12,10 +12,10 @@ pub const CLUSTERS: usize = Set::BITS as usize;
 /// Nanoseconds that a sender spends on a limb of state at every edge.
 const CHECKING: f64 = 1.5;
 /// Nanoseconds that a cache line of mail costs its sender, and as much its receiver.
-const POSTAGE: f64 = 20.0;
+const POSTAGE: f64 = 30.0;
 
-const ATTEMPTS: u64 = 6;
-const MOVES: u64 = 20_000;
+const ATTEMPTS: u64 = 3;
+const MOVES: u64 = 10_000;
 
 /// Logic, or state, that the same clusters need.
 #[derive(Clone, Copy, Default)]
@@ -47,16 +47,19 @@ pub fn members(mut set: Set) -> impl Iterator<Item = usize> {
 
 impl Cut {
     /// The work of `items` is in nanoseconds, as is what thread 0 has to do `besides`.
-    pub fn search(items: &[Item], threads: usize, besides: f64) -> Self {
-        let mut touched: Vec<Vec<Item>> = vec![vec![]; CLUSTERS];
-        for &item in items {
-            let clusters = item.users | item.owner.map_or(0, |owner| 1 << owner);
-            members(clusters).for_each(|cluster| touched[cluster].push(item));
-        }
+    /// The clusters of a block are tried as one, too.
+    pub fn search(items: &[Item], blocks: &[Set], threads: usize, besides: f64) -> Self {
+        let touched = |set: Set| {
+            let clusters = |item: &Item| item.users | item.owner.map_or(0, |owner| 1 << owner);
+            (set, items.iter().filter(|item| clusters(item) & set != 0).copied().collect())
+        };
+        let sets = (1..CLUSTERS).map(|cluster| 1 << cluster).chain(blocks.iter().copied());
+        let mut moves: Vec<(Set, Vec<Item>)> = sets.map(touched).collect();
+        moves.retain(|(_, items)| !items.is_empty());
         let mut alone = Self { threads: [0; CLUSTERS], loads: vec![(0, 0.0); threads] };
         alone.loads[0] = (Set::MAX, besides);
         alone.count(items, 1.0);
-        let attempts = (0..ATTEMPTS).map(|seed| alone.clone().anneal(&touched, seed));
+        let attempts = (0..ATTEMPTS).map(|seed| alone.clone().anneal(&moves, seed));
         attempts.min_by(|a, b| a.longest().total_cmp(&b.longest())).unwrap_or(alone)
     }
 
@@ -68,20 +71,21 @@ impl Cut {
         self.loads.iter().map(|load| load.1).sum::<f64>() / self.loads.len() as f64
     }
 
-    fn anneal(mut self, touched: &[Vec<Item>], seed: u64) -> Self {
-        let clusters: Vec<usize> = (1..CLUSTERS).filter(|&it| !touched[it].is_empty()).collect();
+    /// Each of `moves` is some clusters, and the items whose cost depends on where those are.
+    fn anneal(mut self, moves: &[(Set, Vec<Item>)], seed: u64) -> Self {
         let (mut best, mut tried, scale) = (self.clone(), self.clone(), self.mean());
-        for step in (0..MOVES).take_while(|_| !clusters.is_empty()) {
+        for step in (0..MOVES).take_while(|_| !moves.is_empty()) {
             let random = |salt| (mix(mix(seed, step), salt) >> 32) as usize;
-            let cluster = clusters[random(0) % clusters.len()];
-            let (from, count) = (self.threads[cluster], self.loads.len());
+            let (set, items) = &moves[random(0) % moves.len()];
+            let (from, count) = (self.threads[set.trailing_zeros() as usize], self.loads.len());
             let to = (from + 1 + random(1) % (count - 1)) % count;
             tried.threads = self.threads;
             tried.loads.clone_from(&self.loads);
-            tried.count(&touched[cluster], -1.0);
-            tried.threads[cluster] = to;
-            [from, to].into_iter().for_each(|thread| tried.loads[thread].0 ^= 1 << cluster);
-            tried.count(&touched[cluster], 1.0);
+            tried.count(items, -1.0);
+            members(*set).for_each(|cluster| tried.threads[cluster] = to);
+            tried.loads.iter_mut().for_each(|load| load.0 &= !set);
+            tried.loads[to].0 |= set;
+            tried.count(items, 1.0);
             // An uneven load matters less while it is hot, so that whole blocks can change sides.
             let cooled = step as f64 / MOVES as f64;
             let cost =
@@ -124,7 +128,7 @@ mod tests {
         let work = |users: Set, work| Item { users, work, ..Item::default() };
         let mut items: Vec<Item> = (1..=8).map(|cluster| work(1 << cluster, 100.0)).collect();
         items.extend([work(0b0_0101_0100, 300.0), work(0b1_1010_1010, 300.0)]);
-        let cut = Cut::search(&items, 2, 200.0);
+        let cut = Cut::search(&items, &[], 2, 200.0);
         assert_eq!(cut.threads[..9], [0, 1, 0, 1, 0, 1, 0, 1, 1]);
         assert_eq!(cut.longest().round(), 800.0);
     }

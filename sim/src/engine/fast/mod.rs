@@ -235,14 +235,24 @@ mod tests {
 
     use super::*;
 
+    fn chip(config: &Config, threads: usize) -> (Machine, ClockPins) {
+        let top = Gpu::new(config);
+        let (netlist, pins) = (Netlist::lower(&top).unwrap(), ClockPins::of(&top).unwrap());
+        let options = Options { threads, ..Options::default() };
+        (Fast::new(netlist, &pins, options).unwrap().machine, pins)
+    }
+
     #[test]
     fn groups_of_sms_share_their_program() {
         let mut config = Config::mini();
         (config.tpcs, config.sms_per_tpc) = (6, 3);
-        let top = Gpu::new(&config);
-        let (netlist, pins) = (Netlist::lower(&top).unwrap(), ClockPins::of(&top).unwrap());
-        let (different, all) =
-            Fast::new(netlist, &pins, Options::default()).unwrap().machine.programs();
+        let (different, all) = chip(&config, 1).0.programs();
         assert_eq!(different + 1, all);
+    }
+
+    #[test]
+    fn threads_share_the_shaders_though_the_core_domain_has_more_registers() {
+        let (machine, pins) = chip(&Config::g80(), 2);
+        assert_eq!(machine.team.map(|team| team.domain), pins.domain("shader").ok());
     }
 }

@@ -135,7 +135,7 @@ pub fn partition(circuit: &Circuit, outputs: &[Id], threads: usize) -> Vec<Share
 }
 
 /// For each sink, whether it has no contact with pins or other domains, and is in the domain that
-/// has the most such sinks.
+/// has the most such sinks, counting each lane.
 fn movable(circuit: &Circuit, sinks: &[Sink], outputs: &[Id]) -> Vec<bool> {
     let graph = &circuit.graph;
     // For each gate, the domains that it is computed from, and those that read it.
@@ -164,7 +164,10 @@ fn movable(circuit: &Circuit, sinks: &[Sink], outputs: &[Id]) -> Vec<bool> {
         .then_some(domain)
     };
     let domains: Vec<Option<u8>> = sinks.iter().map(lone_domain).collect();
-    let count = |&domain: &u8| domains.iter().filter(|&&it| it == Some(domain)).count();
+    let count = |&domain: &u8| -> u32 {
+        let own = sinks.iter().zip(&domains).filter(|it| *it.1 == Some(domain));
+        own.map(|it| it.0.size(circuit).0.count_ones()).sum()
+    };
     let busiest = (0..Domains::LIMIT).map(|index| 1 << index).max_by_key(count);
     domains.iter().map(|&domain| domain == busiest).collect()
 }

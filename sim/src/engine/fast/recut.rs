@@ -1,5 +1,7 @@
 //! Cuts the team's domain into other pieces, while the design runs.
 
+use std::time::Instant;
+
 use super::cut::{CLUSTERS, Cut, Item, Set, members};
 use super::machine::Machine;
 use super::merge::mix;
@@ -12,7 +14,7 @@ const LOOKS: u32 = 32;
 /// so many edges apart.
 const SPACING: u32 = 211;
 /// A new cut must promise to take less than this part of the present one's time.
-const WORTH_COMPILING: f64 = 0.95;
+const WORTH_COMPILING: f64 = 0.9;
 
 impl Machine {
     /// Follows an edge after which the team finds that its pieces do not divide well.
@@ -38,19 +40,18 @@ impl Machine {
             let home = self.home(id);
             *self.vector(home)
         });
-        survey.times.resize(owners.len(), 0.0);
-        survey
-            .times
-            .iter_mut()
-            .zip(team.times())
-            .for_each(|(sum, time)| *sum += time / f64::from(LOOKS));
+        survey.note_times(&team.times());
         if survey.looks < LOOKS && !team.is_restless() {
             team.resume(&mut self.pieces, owners);
         } else {
-            let (began, times) = (std::time::Instant::now(), std::mem::take(&mut survey.times));
-            let mut items = survey.conclude();
+            let (began, (mut items, times)) = (Instant::now(), survey.conclude());
             self.calibrate(&survey, &mut items, &times);
-            let mut cut = Cut::search(&items, team.threads(), times[0]);
+            let mut cut = Cut::search(
+                &items,
+                &survey.blocks(&self.circuit, placement),
+                team.threads(),
+                times[0],
+            );
             if team.is_restless() {
                 let random = |cluster| mix(team.edges.into(), cluster as u64) as usize >> 8;
                 cut.threads = std::array::from_fn(|cluster| random(cluster) % team.threads());

@@ -35,8 +35,8 @@ pub struct Survey {
     /// For each region of the guards, the looks at which it ran.
     runs: Vec<u32>,
     pub looks: u32,
-    /// What the pieces have meanwhile taken, for whoever looks to fill in.
-    pub times: Vec<f64>,
+    /// For each piece, the sum of its times as they stood at the looks.
+    times: Vec<f64>,
 }
 
 /// A register's store, or a port of a memory.
@@ -149,8 +149,30 @@ impl Survey {
         self.looks += 1;
     }
 
-    /// What an edge was seen to need, with work counted in operations. A new survey then begins.
-    pub fn conclude(&mut self) -> Vec<Item> {
+    /// Follows each look.
+    pub fn note_times(&mut self, times: &[f64]) {
+        self.times.resize(times.len(), 0.0);
+        self.times.iter_mut().zip(times).for_each(|(sum, time)| *sum += time);
+    }
+
+    /// The clusters of each part of the hierarchy that has several.
+    pub fn blocks(&self, circuit: &Circuit, placement: &Placement) -> Vec<Set> {
+        let mut sets: Vec<Set> = vec![0; placement.tiles.len()];
+        self.clusters
+            .iter()
+            .for_each(|(sink, cluster)| sets[sink.site(circuit).tile] |= 1 << cluster);
+        for (tile, below) in placement.tiles.iter().enumerate().skip(1).rev() {
+            sets[below.parents[0].0.tile] |= sets[tile];
+        }
+        sets.retain(|set| set.count_ones() > 1);
+        sets.sort_unstable();
+        sets.dedup();
+        sets
+    }
+
+    /// What an edge was seen to need, with work counted in operations, and the nanoseconds that each
+    /// piece took for it. A new survey then begins.
+    pub fn conclude(&mut self) -> (Vec<Item>, Vec<f64>) {
         let looks = f64::from(std::mem::take(&mut self.looks));
         let mut items = FxHashMap::<(Set, Option<usize>), Item>::default();
         let mut add = |users, owner, work: f64, limbs, lines: f64| {
@@ -176,7 +198,7 @@ impl Survey {
             }
         }
         self.runs.fill(0);
-        items.into_values().collect()
+        (items.into_values().collect(), self.times.drain(..).map(|sum| sum / looks).collect())
     }
 }
 

@@ -30,6 +30,13 @@ const TIMED: u32 = 11;
 const ROUND: u32 = 1024;
 /// The most rounds for which the engine's thread works alone before it tries the others again.
 const LONGEST_REST: u32 = 128;
+/// New pieces are not made for a lull: a time with less than this part of the peak's work.
+const LULL: f64 = 0.6;
+/// What is left of that peak after a round.
+const PEAK_DECAY: f64 = 0.985;
+/// The time to lose before the pieces are divided anew. That sends them to cold caches, and a short
+/// lull is soon over.
+const INERTIA: Duration = Duration::from_millis(4);
 /// The time to lose before the first new pieces.
 const FIRST_PRICE: Duration = Duration::from_millis(15);
 
@@ -77,11 +84,17 @@ pub struct Team {
     shift: Option<Shift>,
     pub edges: u32,
     left_at: Option<Instant>,
-    /// How much longer this round may wait before it is slower than working alone.
+    /// How long this round has waited, and how long it may before it is slower than working alone.
+    waited: Duration,
     credit: Duration,
+    /// The most nanoseconds that all work on an edge has lately taken, and whether it now takes far less.
+    peak: f64,
+    is_lull: bool,
     /// The rounds to work alone now, and after the next failure.
     rest: u32,
     next_rest: u32,
+    /// The time lost since a better division was first seen.
+    regret: Duration,
     /// The time lost to uneven pieces, and how much of that justifies new ones.
     lost: Duration,
     price: Duration,
@@ -99,9 +112,13 @@ impl Team {
             shift: None,
             edges: 0,
             left_at: None,
+            waited: Duration::ZERO,
             credit: Duration::ZERO,
+            peak: 0.0,
+            is_lull: false,
             rest: 0,
             next_rest: 1,
+            regret: Duration::ZERO,
             lost: Duration::ZERO,
             price: FIRST_PRICE,
             is_restless: options.is_restless,
@@ -121,9 +138,13 @@ impl Team {
         let timed = if domains == self.domain { self.edges } else { 1 };
         piece::edge(pieces, domains, crossing_cells, self.meters.runner(timed));
         self.shift.iter_mut().for_each(|shift| shift.end_edge(pieces));
-        match self.credit.checked_sub(waited) {
-            Some(credit) => self.credit = credit,
-            None => self.recall(pieces),
+        self.waited += waited;
+        if self.waited > self.credit && !self.is_restless {
+            // The other threads may have got more to do.
+            self.grant_credit();
+            if self.waited > self.credit {
+                self.recall(pieces);
+            }
         }
         self.left_at = (self.edges % TIMED == 2).then(Instant::now);
     }
@@ -132,6 +153,7 @@ impl Team {
     #[inline]
     pub fn recall(&mut self, pieces: &mut [Piece]) {
         if self.shift.is_some() {
+            self.waited = Duration::ZERO;
             self.divide(pieces, vec![0; self.owners.len()]);
             (self.rest, self.next_rest) =
                 (self.next_rest - 1, LONGEST_REST.min(2 * self.next_rest));
@@ -147,7 +169,11 @@ impl Team {
     }
 
     pub fn wants_new_pieces(&self) -> bool {
-        if self.is_restless { [7, 19, 2000].contains(&self.edges) } else { self.lost > self.price }
+        if self.is_restless {
+            [7, 19, 2000].contains(&self.edges)
+        } else {
+            self.lost > self.price && !self.is_lull
+        }
     }
 
     /// The nanoseconds between two edges, and then those of each other piece.
@@ -196,6 +222,10 @@ impl Team {
     }
 
     fn review(&mut self, pieces: &mut [Piece]) {
+        let times = self.times();
+        let work: f64 = times.iter().sum();
+        self.peak = work.max(self.peak * PEAK_DECAY);
+        (self.is_lull, self.waited) = (work < LULL * self.peak, Duration::ZERO);
         if self.rest > 0 {
             self.rest -= 1;
             return;
@@ -203,12 +233,20 @@ impl Team {
         if self.shift.is_some() {
             self.next_rest = self.next_rest.div_ceil(2);
         }
-        let times = self.meters.means();
-        if let Some(owners) = self.balance.improve(&self.owners, &times) {
+        let best = self.balance.improve(&self.owners, &times);
+        let excess = self.balance.unevenness(best.as_ref().unwrap_or(&self.owners), &times);
+        self.regret = best.as_ref().map_or(Duration::ZERO, |best| {
+            let gain =
+                self.balance.longest(&self.owners, &times) - self.balance.longest(best, &times);
+            self.regret + Duration::from_nanos(gain as u64) * ROUND
+        });
+        if let Some(owners) = best.filter(|_| self.regret > INERTIA) {
             self.divide(pieces, owners);
+            self.regret = Duration::ZERO;
         }
-        let excess = self.balance.unevenness(&self.owners, &times);
-        self.lost += Duration::from_nanos(excess as u64) * ROUND;
+        if !self.is_lull {
+            self.lost += Duration::from_nanos(excess as u64) * ROUND;
+        }
         self.grant_credit();
     }
 
@@ -227,7 +265,6 @@ impl Team {
         if self.shift.is_none() || random() % 8 == 0 {
             self.divide(pieces, self.balance.at_random(self.owners.len(), random));
         }
-        self.credit = Duration::MAX;
     }
 
     fn divide(&mut self, pieces: &mut [Piece], owners: Vec<usize>) {
