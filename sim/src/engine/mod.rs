@@ -117,14 +117,15 @@ impl Engine {
         Self::with_threads(kind, top, 1)
     }
 
-    /// As [`Self::new`], but on up to so many threads, which change no result. The rust-hdl engine
-    /// has only one.
+    /// As [`Self::new`], but on up to so many threads, which change no result: no more than the host
+    /// has cores, and one for the rust-hdl engine.
     pub fn with_threads(
         kind: EngineKind,
         top: Box<dyn Part>,
         threads: usize,
     ) -> Result<Self, EngineError> {
-        let threads = threads.clamp(1, Self::MOST_THREADS);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = threads.min(cores).clamp(1, Self::MOST_THREADS);
         Self::build(kind, top, None, Options { threads, ..Options::default() })
     }
 
