@@ -14,6 +14,7 @@ mod maths;
 mod report;
 mod sandbox;
 mod sim;
+mod strength;
 mod sweep;
 mod testbench;
 mod tracing;

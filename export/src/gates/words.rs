@@ -113,3 +113,39 @@ impl Graph {
         word
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Gates on constants fold to constants, which makes the graph its own simulator.
+    #[test]
+    fn each_operation_is_exact_on_all_operands_of_four_bits() {
+        let word = |number: i32, width| (0..width).map(move |bit| (number >> bit & 1 == 1).into());
+        let signed = |number: i32| number << 28;
+        for (a, b) in (0..16).flat_map(|a| (0..16).map(move |b| (a, b))) {
+            let (graph, [x, y]) =
+                (&mut Graph::new(), [a, b].map(|it| Word::from_iter(word(it, 4))));
+            for (kind, wanted, width) in [
+                (Binary::And, a & b, 4),
+                (Binary::Or, a | b, 4),
+                (Binary::Xor, a ^ b, 4),
+                (Binary::Add, a + b, 4),
+                (Binary::Sub, a - b, 4),
+                (Binary::Mul, a * b, 8),
+                (Binary::Shl, a << b, 4),
+                (Binary::Shr, a >> b, 4),
+                (Binary::Eq, (a == b).into(), 1),
+                (Binary::Lt, (a < b).into(), 1),
+                (Binary::LtSigned, (signed(a) < signed(b)).into(), 1),
+            ] {
+                let wanted = Word::from_iter(word(wanted, width));
+                assert_eq!(graph.binary(kind, &x, &y), wanted, "{kind:?} of {a} and {b}");
+            }
+            let reduced = [Reduce::Any, Reduce::All, Reduce::Parity].map(|it| graph.reduce(it, &x));
+            assert_eq!(reduced, [a != 0, a == 15, a.count_ones() % 2 == 1].map(Literal::from));
+            let table: Vec<Word> = (0..16).map(|at| word(at ^ b, 4).collect()).collect();
+            assert_eq!(graph.look_up(&table, &x), Word::from_iter(word(a ^ b, 4)));
+        }
+    }
+}

@@ -133,6 +133,37 @@ fn a_hang_is_caught() {
     assert!(report.verdicts().any(|(_, verdict)| matches!(verdict, Verdict::Caught { .. })));
 }
 
+/// Verdicts on every site of `block` by proofs alone.
+fn proofs(block: impl Part) -> Report {
+    let subject = Subject::new(Netlist::lower(&block).unwrap());
+    let (mutants, effort) = (subject.mutants(0).collect(), Effort { rounds: 1, proof_seconds: 10 });
+    subject.test(mutants, &[], &Runner::default(), effort, &mut |_, _| ()).unwrap()
+}
+
+#[test]
+fn a_delay_can_lose_any_one_enable_and_nothing_else() {
+    let report = proofs(Delay::<Core, Word>::new(3));
+    let proved = report.verdicts().filter(|(_, verdict)| **verdict != Verdict::Survived);
+    let proved: Vec<_> = proved.map(|(mutant, _)| mutant).collect();
+    assert!(proved.iter().all(|mutant| mutant.kind == Kind::DroppedEnable), "{proved:?}");
+    assert_eq!(proved.len(), 3, "{proved:?}");
+}
+
+#[test]
+fn nothing_that_a_property_catches_is_proved_harmless() {
+    let fifo = || Fifo::<Core, Word>::new(3);
+    let subject = Subject::new(Netlist::lower(&fifo()).unwrap());
+    let properties: Vec<_> =
+        Property::all().into_iter().filter(|it| it.block == "buffers").collect();
+    let (mutants, effort) = (subject.mutants(0).collect(), Effort { rounds: 1, proof_seconds: 0 });
+    let tested = subject.test(mutants, &properties, &Runner::default(), effort, &mut |_, _| ());
+    let (tested, proved) = (tested.unwrap(), proofs(fifo()));
+    assert!(tested.score() > 80.0, "{tested}");
+    for ((mutant, tested), (_, proved)) in tested.verdicts().zip(proved.verdicts()) {
+        assert!(*tested == Verdict::Survived || *proved == Verdict::Survived, "{mutant}");
+    }
+}
+
 #[test]
 fn just_the_culprits_are_found() {
     let cases = prop_oneof![Just(0.02), Just(0.5), Just(0.95)]
