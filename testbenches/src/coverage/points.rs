@@ -36,7 +36,11 @@ pub(super) static GROUPS: [Group; 3] = [
         block: "Sm",
         signal: "activity.stall.data",
         valid: Some("activity.stall.valid"),
-        codes: || Wait::ALL.iter().map(|&wait| (wait.name(), wait as u64)).collect(),
+        codes: || {
+            // An SM without a warp has no issue slots, and one that drains is said to wait for memory.
+            let causes = Wait::ALL.iter().filter(|wait| !matches!(wait, Wait::Free | Wait::Drain));
+            causes.map(|&wait| (wait.name(), wait as u64)).collect()
+        },
     },
     Group {
         name: "fault",

@@ -57,6 +57,8 @@ fn start(bench: &mut Bench, value: impl Fn(LaunchRegister) -> u32) {
     // Reversed, so that the registers with the longest way through the arithmetic come last.
     let (early, late) = LaunchRegister::ALL.split_at(LaunchRegister::BlockX as usize);
     let commands = early.iter().chain(late.iter().rev()).map(configure);
+    // Each is first given the opposite, which must leave no trace.
+    let commands = commands.clone().map(|it| Command { value: !it.value, ..it }).chain(commands);
     for command in commands.chain([Command { order: Order::Start, ..Command::default() }]) {
         let data = Dispatch { broadcast: true, command, ..Dispatch::default() };
         bench.poke("dispatch", Maybe { valid: true, data });

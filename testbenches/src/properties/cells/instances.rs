@@ -1,29 +1,41 @@
-//! The cells as `mini` has them: each with its own payload, depth and domains.
+//! Blocks as `mini` has them: each cell with its own payload, depth and domains.
 
 use std::cell::OnceCell;
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use rust_hdl::prelude::{Block, Logic, Probe, Verilog};
 use tesla_export::netlist::Netlist;
 use tesla_hw::Gpu;
-use tesla_hw::reflect::{Kind, Member, Part, Role};
+use tesla_hw::reflect::{Kind, Member, Part};
 use tesla_isa::Config;
 
 /// One block of a chip, which stands for that block alone. The chip is built when it is first needed.
-pub(super) struct Instance {
+pub(crate) struct Instance {
     chip: OnceCell<Box<dyn Part>>,
     /// The index of the member at each level.
-    way: &'static [usize],
+    way: Vec<usize>,
 }
 
-/// One of each distinct cell of this name, with its `depth` if it has one.
-pub(super) fn instances(name: &str) -> impl Iterator<Item = (Instance, usize)> {
-    let cells = cells().iter().filter(move |cell| cell.name == name);
-    cells.map(|cell| (Instance { chip: OnceCell::new(), way: &cell.way }, cell.depth))
+/// One of each distinct block of this name, with its `depth` if it has one.
+///
+/// # Panics
+/// If there is none, so that no property passes for want of a design.
+pub(crate) fn instances(name: &'static str) -> impl Iterator<Item = (Instance, usize)> {
+    static KNOWN: Mutex<BTreeMap<&str, Vec<Found>>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let found = known.entry(name).or_insert_with(|| {
+        let mut found = vec![];
+        search(&*chip(), name, &mut vec![], &mut found);
+        found
+    });
+    assert!(!found.is_empty(), "`mini` has no `{name}`");
+    let instance = |Found { way, depth, .. }| (Instance { chip: OnceCell::new(), way }, depth);
+    found.clone().into_iter().map(instance)
 }
 
-struct Cell {
-    name: &'static str,
+#[derive(Clone)]
+struct Found {
     fingerprint: Option<u64>,
     way: Vec<usize>,
     depth: usize,
@@ -33,39 +45,24 @@ fn chip() -> Box<dyn Part> {
     Box::new(Gpu::new(&Config::mini()))
 }
 
-/// The distinct cells that are modules of their own.
-fn cells() -> &'static [Cell] {
-    static CELLS: OnceLock<Vec<Cell>> = OnceLock::new();
-    CELLS.get_or_init(|| {
-        let mut cells = vec![];
-        search(&*chip(), &mut vec![], &mut cells);
-        cells
-    })
-}
-
 fn members(part: &dyn Part) -> impl Iterator<Item = Member<'_>> {
     (0..).map_while(|index| part.member(index))
 }
 
-fn search(part: &dyn Part, way: &mut Vec<usize>, cells: &mut Vec<Cell>) {
-    if let Kind::Block(info) = part.kind()
-        && matches!(info.role, Role::Module | Role::Crossing)
-        && info.full_name.starts_with("tesla_hw::cells::")
-    {
-        // A cell that does not lower is kept, for its property to report.
+fn search(part: &dyn Part, name: &str, way: &mut Vec<usize>, found: &mut Vec<Found>) {
+    if matches!(part.kind(), Kind::Block(info) if info.name == name) {
+        // A block that does not lower is kept, for its property to report.
         let fingerprint = Netlist::lower(part).ok().and_then(|it| it.fingerprints().pop());
-        if cells.iter().all(|cell| cell.fingerprint != fingerprint) {
+        if found.iter().all(|other| other.fingerprint != fingerprint) {
             let depth = members(part).find(|member| member.name == "depth");
             let depth = depth.map_or(0, |constant| constant.part.value()[0] as usize);
-            cells.push(Cell { name: info.name, fingerprint, way: way.clone(), depth });
+            found.push(Found { fingerprint, way: way.clone(), depth });
         }
     }
-    for (index, member) in members(part).enumerate() {
-        if !member.part.is_signal() {
-            way.push(index);
-            search(member.part, way, cells);
-            way.pop();
-        }
+    for (index, member) in members(part).enumerate().filter(|(_, it)| !it.part.is_signal()) {
+        way.push(index);
+        search(member.part, name, way, found);
+        way.pop();
     }
 }
 
@@ -111,7 +108,7 @@ impl Block for Instance {
 
 impl Part for Instance {
     fn blank() -> Self {
-        Self { chip: OnceCell::new(), way: &[] }
+        Self { chip: OnceCell::new(), way: vec![] }
     }
     fn kind(&self) -> Kind {
         self.block().kind()

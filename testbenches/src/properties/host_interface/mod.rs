@@ -204,6 +204,23 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
     })
 }
 
+/// Each launch register, written over and over, gives back the last value that it was given.
+pub fn keeps_the_launch_registers(runner: &Runner) -> Outcome {
+    let config = Config::mini();
+    let writes = prop::collection::vec((0..16usize, any::<u32>()), 0..200);
+    let cases = (writes, Clocks::any(&DOMAINS));
+    runner.check(HostInterface::new(&config), 8, cases, |bench, (writes, clocks)| {
+        let mut rig = Rig::new(bench, config.sms(), &clocks, Stalls::default())?;
+        let (mut values, address) = ([0; 16], |index| 0x200 + 4 * index as u32);
+        for (index, value) in writes {
+            prop_assert_eq!(rig.read(address(index), PROMPT)?, Some(values[index]));
+            prop_assert!(rig.write((address(index), value, 15), PROMPT)?);
+            values[index] = value;
+        }
+        Ok(())
+    })
+}
+
 /// At any clocks, `cycles` holds the shader clocks from the start of the last launch to its end.
 pub fn counts_shader_cycles(runner: &Runner) -> Outcome {
     let cases = (prop::collection::vec(0..200usize, 1..4), Clocks::any(&DOMAINS));
@@ -250,6 +267,7 @@ pub fn starves_neither_reads_nor_writes(runner: &Runner) -> Outcome {
 crate::properties! {
     "host-interface" {
         follows_the_register_map: "Every access, in any state, is answered as the map says.",
+        keeps_the_launch_registers: "Each launch register gives back what was last written to it.",
         counts_shader_cycles: "At any clocks, `cycles` holds the length of the launch.",
         starves_neither_reads_nor_writes: "A waiting read and a waiting write take turns.",
     }

@@ -1,6 +1,7 @@
 //! The warp scheduler, with the test as its front end and its execution units.
 
 mod monitor;
+mod parts;
 mod paths;
 mod program;
 mod queue;

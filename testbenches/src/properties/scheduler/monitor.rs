@@ -22,7 +22,7 @@ use crate::harness::expect;
 use crate::properties::sm::maybe::expect_maybe;
 
 /// The order in which a slot without an issue is blamed on what warps wait for.
-const CAUSES: [(Wait, Wait); 6] = [
+pub const CAUSES: [(Wait, Wait); 6] = [
     (Wait::Unit, Wait::Unit),
     (Wait::Result, Wait::Result),
     (Wait::Fetch, Wait::Fetch),
