@@ -73,13 +73,23 @@ pub const fn property(test: fn(&Runner) -> Outcome) -> Property {
     Property { block: "die", function: "rolls", doc: "", full: false, test }
 }
 
-/// Every site of a [`Cup`], with stuck bits as the seed has them.
+/// Every site of a [`Cup`], with stuck bits as the seed has them. So dense a sample has pairs that
+/// undo each other, so each survivor is tried again alone.
 fn score(property: Property, seed: u64) -> Result<Report, String> {
     let subject = Subject::new(Netlist::lower(&Cup::default()).unwrap());
-    let (mutants, effort) =
-        (subject.mutants(seed).collect(), Effort { rounds: 1, proof_seconds: 10 });
-    let report = subject.test(mutants, &[&property], &Runner::default(), effort, &mut |_, _| ());
-    report.map_err(|failure| failure.0)
+    let test = |mutants, proof_seconds| {
+        let effort = Effort { rounds: 1, proof_seconds };
+        let report =
+            subject.test(mutants, &[&property], &Runner::default(), effort, &mut |_, _| ());
+        report.map_err(|failure| failure.0)
+    };
+    let mut report = test(subject.mutants(seed).collect(), 10)?;
+    for mutant in report.survivors().cloned().collect::<Vec<_>>() {
+        for (mutant, verdict) in test(vec![mutant], 0)?.verdicts() {
+            report.settle(mutant.number, verdict.clone());
+        }
+    }
+    Ok(report)
 }
 
 #[test]
