@@ -14,7 +14,6 @@ mod maths;
 mod report;
 mod sandbox;
 mod sim;
-mod strength;
 mod sweep;
 mod testbench;
 mod tracing;
