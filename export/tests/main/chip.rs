@@ -25,6 +25,11 @@ fn g80_passes_the_tools() {
 }
 
 #[test]
+fn gt200_passes_the_tools() {
+    assert_exports(&Netlist::lower(&Gpu::new(&Config::gt200())).unwrap());
+}
+
+#[test]
 fn each_block_passes_the_tools() {
     for entry in &BLOCKS[1..] {
         assert_exports(&Netlist::lower(&*entry.build(&Config::g80())).unwrap());
@@ -42,7 +47,7 @@ fn the_chip_is_sound_has_standard_pins_and_always_the_same_bytes() {
     assert_eq!(verilog.top_name(), "tesla_gpu");
     let pins = [verilog.input_pins(first.top_id()), verilog.output_pins(first.top_id())].concat();
     let expected = "core_clk shader_clk mem_clk rst_n irq s_axil_awaddr s_axil_rready \
-                    m0_axi_awaddr m0_axi_wstrb m1_axi_rlast";
+                    m0_axi_awaddr m0_axi_wdata m0_axi_wstrb m1_axi_rdata m1_axi_rlast";
     for pin in expected.split(' ') {
         assert!(pins.iter().any(|name| name == pin), "no {pin} in {pins:?}");
     }

@@ -3,6 +3,7 @@
 pub mod arbiters;
 pub mod atomic_unit;
 pub mod buffers;
+pub mod bulk;
 pub mod cells;
 pub mod chip;
 pub mod chip_pins;

@@ -1,0 +1,81 @@
+//! Arithmetic by the million, for long campaigns.
+//!
+//! A case is one operation with one set of modifiers, on a thousand operands from one seed. That
+//! shrinks poorly, but costs far less for each vector than the blocks' other properties do.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::TestCaseResult;
+use tesla_hw::prelude::*;
+use tesla_hw::sm::fp64::{self, Fp64, Fp64Operation};
+use tesla_hw::sm::sp::{self, Sp, SpOperation};
+use tesla_isa::{Immediate, Op, Slot};
+use tesla_sim::engine::Bench;
+
+use crate::harness::{Outcome, Runner};
+use crate::operands::{double, single};
+use crate::oracle;
+use crate::random::Random;
+
+const BURST: usize = 1000;
+
+/// Sets the sources of one vector in each clock, and compares `result` with what is wanted of them.
+fn feed(
+    runner: &Runner,
+    bench: &mut Bench,
+    (result, latency): (&str, usize),
+    mut vector: impl FnMut() -> ([u64; 3], Option<u64>),
+) -> TestCaseResult {
+    let [a, b, c] = ["a", "b", "c"].map(|name| bench.input(&format!("operation.data.{name}")));
+    let (ports, result) = ([a?, b?, c?], bench.signal(result)?);
+    let vectors: Vec<_> = (0..BURST).map(|_| vector()).collect();
+    for clock in 0..BURST + latency {
+        for (port, value) in ports.into_iter().zip(vectors[clock.min(BURST - 1)].0) {
+            bench.set_u64(port, value);
+        }
+        if let Some((sources, wanted)) = clock.checked_sub(latency).map(|earlier| vectors[earlier])
+        {
+            prop_assert_eq!(Some(bench.get_u64(result)), wanted, "of {:#x?}", sources);
+        }
+        bench.step();
+    }
+    runner.count("vectors", BURST);
+    Ok(())
+}
+
+fn singles_are_exact_in_bulk(runner: &Runner) -> Outcome {
+    let ops = crate::properties::sp::ops().filter(|op| op.has(Slot::D) && op.has(Slot::A));
+    let ops: Vec<_> = ops.chain([Op::Fadd, Op::Fmul, Op::Fmad, Op::Fmad].repeat(6)).collect();
+    let cases = (select(ops), any::<u64>());
+    runner.check(Sp::new(sp::MIN_LATENCY), 40, cases, |bench, (op, seed)| {
+        let random = &mut Random::new(seed);
+        let data = crate::properties::sp::operation(op, random);
+        bench.poke("operation", Maybe { valid: true, data });
+        let integer = op.row().immediate == Immediate::Integer;
+        feed(runner, bench, ("result.data.value", sp::MIN_LATENCY), || {
+            let sources = if integer { single::integers(random) } else { single::floats(random) };
+            let [a, b, c] = sources.map(u32::to_bits);
+            let wanted = oracle::sp::value(&SpOperation { a, b, c, ..data });
+            (sources.map(u64::from), wanted.map(u64::from))
+        })
+    })
+}
+
+fn doubles_are_exact_in_bulk(runner: &Runner) -> Outcome {
+    let cases = (select(&[Op::Dadd, Op::Dmul, Op::Dfma, Op::Dfma][..]), any::<u64>());
+    runner.check(Fp64::new(), 20, cases, |bench, (op, seed)| {
+        let random = &mut Random::new(seed);
+        let data = crate::properties::fp64::operation(op, random);
+        bench.poke("operation", Maybe { valid: true, data });
+        feed(runner, bench, ("result.data", fp64::LATENCY), || {
+            let sources = double::doubles(random);
+            let [a, b, c] = sources.map(bits);
+            (sources, oracle::fp64::value(&Fp64Operation { a, b, c, ..data }))
+        })
+    })
+}
+
+crate::properties! {
+    "sp" { singles_are_exact_in_bulk: "Results equal the oracle's on a thousand operands a case." }
+    "fp64" { doubles_are_exact_in_bulk: "Sums and products equal the oracle's on a thousand operands a case." }
+}
