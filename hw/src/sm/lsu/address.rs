@@ -168,7 +168,12 @@ impl Logic for AddressUnit {
         self.fault.next.data.pc = self.quarter.val().pc;
         self.fault.next.data.address = 0.into();
         for lane in 0..LANES {
-            self.lanes[lane].register.next = self.row.val()[lane].item;
+            // An idle lane's register may never have been written. In a four-state simulator it
+            // would spread its `x` through the shifts that pick banks.
+            self.lanes[lane].register.next = 0.into();
+            if self.quarter.val().lanes.get_bit(lane) {
+                self.lanes[lane].register.next = self.row.val()[lane].item;
+            }
             self.lanes[lane].offset.next = self.quarter.val().offset;
             self.lanes[lane].span.next = self.span.val();
             self.lanes[lane].window.next = self.quarter.val().window;
