@@ -111,7 +111,10 @@ pub fn hint<S: AsRef<str>>(name: &str, names: impl IntoIterator<Item = S>) -> St
     let near = names.into_iter().filter_map(|other| {
         let other = other.as_ref();
         let distance = strsim::osa_distance(&name, &other.to_lowercase());
-        (distance <= name.len().div_ceil(3)).then(|| (distance, other.to_owned()))
+        // People get the start of a name right more often than its end.
+        let same_start = name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+        (distance <= name.len().div_ceil(3))
+            .then(|| (distance, std::cmp::Reverse(same_start), other.to_owned()))
     });
-    near.min().map_or(String::new(), |(_, other)| format!("; did you mean `{other}`?"))
+    near.min().map_or(String::new(), |(.., other)| format!("; did you mean `{other}`?"))
 }

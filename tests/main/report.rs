@@ -32,7 +32,7 @@ fn data(sandbox: &Sandbox) -> Value {
 #[test]
 fn each_cost_is_charged_to_its_instruction() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.s", KERNEL).run(RUN).succeeds();
+    sandbox.write("k.s", KERNEL).run(&format!("{RUN} --set segment_coalescing=false")).succeeds();
     let (report, stats) =
         (data(&sandbox), serde_json::from_str::<Value>(&sandbox.read("s.json")).unwrap());
     let costs = report["kernels"][0]["costs"].as_array().unwrap();

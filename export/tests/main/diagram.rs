@@ -45,8 +45,8 @@ fn the_chips_diagram_has_its_blocks_links_and_domains() {
         assert!(svg.contains(text), "no {text}");
     }
     assert!(flows(&svg, "tpcs", "crossbar") && flows(&svg, "crossbar", "partitions"));
-    assert!(flows(&svg, "partitions", "host") && !flows(&svg, "host", "partitions"));
-    assert!(!flows(&svg, "tpcs", "partitions"));
+    assert!(flows(&svg, "host", "tpcs") && !flows(&svg, "tpcs", "host"));
+    assert!(!flows(&svg, "host", "crossbar") && !flows(&svg, "crossbar", "host"));
     // A box in two domains has a band of each.
     assert!(svg.contains("url(#partitions.fill)") && !svg.contains("url(#crossbar.fill)"));
 }

@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use tesla_isa::{
-    ImageError, Instruction, Kernel, NO_JOIN, Op, Parameter, SourceLine, assemble, disassemble,
-    field,
+    ImageError, Instruction, Kernel, NO_JOIN, Op, Parameter, SourceLine, Width, assemble,
+    disassemble, field,
 };
 
 use crate::for_all;
@@ -15,7 +15,10 @@ fn instruction() -> impl Strategy<Value = Instruction> {
         let flip = |it: Instruction, bit| {
             Instruction::decode(it.encode().unwrap() ^ 1u64 << bit).unwrap_or(it)
         };
-        bits.into_iter().fold(Instruction::decode(op as u64).unwrap(), flip)
+        // With all other bits clear a size is a byte, which some operations cannot have.
+        let of_words = op as u64 | (Width::Word as u64) << field::WIDTH.offset;
+        let first = Instruction::decode(op as u64).or(Instruction::decode(of_words));
+        bits.into_iter().fold(first.unwrap(), flip)
     })
 }
 
