@@ -59,7 +59,8 @@ impl Rig {
     /// The rate of a whole launch that loops over `body`, which does `flops` in each thread, as a
     /// share of eight multiply-adds a clock.
     fn share_of_peak(&mut self, body: &str, flops: u32) -> f64 {
-        let (threads, copies, rounds) = (512, 64, 8);
+        // Enough rounds that the cold caches and TLB at the start count for little.
+        let (threads, copies, rounds) = (512, 64, 24);
         let kernel = format!(
             "mov r5, {rounds}\n again: {} iadd r5, r5, -1\n isetp.ne.u p0, r5, 0\n @p0 bra again",
             format!("{body}\n").repeat(copies as usize)

@@ -66,8 +66,9 @@ fn execute(device: &mut Device, it: Instruction, cases: &[[u32; 4]]) -> Vec<[u32
     run(device, &kernel, launch, cases.as_flattened()).unwrap().as_chunks().0.to_vec()
 }
 
+/// The frame has no room for doubles, which the random programs compare in lock-step.
 fn is_arithmetic(op: Op) -> bool {
-    op.has(Slot::A) || op.has(Slot::B)
+    (op.has(Slot::A) || op.has(Slot::B)) && op.row().unit != Unit::Fp64
 }
 
 #[test]

@@ -97,11 +97,12 @@ fn memory(device: &mut Device) {
 
 fn counters(device: &mut Device) {
     use Counter::{DivergentBranches, GlobalLoadTransactions, SharedConflictReplays};
+    let by_segment = device.config().segment_coalescing;
     let cases = [
         ("ld r2, [r1]", GlobalLoadTransactions, 2),
         ("isetp.lt p0, r0, 9 \n @p0 ld r2, [r1]", GlobalLoadTransactions, 1),
-        ("ld r2, [r1 + 4]", GlobalLoadTransactions, 32),
-        ("ld.u8 r2, [r1]", GlobalLoadTransactions, 32),
+        ("ld r2, [r1 + 4]", GlobalLoadTransactions, if by_segment { 3 } else { 32 }),
+        ("ld.u8 r2, [r1]", GlobalLoadTransactions, if by_segment { 4 } else { 32 }),
         ("imad24 r3, r0, 4, r1 \n ld.64 r2, [r3]", GlobalLoadTransactions, 2),
         ("st.local [4], r0 \n ld.local r2, [4]", Counter::LocalLoadTransactions, 2),
         ("ld.shared r2, [16]", SharedConflictReplays, 0),
@@ -120,6 +121,12 @@ fn counters(device: &mut Device) {
         let counts = &device.stats().launches.last().unwrap().counts;
         assert_eq!(counts.counter(counter), Some(wanted), "{body}");
     }
+}
+
+#[test]
+fn counters_follow_the_coalescing_of_compute_capability_1_0() {
+    let config = Config::mini().with_capability(0);
+    [model(&config), chip(&config)].iter_mut().for_each(counters);
 }
 
 fn faults(device: &mut Device) {
