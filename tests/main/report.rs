@@ -32,7 +32,8 @@ fn data(sandbox: &Sandbox) -> Value {
 #[test]
 fn each_cost_is_charged_to_its_instruction() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.s", KERNEL).run(&format!("{RUN} --set segment_coalescing=false")).succeeds();
+    let run = format!("{RUN} --set segment_coalescing=false");
+    sandbox.write("k.s", KERNEL).run(&run).succeeds();
     let (report, stats) =
         (data(&sandbox), serde_json::from_str::<Value>(&sandbox.read("s.json")).unwrap());
     let costs = report["kernels"][0]["costs"].as_array().unwrap();
@@ -50,7 +51,7 @@ fn each_cost_is_charged_to_its_instruction() {
     assert_eq!(report["launches"][0]["cycles"], stats["shader_cycles"]);
 
     let first = sandbox.read("r.html");
-    sandbox.run(&format!("{RUN} --trace t.fst")).succeeds();
+    sandbox.run(&format!("{run} --trace t.fst")).succeeds();
     assert!(sandbox.read("r.html") == first, "watching changed the run");
 }
 
