@@ -4,7 +4,7 @@ use super::{Config, Policy};
 
 impl Config {
     /// The names of the presets, the default first.
-    pub const PRESETS: &[&str] = &["g80", "g80-ultra", "gt200", "tesla-c1060", "mini"];
+    pub const PRESETS: &[&str] = &["g80", "g80-ultra", "gt200", "tesla-c1060", "mini", "fpga"];
 
     /// The preset of this name, in either letter case.
     pub fn preset(name: &str) -> Option<Self> {
@@ -14,6 +14,7 @@ impl Config {
             "gt200" => Some(Self::gt200()),
             "tesla-c1060" => Some(Self::tesla_c1060()),
             "mini" => Some(Self::mini()),
+            "fpga" => Some(Self::fpga()),
             _ => None,
         }
     }
@@ -146,6 +147,43 @@ impl Config {
             texture_filter_units: 2,
             texture_delay: 12,
             ..Self::g80().with_capability(3)
+        }
+    }
+
+    /// One SM of compute capability 1.0 and one partition, small enough for a Lattice ECP5-85F.
+    pub fn fpga() -> Self {
+        Self {
+            tpcs: 1,
+            sms_per_tpc: 1,
+            partitions: 1,
+            core_mhz: 25,
+            shader_mhz: 50,
+            mem_mhz: 25,
+            memory_mb: 1,
+            dram_latency: 2,
+            dram_timing: false,
+            partition_reads: 4,
+            crossbar_queue: 2,
+            rop_delay: 0,
+            constant_l2_bytes: 0,
+            constant_l3_bytes: 0,
+            texture_l2_bytes: 0,
+            paging: false,
+            tlb_l2_entries: 0,
+            warps: 8,
+            blocks: 2,
+            scoreboard_entries: 2,
+            stack_depth: 32,
+            register_banks: 4,
+            shared_banks: 8,
+            shared_delay: 0,
+            load_sectors: 8,
+            instruction_cache_bytes: 1024,
+            instruction_cache_ways: 1,
+            constant_cache_bytes: 256,
+            constant_cache_ways: 1,
+            textures: false,
+            ..Self::g80()
         }
     }
 }
