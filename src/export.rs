@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tesla_export::check::check;
+use tesla_export::fpga::Ulx3sDesign;
 use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{Options, Prefix, Verilog};
 use tesla_hw::catalog::Entry;
@@ -17,6 +18,7 @@ use crate::gpu::GpuOptions;
 
 /// Write the chip or one block as Verilog, with a file list, constraints, data sheet and diagram
 #[derive(clap::Args)]
+#[command(mut_arg("gpu", crate::gpu::fpga_with("board")))]
 pub struct Command {
     /// The folder to write; an earlier export in it is replaced, and other files are left alone
     #[arg(long, short, value_name = "DIR")]
@@ -26,6 +28,9 @@ pub struct Command {
     /// Add a self-checking testbench, its vectors, and a Makefile that runs it under Icarus Verilog
     #[arg(long)]
     testbench: bool,
+    /// Write the top for an FPGA board, with its pin constraints; --gpu is then fpga by default
+    #[arg(long, ignore_case = true, conflicts_with_all = ["block", "testbench"])]
+    board: Option<Board>,
     /// The start of every module's name
     #[arg(long, value_name = "TEXT", default_value = "tesla_")]
     prefix: Prefix,
@@ -33,9 +38,24 @@ pub struct Command {
     gpu: GpuOptions,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Board {
+    Ulx3s,
+}
+
 impl Command {
     pub fn run(self) -> Result {
         let config = self.gpu.config()?;
+        if let Some(Board::Ulx3s) = self.board {
+            let design = Ulx3sDesign::new(&config)?;
+            let export = design.export(self.prefix);
+            export.verilog.write(&self.out)?;
+            let (top, folder) = (export.top, self.out.display());
+            return say(format!(
+                "Wrote {top} to {folder}: its modules, files.f and {}",
+                export.lpf
+            ));
+        }
         let tested = Some(self.block.block).filter(|_| self.testbench);
         say(write(&self.block.lower(&config)?, &config, self.prefix, tested, &self.out)?)
     }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use tesla_cuda::{runtime, toolchain};
 use tesla_export::Faults;
+use tesla_export::fpga::BoardError;
 use tesla_isa::input::InputError;
 use tesla_isa::output::OutputError;
 use tesla_sim::driver::{CheckpointError, DeviceError, LaunchError};
@@ -64,6 +65,15 @@ impl From<OutputError> for Failure {
 impl From<Faults> for Failure {
     fn from(faults: Faults) -> Self {
         Self::failed(faults)
+    }
+}
+
+impl From<BoardError> for Failure {
+    fn from(error: BoardError) -> Self {
+        match error {
+            BoardError::Faults(faults) => faults.into(),
+            _ => Self::usage(error),
+        }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use clap::Arg;
+use clap::builder::ArgPredicate;
 use tesla_isa::Config;
 
 use crate::failure::Result;
@@ -21,4 +23,9 @@ impl GpuOptions {
     pub fn config(&self) -> Result<Config> {
         Ok(Config::load(&self.gpu, &self.set)?)
     }
+}
+
+/// Makes `fpga` the default of `--gpu` when `option`, which is about a board, is given.
+pub fn fpga_with(option: &'static str) -> impl FnOnce(Arg) -> Arg {
+    move |gpu| gpu.default_value_if(option, ArgPredicate::IsPresent, "fpga")
 }

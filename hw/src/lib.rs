@@ -4,6 +4,7 @@
 extern crate self as tesla_hw;
 
 pub mod arith;
+pub mod board;
 pub mod catalog;
 pub mod cells;
 mod gpu;

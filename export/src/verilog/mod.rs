@@ -10,10 +10,13 @@ mod folder;
 mod module;
 mod names;
 mod nets;
+mod shell;
 mod state;
 mod text;
 
 use std::str::FromStr;
+
+pub(crate) use shell::{Primitive, SHELL_INSTANCE};
 
 use crate::check::Report;
 use crate::netlist::{Module, ModuleId, Netlist, NodeId};

@@ -4,6 +4,7 @@ mod caches;
 mod chip;
 mod launch;
 pub mod paging;
+pub mod serial;
 mod sm;
 
 pub use caches::CacheCounter;
