@@ -41,6 +41,7 @@ impl Command {
         let report = self.out.join("report.html");
         let options = RunOptions {
             engine: DeviceKind::default(),
+            device: None,
             watch: WatchOptions {
                 trace: Some(trace.clone()),
                 report: Some(report.clone()),

@@ -9,6 +9,7 @@ use tesla_export::fpga::BoardError;
 use tesla_isa::input::InputError;
 use tesla_isa::output::OutputError;
 use tesla_sim::driver::{CheckpointError, DeviceError, LaunchError};
+use tesla_sim::serial::SerialError;
 use tesla_sim::trace::TraceError;
 
 use crate::console;
@@ -97,6 +98,7 @@ impl From<DeviceError> for Failure {
         match error {
             DeviceError::Config(_)
             | DeviceError::NoSignals
+            | DeviceError::Serial(SerialError::Unsuitable { .. })
             | DeviceError::Checkpoint(
                 CheckpointError::Refused { .. } | CheckpointError::Needs(_),
             )

@@ -3,6 +3,7 @@
 mod asm;
 mod bench;
 mod block;
+mod board;
 mod calibrate;
 mod cc;
 mod check;
@@ -39,6 +40,7 @@ enum Command {
     Asm(asm::Command),
     Disasm(disasm::Command),
     Export(export::Command),
+    Board(board::Command),
     Check(check::Command),
     Sim(sim::Command),
     Verify(verify::Command),
@@ -58,6 +60,7 @@ fn main() -> ExitCode {
         Command::Asm(command) => command.run(),
         Command::Disasm(command) => command.run(),
         Command::Export(command) => command.run(),
+        Command::Board(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Sim(command) => command.run(),
         Command::Verify(command) => command.run(),

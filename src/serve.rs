@@ -14,6 +14,7 @@ use crate::session::{RunOptions, Session};
 
 /// The options of `tesla run` that a program from `tesla cc` takes from the environment.
 #[derive(Args)]
+#[command(mut_arg("gpu", crate::gpu::fpga_with("device")))]
 pub struct DeviceOptions {
     #[command(flatten)]
     pub gpu: GpuOptions,

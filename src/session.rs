@@ -13,7 +13,8 @@ use tesla_isa::Config;
 use tesla_isa::host::Counter;
 use tesla_isa::output::Output;
 use tesla_sim::driver::{
-    Checkpoint, CheckpointError, Device, DeviceError, DeviceKind, LaunchStats, Progress, Stats,
+    Checkpoint, CheckpointError, Device, DeviceError, DeviceKind, LaunchStats, Memory, Progress,
+    Stats,
 };
 use tesla_sim::engine::Engine;
 use tesla_sim::trace::Remark;
@@ -33,6 +34,10 @@ pub struct RunOptions {
     /// Simulate on up to this many threads, which changes no result
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = threads())]
     pub threads: usize,
+    /// Run the kernels on the FPGA board at this serial port; --gpu is then fpga by default
+    #[arg(long, value_name = "PORT")]
+    #[arg(conflicts_with_all = ["engine", "threads", "trace", "report", "checkpoint", "resume"])]
+    pub device: Option<PathBuf>,
     /// Write cycle counts and the hardware's counters
     #[arg(long, value_name = "FILE.json")]
     pub stats: Option<PathBuf>,
@@ -51,6 +56,14 @@ pub fn threads() -> RangedU64ValueParser<usize> {
 }
 
 impl RunOptions {
+    /// The device's memory, to fill before there is a device. Only a board can say how much it has.
+    pub fn empty_memory(&self, config: &Config) -> Result<Memory> {
+        Ok(match &self.device {
+            Some(port) => Device::on_port(config, port)?.memory().clone(),
+            None => Memory::new(config),
+        })
+    }
+
     /// Finds outputs that clash and a trace that cannot be written, without waiting for the device that it needs.
     pub fn check_outputs(&self) -> Result {
         self.watch.window()?;
@@ -112,8 +125,14 @@ impl Session {
         let resume = resume.as_deref().map(Checkpoint::read).transpose().map_err(Failure::usage)?;
         let checkpoint = checkpoint.as_deref().map(Checkpoint::create_file).transpose()?;
 
-        let building = spinner(format!("building the GPU for the {} engine", options.engine));
-        let mut device = Device::with_threads(config, options.engine, options.threads)?;
+        let building = spinner(match &options.device {
+            Some(port) => format!("looking for the board on {}", port.display()),
+            None => format!("building the GPU for the {} engine", options.engine),
+        });
+        let mut device = match &options.device {
+            Some(port) => Device::on_port(config, port)?,
+            None => Device::with_threads(config, options.engine, options.threads)?,
+        };
         if let Some(from) = resume {
             device.resume(from)?;
         }

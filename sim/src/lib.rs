@@ -7,6 +7,7 @@ pub mod memory;
 mod model;
 pub mod paging;
 mod profile;
+pub mod serial;
 pub mod trace;
 
 pub use model::Sample as TextureSample;

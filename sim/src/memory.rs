@@ -10,6 +10,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use tesla_isa::host::serial::RamMap;
 use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 
 const PAGE_BYTES: usize = 1 << 16;
@@ -33,6 +34,19 @@ pub enum MemoryError {
         largest: u64,
         /// The size of the memory.
         memory_mb: usize,
+    },
+    /// No gap in a board's RAM is large enough.
+    #[error(
+        "out of device memory: {wanted} bytes are wanted, and the largest free range has \
+         {largest} (the board has {heap} for data, code and local memory)"
+    )]
+    BoardExhausted {
+        /// The bytes asked for.
+        wanted: u64,
+        /// The most that could be had.
+        largest: u64,
+        /// The size of the board's heap.
+        heap: usize,
     },
     /// An address that `allocate` did not give, or that was freed.
     #[error("{0:#x} is not the start of an allocation")]
@@ -68,27 +82,36 @@ pub struct Memory {
     /// The size asked for, by first address.
     allocations: BTreeMap<u32, u32>,
     memory_mb: usize,
+    /// The RAM of the board that this is a copy of.
+    board: Option<RamMap>,
 }
 
 impl Memory {
     /// Every allocation starts at a multiple of this.
     pub const ALIGNMENT: u32 = 256;
     /// The address of constant bank 0. The program's own bank follows it.
-    pub const CONSTANT_BASE: u32 = 0x1_0000;
+    pub const CONSTANT_BASE: u32 = RamMap::CONSTANT_BASE;
     /// The addresses of both banks.
     pub(crate) const CONSTANT_BANKS: Range<u32> =
         Self::CONSTANT_BASE..Self::CONSTANT_BASE + 2 * CONSTANT_BANK_BYTES;
     /// The lowest address of an allocation.
-    pub const HEAP_BASE: u32 = 0x4_0000;
+    pub const HEAP_BASE: u32 = RamMap::HEAP_BASE;
 
     /// The empty memory of a GPU.
     pub fn new(config: &Config) -> Self {
-        Self { pages: vec![None; PAGES], allocations: BTreeMap::new(), memory_mb: config.memory_mb }
+        let (pages, allocations) = (vec![None; PAGES], BTreeMap::new());
+        Self { pages, allocations, memory_mb: config.memory_mb, board: None }
+    }
+
+    /// Makes the memory end where a board's RAM does.
+    pub(crate) fn confine(&mut self, board: RamMap) {
+        self.board = Some(board);
     }
 
     /// The first address past the memory. The last 512 bytes of 4 GiB go unused, so that it fits.
     pub fn end(&self) -> u32 {
-        (self.memory_mb as u64).saturating_mul(1 << 20).min((1 << 32) - 512) as u32
+        let configured = (self.memory_mb as u64).saturating_mul(1 << 20).min((1 << 32) - 512);
+        self.board.map_or(configured as u32, |board| board.heap().end)
     }
 
     /// The bytes that are not allocated.
@@ -243,7 +266,12 @@ impl Memory {
 
     fn exhausted(&self, wanted: u64, gaps: impl Iterator<Item = Range<u32>>) -> MemoryError {
         let largest = gaps.map(|gap| gap.len() as u64).max().unwrap_or(0);
-        MemoryError::Exhausted { wanted, largest, memory_mb: self.memory_mb }
+        match self.board {
+            Some(board) => {
+                MemoryError::BoardExhausted { wanted, largest, heap: board.heap().len() }
+            }
+            None => MemoryError::Exhausted { wanted, largest, memory_mb: self.memory_mb },
+        }
     }
 }
 

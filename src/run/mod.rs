@@ -10,7 +10,6 @@ mod ptx;
 use std::path::PathBuf;
 
 use tesla_cuda::toolchain::is_source;
-use tesla_sim::driver::Memory;
 
 use crate::failure::{Failure, Result};
 use crate::kernel_file::{self, has_extension};
@@ -62,7 +61,8 @@ impl Command {
                 "--kernel and --exact-fma are for code that is compiled from PTX",
             ));
         }
-        let (kernel, memory) = (kernel_file::read(file)?, Memory::new(&config));
+        let kernel = kernel_file::read(file)?;
+        let memory = self.device.simulation.empty_memory(&config)?;
         self.kernel.run(&kernel, memory, &config, &self.device.simulation, |_| Ok(()))
     }
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 use tesla_cuda::runtime::{KernelId, Program};
 use tesla_isa::Config;
 use tesla_isa::input::hint;
-use tesla_sim::driver::Memory;
 
 use super::kernel::KernelOptions;
 use crate::failure::{Failure, Result};
@@ -19,7 +18,8 @@ pub fn run(
     config: &Config,
     device: &DeviceOptions,
 ) -> Result {
-    let (mut program, mut memory) = (Program::new(config, device.exact_fma), Memory::new(config));
+    let mut program = Program::new(config, device.exact_fma);
+    let mut memory = device.simulation.empty_memory(config)?;
     program.load(&mut memory, &[(&file.display().to_string(), &kernel_file::read_ptx(file)?)])?;
     let id = choose(&program, name)
         .map_err(|why| Failure::usage(format!("{}: {why}", file.display())))?;

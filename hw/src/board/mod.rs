@@ -14,7 +14,7 @@ mod ulx3s;
 
 pub use access::{Access, Answer};
 pub use bridge::Bridge;
-pub use ram::BoardRam;
+pub use ram::{BoardRam, Burst, ReadBeat, WriteBeat};
 pub use system::System;
 pub use uart::{UartReceiver, UartTransmitter};
 pub use ulx3s::Ulx3s;

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use tesla_isa::host::HostRegister;
 use tesla_isa::{Config, Kernel};
 
-use super::{DeviceError, Memory};
-use crate::dram::{Dram, DramState, RowCounts};
+use super::checkpoint::{Journal, Waiting};
+use super::chip::{Chip, Job};
+use super::{Counts, DeviceError, Memory};
+use crate::dram::{Dram, DramState};
 use crate::engine::{
     Clock, Domains, Engine, EngineError, EngineKind, Schedule, Signal, State, Tick,
 };
@@ -58,7 +60,7 @@ pub(super) struct Board {
     write_valid: Signal,
     tracer: Option<Tracer>,
     pub profiler: Option<Profiler>,
-    pub lock_step: Option<LockStep>,
+    lock_step: Option<LockStep>,
     /// A tick is traced only when the next begins: by then the host has answered it.
     untraced: Option<Tick>,
 }
@@ -66,9 +68,7 @@ pub(super) struct Board {
 impl Board {
     /// A board in reset. It has not been clocked yet, so any engine can still start a trace.
     pub fn new(config: &Config, mut engine: Engine) -> Result<Self, DeviceError> {
-        let speeds =
-            [("core", config.core_mhz), ("shader", config.shader_mhz), ("mem", config.mem_mhz)];
-        let clocks = speeds.map(|(domain, mhz)| Clock::mhz(domain, mhz as f64));
+        let clocks = Clock::of_gpu(config);
         engine.set_reset(true);
         for (pin, level) in [("wstrb", 0xf), ("bready", 1), ("rready", 1)] {
             engine.set_u64(engine.input(&format!("s_axil.{pin}"))?, level);
@@ -116,19 +116,6 @@ impl Board {
         self.drams.iter_mut().for_each(|dram| dram.stall(seed));
     }
 
-    pub fn silence_memory(&mut self) {
-        self.drams.iter_mut().for_each(Dram::fall_silent);
-    }
-
-    /// How the launch's accesses found their rows, over all partitions.
-    pub fn row_counts(&self) -> RowCounts {
-        let counts = || self.drams.iter().map(Dram::row_counts);
-        RowCounts {
-            hits: counts().map(|it| it.hits).sum(),
-            misses: counts().map(|it| it.misses).sum(),
-        }
-    }
-
     pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
         self.finish_trace()?;
         self.tracer = Some(Tracer::create(path, &self.engine, &self.schedule, plan)?);
@@ -153,22 +140,6 @@ impl Board {
     pub fn start_lock_step(&mut self, config: &Config) -> Result<(), DeviceError> {
         self.lock_step = Some(LockStep::new(&self.engine, config)?);
         Ok(())
-    }
-
-    /// Tells whoever watches that the host is about to start this kernel.
-    pub fn begin_launch(&mut self, kernel: &Kernel) {
-        let cycle = self.shader_cycles();
-        self.launched_at = cycle;
-        self.drams.iter_mut().for_each(Dram::clear_row_counts);
-        self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, kernel));
-        self.profiler.iter_mut().for_each(|profiler| profiler.begin_launch(cycle, kernel));
-    }
-
-    /// Tells them that it has ended, or is being given up.
-    pub fn end_launch(&mut self, failed: bool) {
-        let cycle = self.shader_cycles();
-        self.tracer.iter_mut().for_each(|tracer| tracer.end_launch(failed));
-        self.profiler.iter_mut().for_each(|profiler| profiler.end_launch(cycle));
     }
 
     /// Tells the trace of a launch that began, in this cycle, before the board was restored.
@@ -204,42 +175,8 @@ impl Board {
         Ok(())
     }
 
-    /// Shader cycles since the board was made.
-    pub fn shader_cycles(&self) -> u64 {
-        self.schedule.now() / self.shader_period
-    }
-
-    pub fn irq(&self) -> bool {
-        self.engine.get_u64(self.irq) == 1
-    }
-
-    /// Stops the chip and drops the accesses in flight. Memory keeps its contents.
-    pub fn hold_in_reset(&mut self) {
-        self.in_reset = true;
-        self.lock_step.iter_mut().for_each(LockStep::abandon);
-        self.engine.set_reset(true);
-        for valid in [self.reading.valid, self.writing.valid, self.write_valid] {
-            self.engine.set_u64(valid, 0);
-        }
-        self.drams.iter_mut().for_each(|dram| dram.reset(&mut self.engine));
-    }
-
-    /// If the chip is in reset, gives that time to act and then ends it.
-    pub fn leave_reset(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
-        if !self.in_reset {
-            return Ok(());
-        }
-        let end = self.schedule.now() + RESET_PERIODS * self.longest_period;
-        while self.schedule.now() < end {
-            self.core_clock(memory)?;
-        }
-        self.engine.set_reset(false);
-        self.in_reset = false;
-        self.core_clock(memory)
-    }
-
     /// Runs all clocks up to and including the core's next edge.
-    pub fn core_clock(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
+    fn core_clock(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
         loop {
             self.trace()?;
             let tick = self.schedule.advance();
@@ -258,21 +195,6 @@ impl Board {
                 return Ok(());
             }
         }
-    }
-
-    pub fn read(&mut self, memory: &mut Memory, from: HostRegister) -> Result<u32, DeviceError> {
-        self.access(memory, from, self.reading)
-    }
-
-    pub fn write(
-        &mut self,
-        memory: &mut Memory,
-        to: HostRegister,
-        value: u32,
-    ) -> Result<(), DeviceError> {
-        self.engine.set_u64(self.write_data, value.into());
-        self.engine.set_u64(self.write_valid, 1);
-        self.access(memory, to, self.writing).map(drop)
     }
 
     /// The chip takes a write's address and data at the same edge, so one `ready` stands for both.
@@ -316,5 +238,104 @@ impl Board {
             tracer.sample(&self.engine, tick)?;
         }
         Ok(())
+    }
+}
+
+impl Chip for Board {
+    /// Gives the reset time to act first.
+    fn leave_reset(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
+        if !self.in_reset {
+            return Ok(());
+        }
+        let end = self.schedule.now() + RESET_PERIODS * self.longest_period;
+        while self.schedule.now() < end {
+            self.core_clock(memory)?;
+        }
+        self.engine.set_reset(false);
+        self.in_reset = false;
+        self.core_clock(memory)
+    }
+
+    fn read(&mut self, memory: &mut Memory, from: HostRegister) -> Result<u32, DeviceError> {
+        self.access(memory, from, self.reading)
+    }
+
+    fn write(
+        &mut self,
+        memory: &mut Memory,
+        to: HostRegister,
+        value: u32,
+    ) -> Result<(), DeviceError> {
+        self.engine.set_u64(self.write_data, value.into());
+        self.engine.set_u64(self.write_valid, 1);
+        self.access(memory, to, self.writing).map(drop)
+    }
+
+    /// Tells whoever watches.
+    fn begin_launch(&mut self, memory: &mut Memory, job: &Job) -> Result<(), DeviceError> {
+        let cycle = self.shader_cycles();
+        self.launched_at = cycle;
+        self.drams.iter_mut().for_each(Dram::clear_row_counts);
+        self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, job.kernel));
+        self.profiler.iter_mut().for_each(|profiler| profiler.begin_launch(cycle, job.kernel));
+        self.lock_step.iter_mut().for_each(|it| it.begin(job.config, job.values, memory));
+        Ok(())
+    }
+
+    /// Counts from when the board was made.
+    fn shader_cycles(&self) -> u64 {
+        self.schedule.now() / self.shader_period
+    }
+
+    fn has_ended(
+        &mut self,
+        memory: &mut Memory,
+        journal: &mut Journal,
+        waiting: Waiting,
+    ) -> Result<bool, DeviceError> {
+        journal.pass(self, memory, waiting)?;
+        Ok(self.engine.get_u64(self.irq) == 1)
+    }
+
+    fn pause(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
+        self.core_clock(memory)
+    }
+
+    fn end_launch(&mut self, failed: bool) {
+        let cycle = self.shader_cycles();
+        self.tracer.iter_mut().for_each(|tracer| tracer.end_launch(failed));
+        self.profiler.iter_mut().for_each(|profiler| profiler.end_launch(cycle));
+    }
+
+    fn silence_memory(&mut self) {
+        self.drams.iter_mut().for_each(Dram::fall_silent);
+    }
+
+    /// How the launch's accesses found their rows, over all partitions.
+    fn count(&self, counts: &mut Counts) {
+        let rows = || self.drams.iter().map(Dram::row_counts);
+        counts.dram_row_hits = Some(rows().map(|it| it.hits).sum());
+        counts.dram_row_misses = Some(rows().map(|it| it.misses).sum());
+    }
+
+    fn conclude(
+        &mut self,
+        memory: &mut Memory,
+        counts: &Counts,
+        failed: bool,
+    ) -> Result<(), DeviceError> {
+        let Some(lock_step) = self.lock_step.as_mut().filter(|_| !failed) else { return Ok(()) };
+        lock_step.end(memory, |counter| counts.counter(counter)).map_err(DeviceError::Mismatch)
+    }
+
+    /// Stops the chip and drops the accesses in flight. Memory keeps its contents.
+    fn hold_in_reset(&mut self) {
+        self.in_reset = true;
+        self.lock_step.iter_mut().for_each(LockStep::abandon);
+        self.engine.set_reset(true);
+        for valid in [self.reading.valid, self.writing.valid, self.write_valid] {
+            self.engine.set_u64(valid, 0);
+        }
+        self.drams.iter_mut().for_each(|dram| dram.reset(&mut self.engine));
     }
 }

@@ -7,6 +7,7 @@ use tesla_isa::{Instruction, Kernel};
 
 use super::MemoryError;
 use crate::engine::EngineError;
+use crate::serial::SerialError;
 use crate::trace::TraceError;
 
 /// A failure of the device itself, whatever the kernel.
@@ -25,6 +26,9 @@ pub enum DeviceError {
     /// A checkpoint cannot be taken or used.
     #[error(transparent)]
     Checkpoint(#[from] super::CheckpointError),
+    /// A board cannot be used, or its link failed.
+    #[error(transparent)]
+    Serial(#[from] SerialError),
     /// A trace was asked of the model.
     #[error("the model has no signals to trace: choose an RTL engine")]
     NoSignals,

@@ -12,6 +12,8 @@ pub enum DeviceKind {
     Rtl(EngineKind),
     /// The instruction-level model, which knows nothing of time.
     Model,
+    /// A board on a serial port. Only [`Device::on_port`](super::Device::on_port) makes one.
+    Board,
 }
 
 impl DeviceKind {
@@ -20,6 +22,7 @@ impl DeviceKind {
         match self {
             Self::Rtl(engine) => engine.name(),
             Self::Model => "model",
+            Self::Board => "board",
         }
     }
 }

@@ -1,11 +1,14 @@
-//! The host's side of the chip: a [`Device`] holds memory and runs kernels, on any engine.
+//! The host's side of the chip: a [`Device`] holds memory and runs kernels, on any engine or
+//! on a board.
 
 mod board;
 mod checkpoint;
+mod chip;
 mod error;
 mod kind;
 mod launch;
 mod model;
+mod remote;
 mod rtl;
 mod stats;
 mod workload;
@@ -23,11 +26,14 @@ use tesla_waveforms::report::Report;
 use board::Board;
 use checkpoint::Journal;
 pub use checkpoint::{Checkpoint, CheckpointError, Moment};
+use chip::{Chip, Job};
 pub use error::{
     DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, ThreadFault, Transaction,
 };
 pub use kind::DeviceKind;
 pub use launch::Launch;
+use remote::Remote;
+use rtl::Run;
 pub use stats::{Counts, LaunchStats, Stats};
 pub use workload::Workload;
 
@@ -71,8 +77,9 @@ impl Watch {
 
 /// A GPU with its memory. It stays usable after any launch that fails.
 pub struct Device {
-    /// None for the model.
+    /// The simulated chip. With neither this nor `remote`, the model runs the kernels.
     board: Option<Board>,
+    remote: Option<Remote>,
     memory: Memory,
     watch: Watch,
     stats: Stats,
@@ -100,6 +107,7 @@ impl Device {
                 Some(Engine::with_threads(kind, Box::new(Gpu::new(config)), threads)?)
             }
             DeviceKind::Model => None,
+            DeviceKind::Board => return Err(DeviceError::Config("a board needs a port".into())),
         };
         Self::around(config, engine, began)
     }
@@ -108,6 +116,16 @@ impl Device {
     /// describes.
     pub fn on_engine(config: &Config, engine: Engine) -> Result<Self, DeviceError> {
         Self::around(config, Some(engine), Instant::now())
+    }
+
+    /// The board on a serial port, which must have the GPU that `config` describes.
+    pub fn on_port(config: &Config, port: &Path) -> Result<Self, DeviceError> {
+        let began = Instant::now();
+        let remote = Remote::connect(port, config)?;
+        let mut device = Self::around(config, None, began)?;
+        device.memory.confine(remote.map);
+        (device.remote, device.stats.engine) = (Some(remote), DeviceKind::Board);
+        Ok(device)
     }
 
     fn around(
@@ -120,7 +138,16 @@ impl Device {
         let memory = Memory::new(config);
         let (interrupt, progress, journal) = Default::default();
         let watch = Watch { watchdog: Self::DEFAULT_WATCHDOG, interrupt, progress, journal };
-        Ok(Self { board, memory, watch, stats: Stats::new(config, kind, began.elapsed()) })
+        let stats = Stats::new(config, kind, began.elapsed());
+        Ok(Self { board, remote: None, memory, watch, stats })
+    }
+
+    /// The simulated chip, for what looks inside it.
+    fn simulated(&mut self) -> Result<&mut Board, DeviceError> {
+        match &self.remote {
+            Some(remote) => Err(remote.has_no_signals().into()),
+            None => self.board.as_mut().ok_or(DeviceError::NoSignals),
+        }
     }
 
     /// What the GPU is made of.
@@ -167,7 +194,7 @@ impl Device {
     /// Traces the launches that follow, as `plan` says. On Verilator, call this before the first.
     pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
         let began = Instant::now();
-        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_trace(path, plan)?;
+        self.simulated()?.start_trace(path, plan)?;
         if self.stats.launches.is_empty() {
             self.stats.setup_seconds += began.elapsed().as_secs_f64();
         }
@@ -188,8 +215,8 @@ impl Device {
         sources: impl Fn(&str) -> Option<String> + 'static,
     ) -> Result<(), DeviceError> {
         self.watch.journal.require_whole_run()?;
-        let board = self.board.as_mut().ok_or(DeviceError::NoSignals)?;
-        board.start_report(&self.stats.config, window, Box::new(sources))
+        let config = self.config().clone();
+        self.simulated()?.start_report(&config, window, Box::new(sources))
     }
 
     /// The report, if one was started.
@@ -204,7 +231,8 @@ impl Device {
     /// or that all of them reach only by atomics that return a value.
     pub fn start_lock_step(&mut self) -> Result<(), DeviceError> {
         self.watch.journal.require_whole_run()?;
-        self.board.as_mut().ok_or(DeviceError::NoSignals)?.start_lock_step(&self.stats.config)
+        let config = self.config().clone();
+        self.simulated()?.start_lock_step(&config)
     }
 
     /// Saves the chip and its DRAM in `file`, as soon as a launch runs at or after the moment. Call
@@ -240,26 +268,33 @@ impl Device {
 
     /// Runs a kernel to its end.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<LaunchStats, LaunchError> {
-        let Self { board, memory, watch, stats } = self;
+        let Self { board, remote, memory, watch, stats } = self;
         let config = &stats.config;
         let blocks_per_sm = launch.blocks_per_sm(kernel, config)?;
+        // The caller may have put another memory in the place of ours.
+        remote.iter().for_each(|remote| memory.confine(remote.map));
         let values = launch.load(kernel, config, memory)?;
+        let job = Job { config, kernel, values };
         if let (Some(board), true) = (&mut *board, stats.launches.is_empty()) {
             let began = Instant::now();
             board.prepare()?;
             stats.setup_seconds += began.elapsed().as_secs_f64();
         }
-        let (counts, outcome) = match board {
-            Some(board) => {
+        let (counts, outcome) = match (board, remote) {
+            (Some(board), _) => {
                 let (counts, outcome) =
                     match watch.journal.begin_launch(board, memory, kernel, &values)? {
                         Some(counts) => (counts, Ok(())),
-                        None => rtl::Run { board, memory, config, kernel, values }.complete(watch),
+                        None => Run { chip: board, memory, job }.complete(watch),
                     };
                 watch.journal.end_launch(board, memory, outcome.is_ok().then_some(&counts));
                 (counts, outcome)
             }
-            None => model::run(config, kernel, values, blocks_per_sm, memory, watch),
+            (None, Some(remote)) => {
+                remote.check_constants(memory, &job)?;
+                Run { chip: remote, memory, job }.complete(watch)
+            }
+            (None, None) => model::run(config, kernel, values, blocks_per_sm, memory, watch),
         };
         let figures = LaunchStats {
             kernel: kernel.name.clone(),

@@ -4,12 +4,11 @@ use std::time::Instant;
 
 use tesla_isa::host::{
     CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, CacheCounter, ChipRegister, Counter, Fault,
-    HostRegister, LaunchRegister, LaunchValues, SmRegister, Status, Wait, WarpStatus,
+    HostRegister, LaunchRegister, SmRegister, Status, Wait, WarpStatus,
 };
-use tesla_isa::{Config, Kernel};
 
-use super::board::Board;
 use super::checkpoint::Waiting;
+use super::chip::{Chip, Job};
 use super::launch::thread_coordinates;
 use super::{
     Counts, DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, Memory, Progress,
@@ -20,13 +19,11 @@ use super::{
 /// listens, since they can delay the moment at which the host sees the interrupt.
 const POLL_CYCLES: u64 = 1024;
 
-/// One launch on a board.
-pub(super) struct Run<'a> {
-    pub board: &'a mut Board,
+/// One launch on a chip.
+pub(super) struct Run<'a, C> {
+    pub chip: &'a mut C,
     pub memory: &'a mut Memory,
-    pub config: &'a Config,
-    pub kernel: &'a Kernel,
-    pub values: LaunchValues,
+    pub job: Job<'a>,
 }
 
 enum Ending {
@@ -35,38 +32,35 @@ enum Ending {
     Flag,
 }
 
-impl Run<'_> {
+impl<C: Chip> Run<'_, C> {
     /// Runs the launch, which is loaded in memory, and gives what was counted however it ends.
     pub fn complete(mut self, watch: &mut Watch) -> (Counts, Result<(), LaunchError>) {
         let (began, mut counts) = (Instant::now(), Counts::default());
         let outcome = self.attempt(watch, &mut counts);
         if outcome.is_err() {
-            self.board.hold_in_reset();
+            self.chip.hold_in_reset();
         }
         counts.sim_seconds = began.elapsed().as_secs_f64();
         (counts, outcome)
     }
 
     fn start(&mut self) -> Result<Waiting, DeviceError> {
-        self.board.leave_reset(self.memory)?;
+        self.chip.leave_reset(self.memory)?;
         for &register in LaunchRegister::ALL {
-            let value = self.values.get(register);
-            self.board.write(self.memory, HostRegister::Launch(register), value)?;
+            let value = self.job.values.get(register);
+            self.chip.write(self.memory, HostRegister::Launch(register), value)?;
         }
-        self.board.begin_launch(self.kernel);
-        if let Some(lock_step) = &mut self.board.lock_step {
-            lock_step.begin(self.config, self.values, self.memory);
-        }
+        self.chip.begin_launch(self.memory, &self.job)?;
         self.control(CONTROL_START)?;
-        Ok(Waiting { began: self.board.shader_cycles(), next_poll: POLL_CYCLES })
+        Ok(Waiting { began: self.chip.shader_cycles(), next_poll: POLL_CYCLES })
     }
 
     fn attempt(&mut self, watch: &mut Watch, counts: &mut Counts) -> Result<(), LaunchError> {
         let waiting = watch.journal.take_resumed().map_or_else(|| self.start(), Ok)?;
         let ending = self.wait(watch, waiting)?;
-        let done = matches!(ending, Ending::Irq)
-            && self.chip(ChipRegister::Status)? == Status::Done as u32;
-        self.board.end_launch(!done);
+        let done =
+            matches!(ending, Ending::Irq) && self.own(ChipRegister::Status)? == Status::Done as u32;
+        self.chip.end_launch(!done);
         let outcome = match ending {
             Ending::Watchdog => Err(LaunchError::Watchdog(self.hang()?)),
             Ending::Flag => Err(LaunchError::Interrupted(self.hang()?)),
@@ -81,27 +75,24 @@ impl Run<'_> {
         for &counter in CacheCounter::ALL {
             counts.caches[counter as usize] = Some(self.read_long(HostRegister::Cache(counter))?);
         }
-        let rows = self.board.row_counts();
-        (counts.dram_row_hits, counts.dram_row_misses) = (Some(rows.hits), Some(rows.misses));
+        self.chip.count(counts);
         self.control(CONTROL_ACKNOWLEDGE)?;
-        if let (Some(lock_step), Ok(())) = (&mut self.board.lock_step, &outcome) {
-            let counted = |counter| counts.counter(counter);
-            lock_step.end(self.memory, counted).map_err(DeviceError::Mismatch)?;
-        }
+        self.chip.conclude(self.memory, counts, outcome.is_err())?;
         outcome
     }
 
     fn wait(&mut self, watch: &mut Watch, waiting: Waiting) -> Result<Ending, DeviceError> {
         let Waiting { began, mut next_poll } = waiting;
-        let blocks = u64::from(self.values.grid_x) * u64::from(self.values.grid_y);
+        let blocks = u64::from(self.job.values.grid_x) * u64::from(self.job.values.grid_y);
         loop {
-            watch.journal.pass(self.board, self.memory, Waiting { began, next_poll })?;
-            let (irq, shader_cycles) = (self.board.irq(), self.board.shader_cycles() - began);
+            let waiting = Waiting { began, next_poll };
+            let irq = self.chip.has_ended(self.memory, &mut watch.journal, waiting)?;
+            let shader_cycles = self.chip.shader_cycles() - began;
             if irq || shader_cycles >= next_poll {
                 next_poll = shader_cycles + POLL_CYCLES;
-                let blocks_done = self.chip(ChipRegister::BlocksDone)?.into();
+                let blocks_done = self.own(ChipRegister::BlocksDone)?.into();
                 if let Some(report) = &mut watch.progress {
-                    let kernel = &self.kernel.name;
+                    let kernel = &self.job.kernel.name;
                     report(Progress { kernel, blocks_done, blocks, shader_cycles });
                 }
             }
@@ -112,22 +103,26 @@ impl Run<'_> {
             } else if watch.has_expired(shader_cycles) {
                 return Ok(Ending::Watchdog);
             }
-            self.board.core_clock(self.memory)?;
+            self.chip.pause(self.memory)?;
         }
     }
 
     fn fault(&mut self) -> Result<Box<FaultReport>, DeviceError> {
         self.control(CONTROL_STOP)?;
-        let code = self.chip(ChipRegister::FaultKind)?;
+        let code = self.own(ChipRegister::FaultKind)?;
         let kind = *Fault::ALL.get(code as usize).ok_or_else(|| unknown("fault", code))?;
-        let mut report =
-            FaultReport { kernel: self.kernel.name.clone(), kind, thread: None, transaction: None };
+        let mut report = FaultReport {
+            kernel: self.job.kernel.name.clone(),
+            kind,
+            thread: None,
+            transaction: None,
+        };
         if kind == Fault::Unmapped {
-            let sm = self.chip(ChipRegister::FaultUnit)? as usize;
-            let address = self.chip(ChipRegister::FaultAddress)?;
+            let sm = self.own(ChipRegister::FaultUnit)? as usize;
+            let address = self.own(ChipRegister::FaultAddress)?;
             report.transaction = Some(Transaction { sm, address });
         } else if !matches!(kind, Fault::DoesNotFit | Fault::Bus) {
-            let sm = self.chip(ChipRegister::FaultUnit)? as usize;
+            let sm = self.own(ChipRegister::FaultUnit)? as usize;
             let address = self.sm(sm, SmRegister::FaultAddress)?;
             let thread = self.sm(sm, SmRegister::FaultThread)?;
             let about_code = matches!(
@@ -137,8 +132,8 @@ impl Run<'_> {
             report.thread = Some(ThreadFault {
                 sm,
                 block: halves(self.sm(sm, SmRegister::FaultBlock)?),
-                thread: thread_coordinates(&self.values, thread),
-                location: Location::of(self.kernel, self.sm(sm, SmRegister::FaultPc)?),
+                thread: thread_coordinates(&self.job.values, thread),
+                location: Location::of(self.job.kernel, self.sm(sm, SmRegister::FaultPc)?),
                 address: (!about_code).then_some(address),
             });
         }
@@ -148,10 +143,10 @@ impl Run<'_> {
     fn hang(&mut self) -> Result<Box<Hang>, DeviceError> {
         // Reading all warps takes long. With memory silent, those that wait for it still say so.
         self.control(CONTROL_STOP)?;
-        self.board.silence_memory();
+        self.chip.silence_memory();
         let mut warps = vec![];
-        for sm in 0..self.config.sms() {
-            for slot in 0..self.config.warps as u8 {
+        for sm in 0..self.job.config.sms() {
+            for slot in 0..self.job.config.warps as u8 {
                 let word = self.sm(sm, SmRegister::WarpStatus(slot))?;
                 let status = WarpStatus::from_word(word).ok_or_else(|| unknown("status", word))?;
                 if status.wait != Wait::Free {
@@ -159,7 +154,10 @@ impl Run<'_> {
                         sm,
                         warp: status.rank.into(),
                         wait: status.wait,
-                        location: Location::of(self.kernel, self.sm(sm, SmRegister::WarpPc(slot))?),
+                        location: Location::of(
+                            self.job.kernel,
+                            self.sm(sm, SmRegister::WarpPc(slot))?,
+                        ),
                         mask: self.sm(sm, SmRegister::WarpMask(slot))?,
                         block: halves(self.sm(sm, SmRegister::WarpBlock(slot))?),
                     });
@@ -167,7 +165,7 @@ impl Run<'_> {
             }
         }
         let shader_cycles = self.shader_cycles()?;
-        Ok(Hang { kernel: self.kernel.name.clone(), shader_cycles, warps }.into())
+        Ok(Hang { kernel: self.job.kernel.name.clone(), shader_cycles, warps }.into())
     }
 
     fn shader_cycles(&mut self) -> Result<u64, DeviceError> {
@@ -175,20 +173,20 @@ impl Run<'_> {
     }
 
     fn control(&mut self, bits: u32) -> Result<(), DeviceError> {
-        self.board.write(self.memory, HostRegister::Chip(ChipRegister::Control), bits)
+        self.chip.write(self.memory, HostRegister::Chip(ChipRegister::Control), bits)
     }
 
-    fn chip(&mut self, register: ChipRegister) -> Result<u32, DeviceError> {
-        self.board.read(self.memory, HostRegister::Chip(register))
+    fn own(&mut self, register: ChipRegister) -> Result<u32, DeviceError> {
+        self.chip.read(self.memory, HostRegister::Chip(register))
     }
 
     fn sm(&mut self, sm: usize, register: SmRegister) -> Result<u32, DeviceError> {
-        self.board.read(self.memory, HostRegister::Sm(sm as u8, register))
+        self.chip.read(self.memory, HostRegister::Sm(sm as u8, register))
     }
 
     fn read_long(&mut self, register: HostRegister) -> Result<u64, DeviceError> {
-        let low = self.board.read(self.memory, register)?;
-        Ok(u64::from(self.chip(ChipRegister::Upper)?) << 32 | u64::from(low))
+        let low = self.chip.read(self.memory, register)?;
+        Ok(u64::from(self.own(ChipRegister::Upper)?) << 32 | u64::from(low))
     }
 }
 

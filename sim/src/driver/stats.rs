@@ -21,9 +21,9 @@ const VERSION: u32 = 1;
 pub struct Counts {
     /// The chip's own count of shader cycles. The model has none.
     pub shader_cycles: Option<u64>,
-    /// Wall time spent stepping the engine.
+    /// Wall time spent stepping the engine; on a board, that of the launch and its copies.
     pub sim_seconds: f64,
-    /// Accesses that found their row of the DRAM open. The model has no DRAM.
+    /// Accesses that found their row of the DRAM open. The model and a board have no DRAM.
     pub dram_row_hits: Option<u64>,
     /// Those for which it had to be opened.
     pub dram_row_misses: Option<u64>,
@@ -146,6 +146,9 @@ impl Stats {
         if self.engine != DeviceKind::Model {
             totals.shader_cycles = Some(0);
             totals.values_mut().for_each(|value| *value = Some(0));
+        }
+        if self.engine == DeviceKind::Board {
+            (totals.dram_row_hits, totals.dram_row_misses) = (None, None);
         }
         self.launches.iter().for_each(|launch| totals.add(&launch.counts));
         totals

@@ -3,6 +3,7 @@
 use std::ops::BitOr;
 
 use tesla_hw::reflect::{Direction, Part, Shape};
+use tesla_isa::Config;
 
 use super::{Engine, EngineError, names};
 
@@ -108,6 +109,12 @@ impl Clock {
     /// A clock of the given frequency, with its period rounded to a picosecond.
     pub fn mhz(domain: &str, frequency: impl Into<f64>) -> Self {
         Self::new(domain, (1e6 / frequency.into()).round() as u64, 0)
+    }
+
+    /// The core, shader and memory clocks of a GPU.
+    pub(crate) fn of_gpu(config: &Config) -> [Self; 3] {
+        [("core", config.core_mhz), ("shader", config.shader_mhz), ("mem", config.mem_mhz)]
+            .map(|(domain, mhz)| Self::mhz(domain, mhz as f64))
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod arbiters;
 pub mod atomic_unit;
+pub mod board;
 pub mod buffers;
 pub mod bulk;
 pub mod cells;

@@ -17,6 +17,7 @@ use tesla_isa::output::{Output, OutputError};
 use tesla_isa::{Config, Kernel};
 
 use super::board::Board;
+use super::chip::Chip;
 use super::{Counts, DeviceError, Memory};
 use changes::Changes;
 pub use file::Checkpoint;

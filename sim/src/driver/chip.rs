@@ -1,0 +1,70 @@
+//! What a launch needs of a chip, whether that is simulated or at the end of a serial line.
+
+use tesla_isa::host::{HostRegister, LaunchValues};
+use tesla_isa::{Config, Kernel};
+
+use super::checkpoint::{Journal, Waiting};
+use super::{Counts, DeviceError, Memory};
+
+/// A launch that is loaded in memory.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub config: &'a Config,
+    pub kernel: &'a Kernel,
+    pub values: LaunchValues,
+}
+
+/// The methods stand in the order in which a launch calls them.
+pub(super) trait Chip {
+    /// If the chip is in reset, ends that.
+    fn leave_reset(&mut self, memory: &mut Memory) -> Result<(), DeviceError>;
+
+    fn read(&mut self, memory: &mut Memory, from: HostRegister) -> Result<u32, DeviceError>;
+
+    fn write(
+        &mut self,
+        memory: &mut Memory,
+        to: HostRegister,
+        value: u32,
+    ) -> Result<(), DeviceError>;
+
+    /// The host is about to start the launch.
+    fn begin_launch(&mut self, memory: &mut Memory, job: &Job) -> Result<(), DeviceError>;
+
+    /// The time at the last look, from any start before the launch's.
+    fn shader_cycles(&self) -> u64;
+
+    /// Whether the launch has ended or faulted.
+    fn has_ended(
+        &mut self,
+        memory: &mut Memory,
+        journal: &mut Journal,
+        waiting: Waiting,
+    ) -> Result<bool, DeviceError>;
+
+    /// Lets time pass, if it does not do so by itself.
+    fn pause(&mut self, _memory: &mut Memory) -> Result<(), DeviceError> {
+        Ok(())
+    }
+
+    /// The launch has ended, or is being given up.
+    fn end_launch(&mut self, _failed: bool) {}
+
+    /// Makes the memory answer no more, if that can be done.
+    fn silence_memory(&mut self) {}
+
+    /// Adds what is counted outside the chip.
+    fn count(&self, _counts: &mut Counts) {}
+
+    /// The host has read all that it wants of the registers. After this, `memory` is as the launch
+    /// left it.
+    fn conclude(
+        &mut self,
+        memory: &mut Memory,
+        counts: &Counts,
+        failed: bool,
+    ) -> Result<(), DeviceError>;
+
+    /// Gives up on the chip's state, after any failure.
+    fn hold_in_reset(&mut self);
+}
