@@ -14,7 +14,7 @@ pub struct BlockOption {
     pub block: &'static Entry,
 }
 
-fn parser() -> impl TypedValueParser<Value = &'static Entry> {
+pub fn parser() -> impl TypedValueParser<Value = &'static Entry> {
     PossibleValuesParser::new(BLOCKS.iter().map(|entry| entry.name))
         .try_map(|name| catalog::find(&name).ok_or("no such block"))
 }

@@ -72,11 +72,7 @@ pub fn write(
 ) -> Result<String> {
     let report = check(netlist)?;
     let mut verilog = Verilog::new(netlist, &Options { prefix, probes: false });
-    verilog.add_constraints(&report, |domain| match domain {
-        Shader::NAME => config.shader_mhz as f64,
-        Memory::NAME => config.mem_mhz as f64,
-        _ => config.core_mhz as f64,
-    });
+    verilog.add_constraints(&report, |domain| megahertz(config, domain));
     verilog.add_data_sheet(&report);
     verilog.add_diagram();
     let vectors = tested.map(|entry| takeaway::add(&mut verilog, netlist, entry, config));
@@ -91,4 +87,13 @@ pub fn write(
         folder.display(),
         vectors.map(testbench).unwrap_or_default()
     ))
+}
+
+/// The frequency of a clock domain.
+pub fn megahertz(config: &Config, domain: &str) -> f64 {
+    match domain {
+        Shader::NAME => config.shader_mhz as f64,
+        Memory::NAME => config.mem_mhz as f64,
+        _ => config.core_mhz as f64,
+    }
 }

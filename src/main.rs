@@ -13,6 +13,7 @@ mod demo;
 mod disasm;
 mod export;
 mod failure;
+mod fpga;
 mod gpu;
 mod info;
 mod kernel_file;
@@ -42,6 +43,7 @@ enum Command {
     Export(export::Command),
     Board(board::Command),
     Check(check::Command),
+    Fpga(fpga::Command),
     Sim(sim::Command),
     Verify(verify::Command),
     Info(info::Command),
@@ -62,6 +64,7 @@ fn main() -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Board(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Fpga(command) => command.run(),
         Command::Sim(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Info(command) => command.run(),

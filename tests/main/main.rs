@@ -9,6 +9,7 @@ mod data;
 mod demo;
 mod errors;
 mod export;
+mod fpga;
 mod manual;
 mod maths;
 mod report;

@@ -90,6 +90,7 @@ fn the_manuals_transcripts_are_true() {
         "sweep.md",
         "sim.md",
         "textures.md",
+        "fpga.md",
     ];
     check(&pages, &[("wave", "wave"), ("designs", "sweep")]);
 }

@@ -1,0 +1,142 @@
+//! `tesla fpga`
+
+mod design;
+mod family;
+mod folder;
+mod harness;
+mod mapped;
+mod names;
+mod recipe;
+mod report;
+mod routed;
+mod simulation;
+mod tools;
+
+use std::path::PathBuf;
+
+use tesla_hw::catalog::{BLOCKS, Entry};
+
+use crate::block;
+use crate::console::say;
+use crate::failure::{Failure, Result};
+use crate::gpu::GpuOptions;
+use design::{Design, Goal, Lowered};
+use family::Family;
+use folder::Folder;
+use mapped::Mapped;
+use report::Report;
+use tools::{Tool, Wanted};
+
+/// Build a bitstream for the ULX3S board, or measure one block's area and frequency on an FPGA
+#[derive(clap::Args)]
+#[command(mut_arg("gpu", |gpu| gpu.default_value("fpga")))]
+pub struct Command {
+    /// The folder for the results and the tools' logs; an earlier run's are replaced
+    #[arg(long, short, value_name = "DIR", default_value = "tesla-fpga")]
+    out: PathBuf,
+    /// Build one block, or the chip without the board, and no bitstream
+    #[arg(long, value_name = "NAME", value_parser = block::parser())]
+    block: Option<&'static Entry>,
+    /// Stop after Yosys, and report only the area
+    #[arg(long)]
+    synth_only: bool,
+    /// The kind of FPGA; `xilinx7` needs --synth-only
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Family::Ecp5)]
+    family: Family,
+    /// Stop after Yosys, and check its netlist against the RTL, edge by edge, under Icarus Verilog
+    #[arg(long, conflicts_with = "synth_only")]
+    simulate: bool,
+    /// The seed of place and route
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with_all = ["synth_only", "simulate"])]
+    seed: u32,
+    /// More options for nextpnr
+    #[arg(last = true, value_name = "NEXTPNR_OPTIONS", conflicts_with_all = ["synth_only", "simulate"])]
+    nextpnr: Vec<String>,
+    #[command(flatten)]
+    gpu: GpuOptions,
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        if self.family != Family::Ecp5 && !self.synth_only {
+            return Err(Failure::usage("this family is only synthesised: add --synth-only"));
+        }
+        let config = self.gpu.config()?;
+        let goal = self.goal();
+        // The board's PLL is a part of the ECP5, and has no model.
+        let fits_board = self.family == Family::Ecp5 && goal != Goal::Simulation;
+        let block = self.block.or((!fits_board).then_some(&BLOCKS[0]));
+
+        // A missing tool or an unfit configuration shows before an earlier run's results are cleared.
+        let yosys = tools::yosys()?;
+        let find_if = |needed: bool, tool: &Wanted| needed.then(|| tool.find()).transpose();
+        let nextpnr = find_if(matches!(goal, Goal::Timing | Goal::Bitstream), &tools::NEXTPNR)?;
+        let ecppack = find_if(goal == Goal::Bitstream, &tools::ECPPACK)?;
+        let icarus = find_if(self.simulate, &tools::IVERILOG)?;
+        let icarus = icarus.zip(find_if(self.simulate, &tools::VVP)?);
+        let lowered = Lowered::new(block, &config)?;
+        let folder = Folder::open(&self.out)?;
+        let design = lowered.export(&config, goal, &folder)?;
+
+        folder.write(recipe::SCRIPT, &recipe::synthesis(&design, self.family, goal))?;
+        folder.run(&yosys, &recipe::yosys(goal))?;
+        let mapped = Mapped::read(&folder, design.outermost())?;
+        let mut report = Report {
+            design: design.name,
+            gpu: self.gpu.gpu.display().to_string(),
+            set: self.gpu.set.clone(),
+            family: self.family,
+            tools: vec![yosys.version],
+            seed: None,
+            resources: self.family.count(mapped.cell_types()),
+            clocks: vec![],
+            simulation: None,
+            bitstream: None,
+        };
+        if let Some((iverilog, vvp)) = icarus {
+            report.simulation = Some(simulation::run(&design, &folder, &iverilog, &vvp)?);
+        }
+        if let Some(nextpnr) = nextpnr.filter(|_| report.fits()) {
+            self.place_and_route(&design, &mapped, &folder, &nextpnr, &mut report)?;
+        }
+        if let Some(ecppack) = ecppack.filter(|_| report.shortfall().is_none()) {
+            folder.run(&ecppack, &recipe::ecppack())?;
+            report.bitstream = Some(recipe::BITSTREAM);
+        }
+
+        folder.write(recipe::REPORT_JSON, &report.to_json())?;
+        folder.write(recipe::REPORT_TEXT, &report.to_string())?;
+        say(format_args!("{report}\nThe results and logs are in {}", self.out.display()))?;
+        report.shortfall().map_or(Ok(()), |advice| Err(Failure::failed(advice)))
+    }
+
+    fn goal(&self) -> Goal {
+        match self.block {
+            _ if self.synth_only => Goal::Area,
+            _ if self.simulate => Goal::Simulation,
+            Some(_) => Goal::Timing,
+            None => Goal::Bitstream,
+        }
+    }
+
+    fn place_and_route(
+        &self,
+        design: &Design,
+        mapped: &Mapped,
+        folder: &Folder,
+        nextpnr: &Tool,
+        report: &mut Report,
+    ) -> Result {
+        let step = recipe::nextpnr(design, self.goal(), self.seed, &self.nextpnr);
+        let outcome = folder.run(nextpnr, &step);
+        report.tools.push(nextpnr.version.clone());
+        report.seed = Some(self.seed);
+        // Packing adds some LUTs, so a design may outgrow the device only now.
+        routed::recount(&mut report.resources, &folder.read(step.log)?);
+        if report.fits() {
+            outcome?;
+            report.clocks = routed::clocks(folder, design, mapped)?;
+        }
+        Ok(())
+    }
+}
