@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::circuit::{Memory, Port};
 use super::draft::Draft;
 use super::graph::{Id, ONES};
-use super::host::{Row, transpose};
-use super::vector::{LANES, LIMB_BITS, LaneSet, Vector, each_lane};
+use super::rows::{self, Entries, ROW};
+use super::vector::{LIMB_BITS, LaneSet, Vector, each_lane};
 
 /// Where a memory is among some cells. It is ordered by address, lane and column.
 #[derive(Clone, Copy)]
@@ -145,48 +145,26 @@ impl BankPort {
     /// It has a row's worth of columns, and at least three active lanes.
     #[inline(always)]
     fn is_worth_transposing(&self, active: LaneSet) -> bool {
-        self.columns >= 8 && each_lane(active).nth(2).is_some()
-    }
-
-    /// The first column of each row of an entry. The last row may overlap the one before it.
-    #[inline(always)]
-    fn rows(&self) -> impl Iterator<Item = usize> + use<> {
-        let columns = self.columns;
-        (0..columns.div_ceil(8)).map(move |row| (8 * row).min(columns - 8))
+        self.columns >= ROW && each_lane(active).nth(2).is_some()
     }
 
     #[inline(never)]
     fn read_rows(&self, active: LaneSet, vectors: &mut [Vector], cells: &[u16]) {
-        let (entries, enable) = (self.entries(vectors), vectors[self.control]);
-        // An idle lane's address may be garbage.
-        let entry = |lane: usize| select_unpredictable(active >> lane & 1 == 1, entries(lane), 0);
-        let entries: [usize; LANES] = from_fn(entry);
-        for first in self.rows() {
-            let data = &mut vectors[self.data + first..][..8];
-            for half in (0..2).filter(|half| active >> (8 * half) & 0xff != 0) {
-                let row =
-                    |lane: usize| cells[entries[8 * half + lane] + first..][..8].as_chunks().0[0];
-                let mask = enable.half(half);
-                for (vector, new) in data.iter_mut().zip(transpose(from_fn(row))) {
-                    let old: &mut Row = &mut vector.0.as_chunks_mut().0[half];
-                    *old = from_fn(|lane| new[lane] & mask[lane] | old[lane] & !mask[lane]);
-                }
-            }
-        }
+        let entries = self.all_entries(active, vectors);
+        rows::read(&mut vectors[self.data..][..self.columns], active, cells, &entries);
     }
 
     #[inline(never)]
     fn write_rows(&self, active: LaneSet, vectors: &[Vector], cells: &mut [u16]) {
+        let entries = self.all_entries(active, vectors);
+        rows::write(&vectors[self.data..][..self.columns], active, cells, &entries);
+    }
+
+    /// An idle lane's address may be garbage.
+    #[inline(always)]
+    fn all_entries(&self, active: LaneSet, vectors: &[Vector]) -> Entries {
         let entries = self.entries(vectors);
-        for first in self.rows() {
-            let data = &vectors[self.data + first..][..8];
-            for half in 0..2 {
-                let rows = transpose(from_fn(|column| data[column].half(half)));
-                for lane in each_lane(active & 0xff << (8 * half)) {
-                    cells[entries(lane) + first..][..8].as_chunks_mut().0[0] = rows[lane % 8];
-                }
-            }
-        }
+        from_fn(|lane| select_unpredictable(active >> lane & 1 == 1, entries(lane), 0))
     }
 
     #[inline(always)]

@@ -1,9 +1,6 @@
 //! What the engine's own Rust code asks of the processor. Every x86-64 has these instructions, but
 //! the compiler does not find such uses of them by itself.
 
-/// Eight lanes of one column, or eight columns of one lane.
-pub type Row = [u16; 8];
-
 #[cfg(not(target_arch = "x86_64"))]
 pub use plain::*;
 #[cfg(target_arch = "x86_64")]
@@ -13,15 +10,18 @@ pub use sse2::*;
 mod plain {
     use std::array::from_fn;
 
-    use super::Row;
-
     /// One bit for each lane of a mask.
     pub fn lanes(mask: &[u16; 16]) -> u16 {
         mask.iter().rev().fold(0, |set, lane| set << 1 | lane >> 15)
     }
 
-    pub fn transpose(rows: [Row; 8]) -> [Row; 8] {
-        from_fn(|column| from_fn(|row| rows[row][column]))
+    /// The mask that is set in these lanes.
+    pub fn mask(lanes: u16) -> [u16; 16] {
+        from_fn(|lane| (lanes >> lane & 1).wrapping_neg())
+    }
+
+    pub fn differ(a: &[u16; 16], b: &[u16; 16]) -> bool {
+        a != b
     }
 
     #[cfg(not(target_arch = "x86_64"))]
@@ -39,8 +39,6 @@ mod sse2 {
     use std::array::from_fn;
     use std::mem::transmute;
 
-    use super::Row;
-
     #[inline(always)]
     pub fn lanes(mask: &[u16; 16]) -> u16 {
         // SAFETY: both types are plain bits, and SSE2 is part of x86-64.
@@ -51,17 +49,24 @@ mod sse2 {
     }
 
     #[inline(always)]
-    pub fn transpose(rows: [Row; 8]) -> [Row; 8] {
+    pub fn mask(lanes: u16) -> [u16; 16] {
         // SAFETY: as above.
         unsafe {
-            let riffle = |rows: [__m128i; 8]| {
-                from_fn(|at| match (at % 2, rows[at / 2], rows[at / 2 + 4]) {
-                    (0, a, b) => _mm_unpacklo_epi16(a, b),
-                    (_, a, b) => _mm_unpackhi_epi16(a, b),
-                })
-            };
-            let rows = transmute::<[Row; 8], [__m128i; 8]>(rows);
-            transmute::<[__m128i; 8], [Row; 8]>(riffle(riffle(riffle(rows))))
+            let [low, high] = transmute::<[u16; 16], [__m128i; 2]>(from_fn(|lane| 1 << lane));
+            let test =
+                |bits| _mm_cmpeq_epi16(_mm_and_si128(_mm_set1_epi16(lanes as i16), bits), bits);
+            transmute::<[__m128i; 2], [u16; 16]>([test(low), test(high)])
+        }
+    }
+
+    #[inline(always)]
+    pub fn differ(a: &[u16; 16], b: &[u16; 16]) -> bool {
+        // SAFETY: as above.
+        unsafe {
+            let halves = transmute::<[u16; 16], [__m128i; 2]>;
+            let (a, b) = (halves(*a), halves(*b));
+            let same = _mm_and_si128(_mm_cmpeq_epi8(a[0], b[0]), _mm_cmpeq_epi8(a[1], b[1]));
+            _mm_movemask_epi8(same) != 0xffff
         }
     }
 
@@ -84,17 +89,14 @@ mod sse2 {
 
 #[cfg(test)]
 mod tests {
-    use std::array::from_fn;
-
     use super::*;
 
     #[test]
     fn every_host_gets_the_same() {
-        let rows: [Row; 8] = from_fn(|row| from_fn(|column| (row * 8 + column) as u16));
-        assert_eq!(transpose(rows), plain::transpose(rows));
         for set in (0..16).map(|lane| 1u16 << lane).chain([0, 0xa5c3, !0]) {
-            let mask = from_fn(|lane| (set >> lane & 1).wrapping_neg());
-            assert_eq!([lanes(&mask), plain::lanes(&mask)], [set; 2]);
+            assert_eq!(mask(set), plain::mask(set));
+            assert_eq!([lanes(&mask(set)), plain::lanes(&mask(set))], [set; 2]);
+            assert_eq!(differ(&mask(set), &[0; 16]), plain::differ(&mask(set), &[0; 16]));
         }
     }
 }

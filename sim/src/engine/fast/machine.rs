@@ -68,8 +68,8 @@ impl Machine {
             let index = machine.add_piece();
             machine.build(index as usize, share);
         }
-        // Room for a cut with a piece for each thread.
-        for _ in (movable..options.threads).filter(|_| movable > 0) {
+        // Room for a cut with a piece for each thread, and one more.
+        for _ in (movable..=options.threads).filter(|_| movable > 0) {
             let index = machine.add_piece();
             machine.shares[index as usize].is_movable = true;
         }
@@ -238,6 +238,7 @@ impl Machine {
                 if team.wants_new_pieces() {
                     self.study(placement);
                 }
+                self.team.iter_mut().for_each(|team| team.release(&self.pieces));
             }
             _ => piece::edge(pieces, domains, crossing_cells, |_, piece, cells| piece.run(cells)),
         }

@@ -35,6 +35,7 @@ mod piece;
 mod placement;
 mod program;
 mod recut;
+mod rows;
 mod slots;
 mod state;
 mod survey;

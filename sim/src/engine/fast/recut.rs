@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::cut::{CLUSTERS, Cut, Item, Set, members};
+use super::cut::{CLUSTERS, Item, Plan, Set, members};
 use super::machine::Machine;
 use super::merge::mix;
 use super::partition::{Share, Sink};
@@ -12,7 +12,7 @@ use super::survey::Survey;
 /// A survey has so many looks,
 const LOOKS: u32 = 32;
 /// so many edges apart.
-const SPACING: u32 = 211;
+const SPACING: u64 = 211;
 /// A new cut must promise to take less than this part of the present one's time.
 const WORTH_COMPILING: f64 = 0.9;
 
@@ -46,25 +46,20 @@ impl Machine {
         } else {
             let (began, (mut items, times)) = (Instant::now(), survey.conclude());
             self.calibrate(&survey, &mut items, &times);
-            let mut cut = Cut::search(
-                &items,
-                &survey.blocks(&self.circuit, placement),
-                team.threads(),
-                times[0],
-            );
+            let blocks = survey.blocks(&self.circuit, placement);
+            let mut plan = Plan::search(&items, &blocks, team.threads(), times[0]);
+            let pieces = team.threads() + 1;
             if team.is_restless() {
-                let random = |cluster| mix(team.edges.into(), cluster as u64) as usize >> 8;
-                cut.threads = std::array::from_fn(|cluster| random(cluster) % team.threads());
+                let random = |cluster| mix(team.edges, cluster as u64) as usize >> 8;
+                plan.pieces = std::array::from_fn(|cluster| random(cluster) % pieces);
             }
-            let present = team.best_time(&times);
-            if cut.longest() < WORTH_COMPILING * present || team.is_restless() {
-                let share = |thread| {
-                    let sinks = survey.clusters.iter().filter(|it| cut.threads[it.1] == thread);
+            if plan.time < WORTH_COMPILING * team.best_time(&times) || team.is_restless() {
+                let share = |piece| {
+                    let sinks = survey.clusters.iter().filter(|it| plan.pieces[it.1] == piece);
                     let sinks = sinks.map(|it| it.0).collect();
                     Share { domain: team.domain, group: None, is_movable: true, sinks }
                 };
-                let shares: Vec<Share> = (0..team.threads()).map(share).collect();
-                self.replace_movable(shares);
+                self.replace_movable((0..pieces).map(share).collect());
                 team.take_on(&mut self.pieces, began.elapsed());
             } else {
                 team.be_content();

@@ -16,9 +16,9 @@ use super::team::Packing;
 use super::vector::{LaneSet, Vector};
 
 // What a memory costs, in operations: for a port, each active lane, and each column of that.
-const PORT: f64 = 12.0;
-const LANE: f64 = 8.0;
-const COLUMN: f64 = 0.5;
+const PORT: f64 = 20.0;
+const LANE: f64 = 14.0;
+const COLUMN: f64 = 0.8;
 
 pub struct Survey {
     graph: Graph,

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::host::{self, Row};
+use super::host;
 
 /// How many instances one operation serves.
 pub const LANES: usize = 16;
@@ -25,33 +25,18 @@ impl Vector {
     /// The mask that is set in these lanes.
     #[inline(always)]
     pub fn mask(lanes: LaneSet) -> Self {
-        const NIBBLES: [u64; 16] = {
-            let (mut words, mut bit) = ([0; 16], 0);
-            while bit < 64 {
-                words[bit / 4] |=
-                    (((bit as u64 / 4) >> (bit % 4) & 1) * 0xffff) << (16 * (bit % 4));
-                bit += 1;
-            }
-            words
-        };
-        Self::from_words(from_fn(|word| NIBBLES[usize::from(lanes >> (4 * word) & 15)]))
+        Self(host::mask(lanes))
     }
 
     #[inline(always)]
     pub fn differs_from(&self, other: &Self) -> bool {
-        self.words().iter().zip(other.words()).fold(0, |all, (a, b)| all | a ^ b) != 0
+        host::differ(&self.0, &other.0)
     }
 
     /// The lanes in which a mask is set.
     #[inline]
     pub fn lanes(&self) -> LaneSet {
         host::lanes(&self.0)
-    }
-
-    /// The lower (0) or upper (1) eight lanes.
-    #[inline(always)]
-    pub fn half(&self, half: usize) -> Row {
-        self.0.as_chunks().0[half]
     }
 
     /// The lanes, four to a word.

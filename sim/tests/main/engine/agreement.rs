@@ -131,8 +131,8 @@ fn threads_change_nothing_in_random_designs() {
         agree_now_and_then(
             &format!("design {seed}"),
             &mut engines.map(Result::unwrap),
-            41,
-            5,
+            49,
+            8,
             seed,
         );
     }

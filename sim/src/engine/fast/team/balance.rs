@@ -9,7 +9,9 @@ const WORTH_CHANGING: f64 = 0.93;
 /// Nanoseconds that a thread spends on each edge just because it has company.
 const MEETING: f64 = 200.0;
 /// Nanoseconds that its sender and its receiver each spend on a vector that goes by mail, on average.
-const POSTAGE: f64 = 2.5;
+const POSTAGE: f64 = 1.3;
+/// Nanoseconds for a vector that goes to another piece of the same thread.
+const COPYING: f64 = 0.5;
 
 pub struct Balance {
     pub threads: usize,
@@ -61,9 +63,10 @@ impl Balance {
         let meeting = if owners.iter().any(|&owner| owner != 0) { MEETING } else { 0.0 };
         let mut loads = vec![meeting; self.threads];
         owners.iter().zip(times).for_each(|(&owner, time)| loads[owner] += time);
-        for &(to, from, vectors) in self.links.iter().filter(|it| owners[it.0] != owners[it.1]) {
-            loads[owners[to]] += vectors * POSTAGE;
-            loads[owners[from]] += vectors * POSTAGE;
+        for &(to, from, vectors) in &self.links {
+            let each = if owners[to] == owners[from] { COPYING / 2.0 } else { POSTAGE };
+            loads[owners[to]] += vectors * each;
+            loads[owners[from]] += vectors * each;
         }
         loads
     }

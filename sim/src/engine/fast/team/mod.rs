@@ -1,4 +1,5 @@
-//! Shares the pieces of one domain among threads.
+//! Shares the pieces of one domain among threads. The engine's own also runs the other domains and
+//! its caller, which come in bursts; the [`worker`]s stay busy through those by running an edge ahead.
 //!
 //! Which pieces are busy depends on what the design is doing, so they are timed as they run, and
 //! divided anew when that pays. If the other threads keep the engine's own waiting for longer than
@@ -8,8 +9,10 @@
 //! to pieces that no division spreads evenly, and is more patient each time.
 
 mod balance;
+mod board;
 mod mail;
 mod shift;
+mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,20 +26,22 @@ use balance::Balance;
 use mail::Flag;
 pub use mail::Packing;
 use shift::Shift;
+use worker::Journal;
 
 /// One edge in so many is timed. A prime keeps in step with no pattern of clocks or pipelines.
-const TIMED: u32 = 11;
+const TIMED: u64 = 11;
 /// The edges from one review of the division to the next.
 const ROUND: u32 = 1024;
+/// The edges from one copy of a thread's state to the next: the most that it has to do again.
+const SPAN: u64 = 2048;
 /// The most rounds for which the engine's thread works alone before it tries the others again.
 const LONGEST_REST: u32 = 128;
 /// New pieces are not made for a lull: a time with less than this part of the peak's work.
 const LULL: f64 = 0.6;
 /// What is left of that peak after a round.
 const PEAK_DECAY: f64 = 0.985;
-/// The time to lose before the pieces are divided anew. That sends them to cold caches, and a short
-/// lull is soon over.
-const INERTIA: Duration = Duration::from_millis(4);
+/// The time to lose before the pieces are divided anew. That sends them to cold caches.
+const INERTIA: Duration = Duration::from_millis(1);
 /// The time to lose before the first new pieces.
 const FIRST_PRICE: Duration = Duration::from_millis(15);
 
@@ -47,7 +52,7 @@ struct Meters(Arc<[Flag]>);
 impl Meters {
     /// Runs pieces, and times them if it is that edge's turn.
     #[inline]
-    fn runner(&self, edge: u32) -> impl FnMut(usize, &mut Piece, &[u16]) {
+    fn runner(&self, edge: u64) -> impl FnMut(usize, &mut Piece, &[u16]) {
         move |index, piece, crossing_cells| {
             let began = edge.is_multiple_of(TIMED).then(Instant::now);
             piece.run(crossing_cells);
@@ -82,7 +87,8 @@ pub struct Team {
     /// The thread of each piece.
     owners: Vec<usize>,
     shift: Option<Shift>,
-    pub edges: u32,
+    journals: Vec<Journal>,
+    pub edges: u64,
     left_at: Option<Instant>,
     /// How long this round has waited, and how long it may before it is slower than working alone.
     waited: Duration,
@@ -104,12 +110,14 @@ pub struct Team {
 impl Team {
     /// None if no piece can move.
     pub fn new(pieces: &[Piece], options: Options) -> Option<Self> {
+        let span = if options.is_restless { 3 } else { SPAN };
         Some(Self {
             domain: pieces.iter().find(|piece| piece.is_movable)?.domain,
             balance: Balance::new(pieces, options.threads),
             meters: Meters(pieces.iter().map(|_| Flag::default()).collect()),
             owners: vec![0; pieces.len()],
             shift: None,
+            journals: (1..options.threads).map(|_| Journal::new(span)).collect(),
             edges: 0,
             left_at: None,
             waited: Duration::ZERO,
@@ -125,27 +133,26 @@ impl Team {
         })
     }
 
-    /// An edge of the team's domain, and perhaps of others.
+    /// An edge of the team's domain, and perhaps of others. [`Self::release`] must follow.
     pub fn edge(&mut self, pieces: &mut [Piece], domains: Domains, crossing_cells: &mut [u16]) {
         self.left_at.take().into_iter().for_each(|then| self.meters.note(0, then.elapsed()));
-        self.edges = self.edges.wrapping_add(1);
-        if self.is_restless {
-            self.reshuffle(pieces);
-        } else if self.edges.is_multiple_of(ROUND) {
-            self.review(pieces);
-        }
-        let waited = self.shift.as_mut().map_or(Duration::ZERO, |shift| shift.begin_edge(pieces));
+        self.edges += 1;
+        self.waited += self.shift.as_mut().map_or(Duration::ZERO, |shift| shift.begin_edge(pieces));
         let timed = if domains == self.domain { self.edges } else { 1 };
         piece::edge(pieces, domains, crossing_cells, self.meters.runner(timed));
-        self.shift.iter_mut().for_each(|shift| shift.end_edge(pieces));
-        self.waited += waited;
-        if self.waited > self.credit && !self.is_restless {
-            // The other threads may have got more to do.
-            self.grant_credit();
-            if self.waited > self.credit {
-                self.recall(pieces);
-            }
+        if self.is_restless {
+            self.reshuffle(pieces);
+        } else if self.waited > self.credit && self.grant_credit() < self.waited {
+            self.recall(pieces);
+        } else if self.edges.is_multiple_of(ROUND.into()) {
+            self.review(pieces);
         }
+    }
+
+    /// Sets the other threads off on the next edge. Until then, their pieces can be taken back
+    /// without undoing anything.
+    pub fn release(&mut self, pieces: &[Piece]) {
+        self.shift.iter_mut().for_each(|shift| shift.end_edge(pieces));
         self.left_at = (self.edges % TIMED == 2).then(Instant::now);
     }
 
@@ -199,7 +206,8 @@ impl Team {
         self.divide(pieces, owners);
     }
 
-    /// Goes on after a pause with new pieces, which `took` so long to make: one for each thread.
+    /// Goes on after a pause with new pieces, which `took` so long to make. Each thread gets one, and
+    /// any more, until they have been timed, go to the last.
     pub fn take_on(&mut self, pieces: &mut [Piece], took: Duration) {
         self.balance = Balance::new(pieces, self.threads());
         (self.lost, self.price) = (Duration::ZERO, took.max(self.price).saturating_mul(2));
@@ -209,7 +217,7 @@ impl Team {
             .filter(|&it| pieces[it].domain == Domains::default())
             .for_each(|it| self.meters.set(it, 0.0));
         for (thread, index) in (0..owners.len()).filter(|&it| pieces[it].is_movable).enumerate() {
-            owners[index] = thread;
+            owners[index] = thread.min(self.threads() - 1);
             self.meters.set(index, share);
         }
         self.divide(pieces, owners);
@@ -250,14 +258,16 @@ impl Team {
         self.grant_credit();
     }
 
-    fn grant_credit(&mut self) {
+    /// Reckons anew, since the other threads may have got more to do.
+    fn grant_credit(&mut self) -> Duration {
         let times = self.times();
         let lent = times.iter().zip(&self.owners).filter(|it| *it.1 != 0).map(|it| it.0);
         self.credit = Duration::from_nanos(lent.sum::<f64>() as u64) * ROUND;
+        self.credit
     }
 
     fn reshuffle(&mut self, pieces: &mut [Piece]) {
-        let mut seed = u64::from(self.edges);
+        let mut seed = self.edges;
         let mut random = || {
             seed = mix(seed, 0);
             seed >> 32
@@ -268,9 +278,10 @@ impl Team {
     }
 
     fn divide(&mut self, pieces: &mut [Piece], owners: Vec<usize>) {
-        self.shift.take().into_iter().for_each(|shift| shift.end(pieces));
+        self.shift.take().into_iter().for_each(|shift| shift.end(pieces, &mut self.journals));
         if owners.iter().any(|&owner| owner != 0) {
-            self.shift = Some(Shift::start(pieces, &owners, self.domain, &self.meters));
+            let Self { domain, meters, journals, .. } = self;
+            self.shift = Some(Shift::start(pieces, &owners, *domain, meters, journals));
         }
         self.owners = owners;
     }
