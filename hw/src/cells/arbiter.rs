@@ -41,7 +41,7 @@ impl<D: Domain, const N: usize, const S: usize> Logic for Arbiter<D, N, S> {
         self.grant.next = self.first.one_hot.val();
         self.winner.next = self.first.index.val();
         if self.accept.val() && self.requests.val().any() {
-            self.served.d.next = self.grant.val() | (self.grant.val() - 1);
+            self.served.d.next = !self.first.above.val();
         }
     }
 }

@@ -83,38 +83,46 @@ pub struct Fifo<D: Domain, T: Wire> {
     pub level: Signal<Out, Bits<POINTER_BITS>>,
 
     depth: Constant<Bits<POINTER_BITS>>,
-    /// The bits that the pointers need: an address, and one more to tell full from empty.
-    wrap: Constant<Bits<POINTER_BITS>>,
+    /// The bits that an address needs, and those that the level does.
+    address_mask: Constant<Bits<POINTER_BITS>>,
+    level_mask: Constant<Bits<POINTER_BITS>>,
     advance: Signal<Local, bool>,
     /// Its read register is the head of the queue.
     entries: Ram<D, T, POINTER_BITS>,
     head_valid: Reg<D, bool>,
     written: Reg<D, Bits<POINTER_BITS>>,
     fetched: Reg<D, Bits<POINTER_BITS>>,
+    /// The level has a register, so that no subtraction lies before the handshakes.
+    waiting: Reg<D, Bits<POINTER_BITS>>,
 }
 
 impl<D: Domain, T: Wire> Fifo<D, T> {
     /// A queue with room for `depth` payloads, from 2 to 256, behind the one on `pop`.
     pub fn new(depth: usize) -> Self {
         assert!((2..=256).contains(&depth), "a FIFO cannot be {depth} deep");
-        let wrap = constant(2 * depth.next_power_of_two() - 1);
-        Self { depth: constant(depth), wrap, entries: Ram::new(depth), ..Self::default() }
+        Self {
+            depth: constant(depth),
+            address_mask: constant(depth.next_power_of_two() - 1),
+            level_mask: constant((depth + 1).next_power_of_two() - 1),
+            entries: Ram::new(depth),
+            ..Self::default()
+        }
     }
 }
 
 impl<D: Domain, T: Wire> Logic for Fifo<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, head_valid, written, fetched);
+        dff_setup!(self, clock, head_valid, written, fetched, waiting);
         clock!(self, clock, entries);
-        self.level.next = (self.written.q.val() - self.fetched.q.val()) & self.wrap.val();
+        self.level.next = self.waiting.q.val();
 
         self.push.ready.next = self.level.val() != self.depth.val();
         self.entries.write.next = self.push.valid.val() && self.push.ready.val();
         self.entries.write_address.next = self.written.q.val();
         self.entries.write_data.next = self.push.data.val();
         if self.push.valid.val() && self.push.ready.val() {
-            self.written.d.next = (self.written.q.val() + 1) & self.wrap.val();
+            self.written.d.next = (self.written.q.val() + 1) & self.address_mask.val();
         }
 
         self.advance.next =
@@ -122,10 +130,15 @@ impl<D: Domain, T: Wire> Logic for Fifo<D, T> {
         self.entries.read.next = self.advance.val();
         self.entries.read_address.next = self.fetched.q.val();
         if self.advance.val() {
-            self.fetched.d.next = (self.fetched.q.val() + 1) & self.wrap.val();
+            self.fetched.d.next = (self.fetched.q.val() + 1) & self.address_mask.val();
             self.head_valid.d.next = true;
         } else if self.pop.ready.val() {
             self.head_valid.d.next = false;
+        }
+        if self.push.valid.val() && self.push.ready.val() && !self.advance.val() {
+            self.waiting.d.next = (self.level.val() + 1) & self.level_mask.val();
+        } else if self.advance.val() && !(self.push.valid.val() && self.push.ready.val()) {
+            self.waiting.d.next = (self.level.val() - 1) & self.level_mask.val();
         }
         self.pop.valid.next = self.head_valid.q.val();
         self.pop.data.next = self.entries.read_data.val();

@@ -6,7 +6,8 @@ use crate::prelude::*;
 /// A RAM with one read and one write port.
 ///
 /// Data follow the read by one clock and hold until the next read. Reading the entry that is being
-/// written gives the old value.
+/// written gives the old value. An FPGA's block RAM needs a bypass for that, which synthesis leaves
+/// out if the logic on `read` and `write` rules the case out.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Ram { depth: self._entries.0.len() })]
 pub struct Ram<D: Domain, T: Wire, const A: usize> {

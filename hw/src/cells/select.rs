@@ -35,7 +35,7 @@ impl<T: Wire, const S: usize> Logic for Mux<T, S> {
     }
 }
 
-/// A priority encoder: finds the lowest set bit of `N`.
+/// A priority encoder: finds the lowest set bit of `N`, with a tree of gates and no carry chain.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Inline)]
 pub struct Lowest<const N: usize, const S: usize> {
@@ -45,8 +45,12 @@ pub struct Lowest<const N: usize, const S: usize> {
     pub one_hot: Signal<Out, Bits<N>>,
     /// Its position; 0 for an empty mask.
     pub index: Signal<Out, Bits<S>>,
+    /// All the bits above it.
+    pub above: Signal<Out, Bits<N>>,
     /// For each bit of `index`, the positions in which it is set.
     positions: Vec<Constant<Bits<N>>>,
+    /// The powers of two below `N`.
+    spans: Vec<Constant<Bits<8>>>,
 }
 
 impl<const N: usize, const S: usize> Lowest<N, S> {
@@ -55,14 +59,22 @@ impl<const N: usize, const S: usize> Lowest<N, S> {
         let positions = |bit: usize| {
             (0..N).fold(Bits::default(), |mask, i| mask.replace_bit(i, i >> bit & 1 == 1))
         };
-        Self { positions: (0..S).map(positions).map(Constant::new).collect(), ..Self::default() }
+        Self {
+            positions: (0..S).map(positions).map(Constant::new).collect(),
+            spans: (0..N.next_power_of_two().ilog2()).map(|step| constant(1 << step)).collect(),
+            ..Self::default()
+        }
     }
 }
 
 impl<const N: usize, const S: usize> Logic for Lowest<N, S> {
     #[hdl_gen]
     fn update(&mut self) {
-        self.one_hot.next = self.mask.val() & !(self.mask.val() - 1);
+        self.above.next = self.mask.val() << 1;
+        for step in 0..self.spans.len() {
+            self.above.next = self.above.val() | (self.above.val() << self.spans[step].val());
+        }
+        self.one_hot.next = self.mask.val() & !self.above.val();
         self.index.next = 0.into();
         for bit in 0..S {
             self.index.next = self

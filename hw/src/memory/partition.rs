@@ -11,7 +11,8 @@ use crate::link::{Request, Response};
 use crate::packet::Packet;
 use crate::prelude::*;
 
-/// Deep enough to ride out the crossbar's contention without idling the DRAM.
+/// Deep enough to ride out the crossbar's contention without idling the DRAM. A partition with few
+/// reads in flight needs no more than their sectors.
 const QUEUE_DEPTH: usize = 32;
 
 /// A memory partition: serves the crossbar's requests from its caches, its atomic unit and one AXI4
@@ -67,14 +68,15 @@ impl Partition {
     /// A partition with up to `partition_reads` reads in flight, and as many writes.
     pub fn new(config: &Config) -> Self {
         let caches = CachePlan::of_partition(config);
+        let depth = QUEUE_DEPTH.min(4 * config.partition_reads);
         Self {
             caches: Boxed::new(CacheLevel::new(&caches, config.rop_delay)),
             relay: Relay::new(!caches.is_empty()),
             atomics: repeat(config.global_atomics.into(), || AtomicUnit::new(config)),
-            inbound: CrossingFifo::new(QUEUE_DEPTH),
+            inbound: CrossingFifo::new(depth),
             reads: Ledger::new(config.partition_reads),
             writes: Ledger::new(config.partition_reads),
-            outbound: CrossingFifo::new(QUEUE_DEPTH),
+            outbound: CrossingFifo::new(depth),
             ..Self::default()
         }
     }

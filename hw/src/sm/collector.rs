@@ -1,5 +1,6 @@
 //! The operand collector, for the units that may have to wait for the register file.
 
+use super::register_file::BEATS;
 use super::types::{Beat, Dispatch, Physical, Row, WarpIndex};
 use crate::prelude::*;
 
@@ -20,10 +21,10 @@ pub struct Job {
 pub struct RowAddress {
     /// The quarter of the warp.
     pub beat: Beat,
-    /// The register of a wide store; otherwise 0.
-    pub word: Bits<2>,
     /// The job's slot.
     pub slot: Bits<2>,
+    /// The register of a wide store; otherwise 0.
+    pub word: Bits<2>,
 }
 
 /// Copies each instruction's `a` and `b` from the register file as its banks allow, in order.
@@ -64,9 +65,19 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// An empty collector.
+    /// An empty collector, whose `b` can be four registers.
     pub fn new() -> Self {
-        Self { waiting: Fifo::new(QUEUE), finished: Fifo::new(QUEUE), ..Self::default() }
+        Self::with_registers(4)
+    }
+
+    /// One whose `b` is at most this many registers.
+    pub(super) fn with_registers(registers: usize) -> Self {
+        Self {
+            waiting: Fifo::new(QUEUE),
+            finished: Fifo::new(QUEUE),
+            buffers: [1, registers].map(OperandBuffer::new),
+            ..Self::default()
+        }
     }
 }
 
@@ -119,7 +130,7 @@ impl Logic for Collector {
     }
 }
 
-/// Stores the rows of one read port.
+/// Stores the rows of one read port. A row is not looked at while it arrives.
 #[derive(LogicBlock, Part)]
 struct OperandBuffer {
     clock: Signal<In, Clk<Shader>>,
@@ -135,6 +146,12 @@ struct OperandBuffer {
     cursor: Reg<Shader, RowAddress>,
     write_address: Cast<RowAddress, Bits<6>>,
     read_address: Cast<RowAddress, Bits<6>>,
+}
+
+impl OperandBuffer {
+    fn new(registers: usize) -> Self {
+        Self { rows: Ram::new(registers * QUEUE * BEATS), ..Self::default() }
+    }
 }
 
 impl Logic for OperandBuffer {
@@ -155,7 +172,8 @@ impl Logic for OperandBuffer {
         self.rows.write_data.next = self.row.val().data;
 
         self.read_address.from.next = self.lookup.val().data;
-        self.rows.read.next = self.lookup.val().valid;
+        self.rows.read.next = self.lookup.val().valid
+            && !(self.row.val().valid && self.read_address.to.val() == self.write_address.to.val());
         self.rows.read_address.next = self.read_address.to.val();
         self.operand.next = self.rows.read_data.val();
     }

@@ -85,7 +85,7 @@ impl SfuArray {
     /// The array, idle.
     pub fn new() -> Self {
         Self {
-            collector: Collector::new(),
+            collector: Collector::with_registers(1),
             entering: Delay::new(1),
             arguments: repeat(SFUS, || Mux::new(LANES / SFUS)),
             sfus: repeat(SFUS, Sfu::new),

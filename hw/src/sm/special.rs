@@ -149,7 +149,7 @@ impl Logic for SpecialRegisters {
                 self.walking.q.val() && self.walked.q.val().get_bits::<3>(0) == lane.to_bits::<3>();
             self.thread_ids[lane].write_address.next = self.walked.q.val().get_bits::<6>(3);
             self.thread_ids[lane].write_data.next = self.position.q.val();
-            self.thread_ids[lane].read.next = self.query.val().valid;
+            self.thread_ids[lane].read.next = self.query.val().valid && !self.walking.q.val();
             self.thread_ids[lane].read_address.next =
                 (bit_cast::<6, 4>(self.query.val().data.home.rank) << 2)
                     | bit_cast::<6, 2>(self.query.val().data.beat);

@@ -33,7 +33,7 @@ impl Config {
             dram_timing: true,
             partition_reads: 64,
             crossbar_queue: 8,
-            rop_delay: 120,
+            rop_delay: 119,
             atomic_sectors: 16,
             constant_l2_bytes: 8192,
             constant_l2_ways: 4,
@@ -63,7 +63,7 @@ impl Config {
             register_banks: 8,
             shared_bytes: 16384,
             shared_banks: 16,
-            shared_delay: 16,
+            shared_delay: 14,
             load_sectors: 64,
             instruction_cache_bytes: 4096,
             instruction_cache_ways: 4,
@@ -83,7 +83,7 @@ impl Config {
             texture_filter_units: 8,
             texture_cache_sets: 8,
             texture_cache_ways: 20,
-            texture_delay: 94,
+            texture_delay: 93,
         }
     }
 
@@ -103,11 +103,11 @@ impl Config {
             mem_mhz: 1107,
             memory_mb: 1024,
             crossbar_queue: 32,
-            rop_delay: 130,
+            rop_delay: 129,
             warps: 32,
             registers: 16384,
             register_unit: 512,
-            shared_delay: 18,
+            shared_delay: 16,
             texture_address_units: 8,
             ..Self::g80().with_capability(3)
         }

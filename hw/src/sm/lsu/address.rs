@@ -4,6 +4,7 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 
 use super::classifier::Classifier;
 use super::records::{Access, HalfWarp};
+use super::reporter::Reporter;
 use crate::link::SmIndex;
 use crate::prelude::*;
 use crate::sm::collector::{Job, RowAddress};
@@ -38,7 +39,7 @@ pub struct AddressUnit {
     lanes: [AddressLane; LANES],
     lower_addresses: Reg<Shader, Row>,
     lower_lanes: Reg<Shader, LaneMask>,
-    reported: Delay<Shader, Incident>,
+    reporter: Reporter,
 
     warps: Constant<Bits<6>>,
     constant_bytes: Constant<Word>,
@@ -49,7 +50,6 @@ pub struct AddressUnit {
     span: Signal<Local, Bits<5>>,
     good: Signal<Local, LaneMask>,
     addresses: Signal<Local, Row>,
-    fault: Signal<Local, Maybe<Incident>>,
 }
 
 /// How an address space appears to one warp.
@@ -83,7 +83,7 @@ impl AddressUnit {
     pub fn new(config: &Config) -> Self {
         Self {
             classifier: Classifier::new(config),
-            reported: Delay::new(1),
+            reporter: Reporter::new(),
             warps: constant(config.warps),
             constant_bytes: constant(2 * CONSTANT_BANK_BYTES as usize),
             ..Self::default()
@@ -95,7 +95,7 @@ impl Logic for AddressUnit {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, beat, lower_addresses, lower_lanes);
-        clock!(self, clock, stage, reported);
+        clock!(self, clock, stage, reporter);
 
         self.instruction.next = self.jobs.data.val().instruction;
         self.classifier.job.next = self.jobs.data.val();
@@ -162,11 +162,6 @@ impl Logic for AddressUnit {
             self.span.next = 31.into();
         }
         self.good.next = self.quarter.val().lanes;
-        self.fault.next.valid = false;
-        self.fault.next.data.fault = Fault::None;
-        self.fault.next.data.home = self.quarter.val().home;
-        self.fault.next.data.pc = self.quarter.val().pc;
-        self.fault.next.data.address = 0.into();
         for lane in 0..LANES {
             // An idle lane's register may never have been written. In a four-state simulator it
             // would spread its `x` through the shifts that pick banks.
@@ -180,25 +175,24 @@ impl Logic for AddressUnit {
             self.lanes[lane].thread.next =
                 (bit_cast::<5, 2>(self.quarter.val().beat) << 3) | lane.to_bits::<5>();
             self.addresses.next[lane].item = self.lanes[lane].placed.val();
-            if self.quarter.val().lanes.get_bit(lane) && self.lanes[lane].fault.val() != Fault::None
-            {
+            if self.lanes[lane].misaligned.val() || self.lanes[lane].outside.val() {
                 self.good.next = self.good.val().replace_bit(lane, false);
-                if !self.fault.val().valid {
-                    self.fault.next.data.fault = self.lanes[lane].fault.val();
-                    self.fault.next.data.address = self.lanes[lane].address.val();
-                }
-                self.fault.next.valid = true;
             }
+            self.reporter.checked.next.data.lanes[lane].item.address =
+                self.lanes[lane].address.val();
+            self.reporter.checked.next.data.lanes[lane].item.misaligned =
+                self.lanes[lane].misaligned.val();
             self.half_warps.data.next.addresses[lane].item =
                 self.lower_addresses.q.val()[lane].item;
             self.half_warps.data.next.addresses[lane + 8].item = self.lanes[lane].placed.val();
         }
-        self.fault.next.data.threads =
-            bit_cast::<32, 8>(self.quarter.val().lanes ^ self.good.val())
-                << (bit_cast::<5, 2>(self.quarter.val().beat) << 3);
-        self.fault.next.valid = self.fault.val().valid && self.stage.pop.valid.val();
-        self.reported.d.next = self.fault.val();
-        self.incident.next = self.reported.q.val();
+        self.reporter.checked.next.valid = self.stage.pop.valid.val();
+        self.reporter.checked.next.data.bad = self.quarter.val().lanes ^ self.good.val();
+        self.reporter.checked.next.data.outside = self.quarter.val().window.fault;
+        self.reporter.checked.next.data.beat = self.quarter.val().beat;
+        self.reporter.checked.next.data.home = self.quarter.val().home;
+        self.reporter.checked.next.data.pc = self.quarter.val().pc;
+        self.incident.next = self.reporter.incident.val();
 
         self.half_warps.valid.next =
             self.stage.pop.valid.val() && self.quarter.val().beat.get_bit(0);
@@ -229,23 +223,17 @@ struct AddressLane {
     address: Signal<Out, Word>,
     /// Where that is.
     placed: Signal<Out, Word>,
-    fault: Signal<Out, Fault>,
+    misaligned: Signal<Out, bool>,
+    outside: Signal<Out, bool>,
 }
 
 impl Logic for AddressLane {
     #[hdl_gen]
     fn update(&mut self) {
         self.address.next = self.register.val() + self.offset.val();
-        if (self.address.val().get_bits::<5>(0) & self.span.val()).any() {
-            self.fault.next = Fault::Misaligned;
-        } else if self.address.val() < self.window.val().low
-            || (self.address.val() | bit_cast::<32, 5>(self.span.val())) >= self.window.val().high
-        {
-            self.fault.next = self.window.val().fault;
-        } else {
-            self.fault.next = Fault::None;
-        }
-
+        self.misaligned.next = (self.address.val().get_bits::<5>(0) & self.span.val()).any();
+        self.outside.next = self.address.val() < self.window.val().low
+            || (self.address.val() | bit_cast::<32, 5>(self.span.val())) >= self.window.val().high;
         self.placed.next = self.address.val();
         if self.window.val().interleaved {
             self.placed.next = ((self.address.val() >> 2) << 7)

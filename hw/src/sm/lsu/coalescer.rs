@@ -43,7 +43,7 @@ impl Coalescer {
     /// The coalescer of compute capability 1.2 and 1.3 if `segments`, else of 1.0 and 1.1.
     pub fn new(segments: bool) -> Self {
         Self {
-            in_order: repeat(usize::from(!segments), InOrderRule::default),
+            in_order: repeat(usize::from(!segments), InOrderRule::new),
             by_segment: repeat(usize::from(segments), SegmentRule::default),
             ..Self::default()
         }
@@ -77,6 +77,13 @@ struct InOrderRule {
     place: Signal<Local, Bits<8>>,
     in_place: Signal<Local, HalfMask>,
     pending: Signal<Local, HalfMask>,
+    first: Lowest<HALF_WARP, 4>,
+}
+
+impl InOrderRule {
+    fn new() -> Self {
+        Self { first: Lowest::new(), ..Self::default() }
+    }
 }
 
 impl Logic for InOrderRule {
@@ -96,7 +103,8 @@ impl Logic for InOrderRule {
         }
 
         self.pending.next = self.demand.val().pending;
-        self.transaction.next.served = self.pending.val() & !(self.pending.val() - 1);
+        self.first.mask.next = self.pending.val();
+        self.transaction.next.served = self.first.one_hot.val();
         self.transaction.next.extra_sectors = 0.into();
         if self.demand.val().width >= 2 && !(self.demand.val().threads & !self.in_place.val()).any()
         {

@@ -37,6 +37,8 @@ pub struct LoadQueue {
     /// The sectors given out so far, each with its transaction's last step, and those taken back.
     head: Reg<Shader, Count>,
     tail: Reg<Shader, Count>,
+    /// The sectors that are not given out.
+    spare: Reg<Shader, Count>,
     /// The first sectors of the transactions that have come in whole.
     arrived: Reg<Shader, Bits<64>>,
     /// The step whose sector is being read.
@@ -44,7 +46,10 @@ pub struct LoadQueue {
     crossbar: Vec<Mux<Word, 3>>,
 
     capacity: Constant<Count>,
+    /// A bit for each sector of the ring.
+    places: Constant<Bits<64>>,
     sectors: Signal<Local, Count>,
+    regained: Signal<Local, Count>,
     place_mask: Signal<Local, Place>,
     oldest: Signal<Local, Bits<64>>,
     flags: Signal<Local, Bits<64>>,
@@ -71,7 +76,9 @@ impl LoadQueue {
             waiting: Fifo::new(2 * sectors),
             ring: Ram::new(sectors),
             crossbar: repeat(LANES, || Mux::new(SECTOR_WORDS)),
+            spare: Reg::reset_to(sectors.to_bits()),
             capacity: constant(sectors),
+            places: Constant::new(bits(u64::MAX >> (64 - sectors))),
             ..Self::default()
         }
     }
@@ -80,7 +87,7 @@ impl LoadQueue {
 impl Logic for LoadQueue {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, head, tail, arrived);
+        dff_setup!(self, clock, head, tail, spare, arrived);
         clock!(self, clock, waiting, ring, reading);
         self.place_mask.next = bit_cast::<6, 7>(self.capacity.val() - 1);
 
@@ -89,8 +96,10 @@ impl Logic for LoadQueue {
             self.sectors.next = bit_cast::<7, 2>(self.step.val().extra_sectors) + 1;
         }
         self.has_room.next = self.waiting.push.ready.val()
-            && self.head.q.val() - self.tail.q.val() + self.sectors.val() <= self.capacity.val();
-        self.empty.next = self.head.q.val() == self.tail.q.val();
+            && (!self.step.val().lanes.any()
+                || self.spare.q.val().get_bits::<5>(2).any()
+                || self.spare.q.val().get_bits::<2>(0) > self.step.val().extra_sectors);
+        self.empty.next = self.spare.q.val() == self.capacity.val();
         self.tag.next =
             bit_cast::<8, 6>(bit_cast::<6, 7>(self.head.q.val()) & self.place_mask.val());
         if self.push.val() && self.step.val().ends_pass {
@@ -123,18 +132,25 @@ impl Logic for LoadQueue {
         self.reading.push.valid.next = self.waiting.pop.valid.val() && self.answered.val();
         self.reading.push.data.next = self.waiting.pop.data.val();
         self.waiting.pop.ready.next = self.answered.val() && self.reading.push.ready.val();
+        self.regained.next = self.spare.q.val();
         self.ring.read.next = false;
         self.ring.read_address.next = bit_cast::<6, 7>(self.tail.q.val())
             + bit_cast::<6, 2>(self.waiting.pop.data.val().sector);
         if self.waiting.pop.valid.val() && self.answered.val() && self.reading.push.ready.val() {
             self.ring.read.next = true;
+            self.regained.next =
+                self.regained.val() + bit_cast::<7, 3>(self.waiting.pop.data.val().frees);
             self.tail.d.next =
                 self.tail.q.val() + bit_cast::<7, 3>(self.waiting.pop.data.val().frees);
             if self.waiting.pop.data.val().frees.any() {
                 self.flags.next = self.flags.val() & !self.oldest.val();
             }
         }
-        self.arrived.d.next = self.flags.val();
+        self.arrived.d.next = self.flags.val() & self.places.val();
+        self.spare.d.next = self.regained.val();
+        if self.push.val() && self.step.val().ends_pass {
+            self.spare.d.next = self.regained.val() - self.sectors.val();
+        }
 
         self.results.valid.next = self.reading.pop.valid.val();
         self.results.data.next.destination = self.reading.pop.data.val().destination;

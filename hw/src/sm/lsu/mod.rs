@@ -8,6 +8,7 @@ mod off_chip;
 mod on_chip;
 mod packer;
 mod records;
+mod reporter;
 mod shared;
 mod shared_atomics;
 mod splitter;
@@ -18,7 +19,7 @@ use address::AddressUnit;
 pub use coalescer::{Coalescer, Demand, Transaction};
 use off_chip::OffChip;
 use on_chip::OnChip;
-use records::Access;
+use records::{Access, Step};
 pub use shared::{SharedAccess, SharedMemory};
 use splitter::Splitter;
 use stepper::Stepper;
@@ -100,6 +101,8 @@ pub struct LoadStoreUnit {
     addresses: AddressUnit,
     splitter: Splitter,
     stepper: Stepper,
+    /// Parts the stages that cut an access from those that may have to wait.
+    steps: Slice<Shader, Step>,
     on_chip: OnChip,
     off_chip: OffChip,
     write_back: WriteBack,
@@ -132,7 +135,8 @@ impl LoadStoreUnit {
 impl Logic for LoadStoreUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, collector, addresses, splitter, stepper, on_chip, off_chip, write_back);
+        clock!(self, clock, collector, addresses, splitter, stepper, steps);
+        clock!(self, clock, on_chip, off_chip, write_back);
         self.collector.dispatch.next = self.dispatch.val();
         self.collected.next = self.collector.collected.val();
         for i in 0..2 {
@@ -151,22 +155,24 @@ impl Logic for LoadStoreUnit {
         self.collector.lookups[1].next = self.stepper.lookup.val();
         self.stepper.row.next = self.collector.operands[1].val();
         self.credit.next = self.stepper.credit.val();
+        Stream::join(&mut self.stepper.steps, &mut self.steps.push);
 
         // A store to memory has no result to wait for, so it retires the on-chip way.
-        self.access.next = self.stepper.steps.data.val().access;
+        self.access.next = self.steps.pop.data.val().access;
         self.in_memory.next =
             self.access.val().space == Space::Global || self.access.val().space == Space::Local;
         self.deferred.next = self.in_memory.val() && !self.access.val().store;
-        self.on_chip.steps.data.next = self.stepper.steps.data.val();
-        self.off_chip.steps.data.next = self.stepper.steps.data.val();
-        self.off_chip.steps.valid.next = self.stepper.steps.valid.val()
+        self.on_chip.steps.data.next = self.steps.pop.data.val();
+        self.off_chip.steps.data.next = self.steps.pop.data.val();
+        self.off_chip.steps.valid.next = self.steps.pop.valid.val()
             && self.in_memory.val()
             && (self.deferred.val() || self.on_chip.has_room.val());
-        self.on_chip.steps.valid.next = self.stepper.steps.valid.val()
-            && !self.deferred.val()
-            && (!self.in_memory.val() || self.off_chip.steps.ready.val());
-        self.stepper.steps.ready.next = (self.deferred.val() || self.on_chip.steps.ready.val())
-            && (!self.in_memory.val() || self.off_chip.steps.ready.val());
+        self.on_chip.steps.valid.next = self.steps.pop.valid.val() && !self.deferred.val();
+        self.on_chip.may_leave.next = self.off_chip.steps.ready.val();
+        self.steps.pop.ready.next = self.on_chip.steps.ready.val();
+        if self.deferred.val() {
+            self.steps.pop.ready.next = self.off_chip.steps.ready.val();
+        }
 
         Stream::join(&mut self.on_chip.constant_load, &mut self.constant_load);
         self.on_chip.constant_word.next = self.constant_word.val();
@@ -179,10 +185,10 @@ impl Logic for LoadStoreUnit {
         Stream::join(&mut self.write_back.write, &mut self.write);
         self.retire.next = self.write_back.retire.val();
 
-        self.pass_begins.next = self.stepper.steps.valid.val()
-            && self.stepper.steps.ready.val()
-            && self.stepper.steps.data.val().begins_pass;
-        self.transaction.next = self.pass_begins.val() && self.stepper.steps.data.val().lanes.any();
+        self.pass_begins.next = self.steps.pop.valid.val()
+            && self.steps.pop.ready.val()
+            && self.steps.pop.data.val().begins_pass;
+        self.transaction.next = self.pass_begins.val() && self.steps.pop.data.val().lanes.any();
         self.load.next =
             !self.access.val().store && !self.access.val().atomic && !self.access.val().sample;
         self.events.next.global_load =
@@ -202,6 +208,6 @@ impl Logic for LoadStoreUnit {
         self.events.next.texture = self.transaction.val() && self.access.val().sample;
         self.events.next.replay = self.pass_begins.val()
             && self.access.val().space == Space::Shared
-            && self.stepper.steps.data.val().replay;
+            && self.steps.pop.data.val().replay;
     }
 }

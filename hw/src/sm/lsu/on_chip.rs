@@ -22,8 +22,10 @@ pub struct OnChip {
     pub clock: Signal<In, Clk<Shader>>,
     /// The steps. One in memory is only passed on to be retired.
     pub steps: Receiver<Step>,
-    /// Such a step would be taken. This stays true until one is.
+    /// There is room for a step. This stays true until one is taken.
     pub has_room: Signal<Out, bool>,
+    /// A step in memory is taken by the path off the chip, too.
+    pub may_leave: Signal<In, bool>,
     /// A lookup in the constant cache.
     pub constant_load: Sender<CacheOffset>,
     /// Its word, one clock after it was taken.
@@ -35,7 +37,7 @@ pub struct OnChip {
     atomics: Vec<SharedAtomics>,
     reading: Delay<Shader, Reading>,
     queue: Fifo<Shader, Loaded>,
-    backlog: Constant<Bits<9>>,
+    nearly_full: Constant<Bits<9>>,
     step: Signal<Local, Step>,
     needs_cache: Signal<Local, bool>,
     taken: Signal<Local, bool>,
@@ -56,7 +58,7 @@ impl OnChip {
             atomics: repeat(config.shared_atomics.into(), SharedAtomics::default),
             reading: Delay::new(1),
             queue: Fifo::new(BACKLOG),
-            backlog: constant(BACKLOG),
+            nearly_full: constant(BACKLOG - 1),
             ..Self::default()
         }
     }
@@ -67,20 +69,26 @@ impl Logic for OnChip {
     fn update(&mut self) {
         clock!(self, clock, shared, reading, queue);
         self.step.next = self.steps.data.val();
-        self.has_room.next = self.queue.level.val()
-            + bits::<9>(0).replace_bit(0, self.reading.q.val().valid)
-            != self.backlog.val();
+        self.has_room.next = self.queue.push.ready.val()
+            && !(self.reading.q.val().valid && self.queue.level.val() == self.nearly_full.val());
         self.needs_cache.next =
             self.step.val().access.space == Space::Constant && self.step.val().lanes.any();
         self.constant_load.valid.next =
             self.steps.valid.val() && self.needs_cache.val() && self.has_room.val();
         self.constant_load.data.next = bit_cast::<23, 17>(self.step.val().leader.get_bits::<17>(0));
-        self.steps.ready.next =
-            self.has_room.val() && (!self.needs_cache.val() || self.constant_load.ready.val());
+        self.steps.ready.next = self.has_room.val();
+        if self.needs_cache.val() {
+            self.steps.ready.next = self.has_room.val() && self.constant_load.ready.val();
+        } else if self.step.val().access.space == Space::Global
+            || self.step.val().access.space == Space::Local
+        {
+            self.steps.ready.next = self.has_room.val() && self.may_leave.val();
+        }
         self.taken.next = self.steps.valid.val() && self.steps.ready.val();
 
-        self.shared.access.next.valid =
-            self.taken.val() && self.step.val().access.space == Space::Shared;
+        self.shared.access.next.valid = self.steps.valid.val()
+            && self.has_room.val()
+            && self.step.val().access.space == Space::Shared;
         self.shared.access.next.data.store = self.step.val().access.store;
         self.shared.access.next.data.lanes = self.step.val().lanes;
         self.shared.access.next.data.bytes = self.step.val().bytes;

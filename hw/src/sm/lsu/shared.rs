@@ -21,7 +21,7 @@ pub struct SharedAccess {
 /// Word-interleaved banks behind two crossbars.
 ///
 /// Shader domain; eight lanes a clock. A load's words follow one clock later, and hold until the
-/// next access.
+/// next load.
 #[derive(LogicBlock, Part)]
 pub struct SharedMemory {
     /// The shader clock.
@@ -60,7 +60,7 @@ impl Logic for SharedMemory {
             self.banks[bank].access.next = self.access.val();
         }
         for lane in 0..LANES {
-            if self.access.val().valid {
+            if self.access.val().valid && !self.access.val().data.store {
                 self.sources.d.next[lane].item =
                     self.access.val().data.words[lane].item.get_bits::<5>(0) & self.bank_mask.val();
             }
@@ -121,7 +121,7 @@ impl Logic for SharedBank {
         self.word.next = 0.into();
         for byte in 0..4_usize {
             self.bytes[byte].clock.next = self.clock.val();
-            self.bytes[byte].read.next = self.access.val().valid;
+            self.bytes[byte].read.next = self.access.val().valid && !self.access.val().data.store;
             self.bytes[byte].read_address.next = self.entry.val();
             self.bytes[byte].write.next = self.access.val().valid
                 && self.access.val().data.store

@@ -7,7 +7,10 @@ use super::records::{Access, HALF_WARP, HalfMask, HalfWarp, Pass};
 use crate::prelude::*;
 use crate::vocabulary::{Atomic, Space};
 
-/// Gives one pass a clock, each for the first thread not yet served and all that can go with it.
+/// Gives passes, each for the first thread not yet served and all that can go with it.
+///
+/// A group of threads takes two clocks. The first finds the leader, and who is within its 256 bytes;
+/// the second needs only the low bits.
 ///
 /// | Access | With the first thread go |
 /// |---|---|
@@ -32,6 +35,8 @@ pub struct Splitter {
     word: Reg<Shader, Bits<2>>,
     leader: Lowest<HALF_WARP, 4>,
     leader_address: Mux<Word, 4>,
+    /// Valid in a group's second clock, and until its passes have gone.
+    found: Reg<Shader, Maybe<Found>>,
     coalescer: Coalescer,
 
     bank_mask: Constant<Bits<5>>,
@@ -44,6 +49,10 @@ pub struct Splitter {
     pending: Signal<Local, HalfMask>,
     /// The address bits that make a thread the leader's neighbour if they agree.
     telling: Signal<Local, Word>,
+    /// The low byte of the leader's address, and of another's below a bit that says it is not near.
+    leader_byte: Signal<Local, Word>,
+    short: Signal<Local, Word>,
+    near: Signal<Local, HalfMask>,
     neighbours: Signal<Local, HalfMask>,
     /// The threads that want a bank, or a word of an atomic's sector; and the bits that say which.
     rivals: Signal<Local, HalfMask>,
@@ -55,6 +64,14 @@ pub struct Splitter {
     last_word: Signal<Local, bool>,
     last_pass: Signal<Local, bool>,
     skip: Signal<Local, bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Found {
+    /// The address of the first thread not yet served.
+    leader: Word,
+    /// The threads whose addresses differ from it only in the low byte.
+    near: HalfMask,
 }
 
 impl Splitter {
@@ -75,7 +92,7 @@ impl Splitter {
 impl Logic for Splitter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, served, word);
+        dff_setup!(self, clock, served, word, found);
         clock!(self, clock, stage);
         Stream::join(&mut self.half_warps, &mut self.stage.push);
         self.half.next = self.stage.pop.data.val();
@@ -88,24 +105,44 @@ impl Logic for Splitter {
         self.leader.mask.next = self.pending.val();
         self.leader_address.select.next = self.leader.index.val();
 
-        // A word on the chip, a sector, or half of one.
-        self.telling.next = 0x0001_fffc.into();
-        if self.global_atomic.val() || self.sample.val() {
-            self.telling.next = 0xffff_ffe0_u64.into();
-        }
-        if self.global_atomic.val() && self.access.val().operation == Atomic::CompareAndSwap {
-            self.telling.next = 0xffff_fff0_u64.into();
-        }
-        self.neighbours.next = 0.into();
+        self.near.next = 0.into();
         for k in 0..HALF_WARP {
             self.leader_address.inputs[k].next = self.half.val().addresses[k].item;
+        }
+        for k in 0..HALF_WARP {
+            self.near.next = self.near.val().replace_bit(
+                k,
+                self.half.val().addresses[k].item.get_bits::<24>(8)
+                    == self.leader_address.chosen.val().get_bits::<24>(8),
+            );
+        }
+        self.skip.next = !self.half.val().upper && !self.pending.val().any();
+        if self.stage.pop.valid.val() && !self.found.q.val().valid {
+            self.found.d.next.valid = !self.skip.val();
+            self.found.d.next.data.leader = self.leader_address.chosen.val();
+            self.found.d.next.data.near = self.near.val();
+        }
+
+        // A word on the chip, a sector, or half of one.
+        self.telling.next = 0x1fc.into();
+        if self.global_atomic.val() || self.sample.val() {
+            self.telling.next = 0x1e0.into();
+        }
+        if self.global_atomic.val() && self.access.val().operation == Atomic::CompareAndSwap {
+            self.telling.next = 0x1f0.into();
+        }
+        self.leader_byte.next = self.found.q.val().data.leader & 0xff;
+        self.neighbours.next = 0.into();
+        for k in 0..HALF_WARP {
             self.passes.data.next.addresses[k].item =
                 self.half.val().addresses[k].item.get_bits::<16>(0);
+            self.short.next = self.half.val().addresses[k].item & 0xff;
+            self.short.next =
+                self.short.val().replace_bit(8, !self.found.q.val().data.near.get_bit(k));
+            self.coalescer.demand.next.addresses[k].item = self.short.val();
             self.neighbours.next = self.neighbours.val().replace_bit(
                 k,
-                !((self.half.val().addresses[k].item ^ self.leader_address.chosen.val())
-                    & self.telling.val())
-                .any(),
+                !((self.short.val() ^ self.leader_byte.val()) & self.telling.val()).any(),
             );
         }
         self.neighbours.next = self.neighbours.val() & self.pending.val();
@@ -128,14 +165,13 @@ impl Logic for Splitter {
             self.columns_taken.next = self.columns_taken.val() | self.column.val();
         }
 
-        self.coalescer.demand.next.addresses = self.half.val().addresses;
         self.coalescer.demand.next.width = self.access.val().width;
         if self.access.val().space == Space::Local && self.access.val().width > 2 {
             self.coalescer.demand.next.width = 2.into();
         }
         self.coalescer.demand.next.threads = self.half.val().threads;
         self.coalescer.demand.next.pending = self.pending.val();
-        self.coalescer.demand.next.leader = self.leader_address.chosen.val();
+        self.coalescer.demand.next.leader = self.leader_byte.val();
 
         self.group.next = self.coalescer.transaction.val().served;
         self.passes.data.next.extra_sectors = self.coalescer.transaction.val().extra_sectors;
@@ -161,21 +197,21 @@ impl Logic for Splitter {
             || self.word.q.val() == self.access.val().last_word
             || !self.pending.val().any();
         self.last_pass.next = self.last_word.val() && self.group.val() == self.pending.val();
-        self.skip.next = !self.half.val().upper && !self.pending.val().any();
-        self.passes.valid.next = self.stage.pop.valid.val() && !self.skip.val();
+        self.passes.valid.next = self.found.q.val().valid;
         self.passes.data.next.access = self.access.val();
         self.passes.data.next.upper = self.half.val().upper;
         self.passes.data.next.threads = self.group.val();
-        self.passes.data.next.leader = self.leader_address.chosen.val();
+        self.passes.data.next.leader = self.found.q.val().data.leader;
         self.passes.data.next.word = self.word.q.val();
         self.passes.data.next.replay = self.served.q.val().any();
         self.passes.data.next.last = self.half.val().upper && self.last_pass.val();
-        self.stage.pop.ready.next =
-            self.skip.val() || (self.passes.ready.val() && self.last_pass.val());
+        self.stage.pop.ready.next = self.skip.val()
+            || (self.passes.valid.val() && self.passes.ready.val() && self.last_pass.val());
         if self.passes.valid.val() && self.passes.ready.val() {
             self.word.d.next = self.word.q.val() + 1;
             if self.last_word.val() {
                 self.word.d.next = 0.into();
+                self.found.d.next.valid = false;
                 self.served.d.next = self.served.q.val() | self.group.val();
             }
             if self.last_pass.val() {

@@ -1,6 +1,6 @@
 //! Cuts a pass into steps of one row.
 
-use super::records::{Access, HalfMask, Pass, ShortAddress, Step};
+use super::records::{Access, HALF_WARP, HalfMask, Pass, ShortAddress, Step};
 use crate::prelude::*;
 use crate::sm::collector::RowAddress;
 use crate::sm::types::{LANES, LaneMask, Row};
@@ -52,6 +52,10 @@ pub struct Stepper {
     word_offset: Signal<Local, ShortAddress>,
     address: Signal<Local, ShortAddress>,
     taken: Signal<Local, HalfMask>,
+    /// One bit of each thread's sector, and whether the remaining threads differ in each such bit.
+    sector_bits: Signal<Local, HalfMask>,
+    mixed: [Signal<Local, bool>; 2],
+    last_group: Signal<Local, bool>,
     step: Signal<Local, Step>,
     advance: Signal<Local, bool>,
     datum: Signal<Local, Word>,
@@ -121,6 +125,25 @@ impl Logic for Stepper {
             self.taken.next = self.taken.val() << 8;
         }
 
+        // Whether these lanes are the last is found without them, since the splitter waits for it.
+        for bit in 0..2 {
+            self.sector_bits.next = 0.into();
+            for k in 0..HALF_WARP {
+                self.sector_bits.next = self
+                    .sector_bits
+                    .val()
+                    .replace_bit(k, self.pass.val().addresses[k].item.get_bit(5 + bit));
+            }
+            self.mixed[bit].next = (self.remaining.val() & self.sector_bits.val()).any()
+                && (self.remaining.val() & !self.sector_bits.val()).any();
+        }
+        self.last_group.next = self.second_beat.val();
+        if !self.on_chip.val() {
+            self.last_group.next = (self.second_beat.val()
+                || !self.remaining.val().get_bits::<8>(8).any())
+                && (self.access.val().sample || !(self.mixed[0].val() || self.mixed[1].val()));
+        }
+
         self.step.next.access = self.access.val();
         self.step.next.count = self.count.q.val();
         self.step.next.replay = self.pass.val().replay;
@@ -130,9 +153,7 @@ impl Logic for Stepper {
         self.step.next.begins_pass = !self.group_done.q.val() && !self.count.q.val().any();
         self.step.next.ends_group =
             self.count.q.val() == self.access.val().last_step || !self.candidates.val().any();
-        self.step.next.ends_pass = self.step.val().ends_group
-            && self.taken.val() == self.remaining.val()
-            && (self.second_beat.val() || !self.on_chip.val());
+        self.step.next.ends_pass = self.step.val().ends_group && self.last_group.val();
 
         self.step.next.destination.ticket = self.access.val().ticket;
         self.step.next.destination.last = self.pass.val().last && self.step.val().ends_pass;

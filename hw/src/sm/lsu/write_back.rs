@@ -54,8 +54,14 @@ impl Logic for WriteBack {
 
         self.held.next = self.stage.pop.data.val();
         for lane in 0..LANES {
-            self.value.next = self.held.val().words[lane].item
-                >> (self.held.val().destination.offsets[lane].item.get_bits::<5>(0) << 3);
+            self.value.next = self.held.val().words[lane].item;
+            if self.held.val().destination.offsets[lane].item.get_bit(1) {
+                self.value.next = (self.value.val() & 0xffff_0000_u64) | (self.value.val() >> 16);
+            }
+            if self.held.val().destination.offsets[lane].item.get_bit(0) {
+                self.value.next =
+                    (self.value.val() & 0xffff_ff00_u64) | ((self.value.val() >> 8) & 0xff);
+            }
             if self.held.val().destination.width == 0 {
                 self.value.next = self.value.val() & 0xff;
                 if self.held.val().destination.signed && self.value.val().get_bit(7) {

@@ -114,6 +114,8 @@ impl Logic for BankGroup {
 }
 
 /// Rows of eight words: one RAM for each lane, so that lanes are written separately.
+///
+/// A row is not read while it is written. The scoreboard sees to it that nobody asks.
 #[derive(LogicBlock, Part)]
 struct Bank {
     clock: Signal<In, Clk<Shader>>,
@@ -125,7 +127,10 @@ struct Bank {
     writes: Vec<Signal<In, Maybe<BankWrite>>>,
 
     lanes: Vec<Ram<Shader, Word, 9>>,
+    entry_mask: Constant<Bits<9>>,
     write: Signal<Local, BankWrite>,
+    written: Signal<Local, bool>,
+    collision: Signal<Local, bool>,
 }
 
 impl Bank {
@@ -133,6 +138,7 @@ impl Bank {
         Self {
             writes: repeat(writers, Signal::default),
             lanes: repeat(LANES, || Ram::new(entries)),
+            entry_mask: constant(entries.next_power_of_two().max(2) - 1),
             ..Self::default()
         }
     }
@@ -142,21 +148,26 @@ impl Logic for Bank {
     #[hdl_gen]
     fn update(&mut self) {
         self.write.next = (self.writes[0].val()).data;
-        self.write.next.lanes = 0.into();
+        self.written.next = false;
         for p in 0..self.writes.len() {
             if (self.writes[p].val()).valid
                 && (self.writes[p].val()).data.location.group == self.group.val()
                 && (self.writes[p].val()).data.beat == self.beat.val()
             {
                 self.write.next = (self.writes[p].val()).data;
+                self.written.next = true;
             }
         }
+        self.collision.next = self.written.val()
+            && !((self.read.val().data ^ self.write.val().location.entry) & self.entry_mask.val())
+                .any();
         for lane in 0..LANES {
             self.lanes[lane].clock.next = self.clock.val();
-            self.lanes[lane].read.next = self.read.val().valid;
+            self.lanes[lane].read.next = self.read.val().valid && !self.collision.val();
             self.lanes[lane].read_address.next = self.read.val().data;
             self.row.next[lane].item = self.lanes[lane].read_data.val();
-            self.lanes[lane].write.next = self.write.val().lanes.get_bit(lane);
+            self.lanes[lane].write.next =
+                self.written.val() && self.write.val().lanes.get_bit(lane);
             self.lanes[lane].write_address.next = self.write.val().location.entry;
             self.lanes[lane].write_data.next = self.write.val().row[lane].item;
         }

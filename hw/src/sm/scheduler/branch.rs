@@ -110,12 +110,25 @@ pub struct BranchUnit {
     no_join: Constant<Pc>,
     stack_shift: Constant<Bits<3>>,
     stack_depth: Constant<Bits<8>>,
+    address_mask: Constant<Bits<12>>,
     now: Signal<Local, Step>,
     top: Signal<Local, Path>,
     after: Signal<Local, Context>,
     following: Signal<Local, Pc>,
     others: Signal<Local, Mask>,
     stack_base: Signal<Local, Bits<12>>,
+    top_address: Signal<Local, Bits<12>>,
+    depth: Signal<Local, Bits<8>>,
+    deeper: Signal<Local, Bits<8>>,
+    /// If the branch splits the warp, it pushes the path from its join point on. The join point and
+    /// the depth are then these.
+    new_join: Signal<Local, bool>,
+    split_join: Signal<Local, Pc>,
+    split_depth: Signal<Local, Bits<8>>,
+    /// After the step, the path goes on; a thread has not exited; the stack is not empty.
+    goes_on: Signal<Local, bool>,
+    alive: Signal<Local, bool>,
+    has_stacked: Signal<Local, bool>,
     push: Signal<Local, Maybe<Push>>,
     second_push: Signal<Local, Maybe<Push>>,
     fault: Signal<Local, Fault>,
@@ -138,6 +151,7 @@ impl BranchUnit {
             no_join: constant(tesla_isa::NO_JOIN as usize),
             stack_shift: constant(stack_depth.ilog2() as usize),
             stack_depth: constant(stack_depth),
+            address_mask: constant((warps * stack_depth).next_power_of_two() - 1),
             ..Self::default()
         }
     }
@@ -156,29 +170,47 @@ impl Logic for BranchUnit {
         if self.step.val().valid {
             self.before.d.next = self.context.val();
         }
-        self.stacks.read.next = self.step.val().valid && self.step.val().data.pops;
-        self.stacks.read_address.next = (bit_cast::<12, 5>(self.step.val().data.warp)
-            << self.stack_shift.val())
-            | bit_cast::<12, 8>(self.context.val().depth - 1);
 
         self.now.next = self.held.q.val().data;
         self.top.next = self.stacks.read_data.val();
         self.following.next = self.before.q.val().pc + 1;
         self.others.next = self.before.q.val().active & !self.taking_part.val();
         self.stack_base.next = bit_cast::<12, 5>(self.now.val().warp) << self.stack_shift.val();
+        // The guard comes last, so it only chooses among what is worked out without it.
+        self.depth.next = self.before.q.val().depth;
+        self.deeper.next = self.depth.val() + 1;
+        self.new_join.next = self.now.val().join != self.no_join.val()
+            && self.now.val().join != self.before.q.val().join;
+        self.split_join.next = self.before.q.val().join;
+        self.split_depth.next = self.depth.val();
+        if self.new_join.val() {
+            self.split_join.next = self.now.val().join;
+            self.split_depth.next = self.deeper.val();
+        }
         self.after.next = self.before.q.val();
         self.after.next.pc = self.following.val();
+        self.goes_on.next =
+            self.before.q.val().active.any() && self.following.val() != self.before.q.val().join;
+        self.has_stacked.next = self.depth.val().any();
         self.fault.next = Fault::None;
         self.diverged.next = false;
         self.resolved.next.data.barrier = false;
         self.push.next.valid = false;
-        self.push.next.data.address =
-            self.stack_base.val() | bit_cast::<12, 8>(self.before.q.val().depth);
-        self.push.next.data.path.pc = self.following.val();
+        self.push.next.data.address = self.stack_base.val() | bit_cast::<12, 8>(self.depth.val());
+        self.push.next.data.path.pc = self.now.val().join;
         self.push.next.data.path.mask = self.before.q.val().active;
         self.push.next.data.path.join = self.before.q.val().join;
         self.push.next.data.path.after_call = self.now.val().op == Op::Call;
-        self.second_push.next = self.push.val();
+        if self.now.val().op == Op::Call {
+            self.push.next.data.path.pc = self.following.val();
+        }
+        self.second_push.next.valid = false;
+        self.second_push.next.data.address =
+            self.stack_base.val() | bit_cast::<12, 8>(self.split_depth.val());
+        self.second_push.next.data.path.pc = self.following.val();
+        self.second_push.next.data.path.mask = self.others.val();
+        self.second_push.next.data.path.join = self.split_join.val();
+        self.second_push.next.data.path.after_call = false;
 
         if self.now.val().pops {
             if self.top.val().after_call {
@@ -188,7 +220,10 @@ impl Logic for BranchUnit {
             self.after.next.join = self.top.val().join;
             self.after.next.active =
                 self.top.val().mask & self.after.val().live & !self.after.val().parked;
-            self.after.next.depth = self.before.q.val().depth - 1;
+            self.after.next.depth = self.depth.val() - 1;
+            self.goes_on.next =
+                self.after.val().active.any() && self.top.val().pc != self.top.val().join;
+            self.has_stacked.next = self.depth.val() != 1;
         } else if self.now.val().fault != Fault::None {
             self.fault.next = self.now.val().fault;
         } else if self.taking_part.val().any() {
@@ -196,23 +231,26 @@ impl Logic for BranchUnit {
                 Op::Bra => {
                     self.after.next.pc = self.now.val().target;
                     self.after.next.active = self.taking_part.val();
+                    self.goes_on.next = self.now.val().target != self.before.q.val().join;
                     self.diverged.next = self.held.q.val().valid && self.others.val().any();
-                    if self.diverged.val()
-                        && self.now.val().join != self.no_join.val()
-                        && self.now.val().join != self.before.q.val().join
-                    {
-                        self.push.next.valid = true;
-                        self.push.next.data.path.pc = self.now.val().join;
-                        self.after.next.join = self.now.val().join;
-                        self.after.next.depth = self.after.val().depth + 1;
-                    }
-                    if self.diverged.val() && self.following.val() != self.after.val().join {
-                        self.second_push.next.valid = true;
-                        self.second_push.next.data.address =
-                            self.stack_base.val() | bit_cast::<12, 8>(self.after.val().depth);
-                        self.second_push.next.data.path.mask = self.others.val();
-                        self.second_push.next.data.path.join = self.after.val().join;
-                        self.after.next.depth = self.after.val().depth + 1;
+                    if self.diverged.val() {
+                        self.push.next.valid = self.new_join.val();
+                        self.second_push.next.valid = self.following.val() != self.split_join.val();
+                        self.after.next.join = self.split_join.val();
+                        self.after.next.depth = self.split_depth.val();
+                        self.goes_on.next = self.now.val().target != self.split_join.val();
+                        if self.new_join.val() || self.second_push.val().valid {
+                            self.has_stacked.next = true;
+                            if self.depth.val() == self.stack_depth.val() {
+                                self.fault.next = Fault::StackOverflow;
+                            }
+                        }
+                        if self.second_push.val().valid {
+                            self.after.next.depth = self.split_depth.val() + 1;
+                            if self.split_depth.val() == self.stack_depth.val() {
+                                self.fault.next = Fault::StackOverflow;
+                            }
+                        }
                     }
                 }
                 Op::Call => {
@@ -220,30 +258,38 @@ impl Logic for BranchUnit {
                     self.after.next.pc = self.now.val().target;
                     self.after.next.active = self.taking_part.val();
                     self.after.next.join = self.no_join.val();
-                    self.after.next.depth = self.after.val().depth + 1;
+                    self.after.next.depth = self.deeper.val();
+                    self.goes_on.next = self.now.val().target != self.no_join.val();
+                    self.has_stacked.next = true;
+                    if self.depth.val() == self.stack_depth.val() {
+                        self.fault.next = Fault::StackOverflow;
+                    }
                 }
                 Op::Ret => {
                     self.after.next.active = self.others.val();
                     self.after.next.parked = self.after.val().parked | self.taking_part.val();
+                    self.goes_on.next = self.goes_on.val() && self.others.val().any();
                 }
                 Op::Exit => {
                     self.after.next.active = self.others.val();
                     self.after.next.live = self.after.val().live & !self.taking_part.val();
+                    self.goes_on.next = self.goes_on.val() && self.others.val().any();
                 }
                 Op::Bar => self.resolved.next.data.barrier = true,
                 Op::Trap => self.fault.next = Fault::Trap,
                 _ => self.fault.next = Fault::None,
             }
-            if self.after.val().depth > self.stack_depth.val() {
-                self.fault.next = Fault::StackOverflow;
-            }
+        }
+        self.alive.next = self.before.q.val().live.any();
+        if !self.now.val().pops && self.now.val().op == Op::Exit {
+            self.alive.next = (self.before.q.val().live & !self.taking_part.val()).any();
         }
 
         self.resolved.next.valid = self.held.q.val().valid && self.fault.val() == Fault::None;
         self.resolved.next.data.warp = self.now.val().warp;
-        if self.after.val().active.any() && self.after.val().pc != self.after.val().join {
+        if self.goes_on.val() {
             self.resolved.next.data.then = Next::Fetch;
-        } else if self.after.val().live.any() && self.after.val().depth.any() {
+        } else if self.alive.val() && self.has_stacked.val() {
             self.resolved.next.data.then = Next::Pop;
         } else {
             self.resolved.next.data.then = Next::Finish;
@@ -262,6 +308,17 @@ impl Logic for BranchUnit {
         if self.late_push.q.val().valid {
             self.push.next = self.late_push.q.val();
         }
+        // A warp never pops while its own push is under way.
+        self.top_address.next = (bit_cast::<12, 5>(self.step.val().data.warp)
+            << self.stack_shift.val())
+            | bit_cast::<12, 8>(self.context.val().depth - 1);
+        self.stacks.read.next = self.step.val().valid
+            && self.step.val().data.pops
+            && !(self.push.val().valid
+                && !((self.top_address.val() ^ self.push.val().data.address)
+                    & self.address_mask.val())
+                .any());
+        self.stacks.read_address.next = self.top_address.val();
         self.stacks.write.next = self.push.val().valid;
         self.stacks.write_address.next = self.push.val().data.address;
         self.stacks.write_data.next = self.push.val().data.path;

@@ -102,6 +102,7 @@ pub struct WarpSlot {
     collecting: Reg<Shader, bool>,
     at_barrier: Reg<Shader, bool>,
 
+    first_free: Lowest<8, 3>,
     all_entries: Constant<EntryMask>,
     blocking: Signal<Local, EntryMask>,
     unit_free: Signal<Local, bool>,
@@ -111,7 +112,11 @@ pub struct WarpSlot {
 impl WarpSlot {
     /// A free slot with this many scoreboard entries.
     pub fn new(entries: usize) -> Self {
-        Self { all_entries: constant((1 << entries) - 1), ..Self::default() }
+        Self {
+            first_free: Lowest::new(),
+            all_entries: constant((1 << entries) - 1),
+            ..Self::default()
+        }
     }
 }
 
@@ -158,7 +163,8 @@ impl Logic for WarpSlot {
             self.state.next.wait = Wait::Barrier;
         }
         self.state.next.pops = self.pops.q.val();
-        self.state.next.free_entry = !self.busy.q.val() & (self.busy.q.val() + 1);
+        self.first_free.mask.next = self.all_entries.val() & !self.busy.q.val();
+        self.state.next.free_entry = self.first_free.one_hot.val();
         self.hungry.next = self.phase.q.val() == Phase::Hungry;
         self.wants_sp.next = self.state.val().wait == Wait::Turn && self.unit.q.val() == Unit::Sp;
         self.occupies.next = 0.into();

@@ -17,6 +17,13 @@ pub struct Factors {
     pub saturate: bool,
 }
 
+/// A multiplication, with the product of its significands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Multiplied {
+    factors: Factors,
+    significands: Bits<48>,
+}
+
 /// A product that waits to be rounded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Unrounded {
@@ -37,6 +44,7 @@ pub struct Lane {
 
     operands: Delay<Shader, Factors>,
     multiplier: Multiplier<24, 24, 48>,
+    multiplied: Delay<Shader, Multiplied>,
     float: Product,
     unrounded: Delay<Shader, Unrounded>,
     round: Round,
@@ -44,13 +52,14 @@ pub struct Lane {
 }
 
 impl Lane {
-    /// A lane whose products take `latency` clocks, at least 3.
+    /// A lane whose products take `latency` clocks, at least 4.
     pub fn new(latency: usize) -> Self {
         Self {
             operands: Delay::new(1),
+            multiplied: Delay::new(1),
             float: Product::new(),
             unrounded: Delay::new(1),
-            products: Delay::new(latency - 2),
+            products: Delay::new(latency - 3),
             ..Self::default()
         }
     }
@@ -59,18 +68,22 @@ impl Lane {
 impl Logic for Lane {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, operands, unrounded, products);
+        clock!(self, clock, operands, multiplied, unrounded, products);
         self.operands.d.next = self.factors.val();
 
         self.multiplier.a.next = self.operands.q.val().data.a.get_bits::<24>(0) | 0x80_0000;
         self.multiplier.b.next = self.operands.q.val().data.b.get_bits::<24>(0) | 0x80_0000;
-        self.float.a.next = self.operands.q.val().data.a;
-        self.float.b.next = self.operands.q.val().data.b;
-        self.float.significands.next = self.multiplier.product.val();
-        self.unrounded.d.next.valid = self.operands.q.val().valid;
+        self.multiplied.d.next.valid = self.operands.q.val().valid;
+        self.multiplied.d.next.data.factors = self.operands.q.val().data;
+        self.multiplied.d.next.data.significands = self.multiplier.product.val();
+
+        self.float.a.next = self.multiplied.q.val().data.factors.a;
+        self.float.b.next = self.multiplied.q.val().data.factors.b;
+        self.float.significands.next = self.multiplied.q.val().data.significands;
+        self.unrounded.d.next.valid = self.multiplied.q.val().valid;
         self.unrounded.d.next.data.product = self.float.product.val();
-        self.unrounded.d.next.data.rounding = self.operands.q.val().data.rounding;
-        self.unrounded.d.next.data.saturate = self.operands.q.val().data.saturate;
+        self.unrounded.d.next.data.rounding = self.multiplied.q.val().data.factors.rounding;
+        self.unrounded.d.next.data.saturate = self.multiplied.q.val().data.factors.saturate;
 
         self.round.normal.next = self.unrounded.q.val().data.product;
         self.round.rounding.next = self.unrounded.q.val().data.rounding;

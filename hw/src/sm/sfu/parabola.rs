@@ -24,11 +24,13 @@ struct Entry {
     c2_negative: bool,
 }
 
-/// A parabola that lacks only its last term.
+/// A parabola that lacks only its last term, and the sum.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Partial {
-    /// `c0 + c1 x`.
-    line: Word,
+    /// `c0`, and below it the ones that complete the negation of the other terms.
+    constant: Word,
+    /// `c1 x`, inverted if it is negative.
+    linear: Word,
     /// `x²`, truncated.
     square: Bits<16>,
     c2: Bits<13>,
@@ -56,7 +58,7 @@ pub struct Parabola {
     partial: Delay<Shader, Partial>,
     quadratic: Multiplier<13, 16, 29>,
     sum: Delay<Shader, Word>,
-    constant_term: Signal<Local, Word>,
+    negatives: Signal<Local, Bits<2>>,
     linear_term: Signal<Local, Word>,
     quadratic_term: Signal<Local, Word>,
 }
@@ -96,25 +98,27 @@ impl Logic for Parabola {
         self.table.read_address.next = self.address.val();
         self.x.d.next = self.offset.val();
 
-        // Second: the line, and the square.
+        // Second: the linear term, and the square.
         self.linear.a.next = self.table.read_data.val().c1;
         self.linear.b.next = self.x.q.val().data;
         self.square.a.next = self.x.q.val().data.get_bits::<16>(2);
         self.square.b.next = self.x.q.val().data.get_bits::<16>(2);
-        self.constant_term.next = self.table.read_data.val().c0.get_bits::<32>(0) << 4;
+        self.negatives.next = bits::<2>(0)
+            + self.table.read_data.val().c1_negative
+            + self.table.read_data.val().c2_negative;
         self.linear_term.next = self.linear.product.val().get_bits::<32>(11);
         if self.table.read_data.val().c1_negative {
             self.linear_term.next = !self.linear_term.val();
         }
         self.partial.d.next.valid = self.x.q.val().valid;
-        self.partial.d.next.data.line = self.constant_term.val()
-            + self.linear_term.val()
-            + self.table.read_data.val().c1_negative;
+        self.partial.d.next.data.constant = (self.table.read_data.val().c0.get_bits::<32>(0) << 4)
+            | self.negatives.val().get_bits::<32>(0);
+        self.partial.d.next.data.linear = self.linear_term.val();
         self.partial.d.next.data.square = self.square.product.val().get_bits::<16>(16);
         self.partial.d.next.data.c2 = self.table.read_data.val().c2;
         self.partial.d.next.data.c2_negative = self.table.read_data.val().c2_negative;
 
-        // Third: the bend.
+        // Third: the bend, and the sum.
         self.quadratic.a.next = self.partial.q.val().data.c2;
         self.quadratic.b.next = self.partial.q.val().data.square;
         self.quadratic_term.next = self.quadratic.product.val().get_bits::<32>(10);
@@ -122,9 +126,9 @@ impl Logic for Parabola {
             self.quadratic_term.next = !self.quadratic_term.val();
         }
         self.sum.d.next.valid = self.partial.q.val().valid;
-        self.sum.d.next.data = self.partial.q.val().data.line
-            + self.quadratic_term.val()
-            + self.partial.q.val().data.c2_negative;
+        self.sum.d.next.data = self.partial.q.val().data.constant
+            + self.partial.q.val().data.linear
+            + self.quadratic_term.val();
 
         self.value.next = self.sum.q.val();
     }

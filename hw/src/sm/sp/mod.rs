@@ -11,10 +11,10 @@ mod finish;
 mod multiply;
 mod order;
 
-use add::Add;
+use add::{Add, Align, Aligned};
 use decode::{Decode, Operands};
 use finish::{Finish, Sum};
-use multiply::{Multiply, Terms};
+use multiply::{Multiplied, Multiply, Prepare, Terms};
 use order::{Addends, Order};
 
 use crate::arith::Normalise;
@@ -68,9 +68,13 @@ pub struct Sp {
     decode: Decode,
     operands: Delay<Shader, Operands>,
     multiply: Multiply,
+    multiplied: Delay<Shader, Multiplied>,
+    prepare: Prepare,
     terms: Delay<Shader, Terms>,
     order: Order,
     addends: Delay<Shader, Addends>,
+    align: Align,
+    aligned: Delay<Shader, Aligned>,
     add: Add,
     sum: Delay<Shader, Sum>,
     normalise: Normalise,
@@ -81,20 +85,24 @@ pub struct Sp {
 }
 
 impl Sp {
-    /// An SP whose results take `latency` clocks, at least [`MIN_LATENCY`].
+    /// An SP whose results take `latency` clocks, at least [`MIN_LATENCY`]. The first two clocks
+    /// to spare cut its longest stages in half.
     pub fn new(latency: usize) -> Self {
         assert!(latency >= MIN_LATENCY, "an SP takes at least {MIN_LATENCY} clocks, not {latency}");
+        let cuts = (latency - MIN_LATENCY).min(2);
         Self {
             decode: Decode::new(),
             operands: Delay::new(1),
-            multiply: Multiply::new(),
+            multiplied: Delay::new((cuts > 0).into()),
+            prepare: Prepare::new(),
             terms: Delay::new(1),
             order: Order::new(),
             addends: Delay::new(1),
+            aligned: Delay::new((cuts > 1).into()),
             sum: Delay::new(1),
             normalise: Normalise::new(),
             normal: Delay::new(1),
-            results: Delay::new(1 + latency - MIN_LATENCY),
+            results: Delay::new(1 + latency - MIN_LATENCY - cuts),
             ..Self::default()
         }
     }
@@ -103,22 +111,28 @@ impl Sp {
 impl Logic for Sp {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, operands, terms, addends, sum, normal, results);
+        clock!(self, clock, operands, multiplied, terms, addends, aligned, sum, normal, results);
 
         self.decode.operation.next = self.operation.val().data;
         self.operands.d.next.valid = self.operation.val().valid;
         self.operands.d.next.data = self.decode.operands.val();
 
         self.multiply.operands.next = self.operands.q.val().data;
-        self.terms.d.next.valid = self.operands.q.val().valid;
-        self.terms.d.next.data = self.multiply.terms.val();
+        self.multiplied.d.next.valid = self.operands.q.val().valid;
+        self.multiplied.d.next.data = self.multiply.multiplied.val();
+        self.prepare.multiplied.next = self.multiplied.q.val().data;
+        self.terms.d.next.valid = self.multiplied.q.val().valid;
+        self.terms.d.next.data = self.prepare.terms.val();
 
         self.order.terms.next = self.terms.q.val().data;
         self.addends.d.next.valid = self.terms.q.val().valid;
         self.addends.d.next.data = self.order.addends.val();
 
-        self.add.addends.next = self.addends.q.val().data;
-        self.sum.d.next.valid = self.addends.q.val().valid;
+        self.align.addends.next = self.addends.q.val().data;
+        self.aligned.d.next.valid = self.addends.q.val().valid;
+        self.aligned.d.next.data = self.align.aligned.val();
+        self.add.aligned.next = self.aligned.q.val().data;
+        self.sum.d.next.valid = self.aligned.q.val().valid;
         self.sum.d.next.data = self.add.sum.val();
 
         self.normalise.raw.next = self.sum.q.val().data.number;

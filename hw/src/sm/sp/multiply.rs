@@ -1,4 +1,4 @@
-//! The SP's second stage.
+//! The SP's second stage, in two halves.
 
 use super::alu::Alu;
 use super::decode::{Operands, Options};
@@ -23,47 +23,40 @@ pub struct Terms {
     pub options: Options,
 }
 
-/// The one 24 by 24 bit multiplier, for significands and integers alike, and the ALU beside it.
-/// Combinational.
+/// An operation, with the product of its sources' low 24 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Multiplied {
+    /// The operation.
+    pub operands: Operands,
+    /// The product of two significands, or of two unsigned integers.
+    pub product: Bits<48>,
+    /// Read as unsigned, a negative factor is `2^24` too large, which adds `2^24` times the other.
+    pub excess: Bits<24>,
+}
+
+/// The one 24 by 24 bit multiplier, for significands and integers alike. Combinational.
 #[derive(LogicBlock, Part)]
 pub struct Multiply {
     /// The operation.
     pub operands: Signal<In, Operands>,
-    /// What is left to add.
-    pub terms: Signal<Out, Terms>,
+    /// The same with its product.
+    pub multiplied: Signal<Out, Multiplied>,
 
-    op: Signal<Local, Op>,
     a: Signal<Local, Bits<24>>,
     b: Signal<Local, Bits<24>>,
     multiplier: Multiplier<24, 24, 48>,
-    float: Product,
-    /// Read as unsigned, a negative factor is `2^24` too large, which adds `2^24` times the other.
     excess: Signal<Local, Bits<24>>,
-    integer: Signal<Local, Bits<48>>,
-    alu: Alu,
-}
-
-impl Multiply {
-    pub fn new() -> Self {
-        Self { float: Product::new(), ..Self::default() }
-    }
 }
 
 impl Logic for Multiply {
     #[hdl_gen]
     fn update(&mut self) {
-        self.op.next = self.operands.val().op;
         self.a.next = self.operands.val().a.get_bits::<24>(0);
         self.b.next = self.operands.val().b.get_bits::<24>(0);
         self.multiplier.a.next =
             self.a.val().replace_bit(23, self.a.val().get_bit(23) || self.operands.val().float);
         self.multiplier.b.next =
             self.b.val().replace_bit(23, self.b.val().get_bit(23) || self.operands.val().float);
-
-        self.float.a.next = self.operands.val().a;
-        self.float.b.next = self.operands.val().b;
-        self.float.significands.next = self.multiplier.product.val();
-
         self.excess.next = 0.into();
         if self.operands.val().options.signed && self.a.val().get_bit(23) {
             self.excess.next = self.b.val();
@@ -71,8 +64,43 @@ impl Logic for Multiply {
         if self.operands.val().options.signed && self.b.val().get_bit(23) {
             self.excess.next = self.excess.val() + self.a.val();
         }
+        self.multiplied.next.operands = self.operands.val();
+        self.multiplied.next.product = self.multiplier.product.val();
+        self.multiplied.next.excess = self.excess.val();
+    }
+}
+
+/// Makes a float or an integer of the product, with the ALU beside it. Combinational.
+#[derive(LogicBlock, Part)]
+pub struct Prepare {
+    /// The operation and its product.
+    pub multiplied: Signal<In, Multiplied>,
+    /// What is left to add.
+    pub terms: Signal<Out, Terms>,
+
+    operands: Signal<Local, Operands>,
+    op: Signal<Local, Op>,
+    float: Product,
+    integer: Signal<Local, Bits<48>>,
+    alu: Alu,
+}
+
+impl Prepare {
+    pub fn new() -> Self {
+        Self { float: Product::new(), ..Self::default() }
+    }
+}
+
+impl Logic for Prepare {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.operands.next = self.multiplied.val().operands;
+        self.op.next = self.operands.val().op;
+        self.float.a.next = self.operands.val().a;
+        self.float.b.next = self.operands.val().b;
+        self.float.significands.next = self.multiplied.val().product;
         self.integer.next =
-            self.multiplier.product.val() - (self.excess.val().get_bits::<48>(0) << 24);
+            self.multiplied.val().product - (self.multiplied.val().excess.get_bits::<48>(0) << 24);
 
         self.terms.next.product = self.float.product.val();
         if self.op.val() == Op::Imul24 || self.op.val() == Op::Imad24 || self.op.val() == Op::Imad16

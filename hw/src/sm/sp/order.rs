@@ -120,10 +120,16 @@ impl Logic for Order {
             // Both terms move right by one more place, which leaves room for the carry.
             self.addends.next.fixed.significand =
                 (self.larger.val().significand >> 1) | (self.larger.val().significand & 1);
-            self.addends.next.fixed.exponent = self.larger.val().exponent + 1;
             self.addends.next.fixed.sign = self.larger.val().sign;
             self.addends.next.moving = self.smaller.val().significand;
-            self.distance.next = self.addends.val().fixed.exponent - self.smaller.val().exponent;
+            // The exponents need not wait for the comparison of the significands.
+            self.addends.next.fixed.exponent = self.product.val().exponent + 1;
+            self.distance.next = self.addends.val().fixed.exponent - self.addend.val().exponent;
+            if self.product.val().exponent < self.addend.val().exponent {
+                self.addends.next.fixed.exponent = self.addend.val().exponent + 1;
+                self.distance.next =
+                    self.addends.val().fixed.exponent - self.product.val().exponent;
+            }
             self.addends.next.tail = Tail::Sticky;
             self.addends.next.invert = self.product.val().sign != self.addend.val().sign;
             self.addends.next.ending.format = Format::Float;

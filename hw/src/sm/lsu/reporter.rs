@@ -1,0 +1,82 @@
+//! The report of a bad address.
+
+use crate::prelude::*;
+use crate::sm::types::{Beat, Home, Incident, LANES, LaneMask, Pc};
+use crate::vocabulary::Fault;
+
+/// A quarter of a warp whose addresses have been checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Checked {
+    /// Each lane's address.
+    pub lanes: Array<Suspect, LANES>,
+    /// The lanes that take part, and are misaligned or outside their space.
+    pub bad: LaneMask,
+    /// What an address outside this space is called.
+    pub outside: Fault,
+    /// The quarter.
+    pub beat: Beat,
+    /// The warp's resources.
+    pub home: Home,
+    /// The instruction.
+    pub pc: Pc,
+}
+
+/// One lane of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Suspect {
+    /// The address as the program sees it.
+    pub address: Word,
+    /// It is not a multiple of the access's size.
+    pub misaligned: bool,
+}
+
+/// Names the lowest bad lane's fault and address. Latency 1, which parts the choice from the checks.
+#[derive(LogicBlock, Part)]
+pub struct Reporter {
+    /// The shader clock.
+    pub clock: Signal<In, Clk<Shader>>,
+    /// What the checks found.
+    pub checked: Signal<In, Maybe<Checked>>,
+    /// The fault, if a lane is bad.
+    pub incident: Signal<Out, Maybe<Incident>>,
+
+    held: Delay<Shader, Checked>,
+    first: Lowest<LANES, 3>,
+    culprit: Mux<Suspect, 3>,
+}
+
+impl Reporter {
+    /// A reporter with nothing to report.
+    pub fn new() -> Self {
+        Self {
+            held: Delay::new(1),
+            first: Lowest::new(),
+            culprit: Mux::new(LANES),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Reporter {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, held);
+        self.held.d.next = self.checked.val();
+        self.first.mask.next = self.held.q.val().data.bad;
+        self.culprit.select.next = self.first.index.val();
+        for lane in 0..LANES {
+            self.culprit.inputs[lane].next = self.held.q.val().data.lanes[lane].item;
+        }
+
+        self.incident.next.valid = self.held.q.val().valid && self.held.q.val().data.bad.any();
+        self.incident.next.data.fault = self.held.q.val().data.outside;
+        if self.culprit.chosen.val().misaligned {
+            self.incident.next.data.fault = Fault::Misaligned;
+        }
+        self.incident.next.data.address = self.culprit.chosen.val().address;
+        self.incident.next.data.threads = bit_cast::<32, 8>(self.held.q.val().data.bad)
+            << (bit_cast::<5, 2>(self.held.q.val().data.beat) << 3);
+        self.incident.next.data.home = self.held.q.val().data.home;
+        self.incident.next.data.pc = self.held.q.val().data.pc;
+    }
+}
