@@ -18,7 +18,10 @@ pub struct Arbiter<D: Domain, const N: usize, const S: usize> {
     /// The winner's index.
     pub winner: Signal<Out, Bits<S>>,
 
+    /// The lowest request, and the lowest whose turn has not passed: both are found at once.
     first: Lowest<N, S>,
+    ahead: Lowest<N, S>,
+    later: Signal<Local, Bits<N>>,
     /// The requesters up to and including the last winner.
     served: Reg<D, Bits<N>>,
 }
@@ -26,7 +29,7 @@ pub struct Arbiter<D: Domain, const N: usize, const S: usize> {
 impl<D: Domain, const N: usize, const S: usize> Arbiter<D, N, S> {
     /// An arbiter that starts with requester 0.
     pub fn new() -> Self {
-        Self { first: Lowest::new(), ..Self::default() }
+        Self { first: Lowest::new(), ahead: Lowest::new(), ..Self::default() }
     }
 }
 
@@ -35,13 +38,17 @@ impl<D: Domain, const N: usize, const S: usize> Logic for Arbiter<D, N, S> {
     fn update(&mut self) {
         dff_setup!(self, clock, served);
         self.first.mask.next = self.requests.val();
-        if (self.requests.val() & !self.served.q.val()).any() {
-            self.first.mask.next = self.requests.val() & !self.served.q.val();
-        }
+        self.ahead.mask.next = self.requests.val() & !self.served.q.val();
         self.grant.next = self.first.one_hot.val();
         self.winner.next = self.first.index.val();
+        self.later.next = self.first.above.val();
+        if (self.requests.val() & !self.served.q.val()).any() {
+            self.grant.next = self.ahead.one_hot.val();
+            self.winner.next = self.ahead.index.val();
+            self.later.next = self.ahead.above.val();
+        }
         if self.accept.val() && self.requests.val().any() {
-            self.served.d.next = !self.first.above.val();
+            self.served.d.next = !self.later.val();
         }
     }
 }

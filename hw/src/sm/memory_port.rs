@@ -68,9 +68,6 @@ impl Logic for MemoryPort {
         self.chosen.select.next = self.arbiter.winner.val();
         self.outgoing.push.valid.next = self.asking.val().any();
         self.outgoing.push.data.next = self.chosen.chosen.val();
-        // The caches only read.
-        self.outgoing.push.data.next.byte_mask = (self.from_clients[2].data.val()).byte_mask;
-        self.outgoing.push.data.next.data = (self.from_clients[2].data.val()).data;
         self.outgoing.push.data.next.tag =
             self.chosen.chosen.val().tag | (bit_cast::<8, 2>(self.arbiter.winner.val()) << 6);
         Stream::join(&mut self.outgoing.pop, &mut self.requests);

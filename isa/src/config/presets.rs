@@ -103,7 +103,7 @@ impl Config {
             mem_mhz: 1107,
             memory_mb: 1024,
             crossbar_queue: 32,
-            rop_delay: 129,
+            rop_delay: 127,
             warps: 32,
             registers: 16384,
             register_unit: 512,

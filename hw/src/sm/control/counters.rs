@@ -54,7 +54,7 @@ const EVENTS: usize = Increments::BITS;
 /// The other counters, each of which adds up the bits of a mask.
 const SUMS: [host::Counter; 2] = [host::Counter::ThreadInstructions, host::Counter::WarpSlots];
 
-/// Counts events two clocks after they happen, off everyone else's critical path.
+/// Counts events two or three clocks after they happen, off everyone else's critical path.
 #[derive(LogicBlock, Part)]
 pub struct Counters {
     /// The shader clock.
@@ -80,6 +80,7 @@ pub struct Counters {
     tally_indices: Vec<Constant<Bits<5>>>,
     masks: [Reg<Shader, Mask>; 2],
     ones: [Ones; 2],
+    amounts: [Reg<Shader, Bits<6>>; 2],
     sums: [Counter<Shader, 6>; 2],
     sum_indices: [Constant<Bits<5>>; 2],
     add: Signal<Local, Increments>,
@@ -172,9 +173,11 @@ impl Logic for Counters {
         for i in 0..2 {
             self.masks[i].clock.next = self.clock.val();
             self.ones[i].mask.next = self.masks[i].q.val();
+            self.amounts[i].clock.next = self.clock.val();
+            self.amounts[i].d.next = self.ones[i].count.val();
             self.sums[i].clock.next = self.clock.val();
             self.sums[i].clear.next = self.clear.val();
-            self.sums[i].amount.next = self.ones[i].count.val();
+            self.sums[i].amount.next = self.amounts[i].q.val();
             if self.select.val() == self.sum_indices[i].val() {
                 self.value.next = self.sums[i].total.val();
             }

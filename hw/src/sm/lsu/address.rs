@@ -29,7 +29,7 @@ pub struct AddressUnit {
     pub row: Signal<In, Row>,
     /// Both halves of each instruction.
     pub half_warps: Sender<HalfWarp>,
-    /// A bad address, one clock late.
+    /// A bad address, two clocks late.
     pub incident: Signal<Out, Maybe<Incident>>,
 
     classifier: Classifier,

@@ -30,7 +30,7 @@ pub struct Suspect {
     pub misaligned: bool,
 }
 
-/// Names the lowest bad lane's fault and address. Latency 1, which parts the choice from the checks.
+/// Names the lowest bad lane's fault and address. Latency 2: the choice has a clock of its own.
 #[derive(LogicBlock, Part)]
 pub struct Reporter {
     /// The shader clock.
@@ -43,6 +43,7 @@ pub struct Reporter {
     held: Delay<Shader, Checked>,
     first: Lowest<LANES, 3>,
     culprit: Mux<Suspect, 3>,
+    reported: Delay<Shader, Incident>,
 }
 
 impl Reporter {
@@ -50,6 +51,7 @@ impl Reporter {
     pub fn new() -> Self {
         Self {
             held: Delay::new(1),
+            reported: Delay::new(1),
             first: Lowest::new(),
             culprit: Mux::new(LANES),
             ..Self::default()
@@ -60,7 +62,7 @@ impl Reporter {
 impl Logic for Reporter {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, held);
+        clock!(self, clock, held, reported);
         self.held.d.next = self.checked.val();
         self.first.mask.next = self.held.q.val().data.bad;
         self.culprit.select.next = self.first.index.val();
@@ -68,15 +70,16 @@ impl Logic for Reporter {
             self.culprit.inputs[lane].next = self.held.q.val().data.lanes[lane].item;
         }
 
-        self.incident.next.valid = self.held.q.val().valid && self.held.q.val().data.bad.any();
-        self.incident.next.data.fault = self.held.q.val().data.outside;
+        self.reported.d.next.valid = self.held.q.val().valid && self.held.q.val().data.bad.any();
+        self.reported.d.next.data.fault = self.held.q.val().data.outside;
         if self.culprit.chosen.val().misaligned {
-            self.incident.next.data.fault = Fault::Misaligned;
+            self.reported.d.next.data.fault = Fault::Misaligned;
         }
-        self.incident.next.data.address = self.culprit.chosen.val().address;
-        self.incident.next.data.threads = bit_cast::<32, 8>(self.held.q.val().data.bad)
+        self.reported.d.next.data.address = self.culprit.chosen.val().address;
+        self.reported.d.next.data.threads = bit_cast::<32, 8>(self.held.q.val().data.bad)
             << (bit_cast::<5, 2>(self.held.q.val().data.beat) << 3);
-        self.incident.next.data.home = self.held.q.val().data.home;
-        self.incident.next.data.pc = self.held.q.val().data.pc;
+        self.reported.d.next.data.home = self.held.q.val().data.home;
+        self.reported.d.next.data.pc = self.held.q.val().data.pc;
+        self.incident.next = self.reported.q.val();
     }
 }

@@ -47,7 +47,6 @@ pub struct BankGroup {
 
     banks: Vec<Bank>,
     arbiter: Arbiter<Shader, READ_PORTS, 3>,
-    entries: Mux<Bits<9>, 3>,
     sweep: Vec<Delay<Shader, Bits<9>>>,
     reserved: Constant<Bits<READ_PORTS>>,
     requests: Signal<Local, Bits<READ_PORTS>>,
@@ -61,7 +60,6 @@ impl BankGroup {
             writes: repeat(writers, Signal::default),
             banks: repeat(BEATS, || Bank::new(entries, writers)),
             arbiter: Arbiter::new(),
-            entries: Mux::new(READ_PORTS),
             sweep: repeat(BEATS - 1, || Delay::new(1)),
             reserved: constant((1 << RESERVED_PORTS) - 1),
             ..Self::default()
@@ -80,20 +78,23 @@ impl Logic for BankGroup {
                 self.wanted.val()[p].item.valid
                     && self.wanted.val()[p].item.data.group == self.index.val(),
             );
-            self.entries.inputs[p].next = self.wanted.val()[p].item.data.entry;
         }
-        // A reserved port's read is no turn of the others'.
-        self.arbiter.requests.next = self.requests.val();
+        // Only one reserved port asks at a time, and its read is no turn of the others'.
+        self.arbiter.requests.next = self.requests.val() & !self.reserved.val();
         self.arbiter.accept.next = true;
-        if (self.requests.val() & self.reserved.val()).any() {
-            self.arbiter.requests.next = self.requests.val() & self.reserved.val();
-            self.arbiter.accept.next = false;
-        }
         self.granted.next = self.arbiter.grant.val();
-        self.entries.select.next = self.arbiter.winner.val();
+        if (self.requests.val() & self.reserved.val()).any() {
+            self.arbiter.accept.next = false;
+            self.granted.next = self.requests.val() & self.reserved.val();
+        }
 
         self.read.next.valid = self.requests.val().any();
-        self.read.next.data = self.entries.chosen.val();
+        self.read.next.data = 0.into();
+        for p in 0..READ_PORTS {
+            if self.granted.val().get_bit(p) {
+                self.read.next.data = self.read.val().data | self.wanted.val()[p].item.data.entry;
+            }
+        }
         self.banks[0].read.next = self.read.val();
         for i in 0..self.sweep.len() {
             self.sweep[i].clock.next = self.clock.val();
@@ -114,8 +115,6 @@ impl Logic for BankGroup {
 }
 
 /// Rows of eight words: one RAM for each lane, so that lanes are written separately.
-///
-/// A row is not read while it is written. The scoreboard sees to it that nobody asks.
 #[derive(LogicBlock, Part)]
 struct Bank {
     clock: Signal<In, Clk<Shader>>,
@@ -127,10 +126,7 @@ struct Bank {
     writes: Vec<Signal<In, Maybe<BankWrite>>>,
 
     lanes: Vec<Ram<Shader, Word, 9>>,
-    entry_mask: Constant<Bits<9>>,
     write: Signal<Local, BankWrite>,
-    written: Signal<Local, bool>,
-    collision: Signal<Local, bool>,
 }
 
 impl Bank {
@@ -138,7 +134,6 @@ impl Bank {
         Self {
             writes: repeat(writers, Signal::default),
             lanes: repeat(LANES, || Ram::new(entries)),
-            entry_mask: constant(entries.next_power_of_two().max(2) - 1),
             ..Self::default()
         }
     }
@@ -148,26 +143,21 @@ impl Logic for Bank {
     #[hdl_gen]
     fn update(&mut self) {
         self.write.next = (self.writes[0].val()).data;
-        self.written.next = false;
+        self.write.next.lanes = 0.into();
         for p in 0..self.writes.len() {
             if (self.writes[p].val()).valid
                 && (self.writes[p].val()).data.location.group == self.group.val()
                 && (self.writes[p].val()).data.beat == self.beat.val()
             {
                 self.write.next = (self.writes[p].val()).data;
-                self.written.next = true;
             }
         }
-        self.collision.next = self.written.val()
-            && !((self.read.val().data ^ self.write.val().location.entry) & self.entry_mask.val())
-                .any();
         for lane in 0..LANES {
             self.lanes[lane].clock.next = self.clock.val();
-            self.lanes[lane].read.next = self.read.val().valid && !self.collision.val();
+            self.lanes[lane].read.next = self.read.val().valid;
             self.lanes[lane].read_address.next = self.read.val().data;
             self.row.next[lane].item = self.lanes[lane].read_data.val();
-            self.lanes[lane].write.next =
-                self.written.val() && self.write.val().lanes.get_bit(lane);
+            self.lanes[lane].write.next = self.write.val().lanes.get_bit(lane);
             self.lanes[lane].write_address.next = self.write.val().location.entry;
             self.lanes[lane].write_data.next = self.write.val().row[lane].item;
         }

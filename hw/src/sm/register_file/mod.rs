@@ -33,8 +33,8 @@ pub fn write_ports(config: &Config) -> usize {
 /// A read's rows follow its grant by one to four clocks; its port can be granted again with the
 /// last of them. A read of no register gives zeros and needs no bank. The reserved ports are always
 /// granted, as long as no two of them ask in one clock; the rest take turns. A write is of one row,
-/// and waits only while a port with priority wants the same bank. The next clock's read sees it;
-/// one of that row in the same clock gives nothing of use.
+/// and waits only while a port with priority wants the same bank. The next clock's read sees it.
+/// In an SM, the scoreboard keeps a row from being read in the clock in which it is written.
 #[derive(LogicBlock, Part)]
 pub struct RegisterFile {
     /// The shader clock.

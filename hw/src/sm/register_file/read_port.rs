@@ -29,6 +29,8 @@ pub struct ReadPort {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Sweep {
     active: bool,
+    /// It is active, and not at its last row.
+    busy: bool,
     zeros: bool,
     group: Bits<2>,
     beat: Beat,
@@ -45,9 +47,10 @@ impl Logic for ReadPort {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, sweep);
-        self.available.next = !self.sweep.q.val().active || self.sweep.q.val().beat == 3;
+        self.available.next = !self.sweep.q.val().busy;
         if self.starts.val() {
             self.sweep.d.next.active = true;
+            self.sweep.d.next.busy = true;
             self.sweep.d.next.zeros = self.zeros.val();
             self.sweep.d.next.group = self.group.val();
             self.sweep.d.next.beat = 0.into();
@@ -55,6 +58,7 @@ impl Logic for ReadPort {
             self.sweep.d.next.active = false;
         } else {
             self.sweep.d.next.beat = self.sweep.q.val().beat + 1;
+            self.sweep.d.next.busy = self.sweep.q.val().beat != 2;
         }
 
         for i in 0..self.banks.len() {

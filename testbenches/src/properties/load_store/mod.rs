@@ -83,21 +83,21 @@ fn keeps_its_pace(runner: &Runner) -> Outcome {
     let delay = config.shared_delay;
     // The clocks from dispatch to retirement, and from one instruction of a train to the next.
     let table = [
-        ((Load(Shared), 4, 1), 16 + delay, 4),
-        ((Load(Shared), 4, 16), 76 + delay, 64),
-        ((Store(Shared), 4, 1), 16, 4),
-        ((Atomic(Shared, Add), 4, 1), 20 + delay, 8),
-        ((Load(Constant), 4, 0), 16, 4),
-        ((Load(Global), 4, 1), 16 + MEMORY, 4),
-        ((Load(Global), 16, 1), 78 + MEMORY, 64),
-        ((Load(Global), 1, 1), 15 + MEMORY, 4),
-        ((Store(Global), 4, 1), 16, 4),
-        ((Load(Local), 4, 0), 16 + MEMORY, 4),
-        ((Atomic(Global, Add), 4, 1), 15 + MEMORY, 4),
-        ((Atomic(Global, CompareAndSwap), 4, 0), 80 + MEMORY, 64),
-        ((Texture(Geometry::One), 4, 0), 15 + MEMORY, 4),
-        ((Texture(Geometry::Two), 4, 0), 24 + MEMORY, 8),
-        ((Fence, 1, 0), 15, 4),
+        ((Load(Shared), 4, 1), 18 + delay, 4),
+        ((Load(Shared), 4, 16), 78 + delay, 64),
+        ((Store(Shared), 4, 1), 18, 4),
+        ((Atomic(Shared, Add), 4, 1), 22 + delay, 8),
+        ((Load(Constant), 4, 0), 18, 4),
+        ((Load(Global), 4, 1), 18 + MEMORY, 4),
+        ((Load(Global), 16, 1), 80 + MEMORY, 64),
+        ((Load(Global), 1, 1), 17 + MEMORY, 4),
+        ((Store(Global), 4, 1), 18, 4),
+        ((Load(Local), 4, 0), 18 + MEMORY, 4),
+        ((Atomic(Global, Add), 4, 1), 17 + MEMORY, 4),
+        ((Atomic(Global, CompareAndSwap), 4, 0), 82 + MEMORY, 64),
+        ((Texture(Geometry::One), 4, 0), 17 + MEMORY, 4),
+        ((Texture(Geometry::Two), 4, 0), 26 + MEMORY, 8),
+        ((Fence, 1, 0), 17, 4),
     ];
     runner.check(LoadStoreUnit::new(&config), 1, any::<u64>().no_shrink(), |bench, seed| {
         let mut world = World::new(&config, seed);
