@@ -51,7 +51,7 @@ impl Ulx3s {
     /// The frequency of the oscillator.
     pub const OSCILLATOR_MHZ: usize = 25;
     /// The GPU's memory. Each 2 KB take one of the FPGA's 208 block RAMs.
-    pub const RAM: RamMap = RamMap::new(256 << 10).unwrap();
+    pub const RAM: RamMap = RamMap::new(128 << 10).unwrap();
 
     /// The board with the GPU that a valid `config` describes, or why it cannot have that one.
     pub fn new(config: &Config) -> Result<Self, String> {

@@ -38,6 +38,8 @@ pub struct Ones {
     /// How many are set.
     pub count: Signal<Out, Bits<6>>,
 
+    low: Signal<Local, Word>,
+    high: Signal<Local, Word>,
     pairs: Signal<Local, Word>,
     nibbles: Signal<Local, Word>,
     bytes: Signal<Local, Word>,
@@ -46,9 +48,15 @@ pub struct Ones {
 impl Logic for Ones {
     #[hdl_gen]
     fn update(&mut self) {
-        self.pairs.next = (self.mask.val() & 0x5555_5555) + ((self.mask.val() >> 1) & 0x5555_5555);
+        // Sums of at most 2 and 2 need no carry chain: no carry meets a set bit.
+        self.low.next = self.mask.val() & 0x5555_5555;
+        self.high.next = (self.mask.val() >> 1) & 0x5555_5555;
+        self.pairs.next =
+            (self.low.val() ^ self.high.val()) | ((self.low.val() & self.high.val()) << 1);
+        self.low.next = self.pairs.val() & 0x3333_3333;
+        self.high.next = (self.pairs.val() >> 2) & 0x3333_3333;
         self.nibbles.next =
-            (self.pairs.val() & 0x3333_3333) + ((self.pairs.val() >> 2) & 0x3333_3333);
+            (self.low.val() ^ self.high.val()) | ((self.low.val() & self.high.val()) << 1);
         self.bytes.next =
             (self.nibbles.val() & 0x0f0f_0f0f) + ((self.nibbles.val() >> 4) & 0x0f0f_0f0f);
         self.count.next = (self.bytes.val().get_bits::<6>(0) + self.bytes.val().get_bits::<6>(8))

@@ -175,7 +175,7 @@ impl Config {
             scoreboard_entries: 2,
             stack_depth: 32,
             register_banks: 4,
-            shared_banks: 8,
+            shared_banks: 4,
             shared_delay: 0,
             load_sectors: 8,
             instruction_cache_bytes: 1024,

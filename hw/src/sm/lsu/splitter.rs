@@ -52,6 +52,7 @@ pub struct Splitter {
     /// The low byte of the leader's address, and of another's below a bit that says it is not near.
     leader_byte: Signal<Local, Word>,
     short: Signal<Local, Word>,
+    difference: Signal<Local, Word>,
     near: Signal<Local, HalfMask>,
     neighbours: Signal<Local, HalfMask>,
     /// The threads that want a bank, or a word of an atomic's sector; and the bits that say which.
@@ -72,6 +73,8 @@ struct Found {
     leader: Word,
     /// The threads whose addresses differ from it only in the low byte.
     near: HalfMask,
+    /// The first thread for each bank, or for each word of an atomic's sector.
+    first_in_column: HalfMask,
 }
 
 impl Splitter {
@@ -102,34 +105,57 @@ impl Logic for Splitter {
             && self.access.val().space == Space::Global;
         self.sample.next = self.has_textures.val() && self.access.val().sample;
         self.pending.next = self.half.val().threads & !self.served.q.val();
+        self.skip.next = !self.half.val().upper && !self.pending.val().any();
+
+        // The first clock: the leader, who is near it, and who is first for each bank.
         self.leader.mask.next = self.pending.val();
         self.leader_address.select.next = self.leader.index.val();
-
-        self.near.next = 0.into();
         for k in 0..HALF_WARP {
             self.leader_address.inputs[k].next = self.half.val().addresses[k].item;
         }
+        self.near.next = 0.into();
+        self.rivals.next = 0.into();
         for k in 0..HALF_WARP {
-            self.near.next = self.near.val().replace_bit(
+            self.difference.next =
+                self.half.val().addresses[k].item ^ self.leader_address.chosen.val();
+            self.near.next =
+                self.near.val().replace_bit(k, !self.difference.val().get_bits::<24>(8).any());
+            // An atomic stays within a sector, or within half of one.
+            self.rivals.next = self.rivals.val().replace_bit(
                 k,
-                self.half.val().addresses[k].item.get_bits::<24>(8)
-                    == self.leader_address.chosen.val().get_bits::<24>(8),
+                !self.global_atomic.val()
+                    || (!self.difference.val().get_bits::<27>(5).any()
+                        && !(self.access.val().operation == Atomic::CompareAndSwap
+                            && self.difference.val().get_bit(4))),
             );
         }
-        self.skip.next = !self.half.val().upper && !self.pending.val().any();
+        self.rivals.next = self.rivals.val() & self.pending.val();
+        self.column_mask.next = self.bank_mask.val();
+        if self.global_atomic.val() {
+            self.column_mask.next = 7.into();
+        }
+        self.first_in_column.next = 0.into();
+        self.columns_taken.next = 0.into();
+        for k in 0..HALF_WARP {
+            self.column.next = self.rivals.val().get_bits::<1>(k).get_bits::<32>(0)
+                << (self.half.val().addresses[k].item.get_bits::<5>(2) & self.column_mask.val());
+            self.first_in_column.next = self
+                .first_in_column
+                .val()
+                .replace_bit(k, (self.column.val() & !self.columns_taken.val()).any());
+            self.columns_taken.next = self.columns_taken.val() | self.column.val();
+        }
         if self.stage.pop.valid.val() && !self.found.q.val().valid {
             self.found.d.next.valid = !self.skip.val();
             self.found.d.next.data.leader = self.leader_address.chosen.val();
             self.found.d.next.data.near = self.near.val();
+            self.found.d.next.data.first_in_column = self.first_in_column.val();
         }
 
-        // A word on the chip, a sector, or half of one.
+        // The second: who has the leader's word or descriptor, and whom the coalescer picks.
         self.telling.next = 0x1fc.into();
-        if self.global_atomic.val() || self.sample.val() {
+        if self.sample.val() {
             self.telling.next = 0x1e0.into();
-        }
-        if self.global_atomic.val() && self.access.val().operation == Atomic::CompareAndSwap {
-            self.telling.next = 0x1f0.into();
         }
         self.leader_byte.next = self.found.q.val().data.leader & 0xff;
         self.neighbours.next = 0.into();
@@ -146,25 +172,6 @@ impl Logic for Splitter {
             );
         }
         self.neighbours.next = self.neighbours.val() & self.pending.val();
-
-        self.rivals.next = self.pending.val();
-        self.column_mask.next = self.bank_mask.val();
-        if self.global_atomic.val() {
-            self.rivals.next = self.neighbours.val();
-            self.column_mask.next = 7.into();
-        }
-        self.first_in_column.next = 0.into();
-        self.columns_taken.next = 0.into();
-        for k in 0..HALF_WARP {
-            self.column.next = self.rivals.val().get_bits::<1>(k).get_bits::<32>(0)
-                << (self.half.val().addresses[k].item.get_bits::<5>(2) & self.column_mask.val());
-            self.first_in_column.next = self
-                .first_in_column
-                .val()
-                .replace_bit(k, (self.column.val() & !self.columns_taken.val()).any());
-            self.columns_taken.next = self.columns_taken.val() | self.column.val();
-        }
-
         self.coalescer.demand.next.width = self.access.val().width;
         if self.access.val().space == Space::Local && self.access.val().width > 2 {
             self.coalescer.demand.next.width = 2.into();
@@ -176,7 +183,7 @@ impl Logic for Splitter {
         self.group.next = self.coalescer.transaction.val().served;
         self.passes.data.next.extra_sectors = self.coalescer.transaction.val().extra_sectors;
         if self.global_atomic.val() {
-            self.group.next = self.first_in_column.val();
+            self.group.next = self.found.q.val().data.first_in_column;
             self.passes.data.next.extra_sectors = 0.into();
         } else if self.sample.val() {
             self.group.next = self.neighbours.val();
@@ -187,7 +194,7 @@ impl Logic for Splitter {
         } else if self.access.val().space == Space::Constant {
             self.group.next = self.neighbours.val();
         } else if self.access.val().space == Space::Shared {
-            self.group.next = self.first_in_column.val();
+            self.group.next = self.found.q.val().data.first_in_column;
             if !self.access.val().store && !self.access.val().atomic {
                 self.group.next = self.group.val() | self.neighbours.val();
             }

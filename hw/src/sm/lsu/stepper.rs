@@ -27,7 +27,8 @@ pub struct Stepper {
     /// The steps.
     pub steps: Sender<Step>,
 
-    current: Stage<Shader, Pass>,
+    /// A slice, so that the splitter does not wait to hear whether a pass ends.
+    current: Slice<Shader, Pass>,
     /// The pass's threads that have had all their steps.
     done: Reg<Shader, HalfMask>,
     /// A group of its lanes has, be it empty.
@@ -125,7 +126,7 @@ impl Logic for Stepper {
             self.taken.next = self.taken.val() << 8;
         }
 
-        // Whether these lanes are the last is found without them, since the splitter waits for it.
+        // Whether these lanes are the last is found beside them, not after them.
         for bit in 0..2 {
             self.sector_bits.next = 0.into();
             for k in 0..HALF_WARP {
