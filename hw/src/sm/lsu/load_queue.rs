@@ -49,7 +49,10 @@ pub struct LoadQueue {
     /// A bit for each sector of the ring.
     places: Constant<Bits<64>>,
     sectors: Signal<Local, Count>,
+    frees: Signal<Local, Count>,
+    /// What is spare after this clock if no transaction takes its sectors, and if one does.
     regained: Signal<Local, Count>,
+    spent: Signal<Local, Count>,
     place_mask: Signal<Local, Place>,
     oldest: Signal<Local, Bits<64>>,
     flags: Signal<Local, Bits<64>>,
@@ -132,16 +135,17 @@ impl Logic for LoadQueue {
         self.reading.push.valid.next = self.waiting.pop.valid.val() && self.answered.val();
         self.reading.push.data.next = self.waiting.pop.data.val();
         self.waiting.pop.ready.next = self.answered.val() && self.reading.push.ready.val();
+        self.frees.next = bit_cast::<7, 3>(self.waiting.pop.data.val().frees);
         self.regained.next = self.spare.q.val();
+        self.spent.next = self.spare.q.val() - self.sectors.val();
         self.ring.read.next = false;
         self.ring.read_address.next = bit_cast::<6, 7>(self.tail.q.val())
             + bit_cast::<6, 2>(self.waiting.pop.data.val().sector);
         if self.waiting.pop.valid.val() && self.answered.val() && self.reading.push.ready.val() {
             self.ring.read.next = true;
-            self.regained.next =
-                self.regained.val() + bit_cast::<7, 3>(self.waiting.pop.data.val().frees);
-            self.tail.d.next =
-                self.tail.q.val() + bit_cast::<7, 3>(self.waiting.pop.data.val().frees);
+            self.regained.next = self.regained.val() + self.frees.val();
+            self.spent.next = self.spent.val() + self.frees.val();
+            self.tail.d.next = self.tail.q.val() + self.frees.val();
             if self.waiting.pop.data.val().frees.any() {
                 self.flags.next = self.flags.val() & !self.oldest.val();
             }
@@ -149,7 +153,7 @@ impl Logic for LoadQueue {
         self.arrived.d.next = self.flags.val() & self.places.val();
         self.spare.d.next = self.regained.val();
         if self.push.val() && self.step.val().ends_pass {
-            self.spare.d.next = self.regained.val() - self.sectors.val();
+            self.spare.d.next = self.spent.val();
         }
 
         self.results.valid.next = self.reading.pop.valid.val();

@@ -30,11 +30,10 @@ pub struct Splitter {
     /// Their passes.
     pub passes: Sender<Pass>,
 
-    stage: Stage<Shader, HalfWarp>,
+    stage: Slice<Shader, HalfWarp>,
     served: Reg<Shader, HalfMask>,
     word: Reg<Shader, Bits<2>>,
     leader: Lowest<HALF_WARP, 4>,
-    leader_address: Mux<Word, 4>,
     /// Valid in a group's second clock, and until its passes have gone.
     found: Reg<Shader, Maybe<Found>>,
     coalescer: Coalescer,
@@ -52,6 +51,9 @@ pub struct Splitter {
     /// The low byte of the leader's address, and of another's below a bit that says it is not near.
     leader_byte: Signal<Local, Word>,
     short: Signal<Local, Word>,
+    /// A thread's address if it leads, else zero; and all of those together.
+    offered: Signal<Local, Word>,
+    leader_address: Signal<Local, Word>,
     difference: Signal<Local, Word>,
     near: Signal<Local, HalfMask>,
     neighbours: Signal<Local, HalfMask>,
@@ -82,7 +84,6 @@ impl Splitter {
     pub fn new(config: &Config) -> Self {
         Self {
             leader: Lowest::new(),
-            leader_address: Mux::new(HALF_WARP),
             coalescer: Coalescer::new(config.segment_coalescing),
             bank_mask: constant(config.shared_banks - 1),
             has_global_atomics: Constant::new(config.global_atomics),
@@ -109,15 +110,18 @@ impl Logic for Splitter {
 
         // The first clock: the leader, who is near it, and who is first for each bank.
         self.leader.mask.next = self.pending.val();
-        self.leader_address.select.next = self.leader.index.val();
+        self.leader_address.next = 0.into();
         for k in 0..HALF_WARP {
-            self.leader_address.inputs[k].next = self.half.val().addresses[k].item;
+            self.offered.next = 0.into();
+            if self.leader.one_hot.val().get_bit(k) {
+                self.offered.next = self.half.val().addresses[k].item;
+            }
+            self.leader_address.next = self.leader_address.val() | self.offered.val();
         }
         self.near.next = 0.into();
         self.rivals.next = 0.into();
         for k in 0..HALF_WARP {
-            self.difference.next =
-                self.half.val().addresses[k].item ^ self.leader_address.chosen.val();
+            self.difference.next = self.half.val().addresses[k].item ^ self.leader_address.val();
             self.near.next =
                 self.near.val().replace_bit(k, !self.difference.val().get_bits::<24>(8).any());
             // An atomic stays within a sector, or within half of one.
@@ -147,7 +151,7 @@ impl Logic for Splitter {
         }
         if self.stage.pop.valid.val() && !self.found.q.val().valid {
             self.found.d.next.valid = !self.skip.val();
-            self.found.d.next.data.leader = self.leader_address.chosen.val();
+            self.found.d.next.data.leader = self.leader_address.val();
             self.found.d.next.data.near = self.near.val();
             self.found.d.next.data.first_in_column = self.first_in_column.val();
         }
