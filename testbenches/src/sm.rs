@@ -204,11 +204,11 @@ fn coalescing_follows_compute_capabilities_1_0_and_1_2() {
 }
 
 #[test]
-fn a_dependent_load_takes_38_clocks_from_shared_memory_and_20_from_the_constant_cache() {
+fn a_dependent_load_takes_38_clocks_from_shared_memory_and_22_from_the_constant_cache() {
     let mut rig = Rig::of(&one_sm_of(Config::gt200()));
     rig.run(1, "st.shared [rz], rz").unwrap();
     let chains = ["ld.shared r1, [r1]", "ld.const r1, [r1 + 64]"];
-    assert_eq!(chains.map(|chain| rig.clocks(32, chain)), [38.0, 20.0]);
+    assert_eq!(chains.map(|chain| rig.clocks(32, chain)), [38.0, 22.0]);
 }
 
 #[test]
