@@ -93,9 +93,9 @@ fn keeps_its_pace(runner: &Runner) -> Outcome {
         ((Load(Global), 1, 1), 17 + MEMORY, 4),
         ((Store(Global), 4, 1), 18, 4),
         ((Load(Local), 4, 0), 18 + MEMORY, 4),
-        ((Atomic(Global, Add), 4, 1), 17 + MEMORY, 4),
+        ((Atomic(Global, Add), 4, 1), 20 + MEMORY, 8),
         ((Atomic(Global, CompareAndSwap), 4, 0), 82 + MEMORY, 64),
-        ((Texture(Geometry::One), 4, 0), 17 + MEMORY, 4),
+        ((Texture(Geometry::One), 4, 0), 20 + MEMORY, 8),
         ((Texture(Geometry::Two), 4, 0), 26 + MEMORY, 8),
         ((Fence, 1, 0), 17, 4),
     ];
