@@ -71,30 +71,53 @@ impl Step {
     }
 }
 
+/// What ABC does in Yosys from 0.40 on. It rebuilds the longest paths as sums of products, and maps
+/// with a nanosecond for each wire, as a full chip has, so that it counts levels of LUTs.
+const ABC: &str = "&sweep;&dc2;&sopb,-R,10,-C,4;&st;&sopb,-R,10,-C,4;&st;&dch,-f;\
+                   &if,-W,1000,-D,11500;&mfs";
+
 /// Yosys's commands that turn the design into a family's cells.
-fn mapping(family: Family, top: &str) -> Vec<String> {
+fn mapping(family: Family, design: &Design) -> Vec<String> {
+    let top = &design.top;
+    if family == Family::Xilinx7 {
+        return vec![format!("synth_xilinx -flatten -noiopad -noclkbuf -top {top}")];
+    }
     // Wide LUTs would cost half as much area again.
     let ecp5 = |stages| format!("synth_ecp5 -nowidelut -top {top} -run {stages}");
     let keep_in =
-        |style, memories| format!("setattr -set ram_style \"{style}\" t:$mem_v2 {memories}");
-    match family {
-        Family::Ecp5 => vec![
-            ecp5(":map_ram"),
-            // A block RAM's output comes too late for the decoder's table and for the guards.
-            keep_in("logic", "r:WR_PORTS=0 %i r:SIZE<=128 %i"),
-            keep_in("distributed", "c:*predicates.copies0 %i"),
-            // The last stage would only rename the cells, which is slow.
-            ecp5("map_ram:check"),
-        ],
-        Family::Xilinx7 => vec![format!("synth_xilinx -flatten -noiopad -noclkbuf -top {top}")],
+        |style, memories| format!("setattr -set ram_style \"{style}\" {memories} t:$mem_v2 %i");
+    let mut lines = vec![format!("scratchpad -set abc9.script +{ABC}")];
+    if design.sources.iter().any(|file| file == "tesla_sm.v") {
+        lines.extend([
+            // The SP is mapped once, and not eight times.
+            "setattr -mod -set keep_hierarchy 1 tesla_sp".into(),
+            // The scoreboard keeps a register from being read as it is written.
+            "setattr -set no_rw_check 1 tesla_bank/m:*".into(),
+        ]);
     }
+    lines.extend([
+        ecp5(":map_ram"),
+        // A block RAM's output comes too late for the decoder's table and for the guards.
+        keep_in("logic", "r:WR_PORTS=0 r:SIZE<=128 %i"),
+        keep_in("distributed", "c:*predicates.copies0"),
+        // LUTs are scarcer than block RAMs, and the partition's queues have time.
+        keep_in("block", "c:*partitions0.u_*bound.*"),
+        ecp5("map_ram:map_gates"),
+        // Short sums are quicker in LUTs than on a carry chain.
+        "techmap t:$alu r:Y_WIDTH<=9 %i".into(),
+        // The last stage would only rename the cells, which is slow.
+        ecp5("map_gates:check"),
+        "setattr -mod -unset keep_hierarchy".into(),
+        "flatten".into(),
+    ]);
+    lines
 }
 
 pub fn synthesis(design: &Design, family: Family, goal: Goal) -> String {
     let top = &design.top;
     let mut lines = vec![MARK.to_owned()];
     lines.extend(design.sources.iter().map(|file| format!("read_verilog {VERILOG}/{file}")));
-    lines.extend(mapping(family, top));
+    lines.extend(mapping(family, design));
     lines.extend(["stat".into(), "blackbox =A:whitebox".into()]);
     // The harness comes after synthesis, so none of it can merge with the block.
     lines.extend(design.harness.iter().map(|name| format!("read_verilog {VERILOG}/{name}.v")));
@@ -130,7 +153,11 @@ pub fn nextpnr(design: &Design, goal: Goal, seed: u32, more: &[String]) -> Step 
     );
     let mut step = Step::new("Placing and routing", NEXTPNR_LOG, &arguments);
     match goal {
-        Goal::Bitstream => step = step.making("--textcfg", ROUTED),
+        Goal::Bitstream => {
+            // On a chip this full, the default placer leaves half as much wire again.
+            step.arguments.extend(["--placer", "static", "--router", "router2"].map(String::from));
+            step = step.making("--textcfg", ROUTED);
+        }
         _ => step.arguments.push("--lpf-allow-unconstrained".into()),
     }
     step.arguments.extend_from_slice(more);
