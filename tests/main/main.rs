@@ -1,6 +1,7 @@
 //! Tests of the `tesla` command, as a user runs it.
 
 mod bench;
+mod board;
 mod browser;
 mod calibrate;
 mod checkpoint;

@@ -87,7 +87,12 @@ impl SimulatedBoard {
             // A line does not wait for its listener.
             self.port.send(&self.receiver.bytes, Instant::now()).map_err(failed)?;
             self.receiver.bytes.clear();
-            if self.transmitter.bytes.is_empty() {
+            if self.engine.get_u64(self.busy) == 1 {
+                // What waits now was sent again by a host that found us slow. A busy bridge drops such
+                // bytes. Kept for later, they would make us slower with every request.
+                self.transmitter.bytes.clear();
+                self.port.receive(Some(Instant::now())).map_err(failed)?;
+            } else if self.transmitter.bytes.is_empty() {
                 let bytes = self.port.receive(is_active.then(Instant::now)).map_err(failed)?;
                 self.transmitter.bytes.extend(bytes);
             }

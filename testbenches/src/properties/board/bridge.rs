@@ -94,13 +94,15 @@ impl<'a> Rig<'a> {
         Self { replies: Sink::new(bench, "replies", stalls), bench, random: Random::new(seed) }
     }
 
-    /// Feeds bytes until all is quiet, and gives the bytes and the accesses that came of them.
+    /// Feeds bytes until all is quiet, and gives the bytes and the accesses that came of them. A
+    /// busy bridge gets noise.
     fn play(&mut self, mut bytes: &[u8]) -> Result<(Vec<u8>, Vec<Made>), TestCaseError> {
         let (mut made, mut due, mut quiet) = (vec![], None, 0);
         for _ in 0..50_000 {
             let byte = if self.random.one_in(3) { None } else { bytes.split_off_first() };
             let data = byte.map_or_else(|| self.random.wire(), |byte| byte.to_bits::<8>());
-            self.bench.poke("received", Maybe { valid: byte.is_some(), data });
+            let is_busy = self.bench.peek("busy");
+            self.bench.poke("received", Maybe { valid: byte.is_some() || is_busy, data });
 
             let answered = due.take_if(|_| self.random.one_in(2)).map(target);
             let answer = |(data, refused): (u32, _)| Answer { refused, data: data.to_bits() };
@@ -112,7 +114,7 @@ impl<'a> Rig<'a> {
                 made.push((address.to_u32(), write.then(|| data.to_u32())));
             }
 
-            let is_active = self.bench.peek("busy") || self.bench.peek("replies.valid");
+            let is_active = is_busy || self.bench.peek("replies.valid");
             quiet = if is_active || !bytes.is_empty() { 0 } else { quiet + 1 };
             cycle(self.bench, &mut [&mut self.replies])?;
             if quiet == 8 {
