@@ -11,12 +11,13 @@ use crate::failure::Result;
 pub struct BlockOption {
     /// The whole chip, or one block as the GPU's configuration has it
     #[arg(long, value_name = "NAME", default_value = BLOCKS[0].name, value_parser = parser())]
+    #[arg(ignore_case = true)]
     pub block: &'static Entry,
 }
 
 pub fn parser() -> impl TypedValueParser<Value = &'static Entry> {
     PossibleValuesParser::new(BLOCKS.iter().map(|entry| entry.name))
-        .try_map(|name| catalog::find(&name).ok_or("no such block"))
+        .try_map(|name| catalog::find(&name.to_lowercase()).ok_or("no such block"))
 }
 
 impl BlockOption {

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use tesla_cuda::runtime::Program;
 use tesla_isa::{Kernel, disassemble};
-use tesla_sim::driver::{Launch, Memory};
+use tesla_sim::driver::Launch;
 
 use crate::failure::Result;
 use crate::gpu::GpuOptions;
@@ -24,16 +23,8 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result {
-        if !kernel_file::has_extension(&self.file, "ptx") {
-            return self.print(kernel_file::read(&self.file)?);
-        }
-        let config = self.gpu.config()?;
-        let mut program = Program::new(&config, false);
-        let text = kernel_file::read_ptx(&self.file)?;
-        program.load(&mut Memory::new(&config), &[(&self.file.display().to_string(), &text)])?;
-        program.kernels(0).into_iter().try_for_each(|(id, _)| {
-            self.print(Kernel::clone(&*program.compile(id, &Launch::default())?))
-        })
+        let (config, launch) = (self.gpu.config()?, Launch::default());
+        kernel_file::for_each(&self.file, &config, &launch, |kernel| self.print(kernel))
     }
 
     fn print(&self, mut kernel: Kernel) -> Result {

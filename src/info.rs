@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use tesla_isa::{Config, Kernel};
+use tesla_sim::driver::Launch;
 
 use crate::console::say;
 use crate::failure::{Failure, Result};
@@ -13,7 +14,7 @@ use crate::run::parse_shape;
 /// Show a GPU's peak rates, a kernel's occupancy, or the fields of the configuration
 #[derive(clap::Args)]
 pub struct Command {
-    /// A kernel, as assembly or an image, whose occupancy to show
+    /// A kernel, as assembly, an image or PTX, whose occupancy to show
     #[arg(requires = "block")]
     kernel: Option<PathBuf>,
     /// Show the occupancy of blocks of this many threads
@@ -39,14 +40,21 @@ impl Command {
             return say(config.to_toml().trim_end());
         }
         let Some(block) = self.block else { return say(overview(&config)) };
-        let kernel = match &self.kernel {
-            Some(path) => kernel_file::read(path)?,
-            None => Kernel { registers: self.registers.unwrap_or(0), ..Kernel::default() },
-        };
         let threads =
             block.iter().fold(1, |threads, &side| (side as usize).saturating_mul(threads));
-        let shared = kernel.shared_bytes as usize + self.shared.unwrap_or(0) as usize;
-        say(occupancy(&config, threads, kernel.registers as usize, shared)?)
+        let show = |kernel: Kernel| {
+            let shared = kernel.shared_bytes as usize + self.shared.unwrap_or(0) as usize;
+            say(occupancy(&config, threads, kernel.registers as usize, shared)?)
+        };
+        let Some(path) = &self.kernel else {
+            return show(Kernel { registers: self.registers.unwrap_or(0), ..Kernel::default() });
+        };
+        kernel_file::for_each(path, &config, &Launch { block, ..Launch::default() }, |kernel| {
+            if kernel_file::has_extension(path, "ptx") {
+                say(format_args!("Kernel `{}`", kernel.name))?;
+            }
+            show(kernel)
+        })
     }
 }
 

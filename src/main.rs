@@ -8,6 +8,7 @@ mod calibrate;
 mod cc;
 mod check;
 mod checkpoint;
+mod completions;
 mod console;
 mod demo;
 mod disasm;
@@ -51,6 +52,7 @@ enum Command {
     Sweep(sweep::Command),
     Bench(bench::Command),
     Calibrate(calibrate::Command),
+    Completions(completions::Command),
 }
 
 fn main() -> ExitCode {
@@ -72,6 +74,7 @@ fn main() -> ExitCode {
         Command::Sweep(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Calibrate(command) => command.run(),
+        Command::Completions(command) => command.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use crate::spelling::{distance, hint, offer};
+
 /// How many characters of a line an error shows on each side of the fault.
 const CONTEXT: usize = 60;
 
@@ -103,18 +105,4 @@ pub fn text(bytes: &[u8]) -> String {
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     };
     text.replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// The end of a message that offers the nearest of `names`, if one is near `name`.
-pub fn hint<S: AsRef<str>>(name: &str, names: impl IntoIterator<Item = S>) -> String {
-    let name: String = name.to_lowercase().chars().take(CONTEXT).collect();
-    let near = names.into_iter().filter_map(|other| {
-        let other = other.as_ref();
-        let distance = strsim::osa_distance(&name, &other.to_lowercase());
-        // People get the start of a name right more often than its end.
-        let same_start = name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
-        (distance <= name.len().div_ceil(3))
-            .then(|| (distance, std::cmp::Reverse(same_start), other.to_owned()))
-    });
-    near.min().map_or(String::new(), |(.., other)| format!("; did you mean `{other}`?"))
 }

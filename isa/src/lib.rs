@@ -14,6 +14,7 @@ mod instruction;
 mod kernel;
 pub mod output;
 pub mod sfu;
+mod spelling;
 mod table;
 pub mod texture;
 

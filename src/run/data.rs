@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use tesla_isa::input::{self, InputError, hint};
+use tesla_isa::input::hint;
 
+use super::data_file;
 use super::element::{Element, Number};
-use crate::kernel_file::has_extension;
 
 pub const HELP: &str = "\
 DATA is a typed scalar, or a buffer in device memory whose address is passed:
@@ -17,7 +17,6 @@ DATA is a typed scalar, or a buffer in device memory whose address is passed:
   f32:file=PATH                 numbers as text, or raw bytes if PATH ends in .bin";
 
 const FILLS: [&str; 5] = ["zeros", "range", "random", "list", "file"];
-const MAX_FILE_BYTES: u64 = 1 << 30;
 
 enum Fill {
     Zeros,
@@ -63,7 +62,9 @@ impl Data {
             "range" => range(element, rest)?,
             "random" => random(element, rest)?,
             "list" => Fill::Repeat(list(element, rest)?),
-            "file" => Fill::Repeat(file(element, Path::new(rest)).map_err(|e| e.to_string())?),
+            "file" => {
+                Fill::Repeat(data_file::read(element, Path::new(rest)).map_err(|e| e.to_string())?)
+            }
             _ => {
                 let (fills, hint) = (FILLS.join(", "), hint(&word, FILLS));
                 return Err(format!("`{tail}` is no way to fill a buffer ({fills}){hint}"));
@@ -143,50 +144,6 @@ fn random(element: Element, text: &str) -> Result<Fill, String> {
     };
     element.encode(low).and(element.encode(high))?;
     if low <= high { Ok(Fill::Random { seed, low, high }) } else { Err("LOW is above HIGH".into()) }
-}
-
-/// Raw bytes; or numbers between white space or commas, with comments.
-fn file(element: Element, path: &Path) -> Result<Vec<u8>, InputError> {
-    let (mut bytes, name) = (input::read(path, MAX_FILE_BYTES)?, path.display().to_string());
-    if !has_extension(path, "bin") {
-        bytes = numbers(element, &name, &input::text(&bytes))?;
-    }
-    match bytes.len() {
-        0 => Err(InputError::new(name, "it holds no numbers")),
-        size if size.is_multiple_of(element.bytes) => Ok(bytes),
-        size => {
-            Err(InputError::new(name, format!("its {size} bytes are no whole number of {element}")))
-        }
-    }
-}
-
-fn numbers(element: Element, name: &str, text: &str) -> Result<Vec<u8>, InputError> {
-    let (mut bytes, mut line_start) = (vec![], 0);
-    for line in text.split('\n') {
-        let mut at = line_start;
-        let numbers = without_comment(line);
-        for field in numbers.split(',') {
-            if field.trim().is_empty() && numbers.contains(',') {
-                return Err(InputError::at(name, text, at, "a number is missing"));
-            }
-            for word in field.split_inclusive(char::is_whitespace) {
-                if !word.trim().is_empty() {
-                    let pushed = element.number(word).and_then(|it| element.push(it, &mut bytes));
-                    pushed.map_err(|cause| InputError::at(name, text, at, cause))?;
-                }
-                at += word.len();
-            }
-            at += 1;
-        }
-        line_start += line.len() + 1;
-    }
-    Ok(bytes)
-}
-
-/// A comment's `#` stands apart from its text, unlike that of a spreadsheet's `#DIV/0!`.
-fn without_comment(line: &str) -> &str {
-    let comment = |(_, text): &(&str, &str)| !text.starts_with(char::is_alphanumeric);
-    line.split_once('#').filter(comment).map_or(line, |(numbers, _)| numbers)
 }
 
 fn nth(start: Number, step: Number, index: u64) -> Number {

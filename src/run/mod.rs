@@ -2,6 +2,7 @@
 
 mod buffer;
 mod data;
+mod data_file;
 mod element;
 mod kernel;
 mod program;

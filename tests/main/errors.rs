@@ -34,8 +34,7 @@ fn a_bad_kernel() {
         .write("k.o", b"\x7fELF\0")
         .run("run k.o")
         .fails(2, &["neither assembly nor a kernel image"]);
-    fs::File::create(sandbox.path("huge.s")).unwrap().set_len(1 << 30).unwrap();
-    sandbox.run("asm huge.s").fails(2, &["over the limit of 134217728 bytes"]);
+    sandbox.write("k.cu", "int main() {}").run("disasm k.cu").fails(2, &["`tesla cc -ptx`"]);
 
     sandbox.write("k.s", "exit").run("asm k.s").succeeds();
     sandbox.run("run k.tki --engine model").succeeds();

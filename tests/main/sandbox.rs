@@ -56,6 +56,14 @@ impl Sandbox {
     pub fn run(&self, arguments: &str) -> Ran {
         self.command(arguments).output().unwrap().into()
     }
+
+    /// Runs `tesla` with 20 seconds of a processor and 1 GB. If it wants more, a signal ends it.
+    pub fn run_bounded<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Ran {
+        let script = r#"ulimit -c 0 && ulimit -t 20 && ulimit -v 1000000 && exec "$0" "$@""#;
+        let mut command = Command::new("sh");
+        command.args(["-c", script, TESLA]).args(arguments).current_dir(self.0.path());
+        command.output().unwrap().into()
+    }
 }
 
 impl From<Output> for Ran {

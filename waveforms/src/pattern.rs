@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use tesla_isa::input::distance;
+
 /// A glob in which `*` stands for any text, dots included, and `?` for one character.
 ///
 /// Brackets stand for themselves. A pattern that matches a block, a list or a struct picks all that
@@ -74,15 +76,14 @@ impl Suggestions {
 
     /// Up to three names, the nearest first.
     pub fn nearest(&self, pattern: &Pattern) -> Vec<String> {
-        let wanted = any_index(&pattern.0.to_lowercase());
-        let wanted: String = wanted.trim_matches(['*', '.']).chars().take(200).collect();
+        let wanted = any_index(&pattern.0);
+        let wanted = wanted.trim_matches(['*', '.']);
         let steps = wanted.split('.').count();
         let mut names: Vec<&String> = self.0.iter().collect();
         names.sort_by_cached_key(|name| {
             // The pattern may leave out the start of the path.
             let start = name.rmatch_indices('.').nth(steps - 1).map_or(0, |(dot, _)| dot + 1);
-            let distance = |text| strsim::osa_distance(text, &wanted);
-            (distance(name).min(distance(&name[start..])), name.len())
+            (distance(name, wanted).min(distance(&name[start..], wanted)), name.len())
         });
         names.into_iter().take(3).cloned().collect()
     }

@@ -40,7 +40,7 @@ pub use module::{Entry, Module, Source, Variable};
 pub use window::GENERIC_WINDOWS;
 
 /// The longest PTX text.
-const MAX_PTX_BYTES: usize = 64 << 20;
+pub const MAX_PTX_BYTES: usize = 64 << 20;
 /// How deep brackets and operators may nest.
 const MAX_NESTING: usize = 64;
 /// The lowest register limit under which every kernel compiles.

@@ -10,8 +10,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tesla_isa::Config;
 use tesla_isa::output::{Output, OutputError};
+use tesla_isa::{Config, input};
 
 use super::options::{Goal, Job, Language, joined};
 use super::{Error, Toolkit, about, chevrons, clang, find_program, habits, lock_step, run};
@@ -106,6 +106,17 @@ fn replaceable(path: PathBuf, mark: &[u8]) -> Result<PathBuf, Error> {
     }
 }
 
+/// A source with no byte-order mark, with `\n` in every line end, and not in UTF-16, which clang
+/// refuses. Other bytes stay, since a string may be in any encoding.
+fn plainly_saved(source: &[u8]) -> Vec<u8> {
+    let bytes = match source {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return input::text(source).into_bytes(),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest,
+    };
+    let is_lone_return = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+    (0..bytes.len()).map(|at| if is_lone_return(at) { b'\n' } else { bytes[at] }).collect()
+}
+
 struct Build<'a> {
     job: &'a Job,
     toolkit: &'a Toolkit,
@@ -172,7 +183,8 @@ impl Build<'_> {
         }
         command.args(["-include", "cuda_runtime.h"]).args(&self.job.common);
         let original = fs::read(source).map_err(about("read", source))?;
-        let text = habits::mend(chevrons::close_up(&original).as_ref().unwrap_or(&original));
+        let text = plainly_saved(&original);
+        let text = habits::mend(chevrons::close_up(&text).as_ref().unwrap_or(&text));
         let text = lock_step::hold_steps(&text);
         if text != original {
             let closed = self.scratch.join("closed.cu");

@@ -113,7 +113,7 @@ impl Copier<'_> {
 
     fn rebuild(&mut self, id: NodeId, operands: Vec<NodeId>) -> NodeId {
         let mut op = self.draft.op(id).clone();
-        operands_mut(&mut op).into_iter().zip(operands).for_each(|(old, new)| *old = new);
+        op.operands_mut().into_iter().zip(operands).for_each(|(old, new)| *old = new);
         self.settled.build(op, self.draft.width(id))
     }
 
@@ -126,16 +126,6 @@ impl Copier<'_> {
         names.dedup();
         names.reverse();
         names
-    }
-}
-
-fn operands_mut(op: &mut Op) -> Vec<&mut NodeId> {
-    match op {
-        Op::Not(a) | Op::Reduce(_, a) | Op::Slice { of: a, .. } => vec![a],
-        Op::Binary(_, a, b) => vec![a, b],
-        Op::Mux { select, then, otherwise } => vec![select, then, otherwise],
-        Op::Concat(parts) => parts.iter_mut().collect(),
-        _ => vec![],
     }
 }
 
@@ -185,7 +175,7 @@ fn keep_live_nodes(graph: Graph, module: &mut Module) {
     for (mut node, live) in graph.nodes.into_iter().zip(live) {
         places.push(NodeId(module.nodes.len() as u32));
         if live {
-            operands_mut(&mut node.op).into_iter().for_each(|id| *id = places[id.index()]);
+            node.op.operands_mut().into_iter().for_each(|id| *id = places[id.index()]);
             module.nodes.push(node);
         }
     }

@@ -145,7 +145,7 @@ fn sort(module: &mut Module) {
             Op::Slice { of, .. } if old[of.index()].width == node.width => moved[of.index()],
             _ => {
                 let mut node = node.clone();
-                operands(&mut node.op).into_iter().for_each(|id| renumber(id, &moved));
+                node.op.operands_mut().into_iter().for_each(|id| renumber(id, &moved));
                 module.nodes.push(node);
                 Some(NodeId(module.nodes.len() as u32 - 1))
             }
@@ -157,16 +157,6 @@ fn sort(module: &mut Module) {
 
 fn renumber(id: &mut NodeId, moved: &[Option<NodeId>]) {
     *id = moved[id.index()].expect("the node has its new place");
-}
-
-fn operands(op: &mut Op) -> Vec<&mut NodeId> {
-    match op {
-        Op::Not(a) | Op::Reduce(_, a) | Op::Slice { of: a, .. } => vec![a],
-        Op::Binary(_, a, b) => vec![a, b],
-        Op::Mux { select, then, otherwise } => vec![select, then, otherwise],
-        Op::Concat(parts) => parts.iter_mut().collect(),
-        _ => vec![],
-    }
 }
 
 /// Where the module says which node is an input, a piece of state or an instance's output.

@@ -122,4 +122,15 @@ impl Op {
         };
         few.into_iter().flatten().chain(many.iter().copied())
     }
+
+    /// The same, to be renumbered.
+    pub(crate) fn operands_mut(&mut self) -> Vec<&mut NodeId> {
+        match self {
+            Self::Not(a) | Self::Reduce(_, a) | Self::Slice { of: a, .. } => vec![a],
+            Self::Binary(_, a, b) => vec![a, b],
+            Self::Mux { select, then, otherwise } => vec![select, then, otherwise],
+            Self::Concat(parts) => parts.iter_mut().collect(),
+            _ => vec![],
+        }
+    }
 }

@@ -4,8 +4,8 @@ use tesla_export::check::{Origin, Report, check};
 use tesla_export::netlist::Netlist;
 use tesla_export::{Faults, Rule};
 use tesla_hw::prelude::*;
-
-use crate::dialect::{self, Byte, Crosswise, block};
+use tesla_specimens::block;
+use tesla_specimens::dialect::{self, Byte, Crosswise};
 
 fn checked(block: &dyn Part) -> Result<Report, Faults> {
     check(&Netlist::lower(block)?)

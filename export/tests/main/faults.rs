@@ -3,8 +3,8 @@
 use tesla_export::netlist::Netlist;
 use tesla_export::{Fault, Rule};
 use tesla_hw::prelude::*;
-
-use crate::dialect::{Byte, Crosswise, Op, Pair, block};
+use tesla_specimens::block;
+use tesla_specimens::dialect::{Byte, Crosswise};
 
 /// Asserts that the one fault is of this rule and signal, in the block `B` itself.
 fn breaks<B: Part>(rule: Rule, signal: &str, cause: &str) {
@@ -133,6 +133,13 @@ faulty! { index_past_the_end: Construct, "y", "item 0 of a list of 0" { pub none
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub enum Op {
+    #[default]
+    Keep,
+    Add,
+}
+
 impl From<Op> for Byte {
     fn from(op: Op) -> Self {
         (op as u64 + 1).into()
@@ -144,6 +151,12 @@ faulty! { conversion_by_user_code: Construct, "y", "use a `Cast`" { pub op: Sign
     fn update(&mut self) {
         self.y.next = self.op.val().into();
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Pair {
+    low: Byte,
+    high: Byte,
 }
 
 impl std::ops::Not for Pair {

@@ -2,8 +2,8 @@
 
 use tesla_export::netlist::{Netlist, Op};
 use tesla_hw::prelude::*;
+use tesla_specimens::dialect::{self, Cells, Command, Rotations};
 
-use crate::dialect::{self, Cells, Command, Rotations};
 use crate::interpreter::Interpreter;
 use crate::witness::{RESET_STEPS, witness};
 

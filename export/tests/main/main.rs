@@ -3,7 +3,6 @@
 mod checks;
 mod chip;
 mod diagram;
-mod dialect;
 mod faults;
 mod interpreter;
 mod lowering;

@@ -7,9 +7,10 @@ use tesla_export::check::check;
 use tesla_export::netlist::{Netlist, NodeId};
 use tesla_export::verilog::{Options, Prefix, Verilog};
 use tesla_hw::prelude::*;
+use tesla_specimens::block;
+use tesla_specimens::dialect::{self, Byte, Cells, Pair, Records, Widths};
 
 use crate::checks::Bridge;
-use crate::dialect::{self, Byte, Cells, Pair, Records, Widths, block};
 use crate::tools;
 use crate::witness::{RESET_STEPS, Step, witness};
 

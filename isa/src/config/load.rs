@@ -1,6 +1,6 @@
 //! A configuration from a preset, a file and single settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -79,26 +79,34 @@ impl<'a> Draft<'a> {
 
     fn from_toml(file: &'a str, text: &'a str) -> Result<Self, InputError> {
         let at = move |offset| move |message: String| InputError::at(file, text, offset, message);
-        let mut table: BTreeMap<Spanned<String>, toml::Value> =
+        let table: BTreeMap<Spanned<String>, toml::Value> =
             toml::from_str(text).map_err(|error: toml::de::Error| {
                 let offset = error.span().map_or(0, |span| span.start);
                 at(offset)(format!("this is not valid TOML: {}", error.message()))
             })?;
-        if let Some((key, version)) = table.remove_entry("version")
+        let mut settings = Vec::from_iter(table);
+        settings.sort_by_key(|(key, _)| key.span().start);
+        let mut keys = HashSet::new();
+        if let Some((key, _)) =
+            settings.iter().find(|it| !keys.insert(it.0.as_ref().to_lowercase()))
+        {
+            return Err(at(key.span().start)(format!("`{}` is given twice", key.as_ref())));
+        }
+        let mut take =
+            |name| settings.extract_if(.., |it| it.0.as_ref().eq_ignore_ascii_case(name)).next();
+        if let Some((key, version)) = take("version")
             && version.as_integer() != Some(VERSION)
         {
             let message = format!("`version` is {version}, but this release reads only {VERSION}");
             return Err(at(key.span().start)(message));
         }
-        let mut draft = Self::new(&match table.remove_entry("preset") {
+        let mut draft = Self::new(&match take("preset") {
             None => Config::g80(),
             Some((key, name)) => {
                 let name = name.as_str().map_or_else(|| name.to_string(), Into::into);
                 Config::preset(&name).ok_or_else(|| at(key.span().start)(no_preset(&name, "")))?
             }
         });
-        let mut settings: Vec<_> = table.into_iter().collect();
-        settings.sort_by_key(|(key, _)| key.span().start);
         for (key, value) in settings {
             draft.set(key.get_ref(), json!(value), Box::new(at(key.span().start)))?;
         }
@@ -106,8 +114,12 @@ impl<'a> Draft<'a> {
     }
 
     fn set(&mut self, key: &str, mut value: Value, origin: Origin<'a>) -> Result<(), InputError> {
+        let key = &*key.to_ascii_lowercase();
         if key == CAPABILITY {
             return self.set_capability(&value).map_err(origin);
+        }
+        if key == "preset" {
+            return Err(origin("a preset is chosen with --gpu".into()));
         }
         let Some(field) = Config::FIELDS.iter().find(|field| field.key == key) else {
             let keys = Config::FIELDS

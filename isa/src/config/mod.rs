@@ -40,13 +40,13 @@ pub const MAX_LOCAL_BYTES: usize = 16384;
 /// The most shared memory in an SM, in bytes.
 pub const MAX_SHARED_BYTES: usize = 65536;
 /// The most bytes in a cache outside the SMs, or in a partition's share of one.
-pub const MAX_CACHE_BYTES: usize = 128 << 10;
+const MAX_CACHE_BYTES: usize = 128 << 10;
 /// The most ways of such a cache.
-pub const MAX_CACHE_WAYS: usize = 16;
+const MAX_CACHE_WAYS: usize = 16;
 /// The most sets of such a cache.
-pub const MAX_CACHE_SETS: usize = 256;
+const MAX_CACHE_SETS: usize = 256;
 /// The longest delay in the memory system, in core clocks.
-pub const MAX_DELAY: usize = 250;
+const MAX_DELAY: usize = 250;
 /// Shared memory is allocated in multiples of this many bytes.
 pub const SHARED_UNIT: usize = 512;
 

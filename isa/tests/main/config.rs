@@ -25,7 +25,9 @@ fn a_stored_file_still_reads_however_it_is_saved() {
     let stored = include_str!("../fixtures/version1.toml");
     let windows = format!("\u{feff}{}", stored.replace('\n', "\r\n"));
     let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for contents in [stored.as_bytes(), windows.as_bytes(), &utf16] {
+    for contents in
+        [stored.as_bytes(), windows.as_bytes(), &utf16, stored.to_uppercase().as_bytes()]
+    {
         assert_eq!(load(contents, &[]).unwrap(), wanted);
     }
 }
@@ -59,6 +61,7 @@ fn errors_name_the_line_the_key_and_the_range() {
         ("registers = 1000", "a multiple of 256 from 256 to 16384"),
         ("scheduler = \"fair\"", "one of round-robin, oldest-first, greedy-then-oldest"),
         ("wraps = 8", "did you mean `warps`?"),
+        ("sms = 8", "did you mean `sms_per_tpc`?"),
         ("[sm]", "unknown key `sm`"),
         ("tpcs = 100", "is 400 SMs, but the most is 256"),
         ("constant_cache_bytes = 128", "must be from 256 to 4096"),
@@ -66,6 +69,7 @@ fn errors_name_the_line_the_key_and_the_range() {
         ("preset = \"g81\"", "did you mean `g80`?"),
         ("warps: 8", "not valid TOML"),
         ("sms_per_tpc = 2", "duplicate key"),
+        ("SMs_per_TPC = 2", "given twice"),
     ];
     for (line, cause) in cases {
         let error =

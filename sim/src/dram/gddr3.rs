@@ -134,6 +134,11 @@ impl Controller {
         self.wake = 0;
     }
 
+    /// The numbers of the accesses in one direction that are in the banks' queues.
+    pub fn queued(&self, way: usize) -> impl Iterator<Item = u64> {
+        self.banks.iter().flat_map(move |bank| &bank.queues[way]).map(|access| access.number)
+    }
+
     /// This clock's command, with the number of the access that it completes.
     #[inline]
     pub fn tick(&mut self, now: u64) -> Option<(Command, Option<u64>)> {

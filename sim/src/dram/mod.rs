@@ -6,6 +6,7 @@
 
 mod gddr3;
 mod pins;
+mod state;
 mod stripes;
 mod timing;
 
@@ -17,7 +18,9 @@ use tesla_isa::Config;
 use crate::engine::{Engine, EngineError};
 use crate::memory::Memory;
 pub use gddr3::{Command, Direction, RowCounts};
-use pins::{Burst, Handshake, Pins, ReadBeat, WriteBeat};
+use pins::{Burst, Pins, ReadBeat, WriteBeat};
+pub use state::DramState;
+use state::Parts;
 use stripes::Stripes;
 use timing::{Stalls, Timing};
 
@@ -52,16 +55,6 @@ struct Traffic {
     /// How many of those belong to the writes.
     claimed: usize,
     is_silent: bool,
-}
-
-/// All that changes in a [`Dram`] as it runs. Its contents are the [`Memory`]'s.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct DramState {
-    handshakes: [Handshake; 5],
-    timing: Timing,
-    stalls: Stalls,
-    now: u64,
-    traffic: Traffic,
 }
 
 /// One partition's DRAM. At each edge of the memory clock, call [`Self::sample`] before the edge and
@@ -113,18 +106,18 @@ impl Dram {
 
     /// Its state, for [`Self::restore`].
     pub fn save(&self) -> DramState {
-        DramState {
+        DramState(Parts {
             handshakes: self.pins.save(),
             timing: self.timing.clone(),
             stalls: self.stalls.clone(),
             now: self.now,
             traffic: self.traffic.clone(),
-        }
+        })
     }
 
     /// Goes back to a state. The pins are the engine's, and must go back with it.
     pub fn restore(&mut self, state: DramState) {
-        let DramState { handshakes, timing, stalls, now, traffic } = state;
+        let Parts { handshakes, timing, stalls, now, traffic } = state.0;
         self.pins.restore(handshakes);
         (self.timing, self.stalls, self.now, self.traffic) = (timing, stalls, now, traffic);
     }

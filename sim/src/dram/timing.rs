@@ -61,6 +61,13 @@ impl Timing {
         Some((direction, number, now + gddr3::BURST - 1 + self.latencies[direction as usize]))
     }
 
+    /// The numbers of the accesses in one direction that wait for their turn, in order.
+    pub fn waiting(&self, way: usize) -> Vec<u64> {
+        let mut numbers = Vec::from_iter(self.controller.iter().flat_map(|it| it.queued(way)));
+        numbers.sort_unstable();
+        numbers
+    }
+
     pub fn row_counts(&self) -> RowCounts {
         self.controller.as_ref().map_or_else(RowCounts::default, |controller| controller.counts)
     }

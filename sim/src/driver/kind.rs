@@ -50,7 +50,7 @@ impl FromStr for DeviceKind {
 
     fn from_str(name: &str) -> Result<Self, String> {
         let mut kinds = EngineKind::ALL.map(Self::Rtl).into_iter().chain([Self::Model]);
-        kinds.find(|kind| kind.name() == name).ok_or_else(|| {
+        kinds.find(|kind| kind.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             format!("`{name}` is no engine: choose fast, rust-hdl, verilator or model")
         })
     }

@@ -1,11 +1,13 @@
 //! What can go wrong in an engine.
 
+use tesla_isa::input::offer;
+
 /// Why an engine cannot be set up or go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum EngineError {
     /// A name that is no signal.
-    #[error("the design has no signal `{name}`{}", suggestion(.nearest))]
+    #[error("the design has no signal `{name}`{}", offer(.nearest))]
     NoSuchSignal {
         /// The name asked for.
         name: String,
@@ -42,12 +44,4 @@ pub enum EngineError {
     /// Verilator is missing or failed, or cannot do what was asked.
     #[error("{0}")]
     Verilator(String),
-}
-
-/// The end of a message that offers other names.
-pub(crate) fn suggestion(nearest: &[String]) -> String {
-    if nearest.is_empty() {
-        return String::new();
-    }
-    format!("; the nearest are `{}`", nearest.join("`, `"))
 }

@@ -84,7 +84,7 @@ impl FromStr for EngineKind {
     fn from_str(name: &str) -> Result<Self, String> {
         Self::ALL
             .into_iter()
-            .find(|kind| kind.name() == name)
+            .find(|kind| kind.name().eq_ignore_ascii_case(name))
             .ok_or_else(|| format!("`{name}` is no RTL engine: choose fast, rust-hdl or verilator"))
     }
 }

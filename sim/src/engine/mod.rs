@@ -31,8 +31,6 @@ pub use names::SignalInfo;
 pub use observer::Observer;
 pub use state::State;
 
-pub(crate) use error::suggestion;
-
 use clocks::ClockPins;
 use kind::Options;
 use names::Place;

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use tesla_hw::reflect::{Direction, Kind, Member, Part, Shape};
+use tesla_isa::input::distance;
 
 use super::EngineError;
 
@@ -140,7 +141,7 @@ fn choose(
     };
     let mut nearest: Vec<String> = choices.iter().enumerate().map(extended).collect();
     let wanted = format!("{path}.{}", step.unwrap_or_default());
-    nearest.sort_by_cached_key(|candidate| strsim::damerau_levenshtein(candidate, &wanted));
+    nearest.sort_by_cached_key(|candidate| distance(candidate, &wanted));
     nearest.truncate(3);
     if nearest.is_empty() {
         nearest.push(path.clone());

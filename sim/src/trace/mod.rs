@@ -4,27 +4,30 @@ mod clocks;
 mod plan;
 mod probes;
 mod trigger;
+mod view;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clocks::Clocks;
 pub(crate) use plan::Gate;
-pub use plan::{Plan, View, Window};
+pub use plan::{Plan, Window};
 use probes::Probes;
 use tesla_isa::Kernel;
+use tesla_isa::input::offer;
 use tesla_isa::output::OutputError;
 use tesla_waveforms::{History, TraceWriter};
 use trigger::Trigger;
+pub use view::View;
 
-use crate::engine::{Domains, Engine, EngineError, Schedule, Tick, suggestion};
+use crate::engine::{Domains, Engine, EngineError, Schedule, Tick};
 
 /// Why a trace could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TraceError {
     /// A pattern picked nothing.
-    #[error("no signal matches `{pattern}`{}", suggestion(.nearest))]
+    #[error("no signal matches `{pattern}`{}", offer(.nearest))]
     NoMatch {
         /// The pattern.
         pattern: String,

@@ -115,7 +115,7 @@ impl Runner {
     }
 
     /// As [`Self::engine`], for a block from the catalog.
-    pub fn boxed_engine(&self, block: Box<dyn Part>) -> Result<Engine, Failure> {
+    fn boxed_engine(&self, block: Box<dyn Part>) -> Result<Engine, Failure> {
         self.start(block, run::next_design().map_or(Origin::Unknown, Origin::Design))
     }
 

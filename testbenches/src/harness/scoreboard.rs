@@ -45,12 +45,7 @@ impl<F: Ord + Debug, T: PartialEq + Debug> Scoreboard<F, T> {
         .map_err(TestCaseError::fail)
     }
 
-    /// How many items are still due.
-    pub fn outstanding(&self) -> usize {
-        self.0.values().map(VecDeque::len).sum()
-    }
-
-    /// Fails if any is.
+    /// Fails if any item is still due.
     pub fn finish(&self) -> TestCaseResult {
         let lost = self.0.iter().find_map(|(flow, items)| Some((flow, items.front()?)));
         let message = |(flow, item)| format!("flow {flow:?} never delivered {item:x?}");

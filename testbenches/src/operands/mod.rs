@@ -3,7 +3,7 @@
 //! Each is drawn from a seed: nested strategies would take longer than the hardware and the oracle
 //! together. A failure still shrinks to the few operations that it needs.
 
-pub mod double;
+pub(crate) mod double;
 pub mod single;
 
 use std::fmt::Debug;

@@ -1,8 +1,8 @@
 //! What the blocks should compute, worked out in ways that share nothing with them.
 
-pub mod decoder;
+pub(crate) mod decoder;
 mod float;
-pub mod fp64;
-pub mod memory;
+pub(crate) mod fp64;
+pub(crate) mod memory;
 pub mod sp;
-pub mod traffic;
+pub(crate) mod traffic;

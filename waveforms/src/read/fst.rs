@@ -4,16 +4,17 @@
 //! memory aside by the sizes within them, so each size is checked against what the block can hold.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 
-use flate2::read::GzDecoder;
+use flate2::read::{GzDecoder, ZlibDecoder};
 
 use super::Whole;
 use super::excerpt::{Excerpt, Source};
 
 const HEADER: u8 = 0;
 const HEADER_BYTES: u64 = 329;
-const CHANGES: [u8; 3] = [1, 5, 8];
+const CHANGES: [u8; 3] = [1, 5, CHANGES_SIGNED_INDEX];
+const CHANGES_SIGNED_INDEX: u8 = 8;
 const BLACKOUTS: u8 = 2;
 const GEOMETRY: u8 = 3;
 const HIERARCHY: [u8; 3] = [4, 6, HIERARCHY_PACKED_TWICE];
@@ -35,7 +36,8 @@ pub fn is_start(head: &[u8]) -> bool {
 
 pub fn whole_part(file: File) -> Result<Whole, String> {
     let source = Box::new(file);
-    let mut scan = Scan { source, has_names: false, has_widths: false, stated_end: 0, time: 0 };
+    let mut scan =
+        Scan { source, has_names: false, listed: None, changed: None, stated_end: 0, time: 0 };
     let unreadable = |error| format!("cannot read it: {error}");
     if scan.bytes(0).map_err(unreadable)? == [WRAPPER] {
         let inner = scan.unpack().ok_or("the file is cut short or damaged: it does not unpack")?;
@@ -52,9 +54,12 @@ pub fn whole_part(file: File) -> Result<Whole, String> {
             Err(_) => damage = Some(format!("the block at byte {end} is damaged")),
         }
     }
-    if !(scan.has_names && scan.has_widths) {
+    let Some(listed) = scan.listed.filter(|_| scan.has_names) else {
         let damage = damage.unwrap_or("the file is not finished".into());
         return Err(format!("{damage}, and the list of its signals is lost"));
+    };
+    if scan.changed.is_some_and(|it| it.signals > listed.signals || it.bits < listed.bits) {
+        return Err("the file is damaged: its changes do not fit the list of its signals".into());
     }
     if scan.time < scan.stated_end {
         damage.get_or_insert("the file ends before the time that its header states".into());
@@ -65,11 +70,53 @@ pub fn whole_part(file: File) -> Result<Whole, String> {
 struct Scan {
     source: Box<dyn Source>,
     has_names: bool,
-    has_widths: bool,
+    /// What the list of widths has.
+    listed: Option<Extent>,
+    /// The most that any block of changes has room for.
+    changed: Option<Extent>,
     /// The last time, as the header has it. Zero if the writer did not finish.
     stated_end: u64,
     /// The last time of the blocks so far.
     time: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    signals: u64,
+    /// Of all of them together.
+    bits: u64,
+}
+
+/// Reads a number of seven bits a byte. Also gives how many bits that were.
+fn varint(input: &mut impl Read) -> io::Result<(u64, u32)> {
+    let (mut value, mut byte) = (0, [0]);
+    for shift in (0..63).step_by(7) {
+        input.read_exact(&mut byte)?;
+        value |= u64::from(byte[0] & 0x7f) << shift;
+        if byte[0] < 0x80 {
+            return Ok((value, shift + 7));
+        }
+    }
+    Err(io::ErrorKind::InvalidData.into())
+}
+
+/// From a block's index, the steps from each signal's changes to the next one's.
+fn steps(kind: u8, mut index: &[u8], signals: u64) -> io::Result<Vec<u64>> {
+    let (mut steps, mut count) = (vec![], 0);
+    while !index.is_empty() {
+        // An even entry counts signals that have no changes. One that is zero, or in a signed index
+        // negative, gives a signal the changes of another.
+        let (entry, bits) = varint(&mut index)?;
+        let is_signed = kind == CHANGES_SIGNED_INDEX;
+        if entry == 0 && !is_signed {
+            varint(&mut index)?;
+        } else if entry & 1 == 1 && entry > 1 && !(is_signed && entry >> (bits - 1) == 1) {
+            steps.push(entry >> 1);
+        }
+        count += if entry & 1 == 0 { (entry >> 1).max(1) } else { 1 };
+        check(count <= signals)?;
+    }
+    Ok(steps)
 }
 
 fn check(holds: bool) -> io::Result<()> {
@@ -92,18 +139,12 @@ impl Scan {
         self.bytes(offset).map(u64::from_be_bytes)
     }
 
-    /// Reads a number of seven bits a byte, and moves `offset` past it.
+    /// Reads a [`varint`], and moves `offset` past it.
     fn varint(&mut self, offset: &mut u64) -> io::Result<u64> {
-        let mut value = 0;
-        for shift in (0..63).step_by(7) {
-            let [byte] = self.bytes(*offset)?;
-            *offset += 1;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(value);
-            }
-        }
-        Err(io::ErrorKind::InvalidData.into())
+        self.source.seek(SeekFrom::Start(*offset))?;
+        let (value, bits) = varint(&mut self.source)?;
+        *offset += u64::from(bits / 7);
+        Ok(value)
     }
 
     fn unpack(&mut self) -> Option<Vec<u8>> {
@@ -127,12 +168,7 @@ impl Scan {
                 self.stated_end = self.word(start + 16)?;
             }
             BLACKOUTS => check(self.varint(&mut (start + 8))? <= length)?,
-            GEOMETRY => {
-                let unpacked = self.word(start + 8)?;
-                check_packing(unpacked, length)?;
-                check(length >= 24 && self.word(start + 16)? <= unpacked.min(MAX_SIGNALS))?;
-                self.has_widths = true;
-            }
+            GEOMETRY => self.geometry(start, length)?,
             _ if HIERARCHY.contains(&kind) => {
                 let mut packed = length;
                 if kind == HIERARCHY_PACKED_TWICE {
@@ -143,32 +179,80 @@ impl Scan {
                 check(length >= 16)?;
                 self.has_names = true;
             }
-            _ if CHANGES.contains(&kind) => self.changes(start, length)?,
+            _ if CHANGES.contains(&kind) => self.changes(kind, start, length)?,
             _ => check(kind == SKIP)?,
         }
         Ok(start + length)
     }
 
+    /// The block of widths has their size and their number, and then them, packed if that helps.
+    fn geometry(&mut self, start: u64, length: u64) -> io::Result<()> {
+        let (unpacked, signals) = (self.word(start + 8)?, self.word(start + 16)?);
+        check_packing(unpacked, length)?;
+        check(length >= 24 && signals <= unpacked.min(MAX_SIGNALS))?;
+        let stored = self.source.by_ref().take(length - 24);
+        let mut widths = BufReader::<Box<dyn Read>>::new(if unpacked == length - 24 {
+            Box::new(stored)
+        } else {
+            Box::new(ZlibDecoder::new(stored))
+        });
+        let mut bits = 0_u64;
+        for _ in 0..signals {
+            let (width, _) = varint(&mut widths)?;
+            // Text has no width.
+            bits = bits.saturating_add(if width == u64::from(u32::MAX) { 0 } else { width });
+        }
+        self.listed = Some(Extent { signals, bits });
+        Ok(())
+    }
+
     /// A block of changes has its times, all values at its start, the changes, an index of them,
     /// and last a table of times.
-    fn changes(&mut self, start: u64, length: u64) -> io::Result<()> {
+    fn changes(&mut self, kind: u8, start: u64, length: u64) -> io::Result<()> {
         check(length >= 64)?;
         let (first, last) = (self.word(start + 8)?, self.word(start + 16)?);
         check(first <= last && self.time <= last)?;
         check(self.stated_end == 0 || last <= self.stated_end)?;
 
         let mut at = start + 32;
-        let (unpacked, packed) = (self.varint(&mut at)?, self.varint(&mut at)?);
+        let (bits, packed) = (self.varint(&mut at)?, self.varint(&mut at)?);
         check(packed <= length && self.varint(&mut at)? <= MAX_SIGNALS)?;
-        check_packing(unpacked, packed)?;
-        check(self.varint(&mut (at + packed))? <= MAX_SIGNALS)?;
+        check_packing(bits, packed)?;
+        at += packed;
+        let signals = self.varint(&mut at)?;
+        check(signals <= MAX_SIGNALS)?;
 
         let trailer = start + length - 24;
         let (unpacked, packed) = (self.word(trailer)?, self.word(trailer + 8)?);
         check(packed <= length - 64 && self.word(trailer + 16)? <= unpacked)?;
         check_packing(unpacked, packed)?;
-        check(self.word(trailer - packed - 8)? <= length - 64 - packed)?;
+        let index_end = trailer - packed - 8;
+        let index_bytes = self.word(index_end)?;
+        check(at <= index_end && index_bytes <= index_end - at)?;
+        let mut index = vec![0; index_bytes as usize];
+        self.source.seek(SeekFrom::Start(index_end - index_bytes))?;
+        self.source.read_exact(&mut index)?;
+        self.tracks(at, index_end - index_bytes - at, &steps(kind, &index, signals)?)?;
+
+        let most = self.changed.unwrap_or_default();
+        self.changed =
+            Some(Extent { signals: signals.max(most.signals), bits: bits.max(most.bits) });
         self.time = last;
+        Ok(())
+    }
+
+    /// Each signal's changes start with their size when unpacked.
+    fn tracks(&mut self, start: u64, mut left: u64, steps: &[u64]) -> io::Result<()> {
+        self.source.seek(SeekFrom::Start(start))?;
+        let (mut input, mut read) = (BufReader::new(&mut self.source), 0);
+        for (place, &step) in steps.iter().enumerate() {
+            check((read..left).contains(&step))?;
+            left -= step;
+            input.seek_relative((step - read) as i64)?;
+            let (unpacked, bits) = varint(&mut input)?;
+            read = u64::from(bits / 7);
+            check_packing(unpacked, steps.get(place + 1).map_or(left, |&next| next.min(left)))?;
+        }
         Ok(())
     }
 }

@@ -21,7 +21,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Once;
 
-use wellen::{Hierarchy, LoadOptions, SignalSource, viewers};
+use wellen::{Hierarchy, LoadOptions, ScopeRef, SignalSource, viewers};
 
 use crate::query::{Result, WaveError};
 
@@ -32,6 +32,8 @@ pub(crate) use wave::{Cursor, Wave};
 
 /// The widest signal that is read, in bits.
 const MAX_WIDTH: usize = 1 << 20;
+/// How deep scopes may nest. Each signal's name spells out all of its own.
+const MAX_DEPTH: usize = 500;
 
 /// A VCD or FST file, open for queries.
 pub struct Waveform {
@@ -57,18 +59,17 @@ impl Waveform {
         let file = path.display().to_string();
         let refuse = |cause: String| WaveError::new(format!("{file}: {cause}"));
         let Whole { contents, damage } = whole_part(path).map_err(refuse)?;
-        let read = || {
-            let options = LoadOptions { multi_thread: false, ..LoadOptions::default() };
-            let header = viewers::read_header(BufReader::new(contents), &options)?;
-            let names = Names::new(&header.hierarchy);
-            if let Some(signal) = names.signals.iter().find(|signal| signal.width() > MAX_WIDTH) {
-                let cause = format!("`{}` has more than {MAX_WIDTH} bits", signal.name);
-                return Err(wellen::WellenError::FailedToLoad(header.file_format, cause));
-            }
-            let body = viewers::read_body(header.body, &header.hierarchy, None)?;
-            Ok((header.hierarchy, names, body))
-        };
-        let (hierarchy, names, body) = guarded(read).map_err(refuse)?;
+        let options = LoadOptions { multi_thread: false, ..LoadOptions::default() };
+        let read_header = || viewers::read_header(BufReader::new(contents), &options);
+        let viewers::HeaderResult { hierarchy, body, .. } = guarded(read_header).map_err(refuse)?;
+        if guarded(|| Ok(depth(&hierarchy))).map_err(refuse)? > MAX_DEPTH {
+            return Err(refuse(too_deep()));
+        }
+        let names = guarded(|| Ok(Names::new(&hierarchy))).map_err(refuse)?;
+        if let Some(signal) = names.signals.iter().find(|signal| signal.width() > MAX_WIDTH) {
+            return Err(refuse(format!("`{}` has more than {MAX_WIDTH} bits", signal.name)));
+        }
+        let body = guarded(|| viewers::read_body(body, &hierarchy, None)).map_err(refuse)?;
         if !body.time_table.is_sorted() {
             return Err(refuse("the file is damaged: its times go back".into()));
         }
@@ -140,9 +141,24 @@ fn whole_part(path: &Path) -> Result<Whole, String> {
         fst::whole_part(file)
     } else if head.starts_with(b"\x1f\x8b") {
         Err("the file is compressed: unpack it with gunzip".into())
+    } else if matches!(head[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        Err("the file is in UTF-16: save it as UTF-8".into())
     } else {
         Err("this is neither a VCD nor an FST file".into())
     }
+}
+
+/// The number of scopes around the innermost.
+fn depth(hierarchy: &Hierarchy) -> usize {
+    let inside = |level: &Vec<ScopeRef>| {
+        Some(level.iter().flat_map(|&scope| hierarchy[scope].scopes(hierarchy)).collect())
+    };
+    let levels = std::iter::successors(Some(hierarchy.scopes().collect()), inside);
+    levels.take_while(|level| !level.is_empty()).count()
+}
+
+fn too_deep() -> String {
+    format!("scopes are nested more than {MAX_DEPTH} deep")
 }
 
 /// Calls into wellen. Its panics are caught, and only those are kept from standard error.

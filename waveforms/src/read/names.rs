@@ -1,5 +1,6 @@
 //! The signals of a file, and the ways to name them.
 
+use tesla_isa::input::offer;
 use wellen::{Hierarchy, SignalEncoding, SignalRef, Var};
 
 use super::value::printable;
@@ -142,12 +143,6 @@ impl Names {
     fn nearest(&self, text: &str) -> String {
         let (mut names, top) = (Suggestions::default(), self.top.len());
         self.signals.iter().for_each(|signal| names.add(&signal.name[top..]));
-        let nearest = names.nearest(&Pattern::new(text.strip_prefix(&self.top).unwrap_or(text)));
-        let nearest: Vec<_> = nearest.iter().map(|name| format!("`{name}`")).collect();
-        if nearest.is_empty() {
-            String::new()
-        } else {
-            format!("; nearest: {}", nearest.join(", "))
-        }
+        offer(&names.nearest(&Pattern::new(text.strip_prefix(&self.top).unwrap_or(text))))
     }
 }

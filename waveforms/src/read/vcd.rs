@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::excerpt::Excerpt;
 use super::value::printable;
-use super::{MAX_WIDTH, Whole};
+use super::{MAX_DEPTH, MAX_WIDTH, Whole, too_deep};
 
 /// Verilog's four states, and VHDL's others.
 const DIGITS: &[u8] = b"01xzXZuwlhUWLH-";
@@ -95,8 +95,6 @@ impl Scan {
     }
 
     fn definitions(&mut self) -> Result<Variables, String> {
-        /// Each level is a call within wellen.
-        const MAX_DEPTH: usize = 500;
         let (mut variables, mut depth) = (Variables::default(), 0);
         loop {
             self.expect("its definitions")?;
@@ -116,9 +114,7 @@ impl Scan {
             }
             match &command[..] {
                 b"$enddefinitions" => return Ok(variables),
-                b"$scope" if depth == MAX_DEPTH => {
-                    return Err(format!("scopes are nested more than {MAX_DEPTH} deep"));
-                }
+                b"$scope" if depth == MAX_DEPTH => return Err(too_deep()),
                 b"$scope" => depth += 1,
                 b"$upscope" => depth = depth.checked_sub(1).ok_or("no scope is open")?,
                 b"$var" => declare(&words, &mut variables)?,

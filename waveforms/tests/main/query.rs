@@ -18,7 +18,7 @@ fn patterns_may_leave_out_outer_scopes() {
     assert_eq!(listed("data"), listed("*.word o?"));
     assert_eq!(listed("ports[*].valid"), "top.ports[0].valid  1\ntop.ports[1].valid  1");
     assert_eq!(listed("lanes"), "top.ports[1].lanes[2]  4");
-    assert_refused(trace.list(&words("data.wrod")), "nearest: `ports[*].data.word`");
+    assert_refused(trace.list(&words("data.wrod")), "did you mean `ports[*].data.word`");
 }
 
 #[test]
@@ -49,7 +49,10 @@ fn find_gives_each_stretch_once() {
 fn mistakes_in_an_expression_are_explained() {
     let mut trace = open(BUS);
     let mut find = |text| trace.find(text, &Window::default(), &[], 1);
-    assert_refused(find("wodr > 1"), "no signal is called `wodr`; nearest: `ports[*].data.word`");
+    assert_refused(
+        find("wodr > 1"),
+        "no signal is called `wodr`; did you mean `ports[*].data.word`",
+    );
     assert_refused(find("valid"), "2 signals are called `valid`");
     assert_refused(find("ports[0].data"), "is not one signal");
     let hints = find("op == Laod || op == Store").unwrap().hints().to_vec();

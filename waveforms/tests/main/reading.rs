@@ -100,6 +100,7 @@ fn a_damaged_vcd_is_read_as_far_as_it_is_whole() {
 fn what_is_no_trace_is_refused() {
     assert_refused(try_open(""), "empty");
     assert_refused(try_open("hello"), "neither a VCD nor an FST");
+    assert_refused(try_open(b"\xff\xfe$\0"), "UTF-16");
     assert_refused(try_open(&BUS[..100]), "line 5: the file ends within its definitions");
     assert_refused(try_open(BUS.replace("wire 32", "wire 4000000000")), "line 8: a width is");
     assert_refused(try_open("$scope module a $end\n".repeat(100_000)), "nested more than");

@@ -53,7 +53,9 @@ impl Body<'_> {
     }
 
     fn find(&mut self, name: &str) -> Option<Operand> {
-        let digits = name.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        // A register's number has at most ten digits.
+        let letters = name.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        let digits = letters.max(name.len().saturating_sub(10));
         for depth in (0..self.scopes.len()).rev() {
             if let Some(operand) = self.scopes[depth].names.get(name) {
                 return Some(operand.clone());

@@ -7,7 +7,7 @@ use super::parser::Parser;
 use super::{Declaration, Linkage, Number, Relocation, StateSpace, Type};
 use crate::compiler::error::{Cause, Result};
 
-/// The most bytes of a variable that an initialiser may reach.
+/// The most bytes that the initialisers of one text may reach, together.
 const MAX_INITIALISED_BYTES: usize = 1 << 28;
 
 /// What precedes the names in a declaration.
@@ -101,6 +101,7 @@ impl Parser<'_> {
                 return Err(self.invalid("only global and constant variables have initialisers"));
             }
             self.initialiser(&mut it, shape.ty, &sizes)?;
+            self.initialised += it.data.len();
             if bytes == 0 {
                 it.bytes = it.data.len() as u32;
             } else if it.data.len() > bytes as usize {
@@ -121,9 +122,9 @@ impl Parser<'_> {
             if parser.token == Token::Mark("{") {
                 let start =
                     variable.data.len().next_multiple_of(inner[inner.len() - 1].max(1) as _);
-                if start > MAX_INITIALISED_BYTES {
+                if parser.initialised + start > MAX_INITIALISED_BYTES {
                     let limit =
-                        format!("an initialiser may fill {} MiB", MAX_INITIALISED_BYTES >> 20);
+                        format!("the initialisers may fill {} MiB", MAX_INITIALISED_BYTES >> 20);
                     return Err(parser.refuse(Cause::Limit(limit), parser.line()));
                 }
                 variable.data.resize(start, 0);

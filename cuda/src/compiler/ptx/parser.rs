@@ -15,6 +15,8 @@ pub struct Parser<'a> {
     pub token: Token<'a>,
     depth: usize,
     pub unit: Unit,
+    /// The bytes that its variables' initialisers have filled.
+    pub initialised: usize,
     /// For each `.file` number, its index in the unit's files, unless it is not the user's.
     files: HashMap<i64, Option<u32>>,
 }
@@ -29,7 +31,8 @@ pub fn parse(source: Source) -> Result<Unit> {
     let token = lexer.next();
     let unit = Unit { files: vec![source.name.to_owned()], ..Unit::default() };
     let files = HashMap::new();
-    let mut parser = Parser { name: source.name, lexer, token, depth: 0, unit, files };
+    let mut parser =
+        Parser { name: source.name, lexer, token, depth: 0, unit, initialised: 0, files };
     parser.find_files(source.headers);
     if parser.token != Token::Dotted("version") {
         return Err(parser.expected("`.version`, with which PTX begins"));

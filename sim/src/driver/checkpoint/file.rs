@@ -64,11 +64,16 @@ impl Checkpoint {
             }
             None => return Err(refuse("it is no checkpoint".into())),
         }
-        let mut json = vec![];
-        let damaged = |error: &dyn std::error::Error| refuse(format!("it is damaged: {error}"));
-        GzDecoder::new(file).read_to_end(&mut json).map_err(|error| damaged(&error))?;
-        let checkpoint: Self = serde_json::from_slice(&json)
-            .map_err(|error| refuse(format!("it is not what this build writes: {error}")))?;
+        // As a stream, since a small file can unpack to more than memory holds.
+        let mut json = BufReader::new(GzDecoder::new(file));
+        let checkpoint: Self = serde_json::from_reader(&mut json).map_err(|error| {
+            let checked = io::copy(&mut json, &mut io::sink());
+            refuse(match checked {
+                Err(damage) => format!("it is damaged: {damage}"),
+                Ok(_) if error.is_io() => format!("it is damaged: {error}"),
+                Ok(_) => format!("it is not what this build writes: {error}"),
+            })
+        })?;
         if checkpoint.launches.is_empty() {
             return Err(refuse("it has no launch".into()));
         }

@@ -4,6 +4,7 @@ use tesla_export::netlist::leaves;
 use tesla_hw::prelude::*;
 use tesla_hw::reflect::{Direction, Shape};
 use tesla_sim::engine::{Engine, EngineKind};
+use tesla_specimens::CELLS;
 
 use super::Dice;
 use super::random_block::Plan;
@@ -66,44 +67,9 @@ fn in_process(make: impl Fn() -> Box<dyn Part>) -> [Engine; 4] {
     [plain, fast, Engine::portable(make()), Engine::restless(make())].map(Result::unwrap)
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Payload {
-    flag: bool,
-    small: Bits<7>,
-    words: Array<Word, 2>,
-    wide: Bits<75>,
-}
-
-fn cells() -> Vec<fn() -> Box<dyn Part>> {
-    vec![
-        || Box::new(Arbiter::<Core, 24, 5>::new()),
-        || Box::new(Cast::<Payload, Bits<147>>::default()),
-        || Box::new(Counter::<Core, 40>::default()),
-        || Box::new(CrossingFifo::<Shader, Core, Payload>::new(4)),
-        || Box::new(Delay::<Shader, Payload>::new(3)),
-        || Box::new(Divider::new(6)),
-        || Box::new(DualClockRam::<Core, Memory, Payload, 3>::new(8)),
-        || Box::new(Fields::<tesla_hw::vocabulary::Modifiers>::default()),
-        || Box::new(Fifo::<Core, Payload>::new(5)),
-        || Box::new(Lowest::<48, 6>::new()),
-        || Box::new(Merge::<Core, Payload>::new(3)),
-        || Box::new(Multiplier::<53, 53, 106>::default()),
-        || Box::new(Mux::<Payload, 3>::new(6)),
-        || Box::new(Ones::default()),
-        || Box::new(Ram::<Core, Bits<8>, 17>::default()),
-        || Box::new(Reg::<Core, Word>::reset_to(0x1234_5678.into())),
-        || Box::new(ResetSynchronizer::<Core>::new()),
-        || Box::new(Rom::<Core, Bits<20>, 6>::new(|i| (i * i * 201).to_bits())),
-        || Box::new(RoundRobin::<Core>::new(5)),
-        || Box::new(Slice::<Core, Payload>::default()),
-        || Box::new(Stage::<Core, Payload>::default()),
-        || Box::new(Synchronizer::<Core, Bits<5>>::default()),
-    ]
-}
-
 #[test]
 fn the_engines_agree_on_the_cells() {
-    for make in cells() {
+    for make in CELLS {
         let mut engines = Vec::from(in_process(make));
         engines.push(Engine::new(EngineKind::Verilator, make()).unwrap());
         agree(engines[0].top_name(), &mut engines, 300, 1);

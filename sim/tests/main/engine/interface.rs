@@ -120,7 +120,7 @@ fn a_queue_keeps_its_order() {
 fn wrong_names_are_explained() {
     let bench = Bench::new(Fifo::<Shader, Word>::new(4));
     let message = bench.signal("pop.vaild").unwrap_err().to_string();
-    assert!(message.contains("`pop.vaild`; the nearest are `pop.valid`"), "{message}");
+    assert!(message.contains("`pop.vaild`; did you mean `pop.valid`"), "{message}");
     for name in ["", "pop", "pop[0]", "pop.valid.x", "level[", "depth", "clock[9]"] {
         assert!(matches!(bench.signal(name), Err(EngineError::NoSuchSignal { .. })), "{name}");
     }

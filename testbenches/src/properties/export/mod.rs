@@ -2,11 +2,6 @@
 //!
 //! These properties choose their own engines, and rust-hdl is the oracle.
 
-mod cells;
-// The lowering's own tests have these designs too.
-#[allow(dead_code, unused_imports)]
-#[path = "../../../../export/tests/main/dialect.rs"]
-mod dialect;
 mod rack;
 
 use proptest::prelude::*;
@@ -16,6 +11,7 @@ use tesla_hw::catalog::{BLOCKS, Entry};
 use tesla_hw::reflect::{Part, Shape};
 use tesla_isa::Config;
 use tesla_sim::engine::{Domains, Engine, EngineError, EngineKind, SignalInfo};
+use tesla_specimens::{CELLS, dialect};
 
 use crate::harness::{Failure, Outcome, Runner};
 use crate::random::Random;
@@ -48,7 +44,7 @@ fn blocks() -> Vec<Design> {
 }
 
 fn cells() -> Vec<Design> {
-    cells::CELLS.iter().map(|build| Design { build: Box::new(build), entry: None }).collect()
+    CELLS.iter().map(|build| Design { build: Box::new(build), entry: None }).collect()
 }
 
 fn corners() -> Vec<Design> {

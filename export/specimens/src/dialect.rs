@@ -5,6 +5,7 @@ use rust_hdl::prelude::{Signed, signed_cast, unsigned_cast};
 use tesla_hw::prelude::*;
 
 /// A block with the given fields and code.
+#[macro_export]
 macro_rules! block {
     ($(#[$meta:meta])* $name:ident { $($fields:tt)* } $($update:tt)*) => {
         $(#[$meta])*
@@ -16,7 +17,6 @@ macro_rules! block {
         }
     };
 }
-pub(crate) use block;
 
 pub type Byte = Bits<8>;
 

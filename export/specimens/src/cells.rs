@@ -11,6 +11,7 @@ struct Payload {
     wide: Bits<75>,
 }
 
+/// Each builds a cell of the library.
 pub const CELLS: &[fn() -> Box<dyn Part>] = &[
     || Box::new(Arbiter::<Core, 24, 5>::new()),
     || Box::new(Cast::<Payload, Bits<147>>::default()),

@@ -1,0 +1,7 @@
+//! Small designs on which the export and the engines are tested.
+
+mod cells;
+#[expect(missing_docs, reason = "a specimen's ports mean nothing")]
+pub mod dialect;
+
+pub use cells::CELLS;

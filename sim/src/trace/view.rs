@@ -1,0 +1,228 @@
+//! The sets of signals that have names.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A named set of the chip's signals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct View {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What it shows.
+    pub about: &'static str,
+    /// Those that start with a dot are inside every SM.
+    pub(super) patterns: &'static [&'static str],
+}
+
+impl View {
+    /// Every view. The first is the default.
+    pub const ALL: &[Self] = &[
+        Self {
+            name: "activity",
+            about: "the launch, what each SM issues and retires, and the memory ports' traffic",
+            patterns: &[
+                "rst_n",
+                "irq",
+                "distributor.progress",
+                "command_bus.dispatch",
+                "command_bus.report",
+                ".activity",
+                "m[*].axi.*valid",
+                "m[*].axi.*addr",
+            ],
+        },
+        Self {
+            name: "scheduler",
+            about: "what each warp waits for, its scoreboard, and fetch, issue and branches",
+            patterns: &[
+                ".activity",
+                ".scheduler.fetch",
+                ".scheduler.diverged",
+                ".scheduler.units.free",
+                ".scheduler.warps.eligible",
+                ".scheduler.warps.slots[*].state.wait",
+                ".scheduler.warps.slots[*].busy.q",
+                ".scheduler.warps.slots[*].blocking",
+                ".scheduler.branch.resolved",
+                ".scheduler.branch.after",
+            ],
+        },
+        Self {
+            name: "sp",
+            about: "each SP's operands and result",
+            patterns: &[
+                ".activity.issue",
+                ".sp_array.sps[?].operation.valid",
+                ".sp_array.sps[?].operation.data.op",
+                ".sp_array.sps[?].operation.data.?",
+                ".sp_array.sps[?].result",
+                ".sp_array.retire",
+            ],
+        },
+        Self {
+            name: "sfu",
+            about: "each SFU's operands and results",
+            patterns: &[
+                ".activity.issue",
+                ".sfu_array.sfus[?].operation.valid",
+                ".sfu_array.sfus[?].operation.data.op",
+                ".sfu_array.sfus[?].operation.data.?",
+                ".sfu_array.sfus[?].result",
+                ".sfu_array.retire",
+            ],
+        },
+        Self {
+            name: "fp64",
+            about: "the double-precision lane's operands and result",
+            patterns: &[
+                ".activity.issue",
+                ".fp64[?].lane.operation.valid",
+                ".fp64[?].lane.operation.data.op",
+                ".fp64[?].lane.operation.data.?",
+                ".fp64[?].lane.result",
+                ".fp64[?].retire",
+            ],
+        },
+        Self {
+            name: "register-file",
+            about: "the register file's ports and conflicts",
+            patterns: &[
+                ".activity.issue",
+                ".register_file.reads",
+                ".register_file.rows",
+                ".register_file.writes",
+                ".register_file.conflict",
+            ],
+        },
+        Self {
+            name: "memory",
+            about: "the load/store unit's passes, the caches' misses, and requests on their way to DRAM",
+            patterns: &[
+                ".activity.issue",
+                ".front_end.filling",
+                ".lsu.events",
+                ".lsu.retire",
+                ".lsu.splitter.passes.valid",
+                ".lsu.splitter.passes.ready",
+                ".lsu.splitter.passes.data.access.space",
+                ".lsu.splitter.passes.data.threads",
+                ".lsu.splitter.passes.data.leader",
+                ".requests.valid",
+                ".requests.ready",
+                ".requests.data.write",
+                ".requests.data.address",
+                ".requests.data.extra_sectors",
+                ".responses.valid",
+                "m[*].axi.*valid",
+                "m[*].axi.*ready",
+                "m[*].axi.*addr",
+            ],
+        },
+        Self {
+            name: "caches",
+            about: "the lookups, waiting reads and fills of the caches in the TPCs and partitions",
+            patterns: &[
+                "*.caches.caches[?].current.pop.valid",
+                "*.caches.caches[?].read.address",
+                "*.caches.caches[?].meter.hits",
+                "*.caches.caches[?].meter.misses",
+                "*.caches.caches[?].fills.records[?].q",
+                "*.caches.caches[?].fetched.valid",
+                "*.caches.caches[?].responses.valid",
+            ],
+        },
+        Self {
+            name: "paging",
+            about: "each TLB's virtual and physical addresses, its walks and its fault",
+            patterns: &[
+                "tpcs[*].tlb[0].requests.valid",
+                "tpcs[*].tlb[0].requests.ready",
+                "tpcs[*].tlb[0].requests.data.message.address",
+                "tpcs[*].tlb[0].walker.wanted",
+                "tpcs[*].tlb[0].walker.found.valid",
+                "tpcs[*].tlb[0].to_memory.valid",
+                "tpcs[*].tlb[0].to_memory.data.client",
+                "tpcs[*].tlb[0].to_memory.data.message.address",
+                "tpcs[*].tlb[0].faults.valid",
+            ],
+        },
+        Self {
+            name: "texture",
+            about: "each texture unit's samples, lookups, reads and results",
+            patterns: &[
+                ".activity.issue",
+                "tpcs[*].texture[0].samples[?].valid",
+                "tpcs[*].texture[0].samples[?].ready",
+                "tpcs[*].texture[0].events",
+                "tpcs[*].texture[0].reads.valid",
+                "tpcs[*].texture[0].reads.data.address",
+                "tpcs[*].texture[0].fills.valid",
+                "tpcs[*].texture[0].results[?].valid",
+            ],
+        },
+        Self {
+            name: "atomics",
+            about: "the requests that reach each atomic unit, and its reads and writes",
+            patterns: &[
+                ".activity.issue",
+                "partitions[*].atomics[0].requests.valid",
+                "partitions[*].atomics[0].requests.ready",
+                "partitions[*].atomics[0].requests.data.message.purpose",
+                "partitions[*].atomics[0].requests.data.message.address",
+                "partitions[*].atomics[0].to_memory.valid",
+                "partitions[*].atomics[0].to_memory.data.client",
+                "partitions[*].atomics[0].to_memory.data.message.write",
+                "partitions[*].atomics[0].responses.valid",
+            ],
+        },
+        Self {
+            name: "crossbar",
+            about: "every port's handshake, sender and address",
+            patterns: &[
+                "crossbar.from_*.valid",
+                "crossbar.from_*.ready",
+                "crossbar.from_*.data.sm",
+                "crossbar.from_tpcs*.address",
+                "crossbar.from_tpcs*.write",
+                "crossbar.requests.inputs[*].valid",
+                "crossbar.requests.inputs[*].ready",
+                "crossbar.requests.inputs[*].data.port",
+                "crossbar.to_*.valid",
+                "crossbar.to_*.ready",
+                "crossbar.to_*.data.sm",
+            ],
+        },
+        Self {
+            name: "crossings",
+            about: "the resets, and both ends and the pointers of the FIFOs between clock domains",
+            patterns: &[
+                "rst_n",
+                "core_clock.reset",
+                "shader_clock.reset",
+                "mem_clock.reset",
+                "tpcs[*].controller.bridges[?].*_queue.p*.valid",
+                "tpcs[*].controller.bridges[?].*_queue.p*.ready",
+                "tpcs[*].controller.bridges[?].*_queue.*_seen.?",
+                "partitions[*].*bound.p*.valid",
+                "partitions[*].*bound.p*.ready",
+                "partitions[*].*bound.*_seen.?",
+            ],
+        },
+        Self { name: "all", about: "every signal: very many", patterns: &["*"] },
+    ];
+}
+
+impl fmt::Display for View {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
+impl FromStr for View {
+    type Err = String;
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|view| view.name.eq_ignore_ascii_case(name.trim()));
+        let names = || Self::ALL.iter().map(|view| view.name).collect::<Vec<_>>().join(", ");
+        found.copied().ok_or_else(|| format!("the views are {}", names()))
+    }
+}
