@@ -18,7 +18,9 @@ pub fn run(design: &Design, folder: &Folder, iverilog: &Tool, vvp: &Tool) -> Res
     let step = recipe::vvp();
     folder.run(vvp, &step)?;
     let log = folder.read(step.log)?;
-    let said: Vec<_> = log.lines().skip(1).map(String::from).collect();
+    // The first line is the command, and from version 12 Icarus has a last word of its own.
+    let lines = log.lines().skip(1).filter(|line| !line.contains("$finish called"));
+    let said: Vec<_> = lines.map(String::from).collect();
     let passed = said.last().is_some_and(|line| line.starts_with("PASS"));
     Ok(Simulation { passed, said })
 }
