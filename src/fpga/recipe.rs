@@ -154,7 +154,7 @@ pub fn nextpnr(design: &Design, goal: Goal, seed: u32, more: &[String]) -> Step 
     let mut step = Step::new("Placing and routing", NEXTPNR_LOG, &arguments);
     match goal {
         Goal::Bitstream => {
-            // On a chip this full, the default placer leaves half as much wire again.
+            // On a chip this full, the default placer leaves much more wire.
             step.arguments.extend(["--placer", "static", "--router", "router2"].map(String::from));
             step = step.making("--textcfg", ROUTED);
         }

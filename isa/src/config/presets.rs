@@ -157,7 +157,7 @@ impl Config {
             sms_per_tpc: 1,
             partitions: 1,
             core_mhz: 25,
-            shader_mhz: 30,
+            shader_mhz: 50,
             mem_mhz: 25,
             memory_mb: 1,
             dram_latency: 2,
