@@ -64,7 +64,7 @@ fn every_shown_command_is_understood() {
             let starts = ["tesla ", "cargo run -- ", "cargo run --release -- "];
             let Some(rest) = starts.iter().find_map(|it| line.strip_prefix(it)) else { continue };
             let mut words = shlex::split(rest).unwrap_or_else(|| panic!("{line}"));
-            let end = words.iter().position(|word| ["--", ">", "|", "&&"].contains(&&**word));
+            let end = words.iter().position(|word| ["--", ">", "|", "&", "&&"].contains(&&**word));
             words.truncate(end.unwrap_or(words.len()));
             for path in words.iter().filter(|word| word.starts_with("examples/")) {
                 assert!(Path::new(ROOT).join(path).exists(), "{line}");

@@ -38,7 +38,7 @@ fn the_chips_traces_answer_questions() {
     }
     assert!(sandbox.read("a.svg").contains(">S2r<"));
     sandbox.run(&format!("{show} --svg notes.svg")).fails(2, &["notes.svg"]);
-    sandbox.run("wave show a.vcd isue.valid").fails(2, &["nearest", "issue.valid"]);
+    sandbox.run("wave show a.vcd isue.valid").fails(2, &["did you mean", "issue.valid"]);
     sandbox.run("wave show a.vcd --from soon").fails(2, &["a time is like"]);
     sandbox.run("wave list k.s").fails(2, &["k.s: this is neither"]);
 

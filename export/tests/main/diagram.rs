@@ -54,7 +54,9 @@ fn the_chips_diagram_has_its_blocks_links_and_domains() {
 #[test]
 fn a_pipeline_is_drawn_stage_by_stage() {
     let svg = diagram("sp");
-    for stage in ["decode", "operands", "multiply", "terms", "order"].windows(2) {
+    for stage in
+        ["decode", "operands", "multiply", "multiplied", "prepare", "terms", "order"].windows(2)
+    {
         assert!(flows(&svg, stage[0], stage[1]) && !flows(&svg, stage[1], stage[0]), "{stage:?}");
     }
 }

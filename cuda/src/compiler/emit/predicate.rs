@@ -60,6 +60,13 @@ pub fn remove_branches(pieces: &mut [Piece]) {
         for (side, guard) in sides {
             let mut lines = pieces[side].lines.clone();
             lines.iter_mut().for_each(|line| line.instruction.guard = guard);
+            // An exit that stands for a branch is reported there, and not at the kernel's end.
+            if let [exit] = &mut lines[..]
+                && exit.instruction.op == Op::Exit
+                && guard != Condition::ALWAYS
+            {
+                exit.source = pieces[index].source;
+            }
             pieces[index].lines.extend(lines);
         }
         pieces[index].targets = targets;

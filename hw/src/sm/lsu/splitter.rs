@@ -55,6 +55,7 @@ pub struct Splitter {
     offered: Signal<Local, Word>,
     leader_address: Signal<Local, Word>,
     difference: Signal<Local, Word>,
+    apart: Signal<Local, bool>,
     near: Signal<Local, HalfMask>,
     neighbours: Signal<Local, HalfMask>,
     /// The threads that want a bank, or a word of an atomic's sector; and the bits that say which.
@@ -125,13 +126,11 @@ impl Logic for Splitter {
             self.near.next =
                 self.near.val().replace_bit(k, !self.difference.val().get_bits::<24>(8).any());
             // An atomic stays within a sector, or within half of one.
-            self.rivals.next = self.rivals.val().replace_bit(
-                k,
-                !self.global_atomic.val()
-                    || (!self.difference.val().get_bits::<27>(5).any()
-                        && !(self.access.val().operation == Atomic::CompareAndSwap
-                            && self.difference.val().get_bit(4))),
-            );
+            self.apart.next = self.difference.val().get_bits::<27>(5).any()
+                || (self.access.val().operation == Atomic::CompareAndSwap
+                    && self.difference.val().get_bit(4));
+            self.rivals.next =
+                self.rivals.val().replace_bit(k, !(self.global_atomic.val() && self.apart.val()));
         }
         self.rivals.next = self.rivals.val() & self.pending.val();
         self.column_mask.next = self.bank_mask.val();

@@ -118,6 +118,7 @@ pub struct BranchUnit {
     others: Signal<Local, Mask>,
     stack_base: Signal<Local, Bits<12>>,
     top_address: Signal<Local, Bits<12>>,
+    collision: Signal<Local, bool>,
     depth: Signal<Local, Bits<8>>,
     deeper: Signal<Local, Bits<8>>,
     /// If the branch splits the warp, it pushes the path from its join point on. The join point and
@@ -312,12 +313,11 @@ impl Logic for BranchUnit {
         self.top_address.next = (bit_cast::<12, 5>(self.step.val().data.warp)
             << self.stack_shift.val())
             | bit_cast::<12, 8>(self.context.val().depth - 1);
-        self.stacks.read.next = self.step.val().valid
-            && self.step.val().data.pops
-            && !(self.push.val().valid
-                && !((self.top_address.val() ^ self.push.val().data.address)
-                    & self.address_mask.val())
-                .any());
+        self.collision.next = self.push.val().valid
+            && !((self.top_address.val() ^ self.push.val().data.address) & self.address_mask.val())
+                .any();
+        self.stacks.read.next =
+            self.step.val().valid && self.step.val().data.pops && !self.collision.val();
         self.stacks.read_address.next = self.top_address.val();
         self.stacks.write.next = self.push.val().valid;
         self.stacks.write_address.next = self.push.val().data.address;

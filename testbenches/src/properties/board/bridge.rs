@@ -28,7 +28,7 @@ fn frame(words: &[u32]) -> Vec<u8> {
 
 /// What stands behind the bridge: each address has a value, and some are refused.
 fn target(address: u32) -> (u32, bool) {
-    (address.wrapping_mul(0x7e7d_0101), address / 4 % 29 == 0)
+    (address.wrapping_mul(0x7e7d_0101), (address / 4).is_multiple_of(29))
 }
 
 #[derive(Clone, Debug)]
