@@ -9,6 +9,7 @@ use tesla_isa::Config;
 use tesla_testbenches::takeaway;
 
 use super::folder::Folder;
+use super::mapped::Mapped;
 use super::names::Names;
 use super::{harness, recipe};
 use crate::export::megahertz;
@@ -94,7 +95,18 @@ impl Lowered {
     }
 }
 
+/// The net of the design that nextpnr has put on the clock tree under this name.
+pub fn clock_source(net: &str) -> &str {
+    net.trim_start_matches("$glbnet$").trim_end_matches("$TRELLIS_IO_IN")
+}
+
 impl Design {
+    /// The clock pins that one of nextpnr's nets drives.
+    pub fn clocks_on(&self, net: &str, mapped: &Mapped) -> impl Iterator<Item = &ClockPin> + Clone {
+        let bit = mapped.bit(clock_source(net));
+        self.clocks.iter().filter(move |pin| bit.is_some() && mapped.bit(&pin.net) == bit)
+    }
+
     /// The module that is placed and routed.
     pub fn outermost(&self) -> &str {
         self.harness.as_ref().unwrap_or(&self.top)

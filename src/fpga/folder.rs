@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use indicatif::ProgressStyle;
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::de::DeserializeOwned;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tesla_isa::output::{Output, OutputError};
@@ -90,6 +90,10 @@ impl Folder {
         fs::rename(self.path(PARTIAL).join(name), self.path(name))
     }
 
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Relaxed)
+    }
+
     /// Runs a tool to its end, which must be a success.
     pub fn run(&self, tool: &Tool, step: &Step) -> Result {
         let (name, log) = (&tool.version, self.path(step.log));
@@ -97,7 +101,7 @@ impl Folder {
         let ended = self.start(tool, step).and_then(|child| self.watch(child, &log));
         let status =
             ended.map_err(|error| Failure::failed(format!("cannot run {name}: {error}")))?;
-        if self.interrupt.load(Relaxed) {
+        if self.is_interrupted() {
             return Err(Failure::failed("interrupted"));
         }
         let failed = |cause| Failure::failed(format!("{name} {cause}\nSee {}", log.display()));
@@ -124,10 +128,9 @@ impl Folder {
 
     /// Shows the log's last line until the tool ends, or ends it after Ctrl-C.
     fn watch(&self, mut child: Child, log: &Path) -> io::Result<ExitStatus> {
-        let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
-        let progress = spinner(String::new()).with_style(style.expect("the template is valid"));
+        let progress = ticker();
         loop {
-            if self.interrupt.load(Relaxed) {
+            if self.is_interrupted() {
                 child.kill()?;
             }
             if let Some(status) = child.try_wait()? {
@@ -146,6 +149,12 @@ impl Drop for Folder {
         // If this fails, the next run tries again.
         let _ = fs::remove_dir_all(self.path(PARTIAL));
     }
+}
+
+/// Shows how long a step has taken, and its latest news.
+pub fn ticker() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
+    spinner(String::new()).with_style(style.expect("the template is valid"))
 }
 
 /// A log's last lines that are not blank.

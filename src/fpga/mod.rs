@@ -6,6 +6,7 @@ mod folder;
 mod harness;
 mod mapped;
 mod names;
+mod placement;
 mod recipe;
 mod report;
 mod routed;
@@ -24,6 +25,7 @@ use design::{Design, Goal, Lowered};
 use family::Family;
 use folder::Folder;
 use mapped::Mapped;
+use recipe::Start;
 use report::Report;
 use tools::{Tool, Wanted};
 
@@ -127,16 +129,24 @@ impl Command {
         nextpnr: &Tool,
         report: &mut Report,
     ) -> Result {
-        let step = recipe::nextpnr(design, self.goal(), self.seed, &self.nextpnr);
-        let outcome = folder.run(nextpnr, &step);
         report.tools.push(nextpnr.version.clone());
         report.seed = Some(self.seed);
+        // On a full chip, nextpnr's own placers leave more wire than its routers can lay.
+        let is_crowded = 2 * report.resources.luts.used > report.resources.luts.available;
+        let route = |start| recipe::nextpnr(design, start, self.goal(), self.seed, &self.nextpnr);
+        let first =
+            if is_crowded { recipe::pack(design, self.goal()) } else { route(Start::Unplaced) };
+        let outcome = folder.run(nextpnr, &first);
         // Packing adds some LUTs, so a design may outgrow the device only now.
-        routed::recount(&mut report.resources, &folder.read(step.log)?);
-        if report.fits() {
-            outcome?;
-            report.clocks = routed::clocks(folder, design, mapped)?;
+        routed::recount(&mut report.resources, &folder.read(first.log)?);
+        if !report.fits() {
+            return Ok(());
         }
+        outcome?;
+        if is_crowded {
+            folder.run(nextpnr, &route(placement::run(design, mapped, folder, self.seed)?))?;
+        }
+        report.clocks = routed::clocks(folder, design, mapped)?;
         Ok(())
     }
 }

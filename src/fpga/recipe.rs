@@ -16,6 +16,9 @@ pub const PARTIAL: &str = "partial";
 pub const NETLIST: &str = "netlist.json";
 pub const GATES: &str = "netlist.v";
 pub const MODELS: &str = "hard_blocks.v";
+pub const PACKED: &str = "packed.json";
+pub const PLACED: &str = "placed.json";
+pub const CLOCKS: &str = "clocks.lpf";
 pub const TIMING: &str = "timing.json";
 pub const ROUTED: &str = "routed.config";
 pub const BITSTREAM: &str = "ulx3s.bit";
@@ -23,6 +26,8 @@ pub const REPORT_JSON: &str = "report.json";
 pub const REPORT_TEXT: &str = "report.txt";
 
 const YOSYS_LOG: &str = "yosys.log";
+const PACKING_LOG: &str = "packing.log";
+pub const PLACER_LOG: &str = "placer.log";
 const NEXTPNR_LOG: &str = "nextpnr.log";
 const ECPPACK_LOG: &str = "ecppack.log";
 const IVERILOG_LOG: &str = "iverilog.log";
@@ -33,12 +38,17 @@ pub const FILES: &[&str] = &[
     NETLIST,
     GATES,
     MODELS,
+    PACKED,
+    PLACED,
+    CLOCKS,
     TIMING,
     ROUTED,
     BITSTREAM,
     REPORT_JSON,
     REPORT_TEXT,
     YOSYS_LOG,
+    PACKING_LOG,
+    PLACER_LOG,
     NEXTPNR_LOG,
     ECPPACK_LOG,
     IVERILOG_LOG,
@@ -145,20 +155,46 @@ pub fn yosys(goal: Goal) -> Step {
     Step { products, ..Step::new("Synthesising", YOSYS_LOG, &format!("-s {SCRIPT}")) }
 }
 
-pub fn nextpnr(design: &Design, goal: Goal, seed: u32, more: &[String]) -> Step {
-    let arguments = format!(
-        "--85k --package CABGA381 --speed 6 --json {NETLIST} --lpf {VERILOG}/{}.lpf \
-         --seed {seed} --timing-allow-fail",
-        design.outermost()
-    );
-    let mut step = Step::new("Placing and routing", NEXTPNR_LOG, &arguments);
-    match goal {
-        Goal::Bitstream => {
-            // On a chip this full, the default placer leaves much more wire.
-            step.arguments.extend(["--placer", "static", "--router", "router2"].map(String::from));
-            step = step.making("--textcfg", ROUTED);
+const DEVICE: &str = "--85k --package CABGA381 --speed 6";
+
+/// How many moves our placer tries for each cell.
+pub const MOVES: usize = 2000;
+
+/// nextpnr's options for reading what Yosys made. Only the board has its pins in set places.
+fn inputs(design: &Design, goal: Goal) -> String {
+    let anywhere = if goal == Goal::Bitstream { "" } else { "--lpf-allow-unconstrained" };
+    format!("--json {NETLIST} --lpf {VERILOG}/{}.lpf {anywhere}", design.outermost())
+}
+
+pub fn pack(design: &Design, goal: Goal) -> Step {
+    let arguments = format!("{DEVICE} {} --pack-only", inputs(design, goal));
+    Step::new("Packing", PACKING_LOG, &arguments).making("--write", PACKED)
+}
+
+/// What nextpnr is given.
+#[derive(Clone, Copy)]
+pub enum Start {
+    Unplaced,
+    /// Our placement, which it checks and routes. By our estimate that may meet the clocks.
+    Placed {
+        is_in_time: bool,
+    },
+}
+
+pub fn nextpnr(design: &Design, start: Start, goal: Goal, seed: u32, more: &[String]) -> Step {
+    let (doing, inputs) = match start {
+        Start::Unplaced => ("Placing and routing", inputs(design, goal)),
+        Start::Placed { is_in_time } => {
+            // Nets with hundreds of loads come out as long snakes unless late ones are routed
+            // again. If that cannot help, it goes on for hours.
+            let again = if is_in_time { "--tmg-ripup" } else { "" };
+            ("Routing", format!("--json {PLACED} --lpf {CLOCKS} --router router2 {again}"))
         }
-        _ => step.arguments.push("--lpf-allow-unconstrained".into()),
+    };
+    let arguments = format!("{DEVICE} {inputs} --seed {seed} --timing-allow-fail");
+    let mut step = Step::new(doing, NEXTPNR_LOG, &arguments);
+    if goal == Goal::Bitstream {
+        step = step.making("--textcfg", ROUTED);
     }
     step.arguments.extend_from_slice(more);
     step.making("--report", TIMING)

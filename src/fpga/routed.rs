@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::design::Design;
+use super::design::{Design, clock_source};
 use super::family::Resources;
 use super::folder::Folder;
 use super::mapped::{Bit, Cell, Mapped};
@@ -62,9 +62,7 @@ pub fn clocks(folder: &Folder, design: &Design, mapped: &Mapped) -> Result<Vec<C
     let timing: Timing = folder.read_json(TIMING)?;
     let namer = Namer::new(mapped, &design.names);
     let clock = |(net, frequency): (&String, &Frequency)| {
-        let source = net.trim_start_matches("$glbnet$").trim_end_matches("$TRELLIS_IO_IN");
-        let bit = mapped.bit(source);
-        let pins = design.clocks.iter().filter(|pin| bit.is_some() && mapped.bit(&pin.net) == bit);
+        let pins = design.clocks_on(net, mapped);
         let mut domains: Vec<_> = pins.clone().map(|pin| pin.domain.to_owned()).collect();
         domains.dedup();
         let edge = format!("posedge {net}");
@@ -72,7 +70,7 @@ pub fn clocks(folder: &Folder, design: &Design, mapped: &Mapped) -> Result<Vec<C
         let segments = path.map_or(&[][..], |path| &path.path);
         let routing = segments.iter().filter(|segment| segment.kind == "routing");
         Clock {
-            name: if domains.is_empty() { source.into() } else { domains.join(" and ") },
+            name: if domains.is_empty() { clock_source(net).into() } else { domains.join(" and ") },
             domains,
             wanted_mhz: rounded(pins.map(|pin| pin.megahertz).fold(frequency.constraint, f64::max)),
             achieved_mhz: (frequency.achieved * 100.0).floor() / 100.0,

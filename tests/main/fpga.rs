@@ -175,6 +175,69 @@ fn the_board_gets_a_bitstream_only_if_every_clock_is_met() {
 }
 
 #[test]
+fn a_crowded_design_is_placed_between_packing_and_routing() {
+    let sandbox = Sandbox::new();
+    let nets = ["u_board.core_clk", "u_board.mem_clk", "u_board.shader_clk"];
+    let named = |name: &str, bit: usize| (name.to_owned(), json!({ "bits": [bit] }));
+    let lut = |index| (format!("lut{index}"), json!({ "type": "LUT4", "connections": {} }));
+    let shell = json!({
+        "cells": Value::from_iter((0..42_000).map(lut)),
+        "netnames": Value::from_iter(nets.iter().zip(2..).map(|(name, bit)| named(name, bit))),
+    });
+    sandbox.write("netlist.json", json!({ "modules": { "tesla_ulx3s_shell": shell } }).to_string());
+    let fmax =
+        nets.map(|net| (format!("$glbnet${net}"), json!({ "achieved": 60, "constraint": 12 })));
+    let timing = json!({ "fmax": Value::from_iter(fmax), "critical_paths": [] });
+    sandbox.write("timing.json", timing.to_string());
+
+    // A register that feeds itself through some multipliers, of 4 ns each.
+    let build = |multipliers: usize| {
+        let cell = |kind: &str, pins: Value, output: &str| {
+            json!({
+                "type": kind, "parameters": {}, "attributes": {},
+                "port_directions": { output: "output" }, "connections": pins,
+            })
+        };
+        let mut cells = json!({
+            "clock": cell("DCCA", json!({ "CLKO": [99] }), "CLKO"),
+            "state": cell("TRELLIS_FF", json!({ "CLK": [99], "M": [multipliers], "Q": [0] }), "Q"),
+        });
+        for net in 0..multipliers {
+            cells[format!("m{net}")] =
+                cell("MULT18X18D", json!({ "A0": [net], "P0": [net + 1] }), "P0");
+        }
+        let top = json!({
+            "settings": {}, "attributes": {}, "ports": {}, "cells": cells,
+            "netnames": Value::from_iter([named("$glbnet$u_board.shader_clk", 99)]),
+        });
+        sandbox.write("packed.json", json!({ "modules": { "top": top } }).to_string());
+        let nextpnr = "case $* in *--pack-only*) cp ../packed.json partial;; \
+                       *) cp ../timing.json partial && >partial/routed.config;; esac";
+        let tools = [
+            ("YOSYS", "cp ../netlist.json partial"),
+            ("NEXTPNR_ECP5", nextpnr),
+            ("ECPPACK", "echo bits >partial/ulx3s.bit"),
+        ];
+        run(&sandbox, "", &tools)
+    };
+    assert!(build(2).succeeds().contains("The bitstream is ulx3s.bit"));
+    assert_eq!(
+        sandbox.read("out/clocks.lpf"),
+        "FREQUENCY NET \"$glbnet$u_board.shader_clk\" 50 MHZ;\n"
+    );
+    assert_eq!(sandbox.read("out/placed.json").matches(r#""BEL":"X"#).count(), 3);
+    assert!(sandbox.read("out/placer.log").contains("annealing 100%"));
+    assert!(
+        sandbox
+            .read("out/nextpnr.log")
+            .contains("placed.json --lpf clocks.lpf --router router2 --tmg-ripup")
+    );
+    build(6).succeeds();
+    assert!(!sandbox.read("out/nextpnr.log").contains("--tmg-ripup"));
+    build(157).fails(1, &["cannot place out/packed.json: there is no room for the cell m"]);
+}
+
+#[test]
 fn a_failed_or_interrupted_tool_leaves_only_its_log() {
     let sandbox = Sandbox::new();
     replay(&sandbox, 2, "").succeeds();
