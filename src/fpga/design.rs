@@ -41,8 +41,6 @@ pub struct Design {
 
 pub struct ClockPin {
     pub domain: &'static str,
-    /// Its net in the flattened design.
-    pub net: String,
     pub megahertz: f64,
 }
 
@@ -84,9 +82,8 @@ impl Lowered {
         }
         verilog.write(&folder.path(recipe::VERILOG))?;
 
-        let clock = |&(domain, pin): &(&'static str, usize)| ClockPin {
+        let clock = |&(domain, _): &(&'static str, usize)| ClockPin {
             domain,
-            net: format!("{instance}.{}", verilog.input_pins(netlist.top_id())[pin]),
             megahertz: megahertz(config, domain),
         };
         let clocks = report.clock_pins.iter().map(clock).collect();
@@ -104,7 +101,9 @@ impl Design {
     /// The clock pins that one of nextpnr's nets drives.
     pub fn clocks_on(&self, net: &str, mapped: &Mapped) -> impl Iterator<Item = &ClockPin> + Clone {
         let bit = mapped.bit(clock_source(net));
-        self.clocks.iter().filter(move |pin| bit.is_some() && mapped.bit(&pin.net) == bit)
+        // This is its name in the shell and in a harness. Those further in may not outlive Yosys.
+        let bit_of = |pin: &ClockPin| mapped.bit(&format!("{}_clk", pin.domain));
+        self.clocks.iter().filter(move |pin| bit.is_some() && bit_of(pin) == bit)
     }
 
     /// The module that is placed and routed.

@@ -22,10 +22,11 @@ pub fn run(design: &Design, mapped: &Mapped, folder: &Folder, seed: u32) -> Resu
     let text = folder.read(PACKED)?;
     let packed = Packed::parse(&text).map_err(|error| folder.unreadable(PACKED, error))?;
 
-    // A clock that is no domain's counts as the slowest of them.
-    let slowest = design.clocks.iter().map(|pin| pin.megahertz).fold(f64::MAX, f64::min);
+    if let Some(net) = packed.clocks().find(|net| design.clocks_on(net, mapped).next().is_none()) {
+        return Err(folder.unreadable(PACKED, format!("the clock {net} is of no domain")));
+    }
     let megahertz =
-        |net: &str| design.clocks_on(net, mapped).map(|pin| pin.megahertz).fold(slowest, f64::max);
+        |net: &str| design.clocks_on(net, mapped).map(|pin| pin.megahertz).fold(0.0, f64::max);
     let constraint = |net| format!("FREQUENCY NET \"{net}\" {} MHZ;\n", megahertz(net));
     folder.write(CLOCKS, &packed.clocks().map(constraint).collect::<String>())?;
 

@@ -145,9 +145,11 @@ fn a_missed_frequency_fails_with_a_report() {
 fn the_board_gets_a_bitstream_only_if_every_clock_is_met() {
     let sandbox = Sandbox::new();
     let domains = ["core", "mem", "shader"];
-    let nets = domains.iter().zip(2..).flat_map(|(domain, bit)| {
-        ["", "u_board."].map(|scope| (format!("{scope}{domain}_clk"), json!({ "bits": [bit] })))
-    });
+    // Newer versions of Yosys keep only a net's outermost name.
+    let nets = domains
+        .iter()
+        .zip(2..)
+        .map(|(domain, bit)| (format!("{domain}_clk"), json!({ "bits": [bit] })));
     let shell = json!({ "cells": {}, "netnames": Value::from_iter(nets) });
     sandbox.write("netlist.json", json!({ "modules": { "tesla_ulx3s_shell": shell } }).to_string());
     let build = |megahertz: &[u32]| {
@@ -177,7 +179,7 @@ fn the_board_gets_a_bitstream_only_if_every_clock_is_met() {
 #[test]
 fn a_crowded_design_is_placed_between_packing_and_routing() {
     let sandbox = Sandbox::new();
-    let nets = ["u_board.core_clk", "u_board.mem_clk", "u_board.shader_clk"];
+    let nets = ["core_clk", "mem_clk", "shader_clk"];
     let named = |name: &str, bit: usize| (name.to_owned(), json!({ "bits": [bit] }));
     let lut = |index| (format!("lut{index}"), json!({ "type": "LUT4", "connections": {} }));
     let shell = json!({
@@ -208,7 +210,7 @@ fn a_crowded_design_is_placed_between_packing_and_routing() {
         }
         let top = json!({
             "settings": {}, "attributes": {}, "ports": {}, "cells": cells,
-            "netnames": Value::from_iter([named("$glbnet$u_board.shader_clk", 99)]),
+            "netnames": Value::from_iter([named("$glbnet$shader_clk", 99)]),
         });
         sandbox.write("packed.json", json!({ "modules": { "top": top } }).to_string());
         let nextpnr = "case $* in *--pack-only*) cp ../packed.json partial;; \
@@ -221,10 +223,7 @@ fn a_crowded_design_is_placed_between_packing_and_routing() {
         run(&sandbox, "", &tools)
     };
     assert!(build(2).succeeds().contains("The bitstream is ulx3s.bit"));
-    assert_eq!(
-        sandbox.read("out/clocks.lpf"),
-        "FREQUENCY NET \"$glbnet$u_board.shader_clk\" 50 MHZ;\n"
-    );
+    assert_eq!(sandbox.read("out/clocks.lpf"), "FREQUENCY NET \"$glbnet$shader_clk\" 50 MHZ;\n");
     assert_eq!(sandbox.read("out/placed.json").matches(r#""BEL":"X"#).count(), 3);
     assert!(sandbox.read("out/placer.log").contains("annealing 100%"));
     assert!(
