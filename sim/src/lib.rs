@@ -5,7 +5,7 @@ pub mod driver;
 pub mod engine;
 pub mod memory;
 mod model;
-pub mod paging;
+mod paging;
 mod profile;
 pub mod serial;
 pub mod trace;

@@ -5,13 +5,14 @@
 
 pub mod coverage;
 pub mod harness;
-pub mod kernels;
+#[cfg(test)]
+mod kernels;
 pub mod mutation;
-pub mod operands;
-pub mod oracle;
+mod operands;
+mod oracle;
 mod outside;
-pub mod programs;
-pub mod properties;
+mod programs;
+mod properties;
 pub mod random;
 pub mod random_c;
 #[cfg(test)]
