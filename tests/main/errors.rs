@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use crate::sandbox::{Ran, Sandbox, through_gtkwave};
+use crate::sandbox::{Ran, Sandbox, press_ctrl_c, through_gtkwave};
 
 /// The first warp waits at a barrier for the second, which spins.
 const ENDLESS: &str = "s2r r0, tid.x\nisetp.ge p0, r0, 32\nspin: @p0 bra spin\nbar\nexit";
@@ -111,8 +111,7 @@ fn ctrl_c_ends_an_endless_loop_and_leaves_a_trace() {
         }
         thread::sleep(Duration::from_millis(20));
     }
-    let kill = format!("kill -INT {}", child.id());
-    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    press_ctrl_c(&child);
     let parts = [&["interrupted kernel `k`"][..], &LIVE_WARPS].concat();
     Ran::from(child.wait_with_output().unwrap()).fails(1, &parts);
     assert_eq!(sandbox.files(), ["k.s", "t.gtkw", "t.sucl", "t.vcd"]);

@@ -8,10 +8,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::sandbox::{ROOT, Ran, Sandbox};
+use crate::sandbox::{ROOT, Ran, Sandbox, press_ctrl_c};
 
 const FIFO: &str = "--block crossing-fifo";
 const RECORDED_YOSYS: &str = r#"cp "$RECORDED/netlist.json" partial"#;
@@ -254,7 +253,7 @@ fn a_failed_or_interrupted_tool_leaves_only_its_log() {
         std::thread::sleep(Duration::from_millis(10));
     }
     let second = run(&sandbox, &options, &[]);
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    press_ctrl_c(&child);
     Ran::from(child.wait_with_output().unwrap()).fails(1, &["interrupted"]);
     second.fails(2, &["another run is using out"]);
     assert_eq!(left(&sandbox), "synthesis.ys verilog yosys.log");

@@ -2,8 +2,12 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
+use std::sync::{Arc, Once};
 
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::SIGINT;
+use signal_hook::flag::register_conditional_default;
 use tempfile::TempDir;
 
 pub const TESLA: &str = env!("CARGO_BIN_EXE_tesla");
@@ -21,6 +25,7 @@ pub struct Ran {
 
 impl Sandbox {
     pub fn new() -> Self {
+        heed_ctrl_c();
         Self(tempfile::Builder::new().prefix("tesla test ").tempdir().unwrap())
     }
 
@@ -91,6 +96,17 @@ impl Ran {
             "{parts:?}: {self:#?}"
         );
     }
+}
+
+/// A shell's background job ignores Ctrl-C, and so would the programs that it starts. With a handler
+/// here they start with the default action, as they do from a terminal.
+fn heed_ctrl_c() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| _ = register_conditional_default(SIGINT, Arc::new(true.into())).unwrap());
+}
+
+pub fn press_ctrl_c(child: &Child) {
+    kill_process(Pid::from_child(child), Signal::INT).unwrap();
 }
 
 /// Has GTKWave's converter read a trace, and gives the trace as it understood it.

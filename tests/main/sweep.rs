@@ -3,9 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use rustix::process::{Pid, Signal, kill_process};
-
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{Ran, Sandbox, press_ctrl_c};
 
 const KERNEL: &str = ".kernel k\n  s2r r0, tid.x\n  iadd r1, r0, 1\n  exit\n";
 
@@ -77,7 +75,7 @@ fn an_interrupted_sweep_keeps_every_row() {
     let mut child = command.spawn().unwrap();
     let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(progress.next().unwrap().unwrap().starts_with("[1/3]"));
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    press_ctrl_c(&child);
     assert_eq!(child.wait().unwrap().code(), Some(1));
     let table = sandbox.read("t.csv");
     let states: Vec<_> = table.lines().map(|line| line.split(',').nth(2).unwrap()).collect();

@@ -1,12 +1,12 @@
 //! What a program and its user are told when something goes wrong.
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use super::{MINI, MODEL, built, outcome, sandbox, stats};
-use crate::sandbox::{Ran, Sandbox, through_gtkwave};
+use crate::sandbox::{Ran, Sandbox, press_ctrl_c, through_gtkwave};
 
 /// The place in errors.cu of the kernel with this name.
 fn place(sandbox: &Sandbox, kernel: &str) -> String {
@@ -109,15 +109,12 @@ fn ctrl_c_leaves_a_trace_and_statistics() {
             assert_eq!(child.try_wait().unwrap(), None);
             thread::sleep(Duration::from_millis(20));
         }
-        outcome(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).succeeds();
+        press_ctrl_c(&child);
         // The files are whole by the time that the process which was started has ended.
         assert!(!child.wait().unwrap().success());
         assert!(through_gtkwave(&sandbox, "t.vcd").contains("shader_clk"));
         assert_eq!(stats(&sandbox)["launches"][0]["completed"], false);
-        assert!(
-            Ran::from(child.wait_with_output().unwrap())
-                .stderr
-                .contains("interrupted kernel `spin`")
-        );
+        let said = Ran::from(child.wait_with_output().unwrap()).stderr;
+        assert!(said.contains("interrupted kernel `spin`"), "{said}");
     }
 }
