@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tesla_export::netlist::{ModuleId, Netlist, Op, SignalKind, leaves};
+use tesla_export::netlist::{Module, ModuleId, Netlist, NodeId, Op, SignalKind, leaves};
 use tesla_export::verilog::Verilog;
 
 use super::harness;
@@ -29,9 +29,26 @@ pub struct Names {
 
 /// A module's names in Verilog, and what each is in Rust.
 struct Scope {
-    instances: HashMap<String, (String, ModuleId)>,
-    nets: HashMap<String, (Rank, String)>,
+    instances: Vec<Instance>,
+    nets: HashMap<String, NodeId>,
+    signals: HashMap<NodeId, (Rank, String)>,
+    drivers: HashMap<NodeId, Driver>,
     memories: Vec<String>,
+}
+
+struct Instance {
+    verilog: String,
+    field: String,
+    module: ModuleId,
+    /// The parent's node on each input pin.
+    inputs: Vec<NodeId>,
+}
+
+/// Where a value that comes through a pin is from.
+#[derive(Clone, Copy)]
+enum Driver {
+    Parent { pin: usize },
+    Child { instance: usize, node: NodeId },
 }
 
 impl Names {
@@ -48,63 +65,130 @@ impl Names {
     }
 
     /// The signal that a net such as `block.u_lanes3.held_q_tag` carries: `lanes[3].held.q.tag`.
+    ///
+    /// Newer Yosys keeps only the outermost of a wire's names, so the wire is followed to its driver.
     pub fn signal(&self, net: &str) -> Option<(Rank, String)> {
         if let Some(pin) = net.strip_prefix(harness::CAUGHT) {
             return Some((Rank::State, self.outputs.get(pin)?.clone()));
         }
-        let (path, scope, rest) = self.descend(net)?;
-        scope.nets.get(rest).map(|(rank, name)| (*rank, path + name))
+        let (mut path, rest) = self.descend(net)?;
+        let (mut node, mut passed) = (*self.scope(&path).nets.get(rest)?, vec![]);
+        loop {
+            let scope = self.scope(&path);
+            let signal = scope.signals.get(&node);
+            passed.extend(signal.map(|(rank, name)| (*rank, spell(&path, name))));
+            match scope.drivers.get(&node) {
+                Some(&Driver::Child { instance, node: inner }) => {
+                    path.push(&scope.instances[instance]);
+                    node = inner;
+                }
+                Some(&Driver::Parent { pin }) => match path.pop() {
+                    Some(instance) => node = instance.inputs[pin],
+                    None => break,
+                },
+                None => break,
+            }
+        }
+        passed.into_iter().min_by_key(|(rank, name)| (*rank, name.len()))
     }
 
     /// The memory that a cell such as `block.u_banks0.entries.0.3` is a part of.
     pub fn memory(&self, cell: &str) -> Option<String> {
-        let (path, scope, rest) = self.descend(cell)?;
+        let (path, rest) = self.descend(cell)?;
         let letters = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
         let array = letters(rest.split('.').next()?);
-        scope.memories.iter().find(|name| letters(name) == array).map(|name| path + name)
+        let memory = self.scope(&path).memories.iter().find(|name| letters(name) == array);
+        memory.map(|name| spell(&path, name))
     }
 
-    /// Follows the instances that start a name. Gives their path, the last one's scope and the rest.
-    fn descend<'a>(&self, name: &'a str) -> Option<(String, &Scope, &'a str)> {
-        let mut rest = name.strip_prefix(self.root)?.strip_prefix('.')?;
-        let (mut path, mut scope) = (String::new(), self.scopes.last()?);
+    /// The instances that start a name, and the rest of it.
+    fn descend<'a>(&self, name: &'a str) -> Option<(Vec<&Instance>, &'a str)> {
+        let (mut path, mut rest) = (vec![], name.strip_prefix(self.root)?.strip_prefix('.')?);
         while let Some((first, inner)) = rest.split_once('.')
-            && let Some((field, module)) = scope.instances.get(first)
+            && let Some(next) = self.scope(&path).instances.iter().find(|it| it.verilog == first)
         {
-            path += &format!("{field}.");
-            (scope, rest) = (&self.scopes[module.index()], inner);
+            path.push(next);
+            rest = inner;
         }
-        Some((path, scope, rest))
+        Some((path, rest))
     }
+
+    fn scope(&self, path: &[&Instance]) -> &Scope {
+        &self.scopes[path.last().map_or(self.scopes.len() - 1, |it| it.module.index())]
+    }
+}
+
+fn spell(path: &[&Instance], name: &str) -> String {
+    path.iter().flat_map(|instance| [&instance.field, "."]).chain([name]).collect()
 }
 
 impl Scope {
     fn new(netlist: &Netlist, verilog: &Verilog, id: ModuleId) -> Self {
-        let (module, mut nets) = (&netlist[id], HashMap::new());
-        for register in &module.registers {
-            let path = format!("{}.q{}", register.cell, register.leaf);
-            nets.extend(verilog.net(id, register.q).map(|net| (net.into(), (Rank::State, path))));
-        }
-        let mut signals: Vec<_> = module.signals.iter().collect();
-        signals.sort_by_key(|signal| signal.kind == SignalKind::Merged);
-        for signal in signals {
-            for (leaf, &node) in leaves(&signal.shape).iter().zip(&signal.leaves) {
-                let Some(net) = verilog.net(id, node) else { continue };
-                let rank = match module[node].op {
-                    Op::ReadData { .. } => Rank::State,
-                    Op::Input(_) | Op::Output { .. } | Op::Slice { .. } | Op::Concat(_) => {
-                        Rank::Passing
-                    }
-                    _ => Rank::Logic,
-                };
-                nets.entry(net.into()).or_insert((rank, format!("{}{}", signal.name, leaf.path)));
+        let module = &netlist[id];
+        let names = verilog.instance_names(id).iter().cloned();
+        let instances = module.instances.iter().zip(names).map(|(it, verilog)| Instance {
+            verilog,
+            field: it.name.clone(),
+            module: it.module,
+            inputs: it.inputs.clone(),
+        });
+        let net = |node| Some((verilog.net(id, node)?.into(), node));
+        let driver = |node| match module[node].op {
+            Op::Input(pin) => Some((node, Driver::Parent { pin })),
+            Op::Output { instance, pin } => {
+                let inner = netlist[module.instances[instance].module].outputs[pin];
+                Some((node, Driver::Child { instance, node: inner }))
             }
-        }
-        let fields = module.instances.iter().map(|it| (it.name.clone(), it.module));
+            _ => None,
+        };
         Self {
-            instances: verilog.instance_names(id).iter().cloned().zip(fields).collect(),
-            nets,
+            instances: instances.collect(),
+            nets: module.node_ids().filter_map(net).collect(),
+            signals: signals(module),
+            drivers: module.node_ids().filter_map(driver).collect(),
             memories: module.memories.iter().map(|memory| memory.name.clone()).collect(),
         }
+    }
+}
+
+/// The name in Rust of each node that has one.
+fn signals(module: &Module) -> HashMap<NodeId, (Rank, String)> {
+    let registers = module.registers.iter();
+    let mut names: HashMap<_, _> =
+        registers.map(|it| (it.q, (Rank::State, format!("{}.q{}", it.cell, it.leaf)))).collect();
+    let mut signals: Vec<_> = module.signals.iter().collect();
+    signals.sort_by_key(|signal| signal.kind == SignalKind::Merged);
+    for signal in signals {
+        for (leaf, &node) in leaves(&signal.shape).iter().zip(&signal.leaves) {
+            let rank = match module[node].op {
+                Op::ReadData { .. } => Rank::State,
+                Op::Input(_) | Op::Output { .. } | Op::Slice { .. } | Op::Concat(_) => {
+                    Rank::Passing
+                }
+                _ => Rank::Logic,
+            };
+            names.entry(node).or_insert((rank, format!("{}{}", signal.name, leaf.path)));
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use tesla_export::verilog::Options;
+    use tesla_hw::catalog::BLOCKS;
+    use tesla_isa::Config;
+
+    use super::*;
+
+    #[test]
+    fn a_pin_goes_by_the_name_of_its_driver() {
+        let netlist = Netlist::lower(&*BLOCKS[0].build(&Config::fpga())).unwrap();
+        let names = Names::new(&netlist, &Verilog::new(&netlist, &Options::default()), "block");
+        let name = |net| names.signal(&format!("block.u_host.{net}")).unwrap().1;
+        assert_eq!(name("monitor_outcome_fault_address"), "host.monitor.state.q.fault_address");
+        assert_eq!(name("port_access_data_address"), "host.port.asked.q.address");
+        assert_eq!(name("u_port.axil_awaddr"), "s_axil.awaddr");
+        assert!(names.signal("block.u_host.nothing").is_none());
     }
 }
