@@ -26,7 +26,7 @@ pub enum Goal {
 }
 
 /// A design whose Verilog is in the output folder.
-pub struct Design {
+pub struct Design<'a> {
     /// A block's name on the command line, or the board's.
     pub name: &'static str,
     /// The module that is synthesised.
@@ -36,7 +36,7 @@ pub struct Design {
     /// The module that is put around it afterwards, for place and route.
     pub harness: Option<String>,
     pub clocks: Vec<ClockPin>,
-    pub names: Names,
+    pub names: Names<'a>,
 }
 
 pub struct ClockPin {
@@ -59,7 +59,7 @@ impl Lowered {
     }
 
     /// Writes what the tools need to reach `goal`.
-    pub fn export(&self, config: &Config, goal: Goal, folder: &Folder) -> Result<Design> {
+    pub fn export(&self, config: &Config, goal: Goal, folder: &Folder) -> Result<Design<'_>> {
         let _progress = spinner("Writing the Verilog".into());
         let (name, netlist, mut verilog, top, instance) = match self {
             Self::Board(board) => {
@@ -97,7 +97,7 @@ pub fn clock_source(net: &str) -> &str {
     net.trim_start_matches("$glbnet$").trim_end_matches("$TRELLIS_IO_IN")
 }
 
-impl Design {
+impl Design<'_> {
     /// The clock pins that one of nextpnr's nets drives.
     pub fn clocks_on(&self, net: &str, mapped: &Mapped) -> impl Iterator<Item = &ClockPin> + Clone {
         let bit = mapped.bit(clock_source(net));

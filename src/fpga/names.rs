@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tesla_export::netlist::{Module, ModuleId, Netlist, NodeId, Op, SignalKind, leaves};
+use tesla_export::netlist::{Instance, Module, ModuleId, Netlist, NodeId, Op, SignalKind, leaves};
 use tesla_export::verilog::Verilog;
 
 use super::harness;
@@ -18,10 +18,11 @@ pub enum Rank {
     Passing,
 }
 
-pub struct Names {
+pub struct Names<'a> {
+    netlist: &'a Netlist,
     /// The name of the top's instance.
     root: &'static str,
-    /// One for each module; the top's is last.
+    /// One for each module.
     scopes: Vec<Scope>,
     /// The top's output pins.
     outputs: HashMap<String, String>,
@@ -29,35 +30,20 @@ pub struct Names {
 
 /// A module's names in Verilog, and what each is in Rust.
 struct Scope {
-    instances: Vec<Instance>,
+    /// In the order of the module's.
+    instances: Vec<String>,
     nets: HashMap<String, NodeId>,
     signals: HashMap<NodeId, (Rank, String)>,
-    drivers: HashMap<NodeId, Driver>,
-    memories: Vec<String>,
 }
 
-struct Instance {
-    verilog: String,
-    field: String,
-    module: ModuleId,
-    /// The parent's node on each input pin.
-    inputs: Vec<NodeId>,
-}
-
-/// Where a value that comes through a pin is from.
-#[derive(Clone, Copy)]
-enum Driver {
-    Parent { pin: usize },
-    Child { instance: usize, node: NodeId },
-}
-
-impl Names {
-    pub fn new(netlist: &Netlist, verilog: &Verilog, root: &'static str) -> Self {
+impl<'a> Names<'a> {
+    pub fn new(netlist: &'a Netlist, verilog: &Verilog, root: &'static str) -> Self {
         let ports = netlist.top().ports().filter(|port| port.kind == SignalKind::Output);
         let paths = ports.flat_map(|port| {
             leaves(&port.shape).into_iter().map(|leaf| format!("{}{}", port.name, leaf.path))
         });
         Self {
+            netlist,
             root,
             scopes: netlist.module_ids().map(|id| Scope::new(netlist, verilog, id)).collect(),
             outputs: verilog.output_pins(netlist.top_id()).iter().cloned().zip(paths).collect(),
@@ -72,21 +58,22 @@ impl Names {
             return Some((Rank::State, self.outputs.get(pin)?.clone()));
         }
         let (mut path, rest) = self.descend(net)?;
-        let (mut node, mut passed) = (*self.scope(&path).nets.get(rest)?, vec![]);
+        let (mut node, mut passed) = (*self.innermost(&path).1.nets.get(rest)?, vec![]);
         loop {
-            let scope = self.scope(&path);
+            let (module, scope) = self.innermost(&path);
             let signal = scope.signals.get(&node);
             passed.extend(signal.map(|(rank, name)| (*rank, spell(&path, name))));
-            match scope.drivers.get(&node) {
-                Some(&Driver::Child { instance, node: inner }) => {
-                    path.push(&scope.instances[instance]);
-                    node = inner;
+            match module[node].op {
+                Op::Output { instance, pin } => {
+                    let child = &module.instances[instance];
+                    path.push(child);
+                    node = self.netlist[child.module].outputs[pin];
                 }
-                Some(&Driver::Parent { pin }) => match path.pop() {
+                Op::Input(pin) => match path.pop() {
                     Some(instance) => node = instance.inputs[pin],
                     None => break,
                 },
-                None => break,
+                _ => break,
             }
         }
         passed.into_iter().min_by_key(|(rank, name)| (*rank, name.len()))
@@ -97,56 +84,42 @@ impl Names {
         let (path, rest) = self.descend(cell)?;
         let letters = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
         let array = letters(rest.split('.').next()?);
-        let memory = self.scope(&path).memories.iter().find(|name| letters(name) == array);
-        memory.map(|name| spell(&path, name))
+        let (module, _) = self.innermost(&path);
+        let memory = module.memories.iter().find(|memory| letters(&memory.name) == array);
+        memory.map(|memory| spell(&path, &memory.name))
     }
 
     /// The instances that start a name, and the rest of it.
-    fn descend<'a>(&self, name: &'a str) -> Option<(Vec<&Instance>, &'a str)> {
+    fn descend<'n>(&self, name: &'n str) -> Option<(Vec<&'a Instance>, &'n str)> {
         let (mut path, mut rest) = (vec![], name.strip_prefix(self.root)?.strip_prefix('.')?);
         while let Some((first, inner)) = rest.split_once('.')
-            && let Some(next) = self.scope(&path).instances.iter().find(|it| it.verilog == first)
+            && let (module, scope) = self.innermost(&path)
+            && let Some(index) = scope.instances.iter().position(|it| it == first)
         {
-            path.push(next);
+            path.push(&module.instances[index]);
             rest = inner;
         }
         Some((path, rest))
     }
 
-    fn scope(&self, path: &[&Instance]) -> &Scope {
-        &self.scopes[path.last().map_or(self.scopes.len() - 1, |it| it.module.index())]
+    fn innermost(&self, path: &[&Instance]) -> (&'a Module, &Scope) {
+        let id = path.last().map_or(self.netlist.top_id(), |it| it.module);
+        (&self.netlist[id], &self.scopes[id.index()])
     }
 }
 
 fn spell(path: &[&Instance], name: &str) -> String {
-    path.iter().flat_map(|instance| [&instance.field, "."]).chain([name]).collect()
+    path.iter().flat_map(|instance| [&instance.name, "."]).chain([name]).collect()
 }
 
 impl Scope {
     fn new(netlist: &Netlist, verilog: &Verilog, id: ModuleId) -> Self {
         let module = &netlist[id];
-        let names = verilog.instance_names(id).iter().cloned();
-        let instances = module.instances.iter().zip(names).map(|(it, verilog)| Instance {
-            verilog,
-            field: it.name.clone(),
-            module: it.module,
-            inputs: it.inputs.clone(),
-        });
         let net = |node| Some((verilog.net(id, node)?.into(), node));
-        let driver = |node| match module[node].op {
-            Op::Input(pin) => Some((node, Driver::Parent { pin })),
-            Op::Output { instance, pin } => {
-                let inner = netlist[module.instances[instance].module].outputs[pin];
-                Some((node, Driver::Child { instance, node: inner }))
-            }
-            _ => None,
-        };
         Self {
-            instances: instances.collect(),
+            instances: verilog.instance_names(id).to_vec(),
             nets: module.node_ids().filter_map(net).collect(),
             signals: signals(module),
-            drivers: module.node_ids().filter_map(driver).collect(),
-            memories: module.memories.iter().map(|memory| memory.name.clone()).collect(),
         }
     }
 }

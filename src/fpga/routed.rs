@@ -94,7 +94,7 @@ fn rounded(value: f64) -> f64 {
 /// Says what nextpnr's cells and nets are in the source.
 struct Namer<'a> {
     mapped: &'a Mapped,
-    names: &'a Names,
+    names: &'a Names<'a>,
     signals: HashMap<Bit, (Rank, String)>,
 }
 
