@@ -64,6 +64,17 @@ fn a_resumed_kernel_ends_the_same_and_has_the_same_trace() {
     assert!((1500..1520).contains(&(first.unwrap() / 741)), "{first:?}");
 }
 
+/// The chip is large enough to be shared, and the second thread has to go back thousands of edges.
+#[test]
+fn two_threads_save_what_one_does() {
+    let (sandbox, run) = (sandbox(), RUN.replace("mini", "g80"));
+    let [alone, shared] = [1, 2].map(|threads| {
+        let saving = format!("{run} --threads {threads} --checkpoint c --checkpoint-at 3500");
+        (results(&sandbox, &saving), fs::read(sandbox.path("c")).unwrap())
+    });
+    assert!(alone == shared);
+}
+
 #[test]
 fn a_program_is_resumed_in_a_later_launch_and_saved_again() {
     let (sandbox, run) = (sandbox(), "run p.cu --gpu mini");

@@ -3,7 +3,6 @@
 
 use std::array::from_fn;
 use std::hint::select_unpredictable;
-use std::ops::Range;
 
 use super::circuit::{Memory, Port};
 use super::draft::Draft;
@@ -35,11 +34,6 @@ impl Layout {
         layout
     }
 
-    /// All cells of a memory of this depth.
-    pub fn cells(self, depth: usize) -> Range<usize> {
-        self.base..self.entry(depth, 0)
-    }
-
     /// The first cell of an entry.
     #[inline(always)]
     pub fn entry(self, address: usize, lane: usize) -> usize {
@@ -48,6 +42,7 @@ impl Layout {
 }
 
 /// One port of a memory, in all lanes.
+#[derive(Clone)]
 pub struct BankPort {
     lanes: LaneSet,
     /// The enable, then the limbs of the address.

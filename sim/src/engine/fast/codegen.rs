@@ -9,15 +9,12 @@ use std::cmp::Reverse;
 use super::slots::Slots;
 use super::tape::{Step, Tape, Value};
 use super::vector::Opcode;
-use super::x86::{Assembler, NEAR_SLOTS, Source, Ymm};
+use super::x86::{Assembler, NEAR_CONSTANTS, NEAR_RESULTS, Source, Ymm};
 
 const REGISTERS: usize = 16;
 const NEVER: u32 = u32::MAX;
 /// An operand that could stay in memory is loaded if it is used again within so many steps.
 const SOON: u32 = 12;
-
-/// How many of the near slots hold copies of the constants that are read most.
-const NEAR_CONSTANTS: usize = 32;
 
 type Held = [Option<Value>; REGISTERS];
 
@@ -54,12 +51,12 @@ pub fn generate(tape: &Tape, slots: &mut Slots) -> Vec<u8> {
             .for_each(|(v, next)| *next = first_use[v as usize]);
         step.operands().for_each(|value| first_use[value as usize] = at as u32);
     }
-    let near: Vec<u32> = (0..NEAR_SLOTS).map(|_| slots.add()).collect();
+    let (near_results, near_constants) = (slots.near(NEAR_RESULTS), slots.add_run(NEAR_CONSTANTS));
     let pass = |homes, reads| {
         let mut generator = Generator {
             tape,
             homes,
-            assembler: Assembler::new(near[0]),
+            assembler: Assembler::new(near_results, near_constants),
             held: [None; REGISTERS],
             pinned: 0,
             at: 0,
@@ -76,9 +73,9 @@ pub fn generate(tape: &Tape, slots: &mut Slots) -> Vec<u8> {
         |&value: &usize| tape.homes[value].is_some_and(|slot| slots.is_constant(slot));
     let mut constants: Vec<usize> = (0..values).filter(is_constant).collect();
     constants.sort_by_key(|&value| Reverse(reads[value]));
-    let (for_results, for_constants) = near.split_at(NEAR_SLOTS - NEAR_CONSTANTS);
-    let mut homes = slots.share_scratch(tape, |value| reads[value as usize] > 0, for_results);
-    for (value, &slot) in constants.into_iter().zip(for_constants) {
+    let for_results: Vec<u32> = (near_results..).take(NEAR_RESULTS).collect();
+    let mut homes = slots.share_scratch(tape, |value| reads[value as usize] > 0, &for_results);
+    for (value, slot) in constants.into_iter().zip(near_constants..).take(NEAR_CONSTANTS) {
         slots.vectors[slot as usize] = slots.vectors[homes[value] as usize];
         homes[value] = slot;
     }

@@ -1,174 +1,150 @@
-//! Divides clusters of state among threads, so that the slowest thread is as quick as can be.
+//! Cuts a piece into parts for threads, where little is shared.
 //!
-//! Logic that two threads need is computed by both, and state that another thread reads goes there
-//! by mail. Simulated annealing weighs those costs against an even load.
+//! Logic that two parts need is computed by both, and state that one reads of another is copied or
+//! mailed. So the cut starts from *clusters*, small branches of the hierarchy, and joins those that
+//! are most closely tied for their size.
 
+use rustc_hash::FxHashMap;
+
+use super::circuit::Circuit;
+use super::graph::Gate;
 use super::merge::mix;
+use super::partition::Sink;
+use super::placement::Placement;
 
 /// A set of clusters, one bit each.
-pub type Set = u128;
-pub const CLUSTERS: usize = Set::BITS as usize;
+type Set = u128;
+const CLUSTERS: usize = Set::BITS as usize;
 
-/// Nanoseconds that a sender spends on a limb of state at every edge.
-const CHECKING: f64 = 1.5;
-/// Nanoseconds that a cache line of mail costs its sender, and as much its receiver.
-const POSTAGE: f64 = 20.0;
+// Costs in operations: of a part, a memory, each of its columns, and a limb that another part reads.
+const PART: f64 = 10.0;
+const MEMORY: f64 = 200.0;
+const COLUMN: f64 = 12.0;
+const CROSSING: f64 = 5.0;
 
-const ATTEMPTS: u64 = 3;
-const MOVES: u64 = 10_000;
-/// The loss that a move may bring at first and at last, as a part of a thread's load. Blocks that
-/// belong together pay only once all of them have moved, so the start is hot.
-const HOTTEST: f64 = 0.08;
-const COLDEST: f64 = 0.001;
-
-/// Logic, or state, that the same clusters need.
-#[derive(Clone, Copy, Default)]
-pub struct Item {
-    pub users: Set,
-    /// For state, the cluster that sets it.
-    pub owner: Option<usize>,
-    pub work: f64,
-    pub limbs: f64,
-    /// The cache lines that those would fill in the mail of an edge, on average.
-    pub lines: f64,
+/// The logic of a piece, by the clusters that need it.
+#[derive(Default)]
+struct Ties {
+    /// The operations that just these clusters need.
+    work: FxHashMap<Set, f64>,
+    /// The limbs of state that the first cluster sets, and just these others read.
+    limbs: FxHashMap<(Set, Set), f64>,
 }
 
-/// What thread 0 may have to do besides, at least and at most, as parts of what it was seen to do.
-const BURDENS: [f64; 2] = [0.3, 1.3];
-
-/// A piece for each cluster: one for each thread, and a last one that can go to whichever has time.
-pub struct Plan {
-    pub pieces: [usize; CLUSTERS],
-    /// The nanoseconds that it promises for an edge.
-    pub time: f64,
+/// The sinks of each of at most `count` parts, in the order in which those should run.
+pub fn cut(
+    circuit: &Circuit,
+    placement: &Placement,
+    sinks: &[Sink],
+    count: usize,
+) -> Vec<Vec<Sink>> {
+    let of_tile = clusters_of_tiles(circuit, placement, sinks);
+    let cluster = |sink: &Sink| -> Set { 1 << of_tile[sink.site(circuit).tile] };
+    let ties = Ties::new(circuit, sinks.iter().map(|sink| (*sink, cluster(sink))));
+    let mut clusters: Vec<Set> = sinks.iter().map(cluster).collect();
+    clusters.sort_unstable();
+    clusters.dedup();
+    let members = |part| sinks.iter().copied().filter(|sink| cluster(sink) & part != 0).collect();
+    ties.order(ties.join(clusters, count)).into_iter().map(members).collect()
 }
 
-/// A thread for each cluster. Cluster 0 stays on thread 0.
-#[derive(Clone)]
-struct Cut {
-    threads: [usize; CLUSTERS],
-    /// For each thread, its clusters and the nanoseconds that it needs for an edge.
-    loads: Vec<(Set, f64)>,
-}
-
-pub fn members(mut set: Set) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let member = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        member
-    })
-}
-
-impl Plan {
-    /// The work of `items` is in nanoseconds, as is what thread 0 has to do `besides`. That varies,
-    /// so the last piece is what thread 0 has to give up when it is much.
-    pub fn search(items: &[Item], blocks: &[Set], threads: usize, besides: f64) -> Self {
-        let mut alone = Cut { threads: [0; CLUSTERS], loads: vec![(0, 0.0); threads] };
-        alone.loads[0] = (Set::MAX, besides);
-        alone.count(items, 1.0);
-        let [least, most] = BURDENS.map(|part| (part - 1.0) * besides);
-        let idle = alone.improve(items, blocks, !1, least);
-        let busy = idle.improve(items, blocks, idle.loads[0].0 & !1, most);
-        let piece = |cluster: usize| match idle.threads[cluster] {
-            0 if busy.threads[cluster] != 0 => threads,
-            thread => thread,
-        };
-        Self { pieces: std::array::from_fn(piece), time: busy.longest().min(idle.longest()) }
+/// The operations that a sink itself is worth, without its logic.
+fn weight(circuit: &Circuit, sink: Sink) -> f64 {
+    match sink.size(circuit).1 {
+        0 => 1.0,
+        columns => MEMORY + columns as f64 * COLUMN,
     }
 }
 
-impl Cut {
-    /// The best cut if thread 0 had `more` to do. It moves only `free` clusters: each by itself,
-    /// and those of a block as one.
-    fn improve(&self, items: &[Item], blocks: &[Set], free: Set, more: f64) -> Self {
-        let touched = |set: Set| {
-            let clusters = |item: &Item| item.users | item.owner.map_or(0, |owner| 1 << owner);
-            (set, items.iter().filter(|item| clusters(item) & set != 0).copied().collect())
-        };
-        let sets = members(free).map(|it| 1 << it).chain(blocks.iter().map(|it| it & free));
-        let mut moves: Vec<(Set, Vec<Item>)> = sets.map(touched).collect();
-        moves.retain(|(_, items)| !items.is_empty());
-        let mut start = self.clone();
-        start.loads[0].1 += more;
-        let attempts = (0..ATTEMPTS).map(|seed| start.clone().anneal(&moves, seed));
-        let mut best = attempts.min_by(|a, b| a.longest().total_cmp(&b.longest())).unwrap_or(start);
-        best.loads[0].1 -= more;
-        best
+/// Any cut, for tests. Groups that are alike get the same.
+pub fn cut_at_random(sinks: &[Sink]) -> Vec<Vec<Sink>> {
+    let mut parts = vec![vec![]; 4];
+    for (index, &sink) in sinks.iter().enumerate() {
+        parts[(mix(mix(index as u64, 0), 0) >> 62) as usize].push(sink);
     }
+    parts.retain(|part| !part.is_empty());
+    parts
+}
 
-    fn longest(&self) -> f64 {
-        self.loads.iter().map(|load| load.1).fold(0.0, f64::max)
-    }
-
-    fn mean(&self) -> f64 {
-        self.loads.iter().map(|load| load.1).sum::<f64>() / self.loads.len() as f64
-    }
-
-    /// Each of `moves` is some clusters, and the items whose cost depends on where those are.
-    fn anneal(mut self, moves: &[(Set, Vec<Item>)], seed: u64) -> Self {
-        let (mut best, mut tried, scale) = (self.clone(), self.clone(), self.mean());
-        for step in (0..MOVES).take_while(|_| !moves.is_empty()) {
-            let random = |salt| (mix(mix(seed, step), salt) >> 32) as usize;
-            let (set, items) = &moves[random(0) % moves.len()];
-            let (from, count) = (self.threads[set.trailing_zeros() as usize], self.loads.len());
-            let to = (from + 1 + random(1) % (count - 1)) % count;
-            tried.threads = self.threads;
-            tried.loads.clone_from(&self.loads);
-            tried.count(items, -1.0);
-            members(*set).for_each(|cluster| tried.threads[cluster] = to);
-            tried.loads.iter_mut().for_each(|load| load.0 &= !set);
-            tried.loads[to].0 |= set;
-            tried.count(items, 1.0);
-            // The mean lets a thread that is not the slowest shed needless work.
-            let cost = |cut: &Self| cut.longest() + 0.1 * cut.mean();
-            let heat = HOTTEST * (COLDEST / HOTTEST).powf(step as f64 / MOVES as f64);
-            let allowed = -heat * scale * (random(2) as f64 / 2f64.powi(32)).ln();
-            if cost(&tried) <= cost(&self) + allowed {
-                std::mem::swap(&mut self, &mut tried);
-                if self.longest() < best.longest() {
-                    best = self.clone();
-                }
+impl Ties {
+    fn new(circuit: &Circuit, sinks: impl Iterator<Item = (Sink, Set)> + Clone) -> Self {
+        let (graph, mut ties) = (&circuit.graph, Self::default());
+        let mut users: Vec<Set> = vec![0; graph.len()];
+        for (sink, cluster) in sinks.clone() {
+            sink.inputs(circuit).iter().for_each(|id| users[id.index()] |= cluster);
+        }
+        for id in graph.ids().rev() {
+            let set = users[id.index()];
+            graph.operands(id).iter().for_each(|operand| users[operand.index()] |= set);
+            if set != 0 && matches!(graph.gate(id), Gate::Op(..)) {
+                *ties.work.entry(set).or_default() += 1.0;
             }
         }
-        best
-    }
-
-    /// Adds what some items cost to the loads, or with a `sign` of -1 takes it off.
-    fn count(&mut self, items: &[Item], sign: f64) {
-        for item in items {
-            let sender = item.owner.map(|owner| self.threads[owner]);
-            for thread in 0..self.loads.len() {
-                if item.users & self.loads[thread].0 != 0 && sender != Some(thread) {
-                    let postage = item.lines * POSTAGE;
-                    self.loads[thread].1 += sign * (item.work + postage);
-                    if let Some(sender) = sender {
-                        self.loads[sender].1 += sign * (item.limbs * CHECKING + postage);
-                    }
-                }
+        for (sink, cluster) in sinks {
+            *ties.work.entry(cluster).or_default() += weight(circuit, sink);
+            for id in sink.outputs(circuit) {
+                *ties.limbs.entry((cluster, users[id.index()] & !cluster)).or_default() += 1.0;
             }
         }
+        ties
+    }
+
+    /// The operations that both of two parts need; of one and itself, all that it needs.
+    fn shared(&self, one: Set, other: Set) -> f64 {
+        self.work.iter().filter(|it| it.0 & one != 0 && it.0 & other != 0).map(|it| it.1).sum()
+    }
+
+    /// The limbs that some clusters set and others read.
+    fn crossing(&self, from: Set, to: Set) -> f64 {
+        self.limbs.iter().filter(|(it, _)| it.0 & from != 0 && it.1 & to != 0).map(|it| it.1).sum()
+    }
+
+    /// Joins parts until `count` are left.
+    fn join(&self, mut parts: Vec<Set>, count: usize) -> Vec<Set> {
+        let mut known = FxHashMap::default();
+        let mut urge = |one: Set, other: Set| -> f64 {
+            *known.entry((one, other)).or_insert_with(|| {
+                let limbs = self.crossing(one, other) + self.crossing(other, one);
+                let saving = PART + self.shared(one, other) + CROSSING * limbs;
+                saving / (self.shared(one, one) * self.shared(other, other))
+            })
+        };
+        while parts.len() > count {
+            let pairs = (0..parts.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+            let urges = pairs.map(|(a, b)| (urge(parts[a], parts[b]), a, b));
+            let Some((_, a, b)) = urges.max_by(|x, y| x.0.total_cmp(&y.0)) else { break };
+            parts[a] |= parts.remove(b);
+        }
+        parts
+    }
+
+    /// Puts parts before those whose state they read, as far as it can, since that spares shadows.
+    fn order(&self, mut parts: Vec<Set>) -> Vec<Set> {
+        for first in 0..parts.len() {
+            let rest = parts[first..].iter().fold(0, |all, part| all | part);
+            let loss =
+                |part: Set| self.crossing(part, rest & !part) - self.crossing(rest & !part, part);
+            parts[first..].sort_by_cached_key(|&part| loss(part) as i64);
+        }
+        parts
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn clusters_that_share_logic_stay_together() {
-        let work = |users: Set, work| Item { users, work, ..Item::default() };
-        let mut items: Vec<Item> = (1..=8).map(|cluster| work(1 << cluster, 100.0)).collect();
-        items.extend([work(0b0_0101_0100, 300.0), work(0b1_1010_1010, 300.0)]);
-        let plan = Plan::search(&items, &[], 2, 100.0);
-        assert_eq!(plan.pieces[..9], [0, 1, 0, 1, 0, 1, 0, 1, 1]);
-        assert_eq!(plan.time.round(), 800.0);
+/// The cluster of each tile. One that has too few sinks, with those below it, joins its parent's.
+fn clusters_of_tiles(circuit: &Circuit, placement: &Placement, sinks: &[Sink]) -> Vec<usize> {
+    let parent = |tile: usize| placement.tiles[tile].parents[0].0.tile;
+    let mut counts = vec![0; placement.tiles.len()];
+    sinks.iter().for_each(|sink| counts[sink.site(circuit).tile] += 1);
+    let fewest = sinks.len().div_ceil(CLUSTERS - 1).max(1);
+    for tile in (1..counts.len()).rev() {
+        if counts[tile] < fewest {
+            counts[parent(tile)] += counts[tile];
+        }
     }
-
-    #[test]
-    fn the_last_piece_is_what_the_first_thread_gives_up_when_it_is_busy() {
-        let work =
-            |(cluster, work): (u32, f64)| Item { users: 1 << cluster, work, ..Item::default() };
-        let items = [(1, 700.0), (2, 450.0), (3, 1550.0)].map(work);
-        assert_eq!(Plan::search(&items, &[], 2, 1000.0).pieces[..4], [0, 0, 2, 1]);
+    let (mut clusters, mut last) = (vec![0], 0);
+    for (tile, &count) in counts.iter().enumerate().skip(1) {
+        last += usize::from(count >= fewest);
+        clusters.push(if count >= fewest { last } else { clusters[parent(tile)] });
     }
+    clusters
 }

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::circuit::Circuit;
 use super::graph::{Gate, Graph, Id, ONES, ZERO};
@@ -25,13 +25,13 @@ pub struct Compiler {
 
 struct Compiled {
     graph: Graph,
-    stores: Vec<Store>,
+    parts: Vec<Vec<Store>>,
     slots_before: Slots,
     slots_after: Slots,
-    program: Arc<Program>,
+    programs: Vec<Arc<Program>>,
 }
 
-/// A program in the making. Its methods take gates of the whole graph.
+/// A piece's programs in the making. Its methods take gates of the whole graph.
 pub struct Draft<'a> {
     whole: &'a Graph,
     compiler: &'a mut Compiler,
@@ -41,16 +41,22 @@ pub struct Draft<'a> {
     copies: FxHashMap<Id, Id>,
     /// The state and the wires at which it has stopped.
     leaves: Vec<Id>,
+    /// The stores of the part that is being drafted, and of those before it.
     stores: Vec<Store>,
+    parts: Vec<Vec<Store>>,
+    /// The slots of each part's state.
+    owned: Vec<Vec<u32>>,
     slots: Slots,
 }
 
-/// Programs that are ready to run on `slots`, one after the other.
+/// A part's programs, which are ready to run.
 pub struct Finished {
-    pub programs: Vec<Arc<Program>>,
-    pub slots: Slots,
-    /// The slot of all state that they read or write.
-    pub state: Vec<(Id, u32)>,
+    pub feed: Option<Arc<Program>>,
+    pub body: Arc<Program>,
+    /// The slot of all state that they read.
+    pub reads: Vec<(Id, u32)>,
+    /// The slots of its own state.
+    pub owned: Vec<u32>,
 }
 
 impl Compiler {
@@ -64,28 +70,31 @@ impl Compiler {
         self.known = vec![];
     }
 
-    fn compile(&self, graph: &Graph, stores: &[Store], slots: &mut Slots) -> Arc<Program> {
-        let tape = Tape::new(graph, stores, slots);
-        Arc::new(Program::new(&tape, slots, self.native))
+    fn compile(&self, graph: &Graph, parts: &[Vec<Store>], slots: &mut Slots) -> Vec<Arc<Program>> {
+        let program = |(part, stores): (usize, &Vec<Store>)| {
+            let tape = Tape::new(graph, stores, slots, part);
+            Arc::new(Program::new(&tape, slots, self.native))
+        };
+        parts.iter().enumerate().map(program).collect()
     }
 
     fn compile_once(
         &mut self,
         graph: Graph,
-        stores: Vec<Store>,
+        parts: Vec<Vec<Store>>,
         slots: &mut Slots,
-    ) -> Arc<Program> {
+    ) -> Vec<Arc<Program>> {
         let is_same =
-            |it: &&Compiled| it.stores == stores && it.graph == graph && it.slots_before == *slots;
+            |it: &&Compiled| it.parts == parts && it.graph == graph && it.slots_before == *slots;
         if let Some(known) = self.known.iter().find(is_same) {
             slots.clone_from(&known.slots_after);
-            return known.program.clone();
+            return known.programs.clone();
         }
         let slots_before = slots.clone();
-        let program = self.compile(&graph, &stores, slots);
+        let programs = self.compile(&graph, &parts, slots);
         let slots_after = slots.clone();
-        self.known.push(Compiled { graph, stores, slots_before, slots_after, program });
-        self.known[self.known.len() - 1].program.clone()
+        self.known.push(Compiled { graph, parts, slots_before, slots_after, programs });
+        self.known[self.known.len() - 1].programs.clone()
     }
 }
 
@@ -119,8 +128,19 @@ fn ranks(Circuit { graph, registers, memories }: &Circuit) -> Vec<u64> {
 impl<'a> Draft<'a> {
     pub fn new(whole: &'a Graph, compiler: &'a mut Compiler, group: Option<u32>) -> Self {
         let copies = [(ZERO, ZERO), (ONES, ONES)].into_iter().collect();
-        let (leaves, stores, slots) = Default::default();
-        Self { whole, compiler, group, graph: Graph::new(), copies, leaves, stores, slots }
+        let (leaves, stores, parts, owned, slots) = Default::default();
+        Self {
+            whole,
+            compiler,
+            group,
+            graph: Graph::new(),
+            copies,
+            leaves,
+            stores,
+            parts,
+            owned,
+            slots,
+        }
     }
 
     /// The slot of state or a constant. One that is new gets the next.
@@ -141,43 +161,78 @@ impl<'a> Draft<'a> {
         self.stores.push(Store { enable, value, ..store });
     }
 
-    /// The graph, its stores, and each gate at which copying stopped, with its copy.
-    pub fn into_logic(self) -> (Graph, Vec<Store>, Vec<(Id, Id)>) {
-        let leaves = self.leaves.iter().map(|id| (*id, self.copies[id])).collect();
-        (self.graph, self.stores, leaves)
+    /// Makes a part of the stores since the last, which sets the given state.
+    pub fn end_part(&mut self, state: impl Iterator<Item = Id>) {
+        let owned = state.map(|id| self.slot(id)).collect();
+        self.owned.push(owned);
+        self.parts.push(std::mem::take(&mut self.stores));
     }
 
-    /// A group gets two programs: one of its own that sets its wires, and one that it may share.
-    pub fn finish(mut self) -> Finished {
-        let leaves = std::mem::take(&mut self.leaves);
-        let held = leaves.into_iter().map(|id| (id, self.slot(id)));
-        let held: Vec<(Id, u32)> = held.collect();
-        let Self { whole, compiler, group, graph, stores, mut slots, .. } = self;
-        let body = match group {
-            Some(_) => compiler.compile_once(graph, stores, &mut slots),
-            None => compiler.compile(&graph, &stores, &mut slots),
+    /// The part of a group gets two programs: one of its own that sets its wires, and one that it
+    /// may share.
+    pub fn finish(mut self) -> (Vec<Finished>, Slots) {
+        let leaves = self.leaves_of_parts();
+        self.add_shadows(&leaves);
+        let Self { whole, compiler, group, graph, parts, owned, mut slots, .. } = self;
+        let bodies = match group {
+            Some(_) => compiler.compile_once(graph, parts, &mut slots),
+            None => compiler.compile(&graph, &parts, &mut slots),
         };
-        let (mut state, wires): (Vec<_>, Vec<_>) =
-            held.into_iter().partition(|&(id, _)| whole.gate(id) == Gate::State);
-        if wires.is_empty() {
-            return Finished { programs: vec![body], slots, state };
+        let (state, wires): (Vec<Vec<_>>, Vec<Vec<_>>) = (leaves.into_iter())
+            .map(|leaves| leaves.into_iter().partition(|it| whole.gate(it.0) == Gate::State))
+            .unzip();
+        let finished = |((body, reads), owned)| Finished { feed: None, body, reads, owned };
+        let mut parts: Vec<_> = bodies.into_iter().zip(state).zip(owned).map(finished).collect();
+        if wires.iter().all(Vec::is_empty) {
+            return (parts, slots);
         }
-        let mut feed = Draft { slots, ..Draft::new(whole, compiler, None) };
-        for (value, slot) in wires {
-            feed.store(Store { slot, enable: ONES, value, keeps: false, lanes: LaneSet::MAX });
+        let mut feed = Draft::new(whole, compiler, None);
+        for wires in wires {
+            for (value, slot) in wires {
+                feed.store(Store { slot, enable: ONES, value, keeps: false, lanes: LaneSet::MAX });
+            }
+            feed.end_part(std::iter::empty());
         }
-        let Draft { copies, slots, leaves, .. } = &mut feed;
-        slots.rebind(state.iter().filter_map(|(id, slot)| Some((*copies.get(id)?, *slot))));
-        let known: FxHashMap<Id, u32> = state.iter().copied().collect();
-        leaves.retain(|id| !known.contains_key(id));
-        let mut finished = feed.finish();
-        finished.programs.push(body);
-        finished.state.append(&mut state);
-        finished
+        let copies =
+            feed.leaves.iter().filter_map(|id| Some((*self.copies.get(id)?, feed.copies[id])));
+        slots.rebind(copies);
+        let (feeds, slots) = Draft { slots, ..feed }.finish();
+        for (part, Finished { body, reads, .. }) in parts.iter_mut().zip(feeds) {
+            part.feed = Some(body);
+            part.reads.extend(reads);
+            part.reads.sort_unstable_by_key(|it| it.1);
+            part.reads.dedup();
+        }
+        (parts, slots)
+    }
+
+    /// For each part, the state and the wires that it reads, with their slots.
+    fn leaves_of_parts(&mut self) -> Vec<Vec<(Id, u32)>> {
+        let held: Vec<_> = self.leaves.clone().into_iter().map(|id| (id, self.slot(id))).collect();
+        let leaves = |stores: &Vec<Store>| {
+            let mut is_read = vec![false; self.graph.len()];
+            let roots = stores.iter().flat_map(|store| [store.enable, store.value]);
+            roots.for_each(|id| is_read[id.index()] = true);
+            for id in self.graph.ids().rev() {
+                let operands = self.graph.operands(id).iter();
+                operands.for_each(|operand| is_read[operand.index()] |= is_read[id.index()]);
+            }
+            held.iter().copied().filter(|it| is_read[self.copies[&it.0].index()]).collect()
+        };
+        self.parts.iter().map(leaves).collect()
+    }
+
+    fn add_shadows(&mut self, leaves: &[Vec<(Id, u32)>]) {
+        let mut read_later = FxHashSet::default();
+        for (part, (owned, leaves)) in self.owned.iter().zip(leaves).enumerate().rev() {
+            let shared = owned.iter().filter(|slot| read_later.contains(*slot));
+            shared.for_each(|&slot| self.slots.add_shadow(slot, part));
+            read_later.extend(leaves.iter().map(|it| it.1));
+        }
     }
 
     /// Copies a gate, after all that it is computed from.
-    pub fn copy(&mut self, root: Id) -> Id {
+    fn copy(&mut self, root: Id) -> Id {
         let mut stack = vec![];
         let mut id = root;
         loop {

@@ -1,5 +1,4 @@
-//! What the engine's own Rust code asks of the processor. Every x86-64 has these instructions, but
-//! the compiler does not find such uses of them by itself.
+//! What the engine's own Rust code asks of the processor, and the compiler does not find by itself.
 
 #[cfg(not(target_arch = "x86_64"))]
 pub use plain::*;
@@ -20,8 +19,9 @@ mod plain {
         from_fn(|lane| (lanes >> lane & 1).wrapping_neg())
     }
 
-    pub fn differ(a: &[u16; 16], b: &[u16; 16]) -> bool {
-        a != b
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn widely<T>(work: impl FnOnce() -> T) -> T {
+        work()
     }
 
     #[cfg(not(target_arch = "x86_64"))]
@@ -59,14 +59,17 @@ mod sse2 {
         }
     }
 
+    /// Does work with AVX2 if the host has that. Only what is inlined into it gains.
     #[inline(always)]
-    pub fn differ(a: &[u16; 16], b: &[u16; 16]) -> bool {
-        // SAFETY: as above.
-        unsafe {
-            let halves = transmute::<[u16; 16], [__m128i; 2]>;
-            let (a, b) = (halves(*a), halves(*b));
-            let same = _mm_and_si128(_mm_cmpeq_epi8(a[0], b[0]), _mm_cmpeq_epi8(a[1], b[1]));
-            _mm_movemask_epi8(same) != 0xffff
+    pub fn widely<T>(work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        match is_x86_feature_detected!("avx2") {
+            // SAFETY: the host has AVX2.
+            true => unsafe { with_avx2(work) },
+            false => work(),
         }
     }
 
@@ -96,7 +99,6 @@ mod tests {
         for set in (0..16).map(|lane| 1u16 << lane).chain([0, 0xa5c3, !0]) {
             assert_eq!(mask(set), plain::mask(set));
             assert_eq!([lanes(&mask(set)), plain::lanes(&mask(set))], [set; 2]);
-            assert_eq!(differ(&mask(set), &[0; 16]), plain::differ(&mask(set), &[0; 16]));
         }
     }
 }

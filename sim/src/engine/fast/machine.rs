@@ -10,10 +10,8 @@ use super::circuit::Circuit;
 use super::draft::{Compiler, Draft, Finished};
 use super::graph::{Id, ONES};
 use super::partition::{Share, Sink};
-use super::piece::{self, Home, Import, Piece};
-use super::placement::Placement;
-use super::survey::Survey;
-use super::team::Team;
+use super::piece::{self, Duties, Home, Import, Part, Piece};
+use super::team::{Export, Team, Traffic};
 use super::vector::{LaneSet, Vector};
 use crate::engine::Domains;
 
@@ -23,161 +21,148 @@ const PINS: u32 = 0;
 /// All state is in the pieces' vectors and cells, and in the crossing cells: plain numbers.
 pub struct Machine {
     pub circuit: Circuit,
-    pub(super) compiler: Compiler,
-    /// While the team is at work, only the pieces that cannot move are sure to be here.
-    pub(super) pieces: Vec<Piece>,
-    /// What each piece is made of, and the slots of all state that it uses.
-    pub(super) shares: Vec<Share>,
-    uses: Vec<Vec<(Id, u32)>>,
+    compiler: Compiler,
+    /// While the team is at work, only the parts that cannot move are sure to be here.
+    pieces: Vec<Piece>,
     crossing_cells: Vec<u16>,
-    pub(super) homes: FxHashMap<Id, Home>,
+    homes: FxHashMap<Id, Home>,
     /// Each column of each memory, by its read data.
     columns: FxHashMap<Id, Column>,
     pub(super) team: Option<Team>,
-    pub(super) survey: Option<Survey>,
 }
 
 #[derive(Clone, Copy)]
 struct Column {
-    /// None for a memory with two clocks.
-    piece: Option<usize>,
+    /// The piece, and the index among its parts. None for a memory with two clocks.
+    owner: Option<(usize, usize)>,
     layout: Layout,
     index: usize,
 }
 
+/// Who sets and who reads which state.
+#[derive(Default)]
+struct Links {
+    exports: FxHashMap<Id, Export>,
+    /// By a part's number, the slots of all state that it reads.
+    reads: Vec<Vec<(Id, u32)>>,
+}
+
 impl Machine {
-    pub fn new(circuit: Circuit, given: Vec<Share>, options: Options) -> Self {
-        let (pieces, shares, uses, crossing_cells, homes, columns, team, survey) =
-            Default::default();
+    pub fn new(circuit: Circuit, shares: Vec<Share>, options: Options) -> Self {
+        let (pieces, crossing_cells, homes, columns, team) = Default::default();
         let compiler = Compiler::new(&circuit, options.native);
-        let mut machine = Self {
-            circuit,
-            compiler,
-            pieces,
-            shares,
-            uses,
-            crossing_cells,
-            homes,
-            columns,
-            team,
-            survey,
-        };
+        let mut machine = Self { circuit, compiler, pieces, crossing_cells, homes, columns, team };
         machine.add_piece();
-        let movable = given.iter().filter(|share| share.is_movable).count();
-        for share in given {
-            let index = machine.add_piece();
-            machine.build(index as usize, share);
-        }
-        // Room for a cut with a piece for each thread, and one more.
-        for _ in (movable..=options.threads).filter(|_| movable > 0) {
-            let index = machine.add_piece();
-            machine.shares[index as usize].is_movable = true;
-        }
+        let mut links = Links::default();
+        shares.iter().for_each(|share| machine.build(share, &mut links));
         machine.compiler.forget();
-        (0..machine.pieces.len()).for_each(|index| machine.link(index));
-        machine.team = Team::new(&machine.pieces, options);
+        for piece in 0..machine.pieces.len() {
+            for part in 0..machine.pieces[piece].parts.len() {
+                let reads = &links.reads[machine.pieces[piece].parts[part].number];
+                machine.pieces[piece].parts[part].imports =
+                    machine.link(piece, reads, &links.exports);
+            }
+        }
+        if let Some(Share { domain, .. }) = shares.iter().find(|share| !share.movable.is_empty()) {
+            let traffic = Traffic::new(&machine.pieces, *domain, &links.exports, &links.reads);
+            machine.team = Some(Team::new(&mut machine.pieces, traffic, options));
+        }
         machine
     }
 
     /// A new piece that no clock runs.
     pub fn add_piece(&mut self) -> u32 {
         self.pieces.push(Piece::default());
-        self.shares.push(Share::default());
-        self.uses.push(vec![]);
         self.pieces.len() as u32 - 1
     }
 
-    /// Puts new pieces in the place of all that can move. Between them they have the same state.
-    pub(super) fn replace_movable(&mut self, shares: Vec<Share>) {
-        let (homes, columns) = (self.homes.clone(), self.columns.clone());
-        let mut old: Vec<Piece> = self.pieces.iter().map(|_| Piece::default()).collect();
-        let places: Vec<usize> = (0..old.len()).filter(|&it| self.shares[it].is_movable).collect();
-        for &index in &places {
-            std::mem::swap(&mut old[index], &mut self.pieces[index]);
-            self.shares[index].sinks.clear();
-            self.uses[index].clear();
-        }
-        for (&index, share) in
-            places.iter().zip(shares.into_iter().filter(|it| !it.sinks.is_empty()))
-        {
-            self.build(index, share);
-            let Self { circuit, pieces, shares, .. } = self;
-            for &sink in &shares[index].sinks {
-                let outputs = sink.outputs(circuit);
-                for (from, to) in outputs.iter().map(|id| (homes[id], self.homes[id])) {
-                    pieces[index].vectors[to.slot as usize] =
-                        old[from.piece as usize].vectors[from.slot as usize];
-                }
-                if let Sink::Memory(memory) = sink {
-                    let depth = circuit.memories[memory].access.depth;
-                    let [from, to] =
-                        [&columns, &self.columns].map(|it| it[&outputs[0]].layout.cells(depth));
-                    pieces[index].cells[to]
-                        .copy_from_slice(&old[homes[&outputs[0]].piece as usize].cells[from]);
-                }
-            }
-        }
-        (0..self.pieces.len()).for_each(|index| self.link(index));
-    }
-
-    /// Compiles a piece.
-    fn build(&mut self, at: usize, share: Share) {
+    /// Compiles and adds a piece.
+    fn build(&mut self, share: &Share, links: &mut Links) {
         let Self { circuit, compiler, pieces, crossing_cells, homes, columns, .. } = self;
-        let mut draft = Draft::new(&circuit.graph, compiler, share.group);
-        let (mut piece, mut registers) = (
-            Piece { domain: share.domain, is_movable: share.is_movable, ..Piece::default() },
-            vec![],
-        );
-        for &sink in &share.sinks {
-            let (memory, owner, cells, ports) = match sink {
-                Sink::Register(index) => {
-                    registers.push(&circuit.registers[index]);
-                    continue;
+        let (piece, mut draft) = (pieces.len(), Draft::new(&circuit.graph, compiler, share.group));
+        let sets = || share.movable.iter().chain([&share.fixed]).filter(|it| !it.is_empty());
+        let state = |sinks: &[Sink]| sinks.iter().flat_map(|it| it.outputs(circuit)).collect();
+        let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
+        for (part, sinks) in sets().enumerate() {
+            let (mut own_cells, mut duties, mut registers) = (vec![], Duties::default(), vec![]);
+            for &sink in sinks {
+                let (memory, owner, cells, ports) = match sink {
+                    Sink::Register(index) => {
+                        registers.push(&circuit.registers[index]);
+                        continue;
+                    }
+                    Sink::Memory(index) => {
+                        (index, Some((piece, part)), &mut own_cells, &mut duties.ports)
+                    }
+                    Sink::Read(index) | Sink::Write(index) => {
+                        (index, None, &mut *crossing_cells, &mut duties.crossing_ports)
+                    }
+                };
+                let memory = &circuit.memories[memory];
+                let known = columns.get(&memory.columns[0].read_data);
+                let layout =
+                    known.map_or_else(|| Layout::new(memory, cells), |column| column.layout);
+                for (index, column) in memory.columns.iter().enumerate() {
+                    columns.insert(column.read_data, Column { owner, layout, index });
                 }
-                Sink::Memory(index) => (index, Some(at), &mut piece.cells, &mut piece.ports),
-                Sink::Read(index) | Sink::Write(index) => {
-                    (index, None, &mut *crossing_cells, &mut piece.crossing_ports)
+                if !matches!(sink, Sink::Write(_)) {
+                    ports.reads.push(BankPort::reader(&mut draft, memory, layout));
                 }
-            };
-            let memory = &circuit.memories[memory];
-            let known = columns.get(&memory.columns[0].read_data).filter(|_| owner.is_none());
-            let layout = known.map_or_else(|| Layout::new(memory, cells), |column| column.layout);
-            for (index, column) in memory.columns.iter().enumerate() {
-                columns.insert(column.read_data, Column { piece: owner, layout, index });
+                if !matches!(sink, Sink::Read(_)) {
+                    ports.writes.extend(BankPort::writer(&mut draft, memory, layout));
+                }
             }
-            if !matches!(sink, Sink::Write(_)) {
-                ports.reads.push(BankPort::reader(&mut draft, memory, layout));
-            }
-            if !matches!(sink, Sink::Read(_)) {
-                ports.writes.extend(BankPort::writer(&mut draft, memory, layout));
-            }
+            duties.resets = piece::load(&mut draft, &registers);
+            drafted.push((own_cells, duties, state(sinks)));
+            draft.end_part(drafted[part].2.iter().copied());
         }
-        piece.resets = piece::load(&mut draft, &registers);
-        for id in share.sinks.iter().flat_map(|sink| sink.outputs(circuit)) {
-            homes.insert(id, Home { piece: at as u32, slot: draft.slot(id) });
+        let ((finished, slots), mut parts) = (draft.finish(), vec![]);
+        for (finished, (cells, duties, state)) in finished.into_iter().zip(drafted) {
+            let (Finished { feed, body, reads, owned }, number) = (finished, links.reads.len());
+            for (id, &slot) in state.into_iter().zip(&owned) {
+                let (home, facts) = (Home { piece: piece as u32, slot }, circuit.graph.facts(id));
+                homes.insert(id, home);
+                links.exports.insert(
+                    id,
+                    Export { part: number, home, shown: slots.seen_by(slot, None), facts },
+                );
+            }
+            links.reads.push(reads);
+            let (is_movable, (copy, imports)) =
+                (parts.len() < share.movable.len(), Default::default());
+            parts.push(Part {
+                number,
+                is_movable,
+                is_here: true,
+                slots: owned,
+                cells,
+                copy,
+                imports,
+                feed,
+                body,
+                duties,
+            });
         }
-        let Finished { programs, slots, state } = draft.finish();
-        pieces[at] = Piece { programs, vectors: slots.vectors, ..piece };
-        (self.shares[at], self.uses[at]) = (share, state);
+        pieces.push(Piece { domain: share.domain, vectors: slots.vectors, shadows: vec![], parts });
     }
 
-    fn link(&mut self, index: usize) {
-        let mut imports = BTreeMap::<usize, Import>::new();
-        for (id, here) in self.uses[index].clone() {
-            let home = self.home(id);
-            let import = imports.entry(home.piece as usize).or_default();
-            import.slots.push((home.slot, here));
-            import.facts.push(self.circuit.graph.facts(id));
+    /// The imports that bring some state into a piece's slots.
+    fn link(
+        &mut self,
+        piece: usize,
+        reads: &[(Id, u32)],
+        exports: &FxHashMap<Id, Export>,
+    ) -> Vec<Import> {
+        let mut imports = BTreeMap::<usize, Vec<_>>::new();
+        for &(id, here) in reads {
+            let Home { piece: from, slot } = self.home(id);
+            // A shadow is current only at an edge of its own domain.
+            let is_kin = self.pieces[from as usize].domain == self.pieces[piece].domain;
+            let there = exports.get(&id).filter(|_| is_kin).map_or(slot, |export| export.shown);
+            imports.entry(from as usize).or_default().push((there, here));
         }
-        imports.remove(&index);
-        let import = |(from, import)| Import { from, ..import };
-        self.pieces[index].imports = imports.into_iter().map(import).collect();
-    }
-
-    /// Whether a gate is state or a constant whose home will never change.
-    pub fn is_settled(&self, id: Id) -> bool {
-        let moves = |home: &Home| self.shares[home.piece as usize].is_movable;
-        self.circuit.graph.operands(id).is_empty() && !self.homes.get(&id).is_some_and(moves)
+        imports.remove(&piece);
+        imports.into_iter().map(|(from, slots)| Import { from, slots }).collect()
     }
 
     /// The home of state or a constant.
@@ -202,8 +187,11 @@ impl Machine {
         depth: usize,
         mut visit: impl FnMut(&mut u16),
     ) {
-        let Column { piece, layout, index } = self.columns[&read_data];
-        let cells = piece.map_or(&mut self.crossing_cells, |piece| &mut self.pieces[piece].cells);
+        let Column { owner, layout, index } = self.columns[&read_data];
+        let cells = match owner {
+            Some((piece, part)) => &mut self.pieces[piece].parts[part].cells,
+            None => &mut self.crossing_cells,
+        };
         (0..depth).for_each(|address| visit(&mut cells[layout.entry(address, lane) + index]));
     }
 
@@ -211,18 +199,35 @@ impl Machine {
     pub fn compile_view(&mut self, view: u32, values: &[(Id, LaneSet)]) {
         let mut draft = Draft::new(&self.circuit.graph, &mut self.compiler, None);
         values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes));
-        let Finished { programs, slots, state } = draft.finish();
-        self.pieces[view as usize] = Piece { programs, vectors: slots.vectors, ..Piece::default() };
-        self.uses[view as usize] = state;
-        self.link(view as usize);
+        draft.end_part(std::iter::empty());
+        let (finished, slots) = draft.finish();
+        let part = |Finished { feed, body, reads, .. }| {
+            let imports = self.link(view as usize, &reads, &FxHashMap::default());
+            let (number, is_movable, slots, cells, copy, duties) = Default::default();
+            Part {
+                number,
+                is_movable,
+                is_here: true,
+                slots,
+                cells,
+                copy,
+                imports,
+                feed,
+                body,
+                duties,
+            }
+        };
+        let parts = finished.into_iter().map(part).collect();
+        self.pieces[view as usize] = Piece { vectors: slots.vectors, parts, ..Piece::default() };
     }
 
     pub fn run_view(&mut self, view: u32) {
         piece::import(&mut self.pieces, view as usize);
-        self.pieces[view as usize].run(&[]);
+        let Piece { vectors, parts, .. } = &mut self.pieces[view as usize];
+        parts.iter().for_each(|part| part.body.run(vectors));
     }
 
-    /// Takes back all pieces from other threads. Only the top's ports can be reached without this.
+    /// Takes back all parts from other threads. Only the top's ports can be reached without this.
     #[inline]
     pub fn recall(&mut self) {
         if let Some(team) = &mut self.team {
@@ -230,25 +235,19 @@ impl Machine {
         }
     }
 
-    pub fn edge(&mut self, domains: Domains, placement: &Placement) {
+    pub fn edge(&mut self, domains: Domains) {
         let Self { pieces, crossing_cells, .. } = self;
         match &mut self.team {
-            Some(team) if team.domain.intersects(domains) => {
-                team.edge(pieces, domains, crossing_cells);
-                if team.wants_new_pieces() {
-                    self.study(placement);
-                }
-                self.team.iter_mut().for_each(|team| team.release(&self.pieces));
-            }
-            _ => piece::edge(pieces, domains, crossing_cells, |_, piece, cells| piece.run(cells)),
+            Some(team) => team.edge(pieces, domains, crossing_cells),
+            None => piece::edge(pieces, domains, crossing_cells, Part::run),
         }
     }
 
-    /// How many different programs the pieces have between them.
+    /// How many different programs the parts have between them, and how many parts there are.
     #[cfg(test)]
     pub fn programs(&self) -> (usize, usize) {
-        let bodies = self.pieces.iter().filter_map(|piece| piece.programs.last());
-        let bodies: Vec<_> = bodies.map(std::sync::Arc::as_ptr).collect();
+        let parts = self.pieces.iter().flat_map(|piece| &piece.parts);
+        let bodies: Vec<_> = parts.map(|part| std::sync::Arc::as_ptr(&part.body)).collect();
         (bodies.iter().collect::<rustc_hash::FxHashSet<_>>().len(), bodies.len())
     }
 }

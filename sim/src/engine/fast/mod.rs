@@ -11,8 +11,8 @@
 //! 5. [`guards`] finds when each operation is needed, and [`order`] lays them out as a [`tape`].
 //! 6. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
 //!
-//! The [`machine`] runs the pieces, alone or with a [`team`] of threads. If they do not divide well
-//! among those, a [`survey`] finds what is busy, and the domain is [`cut`] anew.
+//! The [`machine`] runs the pieces, alone or with a [`team`] of threads. For those, the pieces of the
+//! largest domain are [`cut`] into parts.
 //!
 //! Only state is kept between edges. Other signals are computed from it when somebody reads them.
 
@@ -34,11 +34,9 @@ mod partition;
 mod piece;
 mod placement;
 mod program;
-mod recut;
 mod rows;
 mod slots;
 mod state;
-mod survey;
 mod tape;
 mod team;
 mod vector;
@@ -131,7 +129,7 @@ impl Fast {
         let (circuit, renumber) = merge::merge(circuit);
         let outputs = netlist.top().outputs.iter().flat_map(|pin| &words.of_tile[0][pin.index()].0);
         let outputs: Vec<Id> = outputs.map(|piece| renumber[piece.limb.index()]).collect();
-        let shares = partition::partition(&circuit, &outputs, options.threads);
+        let shares = partition::partition(&circuit, &placement, &outputs, options);
         let mut machine = Machine::new(circuit, shares, options);
         let views = [(); 2].map(|()| View { piece: machine.add_piece(), ..View::default() });
         Ok(Self { netlist, placement, words, renumber, machine, watched: vec![], views })
@@ -152,7 +150,7 @@ impl Backend for Fast {
             let (limb, lane) = self.words.gathers.origin(piece.limb, seat.lane);
             let (graph, value) = (&self.machine.circuit.graph, self.renumber[limb.index()]);
             let (low, width, is_mask) = (piece.low, piece.width, graph.is_mask(value));
-            let home = if self.machine.is_settled(value) {
+            let home = if graph.operands(value).is_empty() {
                 self.machine.home(value)
             } else {
                 watched.is_computed = true;
@@ -206,7 +204,7 @@ impl Backend for Fast {
     }
 
     fn edge(&mut self, _: &mut dyn Part, domains: Domains) {
-        self.machine.edge(domains, &self.placement);
+        self.machine.edge(domains);
     }
 
     fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
@@ -244,16 +242,19 @@ mod tests {
     }
 
     #[test]
-    fn groups_of_sms_share_their_program() {
+    fn groups_of_sms_share_their_programs() {
         let mut config = Config::mini();
         (config.tpcs, config.sms_per_tpc) = (6, 3);
         let (different, all) = chip(&config, 1).0.programs();
         assert_eq!(different + 1, all);
+        // Each of the two groups is cut into six parts.
+        let (different, all) = chip(&config, 2).0.programs();
+        assert_eq!(different + 6, all);
     }
 
     #[test]
     fn threads_share_the_shaders_though_the_core_domain_has_more_registers() {
         let (machine, pins) = chip(&Config::g80(), 2);
-        assert_eq!(machine.team.map(|team| team.domain), pins.domain("shader").ok());
+        assert_eq!(machine.team.map(|team| team.domain()), pins.domain("shader").ok());
     }
 }

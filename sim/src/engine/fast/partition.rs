@@ -1,17 +1,27 @@
 //! Deals a circuit's state out to pieces: one for each domain and group. For threads, what they
-//! can run is kept apart from what they cannot.
+//! can run is kept apart from what they cannot, and is [`cut`] into parts.
 
 use std::collections::BTreeMap;
 
-use super::circuit::{Circuit, Memory, Site};
+use super::Options;
+use super::circuit::{Circuit, Memory, Port, Site};
+use super::cut::{cut, cut_at_random};
 use super::graph::{Gate, Id};
+use super::placement::Placement;
 use super::vector::LaneSet;
 use crate::engine::Domains;
 
 /// Stands for the top's pins in a set of domains.
 const PINS: u8 = 1 << Domains::LIMIT;
 
-/// The least that a piece can hold. The number is an index into the registers or the memories.
+/// A piece is cut if it has more than this part of one thread's share of the state.
+const LARGEST_WHOLE: f64 = 0.4;
+/// It then gets so many parts for each thread, up to a limit. More would divide more evenly, but
+/// repeat more logic.
+const PARTS_PER_THREAD: usize = 3;
+const MOST_PARTS: usize = 12;
+
+/// The least that a part can hold. The number is an index into the registers or the memories.
 #[derive(Clone, Copy, Debug)]
 pub enum Sink {
     Register(usize),
@@ -23,13 +33,13 @@ pub enum Sink {
 }
 
 /// What a piece is made of.
-#[derive(Default)]
 pub struct Share {
     pub domain: Domains,
     pub group: Option<u32>,
-    /// It shares state only with pieces of its domain, so any thread can run it.
-    pub is_movable: bool,
-    pub sinks: Vec<Sink>,
+    /// The sinks of each part that shares state only with its own domain, so any thread can run it.
+    pub movable: Vec<Vec<Sink>>,
+    /// The other sinks.
+    pub fixed: Vec<Sink>,
 }
 
 impl Sink {
@@ -73,32 +83,20 @@ impl Sink {
         }
     }
 
-    /// Each enable, with the gates that matter when it is set. The one for its outputs comes first.
-    pub fn loads(self, circuit: &Circuit) -> Vec<(Id, Vec<Id>)> {
-        let read =
-            |Memory { access, .. }: &Memory| (access.read.enable, access.read.address.clone());
+    /// The gates that decide what happens to it at an edge.
+    pub fn inputs(self, circuit: &Circuit) -> Vec<Id> {
+        let control = |port: &Port| [&port.address[..], &[port.enable]].concat();
+        let read = |memory: &Memory| control(&memory.access.read);
         let write = |Memory { access, columns, .. }: &Memory| {
             let data = columns.iter().flat_map(|column| [column.write_enable, column.write_data]);
-            let port = access.write.as_ref()?;
-            Some((port.enable, port.address.iter().copied().chain(data).collect()))
+            access.write.iter().flat_map(control).chain(data).collect()
         };
         let Circuit { registers, memories, .. } = circuit;
         match self {
-            Self::Register(index) => vec![(registers[index].enable, vec![registers[index].next])],
-            Self::Memory(i) => {
-                [read(&memories[i])].into_iter().chain(write(&memories[i])).collect()
-            }
-            Self::Read(index) => vec![read(&memories[index])],
-            Self::Write(index) => write(&memories[index]).into_iter().collect(),
-        }
-    }
-
-    /// The gates that decide what happens to it at an edge.
-    fn inputs(self, circuit: &Circuit) -> Vec<Id> {
-        let loads = self.loads(circuit).into_iter();
-        match self {
-            Self::Register(index) => circuit.registers[index].inputs().into(),
-            _ => loads.flat_map(|(enable, values)| values.into_iter().chain([enable])).collect(),
+            Self::Register(index) => registers[index].inputs().into(),
+            Self::Memory(index) => [read(&memories[index]), write(&memories[index])].concat(),
+            Self::Read(index) => read(&memories[index]),
+            Self::Write(index) => write(&memories[index]),
         }
     }
 
@@ -115,21 +113,31 @@ impl Sink {
 }
 
 /// `outputs` are the gates of the top's output pins.
-pub fn partition(circuit: &Circuit, outputs: &[Id], threads: usize) -> Vec<Share> {
+pub fn partition(
+    circuit: &Circuit,
+    placement: &Placement,
+    outputs: &[Id],
+    options: Options,
+) -> Vec<Share> {
     let sinks = Sink::all(circuit);
-    let movable = if threads > 1 { movable(circuit, &sinks, outputs) } else { vec![] };
-    let busy_domain = sinks.iter().zip(&movable).find(|it| *it.1).map(|it| it.0.domain(circuit));
-    let mut sets = BTreeMap::<_, Vec<Sink>>::new();
+    let movable = if options.threads > 1 { movable(circuit, &sinks, outputs) } else { vec![] };
+    let mut sets = BTreeMap::<_, [Vec<Sink>; 2]>::new();
     for (index, &sink) in sinks.iter().enumerate() {
-        let (domain, is_movable) = (sink.domain(circuit), movable.get(index) == Some(&true));
-        let group = sink.site(circuit).group.filter(|_| is_movable || busy_domain != Some(domain));
-        sets.entry((is_movable, domain.0, group)).or_default().push(sink);
+        let set = sets.entry((sink.domain(circuit).0, sink.site(circuit).group)).or_default();
+        set[usize::from(movable.get(index) == Some(&true))].push(sink);
     }
-    let share = |((is_movable, domain, group), sinks)| Share {
-        domain: Domains(domain),
-        group,
-        is_movable,
-        sinks,
+    let each = movable.iter().filter(|&&it| it).count() as f64 / options.threads as f64;
+    let parts = MOST_PARTS.min(PARTS_PER_THREAD * options.threads);
+    let share = |((domain, group), [fixed, movable]): (_, [Vec<Sink>; 2])| {
+        let movable = match movable.len() {
+            0 => vec![],
+            _ if options.is_restless => cut_at_random(&movable),
+            count if count as f64 > LARGEST_WHOLE * each => {
+                cut(circuit, placement, &movable, parts)
+            }
+            _ => vec![movable],
+        };
+        Share { domain: Domains(domain), group, movable, fixed }
     };
     sets.into_iter().map(share).collect()
 }

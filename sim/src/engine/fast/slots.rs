@@ -17,12 +17,15 @@ pub struct Slots {
     constants: FxHashSet<u32>,
     /// Slots for results, which all tapes share.
     scratch: Vec<u32>,
+    /// The first of those that generated code reaches with short addresses.
+    near: Option<u32>,
+    /// For a slot that has a shadow: the part that sets it, and the shadow.
+    shadows: FxHashMap<u32, (usize, u32)>,
 }
 
 impl Slots {
     pub fn add(&mut self) -> u32 {
-        self.vectors.push(Vector::default());
-        self.vectors.len() as u32 - 1
+        self.add_run(1)
     }
 
     /// The slot of state or a constant. One that is new gets the next.
@@ -35,9 +38,34 @@ impl Slots {
         })
     }
 
-    /// Starts on another graph, of which the given gates have their slots already.
-    pub fn rebind(&mut self, known: impl Iterator<Item = (Id, u32)>) {
-        self.of_gate = known.collect();
+    /// The first of `count` new slots.
+    pub fn add_run(&mut self, count: usize) -> u32 {
+        let first = self.vectors.len();
+        self.vectors.resize(first + count, Vector::default());
+        first as u32
+    }
+
+    /// The first of `count` slots, which are the same at each call.
+    pub fn near(&mut self, count: usize) -> u32 {
+        let first = self.near.unwrap_or_else(|| self.add_run(count));
+        *self.near.insert(first)
+    }
+
+    /// Gives a shadow to a slot that a part sets.
+    pub fn add_shadow(&mut self, slot: u32, part: usize) {
+        let shadow = self.add();
+        self.shadows.insert(slot, (part, shadow));
+    }
+
+    /// Where a part reads the state of a slot. A reader in another piece is none of the parts.
+    pub fn seen_by(&self, slot: u32, reader: Option<usize>) -> u32 {
+        self.shadows.get(&slot).filter(|it| Some(it.0) != reader).map_or(slot, |it| it.1)
+    }
+
+    /// Starts on another graph. Each gate of the old one that is given with a new one passes its
+    /// slot on to that.
+    pub fn rebind(&mut self, same: impl Iterator<Item = (Id, Id)>) {
+        self.of_gate = same.map(|(old, new)| (new, self.of_gate[&old])).collect();
     }
 
     pub fn is_constant(&self, slot: u32) -> bool {

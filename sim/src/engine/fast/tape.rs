@@ -41,12 +41,13 @@ pub struct Tape {
 }
 
 impl Tape {
-    /// The tape that does all the stores as if at the same instant.
-    pub fn new(graph: &Graph, stores: &[Store], slots: &mut Slots) -> Self {
+    /// The tape that does all the stores of a piece's `part` as if at the same instant.
+    pub fn new(graph: &Graph, stores: &[Store], slots: &mut Slots, part: usize) -> Self {
         let mut writer = Writer { graph, slots, values: vec![None; graph.len()], homes: vec![] };
         let steps: Vec<Step> = order(graph, stores).into_iter().map(|e| writer.step(e)).collect();
         let mut homes = writer.homes;
         let steps = delay_early_stores(&steps, &mut homes, stores);
+        homes.iter_mut().flatten().for_each(|slot| *slot = slots.seen_by(*slot, Some(part)));
         Self { steps, homes }
     }
 }

@@ -28,28 +28,10 @@ impl Vector {
         Self(host::mask(lanes))
     }
 
-    #[inline(always)]
-    pub fn differs_from(&self, other: &Self) -> bool {
-        host::differ(&self.0, &other.0)
-    }
-
     /// The lanes in which a mask is set.
     #[inline]
     pub fn lanes(&self) -> LaneSet {
         host::lanes(&self.0)
-    }
-
-    /// The lanes, four to a word.
-    #[inline(always)]
-    pub fn words(&self) -> [u64; 4] {
-        from_fn(|word| {
-            (0..4).fold(0, |all, at| all | u64::from(self.0[4 * word + at]) << (16 * at))
-        })
-    }
-
-    #[inline(always)]
-    pub fn from_words(words: [u64; 4]) -> Self {
-        Self(from_fn(|lane| (words[lane / 4] >> (16 * (lane % 4))) as u16))
     }
 
     fn byte(&self, index: usize) -> u8 {

@@ -24,12 +24,15 @@ const BASES: [u8; 12] = [1, 2, 3, 5, 6, 8, 9, 10, 11, 13, 14, 15];
 const SAVED: [u8; 5] = [3, 5, 13, 14, 15];
 /// How many slots a one-byte displacement reaches.
 const WINDOW: usize = 256 / size_of::<Vector>();
-/// How many slots can be reached so. Fetching code is what limits a long tape, so size is speed.
-pub const NEAR_SLOTS: usize = BASES.len() * WINDOW;
+/// How many slots are reached so: for copies of the constants that are read most, and for results.
+/// Fetching code is what limits a long tape, so size is speed.
+pub const NEAR_CONSTANTS: usize = 4 * WINDOW;
+pub const NEAR_RESULTS: usize = BASES.len() * WINDOW - NEAR_CONSTANTS;
 
 pub struct Assembler {
     code: Vec<u8>,
-    first_near: u32,
+    /// The first slot of each base's window.
+    windows: Vec<usize>,
 }
 
 fn offset(slot: usize) -> [u8; 4] {
@@ -37,14 +40,16 @@ fn offset(slot: usize) -> [u8; 4] {
 }
 
 impl Assembler {
-    /// Starts a function in which [`NEAR_SLOTS`] slots from `first_near` on are cheap to address.
-    pub fn new(first_near: u32) -> Self {
-        let mut assembler = Self { code: vec![], first_near };
+    /// Starts a function in which the near slots, from these two on, are cheap to address.
+    pub fn new(results: u32, constants: u32) -> Self {
+        let windows = |first: u32, count| (first as usize..).take(count).step_by(WINDOW);
+        let windows = windows(results, NEAR_RESULTS).chain(windows(constants, NEAR_CONSTANTS));
+        let mut assembler = Self { code: vec![], windows: windows.collect() };
         SAVED.into_iter().for_each(|register| assembler.push_or_pop(0x50, register));
         for (window, base) in BASES.into_iter().enumerate() {
             // lea base, [rdi + the middle of its window]
             assembler.code.extend([0x48 | base >> 3 << 2, 0x8d, 0b10 << 6 | (base & 7) << 3 | RDI]);
-            assembler.code.extend(offset(first_near as usize + window * WINDOW + WINDOW / 2));
+            assembler.code.extend(offset(assembler.windows[window] + WINDOW / 2));
         }
         assembler
     }
@@ -55,12 +60,13 @@ impl Assembler {
 
     /// The mode and register of an operand, its displacement, and the bytes that this takes.
     fn address(&self, source: Source) -> (u8, u8, [u8; 4], usize) {
-        match source {
-            Source::Register(register) => (0b11, register, [0; 4], 0),
-            Source::Slot(slot) => match slot.wrapping_sub(self.first_near) as usize {
-                near @ ..NEAR_SLOTS => (0b01, BASES[near / WINDOW], offset(near + WINDOW / 2), 1),
-                _ => (0b10, RDI, offset(slot as usize), 4),
-            },
+        let slot = match source {
+            Source::Register(register) => return (0b11, register, [0; 4], 0),
+            Source::Slot(slot) => slot as usize,
+        };
+        match self.windows.iter().zip(BASES).find(|it| (*it.0..it.0 + WINDOW).contains(&slot)) {
+            Some((first, base)) => (0b01, base, offset(slot - first + WINDOW / 2), 1),
+            None => (0b10, RDI, offset(slot), 4),
         }
     }
 
