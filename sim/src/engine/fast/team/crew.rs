@@ -130,7 +130,7 @@ impl Crew {
         self.post = posts.next();
         for ((hand, post), thread) in self.hands.iter_mut().zip(posts).zip(1..) {
             if let Some(worker) = hand.worker.take_if(|_| threads.contains(&thread)) {
-                hand.orders.send((worker, post, self.edges)).ok().expect(BROKEN);
+                hand.orders.send((worker, post, self.edges)).expect(BROKEN);
             }
         }
     }
