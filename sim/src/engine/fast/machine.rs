@@ -118,8 +118,8 @@ impl Machine {
         }
         let ((finished, slots), mut parts) = (draft.finish(), vec![]);
         for (finished, (cells, duties, state)) in finished.into_iter().zip(drafted) {
-            let (Finished { feed, body, reads, owned }, number) = (finished, links.reads.len());
-            for (id, &slot) in state.into_iter().zip(&owned) {
+            let (number, is_movable) = (links.reads.len(), parts.len() < share.movable.len());
+            for (id, &slot) in state.into_iter().zip(&finished.owned) {
                 let (home, facts) = (Home { piece: piece as u32, slot }, circuit.graph.facts(id));
                 homes.insert(id, home);
                 links.exports.insert(
@@ -127,21 +127,8 @@ impl Machine {
                     Export { part: number, home, shown: slots.seen_by(slot, None), facts },
                 );
             }
-            links.reads.push(reads);
-            let (is_movable, (copy, imports)) =
-                (parts.len() < share.movable.len(), Default::default());
-            parts.push(Part {
-                number,
-                is_movable,
-                is_here: true,
-                slots: owned,
-                cells,
-                copy,
-                imports,
-                feed,
-                body,
-                duties,
-            });
+            parts.push(Part { number, is_movable, cells, duties, ..Part::new(&finished) });
+            links.reads.push(finished.reads);
         }
         pieces.push(Piece { domain: share.domain, vectors: slots.vectors, shadows: vec![], parts });
     }
@@ -201,21 +188,9 @@ impl Machine {
         values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes));
         draft.end_part(std::iter::empty());
         let (finished, slots) = draft.finish();
-        let part = |Finished { feed, body, reads, .. }| {
-            let imports = self.link(view as usize, &reads, &FxHashMap::default());
-            let (number, is_movable, slots, cells, copy, duties) = Default::default();
-            Part {
-                number,
-                is_movable,
-                is_here: true,
-                slots,
-                cells,
-                copy,
-                imports,
-                feed,
-                body,
-                duties,
-            }
+        let part = |finished: Finished| Part {
+            imports: self.link(view as usize, &finished.reads, &FxHashMap::default()),
+            ..Part::new(&finished)
         };
         let parts = finished.into_iter().map(part).collect();
         self.pieces[view as usize] = Piece { vectors: slots.vectors, parts, ..Piece::default() };

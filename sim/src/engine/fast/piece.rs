@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::bank::BankPort;
 use super::circuit::Register;
-use super::draft::Draft;
+use super::draft::{Draft, Finished};
 use super::graph::{Id, ONES, ZERO};
 use super::guards::Store;
 use super::host::widely;
@@ -184,6 +184,22 @@ impl Piece {
 }
 
 impl Part {
+    /// One that cannot move, and only runs its programs.
+    pub fn new(Finished { feed, body, owned, .. }: &Finished) -> Self {
+        Self {
+            number: 0,
+            is_movable: false,
+            is_here: true,
+            slots: owned.clone(),
+            cells: vec![],
+            copy: Default::default(),
+            imports: vec![],
+            feed: feed.clone(),
+            body: body.clone(),
+            duties: Duties::default(),
+        }
+    }
+
     /// All of an edge but the imports before it, and the writes to crossing cells after it.
     #[inline(never)]
     pub fn run(&mut self, vectors: &mut [Vector], crossing_cells: &[u16]) {
