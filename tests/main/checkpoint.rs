@@ -64,13 +64,14 @@ fn a_resumed_kernel_ends_the_same_and_has_the_same_trace() {
     assert!((1500..1520).contains(&(first.unwrap() / 741)), "{first:?}");
 }
 
-/// The chip is large enough to be shared, and the second thread has to go back thousands of edges.
+/// The chip is large enough to be shared, so with two free cores the second thread must go back.
 #[test]
 fn two_threads_save_what_one_does() {
     let (sandbox, run) = (sandbox(), RUN.replace("mini", "g80"));
     let [alone, shared] = [1, 2].map(|threads| {
-        let saving = format!("{run} --threads {threads} --checkpoint c --checkpoint-at 3500");
-        (results(&sandbox, &saving), fs::read(sandbox.path("c")).unwrap())
+        let file = format!("c{threads}");
+        let saving = format!("{run} --threads {threads} --checkpoint {file} --checkpoint-at 3500");
+        (results(&sandbox, &saving), fs::read(sandbox.path(&file)).unwrap())
     });
     assert!(alone == shared);
 }

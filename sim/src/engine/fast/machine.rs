@@ -80,10 +80,10 @@ impl Machine {
     fn build(&mut self, share: &Share, links: &mut Links) {
         let Self { circuit, compiler, pieces, crossing_cells, homes, columns, .. } = self;
         let (piece, mut draft) = (pieces.len(), Draft::new(&circuit.graph, compiler, share.group));
-        let sets = || share.movable.iter().chain([&share.fixed]).filter(|it| !it.is_empty());
+        let sets = share.movable.iter().chain([&share.fixed]).filter(|it| !it.is_empty());
         let state = |sinks: &[Sink]| sinks.iter().flat_map(|it| it.outputs(circuit)).collect();
         let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
-        for (part, sinks) in sets().enumerate() {
+        for (part, sinks) in sets.enumerate() {
             let (mut own_cells, mut duties, mut registers) = (vec![], Duties::default(), vec![]);
             for &sink in sinks {
                 let (memory, owner, cells, ports) = match sink {
@@ -221,7 +221,7 @@ impl Machine {
     /// How many different programs the parts have between them, and how many parts there are.
     #[cfg(test)]
     pub fn programs(&self) -> (usize, usize) {
-        let parts = self.pieces.iter().flat_map(|piece| &piece.parts);
+        let parts = piece::parts(&self.pieces);
         let bodies: Vec<_> = parts.map(|part| std::sync::Arc::as_ptr(&part.body)).collect();
         (bodies.iter().collect::<rustc_hash::FxHashSet<_>>().len(), bodies.len())
     }

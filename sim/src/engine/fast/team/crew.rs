@@ -8,7 +8,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use super::super::piece::{self, Part, Piece};
-use super::journal::{Journal, take_copies};
+use super::journal::Journal;
 use super::letter::Format;
 use super::mail::{Post, connect, wait};
 use super::meters::Meters;
@@ -82,8 +82,7 @@ impl Crew {
         post.send(pieces);
         self.is_ahead = true;
         if self.edges.is_multiple_of(self.span) {
-            take_copies(pieces);
-            self.journal.clear();
+            self.journal.restart(pieces);
         }
         self.journal.note(pieces);
     }
@@ -99,8 +98,7 @@ impl Crew {
         if self.is_at_work() {
             self.end_shift();
         } else {
-            take_copies(pieces);
-            self.journal.clear();
+            self.journal.restart(pieces);
         }
         let threads: BTreeSet<usize> = owners.iter().copied().chain([0]).collect();
         for thread in self.hands.len() + 1..=threads.last().copied().unwrap_or(0) {

@@ -45,8 +45,9 @@ impl Journal {
         Self { domain: traffic.domain, format, letters: vec![], repeats: vec![], newest }
     }
 
-    /// Goes with new copies of all movable parts.
-    pub fn clear(&mut self) {
+    /// Starts anew from the present state. Other threads copy their own parts at the same edge.
+    pub fn restart(&mut self, pieces: &mut [Piece]) {
+        take_copies(pieces);
         self.letters.clear();
         self.repeats.clear();
     }
