@@ -95,14 +95,10 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
 /// A file's text, with `\n` line ends. It may be UTF-8, or UTF-16 with a byte-order mark. Other
 /// bytes become U+FFFD, which does no harm in a comment and is an error anywhere else.
 pub fn text(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The same encodings as UTF-8, for a file that is too large to hold. Line ends stay as they are.
+pub fn stream(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytes::new(bytes)
 }
