@@ -13,7 +13,7 @@ pub struct CheckpointOptions {
     /// Do so at this shader cycle, from power-up or from the start of a launch, counted from 1
     #[arg(long, value_name = "[LAUNCH:]CYCLE", value_parser = moment, requires = "checkpoint")]
     pub checkpoint_at: Option<Moment>,
-    /// Go on from a checkpoint of the same program on the same GPU
+    /// Go on from a checkpoint of the same program on the same GPU, or run again to it if it no longer fits
     #[arg(long, value_name = "FILE", conflicts_with = "report")]
     pub resume: Option<PathBuf>,
 }

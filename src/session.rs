@@ -134,7 +134,7 @@ impl Session {
             None => Device::with_threads(config, options.engine, options.threads)?,
         };
         if let Some(from) = resume {
-            device.resume(from)?;
+            device.resume(from, |note| console::note(note))?;
         }
         if let Some((at, file)) = checkpoint_at.zip(checkpoint) {
             device.plan_checkpoint(at, file)?;

@@ -1,11 +1,14 @@
 //! `--checkpoint` and `--resume`.
 
 use std::fs;
+use std::io::{self, Write};
 
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
 use serde_json::Value;
-use tesla_sim::driver::Checkpoint;
 
-use crate::sandbox::{ROOT, Sandbox};
+use crate::sandbox::Sandbox;
 
 const RUN: &str = "run k.s --gpu mini --grid 4 --block 64 --arg keys=u32x1024:random=1 \
                    --arg sorted=u32x1024 --arg n=u32:4 --print sorted";
@@ -39,11 +42,18 @@ fn sandbox() -> Sandbox {
 
 /// What a run prints, and all its figures but the times.
 fn results(sandbox: &Sandbox, command: &str) -> (String, Value) {
-    let printed = sandbox.run(&format!("{command} --stats s.json")).succeeds();
+    let (results, said) = results_and_notes(sandbox, command);
+    assert!(!said.contains("running again"), "{said}");
+    results
+}
+
+fn results_and_notes(sandbox: &Sandbox, command: &str) -> ((String, Value), String) {
+    let ran = sandbox.run(&format!("{command} --stats s.json"));
+    let (said, printed) = (ran.stderr.clone(), ran.succeeds());
     let mut stats: Value = serde_json::from_str(&sandbox.read("s.json")).unwrap();
     let mut launches = stats["launches"].take();
     launches.as_array_mut().unwrap().iter_mut().for_each(|launch| launch["sim_seconds"] = 0.into());
-    (printed, launches)
+    ((printed, launches), said)
 }
 
 #[test]
@@ -86,11 +96,10 @@ fn a_program_is_resumed_in_a_later_launch_and_saved_again() {
         whole
     );
     assert_eq!(results(&sandbox, &format!("{run} --resume b")), whole);
-    sandbox.run(&format!("{run} --resume b -- one more")).fails(2, &["another program: launch 1"]);
 }
 
 #[test]
-fn a_checkpoint_that_does_not_fit_is_refused() {
+fn what_cannot_be_saved_or_resumed_is_refused() {
     let sandbox = sandbox();
     sandbox.run(&format!("{RUN} --checkpoint c --checkpoint-at 800")).succeeds();
     let good = fs::read(sandbox.path("c")).unwrap();
@@ -105,7 +114,6 @@ fn a_checkpoint_that_does_not_fit_is_refused() {
         ("--resume k.s", "it is no checkpoint"),
         ("--resume absent", "it cannot be read"),
         ("--resume c --set shader_mhz=1000", "whose `shader_mhz` is"),
-        ("--resume c --const u32:1", "it is of another program"),
         ("--resume c --engine model", "checkpoints need the fast engine"),
         ("--resume c --report r.html", "cannot be used with"),
         ("--checkpoint k.s --checkpoint-at 5", "k.s"),
@@ -119,8 +127,70 @@ fn a_checkpoint_that_does_not_fit_is_refused() {
     assert!(!sandbox.path("d").exists());
 }
 
-/// If this fails, the format has changed: raise its version.
+/// Copies a checkpoint, with one piece of its JSON replaced.
+fn edit(sandbox: &Sandbox, from: &str, to: &str, old: &str, new: &str) {
+    let file = fs::read(sandbox.path(from)).unwrap();
+    let (head, packed) = file.split_at("tesla-checkpoint 1\n".len());
+    let json = io::read_to_string(GzDecoder::new(packed)).unwrap();
+    assert!(json.contains(old), "{old}");
+    let mut packed = GzEncoder::new(head.to_vec(), Compression::fast());
+    packed.write_all(json.replacen(old, new, 1).as_bytes()).unwrap();
+    sandbox.write(to, packed.finish().unwrap());
+}
+
 #[test]
-fn a_file_of_version_1_is_read() {
-    Checkpoint::read(format!("{ROOT}/tests/fixtures/version-1.checkpoint").as_ref()).unwrap();
+fn a_checkpoint_of_other_hardware_is_reached_by_running_again() {
+    let sandbox = sandbox();
+    sandbox.run(&format!("{RUN} --checkpoint c --checkpoint-at 1:1500")).succeeds();
+    let resume = |file| format!("{RUN} --resume {file} --trace {file}.vcd --cycles 0..1900");
+    let (restored, said) = results_and_notes(&sandbox, &resume("c"));
+    assert!(!said.contains("running again"), "{said}");
+    for (old, new) in [
+        (r#""design":"#, r#""design":1,"was":"#),
+        (r#""limbs":["#, r#""limbs":[0,"#),
+        (r#""handshakes":"#, r#""pins":"#),
+        (r#""config":{"#, r#""config":{"dropped_since":1,"#),
+        (r#""atomic_sectors":4,"#, ""),
+    ] {
+        edit(&sandbox, "c", "old", old, new);
+        let (again, said) = results_and_notes(&sandbox, &resume("old"));
+        let note = "old does not fit, as it is of other hardware: running again to cycle 150";
+        assert!(said.contains(note), "{old}: {said}");
+        assert_eq!(again, restored);
+        assert!(sandbox.read("old.vcd") == sandbox.read("c.vcd"), "{old}");
+    }
+}
+
+/// The kernel reads the clock, so it shows whether the launches before took their time.
+#[test]
+fn launches_that_were_skipped_are_simulated_if_a_later_one_has_changed() {
+    let (sandbox, run) = (sandbox(), "run p.cu --gpu mini");
+    sandbox.run(&format!("{run} --checkpoint a --checkpoint-at 3:700")).succeeds();
+    sandbox.write("p.cu", PROGRAM.replace("last | 1", "launch < 2 ? last | 1 : 5"));
+    let whole = results(&sandbox, &format!("{run} --checkpoint b --checkpoint-at 3:700"));
+    let resume = format!("{run} --resume a --checkpoint c --checkpoint-at 3:700");
+    let (again, said) = results_and_notes(&sandbox, &resume);
+    assert!(said.contains("as launch 3, `step`, had other code, shape, arguments or"), "{said}");
+    assert_eq!(again, whole);
+    assert!(fs::read(sandbox.path("c")).unwrap() == fs::read(sandbox.path("b")).unwrap());
+
+    sandbox.write("p.cu", PROGRAM.replace("launch < 3", "launch < 1"));
+    let shorter = sandbox.run(&format!("{run} --resume a"));
+    assert_eq!(shorter.status, Some(2));
+    assert!(shorter.stderr.contains("it is in launch 3, and this run had 1"), "{shorter:?}");
+}
+
+#[test]
+fn other_input_or_other_code_gets_its_own_answer() {
+    let sandbox = sandbox();
+    sandbox.run(&format!("{RUN} --checkpoint c --checkpoint-at 1:2500")).succeeds();
+    sandbox.write("short.s", ".kernel short\n.param keys\n.param sorted\n.param n\nexit\n");
+    for (run, note) in [
+        (RUN.replace("random=1", "random=2"), "had other code, shape, arguments or memory"),
+        (RUN.replace("k.s", "short.s"), "launch 1 ended before the saved cycle"),
+    ] {
+        let (again, said) = results_and_notes(&sandbox, &format!("{run} --resume c --trace t.vcd"));
+        assert!(said.contains(note), "{said}");
+        assert_eq!(again, results(&sandbox, &run));
+    }
 }

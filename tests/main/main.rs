@@ -17,6 +17,7 @@ mod limits;
 mod manual;
 mod maths;
 mod pages;
+mod released;
 mod report;
 mod sandbox;
 mod saving;

@@ -59,6 +59,8 @@ pub(super) struct Board {
     write_data: Signal,
     write_valid: Signal,
     tracer: Option<Tracer>,
+    /// The run is on its way to a checkpoint, where the trace is to start.
+    holds_trace: bool,
     pub profiler: Option<Profiler>,
     lock_step: Option<LockStep>,
     /// A tick is traced only when the next begins: by then the host has answered it.
@@ -100,6 +102,7 @@ impl Board {
             write_data: pin("wdata")?,
             write_valid: pin("wvalid")?,
             tracer: None,
+            holds_trace: false,
             profiler: None,
             lock_step: None,
             untraced: None,
@@ -118,7 +121,8 @@ impl Board {
 
     pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
         self.finish_trace()?;
-        self.tracer = Some(Tracer::create(path, &self.engine, &self.schedule, plan)?);
+        let create = if self.holds_trace { Tracer::prepare } else { Tracer::create };
+        self.tracer = Some(create(path, &self.engine, &self.schedule, plan)?);
         Ok(())
     }
 
@@ -142,11 +146,21 @@ impl Board {
         Ok(())
     }
 
-    /// Tells the trace of a launch that began, in this cycle, before the board was restored.
-    pub fn recall_launch(&mut self, cycle: u64, kernel: &Kernel, has_ended: bool) {
-        self.launched_at = cycle;
-        self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, kernel));
-        self.tracer.iter_mut().filter(|_| has_ended).for_each(|tracer| tracer.end_launch(false));
+    /// Keeps a trace that is yet to be started from recording anything.
+    pub fn hold_trace(&mut self) {
+        self.holds_trace = true;
+    }
+
+    /// Lets it record from now on.
+    pub fn release_trace(&mut self) -> Result<(), DeviceError> {
+        (self.holds_trace, self.untraced) = (false, None);
+        let Some(tracer) = &mut self.tracer else { return Ok(()) };
+        Ok(tracer.start(&self.engine, &self.schedule)?)
+    }
+
+    /// The shader cycle at a time in picoseconds.
+    pub fn cycle_at(&self, time: u64) -> u64 {
+        time / self.shader_period
     }
 
     pub fn can_save(&self) -> bool {
@@ -163,8 +177,18 @@ impl Board {
         Ok(BoardState { engine: self.engine.save()?, time: self.schedule.now(), drams })
     }
 
-    /// The board must not have been clocked yet.
-    pub fn restore(&mut self, state: &BoardState) -> Result<(), EngineError> {
+    /// Whether a state is of this hardware.
+    pub fn fits(&self, state: &BoardState) -> Result<bool, EngineError> {
+        Ok(state.drams.len() == self.drams.len() && self.engine.fits(&state.engine)?)
+    }
+
+    /// Goes on from a state, and tells the trace of the launches that led there, each with its first
+    /// cycle. The board must not have been clocked yet.
+    pub fn restore<'a>(
+        &mut self,
+        state: &BoardState,
+        launches: impl Iterator<Item = (u64, &'a Kernel)>,
+    ) -> Result<(), DeviceError> {
         self.engine.restore(&state.engine)?;
         self.schedule.skip_to(state.time);
         self.drams
@@ -172,7 +196,15 @@ impl Board {
             .zip(&state.drams)
             .for_each(|(dram, state)| dram.restore(state.clone()));
         self.in_reset = false;
-        Ok(())
+        if let Some(tracer) = &mut self.tracer {
+            for (index, (cycle, kernel)) in launches.enumerate() {
+                if index > 0 {
+                    tracer.end_launch(false);
+                }
+                tracer.begin_launch(cycle, kernel);
+            }
+        }
+        self.release_trace()
     }
 
     /// Runs all clocks up to and including the core's next edge.
@@ -234,7 +266,7 @@ impl Board {
         if let Some(lock_step) = &mut self.lock_step {
             lock_step.sample(&self.engine, tick).map_err(DeviceError::Mismatch)?;
         }
-        if let Some(tracer) = &mut self.tracer {
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| !self.holds_trace) {
             tracer.sample(&self.engine, tick)?;
         }
         Ok(())
@@ -284,7 +316,7 @@ impl Chip for Board {
 
     /// Counts from when the board was made.
     fn shader_cycles(&self) -> u64 {
-        self.schedule.now() / self.shader_period
+        self.cycle_at(self.schedule.now())
     }
 
     fn has_ended(

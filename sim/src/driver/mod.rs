@@ -244,12 +244,17 @@ impl Device {
     }
 
     /// Goes on from a checkpoint. The caller repeats all that it did to the device in the run that took
-    /// it, but only what follows the checkpoint is simulated. Call this before starting a trace.
-    pub fn resume(&mut self, from: Checkpoint) -> Result<(), DeviceError> {
+    /// it, but only what follows the checkpoint is simulated. If the saved state does not fit, all is
+    /// simulated, and `notify` is told why. Call this before starting a trace.
+    pub fn resume(
+        &mut self,
+        from: Checkpoint,
+        notify: impl Fn(&str) + 'static,
+    ) -> Result<(), DeviceError> {
         self.require_fresh_and_fast()?;
         let board = self.board.as_mut().filter(|it| !it.is_watched() && it.shader_cycles() == 0);
         let board = board.ok_or(CheckpointError::Needs("to be resumed before anything else"))?;
-        Ok(self.watch.journal.resume(&self.stats.config, board, from)?)
+        self.watch.journal.resume(&self.stats.config, board, from, Box::new(notify))
     }
 
     /// The cycle at which the planned checkpoint was taken. Fails if the run never came to that one,
@@ -281,15 +286,7 @@ impl Device {
             stats.setup_seconds += began.elapsed().as_secs_f64();
         }
         let (counts, outcome) = match (board, remote) {
-            (Some(board), _) => {
-                let (counts, outcome) =
-                    match watch.journal.begin_launch(board, memory, kernel, &values)? {
-                        Some(counts) => (counts, Ok(())),
-                        None => Run { chip: board, memory, job }.complete(watch),
-                    };
-                watch.journal.end_launch(board, memory, outcome.is_ok().then_some(&counts));
-                (counts, outcome)
-            }
+            (Some(board), _) => checkpoint::launch(board, memory, job, watch)?,
             (None, Some(remote)) => {
                 remote.check_constants(memory, &job)?;
                 Run { chip: remote, memory, job }.complete(watch)

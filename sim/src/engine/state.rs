@@ -41,6 +41,14 @@ impl Engine {
         Ok(State { inputs, ..inner.backend.save()? })
     }
 
+    /// Whether [`Self::restore`] would take a state.
+    pub fn fits(&self, state: &State) -> Result<bool, EngineError> {
+        let shape = |it: &State| {
+            (it.design, it.limbs.len(), it.inputs.iter().map(Vec::len).collect::<Vec<_>>())
+        };
+        Ok(shape(&self.save()?) == shape(state))
+    }
+
     /// Goes on from a saved state. One of another design is refused, and changes nothing.
     pub fn restore(&mut self, state: &State) -> Result<(), EngineError> {
         let inputs = self.inputs()?;

@@ -118,13 +118,25 @@ impl Tracer {
         schedule: &Schedule,
         plan: &Plan,
     ) -> Result<Self, TraceError> {
+        let mut tracer = Self::prepare(path, engine, schedule, plan)?;
+        tracer.start(engine, schedule)?;
+        Ok(tracer)
+    }
+
+    /// The first half of [`Self::create`], which records nothing.
+    pub(crate) fn prepare(
+        path: &Path,
+        engine: &Engine,
+        schedule: &Schedule,
+        plan: &Plan,
+    ) -> Result<Self, TraceError> {
         let probes = Probes::new(engine, plan)?;
         let trigger = plan.trigger.as_deref().map(|text| Trigger::new(engine, text)).transpose()?;
         let counted = engine.domain("shader").ok().or(probes.clocks.first().map(|clock| clock.1));
         let period = counted.and_then(|domain| schedule.period(domain)).unwrap_or(1000);
         let history = plan.history.or(trigger.as_ref().map(|_| Plan::DEFAULT_HISTORY));
         let file = tesla_waveforms::create(path, engine.top_name(), &probes.variables)?;
-        let mut tracer = Self {
+        Ok(Self {
             writer: Some(History::new(file, history.map(|cycles| cycles.saturating_mul(period)))),
             path: path.into(),
             top: engine.top_name(),
@@ -137,10 +149,13 @@ impl Tracer {
             time: None,
             stop: u64::MAX,
             remarks: vec![],
-        };
-        tracer.sample(engine, Tick { time: schedule.now(), domains: Domains::default() })?;
-        engine.status().inspect_err(|_| tracer.writer = None)?;
-        Ok(tracer)
+        })
+    }
+
+    /// The second half, which records the present values.
+    pub(crate) fn start(&mut self, engine: &Engine, schedule: &Schedule) -> Result<(), TraceError> {
+        self.sample(engine, Tick { time: schedule.now(), domains: Domains::default() })?;
+        Ok(engine.status().inspect_err(|_| self.writer = None)?)
     }
 
     /// Records a tick. Call it after the edge, once the inputs that answer that edge are set.

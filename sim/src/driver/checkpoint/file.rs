@@ -20,15 +20,28 @@ const FORMAT: &str = "tesla-checkpoint";
 const VERSION: u32 = 1;
 
 /// A moment in a run, and what it takes to get a host program back there.
-#[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
-    #[serde(skip)]
     pub(super) path: PathBuf,
-    pub(super) config: serde_json::Value,
+    pub(super) saved: Saved<Time>,
+    /// None if it is not laid out as this build's is.
+    pub(super) board: Option<BoardState>,
+}
+
+/// The file's JSON.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Saved<Board> {
+    pub config: serde_json::Value,
     /// The last one is still running.
-    pub(super) launches: Vec<Record>,
-    pub(super) wait: Waiting,
-    pub(super) board: BoardState,
+    pub launches: Vec<Record>,
+    pub wait: Waiting,
+    pub board: Board,
+}
+
+/// The part of a board's state that every build can read.
+#[derive(Deserialize)]
+pub(super) struct Time {
+    /// In picoseconds.
+    pub time: u64,
 }
 
 /// What a launch has done.
@@ -64,9 +77,12 @@ impl Checkpoint {
             }
             None => return Err(refuse("it is no checkpoint".into())),
         }
+        let mut packed = vec![];
+        file.read_to_end(&mut packed).map_err(unreadable)?;
         // As a stream, since a small file can unpack to more than memory holds.
-        let mut json = BufReader::new(GzDecoder::new(file));
-        let checkpoint: Self = serde_json::from_reader(&mut json).map_err(|error| {
+        let unpack = || BufReader::new(GzDecoder::new(&packed[..]));
+        let mut json = unpack();
+        let saved: Saved<Time> = serde_json::from_reader(&mut json).map_err(|error| {
             let checked = io::copy(&mut json, &mut io::sink());
             refuse(match checked {
                 Err(damage) => format!("it is damaged: {damage}"),
@@ -74,13 +90,24 @@ impl Checkpoint {
                 Ok(_) => format!("it is not what this build writes: {error}"),
             })
         })?;
-        if checkpoint.launches.is_empty() {
+        if saved.launches.is_empty() {
             return Err(refuse("it has no launch".into()));
         }
-        Ok(Self { path: path.into(), ..checkpoint })
+        #[derive(Deserialize)]
+        struct Whole {
+            board: BoardState,
+        }
+        let board = serde_json::from_reader(unpack()).ok().map(|Whole { board }| board);
+        Ok(Self { path: path.into(), saved, board })
     }
 
-    pub(super) fn write(&self, file: Output) -> Result<(), OutputError> {
+    pub(super) fn refuse(&self, cause: impl ToString) -> CheckpointError {
+        CheckpointError::Refused { path: self.path.clone(), cause: cause.to_string() }
+    }
+}
+
+impl Saved<BoardState> {
+    pub fn write(&self, file: Output) -> Result<(), OutputError> {
         let bytes = || -> io::Result<Vec<u8>> {
             let head = format!("{FORMAT} {VERSION}\n").into_bytes();
             let mut json = BufWriter::new(GzEncoder::new(head, Compression::fast()));
@@ -89,9 +116,5 @@ impl Checkpoint {
             json.into_inner()?.finish()
         };
         file.finish_with(&bytes().expect("nothing fails that is written to memory"))
-    }
-
-    pub(super) fn refuse(&self, cause: impl ToString) -> CheckpointError {
-        CheckpointError::Refused { path: self.path.clone(), cause: cause.to_string() }
     }
 }

@@ -2,26 +2,30 @@
 //!
 //! The host program cannot be saved, so it runs again from its start. Each launch that had ended is
 //! answered at once with what it did to memory, and the one that was running goes on. A checksum of
-//! every launch's registers and memory shows that the program is doing the same as before.
+//! every launch's registers and memory shows that the program is doing the same as before. Where it is
+//! not, or the hardware has changed, the run is simulated again up to the saved moment.
 
 mod changes;
 mod file;
+mod resume;
 
 use std::hash::Hash;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tesla_isa::Config;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
 use tesla_isa::output::{Output, OutputError};
-use tesla_isa::{Config, Kernel};
 
 use super::board::Board;
-use super::chip::Chip;
-use super::{Counts, DeviceError, Memory};
+use super::chip::{Chip, Job};
+use super::rtl::Run;
+use super::{Counts, DeviceError, LaunchError, Memory, Watch};
 use changes::Changes;
 pub use file::Checkpoint;
-use file::Record;
+use file::{Record, Saved};
+use resume::{Course, Notify, Resumption, Skipped};
 
 /// Why a checkpoint cannot be taken or used.
 #[derive(Debug, thiserror::Error)]
@@ -68,11 +72,8 @@ pub(super) struct Journal {
     recording: Option<Recording>,
     /// What became of the recording: the cycle of the checkpoint, or why there is none.
     outcome: Option<Result<u64, String>>,
-    /// A checkpoint that the run has not got back to yet.
-    resuming: Option<Checkpoint>,
+    resuming: Option<Resumption>,
     resumed: Option<Waiting>,
-    /// The launches that have begun.
-    launches: usize,
 }
 
 struct Recording {
@@ -84,68 +85,74 @@ struct Recording {
     start: Option<(u32, Memory)>,
 }
 
+/// Runs a launch that is loaded in memory, or as much of it as a checkpoint leaves to do.
+pub(super) fn launch(
+    board: &mut Board,
+    memory: &mut Memory,
+    job: Job,
+    watch: &mut Watch,
+) -> Result<(Counts, Result<(), LaunchError>), DeviceError> {
+    let (counts, outcome) = match watch.journal.begin_launch(board, memory, &job)? {
+        Course::Recall(counts) => (counts, Ok(())),
+        Course::Continue(wait) => {
+            watch.journal.resuming = None;
+            watch.journal.resumed = Some(wait);
+            Run { chip: board, memory, job }.complete(watch)
+        }
+        Course::Simulate(skipped) => {
+            // The journal has already seen those launches.
+            let journal = std::mem::take(&mut watch.journal);
+            let caught_up = skipped.simulate(board, job.config, watch);
+            watch.journal = journal;
+            match caught_up {
+                Ok(()) => Run { chip: board, memory, job }.complete(watch),
+                failure => (Counts::default(), failure),
+            }
+        }
+    };
+    watch.journal.end_launch(board, memory, outcome.is_ok().then_some(&counts))?;
+    Ok((counts, outcome))
+}
+
 impl Journal {
     pub fn record(&mut self, config: &Config, at: Moment, file: Output) {
         self.recording =
             Some(Recording { at, file, config: to_value(config), ended: vec![], start: None });
     }
 
-    /// Puts the board as it was, to stay so until the launches have caught up.
+    /// Sets out for a checkpoint. Nothing is traced until the run is there.
     pub fn resume(
         &mut self,
         config: &Config,
         board: &mut Board,
         from: Checkpoint,
-    ) -> Result<(), CheckpointError> {
-        let ours = to_value(config);
-        let mut fields = ours.as_object().into_iter().flatten();
-        if let Some((key, value)) = fields.find(|(key, value)| from.config[key] != **value) {
-            let theirs = &from.config[key];
-            return Err(from
-                .refuse(format!("it is of another GPU, whose `{key}` is {theirs}, not {value}")));
-        }
-        board.restore(&from.board).map_err(|error| from.refuse(error))?;
-        self.resuming = Some(from);
+        notify: Notify,
+    ) -> Result<(), DeviceError> {
+        self.resuming = Some(Resumption::new(from, config, board, notify)?);
+        board.hold_trace();
         Ok(())
     }
 
     /// Refuses what cannot begin in the middle of a launch, if that is where this run will.
     pub fn require_whole_run(&self) -> Result<(), CheckpointError> {
         let refusal =
-            |from: &Checkpoint| from.refuse("a report or a lock-step check needs the whole run");
+            |it: &Resumption| it.refuse("a report or a lock-step check needs the whole run");
         self.resuming.as_ref().map(refusal).map_or(Ok(()), Err)
     }
 
-    /// Sees a launch that is loaded in memory. If that had ended before the checkpoint, gives what
-    /// it counted, and leaves memory as it did.
-    pub fn begin_launch(
+    fn begin_launch(
         &mut self,
         board: &mut Board,
         memory: &mut Memory,
-        kernel: &Kernel,
-        values: &LaunchValues,
-    ) -> Result<Option<Counts>, DeviceError> {
-        if self.recording.is_none() && self.resuming.is_none() {
-            return Ok(None);
+        job: &Job,
+    ) -> Result<Course, DeviceError> {
+        if let Some(recording) = &mut self.recording {
+            recording.start = Some((checksum(&job.values, memory), memory.clone()));
         }
-        let start = checksum(values, memory);
-        self.recording.iter_mut().for_each(|it| it.start = Some((start, memory.clone())));
-        let Some(checkpoint) = &self.resuming else { return Ok(None) };
-        let (record, number) = (&checkpoint.launches[self.launches], self.launches + 1);
-        if record.start != start {
-            let (name, what) = (&kernel.name, "another kernel, shape, arguments or memory");
-            let cause = format!("it is of another program: launch {number}, `{name}`, had {what}");
-            return Err(checkpoint.refuse(cause).into());
+        match &mut self.resuming {
+            Some(resumption) => resumption.begin_launch(board, memory, job),
+            None => Ok(Course::Simulate(Skipped::default())),
         }
-        record.changes.apply(memory);
-        self.launches = number;
-        let has_ended = number < checkpoint.launches.len();
-        board.recall_launch(record.cycle, kernel, has_ended);
-        if has_ended {
-            return Ok(Some(Counts::from_list(&record.counts)));
-        }
-        self.resumed = self.resuming.take().map(|checkpoint| checkpoint.wait);
-        Ok(None)
     }
 
     /// The wait to go on with, if the launch that has just begun is the checkpoint's.
@@ -153,28 +160,35 @@ impl Journal {
         self.resumed.take()
     }
 
-    /// Takes the checkpoint if it is due. The host must have no access under way.
+    /// Arrives at one checkpoint and takes another, if they are due. The host must have no access under way.
     #[inline]
     pub fn pass(
         &mut self,
-        board: &Board,
+        board: &mut Board,
         memory: &Memory,
         wait: Waiting,
     ) -> Result<(), DeviceError> {
+        if self.resuming.take_if(|it| it.has_arrived(board)).is_some() {
+            board.release_trace()?;
+        }
         let Some(mut recording) = self.recording.take_if(|it| it.is_due(board)) else {
             return Ok(());
         };
         recording.note(board, memory, vec![]);
         let Recording { file, config, ended: launches, .. } = recording;
-        let checkpoint =
-            Checkpoint { path: PathBuf::new(), config, launches, wait, board: board.save()? };
-        checkpoint.write(file).map_err(CheckpointError::from)?;
+        let saved = Saved { config, launches, wait, board: board.save()? };
+        saved.write(file).map_err(CheckpointError::from)?;
         self.outcome = Some(Ok(board.shader_cycles()));
         Ok(())
     }
 
     /// `counts` is None if the launch failed.
-    pub fn end_launch(&mut self, board: &Board, memory: &Memory, counts: Option<&Counts>) {
+    fn end_launch(
+        &mut self,
+        board: &mut Board,
+        memory: &Memory,
+        counts: Option<&Counts>,
+    ) -> Result<(), DeviceError> {
         match (&mut self.recording, counts) {
             (Some(recording), Some(counts)) => recording.note(board, memory, counts.to_list()),
             (Some(recording), None) => {
@@ -184,15 +198,13 @@ impl Journal {
             }
             (None, _) => {}
         }
+        self.resuming.take_if(|it| it.ends_early()).map_or(Ok(()), |_| board.release_trace())
     }
 
     /// The cycle of the checkpoint that was taken, if one was asked for.
     pub fn finish(&mut self, board: &Board) -> Result<Option<u64>, CheckpointError> {
-        if let Some(checkpoint) = self.resuming.take() {
-            let (wanted, made) = (checkpoint.launches.len(), self.launches);
-            return Err(
-                checkpoint.refuse(format!("it is in launch {wanted}, and this run had {made}"))
-            );
+        if let Some(resumption) = self.resuming.take() {
+            return Err(resumption.unreached());
         }
         if let Some(Recording { ended, .. }) = self.recording.take() {
             let (launches, cycle) = (ended.len(), board.shader_cycles());
