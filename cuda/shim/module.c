@@ -5,6 +5,8 @@ struct module {
     struct module *next;
     const char *ptx;
     uint64_t id;
+    /* A file registers twice: see tesla/symbols.h. */
+    int registrations;
 };
 
 struct parameter {
@@ -23,7 +25,8 @@ struct symbol {
     struct parameter *parameters;
 };
 
-static struct module *unloaded, **unloaded_end = &unloaded;
+/* The modules from `*unloaded` on are yet to be sent. */
+static struct module *modules, **unloaded = &modules;
 static struct symbol *kernels, *variables;
 
 /* The linker marks the section of __managed__ variables, if there is one. */
@@ -31,17 +34,23 @@ extern char __start_tesla_managed[] __attribute__((weak)), __stop_tesla_managed[
 
 void *__cudaRegisterFatBinary(const struct { int magic, version; const char *ptx; } *wrapper) {
     LOCKED;
-    struct module *module = tesla_new(sizeof *module);
-    module->ptx = wrapper->ptx;
-    *unloaded_end = module, unloaded_end = &module->next;
-    return module;
+    struct module **place = &modules;
+    while (*place && (*place)->ptx != wrapper->ptx) place = &(*place)->next;
+    if (!*place) *place = tesla_new(sizeof **place);
+    (*place)->ptx = wrapper->ptx, (*place)->registrations++;
+    return *place;
 }
 
 void __cudaRegisterFatBinaryEnd(struct module *module) { (void)module; }
-void __cudaUnregisterFatBinary(struct module *module) { (void)module; }
+
+/* Its library may be unloaded, and another's PTX come to lie at the same address. */
+void __cudaUnregisterFatBinary(struct module *module) {
+    if (!--module->registrations) module->ptx = ".version 1.0";
+}
 
 static void add(struct symbol **list, struct module *module, const void *host, const char *name) {
     LOCKED;
+    if (module->registrations > 1) return;
     struct symbol *symbol = tesla_new(sizeof *symbol);
     *symbol = (struct symbol){.next = *list, .module = module, .host = host, .name = name};
     *list = symbol;
@@ -58,7 +67,7 @@ void __cudaRegisterTexture(struct module *module, const struct textureReference 
                            const char *name, int dimensions, int read_mode) {
     (void)unused, (void)dimensions;
     add(&variables, module, host, name);
-    tesla_add_texture(host, name, read_mode);
+    if (module->registrations == 1) tesla_add_texture(host, name, read_mode);
 }
 
 static cudaError_t ask_by_name(struct exchange *it, enum call call, const struct symbol *symbol) {
@@ -70,12 +79,11 @@ static cudaError_t ask_by_name(struct exchange *it, enum call call, const struct
 }
 
 void tesla_load_modules(void) {
-    for (; unloaded; unloaded = unloaded->next) {
-        struct exchange it = {.request = {CALL_LOAD, strlen(unloaded->ptx), {0}}, .sent = unloaded->ptx};
+    for (struct module *module; (module = *unloaded); unloaded = &module->next) {
+        struct exchange it = {.request = {CALL_LOAD, strlen(module->ptx), {0}}, .sent = module->ptx};
         tesla_ask(&it);
-        unloaded->id = it.reply.values[0];
+        module->id = it.reply.values[0];
     }
-    unloaded_end = &unloaded;
 }
 
 /* The host may use a __managed__ variable before it makes any call, so its first value is fetched at
@@ -175,13 +183,20 @@ cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arg
     return cudaSuccess;
 }
 
+/* Whether a variable is called `name` in C++. A static one is _ZL, the name's length and the name. */
+static bool is_called(const struct symbol *variable, const char *name) {
+    const char *own = variable->name;
+    if (!strncmp(own, "_ZL", 3)) own += 3 + strspn(own + 3, "0123456789");
+    return !strcmp(own, name) || !strcmp(variable->name, name);
+}
+
 /* Where `bytes` of a variable lie, from `offset` on; and the variable's size. */
 static cudaError_t locate(const void *symbol, size_t offset, size_t bytes, char **address, size_t *size) {
     LOCKED;
     struct symbol *variable = find(variables, symbol);
     /* Before CUDA 5 a variable could be given by its name. */
     if (!variable && symbol && !tesla_is_device_pointer(symbol))
-        for (variable = variables; variable && strcmp(variable->name, symbol);) variable = variable->next;
+        for (variable = variables; variable && !is_called(variable, symbol);) variable = variable->next;
     REQUIRE(variable, cudaErrorInvalidSymbol);
     struct exchange it;
     TRY(ask_by_name(&it, CALL_VARIABLE, variable));

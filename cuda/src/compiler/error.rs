@@ -48,6 +48,14 @@ pub enum Cause {
     /// A function or variable is used, but no text defines it.
     #[error("`{0}` is used in device code, but is not defined")]
     Undefined(String),
+    /// Two texts that are linked together define a name, and neither weakly.
+    #[error("`{name}` is defined twice in device code: in {} and in {}", files[0], files[1])]
+    Duplicate {
+        /// The function or variable.
+        name: String,
+        /// Where the definitions are.
+        files: [String; 2],
+    },
     /// The module has no kernel of this name.
     #[error("there is no kernel called `{0}`")]
     NoKernel(String),

@@ -36,7 +36,7 @@ use tesla_isa::{Config, Register};
 
 pub use error::{Cause, Error, Place};
 pub use features::Feature;
-pub use module::{Entry, Module, Source, Variable};
+pub use module::{Entry, Export, Interface, Module, Source, Variable};
 pub use window::GENERIC_WINDOWS;
 
 /// The longest PTX text.

@@ -20,7 +20,12 @@ use super::{MIN_REGISTERS, Module, Options, expand, hoist, legalise, schedule};
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
     pub fn compile(&self, name: &str, options: &Options) -> Result<Kernel> {
-        let (entry, index) = self.entry(name)?;
+        self.compile_kernel(self.find_kernel(name)?, options)
+    }
+
+    /// The same, for one of [`Module::kernels`] by its place.
+    pub fn compile_kernel(&self, kernel: usize, options: &Options) -> Result<Kernel> {
+        let (entry, index) = self.entry(kernel);
         let (source, function) = &self.functions[index];
         if options.max_registers < MIN_REGISTERS {
             let limit = format!("a kernel needs a limit of at least {MIN_REGISTERS} registers");
@@ -29,7 +34,7 @@ impl Module {
         let own_limit = function.max_registers.map_or(u32::MAX, |it| it.max(MIN_REGISTERS));
         let max_registers = options.max_registers.min(own_limit).min(Register::ZERO.0.into());
         let mut kernel = Kernel {
-            name: name.to_owned(),
+            name: entry.name.clone(),
             parameters: entry.parameters.clone(),
             ..Kernel::default()
         };

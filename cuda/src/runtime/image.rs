@@ -24,14 +24,19 @@ pub struct Image {
     /// The allocation that holds the constants, and their size. Each image has a whole bank to
     /// itself, so they are copied there for a launch.
     constants: (u32, u32),
-    max_registers: u32,
+    /// For each of the module's texts.
+    max_registers: Vec<u32>,
     /// By kernel, register limit and stack size.
     compiled: HashMap<(usize, u32, u32), Rc<Kernel>>,
 }
 
 impl Image {
     /// Finds a place for each variable, and gives it its first value.
-    pub fn place(module: Module, max_registers: u32, memory: &mut Memory) -> Result<Self, Error> {
+    pub fn place(
+        module: Module,
+        max_registers: Vec<u32>,
+        memory: &mut Memory,
+    ) -> Result<Self, Error> {
         let (mut addresses, mut constant_bytes) = (vec![], 0_u64);
         for variable in module.variables() {
             let (bytes, align) = (u64::from(variable.bytes), variable.align);
@@ -77,10 +82,7 @@ impl Image {
 
     /// The address and size of the variable that the text `source` knows as `name`.
     pub fn variable(&self, source: usize, name: &str) -> Option<(u32, u32)> {
-        let all = self.module.variables().iter().enumerate();
-        let named = all.filter(|(_, it)| it.name == name || demangle(&it.name) == name);
-        let (index, _) = named.min_by_key(|(_, it)| it.source != source)?;
-        Some(self.extent(index))
+        Some(self.extent(self.module.variable(source, name)?))
     }
 
     pub fn constant_bytes(&self) -> u32 {
@@ -107,7 +109,8 @@ impl Image {
         config: &Config,
         options: &Options,
     ) -> Result<Rc<Kernel>, compiler::Error> {
-        let roomy = self.compile_within(entry, self.max_registers, options)?;
+        let limit = self.max_registers[self.module.kernels()[entry].source];
+        let roomy = self.compile_within(entry, limit, options)?;
         let fits =
             |&registers: &u32| config.occupancy(threads(launch), registers as usize, 0).is_ok();
         match (MIN_REGISTERS..=roomy.registers).rev().find(fits) {
@@ -129,8 +132,10 @@ impl Image {
         let name = &self.module.kernels()[entry].name;
         let options =
             Options { addresses: self.addresses.clone(), max_registers, ..options.clone() };
-        let kernel =
-            Rc::new(Kernel { name: demangle(name), ..self.module.compile(name, &options)? });
+        let kernel = Rc::new(Kernel {
+            name: demangle(name),
+            ..self.module.compile_kernel(entry, &options)?
+        });
         self.compiled.insert(key, kernel.clone());
         Ok(kernel)
     }

@@ -3,6 +3,7 @@
 
 mod format;
 mod image;
+mod link;
 mod log;
 mod program;
 mod properties;
@@ -20,8 +21,18 @@ pub use server::{Ending, Notice, serve};
 
 use crate::compiler;
 
-/// Ends a PTX text, before a number, to carry `-maxrregcount` from the build to the run.
+// Lines at the end of a PTX text, which carry facts from the build to the run.
+/// Before the number of `-maxrregcount`.
 pub(crate) const MAX_REGISTERS_NOTE: &str = "// tesla: max-registers";
+/// Before the name of the .cu file.
+pub(crate) const SOURCE_NOTE: &str = "// tesla: source";
+/// The file was compiled with `-dc`.
+pub(crate) const RELOCATABLE_NOTE: &str = "// tesla: relocatable";
+
+/// The rest of a note's line, if the text has the note.
+fn note<'a>(ptx: &'a str, note: &str) -> Option<&'a str> {
+    ptx.rsplit_once(note).map(|(_, rest)| rest.lines().next().unwrap_or_default().trim())
+}
 
 /// Why a program cannot go on.
 #[derive(Debug, thiserror::Error)]

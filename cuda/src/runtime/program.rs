@@ -1,6 +1,5 @@
 //! A program's device code, loaded on a device.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use tesla_isa::{Config, Kernel};
@@ -8,7 +7,7 @@ use tesla_sim::driver::{Launch, LaunchError, Memory};
 
 use super::image::{Image, demangle, threads};
 use super::log::{self, Log, Printed};
-use super::{Error, MAX_REGISTERS_NOTE};
+use super::{Error, MAX_REGISTERS_NOTE, link, note};
 use crate::compiler::{Cause, Entry, MIN_REGISTERS, Module, Options, Source};
 use crate::toolchain::CACHE_FOLDER;
 
@@ -48,8 +47,8 @@ impl Program {
         }
     }
 
-    /// Adds texts, each as its name and its PTX. They are numbered from 0, over all calls. Each is a
-    /// world of its own, as with nvcc, unless one uses a name that it does not define.
+    /// Adds texts, each as its name and its PTX. They are numbered from 0, over all calls. Those of one
+    /// call may use each other's functions and variables.
     pub fn load(&mut self, memory: &mut Memory, texts: &[(&str, &str)]) -> Result<(), Error> {
         let prints = texts.iter().any(|(_, ptx)| log::prints(ptx));
         let logs = texts.iter().any(|(_, ptx)| log::is_used_by(ptx));
@@ -58,32 +57,28 @@ impl Program {
             self.prints |= prints;
             self.place_log(memory)?;
         }
-        let apart = texts.chunks(1).map(|text| Ok((text, link(text)?)));
-        let mut groups = apart.collect::<Result<Vec<_>, Error>>()?;
-        let is_incomplete =
-            |it: &Module| it.check().is_err_and(|it| matches!(it.cause, Cause::Undefined(_)));
-        if groups.len() > 1
-            && groups.iter().any(|(_, module)| is_incomplete(module))
-            && let Some(whole) = link(texts).ok().filter(has_distinct_kernels)
-        {
-            groups = vec![(texts, whole)];
-        }
-        for (texts, module) in groups {
-            let noted = texts
-                .iter()
-                .filter_map(|(_, ptx)| ptx.rsplit_once(MAX_REGISTERS_NOTE)?.1.trim().parse().ok());
-            let limit = noted.fold(self.options.max_registers, u32::min).max(MIN_REGISTERS);
-            self.texts.extend((0..texts.len()).map(|source| (self.images.len(), source)));
-            self.images.push(Image::place(module, limit, memory)?);
+        let first = self.texts.len();
+        self.texts.resize(first + texts.len(), (0, 0));
+        for world in link::worlds(texts)? {
+            let limit = |&text: &usize| {
+                let noted = note(texts[text].1, MAX_REGISTERS_NOTE).and_then(|it| it.parse().ok());
+                self.options.max_registers.min(noted.unwrap_or(u32::MAX)).max(MIN_REGISTERS)
+            };
+            let module = link(&world.iter().map(|&it| texts[it]).collect::<Vec<_>>())?;
+            self.images.push(Image::place(module, world.iter().map(limit).collect(), memory)?);
+            for (source, text) in world.into_iter().enumerate() {
+                self.texts[first + text] = (self.images.len() - 1, source);
+            }
         }
         Ok(())
     }
 
     /// The kernels that a text can launch, each with its name as written in C++.
     pub fn kernels(&self, text: usize) -> Vec<(KernelId, String)> {
-        let Some(&(image, _)) = self.texts.get(text) else { return vec![] };
+        let Some(&(image, source)) = self.texts.get(text) else { return vec![] };
         let entries = self.images[image].module.kernels().iter().enumerate();
-        entries.map(|(entry, it)| (KernelId { image, entry }, demangle(&it.name))).collect()
+        let own = entries.filter(|(_, it)| it.source == source);
+        own.map(|(entry, it)| (KernelId { image, entry }, demangle(&it.name))).collect()
     }
 
     /// What the PTX says about a kernel.
@@ -181,10 +176,4 @@ fn link(texts: &[(&str, &str)]) -> Result<Module, Error> {
     let headers = Some(CACHE_FOLDER);
     let sources: Vec<_> = texts.iter().map(|(name, text)| Source { name, text, headers }).collect();
     Ok(Module::link(&sources)?)
-}
-
-/// Kernels are found by name, which two files' `static` ones may share.
-fn has_distinct_kernels(module: &Module) -> bool {
-    let mut names = HashSet::new();
-    module.kernels().iter().all(|it| names.insert(&it.name))
 }

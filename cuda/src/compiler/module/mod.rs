@@ -1,5 +1,6 @@
 //! Texts linked into a module.
 
+mod interface;
 mod reach;
 
 use std::collections::HashMap;
@@ -9,6 +10,8 @@ use tesla_isa::{PARAMETER_BYTES, Parameter, SourceLine, Space};
 use super::error::{Cause, Error, Result};
 use super::ptx::{self, Declaration, Function, Linkage, StateSpace};
 use super::window;
+
+pub use interface::{Export, Interface};
 
 /// A PTX text.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +30,8 @@ pub struct Source<'a> {
 pub struct Entry {
     /// Its name in the PTX.
     pub name: String,
+    /// Which of the linked texts defines it. Each has its own kernel of a name.
+    pub source: usize,
     /// Its parameters, laid out as in constant bank 0.
     pub parameters: Vec<Parameter>,
     /// The most threads in a block, if the kernel states launch bounds.
@@ -80,8 +85,9 @@ impl Module {
         Self::link(&[Source { name, text, headers: None }])
     }
 
-    /// Parses several texts, which may use each other's `.visible` and `.weak` names. A name that
-    /// none defines is an error only when a kernel needs it.
+    /// Parses several texts, which may use each other's `.visible` and `.weak` names. A text's own
+    /// `.visible` definition hides any other. A name that none defines is an error only when a
+    /// kernel needs it.
     pub fn link(sources: &[Source]) -> Result<Self> {
         let units = sources.iter().map(|&source| ptx::parse(source)).collect::<Result<Vec<_>>>()?;
         let mut module = Self::default();
@@ -146,10 +152,21 @@ impl Module {
         Ok(data)
     }
 
-    pub(super) fn entry(&self, name: &str) -> Result<(&Entry, usize)> {
+    /// The place in [`Self::variables`] of what the text `source` knows as `name`.
+    pub fn variable(&self, source: usize, name: &str) -> Option<usize> {
+        let Symbol::Variable(index) = self.symbol(source, name)? else { return None };
+        Some(index)
+    }
+
+    /// The place in [`Self::kernels`] of the first one of this name.
+    pub(super) fn find_kernel(&self, name: &str) -> Result<usize> {
         let index = self.entries.iter().position(|entry| entry.name == name);
-        let index = index.ok_or_else(|| Cause::NoKernel(name.to_owned()))?;
-        Ok((&self.entries[index], self.entry_functions[index]))
+        Ok(index.ok_or_else(|| Cause::NoKernel(name.to_owned()))?)
+    }
+
+    /// A kernel, and its place among the functions.
+    pub(super) fn entry(&self, kernel: usize) -> (&Entry, usize) {
+        (&self.entries[kernel], self.entry_functions[kernel])
     }
 
     pub(super) fn address(&self, variable: usize, addresses: &[u32]) -> Result<u32> {
@@ -178,8 +195,11 @@ impl Module {
     /// Enters a name. False if it is weak and taken already.
     fn define(&mut self, at: (usize, u32), name: &str, how: Linkage, it: Symbol) -> Result<bool> {
         let (source, line) = at;
-        let scope = matches!(how, Linkage::Private | Linkage::External).then_some(source);
-        if *self.symbols.entry((scope, name.to_owned())).or_insert(it) == it {
+        let mut enter = |scope| *self.symbols.entry((scope, name.to_owned())).or_insert(it) == it;
+        if how == Linkage::Visible {
+            enter(None);
+        }
+        if enter((how != Linkage::Weak).then_some(source)) {
             return Ok(true);
         }
         let twice = Cause::Invalid(format!("`{name}` is defined twice"));
@@ -212,7 +232,8 @@ impl Module {
 
     fn add_function(&mut self, source: usize, it: Function) -> Result<()> {
         let index = self.functions.len();
-        if !self.define((source, it.line), &it.name, it.linkage, Symbol::Function(index))? {
+        let linkage = if it.is_kernel { Linkage::Visible } else { it.linkage };
+        if !self.define((source, it.line), &it.name, linkage, Symbol::Function(index))? {
             return Ok(());
         }
         if it.is_kernel {
@@ -229,7 +250,7 @@ impl Module {
                 parameters.push(Parameter { name, offset, bytes });
             }
             let (name, max_threads) = (it.name.clone(), it.max_threads);
-            self.entries.push(Entry { name, parameters, max_threads });
+            self.entries.push(Entry { name, source, parameters, max_threads });
             self.entry_functions.push(index);
         }
         self.functions.push((source, it));

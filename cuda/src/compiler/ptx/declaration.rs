@@ -18,6 +18,20 @@ pub struct Shape {
     align: u32,
 }
 
+/// Whether a mangled C++ name is that of a `static` variable, or one in an unnamed namespace.
+fn is_internal(name: &str) -> bool {
+    let Some(mangled) = name.strip_prefix("_Z") else { return false };
+    // Each namespace is its length and its name, and `L` comes before what is static.
+    let mut rest = mangled.trim_start_matches(['Z', 'N']);
+    loop {
+        let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        match digits.parse().ok().and_then(|length: usize| after.get(length..)) {
+            Some(next) => rest = next,
+            None => return rest.starts_with('L') || name.contains("_GLOBAL__N_"),
+        }
+    }
+}
+
 impl Parser<'_> {
     /// `.align 4 .v2 .f32`, in any order.
     pub fn shape(&mut self) -> Result<Shape> {
@@ -77,6 +91,8 @@ impl Parser<'_> {
     ) -> Result<Declaration> {
         let line = self.line();
         let name = self.name()?.to_owned();
+        // clang makes a `static` variable visible if host code names it.
+        let linkage = if is_internal(&name) { Linkage::Private } else { linkage };
         let mut dimensions = Vec::new();
         while self.eat("[") {
             dimensions.push(if self.token == Token::Mark("]") { 0 } else { self.integer()? });
