@@ -1,21 +1,18 @@
 //! Runs the compilers and the linker for a [`Job`].
 //!
-//! clang compiles a .cu file twice: to PTX, and then for the host, with the PTX embedded. C and C++
-//! files and the link go to the system's compiler, as they do with nvcc.
+//! C and C++ files and the link go to the system's compiler, as they do with nvcc.
 
 use std::ffi::OsString;
 use std::fs;
-use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use tesla_isa::output::{Output, OutputError};
-use tesla_isa::{Config, input};
 
+use super::cuda::Unit;
 use super::options::{Goal, Job, Language, joined};
-use super::{Error, Toolkit, about, chevrons, clang, find_program, habits, lock_step, run};
-use crate::runtime::MAX_REGISTERS_NOTE;
+use super::{Error, Toolkit, about, find_program, run};
 
 const MACROS: &[&str] = &[
     "-D__NVCC__",
@@ -23,42 +20,16 @@ const MACROS: &[&str] = &[
     "-D__CUDACC_VER_MINOR__=2",
     "-D__CUDACC_VER_BUILD__=0",
 ];
-/// Lets clang take what nvcc and GCC let pass in the CUDA programs of their day.
-const LENIENT_CUDA: &[&str] = &[
-    "-Wno-c++11-narrowing",
-    "-Wno-register",
-    "-Wno-dynamic-exception-spec",
-    "-Wno-reserved-user-defined-literal",
-    "-Wno-writable-strings",
-    "-Wno-vla-cxx-extension",
-    "-Wno-unknown-warning-option",
-    "-Wno-unused-command-line-argument",
-    "-fno-strict-return",
-];
-/// The same for C before C99.
+/// Lets the host compiler take C from before C99.
 const LENIENT_C: &[&str] = &[
     "-fcommon",
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",
     "-Wno-error=int-conversion",
 ];
-/// What a .cu file that fails is tried with: the first names of the intrinsics and, unless a standard
-/// was named, C++14, which has no `std::data`, `std::size` or `std::byte` to clash with its names.
-const OLD_NAMES: &[&str] = &["-include", "tesla/first_names.h"];
-const OLD_DIALECT: &[&str] = &[OLD_NAMES[0], OLD_NAMES[1], "-std=gnu++14"];
-/// The numbers in `sm_10` to `sm_13`.
-const TESLAS: RangeInclusive<u32> = 10..=13;
 const ELF: &[u8] = b"\x7fELF";
 
 impl Job {
-    /// The job for a program that will run on this chip, of which `__CUDA_ARCH__` then tells,
-    /// unless the options name a Tesla.
-    pub fn for_chip(mut self, config: &Config) -> Self {
-        let named = self.architecture.filter(|it| TESLAS.contains(it));
-        self.architecture = named.or(Some(TESLAS.start() + config.capability()));
-        self
-    }
-
     /// Does the job. The tools write their own messages to standard error.
     pub fn run(&self, toolkit: &Toolkit) -> Result<(), Error> {
         for input in &self.inputs {
@@ -72,7 +43,7 @@ impl Job {
             }
             Goal::Ptx => build.each_source(|source, _| {
                 let output = Output::create(&build.output(source, "ptx"), b".version")?;
-                Ok(output.finish_with(&build.ptx(source)?.0)?)
+                Ok(output.finish_with(&Unit::new(&build, source)?.ptx()?)?)
             }),
             Goal::Object => build.each_source(|source, language| {
                 build.object(source, language, &replaceable(build.output(source, "o"), ELF)?)
@@ -106,21 +77,10 @@ fn replaceable(path: PathBuf, mark: &[u8]) -> Result<PathBuf, Error> {
     }
 }
 
-/// A source with no byte-order mark, with `\n` in every line end, and not in UTF-16, which clang
-/// refuses. Other bytes stay, since a string may be in any encoding.
-fn plainly_saved(source: &[u8]) -> Vec<u8> {
-    let bytes = match source {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return input::text(source).into_bytes(),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest,
-    };
-    let is_lone_return = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
-    (0..bytes.len()).map(|at| if is_lone_return(at) { b'\n' } else { bytes[at] }).collect()
-}
-
-struct Build<'a> {
-    job: &'a Job,
-    toolkit: &'a Toolkit,
-    scratch: &'a Path,
+pub(super) struct Build<'a> {
+    pub job: &'a Job,
+    pub toolkit: &'a Toolkit,
+    pub scratch: &'a Path,
 }
 
 impl Build<'_> {
@@ -160,7 +120,7 @@ impl Build<'_> {
     }
 
     /// What every compiler is told.
-    fn add_common(&self, command: &mut Command, language: Language) {
+    pub fn add_common(&self, command: &mut Command, language: Language) {
         let include = self.toolkit.home().join("include");
         command.args(MACROS).arg("-isystem").arg(&include);
         command.arg("-idirafter").arg(include.join("fallback"));
@@ -170,51 +130,16 @@ impl Build<'_> {
         command.args(standard.map(|it| joined("-std=", it)));
     }
 
-    /// clang, for either side of a .cu file.
-    fn cuda_compiler(&self, source: &Path) -> Result<Command, Error> {
-        let mut command = Command::new(&self.toolkit.clang);
-        command.args(clang::CUDA).args(LENIENT_CUDA).args(["-std=gnu++17", "-D__CUDACC__"]);
-        self.add_common(&mut command, Language::Cuda);
-        let is_old =
-            |it: &OsString| it.as_bytes().ends_with(b"98") || it.as_bytes().ends_with(b"03");
-        if self.job.standard.as_ref().is_some_and(is_old) {
-            // Our headers need it.
-            command.arg("-std=gnu++11");
-        }
-        command.args(["-include", "cuda_runtime.h"]).args(&self.job.common);
-        let original = fs::read(source).map_err(about("read", source))?;
-        let text = plainly_saved(&original);
-        let text = habits::mend(chevrons::close_up(&text).as_ref().unwrap_or(&text));
-        let text = lock_step::hold_steps(&text);
-        if text != original {
-            let closed = self.scratch.join("closed.cu");
-            fs::write(&closed, text).map_err(about("write", &closed))?;
-            let mut pair = joined("", source);
-            pair.push(joined(";", closed));
-            command.args(["-Xclang", "-remap-file", "-Xclang"]).arg(pair);
-        }
-        Ok(command)
-    }
-
     /// The compiler for a source's host code, with all but its goal.
     fn compiler(&self, source: &Path, language: Language) -> Result<Command, Error> {
-        let mut command;
-        if language == Language::Cuda {
-            command = self.cuda_compiler(source)?;
-            command.args(["--cuda-host-only", "-ffp-contract=off"]);
-            // clang's OpenMP needs a library of its own. Without it the pragmas run on one thread.
-            command
-                .args(self.job.host.iter().filter(|&it| it != "-fopenmp" && it != "-fpermissive"));
-        } else {
-            command = self.host_compiler();
-            match language {
-                Language::C => command.args(["-x", "c"]).args(LENIENT_C),
-                _ => command.args(["-x", "c++"]),
-            };
-            self.add_common(&mut command, language);
-            command.args(&self.job.common);
-        }
-        command.args(&self.job.dependencies).arg(source);
+        let mut command = self.host_compiler();
+        match language {
+            Language::Cuda => return Ok(Unit::new(self, source)?.host_compiler()),
+            Language::C => command.args(["-x", "c"]).args(LENIENT_C),
+            Language::Cpp => command.args(["-x", "c++"]),
+        };
+        self.add_common(&mut command, language);
+        command.args(&self.job.common).args(&self.job.dependencies).arg(source);
         Ok(command)
     }
 
@@ -229,51 +154,11 @@ impl Build<'_> {
         run(command.arg(option), || format!("preprocess {}", source.display()))
     }
 
-    /// clang, for the device code of a .cu file.
-    fn device_compiler(&self, source: &Path, ptx: &Path) -> Result<Command, Error> {
-        // Code that asks is told of a Tesla, and so takes the path that does without later features.
-        let architecture = self.job.architecture.filter(|it| TESLAS.contains(it)).unwrap_or(10);
-        let mut command = self.cuda_compiler(source)?;
-        command.args(clang::DEVICE).args(&self.job.device);
-        command.args(["-gline-tables-only", "-fdebug-compilation-dir=.", "-w"]);
-        command.arg("-U__CUDA_ARCH__").arg(format!("-D__CUDA_ARCH__={architecture}0"));
-        command.arg(source).arg("-o").arg(ptx);
-        Ok(command)
-    }
-
-    /// The device code, and the further options that the file needed.
-    fn ptx(&self, source: &Path) -> Result<(Vec<u8>, &'static [&'static str]), Error> {
-        let path = self.scratch.join("device.ptx");
-        let compiler = || self.device_compiler(source, &path);
-        let passes = |command: &mut Command| {
-            command.stderr(Stdio::null()).status().is_ok_and(|it| it.success())
-        };
-        let old = if self.job.standard.is_some() { OLD_NAMES } else { OLD_DIALECT };
-        let dialect = if passes(&mut compiler()?) {
-            &[]
-        } else if passes(compiler()?.args(old)) {
-            old
-        } else {
-            // Once more, aloud.
-            run(&mut compiler()?, || format!("compile {}", source.display()))?;
-            &[]
-        };
-        let mut ptx = fs::read(&path).map_err(about("read", &path))?;
-        if let Some(limit) = self.job.max_registers {
-            ptx.extend(format!("\n{MAX_REGISTERS_NOTE} {limit}\n").bytes());
-        }
-        Ok((ptx, dialect))
-    }
-
     fn object(&self, source: &Path, language: Language, object: &Path) -> Result<(), Error> {
-        let mut command = self.compiler(source, language)?;
-        if language == Language::Cuda {
-            let (path, (ptx, dialect)) = (self.scratch.join("embedded.ptx"), self.ptx(source)?);
-            command.args(dialect);
-            // What is embedded has no length, so it needs an end.
-            fs::write(&path, [ptx, vec![0]].concat()).map_err(about("write", &path))?;
-            command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(path);
-        }
+        let mut command = match language {
+            Language::Cuda => Unit::new(self, source)?.host_compiler_with_device_code()?,
+            _ => self.compiler(source, language)?,
+        };
         run(command.args(["-c", "-o"]).arg(object), || format!("compile {}", source.display()))
     }
 

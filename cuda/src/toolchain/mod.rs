@@ -3,6 +3,7 @@
 mod build;
 mod chevrons;
 mod clang;
+mod cuda;
 mod habits;
 mod lock_step;
 mod options;
