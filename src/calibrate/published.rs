@@ -2,11 +2,25 @@
 
 use tesla_isa::Config;
 
+use Basis::{Fitted, Predicted, Set};
 use Reading::{At, Only, Step};
 use Standing::{Confirmed, Provisional};
 
 pub const KB: u64 = 1 << 10;
 pub const MB: u64 = 1 << 20;
+
+/// What part a published figure had in making the design. Whoever tunes anything to a predicted one
+/// must mark it as fitted.
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    /// None: the measured figure follows from other choices.
+    Predicted,
+    /// Something was tuned until the measured figure came near it.
+    Fitted,
+    /// It is an input: a pipeline's length, a size, a rule, or a number of units times their clock.
+    Set,
+}
 
 /// Whether a figure was checked against its source.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +45,7 @@ pub struct Figure {
     pub unit: &'static str,
     pub published: f64,
     pub source: &'static str,
+    pub basis: Basis,
     pub standing: Standing,
     pub benchmark: &'static str,
     pub reading: Reading,
@@ -46,13 +61,14 @@ const REVIEWS: &str = "launch reviews";
 const GPGPU_SIM: &str = "GPGPU-Sim's Quadro model";
 
 macro_rules! figures {
-    ($($standing:ident $what:literal $published:literal $unit:literal $source:ident
+    ($($basis:ident $standing:ident $what:literal $published:literal $unit:literal $source:ident
         $benchmark:literal $reading:expr;)*) => {
         &[$(Figure {
             what: $what,
             unit: $unit,
             published: $published as f64,
             source: $source,
+            basis: $basis,
             standing: $standing,
             benchmark: $benchmark,
             reading: $reading,
@@ -61,69 +77,69 @@ macro_rules! figures {
 }
 
 const GT200: &[Figure] = figures! {
-    Confirmed "Integer add, latency" 24 "clocks" PAPADOPOULOU "iadd" Only;
-    Confirmed "FP32 add, latency" 24 "clocks" PAPADOPOULOU "fadd" Only;
-    Confirmed "rsqrt, latency" 28 "clocks" PAPADOPOULOU "rsqrt" Only;
-    Confirmed "log2, latency" 28 "clocks" PAPADOPOULOU "log2" Only;
-    Confirmed "FP64 multiply-add, latency" 48 "clocks" PAPADOPOULOU "dfma" Only;
-    Confirmed "32-bit multiply, latency" 96 "clocks" PAPADOPOULOU "imul" Only;
-    Confirmed "Global load, latency" 441 "clocks" PAPADOPOULOU "global" Only;
-    Confirmed "Integer add, rate" 8 "per clock" PAPADOPOULOU "iadd-rate" Only;
-    Confirmed "FP32 add, rate" 8 "per clock" PAPADOPOULOU "fadd-rate" Only;
-    Confirmed "rsqrt, rate" 2 "per clock" PAPADOPOULOU "rsqrt-rate" Only;
-    Confirmed "log2, rate" 2 "per clock" PAPADOPOULOU "log2-rate" Only;
-    Confirmed "FP64 multiply-add, rate" 1 "per clock" PAPADOPOULOU "dfma-rate" Only;
-    Confirmed "32-bit multiply, rate" 2 "per clock" PAPADOPOULOU "imul-rate" Only;
-    Confirmed "Multiply-add peak" 622 "GFLOPS" REVIEWS "mad" Only;
-    Confirmed "Peak with SFU multiplies" 933 "GFLOPS" REVIEWS "mad-mul" Only;
-    Confirmed "Permuted half-warp load" 1 "transactions" GUIDE "permutation" Only;
-    Confirmed "Instruction L1, size" 4 "KB" GPGPU_SIM "instruction" Step(2 * KB, 6 * KB);
-    Confirmed "Texture L1, size" 5 "KB" GPGPU_SIM "texture" Step(2 * KB, 32 * KB);
-    Confirmed "Texture L2, size" 256 "KB" GPGPU_SIM "texture" Step(32 * KB, 512 * KB);
-    Confirmed "TLB L1, reach" 8 "MB" CUDABMK "tlb" Step(4 * MB, 16 * MB);
+    Set Confirmed "Integer add, latency" 24 "clocks" PAPADOPOULOU "iadd" Only;
+    Set Confirmed "FP32 add, latency" 24 "clocks" PAPADOPOULOU "fadd" Only;
+    Set Confirmed "rsqrt, latency" 28 "clocks" PAPADOPOULOU "rsqrt" Only;
+    Set Confirmed "log2, latency" 28 "clocks" PAPADOPOULOU "log2" Only;
+    Set Confirmed "FP64 multiply-add, latency" 48 "clocks" PAPADOPOULOU "dfma" Only;
+    Predicted Confirmed "32-bit multiply, latency" 96 "clocks" PAPADOPOULOU "imul" Only;
+    Fitted Confirmed "Global load, latency" 441 "clocks" PAPADOPOULOU "global" Only;
+    Set Confirmed "Integer add, rate" 8 "per clock" PAPADOPOULOU "iadd-rate" Only;
+    Set Confirmed "FP32 add, rate" 8 "per clock" PAPADOPOULOU "fadd-rate" Only;
+    Set Confirmed "rsqrt, rate" 2 "per clock" PAPADOPOULOU "rsqrt-rate" Only;
+    Set Confirmed "log2, rate" 2 "per clock" PAPADOPOULOU "log2-rate" Only;
+    Set Confirmed "FP64 multiply-add, rate" 1 "per clock" PAPADOPOULOU "dfma-rate" Only;
+    Set Confirmed "32-bit multiply, rate" 2 "per clock" PAPADOPOULOU "imul-rate" Only;
+    Set Confirmed "Multiply-add peak" 622 "GFLOPS" REVIEWS "mad" Only;
+    Set Confirmed "Peak with SFU multiplies" 933 "GFLOPS" REVIEWS "mad-mul" Only;
+    Set Confirmed "Permuted half-warp load" 1 "transactions" GUIDE "permutation" Only;
+    Set Confirmed "Instruction L1, size" 4 "KB" GPGPU_SIM "instruction" Step(2 * KB, 6 * KB);
+    Set Confirmed "Texture L1, size" 5 "KB" GPGPU_SIM "texture" Step(2 * KB, 32 * KB);
+    Set Confirmed "Texture L2, size" 256 "KB" GPGPU_SIM "texture" Step(32 * KB, 512 * KB);
+    Set Confirmed "TLB L1, reach" 8 "MB" CUDABMK "tlb" Step(4 * MB, 16 * MB);
 
-    Provisional "FP32 multiply-add, latency" 24 "clocks" WONG "fmad" Only;
-    Provisional "24-bit multiply, latency" 24 "clocks" WONG "mul24" Only;
-    Provisional "sin, latency" 40 "clocks" WONG "sin" Only;
-    Provisional "exp2, latency" 48 "clocks" WONG "exp2" Only;
-    Provisional "sqrt, latency" 56 "clocks" WONG "sqrt" Only;
-    Provisional "FP32 divide, latency" 137 "clocks" WONG "fdiv" Only;
-    Provisional "Unsigned divide, latency" 608 "clocks" WONG "udiv" Only;
-    Provisional "FP32 multiply-add, rate" 7.9 "per clock" WONG "fmad-rate" Only;
-    Provisional "FP32 multiply, rate" 11.2 "per clock" WONG "fmul-rate" Only;
-    Provisional "Shared load, latency" 38 "clocks" WONG "shared" Only;
-    Provisional "Barrier of one warp" 20 "clocks" WONG "barrier" Only;
+    Set Provisional "FP32 multiply-add, latency" 24 "clocks" WONG "fmad" Only;
+    Set Provisional "24-bit multiply, latency" 24 "clocks" WONG "mul24" Only;
+    Predicted Provisional "sin, latency" 40 "clocks" WONG "sin" Only;
+    Predicted Provisional "exp2, latency" 48 "clocks" WONG "exp2" Only;
+    Predicted Provisional "sqrt, latency" 56 "clocks" WONG "sqrt" Only;
+    Predicted Provisional "FP32 divide, latency" 137 "clocks" WONG "fdiv" Only;
+    Predicted Provisional "Unsigned divide, latency" 608 "clocks" WONG "udiv" Only;
+    Set Provisional "FP32 multiply-add, rate" 7.9 "per clock" WONG "fmad-rate" Only;
+    Predicted Provisional "FP32 multiply, rate" 11.2 "per clock" WONG "fmul-rate" Only;
+    Fitted Provisional "Shared load, latency" 38 "clocks" WONG "shared" Only;
+    Predicted Provisional "Barrier of one warp" 20 "clocks" WONG "barrier" Only;
     // The published 8, 81 and 220, with the 48 clocks of a hop's two dependent instructions.
-    Provisional "Constant L1, a hop" 56 "clocks" WONG "constant" At(KB);
-    Provisional "Constant L2, a hop" 129 "clocks" WONG "constant" At(4 * KB);
-    Provisional "Constant L3, a hop" 268 "clocks" WONG "constant" At(16 * KB);
-    Provisional "Constant L1, size" 2 "KB" WONG "constant" Step(KB, 4 * KB);
-    Provisional "Constant L2, size" 8 "KB" WONG "constant" Step(4 * KB, 16 * KB);
-    Provisional "Constant L3, size" 32 "KB" WONG "constant" Step(16 * KB, 48 * KB);
-    Provisional "Instruction L2, size" 8 "KB" WONG "instruction" Step(6 * KB, 24 * KB);
-    Provisional "Instruction L3, size" 32 "KB" WONG "instruction" Step(24 * KB, 48 * KB);
-    Provisional "Texture L1, latency" 261 "clocks" WONG "texture" At(2 * KB);
-    Provisional "Texture L2, latency" 371 "clocks" WONG "texture" At(32 * KB);
-    Provisional "Texture miss, latency" 499 "clocks" WONG "texture" At(512 * KB);
-    Provisional "TLB L2, latency" 487 "clocks" WONG "tlb" At(16 * MB);
-    Provisional "TLB miss, latency" 699 "clocks" WONG "tlb" At(64 * MB);
-    Provisional "TLB L2, reach" 32 "MB" WONG "tlb" Step(16 * MB, 64 * MB);
-    Provisional "Copy" 127 "GB/s" VOLKOV "copy" Only;
+    Predicted Provisional "Constant L1, a hop" 56 "clocks" WONG "constant" At(KB);
+    Fitted Provisional "Constant L2, a hop" 129 "clocks" WONG "constant" At(4 * KB);
+    Fitted Provisional "Constant L3, a hop" 268 "clocks" WONG "constant" At(16 * KB);
+    Set Provisional "Constant L1, size" 2 "KB" WONG "constant" Step(KB, 4 * KB);
+    Set Provisional "Constant L2, size" 8 "KB" WONG "constant" Step(4 * KB, 16 * KB);
+    Set Provisional "Constant L3, size" 32 "KB" WONG "constant" Step(16 * KB, 48 * KB);
+    Set Provisional "Instruction L2, size" 8 "KB" WONG "instruction" Step(6 * KB, 24 * KB);
+    Set Provisional "Instruction L3, size" 32 "KB" WONG "instruction" Step(24 * KB, 48 * KB);
+    Fitted Provisional "Texture L1, latency" 261 "clocks" WONG "texture" At(2 * KB);
+    Fitted Provisional "Texture L2, latency" 371 "clocks" WONG "texture" At(32 * KB);
+    Fitted Provisional "Texture miss, latency" 499 "clocks" WONG "texture" At(512 * KB);
+    Fitted Provisional "TLB L2, latency" 487 "clocks" WONG "tlb" At(16 * MB);
+    Fitted Provisional "TLB miss, latency" 699 "clocks" WONG "tlb" At(64 * MB);
+    Set Provisional "TLB L2, reach" 32 "MB" WONG "tlb" Step(16 * MB, 64 * MB);
+    Fitted Provisional "Copy" 127 "GB/s" VOLKOV "copy" Only;
 };
 
 const G80: &[Figure] = figures! {
-    Confirmed "FP32 add, rate" 8 "per clock" GUIDE "fadd-rate" Only;
-    Confirmed "rsqrt, rate" 2 "per clock" GUIDE "rsqrt-rate" Only;
-    Confirmed "Multiply-add peak" 345.6 "GFLOPS" LINDHOLM "mad" Only;
-    Confirmed "Permuted half-warp load" 16 "transactions" GUIDE "permutation" Only;
+    Set Confirmed "FP32 add, rate" 8 "per clock" GUIDE "fadd-rate" Only;
+    Set Confirmed "rsqrt, rate" 2 "per clock" GUIDE "rsqrt-rate" Only;
+    Set Confirmed "Multiply-add peak" 345.6 "GFLOPS" LINDHOLM "mad" Only;
+    Set Confirmed "Permuted half-warp load" 16 "transactions" GUIDE "permutation" Only;
 
-    Provisional "FP32 add, latency" 20 "clocks" VOLKOV "fadd" Only;
-    Provisional "FP32 multiply, latency" 20 "clocks" VOLKOV "fmul" Only;
-    Provisional "FP32 multiply-add, latency" 24 "clocks" VOLKOV "fmad" Only;
-    Provisional "rsqrt, latency" 26 "clocks" VOLKOV "rsqrt" Only;
-    Provisional "Shared load, latency" 36 "clocks" VOLKOV "shared" Only;
-    Provisional "Global load, latency" 470 "clocks" VOLKOV "global" Only;
-    Provisional "Copy" 76 "GB/s" VOLKOV "copy" Only;
+    Predicted Provisional "FP32 add, latency" 20 "clocks" VOLKOV "fadd" Only;
+    Predicted Provisional "FP32 multiply, latency" 20 "clocks" VOLKOV "fmul" Only;
+    Set Provisional "FP32 multiply-add, latency" 24 "clocks" VOLKOV "fmad" Only;
+    Predicted Provisional "rsqrt, latency" 26 "clocks" VOLKOV "rsqrt" Only;
+    Fitted Provisional "Shared load, latency" 36 "clocks" VOLKOV "shared" Only;
+    Fitted Provisional "Global load, latency" 470 "clocks" VOLKOV "global" Only;
+    Fitted Provisional "Copy" 76 "GB/s" VOLKOV "copy" Only;
 };
 
 /// The board that a chip is compared with, and those of its figures that the chip has the units for.

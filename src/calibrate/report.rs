@@ -5,7 +5,7 @@ use tesla_isa::Config;
 use tesla_waveforms::{BarChart, Curve};
 
 use super::measure::{Results, unit_bytes};
-use super::published::{Figure, Reading, Standing};
+use super::published::{Basis, Figure, Reading, Standing};
 
 const VERSION: u32 = 1;
 /// How every JSON file of ours starts, or nearly.
@@ -19,6 +19,9 @@ pub const SWEEPS: [(&str, &str); 4] = [
     ("texture", "Textures: clocks a hop, by the ring's size"),
     ("tlb", "Global memory, links 512 KB apart: clocks a hop, by the ring's size"),
 ];
+
+const GROUPS: [(Basis, &str); 3] =
+    [(Basis::Predicted, "Predicted"), (Basis::Fitted, "Fitted"), (Basis::Set, "Set")];
 
 pub struct Report<'a> {
     pub board: &'static str,
@@ -35,45 +38,46 @@ impl Report<'_> {
             .map_or(-100.0, |measured| 100.0 * (measured / figure.published - 1.0))
     }
 
-    fn those(&self, standing: Standing) -> impl Iterator<Item = &'static Figure> {
-        self.figures.iter().copied().filter(move |figure| figure.standing == standing)
+    fn those(&self, basis: Basis) -> impl Iterator<Item = &'static Figure> {
+        self.figures.iter().copied().filter(move |figure| figure.basis == basis)
     }
 
-    /// The mean size of the confirmed figures' errors.
-    fn score(&self) -> Option<f64> {
-        let errors: Vec<f64> =
-            self.those(Standing::Confirmed).map(|it| self.error(it).abs()).collect();
+    /// The mean size of some figures' errors.
+    fn mean_error<'a>(&self, figures: impl Iterator<Item = &'a Figure>) -> Option<f64> {
+        let errors: Vec<f64> = figures.map(|it| self.error(it).abs()).collect();
         (!errors.is_empty()).then(|| errors.iter().sum::<f64>() / errors.len() as f64)
     }
 
     pub fn table(&self) -> String {
         let mut text = format!("Against the {}\n", self.board);
-        for (standing, heading) in
-            [(Standing::Confirmed, "Confirmed"), (Standing::Provisional, "Provisional, not scored")]
-        {
-            if self.those(standing).next().is_some() {
+        for (basis, heading) in GROUPS {
+            if self.those(basis).next().is_some() {
                 text += &format!(
                     "\n{heading:<28}{:>10}{:>10}  {:<13}{:>7}  Source\n",
                     "Published", "Measured", "Unit", "Error"
                 );
             }
-            for figure @ Figure { what, published, unit, source, .. } in self.those(standing) {
+            for figure @ Figure { what, published, unit, source, .. } in self.those(basis) {
                 let measured = self
                     .results
                     .read(figure)
                     .map_or("no step".into(), |it| rounded(it).to_string());
                 // Adding zero takes the sign off one that has rounded to zero.
                 let error = (self.error(figure) * 10.0).round() / 10.0 + 0.0;
+                let doubt = if is_confirmed(figure) { "" } else { ", provisional" };
                 text += &format!(
-                    "{what:<28}{published:>10}{measured:>10}  {unit:<13}{error:>+6.1}%  {source}\n"
+                    "{what:<28}{published:>10}{measured:>10}  {unit:<13}{error:>+6.1}%  {source}{doubt}\n"
                 );
             }
         }
-        text.extend(
-            self.score()
-                .map(|score| format!("\nMean error of the confirmed figures: {score:.1}%\n")),
-        );
-        text
+        let count = self.those(Basis::Predicted).count();
+        text + &match self.mean_error(self.those(Basis::Predicted)) {
+            Some(mean) => {
+                let all = self.figures.len();
+                format!("\nMean error of the predicted figures: {mean:.1}% ({count} of {all})\n")
+            }
+            None => "\nNone of these figures is predicted, so there is no mean error.\n".into(),
+        }
     }
 
     pub fn json(&self) -> String {
@@ -85,16 +89,19 @@ impl Report<'_> {
                 "published": figure.published,
                 "measured": self.results.read(figure),
                 "error_percent": self.error(figure),
-                "confirmed": figure.standing == Standing::Confirmed,
+                "basis": figure.basis,
+                "confirmed": is_confirmed(figure),
                 "source": figure.source,
             })
         };
         let sweeps =
             SWEEPS.iter().filter_map(|&(name, _)| Some((name, json!(self.results.0.get(name)?))));
+        let confirmed = self.figures.iter().copied().filter(|it| is_confirmed(it));
         let body = json!({
             "version": VERSION,
             "board": self.board,
-            "mean_error_percent": self.score(),
+            "mean_predicted_error_percent": self.mean_error(self.those(Basis::Predicted)),
+            "mean_error_percent": self.mean_error(confirmed),
             "figures": self.figures.iter().map(figure).collect::<Value>(),
             "sweeps": sweeps.collect::<Value>(),
             "config": self.config,
@@ -107,11 +114,9 @@ impl Report<'_> {
         let Some(&(_, title)) = SWEEPS.iter().find(|sweep| sweep.0 == name) else {
             let mut chart =
                 BarChart::new(&format!("Measured, in percent of the {}'s figure", self.board));
-            for (standing, heading) in
-                [(Standing::Confirmed, "Confirmed"), (Standing::Provisional, "Provisional")]
-            {
+            for (basis, heading) in GROUPS {
                 let bars = self
-                    .those(standing)
+                    .those(basis)
                     .map(|it| (it.what, Ok((100.0 + self.error(it)).round().max(0.0))));
                 chart.group(heading, [("Published", Ok(100.0))].into_iter().chain(bars));
             }
@@ -129,6 +134,10 @@ impl Report<'_> {
         }
         curve.to_svg()
     }
+}
+
+fn is_confirmed(figure: &Figure) -> bool {
+    figure.standing == Standing::Confirmed
 }
 
 /// To as many decimals as mean anything.

@@ -7,7 +7,7 @@ use crate::sandbox::Sandbox;
 /// What the benchmarks measure on a chip, by the figures' names.
 fn measured(sandbox: &Sandbox, options: &str) -> impl Fn(&str) -> f64 + use<> {
     let table = sandbox.run(&format!("calibrate {options} --json c.json")).succeeds();
-    assert!(table.contains("Mean error of the confirmed figures"), "{table}");
+    assert!(table.contains("\nSet "), "{table}");
     let json: Value = serde_json::from_str(&sandbox.read("c.json")).unwrap();
     assert_eq!(json["version"], 1);
     move |name| {
@@ -45,6 +45,25 @@ fn one_cluster_of_g80_nears_its_peak_and_does_not_coalesce_a_permutation() {
     let of = measured(&Sandbox::new(), "--set tpcs=1 mad permutation");
     assert!(of("Multiply-add peak") >= 0.95 * 345.6 / 8.0, "{}", of("Multiply-add peak"));
     assert_eq!(of("Permuted half-warp load"), 16.0);
+}
+
+#[test]
+fn only_predicted_figures_make_the_headline() {
+    let sandbox = Sandbox::new();
+    let run = |benchmarks| format!("calibrate --gpu mini --json c.json {benchmarks}");
+    let table = sandbox.run(&run("iadd imul barrier shared")).succeeds();
+    let json: Value = serde_json::from_str(&sandbox.read("c.json")).unwrap();
+    let figures = json["figures"].as_array().unwrap();
+    let marks = Vec::from_iter(figures.iter().map(|it| it["basis"].as_str().unwrap()));
+    assert_eq!(marks, ["set", "predicted", "fitted", "predicted"]);
+    let [add, multiply, _, barrier] =
+        [0, 1, 2, 3].map(|index| figures[index]["error_percent"].as_f64().unwrap().abs());
+    let is = |key: &str, mean: f64| (json[key].as_f64().unwrap() - mean).abs() < 1e-9;
+    let mean = (multiply + barrier) / 2.0;
+    assert!(is("mean_predicted_error_percent", mean), "{json}");
+    assert!(is("mean_error_percent", (add + multiply) / 2.0), "{json}");
+    assert!(table.ends_with(&format!("predicted figures: {mean:.1}% (2 of 4)\n")), "{table}");
+    assert!(sandbox.run(&run("iadd")).succeeds().contains("None of these figures is predicted"));
 }
 
 #[test]
