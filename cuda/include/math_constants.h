@@ -11,7 +11,7 @@
 #define CUDART_ZERO_F 0.0f
 #define CUDART_ONE_F 1.0f
 #define CUDART_INF __builtin_inf()
-#define CUDART_NAN __builtin_nan("")
+#define CUDART_NAN (-__builtin_nan(""))
 
 #define CUDART_PI 3.141592653589793
 #define CUDART_PI_F ((float)CUDART_PI)

@@ -97,9 +97,9 @@ macro_rules! instruction_table {
             [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB, NegateC, Rounding],
             "d = a * b + c, rounded once";
         Dmin = 99, "dmin", Fp64, Double, [D, A, B],
-            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB], "As `fmin`.";
+            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB], "d = the smaller of a and b; a number wins over NaN, and -0 is below +0";
         Dmax = 100, "dmax", Fp64, Double, [D, A, B],
-            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB], "As `fmax`.";
+            [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB], "d = the larger of a and b; a number wins over NaN, and -0 is below +0";
         Dset = 101, "dset", Fp64, Double, [D, A, B],
             [PairSources, Compare, NegateA, AbsoluteA, NegateB, AbsoluteB],
             "d = all ones if a compared with b holds, else 0";
@@ -110,7 +110,7 @@ macro_rules! instruction_table {
         F2d = 104, "f2d", Fp64, Double, [D, A], [PairD, NegateA, AbsoluteA],
             "d = the float a, which may be denormal, as a double";
         D2i = 105, "d2i", Fp64, Double, [D, A], [PairSources, Signed, Rounding, NegateA, AbsoluteA],
-            "d = a rounded to a 32-bit integer, saturating; NaN gives 0";
+            "d = a rounded to a 32-bit integer, saturating; NaN gives 0x80000000";
         I2d = 106, "i2d", Fp64, Double, [D, A], [PairD, Signed], "d = the 32-bit integer a as a double";
     } };
 }

@@ -6,11 +6,15 @@ use rustc_apfloat::ieee::{Double, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 use tesla_isa::{Instruction, Op, Operand, Register, Rounding, Slot, WARP_SIZE};
 
-use super::float;
 use super::lanes::{self, each};
 use super::registers::Registers;
 
-const NAN: u64 = u64::MAX >> 1;
+/// The bit that makes a NaN quiet.
+const QUIET: u64 = 1 << 51;
+/// The result of an invalid operation.
+const INVALID: u64 = 0xfff8 << 48;
+/// How many more bits a double's fraction has than a float's.
+const EXTRA_BITS: u32 = 29;
 
 /// Executes `it` in the lanes of `mask`. A constant operand must have become an immediate.
 pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32) {
@@ -31,6 +35,9 @@ pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32) {
 
 fn result(it: &Instruction, [first, b, c]: [u64; 3]) -> u64 {
     let m = &it.modifiers;
+    if let Some(nan) = passed_on(it.op, [first, b, c]) {
+        return nan;
+    }
     let operand = |value: f64, absolute: bool, negate: bool| {
         let value = if absolute { value.abs() } else { value };
         if negate { -value } else { value }
@@ -60,7 +67,6 @@ fn result(it: &Instruction, [first, b, c]: [u64; 3]) -> u64 {
             let outcome = a.partial_cmp(&b).map_or(3, |order| order as i32 + 1);
             return (m.compare as u64 >> outcome & 1).wrapping_neg();
         }
-        Op::D2f if a.is_nan() => return float::NAN.into(),
         Op::D2f => {
             let single: Single = soft(a).convert_r(round, &mut false).value;
             return single.to_bits() as u64;
@@ -69,7 +75,24 @@ fn result(it: &Instruction, [first, b, c]: [u64; 3]) -> u64 {
         Op::D2i => return (whole(a, m.rounding) as u32).into(),
         op => unreachable!("`{}` is not for the double-precision unit", op.row().mnemonic),
     };
-    if double.is_nan() { NAN } else { double.to_bits() }
+    if double.is_nan() { INVALID } else { double.to_bits() }
+}
+
+/// The result, if a NaN among the sources decides it. The modifiers of signs leave a NaN alone.
+fn passed_on(op: Op, [a, b, c]: [u64; 3]) -> Option<u64> {
+    let nan = |bits: u64| f64::from_bits(bits).is_nan().then_some(bits | QUIET);
+    match op {
+        Op::Dadd | Op::Dmul => nan(b).or(nan(a)),
+        Op::Dfma => nan(b).or(nan(c)).or(nan(a)),
+        Op::Dmin | Op::Dmax => nan(a).and(nan(b)),
+        Op::Drnd => nan(a),
+        Op::D2i => nan(a).map(|_| 1 << 31),
+        Op::D2f => nan(a).map(|nan| nan >> 63 << 31 | nan >> EXTRA_BITS & 0x7fff_ffff),
+        Op::F2d if f32::from_bits(a as u32).is_nan() => {
+            Some(a >> 31 << 63 | 0x7ff << 52 | QUIET | (a & 0x7f_ffff) << EXTRA_BITS)
+        }
+        _ => None,
+    }
 }
 
 fn whole(value: f64, rounding: Rounding) -> f64 {

@@ -107,7 +107,7 @@ int main(int argc, char **argv) {
     ULPS(logb(x), 0, anywhere(small), logbl(x));
     INTEGER(ilogb(x), anywhere(small), x == 0 || x != x ? INT32_MIN : ilogbl(x));
     MEASURE_AS(double, "ldexp(x, n)", ldexp(x, __double2int_rz(y)), 0, anywhere(small, {-2300, 2300}), ulps,
-               ldexpl(x, y != y ? 0 : (int)fmaxl(-3000, fminl(y, 3000))));
+               ldexpl(x, y != y ? -3000 : (int)fmaxl(-3000, fminl(y, 3000))));
     MEASURE_AS(double, "frexp: fraction", frexp(x, (int *)&y), 0, anywhere(small), ulps, frexpl(x, (int *)&y));
     MEASURE_AS(double, "modf: fraction", modf(x, &y), 0, anywhere(small), ulps, modfl(x, &y));
     ROUNDING(rn, FE_TONEAREST);

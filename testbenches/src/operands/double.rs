@@ -17,7 +17,13 @@ pub fn doubles(random: &mut Random) -> [u64; 3] {
         _ => near(random, a.recip()),
     };
     let c = if random.one_in(3) { double(random) } else { near(random, a * b) };
-    [a, b, c].map(f64::to_bits)
+    // Now and then NaNs meet, each with its own sign and payload.
+    let nans = if random.one_in(24) { random.below(8) } else { 0 };
+    let mut all = [a, b, c].map(f64::to_bits);
+    for index in (0..3).filter(|index| nans >> index & 1 == 1) {
+        all[index] = random.bits() << 63 | f64::INFINITY.to_bits() | fraction(random);
+    }
+    all
 }
 
 /// Any, or special, or near the ends of a double's or a float's range, or of an integer's size.

@@ -7,14 +7,20 @@ use tesla_hw::vocabulary::Op;
 
 use super::float;
 
-const NAN: u64 = 0x7fff_ffff_ffff_ffff;
-
 /// What an operation writes: a pair of registers, or one under zeros.
 pub fn value(&Fp64Operation { op, modifiers, a, b, c }: &Fp64Operation) -> Option<u64> {
     let word = a.to_u64() as u32;
     let [a, b, c] = [a, b, c].map(|bits| Double::from_bits(bits.to_u128()));
     let a =
         if op == Op::F2d { Single::from_bits(word.into()).convert(&mut false).value } else { a };
+    // The sources whose NaN the result can be, the strongest first, without their modifiers.
+    let ranked = match op {
+        Op::Dfma => vec![b, c, a],
+        Op::Dadd | Op::Dmul | Op::Dmin | Op::Dmax => vec![b, a],
+        _ => vec![a],
+    };
+    // Arithmetic on a NaN makes it quiet.
+    let nan = ranked.into_iter().find(|it| it.is_nan()).map_or(-Double::NAN, |it| (it + it).value);
     let [a, b, c] = float::with_signs([a, b, c], modifiers);
     let round = float::direction(modifiers.rounding);
     let double = match op {
@@ -26,11 +32,12 @@ pub fn value(&Fp64Operation { op, modifiers, a, b, c }: &Fp64Operation) -> Optio
         Op::F2d => a,
         Op::I2d if modifiers.signed => Double::from_i128((word as i32).into()).value,
         Op::I2d => Double::from_u128(word.into()).value,
-        Op::D2f if a.is_nan() => return Some(float::NAN.into()),
         Op::D2f => {
-            let narrow: Single = a.convert_r(round, &mut false).value;
+            let narrow: Single =
+                if a.is_nan() { nan } else { a }.convert_r(round, &mut false).value;
             return Some(narrow.to_bits() as u64);
         }
+        Op::D2i if a.is_nan() => return Some(0x8000_0000),
         Op::D2i => return Some(float::word(a, round, modifiers.signed).into()),
         Op::Dset => {
             let holds = float::holds(a.partial_cmp(&b), modifiers.compare);
@@ -38,5 +45,5 @@ pub fn value(&Fp64Operation { op, modifiers, a, b, c }: &Fp64Operation) -> Optio
         }
         _ => return None,
     };
-    Some(if double.is_nan() { NAN } else { double.to_bits() as u64 })
+    Some(if double.is_nan() { nan } else { double }.to_bits() as u64)
 }

@@ -1,6 +1,7 @@
 //! CUDA programs. These tests need clang 19.
 
 mod building;
+mod doubles;
 mod errors;
 mod examples;
 mod programs;

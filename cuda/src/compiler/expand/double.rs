@@ -67,7 +67,8 @@ pub fn divide<'a>(a: Double<'a>, b: Double<'a>, rounding: Rounding) -> Long<'a> 
     return_if(!(is_ordinary(a) & is_ordinary(b)), || {
         // Zero and infinity are each other's reciprocals. Of another number only the sign matters.
         let high = is_ordinary(b).select((b.0.high & SIGN) | ONE, b.0.high ^ INFINITY);
-        a.times(b.with_high(b.is_nan().select(b.0.high, high))).0
+        // The dividend comes second, so that its NaN wins.
+        b.with_high(b.is_nan().select(b.0.high, high)).times(a).0
     });
     let sign = (a.0.high ^ b.0.high) & SIGN;
     let ((dividend, above), (divisor, below)) = (split(a), split(b));
@@ -137,8 +138,9 @@ pub fn square_root<'a>(x: Double<'a>, rounding: Rounding) -> Long<'a> {
     let b = x.builder();
     let is_negative = x.0.high.is_negative();
     return_if(!is_ordinary(x) | is_negative, || {
-        let invalid = x.is_nan() | (is_negative & !x.summary().equals(0));
-        invalid.select_long(b.long(u64::MAX >> 1), x.0)
+        // The product makes a NaN quiet.
+        let invalid = is_negative & (x.summary() - 1).below(INFINITY);
+        invalid.select_long(b.long(Double::INVALID), x.times(b.double(1.0)).0)
     });
     let (significand, exponent) = split(x);
     let power = exponent - BIAS;

@@ -40,6 +40,10 @@ impl<'a> Double<'a> {
     pub const INFINITY: u32 = 0x7ff << Self::POINT;
     /// The bits of the fraction that are in the high word.
     pub const POINT: u32 = 20;
+    /// The bit of the high word that makes a NaN quiet.
+    pub const QUIET: u32 = 1 << (Self::POINT - 1);
+    /// The result of an invalid operation.
+    pub const INVALID: u64 = ((SIGN | Self::INFINITY | Self::QUIET) as u64) << 32;
 
     pub fn builder(self) -> &'a Builder {
         self.0.low.builder
@@ -53,6 +57,12 @@ impl<'a> Double<'a> {
     /// `op` of it and `others`.
     pub fn apply(self, op: Op, rounding: Rounding, others: &[Self]) -> Self {
         self.builder().compute_double(op, rounded(rounding), &self.sources(others))
+    }
+
+    /// Unlike the sum with its negation, this keeps the sign of a NaN in `other`.
+    pub fn minus(self, other: Self, rounding: Rounding) -> Self {
+        let modifiers = Modifiers { negate_b: true, ..rounded(rounding) };
+        self.builder().compute_double(Op::Dadd, modifiers, &self.sources(&[other]))
     }
 
     pub fn times(self, other: Self) -> Self {

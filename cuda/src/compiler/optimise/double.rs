@@ -3,13 +3,21 @@
 use tesla_isa::{Op, Slot};
 
 use super::algebra::{Facts, Outcome, swap_sources};
-use crate::compiler::ir::{Instruction, Kind, SIGN};
+use crate::compiler::ir::{Double, Instruction, Kind, Operand, SIGN};
+
+/// Whether a double is known to be finite.
+fn is_number(words: &[Operand]) -> bool {
+    matches!(words, [_, Operand::Immediate(high)] if high & Double::INFINITY != Double::INFINITY)
+}
 
 impl Facts {
     /// Moves changes of sign into the modifiers, and a number to where it needs no registers.
     pub fn double(&self, it: &mut Instruction) -> Outcome {
         let fits_b = |start: usize| it.is_literal_double(Slot::B, start..start + 2);
-        if it.sources.len() >= 4 && fits_b(0) && !fits_b(2) && swap_sources(it) {
+        // The order of the sources decides between two NaNs, so all of them but one must be numbers.
+        let numbers = it.sources.chunks(2).filter(|pair| is_number(pair)).count();
+        let commutes = it.kind == Kind::Machine(Op::Dset) || numbers + 1 >= it.sources.len() / 2;
+        if it.sources.len() >= 4 && fits_b(0) && !fits_b(2) && commutes && swap_sources(it) {
             return Outcome::Changed;
         }
         for (slot, sources) in

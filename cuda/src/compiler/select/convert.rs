@@ -10,7 +10,7 @@ use crate::compiler::expand::{
     FRACTION, HIDDEN_BIT, INFINITY, long_to_float, rounds_away, truncate_to_long,
 };
 use crate::compiler::features;
-use crate::compiler::ir::{Long, SIGN, Word};
+use crate::compiler::ir::{Double, Long, SIGN, Word};
 use crate::compiler::ptx::{Instruction, Kind, Type};
 
 const HALF_INFINITY: u32 = 0x7c00;
@@ -138,5 +138,6 @@ fn single_to_double(single: Word) -> Long {
     let rebias = magnitude.below(INFINITY).select(DOUBLE_REBIAS << 20, (2047 - 255) << 20);
     let rebias = denormal.select((DOUBLE_REBIAS - 149) << 20, rebias);
     let high = magnitude.equals(0).select(0, (normalised >> 3) + rebias);
+    let high = magnitude.below(INFINITY + 1).select(high, high | Double::QUIET);
     Long { low: normalised << 29, high: high | (single & SIGN) }
 }

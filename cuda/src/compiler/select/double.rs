@@ -5,7 +5,7 @@ use tesla_isa::{Compare, Op, Rounding};
 use super::convert::{clamp_to, half_to_single, rounds_to_whole, single_to_half};
 use super::float::rounding;
 use super::{Selected, Selector, invalid};
-use crate::compiler::expand::HIDDEN_BIT;
+use crate::compiler::expand::{HIDDEN_BIT, INFINITY};
 use crate::compiler::ir::{Double, Long, Routine, SIGN, Word};
 use crate::compiler::ptx::{Instruction, Kind, Type};
 
@@ -29,7 +29,7 @@ impl Selector<'_, '_> {
         let (divide, root) = (Routine::DivideDouble(mode), Routine::SquareRootDouble(mode));
         let result = match it.name() {
             "add" => a.apply(Op::Dadd, mode, &[b]),
-            "sub" => a.apply(Op::Dadd, mode, &[b.negated()]),
+            "sub" => a.minus(b, mode),
             "mul" => a.apply(Op::Dmul, mode, &[b]),
             "mad" | "fma" => a.apply(Op::Dfma, mode, &[b, c]),
             "min" => a.apply(Op::Dmin, mode, &[b]),
@@ -51,7 +51,7 @@ impl Selector<'_, '_> {
         let (mode, flushing) = (rounding(it).unwrap_or_default(), it.has("ftz"));
         let mut double = match (from.kind, from.bits) {
             (Kind::Float, 16) => half_to_single(value.low).float_to_double(),
-            (Kind::Float, 32) if flushing => value.low.flushed(false).float_to_double(),
+            (Kind::Float, 32) if flushing => without_denormal(value.low).float_to_double(),
             (Kind::Float, 32) => value.low.float_to_double(),
             (Kind::Float, _) => Double(value),
             (_, 64) => {
@@ -76,12 +76,17 @@ impl Selector<'_, '_> {
         }
         let result = match to.bits {
             16 => single_to_half(to_odd_single(double), mode).widen(false),
-            32 if flushing => double.to_float(mode).flushed(false).widen(false),
+            32 if flushing => without_denormal(double.to_float(mode)).widen(false),
             32 => double.to_float(mode).widen(false),
             _ => double.0,
         };
         self.write_long(&it.operands[0], result)
     }
+}
+
+/// Flushes a single without the SP's adder, which would lose a NaN's payload.
+fn without_denormal(single: Word) -> Word {
+    (single & INFINITY).equals(0).select(single & SIGN, single)
 }
 
 /// A single that rounds to the same half as the double does. It is no denormal, which counts as 0.
@@ -92,14 +97,19 @@ fn to_odd_single(double: Double) -> Word {
     ((odd & !SIGN) - 1).below(HIDDEN_BIT - 1).select(odd | HIDDEN_BIT, odd)
 }
 
+/// NaN gives an integer with only its top bit set.
 fn to_integer(double: Double, rounding: Rounding, to: Type) -> Long {
     let (b, signed) = (double.builder(), to.signed());
     if to.bits <= 32 {
-        return clamp_to(double.to_integer(signed, rounding), to);
+        let clamped = clamp_to(double.to_integer(signed, rounding), to);
+        return match signed || to.bits == 32 {
+            true => clamped,
+            false => double.is_nan().select(1_u32 << (to.bits - 1), clamped.low).widen(false),
+        };
     }
     // Where the high word saturates, what is left makes the low word saturate the same way.
     let whole = double.apply(Op::Drnd, rounding, &[]);
     let high = whole.times(b.double(TWO_TO_32.recip())).to_integer(signed, Rounding::Down);
     let rest = high.integer_to_double(signed).multiply_add(b.double(-TWO_TO_32), whole);
-    Long { low: rest.to_integer(false, Rounding::Zero), high: double.is_nan().select(SIGN, high) }
+    Long { low: double.is_nan().select(0, rest.to_integer(false, Rounding::Zero)), high }
 }

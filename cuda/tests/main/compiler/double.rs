@@ -13,7 +13,9 @@ const MODES: [(&str, Round); 4] = [
     ("rm", Round::TowardNegative),
     ("rp", Round::TowardPositive),
 ];
-const NAN: u64 = u64::MAX >> 1;
+const SIGN: u64 = 1 << 63;
+const QUIET: u64 = 1 << 51;
+const INVALID: u64 = 0xfff8 << 48;
 const FRACTION: u64 = (1 << 52) - 1;
 
 /// Special values; significands with long runs, whose quotients are hard to round; and exponents
@@ -24,9 +26,10 @@ fn doubles() -> Vec<Case> {
     let middle = [6e-8, 0.5, 1_f64.next_down(), 1.0, 1_f64.next_up(), 2_f64.next_down(), 2.0, 2.5];
     let large =
         [3.0, 4_f64.next_down(), 65519.99, power(31) - 0.5, power(32), power(63), power(64)];
-    let limits =
-        [3.402_823_5e38, f64::MAX, f64::INFINITY, f64::NAN, f64::from_bits(0x7ff << 52 | 1)];
-    let all = small.into_iter().chain(middle).chain(large).chain(limits);
+    let limits = [3.402_823_5e38, f64::MAX, f64::INFINITY];
+    let nans =
+        [QUIET, 1, 0x1_2345_ffff_ffff].map(|fraction| f64::from_bits(0x7ff << 52 | fraction));
+    let all = small.into_iter().chain(middle).chain(large).chain(limits).chain(nans);
     let edges: Vec<u64> = all.flat_map(|it| [it, -it]).map(f64::to_bits).collect();
     let mut random = random();
     let mut double = move || {
@@ -55,9 +58,14 @@ fn read(bits: u64) -> Double {
     Double::from_bits(bits.into())
 }
 
-/// The chip's one NaN has all bits but the sign.
 fn write<F: Float>(value: F) -> Option<u64> {
-    Some(if value.is_nan() { NAN >> (64 - F::BITS) } else { value.to_bits() as u64 })
+    Some(value.to_bits() as u64)
+}
+
+/// `value`, unless it is a NaN: then the first NaN of `ranked`, made quiet, or else the chip's own.
+fn passing_on(value: Double, ranked: &[u64]) -> Option<u64> {
+    let nan = ranked.iter().find(|&&it| read(it).is_nan()).map_or(INVALID, |it| it | QUIET);
+    if value.is_nan() { Some(nan) } else { write(value) }
 }
 
 fn convert<From: FloatConvert<To>, To: Float>(value: From, round: Round) -> To {
@@ -79,23 +87,41 @@ fn square_root(x: f64, round: Round) -> f64 {
 fn rounded_arithmetic() {
     let cases = doubles();
     for (mode, round) in MODES {
-        let exact = |code: &str, value: &dyn Fn([Double; 4]) -> Double| {
-            check(&code.replace('R', mode), &cases, |case| write(value(case.map(read))));
+        // `ranks` lists the sources, from the one whose NaN wins.
+        let exact = |code: &str, ranks: &[usize], value: &dyn Fn([Double; 4]) -> Double| {
+            check(&code.replace('R', mode), &cases, |case| {
+                passing_on(value(case.map(read)), &Vec::from_iter(ranks.iter().map(|&it| case[it])))
+            });
         };
-        exact("add.R.f64 r64, a64, b64", &|[a, b, ..]| a.add_r(b, round).value);
-        exact("sub.R.f64 r64, a64, b64", &|[a, b, ..]| a.sub_r(b, round).value);
-        exact("mul.R.f64 r64, a64, b64", &|[a, b, ..]| a.mul_r(b, round).value);
-        exact("fma.R.f64 r64, a64, b64, c64", &|[a, b, c, _]| a.mul_add_r(b, c, round).value);
-        exact(
-            "abs.f64 a64, a64; neg.f64 a64, a64; neg.f64 c64, c64; mad.R.f64 r64, a64, a64, c64",
-            &|[a, _, c, _]| a.mul_add_r(a, -c, round).value,
+        let two = read(2_f64.to_bits());
+        exact("add.R.f64 r64, a64, b64", &[1, 0], &|[a, b, ..]| a.add_r(b, round).value);
+        exact("sub.R.f64 r64, a64, b64", &[1, 0], &|[a, b, ..]| a.sub_r(b, round).value);
+        exact("sub.R.f64 r64, a64, 2.0", &[0], &|[a, ..]| a.sub_r(two, round).value);
+        exact("sub.R.f64 r64, 2.0, a64", &[0], &|[a, ..]| two.sub_r(a, round).value);
+        exact("mul.R.f64 r64, a64, b64", &[1, 0], &|[a, b, ..]| a.mul_r(b, round).value);
+        exact("fma.R.f64 r64, a64, b64, c64", &[1, 2, 0], &|[a, b, c, _]| {
+            a.mul_add_r(b, c, round).value
+        });
+        exact("fma.R.f64 r64, 2.0, a64, b64", &[0, 1], &|[a, b, ..]| {
+            two.mul_add_r(a, b, round).value
+        });
+        // A NaN's sign is open here: it changes unless the compiler makes a modifier of that.
+        let signs = "abs.f64 a64, a64; neg.f64 a64, a64; neg.f64 c64, c64";
+        judge(
+            &format!("{signs}; mad.{mode}.f64 r64, a64, a64, c64"),
+            &cases,
+            |[a, _, c, _], got| {
+                let value = read(a).mul_add_r(read(a), -read(c), round).value;
+                let open = if value.is_nan() { SIGN } else { 0 };
+                passing_on(value, &[a, c]).map(|it| it | open) == Some(got | open)
+            },
         );
-        exact("div.R.f64 r64, a64, b64", &|[a, b, ..]| a.div_r(b, round).value);
-        exact("rcp.R.f64 r64, a64", &|[a, ..]| read(1_f64.to_bits()).div_r(a, round).value);
-        exact("sqrt.R.f64 r64, a64", &|[a, ..]| {
+        exact("div.R.f64 r64, a64, b64", &[0, 1], &|[a, b, ..]| a.div_r(b, round).value);
+        exact("rcp.R.f64 r64, a64", &[0], &|[a, ..]| read(1_f64.to_bits()).div_r(a, round).value);
+        exact("sqrt.R.f64 r64, a64", &[0], &|[a, ..]| {
             read(square_root(f64::from_bits(a.to_bits() as u64), round).to_bits())
         });
-        exact("cvt.Ri.f64.f64 r64, a64", &|[a, ..]| a.round_to_integral(round).value);
+        exact("cvt.Ri.f64.f64 r64, a64", &[0], &|[a, ..]| a.round_to_integral(round).value);
     }
 }
 
@@ -103,16 +129,20 @@ fn rounded_arithmetic() {
 fn signs_extremes_and_comparisons() {
     let (cases, host) = (doubles(), f64::from_bits);
     check("neg.f64 r64, a64", &cases, |[a, ..]| Some(a ^ 1 << 63));
-    check("copysign.f64 r64, a64, b64", &cases, |[a, b, ..]| Some(a & 1 << 63 | b & NAN));
+    check("copysign.f64 r64, a64, b64", &cases, |[a, b, ..]| Some(a & SIGN | b & !SIGN));
     check("abs.f64 b64, b64; min.f64 r64, a64, b64", &cases, |[a, b, ..]| {
         let numbers = [host(a), host(b).abs()].into_iter().filter(|it| !it.is_nan());
-        Some(numbers.min_by(f64::total_cmp).map_or(NAN, f64::to_bits))
+        Some(numbers.min_by(f64::total_cmp).map_or(b | QUIET, f64::to_bits))
     });
+    check("add.f64 r64, 0d7FF4000000000000, a64", &cases, |[a, ..]| {
+        passing_on(Double::NAN, &[a, 0x7ff4 << 48])
+    });
+    check("sub.f64 r64, a64, 0d7FF4000000000000", &cases, |_| Some(0x7ffc << 48));
     check("cvt.sat.f64.f64 r64, a64", &cases, |[a, ..]| {
         Some(if host(a) > 0.0 { host(a).min(1.0).to_bits() } else { 0 })
     });
     judge("rsqrt.approx.f64 r64, a64", &cases, |[a, ..], result| {
-        Some(result) == write(read((1.0 / host(a).sqrt()).to_bits()))
+        Some(result) == passing_on(read((1.0 / host(a).sqrt()).to_bits()), &[a])
     });
     let holds = |code: &str, test: &dyn Fn(f64, f64) -> bool| {
         check(code, &cases, |[a, b, ..]| Some(test(host(a), host(b)).into()));
@@ -131,7 +161,11 @@ fn signs_extremes_and_comparisons() {
 fn conversions() {
     let (cases, integers) = (doubles(), integers());
     check("cvt.f64.f32 r64, a32", &integers, |[a, ..]| {
-        write(read(f64::from(f32::from_bits(a as u32)).to_bits()))
+        write::<Double>(convert(Single::from_bits(u128::from(a as u32)), Round::TowardZero))
+    });
+    check("cvt.rz.ftz.f32.f64 r32, a64", &cases, |[a, ..]| {
+        let single: Single = convert(read(a), Round::TowardZero);
+        write(if single.is_denormal() { Single::ZERO.copy_sign(single) } else { single })
     });
     check("cvt.f64.f16 r64, a16", &integers, |[a, ..]| {
         write::<Double>(convert(Half::from_bits(u128::from(a as u16)), Round::TowardZero))
@@ -140,14 +174,20 @@ fn conversions() {
         let code = format!("cvt.{mode}.f32.f64 r32, a64");
         check(&code, &cases, |[a, ..]| write::<Single>(convert(read(a), round)));
         let code = format!("cvt.{mode}.f16.f64 r16, a64");
-        check(&code, &cases, |[a, ..]| write::<Half>(convert(read(a), round)));
+        check(&code, &cases, |[a, ..]| {
+            if read(a).is_nan() { Some(0x7fff) } else { write::<Half>(convert(read(a), round)) }
+        });
         for int in Int::all(&[16, 32, 64]) {
             check(&int.fill(&format!("cvt.{mode}.f64.T r64, a#")), &integers, |[a, ..]| {
                 write(Double::from_i128_r(int.read(a), round).value)
             });
             check(&int.fill(&format!("cvt.{mode}i.T.f64 r#, a64")), &cases, |[a, ..]| {
                 let whole = read(a).to_i128_r(128, round, &mut false).value;
-                Some(int.wrap(if read(a).is_nan() { 1 << 63 } else { int.clamp(whole) }))
+                Some(int.wrap(if read(a).is_nan() {
+                    1 << (int.bits - 1)
+                } else {
+                    int.clamp(whole)
+                }))
             });
         }
     }

@@ -18,7 +18,7 @@ pub struct Compare {
     pub holds: Signal<Out, bool>,
     /// Pick the larger, not the smaller.
     pub larger: Signal<In, bool>,
-    /// The one picked. A number wins over NaN, and -0 is below +0.
+    /// The one picked. A number wins over NaN, `b` over `a` if both are NaN, and -0 is below +0.
     pub picked: Signal<Out, Number>,
 
     /// The magnitudes, ordered as integers.
@@ -51,8 +51,8 @@ impl Logic for Compare {
         }
 
         self.picked.next = self.b.val();
-        if self.b.val().class == Class::Nan
-            || (self.a.val().class != Class::Nan && self.before.val() != self.larger.val())
+        if self.a.val().class != Class::Nan
+            && (self.b.val().class == Class::Nan || self.before.val() != self.larger.val())
         {
             self.picked.next = self.a.val();
         }

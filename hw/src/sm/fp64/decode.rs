@@ -13,7 +13,7 @@ use crate::vocabulary::{Modifiers, Op};
 pub struct Operands {
     /// One factor.
     pub a: Number,
-    /// The other.
+    /// The other. Only `a` can be a NaN.
     pub b: Number,
     /// The addend. Its exponent is at least `floor`.
     pub c: Number,
@@ -26,7 +26,8 @@ pub struct Operands {
 /// Casts every operation as a multiply-add. Combinational.
 ///
 /// One with a single source multiplies it by 1 and adds a zero of the same sign. A conversion raises
-/// the floor, so that the path that makes denormals also makes floats and integers.
+/// the floor, so that the path that makes denormals also makes floats and integers. A NaN among the
+/// sources becomes the single source, so that its sign and payload reach the last stage.
 #[derive(LogicBlock, Part)]
 pub struct Decode {
     /// The operation as it was issued.
@@ -86,6 +87,9 @@ impl Logic for Decode {
             self.operands.next.a = self.compare.picked.val();
         } else if self.op.val() == Op::F2d {
             self.operands.next.a = self.float.number.val();
+            if self.float.number.val().class == Class::Nan {
+                self.operands.next.a.sign = self.integer.val().get_bit(31);
+            }
         } else if self.op.val() == Op::I2d || self.op.val() == Op::Dset {
             self.operands.next.a.class = Class::Finite;
             self.operands.next.a.exponent = INTEGER.into();
@@ -137,6 +141,19 @@ impl Logic for Decode {
             self.operands.next.c = self.b.number.val();
         } else if self.op.val() == Op::Dfma {
             self.operands.next.c = self.c.number.val();
+        }
+
+        // Of several NaNs, GT200 gives the one in `b`, or else the one in `c`.
+        if self.operands.val().b.class == Class::Nan {
+            self.operands.next.a = self.operands.val().b;
+        } else if self.operands.val().c.class == Class::Nan {
+            self.operands.next.a = self.operands.val().c;
+        }
+        if self.operands.val().a.class == Class::Nan {
+            self.operands.next.b = self.one.val();
+            self.operands.next.c.significand = 0.into();
+            self.operands.next.c.sign = self.operands.val().a.sign;
+            self.operands.next.c.class = Class::Finite;
         }
     }
 }

@@ -40,7 +40,8 @@ pub struct Ending {
 
 /// Rounds a sum, and packs it. Combinational.
 ///
-/// Every NaN has all bits set but the sign. An integer saturates, and is 0 for NaN.
+/// A NaN is made quiet, and keeps its sign and as much of its payload as fits. That of an invalid
+/// operation is negative and has no payload. An integer saturates, and is `0x80000000` for NaN.
 #[derive(LogicBlock, Part)]
 pub struct Finish {
     /// The sum, normal or on the floor.
@@ -59,6 +60,8 @@ pub struct Finish {
     rounded: Signal<Local, Bits<54>>,
     exponent: Signal<Local, Bits<11>>,
     infinite: Signal<Local, bool>,
+    /// The result if it is a NaN.
+    nan: Signal<Local, Double>,
     /// The magnitude of the integer at which the sum's side of the range ends.
     limit: Signal<Local, Word>,
     word: Signal<Local, Word>,
@@ -100,10 +103,21 @@ impl Logic for Finish {
         self.overflow.sticky.next = true;
         self.infinite.next = self.header.val().class == Class::Infinite || self.overflow.up.val();
 
+        self.nan.next.sign = self.header.val().sign || self.header.val().invalid;
+        self.nan.next.exponent = 0x7ff.into();
+        self.nan.next.fraction = self.sum.val().significand.get_bits::<52>(2);
+        if self.header.val().invalid {
+            self.nan.next.fraction = 0.into();
+        }
+        self.nan.next.fraction = self.nan.val().fraction.replace_bit(51, true);
+
         self.double.from.next.sign = self.header.val().sign;
         self.double.from.next.exponent = self.exponent.val();
         self.double.from.next.fraction = self.rounded.val().get_bits::<52>(0);
-        if self.header.val().class == Class::Infinite || self.header.val().headroom >= 0x7fe {
+        if self.header.val().class == Class::Nan {
+            self.double.from.next = self.nan.val();
+        } else if self.header.val().class == Class::Infinite || self.header.val().headroom >= 0x7fe
+        {
             self.double.from.next.exponent = 0x7fe.into();
             self.double.from.next.fraction = !bits::<52>(0);
             if self.infinite.val() {
@@ -115,7 +129,10 @@ impl Logic for Finish {
         self.float.from.next.sign = self.header.val().sign;
         self.float.from.next.exponent = self.exponent.val().get_bits::<8>(0);
         self.float.from.next.fraction = self.rounded.val().get_bits::<23>(29);
-        if self.header.val().class == Class::Infinite || self.header.val().headroom >= 0xfe {
+        if self.header.val().class == Class::Nan {
+            self.float.from.next.exponent = 0xff.into();
+            self.float.from.next.fraction = self.nan.val().fraction.get_bits::<23>(29);
+        } else if self.header.val().class == Class::Infinite || self.header.val().headroom >= 0xfe {
             self.float.from.next.exponent = 0xfe.into();
             self.float.from.next.fraction = !bits::<23>(0);
             if self.infinite.val() {
@@ -136,7 +153,7 @@ impl Logic for Finish {
             self.word.next = !self.word.val() + 1;
         }
         if self.header.val().class == Class::Nan {
-            self.word.next = 0.into();
+            self.word.next = 0x8000_0000_u64.into();
         } else if self.rounded.val() > bit_cast::<54, 32>(self.limit.val()) {
             self.word.next = self.limit.val();
         }
@@ -144,16 +161,10 @@ impl Logic for Finish {
         self.result.next = bit_cast::<64, 32>(self.word.val());
         if self.header.val().ending.format == Format::Float {
             self.result.next = bit_cast::<64, 32>(self.float.to.val());
-            if self.header.val().class == Class::Nan {
-                self.result.next = 0x7fff_ffff.into();
-            }
         } else if self.header.val().ending.format == Format::Double
             || self.header.val().ending.format == Format::Whole
         {
             self.result.next = self.double.to.val();
-            if self.header.val().class == Class::Nan {
-                self.result.next = 0x7fff_ffff_ffff_ffff_u64.into();
-            }
         }
     }
 }

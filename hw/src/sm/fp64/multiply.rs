@@ -87,13 +87,10 @@ impl Logic for Multiply {
         self.infinite.next = self.operands.val().a.class == Class::Infinite
             || self.operands.val().b.class == Class::Infinite;
         self.terms.next.header.class = self.operands.val().c.class;
-        if self.operands.val().a.class == Class::Nan
-            || self.operands.val().b.class == Class::Nan
-            || (self.infinite.val()
-                && (self.zero.val()
-                    || (self.operands.val().c.class == Class::Infinite
-                        && self.terms.val().subtract)))
-        {
+        self.terms.next.header.invalid = self.infinite.val()
+            && (self.zero.val()
+                || (self.operands.val().c.class == Class::Infinite && self.terms.val().subtract));
+        if self.operands.val().a.class == Class::Nan || self.terms.val().header.invalid {
             self.terms.next.header.class = Class::Nan;
         } else if self.operands.val().c.class == Class::Infinite {
             self.terms.next.header.sign = self.operands.val().c.sign;

@@ -13,6 +13,8 @@ pub struct Header {
     pub sign: bool,
     /// Finite or not.
     pub class: Class,
+    /// It is a NaN that no source gave, as from infinity times zero.
+    pub invalid: bool,
     /// For the last stage.
     pub ending: Ending,
 }

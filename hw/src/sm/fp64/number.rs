@@ -34,7 +34,7 @@ pub struct Number {
     pub class: Class,
 }
 
-/// Takes a double apart, and makes `|x|`, `-x` or `-|x|` of it. Combinational.
+/// Takes a double apart, and makes `|x|`, `-x` or `-|x|` of it unless it is a NaN. Combinational.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Inline)]
 pub struct Unpack {
@@ -67,6 +67,7 @@ impl Logic for Unpack {
             self.number.next.class = Class::Infinite;
             if self.double.to.val().fraction.any() {
                 self.number.next.class = Class::Nan;
+                self.number.next.sign = self.double.to.val().sign;
             }
         }
     }

@@ -12,26 +12,31 @@ __TESLA_DEVICE double __hiloint2double(int hi, int lo) {
 
 #define __TESLA_OF_ONE(Result, name, Argument, builtin) \
     __TESLA_DEVICE Result name(Argument a) { return builtin(a); }
-#define __TESLA_OF_TWO(name, op)                                  \
-    __TESLA_DEVICE double name(double a, double b) {              \
-        double d;                                                 \
-        asm(op " %0, %1, %2;" : "=d"(d) : "d"(a), "d"(b));        \
-        return d;                                                 \
+/* An intrinsic that is one PTX instruction. clang would fold a builtin's constants by rules of its own:
+ * to another NaN, or to no value at all for an integer out of range. */
+#define __TESLA_DOUBLE(Result, name, parameters, result, instruction, ...) \
+    __TESLA_DEVICE Result name parameters {                                \
+        Result d;                                                          \
+        asm(instruction : result(d) : __VA_ARGS__);                        \
+        return d;                                                          \
     }
-#define __TESLA_ROUNDING(mode, ptx)                                                                          \
-    __TESLA_OF_TWO(__dadd_##mode, "add." #ptx ".f64")                                                        \
-    __TESLA_OF_TWO(__dsub_##mode, "sub." #ptx ".f64")                                                        \
-    __TESLA_OF_TWO(__dmul_##mode, "mul." #ptx ".f64")                                                        \
-    __TESLA_OF_TWO(__ddiv_##mode, "div." #ptx ".f64")                                                        \
-    __TESLA_DEVICE double __fma_##mode(double a, double b, double c) { return __nvvm_fma_##ptx##_d(a, b, c); } \
-    __TESLA_OF_ONE(double, __drcp_##mode, double, __nvvm_rcp_##ptx##_d)                                      \
-    __TESLA_OF_ONE(double, __dsqrt_##mode, double, __nvvm_sqrt_##ptx##_d)                                    \
-    __TESLA_OF_ONE(float, __double2float_##mode, double, __nvvm_d2f_##ptx)                                   \
-    __TESLA_OF_ONE(int, __double2int_##mode, double, __nvvm_d2i_##ptx)                                       \
-    __TESLA_OF_ONE(unsigned, __double2uint_##mode, double, __nvvm_d2ui_##ptx)                                \
-    __TESLA_OF_ONE(long long, __double2ll_##mode, double, __nvvm_d2ll_##ptx)                                 \
-    __TESLA_OF_ONE(unsigned long long, __double2ull_##mode, double, __nvvm_d2ull_##ptx)                      \
-    __TESLA_OF_ONE(double, __ll2double_##mode, long long, __nvvm_ll2d_##ptx)                                 \
+#define __TESLA_UNARY(Result, name, result, op) __TESLA_DOUBLE(Result, name, (double a), result, op " %0, %1;", "d"(a))
+#define __TESLA_OF_TWO(name, op) __TESLA_DOUBLE(double, name, (double a, double b), "=d", op " %0, %1, %2;", "d"(a), "d"(b))
+#define __TESLA_ROUNDING(mode, ptx)                                                                                \
+    __TESLA_OF_TWO(__dadd_##mode, "add." #ptx ".f64")                                                              \
+    __TESLA_OF_TWO(__dsub_##mode, "sub." #ptx ".f64")                                                              \
+    __TESLA_OF_TWO(__dmul_##mode, "mul." #ptx ".f64")                                                              \
+    __TESLA_OF_TWO(__ddiv_##mode, "div." #ptx ".f64")                                                              \
+    __TESLA_DOUBLE(double, __fma_##mode, (double a, double b, double c), "=d", "fma." #ptx ".f64 %0, %1, %2, %3;", \
+                   "d"(a), "d"(b), "d"(c))                                                                         \
+    __TESLA_UNARY(double, __drcp_##mode, "=d", "rcp." #ptx ".f64")                                                 \
+    __TESLA_UNARY(double, __dsqrt_##mode, "=d", "sqrt." #ptx ".f64")                                               \
+    __TESLA_UNARY(int, __double2int_##mode, "=r", "cvt." #ptx "i.s32.f64")                                         \
+    __TESLA_UNARY(unsigned, __double2uint_##mode, "=r", "cvt." #ptx "i.u32.f64")                                   \
+    __TESLA_UNARY(long long, __double2ll_##mode, "=l", "cvt." #ptx "i.s64.f64")                                    \
+    __TESLA_UNARY(unsigned long long, __double2ull_##mode, "=l", "cvt." #ptx "i.u64.f64")                          \
+    __TESLA_OF_ONE(float, __double2float_##mode, double, __nvvm_d2f_##ptx)                                         \
+    __TESLA_OF_ONE(double, __ll2double_##mode, long long, __nvvm_ll2d_##ptx)                                       \
     __TESLA_OF_ONE(double, __ull2double_##mode, unsigned long long, __nvvm_ull2d_##ptx)
 __TESLA_ROUNDING(rn, rn)
 __TESLA_ROUNDING(rz, rz)
@@ -45,4 +50,6 @@ __TESLA_OF_ONE(int, __finite, double, __builtin_isfinite)
 __TESLA_OF_ONE(int, __signbit, double, !!__builtin_signbit)
 #undef __TESLA_ROUNDING
 #undef __TESLA_OF_TWO
+#undef __TESLA_UNARY
+#undef __TESLA_DOUBLE
 #undef __TESLA_OF_ONE

@@ -48,7 +48,8 @@ __TESLA_DEVICE Bits bits(Real a) { return __builtin_bit_cast(Bits, a.value); }
 __TESLA_DEVICE Real from_bits(Bits all) { return __builtin_bit_cast(double, all); }
 __TESLA_DEVICE Real infinity() { return __builtin_inf(); }
 __TESLA_DEVICE Real least_normal() { return __DBL_MIN__; }
-__TESLA_DEVICE Real not_a_number() { return from_bits(~0ull >> 1); }
+/* The one that the chip gives for an invalid operation. */
+__TESLA_DEVICE Real not_a_number() { return from_bits(0xfff8ull << 48); }
 __TESLA_DEVICE bool is_nan(Real a) { return a != a; }
 /* Neither zero, nor infinite, nor NaN. */
 __TESLA_DEVICE bool is_ordinary(Real a) { return (bits(a) << 1) - 1 < (bits(infinity()) << 1) - 1; }
