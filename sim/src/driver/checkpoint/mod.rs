@@ -93,7 +93,7 @@ pub(super) fn launch(
     watch: &mut Watch,
 ) -> Result<(Counts, Result<(), LaunchError>), DeviceError> {
     let (counts, outcome) = match watch.journal.begin_launch(board, memory, &job)? {
-        Course::Recall(counts) => (counts, Ok(())),
+        Course::Recall(counts) => (*counts, Ok(())),
         Course::Continue(wait) => {
             watch.journal.resuming = None;
             watch.journal.resumed = Some(wait);

@@ -50,7 +50,7 @@ pub(super) enum Course {
     /// It is simulated, after these.
     Simulate(Skipped),
     /// It had ended. Memory is as it left it.
-    Recall(Counts),
+    Recall(Box<Counts>),
     /// It was running. The board and memory are as they were.
     Continue(Waiting),
 }
@@ -118,7 +118,7 @@ impl Resumption {
         if !self.is_in_last_launch() {
             let counts = Counts::from_list(&record.counts);
             self.shortcut = Some(Shortcut { board: Some(state), skipped });
-            return Ok(Course::Recall(counts));
+            return Ok(Course::Recall(counts.into()));
         }
         let kernels = skipped.launches.iter().map(|launch| &launch.0);
         board.restore(&state, self.records().iter().map(|record| record.cycle).zip(kernels))?;
