@@ -155,10 +155,12 @@ impl Build<'_> {
     }
 
     fn object(&self, source: &Path, language: Language, object: &Path) -> Result<(), Error> {
-        let mut command = match language {
-            Language::Cuda => Unit::new(self, source)?.host_compiler_with_device_code()?,
-            _ => self.compiler(source, language)?,
-        };
+        if language == Language::Cuda {
+            let mut unit = Unit::new(self, source)?;
+            let ptx = unit.ptx()?;
+            return self.job.embed(unit.host_compiler(), (source, &ptx), self.scratch, object);
+        }
+        let mut command = self.compiler(source, language)?;
         run(command.args(["-c", "-o"]).arg(object), || format!("compile {}", source.display()))
     }
 
@@ -174,8 +176,10 @@ impl Build<'_> {
 
     fn link(&self, program: &Path) -> Result<(), Error> {
         let mut command = self.host_compiler();
-        command.args(self.objects()?).arg(joined("-L", self.toolkit.home().join("lib64")));
-        command.args(&self.job.linker).args(["-lcudart", "-lstdc++", "-lm", "-pthread", "-o"]);
+        // Device code is found in archives whatever their order.
+        command.arg("-Wl,--start-group").args(self.objects()?);
+        command.arg(joined("-L", self.toolkit.home().join("lib64"))).args(&self.job.linker);
+        command.args(["-Wl,--end-group", "-lcudart", "-lstdc++", "-lm", "-pthread", "-o"]);
         run(command.arg(program), || "link the program".into())
     }
 }

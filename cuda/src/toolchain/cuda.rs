@@ -106,16 +106,6 @@ impl<'a> Unit<'a> {
         command
     }
 
-    /// The same, once it has compiled the device code, which it will embed.
-    pub fn host_compiler_with_device_code(&mut self) -> Result<Command, Error> {
-        let path = self.build.scratch.join("embedded.ptx");
-        // What is embedded has no length, so it needs an end.
-        fs::write(&path, [self.ptx()?, vec![0]].concat()).map_err(about("write", &path))?;
-        let mut command = self.host_compiler();
-        command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(path);
-        Ok(command)
-    }
-
     fn device_compiler(&self, output: &Path) -> Command {
         let (job, mut command) = (self.build.job, self.compiler());
         // Code that asks is told of a Tesla, and so takes the path that does without later features.

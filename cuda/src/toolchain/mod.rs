@@ -7,6 +7,7 @@ mod cuda;
 mod habits;
 mod lock_step;
 mod options;
+mod symbols;
 mod toolkit;
 
 use std::io;

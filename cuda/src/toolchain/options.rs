@@ -63,6 +63,8 @@ pub struct Job {
     pub(super) dependencies: Vec<OsString>,
     pub(super) architecture: Option<u32>,
     pub(super) max_registers: Option<u32>,
+    /// With `-dc`: the device code is part of a whole, in which no name is defined twice.
+    pub(super) relocatable: bool,
 }
 
 /// Options that change nothing here: they choose among NVIDIA's targets and tools, ask for what is
@@ -73,7 +75,7 @@ const IGNORED_FLAGS: &str = "m64 G device-debug lineinfo generate-line-info v ve
     forward-unknown-to-host-linker allow-unsupported-compiler restrict extra-device-vectorization \
     src-in-ptx source-in-ptx dlto no-host-device-initializer-list";
 const IGNORED_VALUES: &str = "code gpu-code Xptxas ptxas-options Xcudafe Xnvlink nvlink-options Xfatbin \
-    Xopencc opencc-options t threads rdc relocatable-device-code cudart cudadevrt ftz prec-div \
+    Xopencc opencc-options t threads cudart cudadevrt ftz prec-div \
     prec-sqrt default-stream keep-dir Werror diag-suppress diag-warn diag-error dopt target-dir";
 
 fn is_among(list: &str, name: &str) -> bool {
@@ -129,7 +131,8 @@ impl Job {
     /// Applies an option that has no value, if `name` is one.
     fn flag(&mut self, name: &str) -> bool {
         match name {
-            "c" | "compile" | "dc" | "device-c" | "dw" | "device-w" => self.goal = Goal::Object,
+            "c" | "compile" | "dw" | "device-w" => self.goal = Goal::Object,
+            "dc" | "device-c" => (self.goal, self.relocatable) = (Goal::Object, true),
             "ptx" => self.goal = Goal::Ptx,
             "E" | "preprocess" => self.goal = Goal::Text("-E"),
             "M" | "generate-dependencies" => self.goal = Goal::Text("-M"),
@@ -181,6 +184,7 @@ impl Job {
                     text.split(|it: char| !it.is_ascii_digit()).find_map(|it| it.parse().ok());
                 self.architecture = self.architecture.into_iter().chain(number).min();
             }
+            "rdc" | "relocatable-device-code" => self.relocatable = value()? == "true",
             "fmad" => match value()? {
                 it if it == "false" => self.device.push("-ffp-contract=off".into()),
                 it if it == "true" => {}

@@ -4,6 +4,7 @@ mod building;
 mod doubles;
 mod errors;
 mod examples;
+mod linking;
 mod programs;
 mod textures;
 

@@ -1,0 +1,1 @@
+__device__ int leaf(int n) { return 3 * n; }
