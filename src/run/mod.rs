@@ -7,6 +7,7 @@ mod element;
 mod kernel;
 mod program;
 mod ptx;
+mod texture;
 
 use std::path::PathBuf;
 
@@ -29,9 +30,8 @@ pub struct Command {
     program: program::ProgramOptions,
     #[command(flatten)]
     kernel: kernel::KernelOptions,
-    /// Which of a PTX file's kernels to run
-    #[arg(long = "kernel", value_name = "NAME")]
-    name: Option<String>,
+    #[command(flatten)]
+    ptx: ptx::PtxOptions,
     #[command(flatten)]
     device: DeviceOptions,
 }
@@ -40,7 +40,7 @@ impl Command {
     pub fn run(self) -> Result {
         let config = self.device.gpu.config()?;
         if self.files.iter().any(|file| is_source(file)) {
-            if self.kernel.are_used() || self.name.is_some() {
+            if self.kernel.are_used() || self.ptx.are_used() {
                 return Err(Failure::usage(
                     "a program launches its own kernels: --grid, --arg and the like are for a \
                      single kernel. A program's arguments go after `--`",
@@ -55,11 +55,11 @@ impl Command {
             ));
         };
         if has_extension(file, "ptx") {
-            return ptx::run(file, self.name.as_deref(), &self.kernel, &config, &self.device);
+            return self.ptx.run(file, &self.kernel, &config, &self.device);
         }
-        if self.name.is_some() || self.device.exact_fma {
+        if self.ptx.are_used() || self.device.exact_fma {
             return Err(Failure::usage(
-                "--kernel and --exact-fma are for code that is compiled from PTX",
+                "--kernel, --texture and --exact-fma are for code that is compiled from PTX",
             ));
         }
         let kernel = kernel_file::read(file)?;

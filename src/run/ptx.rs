@@ -7,34 +7,57 @@ use tesla_isa::Config;
 use tesla_isa::input::hint;
 
 use super::kernel::KernelOptions;
+use super::texture;
 use crate::failure::{Failure, Result};
 use crate::serve::DeviceOptions;
 use crate::{console, kernel_file};
 
-pub fn run(
-    file: &Path,
-    name: Option<&str>,
-    options: &KernelOptions,
-    config: &Config,
-    device: &DeviceOptions,
-) -> Result {
-    let mut program = Program::new(config, device.exact_fma);
-    let mut memory = device.simulation.empty_memory(config)?;
-    program.load(&mut memory, &[(&file.display().to_string(), &kernel_file::read_ptx(file)?)])?;
-    let id = choose(&program, name)
-        .map_err(|why| Failure::usage(format!("{}: {why}", file.display())))?;
-    let shape = options.shape();
-    let kernel = program.prepare(id, &shape, &mut memory)?;
-    options.run(&kernel, memory, config, &device.simulation, |memory| {
-        let printed = program.collect(id, &kernel, &shape, memory);
-        console::print(|out| out.write_all(&printed.output))?;
-        printed.warnings.iter().for_each(|it| console::note(format_args!("warning: {it}")));
-        if printed.assertions.is_empty() {
-            Ok(())
-        } else {
-            Err(Failure::failed(printed.assertions.join("\n")))
+#[derive(clap::Args)]
+pub struct PtxOptions {
+    /// Which of a PTX file's kernels to run
+    #[arg(long = "kernel", value_name = "NAME")]
+    name: Option<String>,
+    /// Bind a texture reference of a PTX file, as in t=f32x8:range or t,4x2,linear=f32x8:range
+    #[arg(long = "texture", value_name = "NAME[,SETTING...]=DATA")]
+    textures: Vec<String>,
+}
+
+impl PtxOptions {
+    /// Whether any of these options was given.
+    pub fn are_used(&self) -> bool {
+        self.name.is_some() || !self.textures.is_empty()
+    }
+
+    pub fn run(
+        &self,
+        file: &Path,
+        options: &KernelOptions,
+        config: &Config,
+        device: &DeviceOptions,
+    ) -> Result {
+        let mut program = Program::new(config, device.exact_fma);
+        let mut memory = device.simulation.empty_memory(config)?;
+        program
+            .load(&mut memory, &[(&file.display().to_string(), &kernel_file::read_ptx(file)?)])?;
+        for text in &self.textures {
+            let bad = |cause| Failure::usage(format!("--texture {text:.80}: {cause}"));
+            texture::bind(text, &program, &mut memory).map_err(bad)?;
         }
-    })
+        let id = choose(&program, self.name.as_deref())
+            .map_err(|why| Failure::usage(format!("{}: {why}", file.display())))?;
+        let shape = options.shape();
+        let kernel = program.prepare(id, &shape, &mut memory)?;
+        options.run(&kernel, memory, config, &device.simulation, |memory| {
+            let printed = program.collect(id, &kernel, &shape, memory);
+            console::print(|out| out.write_all(&printed.output))?;
+            printed.warnings.iter().for_each(|it| console::note(format_args!("warning: {it}")));
+            if printed.assertions.is_empty() {
+                Ok(())
+            } else {
+                Err(Failure::failed(printed.assertions.join("\n")))
+            }
+        })
+    }
 }
 
 /// The only kernel, or the only one that is called `name` in C++ or in the PTX.

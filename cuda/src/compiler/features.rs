@@ -5,7 +5,7 @@ use std::fmt;
 use tesla_isa::{Config, Modifiers, Op, Space, Width};
 
 use super::error::Cause;
-use super::ptx::Instruction;
+use super::ptx::{DEMOTE, Instruction};
 
 /// Hardware that a configuration may lack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,14 +91,16 @@ pub fn refusal(it: &Instruction, config: Option<&Config>) -> Option<Cause> {
     };
     // Copying a double is no arithmetic.
     let copies = matches!(it.name(), "ld" | "ldu" | "st" | "mov" | "selp");
-    let doubles = (it.has("f64") && !copies && !only_widens(it)).then(|| machine(Op::Dfma));
+    let doubles =
+        (it.has("f64") && !copies && !converts_on_any_chip(it)).then(|| machine(Op::Dfma));
     let feature = [own].iter().chain(&doubles).find_map(|it| Feature::lacked(config?, it))?;
     Some(Cause::Missing { feature, instruction: instruction() })
 }
 
-/// Whether it makes a double of a float, as `printf` does. Any chip can do that.
-pub fn only_widens(it: &Instruction) -> bool {
-    it.name() == "cvt" && it.opcode.ends_with(".f64.f32")
+/// Whether it makes a double of a float, as `printf` does, or a float of a double for
+/// `map_f64_to_f32`.
+pub fn converts_on_any_chip(it: &Instruction) -> bool {
+    it.name() == "cvt" && (it.opcode.ends_with(".f64.f32") || it.has(DEMOTE))
 }
 
 fn is_shared(it: &Instruction) -> bool {

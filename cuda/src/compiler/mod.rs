@@ -37,6 +37,7 @@ use tesla_isa::{Config, Register};
 pub use error::{Cause, Error, Place};
 pub use features::Feature;
 pub use module::{Entry, Export, Interface, Module, Source, Variable};
+pub use ptx::GRID_ID;
 pub use window::GENERIC_WINDOWS;
 
 /// The longest PTX text.

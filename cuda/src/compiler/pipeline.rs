@@ -67,6 +67,7 @@ impl Module {
             fixed: Frame::FIXED,
             frames: recursive.map(|&it| (it, Frame::ON_STACK)).collect(),
             variables: HashMap::new(),
+            locals: HashMap::new(),
             overflow: HashMap::new(),
         };
         let functions = optimised_functions(&mut context, index)?;

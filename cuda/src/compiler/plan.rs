@@ -8,7 +8,7 @@ use tesla_isa::{Config, Space};
 
 use super::error::{Cause, Result};
 use super::module::{Module, Symbol};
-use super::ptx::{Function, Instruction, Linkage, Operand};
+use super::ptx::{Call, Function, Linkage, Operand};
 use super::window::WINDOW_BYTES;
 
 /// A function of up to this many PTX instructions is always inlined.
@@ -34,28 +34,11 @@ pub struct Plan {
     pub calling: HashMap<usize, Calling>,
     pub shared_addresses: HashMap<usize, u32>,
     pub shared_bytes: u32,
+    /// The module's local variables that it reaches.
+    pub locals: Vec<usize>,
     /// The spaces, besides global memory, into which a generic address may point.
     pub windows: Vec<Space>,
     pointed_to: BTreeSet<usize>,
-}
-
-/// The operands of a `call`.
-pub struct Call<'a> {
-    pub results: &'a [Operand],
-    pub target: &'a Operand,
-    pub arguments: &'a [Operand],
-}
-
-impl<'a> Call<'a> {
-    pub fn of(instruction: &'a Instruction) -> Option<Self> {
-        let list = |operands: &'a [Operand]| match operands {
-            [Operand::List(items), rest @ ..] => (&items[..], rest),
-            _ => (&[][..], operands),
-        };
-        let (results, rest) = list(&instruction.operands);
-        let (target, rest) = rest.split_first().filter(|_| instruction.name() == "call")?;
-        Some(Self { results, target, arguments: list(rest).0 })
-    }
 }
 
 /// The words that a parameter or a result fills; `None` for a literal, which fits any.
@@ -76,6 +59,7 @@ impl Plan {
             calling: HashMap::new(),
             shared_addresses: HashMap::new(),
             shared_bytes: 0,
+            locals: Vec::new(),
             windows: Vec::new(),
             pointed_to: module.pointed_to(),
         };
@@ -84,6 +68,7 @@ impl Plan {
             match symbol {
                 Symbol::Function(index) => functions.push(index),
                 Symbol::Shared(index) => shared.push(index),
+                Symbol::Local(index) => plan.locals.push(index),
                 Symbol::Variable(_) => {}
             }
         }

@@ -8,7 +8,7 @@ use tesla_sim::driver::{Launch, LaunchError, Memory};
 use super::image::{Image, demangle, threads};
 use super::log::{self, Log, Printed};
 use super::{Error, MAX_REGISTERS_NOTE, link, note};
-use crate::compiler::{Cause, Entry, MIN_REGISTERS, Module, Options, Source};
+use crate::compiler::{Cause, Entry, GRID_ID, MIN_REGISTERS, Module, Options, Source};
 use crate::toolchain::CACHE_FOLDER;
 
 /// One of a [`Program`]'s kernels.
@@ -27,6 +27,8 @@ pub struct Program {
     texts: Vec<(usize, usize)>,
     log: Option<Log>,
     prints: bool,
+    /// How many kernels have been prepared.
+    launches: u32,
     pub(super) log_slot_bytes: u64,
     pub(super) options: Options,
 }
@@ -42,6 +44,7 @@ impl Program {
             texts: vec![],
             log: None,
             prints: false,
+            launches: 0,
             log_slot_bytes,
             options,
         }
@@ -117,6 +120,10 @@ impl Program {
             return Err(LaunchError::Shape { kernel: kernel.name.clone(), cause }.into());
         }
         self.images[id.image].select_constants(memory);
+        self.launches = self.launches.wrapping_add(1);
+        if let Some((address, _)) = self.images[id.image].variable(self.entry(id).source, GRID_ID) {
+            memory.store(address, &self.launches.to_le_bytes());
+        }
         if let Some((log, descriptor)) = self.log_of(id) {
             log.open(memory, descriptor, &kernel);
         }

@@ -5,6 +5,7 @@ mod doubles;
 mod errors;
 mod examples;
 mod linking;
+mod old_ptx;
 mod programs;
 mod textures;
 

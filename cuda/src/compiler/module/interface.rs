@@ -30,12 +30,14 @@ impl Interface {
     /// Parses a text.
     pub fn of(source: Source) -> Result<Self> {
         let unit = ptx::parse(source)?;
-        let is_shared = |it: &ptx::Declaration| it.space == StateSpace::Shared;
+        let is_transient =
+            |it: &ptx::Declaration| matches!(it.space, StateSpace::Shared | StateSpace::Local);
         let variables = || unit.variables.iter().filter(|it| it.linkage != Linkage::External);
 
         let functions = unit.functions.iter().filter(|it| !it.is_kernel);
         let functions = functions.map(|it| (&it.name, it.linkage, false));
-        let stored = variables().filter(|it| !is_shared(it)).map(|it| (&it.name, it.linkage, true));
+        let stored =
+            variables().filter(|it| !is_transient(it)).map(|it| (&it.name, it.linkage, true));
         let exports = functions.chain(stored).filter(|(_, how, _)| *how != Linkage::Private);
         let exports = exports.map(|(name, how, is_variable)| {
             (name.clone(), Export { is_variable, is_weak: how == Linkage::Weak })
@@ -43,7 +45,8 @@ impl Interface {
 
         let mut defined: BTreeSet<_> = unit.functions.iter().map(|it| it.name.as_str()).collect();
         defined.extend(variables().map(|it| it.name.as_str()));
-        defined.extend(unit.variables.iter().filter(|it| is_shared(it)).map(|it| it.name.as_str()));
+        defined
+            .extend(unit.variables.iter().filter(|it| is_transient(it)).map(|it| it.name.as_str()));
         defined.extend(unit.aliases.iter().map(|(alias, _)| alias.as_str()));
         let in_code = unit.functions.iter().flat_map(|it| it.instructions());
         let in_data = variables().flat_map(|it| &it.relocations).map(|it| it.symbol.as_str());

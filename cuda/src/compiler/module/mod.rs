@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use tesla_isa::{PARAMETER_BYTES, Parameter, SourceLine, Space};
 
 use super::error::{Cause, Error, Result};
-use super::ptx::{self, Declaration, Function, Linkage, StateSpace};
+use super::ptx::{self, Declaration, Function, Linkage, Operand, StateSpace};
 use super::window;
 
 pub use interface::{Export, Interface};
@@ -60,6 +60,7 @@ pub(super) enum Symbol {
     Function(usize),
     Variable(usize),
     Shared(usize),
+    Local(usize),
 }
 
 /// One or more PTX texts, parsed and linked.
@@ -72,6 +73,8 @@ pub struct Module {
     /// Each with the index of its text.
     pub(super) functions: Vec<(usize, Function)>,
     pub(super) shared: Vec<Declaration>,
+    /// The local variables that are declared outside any function.
+    pub(super) locals: Vec<Declaration>,
     /// Keyed by the text to which the name is private, if it is.
     symbols: HashMap<(Option<usize>, String), Symbol>,
     /// Each text's name and source files, one text after another.
@@ -214,6 +217,12 @@ impl Module {
         let space = match it.space {
             StateSpace::Global => Space::Global,
             StateSpace::Constant => Space::Constant,
+            StateSpace::Local => {
+                if self.define(at, &it.name, it.linkage, Symbol::Local(self.locals.len()))? {
+                    self.locals.push(it);
+                }
+                return Ok(());
+            }
             _ => {
                 if self.define(at, &it.name, it.linkage, Symbol::Shared(self.shared.len()))? {
                     self.shared.push(it);
@@ -239,7 +248,9 @@ impl Module {
         if it.is_kernel {
             let mut parameters = Vec::new();
             let mut end = 0_u32;
-            for variable in &it.variables[it.results.len()..][..it.parameters.len()] {
+            for parameter in &it.parameters {
+                let Operand::Variable(index, _) = *parameter else { continue };
+                let variable = &it.variables[index];
                 let offset = end.next_multiple_of(variable.align);
                 end = offset.saturating_add(variable.bytes);
                 if end > PARAMETER_BYTES {

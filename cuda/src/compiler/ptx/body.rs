@@ -1,6 +1,6 @@
 //! Functions: their heads, scopes and instructions.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use tesla_isa::SourceLine;
 
@@ -8,8 +8,16 @@ use super::declaration::Shape;
 use super::idiom::reduce_angles_without_doubles;
 use super::lexer::Token;
 use super::parser::Parser;
-use super::{Declaration, Function, Instruction, Linkage, Operand, StateSpace, Statement};
+use super::{Declaration, Function, GRID_ID, Instruction, Linkage, Operand, StateSpace, Statement};
 use crate::compiler::error::{Cause, Result};
+
+/// A register in a declaration, or with a count, as in `%r<9>`, that many.
+#[derive(Clone, Copy)]
+pub struct RegisterName<'a> {
+    name: &'a str,
+    count: Option<u32>,
+    shape: Shape,
+}
 
 /// The names between one pair of braces.
 #[derive(Default)]
@@ -25,14 +33,37 @@ struct Body<'a> {
     function: Function,
     scopes: Vec<Scope<'a>>,
     source: Option<SourceLine>,
+    /// It is a kernel with no list of parameters, from when they were declared in the body.
+    declares_parameters: bool,
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
+    fn declare(&mut self, RegisterName { name, count, shape }: RegisterName<'a>) {
+        if let Some(count) = count {
+            let innermost = self.scopes.len() - 1;
+            self.scopes[innermost].ranges.insert(name, (count, shape));
+        } else {
+            let register = self.register(shape);
+            self.bind(name, register);
+        }
+    }
+
+    /// The function, once its last brace is closed.
+    fn finish(mut self) -> Function {
+        for (name, operand) in self.scopes.swap_remove(0).names {
+            let lanes = if let Operand::Vector(lanes) = operand { lanes } else { vec![operand] };
+            for (lane, operand) in lanes.into_iter().enumerate() {
+                if let Operand::Register(index) = operand {
+                    self.function.module_registers.insert((name.clone(), lane), index);
+                }
+            }
+        }
+        reduce_angles_without_doubles(&mut self.function);
+        self.function
+    }
+
     fn register(&mut self, shape: Shape) -> Operand {
-        let mut scalar = || {
-            self.function.registers.push(shape.ty);
-            Operand::Register(self.function.registers.len() - 1)
-        };
+        let mut scalar = || Operand::Register(self.function.add_register(shape.ty));
         match shape.lanes {
             1 => scalar(),
             lanes => Operand::Vector((0..lanes).map(|_| scalar()).collect()),
@@ -85,21 +116,29 @@ impl<'a> Parser<'a> {
             parameters: Vec::new(),
             results: Vec::new(),
             registers: Vec::new(),
+            module_registers: BTreeMap::new(),
             variables: Vec::new(),
             labels: 0,
             body: Vec::new(),
             max_threads: None,
             max_registers: None,
         };
-        let mut body = Body { function, scopes: vec![Scope::default()], source: None };
+        let scopes = vec![Scope::default()];
+        let mut body = Body { function, scopes, source: None, declares_parameters: false };
+        self.registers.iter().for_each(|&it| body.declare(it));
+        body.scopes.push(Scope::default());
         body.function.results = self.parameters(&mut body)?;
         body.function.name = self.name()?.to_owned();
         body.function.parameters = self.parameters(&mut body)?;
+        let is_kernel = body.function.is_kernel;
+        body.declares_parameters =
+            is_kernel && body.function.parameters.is_empty() && self.version < 2.0;
         self.tuning(&mut body.function)?;
-        if !self.eat(";") {
+        // nvcc 3 and 4 write no semicolon after a prototype.
+        let is_bare = !is_kernel && matches!(self.token, Token::Dotted(_) | Token::End);
+        if !is_bare && !self.eat(";") {
             self.scope(&mut body)?;
-            reduce_angles_without_doubles(&mut body.function);
-            self.unit.functions.push(body.function);
+            self.unit.functions.push(body.finish());
         }
         Ok(())
     }
@@ -123,8 +162,11 @@ impl<'a> Parser<'a> {
 
     /// The directives between a function's head and its body.
     fn tuning(&mut self, function: &mut Function) -> Result<()> {
-        while let Token::Dotted(directive) = self.token {
-            let unknown = self.expected("the function's body");
+        while let Token::Dotted(
+            directive @ ("maxntid" | "reqntid" | "maxnreg" | "minnctapersm" | "maxnctapersm"
+            | "noreturn" | "pragma"),
+        ) = self.token
+        {
             self.advance();
             match directive {
                 "maxntid" | "reqntid" => {
@@ -135,10 +177,19 @@ impl<'a> Parser<'a> {
                     function.max_threads = Some(threads);
                 }
                 "maxnreg" => function.max_registers = Some(self.count()?),
-                "minnctapersm" | "maxnctapersm" => drop(self.count()?),
                 "noreturn" => {}
-                "pragma" => self.skip_past(";")?,
-                _ => return Err(unknown),
+                "pragma" => self.skip_pragma(),
+                // A number of blocks, or one for each target: `sm_10:2, sm_12:4`.
+                _ => loop {
+                    if self.second() == Token::Mark(":") {
+                        self.name()?;
+                        self.advance();
+                    }
+                    self.count()?;
+                    if !self.eat(",") {
+                        break;
+                    }
+                },
             }
         }
         Ok(())
@@ -173,37 +224,47 @@ impl<'a> Parser<'a> {
             // Inside a header, the last line of the user's own is the best guess.
             body.source = self.location()?.or(body.source);
         } else if self.accept(Token::Dotted("pragma")) {
-            self.skip_past(";")?;
+            self.skip_pragma();
         } else if self.accept(Token::Dotted("file")) {
             self.skip_file()?;
-        } else if self.accept(Token::Dotted("reg")) {
-            let shape = self.shape()?;
-            self.list(";", |parser| parser.register(shape, body))?;
+        } else if directive == "reg" {
+            self.register_names()?.into_iter().for_each(|it| body.declare(it));
         } else if matches!(directive, "local" | "param") {
             for variable in self.variables(Linkage::Private)? {
-                body.variable(variable);
+                let variable = body.variable(variable);
+                if directive == "param" && body.declares_parameters {
+                    body.function.parameters.push(variable);
+                }
             }
         } else {
-            for mut variable in self.variables(Linkage::Private)? {
-                let unique = format!("{}#{}", variable.name, self.unit.variables.len());
-                body.bind(&variable.name, Operand::Symbol(unique.clone(), 0));
-                variable.name = unique;
+            let linkage = self.linkage();
+            for mut variable in self.variables(linkage)? {
+                if linkage == Linkage::Private {
+                    let unique = format!("{}#{}", variable.name, self.unit.variables.len());
+                    body.bind(&variable.name, Operand::Symbol(unique.clone(), 0));
+                    let own =
+                        variable.relocations.iter_mut().filter(|it| it.symbol == variable.name);
+                    own.for_each(|it| it.symbol.clone_from(&unique));
+                    variable.name = unique;
+                }
                 self.unit.variables.push(variable);
             }
         }
         Ok(())
     }
 
-    fn register(&mut self, shape: Shape, body: &mut Body<'a>) -> Result<()> {
-        let name = self.name()?;
-        if self.eat("<") {
-            let innermost = body.scopes.len() - 1;
-            body.scopes[innermost].ranges.insert(name, (self.count()?, shape));
-            return self.expect(">");
-        }
-        let register = body.register(shape);
-        body.bind(name, register);
-        Ok(())
+    /// A whole declaration, from `.reg` to its semicolon.
+    pub fn register_names(&mut self) -> Result<Vec<RegisterName<'a>>> {
+        self.advance();
+        let shape = self.shape()?;
+        self.list(";", |parser| {
+            let (name, mut count) = (parser.name()?, None);
+            if parser.eat("<") {
+                count = Some(parser.count()?);
+                parser.expect(">")?;
+            }
+            Ok(RegisterName { name, count, shape })
+        })
     }
 
     fn label(&mut self, body: &mut Body<'a>) -> Result<()> {
@@ -242,14 +303,23 @@ impl<'a> Parser<'a> {
         while let Token::Dotted(suffix) = self.token {
             opcode.extend([".", suffix]);
             self.advance();
+            if suffix == "const" {
+                self.skip_bank()?;
+            }
         }
         let lists = name == "call";
-        let operands = self.list(";", |parser| {
+        let mut operands = self.list(";", |parser| {
             if lists && parser.eat("(") {
                 return Ok(Operand::List(parser.list(")", |parser| parser.operand(body))?));
             }
             parser.operand(body)
         })?;
+        // At first a texture and its coordinates needed no brackets.
+        if let ("tex", [_, Operand::Symbol(..), _]) = (name, &operands[..]) {
+            let bracketed =
+                operands.drain(1..).map(|it| Operand::Address(Box::new(it), 0)).collect();
+            operands.push(Operand::List(bracketed));
+        }
         let instruction = Instruction { guard, opcode, operands, line, source: body.source };
         body.function.body.push(Statement::Instruction(instruction));
         Ok(())
@@ -295,8 +365,23 @@ impl<'a> Parser<'a> {
             None if name == "_" => Operand::Sink,
             None => Operand::Symbol(name.to_owned(), 0),
         };
+        if name == GRID_ID && !self.unit.variables.iter().any(|it| it.name == name) {
+            self.unit.variables.push(Declaration {
+                name: name.to_owned(),
+                space: StateSpace::Global,
+                linkage: Linkage::Weak,
+                bytes: 4,
+                align: 4,
+                data: Vec::new(),
+                relocations: Vec::new(),
+                line: self.line(),
+            });
+        } else if matches!(name, "%tid" | "%ntid" | "%ctaid" | "%nctaid") {
+            let part = |axis| Operand::Symbol(format!("{name}.{axis}"), 0);
+            operand = Operand::Vector(["x", "y", "z", "w"].map(part).into());
+        }
         if let Token::Dotted(part) = self.token {
-            let lane = ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|it| *it == part);
+            let lane = "x y z w r g b a 0 1 2 3".split(' ').position(|it| it == part);
             operand = match (operand, lane) {
                 (Operand::Vector(lanes), Some(lane)) if lane % 4 < lanes.len() => {
                     lanes[lane % 4].clone()

@@ -1,10 +1,10 @@
 //! Variables and their initialisers.
 
-use tesla_isa::texture::DESCRIPTOR_BYTES;
+use tesla_isa::texture::{DESCRIPTOR_BYTES, Descriptor, Storage};
 
 use super::lexer::Token;
 use super::parser::Parser;
-use super::{Declaration, Linkage, Number, Relocation, StateSpace, Type};
+use super::{Declaration, Kind, Linkage, Number, Relocation, StateSpace, Type};
 use crate::compiler::error::{Cause, Result};
 
 /// The most bytes that the initialisers of one text may reach, together.
@@ -16,6 +16,30 @@ pub struct Shape {
     pub ty: Type,
     pub lanes: u32,
     align: u32,
+    is_texture: bool,
+}
+
+/// A texture reference is its descriptor.
+const TEXTURE: Shape = Shape {
+    ty: Type { kind: Kind::Bits, bits: 64 },
+    lanes: DESCRIPTOR_BYTES / 8,
+    align: DESCRIPTOR_BYTES,
+    is_texture: true,
+};
+
+/// Makes a texture that is not bound all zeros: its one texel is its own border colour.
+fn leave_unbound(texture: &mut Declaration) {
+    let nothing = Descriptor { storage: Storage::Word, channels: 4, ..Descriptor::default() };
+    texture.data = nothing.to_words().map(u32::to_le_bytes).as_flattened().to_vec();
+    let (symbol, offset) = (texture.name.clone(), i64::from(DESCRIPTOR_BYTES / 2));
+    texture.relocations.push(Relocation {
+        at: 0,
+        bytes: 4,
+        skip: 0,
+        symbol,
+        offset,
+        generic: false,
+    });
 }
 
 /// Whether a mangled C++ name is that of a `static` variable, or one in an unnamed namespace.
@@ -43,14 +67,13 @@ impl Parser<'_> {
             self.advance();
             match word {
                 "align" if pointer => drop(self.count()?),
-                "align" => align = self.count()?,
+                "align" => align = self.count()?.max(1),
                 "v2" => lanes = 2,
                 "v4" => lanes = 4,
                 "ptr" => pointer = true,
                 "global" | "shared" | "const" | "local" if pointer => {}
                 "attribute" => self.skip_past(")")?,
-                // A texture reference is its descriptor.
-                "texref" => (ty, lanes) = (Type::named("b64"), DESCRIPTOR_BYTES / 8),
+                "texref" => return Ok(TEXTURE),
                 "samplerref" | "surfref" => ty = Type::named("b64"),
                 _ => ty = Some(Type::named(word).ok_or(unknown)?),
             }
@@ -59,12 +82,12 @@ impl Parser<'_> {
             return Err(self.invalid("an alignment is a power of two, up to 65536"));
         }
         let ty = ty.ok_or_else(|| self.expected("a type"))?;
-        Ok(Shape { ty, lanes, align: align.max(ty.bytes() * lanes) })
+        Ok(Shape { ty, lanes, align: align.max(ty.bytes() * lanes), is_texture: false })
     }
 
     pub fn space(&mut self) -> Result<StateSpace> {
         let space = match self.token {
-            Token::Dotted("global") => StateSpace::Global,
+            Token::Dotted("global" | "tex" | "surf") => StateSpace::Global,
             Token::Dotted("const") => StateSpace::Constant,
             Token::Dotted("shared") => StateSpace::Shared,
             Token::Dotted("local") => StateSpace::Local,
@@ -72,13 +95,26 @@ impl Parser<'_> {
             _ => return Err(self.expected("a state space")),
         };
         self.advance();
+        if space == StateSpace::Constant {
+            self.skip_bank()?;
+        }
         Ok(space)
+    }
+
+    /// Skips the `[2]` of `.const[2]`. The variables of all banks share one here.
+    pub fn skip_bank(&mut self) -> Result<()> {
+        if self.eat("[") {
+            self.count()?;
+            self.expect("]")?;
+        }
+        Ok(())
     }
 
     /// A whole declaration, from its state space to its semicolon.
     pub fn variables(&mut self, linkage: Linkage) -> Result<Vec<Declaration>> {
+        let is_texture = self.token == Token::Dotted("tex");
         let space = self.space()?;
-        let shape = self.shape()?;
+        let shape = self.shape().map(|shape| if is_texture { TEXTURE } else { shape })?;
         self.list(";", |parser| parser.variable(space, shape, linkage))
     }
 
@@ -112,7 +148,9 @@ impl Parser<'_> {
         let (bytes, align) = (sizes[sizes.len() - 1], shape.align);
         let (data, relocations) = (Vec::new(), Vec::new());
         let mut it = Declaration { name, space, linkage, bytes, align, data, relocations, line };
-        if self.eat("=") {
+        if shape.is_texture && bytes == DESCRIPTOR_BYTES && space == StateSpace::Global {
+            leave_unbound(&mut it);
+        } else if self.eat("=") {
             if !matches!(space, StateSpace::Global | StateSpace::Constant) {
                 return Err(self.invalid("only global and constant variables have initialisers"));
             }

@@ -62,7 +62,8 @@ impl<'a> Lexer<'a> {
 
     fn skip_blanks(&mut self) {
         loop {
-            let bytes = if self.rest.starts_with("//") {
+            // A line of data for a debugger is as good as a comment.
+            let bytes = if self.rest.starts_with("//") || self.rest.starts_with("@@DWARF") {
                 self.run(0, |c| c != '\n' && c != '\r')
             } else if self.rest.starts_with("/*") {
                 self.rest[2..].find("*/").map_or(0, |end| end + 4)

@@ -5,14 +5,23 @@
 
 mod body;
 mod declaration;
+mod demote;
 mod expression;
 mod idiom;
 mod lexer;
+mod module_registers;
 mod parser;
+
+use std::collections::BTreeMap;
 
 use tesla_isa::SourceLine;
 
+pub(super) use demote::DEMOTE;
 pub(super) use parser::parse;
+
+/// The special register that numbers the launches. It is a variable in global memory, which the
+/// host sets, in each text that names it.
+pub const GRID_ID: &str = "%gridid";
 
 /// A fundamental type, such as `.u32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +87,7 @@ pub enum Linkage {
 /// One text.
 #[derive(Debug, Default)]
 pub struct Unit {
-    /// Variables in global, constant and shared memory, including those declared in functions.
+    /// All variables but those that a function declares in local or parameter space.
     pub variables: Vec<Declaration>,
     /// The functions that have bodies.
     pub functions: Vec<Function>,
@@ -125,6 +134,8 @@ pub struct Function {
     pub parameters: Vec<Operand>,
     pub results: Vec<Operand>,
     pub registers: Vec<Type>,
+    /// Those of `registers` that were declared outside it, by name and place in their vector.
+    pub module_registers: BTreeMap<(String, usize), usize>,
     /// Its variables in local and parameter space.
     pub variables: Vec<Declaration>,
     pub labels: usize,
@@ -205,6 +216,12 @@ impl Number {
 }
 
 impl Function {
+    /// The index of a new register.
+    fn add_register(&mut self, ty: Type) -> usize {
+        self.registers.push(ty);
+        self.registers.len() - 1
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.body.iter().filter_map(|statement| match statement {
             Statement::Instruction(instruction) => Some(instruction),
@@ -245,5 +262,24 @@ impl Instruction {
             }
         }
         names
+    }
+}
+
+/// The operands of a `call`.
+pub struct Call<'a> {
+    pub results: &'a [Operand],
+    pub target: &'a Operand,
+    pub arguments: &'a [Operand],
+}
+
+impl<'a> Call<'a> {
+    pub fn of(instruction: &'a Instruction) -> Option<Self> {
+        let list = |operands: &'a [Operand]| match operands {
+            [Operand::List(items), rest @ ..] => (&items[..], rest),
+            _ => (&[][..], operands),
+        };
+        let (results, rest) = list(&instruction.operands);
+        let (target, rest) = rest.split_first().filter(|_| instruction.name() == "call")?;
+        Some(Self { results, target, arguments: list(rest).0 })
     }
 }

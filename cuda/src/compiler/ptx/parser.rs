@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use tesla_isa::SourceLine;
 
+use super::body::RegisterName;
+use super::demote::{DEMOTE, demote_doubles};
 use super::lexer::{Lexer, Token, unescape};
+use super::module_registers::pass_through_calls;
 use super::{Linkage, Number, Unit};
 use crate::compiler::error::{Cause, Error, Result};
 use crate::compiler::{MAX_NESTING, MAX_PTX_BYTES, Source};
@@ -17,6 +20,12 @@ pub struct Parser<'a> {
     pub unit: Unit,
     /// The bytes that its variables' initialisers have filled.
     pub initialised: usize,
+    /// The registers that are declared outside any function.
+    pub registers: Vec<RegisterName<'a>>,
+    /// The version of PTX.
+    pub version: f64,
+    /// Its target has `map_f64_to_f32`.
+    demotes: bool,
     /// For each `.file` number, its index in the unit's files, unless it is not the user's.
     files: HashMap<i64, Option<u32>>,
 }
@@ -30,15 +39,28 @@ pub fn parse(source: Source) -> Result<Unit> {
     let mut lexer = Lexer::new(source.text);
     let token = lexer.next();
     let unit = Unit { files: vec![source.name.to_owned()], ..Unit::default() };
-    let files = HashMap::new();
-    let mut parser =
-        Parser { name: source.name, lexer, token, depth: 0, unit, initialised: 0, files };
+    let mut parser = Parser {
+        name: source.name,
+        lexer,
+        token,
+        depth: 0,
+        unit,
+        initialised: 0,
+        registers: Vec::new(),
+        version: 0.0,
+        demotes: false,
+        files: HashMap::new(),
+    };
     parser.find_files(source.headers);
     if parser.token != Token::Dotted("version") {
         return Err(parser.expected("`.version`, with which PTX begins"));
     }
     while parser.token != Token::End {
         parser.directive()?;
+    }
+    pass_through_calls(&mut parser.unit.functions);
+    if parser.demotes {
+        parser.unit.functions.iter_mut().for_each(demote_doubles);
     }
     Ok(parser.unit)
 }
@@ -137,6 +159,14 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Skips the rest of a `.pragma`, whose semicolon nvcc has not always written.
+    pub fn skip_pragma(&mut self) {
+        while matches!(self.token, Token::Text(_) | Token::Mark(",")) {
+            self.advance();
+        }
+        self.eat(";");
+    }
+
     /// Reads ahead for `.file` directives, which may follow the code that refers to them.
     fn find_files(&mut self, headers: Option<&str>) {
         let mut lexer = self.lexer.clone();
@@ -156,7 +186,8 @@ impl<'a> Parser<'a> {
                 Token::Text(second) => format!("{}/{}", unescape(first), unescape(second)),
                 _ => unescape(first),
             };
-            let mut folders = ["/usr/include/", "/usr/lib/"].into_iter().chain(headers);
+            let mut folders =
+                ["/usr/include/", "/usr/lib/", "bin/../include"].into_iter().chain(headers);
             let index = (!folders.any(|folder| path.contains(folder))).then(|| {
                 self.unit.files.push(path);
                 self.unit.files.len() as u32 - 1
@@ -201,30 +232,34 @@ impl<'a> Parser<'a> {
 
     fn directive(&mut self) -> Result<()> {
         let Token::Dotted(directive) = self.token else { return Err(self.expected("a directive")) };
-        let linkage = match directive {
-            "visible" => Linkage::Visible,
-            "weak" | "common" => Linkage::Weak,
-            "extern" => Linkage::External,
-            "entry" | "func" | "global" | "const" | "shared" | "tex" => {
-                return self.definition(Linkage::Private);
-            }
-            _ => return self.note(directive),
-        };
-        self.advance();
-        self.definition(linkage)
-    }
-
-    fn definition(&mut self, linkage: Linkage) -> Result<()> {
+        let linkage = self.linkage();
         match self.token {
             Token::Dotted("entry" | "func") => self.function(linkage),
-            Token::Dotted("tex") => self.skip_past(";"),
-            Token::Dotted("global" | "const" | "shared") => {
+            Token::Dotted("global" | "const" | "shared" | "local" | "tex" | "surf") => {
                 let variables = self.variables(linkage)?;
                 self.unit.variables.extend(variables);
                 Ok(())
             }
-            _ => Err(self.expected("a function or a variable")),
+            _ if linkage != Linkage::Private => Err(self.expected("a function or a variable")),
+            Token::Dotted("reg") => {
+                let registers = self.register_names()?;
+                self.registers.extend(registers);
+                Ok(())
+            }
+            _ => self.note(directive),
         }
+    }
+
+    /// The directive before a definition that says who may use it, if there is one.
+    pub fn linkage(&mut self) -> Linkage {
+        let linkage = match self.token {
+            Token::Dotted("visible") => Linkage::Visible,
+            Token::Dotted("weak" | "common") => Linkage::Weak,
+            Token::Dotted("extern") => Linkage::External,
+            _ => return Linkage::Private,
+        };
+        self.advance();
+        linkage
     }
 
     /// A directive that defines no code or data.
@@ -232,14 +267,24 @@ impl<'a> Parser<'a> {
         let unknown = self.expected("a directive of a module");
         self.advance();
         match directive {
-            "version" if matches!(self.token, Token::Number(_)) => drop(self.advance()),
-            "version" => return Err(self.expected("a version")),
+            "version" => {
+                let Token::Number(Number::Double(version)) = self.token else {
+                    return Err(self.expected("a version"));
+                };
+                self.version = version;
+                self.advance();
+            }
             "address_size" => drop(self.count()?),
-            "target" => while self.name().map(|_| self.eat(","))? {},
+            "target" => loop {
+                self.demotes |= self.name()? == DEMOTE;
+                if !self.eat(",") {
+                    break;
+                }
+            },
             "file" => self.skip_file()?,
             "loc" => drop(self.location()?),
             "section" => self.skip_past("}")?,
-            "pragma" => self.skip_past(";")?,
+            "pragma" => self.skip_pragma(),
             "alias" => {
                 let alias = self.name()?.to_owned();
                 self.expect(",")?;

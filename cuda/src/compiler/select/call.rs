@@ -11,8 +11,8 @@ use super::{Home, Selected, Selector, invalid};
 use crate::compiler::error::{Cause, Error, Result};
 use crate::compiler::ir::{self, Callee, Kind, Long, REGISTER_ARGUMENTS, Word};
 use crate::compiler::module::function_address;
-use crate::compiler::plan::{Call, Calling, words};
-use crate::compiler::ptx::{self, Instruction, Operand, Type};
+use crate::compiler::plan::{Calling, words};
+use crate::compiler::ptx::{self, Call, Instruction, Operand, Type};
 
 impl<'a> Selector<'a, '_> {
     pub(super) fn prologue(&mut self) -> Selected {

@@ -1,5 +1,5 @@
-//! `cvt`, between integers, halves and singles, and without the hardware, from singles
-//! to doubles.
+//! `cvt`, between integers, halves and singles, and without the hardware, between
+//! singles and doubles.
 
 use tesla_isa::{Compare, Modifiers, Op, Rounding};
 
@@ -22,7 +22,7 @@ const DOUBLE_REBIAS: u32 = 1023 - 127;
 impl Selector<'_, '_> {
     pub(super) fn convert(&mut self, it: &Instruction, to: Type) -> Selected {
         let from = it.types().last().unwrap_or(to);
-        let software = !self.context.options.config.fp64 && features::only_widens(it);
+        let software = !self.context.options.config.fp64 && features::converts_on_any_chip(it);
         if it.has("f64") && !software {
             return self.convert_double(it, to, from);
         }
@@ -31,7 +31,8 @@ impl Selector<'_, '_> {
         let to_whole = rounds_to_whole(it);
         let single = || match (from.kind, from.bits) {
             (Kind::Float, 16) => half_to_single(value.low),
-            (Kind::Float, _) => value.low,
+            (Kind::Float, 32) => value.low,
+            (Kind::Float, _) => double_to_single(value),
             (_, 64) if from.signed() => {
                 long_to_float(value.magnitude(), value.high, mode) | (value.high & SIGN)
             }
@@ -140,4 +141,15 @@ fn single_to_double(single: Word) -> Long {
     let high = magnitude.equals(0).select(0, (normalised >> 3) + rebias);
     let high = magnitude.below(INFINITY + 1).select(high, high | Double::QUIET);
     Long { low: normalised << 29, high: high | (single & SIGN) }
+}
+
+/// The nearest single, or zero in place of a denormal.
+fn double_to_single(double: Long) -> Word {
+    let (magnitude, exponent) = (double.high & !SIGN, |biased: u32| (DOUBLE_REBIAS + biased) << 20);
+    let truncated = ((magnitude - exponent(0)) << 3) | (double.low >> 29);
+    let down = ((double.low << 3) | (truncated & 1)).below(SIGN + 1);
+    let normal =
+        magnitude.below(exponent(255)).select(down.select(truncated, truncated + 1), INFINITY);
+    let number = magnitude.below(exponent(1)).select(0, normal) | (double.high & SIGN);
+    Double(double).summary().below(Double::INFINITY + 1).select(number, !SIGN)
 }

@@ -42,6 +42,8 @@ pub struct Context<'a> {
     /// The offset in its frame of each variable, by function and index. The inlined copies of a
     /// function share them, as no two are active at once.
     pub variables: HashMap<(usize, usize), u32>,
+    /// The local address of each of [`Plan::locals`].
+    pub locals: HashMap<usize, u32>,
     /// For each function, the local address of the arguments and results that registers cannot hold.
     pub overflow: HashMap<usize, u32>,
 }
@@ -88,6 +90,11 @@ pub fn select(context: &mut Context, index: usize) -> Result<Function> {
     let line = first.unwrap_or(module.ptx_line(*source, function.line));
     let b = Builder::new(line);
     let locate = |cause| module.error(cause, line);
+    // The kernel is selected before any other function.
+    for &local in context.plan.locals.iter().filter(|_| function.is_kernel) {
+        let ptx::Declaration { bytes, align, .. } = module.locals[local];
+        context.locals.insert(local, context.fixed.reserve(bytes, align.max(4)).map_err(locate)?);
+    }
     let mut selector = Selector::new(&b, context, index).map_err(locate)?;
     selector.prologue().map_err(locate)?;
     selector.body(first)?;
@@ -130,9 +137,10 @@ impl<'a, 'c> Selector<'a, 'c> {
             }
         }
         for (index, variable) in function.variables.iter().enumerate() {
-            let parameter = self.context.parameters.get(index).filter(|_| function.is_kernel);
-            let home = if let Some(parameter) = parameter {
-                Home::Constant(parameter.offset)
+            let place =
+                function.parameters.iter().position(|it| *it == Operand::Variable(index, 0));
+            let home = if let Some(place) = place.filter(|_| function.is_kernel) {
+                Home::Constant(self.context.parameters[place].offset)
             } else if variable.space == StateSpace::Local || address_taken[index] {
                 let Context { frames, fixed, variables, .. } = self.context;
                 let frame = frames.get_mut(&self.index).unwrap_or(fixed);

@@ -2,11 +2,12 @@
 
 use tesla_isa::{Modifiers, Space, Special};
 
+use super::memory::Location;
 use super::{Home, Selected, Selector, invalid};
 use crate::compiler::error::Cause;
 use crate::compiler::ir::{self, Flag, Long, Word};
 use crate::compiler::module::{Symbol, function_address};
-use crate::compiler::ptx::{Instruction, Kind, Number, Operand, Type};
+use crate::compiler::ptx::{GRID_ID, Instruction, Kind, Number, Operand, Type};
 
 pub const U32: Type = Type { kind: Kind::Unsigned, bits: 32 };
 pub const F32: Type = Type { kind: Kind::Float, bits: 32 };
@@ -36,6 +37,10 @@ impl<'a> Selector<'a, '_> {
                 Ok(Long { low: read(0), high })
             }
             Operand::Number(number) => Ok(b.long(number.bits(ty))),
+            Operand::Symbol(name, 0) if name == GRID_ID => {
+                let (space, address) = self.address_of(operand)?;
+                Ok(Location::new(space, address).load(b, U32, 1)[0].widen(false))
+            }
             Operand::Symbol(name, 0) if name.starts_with('%') && self.symbol(name).is_none() => {
                 Ok(self.special(name)?.widen(false))
             }
@@ -142,6 +147,9 @@ impl<'a> Selector<'a, '_> {
                 Some(Symbol::Shared(index)) => {
                     (Space::Shared, b.word(context.plan.shared_addresses[&index]), offset)
                 }
+                Some(Symbol::Local(index)) => {
+                    (Space::Local, b.word(context.locals[&index]), offset)
+                }
                 Some(Symbol::Variable(index)) => {
                     let address = context.module.address(index, &context.options.addresses);
                     let space = context.module.variables()[index].space;
@@ -161,7 +169,15 @@ impl<'a> Selector<'a, '_> {
             return Ok(read(special));
         }
         let from_lane = |ones: u32| b.word(ones) << read(Special::Lane);
+        let is_numbered = |stem, count| {
+            name[1..]
+                .strip_prefix(stem)
+                .and_then(|it| it.parse().ok())
+                .is_some_and(|it: u32| it < count)
+        };
         Ok(match &name[1..] {
+            // No profiler sets up the counters, and no driver the environment.
+            _ if is_numbered("pm", 8) || is_numbered("envreg", 32) => b.word(0),
             // Tesla's grids have two dimensions.
             "ctaid.z" | "tid.w" | "ntid.w" | "ctaid.w" | "nctaid.w" => b.word(0),
             "nctaid.z" => b.word(1),

@@ -1,7 +1,7 @@
 //! The PTX instructions that compile: their operands, types and other suffixes.
 
 use super::{Selected, Selector, invalid};
-use crate::compiler::ptx::{Instruction, Kind, Type};
+use crate::compiler::ptx::{DEMOTE, Instruction, Kind, Type};
 
 const INTEGERS: &str = "u16 u32 u64 s16 s32 s64";
 const NUMBERS: &str = "u16 u32 u64 s16 s32 s64 f32";
@@ -85,6 +85,7 @@ impl Selector<'_, '_> {
             "setp" | "set" => (combined, COMPARED, COMPARISONS, Self::set),
             "selp" => (4, &MOVED["pred ".len()..], "", Self::choose),
             "slct" => (4, COMPARED, "ftz", Self::choose),
+            "cvt" if it.has(DEMOTE) => (2, "f32 f64", DEMOTE, Self::convert),
             "cvt" => (2, CONVERTED, "rn rz rm rp rni rzi rmi rpi ftz sat", Self::convert),
 
             "mov" => (2, MOVED, "v2 v4", Self::copy),
@@ -115,6 +116,7 @@ impl Selector<'_, '_> {
             "bar" | "barrier" => (optional(1), "", "cta sync aligned warp", Self::barrier),
             "membar" | "fence" => (0, "", "cta gl gpu sys sc acq_rel", Self::memory_barrier),
             "prefetch" | "prefetchu" => (1, "", "global local L1 L2", |_, _, _| Ok(())),
+            "pmevent" => (1, "", "mask", |_, _, _| Ok(())),
             _ => return invalid("this is no instruction that the compiler knows"),
         };
         let listed = |list: &str, suffix| list.split(' ').any(|it| it == suffix);

@@ -5,6 +5,7 @@ mod bits;
 mod double;
 mod float;
 mod integer;
+mod period;
 mod programs;
 mod refusals;
 mod together;
