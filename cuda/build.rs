@@ -1,4 +1,4 @@
-//! Lists the headers and the shim, for the toolkit to embed: `cargo install` ships only a binary.
+//! Lists the headers and the C sources, for the toolkit to embed: `cargo install` ships only a binary.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -17,7 +17,7 @@ fn files(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut found = vec![];
-    for folder in ["include", "shim"] {
+    for folder in ["include", "samples", "shim"] {
         println!("cargo::rerun-if-changed={folder}");
         files(Path::new(folder), &mut found)?;
     }

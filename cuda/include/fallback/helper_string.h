@@ -20,3 +20,5 @@ inline float getCmdLineArgumentFloat(int argc, const char **argv, const char *na
 inline bool getCmdLineArgumentString(int argc, const char **argv, const char *name, char **value) {
     return (*value = (char *)__tesla_option(argc, argv, name));
 }
+
+inline char *sdkFindFilePath(const char *file, const char *program) { return __tesla_find_file(file, program); }

@@ -15,7 +15,7 @@ public:
     float getAverageTime() { return __tesla_average(&watch); }
 };
 
-inline bool sdkCreateTimer(StopWatchInterface **timer) { return *timer = new StopWatchInterface; }
+inline bool sdkCreateTimer(StopWatchInterface **timer) { return *timer = new StopWatchInterface, true; }
 inline bool sdkDeleteTimer(StopWatchInterface **timer) { return delete *timer, *timer = NULL, true; }
 inline bool sdkStartTimer(StopWatchInterface **timer) { return !*timer || ((*timer)->start(), true); }
 inline bool sdkStopTimer(StopWatchInterface **timer) { return !*timer || ((*timer)->stop(), true); }

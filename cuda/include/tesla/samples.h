@@ -11,6 +11,30 @@
 #include "../cuda_runtime.h"
 
 #define __TESLA_CHECK(error, what) __tesla_check((cudaError_t)(error), what, __FILE__, __LINE__)
+#define __TESLA_REQUIRE(condition, what) __TESLA_CHECK((condition) ? cudaSuccess : cudaErrorInvalidValue, what)
+
+/* Describes a type of number to the functions below: its size, and two flags. */
+enum { __TESLA_REAL = 32, __TESLA_SIGNED = 64 };
+#define __TESLA_TYPE(Item) ((int)sizeof(Item) + ((Item)0.5 > 0) * __TESLA_REAL + ((Item)-1 < (Item)1) * __TESLA_SIGNED)
+
+/* These are in samples/files.c. Those that give false have said why on standard error, unless they compare. */
+__TESLA_BEGIN_C
+char *__tesla_find_file(const char *__file, const char *__program);
+int __tesla_read_file(const char *__file, int __type, void **__items, unsigned *__count);
+int __tesla_write_file(const char *__file, int __type, const void *__items, unsigned __count, double __epsilon,
+                       const char *__mode);
+/* A pixel has 1, 3 or 4 channels, of which the fourth is padding; or with 0, as many as in the file. */
+int __tesla_load_image(const char *__file, int __type, int __channels, void **__items, unsigned *__width,
+                       unsigned *__height);
+int __tesla_save_image(const char *__file, int __type, int __channels, const void *__items, unsigned __width,
+                       unsigned __height);
+/* Whether none, or less than the fraction `__share`, of the items differ by more than `__epsilon`. */
+int __tesla_compare(int __type, const void *__wanted, const void *__got, size_t __count, double __epsilon, float __share);
+int __tesla_compare_images(const char *__got, const char *__wanted, int __channels, float __epsilon, float __share);
+__TESLA_END_C
+
+/* Some comparisons want a difference below their epsilon, which they take as at least a thousandth. */
+static __inline__ double __tesla_below(double __epsilon) { return (__epsilon > 1e-3 ? __epsilon : 1e-3) * (1 - 1e-12); }
 
 static __inline__ void __tesla_check(cudaError_t __error, const char *__what, const char *__file, int __line) {
     if (!__error) return;

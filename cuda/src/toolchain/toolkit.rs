@@ -9,7 +9,7 @@ use std::process::Command;
 
 use super::{CACHE_FOLDER, Error, about, clang, run};
 
-/// The path and text of each file in include/ and shim/.
+/// The path and text of each file in include/, samples/ and shim/.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
 /// Headers of NVIDIA's toolkit whose contents are all in our `cuda_runtime.h`.
@@ -20,8 +20,10 @@ const ALIASES: &str = "builtin_types channel_descriptor common_functions cuda_de
     device_double_functions host_config sm_20_intrinsics sm_30_intrinsics sm_32_atomic_functions \
     sm_32_intrinsics sm_35_atomic_functions sm_35_intrinsics sm_60_atomic_functions \
     texture_indirect_functions";
-/// Libraries that Makefiles name out of habit. They are empty, so a call of one fails to link.
-const EMPTY_LIBRARIES: [&str; 5] = ["cuda", "cudadevrt", "cutil", "cutil_x86_64", "nvToolsExt"];
+/// Libraries that Makefiles name out of habit. They are empty.
+const EMPTY_LIBRARIES: &str = "cuda cudadevrt cufft nvToolsExt shrutil_x86_64";
+/// Other names of libcudart.a, which has the SDK's utilities too.
+const SAME_LIBRARIES: &str = "cudart_static cutil cutilD cutil_x86_64 cutil_x86_64D";
 
 /// A folder laid out like NVIDIA's toolkit, with `bin/nvcc`, `include` and `lib64`, and the clang
 /// that it was built with.
@@ -38,7 +40,8 @@ impl Toolkit {
         let clang = clang::find()?;
         let metadata = fs::metadata(&clang).map_err(about("read", &clang))?;
         let mut hasher = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), FILES, ALIASES, EMPTY_LIBRARIES, tesla).hash(&mut hasher);
+        (env!("CARGO_PKG_VERSION"), FILES, ALIASES, tesla).hash(&mut hasher);
+        (EMPTY_LIBRARIES, SAME_LIBRARIES).hash(&mut hasher);
         (&clang, metadata.mtime(), metadata.size()).hash(&mut hasher);
         let home = cache()?.join(format!("{CACHE_FOLDER}{:016x}", hasher.finish()));
         let toolkit = Self { clang, home };
@@ -85,23 +88,33 @@ impl Toolkit {
     }
 
     fn build_library(&self, folder: &Path) -> Result<(), Error> {
-        let names =
-            FILES.iter().filter_map(|(path, _)| path.strip_prefix("shim/")?.strip_suffix(".c"));
-        let files =
-            |extension| names.clone().chain(["command"]).map(move |it| format!("{it}.{extension}"));
+        let sources = |prefix| {
+            let paths = FILES.iter().map(|(path, _)| *path);
+            paths.filter(move |it: &&str| it.starts_with(prefix) && it.ends_with(".c"))
+        };
         let purpose = || "build the CUDA runtime library".to_owned();
-        let shim = folder.join("shim");
         let clang = std::path::absolute(&self.clang).map_err(about("find", &self.clang))?;
-        let options = ["-x", "c", "-std=gnu11", "-O1", "-fPIC", "-I../include", "-c"];
-        run(Command::new(clang).current_dir(&shim).args(options).args(files("c")), purpose)?;
-        ["../lib64/libcudart.a", "../lib64/libcudart_static.a"].into_iter().try_for_each(
-            |library| {
-                run(
-                    Command::new("ar").current_dir(&shim).args(["rcs", library]).args(files("o")),
-                    purpose,
-                )
-            },
-        )
+        let compiler = || {
+            let mut command = Command::new(&clang);
+            command.current_dir(folder).args([
+                "-x",
+                "c",
+                "-std=gnu11",
+                "-O1",
+                "-fPIC",
+                "-Iinclude",
+            ]);
+            command
+        };
+        // The runtime is one member, so that a program and its shared libraries never mix two copies.
+        for (prefix, more) in [("shim/", &["shim/command.c"][..]), ("samples/", &[])] {
+            let object = format!("{prefix}{}.o", prefix.trim_end_matches('/'));
+            let whole = ["-r", "-nostdlib", "-o", &object];
+            run(compiler().args(sources(prefix)).args(more).args(whole), purpose)?;
+            let archive = ["rcs", "lib64/libcudart.a", &object];
+            run(Command::new("ar").current_dir(folder).args(archive), purpose)?;
+        }
+        Ok(())
     }
 }
 
@@ -116,8 +129,11 @@ fn unpack(folder: &Path, tesla: &Path) -> std::io::Result<()> {
         write(&format!("include/{alias}.h"), b"#include \"cuda_runtime.h\"\n")?;
     }
     write("include/nvtx3/nvToolsExt.h", b"#include \"../nvToolsExt.h\"\n")?;
-    for library in EMPTY_LIBRARIES {
+    for library in EMPTY_LIBRARIES.split(' ') {
         write(&format!("lib64/lib{library}.a"), b"!<arch>\n")?;
+    }
+    for library in SAME_LIBRARIES.split(' ') {
+        std::os::unix::fs::symlink("libcudart.a", folder.join(format!("lib64/lib{library}.a")))?;
     }
     std::os::unix::fs::symlink("lib64", folder.join("lib"))?;
 

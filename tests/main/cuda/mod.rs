@@ -7,6 +7,7 @@ mod examples;
 mod linking;
 mod old_ptx;
 mod programs;
+mod samples;
 mod textures;
 
 use std::path::Path;

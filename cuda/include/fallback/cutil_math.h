@@ -1,0 +1,4 @@
+/* The first name of helper_math.h. */
+#pragma once
+
+#include "helper_math.h"
