@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use tesla_cuda::toolchain::{Job, Toolkit};
+use tesla_cuda::toolchain::{Job, Toolkit, VERSION};
 
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -15,6 +15,8 @@ It takes nvcc's options. The usual ones:
   -O LEVEL, -g                  for host code; device code is always optimised and has line numbers
   -l, -L, -shared, -Xlinker     for the linker
   -Xcompiler OPTIONS, -ccbin    for the host compiler
+  -dc, -rdc=true, -dlink        for device code in several files; it links without them too
+  --options-file FILE, @FILE    more options, from a file
   -arch, -gencode               accepted; the GPU is chosen when the program runs
   -use_fast_math, -fmad=false, -maxrregcount N
 
@@ -39,11 +41,7 @@ impl Command {
             return console::say(toolkit()?.home().display());
         }
         if self.arguments.iter().any(|it| it == "--version" || it == "-V") {
-            // Makefiles look for the release, which is that of the API in our headers.
-            let version = env!("CARGO_PKG_VERSION");
-            return console::say(format_args!(
-                "tesla cc {version}, for CUDA release 10.2, V10.2.0"
-            ));
+            return console::say(VERSION);
         }
         Ok(Job::parse(self.arguments)?.run(&toolkit()?)?)
     }

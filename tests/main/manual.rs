@@ -85,6 +85,7 @@ fn the_manuals_transcripts_are_true() {
         "command.md",
         "configuration.md",
         "cuda.md",
+        "cuda-building.md",
         "waveforms.md",
         "wave.md",
         "sweep.md",

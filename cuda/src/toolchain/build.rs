@@ -32,6 +32,7 @@ const ELF: &[u8] = b"\x7fELF";
 impl Job {
     /// Does the job. The tools write their own messages to standard error.
     pub fn run(&self, toolkit: &Toolkit) -> Result<(), Error> {
+        self.tell_settings(toolkit);
         for input in &self.inputs {
             fs::File::open(input).map_err(about("read", input))?;
         }
@@ -43,7 +44,17 @@ impl Job {
             }
             Goal::Ptx => build.each_source(|source, _| {
                 let output = Output::create(&build.output(source, "ptx"), b".version")?;
-                Ok(output.finish_with(&Unit::new(&build, source)?.ptx()?)?)
+                let mut unit = Unit::new(&build, source)?;
+                let ptx = unit.ptx()?;
+                if !self.dependencies.is_empty() {
+                    let purpose = || format!("list what {} includes", source.display());
+                    let mut compiler = unit.host_compiler();
+                    run(
+                        compiler.args(["-fsyntax-only", "-o"]).arg(build.output(source, "ptx")),
+                        purpose,
+                    )?;
+                }
+                Ok(output.finish_with(&ptx)?)
             }),
             Goal::Object => build.each_source(|source, language| {
                 build.object(source, language, &replaceable(build.output(source, "o"), ELF)?)
@@ -178,8 +189,9 @@ impl Build<'_> {
         let mut command = self.host_compiler();
         // Device code is found in archives whatever their order.
         command.arg("-Wl,--start-group").args(self.objects()?);
-        command.arg(joined("-L", self.toolkit.home().join("lib64"))).args(&self.job.linker);
+        command.arg(self.toolkit.library_option()).args(&self.job.linker);
         command.args(["-Wl,--end-group", "-lcudart", "-lstdc++", "-lm", "-pthread", "-o"]);
-        run(command.arg(program), || "link the program".into())
+        self.job.tell_command(command.arg(program));
+        run(&mut command, || "link the program".into())
     }
 }

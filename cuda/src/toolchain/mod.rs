@@ -9,6 +9,7 @@ mod lock_step;
 mod options;
 mod symbols;
 mod toolkit;
+mod verbose;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use tesla_isa::output::OutputError;
 
 pub use options::{Job, is_source};
 pub use toolkit::Toolkit;
+pub use verbose::VERSION;
 
 /// How the name of a [`Toolkit`]'s folder starts.
 pub(crate) const CACHE_FOLDER: &str = "tesla-toolkit-";

@@ -1,10 +1,12 @@
 //! nvcc's command line.
 
+use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use super::Error;
+use super::{Error, about};
 
 /// Where a build stops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,18 +67,29 @@ pub struct Job {
     pub(super) max_registers: Option<u32>,
     /// With `-dc`: the device code is part of a whole, in which no name is defined twice.
     pub(super) relocatable: bool,
+    pub(super) verbose: bool,
+    /// An unknown option is for the host compiler.
+    forwards: bool,
+    /// The files of options that have been named, and how many of them have been read.
+    option_files: (Vec<PathBuf>, usize),
 }
 
 /// Options that change nothing here: they choose among NVIDIA's targets and tools, ask for what is
 /// always done, or allow less precision than is given.
-const IGNORED_FLAGS: &str = "m64 G device-debug lineinfo generate-line-info v verbose keep save-temps \
-    link expt-relaxed-constexpr expt-extended-lambda extended-lambda Wno-deprecated-gpu-targets \
-    Wno-deprecated-declarations res-usage resource-usage forward-unknown-to-host-compiler \
-    forward-unknown-to-host-linker allow-unsupported-compiler restrict extra-device-vectorization \
-    src-in-ptx source-in-ptx dlto no-host-device-initializer-list";
+const IGNORED_FLAGS: &str = "m64 G device-debug lineinfo generate-line-info keep save-temps link \
+    expt-relaxed-constexpr expt-extended-lambda extended-lambda Wno-deprecated-gpu-targets \
+    Wno-deprecated-declarations res-usage resource-usage forward-unknown-to-host-linker \
+    allow-unsupported-compiler restrict extra-device-vectorization src-in-ptx source-in-ptx dlto \
+    no-host-device-initializer-list";
 const IGNORED_VALUES: &str = "code gpu-code Xptxas ptxas-options Xcudafe Xnvlink nvlink-options Xfatbin \
     Xopencc opencc-options t threads cudart cudadevrt ftz prec-div \
-    prec-sqrt default-stream keep-dir Werror diag-suppress diag-warn diag-error dopt target-dir";
+    prec-sqrt default-stream keep-dir Werror diag-suppress diag-warn diag-error dopt target-dir \
+    host-compilation po";
+/// Files of options may name each other, so there has to be an end.
+const MAX_OPTION_FILES: usize = 1000;
+/// CMake compiles this to learn the compiler's version, and from that which options it takes. Ours
+/// takes those of nvcc 12, such as `-std=c++20`.
+const CMAKE_PROBE: &str = "CMakeCUDACompilerId.cu";
 
 fn is_among(list: &str, name: &str) -> bool {
     list.split(' ').any(|it| it == name)
@@ -85,9 +98,13 @@ fn is_among(list: &str, name: &str) -> bool {
 impl Job {
     /// Reads the arguments of nvcc.
     pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, Error> {
-        let (mut job, mut arguments) = (Self::default(), arguments.into_iter());
-        while let Some(argument) = arguments.next() {
+        let (mut job, mut arguments) = (Self::default(), VecDeque::from_iter(arguments));
+        while let Some(argument) = job.next_argument(&mut arguments)? {
             let bytes = argument.as_bytes();
+            if let Some(file) = bytes.strip_prefix(b"@") {
+                job.option_files.0.push(OsStr::from_bytes(file).into());
+                continue;
+            }
             let Some(option) = bytes.strip_prefix(b"--").or_else(|| bytes.strip_prefix(b"-"))
             else {
                 job.inputs.push(argument.into());
@@ -101,7 +118,7 @@ impl Job {
                 let missing = || Error::Usage(format!("`{}` needs a value", argument.display()));
                 let mut value = || {
                     let joined = joined.map(|it| OsStr::from_bytes(it).to_owned());
-                    joined.or_else(|| arguments.next()).ok_or_else(missing)
+                    joined.or_else(|| arguments.pop_front()).ok_or_else(missing)
                 };
                 let name = String::from_utf8_lossy(name);
                 Ok::<_, Error>(
@@ -117,7 +134,8 @@ impl Job {
             {
                 continue;
             }
-            if !(is_short && (b"fgmW".contains(&option[0]) || option == b"pthread")) {
+            let is_for_host = is_short && (b"fgmW".contains(&option[0]) || option == b"pthread");
+            if !is_for_host && !job.forwards {
                 return Err(Error::Usage(format!("unknown option `{}`", argument.display())));
             }
             job.for_host(argument);
@@ -125,7 +143,27 @@ impl Job {
         if job.inputs.is_empty() {
             return Err(Error::Usage("no input files".into()));
         }
+        if job.inputs.iter().any(|it| it.ends_with(CMAKE_PROBE)) {
+            job.common
+                .extend(["-U__CUDACC_VER_MAJOR__", "-D__CUDACC_VER_MAJOR__=12"].map(Into::into));
+        }
         Ok(job)
+    }
+
+    /// The next argument, after putting those of newly named files in front.
+    fn next_argument(&mut self, rest: &mut VecDeque<OsString>) -> Result<Option<OsString>, Error> {
+        let (files, read) = &mut self.option_files;
+        for file in files[*read..].iter().rev() {
+            let wrong = |why| Error::Usage(format!("{}: {why}", file.display()));
+            if files.len() > MAX_OPTION_FILES {
+                return Err(wrong("the files of options name each other without end"));
+            }
+            let words = shlex::bytes::split(&fs::read(file).map_err(about("read", file))?);
+            let words = words.ok_or_else(|| wrong("a quotation is never closed"))?;
+            words.into_iter().rev().for_each(|it| rest.push_front(OsString::from_vec(it)));
+        }
+        *read = files.len();
+        Ok(rest.pop_front())
     }
 
     /// Applies an option that has no value, if `name` is one.
@@ -142,6 +180,8 @@ impl Job {
             "MD" | "MMD" | "MP" => self.dependencies.push(format!("-{name}").into()),
             "g" | "debug" => self.host.push("-g".into()),
             "pg" | "profile" => self.host.push("-pg".into()),
+            "v" | "verbose" => self.verbose = true,
+            "forward-unknown-to-host-compiler" => self.forwards = true,
             "O" => self.host.push("-O".into()),
             "w" | "disable-warnings" => self.common.push("-w".into()),
             "shared" => self.linker.push("-shared".into()),
@@ -164,6 +204,11 @@ impl Job {
             "o" | "output-file" => self.output = Some(value()?.into()),
             "odir" | "output-directory" => self.output_folder = Some(value()?.into()),
             "ccbin" | "compiler-bindir" => self.host_compiler = Some(value()?.into()),
+            "optf" | "options-file" => {
+                let list = value()?;
+                let files = list.as_bytes().split(|&byte| byte == b',');
+                self.option_files.0.extend(files.map(|it| OsStr::from_bytes(it).into()));
+            }
             "std" => self.standard = Some(value()?),
             "O" | "optimize" => self.host.push(joined("-O", value()?)),
             "D" | "define-macro" => self.common.push(joined("-D", value()?)),
@@ -207,7 +252,7 @@ impl Job {
                 );
                 self.language = Some(language.ok_or_else(|| wrong(&value, "cu, c or c++"))?);
             }
-            "cubin" | "fatbin" | "cuda" | "optix-ir" | "run" | "m32" | "optf" | "options-file" => {
+            "cubin" | "fatbin" | "cuda" | "optix-ir" | "run" | "m32" => {
                 return Err(Error::Usage(format!("nvcc's -{name} is not supported")));
             }
             _ if is_among(IGNORED_VALUES, name) => drop(value()?),

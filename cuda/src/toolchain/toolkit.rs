@@ -1,5 +1,6 @@
 //! Our headers and runtime library, unpacked from the binary into the user's cache.
 
+use std::ffi::OsString;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
@@ -7,6 +8,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::options::joined;
 use super::{CACHE_FOLDER, Error, about, clang, run};
 
 /// The path and text of each file in include/, samples/ and shim/.
@@ -55,6 +57,11 @@ impl Toolkit {
     /// The folder: what a Makefile calls `CUDA_PATH`.
     pub fn home(&self) -> &Path {
         &self.home
+    }
+
+    /// What lets a linker find our libraries.
+    pub(super) fn library_option(&self) -> OsString {
+        joined("-L", self.home.join("lib64"))
     }
 
     /// A cleaner of old files may have taken some.

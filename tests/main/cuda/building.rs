@@ -34,6 +34,26 @@ fn a_makefile_builds_with_our_toolkit_in_place_of_nvidias() {
 }
 
 #[test]
+fn cmake_takes_our_compiler_for_its_cuda_language() {
+    let sandbox = sandbox();
+    let home = sandbox.run("cc --home").succeeds();
+    let cmake = |arguments: &[&str]| {
+        let mut command = Command::new("cmake");
+        command.current_dir(sandbox.path("")).args(arguments).env("TESLA_ENGINE", "model");
+        let output = command.env("CUDACXX", format!("{}/bin/nvcc", home.trim_end())).output();
+        Ran::from(output.expect("`apt install cmake`")).succeeds()
+    };
+    cmake(&["-S", "programs/cmake", "-B", "build"]);
+    fs::create_dir(sandbox.path("build/made here")).unwrap();
+    // The second build has to know that the kernel depends on the header.
+    for (number, printed) in [(5, "15 for 120\n"), (7, "21 for 120\n")] {
+        sandbox.write("build/made here/number.h", format!("#define NUMBER {number}"));
+        cmake(&["--build", "build"]);
+        assert_eq!(outcome(&mut built(&sandbox, "build/program", MODEL)).succeeds(), printed);
+    }
+}
+
+#[test]
 fn run_takes_several_files() {
     let files =
         ["main.c", "scale.cu", "offset.cu"].map(|it| format!("programs/project/{it}")).join(" ");
@@ -113,6 +133,7 @@ fn a_missing_or_faulty_clang_is_named_with_what_to_install() {
 fn bad_input_is_refused_and_no_source_is_overwritten() {
     let sandbox = sandbox();
     sandbox.write("square.cu", SQUARE).write("broken.cu", SQUARE.replace("n * n", "n * m"));
+    sandbox.write("loop", "-O2 @loop");
     sandbox.write("big.cu", "__constant__ int table[20000]; int main() { cudaFree(0); }");
     for (command, part) in [
         ("run broken.cu", "broken.cu:1:"),
@@ -121,6 +142,7 @@ fn bad_input_is_refused_and_no_source_is_overwritten() {
         ("run square.cu --grid 4", "launches its own kernels"),
         ("cc square.cu --frobnicate", "unknown option `--frobnicate`"),
         ("cc square.cu -cubin", "not supported"),
+        ("cc -optf loop", "loop: the files of options name each other"),
         ("cc square.cu -o", "`-o` needs a value"),
         ("cc -c square.cu broken.cu -o both.o", "-o names one file"),
         ("cc broken.cu -o square.cu", "square.cu exists"),
