@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::Ordering::Relaxed;
 
 use clap::{ArgAction, Args, FromArgMatches};
 use tesla_cuda::runtime::{self, Ending, Notice, Program};
@@ -87,6 +88,9 @@ impl Command {
         let mut session = Session::start(&options.gpu.config()?, &options.simulation)?;
         let ending = options.serve(&socket, &mut session);
         match session.finish(ending)? {
+            _ if session.interrupt.load(Relaxed) => {
+                Err(Failure::failed("the simulator was interrupted"))
+            }
             Ending::Clean => Ok(()),
             _ => Err(Failure::quiet(1)),
         }

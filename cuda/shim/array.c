@@ -1,26 +1,25 @@
 /* Arrays, which are rows in device memory. */
 #include "shim.h"
 
-static struct cudaArray *arrays;
+#include <search.h>
+
+/* The handles that are valid. */
+static void *arrays;
 
 struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, enum cudaChannelFormatKind kind) {
     return (struct cudaChannelFormatDesc){x, y, z, w, kind};
 }
 
-/* The link that points at `array`, or the list's end. */
-static struct cudaArray **link_to(cudaArray_const_t array) {
-    struct cudaArray **link = &arrays;
-    while (*link && *link != array) link = &(*link)->next;
-    return link;
-}
+static int compare(const void *a, const void *b) { return (a > b) - (a < b); }
 
 cudaError_t tesla_check_array(cudaArray_const_t array) {
     LOCKED;
-    REQUIRE(*link_to(array), cudaErrorInvalidResourceHandle);
+    USABLE;
+    REQUIRE(tfind(array, &arrays, compare), cudaErrorInvalidResourceHandle);
     return cudaSuccess;
 }
 
-void tesla_reset_arrays(void) { arrays = NULL; }
+void tesla_reset_arrays(void) { tdestroy(arrays, free), arrays = NULL; }
 
 struct binding tesla_array_binding(cudaArray_const_t array) {
     const struct cudaPitchedPtr memory = array->memory;
@@ -35,7 +34,7 @@ cudaError_t cudaMalloc3DArray(cudaArray_t *array, const struct cudaChannelFormat
     REQUIRE(extent.width && (extent.width | extent.height | extent.depth) < 1 << 18, cudaErrorInvalidValue);
     const unsigned bits = 0u + format->x + format->y + format->z + format->w;
     REQUIRE(bits >= 8 && bits <= 128, cudaErrorInvalidChannelDescriptor);
-    struct cudaArray it = {.next = arrays, .format = *format, .extent = extent, .texel_bytes = bits / 8};
+    struct cudaArray it = {.format = *format, .extent = extent, .texel_bytes = bits / 8};
     /* A pitch of 64 more than a multiple of 128 puts neighbouring rows in different sets of the cache. */
     const size_t row = extent.width * it.texel_bytes, pitch = (row + 63) / 128 * 128 + 64;
     it.memory = make_cudaPitchedPtr(NULL, pitch, row, extent.height ?: 1);
@@ -43,7 +42,8 @@ cudaError_t cudaMalloc3DArray(cudaArray_t *array, const struct cudaChannelFormat
     const struct binding binding = tesla_array_binding(&it);
     const cudaError_t refusal = tesla_describe(0, &binding);
     if (refusal) return cudaFree(it.memory.ptr), refusal;
-    *array = arrays = memcpy(tesla_new(sizeof it), &it, sizeof it);
+    *array = memcpy(tesla_new(sizeof it), &it, sizeof it);
+    if (!tsearch(*array, &arrays, compare)) tesla_die("the host is out of memory");
     return cudaSuccess;
 }
 
@@ -54,10 +54,10 @@ cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDe
 
 cudaError_t cudaFreeArray(cudaArray_t array) {
     LOCKED;
-    if (!array) return cudaSuccess;
+    if (!array) return tesla_usable();
     TRY(tesla_check_array(array));
     TRY(cudaFree(array->memory.ptr));
-    *link_to(array) = array->next;
+    tdelete(array, &arrays, compare);
     free(array);
     return cudaSuccess;
 }
@@ -138,6 +138,8 @@ static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 static cudaError_t copy_rows(struct cursor to, struct cursor from, size_t bytes, enum cudaMemcpyKind kind) {
     TRY(cudaDeviceSynchronize());
+    /* An array's end has been checked, but for its direction. */
+    if (bytes) TRY(tesla_check_copy(to.row, to.pitch ? 1 : bytes, from.row, from.pitch ? 1 : bytes, kind));
     while (bytes) {
         const size_t piece = least(bytes, least(to.width - to.x, from.width - from.x));
         TRY(tesla_copy(to.row + to.x, from.row + from.x, piece, kind));

@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define SIMULATOR "the simulator of the GPU, `tesla`,"
+
 /* The path of the `tesla` that built this library. */
 extern const char tesla_command[];
 
@@ -33,6 +35,9 @@ static int hang_up(void) {
     shutdown(channel, SHUT_RDWR);
     while (child && waitpid(child, &status, 0) < 0 && errno == EINTR) {}
     child = 0;
+    if (WIFSIGNALED(status))
+        dprintf(STDERR_FILENO, "error: " SIMULATOR " was killed by signal %d (%s)\n", WTERMSIG(status),
+                strsignal(WTERMSIG(status)));
     return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
@@ -53,21 +58,34 @@ void *tesla_new(size_t bytes) {
     return memory;
 }
 
-/* `tesla` hangs up when the program must not go on, having said why. */
-static _Noreturn void lost(void) {
+/* `tesla` hangs up when the program must not go on, having said why. It may also have been killed. */
+static _Noreturn void lost(bool has_taken_leave) {
     if (errno == EFAULT) tesla_die("a CUDA call was given a host pointer to memory that the program does not have");
     fflush(NULL);
-    int status = hang_up();
+    has_taken_leave = has_taken_leave || recv(channel, &(char){0}, 1, 0) == 1;
+    const int status = hang_up();
+    if (!status && !has_taken_leave) tesla_die(SIMULATOR " was killed");
     _exit(status ? status : 1);
 }
 
 static void transfer(bool sending, char *data, size_t bytes) {
-    while (bytes) {
+    for (size_t at = 0; at < bytes;) {
         errno = 0;
-        ssize_t done = sending ? send(channel, data, bytes, MSG_NOSIGNAL) : recv(channel, data, bytes, 0);
-        if (done > 0) data += done, bytes -= done;
-        else if (errno != EINTR) lost();
+        ssize_t done = sending ? send(channel, data + at, bytes - at, MSG_NOSIGNAL) : recv(channel, data + at, bytes - at, 0);
+        if (done > 0) at += done;
+        else if (errno != EINTR) lost(!sending && at == 1);
     }
+}
+
+int tesla_receive_file(void) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1}, .msg_iovlen = 1,
+                             .msg_control = control, .msg_controllen = sizeof control};
+    if (TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC)) != 1) lost(false);
+    if (!CMSG_FIRSTHDR(&message)) tesla_die("the program has too many open files to share memory with the GPU");
+    int file;
+    memcpy(&file, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof file);
+    return file;
 }
 
 /* Holds back the end of the program until its trace is whole. */
@@ -102,10 +120,12 @@ static void start_tesla(void) {
     }
 }
 
-cudaError_t tesla_ask(struct exchange *it) {
-    REQUIRE(!forked, cudaErrorInitializationError);
+cudaError_t tesla_ask(struct exchange *it) { return tesla_fail(tesla_ask_quietly(it)); }
+
+cudaError_t tesla_ask_quietly(struct exchange *it) {
+    if (forked) return cudaErrorInitializationError;
     LOCKED;
-    REQUIRE(!ended, cudaErrorCudartUnloading);
+    if (ended) return cudaErrorCudartUnloading;
     if (it->request.call != CALL_HELLO && it->request.call != CALL_LOAD) {
         if (channel < 0) start_tesla();
         if (!greeted) greeted = true, ASK(CALL_HELLO, PROTOCOL_VERSION);
@@ -116,7 +136,7 @@ cudaError_t tesla_ask(struct exchange *it) {
     transfer(false, (char *)&it->reply, sizeof it->reply);
     if (it->reply.bytes && !it->received) it->received = tesla_new(it->reply.bytes);
     transfer(false, it->received, it->reply.bytes);
-    return tesla_fail(it->reply.error);
+    return it->reply.error;
 }
 
 /* As in CUDA, the child of a process that has the device cannot use it. */

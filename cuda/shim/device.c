@@ -2,21 +2,45 @@
 #include "shim.h"
 
 static _Thread_local cudaError_t last_error;
-/* The fault that has spoilt the device, once a call has reported it. */
-static _Atomic cudaError_t sticky_error;
+/* The fault that has spoilt the device; and the same, once a call has reported it. */
+static _Atomic cudaError_t fault, sticky_error;
+/* The error of this thread's last refused launch, until it is fetched; and the threads that have one. */
+static _Thread_local cudaError_t refusal;
+static uint64_t refusals;
 static _Atomic unsigned device_flags;
 
 cudaError_t tesla_fail(cudaError_t error) {
+    if (error && fault) sticky_error = error = fault;
     if (error) last_error = error;
     return error;
 }
 
-cudaError_t cudaPeekAtLastError(void) { return sticky_error ? sticky_error : last_error; }
+void tesla_note_fault(cudaError_t error) { fault = error; }
+cudaError_t tesla_usable(void) { return tesla_fail(fault); }
+
+void tesla_note_refusal(cudaError_t error) {
+    LOCKED;
+    refusals += !!error - !!refusal;
+    refusal = error;
+    tesla_ask_quietly(&EXCHANGE(CALL_UNFETCHED, refusals));
+}
+
+cudaError_t cudaPeekAtLastError(void) {
+    const cudaError_t error = sticky_error ? sticky_error : last_error;
+    if (refusal && error == refusal) tesla_note_refusal(cudaSuccess);
+    return error;
+}
 
 cudaError_t cudaGetLastError(void) {
     cudaError_t error = cudaPeekAtLastError();
     last_error = cudaSuccess;
     return error;
+}
+
+cudaError_t tesla_swap_last_error(cudaError_t error) {
+    const cudaError_t earlier = last_error;
+    last_error = error;
+    return earlier;
 }
 
 const char *cudaGetErrorName(cudaError_t error) {
@@ -40,7 +64,6 @@ cudaError_t cudaDeviceSynchronize(void) {
     cudaError_t error = tesla_ask(&it);
     if (it.received) fwrite(it.received, 1, it.reply.bytes, stdout);
     free(it.received);
-    sticky_error = it.reply.error;
     return error;
 }
 
@@ -48,6 +71,7 @@ cudaError_t cudaDeviceReset(void) {
     LOCKED;
     cudaDeviceSynchronize();
     TRY(ASK(CALL_RESET, 0));
+    fault = cudaSuccess;
     tesla_reset_mirrors();
     tesla_reset_arrays();
     tesla_reset_textures();
@@ -55,6 +79,7 @@ cudaError_t cudaDeviceReset(void) {
 }
 
 static cudaError_t give(int *result, int value) {
+    USABLE;
     REQUIRE(result, cudaErrorInvalidValue);
     *result = value;
     return cudaSuccess;
@@ -64,7 +89,11 @@ cudaError_t cudaGetDeviceCount(int *count) { return give(count, 1); }
 cudaError_t cudaGetDevice(int *device) { return give(device, 0); }
 cudaError_t cudaDriverGetVersion(int *version) { return give(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int *version) { return give(version, CUDART_VERSION); }
-cudaError_t cudaSetDevice(int device) { return tesla_fail(device ? cudaErrorInvalidDevice : cudaSuccess); }
+
+/* Ends a call that only has to check its arguments. */
+static cudaError_t accept(bool is_valid, cudaError_t error) { return is_valid ? tesla_usable() : tesla_fail(error); }
+
+cudaError_t cudaSetDevice(int device) { return accept(!device, cudaErrorInvalidDevice); }
 
 cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted) {
     (void)wanted;
@@ -87,6 +116,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
+    USABLE;
     device_flags = flags;
     return cudaSuccess;
 }
@@ -134,11 +164,11 @@ cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit) {
 
 /* Preferences, which CUDA lets a device with fixed caches and banks ignore. */
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache config) {
-    return tesla_fail((unsigned)config > cudaFuncCachePreferEqual ? cudaErrorInvalidValue : cudaSuccess);
+    return accept((unsigned)config <= cudaFuncCachePreferEqual, cudaErrorInvalidValue);
 }
 
 cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig config) {
-    return tesla_fail((unsigned)config > cudaSharedMemBankSizeEightByte ? cudaErrorInvalidValue : cudaSuccess);
+    return accept((unsigned)config <= cudaSharedMemBankSizeEightByte, cudaErrorInvalidValue);
 }
 
 cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *config) { return give((int *)config, cudaFuncCachePreferNone); }
@@ -148,8 +178,8 @@ cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *config) {
 }
 
 /* No profiler is attached: --stats and --trace cover the whole run. */
-cudaError_t cudaProfilerStart(void) { return cudaSuccess; }
-cudaError_t cudaProfilerStop(void) { return cudaSuccess; }
+cudaError_t cudaProfilerStart(void) { return tesla_usable(); }
+cudaError_t cudaProfilerStop(void) { return tesla_usable(); }
 
 cudaError_t cudaThreadSynchronize(void) { return cudaDeviceSynchronize(); }
 cudaError_t cudaThreadExit(void) { return cudaDeviceReset(); }

@@ -3,8 +3,9 @@
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel) {
     REQUIRE(attributes, cudaErrorInvalidValue);
-    struct exchange it = EXCHANGE(CALL_RESOURCES, 0);
-    TRY(tesla_find_kernel(kernel, &it.request.arguments[0]));
+    struct kernel found;
+    TRY(tesla_find_kernel(kernel, &found));
+    struct exchange it = EXCHANGE(CALL_RESOURCES, found.id);
     TRY(tesla_ask(&it));
     struct cudaDeviceProp device;
     TRY(cudaGetDeviceProperties(&device, 0));
@@ -42,8 +43,9 @@ cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, enum cudaSharedMemCon
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads, size_t shared) {
     REQUIRE(blocks && threads > 0, cudaErrorInvalidValue);
-    struct exchange it = EXCHANGE(CALL_OCCUPANCY, 0, threads, shared);
-    TRY(tesla_find_kernel(kernel, &it.request.arguments[0]));
+    struct kernel found;
+    TRY(tesla_find_kernel(kernel, &found));
+    struct exchange it = EXCHANGE(CALL_OCCUPANCY, found.id, threads, shared);
     TRY(tesla_ask(&it));
     *blocks = it.reply.values[0];
     return cudaSuccess;

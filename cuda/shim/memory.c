@@ -1,17 +1,33 @@
-/* Allocation: of device memory, and of host memory that kernels can use.
+/* Allocation: of device memory, and of memory that both sides can use.
  *
- * A G80 could not reach the host's memory. Here such memory is mirrored: it has a twin on the device,
- * which is filled before each launch and read back after it. Managed memory has the same address on
- * both sides, so that pointers stored in it hold. */
+ * Pinned and managed memory lies in a file that `tesla` maps too. Its address is the same for the host
+ * and the device, so there is one view of it, and any pointer into it holds on both sides. */
 #include "shim.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Rows that start at a multiple of this are coalesced. */
-#define PITCH_UNIT 256
+static int shared_file = -1;
+/* The pages of that file which are mapped. They stay so. */
+static bool is_shared[((uint64_t)UINT32_MAX + 1) / SHARED_PAGE_BYTES];
 
-static struct mirror *mirrors;
+bool tesla_host_has(uintptr_t address, size_t bytes) {
+    const uintptr_t skew = address % getpagesize();
+    return bytes <= UINTPTR_MAX - address && !msync((void *)(address - skew), skew + bytes, MS_ASYNC);
+}
+
+/* Device addresses lie below 4 GiB, where the host has next to nothing of its own. */
+bool tesla_is_device_pointer(const void *pointer) {
+    const uintptr_t address = (uintptr_t)pointer;
+    return address && address <= UINT32_MAX && (is_shared[address / SHARED_PAGE_BYTES] || !tesla_host_has(address, 1));
+}
+
+cudaError_t tesla_find_allocation(const void *pointer, size_t bytes, enum memory_kind *kind) {
+    struct exchange it = EXCHANGE(CALL_CHECK, (uintptr_t)pointer, bytes);
+    TRY(tesla_ask_quietly(&it));
+    *kind = it.reply.values[0];
+    return cudaSuccess;
+}
 
 cudaError_t cudaMalloc(void **pointer, size_t bytes) {
     REQUIRE(pointer, cudaErrorInvalidValue);
@@ -53,40 +69,10 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     return cudaSuccess;
 }
 
-void tesla_add_mirror(struct mirror mirror) {
-    LOCKED;
-    mirror.next = mirrors;
-    mirrors = memcpy(tesla_new(sizeof mirror), &mirror, sizeof mirror);
-}
-
-static struct mirror *find_by_host(const void *host) {
-    struct mirror *it = mirrors;
-    while (it && (uintptr_t)host - (uintptr_t)it->host >= it->bytes) it = it->next;
-    return it;
-}
-
-/* Gives up the host's side of the mirror that `link` points to. */
-static void drop(struct mirror **link) {
-    struct mirror *it = *link;
-    if (it->kind == MIRROR_PINNED || it->kind == MIRROR_MANAGED) munmap(it->host, it->bytes);
-    *link = it->next;
-    free(it);
-}
-
-/* Ends the mirror of this kind that starts at `host`, if there is one. */
-static bool release(const void *host, enum mirror_kind kind) {
-    LOCKED;
-    struct mirror **link = &mirrors;
-    while (*link && ((*link)->host != host || (*link)->kind != kind)) link = &(*link)->next;
-    if (!*link) return false;
-    if ((*link)->allocation) ASK(CALL_FREE, (*link)->allocation);
-    drop(link);
-    return true;
-}
-
 cudaError_t cudaFree(void *pointer) {
+    LOCKED;
     TRY(cudaDeviceSynchronize());
-    return !pointer || release(pointer, MIRROR_MANAGED) ? cudaSuccess : ASK(CALL_FREE, (uintptr_t)pointer);
+    return pointer ? ASK(CALL_FREE, (uintptr_t)pointer, false) : cudaSuccess;
 }
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
@@ -94,35 +80,58 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
     return cudaFree(pointer);
 }
 
-static void *map(uintptr_t address, size_t bytes, int flags) {
-    return mmap((void *)address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+/* False if the program has something else at some of these addresses. */
+static bool map_shared(uintptr_t address, size_t bytes) {
+    if (shared_file < 0 && !ASK(CALL_FILE, 0)) shared_file = tesla_receive_file();
+    for (uintptr_t page = address / SHARED_PAGE_BYTES; page * SHARED_PAGE_BYTES < address + bytes; page++) {
+        if (is_shared[page]) continue;
+        void *wanted = (void *)(page * SHARED_PAGE_BYTES);
+        if (mmap(wanted, SHARED_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, shared_file,
+                 (uintptr_t)wanted) != wanted)
+            return false;
+        is_shared[page] = true;
+    }
+    return true;
+}
+
+void tesla_expose_shared(void) {
+    /* What was never written is a hole in the file, and would cost memory to read. */
+    for (off_t start, end = 0; shared_file >= 0 && (start = lseek(shared_file, end, SEEK_DATA)) >= 0;) {
+        const off_t page = start / SHARED_PAGE_BYTES;
+        end = (page + 1) * SHARED_PAGE_BYTES;
+        if (is_shared[page]) tesla_expose((void *)start, end - start, 4);
+    }
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
     (void)flags;
+    LOCKED;
     REQUIRE(pointer && bytes, cudaErrorInvalidValue);
-    REQUIRE(bytes <= UINT32_MAX, cudaErrorMemoryAllocation);
-    /* Whole pages, shared with no other allocation, wherever the device's allocation starts. */
-    const uintptr_t page = getpagesize();
-    void *allocation;
-    TRY(cudaMalloc(&allocation, ((bytes + page - 1) & -page) + page));
-    const uintptr_t address = ((uintptr_t)allocation + page - 1) & -page;
-    if (map(address, bytes, MAP_FIXED_NOREPLACE) != (void *)address) {
+    struct exchange it = EXCHANGE(CALL_ALLOCATE, bytes, MEMORY_MANAGED);
+    TRY(tesla_ask(&it));
+    const uintptr_t address = it.reply.values[0];
+    if (!map_shared(address, bytes)) {
         fprintf(stderr, "error: managed memory needs the host's addresses at %#zx: link the program with -pie\n", address);
-        cudaFree(allocation);
+        ASK(CALL_FREE, address, false);
         return tesla_fail(cudaErrorMemoryAllocation);
     }
     *pointer = (void *)address;
-    tesla_add_mirror((struct mirror){NULL, MIRROR_MANAGED, *pointer, bytes, address, (uintptr_t)allocation});
     return cudaSuccess;
 }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags) {
-    (void)flags;
+    LOCKED;
+    USABLE;
     REQUIRE(pointer, cudaErrorInvalidValue);
     *pointer = NULL;
     if (!bytes) return cudaSuccess;
-    void *host = map(0, bytes, 0);
+    struct exchange it = EXCHANGE(CALL_ALLOCATE, bytes, flags & cudaHostAllocMapped ? MEMORY_MAPPED : MEMORY_PINNED);
+    if (!tesla_ask_quietly(&it)) {
+        if (map_shared(it.reply.values[0], bytes)) return *pointer = (void *)it.reply.values[0], cudaSuccess;
+        ASK(CALL_FREE, it.reply.values[0], true);
+    }
+    /* The host has room for more than 32 bits can address. */
+    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(host != MAP_FAILED, cudaErrorMemoryAllocation);
     tesla_add_mirror((struct mirror){.kind = MIRROR_PINNED, .host = *pointer = host, .bytes = bytes});
     return cudaSuccess;
@@ -131,96 +140,71 @@ cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags) {
 cudaError_t cudaMallocHost(void **pointer, size_t bytes) { return cudaHostAlloc(pointer, bytes, 0); }
 
 cudaError_t cudaFreeHost(void *pointer) {
-    REQUIRE(!pointer || release(pointer, MIRROR_PINNED), cudaErrorInvalidValue);
-    return cudaSuccess;
+    LOCKED;
+    USABLE;
+    return !pointer || tesla_remove_mirror(pointer, MIRROR_PINNED) ? cudaSuccess : ASK(CALL_FREE, (uintptr_t)pointer, true);
+}
+
+/* What is known of a pointer. */
+static struct cudaPointerAttributes identify(const void *pointer) {
+    LOCKED;
+    struct cudaPointerAttributes it = {0};
+    size_t offset;
+    enum memory_kind kind;
+    const struct mirror *mirror = tesla_find_mirror(pointer, &offset);
+    if (mirror) {
+        it.type = mirror->kind == MIRROR_VARIABLE ? cudaMemoryTypeManaged : cudaMemoryTypeHost;
+        /* Kernels can use the host's address too. */
+        it.hostPointer = mirror->host + offset;
+        it.devicePointer = mirror->device ? (char *)mirror->device + offset : it.hostPointer;
+    } else if (tesla_is_device_pointer(pointer) && !tesla_find_allocation(pointer, 1, &kind)) {
+        it.type = kind == MEMORY_DEVICE ? cudaMemoryTypeDevice : kind == MEMORY_MANAGED ? cudaMemoryTypeManaged : cudaMemoryTypeHost;
+        it.devicePointer = (void *)pointer;
+        if (kind != MEMORY_DEVICE) it.hostPointer = (void *)pointer;
+    }
+    it.memoryType = it.type, it.isManaged = it.type == cudaMemoryTypeManaged;
+    return it;
 }
 
 cudaError_t cudaHostRegister(void *host, size_t bytes, unsigned flags) {
     (void)flags;
-    REQUIRE(host && bytes, cudaErrorInvalidValue);
-    REQUIRE(!tesla_mirrored(host), cudaErrorHostMemoryAlreadyRegistered);
-    tesla_add_mirror((struct mirror){.kind = MIRROR_REGISTERED, .host = host, .bytes = bytes});
+    USABLE;
+    REQUIRE(host && bytes && tesla_host_has((uintptr_t)host, bytes), cudaErrorInvalidValue);
+    REQUIRE(!tesla_is_device_pointer(host) &&
+                tesla_add_mirror((struct mirror){.kind = MIRROR_REGISTERED, .host = host, .bytes = bytes}),
+            cudaErrorHostMemoryAlreadyRegistered);
     return cudaSuccess;
 }
 
 cudaError_t cudaHostUnregister(void *host) {
-    REQUIRE(release(host, MIRROR_REGISTERED), cudaErrorHostMemoryNotRegistered);
-    return cudaSuccess;
-}
-
-void *tesla_mirrored(const void *pointer) {
     LOCKED;
-    for (struct mirror *it = mirrors; it; it = it->next) {
-        const uintptr_t offset = (uintptr_t)pointer - it->device;
-        if (it->device && offset < it->bytes) return it->host + offset;
-    }
-    return find_by_host(pointer) ? (void *)pointer : NULL;
-}
-
-cudaError_t tesla_translate(uintptr_t *pointer) {
-    LOCKED;
-    struct mirror *it = find_by_host((void *)*pointer);
-    if (!it) return cudaSuccess;
-    if (!it->device) {
-        /* The twin is as well aligned as the original. */
-        const uintptr_t skew = (uintptr_t)it->host % PITCH_UNIT;
-        void *allocation;
-        TRY(cudaMalloc(&allocation, skew + it->bytes));
-        it->allocation = (uintptr_t)allocation, it->device = it->allocation + skew;
-    }
-    *pointer += it->device - (uintptr_t)it->host;
+    USABLE;
+    REQUIRE(tesla_remove_mirror(host, MIRROR_REGISTERED), cudaErrorHostMemoryNotRegistered);
     return cudaSuccess;
 }
 
 cudaError_t cudaHostGetDevicePointer(void **pointer, void *host, unsigned flags) {
-    REQUIRE(pointer && !flags && tesla_mirrored(host), cudaErrorInvalidValue);
+    USABLE;
+    REQUIRE(pointer && !flags && identify(host).hostPointer, cudaErrorInvalidValue);
     uintptr_t address = (uintptr_t)host;
     TRY(tesla_translate(&address));
     *pointer = (void *)address;
     return cudaSuccess;
 }
 
-cudaError_t tesla_mirrors_to_device(void) {
-    for (struct mirror *it = mirrors; it; it = it->next)
-        if (it->device) TRY(tesla_write(it->device, it->host, it->bytes, false));
-    return cudaSuccess;
-}
-
-void tesla_mirrors_to_host(void) {
-    for (struct mirror *it = mirrors; it; it = it->next)
-        if (it->device) tesla_read(it->host, it->device, it->bytes, false);
-}
-
-void tesla_reset_mirrors(void) {
-    for (struct mirror **link = &mirrors; *link;) {
-        if ((*link)->kind == MIRROR_VARIABLE) link = &(*link)->next;
-        else drop(link);
-    }
-    tesla_mirrors_to_host();
-}
-
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *pointer) {
+    USABLE;
     REQUIRE(attributes, cudaErrorInvalidValue);
-    LOCKED;
-    struct cudaPointerAttributes it = {.hostPointer = tesla_mirrored(pointer)};
-    if (it.hostPointer) {
-        const struct mirror *mirror = find_by_host(it.hostPointer);
-        it.isManaged = mirror->kind == MIRROR_MANAGED || mirror->kind == MIRROR_VARIABLE;
-        it.type = it.isManaged ? cudaMemoryTypeManaged : cudaMemoryTypeHost;
-        if (mirror->device) it.devicePointer = (char *)mirror->device + ((char *)it.hostPointer - mirror->host);
-    } else if (tesla_is_device_pointer(pointer)) {
-        it.type = cudaMemoryTypeDevice, it.devicePointer = (void *)pointer;
-    }
-    it.memoryType = it.type;
-    *attributes = it;
+    *attributes = identify(pointer);
     return cudaSuccess;
 }
 
 /* Advice on where managed memory should be: it is always on both sides. */
 cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, enum cudaMemoryAdvise advice, int device) {
     (void)bytes, (void)advice;
+    USABLE;
     REQUIRE(device == 0 || device == cudaCpuDeviceId, cudaErrorInvalidDevice);
-    REQUIRE(tesla_mirrored(pointer), cudaErrorInvalidValue);
+    REQUIRE(identify(pointer).hostPointer, cudaErrorInvalidValue);
     return cudaSuccess;
 }
 

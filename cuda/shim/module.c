@@ -1,4 +1,4 @@
-/* The kernels and variables that each .cu file registers as the program starts, and launches. */
+/* The kernels and variables that each .cu file registers as the program starts. */
 #include "shim.h"
 
 struct module {
@@ -7,10 +7,6 @@ struct module {
     uint64_t id;
     /* A file registers twice: see tesla/symbols.h. */
     int registrations;
-};
-
-struct parameter {
-    uint32_t offset, bytes;
 };
 
 /* A kernel or a variable, known by the address of its stand-in on the host. */
@@ -118,68 +114,11 @@ static cudaError_t find_kernel(const void *stub, struct symbol **found) {
     return cudaSuccess;
 }
 
-cudaError_t tesla_find_kernel(const void *stub, uint64_t *id) {
+cudaError_t tesla_find_kernel(const void *stub, struct kernel *found) {
     LOCKED;
     struct symbol *kernel;
     TRY(find_kernel(stub, &kernel));
-    *id = kernel->id;
-    return cudaSuccess;
-}
-
-/* Launches nest, since one's arguments are evaluated between its push and its pop. */
-static _Thread_local struct configuration {
-    struct configuration *outer;
-    dim3 grid, block;
-    size_t shared;
-    cudaStream_t stream;
-} *pushed;
-
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
-    struct configuration *it = tesla_new(sizeof *it);
-    *it = (struct configuration){pushed, grid, block, shared, stream};
-    pushed = it;
-    return 0;
-}
-
-cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, cudaStream_t *stream) {
-    struct configuration *it = pushed;
-    if (!it) tesla_die("a kernel was called without <<< >>>");
-    *grid = it->grid, *block = it->block, *shared = it->shared, *stream = it->stream;
-    pushed = it->outer;
-    free(it);
-    return cudaSuccess;
-}
-
-cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments, size_t shared,
-                             cudaStream_t stream) {
-    (void)stream;
-    LOCKED;
-    /* What the program has printed comes before whatever `tesla` says about this launch. */
-    fflush(stdout);
-    struct symbol *kernel;
-    TRY(find_kernel(stub, &kernel));
-    REQUIRE(arguments || !kernel->parameter_count, cudaErrorInvalidValue);
-
-    const struct parameter *parameters = kernel->parameters, *end = parameters + kernel->parameter_count;
-    const size_t bytes = kernel->parameter_count ? end[-1].offset + end[-1].bytes : 0;
-    char bank[bytes + 1];
-    memset(bank, 0, bytes);
-    for (const struct parameter *it = parameters; it != end; it++) {
-        const void *value = *arguments++;
-        uintptr_t pointer;
-        if (it->bytes == sizeof pointer) {
-            value = memcpy(&pointer, value, sizeof pointer);
-            TRY(tesla_translate(&pointer));
-        }
-        memcpy(bank + it->offset, value, it->bytes);
-    }
-
-    struct exchange it = EXCHANGE(CALL_LAUNCH, kernel->id, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared);
-    it.sent = bank, it.request.bytes = bytes;
-    TRY(tesla_textures_to_device());
-    TRY(tesla_mirrors_to_device());
-    TRY(tesla_ask(&it));
-    if (it.reply.values[0]) tesla_mirrors_to_host();
+    *found = (struct kernel){kernel->id, kernel->parameter_count, kernel->parameters};
     return cudaSuccess;
 }
 

@@ -1,6 +1,7 @@
 /* What a program and its `tesla` process say to each other. src/runtime/protocol.rs is the other half.
  *
  * Each request gets one reply. Both are a fixed head in the host's byte order, then `bytes` of data.
+ * When `tesla` hangs up of its own will, it first sends one byte.
  * CALL_HELLO, its first argument and the sizes of the heads never change. */
 #pragma once
 
@@ -30,7 +31,16 @@ enum call {
     CALL_LIMIT = 18,
     CALL_RESET = 19,
     CALL_TEXTURE = 20,
+    CALL_FILE = 21,
+    CALL_POINTERS = 22,
+    CALL_UNFETCHED = 23,
 };
+
+/* What an allocation is for. Mapped memory is pinned memory that may take the device's, if it must. */
+enum memory_kind { MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED, MEMORY_MAPPED };
+
+/* All but device memory is shared in pages of this size, each at its own address in one file. */
+#define SHARED_PAGE_BYTES (1 << 16)
 
 /* The most data in a CALL_WRITE or a CALL_READ. */
 #define CHUNK_BYTES (1 << 20)

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "protocol.h"
 
@@ -18,8 +19,16 @@
 int tesla_lock(void);
 void tesla_unlock(int *);
 
-/* Notes an error for cudaGetLastError, and returns it. */
+/* Notes an error for cudaGetLastError, and returns it. After a fault every error is that fault. */
 cudaError_t tesla_fail(cudaError_t);
+/* Replaces that note, unseen by the program, and gives the old one. */
+cudaError_t tesla_swap_last_error(cudaError_t);
+/* A kernel has faulted. Every later call fails, either in `tesla` or at USABLE, until a reset. */
+void tesla_note_fault(cudaError_t);
+cudaError_t tesla_usable(void);
+#define USABLE TRY(tesla_usable())
+/* This thread's last error is that of a refused launch, which fails the run unless it is fetched. */
+void tesla_note_refusal(cudaError_t);
 #define REQUIRE(condition, error) do { if (!(condition)) return tesla_fail(error); } while (0)
 #define TRY(call) do { cudaError_t failure = (call); if (failure) return failure; } while (0)
 
@@ -33,6 +42,10 @@ struct exchange {
 #define EXCHANGE(name, ...) (struct exchange){.request = {name, 0, {__VA_ARGS__}}}
 /* Connects and loads new modules if need be. An error is noted. */
 cudaError_t tesla_ask(struct exchange *);
+/* The same, but an error is only returned. */
+cudaError_t tesla_ask_quietly(struct exchange *);
+/* The descriptor that follows the reply to CALL_FILE. */
+int tesla_receive_file(void);
 #define ASK(...) tesla_ask(&EXCHANGE(__VA_ARGS__))
 /* Says what is wrong and ends the program. */
 _Noreturn void tesla_die(const char *format, ...);
@@ -40,30 +53,58 @@ void *tesla_new(size_t bytes);
 
 /* module.c */
 void tesla_load_modules(void);
-cudaError_t tesla_find_kernel(const void *stub, uint64_t *id);
+struct parameter {
+    uint32_t offset, bytes;
+};
+struct kernel {
+    uint64_t id, parameter_count;
+    struct parameter *parameters;
+};
+cudaError_t tesla_find_kernel(const void *stub, struct kernel *);
 
 /* copy.c */
 cudaError_t tesla_write(uintptr_t device, const void *host, size_t bytes, bool timed);
 cudaError_t tesla_read(void *host, uintptr_t device, size_t bytes, bool timed);
 cudaError_t tesla_copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind);
-bool tesla_is_device_pointer(const void *);
+/* Whether a copy could cover so many bytes at each end. */
+cudaError_t tesla_check_copy(void *to, size_t to_bytes, const void *from, size_t from_bytes, enum cudaMemcpyKind);
 
-/* memory.c: host memory that kernels can use. The host's copy is the true one except during a launch. */
-enum mirror_kind { MIRROR_PINNED, MIRROR_REGISTERED, MIRROR_MANAGED, MIRROR_VARIABLE };
+/* memory.c */
+/* Rows that start at a multiple of this are coalesced. */
+#define PITCH_UNIT 256
+/* Whether the program has all these addresses. */
+bool tesla_host_has(uintptr_t address, size_t bytes);
+/* Whether the address is for `tesla` to give out: to device, managed or pinned memory. */
+bool tesla_is_device_pointer(const void *);
+/* The kind of the one allocation that holds a range. An error is not noted. */
+cudaError_t tesla_find_allocation(const void *, size_t bytes, enum memory_kind *);
+/* Does tesla_expose on all managed and pinned memory. */
+void tesla_expose_shared(void);
+
+/* mirror.c */
+enum mirror_kind { MIRROR_PINNED, MIRROR_REGISTERED, MIRROR_VARIABLE };
 struct mirror {
-    struct mirror *next;
+    LIST_ENTRY(mirror) link;
     enum mirror_kind kind;
     char *host;
     size_t bytes;
-    /* Where kernels see it, and the allocation that holds that. Both are 0 until a kernel needs it. */
+    /* The twin, and the allocation that holds it. Both are 0 until a kernel needs it. */
     uintptr_t device, allocation;
+    /* What the twin held as the launch began. */
+    char *sent;
 };
-void tesla_add_mirror(struct mirror);
-/* The host's address of a byte of mirrored memory, given either of its addresses; else null. */
-void *tesla_mirrored(const void *);
+/* False if it overlaps another. */
+bool tesla_add_mirror(struct mirror);
+/* Ends the mirror of this kind that starts at `host`, if there is one. */
+bool tesla_remove_mirror(const void *host, enum mirror_kind);
+/* The mirror that has a byte, given either of its addresses, and the byte's offset; else null. */
+struct mirror *tesla_find_mirror(const void *, size_t *offset);
 /* Replaces the host's address of mirrored memory with the device's. */
 cudaError_t tesla_translate(uintptr_t *pointer);
-cudaError_t tesla_mirrors_to_device(void);
+/* Looks for the addresses of mirrors, at every `step` bytes of data that the device will see. */
+void tesla_expose(const void *data, size_t bytes, size_t step);
+/* Fills the twins, and lists them as CALL_POINTERS wants. */
+cudaError_t tesla_mirrors_to_device(FILE *list, uint64_t *is_exposed);
 void tesla_mirrors_to_host(void);
 void tesla_reset_mirrors(void);
 
@@ -82,7 +123,6 @@ void tesla_reset_textures(void);
 
 /* array.c */
 struct cudaArray {
-    struct cudaArray *next;
     struct cudaChannelFormatDesc format;
     /* As it was asked for, with 0 for the dimensions that it lacks. */
     struct cudaExtent extent;

@@ -9,6 +9,7 @@ struct CUevent_st {
 };
 
 cudaError_t cudaStreamCreate(cudaStream_t *stream) {
+    USABLE;
     REQUIRE(stream, cudaErrorInvalidValue);
     static _Atomic uintptr_t last = (uintptr_t)cudaStreamPerThread;
     *stream = (cudaStream_t)++last;
@@ -26,12 +27,14 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
+    USABLE;
     if (least) *least = 0;
     if (greatest) *greatest = 0;
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    USABLE;
     REQUIRE(stream, cudaErrorInvalidResourceHandle);
     return cudaSuccess;
 }
@@ -45,14 +48,16 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
     (void)stream, (void)flags;
+    USABLE;
     REQUIRE(event, cudaErrorInvalidResourceHandle);
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned flags) {
     REQUIRE(callback && !flags, cudaErrorInvalidValue);
-    callback(stream, cudaStreamSynchronize(stream), data);
-    return cudaSuccess;
+    const cudaError_t status = cudaStreamSynchronize(stream);
+    callback(stream, status, data);
+    return status;
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
@@ -63,6 +68,7 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void 
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+    USABLE;
     REQUIRE(event, cudaErrorInvalidValue);
     *event = tesla_new(sizeof **event);
     (*event)->timed = !(flags & cudaEventDisableTiming);
@@ -72,6 +78,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
 cudaError_t cudaEventCreate(cudaEvent_t *event) { return cudaEventCreateWithFlags(event, cudaEventDefault); }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    USABLE;
     REQUIRE(event, cudaErrorInvalidResourceHandle);
     free(event);
     return cudaSuccess;
@@ -94,6 +101,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
+    USABLE;
     REQUIRE(milliseconds, cudaErrorInvalidValue);
     REQUIRE(start && end && start->timed && end->timed && start->recorded && end->recorded,
             cudaErrorInvalidResourceHandle);

@@ -54,9 +54,9 @@ static struct cudaTextureDesc modes_of(const struct reference *it) {
 /* A static reference that no kernel uses is not in the PTX. It has no descriptor, and that is no error. */
 static void *descriptor_of(const struct reference *it) {
     void *descriptor = NULL;
-    const cudaError_t earlier = cudaGetLastError();
-    if (cudaGetSymbolAddress(&descriptor, it->host)) cudaGetLastError();
-    tesla_fail(earlier);
+    const cudaError_t earlier = tesla_swap_last_error(cudaSuccess);
+    cudaGetSymbolAddress(&descriptor, it->host);
+    tesla_swap_last_error(earlier);
     return descriptor;
 }
 
@@ -130,6 +130,7 @@ cudaError_t cudaUnbindTexture(const struct textureReference *texture) {
 
 cudaError_t cudaGetTextureAlignmentOffset(size_t *offset, const struct textureReference *texture) {
     LOCKED;
+    USABLE;
     struct reference *it;
     TRY(find_reference(texture, &it));
     REQUIRE(offset, cudaErrorInvalidValue);
@@ -140,6 +141,7 @@ cudaError_t cudaGetTextureAlignmentOffset(size_t *offset, const struct textureRe
 
 cudaError_t cudaGetTextureReference(const struct textureReference **texture, const void *symbol) {
     LOCKED;
+    USABLE;
     REQUIRE(texture && symbol, cudaErrorInvalidValue);
     struct reference *it = references;
     while (it && it->host != symbol) it = it->next;
@@ -196,6 +198,7 @@ static struct object **link_to(cudaTextureObject_t handle) {
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle) {
     LOCKED;
+    USABLE;
     if (!handle) return cudaSuccess;
     struct object **link = link_to(handle), *it = *link;
     REQUIRE(it, cudaErrorInvalidValue);
@@ -207,6 +210,7 @@ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle) {
 
 cudaError_t cudaGetTextureObjectResourceDesc(struct cudaResourceDesc *resource, cudaTextureObject_t handle) {
     LOCKED;
+    USABLE;
     const struct object *it = *link_to(handle);
     REQUIRE(resource && it, cudaErrorInvalidValue);
     *resource = it->resource;
@@ -215,6 +219,7 @@ cudaError_t cudaGetTextureObjectResourceDesc(struct cudaResourceDesc *resource, 
 
 cudaError_t cudaGetTextureObjectTextureDesc(struct cudaTextureDesc *modes, cudaTextureObject_t handle) {
     LOCKED;
+    USABLE;
     const struct object *it = *link_to(handle);
     REQUIRE(modes && it, cudaErrorInvalidValue);
     *modes = it->modes;

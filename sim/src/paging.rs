@@ -24,11 +24,12 @@ pub fn translate(memory: &Memory, directory: u32, address: u32) -> Option<u32> {
     Some(follow(table, page % TABLE_ENTRIES, PAGE_BYTES)? + address % PAGE_BYTES)
 }
 
-/// Maps each page that has a byte of the constant banks, of an allocation or of the memory from
-/// `top` up to itself, and no other. Puts the tables just below `top`, and gives their directory.
+/// Maps each page that has a byte of the constant banks, of what a kernel may read or of the memory
+/// from `top` up to itself, and no other. Puts the tables just below `top`, and gives their
+/// directory.
 pub(crate) fn map_what_is_used(memory: &mut Memory, top: u32) -> Result<u32, MemoryError> {
     let pages = |bytes: Range<u32>| bytes.start / PAGE_BYTES..bytes.end.div_ceil(PAGE_BYTES);
-    let used = memory.extents().chain([Memory::CONSTANT_BANKS, top..memory.end()]);
+    let used = memory.readable().chain([Memory::CONSTANT_BANKS, top..memory.end()]);
     let mut tables = BTreeMap::<u32, Vec<[u8; 4]>>::new();
     for page in used.flat_map(pages) {
         let blank = || vec![[0; 4]; TABLE_ENTRIES as usize];

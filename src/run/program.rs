@@ -106,7 +106,7 @@ fn wait(child: &mut Child, interrupt: &AtomicBool) -> io::Result<ExitStatus> {
     child.kill().and_then(|()| child.wait())
 }
 
-/// Ends as the program did, unless it claims success after a fault.
+/// Ends as the program did, unless it claims success after a fault or an unnoticed refusal.
 fn pass_on(status: ExitStatus, ending: Ending) -> Result {
     if let Some(signal) = status.signal() {
         if signal != SIGPIPE {

@@ -86,6 +86,7 @@ fn the_manuals_transcripts_are_true() {
         "configuration.md",
         "cuda.md",
         "cuda-building.md",
+        "cuda-runtime.md",
         "waveforms.md",
         "wave.md",
         "sweep.md",

@@ -1,5 +1,6 @@
 // Things that go wrong. The first argument picks one.
 #include <signal.h>
+#include <unistd.h>
 
 #include <string>
 
@@ -28,6 +29,9 @@ int refusals(int *p) {
     EXPECT(store<<<1, 1, 20000>>>(p), cudaGetLastError() == cudaErrorInvalidConfiguration);
     EXPECT(bounded<<<1, 33>>>(p), cudaGetLastError() == cudaErrorInvalidConfiguration);
 
+    void *arguments[] = {&p};
+    EXPECT(cudaLaunchKernel(store, 1, 513, arguments) == cudaErrorInvalidConfiguration);
+
     int host[100], *more;
     EXPECT(cudaMalloc(&more, 1ull << 40) == cudaErrorMemoryAllocation && !more);
     EXPECT(cudaMemcpy(p, host, sizeof host, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);
@@ -43,12 +47,44 @@ int refusals(int *p) {
     return verdict();
 }
 
+// A launch is refused, and the error is lost in the way that `how` names.
+int unfetched(int *p, const std::string &how) {
+    store<<<1, 513>>>(p);
+    if (how == "overwritten") cudaSetDevice(1), cudaGetLastError();
+    if (how == "reset") cudaDeviceReset(), cudaGetLastError();
+    if (how == "abrupt") _exit(0);
+    return cudaDeviceSynchronize();
+}
+
 // A fault spoils every call until a reset. The program itself ends well.
 int sticky(int *p) {
+    cudaEvent_t event;
+    cudaStream_t stream;
+    cudaArray_t array;
+    cudaDeviceProp device;
+    cudaFuncAttributes kernel;
+    cudaPointerAttributes attributes;
+    const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+    int *pinned, n;
+    size_t size;
+    float time;
+    OK(cudaEventCreate(&event)), OK(cudaEventRecord(event)), OK(cudaStreamCreate(&stream));
+    OK(cudaMallocHost(&pinned, 8)), OK(cudaMallocArray(&array, &format, 4, 4));
     store<<<1, 1>>>((int *)((char *)p + 2));
-    EXPECT(cudaDeviceSynchronize() == cudaErrorMisalignedAddress);
-    EXPECT(cudaGetLastError() == cudaErrorMisalignedAddress && cudaGetLastError() == cudaErrorMisalignedAddress);
-    EXPECT(cudaMalloc(&p, 4) == cudaErrorMisalignedAddress);
+    for (cudaError_t error : {
+             cudaStreamCreate(&stream), cudaGetLastError(), cudaGetLastError(), cudaDeviceSynchronize(),
+             cudaMalloc(&p, 4), cudaMalloc(&p, 0), cudaFree(0), cudaMallocManaged(&p, 4), cudaMallocHost(&p, 4),
+             cudaHostGetDevicePointer(&p, pinned, 0), cudaHostRegister(&n, 4, 0), cudaHostUnregister(&n),
+             cudaMemset(pinned, 0, 4), cudaMemset(p, 0, 0), cudaMemcpyAsync(pinned, &n, 4, cudaMemcpyHostToHost),
+             cudaMemPrefetchAsync(pinned, 4, 0), cudaPointerGetAttributes(&attributes, pinned), cudaFreeHost(pinned),
+             cudaMemGetInfo(&size, &size), cudaEventRecord(event), cudaEventElapsedTime(&time, event, event),
+             cudaStreamWaitEvent(stream, event), cudaEventCreate(&event), cudaEventDestroy(event),
+             cudaStreamDestroy(stream), cudaGetDevice(&n), cudaSetDevice(0), cudaSetDevice(1), cudaSetDeviceFlags(0),
+             cudaGetDeviceProperties(&device, 0), cudaDeviceGetLimit(&size, cudaLimitStackSize),
+             cudaDeviceSetCacheConfig(cudaFuncCachePreferL1), cudaFuncGetAttributes(&kernel, store),
+             cudaArrayGetInfo(0, 0, 0, array), cudaFreeArray(0), cudaUnbindTexture(picture),
+             cudaDestroyTextureObject(0), cudaProfilerStop()})
+        EXPECT(error == cudaErrorMisalignedAddress);
     OK(cudaDeviceReset()), OK(cudaMalloc(&p, 4));
     store<<<1, 1>>>(p);
     OK(cudaDeviceSynchronize());
@@ -61,9 +97,11 @@ int main(int, char **argv) {
     cudaMalloc(&p, 16), cudaMemset(p, 0, 16);
     if (what == "refusals") return refusals(p);
     if (what == "sticky") return sticky(p);
+    if (what == "unfetched") return unfetched(p, argv[2]);
     if (what == "status") return scanf("%d", &status) == 1 ? status : 99;
     if (what == "signal") raise(SIGUSR1);
     puts("launching");
+    if (what == "orphan") fflush(stdout), getchar();
     if (what == "assert") positive<<<1, dim3(1, 2)>>>(p);
     if (what == "spin") spin<<<1, 1>>>(p);
     if (what == "atomic") atomic<<<1, 1>>>(p);

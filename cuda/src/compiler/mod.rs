@@ -21,6 +21,7 @@ mod expand;
 mod features;
 mod frame;
 mod hoist;
+mod host;
 mod ir;
 mod legalise;
 mod module;
@@ -36,6 +37,7 @@ use tesla_isa::{Config, Register};
 
 pub use error::{Cause, Error, Place};
 pub use features::Feature;
+pub use host::{HOST_POINTER_FAULT, HOST_UPPER_HALVES, HostPointers, Mirror, UpperHalf};
 pub use module::{Entry, Export, Interface, Module, Source, Variable};
 pub use ptx::GRID_ID;
 pub use window::GENERIC_WINDOWS;
@@ -61,6 +63,10 @@ pub struct Options {
     pub stack_bytes: u32,
     /// The chip. What needs hardware that it lacks is refused. The default has every feature.
     pub config: Config,
+    /// Where the launch may come upon the host's addresses.
+    pub host: HostPointers,
+    /// Whether accesses look out for those.
+    pub upper_half: UpperHalf,
 }
 
 impl Default for Options {
@@ -72,6 +78,8 @@ impl Default for Options {
             exact_fma: false,
             stack_bytes: 4096,
             config: Config::mini(),
+            host: HostPointers::default(),
+            upper_half: UpperHalf::Ignored,
         }
     }
 }

@@ -22,6 +22,12 @@ pub(super) fn base(space: Space) -> u32 {
 
 /// Whether a generic address lies in a space.
 pub(super) fn contains(space: Space, address: Word) -> Flag {
-    let bytes = if space == Space::Global { GENERIC_WINDOWS } else { WINDOW_BYTES };
-    (address - base(space)).below(bytes)
+    // Local memory needs only half of its window. The rest is for reads just below shared memory.
+    let (start, bytes) = match space {
+        Space::Global => (0, GENERIC_WINDOWS),
+        Space::Constant => (base(space), WINDOW_BYTES),
+        Space::Local => (base(space), WINDOW_BYTES / 2),
+        Space::Shared => (base(space) - WINDOW_BYTES / 2, WINDOW_BYTES / 2 * 3),
+    };
+    (address - start).below(bytes)
 }

@@ -1,34 +1,50 @@
 //! C's `printf`, on arguments as a kernel packs them: each aligned to its own size.
 
-use fish_printf::Arg;
+use std::ffi::{CString, c_char, c_int};
+
 use tesla_isa::CONSTANT_BANK_BYTES;
 use tesla_sim::driver::Memory;
 
-use crate::compiler::GENERIC_WINDOWS;
+use crate::compiler::{GENERIC_WINDOWS, HostPointers};
 
 /// The widest field and the highest precision, which bound what one call can print.
 const WIDEST: u32 = 1 << 16;
 
-/// The C string at a generic address, if that is in global or constant memory.
-pub fn string(memory: &Memory, address: u32) -> Option<Vec<u8>> {
-    let start = match address.checked_sub(GENERIC_WINDOWS) {
-        None => address,
-        Some(offset) if offset < 2 * CONSTANT_BANK_BYTES => Memory::CONSTANT_BASE + offset,
-        Some(_) => return None,
-    };
-    let byte = |at: u32| memory.load_word(at).to_le_bytes()[at as usize % 4];
-    Some((start..memory.end()).map(byte).take_while(|&byte| byte != 0).collect())
+/// Where a kernel's strings are.
+#[derive(Clone, Copy)]
+pub struct Strings<'a> {
+    pub memory: &'a Memory,
+    pub host: &'a HostPointers,
+}
+
+impl Strings<'_> {
+    /// The C string at a generic address, if that is in global or constant memory.
+    pub fn at(self, pointer: u64) -> Result<Vec<u8>, &'static str> {
+        let address =
+            self.host.device_address(pointer).ok_or("a string lies in the host's memory")?;
+        let start = match address.checked_sub(GENERIC_WINDOWS) {
+            None => address,
+            Some(offset) if offset < 2 * CONSTANT_BANK_BYTES => Memory::CONSTANT_BASE + offset,
+            Some(_) => {
+                return Err(
+                    "a string lies in shared or local memory, which is gone when it is printed",
+                );
+            }
+        };
+        let byte = |at: u32| self.memory.load_word(at).to_le_bytes()[at as usize % 4];
+        Ok((start..GENERIC_WINDOWS).map(byte).take_while(|&byte| byte != 0).collect())
+    }
 }
 
 /// Appends what the format at the generic address `format` prints.
 pub fn printf(
-    memory: &Memory,
-    format: u32,
+    strings: Strings,
+    format: u64,
     arguments: &[u8],
     output: &mut Vec<u8>,
 ) -> Result<(), String> {
-    let format = string(memory, format).ok_or(UNREADABLE)?;
-    let mut call = Call { memory, format: &format, arguments, used: 0 };
+    let format = strings.at(format)?;
+    let mut call = Call { strings, format: &format, arguments, used: 0 };
     while let Some(byte) = call.take_if(|_| true) {
         if byte != b'%' || call.take_if(|it| it == b'%').is_some() {
             output.push(byte);
@@ -41,11 +57,8 @@ pub fn printf(
     Ok(())
 }
 
-const UNREADABLE: &str =
-    "a string lies in shared or local memory, which is gone when it is printed";
-
 struct Call<'a> {
-    memory: &'a Memory,
+    strings: Strings<'a>,
     /// What is left of it.
     format: &'a [u8],
     arguments: &'a [u8],
@@ -87,57 +100,79 @@ impl Call<'_> {
 
     /// Prints the conversion whose `%` has just been read.
     fn convert(&mut self, output: &mut Vec<u8>) -> Result<(), String> {
-        let mut flags = self.take_any(b"-+ #0");
+        let flags = self.take_any(b"-+ #0'");
         let width = self.count()?;
-        flags.extend((width < 0).then_some('-'));
         let precision = self.take_if(|it| it == b'.').map(|_| self.count()).transpose()?;
-        let precision = precision.and_then(|it| usize::try_from(it).ok());
-        let bits: u32 = match self.take_any(b"hlLzjt").as_str() {
-            "hh" => 8,
-            "h" => 16,
-            "" => 32,
-            _ => 64,
-        };
+        let length = self.take_any(b"hlLqzjt");
         let conversion = char::from(self.take_if(|_| true).ok_or("the format ends after a `%`")?);
-        let width = width.unsigned_abs() as usize;
-        let mut pad = |text: &[u8]| {
-            let padding = vec![b' '; width.saturating_sub(text.len())];
-            let pieces = if flags.contains('-') { [text, &padding] } else { [&padding, text] };
-            output.extend(pieces.concat());
-            Ok(())
-        };
-        let value = match conversion {
+        let is_long = length.contains(|it| it != 'h');
+        let (length, value) = match conversion {
+            'd' | 'i' | 'o' | 'u' | 'x' | 'X' if is_long => ("ll", Value::Long(self.argument(8)?)),
             'd' | 'i' | 'o' | 'u' | 'x' | 'X' => {
-                let (spare, bytes) = (64 - bits, bits.max(32) as usize / 8);
-                let high = self.argument(bytes)? << spare;
-                match conversion {
-                    'd' | 'i' => Arg::SInt(high as i64 >> spare, 64),
-                    _ => Arg::UInt(high >> spare),
-                }
+                (&length[..length.len().min(2)], Value::Int(self.argument(4)? as c_int))
             }
+            // A kernel's long double is a double.
             'a' | 'A' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' => {
-                Arg::Float(f64::from_bits(self.argument(8)?))
+                ("", Value::Double(f64::from_bits(self.argument(8)?)))
             }
-            'c' => return pad(&[self.argument(4)? as u8]),
-            'p' => match self.argument(8)? {
-                0 => return pad(b"(nil)"),
-                address => return pad(format!("{address:#x}").as_bytes()),
-            },
+            'c' => ("", Value::Int(self.argument(4)? as c_int)),
+            'p' => ("", Value::Pointer(self.argument(8)?)),
+            's' if is_long => return Err("wide strings cannot be printed".into()),
             's' => match self.argument(8)? {
-                0 => return pad(b"(null)"),
+                0 => ("", Value::Pointer(0)),
                 address => {
-                    let text = string(self.memory, address as u32).ok_or(UNREADABLE)?;
-                    return pad(&text[..text.len().min(precision.unwrap_or(usize::MAX))]);
+                    let text = CString::new(self.strings.at(address)?);
+                    ("", Value::Text(text.expect("it ends at its first zero")))
                 }
             },
             _ => return Err(format!("`%{conversion}` is no conversion")),
         };
-        let width = if width == 0 { String::new() } else { width.to_string() };
-        let precision = precision.map(|it| format!(".{it}")).unwrap_or_default();
-        let (format, mut text) = (format!("%{flags}{width}{precision}{conversion}"), String::new());
-        fish_printf::printf_c_locale(&mut text, format.as_str(), &mut [value])
-            .map_err(|_| format!("`{format}` cannot be printed"))?;
-        output.extend(text.bytes());
+        let format = CString::new(format!("%{flags}*.*{length}{conversion}"));
+        // A negative precision counts as none.
+        output.extend(value.print(
+            &format.expect("it has no zero"),
+            width,
+            precision.unwrap_or(-1),
+        ));
         Ok(())
+    }
+}
+
+/// An argument, as C passes it.
+enum Value {
+    Int(c_int),
+    Long(u64),
+    Double(f64),
+    /// For `%p`, or a null one for `%s`. Neither is followed.
+    Pointer(u64),
+    Text(CString),
+}
+
+impl Value {
+    /// What the C library prints. `format` is one conversion that suits the value, with `*.*`.
+    #[expect(unsafe_code, reason = "only the host's own printf is sure to print as the host does")]
+    fn print(&self, format: &CString, width: c_int, precision: c_int) -> Vec<u8> {
+        let print = |buffer: &mut [u8]| {
+            let (to, room) = (buffer.as_mut_ptr().cast::<c_char>(), buffer.len());
+            let format = format.as_ptr();
+            // SAFETY: at most `room` bytes are written, and the arguments are those of the format.
+            let length = unsafe {
+                match self {
+                    Self::Int(it) => libc::snprintf(to, room, format, width, precision, *it),
+                    Self::Long(it) | Self::Pointer(it) => {
+                        libc::snprintf(to, room, format, width, precision, *it)
+                    }
+                    Self::Double(it) => libc::snprintf(to, room, format, width, precision, *it),
+                    Self::Text(it) => {
+                        libc::snprintf(to, room, format, width, precision, it.as_ptr())
+                    }
+                }
+            };
+            length.max(0) as usize
+        };
+        let mut text = vec![0; print(&mut []) + 1];
+        let length = print(&mut text);
+        text.truncate(length);
+        text
     }
 }

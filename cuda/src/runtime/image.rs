@@ -1,6 +1,7 @@
 //! Linked PTX in a device's memory: its variables, and its kernels as they get compiled.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use cpp_demangle::{DemangleOptions, Symbol};
@@ -8,7 +9,7 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Config, Kernel, Space};
 use tesla_sim::driver::{Launch, Memory};
 
 use super::{Error, log};
-use crate::compiler::{self, MIN_REGISTERS, Module, Options};
+use crate::compiler::{self, HostPointers, MIN_REGISTERS, Mirror, Module, Options, UpperHalf};
 
 /// A C++ name as it was written, with its template arguments but without its parameters.
 pub fn demangle(name: &str) -> String {
@@ -26,8 +27,19 @@ pub struct Image {
     constants: (u32, u32),
     /// For each of the module's texts.
     max_registers: Vec<u32>,
-    /// By kernel, register limit and stack size.
-    compiled: HashMap<(usize, u32, u32), Rc<Kernel>>,
+    /// Whether a kernel has to look out for these pointers.
+    needs_checks: HashMap<(usize, HostPointers), bool>,
+    compiled: HashMap<Build, Rc<Kernel>>,
+}
+
+/// What tells the builds of the kernels apart.
+#[derive(PartialEq, Eq, Hash)]
+struct Build {
+    entry: usize,
+    max_registers: u32,
+    stack_bytes: u32,
+    /// The mirrors that its checks know, if it has checks.
+    checks: Option<Vec<Mirror>>,
 }
 
 impl Image {
@@ -57,7 +69,8 @@ impl Image {
         }
         let base = if constant_bytes > 0 { memory.allocate(constant_bytes)? } else { 0 };
         let constants = (base, constant_bytes as u32);
-        let image = Self { module, addresses, constants, max_registers, compiled: HashMap::new() };
+        let (needs_checks, compiled) = Default::default();
+        let image = Self { module, addresses, constants, max_registers, needs_checks, compiled };
         image.initialise(memory)?;
         Ok(image)
     }
@@ -125,17 +138,20 @@ impl Image {
         max_registers: u32,
         options: &Options,
     ) -> Result<Rc<Kernel>, compiler::Error> {
-        let key = (entry, max_registers, options.stack_bytes);
+        let placed = || Options { addresses: self.addresses.clone(), ..options.clone() };
+        let is_checked = match self.needs_checks.entry((entry, options.host.clone())) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => *new.insert(self.module.needs_checks(entry, &placed())?),
+        };
+        let checks = is_checked.then(|| options.host.mirrors.clone());
+        let key = Build { entry, max_registers, stack_bytes: options.stack_bytes, checks };
         if let Some(kernel) = self.compiled.get(&key) {
             return Ok(kernel.clone());
         }
-        let name = &self.module.kernels()[entry].name;
-        let options =
-            Options { addresses: self.addresses.clone(), max_registers, ..options.clone() };
-        let kernel = Rc::new(Kernel {
-            name: demangle(name),
-            ..self.module.compile_kernel(entry, &options)?
-        });
+        let upper_half = if is_checked { UpperHalf::Checked } else { UpperHalf::Ignored };
+        let options = Options { max_registers, upper_half, ..placed() };
+        let name = demangle(&self.module.kernels()[entry].name);
+        let kernel = Rc::new(Kernel { name, ..self.module.compile_kernel(entry, &options)? });
         self.compiled.insert(key, kernel.clone());
         Ok(kernel)
     }

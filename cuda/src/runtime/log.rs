@@ -6,14 +6,17 @@
 //! | | Bytes |
 //! |---|---|
 //! | header | a flag for each lane (32), records offered (4), unused (4), block (4), its barriers (4) |
-//! | record | block (4), thread (2), is an assertion (2), barriers passed (4), text (4), arguments |
+//! | record | block (4), thread (2), kind (2), barriers passed (4), text (4), arguments |
+//!
+//! The kind is 1 for an assertion, and otherwise the upper half of the format's address.
 
 use std::borrow::Cow;
 
 use tesla_isa::{Config, Kernel, WARP_SIZE};
 use tesla_sim::driver::{Memory, MemoryError};
 
-use super::format;
+use super::format::{self, Strings};
+use crate::compiler::HostPointers;
 
 /// The functions that write the log.
 pub const LIBRARY: &str = include_str!("log.ptx");
@@ -27,6 +30,8 @@ const COUNT_OFFSET: u32 = 32;
 const HEAD_BYTES: u32 = 16;
 /// CUDA's `printf` takes up to 32 arguments.
 const MOST_ARGUMENT_BYTES: u32 = 32 * 8;
+/// The kind of an assertion's record.
+const ASSERTION: u32 = 1;
 /// An assertion's file, line and function.
 const ASSERTION_BYTES: u32 = 16;
 
@@ -40,18 +45,41 @@ pub fn is_used_by(ptx: &str) -> bool {
     prints(ptx) || ptx.contains("__assertfail")
 }
 
-/// Makes the code that prints count its barriers, so that what a block prints before one comes out
-/// ahead of what it prints after. Other kernels keep their timing, and every line keeps its number.
-pub fn count_barriers(ptx: &str) -> Cow<'_, str> {
+/// Fits PTX to [`LIBRARY`]. Kernels that do not print keep their timing, and every line its number.
+pub fn adapt(ptx: &str) -> Cow<'_, str> {
     if !prints(ptx) {
         return ptx.into();
     }
-    // Compilers close a function, and nothing within one, at the start of a line.
-    let functions: Vec<_> = ptx.split_inclusive("\n}").collect();
+    count_barriers(&String::from_iter(functions(ptx).map(count_arguments))).into()
+}
+
+/// Compilers close a function, and nothing within one, at the start of a line.
+fn functions(ptx: &str) -> impl Iterator<Item = &str> {
+    ptx.split_inclusive("\n}")
+}
+
+/// Makes a function that looks at what `printf` returns call the one that counts its arguments,
+/// which takes a pass over the format.
+fn count_arguments(function: &str) -> Cow<'_, str> {
+    let words = || function.split(|it: char| it.is_whitespace() || ",;(){}[]".contains(it));
+    let is_ignored = |after_call: &str| {
+        let next = after_call.split(';').nth(1).and_then(|it| it.split_once("ld.param"));
+        let register = next.and_then(|(_, load)| load.split(',').next()?.split_whitespace().nth(1));
+        register.is_some_and(|register| words().filter(|&it| it == register).count() == 1)
+    };
+    match function.split("vprintf,").skip(1).all(is_ignored) {
+        true => function.into(),
+        false => function.replace("vprintf,", "__tesla_counting_vprintf,").into(),
+    }
+}
+
+/// Makes the code that prints count its barriers, so that what a block prints before one comes out
+/// ahead of what it prints after.
+fn count_barriers(ptx: &str) -> String {
     let calls_printf = |it: &str| it.contains("vprintf,");
-    let in_callee = functions.iter().any(|it| calls_printf(it) && !it.contains(".entry"));
+    let in_callee = functions(ptx).any(|it| calls_printf(it) && !it.contains(".entry"));
     let mut counted = String::with_capacity(ptx.len());
-    for function in functions {
+    for function in functions(ptx) {
         let wanted = in_callee || calls_printf(function);
         for line in function.split_inclusive('\n') {
             let is_barrier =
@@ -62,7 +90,7 @@ pub fn count_barriers(ptx: &str) -> Cow<'_, str> {
             }
         }
     }
-    counted.into()
+    counted
 }
 
 /// What a launch left in the log.
@@ -88,7 +116,7 @@ pub struct Log {
 struct Record {
     block: [u32; 2],
     thread: u32,
-    is_assertion: bool,
+    kind: u32,
     barriers: u32,
     address: u32,
 }
@@ -141,7 +169,13 @@ impl Log {
     }
 
     /// Reads what `kernel` wrote, in blocks of this size, and wipes it.
-    pub fn drain(&self, memory: &mut Memory, kernel: &Kernel, block: [u32; 3]) -> Printed {
+    pub fn drain(
+        &self,
+        memory: &mut Memory,
+        host: &HostPointers,
+        kernel: &Kernel,
+        block: [u32; 3],
+    ) -> Printed {
         let (size, room) = self.shape(kernel);
         let (mut records, mut lost) = (vec![], 0_u64);
         for slot in 0..self.slots {
@@ -160,7 +194,12 @@ impl Log {
         let mut bytes = vec![0; size as usize];
         for record in records {
             memory.load(record.address, &mut bytes);
-            record.render(memory, &bytes[HEAD_BYTES as usize..], block, &mut printed);
+            record.render(
+                Strings { memory, host },
+                &bytes[HEAD_BYTES as usize..],
+                block,
+                &mut printed,
+            );
             memory.store(record.address, &vec![0; size as usize]);
         }
         if lost > 0 {
@@ -183,21 +222,22 @@ impl Record {
         (text != 0).then_some(Self {
             block: [block & 0xffff, block >> 16],
             thread: thread & 0xffff,
-            is_assertion: thread >> 16 != 0,
+            kind: thread >> 16,
             barriers,
             address,
         })
     }
 
-    fn render(&self, memory: &Memory, arguments: &[u8], block: [u32; 3], printed: &mut Printed) {
-        let word = |at| memory.load_word(self.address + at);
-        if !self.is_assertion {
-            if let Err(problem) = format::printf(memory, word(12), arguments, &mut printed.output) {
+    fn render(&self, strings: Strings, arguments: &[u8], block: [u32; 3], printed: &mut Printed) {
+        let word = |at| strings.memory.load_word(self.address + at);
+        if self.kind != ASSERTION {
+            let format = u64::from(self.kind) << 32 | u64::from(word(12));
+            if let Err(problem) = format::printf(strings, format, arguments, &mut printed.output) {
                 printed.warnings.push(format!("a kernel's printf is cut short: {problem}"));
             }
             return;
         }
-        let text = |at| format::string(memory, word(at)).unwrap_or_default();
+        let text = |at| strings.at(word(at).into()).unwrap_or_default();
         let [condition, file, function] =
             [12, 16, 24].map(|at| String::from_utf8_lossy(&text(at)).into_owned());
         let ([bx, by], line) = (self.block, word(20));

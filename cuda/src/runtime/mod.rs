@@ -1,6 +1,7 @@
 //! The device's side of the CUDA runtime. A [`Program`] is PTX loaded on a device, and [`serve`]
 //! answers the calls of a host program that is linked with our `libcudart`.
 
+mod allocations;
 mod format;
 mod image;
 mod link;

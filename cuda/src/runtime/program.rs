@@ -138,7 +138,9 @@ impl Program {
         launch: &Launch,
         memory: &mut Memory,
     ) -> Printed {
-        let printed = self.log_of(id).map(|(log, _)| log.drain(memory, kernel, launch.block));
+        let printed = self
+            .log_of(id)
+            .map(|(log, _)| log.drain(memory, &self.options.host, kernel, launch.block));
         printed.unwrap_or_default()
     }
 
@@ -175,8 +177,7 @@ impl Program {
 }
 
 fn link(texts: &[(&str, &str)]) -> Result<Module, Error> {
-    let mut texts: Vec<_> =
-        texts.iter().map(|&(name, ptx)| (name, log::count_barriers(ptx))).collect();
+    let mut texts: Vec<_> = texts.iter().map(|&(name, ptx)| (name, log::adapt(ptx))).collect();
     if texts.iter().any(|(_, ptx)| log::is_used_by(ptx)) {
         texts.push(("printf and assert", log::LIBRARY.into()));
     }

@@ -1,6 +1,12 @@
 //! The messages between a host program and us. shim/protocol.h is the other half.
 
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, IoSlice, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
 /// Goes up with any change to a call, but for a new one.
 pub const VERSION: u64 = 1;
@@ -30,11 +36,11 @@ calls! {
     Function,
     /// text; name → address, size
     Variable,
-    /// size → address
+    /// size, kind → address
     Allocate,
-    /// address →
+    /// address, whether it is pinned →
     Free,
-    /// address, size →
+    /// address, size → kind
     Check,
     /// address, whether it takes time; bytes →
     Write,
@@ -44,7 +50,7 @@ calls! {
     Fill,
     /// to, from, size →
     Copy,
-    /// kernel, grid x y z, block x y z, shared bytes; parameters → whether it ran to its end
+    /// kernel, grid x y z, block x y z, shared bytes; parameters → whether it ran to its end, its fault
     Launch,
     /// → ; what kernels have printed since the last time
     Synchronize,
@@ -64,6 +70,13 @@ calls! {
     Reset,
     /// descriptor (0 only checks), first texel, width, height, depth, pitch; format and modes →
     Texture,
+    /// → ; and then one byte that carries the file of pinned and managed memory
+    File,
+    /// For the next launch: whether a mirror is exposed, how many of the host's addresses the
+    /// arguments hold; their offsets, then each mirror's host address, twin and size, in 64 bits →
+    Pointers,
+    /// refused launches whose error the program has not fetched →
+    Unfetched,
 }
 
 /// The values of `cudaError_t` that we give.
@@ -104,6 +117,7 @@ pub struct Reply {
     pub status: Status,
     values: [u64; 6],
     data: Vec<u8>,
+    file: Option<File>,
 }
 
 impl Request {
@@ -129,10 +143,21 @@ impl Reply {
         Self { data, ..self }
     }
 
-    pub fn write(&self, to: &mut impl Write) -> io::Result<()> {
+    pub fn with_file(self, file: File) -> Self {
+        Self { file: Some(file), ..self }
+    }
+
+    pub fn write(&self, mut to: &UnixStream) -> io::Result<()> {
         let head = [self.status as u64, self.data.len() as u64].into_iter().chain(self.values);
         to.write_all(&head.flat_map(u64::to_ne_bytes).collect::<Vec<_>>())?;
-        to.write_all(&self.data)
+        to.write_all(&self.data)?;
+        let Some(file) = &self.file else { return Ok(()) };
+        let (files, mut room) =
+            ([file.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+        let mut control = SendAncillaryBuffer::new(&mut room);
+        control.push(SendAncillaryMessage::ScmRights(&files));
+        sendmsg(to, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)?;
+        Ok(())
     }
 }
 

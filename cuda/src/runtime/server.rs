@@ -1,5 +1,6 @@
 //! The conversation with a host program, from its first call until it hangs up.
 
+use std::io::Write;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
@@ -34,6 +35,8 @@ pub enum Ending {
     Clean,
     /// A kernel faulted or met the watchdog, whatever the program made of that.
     Faulted,
+    /// A launch was refused, and the program never fetched that error.
+    Refused,
 }
 
 /// Runs the calls that come over `socket` on `device`, until the program hangs up or `interrupt` is
@@ -56,7 +59,7 @@ pub fn serve(
         let mut failure = None;
         while let Ok(request) = Request::read(&mut socket) {
             match session.answer(request) {
-                Ok(Some(reply)) if reply.write(&mut socket).is_ok() => {}
+                Ok(Some(reply)) if reply.write(socket).is_ok() => {}
                 ended => {
                     failure = ended.err();
                     break;
@@ -72,7 +75,8 @@ struct HangUp<'a>(&'a UnixStream);
 
 impl Drop for HangUp<'_> {
     fn drop(&mut self) {
-        // It fails only if the program has hung up first.
+        // A last byte tells the program that we were not killed. Both fail only if it has hung up.
+        let _ = self.0.write_all(&[0]);
         let _ = self.0.shutdown(Shutdown::Both);
     }
 }

@@ -1,17 +1,19 @@
 //! What each call of a host program does to the device.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
+use std::rc::Rc;
 
 use tesla_isa::config::MAX_LOCAL_BYTES;
 use tesla_isa::host::{Counter, Fault};
-use tesla_sim::driver::{Device, Launch, LaunchError, LaunchStats};
+use tesla_sim::driver::{Device, DeviceKind, Launch, LaunchError, LaunchStats};
 
+use super::allocations::{Allocations, Kind};
 use super::protocol::{Call, Reply, Request, Status, VERSION};
 use super::texture::{self, Layout};
 use super::{
     CHUNK_BYTES, Ending, Error, KernelId, Notice, Printed, Program, chunks, fill, properties,
 };
-use crate::compiler::GENERIC_WINDOWS;
+use crate::compiler::{HOST_POINTER_FAULT, HOST_UPPER_HALVES, HostPointers, Mirror};
 
 /// The peak rate of the 16 lanes of PCI Express 1 that joined a G80 to its host.
 const HOST_BYTES_PER_MICROSECOND: u64 = 4000;
@@ -46,8 +48,14 @@ pub struct Session<'a> {
     /// Texts wait for the next other call, so that those which come together can be linked.
     unlinked: Vec<String>,
     kernels: Vec<KernelId>,
-    /// The program's own allocations, which are all that it may free.
-    allocations: BTreeSet<u32>,
+    allocations: Allocations,
+    /// What the program has said of its next launch.
+    pointers: HostPointers,
+    /// The program has sent the device something that looks like one of the host's addresses.
+    was_sent_pointers: bool,
+    /// A kernel may have stored the host's address of a mirror.
+    has_exposed_mirrors: bool,
+    unfetched_refusals: u64,
     output: Vec<u8>,
     picoseconds: u64,
     /// The fault that every call on the device reports, until a reset.
@@ -61,6 +69,7 @@ impl<'a> Session<'a> {
         program: Program,
         notify: &'a mut dyn FnMut(Notice),
     ) -> Self {
+        device.memory_mut().host_program();
         Self {
             device,
             program,
@@ -68,7 +77,11 @@ impl<'a> Session<'a> {
             said: HashSet::new(),
             unlinked: vec![],
             kernels: vec![],
-            allocations: BTreeSet::new(),
+            allocations: Allocations::default(),
+            pointers: HostPointers::default(),
+            was_sent_pointers: false,
+            has_exposed_mirrors: false,
+            unfetched_refusals: 0,
             output: vec![],
             picoseconds: 0,
             sticky: Status::Success,
@@ -97,6 +110,11 @@ impl<'a> Session<'a> {
         if !self.output.is_empty() {
             (self.notify)(Notice::Output(self.output));
         }
+        if self.ending == Ending::Clean && self.unfetched_refusals > 0 {
+            let text = "a launch was refused, and the program never fetched that error";
+            (self.notify)(Notice::Error(text.into()));
+            return Ending::Refused;
+        }
         self.ending
     }
 
@@ -110,13 +128,20 @@ impl<'a> Session<'a> {
                 self.unlinked.push(text().into_owned());
                 Reply::of(&[(self.program.texts() + self.unlinked.len() - 1) as u64])
             }
+            Call::Synchronize => Reply::from(self.sticky).with(std::mem::take(&mut self.output)),
+            Call::Reset => self.reset()?,
+            Call::Unfetched => {
+                self.unfetched_refusals = a;
+                Reply::default()
+            }
+
+            _ if self.sticky != Status::Success => self.sticky.into(),
             Call::Function => self.find_kernel(a as usize, &text())?,
             Call::Variable => {
                 let found = self.program.variable(a as usize, &text());
                 let (address, bytes) = found.ok_or(Status::InvalidSymbol)?;
                 Reply::of(&[address.into(), bytes.into()])
             }
-            Call::Synchronize => Reply::from(self.sticky).with(std::mem::take(&mut self.output)),
             Call::Time => Reply::of(&[self.picoseconds]),
             Call::Describe => {
                 let (memory, name) = (self.device.memory(), properties::name(self.device.config()));
@@ -126,29 +151,24 @@ impl<'a> Session<'a> {
             Call::Resources => self.resources(a)?,
             Call::Occupancy => self.occupancy(a, narrow(b), narrow(c))?,
             Call::Limit => self.limit(a, (b != 0).then_some(c))?,
-            Call::Reset => self.reset()?,
-
-            _ if self.sticky != Status::Success => self.sticky.into(),
             Call::Allocate if a == 0 => Reply::default(),
             Call::Allocate => {
-                let address =
-                    self.device.memory_mut().allocate(a).or(Err(Status::MemoryAllocation))?;
-                if u64::from(address) + a > u64::from(GENERIC_WINDOWS) {
-                    self.device.memory_mut().free(address).map_err(Error::from)?;
-                    return Err(Status::MemoryAllocation.into());
-                }
-                self.allocations.insert(address);
-                Reply::of(&[address.into()])
+                let kind = Kind::from_code(b)?;
+                Reply::of(&[self.allocations.allocate(self.device.memory_mut(), a, kind)?.into()])
             }
             Call::Free => {
-                let address = self.allocations.take(&narrow(a)).ok_or(Status::InvalidValue)?;
-                self.device.memory_mut().free(address).map_err(Error::from)?;
+                self.allocations.free(self.device.memory_mut(), narrow(a), b != 0)?;
                 Reply::default()
             }
-            Call::Check => self.range(a, b).map(|_| Reply::default())?,
+            Call::File => {
+                let file = self.allocations.file().and_then(|it| it.try_clone().ok());
+                Reply::default().with_file(file.ok_or(Status::MemoryAllocation)?)
+            }
+            Call::Check => Reply::of(&[self.allocations.kind_at(self.range(a, b)?) as u64]),
             Call::Write => {
                 let address = self.range(a, data.len() as u64)?;
                 self.device.memory_mut().store(address, &data);
+                self.was_sent_pointers = self.was_sent_pointers || has_upper_half(&data);
                 self.spend(if b != 0 { data.len() as u64 } else { 0 }, HOST_BYTES_PER_MICROSECOND)
             }
             Call::Read => {
@@ -166,11 +186,20 @@ impl<'a> Session<'a> {
                 let [address, base, size @ .., pitch, _, _] = arguments.map(narrow);
                 self.describe_texture(address, Layout { base, size, pitch }, &data)?
             }
+            Call::Pointers => {
+                self.pointers =
+                    read_pointers(a != 0, b as usize, &data).ok_or(Status::InvalidValue)?;
+                Reply::default()
+            }
             Call::Launch => {
                 let [_, grid @ .., x, y, z, dynamic_shared_bytes] = arguments.map(narrow);
                 let launch =
                     Launch { grid, block: [x, y, z], dynamic_shared_bytes, parameters: data };
-                self.launch(self.kernel(a)?, &launch)?
+                let id = self.kernel(a)?;
+                self.expect_pointers(id, &launch)?;
+                let reply = self.launch(id, &launch);
+                self.program.options.host = HostPointers::default();
+                reply?
             }
         })
     }
@@ -277,10 +306,27 @@ impl<'a> Session<'a> {
 
     fn reset(&mut self) -> Result<Reply, Error> {
         let memory = self.device.memory_mut();
-        std::mem::take(&mut self.allocations).into_iter().try_for_each(|it| memory.free(it))?;
+        self.allocations.free_all(memory);
         self.program.reset(memory)?;
         self.sticky = Status::Success;
         Ok(Reply::default())
+    }
+
+    /// Tells the compiler where a launch may come upon the host's addresses. Those in memory can only
+    /// be guessed at, and checks take time, so only the model looks for them.
+    fn expect_pointers(&mut self, id: KernelId, launch: &Launch) -> Result<(), Error> {
+        let mut host = std::mem::take(&mut self.pointers);
+        self.was_sent_pointers |= !host.arguments.is_empty();
+        host.in_memory = self.device.kind() == DeviceKind::Model
+            && (self.was_sent_pointers || self.allocations.file().is_some());
+        host.exposed |= self.has_exposed_mirrors;
+        let may_expose = !host.mirrors.is_empty() && !host.exposed;
+        let plain = may_expose.then(|| self.program.compile(id, launch)).transpose()?;
+        self.program.options.host = host;
+        if let Some(plain) = plain {
+            self.has_exposed_mirrors = !Rc::ptr_eq(&plain, &self.program.compile(id, launch)?);
+        }
+        Ok(())
     }
 
     fn launch(&mut self, id: KernelId, launch: &Launch) -> Result<Reply, Stop> {
@@ -307,7 +353,7 @@ impl<'a> Session<'a> {
         self.say(Notice::Error(if asserted {
             printed.assertions.join("\n")
         } else {
-            error.to_string()
+            explain(&error)
         }));
         // A kernel that ran reports its failure in later calls, as one that runs on its own does.
         self.sticky = match &error {
@@ -322,7 +368,7 @@ impl<'a> Session<'a> {
             _ => return Err(Status::InvalidConfiguration.into()),
         };
         self.ending = Ending::Faulted;
-        Ok(Reply::default())
+        Ok(Reply::of(&[0, self.sticky as u64]))
     }
 
     fn shared_fits(&mut self, id: KernelId, launch: &Launch) -> Result<bool, Error> {
@@ -350,6 +396,37 @@ impl<'a> Session<'a> {
 /// A value in 32 bits. One that is too large stays too large for anything.
 fn narrow(value: u64) -> u32 {
     value.try_into().unwrap_or(u32::MAX)
+}
+
+/// Whether any word could be the upper half of one of the host's addresses.
+fn has_upper_half(bytes: &[u8]) -> bool {
+    bytes.as_chunks().0.iter().any(|&word| HOST_UPPER_HALVES.contains(&u32::from_le_bytes(word)))
+}
+
+/// The data of [`Call::Pointers`].
+fn read_pointers(exposed: bool, count: usize, data: &[u8]) -> Option<HostPointers> {
+    let words: Vec<_> = data.as_chunks().0.iter().map(|&it| u64::from_ne_bytes(it)).collect();
+    let (offsets, mirrors) = words.split_at_checked(count)?;
+    let mirror = |&[host, device, bytes]: &[u64; 3]| Mirror {
+        host,
+        device: narrow(device),
+        bytes: narrow(bytes),
+    };
+    Some(HostPointers {
+        arguments: offsets.iter().map(|&offset| narrow(offset + 4) & !3).collect(),
+        mirrors: mirrors.as_chunks().0.iter().map(mirror).collect(),
+        exposed,
+        in_memory: false,
+    })
+}
+
+/// The error's text. The fault of an access that a check has turned aside gets its true cause.
+fn explain(error: &LaunchError) -> String {
+    error.to_string().replacen(
+        &format!("{}: {HOST_POINTER_FAULT:#010x}", Fault::GlobalAddress.meaning()),
+        "a pointer to the host's memory, which a kernel cannot reach",
+        1,
+    )
 }
 
 fn status_of(fault: Fault) -> Status {

@@ -18,7 +18,7 @@ impl Stripes {
         let (stripe, offset) =
             (u64::from(address) / STRIPE_BYTES, u64::from(address) % STRIPE_BYTES);
         let place = (stripe * self.partitions + self.partition) * STRIPE_BYTES + offset;
-        u32::try_from(place).ok().filter(|&place| place < memory.end())
+        u32::try_from(place).ok().filter(|&place| memory.answers(place))
     }
 
     /// The first beat of `burst`.
@@ -35,14 +35,7 @@ impl Stripes {
     }
 
     pub fn store(&self, memory: &mut Memory, address: u32, beat: WriteBeat) -> Option<()> {
-        let (mut bytes, place) = ([0; BEAT_BYTES], self.place(memory, address)?);
-        memory.load(place, &mut bytes);
-        for (index, byte) in beat.data.to_le_bytes().into_iter().enumerate() {
-            if beat.strobes >> index & 1 == 1 {
-                bytes[index] = byte;
-            }
-        }
-        memory.store(place, &bytes);
-        Some(())
+        let place = self.place(memory, address)?;
+        memory.store_strobed(place, &beat.data.to_le_bytes(), beat.strobes.into()).then_some(())
     }
 }

@@ -119,6 +119,8 @@ pub struct FaultReport {
     pub thread: Option<ThreadFault>,
     /// What a TLB could not translate.
     pub transaction: Option<Transaction>,
+    /// The address of a store that the chip let through and the memory refused.
+    pub stray_store: Option<u32>,
 }
 
 /// A request that has left its SM, and so belongs to no thread any more.
@@ -192,6 +194,11 @@ impl fmt::Display for FaultReport {
         write!(formatter, "fault in kernel `{}`: {}", self.kernel, self.kind.meaning())?;
         if let Some(Transaction { sm, address }) = self.transaction {
             write!(formatter, ": {address:#010x}\n  in a request of SM {sm} or its texture unit")?;
+        }
+        if let Some(address) = self.stray_store {
+            write!(formatter, ": {address:#010x}\n  in a store")?;
+        }
+        if self.transaction.is_some() || self.stray_store.is_some() {
             write!(formatter, "; the engine `model` can name the thread")?;
         }
         let Some(ThreadFault { sm, block: [bx, by], thread: [x, y, z], location, address }) =

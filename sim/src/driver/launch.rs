@@ -125,16 +125,17 @@ impl Launch {
         bank.extend(kernel.literals.iter().flat_map(|word| word.to_le_bytes()));
         memory.store(Memory::CONSTANT_BASE, &bank);
 
-        let mapped = memory.mapped();
+        let local_base = code_base + code_bytes as u32;
+        let bounds = memory.begin_launch(local_base);
         Ok(LaunchValues {
             code_base,
             code_length: kernel.code.len() as u32,
             constant_base: Memory::CONSTANT_BASE,
-            local_base: code_base + code_bytes as u32,
+            local_base,
             local_bytes: kernel.local_bytes,
             local_shift: stride.ilog2(),
-            memory_base: mapped.start,
-            memory_limit: mapped.end,
+            memory_base: bounds.start,
+            memory_limit: bounds.end,
             grid_x: self.grid[0],
             grid_y: self.grid[1],
             block_x: self.block[0],

@@ -63,6 +63,7 @@ fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &Warp) -> Fau
         kind: stop.fault,
         thread: Some(thread),
         transaction: None,
+        stray_store: None,
     }
 }
 

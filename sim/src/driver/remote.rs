@@ -92,11 +92,16 @@ impl Remote {
         let starts = heap.step_by(piece_bytes as usize).enumerate();
         for (_, start) in starts.filter(|(piece, _)| written >> piece & 1 == 1) {
             let piece = start..start + piece_bytes;
+            let sent = self.known[indices(&piece)].to_vec();
             self.known[indices(&piece)].fill(None);
             let part = piece.start.max(wanted.start)..piece.end.min(wanted.end);
             let words = self.link.read(part.start, part.len() / 4)?;
             for (address, word) in part.step_by(4).zip(words) {
-                memory.store_word(address, word);
+                // What the kernel has left alone, a host thread may have written meanwhile.
+                let changed = sent[(address - start) as usize / 4].map_or(!0, |sent| sent ^ word);
+                let strobes =
+                    (0..4).map(|byte| u32::from(changed >> (8 * byte) & 0xff != 0) << byte);
+                memory.store_strobed(address, &word.to_le_bytes(), strobes.sum());
                 self.known[address as usize / 4] = Some(word);
             }
         }

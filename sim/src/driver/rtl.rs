@@ -116,8 +116,11 @@ impl<C: Chip> Run<'_, C> {
             kind,
             thread: None,
             transaction: None,
+            stray_store: None,
         };
-        if kind == Fault::Unmapped {
+        if let (Fault::Bus, address @ Some(_)) = (kind, self.memory.stray_store()) {
+            (report.kind, report.stray_store) = (Fault::GlobalAddress, address);
+        } else if kind == Fault::Unmapped {
             let sm = self.own(ChipRegister::FaultUnit)? as usize;
             let address = self.own(ChipRegister::FaultAddress)?;
             report.transaction = Some(Transaction { sm, address });

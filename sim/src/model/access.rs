@@ -18,6 +18,10 @@ pub fn execute(
     around: &mut Surroundings,
 ) -> Result<(), Stop> {
     let (space, width, storing) = (it.modifiers.space, it.modifiers.width, it.op == Op::St);
+    let mut mask = mask;
+    if space == Space::Shared && !storing {
+        mask &= !strays(it, &warp.registers, around.program.launch.shared_bytes);
+    }
     let addresses = checked_addresses(it, &warp.registers, mask, width.bytes(), around)?;
 
     let (launch, bytes) = (&around.program.launch, width.bytes());
@@ -63,6 +67,16 @@ pub fn execute(
     Ok(())
 }
 
+/// The lanes whose load misses the block's shared memory by so little that they only sit out.
+fn strays(it: &Instruction, registers: &Registers, shared_bytes: u32) -> u32 {
+    let (addresses, bytes) = (addresses(it, registers), it.modifiers.width.bytes());
+    mask_where(|lane| {
+        let at = addresses[lane];
+        let is_near = matches!(at >> 16, 0 | 0xffff);
+        is_near & (at & (bytes - 1) == 0) & (at | (bytes - 1) >= shared_bytes)
+    })
+}
+
 /// Each lane's address.
 #[inline(always)]
 pub fn addresses(it: &Instruction, registers: &Registers) -> Lanes {
@@ -101,6 +115,10 @@ pub fn checked_addresses(
         }
         unchecked &= mask_where(|lane| addresses[lane] ^ addresses[first] >= PAGE_BYTES);
     }
+    if it.modifiers.space == Space::Global && matches!(it.op, Op::St | Op::Atom) {
+        let stray = lanes::of(mask).find(|&lane| !around.memory.is_writable(addresses[lane]));
+        stray.map_or(Ok(()), |lane| Err(stop(outside, lane)))?;
+    }
     Ok(addresses)
 }
 
@@ -113,6 +131,12 @@ pub fn is_mapped(address: u32, around: &Surroundings) -> bool {
 pub trait Words {
     fn get(&self, address: u32) -> u32;
     fn put(&mut self, address: u32, word: u32);
+
+    /// Stores the low byte or half of `word`.
+    fn put_part(&mut self, address: u32, bytes: u32, word: u32) {
+        let (shift, field) = (8 * (address % 4), u32::MAX >> (32 - 8 * bytes));
+        self.put(address, self.get(address) & !(field << shift) | (word & field) << shift);
+    }
 
     /// One word, or two.
     fn get_wide(&self, address: u32, words: u32) -> u64 {
@@ -142,6 +166,11 @@ impl Words for crate::memory::Memory {
     fn put(&mut self, address: u32, word: u32) {
         self.store_word(address, word);
     }
+
+    /// A host thread may be writing the rest of the word.
+    fn put_part(&mut self, address: u32, bytes: u32, word: u32) {
+        self.store(address, &word.to_le_bytes()[..bytes as usize]);
+    }
 }
 
 /// Stores `data`, the highest lane last; or without it, loads. `bytes` is at most 4.
@@ -159,9 +188,7 @@ fn transfer(
         None if bytes == 4 && mask == u32::MAX => loaded = each(|lane| memory.get(addresses[lane])),
         None => places.for_each(|(lane, at, shift)| loaded[lane] = memory.get(at) >> shift & field),
         Some(data) if bytes == 4 => places.for_each(|(lane, at, _)| memory.put(at, data[lane])),
-        Some(data) => places.for_each(|(lane, at, shift)| {
-            memory.put(at, memory.get(at) & !(field << shift) | (data[lane] & field) << shift);
-        }),
+        Some(data) => places.for_each(|(lane, at, _)| memory.put_part(at, bytes, data[lane])),
     }
     loaded
 }

@@ -1,9 +1,12 @@
 //! What a program and its user are told when something goes wrong.
 
+use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::{MINI, MODEL, built, outcome, sandbox, stats};
 use crate::sandbox::{Ran, Sandbox, press_ctrl_c, through_gtkwave};
@@ -18,6 +21,15 @@ fn place(sandbox: &Sandbox, kernel: &str) -> String {
 fn check(ran: Ran, status: i32, stdout: &str, parts: &[&str]) {
     assert_eq!(ran.stdout, stdout, "{ran:#?}");
     Ran { stdout: String::new(), ..ran }.fails(status, parts);
+}
+
+/// Kills the simulator while the program waits for its input to end.
+fn kill_simulator(command: &mut Command, simulator: impl Fn(&Child) -> Pid) -> Ran {
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; "launching\n".len()]).unwrap();
+    kill_process(simulator(&child), Signal::KILL).unwrap();
+    child.wait_with_output().unwrap().into()
 }
 
 #[test]
@@ -52,6 +64,17 @@ fn errors_come_back_as_in_cuda_and_are_said() {
         &["the grid's x is 0", "an SM has 16384", "__launch_bounds__ allow 32"],
     );
     check(run("sticky"), 1, "PASS\n", &["misaligned address", &place(&sandbox, "store")]);
+    for how in ["ignored", "overwritten", "reset", "abrupt"] {
+        let ran = outcome(built(&sandbox, "a.out", MODEL).args(["unfetched", how]));
+        // A program that skips its exit handlers has the last word on its status.
+        check(ran, (how != "abrupt").into(), "", &["is 513", "never fetched that error"]);
+    }
+    let mut program = built(&sandbox, "a.out", MODEL);
+    let child_of = |program: &Child| {
+        let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", program.id()));
+        Pid::from_raw(children.unwrap().trim().parse().unwrap()).unwrap()
+    };
+    kill_simulator(program.arg("orphan"), child_of).fails(1, &["`tesla`, was killed by signal 9"]);
 
     let parts =
         [&place(&sandbox, "positive"), "thread: [0,1,0] Assertion `p[0] > 0 || threadIdx.y < 1`"];
@@ -85,6 +108,18 @@ fn run_passes_on_input_status_and_signal_but_no_success_after_a_fault() {
     assert_eq!(killed.status.signal(), Some(signal_hook::consts::SIGUSR1));
     check(outcome(&mut command("sticky")), 1, "PASS\n", &["misaligned address"]);
     check(outcome(&mut command("atomic")), 2, "launching\n", &["no atomics"]);
+    let orphaned = kill_simulator(&mut command("orphan"), Pid::from_child);
+    assert!(orphaned.stderr.contains("`tesla`, was killed"), "{orphaned:?}");
+}
+
+#[test]
+fn a_sweep_fails_the_design_that_cannot_run_a_kernel() {
+    let sandbox = sandbox();
+    sandbox.write("wide.cu", "__global__ void wide() {} int main() { wide<<<1, 256>>>(); }");
+    let ran = sandbox.run("sweep --gpu mini --engine model --vary warps=4,8 wide.cu");
+    let row = |start| ran.stdout.lines().find(|it| it.trim_start().starts_with(start)).unwrap();
+    assert!(row('4').contains("failed") && row('8').contains("ok"), "{ran:#?}");
+    assert_eq!(ran.status, Some(1));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod doubles;
 mod errors;
 mod examples;
 mod linking;
+mod memory;
 mod old_ptx;
 mod programs;
 mod samples;

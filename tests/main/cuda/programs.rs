@@ -32,11 +32,12 @@ fn kernels_print_as_the_host_does_in_one_order_on_every_engine() {
     sandbox.run("cc programs/printing.cu").succeeds();
     let output = outcome(&mut built(&sandbox, "a.out", MODEL)).succeeds();
     let lines: Vec<_> = output.lines().collect();
-    assert_eq!(lines[..3], lines[3..6]);
+    assert_eq!(lines[..4], lines[4..8]);
     let events = ["first", "thread 0", "thread 1", "thread 32", "thread 33", "last"];
     let blocks: String =
         (0..3).flat_map(|block| events.map(|it| format!("block {block}: {it}\n"))).collect();
-    assert_eq!(lines[6..].join("\n"), format!("from constant memory\nlaunched\n{blocks}done"));
+    assert_eq!(lines[8..10], ["from constant memory", "100% 1   2.0 x3 0 2 4 -1"]);
+    assert_eq!(lines[10..].join("\n"), format!("launched\n{blocks}done"));
     assert_eq!(outcome(&mut built(&sandbox, "a.out", MINI)).succeeds(), output);
 
     let flood = outcome(built(&sandbox, "a.out", MODEL).arg("flood"));

@@ -5,11 +5,14 @@ use tesla_isa::{Atomic, Modifiers, Op, Space, Width};
 use super::operand::U32;
 use super::{Home, Selected, Selector, invalid};
 use crate::compiler::ir::{self, Access, Builder, Kind, Long, Value, Word};
+use crate::compiler::module::Symbol;
 use crate::compiler::ptx::{self, Instruction, Operand, Type};
-use crate::compiler::window;
+use crate::compiler::{UpperHalf, window};
 
 /// The most bytes in one access.
 const WIDEST: u32 = Width::Quad.bytes();
+
+const POINTER: Type = Type { kind: ptx::Kind::Unsigned, bits: 64 };
 
 /// A place in memory.
 #[derive(Clone, Copy)]
@@ -130,7 +133,40 @@ impl<'a> Selector<'a, '_> {
         let volatile =
             ["volatile", "relaxed", "acquire", "release", "cv"].iter().any(|s| it.has(s));
         let access = Access { generic: space.is_none(), volatile };
-        Ok(Location { space: space.unwrap_or_default(), access, address: address + *offset as u32 })
+        let (space, mut address) = (space.unwrap_or_default(), address + *offset as u32);
+        if space == Space::Global && matches!(**base, Operand::Register(_)) {
+            let options = self.context.options;
+            let pointer = || Ok(self.raw(base, POINTER)? + self.b.long(*offset as u64));
+            match options.upper_half {
+                UpperHalf::Ignored => {}
+                UpperHalf::Checked => address = options.host.narrow(pointer()?),
+                UpperHalf::Marked => self.b.effect(Kind::Fence, &[pointer()?.high.into()]),
+            }
+        }
+        Ok(Location { space, access, address })
+    }
+
+    /// An operand that may be a variable's address. Where upper halves count, that of a variable
+    /// which mirrors one of the host's is the host's.
+    fn pointer(&self, operand: &Operand, ty: Type) -> Selected<Long<'a>> {
+        let (module, options) = (self.context.module, self.context.options);
+        if let Operand::Symbol(name, offset) = operand
+            && options.upper_half != UpperHalf::Ignored
+            && let Some(Symbol::Variable(index)) = module.symbol(self.source, name)
+            && module.variables()[index].space == Space::Global
+            && let Some(mirror) = options
+                .host
+                .mirrors
+                .iter()
+                .find(|it| options.addresses.get(index) == Some(&it.device))
+        {
+            let address = self.b.long(mirror.host.wrapping_add_signed(*offset));
+            if options.upper_half == UpperHalf::Marked {
+                self.b.effect(Kind::Fence, &[address.high.into()]);
+            }
+            return Ok(address);
+        }
+        self.raw(operand, ty)
     }
 
     /// If the address is in a parameter that is held in values: those, and the byte offset.
@@ -219,13 +255,13 @@ impl<'a> Selector<'a, '_> {
                 let words = pack(&read(lanes, ty)?, ty.bits);
                 self.write_long(to, Long { low: words[0], high: words[words.len() - 1] })
             }
-            _ => self.write_long(to, self.raw(from, ty)?),
+            _ => self.write_long(to, self.pointer(from, ty)?),
         }
     }
 
     pub(super) fn convert_address(&mut self, it: &Instruction, ty: Type) -> Selected {
         let Some(space) = self.space(it) else { return invalid("it names no state space") };
-        let Long { low, high } = self.raw(&it.operands[1], ty)?;
+        let Long { low, high } = self.pointer(&it.operands[1], ty)?;
         let low = if it.has("to") {
             low - window::base(space)
         } else {

@@ -9,7 +9,8 @@ use locks::{LockIndex, Locks};
 use tesla_isa::Config;
 
 use crate::link::{
-    Change, Purpose, Request, Response, SECTOR_WORDS, Sector, SectorAddress, SmIndex, Tag,
+    Change, Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sector, SectorAddress, SmIndex,
+    Tag,
 };
 use crate::packet::{Client, Packet};
 use crate::prelude::*;
@@ -54,7 +55,6 @@ pub struct AtomicUnit {
     writing: Fifo<Core, Answer>,
     outgoing: Merge<Core, Packet<Request>>,
 
-    /// A write of a whole sector.
     own_write: Constant<Packet<Request>>,
     request: Signal<Local, Request>,
     is_atomic: Signal<Local, bool>,
@@ -62,6 +62,8 @@ pub struct AtomicUnit {
     picked: Signal<Local, Bits<SECTOR_WORDS>>,
     joins: Signal<Local, bool>,
     job: Signal<Local, Job>,
+    /// The bytes of the job's words. The rest of the sector is not written, as a host may share it.
+    written: Signal<Local, Bits<SECTOR_BYTES>>,
     starts: Signal<Local, bool>,
     ends: Signal<Local, bool>,
     response: Signal<Local, Response>,
@@ -91,7 +93,7 @@ struct Answer {
 impl AtomicUnit {
     /// A unit with `atomic_sectors` locks, and 64-bit operations if the configuration has them.
     pub fn new(config: &Config) -> Self {
-        let message = Request { write: true, byte_mask: u32::MAX.to_bits(), ..Request::default() };
+        let message = Request { write: true, ..Request::default() };
         Self {
             locks: Locks::new(config.atomic_sectors),
             waiting: Fifo::new(QUEUE_DEPTH),
@@ -179,6 +181,16 @@ impl Logic for AtomicUnit {
         self.outgoing.push[1].data.next.message.tag = self.job.val().tag;
         self.outgoing.push[1].data.next.message.address = self.job.val().address;
         self.outgoing.push[1].data.next.message.data = self.alu.new.val();
+        self.written.next = 0.into();
+        for word in 0..SECTOR_WORDS {
+            for byte in 0..4 {
+                self.written.next = self
+                    .written
+                    .val()
+                    .replace_bit(4 * word + byte, self.job.val().words.get_bit(word));
+            }
+        }
+        self.outgoing.push[1].data.next.message.byte_mask = self.written.val();
         self.ends.next = self.outgoing.push[1].ready.val();
         self.working.pop.ready.next = self.ends.val();
         self.writing.push.valid.next = self.ends.val();

@@ -49,6 +49,7 @@ pub struct AddressUnit {
     quarter: Signal<Local, Quarter>,
     span: Signal<Local, Bits<5>>,
     good: Signal<Local, LaneMask>,
+    bad: Signal<Local, LaneMask>,
     addresses: Signal<Local, Row>,
 }
 
@@ -65,6 +66,8 @@ struct Window {
     base: Word,
     /// The threads' words take turns, so that equal addresses coalesce.
     interleaved: bool,
+    /// A thread whose address is outside, but within 64 KB of 0, sits out and does not fault.
+    lenient: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -112,6 +115,7 @@ impl Logic for AddressUnit {
         self.window.next.low = 0.into();
         self.window.next.base = 0.into();
         self.window.next.interleaved = false;
+        self.window.next.lenient = false;
         match self.access.val().space {
             Space::Global => {
                 self.window.next.low = self.launch.val().memory_base;
@@ -121,6 +125,7 @@ impl Logic for AddressUnit {
             Space::Shared => {
                 self.window.next.high = bit_cast::<32, 17>(self.launch.val().shared_bytes);
                 self.window.next.fault = Fault::SharedAddress;
+                self.window.next.lenient = !self.access.val().store && !self.access.val().atomic;
                 self.window.next.base = bit_cast::<32, 12>(self.instruction.val().home.shared) << 4;
             }
             Space::Local => {
@@ -162,6 +167,7 @@ impl Logic for AddressUnit {
             self.span.next = 31.into();
         }
         self.good.next = self.quarter.val().lanes;
+        self.bad.next = self.quarter.val().lanes;
         for lane in 0..LANES {
             // An idle lane's register may never have been written. In a four-state simulator it
             // would spread its `x` through the shifts that pick banks.
@@ -178,6 +184,9 @@ impl Logic for AddressUnit {
             if self.lanes[lane].misaligned.val() || self.lanes[lane].outside.val() {
                 self.good.next = self.good.val().replace_bit(lane, false);
             }
+            if !self.lanes[lane].faults.val() {
+                self.bad.next = self.bad.val().replace_bit(lane, false);
+            }
             self.reporter.checked.next.data.lanes[lane].item.address =
                 self.lanes[lane].address.val();
             self.reporter.checked.next.data.lanes[lane].item.misaligned =
@@ -187,7 +196,7 @@ impl Logic for AddressUnit {
             self.half_warps.data.next.addresses[lane + 8].item = self.lanes[lane].placed.val();
         }
         self.reporter.checked.next.valid = self.stage.pop.valid.val();
-        self.reporter.checked.next.data.bad = self.quarter.val().lanes ^ self.good.val();
+        self.reporter.checked.next.data.bad = self.bad.val();
         self.reporter.checked.next.data.outside = self.quarter.val().window.fault;
         self.reporter.checked.next.data.beat = self.quarter.val().beat;
         self.reporter.checked.next.data.home = self.quarter.val().home;
@@ -225,6 +234,8 @@ struct AddressLane {
     placed: Signal<Out, Word>,
     misaligned: Signal<Out, bool>,
     outside: Signal<Out, bool>,
+    faults: Signal<Out, bool>,
+    is_near: Signal<Local, bool>,
 }
 
 impl Logic for AddressLane {
@@ -234,6 +245,10 @@ impl Logic for AddressLane {
         self.misaligned.next = (self.address.val().get_bits::<5>(0) & self.span.val()).any();
         self.outside.next = self.address.val() < self.window.val().low
             || (self.address.val() | bit_cast::<32, 5>(self.span.val())) >= self.window.val().high;
+        self.is_near.next = self.address.val().get_bits::<16>(16) == 0
+            || self.address.val().get_bits::<16>(16) == 0xffff;
+        self.faults.next = self.misaligned.val()
+            || (self.outside.val() && !(self.window.val().lenient && self.is_near.val()));
         self.placed.next = self.address.val();
         if self.window.val().interleaved {
             self.placed.next = ((self.address.val() >> 2) << 7)

@@ -91,9 +91,12 @@ impl<'a> Oracle<'a> {
         let threads = (8 * quarter..8 * quarter + 8)
             .filter(active)
             .map(|thread| (thread, it.address(thread)));
-        let (good, bad): (Vec<_>, Vec<_>) = threads.partition(|&(_, at)| {
+        let (good, mut bad): (Vec<_>, Vec<_>) = threads.partition(|&(_, at)| {
             at % span == 0 && at >= low && u64::from(at) + u64::from(span) <= u64::from(high)
         });
+        if it.plan.kind == Kind::Load(Space::Shared) {
+            bad.retain(|&(_, at)| at % span != 0 || !(-65536..65536).contains(&(at as i32)));
+        }
         if let Some(&(_, address)) = bad.first() {
             let fault = match space {
                 _ if address % span != 0 => Fault::Misaligned,

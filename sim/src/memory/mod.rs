@@ -6,17 +6,22 @@
 //! | [`Memory::CONSTANT_BASE`] | the two constant banks |
 //! | [`Memory::HEAP_BASE`], upwards | allocations |
 //! | the end, downwards | the running kernel's local memory, its code, and the page tables |
+//! | the end, upwards | the aperture: a program's pinned memory, which is the host's own |
 
-use std::collections::BTreeMap;
+mod arena;
+mod page;
+
+use std::fs::File;
+use std::io;
 use std::ops::Range;
 
 use tesla_isa::host::serial::RamMap;
 use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 
-const PAGE_BYTES: usize = 1 << 16;
-const PAGES: usize = 1 << 16;
+use arena::Arena;
+use page::{PAGE_BYTES, Page};
 
-type Page = [u8; PAGE_BYTES];
+const PAGES: usize = 1 << 16;
 
 /// Why memory cannot be allocated, freed or reached.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -76,14 +81,27 @@ pub enum MemoryError {
 ///
 /// `read` and `write` are the host's and check the allocations. `load` and `store` are the chip's
 /// and reach any address, wrapping at the top.
-#[derive(Clone)]
 pub struct Memory {
-    pages: Vec<Option<Box<Page>>>,
-    /// The size asked for, by first address.
-    allocations: BTreeMap<u32, u32>,
+    pages: Vec<Page>,
+    heap: Arena,
+    aperture: Arena,
     memory_mb: usize,
     /// The RAM of the board that this is a copy of.
     board: Option<RamMap>,
+    is_hosted: bool,
+    /// Where the running kernel may store, if that is less than the chip's bounds allow.
+    writable: Option<[Range<u32>; 3]>,
+    /// The first store of the running kernel that went elsewhere.
+    stray_store: Option<u32>,
+}
+
+/// A copy belongs to no launch.
+impl Clone for Memory {
+    fn clone(&self) -> Self {
+        let (pages, heap, aperture) =
+            (self.pages.clone(), self.heap.clone(), self.aperture.clone());
+        Self { pages, heap, aperture, writable: None, stray_store: None, ..*self }
+    }
 }
 
 impl Memory {
@@ -96,11 +114,30 @@ impl Memory {
         Self::CONSTANT_BASE..Self::CONSTANT_BASE + 2 * CONSTANT_BANK_BYTES;
     /// The lowest address of an allocation.
     pub const HEAP_BASE: u32 = RamMap::HEAP_BASE;
+    /// How far outside an allocation a program's kernel may read.
+    pub const MARGIN: u32 = PAGE_BYTES as u32;
 
     /// The empty memory of a GPU.
     pub fn new(config: &Config) -> Self {
-        let (pages, allocations) = (vec![None; PAGES], BTreeMap::new());
-        Self { pages, allocations, memory_mb: config.memory_mb, board: None }
+        let end = (config.memory_mb as u64).saturating_mul(1 << 20);
+        let aperture = end.saturating_add(Self::MARGIN.into()).try_into().unwrap_or(u32::MAX);
+        Self {
+            pages: vec![Page::Blank; PAGES],
+            heap: Arena::new(Self::HEAP_BASE),
+            aperture: Arena::new(aperture),
+            memory_mb: config.memory_mb,
+            board: None,
+            is_hosted: false,
+            writable: None,
+            stray_store: None,
+        }
+    }
+
+    /// Makes this the memory of a host program. It gets an aperture, and its kernels may read within
+    /// [`Self::MARGIN`] of an allocation, as they could in the pages that NVIDIA's driver mapped.
+    /// A board's RAM has room for neither.
+    pub fn host_program(&mut self) {
+        self.is_hosted = self.board.is_none();
     }
 
     /// Makes the memory end where a board's RAM does.
@@ -116,49 +153,108 @@ impl Memory {
 
     /// The bytes that are not allocated.
     pub fn free_bytes(&self) -> u64 {
-        self.gaps().map(|gap| gap.len() as u64).sum()
+        self.heap.free_bytes(self.end()).into()
     }
 
-    /// Sets `bytes` aside, at the lowest address that has room. They keep what was there before.
+    /// Sets `bytes` aside, in the smallest gap between allocations that has room, or else after the
+    /// last. They keep what was there before.
     pub fn allocate(&mut self, bytes: u64) -> Result<u32, MemoryError> {
-        let gap = self.gaps().find(|gap| gap.len() as u64 >= bytes.max(1));
-        let address = gap.ok_or_else(|| self.exhausted(bytes, self.gaps()))?.start;
-        self.allocations.insert(address, bytes as u32);
-        Ok(address)
+        let address = self.heap.allocate(bytes, self.end());
+        address.ok_or_else(|| self.exhausted(bytes, self.heap.largest_free_range(self.end())))
+    }
+
+    /// The same in the aperture, below `end`. That takes none of the device's memory.
+    pub fn allocate_in_aperture(&mut self, bytes: u64, end: u32) -> Option<u32> {
+        if self.is_hosted { self.aperture.allocate(bytes, end) } else { None }
     }
 
     /// Gives back the allocation that starts at `address`.
     pub fn free(&mut self, address: u32) -> Result<(), MemoryError> {
-        self.allocations.remove(&address).map(drop).ok_or(MemoryError::NotAllocated(address))
+        let freed = self.heap.free(address).or_else(|| self.aperture.free(address));
+        freed.ok_or(MemoryError::NotAllocated(address))
     }
 
-    /// The addresses that a kernel may use: from the first allocation to the end of the last one,
-    /// rounded up to the alignment.
+    /// From now on keeps the pages of `range` in `file`, each at its own address, for a host program
+    /// to map as well. The file grows as needed, and every call must give the same one.
+    pub fn share(&mut self, file: &File, range: Range<u32>) -> io::Result<()> {
+        let pages = range.start as usize / PAGE_BYTES..(range.end as usize).div_ceil(PAGE_BYTES);
+        file.set_len(file.metadata()?.len().max((pages.end * PAGE_BYTES) as u64))?;
+        // Linux places mappings downwards, so in this order it joins them into one.
+        pages.rev().try_for_each(|page| self.pages[page].share(file, (page * PAGE_BYTES) as u64))
+    }
+
+    /// From the first allocation in device memory to the end of the last one, rounded up to the
+    /// alignment.
     pub fn mapped(&self) -> Range<u32> {
-        let mut extents = self.extents();
-        let first = extents.next().unwrap_or(Self::HEAP_BASE..Self::HEAP_BASE);
-        first.start..extents.next_back().unwrap_or(first).end
+        self.heap.span()
+    }
+
+    /// The ranges that a kernel may read, in order. They may overlap.
+    pub(crate) fn readable(&self) -> impl Iterator<Item = Range<u32>> {
+        let margin = if self.is_hosted { Self::MARGIN } else { 0 };
+        let runs = self.heap.runs().chain(self.aperture.runs());
+        let last = !(Self::ALIGNMENT - 1);
+        runs.map(move |run| run.start - margin..run.end.saturating_add(margin).min(last))
+    }
+
+    /// Begins a launch whose local memory starts at `local_base`, and gives the bounds for its global
+    /// accesses. The chip has one pair for loads and stores, so the memory itself refuses the stores
+    /// that only the margins and the aperture let through.
+    pub(crate) fn begin_launch(&mut self, local_base: u32) -> Range<u32> {
+        let writable = [self.heap.span(), local_base..self.end(), self.aperture.span()];
+        (self.writable, self.stray_store) = (self.is_hosted.then_some(writable), None);
+        self.readable().reduce(|first, last| first.start..last.end).unwrap_or(self.mapped())
+    }
+
+    /// Whether anything answers at this address.
+    pub(crate) fn answers(&self, address: u32) -> bool {
+        self.is_hosted || address < self.end()
+    }
+
+    /// Whether the running kernel may store here, if the chip lets it.
+    #[inline]
+    pub(crate) fn is_writable(&self, address: u32) -> bool {
+        self.writable.as_ref().is_none_or(|ranges| ranges.iter().any(|it| it.contains(&address)))
+    }
+
+    /// Carries out a store of the chip: the bytes that have their bit in `strobes`. False, with
+    /// nothing stored, if the running kernel may not.
+    pub(crate) fn store_strobed(&mut self, address: u32, bytes: &[u8], strobes: u32) -> bool {
+        if strobes != 0 && !self.is_writable(address) {
+            self.stray_store.get_or_insert(address + strobes.trailing_zeros());
+            return false;
+        }
+        // A whole word arrives at once, for a host thread that is watching it.
+        for (index, word) in (0..).zip(bytes.as_chunks::<4>().0) {
+            let (address, strobes) = (address + 4 * index, strobes >> (4 * index) & 15);
+            if strobes == 15 {
+                self.store_word(address, u32::from_le_bytes(*word));
+            } else {
+                let picked = (0..4).filter(|byte| strobes >> byte & 1 == 1);
+                picked.for_each(|byte| self.store(address + byte, &[word[byte as usize]]));
+            }
+        }
+        true
+    }
+
+    /// The address of the first store that [`Self::store_strobed`] has refused in this launch.
+    pub(crate) fn stray_store(&self) -> Option<u32> {
+        self.stray_store
     }
 
     /// The address of the last `bytes` of memory, if no allocation lies in or above them.
     pub(crate) fn above_allocations(&self, bytes: u64) -> Result<u32, MemoryError> {
-        let gap = self.mapped().end..self.end();
-        if bytes > gap.len() as u64 {
-            return Err(self.exhausted(bytes, std::iter::once(gap)));
+        let gap = self.end().saturating_sub(self.mapped().end);
+        if bytes > u64::from(gap) {
+            return Err(self.exhausted(bytes, gap));
         }
-        Ok(gap.end - bytes as u32)
+        Ok(self.end() - bytes as u32)
     }
 
     /// Checks that a range lies within one allocation.
     pub fn check(&self, address: u32, bytes: u64) -> Result<(), MemoryError> {
-        match self.allocations.range(..=address).next_back() {
-            Some((&start, &size))
-                if u64::from(address - start).saturating_add(bytes) <= u64::from(size) =>
-            {
-                Ok(())
-            }
-            _ => Err(MemoryError::OutOfBounds { address, bytes }),
-        }
+        let is_held = self.heap.holds(address, bytes) || self.aperture.holds(address, bytes);
+        is_held.then_some(()).ok_or(MemoryError::OutOfBounds { address, bytes })
     }
 
     /// Copies from an allocation to the host.
@@ -185,20 +281,20 @@ impl Memory {
     #[inline]
     pub fn load_word(&self, address: u32) -> u32 {
         let (page, at) = split(address);
-        self.pages[page].as_ref().map_or(0, |page| u32::from_le_bytes(page.as_chunks().0[at / 4]))
+        self.pages[page].bytes().map_or(0, |page| u32::from_le_bytes(page.as_chunks().0[at / 4]))
     }
 
     /// Replaces the word that holds the byte at `address`.
     #[inline]
     pub fn store_word(&mut self, address: u32, value: u32) {
         let (page, at) = split(address);
-        self.page_mut(page).as_chunks_mut().0[at / 4] = value.to_le_bytes();
+        self.pages[page].bytes_mut().as_chunks_mut().0[at / 4] = value.to_le_bytes();
     }
 
     /// Fills `bytes` from `address` up.
     pub fn load(&self, address: u32, bytes: &mut [u8]) {
         for (page, at, piece) in pieces(address, bytes.len()) {
-            match &self.pages[page] {
+            match self.pages[page].bytes() {
                 Some(page) => bytes[piece.clone()].copy_from_slice(&page[at..][..piece.len()]),
                 None => bytes[piece].fill(0),
             }
@@ -209,8 +305,8 @@ impl Memory {
     pub fn store(&mut self, address: u32, bytes: &[u8]) {
         for (page, at, piece) in pieces(address, bytes.len()) {
             let piece = &bytes[piece];
-            if self.pages[page].is_some() || piece.iter().any(|&byte| byte != 0) {
-                self.page_mut(page)[at..][..piece.len()].copy_from_slice(piece);
+            if self.pages[page].bytes().is_some() || piece.iter().any(|&byte| byte != 0) {
+                self.pages[page].bytes_mut()[at..][..piece.len()].copy_from_slice(piece);
             }
         }
     }
@@ -218,26 +314,17 @@ impl Memory {
     /// The pages that have been written, in order, each with its first address.
     pub(crate) fn pages(&self) -> impl Iterator<Item = (u32, &[u8])> {
         let pages = self.pages.iter().enumerate();
-        pages.filter_map(|(index, page)| Some(((index * PAGE_BYTES) as u32, &page.as_ref()?[..])))
+        pages.filter_map(|(index, page)| Some(((index * PAGE_BYTES) as u32, &page.bytes()?[..])))
     }
 
     /// The lowest address at which two memories differ.
     pub(crate) fn first_difference(&self, other: &Self) -> Option<u32> {
         let pairs = self.pages.iter().zip(&other.pages).enumerate();
-        let differing = pairs.filter(|(_, (mine, theirs))| mine != theirs);
+        let differing = pairs.filter(|(_, (mine, theirs))| mine.bytes() != theirs.bytes());
         let mut words = differing.flat_map(|(page, _)| {
             (0..PAGE_BYTES).step_by(4).map(move |offset| (page * PAGE_BYTES + offset) as u32)
         });
         words.find(|&address| self.load_word(address) != other.load_word(address))
-    }
-
-    #[inline]
-    fn page_mut(&mut self, page: usize) -> &mut Page {
-        #[cold]
-        fn blank() -> Box<Page> {
-            Box::new([0; PAGE_BYTES])
-        }
-        self.pages[page].get_or_insert_with(blank)
     }
 
     fn constant_address(offset: u32, bytes: usize) -> Result<u32, MemoryError> {
@@ -248,24 +335,8 @@ impl Memory {
         Ok(Self::CONSTANT_BASE + CONSTANT_BANK_BYTES + offset)
     }
 
-    /// What each allocation takes up, in order.
-    pub(crate) fn extents(&self) -> impl DoubleEndedIterator<Item = Range<u32>> {
-        let extent = |(&start, &size): (&u32, &u32)| {
-            start..start + size.max(1).next_multiple_of(Self::ALIGNMENT)
-        };
-        self.allocations.iter().map(extent)
-    }
-
-    /// The free ranges around them, in order.
-    fn gaps(&self) -> impl Iterator<Item = Range<u32>> {
-        let extents = self.extents().chain(std::iter::once(self.end()..self.end()));
-        extents.scan(Self::HEAP_BASE, |free, extent| {
-            Some(std::mem::replace(free, extent.end)..extent.start)
-        })
-    }
-
-    fn exhausted(&self, wanted: u64, gaps: impl Iterator<Item = Range<u32>>) -> MemoryError {
-        let largest = gaps.map(|gap| gap.len() as u64).max().unwrap_or(0);
+    fn exhausted(&self, wanted: u64, largest: u32) -> MemoryError {
+        let largest = largest.into();
         match self.board {
             Some(board) => {
                 MemoryError::BoardExhausted { wanted, largest, heap: board.heap().len() }
