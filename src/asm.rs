@@ -6,6 +6,7 @@ use tesla_isa::Kernel;
 use tesla_isa::output::Output;
 
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 use crate::{console, kernel_file};
 
 /// Assemble a kernel into an image
@@ -13,7 +14,7 @@ use crate::{console, kernel_file};
 pub struct Command {
     /// The assembly source
     file: PathBuf,
-    /// The image to write [default: FILE with the extension .tki]
+    /// The image to write; `-` is standard output [default: FILE with the extension .tki]
     #[arg(short, long, value_name = "FILE.tki")]
     out: Option<PathBuf>,
 }
@@ -22,6 +23,7 @@ impl Command {
     pub fn run(self) -> Result {
         let kernel = kernel_file::read(&self.file)?;
         let out = self.out.unwrap_or(self.file.with_extension(kernel_file::IMAGE_EXTENSION));
+        Files::default().reads([&self.file]).writes(Some(&out), Format::IMAGE).check()?;
         let output = Output::create(&out, Kernel::IMAGE_MAGIC)?;
         output.finish_with(&kernel.to_image()).map_err(Failure::failed)?;
         let Kernel { code, registers, shared_bytes, local_bytes, .. } = &kernel;

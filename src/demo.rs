@@ -28,7 +28,7 @@ const COEFFICIENTS: [f32; 2] = [2.0, 0.5];
 #[derive(clap::Args)]
 pub struct Command {
     /// The folder for trace.vcd, report.html and verilog/
-    #[arg(short, long, value_name = "DIR", default_value = "tesla-demo")]
+    #[arg(short, long, value_name = "DIR", value_parser = crate::files::folder(), default_value = "tesla-demo")]
     out: PathBuf,
     #[command(flatten)]
     gpu: GpuOptions,

@@ -12,7 +12,7 @@ use tesla_isa::Config;
 use tesla_testbenches::takeaway;
 
 use crate::block::BlockOption;
-use crate::console::say;
+use crate::console::{note, say};
 use crate::failure::{Failure, Result};
 use crate::gpu::GpuOptions;
 
@@ -20,8 +20,8 @@ use crate::gpu::GpuOptions;
 #[derive(clap::Args)]
 #[command(mut_arg("gpu", crate::gpu::fpga_with("board")))]
 pub struct Command {
-    /// The folder to write; an earlier export in it is replaced, and other files are left alone
-    #[arg(long, short, value_name = "DIR")]
+    /// The folder to write; an earlier export in it is replaced, but no file that was edited
+    #[arg(long, short, value_name = "DIR", value_parser = crate::files::folder())]
     out: PathBuf,
     #[command(flatten)]
     block: BlockOption,
@@ -49,7 +49,7 @@ impl Command {
         if let Some(Board::Ulx3s) = self.board {
             let design = Ulx3sDesign::new(&config)?;
             let export = design.export(self.prefix);
-            export.verilog.write(&self.out)?;
+            put(&export.verilog, &self.out)?;
             let (top, folder) = (export.top, self.out.display());
             return say(format!(
                 "Wrote {top} to {folder}: its modules, files.f and {}",
@@ -77,7 +77,7 @@ pub fn write(
     verilog.add_diagram();
     let vectors = tested.map(|entry| takeaway::add(&mut verilog, netlist, entry, config));
     let vectors = vectors.transpose().map_err(Failure::failed)?;
-    verilog.write(folder)?;
+    put(&verilog, folder)?;
     let testbench =
         |count| format!("\nWith a testbench of {count} vectors: run `make` in that folder");
     let (top, modules) = (verilog.top_name(), report.size.modules);
@@ -87,6 +87,17 @@ pub fn write(
         folder.display(),
         vectors.map(testbench).unwrap_or_default()
     ))
+}
+
+fn put(verilog: &Verilog, folder: &Path) -> Result {
+    if let Some(kept) = verilog.write(folder)? {
+        note(format_args!(
+            "note: some files of the earlier export cannot show whether they were edited, so they \
+             were moved to {}",
+            kept.display()
+        ));
+    }
+    Ok(())
 }
 
 /// The frequency of a clock domain.

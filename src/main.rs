@@ -14,6 +14,7 @@ mod demo;
 mod disasm;
 mod export;
 mod failure;
+mod files;
 mod fpga;
 mod gpu;
 mod info;

@@ -1,6 +1,5 @@
 //! What every subcommand that runs kernels shares: the device, its outputs, Ctrl-C and progress.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -23,6 +22,7 @@ use tesla_waveforms::report::{Listing, Report};
 use crate::checkpoint::CheckpointOptions;
 use crate::console;
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 use crate::watch::WatchOptions;
 
 #[derive(clap::Args)]
@@ -64,18 +64,18 @@ impl RunOptions {
         })
     }
 
+    pub fn files(&self) -> Files {
+        (Files::default().reads(&self.checkpoints.resume))
+            .writes(self.watch.trace.as_ref(), Format::TRACE)
+            .writes(self.watch.report.as_ref(), Format::HTML)
+            .writes(self.stats.as_ref(), Format::JSON)
+            .writes(self.checkpoints.checkpoint.as_ref(), Format::CHECKPOINT)
+    }
+
     /// Finds outputs that clash and a trace that cannot be written, without waiting for the device that it needs.
     pub fn check_outputs(&self) -> Result {
         self.watch.window()?;
-        let outputs =
-            [&self.watch.trace, &self.watch.report, &self.stats, &self.checkpoints.checkpoint];
-        let files = outputs.into_iter().flatten().filter(|path| !path.exists() || path.is_file());
-        let mut seen = HashSet::new();
-        for path in files {
-            if !seen.insert(std::path::absolute(path).unwrap_or_else(|_| path.clone())) {
-                return Err(Failure::usage(format!("two outputs are named {}", path.display())));
-            }
-        }
+        self.files().check()?;
         match &self.watch.trace {
             _ if self.checkpoints.are_used() && self.engine != DeviceKind::default() => {
                 Err(Failure::usage(CheckpointError::Needs("the fast engine")))

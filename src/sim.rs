@@ -9,6 +9,7 @@ use tesla_testbenches::stimulus::{self, Stimulus, Waves};
 
 use crate::console::{note, print};
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 
 /// Run one block alone, from a table of inputs and expected outputs
 #[derive(clap::Args)]
@@ -46,6 +47,8 @@ fn names() -> String {
 impl Command {
     pub fn run(self) -> Result {
         let block = self.block.to_lowercase();
+        let inputs = Files::default().reads(&self.stimulus).reads_gpus(&self.gpu);
+        inputs.writes(self.trace.as_ref(), Format::TRACE).check()?;
         if let Some(path) = &self.stimulus {
             let source = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
             let text = input::text(&input::read(source, Stimulus::MAX_BYTES)?);

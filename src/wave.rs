@@ -6,8 +6,9 @@ use tesla_isa::output::Output;
 use tesla_waveforms::SVG_MARK;
 use tesla_waveforms::query::{Answer, Time, WaveError, Waveform, Window};
 
-use crate::console::{note, say};
+use crate::console::{note, print};
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 
 const HELP: &str = "\
 A PATTERN picks a signal, or all within a scope; `*` stands for any text.
@@ -129,17 +130,21 @@ impl Command {
     pub fn run(self) -> Result {
         let verdict = |passed: bool| if passed { Ok(()) } else { Err(Failure::quiet(1)) };
         match self.question {
-            Question::List { file, patterns } => give(&open(&file)?.list(&patterns)?, self.json),
+            Question::List { file, patterns } => {
+                give(&ask([&file], |[trace]| trace.list(&patterns))?, self.json)
+            }
             Question::Show(show) => show.run(self.json),
             Question::Find { file, expression, print, limit, window } => {
                 let limit = if limit == 0 { usize::MAX } else { limit };
-                let matches = open(&file)?.find(&expression, &window.into(), &print, limit)?;
+                let matches =
+                    ask([&file], |[trace]| trace.find(&expression, &window.into(), &print, limit))?;
                 matches.hints().iter().for_each(|hint| note(format_args!("note: {hint}")));
                 give(&matches, self.json).and(verdict(matches.count() > 0))
             }
             Question::Diff { first, second, patterns, common, window } => {
-                let (mut first, mut second) = (open(&first)?, open(&second)?);
-                let comparison = first.diff(&mut second, &patterns, &window.into(), common)?;
+                let comparison = ask([&first, &second], |[first, second]| {
+                    first.diff(second, &patterns, &window.into(), common)
+                })?;
                 give(&comparison, self.json).and(verdict(comparison.is_equal()))
             }
         }
@@ -148,10 +153,13 @@ impl Command {
 
 impl Show {
     fn run(self, json: bool) -> Result {
+        let files = Files::default().reads([&self.file]).prints(json);
+        files.writes(self.svg.as_ref(), Format::SVG).check()?;
         let picture =
             self.svg.map(|path| Output::create(&path, SVG_MARK.as_bytes())).transpose()?;
         let window = self.window.into();
-        let mut diagram = open(&self.file)?.show(&self.patterns, &window, self.when.as_deref())?;
+        let mut diagram =
+            ask([&self.file], |[trace]| trace.show(&self.patterns, &window, self.when.as_deref()))?;
         if let Some(picture) = picture {
             picture.finish_with(diagram.to_svg().as_bytes()).map_err(Failure::failed)?;
             return if json { give(&diagram, json) } else { Ok(()) };
@@ -163,12 +171,22 @@ impl Show {
     }
 }
 
-fn open(path: &Path) -> Result<Waveform> {
-    let waveform = Waveform::open(path)?;
-    waveform.warning().inspect(|warning| note(format_args!("warning: {warning}")));
-    Ok(waveform)
+/// Puts a question to some traces, and then says what was wrong with them.
+fn ask<const N: usize, T>(
+    paths: [&Path; N],
+    question: impl FnOnce([&mut Waveform; N]) -> std::result::Result<T, WaveError>,
+) -> Result<T> {
+    let mut traces =
+        paths.map(Waveform::open).into_iter().collect::<std::result::Result<Vec<_>, _>>()?;
+    let mut each = traces.iter_mut();
+    let answer = question(paths.map(|_| each.next().expect("each path has its trace")));
+    traces.iter().filter_map(Waveform::warning).for_each(|it| note(format_args!("warning: {it}")));
+    Ok(answer?)
 }
 
 fn give(answer: &impl Answer, json: bool) -> Result {
-    say(if json { answer.to_json() } else { answer.to_text() })
+    print(|out| {
+        if json { answer.write_json(out) } else { answer.write_text(out) }?;
+        writeln!(out)
+    })
 }

@@ -26,6 +26,8 @@ pub(crate) struct Profiler {
     sources: Sources,
     /// The report's last launch has not ended.
     running: bool,
+    /// Its counters have not been read. After a failure the chip goes on until the host stops it.
+    counting: bool,
     gate: Gate,
     shader: Domains,
     core: Domains,
@@ -92,6 +94,7 @@ impl Profiler {
             kernels: vec![],
             sources,
             running: false,
+            counting: false,
             gate: Gate::new(window),
             shader: engine.domain("shader")?,
             core: engine.domain("core")?,
@@ -112,37 +115,39 @@ impl Profiler {
         });
         let launch = LaunchSummary { kernel: index, start: cycle, ..LaunchSummary::default() };
         self.report.launches.push(launch);
-        self.running = true;
+        (self.running, self.counting) = (true, true);
+        self.sms.iter_mut().for_each(SmWatch::clear);
     }
 
     pub fn end_launch(&mut self, cycle: u64) {
         // After a failure warps are left, which the reset is about to clear.
+        let (Report { config, timeline, .. }, exact) = (&mut self.report, self.gate.is_open(cycle));
         for (sm, watch) in self.sms.iter_mut().enumerate() {
-            watch.open_slot = None;
-            for (warp, it) in watch.warps.iter_mut().enumerate() {
-                if std::mem::take(it).recorded != State::Empty {
-                    let (row, slot) = (
-                        sm * self.report.config.warps + warp,
-                        Slot { state: State::Empty, issue: None },
-                    );
-                    self.report.timeline.record(cycle, row, slot, self.gate.is_open(cycle));
-                }
-            }
+            watch.vacate(cycle, |cycle, warp, slot| {
+                timeline.record(cycle, sm * config.warps + warp, slot, exact)
+            });
         }
         self.gate.end_launch();
         self.running = false;
+    }
+
+    /// The host has read the launch's counters, so nothing more is charged to it.
+    pub fn end_counting(&mut self) {
+        self.counting = false;
     }
 
     /// Looks at the state after a tick, which falls in this shader cycle.
     pub fn sample(&mut self, engine: &Engine, tick: Tick, cycle: u64) {
         let Report { config, kernels, launches, timeline, links, partition_waits } =
             &mut self.report;
-        let Some(launch) = launches.last_mut().filter(|_| self.running) else { return };
+        let Some(launch) = launches.last_mut().filter(|_| self.counting) else { return };
         if tick.domains.intersects(self.shader) {
             let (costs, exact) = (&mut kernels[launch.kernel].costs, self.gate.is_open(cycle));
             for (sm, watch) in self.sms.iter_mut().enumerate() {
                 let record = |cycle, warp, slot| {
-                    timeline.record(cycle, sm * config.warps + warp, slot, exact)
+                    if self.running {
+                        timeline.record(cycle, sm * config.warps + warp, slot, exact);
+                    }
                 };
                 launch.flops += watch.sample(engine, cycle, costs, record);
             }
@@ -223,38 +228,48 @@ impl SmWatch {
         })
     }
 
+    fn clear(&mut self) {
+        self.open_slot = None;
+        self.warps.fill(WarpWatch::default());
+    }
+
     /// Charges this clock's events to `costs`, and gives its floating-point operations.
     fn sample(
         &mut self,
         engine: &Engine,
         cycle: u64,
         costs: &mut [Costs],
-        record: impl FnMut(u64, usize, Slot),
+        mut record: impl FnMut(u64, usize, Slot),
     ) -> u64 {
-        if self.open_slot.is_some() && engine.get_u64(self.access[0]) != 0 {
+        if engine.get_u64(self.access[0]) != 0 {
             let [_, replay, ticket] = self.access.map(|signal| engine.get_u64(signal));
             if let Some(cost) = costs.get_mut(self.holders[ticket as usize] as usize) {
                 *if replay == 1 { &mut cost.replays } else { &mut cost.transactions } += 1;
             }
         }
         let closing = self.open_slot.take_if(|slot| cycle >= *slot + 2);
-        let flops = closing.map_or(0, |slot| self.close_slot(engine, slot, costs, record));
-        if self.open_slot.is_none() {
-            let was_busy =
-                closing.is_some() && self.warps.iter().any(|it| it.state != State::Empty);
-            if was_busy || engine.get_u64(self.issue_slot) == 1 {
-                self.open_slot = Some(cycle);
-                let resident = engine.get_u64(self.resident);
-                for (warp, (it, &wait)) in self.warps.iter_mut().zip(&self.waits).enumerate() {
-                    it.state = if resident >> warp & 1 == 1 {
-                        state(engine.get(wait))
-                    } else {
-                        State::Empty
-                    };
-                }
+        let flops = closing.map_or(0, |slot| self.close_slot(engine, slot, costs, &mut record));
+        // Only the scheduler says which clocks are slots: they start afresh when an SM was empty.
+        if engine.get_u64(self.issue_slot) == 1 {
+            self.open_slot = Some(cycle);
+            let resident = engine.get_u64(self.resident);
+            for (warp, (it, &wait)) in self.warps.iter_mut().zip(&self.waits).enumerate() {
+                let is_resident = resident >> warp & 1 == 1;
+                it.state = if is_resident { state(engine.get(wait)) } else { State::Empty };
             }
+        } else if closing.is_some() {
+            self.vacate(cycle, record);
         }
         flops
+    }
+
+    /// Tells the timeline that no warp is left.
+    fn vacate(&mut self, cycle: u64, mut record: impl FnMut(u64, usize, Slot)) {
+        for (warp, it) in self.warps.iter_mut().enumerate() {
+            if std::mem::take(&mut it.recorded) != State::Empty {
+                record(cycle, warp, Slot { state: State::Empty, issue: None });
+            }
+        }
     }
 
     fn close_slot(

@@ -15,6 +15,7 @@ use tesla_sim::engine::EngineKind;
 
 use crate::console::{note, say};
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 use crate::session::threads;
 use trial::Trial;
 
@@ -71,6 +72,7 @@ impl Command {
             return trial::serve();
         }
         let sets = self.plan()?;
+        Files::default().reads_gpus(&self.gpu).writes(self.json.as_ref(), Format::JSON).check()?;
         let file =
             self.json.as_deref().map(|it| Output::create(it, FORMAT.as_bytes())).transpose()?;
         if cfg!(debug_assertions) {

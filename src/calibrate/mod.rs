@@ -13,6 +13,7 @@ use tesla_waveforms::SVG_MARK;
 
 use crate::console;
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 use crate::gpu::GpuOptions;
 use measure::Results;
 use report::{ERRORS_PLOT, JSON_MARK, Report, SWEEPS};
@@ -27,7 +28,7 @@ pub struct Command {
     #[arg(long, value_name = "FILE.json")]
     json: Option<PathBuf>,
     /// Draw the errors and each sweep, as SVG files in this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = crate::files::folder())]
     plots: Option<PathBuf>,
     /// The RTL engine
     #[arg(long, default_value_t)]
@@ -59,6 +60,8 @@ impl Command {
         known.retain(|it| self.only.is_empty() || self.only.iter().any(|name| is(it, name)));
         figures.retain(|figure| known.contains(&figure.benchmark));
 
+        let inputs = Files::default().reads_gpus([&self.gpu.gpu]);
+        inputs.writes(self.json.as_ref(), Format::JSON).check()?;
         let json = self.json.map(|path| Output::create(&path, JSON_MARK.as_bytes())).transpose()?;
         let mut plots = vec![];
         if let Some(folder) = self.plots {

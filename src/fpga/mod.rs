@@ -34,7 +34,7 @@ use tools::{Tool, Wanted};
 #[command(mut_arg("gpu", |gpu| gpu.default_value("fpga")))]
 pub struct Command {
     /// The folder for the results and the tools' logs; an earlier run's are replaced
-    #[arg(long, short, value_name = "DIR", default_value = "tesla-fpga")]
+    #[arg(long, short, value_name = "DIR", value_parser = crate::files::folder(), default_value = "tesla-fpga")]
     out: PathBuf,
     /// Build one block, or the chip without the board, and no bitstream
     #[arg(long, value_name = "NAME", value_parser = block::parser())]

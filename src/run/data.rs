@@ -63,7 +63,8 @@ impl Data {
             "random" => random(element, rest)?,
             "list" => Fill::Repeat(list(element, rest)?),
             "file" => {
-                Fill::Repeat(data_file::read(element, Path::new(rest)).map_err(|e| e.to_string())?)
+                let read = data_file::read(element, count, Path::new(rest));
+                Fill::Repeat(read.map_err(|error| error.to_string())?)
             }
             _ => {
                 let (fills, hint) = (FILLS.join(", "), hint(&word, FILLS));
@@ -83,6 +84,12 @@ impl Data {
             (None, None) => return Err(format!("give a count, as in {element}x1000:{word}")),
         };
         Ok(Self { element, count, is_scalar, fill })
+    }
+
+    /// The file that such a text names, if any.
+    pub fn file(text: &str) -> Option<&Path> {
+        let (word, path) = text.split_once(':')?.1.split_once('=')?;
+        word.eq_ignore_ascii_case("file").then_some(Path::new(path))
     }
 
     pub fn bytes(&self) -> u64 {

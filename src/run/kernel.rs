@@ -12,6 +12,7 @@ use super::buffer::{Buffer, MARK};
 use super::data::Data;
 use crate::console;
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 use crate::kernel_file::has_extension;
 use crate::session::{self, RunOptions, Session};
 
@@ -35,7 +36,7 @@ pub struct KernelOptions {
     constants: Vec<String>,
     /// Print a buffer after the run; its parameter's place from 0 also names it
     #[arg(long, value_name = "NAME")]
-    print: Vec<String>,
+    pub print: Vec<String>,
     /// Save a buffer after the run, as text, or as raw bytes if FILE ends in .bin
     #[arg(long, value_name = "NAME=FILE")]
     save: Vec<String>,
@@ -56,6 +57,14 @@ impl KernelOptions {
     pub fn are_used(&self) -> bool {
         let lists = [&self.arg, &self.constants, &self.print, &self.save];
         lists.iter().any(|it| !it.is_empty()) || self.shape() != Launch::linear(1, 32, &[])
+    }
+
+    /// The files of numbers that are read and saved.
+    pub fn files(&self) -> Files {
+        let data = self.arg.iter().chain(&self.constants);
+        let files = Files::default().reads(data.filter_map(|it| Data::file(split_name(it).1)));
+        let saved = self.save.iter().map(|text| text.split_once('=').map(|(_, path)| path));
+        saved.fold(files, |files, path| files.writes(path, Format::BUFFER))
     }
 
     /// The launch, without its parameters.

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use tesla_cuda::toolchain::is_source;
 
 use crate::failure::{Failure, Result};
+use crate::files::Files;
 use crate::kernel_file::{self, has_extension};
 use crate::serve::DeviceOptions;
 
@@ -37,7 +38,14 @@ pub struct Command {
 }
 
 impl Command {
+    /// What the run reads, and the files that it writes.
+    pub fn files(&self) -> Files {
+        let files = self.device.simulation.files().and(self.kernel.files());
+        files.reads(&self.files).reads_gpus([&self.device.gpu.gpu])
+    }
+
     pub fn run(self) -> Result {
+        self.files().prints(!self.kernel.print.is_empty()).check()?;
         let config = self.device.gpu.config()?;
         if self.files.iter().any(|file| is_source(file)) {
             if self.kernel.are_used() || self.ptx.are_used() {

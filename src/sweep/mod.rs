@@ -15,6 +15,7 @@ use tesla_waveforms::{BarChart, SVG_MARK};
 
 use crate::console::{note, say};
 use crate::failure::{Failure, Result};
+use crate::files::Format;
 use crate::gpu::GpuOptions;
 use plan::{Axis, Plan};
 use runner::Outcome;
@@ -60,6 +61,8 @@ impl Command {
     pub fn run(self) -> Result {
         let plan = Plan::new(&self)?;
         let metric = self.metric(&plan)?;
+        let files = plan.files().writes(self.out.as_ref(), Format::CSV);
+        files.writes(self.chart.as_ref(), Format::SVG).check()?;
         let create = |path: Option<&Path>, mark: &str| {
             path.map(|path| Output::create(path, mark.as_bytes())).transpose()
         };

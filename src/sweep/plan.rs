@@ -5,11 +5,14 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::str::FromStr;
 
+use clap::{Args, FromArgMatches};
 use tesla_isa::Config;
 use tesla_isa::input::hint;
 
 use super::Command;
 use crate::failure::{Failure, Result};
+use crate::files::Files;
+use crate::run;
 
 const MAX_RUNS: usize = 10_000;
 /// The key that stands for `--gpu`.
@@ -98,6 +101,16 @@ impl Plan {
             }));
         }
         Ok(Self { runs, designs: count, clocks_differ: clocks.len() > 1 })
+    }
+
+    /// What the runs read and write. One whose options are wrong will say so itself.
+    pub fn files(&self) -> Files {
+        let mut parser = run::Command::augment_args(clap::Command::new("run").no_binary_name(true));
+        let commands = self.runs.iter().filter_map(|run| {
+            let matches = parser.try_get_matches_from_mut(run.arguments.as_ref().ok()?).ok()?;
+            run::Command::from_arg_matches(&matches).ok()
+        });
+        commands.map(|command| command.files()).fold(Files::default(), Files::and)
     }
 }
 

@@ -19,6 +19,7 @@ use tesla_testbenches::harness::{Property, Runner, Share};
 
 use crate::console::say;
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 
 /// Test the hardware's properties on random cases
 #[derive(clap::Args)]
@@ -58,7 +59,7 @@ pub struct Command {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     /// The folder for each failure's table and trace
-    #[arg(long, short, value_name = "DIR", default_value = "tesla-failures")]
+    #[arg(long, short, value_name = "DIR", value_parser = crate::files::folder(), default_value = "tesla-failures")]
     out: PathBuf,
     #[command(flatten)]
     strength: StrengthOptions,
@@ -79,6 +80,7 @@ impl Command {
         if self.list {
             return list(&properties);
         }
+        Files::default().writes(self.junit.as_ref(), Format::XML).check()?;
         let junit =
             || self.junit.as_ref().map(|path| Output::create(path, junit::MARK)).transpose();
         // Tried now and made later, so that a run that is killed leaves no half of it.

@@ -15,6 +15,7 @@ use tesla_testbenches::mutation::{Effort, Mutant, Subject};
 use super::shard::Shard;
 use crate::console::{note, print, say};
 use crate::failure::{Failure, Result};
+use crate::files::{Files, Format};
 
 /// The percentage of mutants to catch, and of register bits to toggle.
 const GOAL: f64 = 95.0;
@@ -61,6 +62,7 @@ impl StrengthOptions {
         shard: Shard,
         timed: bool,
     ) -> Result {
+        Files::default().writes(self.json.as_ref(), Format::JSON).check()?;
         let json =
             || self.json.as_ref().map(|path| Output::create(path, FORMAT.as_bytes())).transpose();
         drop(json()?);

@@ -93,3 +93,27 @@ fn bad_data_is_refused() {
         run(&sandbox, options).fails(2, &[cause]);
     }
 }
+
+#[test]
+fn commas_that_could_be_inside_numbers_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("n.txt", "1,5\n2,25\n3,75\n");
+    let said = ["n.txt:1:1", "three numbers or six", "`1,5` as `1.5`", "`1, 5`", "f32x6"];
+    run(&sandbox, "-a f32:file=n.txt").fails(2, &said);
+    assert_eq!(numbers(&sandbox, "f32x6:file=n.txt"), "1.0 5.0 2.0 25.0 3.0 75.0");
+    assert_eq!(numbers(&sandbox, "u8:file=n.txt"), "1 5 2 25 3 75");
+    for (element, text, plain) in [
+        ("f32x2", "7\r\n-0,5 # a, b\r\n", "-0.5"),
+        ("f64", "1,5e-3\t2,5\n", "1.5e-3"),
+        ("f32", "1.234,5\n12,5", "1234.5"),
+        ("f32", "1,234.5\n12.5", "1234.5"),
+        ("u32", "1,000,000\n250", "1000000"),
+    ] {
+        sandbox.write("n.txt", text);
+        run(&sandbox, &format!("-a {element}:file=n.txt")).fails(2, &["ambiguous", plain]);
+    }
+    for text in ["1,2,3,4", "1, 2\n3, 4", "1.0,2\n3,4", "1,2.0\n3,4"] {
+        sandbox.write("n.txt", text);
+        assert_eq!(numbers(&sandbox, "f32:file=n.txt"), "1.0 2.0 3.0 4.0");
+    }
+}

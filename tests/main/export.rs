@@ -50,3 +50,43 @@ fn check_reports_each_domain_and_lists_the_crossings() {
         assert!(report.contains(&format!("a pin   {domain:8}synchroniser")), "{report}");
     }
 }
+
+#[test]
+fn an_edited_file_is_never_replaced_or_removed() {
+    let sandbox = Sandbox::new();
+    sandbox.run("export --block sp --testbench --out .").succeeds();
+    for name in ["tesla_alu.v", "tesla_sp.sdc", "Makefile"] {
+        let original = sandbox.read(name);
+        for edited in [format!("{original}\n"), format!("// mine\n{original}")] {
+            let ran = sandbox.write(name, &edited).run("export --block sp --testbench --out .");
+            ran.fails(2, &[&format!("{name} was edited")]);
+            assert_eq!(sandbox.read(name), edited);
+        }
+        sandbox.write(name, original);
+    }
+    let edited = sandbox.read("tesla_alu.v").replace("module", "module ");
+    sandbox.write("tesla_alu.v", &edited).run("export --block sfu --prefix a_ --out .").succeeds();
+    let others: Vec<_> = sandbox.files().into_iter().filter(|it| !it.starts_with("a_")).collect();
+    assert!(others == ["files.f", "tesla_alu.v"] && sandbox.read("tesla_alu.v") == edited);
+}
+
+#[test]
+fn a_file_that_cannot_show_an_edit_is_moved_aside_if_it_differs() {
+    let sandbox = Sandbox::new();
+    sandbox.run("export --block sp --out .").succeeds();
+    let (names, list) = (sandbox.files(), sandbox.read("files.f"));
+    for name in names.iter().filter(|name| *name != "files.f") {
+        let text = sandbox.read(name);
+        let (before, seal) = text.split_once(" An edited file is kept. Checksums:").unwrap();
+        sandbox.write(name, [before, seal.split_once('.').unwrap().1].concat());
+    }
+    let edited = sandbox.read("tesla_alu.v") + "// mine\n";
+    let ran = sandbox.write("tesla_alu.v", &edited).run("export --block sp --out .");
+    assert!(ran.status == Some(0) && ran.stderr.contains("moved to ./earlier-export"), "{ran:?}");
+    assert_eq!(sandbox.read("earlier-export/tesla_alu.v"), edited);
+    assert_eq!(std::fs::read_dir(sandbox.path("earlier-export")).unwrap().count(), 1);
+
+    let shorter = list.split_once('\n').unwrap().1;
+    sandbox.write("files.f", shorter).run("export --block sp --out .").succeeds();
+    assert!(sandbox.read("earlier-export-2/files.f") == shorter && sandbox.read("files.f") == list);
+}

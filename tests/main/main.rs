@@ -16,6 +16,7 @@ mod fuzz;
 mod limits;
 mod manual;
 mod maths;
+mod outputs;
 mod pages;
 mod released;
 mod report;

@@ -62,6 +62,7 @@ fn the_page_zooms_and_hovers_and_keeps_text_as_text() {
     let mut browser = Browser::open(&sandbox.path("r.html"));
     assert!(browser.text("launches").contains("</script><img src=x onerror=alert(1)>"));
     assert!(browser.text("launches").contains("of the issue slots, warps waited for"));
+    assert!(browser.text("launches").contains("IPC per SM"));
     assert!(
         browser.text("listing").contains("// <b id=\"bold\">sixteen threads, one bank</b> <!--")
     );
@@ -98,4 +99,35 @@ fn a_report_is_written_after_a_failure_and_replaces_only_a_report() {
     sandbox.write("mine.html", "<p>mine</p>");
     sandbox.run("run k.s --report mine.html").fails(2, &["mine.html exists"]);
     sandbox.run("run k.s --engine model --report r.html").fails(2, &["choose an RTL engine"]);
+}
+
+/// An SM is empty for one cycle between some of this kernel's blocks.
+#[test]
+fn no_instruction_is_lost_between_blocks() {
+    let source = "__global__ void reduce(const int *in, int *out) {
+        __shared__ int s[256];
+        int t = threadIdx.x;
+        s[t] = in[blockIdx.x * 256 + t];
+        __syncthreads();
+        for (int k = 1; k < 256; k *= 2) {
+            int i = 2 * k * t;
+            if (i < 256) s[i] += s[i + k];
+            __syncthreads();
+        }
+        if (t == 0) out[blockIdx.x] = s[0];
+    }
+    int main() {
+        int *in, *out;
+        cudaMalloc(&in, 16384); cudaMalloc(&out, 64);
+        reduce<<<16, 256>>>(in, out);
+    }";
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cu", source).run("run k.cu --gpu mini --report r.html").succeeds();
+    let report = data(&sandbox);
+    let (kernel, mut executions) = (&report["kernels"][0], 0);
+    for (pc, cost) in kernel["costs"].as_array().unwrap().iter().enumerate() {
+        executions += cost["executions"].as_u64().unwrap();
+        assert!(cost["replays"] == 0 || kernel["places"][pc][0] == "k.cu:8", "{pc}");
+    }
+    assert_eq!(report["launches"][0]["warp_instructions"], executions);
 }

@@ -200,3 +200,57 @@ fn bad_choices_are_refused() {
     }
     assert_eq!(sandbox.files(), ["k.s"]);
 }
+
+#[test]
+fn a_name_means_what_it_does_in_wave() {
+    let sandbox = sandbox();
+    let patterns = [
+        "Gpu.irq",
+        "sms[0].activity.issue",
+        "issue.data.instruction",
+        "scheduler.fetch.data:hex",
+        "scheduler.credits",
+    ];
+    for pattern in patterns {
+        sandbox.run(&format!("{RUN} --trace t.vcd --signals {pattern} --cycles ..9")).succeeds();
+        sandbox.run(&format!("wave list t.vcd {pattern}")).succeeds();
+    }
+    let run = format!("{RUN} --view activity --signals scheduler.credits --sm 0");
+    sandbox.run(&format!("{run} --trace all.fst")).succeeds();
+    for condition in [
+        "Gpu.irq",
+        "issue.valid&&op==Bra",
+        "instruction==\"exit\"",
+        "credits==0&&sms[0].activity.issue.data.pc[2]",
+        "fell(shader_clk)&&issue.valid",
+        "rose(shader_clk)&&op==S2r",
+    ] {
+        let ran = sandbox.run(&format!("{run} --trace t.vcd --trigger {condition} --after 1"));
+        let found = sandbox.run(&format!("wave find all.fst {condition} --json")).succeeds();
+        let time = number_after(&found, "\"from\": ");
+        // A fall is noticed at the next edge of any clock.
+        let late = number_after(&ran.stderr, "held in cycle ") - time / PERIOD;
+        assert!(late <= u64::from(condition.starts_with("fell")), "{condition}: {late}");
+    }
+    let ambiguous = format!("{RUN} --trace t.vcd --trigger issue.valid");
+    sandbox.run(&ambiguous).fails(2, &["signals are called `issue.valid`"]);
+}
+
+#[test]
+fn gtkwave_opens_on_what_the_trace_has_of_the_launch() {
+    let sandbox = sandbox();
+    // The cycles in view.
+    let view = |options: &str| {
+        sandbox.run(&format!("{RUN} --trace t.vcd --stats s.json {options}"));
+        let layout = sandbox.read("t.gtkw");
+        let zoom =
+            layout.lines().find_map(|it| it.strip_prefix('*')?.split(' ').next()?.parse().ok());
+        let span = 4.0 * f64::exp2(-zoom.unwrap_or(0.0_f64)) / PERIOD as f64;
+        (number_after(&layout, "[timestart] ") / PERIOD, span.round() as u64)
+    };
+    let (start, span) = view("");
+    let launch = number_after(&sandbox.read("s.json"), "\"shader_cycles\": ");
+    assert!(start > 0 && (launch..launch + 50).contains(&span), "{start} {span} {launch}");
+    assert_eq!(view("--cycles 500..600"), (500, 100));
+    assert_eq!(view("--trigger Gpu.irq --history 70 --after 0").1, 70);
+}

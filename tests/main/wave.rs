@@ -1,8 +1,10 @@
 //! `tesla wave`, on the chip's own traces.
 
+use std::process::Command;
+
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox, TESLA};
 
 const KERNEL: &str = ".kernel k\n  s2r r0, tid.x\n  iadd r1, r0, 1\n  iadd r2, r1, 1\n  exit\n";
 
@@ -46,4 +48,30 @@ fn the_chips_traces_answer_questions() {
     sandbox.write("cut.vcd", &text[..text.rfind("\nb").unwrap() + 3]);
     let cut = sandbox.run("wave diff a.vcd cut.vcd");
     assert!(cut.status == Some(1) && cut.stderr.starts_with("warning: cut.vcd: line"), "{cut:?}");
+}
+
+#[test]
+fn nothing_but_json_is_printed_whatever_the_trace_holds() {
+    let text = "$timescale 1fs $end $scope vhdl_architecture tb $end
+        $attrbegin misc 02 CHARACTER 1039 $end $var string 0 ! c $end $var wire 2 # n $end
+        $upscope $end $enddefinitions $end #0 sA ! b2 # #1\n";
+    let sandbox = Sandbox::new();
+    for question in ["list t.vcd", "show t.vcd", "find t.vcd c==A", "diff t.vcd t.vcd"] {
+        let ran = sandbox.write("t.vcd", text).run(&format!("wave {question} --json"));
+        assert!(ran.stderr.contains("cannot have the value `2`"), "{ran:?}");
+        assert_eq!(json(&ran.succeeds())["version"], 1);
+    }
+}
+
+/// Held all at once, they would take more memory than the command is given.
+#[test]
+fn matches_are_written_as_they_are_found() {
+    let names = (0..50).map(|it| format!("$var wire 1 ! {}{it} $end ", "long_name_".repeat(20)));
+    let changes = (0..40_000).map(|time| format!("#{time} {}!\n", time % 2));
+    let text: String =
+        names.chain(["$var wire 1 ! a $end $enddefinitions $end ".into()]).chain(changes).collect();
+    let script = r#"ulimit -v 150000 && "$0" wave find t.vcd a --print '*' --limit 0 --json | grep -c '"from"'"#;
+    let (sandbox, mut command) = (Sandbox::new(), Command::new("sh"));
+    command.args(["-c", script, TESLA]).current_dir(sandbox.write("t.vcd", text).path(""));
+    assert_eq!(Ran::from(command.output().unwrap()).succeeds(), "20000\n");
 }

@@ -32,6 +32,11 @@ impl History {
         Self { file, span, base: vec![], start: 0, changes: VecDeque::new() }
     }
 
+    /// The time before which it has forgotten everything.
+    pub fn start(&self) -> u64 {
+        self.start
+    }
+
     /// Writes what is kept, as of `time`, and from now on everything.
     pub fn release(&mut self, time: u64) -> Result<(), OutputError> {
         self.forget(time);

@@ -1,6 +1,7 @@
 //! Layouts that open a trace in GTKWave or Surfer with its signals in the order of the pipeline.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use tesla_isa::output::{Output, OutputError};
@@ -10,6 +11,9 @@ use crate::{Pattern, Variable};
 const MARK: &str = "tesla-rtl layout 1";
 /// The most rows in a group. Viewers crawl with many thousands, and the rest are a click away.
 const GROUP_ROWS: usize = 96;
+
+/// GTKWave draws time in frames of about 200 pixels, each `2^-zoom` long. This many fit our window.
+const GTKWAVE_FRAMES: f64 = 4.0;
 
 /// The way of an instruction through an SM.
 const SM_GROUPS: &[(&str, &[&str])] = &[
@@ -51,16 +55,17 @@ enum Format {
 type Group<'a> = (String, Vec<(&'a Variable, Format)>);
 
 /// Writes `NAME.gtkw` and `NAME.sucl` beside the trace `NAME.vcd` or `NAME.fst`, and gives those
-/// that it left alone because they are somebody's own.
+/// that it left alone because they are somebody's own. GTKWave opens on the picoseconds in `view`.
 pub fn write_layouts(
     trace: &Path,
     top: &str,
     variables: &[Variable],
+    view: Range<u64>,
 ) -> Result<Vec<PathBuf>, OutputError> {
     let groups = arrange(variables);
     let mut kept = vec![];
     for (extension, text) in
-        [("gtkw", gtkwave(trace, top, &groups)), ("sucl", surfer(top, &groups))]
+        [("gtkw", gtkwave(trace, top, &groups, view)), ("sucl", surfer(top, &groups))]
     {
         let path = trace.with_extension(extension);
         match Output::create(&path, MARK.as_bytes()) {
@@ -114,7 +119,7 @@ fn arrange(variables: &[Variable]) -> Vec<Group<'_>> {
     groups
 }
 
-fn gtkwave(trace: &Path, top: &str, groups: &[Group]) -> String {
+fn gtkwave(trace: &Path, top: &str, groups: &[Group], view: Range<u64>) -> String {
     let mut text = format!("[*] {MARK}\n");
     // With its own place beside the trace's, GTKWave finds the trace after both have moved.
     let trace = std::path::absolute(trace).unwrap_or_else(|_| trace.into());
@@ -123,7 +128,11 @@ fn gtkwave(trace: &Path, top: &str, groups: &[Group]) -> String {
             _ = writeln!(text, "[{key}] \"{path}\"");
         }
     }
-    text += "[size] 1500 900\n[signals_width] 420\n[sst_expanded] 1\n";
+    let zoom = -((view.end - view.start).max(1) as f64 / GTKWAVE_FRAMES).log2();
+    _ = writeln!(text, "[timestart] {}\n[size] 1500 900", view.start);
+    // After the zoom come the times of the main marker and of the 26 named ones.
+    _ = writeln!(text, "*{:.6}{}", zoom.min(0.0), " -1".repeat(27));
+    text += "[sst_width] 200\n[signals_width] 420\n[sst_expanded] 1\n";
     for (title, rows) in groups {
         _ = writeln!(text, "@800200\n-{title}");
         for (Variable { name, width }, format) in rows {
@@ -151,8 +160,10 @@ fn surfer(top: &str, groups: &[Group]) -> String {
     for (title, rows) in groups {
         _ = writeln!(text, "divider_add {title}");
         items += 1;
-        for (variable, format) in rows {
-            _ = writeln!(text, "variable_add {top}.{}", variable.name);
+        let mut rows: Vec<_> = rows.iter().map(|&(it, format)| (surfer_name(it), format)).collect();
+        rows.dedup();
+        for (name, format) in rows {
+            _ = writeln!(text, "variable_add {top}.{name}");
             let translator = match format {
                 Format::Decimal => Some("Unsigned"),
                 Format::Float => Some("FP: 32-bit IEEE 754"),
@@ -168,4 +179,11 @@ fn surfer(top: &str, groups: &[Group]) -> String {
         }
     }
     text + "zoom_fit\n"
+}
+
+/// Surfer takes an array for a scope of items such as `[0]`, and one of single bits for a vector.
+fn surfer_name(Variable { name, width }: &Variable) -> String {
+    let (scopes, own) = name.split_at(name.rfind('.').unwrap_or(0));
+    let vector = own.rsplit_once('[').filter(|_| *width == 1).map(|(vector, _)| vector);
+    scopes.to_owned() + &vector.unwrap_or(own).replace('[', ".[")
 }

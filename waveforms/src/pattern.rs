@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use tesla_isa::input::distance;
 
+use crate::read::Radix;
+
 /// A glob in which `*` stands for any text, dots included, and `?` for one character.
 ///
 /// Brackets stand for themselves. A pattern that matches a block, a list or a struct picks all that
@@ -21,9 +23,10 @@ use tesla_isa::input::distance;
 pub struct Pattern(String);
 
 impl Pattern {
-    /// The pattern that `text` spells. Any text is one.
+    /// The pattern that `text` spells. Any text is one. An item may be spelt `a.[0]`, as Surfer
+    /// has it, and a radix such as `:hex` makes no difference to what is picked.
     pub fn new(text: &str) -> Self {
-        Self(text.trim().to_owned())
+        Self(Radix::split(text.trim()).0.replace(".[", "["))
     }
 
     /// The pattern as text.
@@ -61,7 +64,7 @@ impl Pattern {
 
 /// Collects a design's names, to offer those that are near a pattern that picked nothing.
 #[derive(Default)]
-pub struct Suggestions(BTreeSet<String>);
+pub(crate) struct Suggestions(BTreeSet<String>);
 
 impl Suggestions {
     /// Adds a name and all that holds it. Items of a list count as one.

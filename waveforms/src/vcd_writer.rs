@@ -46,7 +46,7 @@ impl VcdWriter {
                 Declaration::Variable(name, width) => {
                     let kind = if width == 0 { VarType::String } else { VarType::Wire };
                     let range = (width > 1).then(|| ReferenceIndex::Range(width as i32 - 1, 0));
-                    let code = self.text.add_var(kind, width.max(1) as u32, name, range)?;
+                    let code = self.text.add_var(kind, width as u32, name, range)?;
                     self.variables.push((code.to_string(), width));
                 }
             }

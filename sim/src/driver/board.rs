@@ -344,7 +344,8 @@ impl Chip for Board {
     }
 
     /// How the launch's accesses found their rows, over all partitions.
-    fn count(&self, counts: &mut Counts) {
+    fn count(&mut self, counts: &mut Counts) {
+        self.profiler.iter_mut().for_each(Profiler::end_counting);
         let rows = || self.drams.iter().map(Dram::row_counts);
         counts.dram_row_hits = Some(rows().map(|it| it.hits).sum());
         counts.dram_row_misses = Some(rows().map(|it| it.misses).sum());

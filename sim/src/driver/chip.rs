@@ -54,7 +54,7 @@ pub(super) trait Chip {
     fn silence_memory(&mut self) {}
 
     /// Adds what is counted outside the chip.
-    fn count(&self, _counts: &mut Counts) {}
+    fn count(&mut self, _counts: &mut Counts) {}
 
     /// The host has read all that it wants of the registers. After this, `memory` is as the launch
     /// left it.

@@ -67,6 +67,11 @@ impl Clocks {
         rising.try_for_each(|clock| clock.draw(writer, tick.time, true))
     }
 
+    /// Whether a clock is still high at `time`, before any tick then.
+    pub fn is_high(&self, domain: Domains, time: u64) -> bool {
+        self.0.iter().any(|clock| clock.domain == domain && clock.falls_at > Some(time))
+    }
+
     /// When the next clock falls.
     pub fn next_fall(&self) -> Option<u64> {
         self.0.iter().filter_map(|clock| clock.falls_at).min()

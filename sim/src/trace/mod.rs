@@ -1,5 +1,6 @@
 //! Records an engine's signals as a waveform. The file is the same on every engine.
 
+mod catalog;
 mod clocks;
 mod plan;
 mod probes;
@@ -7,15 +8,17 @@ mod trigger;
 mod view;
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use catalog::Catalog;
 use clocks::Clocks;
 pub(crate) use plan::Gate;
 pub use plan::{Plan, Window};
 use probes::Probes;
 use tesla_isa::Kernel;
 use tesla_isa::input::offer;
-use tesla_isa::output::OutputError;
+use tesla_isa::output::{self, OutputError};
 use tesla_waveforms::{History, TraceWriter};
 use trigger::Trigger;
 pub use view::View;
@@ -106,6 +109,10 @@ pub struct Tracer {
     time: Option<u64>,
     /// No later tick is.
     stop: u64,
+    /// The first time in the file.
+    start: u64,
+    /// The times of each launch.
+    launches: Vec<Range<u64>>,
     remarks: Vec<Remark>,
 }
 
@@ -130,8 +137,11 @@ impl Tracer {
         schedule: &Schedule,
         plan: &Plan,
     ) -> Result<Self, TraceError> {
-        let probes = Probes::new(engine, plan)?;
-        let trigger = plan.trigger.as_deref().map(|text| Trigger::new(engine, text)).transpose()?;
+        let catalog = Catalog::new(engine, plan.sm)?;
+        let traced = catalog.pick(plan)?;
+        let probes = Probes::new(engine, &catalog, &traced)?;
+        let trigger = plan.trigger.as_deref().map(|it| Trigger::new(engine, &catalog, &traced, it));
+        let trigger = trigger.transpose()?;
         let counted = engine.domain("shader").ok().or(probes.clocks.first().map(|clock| clock.1));
         let period = counted.and_then(|domain| schedule.period(domain)).unwrap_or(1000);
         let history = plan.history.or(trigger.as_ref().map(|_| Plan::DEFAULT_HISTORY));
@@ -148,6 +158,8 @@ impl Tracer {
             period,
             time: None,
             stop: u64::MAX,
+            start: 0,
+            launches: vec![],
             remarks: vec![],
         })
     }
@@ -169,12 +181,17 @@ impl Tracer {
         }
         // A write that fails may leave half a line: that file must not be put in place.
         let Some(mut writer) = self.writer.take() else { return Ok(()) };
+        let (clocks, code) = (&self.clocks, &self.probes.listing);
+        let triggered = self.trigger.take_if(|trigger| trigger.holds(engine, tick, clocks, code));
         match self.time.replace(tick.time) {
-            None => self.clocks.begin(tick, &mut writer)?,
+            None => {
+                self.start = tick.time;
+                self.clocks.begin(tick, &mut writer)?;
+            }
             Some(_) => self.clocks.advance(tick, &mut writer)?,
         }
         self.probes.record(engine, tick, &mut writer)?;
-        if self.trigger.take_if(|trigger| trigger.holds(engine)).is_some() {
+        if triggered.is_some() {
             writer.release(tick.time)?;
             self.remarks.push(Remark::Triggered(cycle));
             let after = self.plan.after.unwrap_or(u64::MAX);
@@ -191,10 +208,12 @@ impl Tracer {
     pub(crate) fn begin_launch(&mut self, cycle: u64, kernel: &Kernel) {
         self.gate.begin_launch(cycle);
         self.probes.set_kernel(kernel);
+        self.launches.push(cycle * self.period..u64::MAX);
     }
 
     pub(crate) fn end_launch(&mut self, failed: bool) {
         self.gate.end_launch();
+        self.launches.last_mut().into_iter().for_each(|it| it.end = self.time.unwrap_or(0));
         // What follows a failure is only the host asking about it, which must not push it out.
         if failed && self.plan.trigger.is_none() && self.plan.history.is_some() {
             self.stop = self.time.unwrap_or(self.stop);
@@ -209,12 +228,19 @@ impl Tracer {
         } else if self.trigger.is_some() {
             self.remarks.push(Remark::NeverTriggered);
         }
-        if self.path.is_file() {
-            let kept =
-                tesla_waveforms::write_layouts(&self.path, self.top, &self.probes.variables)?;
+        if self.path.is_file() && !output::is_standard(&self.path) {
+            let (variables, view) = (&self.probes.variables, self.first_view());
+            let kept = tesla_waveforms::write_layouts(&self.path, self.top, variables, view)?;
             self.remarks.extend(kept.into_iter().map(Remark::LayoutKept));
         }
         Ok(std::mem::take(&mut self.remarks))
+    }
+
+    /// What the file has of the first launch in it; with none, all of the file.
+    fn first_view(&self) -> Range<u64> {
+        let whole = self.start..self.time.unwrap_or(0).max(self.start);
+        let within = |launch: &Range<u64>| launch.start.max(whole.start)..launch.end.min(whole.end);
+        self.launches.iter().map(within).find(|part| !part.is_empty()).unwrap_or(whole)
     }
 
     fn close(&mut self) -> Result<(), OutputError> {
@@ -228,6 +254,7 @@ impl Tracer {
             None => self.clocks.begin(end, &mut writer)?,
             Some(_) => self.clocks.advance(end, &mut writer)?,
         }
+        self.start = self.start.max(writer.start());
         Box::new(writer).finish(end.time)
     }
 }

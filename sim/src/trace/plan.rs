@@ -10,7 +10,7 @@ use super::View;
 pub struct Plan {
     /// Named sets of the chip's signals.
     pub views: Vec<View>,
-    /// More signals, by [`tesla_waveforms::Pattern`].
+    /// More signals, by [`tesla_waveforms::Pattern`], which pick as they do in a trace.
     pub patterns: Vec<String>,
     /// Of the signals inside SMs, only this one's.
     pub sm: Option<usize>,

@@ -1,16 +1,13 @@
-//! Picks a trace's signals, and finds their changes.
+//! Finds the changes of a trace's signals.
 
-use tesla_export::netlist::leaves;
 use tesla_hw::reflect::{Shape, load_bits};
 use tesla_isa::output::OutputError;
 use tesla_isa::{Instruction, Kernel};
-use tesla_waveforms::{Pattern, Suggestions, TraceWriter, Variable, sm_of};
+use tesla_waveforms::{TraceWriter, Variable, sm_of};
 
-use super::{Plan, TraceError};
-use crate::engine::{Domains, Engine, Signal, SignalInfo, Tick};
-
-/// An SM's record of the issued PC. A trace that has it also gets the instruction, disassembled.
-const ISSUED_PC: &str = "activity.issue.data.pc";
+use super::TraceError;
+use super::catalog::{Catalog, Kind, Leaf};
+use crate::engine::{Domains, Engine, Signal, Tick};
 
 /// The signals of a trace.
 #[derive(Default)]
@@ -19,11 +16,20 @@ pub(super) struct Probes {
     /// The variables that are clocks, which engines do not show.
     pub clocks: Vec<(usize, Domains)>,
     probes: Vec<Probe>,
-    /// The running kernel's instructions.
-    listing: Vec<String>,
+    pub listing: Listing,
     /// An instruction may have changed although its PC has not.
     new_kernel: bool,
     scratch: Vec<u64>,
+}
+
+/// The running kernel's instructions, as a trace has them.
+#[derive(Default)]
+pub(super) struct Listing(Vec<String>);
+
+impl Listing {
+    pub fn at(&self, pc: u64) -> &str {
+        self.0.get(pc as usize).map_or("none", String::as_str)
+    }
 }
 
 /// One signal, with its traced fields. One read tells whether any has changed.
@@ -53,77 +59,46 @@ enum Shown {
 }
 
 impl Probes {
-    /// The top's clocks, and all that the plan picks.
-    pub fn new(engine: &Engine, plan: &Plan) -> Result<Self, TraceError> {
-        let patterns: Vec<_> = plan.all_patterns().iter().map(|text| Pattern::new(text)).collect();
-        let mut used = vec![false; patterns.len()];
-        let pins: Vec<_> = engine.ports().into_iter().map(|port| port.name).collect();
-        let (mut picked, mut sms) = (vec![], Vec::<String>::new());
-        engine.for_each_signal(|signal| {
-            if let Some(sm) = sm_of(&signal.name) {
-                if sms.last().is_none_or(|last| last != sm) {
-                    sms.push(sm.to_owned());
-                }
-                if plan.sm.is_some_and(|chosen| chosen != sms.len() - 1) {
-                    return;
-                }
-            }
-            let is_clock_pin = engine.clock_of(&signal).is_some() && pins.contains(&signal.name);
-            let mut picks = |offset, name: &str| {
-                let matches = patterns.iter().zip(&mut used).filter(|it| it.0.picks(name));
-                matches.map(|(_, used)| *used = true).count() > 0 || (is_clock_pin && offset == 0)
-            };
-            let wanted: Vec<bool> = leaves(&signal.shape)
-                .iter()
-                .map(|leaf| picks(leaf.offset, &(signal.name.clone() + &leaf.path)))
-                .collect();
-            if wanted.contains(&true) {
-                picked.push((signal, wanted));
-            }
-        });
-        if let Some(sm) = plan.sm.filter(|&sm| sm >= sms.len()) {
-            return Err(TraceError::NoSuchSm { sm, sms: sms.len() });
-        }
-        if let Some(unused) = used.iter().position(|used| !used) {
-            return Err(no_match(engine, &patterns[unused]));
-        }
+    /// Those leaves of the catalog that are `wanted`.
+    pub fn new(engine: &Engine, catalog: &Catalog, wanted: &[bool]) -> Result<Self, TraceError> {
+        let picked: Vec<_> = (0..wanted.len()).filter(|&index| wanted[index]).collect();
         let mut probes = Self::default();
-        picked.iter().try_for_each(|(signal, wanted)| probes.add(engine, signal, wanted))?;
+        for leaves in picked.chunk_by(|&a, &b| catalog.root(a) == catalog.root(b)) {
+            probes.add(engine, catalog, leaves)?;
+        }
         Ok(probes)
     }
 
+    /// Adds leaves of one signal.
     fn add(
         &mut self,
         engine: &Engine,
-        signal: &SignalInfo,
-        wanted: &[bool],
+        catalog: &Catalog,
+        leaves: &[usize],
     ) -> Result<(), TraceError> {
         let mut fields = vec![];
-        for (leaf, _) in leaves(&signal.shape).iter().zip(wanted).filter(|it| *it.1) {
-            let (name, width) = (signal.name.clone() + &leaf.path, leaf.shape.width());
-            let mut lines = vec![match leaf.shape {
-                Shape::Enum { variants, .. } => (name.clone(), 0, Shown::State(variants.clone())),
-                _ => (name.clone(), width, Shown::Bits),
-            }];
-            if name.ends_with(ISSUED_PC) {
-                lines.push((
-                    format!("{}instruction", name.trim_end_matches("pc")),
-                    0,
-                    Shown::Instruction,
-                ));
-            }
-            for (name, shown_width, shown) in lines {
-                let variable = self.variables.len();
-                self.variables.push(Variable { name, width: shown_width });
-                match engine.clock_of(signal).filter(|_| leaf.offset == 0) {
-                    Some(domain) => self.clocks.push((variable, domain)),
-                    None => fields.push(Field::new(variable, leaf.offset, width, shown)),
+        for &index in leaves {
+            let (name, Leaf { kind, offset, width, .. }) =
+                (catalog.name(index), catalog.leaves[index]);
+            let (variable, offset, width) = (self.variables.len(), offset as usize, width as usize);
+            let shown = match kind {
+                Kind::Instruction => Shown::Instruction,
+                Kind::State if let Shape::Enum { variants, .. } = engine.shape(name)? => {
+                    Shown::State(variants)
                 }
+                _ => Shown::Bits,
+            };
+            let bits = if matches!(shown, Shown::Bits) { width } else { 0 };
+            self.variables.push(Variable { name: name.into(), width: bits });
+            match kind {
+                Kind::Clock { domain, .. } => self.clocks.push((variable, domain)),
+                _ => fields.push(Field::new(variable, offset, width, shown)),
             }
         }
         if !fields.is_empty() {
-            let clock = domain_of(&signal.name).and_then(|name| engine.domain(name).ok());
-            let signal = engine.signal(&signal.name)?;
+            let root = catalog.root(leaves[0]);
+            let clock = domain_of(root).and_then(|name| engine.domain(name).ok());
+            let signal = engine.signal(root)?;
             let now = vec![0; signal.width().div_ceil(64)];
             self.probes.push(Probe { signal, clock, now, last: vec![], fields });
         }
@@ -136,7 +111,7 @@ impl Probes {
             |&word: &u64| Instruction::decode(word).map_or("illegal".into(), |it| it.to_string());
         // A value in a VCD ends at the first blank.
         let squeeze = |text: String| text.replace(", ", ",").replace(' ', "_");
-        self.listing = kernel.code.iter().map(text).map(squeeze).collect();
+        self.listing = Listing(kernel.code.iter().map(text).map(squeeze).collect());
         self.new_kernel = true;
     }
 
@@ -185,7 +160,7 @@ impl Field {
     fn write(
         &self,
         whole: &[u64],
-        listing: &[String],
+        listing: &Listing,
         scratch: &mut Vec<u64>,
         time: u64,
         writer: &mut impl TraceWriter,
@@ -205,11 +180,7 @@ impl Field {
                 Some((name, _)) => writer.text(time, variable, name),
                 None => writer.text(time, variable, &code.to_string()),
             },
-            Shown::Instruction => writer.text(
-                time,
-                variable,
-                listing.get(code as usize).map_or("none", String::as_str),
-            ),
+            Shown::Instruction => writer.text(time, variable, listing.at(code)),
         }
     }
 }
@@ -220,15 +191,4 @@ fn domain_of(name: &str) -> Option<&'static str> {
         [("m[", "mem"), ("distributor.", "core"), ("command_bus.", "core"), ("crossbar.", "core")];
     let part = parts.into_iter().find(|(start, _)| name.starts_with(start));
     part.map(|part| part.1).or(sm_of(name).map(|_| "shader"))
-}
-
-/// The error for a name or pattern that the design lacks.
-pub(super) fn no_match(engine: &Engine, pattern: &Pattern) -> TraceError {
-    let mut names = Suggestions::default();
-    engine.for_each_signal(|signal| {
-        leaves(&signal.shape)
-            .iter()
-            .for_each(|leaf| names.add(&(signal.name.clone() + &leaf.path)));
-    });
-    TraceError::NoMatch { pattern: pattern.as_str().into(), nearest: names.nearest(pattern) }
 }

@@ -21,6 +21,7 @@ pub mod model_arithmetic;
 pub mod partition;
 pub mod proofs;
 pub mod register_file;
+pub mod report;
 pub mod robustness;
 pub mod scheduler;
 pub mod sfu;

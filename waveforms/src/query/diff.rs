@@ -91,7 +91,7 @@ impl Waveform {
         let end = |side: usize| units.common(side, traces[side].end());
         let is_over = |side: usize| end(side) < first || traces[side].times().is_empty();
         let ends_early = (0..2).filter(|&side| is_over(side)).min_by_key(|&side| end(side));
-        let damaged = (0..2).find(|&side| traces[side].warning().is_some() && is_over(side));
+        let damaged = (0..2).find(|&side| traces[side].is_cut && is_over(side));
         let ends_early = if signals.is_empty() { damaged } else { ends_early };
         let diverged = !signals.is_empty() && ends_early.is_none();
         Ok(Comparison {
@@ -108,7 +108,7 @@ impl Waveform {
 
 /// A pattern has to pick something in one of the traces.
 fn pick(traces: [&Waveform; 2], patterns: &[String]) -> Result<[Vec<usize>; 2]> {
-    let mut picked = traces.map(|trace| vec![patterns.is_empty(); trace.names.signals.len()]);
+    let mut picked = traces.map(|trace| vec![patterns.is_empty(); trace.signals.len()]);
     for pattern in patterns {
         let found = traces.map(|trace| trace.names.pick(pattern));
         if let [Err(cause), Err(_)] = &found {
@@ -123,9 +123,9 @@ fn pick(traces: [&Waveform; 2], patterns: &[String]) -> Result<[Vec<usize>; 2]> 
 
 /// Pairs signals by name, after dropping from each side those outer scopes that pair the most.
 fn pair_up(traces: [&Waveform; 2], picked: [Vec<usize>; 2]) -> (Vec<[usize; 2]>, [Vec<String>; 2]) {
-    let name = |side: usize, signal: usize| traces[side].names.signals[signal].name.as_str();
+    let name = |side: usize, signal: usize| traces[side].signals[signal].name.as_str();
     let cuts = |side: usize| {
-        let dots = traces[side].names.top.match_indices('.').map(|(dot, _)| dot + 1);
+        let dots = traces[side].names.top().match_indices('.').map(|(dot, _)| dot + 1);
         [0].into_iter().chain(dots).take(4)
     };
     let mut best = vec![];

@@ -15,7 +15,7 @@ impl Waveform {
     /// The signals that any of the patterns picks; with no pattern, all.
     pub fn list(&self, patterns: &[String]) -> Result<Listing> {
         let picked = self.names.pick_all(patterns).map_err(|cause| self.error(cause))?;
-        let signals = picked.into_iter().map(|index| self.names.signals[index].clone()).collect();
+        let signals = picked.into_iter().map(|index| self.signals[index].clone()).collect();
         Ok(Listing { trace: about(self), signals })
     }
 }

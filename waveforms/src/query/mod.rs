@@ -15,6 +15,8 @@ mod list;
 pub(crate) mod show;
 mod window;
 
+use std::io::{self, Write};
+
 use serde_json::{Value as Json, json};
 
 pub use crate::read::Waveform;
@@ -44,6 +46,16 @@ pub trait Answer {
 
     /// One object, whose times are in the file's units.
     fn to_json(&self) -> String;
+
+    /// Writes [`Self::to_text`]. A long answer is written as it is found, and never held whole.
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(self.to_text().as_bytes())
+    }
+
+    /// The same for [`Self::to_json`].
+    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(self.to_json().as_bytes())
+    }
 }
 
 /// Goes up when a key changes its meaning or goes away.
@@ -68,18 +80,30 @@ fn document(question: &str, mut answer: Json) -> String {
 
 /// Lines of cells, in columns.
 fn table(rows: &[Vec<String>]) -> String {
-    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let width = |column| {
-        let cells = rows.iter().filter_map(|row| row.get(column));
-        // One very long cell should not push all the others apart.
-        cells.map(|cell: &String| cell.chars().count()).max().unwrap_or(0).min(200)
-    };
-    let widths: Vec<usize> = (0..columns).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
+    let mut columns = Columns::default();
+    rows.iter().for_each(|row| columns.fit(row));
+    rows.iter().map(|row| columns.line(row)).collect::<Vec<_>>().join("\n")
+}
+
+/// The widths of a table's columns.
+#[derive(Default)]
+struct Columns(Vec<usize>);
+
+impl Columns {
+    /// One very long cell should not push all the others apart.
+    const WIDEST: usize = 200;
+
+    fn fit(&mut self, row: &[String]) {
+        self.0.resize(self.0.len().max(row.len()), 0);
+        for (width, cell) in self.0.iter_mut().zip(row) {
+            *width = cell.chars().count().clamp(*width, Self::WIDEST);
+        }
+    }
+
+    fn line(&self, row: &[String]) -> String {
+        let cells = row.iter().zip(&self.0).map(|(cell, &width)| format!("{cell:width$}  "));
         cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    }
 }
 
 fn counted(count: usize, noun: &str) -> String {

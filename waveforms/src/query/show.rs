@@ -8,7 +8,8 @@ use super::find::Search;
 use super::window::Axis;
 use super::{Answer, Result, WaveError, Waveform, Window, about, document};
 use crate::draw;
-use crate::read::{Cursor, Radix, Value, Wave, shared_scope};
+use crate::names::shared_scope;
+use crate::read::{Cursor, Radix, Value, Wave};
 
 const MAX_ROWS: usize = 256;
 const MAX_CHANGES: usize = 1_000_000;
@@ -111,11 +112,11 @@ impl Waveform {
         let (from, to) = (from.min(u64::MAX - 1), to.max(from.saturating_add(1)));
 
         let clock = axis.clock_name();
-        let names = picked.iter().map(|row| self.names.signals[row.0].name.as_str());
+        let names = picked.iter().map(|row| self.signals[row.0].name.as_str());
         let scope = shared_scope(names.filter(|name| Some(*name) != clock)).to_owned();
         let mut rows = self.cut(&picked, from, to)?;
         for row in &mut rows {
-            let below = row.name.strip_prefix(&scope).or(row.name.strip_prefix(&self.names.top));
+            let below = row.name.strip_prefix(&scope).or(row.name.strip_prefix(self.names.top()));
             row.label = below.unwrap_or(&row.name).to_owned();
         }
         let scope = scope.trim_end_matches('.').to_owned();
@@ -124,7 +125,7 @@ impl Waveform {
 
     fn first_match(&mut self, expression: &str, from: u64) -> Result<u64> {
         let mut first = None;
-        let mut search = Search::new(self, expression)?;
+        let search = Search::new(self, expression)?;
         search.run((from, None, self.end()), |time, _| {
             first = Some(time);
             ControlFlow::Break(())
@@ -135,7 +136,7 @@ impl Waveform {
 
     fn cut(&mut self, picked: &[(usize, Radix)], from: u64, to: u64) -> Result<Vec<Row>> {
         let valid = |row: &(usize, Radix)| {
-            let (stream, rest) = self.names.signals[row.0].name.rsplit_once(".data")?;
+            let (stream, rest) = self.signals[row.0].name.rsplit_once(".data")?;
             let is_payload = rest.is_empty() || rest.starts_with(['.', '[']);
             self.names.find(&format!("{stream}.valid")).filter(|_| is_payload)
         };

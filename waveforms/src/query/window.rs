@@ -76,7 +76,7 @@ pub(crate) struct Axis {
 impl Axis {
     pub fn new(waveform: &mut Waveform, window: &Window) -> Result<Self> {
         let names = &waveform.names;
-        let is_bit = |signal: &usize| names.signals[*signal].width() == 1;
+        let is_bit = |signal: &usize| waveform.signals[*signal].width() == 1;
         let signal = match &window.clock {
             None => USUAL_CLOCKS.iter().find_map(|name| names.find(name).filter(is_bit)),
             Some(name) => match names.find(name).or_else(|| names.find(&format!("{name}.level"))) {

@@ -1,31 +1,27 @@
-//! Opens VCD and FST files with wellen.
+//! Opens VCD and FST files.
 //!
-//! wellen trusts its input. So each format is first checked for how far it is whole, and wellen
-//! sees only that part; a panic on what the checks cannot see becomes an error.
+//! A file is read as far as it is whole. Within that part, a value that its signal cannot have is
+//! unknown, and costs nothing else.
 
-mod excerpt;
 mod fst;
-mod names;
+mod signals;
 mod time;
+mod track;
 mod value;
 mod vcd;
 mod wave;
 
-use std::cell::Cell;
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{BufReader, Read, Seek};
-use std::panic::{self, AssertUnwindSafe};
+use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Once;
 
-use wellen::{Hierarchy, LoadOptions, ScopeRef, SignalSource, viewers};
-
+use crate::Names;
 use crate::query::{Result, WaveError};
+use track::Track;
 
-pub(crate) use names::{Names, Signal, shared_scope};
+pub(crate) use signals::{Form, Signal};
 pub(crate) use time::{Clock, Timescale};
 pub(crate) use value::{Radix, Value, printable};
 pub(crate) use wave::{Cursor, Wave};
@@ -38,51 +34,53 @@ const MAX_DEPTH: usize = 500;
 /// A VCD or FST file, open for queries.
 pub struct Waveform {
     pub(crate) file: String,
+    pub(crate) signals: Vec<Signal>,
     pub(crate) names: Names,
     pub(crate) timescale: Timescale,
+    /// The rest of the file is lost.
+    pub(crate) is_cut: bool,
     warning: Option<String>,
-    times: Rc<[u64]>,
-    hierarchy: Hierarchy,
-    source: SignalSource,
+    times: Vec<u64>,
+    source: Source,
 }
 
 /// The part of a file that is whole.
-struct Whole {
-    contents: excerpt::Excerpt,
-    /// What is wrong after it, if there is more.
+struct Contents {
+    signals: Vec<Signal>,
+    timescale: Timescale,
+    times: Vec<u64>,
+    source: Source,
+    /// What is wrong with the values that could not be read, if there are any.
+    oddities: Option<String>,
+    /// What is wrong after this part, if there is more.
     damage: Option<String>,
+}
+
+/// Where the changes are. An FST has an index, so only those that are wanted are read.
+enum Source {
+    Vcd(Vec<Rc<Track>>),
+    Fst(Box<fst::Reader>),
 }
 
 impl Waveform {
     /// Opens a file, whose contents tell its format. See [`Self::warning`] for a damaged one.
     pub fn open(path: &Path) -> Result<Self> {
         let file = path.display().to_string();
-        let refuse = |cause: String| WaveError::new(format!("{file}: {cause}"));
-        let Whole { contents, damage } = whole_part(path).map_err(refuse)?;
-        let options = LoadOptions { multi_thread: false, ..LoadOptions::default() };
-        let read_header = || viewers::read_header(BufReader::new(contents), &options);
-        let viewers::HeaderResult { hierarchy, body, .. } = guarded(read_header).map_err(refuse)?;
-        if guarded(|| Ok(depth(&hierarchy))).map_err(refuse)? > MAX_DEPTH {
-            return Err(refuse(too_deep()));
-        }
-        let names = guarded(|| Ok(Names::new(&hierarchy))).map_err(refuse)?;
-        if let Some(signal) = names.signals.iter().find(|signal| signal.width() > MAX_WIDTH) {
-            return Err(refuse(format!("`{}` has more than {MAX_WIDTH} bits", signal.name)));
-        }
-        let body = guarded(|| viewers::read_body(body, &hierarchy, None)).map_err(refuse)?;
-        if !body.time_table.is_sorted() {
-            return Err(refuse("the file is damaged: its times go back".into()));
-        }
-        let timescale = Timescale::new(hierarchy.timescale());
-        let warning = damage.map(|damage| match body.time_table.last() {
-            Some(&end) => format!("{file}: {damage}; it is read up to {}", timescale.show(end)),
-            None => format!("{file}: {damage}; no values come before that"),
+        let Contents { signals, timescale, times, source, oddities, damage } =
+            read(path).map_err(|cause| WaveError::new(format!("{file}: {cause}")))?;
+        let is_cut = damage.is_some();
+        let damage = damage.map(|damage| match times.last() {
+            Some(&end) => format!("{damage}; it is read up to {}", timescale.show(end)),
+            None => format!("{damage}; no values come before that"),
         });
-        let (times, source) = (body.time_table.into(), body.source);
-        Ok(Self { file, names, timescale, warning, times, hierarchy, source })
+        let faults = oddities.into_iter().chain(damage).reduce(|a, b| format!("{a}; {b}"));
+        let warning = faults.map(|faults| format!("{file}: {faults}"));
+        let names = Names::new(signals.iter().map(|signal| signal.name.clone()).collect());
+        Ok(Self { file, signals, names, timescale, is_cut, warning, times, source })
     }
 
-    /// Says so if the file is cut short or damaged, and only its start was read.
+    /// Says so if the file is cut short or damaged and only its start was read, or if a value could
+    /// not be read. In an FST such a value is noticed by the first question about its signal.
     pub fn warning(&self) -> Option<&str> {
         self.warning.as_deref()
     }
@@ -106,26 +104,31 @@ impl Waveform {
 
     /// The waves of these indices into the signals.
     pub(crate) fn load(&mut self, signals: &[usize]) -> Result<Vec<Wave>> {
-        let signals = || signals.iter().map(|&index| &self.names.signals[index]);
-        // wellen cannot load from a file that has no times.
-        let ids = signals().map(|signal| signal.id).filter(|_| !self.times.is_empty());
-        let ids: Vec<_> = ids.collect();
-        let mut loaded = vec![];
-        if !ids.is_empty() {
-            let load = || Ok(self.source.load_signals(&ids, &self.hierarchy, false));
-            loaded = guarded(load).map_err(|cause| self.error(cause))?;
-        }
-        let loaded: HashMap<_, _> =
-            loaded.into_iter().map(|changes| (changes.signal_ref(), Rc::new(changes))).collect();
-        let wave = |signal: &Signal| {
-            Wave::new(signal.clone(), loaded.get(&signal.id).cloned(), self.times.clone())
+        let signals: Vec<_> = signals.iter().map(|&index| &self.signals[index]).collect();
+        let loaded;
+        let track: &dyn Fn(usize) -> Rc<Track> = match &mut self.source {
+            Source::Vcd(tracks) => &|track| tracks[track].clone(),
+            Source::Fst(reader) => {
+                let failed = |cause| WaveError::new(format!("{}: {cause}", self.file));
+                loaded = reader.load(&signals).map_err(failed)?;
+                if let Some((time, name)) = loaded.odd {
+                    let (file, time) = (&self.file, self.timescale.show(time));
+                    self.warning.get_or_insert(format!(
+                        "{file}: `{name}` cannot have the value at {time}, which is read as x"
+                    ));
+                }
+                &|track| loaded.tracks[&track].clone()
+            }
         };
-        Ok(signals().map(wave).collect())
+        let wave = |signal: &&Signal| {
+            let tracks = signal.parts.iter().map(|part| track(part.0)).collect();
+            Wave::new(Signal::clone(signal), tracks, self.times.last().copied())
+        };
+        Ok(signals.iter().map(wave).collect())
     }
 }
 
-fn whole_part(path: &Path) -> Result<Whole, String> {
-    let unreadable = |error| format!("cannot read it: {error}");
+fn read(path: &Path) -> Result<Contents, String> {
     // Opening a pipe would wait for its writer.
     if !fs::metadata(path).map_err(unreadable)?.is_file() {
         return Err("a trace has to be a plain file".into());
@@ -135,53 +138,21 @@ fn whole_part(path: &Path) -> Result<Whole, String> {
     file.rewind().map_err(unreadable)?;
     if head.is_empty() {
         Err("the file is empty".into())
-    } else if let Some(start) = vcd::start(&head) {
-        vcd::whole_part(file, start)
+    } else if vcd::is_start(&head) {
+        vcd::read(file)
     } else if fst::is_start(&head) {
-        fst::whole_part(file)
+        fst::read(file)
     } else if head.starts_with(b"\x1f\x8b") {
         Err("the file is compressed: unpack it with gunzip".into())
-    } else if matches!(head[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-        Err("the file is in UTF-16: save it as UTF-8".into())
     } else {
         Err("this is neither a VCD nor an FST file".into())
     }
 }
 
-/// The number of scopes around the innermost.
-fn depth(hierarchy: &Hierarchy) -> usize {
-    let inside = |level: &Vec<ScopeRef>| {
-        Some(level.iter().flat_map(|&scope| hierarchy[scope].scopes(hierarchy)).collect())
-    };
-    let levels = std::iter::successors(Some(hierarchy.scopes().collect()), inside);
-    levels.take_while(|level| !level.is_empty()).count()
+fn unreadable(error: io::Error) -> String {
+    format!("cannot read it: {error}")
 }
 
-fn too_deep() -> String {
-    format!("scopes are nested more than {MAX_DEPTH} deep")
-}
-
-/// Calls into wellen. Its panics are caught, and only those are kept from standard error.
-fn guarded<T>(work: impl FnOnce() -> wellen::Result<T>) -> Result<T, String> {
-    thread_local!(static GUARDED: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !GUARDED.get() {
-                usual(info);
-            }
-        }));
-    });
-    GUARDED.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    GUARDED.set(false);
-    match outcome {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(wellen::WellenError::FailedToLoad(_, cause))) => {
-            let cause = value::printable(cause.trim_start_matches("[vcd] "));
-            Err(format!("the file is damaged: {cause:.200}"))
-        }
-        _ => Err("the file is damaged: its contents cannot be decoded".into()),
-    }
+fn too_wide() -> String {
+    format!("a signal has more than {MAX_WIDTH} bits")
 }

@@ -6,16 +6,21 @@ const UNITS: [(&str, u32); 8] =
     [("s", 21), ("ms", 18), ("us", 15), ("ns", 12), ("ps", 9), ("fs", 6), ("as", 3), ("zs", 0)];
 
 /// The file's unit in zeptoseconds, the finest that any has, if it states one.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Timescale(pub Option<u128>);
 
 impl Timescale {
-    pub(super) fn new(stated: Option<wellen::Timescale>) -> Self {
-        let unit = stated.and_then(|stated| {
-            let exponent = u32::try_from(stated.unit.to_exponent()? + 21).ok()?;
-            Some(u128::from(stated.factor) * 10u128.pow(exponent))
-        });
-        Self(unit.filter(|unit| *unit > 0))
+    /// As a VCD states it, such as `10ps`.
+    pub(super) fn parse(text: &str) -> Self {
+        let unit = text.trim_start_matches(|it: char| it.is_ascii_digit());
+        let factor = text[..text.len() - unit.len()].parse::<u32>().ok().filter(|&it| it > 0);
+        Self(factor.zip(Self::unit(unit)).map(|(factor, unit)| u128::from(factor) * unit))
+    }
+
+    /// As an FST states it: a power of ten of seconds.
+    pub(super) fn of_exponent(exponent: i8) -> Self {
+        let exponent = u32::try_from(i32::from(exponent) + 21).ok();
+        Self(exponent.filter(|&it| it <= 30).map(|exponent| 10u128.pow(exponent)))
     }
 
     /// The zeptoseconds in a unit such as `ns`.

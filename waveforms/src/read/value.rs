@@ -1,7 +1,6 @@
 //! A signal's value, and how it is written.
 
 use num_bigint::{BigInt, BigUint};
-use wellen::SignalValueRef;
 
 use super::Signal;
 use crate::Sample;
@@ -50,17 +49,9 @@ pub fn printable(text: &str) -> String {
 }
 
 impl Value {
-    pub(super) fn new(value: SignalValueRef<'_>) -> Self {
-        match value {
-            SignalValueRef::BitVec(bits) => match bits.bit_string() {
-                digits if digits.bytes().all(|digit| digit == b'x') => Self::Unknown,
-                digits => Self::Bits(digits),
-            },
-            SignalValueRef::Real(value) if value.is_nan() => Self::Unknown,
-            SignalValueRef::Real(value) => Self::Real(value),
-            SignalValueRef::String(text) => Self::Text(text.to_owned()),
-            SignalValueRef::Event => Self::Event,
-        }
+    /// Its digits, for a signal of this many bits.
+    pub(super) fn into_digits(self, width: usize) -> String {
+        if let Self::Bits(digits) = self { digits } else { "x".repeat(width) }
     }
 
     pub fn sample(&self) -> Sample<'_> {

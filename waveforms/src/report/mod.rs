@@ -2,13 +2,11 @@
 
 mod timeline;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use serde::Serialize;
 use tesla_isa::output::{Output, OutputError};
-use tesla_isa::{Config, Instruction, Kernel};
+use tesla_isa::{Config, Instruction, Kernel, input};
 
 pub use timeline::{Slot, State, Timeline};
 
@@ -139,11 +137,9 @@ impl Listing {
 
     /// The text of a source file on disk, if it is a plain file of a sensible size.
     pub fn read_source(name: &str) -> Option<String> {
-        let found = std::fs::metadata(name).ok();
-        found.filter(|it| it.is_file() && it.len() <= SOURCE_BYTES)?;
-        let mut bytes = vec![];
-        File::open(name).and_then(|mut file| file.read_to_end(&mut bytes)).ok()?;
-        Some(tesla_isa::input::text(&bytes).to_string())
+        // Opening a pipe would wait for its writer.
+        let path = Some(Path::new(name)).filter(|path| path.is_file())?;
+        Some(input::text(&input::read(path, SOURCE_BYTES).ok()?))
     }
 }
 

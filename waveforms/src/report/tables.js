@@ -73,7 +73,7 @@ function verdict(launch) {
 }
 
 function showLaunches() {
-  heading($("launches"), ["#", "<Kernel", "Blocks × threads", "Cycles", "IPC", "Occupancy",
+  heading($("launches"), ["#", "<Kernel", "Blocks × threads", "Cycles", "IPC per SM", "Occupancy",
     "Peak arithmetic", "Peak bandwidth", "<Issue slots", "<Main cause of lost cycles"]);
   const product = (sizes) => sizes.reduce((a, b) => a * b);
   const bytesPerCycle = (config.partitions * 16 * config.mem_mhz) / config.shader_mhz;

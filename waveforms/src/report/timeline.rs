@@ -82,10 +82,10 @@ impl Timeline {
         Self { rows: vec![Row::default(); rows], shift: 1, detail: None, detail_bytes: 0, end: 0 }
     }
 
-    /// Notes what a row does in the two cycles from `cycle`, which never goes back. A row must be
-    /// told once that it has become empty. `exact` asks for the exact record too.
+    /// Notes what a row does in the two cycles from `cycle`, which for one row never goes back.
+    /// A row must be told once that it has become empty. `exact` asks for the exact record too.
     pub fn record(&mut self, cycle: u64, row: usize, slot: Slot, exact: bool) {
-        self.end = cycle + 2;
+        self.end = self.end.max(cycle + 2);
         while (cycle >> self.shift) as usize >= COLUMNS {
             self.halve();
         }
@@ -102,7 +102,8 @@ impl Timeline {
         if !exact || self.detail_bytes >= DETAIL_BYTES {
             return;
         }
-        self.detail.get_or_insert((cycle, cycle)).1 = cycle + 2;
+        let (from, to) = self.detail.unwrap_or((cycle, cycle));
+        self.detail = Some((from.min(cycle), to.max(cycle + 2)));
         if slot.state != row.state || slot.issue.is_some() {
             let before = row.events.len();
             varint(&mut row.events, (cycle - row.last_event) << 4 | slot.state as u64);

@@ -75,19 +75,22 @@ fn a_vcd_may_be_saved_in_any_way() {
         BUS.replace("#250", "$comment #1 b2 $end\n#250"),
     ];
     variants.iter().for_each(|variant| assert_equal(open(variant), open(BUS)));
+    let utf16 =
+        format!("\u{feff}{BUS}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    assert_equal(open(utf16), open(BUS));
 }
 
 #[test]
 fn a_damaged_vcd_is_read_as_far_as_it_is_whole() {
     for (bad, cause) in [
-        ("b12 $", "`$` is a signal that cannot have this value"),
-        ("b11111 %", "`%` is a signal that cannot have this value"),
-        ("1?", "`?` is the code of no signal"),
-        ("oops", "`oops` is not a value change"),
+        (
+            "b101 $\n$stop",
+            "line 50: `$stop` is not a command that may come here; it is read up to 40ns",
+        ),
+        ("b101 $\n#soon", "line 50: `#soon` is not a time; it is read up to 45ns"),
     ] {
         let trace = open(BUS.replace("b101 $", bad));
-        let expected = format!("line 49: {cause}; it is read up to 40ns");
-        assert!(trace.warning().unwrap().ends_with(&expected), "{:?}", trace.warning());
+        assert!(trace.warning().unwrap().contains(cause), "{:?}", trace.warning());
         let comparison = json(&compare(open(BUS), trace));
         assert!(comparison["equal"] == false && comparison["divergence"].is_null());
     }
@@ -100,7 +103,6 @@ fn a_damaged_vcd_is_read_as_far_as_it_is_whole() {
 fn what_is_no_trace_is_refused() {
     assert_refused(try_open(""), "empty");
     assert_refused(try_open("hello"), "neither a VCD nor an FST");
-    assert_refused(try_open(b"\xff\xfe$\0"), "UTF-16");
     assert_refused(try_open(&BUS[..100]), "line 5: the file ends within its definitions");
     assert_refused(try_open(BUS.replace("wire 32", "wire 4000000000")), "line 8: a width is");
     assert_refused(try_open("$scope module a $end\n".repeat(100_000)), "nested more than");

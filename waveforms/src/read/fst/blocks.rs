@@ -5,11 +5,13 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use flate2::read::{GzDecoder, ZlibDecoder};
 
-use super::Whole;
 use super::excerpt::{Excerpt, Source};
+use crate::fst_writer::varint as push_varint;
+use crate::read::{MAX_WIDTH, too_wide, unreadable};
 
 const HEADER: u8 = 0;
 const HEADER_BYTES: u64 = 329;
@@ -23,22 +25,34 @@ const HIERARCHY_PACKED_TWICE: u8 = 7;
 const WRAPPER: u8 = 254;
 const SKIP: u8 = 255;
 
+/// The widths that stand for a real number and for text.
+const REAL: u64 = 0;
+const TEXT: u64 = u32::MAX as u64;
+
 /// Neither deflate nor LZ4 packs more bytes than this into one.
 const MAX_RATIO: u64 = 1040;
 const MAX_SIGNALS: u64 = 1 << 26;
 /// Nothing is unpacked in one piece to more bytes than this.
 const MAX_UNPACKED: u64 = 1 << 31;
+/// The same for first values that have to be filled up.
+const MAX_FRAME: u64 = 1 << 28;
 
 pub fn is_start(head: &[u8]) -> bool {
     let header = [&[HEADER][..], &HEADER_BYTES.to_be_bytes()].concat();
     head.starts_with(&header) || head.starts_with(&[WRAPPER, 0, 0])
 }
 
-pub fn whole_part(file: File) -> Result<Whole, String> {
-    let source = Box::new(file);
-    let mut scan =
-        Scan { source, has_names: false, listed: None, changed: None, stated_end: 0, time: 0 };
-    let unreadable = |error| format!("cannot read it: {error}");
+/// That part, and what is wrong after it if there is more.
+pub fn whole_part(file: File) -> Result<(Excerpt, Option<String>), String> {
+    let mut scan = Scan {
+        source: Box::new(file),
+        has_names: false,
+        widths: None,
+        changed: 0,
+        frame: None,
+        stated_end: 0,
+        time: 0,
+    };
     if scan.bytes(0).map_err(unreadable)? == [WRAPPER] {
         let inner = scan.unpack().ok_or("the file is cut short or damaged: it does not unpack")?;
         scan.source = Box::new(Cursor::new(inner));
@@ -54,37 +68,45 @@ pub fn whole_part(file: File) -> Result<Whole, String> {
             Err(_) => damage = Some(format!("the block at byte {end} is damaged")),
         }
     }
-    let Some(listed) = scan.listed.filter(|_| scan.has_names) else {
+    let Some(widths) = scan.widths.take().filter(|_| scan.has_names) else {
         let damage = damage.unwrap_or("the file is not finished".into());
         return Err(format!("{damage}, and the list of its signals is lost"));
     };
-    if scan.changed.is_some_and(|it| it.signals > listed.signals || it.bits < listed.bits) {
-        return Err("the file is damaged: its changes do not fit the list of its signals".into());
+    if widths.iter().any(|&width| width != TEXT && width > MAX_WIDTH as u64) {
+        return Err(too_wide());
+    }
+    let unfit = "the file is damaged: its changes do not fit the list of its signals";
+    if scan.changed > widths.len() as u64 {
+        return Err(unfit.into());
     }
     if scan.time < scan.stated_end {
         damage.get_or_insert("the file ends before the time that its header states".into());
     }
-    Ok(Whole { contents: Excerpt::new(scan.source, 0..end, None), damage })
+    let (head, start) = scan.widen_frame(&widths).or(Err(unfit))?;
+    Ok((Excerpt::new(head, scan.source, start..end), damage))
 }
 
 struct Scan {
     source: Box<dyn Source>,
     has_names: bool,
-    /// What the list of widths has.
-    listed: Option<Extent>,
-    /// The most that any block of changes has room for.
-    changed: Option<Extent>,
+    /// Each signal's, with [`REAL`] and [`TEXT`].
+    widths: Option<Vec<u64>>,
+    /// The most signals that any block of changes has room for.
+    changed: u64,
+    frame: Option<Frame>,
     /// The last time, as the header has it. Zero if the writer did not finish.
     stated_end: u64,
     /// The last time of the blocks so far.
     time: u64,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Extent {
+/// The values with which the first block of changes starts.
+struct Frame {
+    /// The place of that block's length.
+    block: u64,
     signals: u64,
-    /// Of all of them together.
-    bits: u64,
+    bytes: u64,
+    stored: Range<u64>,
 }
 
 /// Reads a number of seven bits a byte. Also gives how many bits that were.
@@ -190,20 +212,48 @@ impl Scan {
         let (unpacked, signals) = (self.word(start + 8)?, self.word(start + 16)?);
         check_packing(unpacked, length)?;
         check(length >= 24 && signals <= unpacked.min(MAX_SIGNALS))?;
-        let stored = self.source.by_ref().take(length - 24);
-        let mut widths = BufReader::<Box<dyn Read>>::new(if unpacked == length - 24 {
-            Box::new(stored)
-        } else {
-            Box::new(ZlibDecoder::new(stored))
-        });
-        let mut bits = 0_u64;
-        for _ in 0..signals {
-            let (width, _) = varint(&mut widths)?;
-            // Text has no width.
-            bits = bits.saturating_add(if width == u64::from(u32::MAX) { 0 } else { width });
-        }
-        self.listed = Some(Extent { signals, bits });
+        let mut input = BufReader::new(self.section(start + 24..start + length, unpacked)?);
+        let widths = (0..signals).map(|_| Ok(varint(&mut input)?.0)).collect::<io::Result<_>>()?;
+        drop(input);
+        self.widths = Some(widths);
         Ok(())
+    }
+
+    /// Reads what is stored in a range. It is packed unless it has its unpacked size.
+    fn section(&mut self, stored: Range<u64>, unpacked: u64) -> io::Result<Box<dyn Read + '_>> {
+        self.source.seek(SeekFrom::Start(stored.start))?;
+        let length = stored.end - stored.start;
+        let input = self.source.by_ref().take(length);
+        Ok(if unpacked == length { Box::new(input) } else { Box::new(ZlibDecoder::new(input)) })
+    }
+
+    /// A writer may declare signals after the first time, as NVC does, and the first values then
+    /// lack them. Gives a start for the file in which they are unknown, and where the rest begins.
+    fn widen_frame(&mut self, widths: &[u64]) -> io::Result<(Vec<u8>, u64)> {
+        let is_short = |frame: &Frame| frame.signals < widths.len() as u64;
+        let Some(Frame { block, signals, bytes, stored }) = self.frame.take().filter(is_short)
+        else {
+            return Ok((vec![], 0));
+        };
+        let (mut head, mut values) = (vec![], vec![]);
+        self.section(0..block + 32, block + 32)?.read_to_end(&mut head)?;
+        self.section(stored.clone(), bytes)?.take(bytes).read_to_end(&mut values)?;
+        for &width in &widths[signals as usize..] {
+            match width {
+                TEXT => {}
+                // This is a NaN in either byte order.
+                REAL => values.extend([0xff; 8]),
+                _ => values.resize(values.len() + width as usize, b'x'),
+            }
+            check(values.len() as u64 <= MAX_FRAME)?;
+        }
+        for number in [values.len(), values.len(), widths.len()] {
+            push_varint(&mut head, number as u64);
+        }
+        head.extend(values);
+        let length = self.word(block)? + head.len() as u64 - stored.end;
+        head[block as usize..][..8].copy_from_slice(&length.to_be_bytes());
+        Ok((head, stored.end))
     }
 
     /// A block of changes has its times, all values at its start, the changes, an index of them,
@@ -216,8 +266,10 @@ impl Scan {
 
         let mut at = start + 32;
         let (bits, packed) = (self.varint(&mut at)?, self.varint(&mut at)?);
-        check(packed <= length && self.varint(&mut at)? <= MAX_SIGNALS)?;
+        let framed = self.varint(&mut at)?;
+        check(packed <= length && framed <= MAX_SIGNALS)?;
         check_packing(bits, packed)?;
+        let frame = Frame { block: start, signals: framed, bytes: bits, stored: at..at + packed };
         at += packed;
         let signals = self.varint(&mut at)?;
         check(signals <= MAX_SIGNALS)?;
@@ -234,9 +286,8 @@ impl Scan {
         self.source.read_exact(&mut index)?;
         self.tracks(at, index_end - index_bytes - at, &steps(kind, &index, signals)?)?;
 
-        let most = self.changed.unwrap_or_default();
-        self.changed =
-            Some(Extent { signals: signals.max(most.signals), bits: bits.max(most.bits) });
+        self.changed = self.changed.max(signals);
+        self.frame.get_or_insert(frame);
         self.time = last;
         Ok(())
     }
