@@ -15,10 +15,12 @@ protected:
     unsigned __tile; /* 0 for the block */
 
     __TESLA_DEVICE unsigned __rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+    __TESLA_DEVICE unsigned __first_lane(unsigned __size) { return __rank() % warpSize / __size * __size; }
+    __TESLA_DEVICE unsigned __mask(unsigned __size) { return ~0u >> (warpSize - __size) << __first_lane(__size); }
 
 public:
     __TESLA_METHOD explicit thread_group(unsigned __threads) : __tile(__threads) {}
-    __TESLA_METHOD void sync() const { __tile ? __syncwarp() : __syncthreads(); }
+    __TESLA_METHOD void sync() const { __tile ? __syncwarp(__mask(__tile)) : __syncthreads(); }
     __TESLA_METHOD unsigned size() const { return __tile ? __tile : blockDim.x * blockDim.y * blockDim.z; }
     __TESLA_METHOD unsigned num_threads() const { return size(); }
     __TESLA_METHOD unsigned thread_rank() const { return __tile ? __rank() & (__tile - 1) : __rank(); }
@@ -35,24 +37,21 @@ public:
 };
 
 template <unsigned _Size, class _Parent = void> class thread_block_tile : public thread_group {
-    __TESLA_DEVICE unsigned __first_lane() { return __rank() % warpSize / _Size * _Size; }
-    __TESLA_DEVICE unsigned __mask() { return ~0u >> (warpSize - _Size) << __first_lane(); }
-
 public:
     __TESLA_METHOD thread_block_tile() : thread_group(_Size) {
         static_assert(_Size <= 32 && (_Size & (_Size - 1)) == 0, "a tile is a power of two, of at most 32 threads");
     }
     template <class _Other>
     __TESLA_METHOD thread_block_tile(const thread_block_tile<_Size, _Other> &) : thread_group(_Size) {}
-    __TESLA_DEVICE void sync() { __syncwarp(); }
+    __TESLA_DEVICE void sync() { __syncwarp(__mask(_Size)); }
     __TESLA_DEVICE __TESLA_CONSTEXPR unsigned size() { return _Size; }
     __TESLA_DEVICE unsigned meta_group_rank() { return __rank() / _Size; }
     __TESLA_DEVICE unsigned meta_group_size() { return (thread_block().size() + _Size - 1) / _Size; }
-    __TESLA_DEVICE int any(int __c) { return __any_sync(__mask(), __c); }
-    __TESLA_DEVICE int all(int __c) { return __all_sync(__mask(), __c); }
-    __TESLA_DEVICE unsigned ballot(int __c) { return __ballot_sync(__mask(), __c) >> __first_lane(); }
+    __TESLA_DEVICE int any(int __c) { return __any_sync(__mask(_Size), __c); }
+    __TESLA_DEVICE int all(int __c) { return __all_sync(__mask(_Size), __c); }
+    __TESLA_DEVICE unsigned ballot(int __c) { return __ballot_sync(__mask(_Size), __c) >> __first_lane(_Size); }
 #define __TESLA_SHUFFLE(name) \
-    template <class _Tp> __TESLA_DEVICE _Tp name(_Tp __v, int __lane) { return __##name##_sync(__mask(), __v, __lane, _Size); }
+    template <class _Tp> __TESLA_DEVICE _Tp name(_Tp __v, int __lane) { return __##name##_sync(__mask(_Size), __v, __lane, _Size); }
     __TESLA_SHUFFLE(shfl) __TESLA_SHUFFLE(shfl_up) __TESLA_SHUFFLE(shfl_down) __TESLA_SHUFFLE(shfl_xor)
 #undef __TESLA_SHUFFLE
 };

@@ -1,5 +1,6 @@
 //! The PTX compiler and the CUDA runtime.
 
 pub mod compiler;
+mod graph;
 pub mod runtime;
 pub mod toolchain;

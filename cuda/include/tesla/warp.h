@@ -1,11 +1,7 @@
 /* What a warp does together. The compiler refuses the votes and shuffles that a GPU lacks. */
 #pragma once
 
-/* A warp runs in lock step, so only the compiler needs holding back. */
-__TESLA_DEVICE void __syncwarp(unsigned = ~0u) { asm volatile("" ::: "memory"); }
-
-/* The same, which `tesla cc` puts around the steps of a warp-synchronous reduction or scan. */
-__TESLA_ANYWHERE void __tesla_in_step() { asm volatile("" ::: "memory"); }
+__TESLA_DEVICE void __syncwarp(unsigned __mask = ~0u) { __nvvm_bar_warp_sync(__mask); }
 
 __TESLA_DEVICE int __any(int __condition) { return __nvvm_vote_any(__condition); }
 __TESLA_DEVICE int __all(int __condition) { return __nvvm_vote_all(__condition); }

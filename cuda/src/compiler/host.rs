@@ -55,7 +55,7 @@ pub enum UpperHalf {
     /// The host's address of a mirror leads to the twin, and any other of the host's is a fault. A
     /// variable that is a twin has the host's address.
     Checked,
-    /// A fence reads it, for [`Module::needs_checks`] to find.
+    /// A mark reads it, for [`Module::needs_checks`] to find.
     Marked,
 }
 
@@ -184,7 +184,7 @@ impl Flow {
             }
         }
         let flow = |it: &Instruction| Self {
-            is_marked: it.kind == Kind::Fence && any(&reached, &it.sources),
+            is_marked: it.kind == Kind::MARK && any(&reached, &it.sources),
             escapes: match it.kind {
                 Kind::Store(_) | Kind::Atomic(_) => any(&reached, &it.sources[2..]),
                 Kind::Call(_) | Kind::Return => any(&reached, &it.sources),

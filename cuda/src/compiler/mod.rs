@@ -12,7 +12,7 @@
 //! | `schedule` | hides latencies within a budget of registers |
 //! | `hoist` | keeps frequent parameters and numbers in the registers that are left |
 //! | `allocate` | assigns predicates and registers, and spills |
-//! | `emit` | guards short branches, links, places join points and encodes |
+//! | `emit` | guards short branches, makes warps reconverge, links and encodes |
 
 mod allocate;
 mod emit;
@@ -48,6 +48,9 @@ pub const MAX_PTX_BYTES: usize = 64 << 20;
 const MAX_NESTING: usize = 64;
 /// The lowest register limit under which every kernel compiles.
 pub const MIN_REGISTERS: u32 = 8;
+
+/// The `.pragma` that says where each turn of a loop of the source starts.
+pub(crate) const TURN_PRAGMA: &str = "tesla_turn";
 
 /// How to compile a kernel. Start from [`Options::default`].
 #[derive(Clone, Debug, PartialEq, Eq)]

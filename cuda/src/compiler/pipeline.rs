@@ -9,7 +9,7 @@ use super::allocate::{Footprint, Limits, allocate};
 use super::emit::{self, Code, Lowering, STACK_POINTER};
 use super::error::{Cause, Error, Result};
 use super::frame::Frame;
-use super::ir::{Callee, Function, Kind};
+use super::ir::{Callee, Function, Kind, Meeting};
 use super::optimise::{
     clean_up, enclose_critical_sections, make_single_assignment, resolve_generic_addresses,
 };
@@ -76,6 +76,7 @@ impl Module {
             .any(|(it, _)| matches!(it, Callee::Function(it) if context.frames.contains_key(it)));
         let first = if has_stack { STACK_POINTER.0 + 1 } else { 0 };
 
+        let meetings = &Meeting::of_calls(&functions);
         let mut footprints: HashMap<Callee, Footprint> = HashMap::new();
         let mut codes: Vec<(Callee, Code)> = Vec::new();
         for (name, mut function) in functions {
@@ -88,11 +89,23 @@ impl Module {
             let recursive = on_stack.is_some();
             let frame = on_stack.unwrap_or(&mut context.fixed);
             let footprint = &|callee| footprints.get(&callee).copied();
-            let limits = Limits { first: first.into(), max_registers, footprint };
-            let places = allocate(&mut function, &limits, frame)?;
-            let frame_bytes =
-                if recursive { frame.bytes.next_multiple_of(Frame::ALIGN) } else { 0 };
-            let code = Lowering { function: &function, places: &places, first, frame_bytes }.code();
+            let attempt = |leave_scratch| -> Result<_> {
+                let (mut function, mut frame) = (function.clone(), *frame);
+                let limits =
+                    Limits { first: first.into(), max_registers, leave_scratch, footprint };
+                let places = &allocate(&mut function, &limits, &mut frame)?;
+                let frame_bytes =
+                    if recursive { frame.bytes.next_multiple_of(Frame::ALIGN) } else { 0 };
+                let function = &function;
+                let lowering =
+                    Lowering { function, places, first, frame_bytes, max_registers, meetings };
+                Ok(lowering.code().map(|code| (code, frame)))
+            };
+            let code;
+            (code, *frame) = match attempt(false)? {
+                Some(done) => done,
+                None => attempt(true)?.expect("the scratch registers were left free"),
+            };
             if let Some((cause, line)) = code.refusal(&options.config) {
                 return Err(self.error(cause, line));
             }
@@ -134,6 +147,7 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
         };
         make_single_assignment(&mut function);
         clean_up(&mut function);
+        function.settle_masks();
         resolve_generic_addresses(&mut function, &context.plan.windows, &context.options.config);
         clean_up(&mut function);
         enclose_critical_sections(&mut function);

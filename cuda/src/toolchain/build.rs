@@ -167,9 +167,7 @@ impl Build<'_> {
 
     fn object(&self, source: &Path, language: Language, object: &Path) -> Result<(), Error> {
         if language == Language::Cuda {
-            let mut unit = Unit::new(self, source)?;
-            let ptx = unit.ptx()?;
-            return self.job.embed(unit.host_compiler(), (source, &ptx), self.scratch, object);
+            return Unit::new(self, source)?.write_object(object);
         }
         let mut command = self.compiler(source, language)?;
         run(command.args(["-c", "-o"]).arg(object), || format!("compile {}", source.display()))

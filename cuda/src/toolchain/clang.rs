@@ -18,11 +18,14 @@ pub const CUDA: &[&str] = &[
     "-Xclang",
     "-target-sdk-version=11.0",
 ];
-/// What makes it write PTX. Jump tables would become indirect branches, which the chip lacks.
+/// What device code is compiled with. Jump tables would become indirect branches, which the chip lacks.
 pub const DEVICE: &[&str] = &[
     "--cuda-device-only",
     "-S",
     "-O2",
+    "-w",
+    "-gline-tables-only",
+    "-fdebug-compilation-dir=.",
     "-fno-jump-tables",
     "-Xclang",
     "-target-feature",
@@ -33,6 +36,20 @@ pub const DEVICE: &[&str] = &[
     "-Xclang",
     "-fdenormal-fp-math-f32=ieee,preserve-sign",
 ];
+/// What makes it stop before it optimises.
+pub const UNOPTIMISED_IR: &[&str] = &["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
+/// What makes it go on from there, as it would have for CUDA.
+pub const IR: &[&str] = &[
+    "-x",
+    "ir",
+    "--target=nvptx64-nvidia-cuda",
+    "-march=sm_35",
+    "--cuda-path=/nonexistent",
+    "-mllvm",
+    "-enable-memcpyopt-without-libcalls",
+];
+/// What lets it then join a product and a sum.
+pub const FUSE: &[&str] = &["-mllvm", "-nvptx-fma-level=2"];
 
 /// clang 14 reads `flag` before the barrier.
 const PROBE: &str = "__attribute__((global)) void probe(int *out, int value) {

@@ -1,18 +1,22 @@
 //! Compiles a .cu file. clang reads it twice: for the device, and then for the host, with the PTX
-//! embedded.
+//! embedded. The device's side goes by way of LLVM's IR, which [`warp_order`] adds to.
 
-use std::ffi::OsString;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use tesla_isa::{Config, input};
+use encoding_rs::Encoding;
+use tesla_isa::Config;
 
 use super::build::Build;
-use super::options::{Job, Language, joined};
-use super::{Error, about, chevrons, clang, habits, lock_step, run};
+use super::options::{Goal, Job, Language, joined};
+use super::symbols::Embedding;
+use super::{Error, about, clang, habits, run, warp_order};
 use crate::runtime::MAX_REGISTERS_NOTE;
 
 /// Lets clang take what nvcc and GCC let pass in the CUDA programs of their day.
@@ -44,17 +48,6 @@ impl Job {
     }
 }
 
-/// A source with no byte-order mark, with `\n` in every line end, and not in UTF-16, which clang
-/// refuses. Other bytes stay, since a string may be in any encoding.
-fn plainly_saved(source: &[u8]) -> Vec<u8> {
-    let bytes = match source {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return input::text(source).into_bytes(),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest,
-    };
-    let is_lone_return = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
-    (0..bytes.len()).map(|at| if is_lone_return(at) { b'\n' } else { bytes[at] }).collect()
-}
-
 /// A .cu file that is being compiled.
 pub(super) struct Unit<'a> {
     build: &'a Build<'a>,
@@ -65,19 +58,55 @@ pub(super) struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn new(build: &'a Build, source: &'a Path) -> Result<Self, Error> {
-        let original = fs::read(source).map_err(about("read", source))?;
-        let text = plainly_saved(&original);
-        let text = habits::mend(chevrons::close_up(&text).as_ref().unwrap_or(&text));
-        let text = lock_step::hold_steps(&text);
-        let mut options = Vec::new();
-        if text != original {
-            let closed = build.scratch.join("closed.cu");
-            fs::write(&closed, text).map_err(about("write", &closed))?;
-            let mut pair = joined("", source);
-            pair.push(joined(";", closed));
-            options.extend(["-Xclang".into(), "-remap-file".into(), "-Xclang".into(), pair]);
+        let mut unit = Self { build, source, options: Vec::new() };
+        // clang refuses UTF-16.
+        unit.replace(source, |text| text.to_vec())?;
+        Ok(unit)
+    }
+
+    /// Has clang read a file as `change` leaves it, unless that is as it is. Bytes stay as they are if
+    /// no byte-order mark tells their encoding, since a string may be in any.
+    fn replace(&mut self, file: &Path, change: fn(&[u8]) -> Vec<u8>) -> Result<bool, Error> {
+        let saved = fs::read(file).map_err(about("read", file))?;
+        let decoded = Encoding::for_bom(&saved).map(|(encoding, _)| encoding.decode(&saved).0);
+        let text = change(decoded.as_ref().map_or(&saved, |it| it.as_bytes()));
+        if text == saved.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&saved) {
+            return Ok(false);
         }
-        Ok(Self { build, source, options })
+        let copy = self.build.scratch.join(format!("copy-{}", self.options.len()));
+        fs::write(&copy, text).map_err(about("write", &copy))?;
+        let mut pair = joined("", file);
+        pair.push(joined(";", copy));
+        self.options.extend(["-Xclang".into(), "-remap-file".into(), "-Xclang".into(), pair]);
+        Ok(true)
+    }
+
+    /// Runs a compiler. If it fails, it gets the files that it complains of without their old habits,
+    /// and then the old dialect too.
+    fn compile(&mut self, compiler: impl Fn(&Self) -> Command) -> Result<(), Error> {
+        let attempt = |command: &mut Command| {
+            let done = command.arg("-ferror-limit=0").output();
+            let done = done.map_err(about("run", &self.build.toolkit.clang))?;
+            if done.status.success() {
+                _ = io::stderr().write_all(&done.stderr);
+            }
+            Ok::<_, Error>((done.status.success(), done.stderr))
+        };
+        let (false, complaints) = attempt(&mut compiler(self))? else { return Ok(()) };
+        let mut mended = false;
+        for file in files_named(&complaints) {
+            mended |= self.replace(file, habits::mend)?;
+        }
+        if mended && attempt(&mut compiler(self))?.0 {
+            return Ok(());
+        }
+        let old = if self.build.job.standard.is_some() { OLD_NAMES } else { OLD_DIALECT };
+        if attempt(compiler(self).args(old))?.0 {
+            self.options.extend(old.iter().map(Into::into));
+            return Ok(());
+        }
+        // Once more, aloud.
+        run(&mut compiler(self), || format!("compile {}", self.source.display()))
     }
 
     /// clang, for either side.
@@ -106,37 +135,54 @@ impl<'a> Unit<'a> {
         command
     }
 
-    fn device_compiler(&self, output: &Path) -> Command {
-        let (job, mut command) = (self.build.job, self.compiler());
-        // Code that asks is told of a Tesla, and so takes the path that does without later features.
-        let architecture = job.architecture.filter(|it| TESLAS.contains(it)).unwrap_or(10);
-        command.args(clang::DEVICE).args(&job.device);
-        command.args(["-gline-tables-only", "-fdebug-compilation-dir=.", "-w"]);
-        command.arg("-U__CUDA_ARCH__").arg(format!("-D__CUDA_ARCH__={architecture}0"));
-        command.arg("-o").arg(output);
-        command
+    /// Compiles both sides.
+    pub fn write_object(&mut self, object: &Path) -> Result<(), Error> {
+        let Build { job, scratch, .. } = self.build;
+        let embedding = Embedding::new(job, self.source, &self.ptx()?, scratch)?;
+        self.compile(|unit| {
+            let mut command = unit.host_compiler();
+            command.args(&embedding.options).args(["-c", "-o"]).arg(object);
+            command
+        })?;
+        if job.relocatable { embedding.export_variables(object) } else { Ok(()) }
     }
 
     /// The device code.
     pub fn ptx(&mut self) -> Result<Vec<u8>, Error> {
-        let (job, path) = (self.build.job, self.build.scratch.join("device.ptx"));
-        let passes = |command: &mut Command| {
-            command.stderr(Stdio::null()).status().is_ok_and(|it| it.success())
-        };
-        let old = if job.standard.is_some() { OLD_NAMES } else { OLD_DIALECT };
-        if !passes(&mut self.device_compiler(&path)) {
-            if passes(self.device_compiler(&path).args(old)) {
-                self.options.extend(old.iter().map(Into::into));
-            } else {
-                // Once more, aloud.
-                let purpose = || format!("compile {}", self.source.display());
-                run(&mut self.device_compiler(&path), purpose)?;
-            }
-        }
-        let mut ptx = fs::read(&path).map_err(about("read", &path))?;
+        let Build { job, toolkit, scratch } = self.build;
+        let (ir, ptx) = (scratch.join("device.ll"), scratch.join("device.ptx"));
+        // Code that asks is told of a Tesla, and so takes the path that does without later features.
+        let architecture = job.architecture.filter(|it| TESLAS.contains(it)).unwrap_or(10);
+        self.compile(|unit| {
+            let mut command = unit.compiler();
+            command.args(clang::DEVICE).args(clang::UNOPTIMISED_IR).args(&job.device);
+            command.arg("-U__CUDA_ARCH__").arg(format!("-D__CUDA_ARCH__={architecture}0"));
+            command.arg("-o").arg(&ir);
+            command
+        })?;
+
+        let is_alone = job.goal == Goal::Program && job.inputs.len() == 1 && job.linker.is_empty();
+        let text = fs::read(&ir).map_err(about("read", &ir))?;
+        let text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
+        fs::write(&ir, text).map_err(about("write", &ir))?;
+        let mut command = Command::new(&toolkit.clang);
+        command.args(clang::IR).args(clang::DEVICE);
+        command.args(job.device.is_empty().then_some(clang::FUSE).into_iter().flatten());
+        run(command.arg(ir).arg("-o").arg(&ptx), || format!("compile {}", self.source.display()))?;
+
+        let mut ptx = fs::read(&ptx).map_err(about("read", &ptx))?;
         if let Some(limit) = job.max_registers {
             ptx.extend(format!("\n{MAX_REGISTERS_NOTE} {limit}\n").bytes());
         }
         Ok(ptx)
     }
+}
+
+/// The files with which clang's messages begin.
+fn files_named(messages: &[u8]) -> BTreeSet<&Path> {
+    let starts = messages.split(|&byte| byte == b'\n').flat_map(|line| {
+        let is_end = |&at: &usize| matches!(line[at..], [b':', b'0'..=b'9', ..]);
+        (0..line.len()).filter(is_end).map(|end| Path::new(OsStr::from_bytes(&line[..end])))
+    });
+    starts.filter(|it| it.is_file()).collect()
 }

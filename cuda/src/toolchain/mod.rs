@@ -1,15 +1,14 @@
 //! Builds CUDA programs with clang, taking nvcc's options.
 
 mod build;
-mod chevrons;
 mod clang;
 mod cuda;
 mod habits;
-mod lock_step;
 mod options;
 mod symbols;
 mod toolkit;
 mod verbose;
+mod warp_order;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -5,6 +5,7 @@
 //! that it needs. No relocation uses those, so one that stays undefined is no error until a kernel
 //! that needs it is launched. The device code itself is linked when the program starts.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -20,21 +21,21 @@ const PREFIX: &str = "__device__.";
 /// What no file has to define.
 const BUILT_IN: [&str; 3] = ["vprintf", "__assertfail", "__cxa_pure_virtual"];
 
-impl Job {
-    /// Compiles the host code of a .cu file with its `ptx` embedded. `compiler` lacks only its goal.
-    pub(super) fn embed(
-        &self,
-        mut compiler: Command,
-        (source, ptx): (&Path, &[u8]),
-        scratch: &Path,
-        object: &Path,
-    ) -> Result<(), Error> {
+/// A file's PTX, ready for the compilation of its host code.
+pub(super) struct Embedding {
+    interface: Interface,
+    /// What makes clang embed it.
+    pub options: Vec<OsString>,
+}
+
+impl Embedding {
+    pub fn new(job: &Job, source: &Path, ptx: &[u8], scratch: &Path) -> Result<Self, Error> {
         let (name, text) =
             (format!("the PTX of {}", source.display()), String::from_utf8_lossy(ptx));
         let interface = Interface::of(Source { name: &name, text: &text, headers: None });
         let interface = interface.map_err(|error| Error::Usage(error.to_string()))?;
         let mut notes = format!("\n{SOURCE_NOTE} {}\n", source.display()).replace('\r', "");
-        if self.relocatable {
+        if job.relocatable {
             notes += RELOCATABLE_NOTE;
         }
 
@@ -43,10 +44,26 @@ impl Job {
         let text = [ptx, notes.as_bytes(), b"\n\0"].concat();
         fs::write(&embedded, text).map_err(about("write", &embedded))?;
         fs::write(&symbols, assembly(&interface)).map_err(about("write", &symbols))?;
-        compiler.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(embedded);
-        compiler.args(["-include", "tesla/symbols.h", "-isystem"]).arg(scratch);
-        run(compiler.args(["-c", "-o"]).arg(object), || format!("compile {}", source.display()))?;
-        if self.relocatable { export_variables(&interface, object) } else { Ok(()) }
+        let words = ["-include", "tesla/symbols.h", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
+        let mut options = words.map(OsString::from).to_vec();
+        options.extend([embedded.into(), "-isystem".into(), scratch.into()]);
+        Ok(Self { interface, options })
+    }
+
+    /// Lets the host code of other files name the variables, whose stand-ins clang keeps to itself.
+    pub fn export_variables(&self, object: &Path) -> Result<(), Error> {
+        let variables = self.interface.exports.iter().filter(|(_, it)| it.is_variable);
+        // The host has tables of virtual functions of its own.
+        let names = variables.map(|(name, _)| name).filter(|name| !name.starts_with("_ZT"));
+        for action in ["globalize", "weaken"] {
+            let options: Vec<_> =
+                names.clone().map(|name| format!("--{action}-symbol={name}")).collect();
+            if !options.is_empty() {
+                let purpose = || format!("export the variables of {}", object.display());
+                run(Command::new("objcopy").args(options).arg(object), purpose)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -55,19 +72,4 @@ fn assembly(interface: &Interface) -> String {
     let need = |name| format!(".globl \"{PREFIX}{name}\"\n");
     let needed = interface.imports.iter().filter(|it| !BUILT_IN.contains(&it.as_str()));
     interface.exports.keys().map(offer).chain(needed.map(need)).collect()
-}
-
-/// Lets the host code of other files name the variables, whose stand-ins clang keeps to itself.
-fn export_variables(interface: &Interface, object: &Path) -> Result<(), Error> {
-    let names = interface.exports.iter().filter(|(_, it)| it.is_variable).map(|(name, _)| name);
-    for action in ["globalize", "weaken"] {
-        // The host has tables of virtual functions of its own.
-        let names = names.clone().filter(|name| !name.starts_with("_ZT"));
-        let options: Vec<_> = names.map(|name| format!("--{action}-symbol={name}")).collect();
-        if !options.is_empty() {
-            let purpose = || format!("export the variables of {}", object.display());
-            run(Command::new("objcopy").args(options).arg(object), purpose)?;
-        }
-    }
-    Ok(())
 }

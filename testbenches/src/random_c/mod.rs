@@ -4,6 +4,7 @@
 //! them twice: to PTX, and without optimisation for the host.
 
 mod generate;
+mod warps;
 
 use std::error::Error;
 use std::ops::Range;
@@ -12,6 +13,7 @@ use std::process::Command;
 
 use tesla_cuda::compiler::MIN_REGISTERS;
 use tesla_cuda::runtime::Program;
+use tesla_cuda::toolchain::{Job, Toolkit};
 use tesla_isa::Config;
 use tesla_sim::driver::{Device, DeviceKind, Launch};
 
@@ -24,31 +26,65 @@ const THREADS: usize = 40;
 const TURNS: u32 = 2;
 /// The bytes of the prelude's `Cell`.
 const CELL_BYTES: u64 = 32;
-/// Seeds that share a quotient by this are compiled together, at one level of optimisation.
-const BATCH: u64 = 10;
 const LEVELS: [&str; 8] = ["-O2", "-O0", "-O3", "-O2", "-O1", "-O2", "-Os", "-O2"];
 const CLANG: &str = "clang++-19";
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// The kernel that `seed` names, as a file that clang compiles as CUDA.
+/// A kind of kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// Each thread computes by itself, with all that C has.
+    Language,
+    /// Threads pass values at barriers, at votes and in lock step, among branches of every shape.
+    Warps,
+}
+
+impl Family {
+    /// Seeds of one batch are compiled together.
+    fn batch(self, seed: u64) -> usize {
+        (seed / if self == Self::Language { 10 } else { 50 }) as usize
+    }
+
+    /// The level at which plain clang compiles a seed's kernel, or `None` if `tesla cc` does.
+    fn level(self, seed: u64) -> Option<&'static str> {
+        let batch = self.batch(seed);
+        match self {
+            Self::Language => Some(LEVELS[batch % LEVELS.len()]),
+            Self::Warps => (batch % 4 == 1).then_some(LEVELS[batch / 4 % LEVELS.len()]),
+        }
+    }
+
+    /// The kernels that the seeds name, as a file that clang compiles as CUDA or for the host.
+    pub fn source(self, seeds: &[u64]) -> String {
+        let kernel = |&seed: &u64| match self {
+            Self::Language => generate::kernel(seed),
+            Self::Warps => warps::kernel(seed, self.level(seed).is_none()),
+        };
+        let prelude = match self {
+            Self::Language => include_str!("prelude.h"),
+            Self::Warps => include_str!("warps.h"),
+        };
+        format!(
+            "#define THREADS {THREADS}\n{prelude}{}",
+            seeds.iter().map(kernel).collect::<String>()
+        )
+    }
+
+    /// Runs the kernel of each seed on `mini`, and compares its results with the host's.
+    pub fn agrees_with_the_host(self, engine: DeviceKind, seeds: Range<u64>) -> Outcome {
+        let seeds: Vec<u64> = seeds.collect();
+        let run = || -> Result<()> {
+            let mut batches = seeds.chunk_by(|&a, &b| self.batch(a) == self.batch(b));
+            batches.try_for_each(|it| batch(self, &mut Device::new(&Config::mini(), engine)?, it))
+        };
+        run().map_err(|error| Failure(error.to_string()))
+    }
+}
+
+/// The kernel of [`Family::Language`] that `seed` names.
 pub fn source(seed: u64) -> String {
-    sources(&[seed])
-}
-
-/// Runs the kernel of each seed on `mini`, and compares its results with the host's.
-pub fn kernels_agree_with_the_host(engine: DeviceKind, seeds: Range<u64>) -> Outcome {
-    let seeds: Vec<u64> = seeds.collect();
-    let run = || -> Result<()> {
-        let mut device = Device::new(&Config::mini(), engine)?;
-        seeds.chunk_by(|a, b| a / BATCH == b / BATCH).try_for_each(|it| batch(&mut device, it))
-    };
-    run().map_err(|error| Failure(error.to_string()))
-}
-
-fn sources(seeds: &[u64]) -> String {
-    let kernels: String = seeds.iter().map(|&seed| generate::kernel(seed)).collect();
-    format!("#define THREADS {THREADS}\n{}{kernels}", include_str!("prelude.h"))
+    Family::Language.source(&[seed])
 }
 
 fn inputs(seed: u64) -> Vec<u64> {
@@ -60,14 +96,23 @@ fn register_limit(seed: u64) -> u32 {
     *Random::new(seed.rotate_left(32)).pick(&[MIN_REGISTERS, 9, 12, 16, 16, 24, 32, 127])
 }
 
-fn batch(device: &mut Device, seeds: &[u64]) -> Result<()> {
+fn batch(family: Family, device: &mut Device, seeds: &[u64]) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (source, level) = (sources(seeds), LEVELS[(seeds[0] / BATCH) as usize % LEVELS.len()]);
+    let (source, level) = (family.source(seeds), family.level(seeds[0]));
     let expected = on_host(&source, seeds, folder.path())?;
     let cuda = "-x cuda -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-gpu-arch=sm_35 \
                 --cuda-device-only -Xclang -target-feature -Xclang +ptx63 -fno-jump-tables -S";
     let ptx = folder.path().join("kernels.ptx");
-    clang(&source, &format!("{cuda} {level}"), &ptx)?;
+    match level {
+        Some(level) => clang(&source, &format!("{cuda} {level}"), &ptx)?,
+        None => {
+            let input = ptx.with_extension("cu");
+            std::fs::write(&input, source)?;
+            let arguments = ["-ptx".as_ref(), input.as_os_str(), "-o".as_ref(), ptx.as_os_str()];
+            Job::parse(arguments.map(Into::into))?.run(&Toolkit::open(Path::new("tesla"))?)?;
+        }
+    }
+    let level = level.unwrap_or("`tesla cc`");
     let mut ptx = std::fs::read_to_string(ptx)?;
     for &seed in seeds {
         let head = ptx.find(&format!(".entry kernel_{seed}(")).ok_or("a kernel is missing")?;
@@ -142,20 +187,30 @@ mod tests {
     use super::*;
 
     /// `TESLA_SEED` is the first seed, and `TESLA_CASES` their number.
-    fn run(engine: DeviceKind, first: u64, quick: u64) {
+    fn run(family: Family, engine: DeviceKind, first: u64, quick: u64) {
         let variable = |name| std::env::var(name).ok().map(|it| it.parse::<u64>().expect(name));
         let first = variable("TESLA_SEED").unwrap_or(first);
         let seeds = first..first + variable("TESLA_CASES").unwrap_or(quick);
-        kernels_agree_with_the_host(engine, seeds).unwrap_or_else(|failure| panic!("{failure}"));
+        family.agrees_with_the_host(engine, seeds).unwrap_or_else(|failure| panic!("{failure}"));
     }
 
     #[test]
     fn on_the_model() {
-        run(DeviceKind::Model, 0, 30);
+        run(Family::Language, DeviceKind::Model, 0, 30);
     }
 
     #[test]
     fn on_the_hardware() {
-        run(DeviceKind::default(), 2000, 3);
+        run(Family::Language, DeviceKind::default(), 2000, 3);
+    }
+
+    #[test]
+    fn warps_on_the_model() {
+        run(Family::Warps, DeviceKind::Model, 0, 150);
+    }
+
+    #[test]
+    fn warps_on_the_hardware() {
+        run(Family::Warps, DeviceKind::default(), 1_000_040, 15);
     }
 }

@@ -40,12 +40,14 @@ pub struct Limits<'a> {
     /// The first register for values and arguments. Any below it holds the stack pointer.
     pub first: u32,
     pub max_registers: u32,
+    /// The last register and the last predicate must hold nothing where a block begins.
+    pub leave_scratch: bool,
     /// `None` for code that may write everything.
     pub footprint: &'a dyn Fn(Callee) -> Option<Footprint>,
 }
 
-/// The owner of the ranges in which a call writes a register.
-const CALL: usize = usize::MAX;
+/// The owner of the ranges in which a call writes a register, or it is left as scratch.
+const RESERVED: usize = usize::MAX;
 
 /// Gives each value its register or predicate, by number. The function then has no parameters.
 pub fn allocate(
@@ -92,7 +94,10 @@ fn assign(
             Class::Word => footprint.registers as usize,
             Class::Predicate => footprint.predicates as usize,
         });
-        registers[..written].iter_mut().for_each(|it| it.insert(position, position + 1, CALL));
+        registers[..written].iter_mut().for_each(|it| it.insert(position, position + 1, RESERVED));
+    }
+    for &position in webs.blocks.iter().filter(|_| limits.leave_scratch) {
+        registers[end - 1].insert(position, position + 1, RESERVED);
     }
     let bundles = &webs.bundles;
     let mut order: Vec<usize> = (0..bundles.len()).collect();

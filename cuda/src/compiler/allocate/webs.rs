@@ -38,6 +38,8 @@ pub struct Webs {
     pub bundles: Vec<Bundle>,
     /// The position of each call.
     pub calls: Vec<(u32, Callee)>,
+    /// The position at which each block begins.
+    pub blocks: Vec<u32>,
     pub facts: Vec<Facts>,
 }
 
@@ -58,7 +60,7 @@ pub struct Facts {
 impl Webs {
     pub fn new(function: &Function, class: Class, pinned: &[Value], limits: &Limits) -> Self {
         let facts = vec![Facts::default(); function.classes.len()];
-        let mut webs = Self { bundles: Vec::new(), calls: Vec::new(), facts };
+        let mut webs = Self { bundles: Vec::new(), calls: Vec::new(), blocks: Vec::new(), facts };
         pinned.iter().for_each(|value| webs.facts[value.index()].pinned = true);
         let mut copies = webs.count_uses(function, limits);
         webs.find_recipes(function);
@@ -152,6 +154,7 @@ impl Webs {
         let mut end = 0;
         for (index, block) in function.blocks.iter().enumerate() {
             let start = end;
+            self.blocks.push(start);
             end += POSITIONS * (block.instructions.len() as u32 + 1);
             for value in
                 live.leaving[index].iter().copied().chain(block.final_reads()).filter(wanted)

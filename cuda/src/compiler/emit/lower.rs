@@ -5,13 +5,17 @@
 //! the frame of the innermost such, on a stack that grows upward: past the end of local memory, an
 //! access is a fault.
 
+use std::collections::HashMap;
+
 use tesla_isa::{
     Combine, Compare, Condition, Instruction, Modifiers, Op, Operand, Predicate, Register, Slot,
     SourceLine,
 };
 
-use super::{Code, Line, Piece};
-use crate::compiler::ir::{self, Class, Function, Kind, Value};
+use super::layout::Layout;
+use super::reconverge::{Scratch, reconverge};
+use super::{Code, Line, Piece, move_branch, predicate};
+use crate::compiler::ir::{self, Callee, Class, Function, Kind, Liveness, Meeting, Value};
 
 pub const STACK_POINTER: Register = Register(0);
 
@@ -23,6 +27,9 @@ pub struct Lowering<'a> {
     pub first: u8,
     /// The size of its frame on the stack.
     pub frame_bytes: u32,
+    pub max_registers: u32,
+    /// What a call of each function amounts to.
+    pub meetings: &'a HashMap<Callee, Meeting>,
 }
 
 fn copy(to: Register, from: Operand) -> Instruction {
@@ -33,10 +40,10 @@ fn copy(to: Register, from: Operand) -> Instruction {
 /// Starts a kernel's code by pointing to the empty stack at `address`.
 pub fn set_stack_pointer(code: &mut Code, address: u32) {
     for line in code.0.iter_mut().filter(|line| line.instruction.op == Op::Bra) {
-        line.instruction.target += 1;
+        move_branch(&mut line.instruction, 1);
     }
     let instruction = copy(STACK_POINTER, Operand::Immediate(address));
-    code.0.insert(0, Line { instruction, source: code.0[0].source, callee: None });
+    code.0.insert(0, Line::new(instruction, code.0[0].source));
 }
 
 /// Copies that happen at once, one after another.
@@ -64,14 +71,37 @@ fn shuffle(mut copies: Vec<(Register, Operand)>, output: &mut Vec<Instruction>) 
 }
 
 impl Lowering<'_> {
-    pub fn code(&self) -> Code {
+    /// `None` if reconvergence needs a register and a predicate, and finds none free.
+    pub fn code(&self) -> Option<Code> {
         let piece = |block: &ir::Block| Piece {
             lines: block.instructions.iter().flat_map(|it| self.lines(it, it.line)).collect(),
             targets: block.edges.iter().map(|edge| edge.target).collect(),
             condition: self.condition(block.condition),
-            source: block.line,
+            meeting: Meeting::of(&block.instructions, self.meetings),
+            ..Piece::empty(block.line)
         };
-        Code::new(self.function.blocks.iter().map(piece).collect())
+        let mut pieces: Vec<_> = self.function.blocks.iter().map(piece).collect();
+        predicate::remove_branches(&mut pieces);
+        let mut layout = Layout::new(&pieces);
+        if pieces.iter().any(|it| it.meeting > Meeting::None) {
+            let unawaited = pieces.iter().enumerate().map(|(at, it)| layout.unawaited(at, it));
+            let unawaited: Vec<_> = unawaited.collect();
+            layout = Layout::new(&reconverge(&pieces, &unawaited, |blocks| self.free_at(blocks))?);
+        }
+        Some(Code(layout.lines))
+    }
+
+    /// A register and a predicate that hold nothing where any of these blocks begins.
+    fn free_at(&self, blocks: &[usize]) -> Option<Scratch> {
+        let live = Liveness::of(self.function);
+        let is_free = |class, place| {
+            let mut values = blocks.iter().flat_map(|&block| &live.entering[block]);
+            !values.any(|&it| self.function.classes[it.index()] == class && self.place(it) == place)
+        };
+        let register =
+            (self.first..self.max_registers as u8).find(|&it| is_free(Class::Word, it))?;
+        let predicate = (0..Predicate::TRUE.0).find(|&it| is_free(Class::Predicate, it))?;
+        Some(Scratch { register: Register(register), predicate: Predicate(predicate) })
     }
 
     fn place(&self, value: Value) -> u8 {
@@ -185,7 +215,7 @@ impl Lowering<'_> {
                 shuffle(send(), &mut output);
                 output.push(Instruction::new(Op::Ret));
             }
-            Kind::Fence => {}
+            Kind::Meet(_) => {}
             Kind::Logic
             | Kind::Multiply
             | Kind::MultiplyHigh

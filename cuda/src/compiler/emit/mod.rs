@@ -1,19 +1,21 @@
 //! From allocated functions to a kernel's words.
 
+mod layout;
 mod lower;
 mod predicate;
+mod reconverge;
 
 use std::collections::HashMap;
 
 use tesla_isa::{
-    Condition, Config, Instruction, Kernel, MAX_INSTRUCTIONS, MAX_LITERALS, Op, Operand,
-    PARAMETER_BYTES, Slot, SourceLine, Space, Width, place_joins,
+    Condition, Config, Instruction, Kernel, MAX_INSTRUCTIONS, MAX_LITERALS, NO_JOIN, Op, Operand,
+    PARAMETER_BYTES, Slot, SourceLine, Space, Width,
 };
 
 use super::allocate::Footprint;
 use super::error::Cause;
 use super::features::{Feature, WIDE_SHARED_ATOMICS};
-use super::ir::Callee;
+use super::ir::{Callee, Meeting};
 
 pub use lower::{Lowering, STACK_POINTER, set_stack_pointer};
 
@@ -25,6 +27,21 @@ pub struct Line {
     callee: Option<Callee>,
 }
 
+impl Line {
+    fn new(instruction: Instruction, source: SourceLine) -> Self {
+        Self { instruction, source, callee: None }
+    }
+}
+
+/// Where the paths of a piece's branch meet again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Join {
+    /// No meeting is ahead, so the assembler's rule will do.
+    Anywhere,
+    Never,
+    At(usize),
+}
+
 /// A block of the chip's instructions, without its branch.
 #[derive(Clone)]
 struct Piece {
@@ -32,42 +49,22 @@ struct Piece {
     /// As the edges of a block.
     targets: Vec<usize>,
     condition: Condition,
+    join: Join,
+    meeting: Meeting,
     source: SourceLine,
 }
 
-/// A function's instructions. Branch targets count from its start.
+impl Piece {
+    fn empty(source: SourceLine) -> Self {
+        let (condition, join, meeting) = (Condition::ALWAYS, Join::Anywhere, Meeting::None);
+        Self { lines: Vec::new(), targets: Vec::new(), condition, join, meeting, source }
+    }
+}
+
+/// A function's instructions. Branch targets and join points count from its start.
 pub struct Code(pub Vec<Line>);
 
 impl Code {
-    /// Lays the pieces out in order, leaving out those that nothing leads to.
-    fn new(mut pieces: Vec<Piece>) -> Self {
-        predicate::remove_branches(&mut pieces);
-        let used = predicate::entrances(&pieces);
-        let kept: Vec<usize> = (0..pieces.len()).filter(|&index| used[index] > 0).collect();
-        let (mut lines, mut starts) = (Vec::new(), vec![0; pieces.len()]);
-        for (place, &index) in kept.iter().enumerate() {
-            let Piece { targets, condition, source, .. } = &pieces[index];
-            starts[index] = lines.len() as u32;
-            lines.extend(&pieces[index].lines);
-            let next = kept.get(place + 1);
-            let branches = match targets[..] {
-                [taken, other] if Some(&taken) == next => vec![(predicate::not(*condition), other)],
-                [taken, other] => vec![(*condition, taken), (Condition::ALWAYS, other)],
-                [only] => vec![(Condition::ALWAYS, only)],
-                _ => Vec::new(),
-            };
-            for (guard, target) in branches.into_iter().filter(|it| Some(&it.1) != next) {
-                let instruction =
-                    Instruction { guard, target: target as u32, ..Instruction::new(Op::Bra) };
-                lines.push(Line { instruction, source: *source, callee: None });
-            }
-        }
-        for line in lines.iter_mut().filter(|line| line.instruction.op == Op::Bra) {
-            line.instruction.target = starts[line.instruction.target as usize];
-        }
-        Self(lines)
-    }
-
     /// The first instruction for which the chip lacks hardware, as a refusal with its line. Only
     /// here is the space of each generic atomic known.
     pub fn refusal(&self, config: &Config) -> Option<(Cause, SourceLine)> {
@@ -120,7 +117,7 @@ pub fn link(
         for &Line { instruction: mut it, source, callee } in &code.0 {
             match (callee, it.b) {
                 (Some(callee), _) => it.target = starts[&callee],
-                _ if it.op == Op::Bra => it.target += starts[function],
+                _ if it.op == Op::Bra => move_branch(&mut it, starts[function]),
                 (_, Operand::Immediate(bits))
                     if it.op.has(Slot::B) && it.op.row().immediate.compress(bits).is_none() =>
                 {
@@ -140,13 +137,20 @@ pub fn link(
             "a kernel may have {MAX_LITERALS} different wide numbers"
         )));
     }
-    place_joins(&mut instructions);
     for instruction in instructions {
         let failed =
             |why| Cause::Limit(format!("the compiler cannot encode {instruction:?}: {why}"));
         kernel.code.push(instruction.encode().map_err(failed)?);
     }
     Ok(())
+}
+
+/// Mends a branch in code that now starts this many instructions later.
+fn move_branch(branch: &mut Instruction, by: u32) {
+    branch.target += by;
+    if branch.join != NO_JOIN {
+        branch.join += by;
+    }
 }
 
 /// The index of `key` in `list`, to which it is added the first time.

@@ -3,6 +3,7 @@
 use tesla_isa::{Condition, Op};
 
 use super::Piece;
+use crate::compiler::ir::Meeting;
 
 /// The most instructions on one side of a branch that are cheaper to guard than to branch around.
 const MAX_GUARDED: usize = 5;
@@ -29,7 +30,7 @@ pub fn entrances(pieces: &[Piece]) -> Vec<usize> {
 pub fn remove_branches(pieces: &mut [Piece]) {
     for index in 0..pieces.len() {
         let onward = |&at: &usize| match (&pieces[at].lines[..], &pieces[at].targets[..]) {
-            ([], &[next]) => Some(next),
+            ([], &[next]) if pieces[at].meeting == Meeting::None => Some(next),
             _ => None,
         };
         let last = |&at| std::iter::successors(Some(at), onward).take(MAX_HOPS).last();
@@ -68,6 +69,8 @@ pub fn remove_branches(pieces: &mut [Piece]) {
                 exit.source = pieces[index].source;
             }
             pieces[index].lines.extend(lines);
+            pieces[index].meeting =
+                pieces[index].meeting.max(pieces[side].meeting.min(Meeting::Step));
         }
         pieces[index].targets = targets;
     }
@@ -76,9 +79,8 @@ pub fn remove_branches(pieces: &mut [Piece]) {
 fn can_guard(piece: &Piece, condition: Condition) -> bool {
     piece.lines.len() <= MAX_GUARDED
         && piece.targets.len() < 2
+        && piece.meeting <= Meeting::Step
         && piece.lines.iter().map(|line| line.instruction).all(|it| {
-            it.guard == Condition::ALWAYS
-                && it.pd != condition.predicate
-                && !matches!(it.op, Op::Bar | Op::Call)
+            it.guard == Condition::ALWAYS && it.pd != condition.predicate && it.op != Op::Call
         })
 }

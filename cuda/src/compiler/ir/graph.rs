@@ -4,15 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Function;
+use crate::graph;
 
 impl Function {
     /// For each block, the source of each edge that leads to it.
     pub fn predecessors(&self) -> Vec<Vec<usize>> {
-        let mut predecessors = vec![Vec::new(); self.blocks.len()];
-        for (index, block) in self.blocks.iter().enumerate() {
-            block.edges.iter().for_each(|edge| predecessors[edge.target].push(index));
-        }
-        predecessors
+        let edges = |from: usize| self.blocks[from].edges.iter().map(move |it| (from, it.target));
+        graph::predecessors(self.blocks.len(), (0..self.blocks.len()).flat_map(edges))
     }
 
     /// Drops unreachable blocks, and orders the rest so that only an edge which closes a loop leads

@@ -8,6 +8,7 @@ mod double;
 mod graph;
 mod liveness;
 mod long;
+mod meeting;
 mod operands;
 mod word;
 
@@ -17,6 +18,7 @@ pub use builder::Builder;
 pub use double::Double;
 pub use liveness::Liveness;
 pub use long::Long;
+pub use meeting::Meeting;
 pub use word::{Flag, SIGN, Word};
 
 /// A virtual register.
@@ -151,11 +153,14 @@ pub enum Kind {
     Arguments,
     Call(Callee),
     Return,
-    /// Makes no code, but no access moves across it.
-    Fence,
+    /// Makes no code, but threads must be together here. A source is the mask of those that are meant.
+    Meet(Meeting),
 }
 
 impl Kind {
+    /// Makes no code and asks nothing, but keeps its source alive for an analysis to find.
+    pub const MARK: Self = Self::Meet(Meeting::None);
+
     /// How it reaches memory, if it does.
     pub fn access(self) -> Option<Access> {
         match self {
@@ -204,7 +209,6 @@ impl Instruction {
                 | Kind::Arguments
                 | Kind::Call(_)
                 | Kind::Return
-                | Kind::Fence
         )
     }
 
@@ -213,7 +217,10 @@ impl Instruction {
         self.is_fence()
             || matches!(
                 self.kind,
-                Kind::Store(_) | Kind::Atomic(_) | Kind::Load(Access { volatile: true, .. })
+                Kind::Store(_)
+                    | Kind::Atomic(_)
+                    | Kind::Load(Access { volatile: true, .. })
+                    | Kind::Meet(_)
             )
     }
 

@@ -10,7 +10,7 @@ use tesla_isa::{Atomic, Op};
 
 use super::{clean_up, make_single_assignment};
 use crate::compiler::allocate::replace_parameters;
-use crate::compiler::ir::{Block, Class, Edge, Function, Instruction, Kind, Operand};
+use crate::compiler::ir::{Block, Class, Edge, Function, Instruction, Kind, Meeting, Operand};
 
 /// A branch on whether a lock was taken.
 struct Section {
@@ -58,7 +58,10 @@ fn unlock_in(block: &Block, attempt: &Instruction) -> Option<usize> {
 }
 
 fn needs_the_whole_warp(it: &Instruction) -> bool {
-    matches!(it.kind, Kind::Machine(Op::Bar | Op::Vany | Op::Vall | Op::Ballot))
+    matches!(
+        it.kind,
+        Kind::Machine(Op::Bar | Op::Vany | Op::Vall | Op::Ballot) | Kind::Meet(Meeting::Whole)
+    )
 }
 
 impl Section {

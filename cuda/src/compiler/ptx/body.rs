@@ -9,6 +9,7 @@ use super::idiom::reduce_angles_without_doubles;
 use super::lexer::Token;
 use super::parser::Parser;
 use super::{Declaration, Function, GRID_ID, Instruction, Linkage, Operand, StateSpace, Statement};
+use crate::compiler::TURN_PRAGMA;
 use crate::compiler::error::{Cause, Result};
 
 /// A register in a declaration, or with a count, as in `%r<9>`, that many.
@@ -224,6 +225,9 @@ impl<'a> Parser<'a> {
             // Inside a header, the last line of the user's own is the best guess.
             body.source = self.location()?.or(body.source);
         } else if self.accept(Token::Dotted("pragma")) {
+            if self.token == Token::Text(TURN_PRAGMA) {
+                body.function.body.push(Statement::Turn);
+            }
             self.skip_pragma();
         } else if self.accept(Token::Dotted("file")) {
             self.skip_file()?;

@@ -152,6 +152,8 @@ pub struct Function {
 #[derive(Debug)]
 pub enum Statement {
     Label(usize),
+    /// [`TURN_PRAGMA`](super::TURN_PRAGMA)
+    Turn,
     Instruction(Instruction),
 }
 
@@ -225,7 +227,7 @@ impl Function {
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.body.iter().filter_map(|statement| match statement {
             Statement::Instruction(instruction) => Some(instruction),
-            Statement::Label(_) => None,
+            Statement::Label(_) | Statement::Turn => None,
         })
     }
 }

@@ -5,7 +5,7 @@ use tesla_isa::Op;
 use super::operand::U32;
 use super::{Selected, Selector, invalid};
 use crate::compiler::error::Cause;
-use crate::compiler::ir::{self, Kind};
+use crate::compiler::ir::{self, Kind, Meeting, Word};
 use crate::compiler::ptx::{Instruction, Operand, Type};
 
 impl Selector<'_, '_> {
@@ -48,9 +48,16 @@ impl Selector<'_, '_> {
             let (feature, instruction) = ("barriers for part of a block", it.opcode.clone());
             return Err(Cause::AfterTesla { feature, instruction });
         }
-        // A warp's threads are in step already.
-        self.b.effect(if it.has("warp") { Kind::Fence } else { Kind::Machine(Op::Bar) }, &[]);
+        match it.has("warp") {
+            true => self.meet(self.word(&it.operands[0], U32)?),
+            false => self.b.effect(Kind::Machine(Op::Bar), &[]),
+        }
         Ok(())
+    }
+
+    /// The threads of a mask must be together here.
+    pub(super) fn meet(&self, members: Word) {
+        self.b.effect(Kind::Meet(Meeting::Step), &[members.operand]);
     }
 
     pub(super) fn memory_barrier(&mut self, _: &Instruction, _: Type) -> Selected {

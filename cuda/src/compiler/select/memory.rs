@@ -140,7 +140,7 @@ impl<'a> Selector<'a, '_> {
             match options.upper_half {
                 UpperHalf::Ignored => {}
                 UpperHalf::Checked => address = options.host.narrow(pointer()?),
-                UpperHalf::Marked => self.b.effect(Kind::Fence, &[pointer()?.high.into()]),
+                UpperHalf::Marked => self.b.effect(Kind::MARK, &[pointer()?.high.into()]),
             }
         }
         Ok(Location { space, access, address })
@@ -162,7 +162,7 @@ impl<'a> Selector<'a, '_> {
         {
             let address = self.b.long(mirror.host.wrapping_add_signed(*offset));
             if options.upper_half == UpperHalf::Marked {
-                self.b.effect(Kind::Fence, &[address.high.into()]);
+                self.b.effect(Kind::MARK, &[address.high.into()]);
             }
             return Ok(address);
         }

@@ -25,7 +25,7 @@ use tesla_isa::{Parameter, SourceLine};
 use super::Options;
 use super::error::{Cause, Result};
 use super::frame::Frame;
-use super::ir::{Builder, Class, Function, Value};
+use super::ir::{self, Builder, Class, Function, Value};
 use super::module::Module;
 use super::plan::Plan;
 use super::ptx::{self, Kind, Operand, StateSpace, Statement};
@@ -54,7 +54,7 @@ enum Home {
     /// A kernel's parameter, at this constant address.
     Constant(u32),
     /// At this offset from this base.
-    Local(super::ir::Operand, u32),
+    Local(ir::Operand, u32),
     /// A parameter whose address is never taken.
     Values(Vec<Value>),
 }
@@ -168,6 +168,10 @@ impl<'a, 'c> Selector<'a, 'c> {
             let it = match statement {
                 Statement::Label(label) => {
                     b.enter(self.labels[*label]);
+                    continue;
+                }
+                Statement::Turn => {
+                    b.effect(ir::Kind::Meet(ir::Meeting::Turn), &[]);
                     continue;
                 }
                 Statement::Instruction(instruction) => instruction,

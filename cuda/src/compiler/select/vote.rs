@@ -43,6 +43,7 @@ impl<'a> Selector<'a, '_> {
         if it.has("ballot") == (ty.kind == ptx::Kind::Predicate) {
             return invalid("a ballot gives `.b32`, and any other vote `.pred`");
         }
+        members.into_iter().for_each(|members| self.meet(members));
         if it.has("ballot") {
             return self.write(to, ballot(flag) & members.unwrap_or(self.b.word(u32::MAX)));
         }
