@@ -4,13 +4,11 @@
 //! address. Checking the upper half costs time. So a kernel gets the checks only for a launch in
 //! which, by [`Module::needs_checks`], a host pointer can reach one of its accesses.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use tesla_isa::{Op, PARAMETER_BYTES, Space};
 
 use super::error::Result;
-use super::frame::Frame;
 use super::ir::{Function, Instruction, Kind, Long, Operand, Word};
 use super::optimise::{clean_up, make_single_assignment};
 use super::plan::{Calling, Plan};
@@ -118,17 +116,8 @@ impl Module {
     fn marked_functions(&self, kernel: usize, options: &Options) -> Result<Vec<Function>> {
         let (entry, kernel) = self.entry(kernel);
         let plan = Plan::new(self, kernel, &options.config)?;
-        let recursive = plan.order.iter().filter(|it| plan.calling[it] == Calling::Recursive);
-        let mut context = Context {
-            module: self,
-            options: &Options { upper_half: UpperHalf::Marked, ..options.clone() },
-            plan: &plan,
-            parameters: &entry.parameters,
-            fixed: Frame::FIXED,
-            frames: recursive.map(|&it| (it, Frame::ON_STACK)).collect(),
-            variables: HashMap::new(),
-            overflow: HashMap::new(),
-        };
+        let options = Options { upper_half: UpperHalf::Marked, ..options.clone() };
+        let mut context = Context::new(self, &options, &plan, &entry.parameters);
         let called =
             plan.order.iter().filter(|&&it| it != kernel && plan.calling[&it] != Calling::Inline);
         let marked = |&index| {

@@ -13,7 +13,7 @@ use super::ir::{Callee, Function, Kind, Meeting};
 use super::optimise::{
     clean_up, enclose_critical_sections, make_single_assignment, resolve_generic_addresses,
 };
-use super::plan::{Calling, Plan};
+use super::plan::Plan;
 use super::select::{Context, select};
 use super::{MIN_REGISTERS, Module, Options, expand, hoist, legalise, schedule};
 
@@ -58,18 +58,7 @@ impl Module {
         max_registers: u32,
     ) -> Result<()> {
         let plan = Plan::new(self, index, &options.config)?;
-        let recursive = plan.order.iter().filter(|it| plan.calling[it] == Calling::Recursive);
-        let mut context = Context {
-            module: self,
-            options,
-            plan: &plan,
-            parameters: &kernel.parameters,
-            fixed: Frame::FIXED,
-            frames: recursive.map(|&it| (it, Frame::ON_STACK)).collect(),
-            variables: HashMap::new(),
-            locals: HashMap::new(),
-            overflow: HashMap::new(),
-        };
+        let mut context = Context::new(self, options, &plan, &kernel.parameters);
         let functions = optimised_functions(&mut context, index)?;
         let has_stack = functions
             .iter()

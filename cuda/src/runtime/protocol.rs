@@ -9,7 +9,7 @@ use std::os::unix::net::UnixStream;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
 /// Goes up with any change to a call, but for a new one.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 /// The most data in a request: more than any PTX that the compiler takes.
 const MOST_BYTES: u64 = 1 << 28;
 

@@ -1,8 +1,7 @@
-//! Finds clang, and makes sure that it compiles barriers correctly.
+//! Finds clang, and says how it is run.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use super::{Error, find_program};
 
@@ -35,6 +34,9 @@ pub const DEVICE: &[&str] = &[
     // Saying that it also writes zeros would turn every multiply-add into the slow fused one.
     "-Xclang",
     "-fdenormal-fp-math-f32=ieee,preserve-sign",
+    // clang 18 passes on the host's macros for a type that the device lacks.
+    "-U__FLOAT128__",
+    "-U__SIZEOF_FLOAT128__",
 ];
 /// What makes it stop before it optimises.
 pub const UNOPTIMISED_IR: &[&str] = &["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
@@ -51,16 +53,10 @@ pub const IR: &[&str] = &[
 /// What lets it then join a product and a sum.
 pub const FUSE: &[&str] = &["-mllvm", "-nvptx-fma-level=2"];
 
-/// clang 14 reads `flag` before the barrier.
-const PROBE: &str = "__attribute__((global)) void probe(int *out, int value) {
-    __attribute__((shared)) static int flag;
-    int thread = __nvvm_read_ptx_sreg_tid_x();
-    if (thread == 0) flag = value;
-    __syncthreads();
-    out[thread] = flag;
-}";
+/// Earlier ones move loads across barriers, or cannot read our headers.
+const OLDEST: u32 = 18;
 
-/// The clang that `TESLA_CLANG` names; else 19, which our tests use, or a later one, or any.
+/// The clang that `TESLA_CLANG` names; else 19, which our tests use, or another that is fit, or any.
 pub fn find() -> Result<PathBuf, Error> {
     if let Some(named) = std::env::var_os("TESLA_CLANG").filter(|it| !it.is_empty()) {
         let named = PathBuf::from(named);
@@ -70,34 +66,21 @@ pub fn find() -> Result<PathBuf, Error> {
         return on_path.or(Some(named.clone()).filter(|it| it.is_file())).ok_or_else(missing);
     }
     let numbered = |version| format!("clang++-{version}");
-    let names =
-        (19..40).map(numbered).chain(["clang++".into()]).chain((10..19).rev().map(numbered));
+    let fit = (19..40).chain([OLDEST]).map(numbered);
+    let names = fit.chain(["clang++".into()]).chain((10..OLDEST).rev().map(numbered));
     let mut found = names.filter_map(|name| find_program(&name));
     found.next().ok_or_else(|| Error::Clang("there is no clang++ on PATH".into()))
 }
 
+/// Refuses a clang that is too old.
 pub fn check(clang: &Path) -> Result<(), Error> {
-    let refuse = |why: &str| Error::Clang(format!("{} {why}", clang.display()));
-    let mut command = Command::new(clang);
-    command.args(CUDA).args(DEVICE).args(["-", "-o", "-"]);
-    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let output = piped.spawn().and_then(|mut child| {
-        // One that does not read its input shows that in its output.
-        let _ = child.stdin.take().expect("it is piped").write_all(PROBE.as_bytes());
-        child.wait_with_output()
-    });
-    let output = output.map_err(|error| refuse(&format!("cannot be run ({error})")))?;
-    let ptx = String::from_utf8_lossy(&output.stdout);
-    let barrier = ptx.find("bar.sync").or_else(|| ptx.find("barrier."));
-    match barrier.zip(ptx.find("ld.shared")) {
-        Some((barrier, load)) if barrier < load => Ok(()),
-        _ if barrier.is_some() => {
-            Err(refuse("miscompiles barriers: it moves loads above __syncthreads()"))
-        }
-        _ => {
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            let first = complaint.lines().next().unwrap_or("it wrote no PTX");
-            Err(refuse(&format!("cannot compile CUDA ({first})")))
-        }
+    let refuse = |why: String| Error::Clang(format!("{} {why}", clang.display()));
+    let output = Command::new(clang).arg("-dumpversion").output();
+    let output = output.map_err(|error| refuse(format!("cannot be run ({error})")))?;
+    let version = String::from_utf8_lossy(&output.stdout);
+    match version.trim().split('.').next().and_then(|it| it.parse::<u32>().ok()) {
+        Some(OLDEST..) => Ok(()),
+        Some(major) => Err(refuse(format!("is version {major}, which is too old"))),
+        None => Err(refuse("does not tell its version".into())),
     }
 }

@@ -32,8 +32,8 @@ pub enum Error {
     Usage(String),
     /// There is no clang that will do.
     #[error(
-        "{0}. CUDA programs need clang 19 or later: install it (on Debian and Ubuntu, `apt install \
-         clang-19`), or name one in TESLA_CLANG"
+        "{0}. CUDA programs need clang 18 or later: install it (on Debian, `apt install clang-19`; \
+         on Ubuntu, `apt install clang-18`), or name one in TESLA_CLANG"
     )]
     Clang(String),
     /// A compiler or the linker failed, and has said why.

@@ -44,7 +44,8 @@ impl Embedding {
         let text = [ptx, notes.as_bytes(), b"\n\0"].concat();
         fs::write(&embedded, text).map_err(about("write", &embedded))?;
         fs::write(&symbols, assembly(&interface)).map_err(about("write", &symbols))?;
-        let words = ["-include", "tesla/symbols.h", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
+        let words =
+            ["-include", "tesla/symbols.h", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
         let mut options = words.map(OsString::from).to_vec();
         options.extend([embedded.into(), "-isystem".into(), scratch.into()]);
         Ok(Self { interface, options })

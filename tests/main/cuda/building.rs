@@ -116,17 +116,16 @@ fn first_runs_at_the_same_time_share_one_toolkit() {
 }
 
 #[test]
-fn a_missing_or_faulty_clang_is_named_with_what_to_install() {
+fn a_missing_or_old_clang_is_named_with_what_to_install() {
     let sandbox = sandbox();
     let run = |name, value: &str| {
         outcome(sandbox.command("run examples/hello.cu").env_remove("TESLA_CLANG").env(name, value))
     };
     run("PATH", "").fails(2, &["no clang++ on PATH", "apt install clang-19"]);
     run("TESLA_CLANG", "./none").fails(2, &["`./none`, which does not exist", "clang-19"]);
-    // This is the order in which clang 14 puts them.
-    sandbox.write("old", "#!/bin/sh\necho 'ld.shared.u32 %r1, [flag]; bar.sync 0;'");
+    sandbox.write("old", "#!/bin/sh\necho 16.0.6");
     fs::set_permissions(sandbox.path("old"), fs::Permissions::from_mode(0o755)).unwrap();
-    run("TESLA_CLANG", "./old").fails(2, &["miscompiles barriers", "clang-19"]);
+    run("TESLA_CLANG", "./old").fails(2, &["./old is version 16", "clang 18 or later"]);
 }
 
 #[test]
@@ -165,4 +164,15 @@ fn an_old_program_builds_with_the_helpers_of_the_samples() {
 
     sandbox.write("cutil.h", "#error the program's own").write("own.cu", "#include <cutil.h>");
     sandbox.run("cc -I. -c own.cu").fails(2, &["the program's own"]);
+}
+
+#[test]
+fn old_habits_are_mended_in_included_files_too() {
+    let sandbox = sandbox();
+    let kernel = "__global__ __device__ void greet() { printf(\"<< <hello>> >\"); }
+        void launch() { greet << <1, 1 >> > (); }";
+    sandbox.write("kernel.cuh", kernel);
+    sandbox
+        .write("main.cu", "#include \"kernel.cuh\"\nmain() { launch(); cudaThreadSynchronize(); }");
+    assert_eq!(sandbox.run("run main.cu --engine model").succeeds(), "<< <hello>> >");
 }

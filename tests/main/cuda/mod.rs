@@ -10,6 +10,7 @@ mod old_ptx;
 mod programs;
 mod samples;
 mod textures;
+mod warps;
 
 use std::path::Path;
 use std::process::Command;

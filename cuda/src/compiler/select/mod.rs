@@ -27,7 +27,7 @@ use super::error::{Cause, Result};
 use super::frame::Frame;
 use super::ir::{self, Builder, Class, Function, Value};
 use super::module::Module;
-use super::plan::Plan;
+use super::plan::{Calling, Plan};
 use super::ptx::{self, Kind, Operand, StateSpace, Statement};
 
 /// What the functions of one kernel share.
@@ -46,6 +46,22 @@ pub struct Context<'a> {
     pub locals: HashMap<usize, u32>,
     /// For each function, the local address of the arguments and results that registers cannot hold.
     pub overflow: HashMap<usize, u32>,
+}
+
+impl<'a> Context<'a> {
+    /// With nothing laid out yet.
+    pub fn new(
+        module: &'a Module,
+        options: &'a Options,
+        plan: &'a Plan,
+        parameters: &'a [Parameter],
+    ) -> Self {
+        let recursive = plan.order.iter().filter(|it| plan.calling[it] == Calling::Recursive);
+        let frames = recursive.map(|&it| (it, Frame::ON_STACK)).collect();
+        let (variables, locals, overflow) = Default::default();
+        let fixed = Frame::FIXED;
+        Self { module, options, plan, parameters, fixed, frames, variables, locals, overflow }
+    }
 }
 
 /// Where a function's variable is.

@@ -181,7 +181,8 @@ impl<'a> Flow<'a> {
         let quiet: Vec<_> = self.loops[index].iter().copied().filter(|&it| is_quiet(it)).collect();
         let idle = graph::loops(&quiet, |it| next(it).iter().copied());
         let idle = idle.into_iter().find(|it| it[0] == header).unwrap_or_default();
-        let ways_on = idle.iter().flat_map(|&it| next(it)).filter(|it| idle.binary_search(it).is_err());
+        let ways_on =
+            idle.iter().flat_map(|&it| next(it)).filter(|it| idle.binary_search(it).is_err());
         let stops = Vec::from_iter(ways_on.copied().collect::<BTreeSet<_>>());
         let inside: Vec<_> = next(header).iter().filter(|&&it| self.is_in(index, it)).collect();
         match (&stops[..], &inside[..]) {

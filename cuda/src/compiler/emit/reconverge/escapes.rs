@@ -3,8 +3,11 @@
 //! A thread that has ended counts as having reached every barrier, so it must end before the rest of
 //! its warp passes one. And waiting for a thread that has no meeting ahead is a matter of speed only.
 
-use super::flow::{Flow, Way};
+use std::collections::BTreeSet;
+
+use super::flow::{EdgeId, Flow, Way};
 use crate::compiler::ir::Meeting;
+use crate::graph;
 
 impl Flow {
     /// `unawaited` has, for some pieces, the edge that it is faster not to wait for.
@@ -12,10 +15,7 @@ impl Flow {
         let (meeting_ahead, barrier_ahead) = (self.ahead(Meeting::Step), self.ahead(Meeting::Call));
         let (predecessors, closed) =
             (self.predecessors_but(Way::Later), self.closed(&meeting_ahead));
-        // Threads that leave a loop in different turns must meet, unless a barrier came between.
-        let mut repeats = vec![false; self.nodes.len()];
-        let loops = self.loops(&self.those(|it| it.meeting < Meeting::Call));
-        loops.into_iter().flatten().for_each(|node| repeats[node] = true);
+        let repeats = self.repeats(Meeting::Call);
 
         for from in 0..self.nodes.len() {
             let [first, second] = self.successors(from).collect::<Vec<_>>()[..] else { continue };
@@ -29,6 +29,63 @@ impl Flow {
                 };
             }
         }
+    }
+
+    /// Lets threads take an early end that has meetings, and several ways in, before the next barrier.
+    /// Those that come between the same two barriers must come together.
+    pub(super) fn gather_early_ends(&mut self) {
+        let (meeting_ahead, barrier_ahead) =
+            (self.ahead(Meeting::Step), self.ahead(Meeting::Whole));
+        let closed = self.closed(&meeting_ahead);
+        let is_end = |&it: &usize| meeting_ahead[it] && !barrier_ahead[it] && closed[it];
+        for end in (0..self.nodes.len()).filter(is_end).collect::<Vec<_>>() {
+            let Some(entries) = self.early_entries(end) else { continue };
+            let repeats = self.repeats(Meeting::Whole);
+            let mut must_gather = entries.iter().any(|it| repeats[it.0]);
+            let mut gathered = BTreeSet::new();
+            for start in self.those(|it| it.meeting == Meeting::Whole).into_iter().chain([0]) {
+                let stops = self.next_stops(start, end);
+                let ways_in = stops.iter().filter(|it| entries.contains(it)).count();
+                must_gather |= ways_in > 1;
+                gathered.extend(stops.into_iter().filter(|_| ways_in > 0));
+            }
+            if must_gather {
+                self.funnel(&Vec::from_iter(gathered), end);
+            } else {
+                entries.into_iter().for_each(|it| self.edge(it).escapes = true);
+            }
+        }
+    }
+
+    /// The edges to a node, if each is taken in place of going on to a barrier, and threads that do
+    /// go on can end elsewhere.
+    fn early_entries(&self, end: usize) -> Option<Vec<EdgeId>> {
+        let edges = self.edges_of(0..self.nodes.len()).filter(|(_, it)| it.to == end);
+        let entries: Vec<_> = edges.map(|(id, _)| id).collect();
+        let others = |from| self.successors(from).filter(move |&it| it != end);
+        let barrier_ahead = self.ahead(Meeting::Whole);
+        let are_early = entries.iter().all(|it| others(it.0).any(|other| barrier_ahead[other]));
+        let later = graph::reached(self.nodes.len(), entries.iter().map(|it| it.0), others);
+        let ends_elsewhere = self.those(|it| it.edges.is_empty()).into_iter().any(|it| later[it]);
+        (are_early && ends_elsewhere).then_some(entries)
+    }
+
+    /// The edges by which threads from `start` first come to `end` or to a barrier.
+    fn next_stops(&self, start: usize, end: usize) -> Vec<EdgeId> {
+        let is_stop = |it: usize| it == end || self.nodes[it].meeting == Meeting::Whole;
+        let onward = |it| self.successors(it).filter(move |&it| !is_stop(it));
+        let passed = graph::reached(self.nodes.len(), [start], onward);
+        let edges = self.edges_of((0..passed.len()).filter(|&it| passed[it]));
+        edges.filter(|(_, it)| is_stop(it.to)).map(|(id, _)| id).collect()
+    }
+
+    /// For each node, whether threads can come to it again without a meeting of this rank. Those that
+    /// leave by it in different turns must then meet.
+    fn repeats(&self, rank: Meeting) -> Vec<bool> {
+        let mut repeats = vec![false; self.nodes.len()];
+        let loops = self.loops(&self.those(|it| it.meeting < rank));
+        loops.into_iter().flatten().for_each(|node| repeats[node] = true);
+        repeats
     }
 
     /// For each node, whether it dominates all that it leads to and that `matters`.

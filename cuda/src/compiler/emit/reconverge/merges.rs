@@ -25,7 +25,12 @@ impl Flow {
         let meetings = self.those(|it| it.meeting > Meeting::None);
         let matters = graph::reached(self.nodes.len(), meetings, |it| dominators[it]);
         let order = graph::postorder(self.nodes.len(), self.edges_but(Way::Back)).into_iter().rev();
-        let merges = order.filter(|&it| matters[it] && predecessors[it].len() > 1);
+        let is_awaited = |to: usize| {
+            self.edges_of(predecessors[to].iter().copied())
+                .any(|(_, it)| it.to == to && !it.escapes)
+        };
+        let merges =
+            order.filter(|&it| matters[it] && predecessors[it].len() > 1 && is_awaited(it));
         merges.filter(|&it| settled.insert(it)).find_map(|merge| {
             let (mut region, mut pending) = (BTreeSet::from_iter(dominators[merge]), vec![merge]);
             while let Some(node) = pending.pop() {

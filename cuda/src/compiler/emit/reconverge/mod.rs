@@ -45,6 +45,7 @@ pub fn reconverge(
     scratch: impl FnOnce(&[usize]) -> Option<Scratch>,
 ) -> Option<Vec<Piece>> {
     let mut flow = Flow::new(pieces);
+    flow.gather_early_ends();
     flow.find_escapes(unawaited);
     flow.straighten_loops();
     flow.funnel_merges();
