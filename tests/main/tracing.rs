@@ -220,7 +220,7 @@ fn a_name_means_what_it_does_in_wave() {
     for condition in [
         "Gpu.irq",
         "issue.valid&&op==Bra",
-        "instruction==\"exit\"",
+        "instruction==\"@p0_exit\"",
         "credits==0&&sms[0].activity.issue.data.pc[2]",
         "fell(shader_clk)&&issue.valid",
         "rose(shader_clk)&&op==S2r",

@@ -1,5 +1,6 @@
 // Host and device have one view of pinned, managed and registered memory.
 #include <atomic>
+#include <initializer_list>
 #include <thread>
 
 #include "expect.h"

@@ -12,6 +12,7 @@ struct Thread { State block, warp, group, own; u32 t, lane, v, never; };
 #define GROUP (0xffu << (z.lane & 24))
 #define MIX(value) (z.v = (z.v << 3 | z.v >> 29) + (value))
 #define END { data[z.t] = z.v; return; }
+#define END_IN_A_LOOP for (u32 i = 0; i <= z.t % 3; i++) data[z.t + i * z.never] = MIX(i);
 #define START \
     Thread z; \
     z.t = THREAD, z.lane = z.t % 32, z.v = data[z.t], z.never = u32(turns) >> 8; \

@@ -45,7 +45,8 @@ pub fn kernel(seed: u64, lock_step: bool) -> String {
         writer.functions.push(team);
     }
     let body = writer.body(Block, "END", 16);
-    text + &format!("KERNEL(kernel_{seed}) {{\nSTART\n{body}END\n}}\n}}\n")
+    let end = writer.pick(&["END", "END", "END_IN_A_LOOP"]);
+    text + &format!("KERNEL(kernel_{seed}) {{\nSTART\n{body}{end}\n}}\n}}\n")
 }
 
 struct Writer<'a> {

@@ -117,8 +117,8 @@ fn a_sweep_fails_the_design_that_cannot_run_a_kernel() {
     let sandbox = sandbox();
     sandbox.write("wide.cu", "__global__ void wide() {} int main() { wide<<<1, 256>>>(); }");
     let ran = sandbox.run("sweep --gpu mini --engine model --vary warps=4,8 wide.cu");
-    let row = |start| ran.stdout.lines().find(|it| it.trim_start().starts_with(start)).unwrap();
-    assert!(row('4').contains("failed") && row('8').contains("ok"), "{ran:#?}");
+    let has = |row| ran.stdout.contains(row);
+    assert!(has("\nwide.cu,4,failed,") && has("\nwide.cu,8,ok,"), "{ran:#?}");
     assert_eq!(ran.status, Some(1));
 }
 

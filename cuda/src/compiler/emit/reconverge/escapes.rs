@@ -66,7 +66,7 @@ impl Flow {
         let barrier_ahead = self.ahead(Meeting::Whole);
         let are_early = entries.iter().all(|it| others(it.0).any(|other| barrier_ahead[other]));
         let later = graph::reached(self.nodes.len(), entries.iter().map(|it| it.0), others);
-        let ends_elsewhere = self.those(|it| it.edges.is_empty()).into_iter().any(|it| later[it]);
+        let ends_elsewhere = self.those(|it| it.may_end).into_iter().any(|it| later[it]);
         (are_early && ends_elsewhere).then_some(entries)
     }
 

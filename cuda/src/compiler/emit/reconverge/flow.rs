@@ -1,5 +1,7 @@
 //! A function's control flow, with the nodes and edges that reconvergence adds.
 
+use tesla_isa::Op;
+
 use crate::compiler::emit::{Piece, predicate};
 use crate::compiler::ir::Meeting;
 use crate::graph;
@@ -50,6 +52,8 @@ pub struct Node {
     pub before: usize,
     /// Each turn of a loop starts here.
     pub is_top: bool,
+    /// Threads can leave the function here.
+    pub may_end: bool,
 }
 
 /// The first node is the entry.
@@ -71,6 +75,8 @@ impl Flow {
                 let node = &mut flow.nodes[index];
                 node.edges.extend(piece.targets.iter().map(|&to| Edge::new(to, Way::Forward)));
                 node.meeting = piece.meeting;
+                node.may_end = piece.targets.is_empty()
+                    || piece.lines.iter().any(|it| matches!(it.instruction.op, Op::Exit | Op::Ret));
             }
         }
         flow
@@ -79,7 +85,15 @@ impl Flow {
     pub fn add(&mut self, role: Role, edges: Vec<Edge>, before: usize) -> usize {
         let (index, meeting) = (self.nodes.len(), Meeting::None);
         let numbers = vec![index as u32];
-        self.nodes.push(Node { role, edges, meeting, numbers, before, is_top: false });
+        self.nodes.push(Node {
+            role,
+            edges,
+            meeting,
+            numbers,
+            before,
+            is_top: false,
+            may_end: false,
+        });
         index
     }
 

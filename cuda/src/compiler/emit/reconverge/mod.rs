@@ -69,14 +69,19 @@ impl Flow {
     /// Each node's immediate post-dominator, where the edges that escape do not count.
     fn joins(&self) -> Vec<Option<usize>> {
         let end = self.nodes.len();
-        let backward = self.nodes.iter().enumerate().flat_map(|(from, node)| {
-            let awaited = node.edges.iter().filter(|it| it.way != Way::Back && !it.escapes);
-            let targets: Vec<_> = awaited.map(|it| it.to).collect();
-            (if targets.is_empty() { vec![end] } else { targets })
-                .into_iter()
-                .map(move |to| (to, from))
-        });
-        let post = graph::dominators(end + 1, backward, end);
+        let awaited = |from: usize| {
+            let edges = self.nodes[from].edges.iter();
+            edges.filter(|it| it.way != Way::Back && !it.escapes).map(|it| it.to)
+        };
+        // A loop may be left only by guarded exits. Its start then stands for its end.
+        let loops = graph::loops(&Vec::from_iter(0..end), awaited);
+        let is_closed = |body: &&Vec<usize>| {
+            body.iter().flat_map(|&it| awaited(it)).all(|to| body.binary_search(&to).is_ok())
+        };
+        let last = (0..end).filter(|&it| awaited(it).next().is_none());
+        let ends = last.chain(loops.iter().filter(is_closed).map(|body| body[0]));
+        let backward = (0..end).flat_map(|from| awaited(from).map(move |to| (to, from)));
+        let post = graph::dominators(end + 1, backward.chain(ends.map(|it| (end, it))), end);
         post.into_iter().map(|join| join.filter(|&it| it != end)).collect()
     }
 
