@@ -66,7 +66,7 @@ fn sums_equal_the_counters(runner: &Runner) -> Outcome {
 const UNEVEN: &str = ".shared 4096\n .param step
     s2r r0, tid.x\n shl r0, r0, 6\n and r0, r0, 4095\n st.shared [r0], r0
     s2r r1, ctaid.x\n and r1, r1, 3\n imul24.u r1, r1, step
-    again: iadd r1, r1, -1\n isetp.gt p0, r1, 0\n @p0 bra again\n exit";
+    again: iadd r1, r1, -1\n isetp.gt.s p0, r1, 0\n @p0 bra again\n exit";
 
 /// An SM that holds one block at a time is empty between two, for any number of clocks.
 fn sums_hold_when_sms_empty_or_are_stopped(runner: &Runner) -> Outcome {

@@ -147,7 +147,9 @@ fn clang(source: &str, options: &str, output: &Path) -> Result<()> {
 
 /// The results of all the kernels, one after another.
 fn on_host(source: &str, seeds: &[u64], folder: &Path) -> Result<Vec<u8>> {
-    let mut source = format!("{source}#include <stdio.h>\nint main() {{\n");
+    let mut source = format!("{source}#include <stdio.h>\n#include <unistd.h>\n");
+    // A kernel that never ends must fail, and not hang.
+    source += "int main() { alarm(30);\n";
     for &seed in seeds {
         let data: String = inputs(seed).iter().map(|it| format!("{it}ull, ")).collect();
         source +=

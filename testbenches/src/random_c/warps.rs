@@ -155,13 +155,17 @@ impl Writer<'_> {
             // Each thread goes round as often as it likes, and yet all come to the exchange.
             12 => {
                 let dawdle = "if (COIN(own) < 4 && z.own.fuel-- > 0) { MIX(1); continue; }";
-                let (exchange, rest) = (self.exchange(part), self.block(part, depth, &["break;"]));
+                let outer = self.jumps.clone();
+                self.jumps.retain(|it| it.0 != "continue;");
+                let exchange = self.exchange_by(part, false);
+                let rest = self.block(part, depth, &["break;"]);
+                self.jumps = outer;
                 format!("for (;;) {{ {dawdle}\n{exchange}{rest} if (!({again})) break; }}\n")
             }
             13..=17 => self.jump(team),
             18 if self.jumps[0].0 == "END" => {
                 let word = self.pick(&["", "last[z.t] = z.v;"]);
-                format!("if (COIN(own) == 0 && {test}) {{ {word} END }}\n")
+                format!("if ({test} && COIN(own) == 0) {{ {word} END }}\n")
             }
             19 => match self.functions.iter().rposition(|&it| it <= team) {
                 Some(index) => format!("f{index}(z, s, last);\n"),
@@ -191,22 +195,26 @@ impl Writer<'_> {
 
     /// Code in which threads of the team pass values to each other.
     fn exchange(&mut self, team: Team) -> String {
+        self.exchange_by(team, self.lock_step)
+    }
+
+    /// The same, where only with `steps` may they do so with nothing to make them wait.
+    fn exchange_by(&mut self, team: Team, steps: bool) -> String {
         let team = self.pick(&[Group, Warp, Warp, Block, Block]).min(team);
         let (mask, size) = team.lanes();
         if team == Own || team == Group && !self.lock_step {
             return "MIX(z.t);\n".into();
         }
         let other = format!("z.t ^ {}", 1 + self.random.below(size - 1));
-        let (sync, array, last) =
-            match (team, self.random.below(if self.lock_step { 9 } else { 4 })) {
-                (Block, _) => ("__syncthreads();".into(), "s", true),
-                (_, 0) => return format!("MIX(__ballot_sync({mask}, z.v & 4));\n"),
-                (_, 1) => return format!("MIX(!!__any_sync({mask}, z.v % 16 == 0));\n"),
-                (_, 2 | 3) => (format!("__syncwarp({mask});"), "s", team == Warp),
-                (Warp, 4) => return "MIX(!!__any(z.v % 32 == 0));\n".into(),
-                (_, 5) => (format!("STEP({mask});"), "((volatile u32 *)s)", false),
-                _ => (format!("STEP({mask});"), "s", false),
-            };
+        let (sync, array, last) = match (team, self.random.below(if steps { 9 } else { 4 })) {
+            (Block, _) => ("__syncthreads();".into(), "s", true),
+            (_, 0) => return format!("MIX(__ballot_sync({mask}, z.v & 4));\n"),
+            (_, 1) => return format!("MIX(!!__any_sync({mask}, z.v % 16 == 0));\n"),
+            (_, 2 | 3) => (format!("__syncwarp({mask});"), "s", team == Warp),
+            (Warp, 4) => return "MIX(!!__any(z.v % 32 == 0));\n".into(),
+            (_, 5) => (format!("STEP({mask});"), "((volatile u32 *)s)", false),
+            _ => (format!("STEP({mask});"), "s", false),
+        };
         let last = if last { format!(" + last[{other}]") } else { String::new() };
         let [write, read] = [(); 2].map(|()| match self.random.one_in(3) {
             true => format!("if ({}) ", self.condition(Own)),

@@ -107,7 +107,8 @@ impl Waveform {
         let lead_in = |mark| edges.get(place(mark).checked_sub(LEAD_CYCLES * steps)?).copied();
         let from = mark.and_then(lead_in).unwrap_or(earliest).max(earliest);
         let usual_end = edges.get(place(from) + USUAL_CYCLES * steps).copied();
-        let to = axis.to(window, from)?.or(usual_end).unwrap_or(u64::MAX).min(self.end());
+        let to = axis.to(window, from)?.or(usual_end).unwrap_or(u64::MAX);
+        let to = to.min(self.end_of_changes(&picked)?);
         // The values of the file's last instant last no time, but may be all that there is to show.
         let (from, to) = (from.min(u64::MAX - 1), to.max(from.saturating_add(1)));
 
@@ -121,6 +122,18 @@ impl Waveform {
         }
         let scope = scope.trim_end_matches('.').to_owned();
         Ok(Diagram { trace: about(self), columns: 120, axis, from, to, mark, scope, rows })
+    }
+
+    /// The file's end, or one unit later if a signal changes just then.
+    fn end_of_changes(&mut self, picked: &[(usize, Radix)]) -> Result<u64> {
+        let end = self.end();
+        let waves = self.load(&Vec::from_iter(picked.iter().map(|row| row.0)))?;
+        let changes_last = waves.iter().any(|wave| {
+            let mut cursor = wave.cursor();
+            cursor.advance(end.saturating_sub(1));
+            cursor.next_time().is_some()
+        });
+        Ok(end.saturating_add(changes_last.into()))
     }
 
     fn first_match(&mut self, expression: &str, from: u64) -> Result<u64> {

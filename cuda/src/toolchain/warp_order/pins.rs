@@ -177,16 +177,16 @@ impl<'a> Flow<'a> {
     fn top(&self, index: usize) -> usize {
         let (header, next) =
             (self.loops[index][0], |it: usize| &self.function.blocks[it].successors);
-        let is_quiet = |block| self.is_in(index, block) && self.all_of(block).is_empty();
-        let quiet: Vec<_> = self.loops[index].iter().copied().filter(|&it| is_quiet(it)).collect();
-        let idle = graph::loops(&quiet, |it| next(it).iter().copied());
+        let is_apart = |block: &usize| !self.all_of(*block).contains(Effects::MEET);
+        let apart: Vec<_> = self.loops[index].iter().copied().filter(is_apart).collect();
+        let idle = graph::loops(&apart, |it| next(it).iter().copied());
         let idle = idle.into_iter().find(|it| it[0] == header).unwrap_or_default();
-        let ways_on =
-            idle.iter().flat_map(|&it| next(it)).filter(|it| idle.binary_search(it).is_err());
-        let stops = Vec::from_iter(ways_on.copied().collect::<BTreeSet<_>>());
+        let ways_on = idle.iter().flat_map(|&it| next(it).iter().copied());
+        let stops = BTreeSet::from_iter(ways_on.filter(|it| idle.binary_search(it).is_err()));
+        let is_quiet = |block| self.all_of(block).is_empty();
         let inside: Vec<_> = next(header).iter().filter(|&&it| self.is_in(index, it)).collect();
-        match (&stops[..], &inside[..]) {
-            // Threads that go round doing nothing can only come here, and so the rest wait for them.
+        match (&Vec::from_iter(stops)[..], &inside[..]) {
+            // Threads that go round without a meeting can only come here, and the rest wait for them.
             (&[only], _) if self.innermost[only] == Some(index) => only,
             // A pin in the header would keep LLVM from moving the test to the loop's end.
             (_, &[&body]) if is_quiet(header) && self.predecessors[body] == [header] => body,

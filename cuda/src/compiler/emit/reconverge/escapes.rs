@@ -58,16 +58,20 @@ impl Flow {
     }
 
     /// The edges to a node, if each is taken in place of going on to a barrier, and threads that do
-    /// go on can end elsewhere.
+    /// go on can both come to it later and end elsewhere.
     fn early_entries(&self, end: usize) -> Option<Vec<EdgeId>> {
         let edges = self.edges_of(0..self.nodes.len()).filter(|(_, it)| it.to == end);
         let entries: Vec<_> = edges.map(|(id, _)| id).collect();
         let others = |from| self.successors(from).filter(move |&it| it != end);
         let barrier_ahead = self.ahead(Meeting::Whole);
         let are_early = entries.iter().all(|it| others(it.0).any(|other| barrier_ahead[other]));
-        let later = graph::reached(self.nodes.len(), entries.iter().map(|it| it.0), others);
+        let onward =
+            graph::reached(self.nodes.len(), entries.iter().flat_map(|it| others(it.0)), others);
+        let barriers =
+            self.those(|it| it.meeting == Meeting::Whole).into_iter().filter(|&it| onward[it]);
+        let later = graph::reached(self.nodes.len(), barriers, others);
         let ends_elsewhere = self.those(|it| it.may_end).into_iter().any(|it| later[it]);
-        (are_early && ends_elsewhere).then_some(entries)
+        (are_early && ends_elsewhere && entries.iter().any(|it| later[it.0])).then_some(entries)
     }
 
     /// The edges by which threads from `start` first come to `end` or to a barrier.

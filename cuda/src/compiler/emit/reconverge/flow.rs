@@ -162,10 +162,10 @@ impl Flow {
         }
         for &(from, place) in edges {
             let Edge { to, way, .. } = *self.edge((from, place));
-            // What a test passes on has been noted, and so has what goes to a test.
+            // What goes to a test has been noted already.
             if let [number] = self.nodes[to].numbers[..]
                 && way == Way::Forward
-                && !matches!(self.nodes[from].role, Role::Test(_))
+                && self.nodes[from].role != Role::Test(vec![number])
             {
                 self.edge((from, place)).notes = Some(number);
             }

@@ -87,9 +87,11 @@ impl Flow {
 
     fn pieces(&self, old: &[Piece], scratch: Option<Scratch>) -> Vec<Piece> {
         let (joins, matters) = (self.joins(), self.ahead(Meeting::Step));
-        let is_hollow = |&node: &usize| {
-            let node = &self.nodes[node];
-            node.role == Role::Jump && node.edges.iter().all(|it| it.notes.is_none())
+        let is_hollow = |&index: &usize| {
+            let node = &self.nodes[index];
+            node.role != Role::Code
+                && node.edges.iter().all(|it| it.notes.is_none())
+                && self.successors(index).all(|it| it == node.edges[0].to)
         };
         let mut order: Vec<_> = (0..self.nodes.len()).filter(|it| !is_hollow(it)).collect();
         order.sort_by_key(|&node| (self.nodes[node].before, Reverse(node)));
