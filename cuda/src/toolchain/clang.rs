@@ -38,8 +38,10 @@ pub const DEVICE: &[&str] = &[
     "-U__FLOAT128__",
     "-U__SIZEOF_FLOAT128__",
 ];
-/// What makes it stop before it optimises.
-pub const UNOPTIMISED_IR: &[&str] = &["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
+/// What makes it stop before it optimises. A marker at the end of a variable's life would lead a
+/// `return` through the same code as the threads that stay, and so hide that it is one.
+pub const UNOPTIMISED_IR: &[&str] =
+    &["-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers"];
 /// What makes it go on from there, as it would have for CUDA.
 pub const IR: &[&str] = &[
     "-x",

@@ -84,7 +84,6 @@ impl<'a> Flows<'a, '_> {
         let passed_on = function.instructions().flat_map(|it| match it.op {
             Op::Load { .. } => &[],
             Op::Store { .. } => &it.operands[..1],
-            Op::Call(name) if name.starts_with("@llvm.lifetime") => &[],
             _ => &it.operands[..],
         });
         let passed_on: HashSet<_> = passed_on.flat_map(|it| names(it)).collect();
