@@ -1,5 +1,6 @@
 //! From allocated functions to a kernel's words.
 
+mod jump_threading;
 mod layout;
 mod lower;
 mod predicate;
@@ -49,6 +50,8 @@ struct Piece {
     /// As the edges of a block.
     targets: Vec<usize>,
     condition: Condition,
+    /// Its branch keeps together the threads that are on their way to a barrier.
+    is_uniform: bool,
     join: Join,
     meeting: Meeting,
     source: SourceLine,
@@ -57,7 +60,15 @@ struct Piece {
 impl Piece {
     fn empty(source: SourceLine) -> Self {
         let (condition, join, meeting) = (Condition::ALWAYS, Join::Anywhere, Meeting::None);
-        Self { lines: Vec::new(), targets: Vec::new(), condition, join, meeting, source }
+        Self {
+            lines: Vec::new(),
+            targets: Vec::new(),
+            condition,
+            is_uniform: false,
+            join,
+            meeting,
+            source,
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod liveness;
 mod long;
 mod meeting;
 mod operands;
+mod uniformity;
 mod word;
 
 use tesla_isa::{Modifiers, Op, Rounding, SourceLine, Special};

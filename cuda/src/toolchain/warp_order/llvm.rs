@@ -1,6 +1,6 @@
 //! Reads as much of LLVM's IR, as clang prints it, as is needed to follow pointers and branches.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The functions that the runtime supplies. They leave shared memory alone.
 const SUPPLIED: [&str; 2] = ["@vprintf", "@__assertfail"];
@@ -166,6 +166,10 @@ impl<'a> Function<'a> {
 }
 
 impl<'a> Instruction<'a> {
+    pub fn reads_any(&self, values: &BTreeSet<&str>) -> bool {
+        self.operands.iter().flat_map(|it| names(it)).any(|it| values.contains(it))
+    }
+
     fn parse(line: usize, text: &'a str, defined: &HashSet<&str>) -> Self {
         let assigned = names_and_rests(text).next().filter(|_| text.starts_with('%'));
         let text = assigned.map_or(text, |it| it.1.trim_start_matches(" = "));

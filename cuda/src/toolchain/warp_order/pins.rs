@@ -1,7 +1,7 @@
 //! Where a function needs pins.
 //!
 //! Two accesses conflict if one is a store and no barrier lies between. In straight code a pin goes
-//! between them. If only some threads may have made the first, one goes where those threads meet the
+//! between them, unless the second needs the value of the first. If only some threads may have made the first, one goes where those threads meet the
 //! rest: at a merge, or after a loop. And a loop whose turns conflict gets one that starts each turn.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,25 +66,58 @@ pub fn place(
     let busy = graph::reached(ahead.len(), eventful, |it| flow.predecessors[it].iter().copied());
     let mut pins = BTreeMap::new();
     for (index, block) in function.blocks.iter().enumerate() {
-        let (last, mut pending, mut met) = (block.instructions.len() - 1, Effects::empty(), false);
+        let (last, mut pending, mut met) =
+            (block.instructions.len() - 1, Pending::default(), false);
         // A store before an early return may be read after a barrier, so it must not merge with later ones.
         let ahead = |&next: &usize| if busy[next] { ahead[next] } else { Effects::SHARED_LOAD };
         let beyond: Effects = block.successors.iter().map(ahead).collect();
         for (place, (it, &event)) in block.instructions.iter().zip(&flow.events[index]).enumerate()
         {
+            let next = if place == last { beyond } else { event };
+            let is_ordered =
+                (place == last || matches!(it.op, Op::Store { .. })) && pending.leads_to(it);
             // Like votes on two sides of a branch must stay two, so each has a pin on either side.
             let meets = event.contains(Effects::MEET);
-            if pending.conflicts_with(if place == last { beyond } else { event }) || meets || met {
+            if pending.effects.conflicts_with(next) && !is_ordered || meets || met {
                 pins.insert(it.line, Pin::Plain);
-                pending = Effects::empty();
+                pending = Pending::default();
             }
-            pending = if event == Effects::BARRIER { Effects::empty() } else { pending | event };
+            pending.add(it, event);
             met = meets;
         }
         let first = block.instructions.iter().find(|it| it.op != Op::Other("phi"));
         pins.extend(first.map(|it| it.line).zip(starts[index]));
     }
     pins
+}
+
+/// The accesses since the last pin or barrier.
+#[derive(Default)]
+struct Pending<'a> {
+    effects: Effects,
+    /// For each of them, the values that are computed from it.
+    uses: Vec<BTreeSet<&'a str>>,
+}
+
+impl<'a> Pending<'a> {
+    fn add(&mut self, it: &Instruction<'a>, event: Effects) {
+        if matches!(it.op, Op::Other(name) if name != "select") {
+            let users = self.uses.iter_mut().filter(|uses| it.reads_any(uses));
+            users.for_each(|uses| uses.extend(it.result));
+        }
+        if event == Effects::BARRIER {
+            *self = Self::default();
+        } else if !event.is_empty() {
+            self.effects |= event;
+            let is_load = matches!(it.op, Op::Load { .. });
+            self.uses.push(it.result.filter(|_| is_load).into_iter().collect());
+        }
+    }
+
+    /// Whether all are loads whose values an instruction needs, so that it follows them anyway.
+    fn leads_to(&self, it: &Instruction) -> bool {
+        self.uses.iter().all(|uses| it.reads_any(uses))
+    }
 }
 
 struct Flow<'a> {

@@ -54,6 +54,8 @@ pub struct Node {
     pub is_top: bool,
     /// Threads can leave the function here.
     pub may_end: bool,
+    /// As that of a piece.
+    pub is_uniform: bool,
 }
 
 /// The first node is the entry.
@@ -74,7 +76,7 @@ impl Flow {
             if entrances > 0 {
                 let node = &mut flow.nodes[index];
                 node.edges.extend(piece.targets.iter().map(|&to| Edge::new(to, Way::Forward)));
-                node.meeting = piece.meeting;
+                (node.meeting, node.is_uniform) = (piece.meeting, piece.is_uniform);
                 node.may_end = piece.targets.is_empty()
                     || piece.lines.iter().any(|it| matches!(it.instruction.op, Op::Exit | Op::Ret));
             }
@@ -93,6 +95,7 @@ impl Flow {
             before,
             is_top: false,
             may_end: false,
+            is_uniform: false,
         });
         index
     }

@@ -24,12 +24,20 @@ impl Flow {
     }
 
     /// The first meeting of the highest rank, since threads wait there however many times others go
-    /// round without it. The header does as well if nobody can, and where the loop has no better sign.
+    /// round without it. The header does as well if only all can at once, and where the loop has no better sign.
     fn top(&self, body: &[usize]) -> usize {
         let (header, highest) = (body[0], self.meeting_in(body));
         let (meetings, others): (Vec<_>, Vec<_>) =
             body.iter().partition(|&&it| self.nodes[it].meeting == highest);
-        let can_be_missed = || self.loops(&others).iter().any(|it| it[0] == header);
+        let parts = |idle: &[usize], node: usize| {
+            let leaves = |to: usize| idle.binary_search(&to).is_err();
+            self.successors(node).any(leaves)
+                && !(highest == Meeting::Whole && self.nodes[node].is_uniform)
+        };
+        let can_be_missed = || {
+            let idle = self.loops(&others).into_iter().find(|it| it[0] == header);
+            idle.is_some_and(|idle| idle.iter().any(|&it| parts(&idle, it)))
+        };
         match highest {
             Meeting::None | Meeting::Step => header,
             Meeting::Call | Meeting::Whole if !can_be_missed() => header,
