@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use tesla_isa::Kernel;
-use tesla_isa::output::Output;
+use tesla_support::console;
+use tesla_support::failure::{Failure, Result};
+use tesla_support::output::Output;
 
-use crate::failure::{Failure, Result};
 use crate::files::{Files, Format};
-use crate::{console, kernel_file};
+use crate::kernel_file;
 
 /// Assemble a kernel into an image
 #[derive(clap::Args)]

@@ -4,8 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tesla_export::netlist::Netlist;
 use tesla_hw::catalog::{self, BLOCKS, Entry};
 use tesla_isa::Config;
-
-use crate::failure::Result;
+use tesla_support::failure::Result;
 
 #[derive(clap::Args)]
 pub struct BlockOption {

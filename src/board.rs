@@ -1,9 +1,9 @@
 //! `tesla board`
 
-use tesla_sim::serial::SimulatedBoard;
+use tesla_fpga::SimulatedBoard;
+use tesla_support::console::{note, say};
+use tesla_support::failure::Result;
 
-use crate::console::{note, say};
-use crate::failure::Result;
 use crate::gpu::GpuOptions;
 
 /// Simulate the FPGA board behind a pseudo-terminal, and print the port for `run --device`

@@ -3,9 +3,8 @@
 use std::ffi::OsString;
 
 use tesla_cuda::toolchain::{Job, Toolkit, VERSION};
-
-use crate::console;
-use crate::failure::{Failure, Result};
+use tesla_support::console;
+use tesla_support::failure::{Failure, Result};
 
 const HELP: &str = "\
 It takes nvcc's options. The usual ones:

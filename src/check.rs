@@ -1,10 +1,10 @@
 //! `tesla check`
 
 use tesla_export::check::{Origin, check};
+use tesla_support::console::{print, say};
+use tesla_support::failure::Result;
 
 use crate::block::BlockOption;
-use crate::console::{print, say};
-use crate::failure::Result;
 use crate::gpu::GpuOptions;
 
 /// Check the hardware's structure: drivers, latches, loops, clocks, crossings and logic depth

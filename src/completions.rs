@@ -2,9 +2,8 @@
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-
-use crate::console;
-use crate::failure::Result;
+use tesla_support::console;
+use tesla_support::failure::Result;
 
 /// Print a script with which a shell completes subcommands and options
 #[derive(clap::Args)]

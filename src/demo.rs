@@ -4,14 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use tesla_export::netlist::Netlist;
-use tesla_hw::Gpu;
-use tesla_isa::output::OutputError;
+use tesla_hw::catalog;
 use tesla_isa::{Config, assemble};
 use tesla_sim::driver::{Device, DeviceKind, Launch};
+use tesla_support::console::say;
+use tesla_support::failure::{Failure, Result};
+use tesla_support::output::OutputError;
 
-use crate::console::say;
 use crate::export;
-use crate::failure::{Failure, Result};
 use crate::gpu::GpuOptions;
 use crate::session::{self, RunOptions, Session};
 use crate::watch::WatchOptions;
@@ -55,8 +55,8 @@ impl Command {
         fs::create_dir_all(&self.out).map_err(|error| OutputError::Io(self.out, error))?;
         options.check_outputs()?;
 
-        let writing = session::spinner("writing the Verilog".into());
-        let netlist = Netlist::lower(&Gpu::new(&config))?;
+        let writing = tesla_support::console::spinner("writing the Verilog".into());
+        let netlist = Netlist::lower(&*catalog::gpu(&config))?;
         let written = export::write(&netlist, &config, Default::default(), None, &verilog)?;
         drop((netlist, writing));
         say(written)?;

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use tesla_isa::{Kernel, disassemble};
 use tesla_sim::driver::Launch;
+use tesla_support::console;
+use tesla_support::failure::Result;
 
-use crate::failure::Result;
 use crate::gpu::GpuOptions;
-use crate::{console, kernel_file};
+use crate::kernel_file;
 
 /// Print a kernel as assembly, with its join points and instruction words
 #[derive(clap::Args)]

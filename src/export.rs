@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use tesla_export::check::check;
-use tesla_export::fpga::Ulx3sDesign;
 use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{Options, Prefix, Verilog};
+use tesla_fpga::Ulx3sDesign;
 use tesla_hw::catalog::Entry;
-use tesla_hw::cells::{Domain, Memory, Shader};
 use tesla_isa::Config;
+use tesla_support::console::{note, say};
+use tesla_support::failure::{Failure, Result};
 use tesla_testbenches::takeaway;
 
 use crate::block::BlockOption;
-use crate::console::{note, say};
-use crate::failure::{Failure, Result};
 use crate::gpu::GpuOptions;
 
 /// Write the chip or one block as Verilog, with a file list, constraints, data sheet and diagram
@@ -72,7 +71,7 @@ pub fn write(
 ) -> Result<String> {
     let report = check(netlist)?;
     let mut verilog = Verilog::new(netlist, &Options { prefix, probes: false });
-    verilog.add_constraints(&report, |domain| megahertz(config, domain));
+    verilog.add_constraints(&report, |domain| config.megahertz(domain));
     verilog.add_data_sheet(&report);
     verilog.add_diagram();
     let vectors = tested.map(|entry| takeaway::add(&mut verilog, netlist, entry, config));
@@ -98,13 +97,4 @@ fn put(verilog: &Verilog, folder: &Path) -> Result {
         ));
     }
     Ok(())
-}
-
-/// The frequency of a clock domain.
-pub fn megahertz(config: &Config, domain: &str) -> f64 {
-    match domain {
-        Shader::NAME => config.shader_mhz as f64,
-        Memory::NAME => config.mem_mhz as f64,
-        _ => config.core_mhz as f64,
-    }
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use tesla_isa::Config;
-use tesla_isa::output::{Identity, STANDARD};
+use tesla_support::failure::{Failure, Result};
+use tesla_support::output::{Identity, STANDARD};
 
-use crate::failure::{Failure, Result};
 use crate::kernel_file::has_extension;
 
 /// What an output holds: its name, and the extensions that say so.

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::Arg;
 use clap::builder::ArgPredicate;
 use tesla_isa::Config;
-
-use crate::failure::Result;
+use tesla_support::failure::Result;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "GPU")]

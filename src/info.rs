@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use tesla_isa::{Config, Kernel};
 use tesla_sim::driver::Launch;
+use tesla_support::console::say;
+use tesla_support::failure::{Failure, Result};
 
-use crate::console::say;
-use crate::failure::{Failure, Result};
 use crate::gpu::GpuOptions;
 use crate::kernel_file;
 use crate::run::parse_shape;

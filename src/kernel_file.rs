@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use tesla_cuda::compiler::MAX_PTX_BYTES;
+use tesla_compiler::MAX_PTX_BYTES;
 use tesla_cuda::runtime::Program;
 use tesla_cuda::toolchain::is_source;
-use tesla_isa::input::{self, InputError};
 use tesla_isa::{Config, Kernel, assemble};
 use tesla_sim::driver::{Launch, Memory};
-
-use crate::failure;
+use tesla_support::failure;
+use tesla_support::input::{self, InputError};
 
 /// The extension that `tesla asm` gives to an image.
 pub const IMAGE_EXTENSION: &str = "tki";

@@ -9,11 +9,9 @@ mod cc;
 mod check;
 mod checkpoint;
 mod completions;
-mod console;
 mod demo;
 mod disasm;
 mod export;
-mod failure;
 mod files;
 mod fpga;
 mod gpu;
@@ -31,10 +29,14 @@ mod wave;
 use std::process::ExitCode;
 
 use clap::Parser;
+use tesla_support::failure::Failure;
+
+const STATUS_HELP: &str =
+    "Exit status: 0 for success, 1 for a failed run or check, 2 for bad usage or input.";
 
 /// The Tesla GPU architecture (G80, GT200) as open, synthesizable hardware.
 #[derive(Parser)]
-#[command(name = "tesla", version, after_help = failure::STATUS_HELP)]
+#[command(name = "tesla", version, after_help = STATUS_HELP)]
 enum Command {
     Demo(demo::Command),
     Run(Box<run::Command>),
@@ -77,5 +79,5 @@ fn main() -> ExitCode {
         Command::Calibrate(command) => command.run(),
         Command::Completions(command) => command.run(),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clap::{ArgAction, Args, FromArgMatches};
 use tesla_cuda::runtime::{self, Ending, Notice, Program};
+use tesla_support::console;
+use tesla_support::failure::{Failure, Result};
 
-use crate::console;
-use crate::failure::{Failure, Result};
 use crate::gpu::GpuOptions;
 use crate::session::{RunOptions, Session};
 

@@ -3,25 +3,24 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tesla_isa::Config;
 use tesla_isa::host::Counter;
-use tesla_isa::output::Output;
 use tesla_sim::driver::{
     Checkpoint, CheckpointError, Device, DeviceError, DeviceKind, LaunchStats, Memory, Progress,
     Stats,
 };
 use tesla_sim::engine::Engine;
 use tesla_sim::trace::Remark;
+use tesla_support::console;
+use tesla_support::failure::{Failure, Result};
+use tesla_support::output::Output;
 use tesla_waveforms::report::{Listing, Report};
 
 use crate::checkpoint::CheckpointOptions;
-use crate::console;
-use crate::failure::{Failure, Result};
 use crate::files::{Files, Format};
 use crate::watch::WatchOptions;
 
@@ -125,7 +124,7 @@ impl Session {
         let resume = resume.as_deref().map(Checkpoint::read).transpose().map_err(Failure::usage)?;
         let checkpoint = checkpoint.as_deref().map(Checkpoint::create_file).transpose()?;
 
-        let building = spinner(match &options.device {
+        let building = console::spinner(match &options.device {
             Some(port) => format!("looking for the board on {}", port.display()),
             None => format!("building the GPU for the {} engine", options.engine),
         });
@@ -183,14 +182,6 @@ impl Session {
             traced.and(saved).and(written.and(reported).map_err(Failure::failed)).map(|()| value)
         })
     }
-}
-
-/// Shows, on a terminal, that work of unknown length is going on, until it is dropped.
-pub fn spinner(what: String) -> ProgressBar {
-    let spinner =
-        ProgressBar::new_spinner().with_message(what).with_finish(ProgressFinish::AndClear);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    spinner
 }
 
 fn progress_bar() -> ProgressBar {

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use tesla_hw::catalog::{self, BLOCKS};
-use tesla_isa::input::{self, InputError};
 use tesla_sim::engine::{Engine, EngineKind};
+use tesla_support::console::{note, print};
+use tesla_support::failure::{Failure, Result};
+use tesla_support::input::{self, InputError};
 use tesla_testbenches::stimulus::{self, Stimulus, Waves};
 
-use crate::console::{note, print};
-use crate::failure::{Failure, Result};
 use crate::files::{Files, Format};
 
 /// Run one block alone, from a table of inputs and expected outputs

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use tesla_sim::trace::{Plan, View, Window};
-
-use crate::failure::{Failure, Result};
+use tesla_support::failure::{Failure, Result};
 
 const DEFAULT_LIMIT: u64 = 1 << 30;
 

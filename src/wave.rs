@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use tesla_isa::output::Output;
+use tesla_support::console::{note, print};
+use tesla_support::failure::{Failure, Result};
+use tesla_support::output::Output;
 use tesla_waveforms::SVG_MARK;
 use tesla_waveforms::query::{Answer, Time, WaveError, Waveform, Window};
 
-use crate::console::{note, print};
-use crate::failure::{Failure, Result};
 use crate::files::{Files, Format};
 
 const HELP: &str = "\
@@ -117,12 +117,6 @@ impl From<WindowOptions> for Window {
         let mut window = Self::default();
         (window.from, window.to, window.clock) = (options.from, options.to, options.clock);
         window
-    }
-}
-
-impl From<WaveError> for Failure {
-    fn from(error: WaveError) -> Self {
-        Self::usage(error)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What can be wrong with a design.
 
+use tesla_support::failure::Failure;
+
 use std::collections::HashSet;
 use std::fmt;
 
@@ -97,3 +99,9 @@ impl fmt::Debug for Faults {
 }
 
 impl std::error::Error for Faults {}
+
+impl From<Faults> for Failure {
+    fn from(faults: Faults) -> Self {
+        Self::failed(faults)
+    }
+}

@@ -3,7 +3,6 @@
 pub mod check;
 pub mod diagram;
 mod fault;
-pub mod fpga;
 pub mod gates;
 mod lower;
 pub mod netlist;

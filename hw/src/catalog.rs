@@ -1,19 +1,19 @@
 //! The blocks that tools can run, check and export on their own.
 
+use tesla_graphics::TextureUnit;
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
+use tesla_lanes::fp64::Fp64;
+use tesla_lanes::sfu::Sfu;
+use tesla_lanes::sp::{self, Sp};
+use tesla_memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, Partition, Tlb};
+use tesla_sm::Sm;
+use tesla_sm::lsu::LoadStoreUnit;
+use tesla_sm::register_file::RegisterFile;
+use tesla_sm::scheduler::WarpScheduler;
 
 use crate::gpu::Gpu;
 use crate::host::WorkDistributor;
-use crate::memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, Partition, Tlb};
-use crate::prelude::*;
-use crate::sm::Sm;
-use crate::sm::fp64::Fp64;
-use crate::sm::lsu::LoadStoreUnit;
-use crate::sm::register_file::RegisterFile;
-use crate::sm::scheduler::WarpScheduler;
-use crate::sm::sfu::Sfu;
-use crate::sm::sp::{self, Sp};
-use crate::tpc::TextureUnit;
 
 /// A block with a name of its own on the command line.
 #[derive(Clone, Copy, Debug)]
@@ -31,9 +31,9 @@ impl Entry {
 }
 
 /// Every such block, the whole chip first.
-pub const BLOCKS: &[Entry] = &[
-    Entry { name: "gpu", build: |config| Box::new(Gpu::new(config)) },
-    Entry { name: "sm", build: |config| Box::new(Sm::new(config)) },
+pub static BLOCKS: &[Entry] = &[
+    Entry { name: "gpu", build: gpu },
+    Entry { name: "sm", build: sm },
     Entry { name: "sp", build: |_| Box::new(Sp::new(sp::MIN_LATENCY)) },
     Entry { name: "sfu", build: |_| Box::new(Sfu::new()) },
     Entry { name: "fp64", build: |_| Box::new(Fp64::new()) },
@@ -55,6 +55,18 @@ pub const BLOCKS: &[Entry] = &[
         build: |_| Box::new(CrossingFifo::<Core, Shader, Word>::new(8)),
     },
 ];
+
+/// The whole chip. A crate that boxed one for itself would compile all of it again.
+#[inline(never)]
+pub fn gpu(config: &Config) -> Box<dyn Part> {
+    Box::new(Gpu::new(config))
+}
+
+/// One SM, boxed here for the same reason.
+#[inline(never)]
+pub fn sm(config: &Config) -> Box<dyn Part> {
+    Box::new(Sm::new(config))
+}
 
 /// The block of this name.
 pub fn find(name: &str) -> Option<&'static Entry> {

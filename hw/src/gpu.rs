@@ -1,11 +1,11 @@
 //! The top of the chip.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
+use tesla_memory::link::SmIndex;
+use tesla_memory::{AxiManager, Crossbar, Partition, Reading};
 
 use crate::host::{AxiLiteSubordinate, CommandBus, HostInterface, WorkDistributor};
-use crate::link::SmIndex;
-use crate::memory::{AxiManager, Crossbar, Partition, Reading};
-use crate::prelude::*;
 use crate::tpc::Tpc;
 
 /// The pins of one memory partition.

@@ -9,12 +9,9 @@ pub mod field;
 mod flow;
 pub mod host;
 mod image;
-pub mod input;
 mod instruction;
 mod kernel;
-pub mod output;
 pub mod sfu;
-mod spelling;
 mod table;
 pub mod texture;
 

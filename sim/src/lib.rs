@@ -1,13 +1,9 @@
-//! RTL engines, the instruction-level model and the host driver.
+//! Runs the GPU: the host's driver, the DRAM, and traces.
 
 pub mod dram;
 pub mod driver;
-pub mod engine;
-pub mod memory;
-mod model;
-mod paging;
+mod lock_step;
 mod profile;
-pub mod serial;
 pub mod trace;
 
-pub use model::Sample as TextureSample;
+pub use tesla_engine as engine;

@@ -1,5 +1,6 @@
 //! Gathers a report from the chip's own signals, as it runs.
 
+use tesla_engine::{Domains, Engine, EngineError, Signal, Tick};
 use tesla_hw::prelude::Synth;
 use tesla_hw::reflect::Wire;
 use tesla_hw::sm::types::Ticket;
@@ -11,10 +12,9 @@ use tesla_waveforms::report::{
 };
 
 use crate::driver::{Counts, LaunchStats};
-use crate::engine::{Domains, Engine, EngineError, Signal, Tick};
 use crate::trace::{Gate, Window};
 
-const SECTOR_BYTES: u64 = tesla_hw::link::SECTOR_BYTES as u64;
+const SECTOR_BYTES: u64 = tesla_hw::memory::link::SECTOR_BYTES as u64;
 
 /// Gives a source file's text by its name.
 pub(crate) type Sources = Box<dyn Fn(&str) -> Option<String>>;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tesla_isa::input::hint;
+use tesla_support::input::hint;
 
 use super::data_file;
 use super::element::{Element, Number};

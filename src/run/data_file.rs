@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tesla_isa::input::{self, InputError};
+use tesla_support::input::{self, InputError};
 
 use super::element::Element;
 use crate::kernel_file::has_extension;

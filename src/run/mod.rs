@@ -12,8 +12,8 @@ mod texture;
 use std::path::PathBuf;
 
 use tesla_cuda::toolchain::is_source;
+use tesla_support::failure::{Failure, Result};
 
-use crate::failure::{Failure, Result};
 use crate::files::Files;
 use crate::kernel_file::{self, has_extension};
 use crate::serve::DeviceOptions;

@@ -17,11 +17,12 @@ use signal_hook::low_level::{emulate_default_handler, signal_name};
 use tesla_cuda::runtime::Ending;
 use tesla_cuda::toolchain::Job;
 use tesla_isa::Config;
+use tesla_support::console;
+use tesla_support::failure::{Failure, Result};
 
-use crate::failure::{Failure, Result};
+use crate::cc;
 use crate::serve::DeviceOptions;
 use crate::session::Session;
-use crate::{cc, console};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "CUDA program")]

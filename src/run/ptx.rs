@@ -4,13 +4,14 @@ use std::path::Path;
 
 use tesla_cuda::runtime::{KernelId, Program};
 use tesla_isa::Config;
-use tesla_isa::input::hint;
+use tesla_support::console;
+use tesla_support::failure::{Failure, Result};
+use tesla_support::input::hint;
 
 use super::kernel::KernelOptions;
 use super::texture;
-use crate::failure::{Failure, Result};
+use crate::kernel_file;
 use crate::serve::DeviceOptions;
-use crate::{console, kernel_file};
 
 #[derive(clap::Args)]
 pub struct PtxOptions {

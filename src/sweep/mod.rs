@@ -8,13 +8,13 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use tesla_isa::input::hint;
-use tesla_isa::output::Output;
 use tesla_sim::driver::DeviceKind;
+use tesla_support::console::{note, say};
+use tesla_support::failure::{Failure, Result};
+use tesla_support::input::hint;
+use tesla_support::output::Output;
 use tesla_waveforms::{BarChart, SVG_MARK};
 
-use crate::console::{note, say};
-use crate::failure::{Failure, Result};
 use crate::files::Format;
 use crate::gpu::GpuOptions;
 use plan::{Axis, Plan};

@@ -7,10 +7,10 @@ use std::str::FromStr;
 
 use clap::{Args, FromArgMatches};
 use tesla_isa::Config;
-use tesla_isa::input::hint;
+use tesla_support::failure::{Failure, Result};
+use tesla_support::input::hint;
 
 use super::Command;
-use crate::failure::{Failure, Result};
 use crate::files::Files;
 use crate::run;
 

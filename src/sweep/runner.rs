@@ -12,9 +12,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
+use tesla_support::failure::{Failure, Result};
 
 use super::plan::Run;
-use crate::failure::{Failure, Result};
 
 /// How much of a failed run's messages is searched for the reason.
 const MAX_MESSAGE_BYTES: u64 = 1 << 20;

@@ -6,9 +6,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Instant;
 
+use tesla_support::failure::{Failure, Result};
 use tesla_testbenches::harness::{Outcome, Property, Runner};
-
-use crate::failure::{Failure, Result};
 
 /// Blocks are built on the stack.
 const STACK_BYTES: usize = 32 << 20;

@@ -9,16 +9,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use tesla_sim::engine::EngineKind;
+use tesla_support::console::say;
+use tesla_support::failure::{Failure, Result};
+use tesla_support::input::hint;
+use tesla_support::output::Output;
+use tesla_testbenches::harness::{Property, Runner, Share};
+
 use campaign::Verdict;
 use shard::Shard;
 use strength::StrengthOptions;
-use tesla_isa::input::hint;
-use tesla_isa::output::Output;
-use tesla_sim::engine::EngineKind;
-use tesla_testbenches::harness::{Property, Runner, Share};
 
-use crate::console::say;
-use crate::failure::{Failure, Result};
 use crate::files::{Files, Format};
 
 /// Test the hardware's properties on random cases

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use tesla_export::netlist::Netlist;
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_isa::Config;
-use tesla_isa::output::Output;
+use tesla_support::console::{note, print, say};
+use tesla_support::failure::{Failure, Result};
+use tesla_support::output::Output;
 use tesla_testbenches::coverage;
 use tesla_testbenches::harness::{Property, Runner};
 use tesla_testbenches::mutation::{Effort, Mutant, Subject};
 
 use super::shard::Shard;
-use crate::console::{note, print, say};
-use crate::failure::{Failure, Result};
 use crate::files::{Files, Format};
 
 /// The percentage of mutants to catch, and of register bits to toggle.
@@ -136,7 +136,7 @@ pub fn coverage(properties: &[&Property], runner: &Runner, timed: bool) -> Resul
 }
 
 fn mini() -> Result<Netlist> {
-    Ok(Netlist::lower(&Gpu::new(&Config::mini()))?)
+    Ok(Netlist::lower(&*catalog::gpu(&Config::mini()))?)
 }
 
 /// Shows what is being done: on a terminal in one line, or with `--time` as a log.

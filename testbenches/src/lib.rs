@@ -3,6 +3,8 @@
 // The macro of `inventory` names operating systems that the compiler may not know.
 #![allow(unexpected_cfgs)]
 
+pub mod bench;
+pub mod calibration;
 pub mod coverage;
 pub mod harness;
 #[cfg(test)]

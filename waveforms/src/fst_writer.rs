@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::write::GzEncoder;
 use flate2::{Compress, Compression, FlushCompress, Status};
-use tesla_isa::output::{Output, OutputError};
+use tesla_support::output::{Output, OutputError};
 
 use crate::writer::{Declaration, MARK, declarations};
 use crate::{TraceWriter, Variable};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tesla_isa::output::OutputError;
+use tesla_support::output::OutputError;
 
 use crate::TraceWriter;
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use tesla_isa::output::{Output, OutputError};
+use tesla_support::output::{Output, OutputError};
 
 use crate::{Pattern, Variable};
 

@@ -1,6 +1,6 @@
 //! The ways to name a design's signals, which are the same in a file and on a running engine.
 
-use tesla_isa::input::offer;
+use tesla_support::input::offer;
 
 use crate::pattern::{Pattern, Suggestions};
 

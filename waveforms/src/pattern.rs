@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tesla_isa::input::distance;
+use tesla_support::input::distance;
 
 use crate::read::Radix;
 

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tesla_isa::output::{Output, OutputError};
+use tesla_support::output::{Output, OutputError};
+
 use vcd::{ReferenceIndex, TimescaleUnit, VarType, Writer};
 
 use crate::writer::{Declaration, MARK, declarations};

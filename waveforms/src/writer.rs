@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tesla_isa::output::OutputError;
+use tesla_support::output::OutputError;
 
 use crate::fst_writer::FstWriter;
 use crate::vcd_writer::VcdWriter;

@@ -1,7 +1,7 @@
 //! One of each cell.
 
-use tesla_hw::prelude::*;
-use tesla_hw::vocabulary::Modifiers;
+use tesla_hdl::prelude::*;
+use tesla_vocabulary::{Fields, Modifiers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Payload {

@@ -2,7 +2,7 @@
 //! gets wrong.
 
 use rust_hdl::prelude::{Signed, signed_cast, unsigned_cast};
-use tesla_hw::prelude::*;
+use tesla_hdl::prelude::*;
 
 /// A block with the given fields and code.
 #[macro_export]

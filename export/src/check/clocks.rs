@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tesla_hw::reflect::Shape;
+use tesla_hdl::reflect::Shape;
 
 use super::flat::{Flat, Sink};
 use crate::netlist::{Module, Op, Signal, SignalKind};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tesla_hw::reflect::{Direction, Shape};
+use tesla_hdl::reflect::{Direction, Shape};
 
 use crate::netlist::{Leaf, Module, ModuleId, Netlist, NodeId, SignalKind, leaves};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tesla_hw::cells::{Core, Domain, Memory, Shader};
+use tesla_hdl::cells::{Core, Domain, Memory, Shader};
 
 use super::layout::{Frame, LINE, Layout, Route, STACK, STUB, heading, width};
 use super::links::Link;

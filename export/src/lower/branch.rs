@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rust_hdl::prelude::ast::{VerilogCase, VerilogOp, VerilogStatement};
-use tesla_hw::reflect::Shape;
+use tesla_hdl::reflect::Shape;
 
 use super::draft::{Assigned, State};
 use super::path::integer;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tesla_hw::reflect::{BlockInfo, Direction, Role, Shape};
+use tesla_hdl::reflect::{BlockInfo, Direction, Role, Shape};
 
 use super::graph::Graph;
 use super::statement::Run;

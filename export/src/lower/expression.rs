@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 use rust_hdl::prelude::ast::{VerilogExpression, VerilogLiteral, VerilogOp, VerilogOpUnary};
-use tesla_hw::reflect::{Direction, Shape};
+use tesla_hdl::reflect::{Direction, Shape};
 
 use super::graph::{Graph, ones};
 use super::path::{Place, Resolved, Root};

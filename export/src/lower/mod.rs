@@ -15,7 +15,7 @@ mod statement;
 mod survey;
 mod value;
 
-use tesla_hw::reflect::{Part, Role};
+use tesla_hdl::reflect::{Part, Role};
 
 use crate::Faults;
 use crate::netlist::{Module, ModuleId};

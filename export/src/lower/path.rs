@@ -2,7 +2,7 @@
 //!
 //! The text is Rust without `self.`, and with `$` for both `.` and `::`.
 
-use tesla_hw::reflect::{Direction, Shape};
+use tesla_hdl::reflect::{Direction, Shape};
 
 use super::draft::{Entry, Scope};
 use super::value::{Outcome, field, leaf_count};

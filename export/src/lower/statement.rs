@@ -3,7 +3,7 @@
 use rust_hdl::prelude::ast::{
     Verilog, VerilogBlockOrConditional, VerilogExpression, VerilogLink, VerilogStatement,
 };
-use tesla_hw::reflect::{BlockInfo, Direction};
+use tesla_hdl::reflect::{BlockInfo, Direction};
 
 use super::draft::{Assigned, Draft, Entry, Scope, State};
 use super::expression::digits;

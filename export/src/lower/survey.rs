@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use rust_hdl::prelude::ast::Verilog;
-use tesla_hw::reflect::{BlockInfo, Direction, Kind, Member, Part, Role, Shape};
+use tesla_hdl::reflect::{BlockInfo, Direction, Kind, Member, Part, Role, Shape};
 
 use crate::{Fault, Faults, Rule};
 

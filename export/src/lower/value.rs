@@ -1,7 +1,7 @@
 //! The values of expressions, and their conversions.
 
 use num_bigint::{BigInt, BigUint};
-use tesla_hw::reflect::Shape;
+use tesla_hdl::reflect::Shape;
 
 use super::graph::{Graph, from_words, ones};
 use crate::netlist::{Binary, Leaf, NodeId, leaves};

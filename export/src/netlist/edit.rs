@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use tesla_hw::reflect::{Direction, Shape};
+use tesla_hdl::reflect::{Direction, Shape};
 
 use super::{
     Binary, Clock, Module, ModuleId, Netlist, Node, NodeId, Op, Register, Signal, SignalKind,

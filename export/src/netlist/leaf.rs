@@ -1,6 +1,6 @@
 //! The indivisible parts of a shape.
 
-use tesla_hw::reflect::Shape;
+use tesla_hdl::reflect::Shape;
 
 /// A part of a signal that one node carries.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -22,7 +22,7 @@ pub use leaf::{Leaf, leaves};
 pub use module::{Clock, Instance, Memory, Module, Register, Reset, Signal, SignalKind, WritePort};
 pub use node::{Binary, Node, NodeId, Op, Reduce};
 
-use tesla_hw::reflect::Part;
+use tesla_hdl::reflect::Part;
 
 use crate::Faults;
 

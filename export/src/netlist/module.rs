@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tesla_hw::reflect::{Direction, Shape};
+use tesla_hdl::reflect::{Direction, Shape};
 
 use super::{ModuleId, Node, NodeId};
 

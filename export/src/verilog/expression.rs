@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use tesla_hw::reflect::Shape;
+use tesla_hdl::reflect::Shape;
 
 use super::names::snake_case;
 use super::nets::Nets;

@@ -7,7 +7,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tesla_isa::output::{Identity, Output, OutputError};
+use tesla_support::output::{Identity, Output, OutputError};
 
 use super::{FILE_LIST, File, Verilog};
 

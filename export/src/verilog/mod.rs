@@ -16,7 +16,7 @@ mod text;
 
 use std::str::FromStr;
 
-pub(crate) use shell::{Primitive, SHELL_INSTANCE};
+pub use shell::{Primitive, SHELL_INSTANCE};
 
 use crate::check::Report;
 use crate::netlist::{Module, ModuleId, Netlist, NodeId};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use tesla_hw::reflect::Shape;
+use tesla_hdl::reflect::Shape;
 
 use crate::netlist::{Leaf, Module, Netlist, Signal, SignalKind, leaves};
 

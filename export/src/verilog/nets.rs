@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tesla_hw::reflect::Shape;
+use tesla_hdl::reflect::Shape;
 
 use super::names::{Namer, leaf_path, pins};
 use super::state::{Process, processes};

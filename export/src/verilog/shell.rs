@@ -8,14 +8,19 @@ use super::text::{Text, range};
 use super::{FILE_LIST, Verilog};
 
 /// The name of the top's instance in its shell.
-pub(crate) const SHELL_INSTANCE: &str = "u_board";
+pub const SHELL_INSTANCE: &str = "u_board";
 
 /// One use of a vendor's cell. Values are in Verilog, and each net has one bit.
-pub(crate) struct Primitive {
+pub struct Primitive {
+    /// The cell's name.
     pub cell: &'static str,
+    /// The name of this use.
     pub instance: &'static str,
+    /// The comment above it.
     pub doc: String,
+    /// Its attributes, each with a value.
     pub attributes: Vec<(&'static str, &'static str)>,
+    /// Its parameters, each with a value.
     pub parameters: Vec<(String, String)>,
     /// Its inputs that are pins of the shell, each with that pin.
     pub from_pins: Vec<(&'static str, &'static str)>,
@@ -28,7 +33,7 @@ pub(crate) struct Primitive {
 impl Verilog<'_> {
     /// Adds the module `<top>_shell`, and gives that name. It holds the top and `primitive`, and has
     /// the pins that they do not share.
-    pub(crate) fn add_shell(&mut self, primitive: &Primitive) -> String {
+    pub fn add_shell(&mut self, primitive: &Primitive) -> String {
         let (top, spelling) = self.top();
         let name = format!("{}_shell", spelling.name);
         let pins = pins(top);

@@ -3,7 +3,7 @@
 use tesla_export::check::check;
 use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{Options, Verilog};
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_hw::catalog::BLOCKS;
 use tesla_isa::Config;
 
@@ -19,14 +19,14 @@ fn assert_exports(netlist: &Netlist) {
 
 #[test]
 fn g80_passes_the_tools() {
-    let netlist = Netlist::lower(&Gpu::new(&Config::g80())).unwrap();
+    let netlist = Netlist::lower(&*catalog::gpu(&Config::g80())).unwrap();
     assert!(netlist.modules().len() <= 300);
     assert_exports(&netlist);
 }
 
 #[test]
 fn gt200_passes_the_tools() {
-    assert_exports(&Netlist::lower(&Gpu::new(&Config::gt200())).unwrap());
+    assert_exports(&Netlist::lower(&*catalog::gpu(&Config::gt200())).unwrap());
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn each_block_passes_the_tools() {
 
 #[test]
 fn the_chip_is_sound_has_standard_pins_and_always_the_same_bytes() {
-    let [first, second] = [(); 2].map(|()| Netlist::lower(&Gpu::new(&Config::mini())).unwrap());
+    let [first, second] = [(); 2].map(|()| Netlist::lower(&*catalog::gpu(&Config::mini())).unwrap());
     check(&first).unwrap();
     let [verilog, again] = [&first, &second].map(|n| Verilog::new(n, &Options::default()));
     assert!(verilog.files() == again.files());

@@ -1,7 +1,7 @@
 //! The bus between the front of the chip and the TPCs.
 
-use crate::packet::{Bulletin, Dispatch};
-use crate::prelude::*;
+use tesla_hdl::prelude::*;
+use tesla_memory::packet::{Bulletin, Dispatch};
 
 /// Shows every TPC the commands of the host interface and the work distributor, and gathers the
 /// TPCs' reports. A command goes out only when all TPCs have room, so all see the same order.

@@ -1,11 +1,11 @@
 //! The host's addresses.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::host::{self, HostRegister};
+use tesla_memory::link::SmIndex;
+use tesla_vocabulary::ChipRegister;
 
 use super::port::Address;
-use crate::link::SmIndex;
-use crate::prelude::*;
-use crate::vocabulary::ChipRegister;
 
 const CHIP_BITS: usize = ChipRegister::BITS;
 

@@ -1,13 +1,13 @@
 //! The work distributor.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host;
+use tesla_memory::link::{News, Order};
+use tesla_memory::packet::{Bulletin, Dispatch};
+use tesla_vocabulary::LaunchRegister;
 
 use super::occupancy::{BlockCount, LaunchShape, Occupancy};
-use crate::link::{News, Order};
-use crate::packet::{Bulletin, Dispatch};
-use crate::prelude::*;
-use crate::vocabulary::LaunchRegister;
 
 const REGISTER_BITS: usize = LaunchRegister::BITS;
 

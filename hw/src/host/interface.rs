@@ -1,7 +1,12 @@
 //! The host interface.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP};
+use tesla_memory::Reading;
+use tesla_memory::link::{Order, SectorAddress};
+use tesla_memory::packet::{Bulletin, Dispatch};
+use tesla_vocabulary::{ChipRegister, Status};
 
 use super::decoder::{AddressDecoder, Region};
 use super::monitor::Monitor;
@@ -10,11 +15,6 @@ use super::registers::HostRegisters;
 use super::stopwatch::Stopwatch;
 use super::tally::Tally;
 use super::{AxiLiteSubordinate, Progress};
-use crate::link::{Order, SectorAddress};
-use crate::memory::Reading;
-use crate::packet::{Bulletin, Dispatch};
-use crate::prelude::*;
-use crate::vocabulary::{ChipRegister, Status};
 
 /// What an access calls for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]

@@ -1,12 +1,12 @@
 //! The state of the launch.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::host::Fault;
+use tesla_memory::link::{News, SectorAddress};
+use tesla_memory::packet::Bulletin;
+use tesla_vocabulary::Status;
 
 use super::Progress;
-use crate::link::{News, SectorAddress};
-use crate::packet::Bulletin;
-use crate::prelude::*;
-use crate::vocabulary::Status;
 
 /// The low bits of a fault's report. A sector's address leaves them free.
 const CODE_BITS: usize = 5;

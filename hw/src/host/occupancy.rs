@@ -1,9 +1,8 @@
 //! How many blocks fit an SM.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::config::{MAX_THREADS, SHARED_UNIT};
-
-use crate::prelude::*;
 
 /// A number of blocks on one SM.
 pub(super) type BlockCount = Bits<4>;

@@ -1,8 +1,7 @@
 //! The host's pins, and their protocol.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::host::ADDRESS_BITS;
-
-use crate::prelude::*;
 
 /// A byte address on the host's bus. The two lowest bits are ignored.
 pub(super) type Address = Bits<ADDRESS_BITS>;

@@ -1,14 +1,14 @@
 //! The registers that the host interface holds itself.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{ConfigRegister, IDENTITY, LaunchRegister, VERSION};
+use tesla_memory::link::SectorAddress;
+use tesla_vocabulary::{ChipRegister, Status};
 
 use super::Progress;
 use super::decoder::Region;
 use super::monitor::Outcome;
-use crate::link::SectorAddress;
-use crate::prelude::*;
-use crate::vocabulary::{ChipRegister, Status};
 
 const STATUS_BITS: usize = Status::BITS;
 const PAGE_DIRECTORY: usize = LaunchRegister::PageDirectory as usize;

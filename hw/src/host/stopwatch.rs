@@ -1,6 +1,6 @@
 //! The count of a launch's shader cycles.
 
-use crate::prelude::*;
+use tesla_hdl::prelude::*;
 
 /// What the core side asks of the counter. One queue carries them all, so they stay in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]

@@ -1,8 +1,8 @@
 //! The answers to a read of the SMs' registers.
 
-use crate::link::{News, Order};
-use crate::packet::{Bulletin, Dispatch};
-use crate::prelude::*;
+use tesla_hdl::prelude::*;
+use tesla_memory::link::{News, Order};
+use tesla_memory::packet::{Bulletin, Dispatch};
 
 /// The sum of 256 words fits.
 const SUM_BITS: usize = 40;

@@ -1,8 +1,8 @@
 //! Where an SM meets the core clock.
 
-use crate::link::{Command, Purpose, Report, Request, Response, SmIndex};
-use crate::packet::{Bulletin, Client, Dispatch, Packet};
-use crate::prelude::*;
+use tesla_hdl::prelude::*;
+use tesla_memory::link::{Command, Purpose, Report, Request, Response, SmIndex};
+use tesla_memory::packet::{Bulletin, Client, Dispatch, Packet};
 
 /// Enough for a flit in every clock.
 const MEMORY_DEPTH: usize = 8;

@@ -1,11 +1,11 @@
 //! What the SMs of a TPC share.
 
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
+use tesla_memory::link::{Command, Report, Request, Response, SmIndex};
+use tesla_memory::packet::{Bulletin, Client, Dispatch, Packet};
 
 use super::SmBridge;
-use crate::link::{Command, Report, Request, Response, SmIndex};
-use crate::packet::{Bulletin, Client, Dispatch, Packet};
-use crate::prelude::*;
 
 /// The SM controller: gives a TPC's SMs and its texture unit one path to memory, and the SMs one to
 /// the host interface.

@@ -2,19 +2,18 @@
 
 mod bridge;
 mod controller;
-mod texture;
 
+use tesla_graphics::TextureUnit;
+use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::CacheCounter;
+use tesla_memory::link::{Request, Response, SectorAddress, SmIndex};
+use tesla_memory::packet::{Bulletin, Dispatch, Packet};
+use tesla_memory::{CacheLevel, CachePlan, Meter, Reading, Relay, Tlb};
+use tesla_sm::Sm;
 
 pub use controller::SmController;
-pub use texture::{TextureEvents, TextureUnit};
 
-use crate::link::{Request, Response, SectorAddress, SmIndex};
-use crate::memory::{CacheLevel, CachePlan, Meter, Reading, Relay, Tlb};
-use crate::packet::{Bulletin, Dispatch, Packet};
-use crate::prelude::*;
-use crate::sm::Sm;
 use bridge::SmBridge;
 
 /// A texture/processor cluster: SMs in the shader domain, behind one controller. They share a

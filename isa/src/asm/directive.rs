@@ -1,10 +1,11 @@
 //! The lines that start with a dot.
 
+use tesla_support::input::hint;
+
 use super::token::{Result, Token, Tokens};
 use super::value::Symbol;
 use super::{Assembler, Statement};
 use crate::config::{MAX_LOCAL_BYTES, MAX_SHARED_BYTES};
-use crate::input::hint;
 use crate::{PARAMETER_BYTES, Parameter, Register, SourceLine};
 
 /// Those that a kernel can have only one of.

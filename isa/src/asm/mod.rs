@@ -11,8 +11,9 @@ mod value;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use tesla_support::input::{self, InputError, hint};
+
 use crate::flow::{falls_through, place_joins};
-use crate::input::{self, InputError, hint};
 use crate::{
     Instruction, Kernel, MAX_INSTRUCTIONS, MAX_LITERALS, NO_JOIN, Op, PARAMETER_BYTES, Slot,
     SourceLine,
@@ -33,7 +34,7 @@ const NO_LABEL: &str = "none";
 ///               st.global [r1], r0 \n exit";
 /// let kernel = tesla_isa::assemble("count.s", source)?;
 /// assert_eq!((&*kernel.name, kernel.code.len(), kernel.registers), ("count", 5, 2));
-/// # Ok::<(), tesla_isa::input::InputError>(())
+/// # Ok::<(), tesla_support::input::InputError>(())
 /// ```
 pub fn assemble(file: &str, source: &str) -> std::result::Result<Kernel, InputError> {
     let source = input::text(source.as_bytes());

@@ -1,9 +1,10 @@
 //! Reads an instruction's operands, as its row of the table lists them.
 
+use tesla_support::input::hint;
+
 use super::token::{Result, Token, Tokens, is_name};
 use super::value::{self, Symbol, Value};
 use super::{Assembler, Reference, suffix};
-use crate::input::hint;
 use crate::{
     CONSTANT_BANK_BYTES, Combine, Condition, Immediate, Instruction, Modifier, Op, Operand,
     Predicate, Register, Slot, Space, Special, field,

@@ -1,7 +1,8 @@
 //! The modifiers that follow a mnemonic, as in `isetp.lt.s`.
 
+use tesla_support::input::hint;
+
 use super::token::{Result, Token};
-use crate::input::hint;
 use crate::{
     Atomic, Combine, Compare, Geometry, Instruction, Modifier, Modifiers, Op, Rounding, Space,
     Width,

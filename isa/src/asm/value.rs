@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use tesla_support::input::hint;
+
 use super::token::{Result, Token, Tokens, is_name};
-use crate::input::hint;
 use crate::{Predicate, Register};
 
 /// A number as it was written, which decides what it means to a float operation.

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
+use tesla_support::input::{self, InputError, hint};
+
 use toml::Spanned;
 
 use super::features::LAST_CAPABILITY;
 use super::{Config, Field};
-use crate::input::{self, InputError, hint};
 
 /// The version of the file format. A file that names none has version 1.
 const VERSION: i64 = 1;
@@ -32,7 +33,7 @@ impl Config {
     /// ```
     /// let config = tesla_isa::Config::load("mini", &["tpcs=2".into()])?;
     /// assert_eq!(config.sms(), 4);
-    /// # Ok::<(), tesla_isa::input::InputError>(())
+    /// # Ok::<(), tesla_support::input::InputError>(())
     /// ```
     pub fn load(gpu: impl AsRef<Path>, settings: &[String]) -> Result<Self, InputError> {
         let path = gpu.as_ref();

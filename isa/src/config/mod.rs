@@ -221,4 +221,13 @@ impl Config {
     pub fn sms(&self) -> usize {
         self.tpcs * self.sms_per_tpc
     }
+
+    /// The frequency of the clock domain `shader` or `mem`, and for any other name that of the core.
+    pub fn megahertz(&self, domain: &str) -> f64 {
+        match domain {
+            "shader" => self.shader_mhz as f64,
+            "mem" => self.mem_mhz as f64,
+            _ => self.core_mhz as f64,
+        }
+    }
 }

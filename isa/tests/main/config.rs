@@ -2,7 +2,7 @@
 
 use tesla_isa::Config;
 use tesla_isa::config::{DoesNotFit, Policy, Range, Resource};
-use tesla_isa::input::InputError;
+use tesla_support::input::InputError;
 
 fn load(contents: impl AsRef<[u8]>, settings: &[&str]) -> Result<Config, InputError> {
     let file = tempfile::NamedTempFile::new().unwrap();

@@ -13,10 +13,10 @@ mod timing;
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
+use tesla_engine::{Engine, EngineError};
 use tesla_isa::Config;
+use tesla_model::memory::Memory;
 
-use crate::engine::{Engine, EngineError};
-use crate::memory::Memory;
 pub use gddr3::{Command, Direction, RowCounts};
 use pins::{Burst, Pins, ReadBeat, WriteBeat};
 pub use state::DramState;

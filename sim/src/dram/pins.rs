@@ -1,9 +1,9 @@
 //! The five channels of an AXI4 port, seen from the subordinate, and the rules of their handshakes.
 
 use serde::{Deserialize, Serialize};
+use tesla_engine::{Engine, EngineError, Signal};
 
 use super::AxiViolation;
-use crate::engine::{Engine, EngineError, Signal};
 
 pub(super) const BEAT_BYTES: usize = 16;
 /// No burst may cross a multiple of this.

@@ -1,7 +1,8 @@
 //! Where a port's addresses lie in memory.
 
+use tesla_model::memory::Memory;
+
 use super::pins::{BEAT_BYTES, Burst, ReadBeat, WriteBeat};
-use crate::memory::Memory;
 
 /// Memory is dealt out to the partitions in stripes of this many bytes.
 const STRIPE_BYTES: u64 = 256;

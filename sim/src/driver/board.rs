@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use tesla_engine::{
+    Clock, Domains, Engine, EngineError, EngineKind, Schedule, Signal, State, Tick,
+};
 use tesla_isa::host::HostRegister;
 use tesla_isa::{Config, Kernel};
 
@@ -10,10 +13,7 @@ use super::checkpoint::{Journal, Waiting};
 use super::chip::{Chip, Job};
 use super::{Counts, DeviceError, Memory};
 use crate::dram::{Dram, DramState};
-use crate::engine::{
-    Clock, Domains, Engine, EngineError, EngineKind, Schedule, Signal, State, Tick,
-};
-use crate::model::LockStep;
+use crate::lock_step::LockStep;
 use crate::profile::{Profiler, Sources};
 use crate::trace::{Plan, Remark, Tracer, Window};
 
@@ -70,7 +70,7 @@ pub(super) struct Board {
 impl Board {
     /// A board in reset. It has not been clocked yet, so any engine can still start a trace.
     pub fn new(config: &Config, mut engine: Engine) -> Result<Self, DeviceError> {
-        let clocks = Clock::of_gpu(config);
+        let clocks = clocks(config);
         engine.set_reset(true);
         for (pin, level) in [("wstrb", 0xf), ("bready", 1), ("rready", 1)] {
             engine.set_u64(engine.input(&format!("s_axil.{pin}"))?, level);
@@ -371,4 +371,9 @@ impl Chip for Board {
         }
         self.drams.iter_mut().for_each(|dram| dram.reset(&mut self.engine));
     }
+}
+
+/// The core, shader and memory clocks of a GPU.
+pub fn clocks(config: &Config) -> [Clock; 3] {
+    ["core", "shader", "mem"].map(|domain| Clock::mhz(domain, config.megahertz(domain)))
 }

@@ -2,12 +2,15 @@
 
 use std::fmt;
 
+use tesla_engine::EngineError;
 use tesla_isa::host::{Fault, Wait};
 use tesla_isa::{Instruction, Kernel};
+use tesla_link::SerialError;
+use tesla_support::failure::Failure;
+
+use super::CheckpointError;
 
 use super::MemoryError;
-use crate::engine::EngineError;
-use crate::serial::SerialError;
 use crate::trace::TraceError;
 
 /// A failure of the device itself, whatever the kernel.
@@ -229,5 +232,36 @@ impl fmt::Display for LiveWarp {
         let Self { sm, block: [x, y], warp, location, mask, wait } = self;
         write!(formatter, "SM {sm}, block ({x},{y}), warp {warp}: mask {mask:#010x}")?;
         write!(formatter, ", waits for {}, at {location}", wait.meaning())
+    }
+}
+
+impl From<DeviceError> for Failure {
+    fn from(error: DeviceError) -> Self {
+        match error {
+            DeviceError::Config(_)
+            | DeviceError::NoSignals
+            | DeviceError::Serial(SerialError::Unsuitable { .. })
+            | DeviceError::Checkpoint(
+                CheckpointError::Refused { .. } | CheckpointError::Needs(_),
+            )
+            | DeviceError::Trace(
+                TraceError::NoMatch { .. }
+                | TraceError::NoSuchSm { .. }
+                | TraceError::Trigger(_)
+                | TraceError::Output(_),
+            ) => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+impl From<LaunchError> for Failure {
+    fn from(error: LaunchError) -> Self {
+        use LaunchError::{DoesNotFit, Memory, Shape};
+        match error {
+            LaunchError::Device(error) => error.into(),
+            Shape { .. } | DoesNotFit { .. } | Memory { .. } => Self::usage(error),
+            _ => Self::failed(error),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::engine::EngineKind;
+use tesla_engine::EngineKind;
 
 /// What runs a device's kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,9 +3,9 @@
 use tesla_isa::config::{MAX_LOCAL_BYTES, MAX_THREADS};
 use tesla_isa::host::LaunchValues;
 use tesla_isa::{CONSTANT_BANK_BYTES, Config, Kernel, NO_JOIN, PARAMETER_BYTES, WARP_SIZE};
+use tesla_model::paging::map_what_is_used;
 
 use super::{LaunchError, Memory};
-use crate::paging::map_what_is_used;
 
 /// The least that a warp's local memory takes, and its alignment.
 const LOCAL_UNIT: u64 = 512;

@@ -18,12 +18,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use tesla_hw::Gpu;
-use tesla_isa::output::Output;
+use tesla_engine::Engine;
+use tesla_hw::catalog;
 use tesla_isa::{Config, Kernel};
+use tesla_support::output::Output;
 use tesla_waveforms::report::Report;
 
 use board::Board;
+pub use board::clocks;
 use checkpoint::Journal;
 pub use checkpoint::{Checkpoint, CheckpointError, Moment};
 use chip::{Chip, Job};
@@ -37,9 +39,8 @@ use rtl::Run;
 pub use stats::{Counts, LaunchStats, Stats};
 pub use workload::Workload;
 
-use crate::engine::Engine;
-pub use crate::memory::{Memory, MemoryError};
 use crate::trace::{Plan, Remark, Window};
+pub use tesla_model::memory::{Memory, MemoryError};
 
 /// How far a launch has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +105,7 @@ impl Device {
         config.validate().map_err(|error| DeviceError::Config(error.to_string()))?;
         let engine = match kind {
             DeviceKind::Rtl(kind) => {
-                Some(Engine::with_threads(kind, Box::new(Gpu::new(config)), threads)?)
+                Some(Engine::with_threads(kind, catalog::gpu(config), threads)?)
             }
             DeviceKind::Model => None,
             DeviceKind::Board => return Err(DeviceError::Config("a board needs a port".into())),

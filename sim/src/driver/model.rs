@@ -4,13 +4,13 @@ use std::time::Instant;
 
 use tesla_isa::host::{Counter, LaunchValues, Wait};
 use tesla_isa::{Config, Kernel, WARP_SIZE};
+use tesla_model::{Model, Stop, WarpState};
 
 use super::launch::thread_coordinates;
 use super::{
     Counts, FaultReport, Hang, LaunchError, LiveWarp, Location, Memory, Progress, ThreadFault,
     Watch,
 };
-use crate::model::{Model, Stop, Warp};
 
 /// Runs a launch that is loaded in `memory`, and gives what was counted however it ends.
 pub(super) fn run(
@@ -49,13 +49,13 @@ pub(super) fn run(
     (counts, outcome)
 }
 
-fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &Warp) -> FaultReport {
+fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &WarpState) -> FaultReport {
     let index = warp.place.rank * WARP_SIZE as u32 + stop.lane;
     let thread = ThreadFault {
         sm: warp.place.sm as usize,
         block: warp.place.block,
         thread: thread_coordinates(values, index),
-        location: Location::of(kernel, warp.control.pc),
+        location: Location::of(kernel, warp.pc),
         address: stop.address,
     };
     FaultReport {
@@ -68,12 +68,12 @@ fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &Warp) -> Fau
 }
 
 fn hang(kernel: &Kernel, model: &Model) -> Hang {
-    let describe = |warp: &Warp| LiveWarp {
+    let describe = |warp: WarpState| LiveWarp {
         sm: warp.place.sm as usize,
         block: warp.place.block,
         warp: warp.place.rank,
-        location: Location::of(kernel, warp.control.pc),
-        mask: warp.control.active,
+        location: Location::of(kernel, warp.pc),
+        mask: warp.active,
         wait: if warp.at_barrier { Wait::Barrier } else { Wait::Turn },
     };
     let warps = model.live_warps().into_iter().map(describe).collect();

@@ -9,11 +9,11 @@ use std::path::Path;
 use tesla_isa::host::serial::{BoardRegister, CHIP_BASE, MAX_WORDS, RamMap};
 use tesla_isa::host::{ChipRegister, HostRegister, Status};
 use tesla_isa::{CONSTANT_BANK_BYTES, Config, PARAMETER_BYTES};
+use tesla_link::{Link, SerialError};
 
 use super::checkpoint::{Journal, Waiting};
 use super::chip::{Chip, Job};
 use super::{Counts, DeviceError, LaunchError, Memory};
-use crate::serial::{Link, SerialError};
 
 /// So many equal words are worth a request of their own.
 const LEAST_FILL: usize = 32;

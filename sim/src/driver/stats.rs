@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use tesla_isa::Config;
 use tesla_isa::host::{CacheCounter, Counter};
-use tesla_isa::output::{Output, OutputError};
+use tesla_support::output::{Output, OutputError};
 
 use super::DeviceKind;
 

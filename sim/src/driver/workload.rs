@@ -44,7 +44,7 @@ pub enum Workload {
 
 macro_rules! example {
     ($name:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/asm/", $name))
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/asm/", $name))
     };
 }
 

@@ -1,11 +1,11 @@
 //! All that a trace of a design could hold, under the names that it would have there.
 
+use tesla_engine::{Domains, Engine};
 use tesla_export::netlist::leaves;
 use tesla_hw::reflect::Shape;
 use tesla_waveforms::{Names, sm_of};
 
 use super::{Plan, TraceError};
-use crate::engine::{Domains, Engine};
 
 /// An SM's record of the issued PC. A trace that has it also gets the instruction, disassembled.
 const ISSUED_PC: &str = "activity.issue.data.pc";

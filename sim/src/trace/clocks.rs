@@ -1,9 +1,8 @@
 //! Engines treat a clock as an event, so its waveform is drawn from the schedule.
 
-use tesla_isa::output::OutputError;
+use tesla_engine::{Domains, Schedule, Tick};
+use tesla_support::output::OutputError;
 use tesla_waveforms::TraceWriter;
-
-use crate::engine::{Domains, Schedule, Tick};
 
 pub(super) struct Clocks(Vec<DrawnClock>);
 

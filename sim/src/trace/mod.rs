@@ -11,19 +11,19 @@ use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use tesla_engine::{Domains, Engine, EngineError, Schedule, Tick};
+use tesla_isa::Kernel;
+use tesla_support::input::offer;
+use tesla_support::output::{self, OutputError};
+use tesla_waveforms::{History, TraceWriter};
+
 use catalog::Catalog;
 use clocks::Clocks;
 pub(crate) use plan::Gate;
 pub use plan::{Plan, Window};
 use probes::Probes;
-use tesla_isa::Kernel;
-use tesla_isa::input::offer;
-use tesla_isa::output::{self, OutputError};
-use tesla_waveforms::{History, TraceWriter};
 use trigger::Trigger;
 pub use view::View;
-
-use crate::engine::{Domains, Engine, EngineError, Schedule, Tick};
 
 /// Why a trace could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -167,7 +167,7 @@ impl Tracer {
     /// The second half, which records the present values.
     pub(crate) fn start(&mut self, engine: &Engine, schedule: &Schedule) -> Result<(), TraceError> {
         self.sample(engine, Tick { time: schedule.now(), domains: Domains::default() })?;
-        Ok(engine.status().inspect_err(|_| self.writer = None)?)
+        Ok(engine.settle().inspect_err(|_| self.writer = None)?)
     }
 
     /// Records a tick. Call it after the edge, once the inputs that answer that edge are set.

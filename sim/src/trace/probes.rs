@@ -1,13 +1,13 @@
 //! Finds the changes of a trace's signals.
 
+use tesla_engine::{Domains, Engine, Signal, Tick};
 use tesla_hw::reflect::{Shape, load_bits};
-use tesla_isa::output::OutputError;
 use tesla_isa::{Instruction, Kernel};
+use tesla_support::output::OutputError;
 use tesla_waveforms::{TraceWriter, Variable, sm_of};
 
 use super::TraceError;
 use super::catalog::{Catalog, Kind, Leaf};
-use crate::engine::{Domains, Engine, Signal, Tick};
 
 /// The signals of a trace.
 #[derive(Default)]

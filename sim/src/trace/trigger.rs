@@ -1,5 +1,6 @@
 //! A condition on a running engine's signals, which have the names that `tesla wave` knows.
 
+use tesla_engine::{Domains, Engine, Signal, Tick};
 use tesla_hw::reflect::Shape;
 use tesla_waveforms::{Expression, Sample, SignalType};
 
@@ -7,7 +8,6 @@ use super::TraceError;
 use super::catalog::{Catalog, Kind};
 use super::clocks::Clocks;
 use super::probes::Listing;
-use crate::engine::{Domains, Engine, Signal, Tick};
 
 pub(super) struct Trigger {
     expression: Expression,

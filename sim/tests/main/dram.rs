@@ -2,9 +2,9 @@
 
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
+use tesla_model::memory::Memory;
 use tesla_sim::dram::{AxiViolation, Dram, RowCounts};
 use tesla_sim::engine::{Bench, EngineKind};
-use tesla_sim::memory::Memory;
 
 const LATENCY: usize = 20;
 

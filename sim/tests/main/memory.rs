@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config as Cases, RngSeed};
 use tesla_isa::Config;
-use tesla_sim::memory::{Memory, MemoryError};
+use tesla_model::memory::{Memory, MemoryError};
 
 fn memory(megabytes: usize) -> Memory {
     let mut config = Config::mini();

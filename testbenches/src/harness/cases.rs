@@ -46,7 +46,7 @@ impl Runner {
     /// what earlier cases left in them.
     pub fn check<S: Strategy>(
         &self,
-        block: impl Part + 'static,
+        block: impl Into<Box<dyn Part>>,
         quick: u32,
         strategy: S,
         test: impl Fn(&mut Bench, S::Value) -> TestCaseResult,

@@ -11,8 +11,8 @@ use std::rc::Rc;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::reflect::Shape;
 use tesla_isa::Config;
-use tesla_isa::output::Output;
 use tesla_sim::engine::{Domains, Engine, EngineError, EngineKind, Observer, Tick};
+use tesla_support::output::Output;
 
 use super::{Failure, Runner, run};
 use crate::stimulus::{MARK, Recorder, VERSION, Waves, Words};

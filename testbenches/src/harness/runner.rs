@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use proptest::test_runner::TestCaseResult;
 use tesla_export::netlist::Netlist;
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_hw::reflect::Part;
 use tesla_isa::Config;
 use tesla_sim::driver::Device;
@@ -110,13 +110,8 @@ impl Runner {
     }
 
     /// A block on this runner's engine, not yet clocked. A property gets every engine from here.
-    pub fn engine(&self, block: impl Part + 'static) -> Result<Engine, Failure> {
-        self.boxed_engine(Box::new(block))
-    }
-
-    /// As [`Self::engine`], for a block from the catalog.
-    fn boxed_engine(&self, block: Box<dyn Part>) -> Result<Engine, Failure> {
-        self.start(block, run::next_design().map_or(Origin::Unknown, Origin::Design))
+    pub fn engine(&self, block: impl Into<Box<dyn Part>>) -> Result<Engine, Failure> {
+        self.start(block.into(), run::next_design().map_or(Origin::Unknown, Origin::Design))
     }
 
     fn start(&self, block: Box<dyn Part>, origin: Origin) -> Result<Engine, Failure> {
@@ -139,7 +134,7 @@ impl Runner {
     }
 
     /// A block on this runner's engine, just out of reset.
-    pub fn bench(&self, block: impl Part + 'static) -> Result<Bench, Failure> {
+    pub fn bench(&self, block: impl Into<Box<dyn Part>>) -> Result<Bench, Failure> {
         self.engine(block).map(Bench::from_engine)
     }
 
@@ -147,7 +142,7 @@ impl Runner {
     pub fn device(&self, config: &Config) -> Result<Device, Failure> {
         config.validate().map_err(Failure::of)?;
         run::next_design();
-        let engine = self.start(Box::new(Gpu::new(config)), Origin::Chip(config.clone().into()))?;
+        let engine = self.start(catalog::gpu(config), Origin::Chip(config.clone().into()))?;
         Device::on_engine(config, engine).map_err(Failure::of)
     }
 }

@@ -24,7 +24,7 @@ macro_rules! examples {
     ($($name:ident),*) => {
         &[$(Example {
             name: stringify!($name),
-            source: include_str!(concat!("../../../examples/asm/", stringify!($name), ".s")),
+            source: include_str!(concat!("../../asm/", stringify!($name), ".s")),
             check: $name,
         }),*]
     };

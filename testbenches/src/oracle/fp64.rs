@@ -2,7 +2,7 @@
 
 use rustc_apfloat::ieee::{Double, Single};
 use rustc_apfloat::{Float, FloatConvert};
-use tesla_hw::sm::fp64::Fp64Operation;
+use tesla_hw::lanes::fp64::Fp64Operation;
 use tesla_hw::vocabulary::Op;
 
 use super::float;

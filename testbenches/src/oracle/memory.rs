@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tesla_hw::link::{Purpose, Request, Response, SECTOR_BYTES, Sector};
+use tesla_hw::memory::link::{Purpose, Request, Response, SECTOR_BYTES, Sector};
 use tesla_hw::prelude::ToBits;
 use tesla_hw::vocabulary::Atomic;
 

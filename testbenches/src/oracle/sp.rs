@@ -2,7 +2,7 @@
 
 use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float, Round};
-use tesla_hw::sm::sp::SpOperation;
+use tesla_hw::lanes::sp::SpOperation;
 use tesla_hw::vocabulary::{Combine, Modifiers, Op};
 use tesla_isa::sfu::{REDUCED_HUGE, REDUCED_NAN, TWO_OVER_PI};
 

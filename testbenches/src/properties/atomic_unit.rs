@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use tesla_hw::link::{Purpose, Request, Response, Sector};
 use tesla_hw::memory::AtomicUnit;
-use tesla_hw::packet::{Client, Packet};
+use tesla_hw::memory::link::{Purpose, Request, Response, Sector};
+use tesla_hw::memory::packet::{Client, Packet};
 use tesla_hw::prelude::ToBits;
 use tesla_hw::vocabulary::Atomic;
 use tesla_isa::Config;

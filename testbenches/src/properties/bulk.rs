@@ -6,9 +6,9 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
+use tesla_hw::lanes::fp64::{self, Fp64, Fp64Operation};
+use tesla_hw::lanes::sp::{self, Sp, SpOperation};
 use tesla_hw::prelude::*;
-use tesla_hw::sm::fp64::{self, Fp64, Fp64Operation};
-use tesla_hw::sm::sp::{self, Sp, SpOperation};
 use tesla_isa::{Immediate, Op, Slot};
 use tesla_sim::engine::Bench;
 

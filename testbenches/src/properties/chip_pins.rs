@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_isa::Config;
 use tesla_isa::host::{
     CONTROL_START, CONTROL_STOP, ChipRegister, Fault, HostRegister, LaunchRegister, LaunchValues,
@@ -98,7 +98,7 @@ fn refuse_the_code(bench: &mut Bench, partition: u32) -> TestCaseResult {
 fn reports_the_faults_of_no_thread(runner: &Runner) -> Outcome {
     let config = Config::mini();
     let partitions = config.partitions as u32;
-    runner.check(Gpu::new(&config), 2, (1..4_096u32, 1..=64u32), |bench, (page, threads)| {
+    runner.check(catalog::gpu(&config), 2, (1..4_096u32, 1..=64u32), |bench, (page, threads)| {
         start(bench, 256 * page, 512, 127)?;
         expect_fault(bench, Fault::DoesNotFit)?;
 

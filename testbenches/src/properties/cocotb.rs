@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_isa::{Config, assemble};
 
 use crate::harness::{Failure, Outcome, Runner};
@@ -12,14 +12,14 @@ const INSTALL: &str = "`pip install cocotb cocotbext-axi`, and Icarus Verilog";
 
 macro_rules! example {
     ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../examples/cocotb/", $name)))),*]
+        [$(($name, include_str!(concat!("../../cocotb/", $name)))),*]
     };
 }
 
 fn runs_under_cocotb(_: &Runner) -> Outcome {
     let workshop = Workshop::new()?;
-    workshop.export(&Gpu::new(&Config::mini()), Path::new("verilog"))?;
-    let kernel = assemble("vector_add.s", include_str!("../../../examples/asm/vector_add.s"));
+    workshop.export(&*catalog::gpu(&Config::mini()), Path::new("verilog"))?;
+    let kernel = assemble("vector_add.s", include_str!("../../asm/vector_add.s"));
     workshop.write("vector_add.tki", kernel.map_err(Failure::of)?.to_image())?;
     let files = example!("run.py", "host.py", "test_vector_add.py");
     files.into_iter().try_for_each(|(name, text)| workshop.write(name, text))?;

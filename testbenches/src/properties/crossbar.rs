@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Request, Response};
 use tesla_hw::memory::Crossbar;
-use tesla_hw::packet::Packet;
+use tesla_hw::memory::link::{Request, Response};
+use tesla_hw::memory::packet::Packet;
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::config::MAX_PARTITIONS;

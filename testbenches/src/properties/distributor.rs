@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use tesla_hw::host::{Progress, WorkDistributor};
-use tesla_hw::link::{Command, News, Order, Report};
-use tesla_hw::packet::{Bulletin, Dispatch};
+use tesla_hw::memory::link::{Command, News, Order, Report};
+use tesla_hw::memory::packet::{Bulletin, Dispatch};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{LaunchRegister, LaunchValues};

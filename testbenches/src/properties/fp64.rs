@@ -1,8 +1,8 @@
 //! The double-precision lane.
 
 use proptest::prelude::*;
+use tesla_hw::lanes::fp64::{Fp64, Fp64Operation, LATENCY};
 use tesla_hw::prelude::*;
-use tesla_hw::sm::fp64::{Fp64, Fp64Operation, LATENCY};
 use tesla_isa::{Op, Unit};
 
 use crate::harness::{Outcome, Pipeline, Runner};

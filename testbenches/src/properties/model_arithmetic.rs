@@ -4,9 +4,9 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::Union;
+use tesla_hw::lanes::sfu::{Sfu, SfuOperation};
+use tesla_hw::lanes::sp::{MIN_LATENCY, Sp, SpOperation, SpResult};
 use tesla_hw::prelude::*;
-use tesla_hw::sm::sfu::{Sfu, SfuOperation};
-use tesla_hw::sm::sp::{MIN_LATENCY, Sp, SpOperation, SpResult};
 use tesla_hw::vocabulary::Modifiers;
 use tesla_isa::sfu::{REDUCED_HUGE, REDUCED_NAN};
 use tesla_isa::{Config, Immediate, Instruction, Op, Predicate, Register, Slot, Unit, field};

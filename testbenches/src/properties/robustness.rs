@@ -10,7 +10,7 @@ use std::rc::Rc;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_export::netlist::{Binary, Edit, Netlist, NodeId, Op, Reduce};
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_hw::reflect::{Direction, Shape};
 use tesla_isa::Config;
 use tesla_sim::driver::Device;
@@ -130,7 +130,7 @@ fn chip(
     prepare: impl FnOnce(&mut Engine) -> Result<(), EngineError>,
 ) -> Result<Device, Failure> {
     let config = runner.config.clone().unwrap_or_else(Config::mini);
-    let mut engine = runner.engine(Gpu::new(&config))?;
+    let mut engine = runner.engine(catalog::gpu(&config))?;
     prepare(&mut engine).map_err(Failure::of)?;
     let mut device = Device::on_engine(&config, engine).map_err(Failure::of)?;
     device.start_lock_step().map_err(Failure::of)?;

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use tesla_hw::lanes::sfu::{LATENCY, Sfu, SfuOperation};
+use tesla_hw::lanes::sp::SpOperation;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::sfu::{LATENCY, Sfu, SfuOperation};
-use tesla_hw::sm::sp::SpOperation;
 use tesla_hw::vocabulary::Modifiers;
 use tesla_isa::Op;
 use tesla_sim::engine::Bench;

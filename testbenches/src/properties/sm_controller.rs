@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Command, Purpose, Report, Request, Response};
-use tesla_hw::packet::{Bulletin, Client, Dispatch, Packet};
+use tesla_hw::memory::link::{Command, Purpose, Report, Request, Response};
+use tesla_hw::memory::packet::{Bulletin, Client, Dispatch, Packet};
 use tesla_hw::prelude::*;
 use tesla_hw::tpc::SmController;
 use tesla_isa::Config;

@@ -1,8 +1,8 @@
 //! The streaming processor.
 
 use proptest::prelude::*;
+use tesla_hw::lanes::sp::{MIN_LATENCY, Sp, SpOperation, SpResult};
 use tesla_hw::prelude::*;
-use tesla_hw::sm::sp::{MIN_LATENCY, Sp, SpOperation, SpResult};
 use tesla_isa::{Immediate, Op, Unit};
 
 use crate::harness::{Outcome, Pipeline, Runner};

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-use tesla_cuda::compiler::MIN_REGISTERS;
+use tesla_compiler::MIN_REGISTERS;
 use tesla_cuda::runtime::Program;
 use tesla_cuda::toolchain::{Job, Toolkit};
 use tesla_isa::Config;

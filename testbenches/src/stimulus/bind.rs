@@ -1,8 +1,8 @@
 //! Checks a table against a block, before anything runs.
 
 use tesla_hw::reflect::Shape;
-use tesla_isa::input::InputError;
 use tesla_sim::engine::{Domains, Engine, Schedule};
+use tesla_support::input::InputError;
 
 use super::syntax::Line;
 use super::value::{Reader, Value};

@@ -1,8 +1,8 @@
 //! Runs a table.
 
-use tesla_isa::input::InputError;
 use tesla_sim::engine::{Domains, Engine, EngineError, Schedule, Tick};
 use tesla_sim::trace::TraceError;
+use tesla_support::input::InputError;
 
 use super::bind::{Column, Row};
 use super::value::{Value, show};

@@ -5,8 +5,8 @@ use std::path::Path;
 use tesla_hw::catalog::{self, BLOCKS};
 use tesla_hw::reflect::Part;
 use tesla_isa::Config;
-use tesla_isa::input::{InputError, hint};
 use tesla_sim::engine::Clock;
+use tesla_support::input::{InputError, hint};
 
 use super::{Located, MARK, VERSION};
 use crate::harness::Property;

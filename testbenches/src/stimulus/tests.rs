@@ -55,7 +55,7 @@ fn numbers_are_read_in_every_form() {
 
 #[test]
 fn any_payload_reads_back_as_it_is_shown() {
-    type Payload = tesla_hw::link::Request;
+    type Payload = tesla_hw::memory::link::Request;
     let shape = Payload::shape();
     crate::harness::Runner::test(|runner| {
         runner.for_all(50, crate::harness::payload::<Payload>(), |payload| {

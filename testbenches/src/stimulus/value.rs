@@ -3,7 +3,7 @@
 use num_bigint::{BigInt, BigUint, Sign};
 use tesla_export::netlist::leaves;
 use tesla_hw::reflect::Shape;
-use tesla_isa::input::hint;
+use tesla_support::input::hint;
 
 use super::{Located, Words, assembly};
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{File, Options, Verilog};
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_hw::catalog::{BLOCKS, Entry};
 use tesla_hw::reflect::{Kind, Part};
 use tesla_isa::{Config, assemble};
@@ -82,13 +82,13 @@ fn in_the_chip(
     wanted: &[File],
     config: &Config,
 ) -> Result<Recording, Box<dyn Error>> {
-    let (chip, Kind::Block(info)) = (Gpu::new(config), block.kind()) else {
+    let (chip, Kind::Block(info)) = (catalog::gpu(config), block.kind()) else {
         return Err("only a block has a testbench".into());
     };
-    let prefix = find(&chip, info.full_name, wanted, "");
+    let prefix = find(&*chip, info.full_name, wanted, "");
     let prefix = prefix.ok_or("no property tests this block, and this GPU has none like it")?;
     let ports = Engine::new(EngineKind::RustHdl, block)?.ports();
-    let (mut engine, tape) = (Engine::new(EngineKind::Fast, Box::new(chip))?, Tape::default());
+    let (mut engine, tape) = (Engine::new(EngineKind::Fast, chip)?, Tape::default());
     tape.lock().recorder = Some(Recorder::new(&engine, ports, &prefix)?);
     engine.observe(Head { tape: tape.clone(), most: usize::MAX });
 

@@ -107,7 +107,7 @@ fn configuration() {
 
 #[test]
 fn ptx() {
-    fuzz_file("k.ptx", &sample("cuda/tests/main/compiler/sample.ptx"), "disasm k.ptx --gpu mini");
+    fuzz_file("k.ptx", &sample("compiler/tests/main/sample.ptx"), "disasm k.ptx --gpu mini");
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod window;
 use std::io::{self, Write};
 
 use serde_json::{Value as Json, json};
+use tesla_support::failure::Failure;
 
 pub use crate::read::Waveform;
 pub use diff::Comparison;
@@ -36,6 +37,12 @@ pub struct WaveError(String);
 impl WaveError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self(message.into())
+    }
+}
+
+impl From<WaveError> for Failure {
+    fn from(error: WaveError) -> Self {
+        Self::usage(error)
     }
 }
 

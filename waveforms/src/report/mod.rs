@@ -5,8 +5,9 @@ mod timeline;
 use std::path::Path;
 
 use serde::Serialize;
-use tesla_isa::output::{Output, OutputError};
-use tesla_isa::{Config, Instruction, Kernel, input};
+use tesla_isa::{Config, Instruction, Kernel};
+use tesla_support::input;
+use tesla_support::output::{Output, OutputError};
 
 pub use timeline::{Slot, State, Timeline};
 

@@ -3,8 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-
-use crate::memory::Memory;
+use tesla_model::memory::Memory;
 
 /// Memory is compared in steps of this many bytes.
 const STEP: usize = 256;

@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
-use tesla_isa::output::{Output, OutputError};
+use tesla_support::output::{Output, OutputError};
 
 use super::changes::Changes;
 use super::{CheckpointError, Waiting};

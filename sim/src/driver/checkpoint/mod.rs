@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tesla_isa::Config;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
-use tesla_isa::output::{Output, OutputError};
+use tesla_support::output::{Output, OutputError};
 
 use super::board::Board;
 use super::chip::{Chip, Job};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_isa::Config;
 use tesla_sim::driver::{Counts, Device, DeviceKind, Workload};
 use tesla_sim::engine::{Engine, EngineKind};
@@ -58,7 +58,7 @@ fn threads_change_nothing_on_mini() {
     let on = |engine: Result<Engine, _>| {
         run_all(&mut Device::on_engine(&config, engine.unwrap()).unwrap(), &workloads)
     };
-    let top = || Box::new(Gpu::new(&config));
+    let top = || catalog::gpu(&config);
     let alone = on(Engine::new(EngineKind::Fast, top()));
     assert!(on(Engine::restless(top())) == alone);
     assert!(on(Engine::with_threads(EngineKind::Fast, top(), 2)) == alone);

@@ -64,7 +64,7 @@ impl Logic for Gated {
 #[test]
 fn a_gated_clock_is_refused() {
     for kind in IN_PROCESS {
-        let result = Engine::new(kind, Box::new(Gated::default())).and_then(|mut e| e.settle());
+        let result = Engine::new(kind, Box::new(Gated::default())).and_then(|e| e.settle());
         assert!(matches!(result, Err(EngineError::MiswiredClock(cell)) if cell.contains("toggle")));
     }
 }
@@ -132,7 +132,7 @@ fn wrong_names_are_explained() {
 #[test]
 fn a_loop_is_an_error() {
     for kind in IN_PROCESS {
-        let result = Engine::new(kind, Box::new(Ring::default())).and_then(|mut e| e.settle());
+        let result = Engine::new(kind, Box::new(Ring::default())).and_then(|e| e.settle());
         let message = result.unwrap_err().to_string();
         assert!(message.contains("loop"), "{message}");
     }

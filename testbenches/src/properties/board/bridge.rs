@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseError;
-use tesla_hw::board::{Access, Answer, Bridge};
+use tesla_board::{Access, Answer, Bridge};
 use tesla_hw::prelude::*;
 use tesla_sim::engine::Bench;
 

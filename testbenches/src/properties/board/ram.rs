@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::{TestCaseError, TestCaseResult};
-use tesla_hw::board::{Access, Answer, BoardRam, Burst, ReadBeat, WriteBeat};
+use tesla_board::{Access, Answer, BoardRam, Burst, ReadBeat, WriteBeat};
 use tesla_hw::prelude::*;
 use tesla_isa::host::serial::RamMap;
 use tesla_sim::engine::Bench;

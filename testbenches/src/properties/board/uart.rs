@@ -1,7 +1,7 @@
 //! The serial line, at 3 Mbaud.
 
 use proptest::prelude::*;
-use tesla_hw::board::{UartReceiver, UartTransmitter};
+use tesla_board::{UartReceiver, UartTransmitter};
 use tesla_hw::prelude::*;
 
 use crate::harness::{Outcome, Runner, Source, Stalls, cycle};

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rust_hdl::prelude::{Block, Logic, Probe, Verilog};
 use tesla_export::netlist::Netlist;
-use tesla_hw::Gpu;
+use tesla_hw::catalog;
 use tesla_hw::reflect::{Kind, Member, Part};
 use tesla_isa::Config;
 
@@ -42,7 +42,7 @@ struct Found {
 }
 
 fn chip() -> Box<dyn Part> {
-    Box::new(Gpu::new(&Config::mini()))
+    catalog::gpu(&Config::mini())
 }
 
 fn members(part: &dyn Part) -> impl Iterator<Item = Member<'_>> {

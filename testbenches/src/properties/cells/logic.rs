@@ -3,7 +3,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use tesla_hw::prelude::*;
-use tesla_hw::vocabulary::Modifiers;
+use tesla_hw::vocabulary::{Fields, Modifiers};
 use tesla_isa::field;
 
 use crate::harness::{Outcome, Runner};

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use tesla_hw::host::CommandBus;
-use tesla_hw::packet::{Bulletin, Dispatch};
+use tesla_hw::memory::packet::{Bulletin, Dispatch};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 

@@ -5,8 +5,8 @@ mod rig;
 
 use proptest::prelude::*;
 use tesla_hw::host::HostInterface;
-use tesla_hw::link::{News, Order, Report};
-use tesla_hw::packet::Bulletin;
+use tesla_hw::memory::link::{News, Order, Report};
+use tesla_hw::memory::packet::Bulletin;
 use tesla_hw::prelude::ToBits;
 use tesla_isa::Config;
 

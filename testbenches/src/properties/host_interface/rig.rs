@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{News, Order, Report};
 use tesla_hw::memory::Reading;
-use tesla_hw::packet::{Bulletin, Dispatch};
+use tesla_hw::memory::link::{News, Order, Report};
+use tesla_hw::memory::packet::{Bulletin, Dispatch};
 use tesla_hw::prelude::*;
 use tesla_sim::engine::Bench;
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Purpose, Request, Response, Sector};
+use tesla_hw::memory::link::{Purpose, Request, Response, Sector};
 use tesla_hw::prelude::{Bits, Maybe, ToBits, Word};
 use tesla_hw::sm::types::{Physical, Row};
 use tesla_sim::engine::Engine;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tesla_hw::link::{Purpose, Request, SECTOR_BYTES, Sampling, Sector};
+use tesla_hw::memory::link::{Purpose, Request, SECTOR_BYTES, Sampling, Sector};
 use tesla_hw::prelude::ToBits;
 use tesla_hw::sm::lsu::LsuEvents;
 use tesla_hw::sm::types::Incident;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use proptest::prelude::*;
-use tesla_hw::link::{Request, Response};
+use tesla_hw::memory::link::{Request, Response};
 use tesla_hw::prelude::{Array, Maybe, ToBits};
 use tesla_hw::sm::lsu::{Coalescer, Demand, SharedAccess, SharedMemory, Transaction};
 use tesla_hw::sm::memory_port::MemoryPort;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Purpose, Request};
+use tesla_hw::memory::link::{Purpose, Request};
+use tesla_hw::memory::packet::{Client, Packet};
 use tesla_hw::memory::{CacheLevel, CachePlan, Lag};
-use tesla_hw::packet::{Client, Packet};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::CacheCounter;

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Request, Response, Sector};
-use tesla_hw::packet::Packet;
+use tesla_hw::memory::link::{Request, Response, Sector};
+use tesla_hw::memory::packet::Packet;
 use tesla_hw::prelude::*;
 use tesla_isa::host::CacheCounter;
 use tesla_sim::engine::{Bench, Engine};

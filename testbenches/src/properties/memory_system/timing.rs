@@ -7,7 +7,7 @@ use tesla_sim::driver::{Device, Launch};
 
 use crate::harness::{Failure, Outcome, Runner};
 
-const COPY: &str = include_str!("../../../../examples/asm/copy.s");
+const COPY: &str = include_str!("../../../asm/copy.s");
 /// The loads in one round of a chase's loop.
 const UNROLLED: u32 = 4;
 

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{News, Purpose, Report, Request};
 use tesla_hw::memory::Tlb;
-use tesla_hw::packet::{Bulletin, Client, Packet};
+use tesla_hw::memory::link::{News, Purpose, Report, Request};
+use tesla_hw::memory::packet::{Bulletin, Client, Packet};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{CacheCounter, Fault};

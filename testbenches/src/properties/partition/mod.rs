@@ -5,9 +5,9 @@ mod rig;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Change, Purpose, Request, SECTOR_BYTES, Sector};
+use tesla_hw::memory::link::{Change, Purpose, Request, SECTOR_BYTES, Sector};
+use tesla_hw::memory::packet::{Client, Packet};
 use tesla_hw::memory::{CachePlan, Partition, Reading};
-use tesla_hw::packet::{Client, Packet};
 use tesla_hw::prelude::*;
 use tesla_hw::vocabulary::Atomic;
 use tesla_isa::Config;

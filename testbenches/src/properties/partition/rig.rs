@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Purpose, Request, Response, Sector};
-use tesla_hw::packet::Packet;
+use tesla_hw::memory::link::{Purpose, Request, Response, Sector};
+use tesla_hw::memory::packet::Packet;
 use tesla_hw::prelude::{Bits, ToBits, Word};
 use tesla_isa::Config;
+use tesla_model::memory::Memory;
 use tesla_sim::dram::{Command, Dram};
 use tesla_sim::engine::{Bench, Domains, Engine};
-use tesla_sim::memory::Memory;
 
 use crate::harness::{Agent, Sink, Source, Stalls, Timeline};
 use crate::properties::memory_system::far_memory::{Contents, Stillness};

@@ -12,9 +12,10 @@ use std::collections::HashMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Command, News, Order, Report, Request, Response, SECTOR_WORDS, Sector};
+use tesla_hw::memory::link::{
+    Command, News, Order, Report, Request, Response, SECTOR_WORDS, Sector,
+};
 use tesla_hw::prelude::*;
-use tesla_hw::sm::Sm;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
 use tesla_isa::{Config, Kernel, WARP_SIZE, assemble};
 use tesla_sim::engine::Bench;
@@ -62,20 +63,26 @@ pub fn runs_a_kernel(runner: &Runner) -> Outcome {
     runner.configs([Config::mini()]).try_for_each(|config| {
         let threads = 1..=(WARP_SIZE * config.warps).min(64) as u32;
         let cases = (1..4_u32, threads, 0..1_u32 << 20, [(); 4].map(|()| Stalls::any()));
-        runner.check(Sm::new(&config), 4, cases, |bench, (blocks, threads, factor, stalls)| {
-            let mut memory = HashMap::from([(CONSTANTS, factor), (CONSTANTS + 4, OUT)]);
-            let code = kernel.code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
-            memory.extend((CODE..).step_by(4).zip(code));
-            launch(bench, &launch_values(&kernel, blocks, threads), &mut memory, stalls)?;
-            for (block, thread) in
-                (0..blocks).flat_map(|block| (0..threads).map(move |it| (block, it)))
-            {
-                let wanted = (((block + 1) * threads - 1 - thread) * factor) << (2 * (thread % 2));
-                let found = memory.get(&(OUT + 4 * (block * threads + thread)));
-                prop_assert_eq!(found, Some(&wanted), "thread {} of block {}", thread, block);
-            }
-            Ok(())
-        })
+        runner.check(
+            tesla_hw::catalog::sm(&config),
+            4,
+            cases,
+            |bench, (blocks, threads, factor, stalls)| {
+                let mut memory = HashMap::from([(CONSTANTS, factor), (CONSTANTS + 4, OUT)]);
+                let code = kernel.code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
+                memory.extend((CODE..).step_by(4).zip(code));
+                launch(bench, &launch_values(&kernel, blocks, threads), &mut memory, stalls)?;
+                for (block, thread) in
+                    (0..blocks).flat_map(|block| (0..threads).map(move |it| (block, it)))
+                {
+                    let wanted =
+                        (((block + 1) * threads - 1 - thread) * factor) << (2 * (thread % 2));
+                    let found = memory.get(&(OUT + 4 * (block * threads + thread)));
+                    prop_assert_eq!(found, Some(&wanted), "thread {} of block {}", thread, block);
+                }
+                Ok(())
+            },
+        )
     })
 }
 

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::SmIndex;
+use tesla_hw::memory::link::SmIndex;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::special::{NewBlock, SpecialQuery, SpecialRegisters};
 use tesla_hw::sm::types::{LANES, Launch, Row};

@@ -9,10 +9,10 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Purpose, Request, SECTOR_BYTES};
-use tesla_hw::tpc::TextureUnit;
+use tesla_hw::graphics::TextureUnit;
+use tesla_hw::memory::link::{Purpose, Request, SECTOR_BYTES};
 use tesla_isa::Config;
-use tesla_sim::TextureSample;
+use tesla_model::Sample as TextureSample;
 
 use crate::harness::{Outcome, Runner, Stalls};
 use crate::random::Random;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use proptest::prelude::*;
-use tesla_hw::tpc::TextureUnit;
+use tesla_hw::graphics::TextureUnit;
 use tesla_isa::texture::{Addressing, Descriptor, Storage};
 use tesla_isa::{Config, Geometry};
 

@@ -4,9 +4,9 @@ use std::collections::{HashMap, VecDeque};
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Purpose, Request, Response, Sampling, Sector};
+use tesla_hw::graphics::TextureEvents;
+use tesla_hw::memory::link::{Purpose, Request, Response, Sampling, Sector};
 use tesla_hw::prelude::{ToBits, Wire};
-use tesla_hw::tpc::TextureEvents;
 use tesla_hw::vocabulary;
 use tesla_isa::texture::{DESCRIPTOR_BYTES, Descriptor};
 use tesla_isa::{Config, Geometry};

@@ -9,7 +9,7 @@ mod words;
 use std::fs::File;
 use std::rc::Rc;
 
-use tesla_isa::input;
+use tesla_support::input;
 
 use super::signals::Declarations;
 use super::{Contents, Form, MAX_WIDTH, Source, Timescale};

@@ -7,14 +7,15 @@ use std::collections::HashMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use rig::Rig;
-use tesla_hw::link::{Command, News, Order, Report};
+use tesla_hw::memory::link::{Command, News, Order, Report};
 use tesla_hw::prelude::*;
 use tesla_hw::sm::control::{Controller, Events};
 use tesla_hw::sm::types::{Activity, Home, Incident, Launch, NewWarp};
 use tesla_hw::vocabulary::{Fault, Op, Wait};
 use tesla_isa::host::{Counter, LaunchRegister, SmRegister};
 use tesla_isa::{Config, WARP_SIZE};
+
+use rig::Rig;
 
 use super::maybe::maybe;
 use crate::harness::{Outcome, Runner, Stalls, expect};

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Command, Report};
+use tesla_hw::memory::link::{Command, Report};
 use tesla_hw::prelude::*;
 use tesla_hw::sm::scheduler::Context;
 use tesla_hw::sm::special::NewBlock;

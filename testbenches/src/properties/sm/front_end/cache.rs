@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::{Purpose, Request, Response, SECTOR_BYTES, Sector};
+use tesla_hw::memory::link::{Purpose, Request, Response, SECTOR_BYTES, Sector};
 use tesla_hw::prelude::*;
 use tesla_hw::sm::front::Geometry;
 use tesla_sim::engine::Bench;

@@ -4,16 +4,17 @@ mod cache;
 
 use std::collections::VecDeque;
 
-use cache::{Cache, Haunts};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::link::Purpose;
+use tesla_hw::memory::link::Purpose;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::front::{CacheOffset, FETCH_LATENCY, FrontEnd, Geometry};
 use tesla_hw::sm::types::{Caches, Decoded, Launch, Pc};
 use tesla_hw::vocabulary::Fault;
 use tesla_isa::{Config, Instruction, Op, field};
 use tesla_sim::engine::Bench;
+
+use cache::{Cache, Haunts};
 
 use super::decoder::{plausible, with};
 use crate::harness::{Outcome, Runner, expect};

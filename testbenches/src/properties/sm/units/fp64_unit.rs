@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use proptest::test_runner::TestCaseResult;
+use tesla_hw::lanes::fp64::Fp64Operation;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::fp64::Fp64Operation;
 use tesla_hw::sm::fp64_unit::Fp64Unit;
 use tesla_hw::sm::types::{Dispatch, LANES, RowWrite};
 use tesla_isa::{Instruction, Slot, WARP_SIZE};

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
+use tesla_hw::lanes::sp::SpOperation;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::collector::QUEUE;
 use tesla_hw::sm::sfu_array::SfuArray;
-use tesla_hw::sm::sp::SpOperation;
 use tesla_hw::sm::types::{Dispatch, LANES, RowWrite};
 use tesla_isa::Op;
 use tesla_sim::engine::Bench;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use proptest::test_runner::TestCaseResult;
+use tesla_hw::lanes::sp::SpOperation;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::sp::SpOperation;
 use tesla_hw::sm::sp_array::SpArray;
 use tesla_hw::sm::special::SpecialQuery;
 use tesla_hw::sm::types::{Dispatch, LANES, Mask, PredicateWrite, Row, RowWrite, Ticket};

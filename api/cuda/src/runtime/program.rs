@@ -1,0 +1,187 @@
+//! A program's device code, loaded on a device.
+
+use std::rc::Rc;
+
+use tesla_compiler::{Cause, Entry, GRID_ID, MIN_REGISTERS, Module, Options, Source};
+use tesla_isa::{Config, Kernel};
+use tesla_sim::driver::{Launch, LaunchError, Memory};
+
+use super::image::{Image, demangle, threads};
+use super::log::{self, Log, Printed};
+use super::{Error, MAX_REGISTERS_NOTE, link, note};
+use crate::toolchain::CACHE_FOLDER;
+
+/// One of a [`Program`]'s kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KernelId {
+    image: usize,
+    entry: usize,
+}
+
+/// PTX texts with their variables in a device's memory. A kernel is compiled when it is first
+/// needed, so one that the GPU cannot run does no harm until then.
+pub struct Program {
+    config: Config,
+    images: Vec<Image>,
+    /// For each text, its image and its place among that image's sources.
+    texts: Vec<(usize, usize)>,
+    log: Option<Log>,
+    prints: bool,
+    /// How many kernels have been prepared.
+    launches: u32,
+    pub(super) log_slot_bytes: u64,
+    pub(super) options: Options,
+}
+
+impl Program {
+    /// A program with no code yet. With `exact_fma` every multiply-add is fused, in software.
+    pub fn new(config: &Config, exact_fma: bool) -> Self {
+        let options = Options { exact_fma, config: config.clone(), ..Options::default() };
+        let log_slot_bytes = log::DEFAULT_SLOT_BYTES;
+        Self {
+            config: config.clone(),
+            images: vec![],
+            texts: vec![],
+            log: None,
+            prints: false,
+            launches: 0,
+            log_slot_bytes,
+            options,
+        }
+    }
+
+    /// Adds texts, each as its name and its PTX. They are numbered from 0, over all calls. Those of one
+    /// call may use each other's functions and variables.
+    pub fn load(&mut self, memory: &mut Memory, texts: &[(&str, &str)]) -> Result<(), Error> {
+        let prints = texts.iter().any(|(_, ptx)| log::prints(ptx));
+        let logs = texts.iter().any(|(_, ptx)| log::is_used_by(ptx));
+        // The log goes below the program's memory, so that it catches no store past the end of that.
+        if (logs && self.log.is_none()) || (prints && !self.prints) {
+            self.prints |= prints;
+            self.place_log(memory)?;
+        }
+        let first = self.texts.len();
+        self.texts.resize(first + texts.len(), (0, 0));
+        for world in link::worlds(texts)? {
+            let limit = |&text: &usize| {
+                let noted = note(texts[text].1, MAX_REGISTERS_NOTE).and_then(|it| it.parse().ok());
+                self.options.max_registers.min(noted.unwrap_or(u32::MAX)).max(MIN_REGISTERS)
+            };
+            let module = link(&world.iter().map(|&it| texts[it]).collect::<Vec<_>>())?;
+            self.images.push(Image::place(module, world.iter().map(limit).collect(), memory)?);
+            for (source, text) in world.into_iter().enumerate() {
+                self.texts[first + text] = (self.images.len() - 1, source);
+            }
+        }
+        Ok(())
+    }
+
+    /// The kernels that a text can launch, each with its name as written in C++.
+    pub fn kernels(&self, text: usize) -> Vec<(KernelId, String)> {
+        let Some(&(image, source)) = self.texts.get(text) else { return vec![] };
+        let entries = self.images[image].module.kernels().iter().enumerate();
+        let own = entries.filter(|(_, it)| it.source == source);
+        own.map(|(entry, it)| (KernelId { image, entry }, demangle(&it.name))).collect()
+    }
+
+    /// What the PTX says about a kernel.
+    pub fn entry(&self, id: KernelId) -> &Entry {
+        &self.images[id.image].module.kernels()[id.entry]
+    }
+
+    /// The address and size of a text's `__device__` or `__constant__` variable.
+    pub fn variable(&self, text: usize, name: &str) -> Option<(u32, u32)> {
+        let &(image, source) = self.texts.get(text)?;
+        self.images[image].variable(source, name)
+    }
+
+    /// The kernel's code, with as many registers as it wants or as a block of `launch` can have.
+    pub fn compile(&mut self, id: KernelId, launch: &Launch) -> Result<Rc<Kernel>, Error> {
+        let kernel = self.images[id.image].compile(id.entry, launch, &self.config, &self.options);
+        kernel.map_err(|mut error| {
+            if let Cause::Undefined(name) = &mut error.cause {
+                *name = demangle(name);
+            }
+            error.into()
+        })
+    }
+
+    /// Compiles a kernel for `launch`, and makes its constants and its log ready.
+    pub fn prepare(
+        &mut self,
+        id: KernelId,
+        launch: &Launch,
+        memory: &mut Memory,
+    ) -> Result<Rc<Kernel>, Error> {
+        let (kernel, threads) = (self.compile(id, launch)?, threads(launch));
+        if let Some(bound) = self.entry(id).max_threads.filter(|&it| threads > it as usize) {
+            let cause =
+                format!("a block has {threads} threads, and its __launch_bounds__ allow {bound}");
+            return Err(LaunchError::Shape { kernel: kernel.name.clone(), cause }.into());
+        }
+        self.images[id.image].select_constants(memory);
+        self.launches = self.launches.wrapping_add(1);
+        if let Some((address, _)) = self.images[id.image].variable(self.entry(id).source, GRID_ID) {
+            memory.store(address, &self.launches.to_le_bytes());
+        }
+        if let Some((log, descriptor)) = self.log_of(id) {
+            log.open(memory, descriptor, &kernel);
+        }
+        Ok(kernel)
+    }
+
+    /// What a prepared kernel has printed, whether or not it ran to its end.
+    pub fn collect(
+        &self,
+        id: KernelId,
+        kernel: &Kernel,
+        launch: &Launch,
+        memory: &mut Memory,
+    ) -> Printed {
+        let printed = self
+            .log_of(id)
+            .map(|(log, _)| log.drain(memory, &self.options.host, kernel, launch.block));
+        printed.unwrap_or_default()
+    }
+
+    fn log_of(&self, id: KernelId) -> Option<(&Log, u32)> {
+        self.log.as_ref().zip(self.images[id.image].log_descriptor())
+    }
+
+    pub(super) fn texts(&self) -> usize {
+        self.texts.len()
+    }
+
+    pub(super) fn constant_bytes(&self, id: KernelId) -> u32 {
+        self.images[id.image].constant_bytes()
+    }
+
+    /// Gives every variable its first value again.
+    pub(super) fn reset(&self, memory: &mut Memory) -> Result<(), Error> {
+        self.images.iter().try_for_each(|image| image.initialise(memory))
+    }
+
+    pub(super) fn resize_log(&mut self, memory: &mut Memory, slot_bytes: u64) -> Result<(), Error> {
+        self.log_slot_bytes = slot_bytes;
+        if self.prints { self.place_log(memory) } else { Ok(()) }
+    }
+
+    fn place_log(&mut self, memory: &mut Memory) -> Result<(), Error> {
+        if let Some(old) = self.log.take() {
+            old.free(memory);
+        }
+        let slot_bytes = if self.prints { self.log_slot_bytes } else { 0 };
+        self.log = Some(Log::new(&self.config, memory, slot_bytes)?);
+        Ok(())
+    }
+}
+
+fn link(texts: &[(&str, &str)]) -> Result<Module, Error> {
+    let mut texts: Vec<_> = texts.iter().map(|&(name, ptx)| (name, log::adapt(ptx))).collect();
+    if texts.iter().any(|(_, ptx)| log::is_used_by(ptx)) {
+        texts.push(("printf and assert", log::LIBRARY.into()));
+    }
+    let headers = Some(CACHE_FOLDER);
+    let sources: Vec<_> = texts.iter().map(|(name, text)| Source { name, text, headers }).collect();
+    Ok(Module::link(&sources)?)
+}

@@ -1,0 +1,89 @@
+//! The compiler from PTX to the chip's instruction set.
+//!
+//! [`Module::link`] parses, and [`Module::compile`] runs these passes, in `pipeline`:
+//!
+//! | Pass | Does |
+//! |---|---|
+//! | `plan` | chooses what to inline, and lays out shared memory |
+//! | `select` | turns PTX into 32-bit operations, with 64-bit ones as pairs |
+//! | `optimise` | folds and prunes, which narrows addresses; resolves generic ones |
+//! | `expand` | builds multiplication, division, square root and fused multiply-add |
+//! | `legalise` | moves operands to where instructions can encode them |
+//! | `schedule` | hides latencies within a budget of registers |
+//! | `hoist` | keeps frequent parameters and numbers in the registers that are left |
+//! | `allocate` | assigns predicates and registers, and spills |
+//! | `emit` | guards short branches, makes warps reconverge, links and encodes |
+
+mod allocate;
+mod emit;
+mod error;
+mod expand;
+mod features;
+mod frame;
+pub mod graph;
+mod hoist;
+mod host;
+mod ir;
+mod legalise;
+mod module;
+mod optimise;
+mod pipeline;
+mod plan;
+mod ptx;
+mod schedule;
+mod select;
+mod window;
+
+use tesla_isa::{Config, Register};
+
+pub use error::{Cause, Error, Place};
+pub use features::Feature;
+pub use host::{HOST_POINTER_FAULT, HOST_UPPER_HALVES, HostPointers, Mirror, UpperHalf};
+pub use module::{Entry, Export, Interface, Module, Source, Variable};
+pub use ptx::GRID_ID;
+pub use window::GENERIC_WINDOWS;
+
+/// The longest PTX text.
+pub const MAX_PTX_BYTES: usize = 64 << 20;
+/// How deep brackets and operators may nest.
+const MAX_NESTING: usize = 64;
+/// The lowest register limit under which every kernel compiles.
+pub const MIN_REGISTERS: u32 = 8;
+
+/// The `.pragma` that says where each turn of a loop of the source starts.
+pub const TURN_PRAGMA: &str = "tesla_turn";
+
+/// How to compile a kernel. Start from [`Options::default`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The address of each of [`Module::variables`] in its own space. For a constant that is
+    /// [`tesla_isa::CONSTANT_BANK_BYTES`] plus its offset in bank 1.
+    pub addresses: Vec<u32>,
+    /// The most registers for a thread, from [`MIN_REGISTERS`] up. What does not fit is spilled.
+    pub max_registers: u32,
+    /// Fuse every `fma`, in software, rather than use the chip's truncating multiply-add.
+    pub exact_fma: bool,
+    /// Local memory for the frames of recursive calls. A kernel without recursion gets none.
+    pub stack_bytes: u32,
+    /// The chip. What needs hardware that it lacks is refused. The default has every feature.
+    pub config: Config,
+    /// Where the launch may come upon the host's addresses.
+    pub host: HostPointers,
+    /// Whether accesses look out for those.
+    pub upper_half: UpperHalf,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let max_registers = Register::ZERO.0.into();
+        Self {
+            addresses: Vec::new(),
+            max_registers,
+            exact_fma: false,
+            stack_bytes: 4096,
+            config: Config::mini(),
+            host: HostPointers::default(),
+            upper_half: UpperHalf::Ignored,
+        }
+    }
+}

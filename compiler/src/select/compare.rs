@@ -1,0 +1,73 @@
+//! Comparisons and selections.
+
+use tesla_isa::{Combine, Compare};
+
+use super::integer::compare;
+use super::operand::F32;
+use super::{Selected, Selector, invalid};
+use crate::ir::{Double, Flag};
+use crate::ptx::{Instruction, Kind, Operand, Type};
+
+/// The comparison among the suffixes, and the type as which it reads its operands.
+fn comparison(it: &Instruction, ty: Type) -> Option<(Compare, Type)> {
+    const UNSIGNED: [(&str, Compare); 4] = [
+        ("lo", Compare::Less),
+        ("ls", Compare::LessEqual),
+        ("hi", Compare::Greater),
+        ("hs", Compare::GreaterEqual),
+    ];
+    let named = Compare::ALL.iter().find(|compare| it.has(compare.name()));
+    if ty.kind == Kind::Float {
+        return Some((*named?, ty));
+    }
+    match UNSIGNED.iter().find(|(name, _)| it.has(name)) {
+        Some(&(_, compare)) => Some((compare, Type { kind: Kind::Unsigned, ..ty })),
+        None => named.filter(|&&it| (it as u8) < Compare::Ordered as u8).map(|&it| (it, ty)),
+    }
+}
+
+impl<'a> Selector<'a, '_> {
+    /// `setp` and `set`.
+    pub(super) fn set(&mut self, it: &Instruction, first: Type) -> Selected {
+        let Some((how, ty)) = comparison(it, it.types().last().unwrap_or(first)) else {
+            return invalid("it needs a comparison that suits its type");
+        };
+        let (a, b) = (&it.operands[1], &it.operands[2]);
+        let outcome = match (ty.kind, ty.bits) {
+            (Kind::Float, 64) => Double(self.raw(a, ty)?).compare(how, Double(self.raw(b, ty)?)),
+            (Kind::Float, _) => self.word(a, ty)?.compare_floats(how, self.word(b, ty)?),
+            (_, 64) => compare(self.long(a, ty)?, how, self.long(b, ty)?, ty),
+            _ => self.word(a, ty)?.compare(how, ty.signed(), self.word(b, ty)?),
+        };
+        let other = it.operands.get(3).map(|operand| self.flag(operand)).transpose()?;
+        let combine = Combine::ALL[1..].iter().find(|combine| it.has(combine.name()));
+        let combined = |flag: Flag<'a>| match combine.zip(other) {
+            Some((&combine, other)) => flag.combine(combine, other),
+            None => flag,
+        };
+        match &it.operands[0] {
+            _ if it.name() == "set" && first.bits == 64 => invalid("its result has 32 bits"),
+            to if it.name() == "set" => {
+                let truth = if first.kind == Kind::Float { 1_f32.to_bits() } else { u32::MAX };
+                self.write(to, combined(outcome).select(truth, 0))
+            }
+            Operand::List(both) if both.len() == 2 => {
+                self.write_flag(&both[0], combined(outcome))?;
+                self.write_flag(&both[1], combined(!outcome))
+            }
+            to => self.write_flag(to, combined(outcome)),
+        }
+    }
+
+    /// `selp` and `slct`.
+    pub(super) fn choose(&mut self, it: &Instruction, ty: Type) -> Selected {
+        let (a, b) = (self.raw(&it.operands[1], ty)?, self.raw(&it.operands[2], ty)?);
+        let by = &it.operands[3];
+        let first = match it.types().nth(1) {
+            None => self.flag(by)?,
+            Some(F32) => self.word(by, F32)?.compare_floats(Compare::GreaterEqual, 0),
+            Some(ty) => !self.word(by, ty)?.is_negative(),
+        };
+        self.write_long(&it.operands[0], first.select_long(a, b))
+    }
+}

@@ -1,0 +1,201 @@
+//! What the compiler refuses, and that no text makes it panic.
+
+use tesla_compiler::{Cause, Error, Feature, Module, Options, Source};
+use tesla_isa::Config;
+
+use super::bench::{HEADER, kernel, random};
+
+fn attempt(text: &str) -> Result<(), Error> {
+    attempt_on(Config::mini(), text)
+}
+
+fn attempt_on(config: Config, text: &str) -> Result<(), Error> {
+    let module = Module::link(&[Source { name: "a.ptx", text, headers: Some("/our/include") }])?;
+    module.check()?;
+    let options = Options {
+        addresses: vec![0x1_0000; module.variables().len()],
+        config,
+        ..Options::default()
+    };
+    module.kernels().iter().try_for_each(|it| module.compile(&it.name, &options).map(drop))
+}
+
+/// The error for a kernel whose body starts on line 8.
+fn refusal(body: &str) -> Error {
+    attempt(&format!("{HEADER}{}", kernel(8, body))).expect_err(body)
+}
+
+#[test]
+fn what_a_chip_lacks_is_refused_with_the_way_to_get_it() {
+    let generic = ".shared .b32 cell; cvta.shared.u64 w0, cell; red.add.u32 [w0], 1;";
+    for (minor, body, wanted) in [
+        (0, "atom.global.add.u32 t0, [own], 1;", Feature::Atomics),
+        (0, "atom.global.add.f32 t0, [own], t1;", Feature::Atomics),
+        (1, "atom.global.exch.b64 w0, [own], 1;", Feature::WideAtomics),
+        (1, "red.shared.max.s32 [t0], t1;", Feature::SharedAtomics),
+        (1, generic, Feature::SharedAtomics),
+        (1, "vote.sync.any.pred p0, p1, -1;", Feature::Votes),
+        (2, "add.f64 w0, w0, w1;", Feature::Doubles),
+        (2, "cvt.rn.f32.f64 t0, w1;", Feature::Doubles),
+        (2, "red.global.add.f64 [own], w1;", Feature::Doubles),
+        (3, "vote.ballot.b32 t0, p0;", Feature::Ballots),
+        (3, "activemask.b32 t0;", Feature::Ballots),
+    ] {
+        let text = format!("{HEADER}{}", kernel(8, body));
+        let error = attempt_on(Config::gt200().with_capability(minor), &text).expect_err(body);
+        assert!(
+            matches!(error.cause, Cause::Missing { feature, .. } if feature == wanted),
+            "{error}"
+        );
+        let (message, setting) = (error.to_string(), format!("`--set {}=true`", wanted.key()));
+        assert!(message.starts_with("a.ptx:8: ") && message.contains(&setting), "{message}");
+        assert_eq!(message.contains("`--gpu gt200`"), minor < 3, "{message}");
+        attempt_on(Config::mini().with_capability(minor + 1), &text).unwrap();
+    }
+}
+
+#[test]
+fn a_chip_without_textures_refuses_a_fetch() {
+    let mut config = Config::mini();
+    config.textures = false;
+    let body = "tex.2d.v4.f32.f32 {t0, t1, t2, t3}, [own, {t4, t5}];";
+    let error = attempt_on(config, &format!("{HEADER}{}", kernel(8, body))).unwrap_err();
+    assert!(error.to_string().contains("`--set textures=true`"), "{error}");
+}
+
+#[test]
+fn what_came_after_tesla_is_refused_as_such() {
+    for body in [
+        "shfl.sync.down.b32 t0|p0, t1, 1, 31, -1;",
+        "atom.shared.add.u64 w0, [t0], w1;",
+        ".shared .b64 cell; cvta.shared.u64 w0, cell; red.add.u64 [w0], 1;",
+        "bar.red.popc.u32 t0, 0, p0;",
+        "bar.sync 1, 64;",
+        "add.f16x2 t0, t1, t2;",
+        "mov.u64 w0, %globaltimer;",
+        "call test, (own);",
+    ] {
+        let message = refusal(body).to_string();
+        assert!(message.starts_with("a.ptx:8: no Tesla GPU had "), "{message}");
+    }
+}
+
+#[test]
+fn the_users_own_line_is_blamed() {
+    let files = ".file 1 \"mine.cu\"\n.file 2 \"/our/include/atomics.h\"\n";
+    let atomic = "atom.global.add.u32 t0, [own], 1;";
+    let helper = format!(".func helper() {{ .reg .b32 t0, own; .loc 2 5 0\n {atomic} }}");
+    for (before, body) in [
+        ("", format!(".loc 1 12 3\n {atomic}")),
+        ("", format!(".loc 1 12 3\n mov.b32 t0, 0; .loc 2 5 0\n {atomic}")),
+        ("", format!(".loc 2 5 0, function_name name, inlined_at 1 12 3\n {atomic}")),
+        (&helper, ".loc 1 12 3\n call helper;".to_owned()),
+    ] {
+        let text = format!("{HEADER}{before}{}{files}", kernel(8, &body));
+        let error = attempt_on(Config::g80(), &text).unwrap_err();
+        assert!(error.to_string().starts_with("mine.cu:12: "), "{error}");
+    }
+}
+
+#[test]
+fn code_that_no_kernel_reaches_may_use_anything() {
+    let unused = ".visible .func unused(.reg .f64 x) { add.f64 x, x, x; call missing; }";
+    attempt_on(Config::g80(), &format!("{HEADER}{unused}{}", kernel(8, ""))).unwrap();
+}
+
+#[test]
+fn mistakes_are_located_and_explained() {
+    for (body, cause) in [
+        ("call missing;", "`missing` is used in device code, but is not defined"),
+        ("add.u32 t0, t1;", "it takes 3 operands, not 2"),
+        ("add.u32 t0, t1, %r9;", "`%r9` is not declared"),
+        ("add.fast.u32 t0, t1, t2;", "it does not take the suffix `.fast`"),
+        ("add t0, t1, t2;", "it takes 1 of these types"),
+        ("frobnicate.u32 t0;", "no instruction that the compiler knows"),
+        ("add.u32 p0, t1, t2;", "should not be a predicate"),
+        ("add.u32 t0 t1, t2;", "expected `,` or `;`, found `t1`"),
+        ("mov.u32 t0, 0x;", "no valid number"),
+        ("mov.u32 t0, 1 / 0;", "`/` has no value"),
+        ("ld.global.v4.u32 {t0, t1}, [own];", "it moves 4 values"),
+        ("st.param.u32 [data], t0;", "read-only"),
+        ("atom.inc.f32 t0, [own], t1;", "an operation that suits its type"),
+        ("vote.pred p0, p1;", "it takes one of `.any`"),
+        ("here: here:", "defined twice"),
+        ("/* open", "never closed"),
+    ] {
+        let message = refusal(body).to_string();
+        assert!(message.starts_with("a.ptx:8: ") && message.contains(cause), "{message}");
+    }
+    assert!(attempt("").unwrap_err().to_string().contains("`.version`"));
+}
+
+#[test]
+fn limits_are_stated() {
+    for body in [
+        "{".repeat(100_000),
+        format!("mov.u32 t0, {}1;", "-(".repeat(100_000)),
+        format!("ld.u32 t0, {};", "[".repeat(100_000)),
+        ".local .b8 big[16385];".to_owned(),
+        ".global .b64 huge[65536][65536];".to_owned(),
+        ".shared .b8 big[1000000]; st.shared.b8 [big], t0;".to_owned(),
+    ] {
+        let error = refusal(&body);
+        assert!(matches!(error.cause, Cause::Limit(_)) && error.place.is_some(), "{error}");
+    }
+}
+
+#[test]
+fn calls_may_nest_without_limit_and_inlining_stays_bounded() {
+    let link = |level: u32| {
+        format!(".func f{level}(.reg .b32 x) {{ call f{0}, (x); call f{0}, (x); }}\n", level + 1)
+    };
+    let chain: String = (0..2000).map(link).collect();
+    let last = ".func f2000(.reg .b32 x) { st.global.b32 [x], x; }";
+    attempt(&format!("{HEADER}{chain}{last}{}", kernel(8, "call f0, (id);"))).unwrap();
+}
+
+/// Exchanges, drops and repeats the tokens of a valid text. `TESLA_CASES` sets how often.
+#[test]
+fn no_damaged_text_panics() {
+    let valid = include_str!("sample.ptx");
+    attempt(valid).unwrap();
+    let tokens: Vec<&str> =
+        valid.split_inclusive([' ', '.', ',', ';', '\n', '[', ']', '(', ')']).collect();
+    let odd = [
+        "0",
+        "-1",
+        "4294967296",
+        "0x7fffffffffffffff",
+        "_",
+        "{}",
+        "()",
+        "é",
+        "\0",
+        "\"",
+        "f64 ",
+        "b8 ",
+    ];
+    let mut random = random();
+    let mut below = |limit: usize| random() as usize % limit;
+    let mut accepted = 0;
+    for _ in 0..std::env::var("TESLA_CASES").map_or(2000, |it| it.parse().unwrap()) {
+        let mut damaged = tokens.clone();
+        for _ in 0..1 + below(2) {
+            let at = below(tokens.len());
+            let mut others = tokens.iter().cycle().skip(below(tokens.len()));
+            damaged[at] = match below(8) {
+                0 => "",
+                1 => odd[below(odd.len())],
+                // One that ends in the same way often leaves the text valid.
+                _ => others.find(|it| it.chars().last() == tokens[at].chars().last()).unwrap(),
+            };
+        }
+        let text = damaged.concat();
+        let outcome = std::panic::catch_unwind(|| attempt(&text));
+        match outcome.unwrap_or_else(|_| panic!("this text:\n{text}")) {
+            Ok(()) => accepted += 1,
+            Err(error) => assert!(error.place.is_some(), "{error}"),
+        }
+    }
+    assert!(accepted > 20, "few texts reached the back end: {accepted}");
+}

@@ -1,3 +1,0 @@
-//! The tests of the compiler and the runtime, as one program.
-
-mod compiler;

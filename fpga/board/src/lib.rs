@@ -1,0 +1,24 @@
+//! The chip on an FPGA board, with RAM for its memory and a serial line for its host.
+//!
+//! [`System`] suits any board. [`Ulx3s`] gives it one board's pins.
+
+mod access;
+mod bridge;
+mod chip_port;
+mod frame;
+mod ram;
+mod switchboard;
+mod system;
+mod uart;
+mod ulx3s;
+
+pub use access::{Access, Answer};
+pub use bridge::Bridge;
+pub use ram::{BoardRam, Burst, ReadBeat, WriteBeat};
+pub use system::System;
+pub use uart::{UartReceiver, UartTransmitter};
+pub use ulx3s::Ulx3s;
+
+use tesla_hdl::prelude::*;
+
+type Byte = Bits<8>;

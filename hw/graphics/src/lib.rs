@@ -1,0 +1,5 @@
+//! The units that a GPU has for graphics.
+
+mod texture;
+
+pub use texture::{TextureEvents, TextureUnit};

@@ -1,0 +1,106 @@
+//! `#[derive(Wire)]`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Data, DataEnum, DataStruct, DeriveInput, Error, Result};
+
+use crate::doc_comment;
+
+pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let Parts { width, methods, extra } = match &input.data {
+        Data::Struct(data) => record(input, data)?,
+        Data::Enum(data) => choice(input, data),
+        Data::Union(_) => return Err(Error::new_spanned(&input.ident, "a union is no wire")),
+    };
+    let name = &input.ident;
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    Ok(quote! {
+        impl #generics tesla_hdl::reflect::Wire for #name #arguments #bounds {
+            #methods
+        }
+        impl #generics tesla_hdl::prelude::Synth for #name #arguments #bounds {
+            tesla_hdl::synth_from_wire!(#width);
+        }
+        #extra
+    })
+}
+
+struct Parts {
+    width: TokenStream,
+    methods: TokenStream,
+    extra: TokenStream,
+}
+
+fn record(input: &DeriveInput, data: &DataStruct) -> Result<Parts> {
+    let reflect = quote!(tesla_hdl::reflect);
+    let fields = data
+        .fields
+        .iter()
+        .map(|f| f.ident.as_ref().ok_or(Error::new_spanned(f, "name this field")))
+        .collect::<Result<Vec<_>>>()?;
+    let types: Vec<_> = data.fields.iter().map(|f| &f.ty).collect();
+    let docs = data.fields.iter().map(|f| doc_comment(&f.attrs));
+    let widths: Vec<_> =
+        types.iter().map(|t| quote!(<#t as tesla_hdl::prelude::Synth>::BITS)).collect();
+    let offsets: Vec<_> = (0..fields.len())
+        .map(|count| {
+            let before = &widths[..count];
+            quote!(0 #(+ #before)*)
+        })
+        .collect();
+    let width_getters = fields.iter().map(|f| format_ident!("get_my_width_{f}"));
+    let offset_getters = fields.iter().map(|f| format_ident!("get_my_offset_{f}"));
+    let name = &input.ident;
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    Ok(Parts {
+        width: quote!(0 #(+ #widths)*),
+        methods: quote! {
+            fn shape() -> #reflect::Shape {
+                let fields = vec![#(#reflect::Field {
+                    name: stringify!(#fields),
+                    doc: #docs,
+                    shape: <#types as #reflect::Wire>::shape(),
+                }),*];
+                #reflect::Shape::Struct { name: stringify!(#name), fields }
+            }
+            fn store(self, words: &mut [u64], at: usize) {
+                #(#reflect::Wire::store(self.#fields, words, at + #offsets);)*
+            }
+            fn load(words: &[u64], at: usize) -> Self {
+                Self { #(#fields: #reflect::Wire::load(words, at + #offsets)),* }
+            }
+        },
+        // `#[hdl_gen]` calls these to turn a field into a slice.
+        extra: quote! {
+            #[doc(hidden)]
+            impl #generics #name #arguments #bounds {
+                #(pub fn #width_getters(&self) -> usize { #widths })*
+                #(pub fn #offset_getters(&self) -> usize { #offsets })*
+            }
+        },
+    })
+}
+
+fn choice(input: &DeriveInput, data: &DataEnum) -> Parts {
+    let reflect = quote!(tesla_hdl::reflect);
+    let name = &input.ident;
+    let variants: Vec<_> = data.variants.iter().map(|v| &v.ident).collect();
+    let width = quote!(<Self as tesla_hdl::prelude::Synth>::BITS);
+    Parts {
+        width: quote!((1 #(| #name::#variants as u64)*).ilog2() as usize + 1),
+        methods: quote! {
+            fn shape() -> #reflect::Shape {
+                let variants = vec![#((stringify!(#variants), Self::#variants as u64)),*];
+                #reflect::Shape::Enum { name: stringify!(#name), width: #width, variants }
+            }
+            fn store(self, words: &mut [u64], at: usize) {
+                #reflect::store_bits(words, at, #width, self as u64);
+            }
+            fn load(words: &[u64], at: usize) -> Self {
+                let code = #reflect::load_bits(words, at, #width);
+                [#(Self::#variants),*].into_iter().find(|&v| v as u64 == code).unwrap_or_default()
+            }
+        },
+        extra: TokenStream::new(),
+    }
+}

@@ -1,0 +1,97 @@
+//! The caches' counters, and how the host reads them.
+
+use tesla_hdl::prelude::*;
+use tesla_isa::host::CacheCounter;
+
+/// The code of a [`CacheCounter`].
+pub type CounterIndex = Bits<4>;
+/// The sum of 256 words fits.
+const SUM_BITS: usize = 40;
+
+/// A host's read of a counter. It visits every TPC and partition in turn, and each adds its count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Reading {
+    /// The counter.
+    pub counter: CounterIndex,
+    /// The sum so far.
+    pub sum: Bits<SUM_BITS>,
+}
+
+/// Counts one cache's hits and misses, up to `2^N - 1` of each in a core clock.
+#[derive(LogicBlock, Part)]
+pub struct Meter<const N: usize> {
+    /// The core clock.
+    pub clock: Signal<In, Clk<Core>>,
+    /// Start again from zero.
+    pub clear: Signal<In, bool>,
+    /// The hits of this clock.
+    pub hits: Signal<In, Bits<N>>,
+    /// The misses of this clock.
+    pub misses: Signal<In, Bits<N>>,
+    /// A counter.
+    pub counter: Signal<In, CounterIndex>,
+    /// Its value if it is one of these two, or else 0.
+    pub count: Signal<Out, Word>,
+
+    first: Constant<CounterIndex>,
+    all_hits: Counter<Core, N>,
+    all_misses: Counter<Core, N>,
+}
+
+impl<const N: usize> Meter<N> {
+    /// The meter that holds the counter `hits` and the one after it.
+    pub fn new(hits: CacheCounter) -> Self {
+        Self { first: constant(hits as usize), ..Self::default() }
+    }
+}
+
+impl<const N: usize> Logic for Meter<N> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, all_hits, all_misses);
+        self.all_hits.clear.next = self.clear.val();
+        self.all_hits.amount.next = self.hits.val();
+        self.all_misses.clear.next = self.clear.val();
+        self.all_misses.amount.next = self.misses.val();
+        self.count.next = 0.into();
+        if self.counter.val() == self.first.val() {
+            self.count.next = self.all_hits.total.val();
+        } else if self.counter.val() == self.first.val() + 1 {
+            self.count.next = self.all_misses.total.val();
+        }
+    }
+}
+
+/// Adds a TPC's or a partition's count to a [`Reading`]. Core domain; latency 1.
+#[derive(LogicBlock, Part)]
+#[part(role = Role::Inline)]
+pub struct Relay {
+    /// The core clock.
+    pub clock: Signal<In, Clk<Core>>,
+    /// The reading as it comes.
+    pub reading: Signal<In, Maybe<Reading>>,
+    /// The value here of the counter that it names.
+    pub count: Signal<In, Word>,
+    /// The reading as it goes on.
+    pub relayed: Signal<Out, Maybe<Reading>>,
+
+    stage: Delay<Core, Reading>,
+}
+
+impl Relay {
+    /// A relay, which is a wire unless there is a meter behind it.
+    pub fn new(has_meter: bool) -> Self {
+        Self { stage: Delay::new(has_meter.into()), ..Self::default() }
+    }
+}
+
+impl Logic for Relay {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, stage);
+        self.stage.d.next = self.reading.val();
+        self.stage.d.next.data.sum =
+            self.reading.val().data.sum + self.count.val().get_bits::<SUM_BITS>(0);
+        self.relayed.next = self.stage.q.val();
+    }
+}

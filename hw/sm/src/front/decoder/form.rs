@@ -1,0 +1,72 @@
+//! The instruction table, as the contents of the decoder's ROM.
+
+use tesla_hdl::prelude::*;
+use tesla_isa::{Config, Immediate, Instruction, Modifier, Slot, field};
+use tesla_vocabulary::Op;
+
+use crate::types::Unit;
+
+/// An operation's row of the table: its unit, and which operands it has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Form {
+    pub op: Op,
+    pub unit: Unit,
+    /// An immediate is the top of a word.
+    pub float: bool,
+    pub d: bool,
+    pub a: bool,
+    pub b: bool,
+    pub c: bool,
+    pub pd: bool,
+    pub ps: bool,
+    pub long: bool,
+    pub special: bool,
+    pub address: bool,
+    pub target: bool,
+    pub sized: bool,
+    pub pair_d: bool,
+    pub pair_sources: bool,
+    /// The bits that a word may have set, other than those of a `b` that has a kind.
+    pub allowed: Bits<64>,
+}
+
+impl Form {
+    /// The row of an opcode. It is that of `Op::Illegal` if the chip has no such operation.
+    pub fn of(opcode: usize, config: &Config) -> Self {
+        // Which atomics a chip has depends on their modifiers, and is left to `AccessRules`.
+        let present = |&op: &tesla_isa::Op| {
+            op == tesla_isa::Op::Atom || config.lacks(&Instruction::new(op)).is_none()
+        };
+        let Some(op) = tesla_isa::Op::from_code(opcode as u64).filter(present) else {
+            return Self::default();
+        };
+        let (row, address) = (op.row(), op.has(Slot::Address));
+        let mut allowed = op.fields();
+        if op.has(Slot::B) {
+            allowed &= !field::B.mask();
+        }
+        if row.modifiers.contains(&Modifier::Truncate) {
+            // The high bit would round down or up.
+            allowed &= !(2 << field::ROUNDING.offset);
+        }
+        Self {
+            allowed: bits(allowed),
+            op: op.into(),
+            unit: row.unit.into(),
+            float: row.immediate != Immediate::Integer,
+            d: op.has(Slot::D),
+            a: op.has(Slot::A) || address,
+            b: op.has(Slot::B),
+            c: op.has(Slot::C) && !address,
+            pd: op.has(Slot::Pd),
+            ps: op.has(Slot::Ps),
+            long: op.has(Slot::Long),
+            special: op.has(Slot::Special),
+            address,
+            target: op.has(Slot::Target),
+            sized: row.modifiers.contains(&Modifier::Width),
+            pair_d: row.modifiers.contains(&Modifier::PairD),
+            pair_sources: row.modifiers.contains(&Modifier::PairSources),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The load/store unit: a warp's access becomes half-warps, then passes, then steps of one row.
+
+mod address;
+mod classifier;
+mod coalescer;
+mod load_queue;
+mod off_chip;
+mod on_chip;
+mod packer;
+mod records;
+mod reporter;
+mod shared;
+mod shared_atomics;
+mod splitter;
+mod stepper;
+mod write_back;
+
+use tesla_hdl::prelude::*;
+use tesla_isa::Config;
+use tesla_memory::link::{Request, Response, SmIndex};
+use tesla_vocabulary::Space;
+
+use address::AddressUnit;
+pub use coalescer::{Coalescer, Demand, Transaction};
+use off_chip::OffChip;
+use on_chip::OnChip;
+use records::{Access, Step};
+pub use shared::{SharedAccess, SharedMemory};
+use splitter::Splitter;
+use stepper::Stepper;
+use write_back::WriteBack;
+
+use super::collector::Collector;
+use super::front::CacheOffset;
+use super::types::{Dispatch, Incident, Launch, Physical, Row, RowWrite, Ticket, WarpIndex};
+
+/// What the load/store unit does in one clock, for the counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct LsuEvents {
+    /// A transaction begins for a global load,
+    pub global_load: bool,
+    /// a global store,
+    pub global_store: bool,
+    /// a local load,
+    pub local_load: bool,
+    /// or a local store.
+    pub local_store: bool,
+    /// A half-warp goes over shared memory once more.
+    pub replay: bool,
+    /// A transaction begins for a global atomic.
+    pub global_atomic: bool,
+    /// A group of threads goes to the texture unit.
+    pub texture: bool,
+}
+
+/// Performs loads, stores, atomics and texture fetches in the order of their issue.
+///
+/// Shader domain; eight lanes a clock, so a warp in four clocks at best. Each half-warp is served in
+/// passes: one for each memory transaction, round of shared-memory banks or constant word. What
+/// waits for an answer from memory does so in a queue of its own, so that later accesses go on.
+#[derive(LogicBlock, Part)]
+pub struct LoadStoreUnit {
+    /// The shader clock.
+    pub clock: Signal<In, Clk<Shader>>,
+    /// The SM's place in the chip.
+    pub index: Signal<In, SmIndex>,
+    /// The launch registers.
+    pub launch: Signal<In, Launch>,
+
+    /// An instruction.
+    pub dispatch: Signal<In, Maybe<Dispatch>>,
+    /// Reads of the register file: addresses, and data to store, atomics' operands or coordinates.
+    pub reads: [Sender<Maybe<Physical>>; 2],
+    /// Their rows.
+    pub rows: [Signal<In, Maybe<Row>>; 2],
+    /// This warp's operands are being read.
+    pub collected: Signal<Out, Maybe<WarpIndex>>,
+    /// There is room for another instruction.
+    pub credit: Signal<Out, bool>,
+    /// Loaded values.
+    pub write: Sender<RowWrite>,
+    /// The instruction whose result is complete, or the store that is on its way.
+    pub retire: Signal<Out, Maybe<Ticket>>,
+
+    /// A lookup in the constant cache.
+    pub constant_load: Sender<CacheOffset>,
+    /// Its word, one clock after it was taken.
+    pub constant_word: Signal<In, Word>,
+    /// Transactions.
+    pub requests: Sender<Request>,
+    /// Their answers.
+    pub response: Signal<In, Maybe<Response>>,
+    /// Memory has every store so far.
+    pub stores_done: Signal<Out, bool>,
+
+    /// A bad address. Its half-warp's faulty lanes are dropped.
+    pub incident: Signal<Out, Maybe<Incident>>,
+    /// What to count.
+    pub events: Signal<Out, LsuEvents>,
+
+    collector: Collector,
+    addresses: AddressUnit,
+    splitter: Splitter,
+    stepper: Stepper,
+    /// Parts the stages that cut an access from those that may have to wait.
+    steps: Slice<Shader, Step>,
+    on_chip: OnChip,
+    off_chip: OffChip,
+    write_back: WriteBack,
+
+    access: Signal<Local, Access>,
+    in_memory: Signal<Local, bool>,
+    /// The step's result comes from memory, later.
+    deferred: Signal<Local, bool>,
+    pass_begins: Signal<Local, bool>,
+    transaction: Signal<Local, bool>,
+    load: Signal<Local, bool>,
+}
+
+impl LoadStoreUnit {
+    /// The unit with the configuration's shared memory, load queue and features.
+    pub fn new(config: &Config) -> Self {
+        Self {
+            collector: Collector::new(),
+            addresses: AddressUnit::new(config),
+            splitter: Splitter::new(config),
+            stepper: Stepper::new(),
+            on_chip: OnChip::new(config),
+            off_chip: OffChip::new(config),
+            write_back: WriteBack::new(config.shared_delay),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for LoadStoreUnit {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, collector, addresses, splitter, stepper, steps);
+        clock!(self, clock, on_chip, off_chip, write_back);
+        self.collector.dispatch.next = self.dispatch.val();
+        self.collected.next = self.collector.collected.val();
+        for i in 0..2 {
+            Stream::join(&mut self.collector.reads[i], &mut self.reads[i]);
+            self.collector.rows[i].next = self.rows[i].val();
+        }
+
+        self.addresses.index.next = self.index.val();
+        self.addresses.launch.next = self.launch.val();
+        Stream::join(&mut self.collector.jobs, &mut self.addresses.jobs);
+        self.collector.lookups[0].next = self.addresses.lookup.val();
+        self.addresses.row.next = self.collector.operands[0].val();
+        self.incident.next = self.addresses.incident.val();
+        Stream::join(&mut self.addresses.half_warps, &mut self.splitter.half_warps);
+        Stream::join(&mut self.splitter.passes, &mut self.stepper.passes);
+        self.collector.lookups[1].next = self.stepper.lookup.val();
+        self.stepper.row.next = self.collector.operands[1].val();
+        self.credit.next = self.stepper.credit.val();
+        Stream::join(&mut self.stepper.steps, &mut self.steps.push);
+
+        // A store to memory has no result to wait for, so it retires the on-chip way.
+        self.access.next = self.steps.pop.data.val().access;
+        self.in_memory.next =
+            self.access.val().space == Space::Global || self.access.val().space == Space::Local;
+        self.deferred.next = self.in_memory.val() && !self.access.val().store;
+        self.on_chip.steps.data.next = self.steps.pop.data.val();
+        self.off_chip.steps.data.next = self.steps.pop.data.val();
+        self.off_chip.steps.valid.next = self.steps.pop.valid.val()
+            && self.in_memory.val()
+            && (self.deferred.val() || self.on_chip.has_room.val());
+        self.on_chip.steps.valid.next = self.steps.pop.valid.val() && !self.deferred.val();
+        self.on_chip.may_leave.next = self.off_chip.steps.ready.val();
+        self.steps.pop.ready.next = self.on_chip.steps.ready.val();
+        if self.deferred.val() {
+            self.steps.pop.ready.next = self.off_chip.steps.ready.val();
+        }
+
+        Stream::join(&mut self.on_chip.constant_load, &mut self.constant_load);
+        self.on_chip.constant_word.next = self.constant_word.val();
+        Stream::join(&mut self.off_chip.requests, &mut self.requests);
+        self.off_chip.response.next = self.response.val();
+        self.stores_done.next = self.off_chip.stores_done.val();
+
+        Stream::join(&mut self.on_chip.results, &mut self.write_back.results[0]);
+        Stream::join(&mut self.off_chip.results, &mut self.write_back.results[1]);
+        Stream::join(&mut self.write_back.write, &mut self.write);
+        self.retire.next = self.write_back.retire.val();
+
+        self.pass_begins.next = self.steps.pop.valid.val()
+            && self.steps.pop.ready.val()
+            && self.steps.pop.data.val().begins_pass;
+        self.transaction.next = self.pass_begins.val() && self.steps.pop.data.val().lanes.any();
+        self.load.next =
+            !self.access.val().store && !self.access.val().atomic && !self.access.val().sample;
+        self.events.next.global_load =
+            self.transaction.val() && self.access.val().space == Space::Global && self.load.val();
+        self.events.next.global_store = self.transaction.val()
+            && self.access.val().space == Space::Global
+            && self.access.val().store;
+        self.events.next.local_load = self.transaction.val()
+            && self.access.val().space == Space::Local
+            && !self.access.val().store;
+        self.events.next.local_store = self.transaction.val()
+            && self.access.val().space == Space::Local
+            && self.access.val().store;
+        self.events.next.global_atomic = self.transaction.val()
+            && self.access.val().space == Space::Global
+            && self.access.val().atomic;
+        self.events.next.texture = self.transaction.val() && self.access.val().sample;
+        self.events.next.replay = self.pass_begins.val()
+            && self.access.val().space == Space::Shared
+            && self.steps.pop.data.val().replay;
+    }
+}

@@ -1,0 +1,46 @@
+//! Atomics on shared memory.
+
+use tesla_hdl::prelude::*;
+use tesla_memory::AtomicAlu;
+
+use super::records::Step;
+use crate::types::{LANES, Row};
+
+/// Works out what an atomic's second step writes, from what its first step read.
+///
+/// No other access comes between the two, and a pass has one thread for each bank.
+#[derive(LogicBlock, Part)]
+pub struct SharedAtomics {
+    /// The shader clock.
+    pub clock: Signal<In, Clk<Shader>>,
+    /// The step. The first has the operand, and the second that of a compare-and-swap.
+    pub step: Signal<In, Step>,
+    /// It is taken in this clock.
+    pub taken: Signal<In, bool>,
+    /// What the step before it read.
+    pub old: Signal<In, Row>,
+    /// What to write.
+    pub new: Signal<Out, Row>,
+
+    operands: Reg<Shader, Row>,
+    alus: [AtomicAlu; LANES],
+}
+
+impl Logic for SharedAtomics {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, operands);
+        if self.taken.val() && self.step.val().access.atomic {
+            self.operands.d.next = self.step.val().data;
+        }
+        for lane in 0..LANES {
+            self.alus[lane].operation.next = self.step.val().access.operation;
+            self.alus[lane].old.next = self.old.val()[lane].item;
+            self.alus[lane].operand.next = self.operands.q.val()[lane].item;
+            self.alus[lane].replacement.next = self.step.val().data[lane].item;
+            self.alus[lane].carry.next = false;
+            self.alus[lane].partner_differs.next = false;
+            self.new.next[lane].item = self.alus[lane].new.val();
+        }
+    }
+}

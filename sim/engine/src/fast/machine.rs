@@ -1,0 +1,228 @@
+//! A circuit in motion: its pieces, and where each limb of its state is.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Options;
+use super::bank::{BankPort, Layout};
+use super::circuit::Circuit;
+use super::draft::{Compiler, Draft, Finished};
+use super::graph::{Id, ONES};
+use super::partition::{Share, Sink};
+use super::piece::{self, Duties, Home, Import, Part, Piece};
+use super::team::{Export, Team, Traffic};
+use super::vector::{LaneSet, Vector};
+use crate::Domains;
+
+/// The piece that holds the top's inputs, and the constants that somebody watches.
+const PINS: u32 = 0;
+
+/// All state is in the pieces' vectors and cells, and in the crossing cells: plain numbers.
+pub struct Machine {
+    pub circuit: Circuit,
+    compiler: Compiler,
+    /// While the team is at work, only the parts that cannot move are sure to be here.
+    pieces: Vec<Piece>,
+    crossing_cells: Vec<u16>,
+    homes: FxHashMap<Id, Home>,
+    /// Each column of each memory, by its read data.
+    columns: FxHashMap<Id, Column>,
+    pub(super) team: Option<Team>,
+}
+
+#[derive(Clone, Copy)]
+struct Column {
+    /// The piece, and the index among its parts. None for a memory with two clocks.
+    owner: Option<(usize, usize)>,
+    layout: Layout,
+    index: usize,
+}
+
+/// Who sets and who reads which state.
+#[derive(Default)]
+struct Links {
+    exports: FxHashMap<Id, Export>,
+    /// By a part's number, the slots of all state that it reads.
+    reads: Vec<Vec<(Id, u32)>>,
+}
+
+impl Machine {
+    pub fn new(circuit: Circuit, shares: Vec<Share>, options: Options) -> Self {
+        let (pieces, crossing_cells, homes, columns, team) = Default::default();
+        let compiler = Compiler::new(&circuit, options.native);
+        let mut machine = Self { circuit, compiler, pieces, crossing_cells, homes, columns, team };
+        machine.add_piece();
+        let mut links = Links::default();
+        shares.iter().for_each(|share| machine.build(share, &mut links));
+        machine.compiler.forget();
+        for piece in 0..machine.pieces.len() {
+            for part in 0..machine.pieces[piece].parts.len() {
+                let reads = &links.reads[machine.pieces[piece].parts[part].number];
+                machine.pieces[piece].parts[part].imports =
+                    machine.link(piece, reads, &links.exports);
+            }
+        }
+        if let Some(Share { domain, .. }) = shares.iter().find(|share| !share.movable.is_empty()) {
+            let traffic = Traffic::new(&machine.pieces, *domain, &links.exports, &links.reads);
+            machine.team = Some(Team::new(&mut machine.pieces, traffic, options));
+        }
+        machine
+    }
+
+    /// A new piece that no clock runs.
+    pub fn add_piece(&mut self) -> u32 {
+        self.pieces.push(Piece::default());
+        self.pieces.len() as u32 - 1
+    }
+
+    /// Compiles and adds a piece.
+    fn build(&mut self, share: &Share, links: &mut Links) {
+        let Self { circuit, compiler, pieces, crossing_cells, homes, columns, .. } = self;
+        let (piece, mut draft) = (pieces.len(), Draft::new(&circuit.graph, compiler, share.group));
+        let sets = share.movable.iter().chain([&share.fixed]).filter(|it| !it.is_empty());
+        let state = |sinks: &[Sink]| sinks.iter().flat_map(|it| it.outputs(circuit)).collect();
+        let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
+        for (part, sinks) in sets.enumerate() {
+            let (mut own_cells, mut duties, mut registers) = (vec![], Duties::default(), vec![]);
+            for &sink in sinks {
+                let (memory, owner, cells, ports) = match sink {
+                    Sink::Register(index) => {
+                        registers.push(&circuit.registers[index]);
+                        continue;
+                    }
+                    Sink::Memory(index) => {
+                        (index, Some((piece, part)), &mut own_cells, &mut duties.ports)
+                    }
+                    Sink::Read(index) | Sink::Write(index) => {
+                        (index, None, &mut *crossing_cells, &mut duties.crossing_ports)
+                    }
+                };
+                let memory = &circuit.memories[memory];
+                let known = columns.get(&memory.columns[0].read_data);
+                let layout =
+                    known.map_or_else(|| Layout::new(memory, cells), |column| column.layout);
+                for (index, column) in memory.columns.iter().enumerate() {
+                    columns.insert(column.read_data, Column { owner, layout, index });
+                }
+                if !matches!(sink, Sink::Write(_)) {
+                    ports.reads.push(BankPort::reader(&mut draft, memory, layout));
+                }
+                if !matches!(sink, Sink::Read(_)) {
+                    ports.writes.extend(BankPort::writer(&mut draft, memory, layout));
+                }
+            }
+            duties.resets = piece::load(&mut draft, &registers);
+            drafted.push((own_cells, duties, state(sinks)));
+            draft.end_part(drafted[part].2.iter().copied());
+        }
+        let ((finished, slots), mut parts) = (draft.finish(), vec![]);
+        for (finished, (cells, duties, state)) in finished.into_iter().zip(drafted) {
+            let (number, is_movable) = (links.reads.len(), parts.len() < share.movable.len());
+            for (id, &slot) in state.into_iter().zip(&finished.owned) {
+                let (home, facts) = (Home { piece: piece as u32, slot }, circuit.graph.facts(id));
+                homes.insert(id, home);
+                links.exports.insert(
+                    id,
+                    Export { part: number, home, shown: slots.seen_by(slot, None), facts },
+                );
+            }
+            parts.push(Part { number, is_movable, cells, duties, ..Part::new(&finished) });
+            links.reads.push(finished.reads);
+        }
+        pieces.push(Piece { domain: share.domain, vectors: slots.vectors, shadows: vec![], parts });
+    }
+
+    /// The imports that bring some state into a piece's slots.
+    fn link(
+        &mut self,
+        piece: usize,
+        reads: &[(Id, u32)],
+        exports: &FxHashMap<Id, Export>,
+    ) -> Vec<Import> {
+        let mut imports = BTreeMap::<usize, Vec<_>>::new();
+        for &(id, here) in reads {
+            let Home { piece: from, slot } = self.home(id);
+            // A shadow is current only at an edge of its own domain.
+            let is_kin = self.pieces[from as usize].domain == self.pieces[piece].domain;
+            let there = exports.get(&id).filter(|_| is_kin).map_or(slot, |export| export.shown);
+            imports.entry(from as usize).or_default().push((there, here));
+        }
+        imports.remove(&piece);
+        imports.into_iter().map(|(from, slots)| Import { from, slots }).collect()
+    }
+
+    /// The home of state or a constant.
+    pub fn home(&mut self, id: Id) -> Home {
+        *self.homes.entry(id).or_insert_with(|| {
+            let vectors = &mut self.pieces[PINS as usize].vectors;
+            vectors.push(self.circuit.graph.value(id).copied().unwrap_or_default());
+            Home { piece: PINS, slot: vectors.len() as u32 - 1 }
+        })
+    }
+
+    #[inline]
+    pub fn vector(&mut self, home: Home) -> &mut Vector {
+        &mut self.pieces[home.piece as usize].vectors[home.slot as usize]
+    }
+
+    /// The first `depth` entries in one lane of a memory's column.
+    pub fn cells(
+        &mut self,
+        read_data: Id,
+        lane: usize,
+        depth: usize,
+        mut visit: impl FnMut(&mut u16),
+    ) {
+        let Column { owner, layout, index } = self.columns[&read_data];
+        let cells = match owner {
+            Some((piece, part)) => &mut self.pieces[piece].parts[part].cells,
+            None => &mut self.crossing_cells,
+        };
+        (0..depth).for_each(|address| visit(&mut cells[layout.entry(address, lane) + index]));
+    }
+
+    /// Makes a piece that no clock runs compute these gates, in these lanes, into its first slots.
+    pub fn compile_view(&mut self, view: u32, values: &[(Id, LaneSet)]) {
+        let mut draft = Draft::new(&self.circuit.graph, &mut self.compiler, None);
+        values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes));
+        draft.end_part(std::iter::empty());
+        let (finished, slots) = draft.finish();
+        let part = |finished: Finished| Part {
+            imports: self.link(view as usize, &finished.reads, &FxHashMap::default()),
+            ..Part::new(&finished)
+        };
+        let parts = finished.into_iter().map(part).collect();
+        self.pieces[view as usize] = Piece { vectors: slots.vectors, parts, ..Piece::default() };
+    }
+
+    pub fn run_view(&mut self, view: u32) {
+        piece::import(&mut self.pieces, view as usize);
+        let Piece { vectors, parts, .. } = &mut self.pieces[view as usize];
+        parts.iter().for_each(|part| part.body.run(vectors));
+    }
+
+    /// Takes back all parts from other threads. Only the top's ports can be reached without this.
+    #[inline]
+    pub fn recall(&mut self) {
+        if let Some(team) = &mut self.team {
+            team.recall(&mut self.pieces);
+        }
+    }
+
+    pub fn edge(&mut self, domains: Domains) {
+        let Self { pieces, crossing_cells, .. } = self;
+        match &mut self.team {
+            Some(team) => team.edge(pieces, domains, crossing_cells),
+            None => piece::edge(pieces, domains, crossing_cells, Part::run),
+        }
+    }
+
+    /// How many different programs the parts have between them, and how many parts there are.
+    #[cfg(test)]
+    pub fn programs(&self) -> (usize, usize) {
+        let parts = piece::parts(&self.pieces);
+        let bodies: Vec<_> = parts.map(|part| std::sync::Arc::as_ptr(&part.body)).collect();
+        (bodies.iter().collect::<rustc_hash::FxHashSet<_>>().len(), bodies.len())
+    }
+}

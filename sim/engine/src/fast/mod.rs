@@ -1,0 +1,260 @@
+//! The fast engine. It knows nothing of any particular block.
+//!
+//! A GPU is a few module types repeated many times, so the netlist is compiled for a vector machine
+//! in which each lane is one instance. From the netlist to running code:
+//!
+//! 1. [`placement`] gives every instance a lane.
+//! 2. [`circuit`] cuts every value into 16-bit limbs, as one [`graph`] for the whole design.
+//! 3. [`merge`] joins registers that are always equal.
+//! 4. [`partition`] deals the state out to [`piece`]s, each of one clock domain, and a [`draft`] cuts
+//!    out the logic that a piece needs.
+//! 5. [`guards`] finds when each operation is needed, and [`order`] lays them out as a [`tape`].
+//! 6. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
+//!
+//! The [`machine`] runs the pieces, alone or with a [`team`] of threads. For those, the pieces of the
+//! largest domain are [`cut`] into parts.
+//!
+//! Only state is kept between edges. Other signals are computed from it when somebody reads them.
+
+mod arithmetic;
+mod bank;
+mod circuit;
+mod codegen;
+mod cut;
+mod draft;
+mod gather;
+mod graph;
+mod guards;
+mod host;
+mod interpreter;
+mod machine;
+mod merge;
+mod order;
+mod partition;
+mod piece;
+mod placement;
+mod program;
+mod rows;
+mod slots;
+mod state;
+mod tape;
+mod team;
+mod vector;
+mod word;
+mod x86;
+
+use rustc_hash::FxHashMap;
+use tesla_export::netlist::Netlist;
+use tesla_hdl::reflect::Part;
+
+use super::{Backend, ClockPins, Domains, EngineError, Options, Place, State};
+use circuit::{Circuit, Words};
+use graph::Id;
+use machine::Machine;
+use piece::Home;
+use placement::{Placement, Seat};
+use vector::LaneSet;
+
+/// The fewest operations for which a module's tiles are worth sharing one program.
+const GRAIN: usize = 16_000;
+
+pub(super) struct Fast {
+    netlist: Netlist,
+    placement: Placement,
+    words: Words,
+    /// For each gate that `words` names, the machine's.
+    renumber: Vec<Id>,
+    machine: Machine,
+    watched: Vec<Watched>,
+    /// For the top's ports, and for all else: a trace must not slow down the reading of pins.
+    views: [View; 2],
+}
+
+struct Watched {
+    fields: Vec<Field>,
+    is_port: bool,
+    /// It is not all state, so its view has to run.
+    is_computed: bool,
+}
+
+/// Where some adjacent bits of a signal are.
+struct Field {
+    home: Home,
+    lane: u8,
+    low: u8,
+    width: u8,
+    is_mask: bool,
+}
+
+/// Computes the watched signals that are not state.
+#[derive(Default)]
+struct View {
+    piece: u32,
+    /// The gate for each slot, and the lanes in which it is wanted.
+    values: Vec<(Id, LaneSet)>,
+    slots: FxHashMap<Id, usize>,
+    is_compiled: bool,
+    is_current: bool,
+}
+
+impl View {
+    fn show(&mut self, value: Id, lane: usize) -> Home {
+        let slot = *self.slots.entry(value).or_insert(self.values.len());
+        if slot == self.values.len() {
+            self.values.push((value, 0));
+        }
+        self.is_compiled &= self.values[slot].1 & 1 << lane != 0;
+        self.values[slot].1 |= 1 << lane;
+        Home { piece: self.piece, slot: slot as u32 }
+    }
+
+    fn refresh(&mut self, machine: &mut Machine) {
+        if !std::mem::replace(&mut self.is_compiled, true) {
+            machine.compile_view(self.piece, &self.values);
+        }
+        machine.run_view(self.piece);
+        self.is_current = true;
+    }
+}
+
+impl Fast {
+    pub(super) fn new(
+        netlist: Netlist,
+        pins: &ClockPins,
+        options: Options,
+    ) -> Result<Self, EngineError> {
+        let placement = Placement::new(&netlist, if options.is_restless { 0 } else { GRAIN })
+            .map_err(|module| EngineError::NeverSettles(format!("`{module}`")))?;
+        let (circuit, words) = Circuit::new(&netlist, &placement, pins)?;
+        let (circuit, renumber) = merge::merge(circuit);
+        let outputs = netlist.top().outputs.iter().flat_map(|pin| &words.of_tile[0][pin.index()].0);
+        let outputs: Vec<Id> = outputs.map(|piece| renumber[piece.limb.index()]).collect();
+        let shares = partition::partition(&circuit, &placement, &outputs, options);
+        let mut machine = Machine::new(circuit, shares, options);
+        let views = [(); 2].map(|()| View { piece: machine.add_piece(), ..View::default() });
+        Ok(Self { netlist, placement, words, renumber, machine, watched: vec![], views })
+    }
+}
+
+impl Backend for Fast {
+    fn watch(&mut self, place: &Place) -> Result<(), EngineError> {
+        let (way, signal) = self.netlist.find(&place.name).ok_or_else(|| {
+            EngineError::NoSuchSignal { name: place.name.clone(), nearest: vec![] }
+        })?;
+        let seat = way.iter().fold(Seat { tile: 0, lane: 0 }, |seat, &instance| {
+            self.placement.tiles[seat.tile].children[instance][seat.lane]
+        });
+        let mut watched = Watched { fields: vec![], is_port: place.is_port, is_computed: false };
+        for piece in signal.leaves.iter().flat_map(|n| &self.words.of_tile[seat.tile][n.index()].0)
+        {
+            let (limb, lane) = self.words.gathers.origin(piece.limb, seat.lane);
+            let (graph, value) = (&self.machine.circuit.graph, self.renumber[limb.index()]);
+            let (low, width, is_mask) = (piece.low, piece.width, graph.is_mask(value));
+            let home = if graph.operands(value).is_empty() {
+                self.machine.home(value)
+            } else {
+                watched.is_computed = true;
+                self.views[usize::from(place.is_port)].show(value, lane)
+            };
+            watched.fields.push(Field { home, lane: lane as u8, low, width, is_mask });
+        }
+        self.watched.push(watched);
+        Ok(())
+    }
+
+    fn write(&mut self, _: &mut dyn Part, signal: usize, words: &[u64]) {
+        let mut at = 0;
+        for field in &self.watched[signal].fields {
+            let bits = tesla_hdl::reflect::load_bits(words, at, field.width.into()) as u16;
+            let value = if field.is_mask { bits.wrapping_neg() } else { bits };
+            self.machine.vector(field.home).0[0] = value;
+            at += usize::from(field.width);
+        }
+    }
+
+    fn read(&mut self, _: &dyn Part, signal: usize, words: &mut [u64]) {
+        let watched = &self.watched[signal];
+        if !watched.is_port {
+            self.machine.recall();
+        }
+        let view = &mut self.views[usize::from(watched.is_port)];
+        if watched.is_computed && !view.is_current {
+            view.refresh(&mut self.machine);
+        }
+        let (mut done, mut word, mut filled) = (0, 0, 0);
+        for field in &watched.fields {
+            let limb = self.machine.vector(field.home).0[usize::from(field.lane)];
+            let bits = u64::from(limb) >> field.low & ((1 << field.width) - 1);
+            word |= bits << filled;
+            filled += field.width;
+            if filled >= 64 {
+                words[done] = word;
+                filled -= 64;
+                (done, word) = (done + 1, bits >> (field.width - filled));
+            }
+        }
+        if filled > 0 {
+            words[done] = word;
+        }
+    }
+
+    fn settle(&mut self, _: &mut dyn Part) -> Result<(), EngineError> {
+        self.views.iter_mut().for_each(|view| view.is_current = false);
+        Ok(())
+    }
+
+    fn edge(&mut self, _: &mut dyn Part, domains: Domains) {
+        self.machine.edge(domains);
+    }
+
+    fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
+        self.set_at_random(seed);
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<State, EngineError> {
+        Ok(State { design: state::fingerprint(&self.netlist), limbs: self.limbs(), inputs: vec![] })
+    }
+
+    fn restore(&mut self, saved: &State) -> Result<(), EngineError> {
+        if saved.design != state::fingerprint(&self.netlist)
+            || saved.limbs.len() != self.limbs().len()
+        {
+            return Err(EngineError::AnotherDesign);
+        }
+        self.set_limbs(|index| saved.limbs[index]);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tesla_hw::catalog;
+    use tesla_isa::Config;
+
+    use super::*;
+
+    fn chip(config: &Config, threads: usize) -> (Machine, ClockPins) {
+        let top = catalog::gpu(config);
+        let (netlist, pins) = (Netlist::lower(&*top).unwrap(), ClockPins::of(&*top).unwrap());
+        let options = Options { threads, ..Options::default() };
+        (Fast::new(netlist, &pins, options).unwrap().machine, pins)
+    }
+
+    #[test]
+    fn groups_of_sms_share_their_programs() {
+        let mut config = Config::mini();
+        (config.tpcs, config.sms_per_tpc) = (6, 3);
+        let (different, all) = chip(&config, 1).0.programs();
+        assert_eq!(different + 1, all);
+        // Each of the two groups is cut into six parts.
+        let (different, all) = chip(&config, 2).0.programs();
+        assert_eq!(different + 6, all);
+    }
+
+    #[test]
+    fn threads_share_the_shaders_though_the_core_domain_has_more_registers() {
+        let (machine, pins) = chip(&Config::g80(), 2);
+        assert_eq!(machine.team.map(|team| team.domain()), pins.domain("shader").ok());
+    }
+}

@@ -1,0 +1,221 @@
+//! The state of one domain and group, with the programs that clock it.
+//!
+//! A piece works only on vectors of its own. Before an edge, it copies into them what it reads of
+//! other pieces' state. So the pieces of an edge can run in any order, or at the same time.
+//!
+//! For threads, a piece is cut into *parts*. They share its vectors and run in a fixed order, so a
+//! part reads a later one's state where it is. State that a later part reads has a *shadow*: a copy
+//! from before the edge, which all other parts read instead.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::bank::BankPort;
+use super::circuit::Register;
+use super::draft::{Draft, Finished};
+use super::graph::{Id, ONES, ZERO};
+use super::guards::Store;
+use super::host::widely;
+use super::program::Program;
+use super::vector::{LaneSet, Opcode, Vector};
+use crate::Domains;
+
+/// Where a limb of state is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Home {
+    pub piece: u32,
+    pub slot: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Piece {
+    /// None for a piece that no clock runs.
+    pub domain: Domains,
+    pub vectors: Vec<Vector>,
+    /// The slots that this thread both sets and reads through a shadow, each with that shadow.
+    pub shadows: Vec<(u32, u32)>,
+    pub parts: Vec<Part>,
+}
+
+/// The least that a thread can run.
+#[derive(Clone)]
+pub struct Part {
+    /// Among the parts of all pieces.
+    pub number: usize,
+    /// Any thread may run it.
+    pub is_movable: bool,
+    /// Each thread has a copy of the piece, in which only the parts that it runs are alive.
+    pub is_here: bool,
+    /// The slots of its state, and the contents of its memories.
+    pub slots: Vec<u32>,
+    pub cells: Vec<u16>,
+    /// The contents of both, as they were some edges ago. Only threads need that.
+    pub copy: (Vec<Vector>, Vec<u16>),
+    pub imports: Vec<Import>,
+    /// Sets the wires into its group, before any part runs.
+    pub feed: Option<Arc<Program>>,
+    pub body: Arc<Program>,
+    pub duties: Duties,
+}
+
+/// What follows a part's program.
+#[derive(Clone, Default)]
+pub struct Duties {
+    pub ports: Ports,
+    /// The ports of memories with two clocks, whose cells belong to no part.
+    pub crossing_ports: Ports,
+    pub resets: Vec<Reset>,
+}
+
+#[derive(Clone, Default)]
+pub struct Ports {
+    pub reads: Vec<BankPort>,
+    pub writes: Vec<BankPort>,
+}
+
+/// What a part reads of another piece.
+#[derive(Clone)]
+pub struct Import {
+    pub from: usize,
+    /// Each slot there, and its slot here.
+    pub slots: Vec<(u32, u32)>,
+}
+
+/// Resets are rare, so they are applied afterwards rather than through a mux on every register.
+#[derive(Clone)]
+pub struct Reset {
+    mask: usize,
+    lanes: LaneSet,
+    /// The slot of each register, and that of its reset value.
+    registers: Vec<(u32, u32)>,
+}
+
+/// Adds the loading of registers to a draft, and gives their resets.
+pub fn load(draft: &mut Draft, registers: &[&Register]) -> Vec<Reset> {
+    let mut resets: Vec<(Id, Reset)> = vec![];
+    let mut known = FxHashMap::default();
+    for &&Register { q, lanes, enable, next, reset, reset_value, .. } in registers {
+        let slot = draft.slot(q);
+        if enable != ZERO {
+            draft.store(Store { slot, enable, value: next, keeps: true, lanes });
+        }
+        if reset != ZERO {
+            let index = *known.entry(reset).or_insert(resets.len());
+            if index == resets.len() {
+                resets.push((reset, Reset { mask: 0, lanes, registers: vec![] }));
+            }
+            resets[index].1.lanes |= lanes;
+            resets[index].1.registers.push((slot, draft.slot(reset_value)));
+        }
+    }
+    let watch = |(when, reset): (Id, Reset)| Reset {
+        mask: draft.compute(when, ONES, reset.lanes) as usize,
+        ..reset
+    };
+    resets.into_iter().map(watch).collect()
+}
+
+/// The parts of all pieces, in the order of their numbers. Those of views come last.
+pub fn parts(pieces: &[Piece]) -> impl Iterator<Item = &Part> {
+    pieces.iter().flat_map(|piece| &piece.parts)
+}
+
+/// Copies vectors within a piece: each from the first slot to the second.
+fn refresh(vectors: &mut [Vector], shadows: &[(u32, u32)]) {
+    widely(
+        #[inline(always)]
+        || {
+            shadows.iter().for_each(|&(from, to)| vectors[to as usize] = vectors[from as usize]);
+        },
+    );
+}
+
+/// Brings a piece's copies of the others' state up to date, and then its wires.
+pub fn import(pieces: &mut [Piece], index: usize) {
+    let mut vectors = std::mem::take(&mut pieces[index].vectors);
+    for part in pieces[index].parts.iter().filter(|part| part.is_here) {
+        for Import { from, slots } in &part.imports {
+            let source = &pieces[*from].vectors[..];
+            slots.iter().for_each(|&(there, here)| vectors[here as usize] = source[there as usize]);
+        }
+        part.feed.iter().for_each(|feed| feed.run(&mut vectors));
+    }
+    pieces[index].vectors = vectors;
+}
+
+/// One edge of some domains. `run` must call [`Part::run`] with its arguments.
+#[inline]
+pub fn edge(
+    pieces: &mut [Piece],
+    domains: Domains,
+    crossing_cells: &mut [u16],
+    mut run: impl FnMut(&mut Part, &mut [Vector], &[u16]),
+) {
+    let rises = |piece: &Piece| piece.domain.intersects(domains);
+    for Piece { vectors, shadows, .. } in pieces.iter_mut().filter(|piece| rises(piece)) {
+        refresh(vectors, shadows);
+    }
+    for index in 0..pieces.len() {
+        if rises(&pieces[index]) {
+            import(pieces, index);
+        }
+    }
+    for Piece { vectors, parts, .. } in pieces.iter_mut().filter(|piece| rises(piece)) {
+        let here = parts.iter_mut().filter(|part| part.is_here);
+        here.for_each(|part| run(part, vectors, crossing_cells));
+    }
+    for piece in pieces.iter().filter(|piece| rises(piece)) {
+        let here = piece.parts.iter().filter(|part| part.is_here);
+        let writes = here.flat_map(|part| &part.duties.crossing_ports.writes);
+        writes.for_each(|port| port.write(&piece.vectors, crossing_cells));
+    }
+}
+
+impl Piece {
+    /// Moves a part to another thread's copy of the piece.
+    pub fn hand_over(&mut self, part: usize, to: &mut Self) {
+        let (mine, theirs) = (&mut self.parts[part], &mut to.parts[part]);
+        mine.slots.iter().for_each(|&slot| to.vectors[slot as usize] = self.vectors[slot as usize]);
+        theirs.cells = std::mem::take(&mut mine.cells);
+        theirs.copy = std::mem::take(&mut mine.copy);
+        (mine.is_here, theirs.is_here) = (false, true);
+    }
+}
+
+impl Part {
+    /// One that cannot move, and only runs its programs.
+    pub fn new(Finished { feed, body, owned, .. }: &Finished) -> Self {
+        Self {
+            number: 0,
+            is_movable: false,
+            is_here: true,
+            slots: owned.clone(),
+            cells: vec![],
+            copy: Default::default(),
+            imports: vec![],
+            feed: feed.clone(),
+            body: body.clone(),
+            duties: Duties::default(),
+        }
+    }
+
+    /// All of an edge but the imports before it, and the writes to crossing cells after it.
+    #[inline(never)]
+    pub fn run(&mut self, vectors: &mut [Vector], crossing_cells: &[u16]) {
+        let Duties { ports, crossing_ports, resets } = &self.duties;
+        self.body.run(vectors);
+        for (ports, cells) in [(ports, &*self.cells), (crossing_ports, crossing_cells)] {
+            ports.reads.iter().for_each(|port| port.read(vectors, cells));
+        }
+        ports.writes.iter().for_each(|port| port.write(vectors, &mut self.cells));
+        for reset in resets {
+            let mask = vectors[reset.mask];
+            if mask.lanes() & reset.lanes != 0 {
+                for (q, value) in reset.registers.iter().map(|it| (it.0 as usize, it.1 as usize)) {
+                    vectors[q] = Opcode::Mux.apply(&mask, &vectors[value], &vectors[q]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Runs Verilator and the C++ compiler. Verilator's own makefiles are not used: they refuse paths
+//! with spaces, and would compile its runtime again for every design.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::{env, fs, io, thread};
+
+use super::cache::{Cache, unwritable};
+use crate::EngineError;
+
+const HARNESS: &str = include_str!("harness.cpp");
+const VERILATOR_FLAGS: &str = "--cc --prefix Vtop -O3 --x-assign fast --x-initial fast --no-timing \
+    -Wno-fatal -Wno-lint -Wno-style --Mdir obj --output-split 20000 --output-split-cfuncs 2000";
+const CXX_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread";
+/// For the code that runs at every edge. The rest is not optimised.
+const HOT: &str = "-O2";
+const RUNTIME: &str = "#include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
+/// Generated files are compiled in batches, to parse the headers less often. A batch is about as
+/// large as the headers, or this if that is more.
+const BATCH_BYTES: u64 = 4 << 20;
+
+/// A design with less generated code than this is not worth optimising.
+const TINY_BYTES: u64 = 256 << 10;
+
+/// A design as Verilator gets it.
+#[derive(Hash)]
+pub struct Sources {
+    pub top: String,
+    /// The name and text of each file, the configuration first.
+    pub files: Vec<(String, String)>,
+    pub ports: Vec<String>,
+}
+
+#[derive(Hash)]
+pub struct Toolchain {
+    compiler: OsString,
+    flags: Vec<OsString>,
+    threads: usize,
+    /// Verilator's version and the compiler's macros, which name its version and this processor.
+    identity: [String; 2],
+}
+
+impl Toolchain {
+    pub fn find(threads: usize) -> Result<Self, EngineError> {
+        let version = run(Command::new("verilator").arg("--version"))?;
+        let major = version.split([' ', '.']).nth(1).and_then(|major| major.parse::<u32>().ok());
+        if major.is_none_or(|major| major < 5) {
+            let found = version.trim();
+            return Err(EngineError::Verilator(format!(
+                "need Verilator 5 or later, found `{found}`"
+            )));
+        }
+        let root = run(Command::new("verilator").args(["--getenv", "VERILATOR_ROOT"]))?;
+        let include = Path::new(root.trim()).join("include");
+        let mut flags: Vec<OsString> = CXX_FLAGS.split(' ').map(OsString::from).collect();
+        flags.extend(["-I".into(), include.join("vltstd").into(), "-I".into(), include.into()]);
+
+        let compiler = env::var_os("CXX").filter(|name| !name.is_empty()).unwrap_or("c++".into());
+        let macros = |flags: &[&str]| {
+            run(Command::new(&compiler).args(flags).args(["-xc++", "-E", "-dM", "-"]))
+        };
+        let native = macros(&["-march=native"]).inspect(|_| flags.push("-march=native".into()));
+        let mut macros: Vec<String> =
+            native.or_else(|_| macros(&[]))?.lines().map(String::from).collect();
+        macros.sort();
+        Ok(Self { compiler, flags, threads, identity: [version, macros.concat()] })
+    }
+
+    /// The shared library of a design, from the cache if it was built before.
+    pub fn library(&self, cache: &Cache, sources: &Sources) -> Result<PathBuf, EngineError> {
+        cache.get(&(self, sources, HARNESS, VERILATOR_FLAGS, HOT), "so", |folder| {
+            eprintln!("Building {} with Verilator. Later runs will reuse the build.", sources.top);
+            let runtime = cache.get(&(self, RUNTIME), "o", |folder| {
+                write(folder, "runtime.cpp", RUNTIME)?;
+                self.compile(folder, "runtime.cpp", HOT).map(|()| "runtime.o")
+            })?;
+            verilate(folder, sources, self.threads)?;
+            let batches = batches(folder)?;
+            let queue = Mutex::new(batches.iter());
+            let next = || queue.lock().ok()?.next();
+            let work = || {
+                std::iter::from_fn(next)
+                    .try_for_each(|(file, level)| self.compile(folder, file, level))
+            };
+            thread::scope(|scope| {
+                let cores = thread::available_parallelism().map_or(1, usize::from).min(8);
+                let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+                workers
+                    .into_iter()
+                    .try_for_each(|worker| worker.join().expect("workers do not panic"))
+            })?;
+            let objects = batches.iter().map(|(file, _)| Path::new(file).with_extension("o"));
+            let mut link = Command::new(&self.compiler);
+            link.current_dir(folder).args(["-shared", "-pthread", "-o", "model.so"]);
+            run(link.args(objects).arg(runtime)).map(|_| "model.so")
+        })
+    }
+
+    fn compile(&self, folder: &Path, file: &str, level: &str) -> Result<(), EngineError> {
+        let mut command = Command::new(&self.compiler);
+        run(command.current_dir(folder).args(&self.flags).args([level, "-Iobj", "-c", file]))
+            .map(drop)
+    }
+}
+
+fn verilate(folder: &Path, sources: &Sources, threads: usize) -> Result<(), EngineError> {
+    sources.files.iter().try_for_each(|(name, text)| write(folder, name, text))?;
+    let ports: Vec<_> = sources.ports.iter().map(|port| format!("TESLA_PORT({port})\n")).collect();
+    write(folder, "ports.inc", &ports.concat())?;
+    write(folder, "harness.cpp", &format!("#define TESLA_THREADS {threads}\n{HARNESS}"))?;
+    let mut command = Command::new("verilator");
+    command.current_dir(folder).args(VERILATOR_FLAGS.split(' '));
+    command.args(["--threads", &threads.to_string()]);
+    command.args(["--top-module", &sources.top]).args(sources.files.iter().map(|file| &file.0));
+    run(&mut command).map(drop)
+}
+
+/// Writes files that include the generated ones, and gives each with its optimisation level.
+fn batches(folder: &Path) -> Result<Vec<(String, &'static str)>, EngineError> {
+    let sized = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        Ok((entry.file_name().to_string_lossy().into_owned(), entry.metadata()?.len()))
+    };
+    let listed = fs::read_dir(folder.join("obj")).and_then(|entries| entries.map(sized).collect());
+    let mut files: Vec<(String, u64)> = listed.map_err(|error| unwritable(folder, &error))?;
+    let headers = files.iter().filter(|file| file.0.ends_with(".h")).map(|file| file.1);
+    let batch_bytes = headers.sum::<u64>().max(BATCH_BYTES);
+    files.retain(|(name, _)| name.ends_with(".cpp"));
+    files.sort();
+    let is_tiny = files.iter().map(|file| file.1).sum::<u64>() < TINY_BYTES;
+    let is_cold = |name: &str| is_tiny || name.contains("__Slow") || name.contains("__Syms");
+    let mut batches = vec![];
+    for (level, cold) in [(HOT, false), ("-O0", true)] {
+        let mut texts = vec![String::from(if cold { "#include \"harness.cpp\"\n" } else { "" })];
+        let mut bytes = 0;
+        for (name, size) in files.iter().filter(|file| is_cold(&file.0) == cold) {
+            texts.resize((bytes / batch_bytes) as usize + 1, String::new());
+            texts[(bytes / batch_bytes) as usize] += &format!("#include \"{name}\"\n");
+            bytes += size;
+        }
+        for text in texts.into_iter().filter(|text| !text.is_empty()) {
+            let name = format!("batch{}.cpp", batches.len());
+            write(folder, &name, &text)?;
+            batches.push((name, level));
+        }
+    }
+    Ok(batches)
+}
+
+fn write(folder: &Path, name: &str, text: &str) -> Result<(), EngineError> {
+    fs::write(folder.join(name), text).map_err(|error| unwritable(folder, &error))
+}
+
+/// A command's standard output.
+fn run(command: &mut Command) -> Result<String, EngineError> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let output = command.stdin(Stdio::null()).output().map_err(|error| {
+        let remedy = match &*program {
+            "verilator" => {
+                "install Verilator 5 (`apt install verilator`, `brew install verilator`)"
+            }
+            _ => "install a C++ compiler (`apt install g++`) or name one in CXX",
+        };
+        EngineError::Verilator(format!(
+            "cannot run `{program}`: {error}; {remedy}, or use the fast engine"
+        ))
+    })?;
+    if !output.status.success() {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let start: Vec<_> = errors.lines().take(20).collect();
+        let (status, start) = (output.status, start.join("\n"));
+        return Err(EngineError::Verilator(format!("`{program}` failed ({status}):\n{start}")));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

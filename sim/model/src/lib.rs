@@ -1,0 +1,188 @@
+//! The instruction-level model: what a launch computes, with no pipelines and no caches.
+//!
+//! It is the oracle for the hardware, and shares only the specification with it. It holds as many
+//! blocks at once as the chip does, and their warps take short turns, so one can spin on another.
+//! Its time is a rough lower bound: each instruction takes an SM the four clocks of the SPs.
+
+mod access;
+mod arithmetic;
+mod atomic;
+mod control;
+mod double;
+mod float;
+mod lanes;
+mod lock_step;
+pub mod memory;
+pub mod paging;
+mod program;
+mod registers;
+mod sfu;
+mod texture;
+mod traffic;
+mod warp;
+
+use tesla_isa::host::{Counter, LaunchValues};
+use tesla_isa::{Config, WARP_SIZE};
+
+use crate::memory::Memory;
+use program::Program;
+use warp::{Surroundings, Warp};
+
+pub use lock_step::{Event, LockStep};
+pub use texture::Sample;
+pub use warp::{Place, Stop, WarpState};
+
+const CLOCKS_PER_INSTRUCTION: u64 = 4;
+/// The instructions in a warp's turn.
+const TURN: usize = 32;
+/// The clocks by which [`Model::advance`] moves each SM on.
+const SLICE: u64 = 2048;
+
+/// The counters that do not depend on time.
+const COUNTED: &[Counter] = &[
+    Counter::WarpInstructions,
+    Counter::ThreadInstructions,
+    Counter::DivergentBranches,
+    Counter::GlobalLoadTransactions,
+    Counter::GlobalStoreTransactions,
+    Counter::LocalLoadTransactions,
+    Counter::LocalStoreTransactions,
+    Counter::SharedConflictReplays,
+    Counter::GlobalAtomicTransactions,
+    Counter::Fp64Instructions,
+    Counter::TextureRequests,
+];
+
+struct Counters([u64; Counter::ALL.len()]);
+
+impl Counters {
+    #[inline(always)]
+    fn add(&mut self, counter: Counter, events: u32) {
+        self.0[counter as usize] += u64::from(events);
+    }
+}
+
+struct Block {
+    /// Which of its SM's block slots it has.
+    slot: u32,
+    warps: Vec<Warp>,
+    shared: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Sm {
+    blocks: Vec<Block>,
+    /// The block and the warp whose turn is next.
+    turn: (usize, usize),
+    clock: u64,
+}
+
+/// A launch in progress.
+pub struct Model {
+    program: Program,
+    sms: Vec<Sm>,
+    counters: Counters,
+    blocks_started: u64,
+    blocks_done: u64,
+    /// The time that every busy SM has reached.
+    horizon: u64,
+}
+
+impl Model {
+    /// Starts a launch whose code and constants are in `memory`.
+    pub fn new(config: &Config, launch: LaunchValues, blocks_per_sm: u32, memory: &Memory) -> Self {
+        let mut model = Self {
+            program: Program::new(config, launch, memory),
+            sms: (0..config.sms()).map(|_| Sm::default()).collect(),
+            counters: Counters([0; _]),
+            blocks_started: 0,
+            blocks_done: 0,
+            horizon: 0,
+        };
+        for slot in 0..blocks_per_sm {
+            (0..config.sms()).for_each(|sm| model.start_block(sm, slot));
+        }
+        model
+    }
+
+    /// Runs every SM a little further, or to the first fault and the warp that caused it.
+    pub fn advance(&mut self, memory: &mut Memory) -> Result<(), (Stop, WarpState)> {
+        self.horizon += SLICE;
+        for sm in 0..self.sms.len() {
+            while !self.sms[sm].blocks.is_empty() && self.sms[sm].clock < self.horizon {
+                self.take_turn(sm, memory)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The blocks that have finished.
+    pub fn blocks_done(&self) -> u64 {
+        self.blocks_done
+    }
+
+    /// The time of the SM that has run longest.
+    pub fn shader_cycles(&self) -> u64 {
+        self.sms.iter().map(|sm| sm.clock).max().unwrap_or(0)
+    }
+
+    /// A count, unless it depends on time.
+    pub fn counter(&self, counter: Counter) -> Option<u64> {
+        COUNTED.contains(&counter).then_some(self.counters.0[counter as usize])
+    }
+
+    /// The warps that have not finished, by SM and slot.
+    pub fn live_warps(&self) -> Vec<WarpState> {
+        let warps = self.sms.iter().flat_map(|sm| &sm.blocks).flat_map(|block| &block.warps);
+        let mut live: Vec<_> = warps.filter(|warp| !warp.is_finished()).map(Warp::state).collect();
+        live.sort_by_key(|warp| (warp.place.sm, warp.place.slot));
+        live
+    }
+
+    /// Puts the grid's next block, if there is one, in a free slot.
+    fn start_block(&mut self, sm: usize, slot: u32) {
+        let (launch, index) = (&self.program.launch, self.blocks_started);
+        let block = [index % u64::from(launch.grid_x), index / u64::from(launch.grid_x)];
+        if block[1] >= u64::from(launch.grid_y) {
+            return;
+        }
+        let (block, count) = (
+            block.map(|it| it as u32),
+            self.program.threads_per_block().div_ceil(WARP_SIZE as u32),
+        );
+        let place = |rank| Place { sm: sm as u32, slot: slot * count + rank, block, rank };
+        let warps = (0..count).map(|rank| Warp::new(&self.program, place(rank))).collect();
+        let shared = vec![0; launch.shared_bytes.div_ceil(4) as usize];
+        self.sms[sm].blocks.push(Block { slot, warps, shared });
+        self.blocks_started += 1;
+    }
+
+    fn take_turn(&mut self, index: usize, memory: &mut Memory) -> Result<(), (Stop, WarpState)> {
+        let Self { program, counters, .. } = self;
+        let sm = &mut self.sms[index];
+        let (position, rank) = (sm.turn.0 % sm.blocks.len(), sm.turn.1);
+        let Block { slot, warps, shared } = &mut sm.blocks[position];
+        let mut around = Surroundings { program, memory, shared, counters, clock: sm.clock };
+        let warp = &mut warps[rank];
+        for _ in 0..TURN {
+            if !warp.is_ready() {
+                break;
+            }
+            warp.step(&mut around).map_err(|stop| (stop, warp.state()))?;
+            around.clock += CLOCKS_PER_INSTRUCTION;
+        }
+        sm.clock = around.clock;
+        sm.turn = if rank + 1 < warps.len() { (position, rank + 1) } else { (position + 1, 0) };
+
+        if warps.iter().all(Warp::is_finished) {
+            let slot = *slot;
+            sm.blocks.remove(position);
+            sm.turn = (position, 0);
+            self.blocks_done += 1;
+            self.start_block(index, slot);
+        } else if !warps.iter().any(Warp::is_ready) {
+            warps.iter_mut().for_each(|warp| warp.at_barrier = false);
+        }
+        Ok(())
+    }
+}

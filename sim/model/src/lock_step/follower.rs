@@ -1,0 +1,297 @@
+//! The model of one SM, led by the hardware's schedule.
+
+use std::collections::BTreeMap;
+
+use tesla_isa::{Instruction, Op, Predicate, Register, Slot, Space, Special, Unit};
+
+use super::{Chip, Event, Mismatch};
+use crate::access;
+use crate::atomic::Change;
+use crate::lanes::{self, Lanes};
+use crate::warp::{Place, Surroundings, Warp};
+
+/// The clocks by which a unit may retire an instruction ahead of its last write, since one that
+/// depends on it takes as long to read that row.
+const EARLY_RETIREMENT: u64 = 32;
+
+pub struct Follower {
+    sm: u32,
+    next_block: [u32; 2],
+    /// By warp slot.
+    warps: BTreeMap<u32, Resident>,
+    /// Each block slot's shared memory.
+    shared: BTreeMap<u32, Vec<u32>>,
+    /// Oldest first.
+    in_flight: Vec<InFlight>,
+}
+
+struct Resident {
+    warp: Warp,
+    block_slot: u32,
+    /// The place of its `r0` in the register file.
+    registers: u32,
+}
+
+/// An instruction, and what it still owes.
+struct InFlight {
+    it: Instruction,
+    pc: u32,
+    place: Place,
+    issued: u64,
+    tag: u32,
+    retired: Option<u64>,
+    /// The place of `d` in the register file.
+    d: u32,
+    /// For each word of `d`, the lanes yet to be written and their values.
+    words: Vec<(u32, Lanes)>,
+    /// The same for `pd`.
+    predicate: Option<(u32, u32)>,
+    /// Of a global atomic: each lane's address and change.
+    atomics: BTreeMap<usize, (u32, Change)>,
+}
+
+impl InFlight {
+    fn owes(&self) -> bool {
+        self.predicate.is_some_and(|(lanes, _)| lanes != 0)
+            || self.words.iter().any(|&(lanes, _)| lanes != 0)
+    }
+
+    fn fail<T>(&self, what: impl std::fmt::Display) -> Result<T, Mismatch> {
+        let Self { it, pc, issued, .. } = self;
+        Err(format!("{}, `{it}` at {pc}, issued in cycle {issued}: {what}", name(self.place)))
+    }
+}
+
+fn name(Place { sm, slot, block: [x, y], rank }: Place) -> String {
+    format!("warp {rank} of block ({x}, {y}) in slot {slot} of SM {sm}")
+}
+
+impl Follower {
+    pub fn new(sm: u32) -> Self {
+        let (warps, shared) = Default::default();
+        Self { sm, next_block: [0; 2], warps, shared, in_flight: vec![] }
+    }
+
+    pub fn follow(&mut self, event: Event, chip: &mut Chip) -> Result<(), Mismatch> {
+        match event {
+            _ if chip.fault.is_some() => Ok(()),
+            Event::Block(block) => {
+                self.next_block = block;
+                Ok(())
+            }
+            Event::Start { slot, rank, block_slot, registers } => {
+                let place = Place { sm: self.sm, slot, block: self.next_block, rank };
+                self.start(place, block_slot, registers, chip)
+            }
+            Event::Issue { slot, pc, mask, tag } => self.issue(slot, pc, mask, tag, chip),
+            Event::Write { register, words } => self.write(register, words, chip),
+            Event::Predicate { slot, predicate, mask, values } => {
+                self.set_predicate(slot, Predicate(predicate as u8), mask, values)
+            }
+            Event::Retire { tag } => {
+                let mut open = self.in_flight.iter_mut().filter(|it| it.retired.is_none());
+                let Some(it) = open.find(|it| it.tag == tag) else {
+                    return Err(format!(
+                        "SM {} retires the tag {tag:#x}, which is not in flight",
+                        self.sm
+                    ));
+                };
+                it.retired = Some(chip.cycle);
+                Ok(())
+            }
+        }
+    }
+
+    /// Forgets the instructions that are complete, and fails on one that should be.
+    pub fn check_retired(&mut self, chip: &Chip) -> Result<(), Mismatch> {
+        self.in_flight.retain(|it| it.retired.is_none() || it.owes());
+        let overdue =
+            |it: &&InFlight| it.retired.is_some_and(|at| chip.cycle > at + EARLY_RETIREMENT);
+        match self.in_flight.iter().find(overdue) {
+            Some(it) if chip.fault.is_none() => it.fail("it retired without all its results"),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_finished(&self) -> Result<(), Mismatch> {
+        self.in_flight.first().map_or(Ok(()), |it| it.fail("it never completed"))?;
+        self.warps.values().try_for_each(Resident::check_finished)
+    }
+
+    fn start(
+        &mut self,
+        place: Place,
+        block_slot: u32,
+        registers: u32,
+        chip: &mut Chip,
+    ) -> Result<(), Mismatch> {
+        let Place { slot, rank, .. } = place;
+        let launch = &chip.program.launch;
+        let in_grid = place.block[0] < launch.grid_x && place.block[1] < launch.grid_y;
+        if !in_grid || rank * 32 >= chip.program.threads_per_block() {
+            return Err(format!("{} is not in the launch", name(place)));
+        } else if rank == 0 {
+            if !chip.blocks.insert(place.block) {
+                return Err(format!("{} starts a second time", name(place)));
+            }
+            self.shared.insert(block_slot, vec![0; launch.shared_bytes.div_ceil(4) as usize]);
+        }
+        let warp = Warp::new(&chip.program, place);
+        let before = self.warps.insert(slot, Resident { warp, block_slot, registers });
+        before.as_ref().map_or(Ok(()), Resident::check_finished)
+    }
+
+    /// The hardware lets a warp go on from a barrier, as it may if its whole block has arrived.
+    fn release(&mut self, block_slot: u32, leaver: Place, warps: u32) -> Result<(), Mismatch> {
+        let block =
+            |it: &&mut Resident| it.block_slot == block_slot && it.warp.place.block == leaver.block;
+        let mut arrived = 0;
+        for Resident { warp, .. } in self.warps.values_mut().filter(block) {
+            arrived += u32::from(!warp.is_ready());
+            warp.at_barrier = false;
+        }
+        (arrived == warps).then_some(()).ok_or(format!("{} leaves a barrier early", name(leaver)))
+    }
+
+    fn issue(
+        &mut self,
+        slot: u32,
+        pc: u32,
+        threads: u32,
+        tag: u32,
+        chip: &mut Chip,
+    ) -> Result<(), Mismatch> {
+        let empty = format!("SM {} issues from slot {slot}, which is empty", self.sm);
+        let live = self.warps.get(&slot).filter(|it| !it.warp.is_finished());
+        let Some(Resident { warp, block_slot, .. }) = live else { return Err(empty) };
+        if warp.at_barrier {
+            self.release(*block_slot, warp.place, chip.program.threads_per_block().div_ceil(32))?;
+        }
+        let Resident { warp, block_slot, registers } = self.warps.get_mut(&slot).ok_or(empty)?;
+        if warp.control.pc != pc {
+            return Err(format!("{} goes to {pc}, not {}", name(warp.place), warp.control.pc));
+        }
+        let it = chip.program.code.get(pc as usize).copied().flatten();
+        let mut flight = InFlight {
+            it: it.unwrap_or(Instruction::new(Op::Trap)),
+            pc,
+            place: warp.place,
+            issued: chip.cycle,
+            tag,
+            retired: None,
+            d: 0,
+            words: vec![],
+            predicate: None,
+            atomics: BTreeMap::new(),
+        };
+        let it = flight.it;
+        let mask = warp.control.active & warp.registers.test(it.guard);
+        if it.op == Op::Atom && it.modifiers.space == Space::Global {
+            let addresses = access::addresses(&it, &warp.registers);
+            for lane in lanes::of(mask) {
+                let address = addresses[lane] & !(it.modifiers.width.bytes() - 1);
+                chip.contention.issue(self.sm, address, it.words(Slot::D), &chip.memory);
+                flight.atomics.insert(lane, (address, Change::of(&it, &warp.registers, lane)));
+            }
+        }
+
+        let Chip { program, memory, counters, .. } = chip;
+        let shared = self.shared.entry(*block_slot).or_default();
+        shared.resize(program.launch.shared_bytes.div_ceil(4) as usize, 0);
+        if let Err(stop) =
+            warp.step(&mut Surroundings { program, memory, shared, counters, clock: 0 })
+        {
+            chip.fault = flight.fail::<()>(format!("no fault for {}", stop.fault.meaning())).err();
+            return Ok(());
+        }
+        if threads != mask {
+            return flight.fail(format!("threads {threads:#010x} take part, not {mask:#010x}"));
+        }
+        for (_, first, words) in it.spans().filter(|&(slot, ..)| slot == Slot::D) {
+            let result = |word| (mask, *warp.registers.read(Register(first.0 + word as u8)));
+            (flight.d, flight.words) =
+                (*registers + u32::from(first.0), (0..words).map(result).collect());
+        }
+        if it.pd != Predicate::TRUE {
+            let values =
+                warp.registers.test(tesla_isa::Condition { predicate: it.pd, negated: false });
+            flight.predicate = Some((mask, values));
+        }
+        if it.op.row().unit != Unit::Control {
+            self.in_flight.push(flight);
+        }
+        Ok(())
+    }
+
+    fn write(
+        &mut self,
+        register: u32,
+        words: Vec<(usize, u32)>,
+        chip: &mut Chip,
+    ) -> Result<(), Mismatch> {
+        for (lane, got) in words {
+            let owed = self.in_flight.iter_mut().find_map(|it| {
+                let word = register.checked_sub(it.d)? as usize;
+                lanes::holds(it.words.get(word)?.0, lane).then_some((it, word))
+            });
+            let Some((flight, word)) = owed else {
+                return Err(format!(
+                    "in cycle {}, SM {} writes {got:#010x} to lane {lane} of register {register} of \
+                     its file, which no instruction in flight should",
+                    chip.cycle, self.sm
+                ));
+            };
+            let (name, wanted) = (Register(flight.it.d.0 + word as u8), flight.words[word].1[lane]);
+            let atomic = flight.atomics.get(&lane).copied();
+            let adopted = flight.it.special == Special::Clock
+                || atomic.is_some_and(|(address, _)| chip.contention.is_contended(address));
+            if got != wanted && !adopted {
+                return flight
+                    .fail(format!("lane {lane} gets {name} = {got:#010x}, not {wanted:#010x}"));
+            }
+            flight.words[word].0 &= !(1 << lane);
+            flight.words[word].1[lane] = got;
+            if let (true, Some(resident)) = (adopted, self.warps.get_mut(&flight.place.slot)) {
+                resident.warp.registers.write(name, &[got; _], 1 << lane);
+            }
+            let complete = flight.words.iter().all(|&(owed, _)| !lanes::holds(owed, lane));
+            if let (true, Some((address, change))) = (complete, atomic) {
+                let words = flight.words.iter().rev();
+                let old = words.fold(0, |old, (_, values)| old << 32 | u64::from(values[lane]));
+                chip.contention.found(address, old, change);
+            }
+        }
+        Ok(())
+    }
+
+    fn set_predicate(
+        &mut self,
+        slot: u32,
+        predicate: Predicate,
+        mask: u32,
+        written: u32,
+    ) -> Result<(), Mismatch> {
+        let mut writers = self.in_flight.iter_mut().filter(|it| it.predicate.is_some());
+        let Some(flight) = writers.find(|it| it.place.slot == slot && it.it.pd == predicate) else {
+            return Err(format!(
+                "SM {} writes {predicate} of slot {slot} for no instruction",
+                self.sm
+            ));
+        };
+        let (lanes, values) = flight.predicate.take().unwrap_or_default();
+        let (got, wanted) = ((mask, written & lanes), (lanes, values & lanes));
+        if got != wanted {
+            return flight
+                .fail(format!("{predicate}'s threads and values are {got:#x?}, not {wanted:#x?}"));
+        }
+        Ok(())
+    }
+}
+
+impl Resident {
+    fn check_finished(&self) -> Result<(), Mismatch> {
+        let Warp { place, control, .. } = &self.warp;
+        let failure = || format!("{} ends at {}, with threads left", name(*place), control.pc);
+        self.warp.is_finished().then_some(()).ok_or_else(failure)
+    }
+}

@@ -1,0 +1,170 @@
+//! One warp, and what one instruction does to it.
+
+use tesla_isa::host::{Counter, Fault};
+use tesla_isa::{Instruction, Op, Special, Unit, WARP_SIZE};
+
+use super::control::Control;
+use super::lanes::{Lanes, each};
+use super::program::Program;
+use super::registers::Registers;
+use super::{Counters, access, arithmetic, atomic, double, texture};
+use crate::memory::Memory;
+
+/// Where a warp is, in the chip and in the grid.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// Its SM.
+    pub sm: u32,
+    /// Its warp slot in the SM.
+    pub slot: u32,
+    /// Its block's x and y.
+    pub block: [u32; 2],
+    /// Which warp of its block it is.
+    pub rank: u32,
+}
+
+/// All outside a warp that an instruction can see or change.
+pub struct Surroundings<'a> {
+    pub program: &'a Program,
+    pub memory: &'a mut Memory,
+    /// The block's shared memory.
+    pub shared: &'a mut [u32],
+    pub(crate) counters: &'a mut Counters,
+    /// What the special register `clock` reads.
+    pub clock: u64,
+}
+
+/// A fault, with the lowest lane that caused it.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    /// Its kind.
+    pub fault: Fault,
+    /// That lane.
+    pub lane: u32,
+    /// Its address, for an access.
+    pub address: Option<u32>,
+}
+
+/// What a warp is doing.
+pub struct WarpState {
+    /// Which warp it is.
+    pub place: Place,
+    /// Its next instruction, or the one that faulted.
+    pub pc: u32,
+    /// The threads that run it.
+    pub active: u32,
+    /// It waits for the other warps of its block.
+    pub at_barrier: bool,
+}
+
+pub struct Warp {
+    pub place: Place,
+    pub control: Control,
+    pub registers: Registers,
+    /// It waits for the other warps of its block.
+    pub at_barrier: bool,
+}
+
+impl Warp {
+    pub fn new(program: &Program, place: Place) -> Self {
+        let threads = program.threads_per_block() - place.rank * WARP_SIZE as u32;
+        Self {
+            place,
+            control: Control::new(!u32::MAX.unbounded_shl(threads)),
+            registers: Registers::new(program.launch.registers),
+            at_barrier: false,
+        }
+    }
+
+    pub fn state(&self) -> WarpState {
+        let Self { place, ref control, at_barrier, .. } = *self;
+        WarpState { place, pc: control.pc, active: control.active, at_barrier }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.control.active == 0
+    }
+
+    pub fn is_ready(&self) -> bool {
+        !self.is_finished() && !self.at_barrier
+    }
+
+    /// Executes the next instruction of a ready warp. After a fault, the pc still points at it.
+    #[inline]
+    pub fn step(&mut self, around: &mut Surroundings) -> Result<(), Stop> {
+        let (program, Control { pc, active, .. }) = (around.program, &self.control);
+        let (pc, active) = (*pc, *active);
+        let stop = |fault, lanes: u32| Stop { fault, lane: lanes.trailing_zeros(), address: None };
+        let it = program.code.get(pc as usize).ok_or(stop(Fault::BadPc, active))?;
+        let it = it.as_ref().ok_or(stop(Fault::IllegalInstruction, active))?;
+        let mask = active & self.registers.test(it.guard);
+        around.counters.add(Counter::WarpInstructions, 1);
+        around.counters.add(Counter::ThreadInstructions, mask.count_ones());
+        let is_double = it.op.row().unit == Unit::Fp64;
+        around.counters.add(Counter::Fp64Instructions, is_double.into());
+
+        self.control.pc += 1;
+        let mut outcome = Ok(());
+        match it.op {
+            _ if mask == 0 => {}
+            Op::Nop | Op::Membar => {}
+            Op::Bra | Op::Call => {
+                if it.op == Op::Call {
+                    self.control.call(mask, it.target);
+                } else {
+                    around.counters.add(Counter::DivergentBranches, u32::from(mask != active));
+                    self.control.branch(mask, it.target, it.join);
+                }
+                if self.control.depth() > program.stack_depth {
+                    outcome = Err(stop(Fault::StackOverflow, active));
+                }
+            }
+            Op::Ret => self.control.ret(mask),
+            Op::Exit => self.control.exit(mask),
+            Op::Bar => self.at_barrier = true,
+            Op::Trap => outcome = Err(stop(Fault::Trap, mask)),
+            Op::S2r => self.registers.write(it.d, &self.special(it.special, around), mask),
+            Op::Ld | Op::St => outcome = access::execute(it, self, mask, around),
+            Op::Atom => outcome = atomic::execute(it, &mut self.registers, mask, around),
+            Op::Tex => outcome = texture::execute(it, &mut self.registers, mask, around),
+            Op::Vany | Op::Vall | Op::Ballot => self.vote(it, mask),
+            _ if is_double => double::execute(it, &mut self.registers, mask),
+            _ => arithmetic::execute(it, &mut self.registers, mask),
+        }
+        match outcome {
+            Ok(()) => self.control.settle(),
+            Err(_) => self.control.pc = pc,
+        }
+        outcome
+    }
+
+    fn vote(&mut self, it: &Instruction, voters: u32) {
+        let ayes = self.registers.test(it.ps) & voters;
+        let carried = if it.op == Op::Vall { ayes == voters } else { ayes != 0 };
+        // The operation leaves one of the two destinations as `pt` or `rz`.
+        self.registers.set(it.pd, if carried { voters } else { 0 }, voters);
+        self.registers.write(it.d, &[ayes; WARP_SIZE], voters);
+    }
+
+    fn special(&self, special: Special, around: &Surroundings) -> Lanes {
+        let (launch, Place { sm, slot, block, rank }) = (&around.program.launch, self.place);
+        let thread = |lane: usize| rank * WARP_SIZE as u32 + lane as u32;
+        let uniform = match special {
+            Special::ThreadX => return each(|lane| thread(lane) % launch.block_x),
+            Special::ThreadY => return each(|lane| thread(lane) / launch.block_x % launch.block_y),
+            Special::ThreadZ => return each(|l| thread(l) / (launch.block_x * launch.block_y)),
+            Special::Lane => return each(|lane| lane as u32),
+            Special::BlockSizeX => launch.block_x,
+            Special::BlockSizeY => launch.block_y,
+            Special::BlockSizeZ => launch.block_z,
+            Special::BlockX => block[0],
+            Special::BlockY => block[1],
+            Special::GridX => launch.grid_x,
+            Special::GridY => launch.grid_y,
+            Special::Warp => slot,
+            Special::Sm => sm,
+            Special::Clock => around.clock as u32,
+        };
+        [uniform; WARP_SIZE]
+    }
+}

@@ -1,0 +1,144 @@
+//! One engine on one GPU. Each has a process of its own, so that its set-up and its peak of memory
+//! owe nothing to another. That process reads a line of JSON that describes the trial, and then
+//! answers each line that holds the index of a workload.
+
+use std::cell::RefCell;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::rc::Rc;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tesla_isa::Config;
+use tesla_isa::host::Counter;
+use tesla_sim::driver::{Device, Workload};
+use tesla_support::console::say;
+use tesla_support::failure::{Failure, Result};
+
+/// What to measure.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Trial {
+    /// The preset or file.
+    pub gpu: String,
+    /// What that gave.
+    pub config: Config,
+    /// The engine's name.
+    pub engine: String,
+    /// The threads that it may use.
+    pub threads: usize,
+    /// It is one end of the scaling test.
+    pub is_scaling: bool,
+}
+
+/// One run of a workload.
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    pub shader_cycles: u64,
+    pub warp_instructions: u64,
+    /// A hash of the output in memory.
+    pub output: String,
+    /// The cycles and the seconds gone whenever the driver told of its progress: every 1,024 cycles,
+    /// and at the end.
+    pub marks: Vec<(u64, f64)>,
+    pub setup_seconds: f64,
+    /// Only Linux tells.
+    pub peak_bytes: Option<u64>,
+}
+
+/// A trial's process. It ends when its input does.
+pub struct Runner {
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+impl Trial {
+    pub(super) fn workloads(&self) -> Vec<(&'static str, Workload)> {
+        match self.is_scaling {
+            true => Workload::for_scaling(&self.config).into(),
+            false => Workload::benchmarks(&self.config).into(),
+        }
+    }
+
+    pub(super) fn start(&self) -> Result<Runner> {
+        let start = || {
+            let mut command = Command::new(std::env::current_exe()?);
+            command.args(["bench", "--trial"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+            let mut child = command.spawn()?;
+            let pipes = child.stdin.take().zip(child.stdout.take());
+            let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+            writeln!(input, "{}", json!(self))?;
+            Ok::<_, io::Error>(Runner { child, input, output: BufReader::new(output) })
+        };
+        start().map_err(|error| Failure::failed(format!("cannot start a trial: {error}")))
+    }
+}
+
+impl Runner {
+    pub fn run(&mut self, workload: usize) -> Result<Run> {
+        let mut line = String::new();
+        let asked = writeln!(self.input, "{workload}");
+        if asked.and_then(|()| self.output.read_line(&mut line)).is_ok_and(|bytes| bytes > 0) {
+            return serde_json::from_str(&line).map_err(Failure::failed);
+        }
+        let status = self.child.wait().map_err(Failure::failed)?;
+        Err(match status.code() {
+            Some(code @ 1..) => Failure::quiet(code as u8),
+            _ => Failure::failed(format!("a trial ended early, with {status}")),
+        })
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        // It may have ended by itself.
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+/// Is a trial's process. The device is built only for the first run, while no other trial runs.
+pub fn serve() -> Result {
+    let mut lines = io::stdin().lines().map_while(io::Result::ok);
+    let trial: Trial =
+        serde_json::from_str(&lines.next().unwrap_or_default()).map_err(Failure::usage)?;
+    let Some(first) = lines.next() else { return Ok(()) };
+    let kind = trial.engine.parse().map_err(Failure::usage)?;
+    let mut device = Device::with_threads(&trial.config, kind, trial.threads)?;
+    let (marks, began) = (Rc::new(RefCell::new(vec![])), Instant::now());
+    device.set_progress({
+        let marks = marks.clone();
+        move |progress| {
+            marks.borrow_mut().push((progress.shader_cycles, began.elapsed().as_secs_f64()))
+        }
+    });
+    for line in [first].into_iter().chain(lines) {
+        let chosen =
+            line.parse().ok().and_then(|index: usize| trial.workloads().get(index).copied());
+        let (_, workload) =
+            chosen.ok_or_else(|| Failure::usage(format!("`{line}` is no workload")))?;
+        let (output, counts) = workload.run(&mut device)?;
+        say(json!(Run {
+            shader_cycles: counts.shader_cycles.unwrap_or(0),
+            warp_instructions: counts.counter(Counter::WarpInstructions).unwrap_or(0),
+            output: hash(&output),
+            marks: marks.take(),
+            setup_seconds: device.stats().setup_seconds,
+            peak_bytes: peak_bytes(),
+        }))?;
+    }
+    Ok(())
+}
+
+pub fn hash(output: &[u32]) -> String {
+    let mut hasher = DefaultHasher::new();
+    output.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+fn peak_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+}
