@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use super::flow::{EdgeId, Flow, Way};
-use crate::ir::Meeting;
 use crate::graph;
+use crate::ir::Meeting;
 
 impl Flow {
     /// `unawaited` has, for some pieces, the edge that it is faster not to wait for.
@@ -40,6 +40,7 @@ impl Flow {
         let is_end = |&it: &usize| meeting_ahead[it] && !barrier_ahead[it] && closed[it];
         for end in (0..self.nodes.len()).filter(is_end).collect::<Vec<_>>() {
             let Some(entries) = self.early_entries(end) else { continue };
+            let end = self.one_way_in(&entries);
             let repeats = self.repeats(Meeting::Whole);
             let mut must_gather = entries.iter().any(|it| repeats[it.0]);
             let mut gathered = BTreeSet::new();
@@ -57,13 +58,17 @@ impl Flow {
         }
     }
 
-    /// The edges to a node, if each is taken in place of going on to a barrier, and threads that do
+    /// The edges after which threads must come to a node, if each is taken in place of going on to a barrier, and threads that do
     /// go on can both come to it later and end elsewhere.
     fn early_entries(&self, end: usize) -> Option<Vec<EdgeId>> {
-        let edges = self.edges_of(0..self.nodes.len()).filter(|(_, it)| it.to == end);
-        let entries: Vec<_> = edges.map(|(id, _)| id).collect();
-        let others = |from| self.successors(from).filter(move |&it| it != end);
-        let barrier_ahead = self.ahead(Meeting::Whole);
+        let (barrier_ahead, predecessors) =
+            (self.ahead(Meeting::Whole), self.predecessors_but(Way::Later));
+        let only_leads_on = |&it: &usize| !barrier_ahead[it] && self.successors(it).count() == 1;
+        let before = |it: usize| predecessors[it].iter().copied().filter(only_leads_on);
+        let is_end = &graph::reached(self.nodes.len(), [end], before);
+        let edges = self.edges_of((0..is_end.len()).filter(|&it| !is_end[it]));
+        let entries: Vec<_> = edges.filter(|(_, it)| is_end[it.to]).map(|(id, _)| id).collect();
+        let others = |from| self.successors(from).filter(move |&it| !is_end[it]);
         let are_early = entries.iter().all(|it| others(it.0).any(|other| barrier_ahead[other]));
         let onward =
             graph::reached(self.nodes.len(), entries.iter().flat_map(|it| others(it.0)), others);

@@ -3,8 +3,8 @@
 use tesla_isa::Op;
 
 use crate::emit::{Piece, predicate};
-use crate::ir::Meeting;
 use crate::graph;
+use crate::ir::Meeting;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -147,6 +147,16 @@ impl Flow {
 
     pub fn loops(&self, among: &[usize]) -> Vec<Vec<usize>> {
         graph::loops(among, |it| self.successors(it))
+    }
+
+    /// The one node to which these edges lead, if need be by way of a funnel.
+    pub fn one_way_in(&mut self, edges: &[EdgeId]) -> usize {
+        let first = self.edge(edges[0]).to;
+        if edges.iter().all(|&it| self.edge(it).to == first) {
+            first
+        } else {
+            self.funnel(edges, first)
+        }
     }
 
     /// Leads the edges to one new node, from which tests send each thread where it was going, to

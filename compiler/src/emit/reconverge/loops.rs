@@ -73,10 +73,7 @@ impl Flow {
         self.nodes[top].is_top = true;
         turns.into_iter().for_each(|it| self.edge(it).to = latch);
 
-        let mut start = self.edge(entries[0]).to;
-        if entries.iter().any(|&it| self.edge(it).to != start) {
-            start = self.funnel(&entries, start);
-        }
+        let start = self.one_way_in(&entries);
         let mut edges = vec![Edge::new(start, Way::Forward)];
         edges.extend((start != top).then_some(Edge::new(top, Way::Later)));
         let before = self.nodes[start].before;
