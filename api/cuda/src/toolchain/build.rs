@@ -2,7 +2,7 @@
 //!
 //! C and C++ files and the link go to the system's compiler, as they do with nvcc.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -128,6 +128,21 @@ impl Build<'_> {
         let mut command = Command::new(compiler);
         command.args(&self.job.host);
         command
+    }
+
+    /// What makes clang read the headers of the C and C++ libraries that the program is linked with.
+    /// Its own choice may be of another version, or of one that is too new for it.
+    pub fn library_headers(&self) -> Result<[OsString; 2], Error> {
+        let ask = |question| {
+            let mut compiler = self.host_compiler();
+            let answer = compiler.arg(question).output();
+            let answer = answer.map_err(about("run", Path::new(compiler.get_program())))?.stdout;
+            Ok::<_, Error>(PathBuf::from(OsStr::from_bytes(answer.trim_ascii())))
+        };
+        Ok([
+            joined("--sysroot=", Path::new("/").join(ask("-print-sysroot")?)),
+            joined("--gcc-install-dir=", ask("-print-libgcc-file-name")?.with_file_name("")),
+        ])
     }
 
     /// What every compiler is told.

@@ -58,7 +58,7 @@ pub(super) struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn new(build: &'a Build, source: &'a Path) -> Result<Self, Error> {
-        let mut unit = Self { build, source, options: Vec::new() };
+        let mut unit = Self { build, source, options: build.library_headers()?.into() };
         // clang refuses UTF-16.
         unit.replace(source, |text| text.to_vec())?;
         Ok(unit)
