@@ -50,8 +50,10 @@ fn numbers(element: Element, name: &str, text: &str) -> Result<Vec<u8>, InputErr
     for line in text.split('\n') {
         let mut at = line_start;
         let numbers = without_comment(line);
+        // A spreadsheet's empty row is only dividers.
+        let has_numbers = numbers.split(divider).any(|field| !field.trim().is_empty());
         for field in numbers.split(divider) {
-            if field.trim().is_empty() && numbers.contains(divider) {
+            if field.trim().is_empty() && has_numbers {
                 return Err(InputError::at(name, text, at, "a number is missing"));
             }
             for word in field.split_inclusive(char::is_whitespace) {

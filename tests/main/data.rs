@@ -42,7 +42,7 @@ fn saved_buffers_read_back() {
         run(&sandbox, &format!("-a f32x50:random=3,-1e9,1e9 --save buffer={file}")).succeeds();
         assert_eq!(numbers(&sandbox, &format!("f32:file={file}")), wanted);
     }
-    sandbox.write("b.csv", "\u{feff}# title\r\n1, 2\r\n\r\n3\t4 # note\r\n");
+    sandbox.write("b.csv", "\u{feff}# title\r\n1, 2\r\n\r\n,,\r\n3\t4 # note\r\n");
     assert_eq!(numbers(&sandbox, "u8x4:file=b.csv"), "1 2 3 4");
 }
 
