@@ -94,6 +94,7 @@ fn a_block_is_synthesised_for_both_families() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_netlist_with_multipliers_and_block_ram_agrees_with_the_rtl() {
     let sandbox = Sandbox::new();
     let text = run(&sandbox, "--block sfu --simulate", &[]).succeeds();

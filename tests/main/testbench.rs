@@ -33,6 +33,7 @@ fn assert_fails(ran: Ran, cause: &str) {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn every_block_passes_under_icarus() {
     for entry in BLOCKS {
         let sandbox = export(&format!("--block {} --gpu mini --set sms_per_tpc=1", entry.name));
@@ -57,6 +58,7 @@ fn a_planted_bug_or_lost_vectors_fail() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn verilator_runs_it_too() {
     let sandbox = export("--block crossing-fifo");
     assert!(make(&sandbox, &["SIM=verilator"]).succeeds().contains("\nPASS: "));

@@ -18,6 +18,7 @@ fn assert_exports(netlist: &Netlist) {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn g80_passes_the_tools() {
     let netlist = Netlist::lower(&*catalog::gpu(&Config::g80())).unwrap();
     assert!(netlist.modules().len() <= 300);
@@ -25,6 +26,7 @@ fn g80_passes_the_tools() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn gt200_passes_the_tools() {
     assert_exports(&Netlist::lower(&*catalog::gpu(&Config::gt200())).unwrap());
 }
@@ -38,7 +40,8 @@ fn each_block_passes_the_tools() {
 
 #[test]
 fn the_chip_is_sound_has_standard_pins_and_always_the_same_bytes() {
-    let [first, second] = [(); 2].map(|()| Netlist::lower(&*catalog::gpu(&Config::mini())).unwrap());
+    let [first, second] =
+        [(); 2].map(|()| Netlist::lower(&*catalog::gpu(&Config::mini())).unwrap());
     check(&first).unwrap();
     let [verilog, again] = [&first, &second].map(|n| Verilog::new(n, &Options::default()));
     assert!(verilog.files() == again.files());

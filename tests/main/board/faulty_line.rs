@@ -67,6 +67,7 @@ fn a_reply_that_comes_twice_is_taken_once() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_line_that_stays_bad_gives_an_error_and_the_next_run_works() {
     let sandbox = folder();
     let (board, is_bad) = (Board::start(&sandbox), Arc::new(AtomicBool::new(true)));

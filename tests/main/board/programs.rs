@@ -18,6 +18,7 @@ fn vector_add_passes() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn the_matrix_multiply_passes() {
     assert_passes("examples/cuda/matmul.cu -- 32");
 }

@@ -38,11 +38,13 @@ fn agree(config: &Config, kinds: &[EngineKind], workloads: &[Workload], traced: 
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn all_engines_agree_on_mini() {
     agree(&Config::mini(), &EngineKind::ALL, &[Workload::BoxMuller(150)], true);
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn fast_and_verilator_agree_on_longer_kernels_on_mini() {
     let workloads = [
         Workload::MatrixMultiply { tiles: 7, depth: 20 },
