@@ -23,10 +23,10 @@ pub fn thread_jumps_to_ends(pieces: &mut [Piece]) {
         graph::reached(pieces.len(), meetings, |it| predecessors[it].iter().copied())
     };
     let (meeting_ahead, barrier_ahead) = (ahead(Meeting::Step), ahead(Meeting::Call));
-    for index in 0..pieces.len() {
-        if let [next] = pieces[index].targets[..]
+    for (index, known) in known_at_starts(pieces, &barrier_ahead).into_iter().enumerate() {
+        if let (Some(known), &[next]) = (known, &pieces[index].targets[..])
             && barrier_ahead[next]
-            && let Some((lines, end)) = sure_way(pieces, index, |it| !meeting_ahead[it])
+            && let Some((lines, end)) = sure_way(pieces, index, known, |it| !meeting_ahead[it])
         {
             pieces[index].lines.extend(lines);
             pieces[index].targets = vec![end];
@@ -34,13 +34,37 @@ pub fn thread_jumps_to_ends(pieces: &mut [Piece]) {
     }
 }
 
+/// For each piece that `matters` and can be reached, what holds whichever way threads come to it.
+fn known_at_starts(pieces: &[Piece], matters: &[bool]) -> Vec<Option<Known>> {
+    let (mut starts, mut pending) = (vec![None; pieces.len()], vec![(0, Known::default())]);
+    while let Some((index, mut known)) = pending.pop() {
+        if let Some(before) = &starts[index] {
+            known.keep_common(before);
+        }
+        if !matters[index] || starts[index].replace(known.clone()).as_ref() == Some(&known) {
+            continue;
+        }
+        let Piece { lines, targets, condition, .. } = &pieces[index];
+        lines.iter().for_each(|line| known.run(&line.instruction));
+        for (&target, holds) in targets.iter().zip([true, false]) {
+            let mut known = known.clone();
+            if targets.len() == 2 {
+                known.predicates.insert(condition.predicate.0, holds != condition.negated);
+            }
+            pending.push((target, known));
+        }
+    }
+    starts
+}
+
 /// The instructions that all threads from a piece run before they come to an end, and that end.
 fn sure_way(
     pieces: &[Piece],
     start: usize,
+    mut known: Known,
     is_end: impl Fn(usize) -> bool,
 ) -> Option<(Vec<Line>, usize)> {
-    let (mut known, mut lines, mut piece) = (Known::default(), Vec::new(), &pieces[start]);
+    let (mut lines, mut piece) = (Vec::new(), &pieces[start]);
     for _ in 0..MAX_COPIED {
         piece.lines.iter().for_each(|line| known.run(&line.instruction));
         let next = match piece.targets[..] {
@@ -60,13 +84,18 @@ fn sure_way(
 }
 
 /// The registers and predicates whose values are constants, by their numbers.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Known {
     registers: HashMap<u8, u32>,
     predicates: HashMap<u8, bool>,
 }
 
 impl Known {
+    fn keep_common(&mut self, other: &Self) {
+        self.registers.retain(|at, word| other.registers.get(at) == Some(word));
+        self.predicates.retain(|at, holds| other.predicates.get(at) == Some(holds));
+    }
+
     fn word(&self, operand: Operand) -> Option<u32> {
         match operand {
             Operand::Immediate(bits) => Some(bits),
