@@ -51,7 +51,8 @@ const MAX_NESTING: usize = 64;
 pub const MIN_REGISTERS: u32 = 8;
 
 /// The `.pragma` that says where each turn of a loop of the source starts.
-pub const TURN_PRAGMA: &str = "tesla_turn";
+/// A number follows, which is higher for a loop than for those within it.
+pub const TURN_PRAGMA: &str = "tesla_turn ";
 
 /// How to compile a kernel. Start from [`Options::default`].
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,7 +12,6 @@ use tesla_isa::{
     SourceLine,
 };
 
-use super::jump_threading::thread_jumps_to_ends;
 use super::layout::Layout;
 use super::reconverge::{Scratch, reconverge};
 use super::{Code, Line, Piece, move_branch, predicate};
@@ -84,7 +83,6 @@ impl Lowering<'_> {
         let mut pieces: Vec<_> = self.function.blocks.iter().map(piece).collect();
         let uniform = self.function.uniform_branches(|it| pieces[it].meeting == Meeting::Whole);
         pieces.iter_mut().zip(uniform).for_each(|(piece, it)| piece.is_uniform = it);
-        thread_jumps_to_ends(&mut pieces);
         predicate::remove_branches(&mut pieces);
         let mut layout = Layout::new(&pieces);
         if pieces.iter().any(|it| it.meeting > Meeting::None) {

@@ -1,6 +1,5 @@
 //! From allocated functions to a kernel's words.
 
-mod jump_threading;
 mod layout;
 mod lower;
 mod predicate;

@@ -14,7 +14,8 @@ pub enum Meeting {
     /// Those that come in one turn of the loops around it come together, in lock step.
     Step,
     /// The same, and here starts each turn of a loop of the source.
-    Turn,
+    /// A loop has a higher number than those within it.
+    Turn(u16),
     /// It calls a function that has a meeting of the whole warp.
     Call,
     /// Every thread that has not ended comes, whichever way it takes.
@@ -50,7 +51,7 @@ impl Meeting {
             for (callee, function) in functions {
                 let rank = match Self::of(function.instructions(), &calls) {
                     Self::None => Self::None,
-                    Self::Step | Self::Turn => Self::Step,
+                    Self::Step | Self::Turn(_) => Self::Step,
                     Self::Call | Self::Whole => Self::Call,
                 };
                 changed |= calls.insert(*callee, rank) != Some(rank);

@@ -225,8 +225,10 @@ impl<'a> Parser<'a> {
             // Inside a header, the last line of the user's own is the best guess.
             body.source = self.location()?.or(body.source);
         } else if self.accept(Token::Dotted("pragma")) {
-            if self.token == Token::Text(TURN_PRAGMA) {
-                body.function.body.push(Statement::Turn);
+            if let Token::Text(text) = self.token
+                && let Some(Ok(level)) = text.strip_prefix(TURN_PRAGMA).map(str::parse)
+            {
+                body.function.body.push(Statement::Turn(level));
             }
             self.skip_pragma();
         } else if self.accept(Token::Dotted("file")) {

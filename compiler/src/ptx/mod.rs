@@ -153,7 +153,7 @@ pub struct Function {
 pub enum Statement {
     Label(usize),
     /// [`TURN_PRAGMA`](super::TURN_PRAGMA)
-    Turn,
+    Turn(u16),
     Instruction(Instruction),
 }
 
@@ -227,7 +227,7 @@ impl Function {
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.body.iter().filter_map(|statement| match statement {
             Statement::Instruction(instruction) => Some(instruction),
-            Statement::Label(_) | Statement::Turn => None,
+            Statement::Label(_) | Statement::Turn(_) => None,
         })
     }
 }

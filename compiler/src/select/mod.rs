@@ -186,8 +186,8 @@ impl<'a, 'c> Selector<'a, 'c> {
                     b.enter(self.labels[*label]);
                     continue;
                 }
-                Statement::Turn => {
-                    b.effect(ir::Kind::Meet(ir::Meeting::Turn), &[]);
+                Statement::Turn(level) => {
+                    b.effect(ir::Kind::Meet(ir::Meeting::Turn(*level)), &[]);
                     continue;
                 }
                 Statement::Instruction(instruction) => instruction,

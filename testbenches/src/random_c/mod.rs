@@ -211,6 +211,15 @@ mod tests {
         run(Family::Warps, DeviceKind::Model, 0, 150);
     }
 
+    /// Loops with two ways in, and early ends behind copies, which few seeds have.
+    #[test]
+    fn rare_warps_on_the_model() {
+        for seed in [2388, 2605, 6555, 7331, 7397, 7986] {
+            let outcome = Family::Warps.agrees_with_the_host(DeviceKind::Model, seed..seed + 1);
+            outcome.unwrap_or_else(|failure| panic!("{failure}"));
+        }
+    }
+
     #[test]
     fn warps_on_the_hardware() {
         run(Family::Warps, DeviceKind::default(), 1_000_040, 15);

@@ -164,7 +164,9 @@ impl Writer<'_> {
             }
             13..=17 => self.jump(team),
             18 if self.jumps[0].0 == "END" => {
+                // Plain clang can hide a `return` behind a flag, and such a store may then come late.
                 let word = self.pick(&["", "last[z.t] = z.v;"]);
+                let word = if self.lock_step { word } else { "" };
                 format!("if ({test} && COIN(own) == 0) {{ {word} END }}\n")
             }
             19 => match self.functions.iter().rposition(|&it| it <= team) {

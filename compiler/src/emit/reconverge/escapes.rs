@@ -58,8 +58,8 @@ impl Flow {
         }
     }
 
-    /// The edges after which threads must come to a node, if each is taken in place of going on to a barrier, and threads that do
-    /// go on can both come to it later and end elsewhere.
+    /// The edges after which threads must come to a node, if each is one way of a branch, and threads that take
+    /// the other can pass a barrier, and then both come to it later and end elsewhere.
     fn early_entries(&self, end: usize) -> Option<Vec<EdgeId>> {
         let (barrier_ahead, predecessors) =
             (self.ahead(Meeting::Whole), self.predecessors_but(Way::Later));
@@ -69,7 +69,7 @@ impl Flow {
         let edges = self.edges_of((0..is_end.len()).filter(|&it| !is_end[it]));
         let entries: Vec<_> = edges.filter(|(_, it)| is_end[it.to]).map(|(id, _)| id).collect();
         let others = |from| self.successors(from).filter(move |&it| !is_end[it]);
-        let are_early = entries.iter().all(|it| others(it.0).any(|other| barrier_ahead[other]));
+        let are_early = entries.iter().all(|it| others(it.0).next().is_some());
         let onward =
             graph::reached(self.nodes.len(), entries.iter().flat_map(|it| others(it.0)), others);
         let barriers =

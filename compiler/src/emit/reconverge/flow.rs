@@ -160,10 +160,13 @@ impl Flow {
     }
 
     /// Leads the edges to one new node, from which tests send each thread where it was going, to
-    /// `first` before any other place. They must have several targets. Gives the new node.
+    /// `first` before any other place but an end with no barrier on its way. They must have several targets. Gives the new node.
     pub fn funnel(&mut self, edges: &[EdgeId], first: usize) -> usize {
         let mut targets: Vec<_> = edges.iter().map(|&it| self.edge(it).to).collect();
-        targets.sort_unstable_by_key(|&to| (to != first, self.nodes[to].before, to));
+        let barrier_ahead = self.ahead(Meeting::Call);
+        targets.sort_unstable_by_key(|&to| {
+            (barrier_ahead[to], to != first, self.nodes[to].before, to)
+        });
         targets.dedup();
         let mut head = targets.pop().expect("there are edges");
         for target in targets.into_iter().rev() {

@@ -73,6 +73,11 @@ impl Flow {
         self.nodes[top].is_top = true;
         turns.into_iter().for_each(|it| self.edge(it).to = latch);
 
+        // Threads that come in at the top wait for those that come in further on.
+        if entries.iter().any(|&it| self.edge(it).to != top) {
+            let at_top: Vec<_> = entries.iter().filter(|&&it| self.edge(it).to == top).collect();
+            at_top.into_iter().for_each(|&it| self.edge(it).to = latch);
+        }
         let start = self.one_way_in(&entries);
         let mut edges = vec![Edge::new(start, Way::Forward)];
         edges.extend((start != top).then_some(Edge::new(top, Way::Later)));

@@ -15,6 +15,7 @@ impl Flow {
         let mut settled = HashSet::new();
         while let Some((merge, edges)) = self.first_bypassed(&mut settled) {
             self.funnel(&edges, merge);
+            self.find_escapes(&[]);
         }
     }
 

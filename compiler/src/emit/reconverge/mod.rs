@@ -49,7 +49,6 @@ pub fn reconverge(
     flow.find_escapes(unawaited);
     flow.straighten_loops();
     flow.funnel_merges();
-    flow.find_escapes(&[]);
     let destinations = flow.destinations();
     let scratch = if destinations.is_empty() { None } else { Some(scratch(&destinations)?) };
     Some(flow.pieces(pieces, scratch))

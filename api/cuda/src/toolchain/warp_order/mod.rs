@@ -33,6 +33,7 @@ pub fn keep(ir: &str, is_library: bool) -> String {
         }
     }
 
+    let heights = heights(&module);
     let mut lines: Vec<String> = ir.lines().map(str::to_owned).collect();
     for function in &module.functions {
         // `__restrict__` speaks of one thread's pointers, and would let accesses cross a pin.
@@ -47,13 +48,33 @@ pub fn keep(ir: &str, is_library: bool) -> String {
         for (line, pin) in pins::place(function, |it| effects(function, it, &shared, &calls)) {
             let text = match pin {
                 Pin::Plain => String::new(),
-                Pin::Turn => format!(r".pragma \22{TURN_PRAGMA}\22;"),
+                Pin::Turn { depth } => {
+                    let level = u16::from_be_bytes([heights[function.name], !depth]);
+                    format!(r".pragma \22{TURN_PRAGMA}{level}\22;")
+                }
             };
             let call = format!(r#"call void asm sideeffect "{text}", "~{{memory}}"()"#);
             lines[line].insert_str(0, &format!("  {call} convergent nomerge nounwind\n"));
         }
     }
     lines.join("\n")
+}
+
+/// For each function, the length of the longest chain of calls that it starts.
+fn heights<'a>(module: &Module<'a>) -> HashMap<&'a str, u8> {
+    let callee = |it: &Instruction<'a>| if let Op::Call(name) = it.op { Some(name) } else { None };
+    let callers = module.functions.iter().rev();
+    let callers: Vec<_> =
+        callers.map(|it| (it.name, Vec::from_iter(it.instructions().filter_map(callee)))).collect();
+    let (mut heights, mut changed) = (HashMap::<_, u8>::new(), true);
+    while std::mem::take(&mut changed) {
+        for (name, callees) in &callers {
+            let below = callees.iter().filter_map(|it| heights.get(it)).max();
+            let height = below.map_or(0, |it| it.saturating_add(1));
+            changed |= heights.insert(*name, height) != Some(height);
+        }
+    }
+    heights
 }
 
 /// What an instruction does that other threads could notice. `calls` has that of each function.

@@ -46,8 +46,11 @@ impl Effects {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pin {
     Plain,
-    /// It also tells our compiler that a turn of a loop starts here.
-    Turn,
+    /// It also tells our compiler that a turn of a loop starts here, and how many loops of
+    /// the function are around it.
+    Turn {
+        depth: u8,
+    },
 }
 
 /// The pins, by the lines in front of which they go.
@@ -170,7 +173,9 @@ impl<'a> Flow<'a> {
             if inside.contains(Effects::MEET)
                 || self.uneven_before(body[0]).conflicts_with(ahead[body[0]] & inside)
             {
-                pins[self.top(index)] = Some(Pin::Turn);
+                let around = (0..index).filter(|&outer| self.is_in(outer, body[0])).count();
+                pins[self.top(index)] =
+                    Some(Pin::Turn { depth: around.try_into().unwrap_or(u8::MAX) });
             }
         }
         pins
