@@ -1,9 +1,9 @@
 //! The GPU on an FPGA: the flow from blocks to a bitstream, a board's design, and that board simulated.
 
+mod boards;
 mod flow;
 mod simulated;
-mod ulx3s;
 
+pub use boards::{BoardError, BoardExport, Ulx3sDesign};
 pub use flow::{Build, Family};
 pub use simulated::SimulatedBoard;
-pub use ulx3s::{BoardError, BoardExport, Ulx3sDesign};

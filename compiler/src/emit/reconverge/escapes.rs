@@ -17,14 +17,12 @@ impl Flow {
             (self.predecessors_but(Way::Later), self.closed(&meeting_ahead));
         let repeats = self.repeats(Meeting::Call);
 
-        for from in 0..self.nodes.len() {
+        for (from, &repeats) in repeats.iter().enumerate() {
             let [first, second] = self.successors(from).collect::<Vec<_>>()[..] else { continue };
             for (place, (to, other)) in [(first, second), (second, first)].into_iter().enumerate() {
                 let ends_first = barrier_ahead[other] && !barrier_ahead[to];
                 self.edge((from, place)).escapes |= match meeting_ahead[to] {
-                    true => {
-                        ends_first && closed[to] && predecessors[to] == [from] && !repeats[from]
-                    }
+                    true => ends_first && closed[to] && predecessors[to] == [from] && !repeats,
                     false => ends_first || unawaited.get(from) == Some(&Some(place)),
                 };
             }

@@ -25,7 +25,7 @@ use super::{Counts, DeviceError, LaunchError, Memory, Watch};
 use changes::Changes;
 pub use file::Checkpoint;
 use file::{Record, Saved};
-use resume::{Course, Notify, Resumption, Skipped};
+use resume::{Course, Notify, Resumption};
 
 /// Why a checkpoint cannot be taken or used.
 #[derive(Debug, thiserror::Error)]
@@ -151,7 +151,7 @@ impl Journal {
         }
         match &mut self.resuming {
             Some(resumption) => resumption.begin_launch(board, memory, job),
-            None => Ok(Course::Simulate(Skipped::default())),
+            None => Ok(Course::Simulate(Box::default())),
         }
     }
 

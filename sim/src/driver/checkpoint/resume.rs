@@ -48,7 +48,7 @@ pub(super) struct Skipped {
 /// What is to become of a launch.
 pub(super) enum Course {
     /// It is simulated, after these.
-    Simulate(Skipped),
+    Simulate(Box<Skipped>),
     /// It had ended. Memory is as it left it.
     Recall(Box<Counts>),
     /// It was running. The board and memory are as they were.
@@ -101,7 +101,7 @@ impl Resumption {
     ) -> Result<Course, DeviceError> {
         self.launches += 1;
         let Some(Shortcut { board: state, mut skipped }) = self.shortcut.take() else {
-            return Ok(Course::Simulate(Skipped::default()));
+            return Ok(Course::Simulate(Box::default()));
         };
         let record = &self.records()[self.launches - 1];
         let is_same = record.start == checksum(&job.values, memory);
@@ -109,7 +109,7 @@ impl Resumption {
             Some(state) if is_same => state,
             _ => {
                 self.announce(board, state.is_some(), (!is_same).then_some(job.kernel));
-                return Ok(Course::Simulate(skipped));
+                return Ok(Course::Simulate(Box::new(skipped)));
             }
         };
         skipped.push(job, memory);
