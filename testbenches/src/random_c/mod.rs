@@ -214,7 +214,7 @@ mod tests {
     /// Loops with two ways in, and early ends behind copies, which few seeds have.
     #[test]
     fn rare_warps_on_the_model() {
-        for seed in [2388, 2605, 6555, 7331, 7397, 7986] {
+        for seed in [2388, 2605, 2709, 6555, 7331, 7397, 7986] {
             let outcome = Family::Warps.agrees_with_the_host(DeviceKind::Model, seed..seed + 1);
             outcome.unwrap_or_else(|failure| panic!("{failure}"));
         }

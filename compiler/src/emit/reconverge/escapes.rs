@@ -56,8 +56,9 @@ impl Flow {
         }
     }
 
-    /// The edges after which threads must come to a node, if each is one way of a branch, and threads that take
-    /// the other can pass a barrier, and then both come to it later and end elsewhere.
+    /// The edges after which threads must come to a node, if each is one way of a branch, and threads
+    /// that take the other can pass a barrier and end elsewhere. One edge alone needs no gathering,
+    /// unless threads can come to it again after that barrier.
     fn early_entries(&self, end: usize) -> Option<Vec<EdgeId>> {
         let (barrier_ahead, predecessors) =
             (self.ahead(Meeting::Whole), self.predecessors_but(Way::Later));
@@ -74,7 +75,8 @@ impl Flow {
             self.those(|it| it.meeting == Meeting::Whole).into_iter().filter(|&it| onward[it]);
         let later = graph::reached(self.nodes.len(), barriers, others);
         let ends_elsewhere = self.those(|it| it.may_end).into_iter().any(|it| later[it]);
-        (are_early && ends_elsewhere && entries.iter().any(|it| later[it.0])).then_some(entries)
+        let is_shared = entries.len() > 1 || entries.iter().any(|it| later[it.0]);
+        (are_early && ends_elsewhere && is_shared).then_some(entries)
     }
 
     /// The edges by which threads from `start` first come to `end` or to a barrier.
