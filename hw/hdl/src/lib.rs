@@ -11,7 +11,9 @@ pub mod prelude {
     };
     pub use tesla_hdl_macros::{Part, Wire, hdl_gen};
 
-    // The derives name this crate, on which a user's crate need not depend.
+    // The derives name this crate, on which a user's crate need not depend. While rustdoc collects
+    // tests, the crate has that name already.
+    #[cfg(not(doctest))]
     #[doc(hidden)]
     pub use crate as tesla_hdl;
     pub use crate::cells::*;
