@@ -17,6 +17,7 @@ fn measured(sandbox: &Sandbox, options: &str) -> impl Fn(&str) -> f64 + use<> {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn one_cluster_of_gt200_has_the_published_timing() {
     let sandbox = Sandbox::new();
     let chosen = "iadd FADD rsqrt dfma dfma-rate global permutation constant mad-mul";
@@ -41,6 +42,7 @@ fn one_cluster_of_gt200_has_the_published_timing() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn one_cluster_of_g80_nears_its_peak_and_does_not_coalesce_a_permutation() {
     let of = measured(&Sandbox::new(), "--set tpcs=1 mad permutation");
     assert!(of("Multiply-add peak") >= 0.95 * 345.6 / 8.0, "{}", of("Multiply-add peak"));

@@ -66,6 +66,7 @@ fn falls_short(ran: &Ran, results: &str, advice: &str) {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_block_is_synthesised_for_both_families() {
     let sandbox = Sandbox::new();
     let flip_flops = [("ecp5", 83_640), ("xilinx7", 63_400)].map(|(family, luts)| {
@@ -177,6 +178,7 @@ fn the_board_gets_a_bitstream_only_if_every_clock_is_met() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_crowded_design_is_placed_between_packing_and_routing() {
     let sandbox = Sandbox::new();
     let nets = ["core_clk", "mem_clk", "shader_clk"];

@@ -22,11 +22,13 @@ fn special_functions() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn elementary_functions_of_doubles() {
     is_within_its_bounds("double_functions");
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn special_functions_of_doubles() {
     is_within_its_bounds("double_special");
 }

@@ -160,6 +160,7 @@ fn a_delay_can_lose_any_one_enable_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn nothing_that_a_property_catches_is_proved_harmless() {
     let fifo = || Fifo::<Core, Word>::new(3);
     let subject = Subject::new(Netlist::lower(&fifo()).unwrap());

@@ -108,6 +108,7 @@ fn a_run_that_is_killed_leaves_the_board_usable() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_board_that_goes_away_gives_an_error() {
     let sandbox = folder();
     let board = Board::start(&sandbox);

@@ -52,6 +52,7 @@ fn jumble(random: &mut Rng) -> Netlist {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn every_kind_of_cell_gets_a_legal_place_which_the_seed_decides() {
     let netlist = jumble(&mut Rng::with_seed(1));
     let [first, again, other] = [1, 1, 2].map(|seed| place(&netlist, seed, 100).unwrap());

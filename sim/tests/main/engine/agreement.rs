@@ -68,6 +68,7 @@ fn in_process(make: impl Fn() -> Box<dyn Part>) -> [Engine; 4] {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn the_engines_agree_on_the_cells() {
     for make in CELLS {
         let mut engines = Vec::from(in_process(make));
