@@ -41,15 +41,17 @@ impl fmt::Display for Rule {
 
 /// One broken rule, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{file}: {rule} in `{block}`: `{signal}` {cause}")]
+#[error("{file}{}: {rule} in `{block}`: `{signal}` {cause}", line.map_or(String::new(), |it| format!(":{it}")))]
 #[non_exhaustive]
 pub struct Fault {
     /// The rule.
     pub rule: Rule,
     /// The name of the block's struct.
     pub block: &'static str,
-    /// The block's source file.
+    /// The source file.
     pub file: &'static str,
+    /// The line in it, for a fault within one block.
+    pub line: Option<u32>,
     /// The signal, named from within the block.
     pub signal: String,
     /// The rest of a sentence about the signal.
@@ -61,7 +63,7 @@ impl Fault {
     pub(crate) fn cycle(block: &'static str, file: &'static str, names: &[String]) -> Self {
         let signal = names.first().cloned().unwrap_or_default();
         let cause = format!("depends on itself: {} -> {signal}", names.join(" -> "));
-        Self { rule: Rule::Loop, block, file, signal, cause }
+        Self { rule: Rule::Loop, block, file, line: None, signal, cause }
     }
 
     /// The cause for a clock that has passed through a sub-block's output.

@@ -9,7 +9,7 @@ use crate::host::{AxiLiteSubordinate, CommandBus, HostInterface, WorkDistributor
 use crate::tpc::Tpc;
 
 /// The pins of one memory partition.
-#[derive(LogicInterface, Part)]
+#[derive(Part)]
 #[part(interface)]
 pub struct MemoryPins {
     /// Its port, in the memory domain.
@@ -83,41 +83,33 @@ impl Logic for Gpu {
         self.core_clock.next.level = self.core_clk.val();
         self.core_clock.next.reset = self.core_reset.reset.val();
         self.core_reset.rst_n.next = self.rst_n.val();
-        clock!(self, core_clock, core_reset, host, distributor, command_bus, crossbar);
-
         self.shader_clock.next.level = self.shader_clk.val();
         self.shader_clock.next.reset = self.shader_reset.reset.val();
         self.shader_reset.rst_n.next = self.rst_n.val();
-        clock!(self, shader_clock, shader_reset);
-
         self.mem_clock.next.level = self.mem_clk.val();
         self.mem_clock.next.reset = self.mem_reset.reset.val();
         self.mem_reset.rst_n.next = self.rst_n.val();
-        clock!(self, mem_clock, mem_reset);
-
-        AxiLiteSubordinate::link(&mut self.s_axil, &mut self.host.axil);
+        connect(&mut self.host.axil, &mut self.s_axil);
         self.irq.next = self.host.irq.val();
         self.host.shader_clock.next = self.shader_clock.val();
         self.host.dispatch.next = self.command_bus.dispatch.val();
         self.host.report.next = self.command_bus.report.val();
         self.host.progress.next = self.distributor.progress.val();
-        Stream::join(&mut self.host.commands, &mut self.command_bus.from_host);
+        connect(&mut self.host.commands, &mut self.command_bus.from_host);
 
         self.distributor.dispatch.next = self.command_bus.dispatch.val();
         self.distributor.report.next = self.command_bus.report.val();
         self.distributor.halt.next = self.host.halt.val();
-        Stream::join(&mut self.distributor.blocks, &mut self.command_bus.from_distributor);
+        connect(&mut self.distributor.blocks, &mut self.command_bus.from_distributor);
 
         self.reading.next = self.host.reading.val();
         for t in 0..self.tpcs.len() {
-            self.tpcs[t].core_clock.next = self.core_clock.val();
-            self.tpcs[t].shader_clock.next = self.shader_clock.val();
             self.tpcs[t].first_sm.next = self.first_sms[t].val();
             self.tpcs[t].dispatch.next = self.command_bus.dispatch.val();
             self.command_bus.room[t].next = self.tpcs[t].room.val();
-            Stream::join(&mut self.tpcs[t].reports, &mut self.command_bus.from_tpcs[t]);
-            Stream::join(&mut self.tpcs[t].requests, &mut self.crossbar.from_tpcs[t]);
-            Stream::join(&mut self.crossbar.to_tpcs[t], &mut self.tpcs[t].responses);
+            connect(&mut self.tpcs[t].reports, &mut self.command_bus.from_tpcs[t]);
+            connect(&mut self.tpcs[t].requests, &mut self.crossbar.from_tpcs[t]);
+            connect(&mut self.crossbar.to_tpcs[t], &mut self.tpcs[t].responses);
             self.tpcs[t].start.next = self.host.start.val();
             self.tpcs[t].page_directory.next = self.host.page_directory.val();
             self.tpcs[t].reading.next = self.reading.val();
@@ -125,12 +117,10 @@ impl Logic for Gpu {
         }
 
         for p in 0..self.partitions.len() {
-            self.partitions[p].core_clock.next = self.core_clock.val();
-            self.partitions[p].mem_clock.next = self.mem_clock.val();
-            Stream::join(&mut self.crossbar.to_partitions[p], &mut self.partitions[p].requests);
-            Stream::join(&mut self.partitions[p].responses, &mut self.crossbar.from_partitions[p]);
+            connect(&mut self.crossbar.to_partitions[p], &mut self.partitions[p].requests);
+            connect(&mut self.partitions[p].responses, &mut self.crossbar.from_partitions[p]);
             self.host.bus_errors[p].next = self.partitions[p].failed.val();
-            AxiManager::link(&mut self.m[p].axi, &mut self.partitions[p].axi);
+            connect(&mut self.partitions[p].axi, &mut self.m[p].axi);
             self.partitions[p].start.next = self.host.start.val();
             self.partitions[p].reading.next = self.reading.val();
             self.reading.next = self.partitions[p].relayed.val();

@@ -4,7 +4,7 @@ use tesla_engine::{Domains, Engine, EngineError, Signal, Tick};
 use tesla_hw::prelude::{Maybe, Synth, Word};
 use tesla_hw::reflect::Wire;
 use tesla_hw::sm::register_file::write_ports;
-use tesla_hw::sm::types::{Dispatch, LANES, NewWarp, PredicateWrite, RowWrite, Ticket};
+use tesla_hw::sm::types::{Dispatch, LANES, NewWarp, PredicateWrite, RowWrite, ScoreboardTag};
 use tesla_isa::Config;
 use tesla_isa::host::{Counter, LaunchValues};
 use tesla_model::Event;
@@ -94,7 +94,7 @@ impl Probes {
         let write = |port| stream(&format!("register_file.writes[{port}]"));
         let retirement = |unit| maybe(&format!("activity.retire[{unit}]"), "data");
         let units =
-            engine.signal(&format!("{sm}.activity.retire"))?.width() / Maybe::<Ticket>::BITS;
+            engine.signal(&format!("{sm}.activity.retire"))?.width() / Maybe::<ScoreboardTag>::BITS;
         Ok(Self {
             block: maybe("controller.new_block", "data.id")?,
             start: stream("scheduler.start")?,
@@ -110,7 +110,7 @@ impl Probes {
         let write = |it: RowWrite| {
             let lanes = (0..LANES).filter(|&lane| it.lanes.get_bit(lane));
             let first = word(it.beat) as usize * LANES;
-            let words = lanes.map(|lane| (first + lane, word(it.row[lane].item))).collect();
+            let words = lanes.map(|lane| (first + lane, word(it.row[lane]))).collect();
             Event::Write { register: word(it.register), words }
         };
         let predicate = |it: PredicateWrite| Event::Predicate {
@@ -119,19 +119,19 @@ impl Probes {
             mask: word(it.mask),
             values: word(it.values),
         };
-        let retire = |it: Ticket| Event::Retire { tag: word(it) };
+        let retire = |it: ScoreboardTag| Event::Retire { tag: word(it) };
         let issue = |it: Dispatch| Event::Issue {
-            slot: word(it.ticket.warp),
+            slot: word(it.tag.warp),
             pc: word(it.pc),
             mask: word(it.mask),
-            tag: word(it.ticket),
+            tag: word(it.tag),
         };
         let block = |id: Word| Event::Block([word(id) & 0xffff, word(id) >> 16]);
         let start = |it: NewWarp| Event::Start {
             slot: word(it.warp),
-            rank: word(it.home.rank),
-            block_slot: word(it.home.block),
-            registers: word(it.home.registers),
+            rank: word(it.resources.rank),
+            block_slot: word(it.resources.block),
+            registers: word(it.resources.registers),
         };
         let mut events = vec![];
         events.extend(self.writes.iter().filter_map(|tap| tap.get(engine)).map(write));

@@ -3,7 +3,7 @@
 use tesla_engine::{Domains, Engine, EngineError, Signal, Tick};
 use tesla_hw::prelude::Synth;
 use tesla_hw::reflect::Wire;
-use tesla_hw::sm::types::Ticket;
+use tesla_hw::sm::types::ScoreboardTag;
 use tesla_hw::vocabulary::{Op, Wait};
 use tesla_isa::host::{CacheCounter, Counter};
 use tesla_isa::{Config, Kernel};
@@ -41,7 +41,7 @@ struct SmWatch {
     issue_slot: Signal,
     resident: Signal,
     waits: Vec<Signal>,
-    /// Of the instruction that issues: valid, warp, PC, operation, mask and ticket.
+    /// Of the instruction that issues: valid, warp, PC, operation, mask and tag.
     issue: [Signal; 6],
     diverged: Signal,
     /// The load/store unit's events, its replay alone, and whose they are.
@@ -50,7 +50,7 @@ struct SmWatch {
     /// The issue slot whose outcome is yet to show, two clocks later.
     open_slot: Option<u64>,
     warps: Vec<WarpWatch>,
-    /// For each ticket, the instruction that has it.
+    /// For each tag, the instruction that has it.
     holders: Vec<u32>,
 }
 
@@ -209,22 +209,22 @@ impl SmWatch {
             &format!("{sm}.activity.issue"),
             ["valid", "data.warp", "data.pc", "data.op", "data.mask"],
         )?;
-        let ticket = engine.signal(&format!("{sm}.dispatch.data.ticket"))?;
+        let tag = engine.signal(&format!("{sm}.dispatch.data.tag"))?;
         let wait = |warp| engine.signal(&format!("{scheduler}.warps.slots[{warp}].state.wait"));
         Ok(Self {
             issue_slot,
             resident,
             waits: (0..config.warps).map(wait).collect::<Result<_, _>>()?,
-            issue: [valid, warp, pc, op, mask, ticket],
+            issue: [valid, warp, pc, op, mask, tag],
             diverged,
             access: signals(
                 engine,
                 &format!("{sm}.lsu"),
-                ["events", "events.replay", "access.ticket"],
+                ["events", "events.replay", "access.tag"],
             )?,
             open_slot: None,
             warps: vec![WarpWatch::default(); config.warps],
-            holders: vec![0; 1 << Ticket::BITS],
+            holders: vec![0; 1 << ScoreboardTag::BITS],
         })
     }
 
@@ -242,8 +242,8 @@ impl SmWatch {
         mut record: impl FnMut(u64, usize, Slot),
     ) -> u64 {
         if engine.get_u64(self.access[0]) != 0 {
-            let [_, replay, ticket] = self.access.map(|signal| engine.get_u64(signal));
-            if let Some(cost) = costs.get_mut(self.holders[ticket as usize] as usize) {
+            let [_, replay, tag] = self.access.map(|signal| engine.get_u64(signal));
+            if let Some(cost) = costs.get_mut(self.holders[tag as usize] as usize) {
                 *if replay == 1 { &mut cost.replays } else { &mut cost.transactions } += 1;
             }
         }
@@ -279,14 +279,14 @@ impl SmWatch {
         costs: &mut [Costs],
         mut record: impl FnMut(u64, usize, Slot),
     ) -> u64 {
-        let [valid, issuer, pc, op, mask, ticket] = self.issue.map(|signal| engine.get_u64(signal));
+        let [valid, issuer, pc, op, mask, tag] = self.issue.map(|signal| engine.get_u64(signal));
         let threads = u64::from(mask.count_ones()) * valid;
         for (warp, it) in self.warps.iter_mut().enumerate() {
             let mut slot = Slot { state: it.state, issue: None };
             if valid == 1 && warp as u64 == issuer {
                 slot = Slot { state: State::Issue, issue: Some((pc as u32, mask as u32)) };
-                // The branch unit's instructions take no ticket, and show one that is free.
-                self.holders[ticket as usize] = pc as u32;
+                // The branch unit's instructions take no tag, and show one that is free.
+                self.holders[tag as usize] = pc as u32;
                 if let Some(cost) = costs.get_mut(pc as usize) {
                     cost.executions += 1;
                     cost.threads += threads;

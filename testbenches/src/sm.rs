@@ -172,7 +172,7 @@ fn a_multiply_issues_alongside_a_multiply_add() {
 fn coalescing_follows_compute_capabilities_1_0_and_1_2() {
     let idle = "shl r1, r0, 2\n and r2, r0, 5\n isetp.ne.u p0, r2, 0\n @p0 exit";
     let cases = [
-        ("in order", "shl r1, r0, 2", "32", [2, 2]),
+        ("in kind", "shl r1, r0, 2", "32", [2, 2]),
         ("some idle", idle, "32", [2, 2]),
         ("one half idle", "shl r1, r0, 2\n isetp.gt.u p0, r0, 15\n @p0 exit", "32", [1, 1]),
         ("misaligned", "shl r1, r0, 2\n iadd r1, r1, 32", "32", [32, 3]),

@@ -1,7 +1,6 @@
 //! One of each cell.
 
 use tesla_hdl::prelude::*;
-use tesla_vocabulary::{Fields, Modifiers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Payload {
@@ -13,14 +12,13 @@ struct Payload {
 
 /// Each builds a cell of the library.
 pub const CELLS: &[fn() -> Box<dyn Part>] = &[
-    || Box::new(Arbiter::<Core, 24, 5>::new()),
+    || Box::new(Arbiter::<Core, 24, 5>::default()),
     || Box::new(Cast::<Payload, Bits<147>>::default()),
     || Box::new(Counter::<Core, 40>::default()),
     || Box::new(CrossingFifo::<Shader, Core, Payload>::new(4)),
     || Box::new(Delay::<Shader, Payload>::new(3)),
     || Box::new(Divider::new(6)),
     || Box::new(DualClockRam::<Core, Memory, Payload, 3>::new(8)),
-    || Box::new(Fields::<Modifiers>::default()),
     || Box::new(Fifo::<Core, Payload>::new(5)),
     || Box::new(Lowest::<48, 6>::new()),
     || Box::new(Merge::<Core, Payload>::new(3)),

@@ -1,7 +1,7 @@
 //! Sound blocks that use every corner of the dialect, above all those that rust-hdl's own Verilog
 //! gets wrong.
 
-use rust_hdl::prelude::{Signed, signed_cast, unsigned_cast};
+use rust_hdl::prelude::Signed;
 use tesla_hdl::prelude::*;
 
 /// A block with the given fields and code.
@@ -94,8 +94,8 @@ block! {
     fn update(&mut self) {
         self.negative.next = self.a.val() < 0.into();
         self.above.next = self.a.val() >= (-100).into();
-        self.less.next = self.a.val() <= signed_cast(self.b.val());
-        self.product.next = unsigned_cast(self.a.val() * signed_cast(self.b.val()));
+        self.less.next = self.a.val() <= self.b.val().cast();
+        self.product.next = (self.a.val() * self.b.val().cast::<Signed<16>>()).cast();
         self.negated.next = -self.a.val();
     }
 }
@@ -140,7 +140,6 @@ block! {
     }
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, table);
         self.begin.next = self.command.val();
         match self.command.val().op {
             Op::Keep => self.begin.next = self.table.q.val(),
@@ -149,7 +148,7 @@ block! {
             }
             Op::Swap => {
                 for i in 0..2 {
-                    self.begin.next.rows[i].item.low = self.command.val().rows[1 - i].item.high;
+                    self.begin.next.rows[i].low = self.command.val().rows[1 - i].high;
                 }
             }
         }
@@ -157,12 +156,11 @@ block! {
             self.table.d.next = self.begin.val();
         }
         for i in 0..self.history.len() {
-            self.history[i].clock.next = self.clock.val();
-            self.history[i].d.next = self.begin.val().rows[i].item;
+            self.history[i].d.next = self.begin.val().rows[i];
         }
         self.result.next = self.table.q.val();
         for i in 0..2 {
-            self.result.next.rows[i].item.high = (self.history[i].q.val()).low;
+            self.result.next.rows[i].high = (self.history[i].q.val()).low;
         }
         self.same.next = self.table.q.val().pair == self.command.val().pair;
         // Read before its input is assigned.
@@ -222,15 +220,11 @@ block! {
     }
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, short, long, arbiter, table, delay);
-        for i in 0..self.slices.len() {
-            self.slices[i].clock.next = self.clock.val();
-        }
-        Stream::join(&mut self.push, &mut self.slices[0].push);
-        Stream::join(&mut self.slices[0].pop, &mut self.short.push);
-        Stream::join(&mut self.short.pop, &mut self.long.push);
-        Stream::join(&mut self.long.pop, &mut self.slices[1].push);
-        Stream::join(&mut self.slices[1].pop, &mut self.pop);
+        connect(&mut self.push, &mut self.slices[0].push);
+        connect(&mut self.slices[0].pop, &mut self.short.push);
+        connect(&mut self.short.pop, &mut self.long.push);
+        connect(&mut self.long.pop, &mut self.slices[1].push);
+        connect(&mut self.slices[1].pop, &mut self.pop);
         self.arbiter.requests.next = self.requests.val();
         self.arbiter.accept.next = self.pop.ready.val();
         self.table.read.next = true;
@@ -250,7 +244,7 @@ impl Cells {
             slices: repeat(2, Slice::default),
             short: Fifo::new(2),
             long: Fifo::new(5),
-            arbiter: Arbiter::new(),
+            arbiter: Arbiter::default(),
             table: Rom::new(|i| (0x13_5791_3579 * i).to_bits()),
             delay: Delay::new(3),
             ..Self::default()
@@ -303,8 +297,6 @@ block! {
     }
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, turn, age);
-        clock!(self, clock, entries);
         self.turn.d.next = self.turn.q.val() + 1;
         self.age.d.next = self.age.q.val() << 1 | 1;
         self.entries.write.next = true;

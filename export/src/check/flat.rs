@@ -175,7 +175,14 @@ impl<'a> Flat<'a> {
 
     pub fn fault(&self, rule: Rule, place: usize, signal: &str, cause: String) -> Fault {
         let module = self.places[place].module;
-        Fault { rule, block: module.name, file: module.file, signal: signal.to_owned(), cause }
+        Fault {
+            rule,
+            block: module.name,
+            file: module.file,
+            line: None,
+            signal: signal.to_owned(),
+            cause,
+        }
     }
 }
 

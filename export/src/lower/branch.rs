@@ -1,113 +1,128 @@
-//! `if` and `match`, as multiplexers.
+//! `if`, `match`, `&&` and `||`, as multiplexers and gates.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rust_hdl::prelude::ast::{VerilogCase, VerilogOp, VerilogStatement};
+use tesla_hdl::describe::{self, Body};
 use tesla_hdl::reflect::Shape;
 
 use super::draft::{Assigned, State};
-use super::path::integer;
 use super::statement::Run;
-use super::value::{Outcome, Value};
+use super::value::{Outcome, Value, leaf_count};
 use crate::netlist::{Binary, NodeId};
 
-type Code<'a> = &'a [VerilogStatement];
-
 impl<'a> Run<'a, '_, '_> {
-    pub fn condition(&mut self, test: &Value, then: Code<'a>, otherwise: Code<'a>) -> Outcome<()> {
-        let select = self.draft.graph.number(test)?;
-        let select = self.draft.graph.resize(select, 1);
-        self.choose(vec![(select, then)], Some(otherwise));
-        Ok(())
+    pub fn lazy(&mut self, is_and: bool, left: Value, right: &'a Body) -> Outcome<Value<'a>> {
+        let graph = &mut self.draft.graph;
+        let left = graph.number(&left)?;
+        let undecided = if is_and { left } else { graph.not(left) };
+        if graph.is_zero(undecided) {
+            return Ok(Value::unsigned(left));
+        }
+        let (end, right) = self.try_out(undecided, right);
+        self.merge(&[undecided], &[end, BTreeMap::new()]);
+        let graph = &mut self.draft.graph;
+        let right = graph.number(&right?)?;
+        Ok(Value::unsigned(graph.binary(
+            if is_and { Binary::And } else { Binary::Or },
+            left,
+            right,
+        )))
     }
 
-    pub fn arms(&mut self, test: &Value<'a>, cases: &'a [VerilogCase]) -> Outcome<()> {
-        let (mut arms, mut rest): (Vec<(NodeId, Code)>, _) = (vec![], None);
-        for case in cases {
-            let pattern = match (&case.condition[..], integer(&case.condition)) {
-                ("default", _) => {
-                    rest = Some(&case.block[..]);
-                    break;
+    /// Runs the arm of which a test holds, or else `rest`.
+    pub fn choose(
+        &mut self,
+        cases: &'a [(Vec<describe::Value>, Body)],
+        mut rest: Option<&'a Body>,
+        shape: &'a Shape,
+    ) -> Outcome<Value<'a>> {
+        let (mut arms, mut seen): (Vec<(NodeId, &Body)>, _) = (vec![], BTreeSet::new());
+        for (tests, body) in cases {
+            let mut any = self.draft.graph.bit(false);
+            for &test in tests {
+                let test = self.value(test)?;
+                let test = self.draft.graph.number(&test)?;
+                if seen.insert(test) {
+                    any = self.draft.graph.binary(Binary::Or, any, test);
                 }
-                (_, Some(value)) => Value::Int(value),
-                (text @ ("true" | "false"), _) => {
-                    Value::unsigned(self.draft.graph.bit(text == "true"))
-                }
-                (text, _) => match self.named(text)? {
-                    Value::Number { .. } | Value::Typed(..) => {
-                        return Err(format!("is matched by the binding `{text}`; use `_`"));
-                    }
-                    pattern => pattern,
-                },
-            };
-            let matches = self.draft.graph.operate(test.clone(), &VerilogOp::Eq, pattern)?;
-            let select = self.draft.graph.number(&matches)?;
-            if arms.iter().all(|arm| arm.0 != select) {
-                arms.push((select, &case.block));
             }
+            arms.extend((!self.draft.graph.is_zero(any)).then_some((any, body)));
         }
-        // Rust has checked that the arms are exhaustive.
-        if rest.is_none() && !matches!(test, Value::Typed(Shape::Enum { .. }, _)) {
-            rest = arms.pop().map(|arm| arm.1);
+        let certain = arms.iter().find(|arm| self.draft.graph.is_ones(arm.0)).map(|arm| arm.1);
+        if arms.is_empty() && rest.is_none() {
+            rest = cases.last().map(|case| &case.1);
         }
-        self.choose(arms, rest);
-        Ok(())
+        if let Some(body) = certain.or(rest.filter(|_| arms.is_empty())) {
+            let value = self.body(body)?;
+            return Ok(Value::of(shape, self.draft.graph.coerce(value, shape)?));
+        }
+
+        let graph = &mut self.draft.graph;
+        let conditions: Vec<_> = arms.iter().map(|arm| arm.0).collect();
+        let any = conditions.iter().fold(graph.bit(false), |a, &b| graph.binary(Binary::Or, a, b));
+        arms.extend(rest.map(|body| (graph.not(any), body)));
+        let (ends, values): (Vec<_>, Vec<_>) =
+            arms.iter().map(|arm| self.try_out(arm.0, arm.1)).unzip();
+        self.merge(&conditions, &ends);
+        let values = values.into_iter().map(|value| self.draft.graph.coerce(value?, shape));
+        let values = values.collect::<Outcome<Vec<_>>>()?;
+        let leaf = |leaf| {
+            let choices: Vec<NodeId> = values.iter().map(|value: &Vec<_>| value[leaf]).collect();
+            self.select(&conditions, &choices, None)
+        };
+        Ok(Value::of(shape, (0..leaf_count(shape)).map(leaf).collect()))
     }
 
-    /// Runs the arm whose condition holds, or else `rest`. At most one holds; exactly one if there
-    /// is no `rest`.
-    fn choose(&mut self, mut arms: Vec<(NodeId, Code<'a>)>, rest: Option<Code<'a>>) {
-        let graph = &self.draft.graph;
-        arms.retain(|arm| !graph.is_zero(arm.0));
-        let certain = arms.iter().find(|arm| graph.is_ones(arm.0)).map(|arm| arm.1);
-        if let Some(code) = certain.or(rest.filter(|_| arms.is_empty())) {
-            return self.statements(code);
+    /// The states that some code would leave the wires in, and its value.
+    fn try_out(
+        &mut self,
+        condition: NodeId,
+        body: &'a Body,
+    ) -> (BTreeMap<usize, State>, Outcome<Value<'a>>) {
+        let (start, outer_wires) = (self.journal.len(), self.draft.wires.len());
+        self.conditions.push(condition);
+        let value = self.body(body);
+        self.conditions.pop();
+        let mut reached = BTreeMap::new();
+        // The body's own variables end with it.
+        for (wire, before) in self.journal.drain(start..).rev().filter(|it| it.0 < outer_wires) {
+            let after = std::mem::replace(&mut self.draft.wires[wire].state, before);
+            reached.entry(wire).or_insert(after);
         }
-        let codes = arms.iter().map(|arm| arm.1).chain(rest);
-        let ends: Vec<_> = codes.map(|code| self.try_out(code)).collect();
+        (reached, value)
+    }
+
+    /// Gives each wire its state in the arm whose condition holds. One more end is for if none does.
+    fn merge(&mut self, conditions: &[NodeId], ends: &[BTreeMap<usize, State>]) {
         for wire in ends.iter().flat_map(BTreeMap::keys).copied().collect::<BTreeSet<_>>() {
             let before = self.draft.wires[wire].state;
             let states: Vec<_> =
                 ends.iter().map(|end| *end.get(&wire).unwrap_or(&before)).collect();
             let agree = states.iter().all(|state| state.assigned == states[0].assigned);
             let assigned = if agree { states[0].assigned } else { Assigned::Sometimes };
-            let choices = arms.iter().zip(&states).map(|(arm, state)| (arm.0, state.value));
-            let value =
-                self.select(choices, states.get(arms.len()).map(|state| state.value), before.value);
+            let choices: Vec<_> = states.iter().map(|state| state.value).collect();
+            let value = self.select(conditions, &choices, Some(before.value));
             self.set(wire, State { value, assigned, joins: 0 });
         }
-    }
-
-    /// The states that some code would leave the wires in.
-    fn try_out(&mut self, code: Code<'a>) -> BTreeMap<usize, State> {
-        let start = self.journal.len();
-        self.branches += 1;
-        self.statements(code);
-        self.branches -= 1;
-        let mut reached = BTreeMap::new();
-        for (wire, before) in self.journal.drain(start..).rev() {
-            let after = std::mem::replace(&mut self.draft.wires[wire].state, before);
-            reached.entry(wire).or_insert(after);
-        }
-        reached
     }
 
     /// One multiplexer for each distinct value but the one that remains.
     fn select(
         &mut self,
-        choices: impl Iterator<Item = (NodeId, NodeId)>,
-        rest: Option<NodeId>,
-        before: NodeId,
+        conditions: &[NodeId],
+        choices: &[NodeId],
+        before: Option<NodeId>,
     ) -> NodeId {
         let mut groups: Vec<(NodeId, Vec<NodeId>)> = vec![];
-        for (condition, value) in choices {
+        for (&condition, &value) in conditions.iter().zip(choices) {
             match groups.iter_mut().find(|group| group.0 == value) {
                 Some(group) => group.1.push(condition),
                 None => groups.push((value, vec![condition])),
             }
         }
-        let commonest = groups.iter().max_by_key(|group| (group.0 == before, group.1.len()));
-        let remains = rest.or(commonest.map(|group| group.0)).unwrap_or(before);
+        let commonest = groups.iter().max_by_key(|group| (Some(group.0) == before, group.1.len()));
+        let remains = choices.get(conditions.len()).or(commonest.map(|group| &group.0));
+        let remains = *remains.unwrap_or(&choices[0]);
         let graph = &mut self.draft.graph;
         let others = groups.into_iter().rev().filter(|group| group.0 != remains);
         others.fold(remains, |otherwise, (value, conditions)| {

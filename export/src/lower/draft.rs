@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use tesla_hdl::describe::Source;
 use tesla_hdl::reflect::{BlockInfo, Direction, Role, Shape};
 
 use super::graph::Graph;
@@ -34,7 +35,8 @@ pub(super) struct Wire {
     /// What a reader sees once everything has settled.
     pub settled: NodeId,
     pub state: State,
-    pub was_read: bool,
+    /// The statement that assigned it last.
+    pub source: Source,
     pub purpose: Purpose,
 }
 
@@ -67,13 +69,12 @@ pub(super) enum Entry<'a> {
     Signal {
         direction: Direction,
         shape: &'a Shape,
-        default: &'a [u64],
         wires: Range<usize>,
     },
     Constant(&'a Shape, &'a [u64]),
     List(Vec<Entry<'a>>),
     Interface(Scope<'a>),
-    Child(Scope<'a>),
+    Child(&'a Role, Scope<'a>),
     /// A local signal or a sub-block of an instance.
     Private,
 }
@@ -109,6 +110,8 @@ impl<'a> Draft<'a> {
             registers: vec![],
             memories: vec![],
             instances: vec![],
+            labels: vec![],
+            assertions: vec![],
         };
         let graph = Graph::default();
         let mut draft = Self { graph, module, wires: vec![], faults: vec![], classes, ids };
@@ -116,9 +119,19 @@ impl<'a> Draft<'a> {
         if draft.faults.is_empty() { Ok(draft) } else { Err(draft.faults) }
     }
 
-    pub fn report(&mut self, rule: Rule, block: &BlockInfo, signal: &str, cause: String) {
-        let (file, block, signal) = (block.file, block.name, signal.to_owned());
-        self.faults.push(Fault { rule, block, file, signal, cause });
+    /// A fault in a statement, or without one, in the block as a whole.
+    pub fn report(
+        &mut self,
+        rule: Rule,
+        block: &BlockInfo,
+        source: Source,
+        signal: &str,
+        cause: String,
+    ) {
+        let (file, line) =
+            source.location.map_or((block.file, block.line), |it| (it.file(), it.line()));
+        let (block, signal) = (block.name, signal.to_owned());
+        self.faults.push(Fault { rule, block, file, line: Some(line), signal, cause });
     }
 
     /// Makes a block's logic and state part of the module.
@@ -137,12 +150,13 @@ impl<'a> Draft<'a> {
             Role::Rom { contents } => self.memory(&cell, contents.len(), contents),
             Role::Module | Role::Crossing | Role::Inline => {
                 Run::block(self, class, &scope, path);
+                self.assert_handshakes(class, &scope, path);
                 Some(())
             }
         };
         if complete.is_none() {
             let cause = "has the role of a register or memory, but not that cell's ports";
-            self.report(Rule::Construct, &class.info, cell.path, cause.into());
+            self.report(Rule::Construct, &class.info, Source::default(), cell.path, cause.into());
         }
         scope
     }
@@ -160,9 +174,9 @@ impl<'a> Draft<'a> {
             Item::Signal(Direction::Local, ..) | Item::Block(_) if of == Owner::Instance => {
                 Entry::Private
             }
-            Item::Signal(direction, shape, default) => {
+            Item::Signal(direction, shape) => {
                 let wires = self.signal(*direction, shape, name, doc, of);
-                Entry::Signal { direction: *direction, shape, default, wires }
+                Entry::Signal { direction: *direction, shape, wires }
             }
             Item::Constant(shape, words) => Entry::Constant(shape, words),
             Item::List(items) => Entry::List(
@@ -170,14 +184,17 @@ impl<'a> Draft<'a> {
                     .map(|(i, item)| self.declare(item, format!("{name}[{i}]"), doc, of))
                     .collect(),
             ),
-            Item::Interface(fields) => {
+            Item::Interface(_, fields) => {
                 self.module.interfaces.extend((of == Owner::Module).then(|| (name.clone(), doc)));
                 Entry::Interface(self.declare_fields(fields, &name, of))
             }
-            &Item::Block(class) => Entry::Child(match self.classes[class].info.role {
-                Role::Module | Role::Crossing => self.instance(class, name, doc),
-                _ => self.merge(&self.classes[class], &name, doc, Owner::Merged),
-            }),
+            &Item::Block(class) => Entry::Child(
+                &self.classes[class].info.role,
+                match self.classes[class].info.role {
+                    Role::Module | Role::Crossing => self.instance(class, name, doc),
+                    _ => self.merge(&self.classes[class], &name, doc, Owner::Merged),
+                },
+            ),
         }
     }
 
@@ -221,7 +238,7 @@ impl<'a> Draft<'a> {
                 name: name.clone() + &leaf.path,
                 settled,
                 state,
-                was_read: false,
+                source: Source::default(),
                 purpose,
             });
         }

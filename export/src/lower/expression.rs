@@ -1,120 +1,96 @@
-//! Expressions, with the widths that Rust's types give them.
+//! Operators and conversions, with the widths that Rust's types give them.
 
-use num_bigint::BigInt;
-use rust_hdl::prelude::ast::{VerilogExpression, VerilogLiteral, VerilogOp, VerilogOpUnary};
-use tesla_hdl::reflect::{Direction, Shape};
+use tesla_hdl::describe::{Conversion, Operator};
+use tesla_hdl::reflect::Shape;
 
 use super::graph::{Graph, ones};
-use super::path::{Place, Resolved, Root};
-use super::statement::Run;
-use super::value::{Outcome, Value, field, leaf_count};
+use super::value::{Outcome, Value, leaf_count, parts};
 use crate::netlist::{Binary, NodeId, Reduce};
 
-impl<'a> Run<'a, '_, '_> {
-    pub fn evaluate(&mut self, expression: &'a VerilogExpression) -> Outcome<Value<'a>> {
-        use VerilogExpression as E;
-        match expression {
-            E::Signal(text) => self.named(text),
-            E::Literal(literal) => Ok(self.draft.graph.parse(literal)),
-            E::Paren(inner) => self.evaluate(inner),
-            E::Signed(inner) | E::Unsigned(inner) => Ok(match self.evaluate(inner)? {
-                Value::Number { node, .. } => {
-                    Value::Number { node, signed: matches!(expression, E::Signed(_)) }
-                }
-                other => other,
-            }),
-            E::Cast(inner, width) => {
-                let value = self.evaluate(inner)?;
-                self.draft.graph.bits_of(value, *width, Value::Int(0))
-            }
-            E::Slice(inner, width, low) => {
-                let (value, low) = (self.evaluate(inner)?, self.evaluate(low)?);
-                self.draft.graph.bits_of(value, *width, low)
-            }
-            E::Index(inner, index) => {
-                let (value, index) = (self.evaluate(inner)?, self.evaluate(index)?);
-                let graph = &mut self.draft.graph;
-                let node = graph.number(&value)?;
-                let index = graph.position(&index, graph.width(node) - 1)?;
-                let shifted = graph.binary(Binary::Shr, node, index);
-                Ok(Value::unsigned(graph.slice(shifted, 0, 1)))
-            }
-            E::IndexReplace(inner, index, bit) => {
-                let (value, index) = (self.evaluate(inner)?, self.evaluate(index)?);
-                let bit = self.evaluate(bit)?;
-                self.draft.graph.replace_bit(&value, &index, &bit).map(Value::unsigned)
-            }
-            E::Unary(op, inner) => {
-                let value = self.evaluate(inner)?;
-                self.draft.graph.unary(op, value)
-            }
-            E::Binary(left, op, right) => {
-                let left = self.evaluate(left)?;
-                // `i > 0 && self.v[i - 1].val()` must not look at item -1.
-                let decided = match (op, &left) {
-                    (VerilogOp::LogicalAnd, Value::Number { node, .. }) => {
-                        self.draft.graph.is_zero(*node)
-                    }
-                    (VerilogOp::LogicalOr, Value::Number { node, .. }) => {
-                        self.draft.graph.is_ones(*node)
-                    }
-                    _ => false,
-                };
-                if decided {
-                    return Ok(left);
-                }
-                let right = self.evaluate(right)?;
-                self.draft.graph.operate(left, op, right)
-            }
-        }
-    }
-
-    pub fn named(&mut self, text: &'a str) -> Outcome<Value<'a>> {
-        Ok(match self.names.resolve(text)? {
-            Resolved::Int(value) => Value::Int(value),
-            Resolved::Place(place) => self.read(&place),
-            Resolved::Foreign => Value::Variant(text),
-        })
-    }
-
-    pub fn read(&mut self, place: &Place<'a>) -> Value<'a> {
-        let leaves = place.leaf..place.leaf + leaf_count(place.shape);
-        let nodes = match place.root {
-            Root::Constant(shape, words) => {
-                self.draft.graph.constant_leaves(shape, words)[leaves].to_vec()
-            }
-            // A block sees its own outputs and locals as assigned so far. Every other signal
-            // shows the value of the last pass, which in the end is the settled one.
-            Root::Signal { direction, of_child, first_wire, .. } => {
-                let own = !of_child && direction != Direction::In;
-                let wires = self.draft.wires[first_wire..][leaves].iter_mut();
-                (wires.map(|wire| {
-                    wire.was_read = true;
-                    if own { wire.state.value } else { wire.settled }
-                }))
-                .collect()
-            }
-        };
-        Value::of(place.shape, nodes)
-    }
-}
-
-/// A literal's width and value. Its fields are private, but it prints as `32'h1f`.
-pub(super) fn digits(literal: &VerilogLiteral) -> (usize, BigInt) {
-    let text = format!("{literal:x}");
-    let parsed = text.split_once("'h").and_then(|(width, digits)| {
-        Some((width.parse().ok()?, BigInt::parse_bytes(digits.as_bytes(), 16)?))
-    });
-    parsed.expect("rust-hdl is pinned, and prints literals in this form")
-}
-
 impl Graph {
-    fn parse<'a>(&mut self, literal: &VerilogLiteral) -> Value<'a> {
-        let (width, value) = digits(literal);
-        match i128::try_from(&value) {
-            Ok(value) if width > 1 => Value::Int(value),
-            _ => Value::unsigned(self.constant(value.into_parts().1, width)),
+    pub fn apply<'a>(&mut self, operator: Operator, operands: &[Value]) -> Outcome<Value<'a>> {
+        match (operator, operands) {
+            (_, [value]) => self.unary(operator, value),
+            (Operator::Bit, [value, index]) => {
+                self.bits_of(value, 1, index, 1).map(Value::unsigned)
+            }
+            (Operator::Replace, [value, low, bits]) => {
+                self.replace(value, low, bits).map(Value::unsigned)
+            }
+            (_, [a, b]) => self.operate(a.clone(), operator, b.clone()),
+            _ => Err(MALFORMED.into()),
         }
+    }
+
+    pub fn convert<'a>(
+        &mut self,
+        conversion: Conversion,
+        operands: &[Value],
+        to: &'a Shape,
+    ) -> Outcome<Value<'a>> {
+        let width = to.width();
+        let nodes = match (conversion, operands) {
+            _ if width == 0 => vec![],
+            (Conversion::Into, &[Value::Number { node, .. }]) if self.width(node) > width => {
+                return Err("converts to fewer bits with `into`; use `resize`".into());
+            }
+            (Conversion::Same | Conversion::Into, [value]) => self.coerce(value.clone(), to)?,
+            (Conversion::Resize, [value]) => {
+                let node = self.number(value)?;
+                vec![self.resize(node, width)]
+            }
+            (Conversion::Bits, [value, low]) => vec![self.bits_of(value, width, low, 0)?],
+            (Conversion::Product, [a, b]) => {
+                let (a, b) = (self.number(a)?, self.number(b)?);
+                let product = self.binary(Binary::Mul, a, b);
+                vec![self.resize(product, width)]
+            }
+            (Conversion::Cast, [value, default]) => {
+                let defaults = self.coerce(default.clone(), to)?;
+                self.reinterpret(value.clone(), to, &defaults)?
+            }
+            (Conversion::Pack, _) => {
+                let part = |(value, (_, _, shape)): (&Value, (_, _, &Shape))| {
+                    self.coerce(value.clone(), shape)
+                };
+                operands.iter().zip(parts(to)).map(part).collect::<Outcome<Vec<_>>>()?.concat()
+            }
+            (Conversion::Mask, _) if operands.len() > width => {
+                return Err(format!("makes a mask of {width} bits from {}", operands.len()));
+            }
+            (Conversion::Mask, _) => {
+                let mut bits =
+                    operands.iter().map(|bit| self.number(bit)).collect::<Outcome<Vec<_>>>()?;
+                bits.push(self.zero(1));
+                let mask = self.concat(&bits);
+                vec![self.resize(mask, width)]
+            }
+            _ => vec![],
+        };
+        if nodes.len() == leaf_count(to) { Ok(Value::of(to, nodes)) } else { Err(MALFORMED.into()) }
+    }
+
+    /// The item of an array that a signal names.
+    pub fn select_item<'a>(&mut self, array: &Value<'a>, index: NodeId) -> Outcome<Value<'a>> {
+        let Value::Typed(Shape::Array { item, len }, nodes) = array else {
+            return Err(MALFORMED.into());
+        };
+        let bits = self.significant(index);
+        let Some(choices) = 1usize.checked_shl(bits as u32).filter(|choices| choices <= len) else {
+            return Err(format!(
+                "has an index of {bits} bits into {len} items; narrow it, or loop over them"
+            ));
+        };
+        let size = leaf_count(item);
+        let mut chosen = nodes[..size].to_vec();
+        for at in 1..choices {
+            let code = self.constant(at.into(), self.width(index));
+            let select = self.binary(Binary::Eq, index, code);
+            for (chosen, &node) in chosen.iter_mut().zip(&nodes[at * size..]) {
+                *chosen = self.mux(select, node, *chosen);
+            }
+        }
+        Ok(Value::of(item, chosen))
     }
 
     /// A bit position. rust-hdl panics if it is past `last`.
@@ -128,80 +104,73 @@ impl Graph {
         }
     }
 
-    /// `get_bits`, `bit_cast`, or a struct's field.
-    fn bits_of<'a>(&mut self, of: Value<'a>, width: usize, low: Value) -> Outcome<Value<'a>> {
-        match (&of, &low) {
-            (Value::Typed(shape, nodes), &Value::Int(low)) => {
-                let (leaf, shape) = field(shape, |_, at, bits| (at as i128, bits) == (low, width))
-                    .ok_or("takes bits of a value that is no number; use a `Cast` cell")?;
-                Ok(Value::of(shape, nodes[leaf..][..leaf_count(shape)].to_vec()))
-            }
-            _ if width == 0 => Ok(Value::Int(0)),
-            (&Value::Int(value), Value::Int(0)) => {
-                self.literal(value, width, false).map(Value::unsigned)
-            }
-            _ => {
-                let signed = matches!(of, Value::Number { signed: true, .. });
-                let node = self.number(&of)?;
-                let low = self.position(&low, self.width(node))?;
-                let shifted = self.binary(Binary::Shr, node, low);
-                Ok(Value::Number { node: self.resize(shifted, width), signed })
-            }
-        }
+    /// `width` bits from `low` up, of which the first `within` must be there.
+    fn bits_of(&mut self, of: &Value, width: usize, low: &Value, within: usize) -> Outcome<NodeId> {
+        let node = self.number(of)?;
+        let low = self.position(low, self.width(node) - within)?;
+        let shifted = self.binary(Binary::Shr, node, low);
+        Ok(self.resize(shifted, width))
     }
 
-    fn replace_bit(&mut self, of: &Value, index: &Value, bit: &Value) -> Outcome<NodeId> {
-        let (of, bit) = (self.number(of)?, self.number(bit)?);
-        let width = self.width(of);
-        let index = self.position(index, width - 1)?;
-        if let Some(index) = self.value(index).and_then(|index| usize::try_from(index).ok()) {
+    fn replace(&mut self, of: &Value, low: &Value, bits: &Value) -> Outcome<NodeId> {
+        let (of, bits) = (self.number(of)?, self.number(bits)?);
+        let (width, size) = (self.width(of), self.width(bits));
+        let low =
+            self.position(low, width.checked_sub(size).ok_or("sets more bits than there are")?)?;
+        if let Some(low) = self.value(low).and_then(|low| usize::try_from(low).ok()) {
             let mut parts = vec![];
-            parts.extend((index > 0).then(|| self.slice(of, 0, index)));
-            parts.push(self.resize(bit, 1));
-            parts.extend((index + 1 < width).then(|| self.slice(of, index + 1, width - index - 1)));
+            parts.extend((low > 0).then(|| self.slice(of, 0, low)));
+            parts.push(bits);
+            parts.extend(
+                (low + size < width).then(|| self.slice(of, low + size, width - low - size)),
+            );
             return Ok(self.concat(&parts));
         }
-        let one = self.constant(1u8.into(), width);
-        let mask = self.binary(Binary::Shl, one, index);
+        let field = self.constant(ones(size), width);
+        let mask = self.binary(Binary::Shl, field, low);
         let others = self.not(mask);
-        let set = self.binary(Binary::Or, of, mask);
         let cleared = self.binary(Binary::And, of, others);
-        let bit = self.resize(bit, 1);
-        Ok(self.mux(bit, set, cleared))
+        if size == 1 {
+            let set = self.binary(Binary::Or, of, mask);
+            return Ok(self.mux(bits, set, cleared));
+        }
+        let bits = self.resize(bits, width);
+        let placed = self.binary(Binary::Shl, bits, low);
+        Ok(self.binary(Binary::Or, cleared, placed))
     }
 
-    fn unary<'a>(&mut self, op: &VerilogOpUnary, value: Value<'a>) -> Outcome<Value<'a>> {
-        let node = self.number(&value)?;
+    fn unary<'a>(&mut self, op: Operator, value: &Value) -> Outcome<Value<'a>> {
+        let node = self.number(value)?;
         let signed = matches!(value, Value::Number { signed: true, .. });
         let reduce = match (op, value) {
             (_, Value::Typed(..)) => return Err(USER_OPERATOR.into()),
-            (VerilogOpUnary::Not, Value::Int(value)) => {
+            (Operator::Not, &Value::Int(value)) => {
                 return Ok(Value::Int((!value as u64).into()));
             }
-            (VerilogOpUnary::Neg, Value::Int(value)) => return Ok(Value::Int(-value)),
-            (VerilogOpUnary::Not, _) => return Ok(Value::Number { node: self.not(node), signed }),
-            (VerilogOpUnary::Neg, _) => {
+            (Operator::Neg, &Value::Int(value)) => return Ok(Value::Int(-value)),
+            (Operator::Not, _) => return Ok(Value::Number { node: self.not(node), signed }),
+            (Operator::Neg, _) => {
                 let zero = self.zero(self.width(node));
                 return Ok(Value::Number { node: self.binary(Binary::Sub, zero, node), signed });
             }
-            (VerilogOpUnary::All, _) => Reduce::All,
-            (VerilogOpUnary::Any, _) => Reduce::Any,
-            (VerilogOpUnary::Xor, _) => Reduce::Parity,
+            (Operator::All, _) => Reduce::All,
+            (Operator::Any, _) => Reduce::Any,
+            (_, _) => Reduce::Parity,
         };
         Ok(Value::unsigned(self.reduce(reduce, node)))
     }
 
-    pub fn operate<'a>(&mut self, a: Value, op: &VerilogOp, b: Value) -> Outcome<Value<'a>> {
-        use VerilogOp as V;
+    pub fn operate<'a>(&mut self, a: Value, op: Operator, b: Value) -> Outcome<Value<'a>> {
+        use Operator as V;
         let signed = [&a, &b].iter().any(|v| matches!(v, Value::Number { signed: true, .. }));
         let less = if signed { Binary::LtSigned } else { Binary::Lt };
         let (op, swap, invert) = match op {
             V::Add => (Binary::Add, false, false),
             V::Sub => (Binary::Sub, false, false),
             V::Mul => (Binary::Mul, false, false),
-            V::LogicalAnd | V::BitAnd => (Binary::And, false, false),
-            V::LogicalOr | V::BitOr => (Binary::Or, false, false),
-            V::BitXor => (Binary::Xor, false, false),
+            V::And => (Binary::And, false, false),
+            V::Or => (Binary::Or, false, false),
+            V::Xor => (Binary::Xor, false, false),
             V::Shl => (Binary::Shl, false, false),
             V::Shr => (Binary::Shr, false, false),
             V::Eq => (Binary::Eq, false, false),
@@ -210,6 +179,7 @@ impl Graph {
             V::Gt => (less, true, false),
             V::Le => (less, true, true),
             V::Ge => (less, false, true),
+            _ => return Err(MALFORMED.into()),
         };
         let (a, b) = if swap { (b, a) } else { (a, b) };
         if matches!(op, Binary::Eq | Binary::Lt | Binary::LtSigned) {
@@ -283,6 +253,7 @@ impl Graph {
     }
 }
 
+const MALFORMED: &str = "calls a method that has the name of one of the dialect's, on another type";
 const USER_OPERATOR: &str =
     "applies an operator to a struct or an enum, and lowering cannot see that operator's code";
 

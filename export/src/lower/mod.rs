@@ -1,15 +1,15 @@
 //! From rust-hdl blocks to a netlist, with the meaning that the code has in Rust.
 //!
 //! `survey` finds the distinct blocks. For each, `draft` declares the signals and `statement` runs
-//! the code once, symbolically. A read of a value that is not known yet gives a forward reference;
+//! its description once, symbolically. A read of a value that is not known yet gives a forward reference;
 //! `settle` replaces those, as rust-hdl does by running the code until nothing changes.
 
+mod assertion;
 mod branch;
 mod draft;
 mod expression;
 mod fold;
 mod graph;
-mod path;
 mod settle;
 mod statement;
 mod survey;

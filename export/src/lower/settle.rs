@@ -9,13 +9,18 @@ pub(super) fn settle(draft: Draft) -> Result<Module, Vec<Fault>> {
     let Draft { graph, mut module, wires, .. } = draft;
     let mut copy = Copier { draft: graph, wires: &wires, settled: Graph::default(), marks: vec![] };
     let mut cycle = None;
-    for_each_root(&mut module, |id| {
+    module.for_each_root(|id| {
         if cycle.is_none() {
             copy.node(*id).map_or_else(|names| cycle = Some(names), |copied| *id = copied);
         }
     });
     if let Some(names) = cycle {
-        return Err(vec![Fault::cycle(module.name, module.file, &names)]);
+        let mut fault = Fault::cycle(module.name, module.file, &names);
+        let first = wires.iter().find(|wire| wire.name == fault.signal);
+        if let Some(location) = first.and_then(|wire| wire.source.location) {
+            (fault.file, fault.line) = (location.file(), Some(location.line()));
+        }
+        return Err(vec![fault]);
     }
     let late: Vec<_> = wires.iter().filter_map(|wire| copy.late_clock(wire, &module)).collect();
     if !late.is_empty() {
@@ -68,7 +73,9 @@ impl Copier<'_> {
         let mut drivers = std::iter::successors(first, |wire| self.wire(wire.state.value));
         let output = drivers.find(|wire| wire.purpose == Purpose::ChildOutput)?;
         let (signal, cause) = (wire.name.clone(), Fault::clocked_through(&output.name));
-        Some(Fault { rule: Rule::Clock, block: module.name, file: module.file, signal, cause })
+        let (file, line) =
+            wire.source.location.map_or((module.file, None), |it| (it.file(), Some(it.line())));
+        Some(Fault { rule: Rule::Clock, block: module.name, file, line, signal, cause })
     }
 
     fn mark(&mut self, id: NodeId) -> &mut Mark {
@@ -129,27 +136,6 @@ impl Copier<'_> {
     }
 }
 
-/// Every reference to a node from outside the graph.
-fn for_each_root(module: &mut Module, mut visit: impl FnMut(&mut NodeId)) {
-    module.inputs.iter_mut().chain(&mut module.outputs).for_each(&mut visit);
-    module.signals.iter_mut().flat_map(|signal| &mut signal.leaves).for_each(&mut visit);
-    for r in &mut module.registers {
-        [&mut r.q, &mut r.clock.level, &mut r.enable, &mut r.next].into_iter().for_each(&mut visit);
-        r.reset.iter_mut().flat_map(|r| [&mut r.when, &mut r.value]).for_each(&mut visit);
-    }
-    for m in &mut module.memories {
-        let read = [&mut m.read_clock.level, &mut m.read, &mut m.read_address];
-        read.into_iter().chain(&mut m.read_data).for_each(&mut visit);
-        if let Some(w) = &mut m.write {
-            let write = [&mut w.clock.level, &mut w.enable, &mut w.address];
-            write.into_iter().chain(&mut w.data).for_each(&mut visit);
-        }
-    }
-    for instance in &mut module.instances {
-        instance.inputs.iter_mut().chain(&mut instance.outputs).for_each(&mut visit);
-    }
-}
-
 /// Moves the outer choices between holding and loading from `next` into `enable`.
 fn find_enable(graph: &mut Graph, register: &mut Register) {
     while let Op::Mux { select, then, otherwise } = *graph.op(register.next) {
@@ -165,7 +151,7 @@ fn find_enable(graph: &mut Graph, register: &mut Register) {
 
 fn keep_live_nodes(graph: Graph, module: &mut Module) {
     let mut live = vec![false; graph.nodes.len()];
-    for_each_root(module, |id| live[id.index()] = true);
+    module.for_each_root(|id| live[id.index()] = true);
     for (index, node) in graph.nodes.iter().enumerate().rev() {
         if live[index] {
             node.op.operands().for_each(|id| live[id.index()] = true);
@@ -179,5 +165,5 @@ fn keep_live_nodes(graph: Graph, module: &mut Module) {
             module.nodes.push(node);
         }
     }
-    for_each_root(module, |id| *id = places[id.index()]);
+    module.for_each_root(|id| *id = places[id.index()]);
 }

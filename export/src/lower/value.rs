@@ -1,10 +1,15 @@
 //! The values of expressions, and their conversions.
 
+use std::sync::LazyLock;
+
 use num_bigint::{BigInt, BigUint};
 use tesla_hdl::reflect::Shape;
 
 use super::graph::{Graph, from_words, ones};
 use crate::netlist::{Binary, Leaf, NodeId, leaves};
+
+/// The most bits of a number in a `let`.
+const WIDEST_VARIABLE: usize = 4096;
 
 /// What went wrong, as the rest of a sentence about a signal.
 pub(super) type Outcome<T> = Result<T, String>;
@@ -13,8 +18,6 @@ pub(super) type Outcome<T> = Result<T, String>;
 pub(super) enum Value<'a> {
     /// A literal or loop variable, which takes the width of its context.
     Int(i128),
-    /// A path such as `Op::Add`, which takes the enum of its context.
-    Variant(&'a str),
     /// `Bits`, `Signed` or `bool`.
     Number { node: NodeId, signed: bool },
     /// An enum, a struct, an array or a clock.
@@ -25,6 +28,9 @@ impl<'a> Value<'a> {
     pub fn unsigned(node: NodeId) -> Self {
         Self::Number { node, signed: false }
     }
+
+    /// The value of a statement.
+    pub const UNIT: Self = Self::Int(0);
 
     pub fn of(shape: &'a Shape, nodes: Vec<NodeId>) -> Self {
         match shape {
@@ -45,24 +51,21 @@ pub(super) fn leaf_count(shape: &Shape) -> usize {
     }
 }
 
-/// The first field that `wanted` accepts by name, lowest bit and width: its first leaf and shape.
-pub(super) fn field(
-    shape: &Shape,
-    wanted: impl Fn(&str, usize, usize) -> bool,
-) -> Option<(usize, &Shape)> {
-    let fields: Vec<(&str, &Shape)> = match shape {
+/// A struct's fields or an array's items: each one's name, first leaf and shape.
+pub(super) fn parts(shape: &Shape) -> Vec<(&'static str, usize, &Shape)> {
+    let named: Vec<(_, &Shape)> = match shape {
         Shape::Clock(_) => vec![("level", &Shape::Bits(1)), ("reset", &Shape::Bits(1))],
         Shape::Struct { fields, .. } => fields.iter().map(|f| (f.name, &f.shape)).collect(),
-        _ => return None,
+        Shape::Array { item, len } => vec![("", item); *len],
+        _ => vec![],
     };
-    let (mut leaf, mut offset) = (0, 0);
-    for (name, shape) in fields {
-        if wanted(name, offset, shape.width()) {
-            return Some((leaf, shape));
-        }
-        (leaf, offset) = (leaf + leaf_count(shape), offset + shape.width());
-    }
-    None
+    let mut end = 0;
+    let place = |(name, shape)| {
+        let leaf = end;
+        end += leaf_count(shape);
+        (name, leaf, shape)
+    };
+    named.into_iter().map(place).collect()
 }
 
 impl Graph {
@@ -88,29 +91,40 @@ impl Graph {
             Value::Number { node, .. } => Ok(node),
             Value::Typed(Shape::Enum { .. }, ref nodes) => Ok(nodes[0]),
             Value::Typed(..) => Err("uses a struct or an array as a number".into()),
-            Value::Variant(path) => Err(unknown(path)),
         }
+    }
+
+    /// A value's own shape, and its leaves. A bare integer is a `u64`.
+    pub fn shaped<'a>(&mut self, value: Value<'a>) -> Outcome<(&'a Shape, Vec<NodeId>)> {
+        static NUMBERS: LazyLock<Vec<[Shape; 2]>> = LazyLock::new(|| {
+            (0..=WIDEST_VARIABLE).map(|n| [Shape::Bits(n), Shape::Signed(n)]).collect()
+        });
+        if let Value::Typed(shape, nodes) = value {
+            return Ok((shape, nodes));
+        }
+        let (node, signed) =
+            (self.number(&value)?, matches!(value, Value::Number { signed: true, .. }));
+        let shapes =
+            NUMBERS.get(self.width(node)).ok_or(format!("has more than {WIDEST_VARIABLE} bits"))?;
+        Ok((&shapes[usize::from(signed)], vec![node]))
     }
 
     /// The leaves of a value where a `shape` is expected.
     pub fn coerce(&mut self, value: Value, shape: &Shape) -> Outcome<Vec<NodeId>> {
         Ok(match (value, shape) {
-            (Value::Typed(given, nodes), _) if given == shape => nodes,
+            (Value::Typed(given, nodes), _) if std::ptr::eq(given, shape) || given == shape => {
+                nodes
+            }
             (_, Shape::Bits(0) | Shape::Signed(0)) => vec![],
             (Value::Int(value), Shape::Bits(width)) => vec![self.literal(value, *width, false)?],
             (Value::Int(value), Shape::Signed(width)) => vec![self.literal(value, *width, true)?],
             (Value::Number { node, .. }, Shape::Bits(width) | Shape::Signed(width)) => {
                 vec![self.resize(node, *width)]
             }
-            (Value::Variant(path), Shape::Enum { width, variants, .. }) => {
-                let name = path.rsplit('$').next();
-                let found = variants.iter().find(|(variant, _)| Some(*variant) == name);
-                vec![self.constant(found.ok_or_else(|| unknown(path))?.1.into(), *width)]
-            }
-            (Value::Variant(path), _) => return Err(unknown(path)),
+            (Value::Int(_), _) if shape.width() == 0 => vec![],
             _ => {
                 return Err("converts between types with `into`, whose code lowering cannot see; \
-                            use a `Cast` cell or a `match`"
+                            use `cast` or an `#[hdl_fn]`"
                     .into());
             }
         })
@@ -154,12 +168,4 @@ impl Graph {
         }
         found
     }
-}
-
-fn unknown(path: &str) -> String {
-    format!(
-        "uses `{}`, which is no signal, integer const or variant of the enum at hand; \
-         put the value in a `Constant`",
-        path.replace('$', "::")
-    )
 }

@@ -151,8 +151,7 @@ fn sort(module: &mut Module) {
             }
         });
     }
-    definitions(module).for_each(|id| renumber(id, &moved));
-    uses(module).into_iter().for_each(|id| renumber(id, &moved));
+    module.for_each_root(|id| renumber(id, &moved));
 }
 
 fn renumber(id: &mut NodeId, moved: &[Option<NodeId>]) {
@@ -165,23 +164,4 @@ fn definitions(module: &mut Module) -> impl Iterator<Item = &mut NodeId> {
     let memories = module.memories.iter_mut().flat_map(|memory| &mut memory.read_data);
     let instances = module.instances.iter_mut().flat_map(|instance| &mut instance.outputs);
     module.inputs.iter_mut().chain(registers).chain(memories).chain(instances)
-}
-
-/// Where anything but another node takes a node's value.
-fn uses(module: &mut Module) -> Vec<&mut NodeId> {
-    let mut found: Vec<_> = module.outputs.iter_mut().collect();
-    found.extend(module.signals.iter_mut().flat_map(|signal| &mut signal.leaves));
-    found.extend(module.instances.iter_mut().flat_map(|instance| &mut instance.inputs));
-    for register in &mut module.registers {
-        found.extend([&mut register.clock.level, &mut register.enable, &mut register.next]);
-        found.extend(register.reset.iter_mut().flat_map(|r| [&mut r.when, &mut r.value]));
-    }
-    for memory in &mut module.memories {
-        found.extend([&mut memory.read_clock.level, &mut memory.read, &mut memory.read_address]);
-        if let Some(port) = &mut memory.write {
-            found.extend([&mut port.clock.level, &mut port.enable, &mut port.address]);
-            found.extend(&mut port.data);
-        }
-    }
-    found
 }

@@ -19,7 +19,10 @@ mod node;
 
 pub use edit::Edit;
 pub use leaf::{Leaf, leaves};
-pub use module::{Clock, Instance, Memory, Module, Register, Reset, Signal, SignalKind, WritePort};
+pub use module::{
+    Assertion, Claim, Clock, Instance, Memory, Module, Register, Reset, Signal, SignalKind,
+    WritePort,
+};
 pub use node::{Binary, Node, NodeId, Op, Reduce};
 
 use tesla_hdl::reflect::Part;

@@ -38,9 +38,44 @@ pub struct Module {
     pub memories: Vec<Memory>,
     /// The sub-blocks that are modules themselves.
     pub instances: Vec<Instance>,
+    /// The `let`s that are not among the signals. They only lend their names, which may repeat.
+    pub labels: Vec<Signal>,
+    /// What must hold at each edge.
+    pub assertions: Vec<Assertion>,
 }
 
 impl Module {
+    /// Every reference to a node from outside the graph.
+    pub(crate) fn for_each_root(&mut self, mut visit: impl FnMut(&mut NodeId)) {
+        self.inputs.iter_mut().chain(&mut self.outputs).for_each(&mut visit);
+        let signals = self.signals.iter_mut().chain(&mut self.labels);
+        signals.flat_map(|signal| &mut signal.leaves).for_each(&mut visit);
+        for r in &mut self.registers {
+            [&mut r.q, &mut r.clock.level, &mut r.enable, &mut r.next]
+                .into_iter()
+                .for_each(&mut visit);
+            r.reset.iter_mut().flat_map(|r| [&mut r.when, &mut r.value]).for_each(&mut visit);
+        }
+        for m in &mut self.memories {
+            let read = [&mut m.read_clock.level, &mut m.read, &mut m.read_address];
+            read.into_iter().chain(&mut m.read_data).for_each(&mut visit);
+            if let Some(w) = &mut m.write {
+                let write = [&mut w.clock.level, &mut w.enable, &mut w.address];
+                write.into_iter().chain(&mut w.data).for_each(&mut visit);
+            }
+        }
+        for instance in &mut self.instances {
+            instance.inputs.iter_mut().chain(&mut instance.outputs).for_each(&mut visit);
+        }
+        for Assertion { clock, reset, claim, .. } in &mut self.assertions {
+            let (when, values) = match claim {
+                Claim::Never(when) => (when, &mut [][..]),
+                Claim::Holds { when, values } => (when, &mut values[..]),
+            };
+            [&mut clock.level, reset, when].into_iter().chain(values).for_each(&mut visit);
+        }
+    }
+
     /// The place of each node, in order.
     pub fn node_ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len() as u32).map(NodeId)
@@ -84,9 +119,9 @@ pub enum SignalKind {
     Input,
     /// An output port of the module.
     Output,
-    /// A `Local` of the module.
+    /// A `let` or a `Local` of the module.
     Local,
-    /// A port or `Local` of a register, memory or inline block that was merged into the module.
+    /// A port or `let` of a register, memory or inline block that was merged into the module.
     Merged,
 }
 
@@ -167,6 +202,40 @@ pub struct WritePort {
     pub address: NodeId,
     /// The value of each leaf.
     pub data: Vec<NodeId>,
+}
+
+/// A claim that is checked at each edge of a clock, unless in reset.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Assertion {
+    /// What it says.
+    pub name: String,
+    /// The path of the merged block that makes it; empty for the module's own.
+    pub block: String,
+    /// The source file.
+    pub file: &'static str,
+    /// The line in it.
+    pub line: u32,
+    /// Its block's clock.
+    pub clock: Clock,
+    /// That clock's reset.
+    pub reset: NodeId,
+    /// The claim itself.
+    pub claim: Claim,
+}
+
+/// What an [`Assertion`] claims.
+#[derive(Clone, Debug)]
+pub enum Claim {
+    /// This bit is clear.
+    Never(NodeId),
+    /// After an edge at which one bit is set, some values are the same at the next.
+    Holds {
+        /// The bit.
+        when: NodeId,
+        /// The values.
+        values: Vec<NodeId>,
+    },
 }
 
 /// A use of one module in another.

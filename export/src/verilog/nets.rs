@@ -121,7 +121,7 @@ impl<'a> Nets<'a> {
         let cells: HashSet<_> = (module.registers.iter().map(|r| &r.cell[..]))
             .chain(module.memories.iter().map(|m| &m.name[..]))
             .collect();
-        let mut signals: Vec<_> = (module.signals.iter())
+        let mut signals: Vec<_> = (module.signals.iter().chain(&module.labels))
             .map(|s| (s, s.name.rsplit_once('.').is_some_and(|(cell, _)| cells.contains(cell))))
             .collect();
         signals.sort_by_key(|&(signal, of_cell)| (signal.kind == SignalKind::Merged, of_cell));

@@ -83,8 +83,6 @@ pub struct Bridge {
 impl Logic for Bridge {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, core, source);
-        dff_setup!(self, shader, first, second);
         self.source.d.next = self.x.val();
         if self.flaw.val() != Flaw::Enable || self.enable.val() {
             self.first.d.next = self.source.q.val().get_bit(0);
@@ -175,7 +173,6 @@ block! {
             3 => self.core.next.level = self.relays[0].y.val(),
             _ => self.core.next.level = self.relays[1].y.val(),
         }
-        dff_setup!(self, core, held);
     }
 }
 
@@ -197,7 +194,6 @@ block! {
     Deep { pub clock: Signal<In, Clk<Core>>, sum: Signal<Local, Byte>, step: Crosswise, held: Reg<Core, Byte> }
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, held);
         self.sum.next = self.held.q.val() + 3;
         self.step.x.next.high = self.sum.val();
         self.step.x.next.low = self.held.q.val();

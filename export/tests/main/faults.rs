@@ -83,7 +83,7 @@ faulty! { two_joins: DoubleDriver, "source.ready", "two joins"
     fn update(&mut self) {
         self.y.next = self.x.val();
         for i in 0..2 {
-            Stream::join(&mut self.source, &mut self.sinks[i]);
+            connect(&mut self.source, &mut self.sinks[i]);
         }
     }
 }

@@ -96,9 +96,8 @@ fn namesakes_are_told_apart() {
         Buffers { pub clock: Signal<In, Clk<Core>>, bytes: Slice<Core, Byte>, pairs: Slice<Core, Pair> }
         #[hdl_gen]
         fn update(&mut self) {
-            clock!(self, clock, bytes, pairs);
-            Stream::join(&mut self.bytes.pop, &mut self.bytes.push);
-            Stream::join(&mut self.pairs.pop, &mut self.pairs.push);
+            connect(&mut self.bytes.pop, &mut self.bytes.push);
+            connect(&mut self.pairs.pop, &mut self.pairs.push);
         }
     }
     let list = "tesla_slice_bits8.v\ntesla_slice_pair.v\ntesla_buffers.v\n";

@@ -2,6 +2,7 @@
 
 use num_bigint::BigUint;
 use tesla_export::netlist::leaves;
+use tesla_hw::reflect::bridge::{has_changed, update_all};
 use tesla_hw::reflect::{Direction, Kind, Part, Shape, load_bits, store_bits};
 
 /// The pins at one instant. All clocks toggle together, and inputs change while they are low.
@@ -28,8 +29,8 @@ pub fn witness(block: &mut dyn Part, clocks: usize) -> Vec<Step> {
             port.drive(&words);
         });
         let settled = (0..1000).any(|_| {
-            block.update_all();
-            !block.has_changed()
+            update_all(block);
+            !has_changed(block)
         });
         assert!(settled, "rust-hdl does not settle");
         Step { inputs: pins(block, Direction::In), outputs: pins(block, Direction::Out) }
@@ -42,7 +43,7 @@ fn ports(part: &mut dyn Part, wanted: Direction, visit: &mut dyn FnMut(&mut dyn 
     while let Some(member) = part.member_mut(index) {
         match member.kind() {
             Kind::Signal(direction, shape) if direction == wanted => visit(member, &shape),
-            Kind::List | Kind::Interface => ports(member, wanted, visit),
+            Kind::List | Kind::Interface(_) => ports(member, wanted, visit),
             _ => {}
         }
         index += 1;

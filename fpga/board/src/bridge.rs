@@ -91,13 +91,10 @@ pub struct Bridge {
 impl Logic for Bridge {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, phase, place, header, address, left);
-        dff_setup!(self, clock, read_data, last_sequence, outcome);
-        clock!(self, clock, deframer, framer, request);
         self.busy.next = self.phase.q.val() != Serving::Listen;
         self.deframer.byte.next.valid = self.received.val().valid && !self.busy.val();
         self.deframer.byte.next.data = self.received.val().data;
-        Stream::join(&mut self.framer.bytes, &mut self.replies);
+        connect(&mut self.framer.bytes, &mut self.replies);
 
         self.request.write.next = self.deframer.word.val().valid && !self.busy.val();
         self.request.write_address.next = self.place.q.val();

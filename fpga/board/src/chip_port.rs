@@ -54,9 +54,8 @@ impl Logic for ChipPort {
             self.access.val().data.address.get_bits::<ADDRESS_BITS>(0);
         self.there.push.data.next.data = self.access.val().data.data;
         self.there.pop_clock.next = self.core_clock.val();
-        Stream::join(&mut self.there.pop, &mut self.requests);
+        connect(&mut self.there.pop, &mut self.requests);
 
-        dff_setup!(self, core_clock, awaited);
         if self.there.pop.valid.val() && self.requests.ready.val() {
             self.awaited.d.next = true;
         } else if self.response.val().valid {

@@ -31,7 +31,6 @@ struct Crc {
 impl Logic for Crc {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sum);
         self.value.next = self.sum.q.val();
         self.remainder.next = !self.sum.q.val() ^ bit_cast::<32, 8>(self.byte.val().data);
         for _bit in 0..8 {
@@ -76,8 +75,6 @@ pub(super) struct Deframer {
 impl Logic for Deframer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, escaped, count, earlier);
-        clock!(self, clock, crc);
         self.plain.next.valid =
             self.byte.val().valid && self.byte.val().data != FLAG && self.byte.val().data != ESCAPE;
         self.plain.next.data = self.byte.val().data;
@@ -155,8 +152,6 @@ pub(super) struct Framer {
 impl Logic for Framer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, phase, held, count, escaped);
-        clock!(self, clock, crc);
         self.within.next =
             self.phase.q.val() == Framing::Body || self.phase.q.val() == Framing::Check;
         self.plain.next = self.held.q.val().word.get_bits::<8>(0);

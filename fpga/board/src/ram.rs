@@ -172,8 +172,6 @@ impl BoardRam {
 impl Logic for BoardRam {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, phase, burst, fresh, wrote_last, outcome, answered, marks);
-        dff_setup!(self, clock, beat_valid, beat_error, beat_last);
         self.address.next = self.burst.q.val().address;
         if self.phase.q.val() == Bursting::Idle {
             self.address.next = self.access.val().data.address;
@@ -192,7 +190,6 @@ impl Logic for BoardRam {
             && !self.beat_valid.q.val()
             && !self.halted.val();
         for i in 0..self.lanes.len() {
-            self.lanes[i].clock.next = self.clock.val();
             self.lanes[i].read_address.next = self.row.val();
             self.lanes[i].write_address.next = self.row.val();
             self.lanes[i].read.next =
@@ -210,7 +207,7 @@ impl Logic for BoardRam {
                 self.lanes[i].write_data.next =
                     self.write_beats.data.val().data.get_bits::<8>(8 * i);
             }
-            self.beat.from.next[i].item = self.lanes[i].read_data.val();
+            self.beat.from.next[i] = self.lanes[i].read_data.val();
         }
 
         for i in 0..self.word.inputs.len() {

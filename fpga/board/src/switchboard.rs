@@ -64,7 +64,6 @@ impl Switchboard {
 impl Logic for Switchboard {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, running, answers);
         // In reset the chip would never answer.
         self.for_chip.next =
             (self.access.val().data.address >> CHIP_BITS) == CHIP && self.running.q.val();

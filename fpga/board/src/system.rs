@@ -53,7 +53,7 @@ pub struct System {
     switchboard: Switchboard,
     port: ChipPort,
     ram: BoardRam,
-    gpu: Boxed<Gpu>,
+    gpu: Box<Gpu>,
 }
 
 impl System {
@@ -79,7 +79,7 @@ impl System {
             switchboard: Switchboard::new(config, map),
             port: ChipPort::new(),
             ram: BoardRam::new(map),
-            gpu: Boxed::new(Gpu::new(config)),
+            gpu: Box::new(Gpu::new(config)),
             ..Self::default()
         })
     }
@@ -91,16 +91,12 @@ impl Logic for System {
         self.core_clock.next.level = self.core_clk.val();
         self.core_clock.next.reset = self.core_reset.reset.val();
         self.core_reset.rst_n.next = self.rst_n.val();
-        clock!(self, core_clock, core_reset);
-
         self.mem_clock.next.level = self.mem_clk.val();
         self.mem_clock.next.reset = self.mem_reset.reset.val();
         self.mem_reset.rst_n.next = self.rst_n.val();
-        clock!(self, mem_clock, mem_reset, receiver, transmitter, bridge, switchboard, ram);
-
         self.receiver.line.next = self.rx.val();
         self.bridge.received.next = self.receiver.byte.val();
-        Stream::join(&mut self.bridge.replies, &mut self.transmitter.bytes);
+        connect(&mut self.bridge.replies, &mut self.transmitter.bytes);
         self.tx.next = self.transmitter.line.val();
         self.busy.next = self.bridge.busy.val();
 

@@ -34,7 +34,6 @@ impl Pacer {
 impl Logic for Pacer {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, phase);
         self.later.next = self.phase.q.val() + self.step.val();
         self.tick.next = self.run.val() && self.later.val() >= self.bit.val();
         if self.tick.val() {
@@ -79,8 +78,6 @@ impl UartReceiver {
 impl Logic for UartReceiver {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, left, sampled);
-        clock!(self, clock, low, pacer);
         self.low.d.next = !self.line.val();
         self.pacer.run.next = self.left.q.val().any();
         self.byte.next.valid = self.pacer.tick.val() && self.left.q.val() == 1 && !self.low.q.val();
@@ -126,8 +123,6 @@ impl UartTransmitter {
 impl Logic for UartTransmitter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, left, low);
-        clock!(self, clock, pacer);
         self.line.next = !self.low.q.val().get_bit(0);
         self.pacer.run.next = self.left.q.val().any();
         self.bytes.ready.next = !self.left.q.val().any();

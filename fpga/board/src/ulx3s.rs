@@ -71,8 +71,6 @@ impl Logic for Ulx3s {
         self.mem_clock.next.reset = self.unlocked.reset.val() || self.pressed.reset.val();
         self.unlocked.rst_n.next = self.locked.val();
         self.pressed.rst_n.next = self.button_n.val();
-        clock!(self, mem_clock, unlocked, pressed);
-        dff_setup!(self, mem_clock, calm, ready);
         if self.calm.q.val().all() {
             self.ready.d.next = true;
         } else {

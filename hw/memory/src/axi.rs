@@ -8,8 +8,7 @@ pub(super) type Beat = Array<Word, 4>;
 pub(super) type Beats = Array<Beat, 2>;
 
 /// An AXI4 manager port with 32-bit addresses and 128-bit data.
-#[derive(LogicInterface, Part)]
-#[part(interface)]
+#[bundle(AxiSubordinate)]
 pub struct AxiManager {
     /// Always 0, so writes complete in order.
     pub awid: Signal<Out, Bits<1>>,

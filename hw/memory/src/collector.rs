@@ -53,7 +53,6 @@ pub(super) struct Collector {
 impl Logic for Collector {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, first_beat, second_is_due, sector, error_seen);
         self.beats.ready.next =
             self.readers.valid.val() && (self.room.val() || !self.second_is_due.q.val());
         self.beat_comes.next = self.beats.valid.val() && self.beats.ready.val();
@@ -62,8 +61,8 @@ impl Logic for Collector {
             self.writers.valid.val() && self.room.val() && !self.second_is_due.q.val();
         self.writers.ready.next = self.outcomes.valid.val() && self.outcomes.ready.val();
 
-        self.whole.from.next[0].item = self.first_beat.q.val();
-        self.whole.from.next[1].item = self.beats.data.val().data;
+        self.whole.from.next[0] = self.first_beat.q.val();
+        self.whole.from.next[1] = self.beats.data.val().data;
         self.response.next.data.message.data = self.whole.to.val();
         self.response.next.data.message.write = !self.second_is_due.q.val();
         if self.second_is_due.q.val() {

@@ -60,18 +60,15 @@ impl Crossbar {
 impl Logic for Crossbar {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, requests, responses);
         for t in 0..self.from_tpcs.len() {
-            self.request_routers[t].clock.next = self.clock.val();
-            Stream::join(&mut self.from_tpcs[t], &mut self.request_routers[t].push);
-            Stream::join(&mut self.request_routers[t].pop, &mut self.requests.inputs[t]);
-            Stream::join(&mut self.responses.outputs[t], &mut self.to_tpcs[t]);
+            connect(&mut self.from_tpcs[t], &mut self.request_routers[t].push);
+            connect(&mut self.request_routers[t].pop, &mut self.requests.inputs[t]);
+            connect(&mut self.responses.outputs[t], &mut self.to_tpcs[t]);
         }
         for p in 0..self.from_partitions.len() {
-            self.response_routers[p].clock.next = self.clock.val();
-            Stream::join(&mut self.requests.outputs[p], &mut self.to_partitions[p]);
-            Stream::join(&mut self.from_partitions[p], &mut self.response_routers[p].push);
-            Stream::join(&mut self.response_routers[p].pop, &mut self.responses.inputs[p]);
+            connect(&mut self.requests.outputs[p], &mut self.to_partitions[p]);
+            connect(&mut self.from_partitions[p], &mut self.response_routers[p].push);
+            connect(&mut self.response_routers[p].pop, &mut self.responses.inputs[p]);
         }
     }
 }

@@ -62,8 +62,6 @@ pub(super) struct Issuer {
 impl Logic for Issuer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, second_beat);
-        clock!(self, clock, read_address, write_address, write_data);
         self.burst.next.address = self.requests.data.val().address.get_bits::<32>(0) << 5;
         self.burst.next.extra_beats =
             (self.requests.data.val().extra_sectors.get_bits::<8>(0) << 1) | 1;
@@ -76,7 +74,7 @@ impl Logic for Issuer {
         self.read_address.push.valid.next =
             self.requests.valid.val() && !self.requests.data.val().write;
         self.read_address.push.data.next = self.burst.val();
-        Stream::join(&mut self.read_address.pop, &mut self.reads);
+        connect(&mut self.read_address.pop, &mut self.reads);
 
         self.write_goes.next = self.requests.valid.val()
             && self.requests.data.val().write
@@ -84,7 +82,7 @@ impl Logic for Issuer {
         self.write_address.push.valid.next = self.write_goes.val();
         self.write_address.push.data.next = self.burst.val();
         self.write_address.push.data.next.extra_beats = 1.into();
-        Stream::join(&mut self.write_address.pop, &mut self.writes);
+        connect(&mut self.write_address.pop, &mut self.writes);
 
         self.halves.from.next = self.requests.data.val().data;
         self.write_data.push.valid.next = self.write_goes.val();
@@ -93,11 +91,11 @@ impl Logic for Issuer {
         self.beats.valid.next = self.write_data.pop.valid.val();
         self.beats.data.next.last = self.second_beat.q.val();
         if self.second_beat.q.val() {
-            self.beats.data.next.data = self.write_data.pop.data.val().beats[1].item;
+            self.beats.data.next.data = self.write_data.pop.data.val().beats[1];
             self.beats.data.next.strobes =
                 self.write_data.pop.data.val().byte_mask.get_bits::<16>(16);
         } else {
-            self.beats.data.next.data = self.write_data.pop.data.val().beats[0].item;
+            self.beats.data.next.data = self.write_data.pop.data.val().beats[0];
             self.beats.data.next.strobes =
                 self.write_data.pop.data.val().byte_mask.get_bits::<16>(0);
         }

@@ -30,12 +30,11 @@ impl<T: Wire> Logic for Lag<T> {
     #[hdl_gen]
     fn update(&mut self) {
         for i in 0..self.line.len() {
-            self.line[i].clock.next = self.clock.val();
-            Stream::join(&mut self.push, &mut self.line[i].push);
-            Stream::join(&mut self.line[i].pop, &mut self.pop);
+            connect(&mut self.push, &mut self.line[i].push);
+            connect(&mut self.line[i].pop, &mut self.pop);
         }
         for _none in self.line.len()..1 {
-            Stream::join(&mut self.push, &mut self.pop);
+            connect(&mut self.push, &mut self.pop);
         }
     }
 }
@@ -78,12 +77,9 @@ impl<T: Wire> DelayLine<T> {
 impl<T: Wire> Logic for DelayLine<T> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, due);
-        clock!(self, clock, queue);
-        Stream::join(&mut self.push, &mut self.queue.push);
+        connect(&mut self.push, &mut self.queue.push);
         self.carry.next = self.push.valid.val() && self.queue.push.ready.val();
         for i in 0..self.travelling.len() {
-            self.travelling[i].clock.next = self.clock.val();
             self.word.next = self.travelling[i].q.val();
             self.travelling[i].d.next = (self.word.val() << 1).replace_bit(0, self.carry.val());
             self.carry.next = self.word.val().get_bit(WORD_BITS - 1);

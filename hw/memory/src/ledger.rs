@@ -61,8 +61,6 @@ impl Ledger {
 impl Logic for Ledger {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, head, tail, used);
-        clock!(self, clock, owners);
         self.footprint.next.group = self.request.val().message.address.get_bits::<25>(2);
         self.footprint.next.sectors = ((bits::<4>(2) << self.request.val().message.extra_sectors)
             - 1)
@@ -73,12 +71,11 @@ impl Logic for Ledger {
         self.owners.push.data.next.sm = self.request.val().sm;
         self.owners.push.data.next.client = self.request.val().client;
         self.owners.push.data.next.message = self.request.val().message.tag;
-        Stream::join(&mut self.owners.pop, &mut self.oldest);
+        connect(&mut self.owners.pop, &mut self.oldest);
         self.leave.next = self.owners.pop.valid.val() && self.oldest.ready.val();
 
         self.overlaps.next = false;
         for i in 0..self.slots.len() {
-            self.slots[i].clock.next = self.clock.val();
             self.slot.next = self.slots[i].q.val();
             self.overlaps.next = self.overlaps.val()
                 || (self.slot.val().group == self.footprint.val().group

@@ -106,7 +106,7 @@ pub struct Response {
 
 /// The kinds of [`Command`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub enum Order {
+pub enum CommandKind {
     /// Set the launch register `index` to `value`. Only while no block runs.
     #[default]
     Configure,
@@ -124,7 +124,7 @@ pub enum Order {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Command {
     /// What to do.
-    pub order: Order,
+    pub kind: CommandKind,
     /// The register, if the order names one.
     pub index: Bits<8>,
     /// The value or the block.
@@ -133,7 +133,7 @@ pub struct Command {
 
 /// The kinds of [`Report`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub enum News {
+pub enum ReportKind {
     /// A block has ended. An SM holds back its last such report until memory has all its stores.
     #[default]
     BlockDone,
@@ -148,7 +148,7 @@ pub enum News {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Report {
     /// What happened.
-    pub news: News,
+    pub kind: ReportKind,
     /// The value, if there is one.
     pub value: Word,
 }

@@ -48,7 +48,6 @@ impl<const N: usize> Meter<N> {
 impl<const N: usize> Logic for Meter<N> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, all_hits, all_misses);
         self.all_hits.clear.next = self.clear.val();
         self.all_hits.amount.next = self.hits.val();
         self.all_misses.clear.next = self.clear.val();
@@ -88,7 +87,6 @@ impl Relay {
 impl Logic for Relay {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, stage);
         self.stage.d.next = self.reading.val();
         self.stage.d.next.data.sum =
             self.reading.val().data.sum + self.count.val().get_bits::<SUM_BITS>(0);

@@ -39,7 +39,7 @@ pub struct Packet<T: Wire> {
 
 /// A report on the bus to the host interface and the work distributor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Bulletin {
+pub struct ReportPacket {
     /// The SM that it is about.
     pub sm: SmIndex,
     /// The report.

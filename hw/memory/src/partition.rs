@@ -50,7 +50,7 @@ pub struct Partition {
     is_write: Signal<Local, bool>,
     may_start: Signal<Local, bool>,
     starts: Signal<Local, bool>,
-    caches: Boxed<CacheLevel>,
+    caches: Box<CacheLevel>,
     relay: Relay,
     atomics: Vec<AtomicUnit>,
     inbound: CrossingFifo<Core, Memory, Packet<Request>>,
@@ -70,7 +70,7 @@ impl Partition {
         let caches = CachePlan::of_partition(config);
         let depth = QUEUE_DEPTH.min(4 * config.partition_reads);
         Self {
-            caches: Boxed::new(CacheLevel::new(&caches, config.rop_delay)),
+            caches: Box::new(CacheLevel::new(&caches, config.rop_delay)),
             relay: Relay::new(!caches.is_empty()),
             atomics: repeat(config.global_atomics.into(), || AtomicUnit::new(config)),
             inbound: CrossingFifo::new(depth),
@@ -85,27 +85,25 @@ impl Partition {
 impl Logic for Partition {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, core_clock, caches, relay, alarm);
         self.caches.invalidate.next = self.start.val();
-        Stream::join(&mut self.requests, &mut self.caches.requests);
-        Stream::join(&mut self.caches.responses, &mut self.responses);
+        connect(&mut self.requests, &mut self.caches.requests);
+        connect(&mut self.caches.responses, &mut self.responses);
         for a in 0..self.atomics.len() {
             self.atomics[a].clock.next = self.core_clock.val();
-            Stream::join(&mut self.caches.to_memory, &mut self.atomics[a].requests);
-            Stream::join(&mut self.atomics[a].responses, &mut self.caches.from_memory);
-            Stream::join(&mut self.atomics[a].to_memory, &mut self.inbound.push);
-            Stream::join(&mut self.outbound.pop, &mut self.atomics[a].from_memory);
+            connect(&mut self.caches.to_memory, &mut self.atomics[a].requests);
+            connect(&mut self.atomics[a].responses, &mut self.caches.from_memory);
+            connect(&mut self.atomics[a].to_memory, &mut self.inbound.push);
+            connect(&mut self.outbound.pop, &mut self.atomics[a].from_memory);
         }
         for _none in self.atomics.len()..1 {
-            Stream::join(&mut self.caches.to_memory, &mut self.inbound.push);
-            Stream::join(&mut self.outbound.pop, &mut self.caches.from_memory);
+            connect(&mut self.caches.to_memory, &mut self.inbound.push);
+            connect(&mut self.outbound.pop, &mut self.caches.from_memory);
         }
         self.caches.counter.next = self.reading.val().data.counter;
         self.relay.reading.next = self.reading.val();
         self.relay.count.next = self.caches.count.val();
         self.relayed.next = self.relay.relayed.val();
 
-        clock!(self, mem_clock, reads, writes, issuer, collector);
         self.inbound.push_clock.next = self.core_clock.val();
         self.inbound.pop_clock.next = self.mem_clock.val();
 
@@ -164,8 +162,8 @@ impl Logic for Partition {
         self.collector.beats.valid.next = self.axi.rvalid.val();
         self.axi.rready.next = self.collector.beats.ready.val();
 
-        Stream::join(&mut self.reads.oldest, &mut self.collector.readers);
-        Stream::join(&mut self.writes.oldest, &mut self.collector.writers);
+        connect(&mut self.reads.oldest, &mut self.collector.readers);
+        connect(&mut self.writes.oldest, &mut self.collector.writers);
         self.outbound.push_clock.next = self.mem_clock.val();
         self.outbound.pop_clock.next = self.core_clock.val();
         self.collector.room.next = self.outbound.push.ready.val();

@@ -32,7 +32,6 @@ impl RequestRouter {
 impl Logic for RequestRouter {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, stage);
         self.by_partitions.dividend.next = self.push.data.val().message.address.get_bits::<24>(3);
         self.stage.push.valid.next = self.push.valid.val();
         self.stage.push.data.next.port =
@@ -42,7 +41,7 @@ impl Logic for RequestRouter {
             (self.by_partitions.quotient.val().get_bits::<27>(0) << 3)
                 | (self.push.data.val().message.address & 7);
         self.push.ready.next = self.stage.push.ready.val();
-        Stream::join(&mut self.stage.pop, &mut self.pop);
+        connect(&mut self.stage.pop, &mut self.pop);
     }
 }
 
@@ -69,12 +68,11 @@ impl ResponseRouter {
 impl Logic for ResponseRouter {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, stage);
         self.by_sms.dividend.next = self.push.data.val().sm.get_bits::<24>(0);
         self.stage.push.valid.next = self.push.valid.val();
         self.stage.push.data.next.port = self.by_sms.quotient.val().get_bits::<PORT_BITS>(0);
         self.stage.push.data.next.payload = self.push.data.val();
         self.push.ready.next = self.stage.push.ready.val();
-        Stream::join(&mut self.stage.pop, &mut self.pop);
+        connect(&mut self.stage.pop, &mut self.pop);
     }
 }

@@ -46,7 +46,6 @@ impl<T: Wire> Logic for Switch<T> {
             self.inputs[i].ready.next = false;
         }
         for o in 0..self.outputs.len() {
-            self.outlets[o].clock.next = self.clock.val();
             for i in 0..self.inputs.len() {
                 self.wanted.next = (self.inputs[i].data.val()).port == o.to_bits::<PORT_BITS>();
                 self.outlets[o].push[i].valid.next =
@@ -56,7 +55,7 @@ impl<T: Wire> Logic for Switch<T> {
                     self.inputs[i].ready.next = self.outlets[o].push[i].ready.val();
                 }
             }
-            Stream::join(&mut self.outlets[o].pop, &mut self.outputs[o]);
+            connect(&mut self.outlets[o].pop, &mut self.outputs[o]);
         }
     }
 }
@@ -93,15 +92,13 @@ impl<T: Wire> Outlet<T> {
 impl<T: Wire> Logic for Outlet<T> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, merge);
         for i in 0..self.queues.len() {
-            self.queues[i].clock.next = self.clock.val();
-            Stream::join(&mut self.push[i], &mut self.queues[i].push);
-            Stream::join(&mut self.queues[i].pop, &mut self.merge.push[i]);
+            connect(&mut self.push[i], &mut self.queues[i].push);
+            connect(&mut self.queues[i].pop, &mut self.merge.push[i]);
         }
         for i in self.queues.len()..self.push.len() {
-            Stream::join(&mut self.push[i], &mut self.merge.push[i]);
+            connect(&mut self.push[i], &mut self.merge.push[i]);
         }
-        Stream::join(&mut self.merge.pop, &mut self.pop);
+        connect(&mut self.merge.pop, &mut self.pop);
     }
 }

@@ -85,8 +85,6 @@ impl Collector {
 impl Logic for Collector {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, slot, word, a_granted, b_granted);
-        clock!(self, clock, waiting, finished);
         self.waiting.push.valid.next = self.dispatch.val().valid;
         self.waiting.push.data.next = self.dispatch.val().data;
         self.head.next = self.waiting.pop.data.val();
@@ -105,7 +103,7 @@ impl Logic for Collector {
         }
 
         self.collected.next.valid = self.a_done.val() && self.b_done.val();
-        self.collected.next.data = self.head.val().ticket.warp;
+        self.collected.next.data = self.head.val().tag.warp;
         self.a_granted.d.next = self.a_done.val() && !self.collected.val().valid;
         self.b_granted.d.next = self.b_done.val() && !self.collected.val().valid;
         if self.collected.val().valid {
@@ -116,12 +114,11 @@ impl Logic for Collector {
         self.finished.push.valid.next = self.collected.val().valid;
         self.finished.push.data.next.instruction = self.head.val();
         self.finished.push.data.next.slot = self.slot.q.val();
-        Stream::join(&mut self.finished.pop, &mut self.jobs);
+        connect(&mut self.finished.pop, &mut self.jobs);
 
         self.buffers[0].word.next = 0.into();
         self.buffers[1].word.next = self.word.q.val();
         for i in 0..2 {
-            self.buffers[i].clock.next = self.clock.val();
             self.buffers[i].granted.next = self.reads[i].valid.val() && self.reads[i].ready.val();
             self.buffers[i].slot.next = self.slot.q.val();
             self.buffers[i].row.next = self.rows[i].val();
@@ -158,8 +155,6 @@ impl OperandBuffer {
 impl Logic for OperandBuffer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, cursor);
-        clock!(self, clock, rows);
         if self.granted.val() {
             self.cursor.d.next.slot = self.slot.val();
             self.cursor.d.next.word = self.word.val();

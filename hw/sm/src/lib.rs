@@ -28,7 +28,7 @@ use scheduler::WarpScheduler;
 use sfu_array::SfuArray;
 use sp_array::SpArray;
 use special::SpecialRegisters;
-use types::{Activity, Dispatch, Ticket, Unit};
+use types::{Activity, Dispatch, ScoreboardTag, Unit};
 
 /// A streaming multiprocessor: runs the blocks that it is given, a warp at a time.
 ///
@@ -50,19 +50,19 @@ pub struct Sm {
     /// Their answers. Always ready.
     pub responses: Receiver<Response>,
 
-    controller: Boxed<Controller>,
+    controller: Box<Controller>,
     front_end: FrontEnd,
-    scheduler: Boxed<WarpScheduler>,
+    scheduler: Box<WarpScheduler>,
     register_file: RegisterFile,
     special: SpecialRegisters,
-    sp_array: Boxed<SpArray>,
-    sfu_array: Boxed<SfuArray>,
+    sp_array: Box<SpArray>,
+    sfu_array: Box<SfuArray>,
     /// One, if the chip has doubles.
     fp64: Vec<Fp64Unit>,
-    lsu: Boxed<LoadStoreUnit>,
+    lsu: Box<LoadStoreUnit>,
     memory_port: MemoryPort,
 
-    no_ticket: Constant<Maybe<Ticket>>,
+    no_tag: Constant<Maybe<ScoreboardTag>>,
     dispatch: Signal<Local, Maybe<Dispatch>>,
     doubles: Signal<Local, Maybe<Dispatch>>,
     activity: Signal<Local, Activity>,
@@ -72,15 +72,15 @@ impl Sm {
     /// An SM of the configuration.
     pub fn new(config: &Config) -> Self {
         Self {
-            controller: Boxed::new(Controller::new(config)),
+            controller: Box::new(Controller::new(config)),
             front_end: FrontEnd::new(config),
-            scheduler: Boxed::new(WarpScheduler::new(config)),
+            scheduler: Box::new(WarpScheduler::new(config)),
             register_file: RegisterFile::new(config),
             special: SpecialRegisters::new(),
-            sp_array: Boxed::new(SpArray::new(config)),
-            sfu_array: Boxed::new(SfuArray::new()),
+            sp_array: Box::new(SpArray::new(config)),
+            sfu_array: Box::new(SfuArray::new()),
             fp64: repeat(config.fp64.into(), Fp64Unit::new),
-            lsu: Boxed::new(LoadStoreUnit::new(config)),
+            lsu: Box::new(LoadStoreUnit::new(config)),
             memory_port: MemoryPort::new(),
             ..Self::default()
         }
@@ -90,12 +90,9 @@ impl Sm {
 impl Logic for Sm {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, controller, front_end, scheduler, register_file, special);
-        clock!(self, clock, sp_array, sfu_array, lsu, memory_port);
-
         // Launches and blocks.
-        Stream::join(&mut self.commands, &mut self.controller.commands);
-        Stream::join(&mut self.controller.reports, &mut self.reports);
+        connect(&mut self.commands, &mut self.controller.commands);
+        connect(&mut self.controller.reports, &mut self.reports);
         self.front_end.launch.next = self.controller.launch.val();
         self.front_end.invalidate.next = self.controller.starts.val();
         self.lsu.index.next = self.index.val();
@@ -106,7 +103,7 @@ impl Logic for Sm {
         self.special.new_block.next = self.controller.new_block.val();
         self.special.running.next = self.scheduler.occupied.val().any();
         self.controller.threads.next = self.special.threads.val();
-        Stream::join(&mut self.controller.new_warps, &mut self.scheduler.start);
+        connect(&mut self.controller.new_warps, &mut self.scheduler.start);
         self.scheduler.launching.next = self.controller.launching.val();
         self.controller.occupied.next = self.scheduler.occupied.val();
         self.controller.quiet.next = self.lsu.stores_done.val()
@@ -130,13 +127,13 @@ impl Logic for Sm {
 
         // Operands.
         for i in 0..3 {
-            Stream::join(&mut self.sp_array.reads[i], &mut self.register_file.reads[i]);
+            connect(&mut self.sp_array.reads[i], &mut self.register_file.reads[i]);
             self.sp_array.rows[i].next = self.register_file.rows[i].val();
         }
         for i in 0..2 {
-            Stream::join(&mut self.sfu_array.reads[i], &mut self.register_file.reads[3 + i]);
+            connect(&mut self.sfu_array.reads[i], &mut self.register_file.reads[3 + i]);
             self.sfu_array.rows[i].next = self.register_file.rows[3 + i].val();
-            Stream::join(&mut self.lsu.reads[i], &mut self.register_file.reads[5 + i]);
+            connect(&mut self.lsu.reads[i], &mut self.register_file.reads[5 + i]);
             self.lsu.rows[i].next = self.register_file.rows[5 + i].val();
         }
         self.special.query.next = self.sp_array.special.val();
@@ -147,24 +144,23 @@ impl Logic for Sm {
         self.scheduler.credits[1].next = self.lsu.credit.val();
 
         // Results.
-        Stream::join(&mut self.sp_array.write, &mut self.register_file.writes[0]);
-        Stream::join(&mut self.sfu_array.write, &mut self.register_file.writes[1]);
-        Stream::join(&mut self.lsu.write, &mut self.register_file.writes[2]);
+        connect(&mut self.sp_array.write, &mut self.register_file.writes[0]);
+        connect(&mut self.sfu_array.write, &mut self.register_file.writes[1]);
+        connect(&mut self.lsu.write, &mut self.register_file.writes[2]);
         self.scheduler.predicate_write.next = self.sp_array.predicate_write.val();
-        self.activity.next.retire[0].item = self.sp_array.retire.val();
-        self.activity.next.retire[1].item = self.sfu_array.retire.val();
-        self.activity.next.retire[2].item = self.lsu.retire.val();
+        self.activity.next.retire[0] = self.sp_array.retire.val();
+        self.activity.next.retire[1] = self.sfu_array.retire.val();
+        self.activity.next.retire[2] = self.lsu.retire.val();
         for i in 0..3 {
-            self.scheduler.retire[i].next = self.activity.val().retire[i].item;
+            self.scheduler.retire[i].next = self.activity.val().retire[i];
         }
 
         // Doubles, which share the SPs' read ports and their way to the scoreboard.
         self.doubles.next = self.dispatch.val();
         self.doubles.next.valid =
             self.dispatch.val().valid && self.dispatch.val().data.unit == Unit::Fp64;
-        self.activity.next.retire[3].item = self.no_ticket.val();
+        self.activity.next.retire[3] = self.no_tag.val();
         for unit in 0..self.fp64.len() {
-            self.fp64[unit].clock.next = self.clock.val();
             self.fp64[unit].dispatch.next = self.doubles.val();
             for i in 0..3 {
                 if (self.fp64[unit].reads[i].val()).valid {
@@ -173,35 +169,35 @@ impl Logic for Sm {
                 }
                 self.fp64[unit].rows[i].next = (self.register_file.rows[i].val()).data;
             }
-            Stream::join(&mut self.fp64[unit].write, &mut self.register_file.writes[3]);
-            self.activity.next.retire[3].item = self.fp64[unit].retire.val();
-            if self.activity.val().retire[3].item.valid {
+            connect(&mut self.fp64[unit].write, &mut self.register_file.writes[3]);
+            self.activity.next.retire[3] = self.fp64[unit].retire.val();
+            if self.activity.val().retire[3].valid {
                 self.scheduler.retire[0].next = self.fp64[unit].retire.val();
             }
         }
 
         // Memory.
-        Stream::join(&mut self.lsu.constant_load, &mut self.front_end.constant_load);
+        connect(&mut self.lsu.constant_load, &mut self.front_end.constant_load);
         self.lsu.constant_word.next = self.front_end.constant_word.val();
         for i in 0..2 {
-            Stream::join(&mut self.front_end.requests[i], &mut self.memory_port.from_clients[i]);
+            connect(&mut self.front_end.requests[i], &mut self.memory_port.from_clients[i]);
             self.front_end.responses[i].next = self.memory_port.to_clients[i].val();
         }
-        Stream::join(&mut self.lsu.requests, &mut self.memory_port.from_clients[2]);
+        connect(&mut self.lsu.requests, &mut self.memory_port.from_clients[2]);
         self.lsu.response.next = self.memory_port.to_clients[2].val();
-        Stream::join(&mut self.memory_port.requests, &mut self.requests);
-        Stream::join(&mut self.responses, &mut self.memory_port.responses);
+        connect(&mut self.memory_port.requests, &mut self.requests);
+        connect(&mut self.responses, &mut self.memory_port.responses);
 
         // What the host can see.
-        self.controller.incidents[0].next = self.scheduler.incident.val();
-        self.controller.incidents[1].next = self.lsu.incident.val();
+        self.controller.fault_records[0].next = self.scheduler.fault_record.val();
+        self.controller.fault_records[1].next = self.lsu.fault_record.val();
         self.scheduler.halt.next = self.controller.halt.val();
-        Stream::join(&mut self.controller.inspect, &mut self.scheduler.inspect);
+        connect(&mut self.controller.inspect, &mut self.scheduler.inspect);
         self.controller.inspected_wait.next = self.scheduler.inspected_wait.val();
         self.controller.inspected_context.next = self.scheduler.inspected_context.val();
 
         self.activity.next.issue.valid = self.dispatch.val().valid;
-        self.activity.next.issue.data.warp = self.dispatch.val().data.ticket.warp;
+        self.activity.next.issue.data.warp = self.dispatch.val().data.tag.warp;
         self.activity.next.issue.data.pc = self.dispatch.val().data.pc;
         self.activity.next.issue.data.op = self.dispatch.val().data.op;
         self.activity.next.issue.data.unit = self.dispatch.val().data.unit;

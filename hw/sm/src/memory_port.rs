@@ -34,7 +34,7 @@ impl MemoryPort {
     /// An idle port.
     pub fn new() -> Self {
         Self {
-            arbiter: Arbiter::new(),
+            arbiter: Arbiter::default(),
             chosen: Mux::new(CLIENTS),
             outgoing: Fifo::new(4),
             incoming: Delay::new(1),
@@ -46,7 +46,6 @@ impl MemoryPort {
 impl Logic for MemoryPort {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, arbiter, outgoing, incoming);
         self.responses.ready.next = true;
         self.incoming.d.next.valid = self.responses.valid.val();
         self.incoming.d.next.data = self.responses.data.val();
@@ -70,6 +69,6 @@ impl Logic for MemoryPort {
         self.outgoing.push.data.next = self.chosen.chosen.val();
         self.outgoing.push.data.next.tag =
             self.chosen.chosen.val().tag | (bit_cast::<8, 2>(self.arbiter.winner.val()) << 6);
-        Stream::join(&mut self.outgoing.pop, &mut self.requests);
+        connect(&mut self.outgoing.pop, &mut self.requests);
     }
 }

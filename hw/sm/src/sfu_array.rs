@@ -5,7 +5,9 @@ use tesla_lanes::sfu::{LATENCY, Sfu, SfuOperation};
 use tesla_vocabulary::{Modifiers, Op};
 
 use super::collector::{Collector, RowAddress};
-use super::types::{Beat, Dispatch, LANES, LaneMask, Physical, Row, RowWrite, Ticket, WarpIndex};
+use super::types::{
+    Beat, Dispatch, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag, WarpIndex,
+};
 
 const SFUS: usize = 2;
 const MULTIPLIERS: usize = LANES / SFUS;
@@ -34,7 +36,7 @@ pub struct SfuArray {
     /// Results.
     pub write: Sender<RowWrite>,
     /// The instruction whose result may be read.
-    pub retire: Signal<Out, Maybe<Ticket>>,
+    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
     collector: Collector,
     beat: Reg<Shader, Beat>,
@@ -68,7 +70,7 @@ struct Entering {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Destination {
-    ticket: Ticket,
+    tag: ScoreboardTag,
     d: Maybe<Physical>,
     beat: Beat,
     lanes: LaneMask,
@@ -78,7 +80,7 @@ struct Destination {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Finished {
-    ticket: Ticket,
+    tag: ScoreboardTag,
     write: RowWrite,
 }
 
@@ -101,8 +103,6 @@ impl SfuArray {
 impl Logic for SfuArray {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, beat, pair, partial);
-        clock!(self, clock, collector, entering, leaving, results);
         self.collector.dispatch.next = self.dispatch.val();
         self.collected.next = self.collector.collected.val();
 
@@ -127,7 +127,7 @@ impl Logic for SfuArray {
         self.lookup.next.data.word = 0.into();
         self.lookup.next.data.beat = self.beat.q.val();
         for i in 0..2 {
-            Stream::join(&mut self.collector.reads[i], &mut self.reads[i]);
+            connect(&mut self.collector.reads[i], &mut self.reads[i]);
             self.collector.rows[i].next = self.rows[i].val();
             self.collector.lookups[i].next = self.lookup.val();
         }
@@ -136,7 +136,7 @@ impl Logic for SfuArray {
         self.entering.d.next.data.modifiers = self.instruction.val().modifiers;
         self.entering.d.next.data.value = self.instruction.val().value;
         self.entering.d.next.data.pair = self.pair.q.val();
-        self.entering.d.next.data.destination.ticket = self.instruction.val().ticket;
+        self.entering.d.next.data.destination.tag = self.instruction.val().tag;
         self.entering.d.next.data.destination.d = self.instruction.val().d;
         self.entering.d.next.data.destination.beat = self.beat.q.val();
         self.entering.d.next.data.destination.lanes = bit_cast::<8, 32>(
@@ -151,16 +151,13 @@ impl Logic for SfuArray {
         self.operation.next.data.modifiers = self.entering.q.val().data.modifiers;
         for s in 0..SFUS {
             for m in 0..MULTIPLIERS {
-                self.arguments[s].inputs[m].next = self.collector.operands[0].val()[2 * m + s].item;
-                self.operation.next.data.a[m].item =
-                    self.collector.operands[0].val()[2 * m + s].item;
-                self.operation.next.data.b[m].item = self.collector.operands[1].val()[2 * m + s]
-                    .item
-                    | self.entering.q.val().data.value;
+                self.arguments[s].inputs[m].next = self.collector.operands[0].val()[2 * m + s];
+                self.operation.next.data.a[m] = self.collector.operands[0].val()[2 * m + s];
+                self.operation.next.data.b[m] =
+                    self.collector.operands[1].val()[2 * m + s] | self.entering.q.val().data.value;
             }
             self.arguments[s].select.next = self.entering.q.val().data.pair;
-            self.operation.next.data.a[0].item = self.arguments[s].chosen.val();
-            self.sfus[s].clock.next = self.clock.val();
+            self.operation.next.data.a[0] = self.arguments[s].chosen.val();
             self.sfus[s].operation.next = self.operation.val();
         }
         self.leaving.d.next.valid = self.entering.q.val().valid;
@@ -168,12 +165,12 @@ impl Logic for SfuArray {
 
         for s in 0..SFUS {
             for m in 1..MULTIPLIERS {
-                self.row.next[2 * m + s - 2].item = self.partial.q.val()[2 * m + s].item;
+                self.row.next[2 * m + s - 2] = self.partial.q.val()[2 * m + s];
             }
-            self.row.next[6 + s].item = (self.sfus[s].result.val()).data[0].item;
+            self.row.next[6 + s] = (self.sfus[s].result.val()).data[0];
             if self.leaving.q.val().data.multiply {
                 for m in 0..MULTIPLIERS {
-                    self.row.next[2 * m + s].item = (self.sfus[s].result.val()).data[m].item;
+                    self.row.next[2 * m + s] = (self.sfus[s].result.val()).data[m];
                 }
             }
         }
@@ -182,7 +179,7 @@ impl Logic for SfuArray {
         }
         self.results.push.valid.next =
             self.leaving.q.val().valid && self.leaving.q.val().data.beat_ends;
-        self.results.push.data.next.ticket = self.leaving.q.val().data.ticket;
+        self.results.push.data.next.tag = self.leaving.q.val().data.tag;
         self.results.push.data.next.write.register = self.leaving.q.val().data.d.data;
         self.results.push.data.next.write.beat = self.leaving.q.val().data.beat;
         self.results.push.data.next.write.row = self.row.val();
@@ -196,6 +193,6 @@ impl Logic for SfuArray {
         self.results.pop.ready.next = self.write.ready.val();
         self.retire.next.valid =
             self.write.valid.val() && self.write.ready.val() && self.write.data.val().beat == 2;
-        self.retire.next.data = self.results.pop.data.val().ticket;
+        self.retire.next.data = self.results.pop.data.val().tag;
     }
 }

@@ -9,7 +9,7 @@ use super::register_file::RESERVED_PORTS;
 use super::special::SpecialQuery;
 use super::types::{
     Beat, Dispatch, LANES, LaneMask, Mask, Physical, PredicateIndex, PredicateWrite, Row, RowWrite,
-    Ticket,
+    ScoreboardTag,
 };
 use super::vote::Vote;
 
@@ -43,7 +43,7 @@ pub struct SpArray {
     /// Predicate results.
     pub predicate_write: Signal<Out, Maybe<PredicateWrite>>,
     /// The instruction whose results are all written.
-    pub retire: Signal<Out, Maybe<Ticket>>,
+    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
     reading_b: Delay<Shader, Dispatch>,
     /// One, if the chip has votes.
@@ -60,7 +60,7 @@ pub struct SpArray {
     /// The beat that leaves them.
     leaving: Delay<Shader, Destination>,
     predicate: Reg<Shader, PredicateWrite>,
-    finished: Delay<Shader, Ticket>,
+    finished: Delay<Shader, ScoreboardTag>,
 
     true_predicate: Constant<PredicateIndex>,
     counted: Signal<Local, Maybe<Dispatch>>,
@@ -82,7 +82,7 @@ struct Entering {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Destination {
-    ticket: Ticket,
+    tag: ScoreboardTag,
     d: Maybe<Physical>,
     pd: PredicateIndex,
     beat: Beat,
@@ -113,9 +113,6 @@ impl SpArray {
 impl Logic for SpArray {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reading_c, beat, predicate);
-        clock!(self, clock, reading_b, a, b, entering, leaving, finished);
-
         self.reads[0].valid.next = self.dispatch.val().valid;
         self.reads[0].data.next = self.dispatch.val().data.a;
         self.a.d.next = self.rows[0].val();
@@ -143,12 +140,12 @@ impl Logic for SpArray {
         self.special_code.from.next = bit_cast::<4, 32>(self.current.val().value);
         self.special.next.valid = self.reading_c.q.val().valid && self.current.val().op == Op::S2r;
         self.special.next.data.register = self.special_code.to.val();
-        self.special.next.data.warp = self.current.val().ticket.warp;
-        self.special.next.data.home = self.current.val().home;
+        self.special.next.data.warp = self.current.val().tag.warp;
+        self.special.next.data.resources = self.current.val().resources;
         self.special.next.data.beat = self.beat.q.val();
 
         self.first_thread.next = bit_cast::<5, 2>(self.beat.q.val()) << 3;
-        self.destination.next.ticket = self.current.val().ticket;
+        self.destination.next.tag = self.current.val().tag;
         self.destination.next.d = self.current.val().d;
         self.destination.next.pd = self.current.val().pd;
         self.destination.next.beat = self.beat.q.val();
@@ -169,17 +166,16 @@ impl Logic for SpArray {
         for lane in 0..LANES {
             self.operation.next.valid = self.entering.q.val().valid
                 && self.entering.q.val().data.destination.lanes.get_bit(lane);
-            self.operation.next.data.a = self.a.q.val().data[lane].item;
+            self.operation.next.data.a = self.a.q.val().data[lane];
             self.operation.next.data.b =
-                self.b.q.val().data[lane].item | self.entering.q.val().data.value;
+                self.b.q.val().data[lane] | self.entering.q.val().data.value;
             if self.entering.q.val().data.op == Op::S2r {
-                self.operation.next.data.b = self.special_row.val()[lane].item;
+                self.operation.next.data.b = self.special_row.val()[lane];
             }
-            self.operation.next.data.c = self.rows[2].val().data[lane].item;
+            self.operation.next.data.c = self.rows[2].val().data[lane];
             self.operation.next.data.ps = self.entering.q.val().data.ps.get_bit(lane);
-            self.sps[lane].clock.next = self.clock.val();
             self.sps[lane].operation.next = self.operation.val();
-            self.write.data.next.row[lane].item = self.sps[lane].result.val().data.value;
+            self.write.data.next.row[lane] = self.sps[lane].result.val().data.value;
             self.predicate_row.next =
                 self.predicate_row.val().replace_bit(lane, self.sps[lane].result.val().data.pd);
         }
@@ -192,7 +188,7 @@ impl Logic for SpArray {
         self.write.data.next.lanes = self.leaving.q.val().data.lanes;
         // Predicate bits shift in from the top, so that the fourth beat completes the mask.
         if self.leaving.q.val().valid {
-            self.predicate.d.next.warp = self.leaving.q.val().data.ticket.warp;
+            self.predicate.d.next.warp = self.leaving.q.val().data.tag.warp;
             self.predicate.d.next.predicate = self.leaving.q.val().data.pd;
             self.predicate.d.next.values =
                 (self.predicate.q.val().values >> 8) | (self.predicate_row.val() << 24);
@@ -201,7 +197,7 @@ impl Logic for SpArray {
         }
         self.finished.d.next.valid =
             self.leaving.q.val().valid && self.leaving.q.val().data.beat == 3;
-        self.finished.d.next.data = self.leaving.q.val().data.ticket;
+        self.finished.d.next.data = self.leaving.q.val().data.tag;
         self.retire.next = self.finished.q.val();
         self.predicate_write.next.valid = self.finished.q.val().valid
             && self.predicate.q.val().predicate != self.true_predicate.val();

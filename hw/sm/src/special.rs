@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::Special;
 
-use super::types::{Beat, BlockIndex, Home, LANES, Launch, Row, WarpIndex};
+use super::types::{Beat, BlockIndex, LANES, Launch, Row, WarpIndex, WarpResources};
 
 /// A quarter of a warp's special register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -14,7 +14,7 @@ pub struct SpecialQuery {
     /// The warp's slot.
     pub warp: WarpIndex,
     /// Its block and rank.
-    pub home: Home,
+    pub resources: WarpResources,
     /// The quarter.
     pub beat: Beat,
 }
@@ -84,9 +84,6 @@ impl SpecialRegisters {
 impl Logic for SpecialRegisters {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, walking, walked, position, sampled);
-        clock!(self, clock, block_ids, clocks, asked);
-
         if self.starts.val() {
             self.walking.d.next = true;
             self.walked.d.next = 0.into();
@@ -117,7 +114,7 @@ impl Logic for SpecialRegisters {
         self.block_ids.write_address.next = self.new_block.val().data.slot;
         self.block_ids.write_data.next = self.new_block.val().data.id;
         self.block_ids.read.next = self.query.val().valid;
-        self.block_ids.read_address.next = self.query.val().data.home.block;
+        self.block_ids.read_address.next = self.query.val().data.resources.block;
 
         self.clocks.clear.next = self.starts.val();
         self.clocks.amount.next = self.running.val().into();
@@ -145,27 +142,25 @@ impl Logic for SpecialRegisters {
             _ => self.uniform.next = self.sampled.q.val(),
         }
         for lane in 0..LANES {
-            self.thread_ids[lane].clock.next = self.clock.val();
             self.thread_ids[lane].write.next =
                 self.walking.q.val() && self.walked.q.val().get_bits::<3>(0) == lane.to_bits::<3>();
             self.thread_ids[lane].write_address.next = self.walked.q.val().get_bits::<6>(3);
             self.thread_ids[lane].write_data.next = self.position.q.val();
             self.thread_ids[lane].read.next = self.query.val().valid && !self.walking.q.val();
             self.thread_ids[lane].read_address.next =
-                (bit_cast::<6, 4>(self.query.val().data.home.rank) << 2)
+                (bit_cast::<6, 4>(self.query.val().data.resources.rank) << 2)
                     | bit_cast::<6, 2>(self.query.val().data.beat);
 
             self.id.next = self.thread_ids[lane].read_data.val();
             match self.asked.q.val().data.register {
-                Special::ThreadX => self.row.next[lane].item = bit_cast::<32, 10>(self.id.val().x),
-                Special::ThreadY => self.row.next[lane].item = bit_cast::<32, 10>(self.id.val().y),
-                Special::ThreadZ => self.row.next[lane].item = bit_cast::<32, 10>(self.id.val().z),
+                Special::ThreadX => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().x),
+                Special::ThreadY => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().y),
+                Special::ThreadZ => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().z),
                 Special::Lane => {
-                    self.row.next[lane].item = (bit_cast::<32, 2>(self.asked.q.val().data.beat)
-                        << 3)
+                    self.row.next[lane] = (bit_cast::<32, 2>(self.asked.q.val().data.beat) << 3)
                         | lane.to_bits::<32>();
                 }
-                _ => self.row.next[lane].item = self.uniform.val(),
+                _ => self.row.next[lane] = self.uniform.val(),
             }
         }
     }

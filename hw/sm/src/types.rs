@@ -107,7 +107,7 @@ pub struct Condition {
 
 /// One register of a thread, or an aligned pair or four.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Span {
+pub struct RegisterRange {
     /// The instruction has this operand, and it is not `rz`.
     pub used: bool,
     /// The first register.
@@ -128,13 +128,13 @@ pub struct Decoded {
     /// Which threads take part.
     pub guard: Condition,
     /// The registers that it writes.
-    pub d: Span,
+    pub d: RegisterRange,
     /// The first source.
-    pub a: Span,
+    pub a: RegisterRange,
     /// The second source, or what an access sends: a store's data, or the `c` of `atom` and `tex`.
-    pub b: Span,
+    pub b: RegisterRange,
     /// The third source.
-    pub c: Span,
+    pub c: RegisterRange,
     /// The predicate that it writes, or 7.
     pub pd: PredicateIndex,
     /// The predicate that it reads, or 7.
@@ -167,7 +167,7 @@ pub struct Caches {
 
 /// What a warp was given at its start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Home {
+pub struct WarpResources {
     /// Its block's slot.
     pub block: BlockIndex,
     /// Which warp of that block it is.
@@ -184,14 +184,14 @@ pub struct NewWarp {
     /// Its slot, which must be free.
     pub warp: WarpIndex,
     /// Its resources.
-    pub home: Home,
+    pub resources: WarpResources,
     /// Its threads.
     pub threads: Mask,
 }
 
 /// Names an instruction in flight. Its unit hands it back when the result is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Ticket {
+pub struct ScoreboardTag {
     /// The warp.
     pub warp: WarpIndex,
     /// Its scoreboard entry, as one bit.
@@ -204,9 +204,9 @@ pub struct Dispatch {
     /// The unit: never `SpOrSfu`.
     pub unit: Unit,
     /// The warp and its scoreboard entry.
-    pub ticket: Ticket,
+    pub tag: ScoreboardTag,
     /// The warp's resources.
-    pub home: Home,
+    pub resources: WarpResources,
     /// The instruction's index.
     pub pc: Pc,
     /// The threads that take part.
@@ -261,11 +261,11 @@ pub struct RowWrite {
 
 /// What went wrong, and where.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Incident {
+pub struct FaultRecord {
     /// The kind of fault.
     pub fault: Fault,
     /// The warp's resources.
-    pub home: Home,
+    pub resources: WarpResources,
     /// The threads that caused it.
     pub threads: Mask,
     /// The instruction.
@@ -283,7 +283,7 @@ pub struct Activity {
     pub stall: Maybe<Wait>,
     /// The instructions that the SPs, the SFUs, the load/store unit and the double-precision unit
     /// finish.
-    pub retire: Array<Maybe<Ticket>, 4>,
+    pub retire: Array<Maybe<ScoreboardTag>, 4>,
     /// The slots that hold a warp.
     pub resident: Mask,
 }

@@ -1,7 +1,7 @@
 //! The bus between the front of the chip and the TPCs.
 
 use tesla_hdl::prelude::*;
-use tesla_memory::packet::{Bulletin, Dispatch};
+use tesla_memory::packet::{Dispatch, ReportPacket};
 
 /// Shows every TPC the commands of the host interface and the work distributor, and gathers the
 /// TPCs' reports. A command goes out only when all TPCs have room, so all see the same order.
@@ -20,13 +20,13 @@ pub struct CommandBus {
     /// The command of this clock.
     pub dispatch: Signal<Out, Maybe<Dispatch>>,
     /// Each TPC's reports.
-    pub from_tpcs: Vec<Receiver<Bulletin>>,
+    pub from_tpcs: Vec<Receiver<ReportPacket>>,
     /// The report of this clock.
-    pub report: Signal<Out, Maybe<Bulletin>>,
+    pub report: Signal<Out, Maybe<ReportPacket>>,
 
     all_have_room: Signal<Local, bool>,
     commands: Merge<Core, Dispatch>,
-    reports: Merge<Core, Bulletin>,
+    reports: Merge<Core, ReportPacket>,
 }
 
 impl CommandBus {
@@ -45,14 +45,13 @@ impl CommandBus {
 impl Logic for CommandBus {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, commands, reports);
         self.all_have_room.next = true;
         for t in 0..self.room.len() {
             self.all_have_room.next = self.all_have_room.val() && self.room[t].val();
-            Stream::join(&mut self.from_tpcs[t], &mut self.reports.push[t]);
+            connect(&mut self.from_tpcs[t], &mut self.reports.push[t]);
         }
-        Stream::join(&mut self.from_host, &mut self.commands.push[0]);
-        Stream::join(&mut self.from_distributor, &mut self.commands.push[1]);
+        connect(&mut self.from_host, &mut self.commands.push[0]);
+        connect(&mut self.from_distributor, &mut self.commands.push[1]);
         self.commands.pop.ready.next = self.all_have_room.val();
         self.dispatch.next.valid = self.commands.pop.valid.val() && self.all_have_room.val();
         self.dispatch.next.data = self.commands.pop.data.val();

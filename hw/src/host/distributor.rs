@@ -3,8 +3,8 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host;
-use tesla_memory::link::{News, Order};
-use tesla_memory::packet::{Bulletin, Dispatch};
+use tesla_memory::link::{CommandKind, ReportKind};
+use tesla_memory::packet::{Dispatch, ReportPacket};
 use tesla_vocabulary::LaunchRegister;
 
 use super::occupancy::{BlockCount, LaunchShape, Occupancy};
@@ -49,7 +49,7 @@ pub struct WorkDistributor {
     /// The command on the bus.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Bulletin>>,
+    pub report: Signal<In, Maybe<ReportPacket>>,
     /// Hand out no more blocks.
     pub halt: Signal<In, bool>,
     /// `Block` commands.
@@ -96,12 +96,9 @@ impl WorkDistributor {
 impl Logic for WorkDistributor {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, phase, shape, x, y, done);
-        clock!(self, clock, occupancy, turn, outgoing);
-
         self.named.from.next = 0.into();
         if self.dispatch.val().valid
-            && self.dispatch.val().data.command.order == Order::Configure
+            && self.dispatch.val().data.command.kind == CommandKind::Configure
             && self.dispatch.val().data.command.index < self.launch_registers.val()
         {
             self.named.from.next =
@@ -118,8 +115,8 @@ impl Logic for WorkDistributor {
             LaunchRegister::SharedBytes => self.shape.d.next.shared_bytes = self.value.val(),
             _ => {}
         }
-        self.starts.next =
-            self.dispatch.val().valid && self.dispatch.val().data.command.order == Order::Start;
+        self.starts.next = self.dispatch.val().valid
+            && self.dispatch.val().data.command.kind == CommandKind::Start;
         self.occupancy.shape.next = self.shape.q.val();
         self.occupancy.start.next = self.starts.val();
 
@@ -132,20 +129,19 @@ impl Logic for WorkDistributor {
         self.outgoing.push.valid.next = self.offers.val();
         self.outgoing.push.data.next.broadcast = false;
         self.outgoing.push.data.next.sm = self.turn.winner.val().data;
-        self.outgoing.push.data.next.command.order = Order::Block;
+        self.outgoing.push.data.next.command.kind = CommandKind::Block;
         self.outgoing.push.data.next.command.index = 0.into();
         self.outgoing.push.data.next.command.value =
             (self.y.q.val().get_bits::<32>(0) << 16) | self.x.q.val().get_bits::<32>(0);
-        Stream::join(&mut self.outgoing.pop, &mut self.blocks);
+        connect(&mut self.outgoing.pop, &mut self.blocks);
 
         self.block_ends.next =
-            self.report.val().valid && self.report.val().data.message.news == News::BlockDone;
+            self.report.val().valid && self.report.val().data.message.kind == ReportKind::BlockDone;
         if self.block_ends.val() {
             self.done.d.next = self.done.q.val() + 1;
         }
         self.all_idle.next = true;
         for sm in 0..self.resident.len() {
-            self.resident[sm].clock.next = self.clock.val();
             self.load.next = self.resident[sm].q.val();
             self.all_idle.next = self.all_idle.val() && !self.load.val().any();
             self.turn.requests[sm].next = self.load.val() < self.occupancy.blocks.val().data;

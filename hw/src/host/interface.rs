@@ -4,8 +4,8 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP};
 use tesla_memory::Reading;
-use tesla_memory::link::{Order, SectorAddress};
-use tesla_memory::packet::{Bulletin, Dispatch};
+use tesla_memory::link::{CommandKind, SectorAddress};
+use tesla_memory::packet::{Dispatch, ReportPacket};
 use tesla_vocabulary::{ChipRegister, Status};
 
 use super::decoder::{AddressDecoder, Region};
@@ -61,7 +61,7 @@ pub struct HostInterface {
     /// The command on the bus.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Bulletin>>,
+    pub report: Signal<In, Maybe<ReportPacket>>,
     /// The work distributor's view of the launch.
     pub progress: Signal<In, Progress>,
     /// Each partition has met an error.
@@ -117,9 +117,7 @@ impl HostInterface {
 impl Logic for HostInterface {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, awaiting, started, asked_caches);
-        clock!(self, clock, port, registers, monitor, tally);
-        AxiLiteSubordinate::link(&mut self.axil, &mut self.port.axil);
+        connect(&mut self.port.axil, &mut self.axil);
         self.decoder.address.next = self.port.access.val().data.address;
         self.written.next = self.port.access.val().data.data;
         self.idle.next = self.monitor.outcome.val().status == Status::Idle
@@ -163,12 +161,12 @@ impl Logic for HostInterface {
         self.commands.data.next.sm = self.decoder.sm.val();
         self.commands.data.next.command.index = self.decoder.index.val();
         self.commands.data.next.command.value = self.written.val();
-        self.commands.data.next.command.order = Order::Configure;
+        self.commands.data.next.command.kind = CommandKind::Configure;
         match self.action.val() {
             Action::Configure => {}
-            Action::Start => self.commands.data.next.command.order = Order::Start,
-            Action::Stop => self.commands.data.next.command.order = Order::Stop,
-            Action::AskSms => self.commands.data.next.command.order = Order::Read,
+            Action::Start => self.commands.data.next.command.kind = CommandKind::Start,
+            Action::Stop => self.commands.data.next.command.kind = CommandKind::Stop,
+            Action::AskSms => self.commands.data.next.command.kind = CommandKind::Read,
             _ => self.commands.valid.next = false,
         }
         self.sent.next = self.commands.valid.val() && self.commands.ready.val();

@@ -2,8 +2,8 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::host::Fault;
-use tesla_memory::link::{News, SectorAddress};
-use tesla_memory::packet::Bulletin;
+use tesla_memory::link::{ReportKind, SectorAddress};
+use tesla_memory::packet::ReportPacket;
 use tesla_vocabulary::Status;
 
 use super::Progress;
@@ -38,7 +38,7 @@ pub(super) struct Monitor {
     /// The work distributor's view.
     pub progress: Signal<In, Progress>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Bulletin>>,
+    pub report: Signal<In, Maybe<ReportPacket>>,
     /// Each partition has met an error.
     pub bus_errors: Vec<Signal<In, bool>>,
     /// The state.
@@ -67,7 +67,6 @@ impl Monitor {
 impl Logic for Monitor {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, state, raised);
         self.seen.next = self.state.q.val();
         if self.start.val() {
             self.seen.next.status = Status::Running;
@@ -78,7 +77,7 @@ impl Logic for Monitor {
             self.seen.next.status = Status::Faulted;
             self.seen.next.fault_kind = self.does_not_fit.val();
         }
-        if self.report.val().valid && self.report.val().data.message.news == News::Fault {
+        if self.report.val().valid && self.report.val().data.message.kind == ReportKind::Fault {
             self.seen.next.status = Status::Faulted;
             self.seen.next.fault_kind =
                 self.report.val().data.message.value.get_bits::<CODE_BITS>(0);

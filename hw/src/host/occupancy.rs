@@ -102,7 +102,6 @@ impl Occupancy {
 impl Logic for Occupancy {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, starting, layer, threads, need, counting, left, count);
         self.starting.d.next = (self.starting.q.val() << 1).replace_bit(0, self.start.val());
 
         self.area.a.next = self.shape.val().block_x.get_bits::<10>(0);

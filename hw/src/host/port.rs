@@ -7,8 +7,7 @@ use tesla_isa::host::ADDRESS_BITS;
 pub(super) type Address = Bits<ADDRESS_BITS>;
 
 /// An AXI4-Lite subordinate port with 32-bit data.
-#[derive(LogicInterface, Part)]
-#[part(interface)]
+#[bundle(AxiLiteManager)]
 pub struct AxiLiteSubordinate {
     /// The register to write.
     pub awaddr: Signal<In, Address>,
@@ -108,7 +107,6 @@ pub(super) struct LitePort {
 impl Logic for LitePort {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, phase, asked, answered);
         self.access.next.valid = self.phase.q.val() == Phase::Ask;
         self.access.next.data = self.asked.q.val();
 

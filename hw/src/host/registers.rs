@@ -62,7 +62,6 @@ impl HostRegisters {
 impl Logic for HostRegisters {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, upper);
         if self.upper_value.val().valid {
             self.upper.d.next = self.upper_value.val().data;
         }
@@ -97,7 +96,6 @@ impl Logic for HostRegisters {
         }
         self.page_directory.next = self.launch[PAGE_DIRECTORY].q.val().get_bits::<27>(5);
         for i in 0..self.launch.len() {
-            self.launch[i].clock.next = self.clock.val();
             self.launch[i].d.next = self.launch[i].q.val();
             if self.region.val() == Region::Launch && self.index.val() == i.to_bits::<8>() {
                 self.value.next = self.launch[i].q.val();

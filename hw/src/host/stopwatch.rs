@@ -46,7 +46,6 @@ impl Stopwatch {
 impl Logic for Stopwatch {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, core_clock, told);
         self.cues.push_clock.next = self.core_clock.val();
         self.cues.push.valid.next = self.ask.val();
         self.cues.push.data.next = Cue::Read;
@@ -63,7 +62,6 @@ impl Logic for Stopwatch {
             }
         }
 
-        clock!(self, shader_clock, counter);
         self.cues.pop_clock.next = self.shader_clock.val();
         self.cues.pop.ready.next = true;
         self.counter.start.next =
@@ -100,7 +98,6 @@ struct CycleCounter {
 impl Logic for CycleCounter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, running, cycles);
         self.running.d.next = self.start.val() || (self.running.q.val() && !self.stop.val());
         if self.start.val() {
             self.cycles.d.next = 0.into();

@@ -1,8 +1,8 @@
 //! The answers to a read of the SMs' registers.
 
 use tesla_hdl::prelude::*;
-use tesla_memory::link::{News, Order};
-use tesla_memory::packet::{Bulletin, Dispatch};
+use tesla_memory::link::{CommandKind, ReportKind};
+use tesla_memory::packet::{Dispatch, ReportPacket};
 
 /// The sum of 256 words fits.
 const SUM_BITS: usize = 40;
@@ -17,7 +17,7 @@ pub(super) struct Tally {
     /// The command on the bus.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// The report on the bus.
-    pub report: Signal<In, Maybe<Bulletin>>,
+    pub report: Signal<In, Maybe<ReportPacket>>,
     /// The sum.
     pub sum: Signal<Out, Maybe<Bits<64>>>,
 
@@ -36,15 +36,16 @@ impl Tally {
 impl Logic for Tally {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, missing, total, complete);
         self.complete.d.next = false;
-        if self.dispatch.val().valid && self.dispatch.val().data.command.order == Order::Read {
+        if self.dispatch.val().valid && self.dispatch.val().data.command.kind == CommandKind::Read {
             self.total.d.next = 0.into();
             self.missing.d.next = 1.into();
             if self.dispatch.val().data.broadcast {
                 self.missing.d.next = self.sms.val();
             }
-        } else if self.report.val().valid && self.report.val().data.message.news == News::Value {
+        } else if self.report.val().valid
+            && self.report.val().data.message.kind == ReportKind::Value
+        {
             self.total.d.next =
                 self.total.q.val() + self.report.val().data.message.value.get_bits::<SUM_BITS>(0);
             self.missing.d.next = self.missing.q.val() - 1;

@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_memory::link::{Command, Purpose, Report, Request, Response, SmIndex};
-use tesla_memory::packet::{Bulletin, Client, Dispatch, Packet};
+use tesla_memory::packet::{Client, Dispatch, Packet, ReportPacket};
 
 /// Enough for a flit in every clock.
 const MEMORY_DEPTH: usize = 8;
@@ -25,7 +25,7 @@ pub struct SmBridge {
     /// A command can be taken.
     pub room: Signal<Out, bool>,
     /// Reports to the host interface.
-    pub reports: Sender<Bulletin>,
+    pub reports: Sender<ReportPacket>,
     /// Requests to memory.
     pub requests: Sender<Packet<Request>>,
     /// Responses from memory. It is never ready for another SM's.
@@ -78,11 +78,11 @@ impl Logic for SmBridge {
                 || self.dispatch.val().data.sm == self.index.val());
         self.command_queue.push.data.next = self.dispatch.val().data.command;
         self.room.next = self.command_queue.push.ready.val();
-        Stream::join(&mut self.command_queue.pop, &mut self.sm_commands);
+        connect(&mut self.command_queue.pop, &mut self.sm_commands);
 
         self.report_queue.push_clock.next = self.shader_clock.val();
         self.report_queue.pop_clock.next = self.core_clock.val();
-        Stream::join(&mut self.sm_reports, &mut self.report_queue.push);
+        connect(&mut self.sm_reports, &mut self.report_queue.push);
         self.reports.valid.next = self.report_queue.pop.valid.val();
         self.reports.data.next.sm = self.index.val();
         self.reports.data.next.message = self.report_queue.pop.data.val();
@@ -90,7 +90,7 @@ impl Logic for SmBridge {
 
         self.request_queue.push_clock.next = self.shader_clock.val();
         self.request_queue.pop_clock.next = self.core_clock.val();
-        Stream::join(&mut self.sm_requests, &mut self.request_queue.push);
+        connect(&mut self.sm_requests, &mut self.request_queue.push);
         self.requests.valid.next = self.request_queue.pop.valid.val();
         self.requests.data.next.sm = self.index.val();
         self.requests.data.next.client = Client::Sm;
@@ -105,7 +105,7 @@ impl Logic for SmBridge {
         self.response_queue.push.data.next = self.responses.data.val().message;
         self.responses.ready.next =
             self.response_queue.push.ready.val() && self.response_is_mine.val();
-        Stream::join(&mut self.response_queue.pop, &mut self.sm_responses);
+        connect(&mut self.response_queue.pop, &mut self.sm_responses);
 
         for t in 0..self.samples.len() {
             self.samples[t].valid.next = false;

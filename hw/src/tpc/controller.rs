@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_memory::link::{Command, Report, Request, Response, SmIndex};
-use tesla_memory::packet::{Bulletin, Client, Dispatch, Packet};
+use tesla_memory::packet::{Client, Dispatch, Packet, ReportPacket};
 
 use super::SmBridge;
 
@@ -23,9 +23,9 @@ pub struct SmController {
     /// Every SM can take a command.
     pub room: Signal<Out, bool>,
     /// Reports to the host interface.
-    pub reports: Sender<Bulletin>,
+    pub reports: Sender<ReportPacket>,
     /// The TLB's fault, if there is a TLB.
-    pub faults: Vec<Receiver<Bulletin>>,
+    pub faults: Vec<Receiver<ReportPacket>>,
     /// Requests to memory.
     pub requests: Sender<Packet<Request>>,
     /// Responses from memory.
@@ -56,7 +56,7 @@ pub struct SmController {
     texel_read: Signal<Local, Packet<Request>>,
     is_texel: Signal<Local, bool>,
     bridges: Vec<SmBridge>,
-    report_merge: Merge<Core, Bulletin>,
+    report_merge: Merge<Core, ReportPacket>,
     request_merge: Merge<Core, Packet<Request>>,
 }
 
@@ -87,7 +87,6 @@ impl SmController {
 impl Logic for SmController {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, core_clock, report_merge, request_merge);
         self.is_texel.next = false;
         for t in 0..self.texels.len() {
             self.is_texel.next = self.responses.data.val().client == Client::Texture;
@@ -98,19 +97,17 @@ impl Logic for SmController {
         self.room.next = true;
         self.responses.ready.next = false;
         for i in 0..self.bridges.len() {
-            self.bridges[i].core_clock.next = self.core_clock.val();
-            self.bridges[i].shader_clock.next = self.shader_clock.val();
             self.sm_indices[i].next = self.first_sm.val() + i.to_bits::<8>();
             self.bridges[i].index.next = self.sm_indices[i].val();
-            Stream::join(&mut self.bridges[i].sm_commands, &mut self.sm_commands[i]);
-            Stream::join(&mut self.sm_reports[i], &mut self.bridges[i].sm_reports);
-            Stream::join(&mut self.sm_requests[i], &mut self.bridges[i].sm_requests);
-            Stream::join(&mut self.bridges[i].sm_responses, &mut self.sm_responses[i]);
+            connect(&mut self.bridges[i].sm_commands, &mut self.sm_commands[i]);
+            connect(&mut self.sm_reports[i], &mut self.bridges[i].sm_reports);
+            connect(&mut self.sm_requests[i], &mut self.bridges[i].sm_requests);
+            connect(&mut self.bridges[i].sm_responses, &mut self.sm_responses[i]);
 
             self.bridges[i].dispatch.next = self.dispatch.val();
             self.room.next = self.room.val() && self.bridges[i].room.val();
-            Stream::join(&mut self.bridges[i].reports, &mut self.report_merge.push[i]);
-            Stream::join(&mut self.bridges[i].requests, &mut self.request_merge.push[i]);
+            connect(&mut self.bridges[i].reports, &mut self.report_merge.push[i]);
+            connect(&mut self.bridges[i].requests, &mut self.request_merge.push[i]);
             self.bridges[i].responses.valid.next =
                 self.responses.valid.val() && !self.is_texel.val();
             self.bridges[i].responses.data.next = self.responses.data.val();
@@ -119,8 +116,8 @@ impl Logic for SmController {
         }
 
         for i in 0..self.samples.len() {
-            Stream::join(&mut self.bridges[i].samples[0], &mut self.samples[i]);
-            Stream::join(&mut self.results[i], &mut self.bridges[i].results[0]);
+            connect(&mut self.bridges[i].samples[0], &mut self.samples[i]);
+            connect(&mut self.results[i], &mut self.bridges[i].results[0]);
         }
         self.texel_read.next.sm = self.first_sm.val();
         self.texel_read.next.client = Client::Texture;
@@ -135,9 +132,9 @@ impl Logic for SmController {
             }
         }
         for i in self.bridges.len()..self.report_merge.push.len() {
-            Stream::join(&mut self.faults[0], &mut self.report_merge.push[i]);
+            connect(&mut self.faults[0], &mut self.report_merge.push[i]);
         }
-        Stream::join(&mut self.report_merge.pop, &mut self.reports);
-        Stream::join(&mut self.request_merge.pop, &mut self.requests);
+        connect(&mut self.report_merge.pop, &mut self.reports);
+        connect(&mut self.request_merge.pop, &mut self.requests);
     }
 }

@@ -8,7 +8,7 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::CacheCounter;
 use tesla_memory::link::{Request, Response, SectorAddress, SmIndex};
-use tesla_memory::packet::{Bulletin, Dispatch, Packet};
+use tesla_memory::packet::{Dispatch, Packet, ReportPacket};
 use tesla_memory::{CacheLevel, CachePlan, Meter, Reading, Relay, Tlb};
 use tesla_sm::Sm;
 
@@ -33,7 +33,7 @@ pub struct Tpc {
     /// Every SM can take a command.
     pub room: Signal<Out, bool>,
     /// Reports to the host interface.
-    pub reports: Sender<Bulletin>,
+    pub reports: Sender<ReportPacket>,
     /// Requests to the crossbar.
     pub requests: Sender<Packet<Request>>,
     /// Responses from the crossbar.
@@ -52,7 +52,7 @@ pub struct Tpc {
     sms: Vec<Sm>,
     texture: Vec<TextureUnit>,
     texture_meter: Vec<Meter<5>>,
-    caches: Boxed<CacheLevel>,
+    caches: Box<CacheLevel>,
     tlb: Vec<Tlb>,
     relay: Relay,
 }
@@ -67,7 +67,7 @@ impl Tpc {
             texture_meter: repeat(config.textures.into(), || {
                 Meter::new(CacheCounter::TextureL1Hits)
             }),
-            caches: Boxed::new(CacheLevel::new(&caches, 0)),
+            caches: Box::new(CacheLevel::new(&caches, 0)),
             tlb: repeat(config.paging.into(), || Tlb::new(config)),
             relay: Relay::new(config.textures || !caches.is_empty() || config.paging),
             sms: repeat(config.sms_per_tpc, || Sm::new(config)),
@@ -84,20 +84,19 @@ impl Logic for Tpc {
         self.controller.first_sm.next = self.first_sm.val();
         self.controller.dispatch.next = self.dispatch.val();
         self.room.next = self.controller.room.val();
-        Stream::join(&mut self.controller.reports, &mut self.reports);
+        connect(&mut self.controller.reports, &mut self.reports);
         for i in 0..self.sms.len() {
             self.sms[i].clock.next = self.shader_clock.val();
             self.sms[i].index.next = self.controller.sm_indices[i].val();
-            Stream::join(&mut self.controller.sm_commands[i], &mut self.sms[i].commands);
-            Stream::join(&mut self.sms[i].reports, &mut self.controller.sm_reports[i]);
-            Stream::join(&mut self.sms[i].requests, &mut self.controller.sm_requests[i]);
-            Stream::join(&mut self.controller.sm_responses[i], &mut self.sms[i].responses);
+            connect(&mut self.controller.sm_commands[i], &mut self.sms[i].commands);
+            connect(&mut self.sms[i].reports, &mut self.controller.sm_reports[i]);
+            connect(&mut self.sms[i].requests, &mut self.controller.sm_requests[i]);
+            connect(&mut self.controller.sm_responses[i], &mut self.sms[i].responses);
         }
 
-        clock!(self, core_clock, caches, relay);
         self.caches.invalidate.next = self.start.val();
-        Stream::join(&mut self.controller.requests, &mut self.caches.requests);
-        Stream::join(&mut self.caches.responses, &mut self.controller.responses);
+        connect(&mut self.controller.requests, &mut self.caches.requests);
+        connect(&mut self.caches.responses, &mut self.controller.responses);
         self.caches.counter.next = self.reading.val().data.counter;
         self.count.next = self.caches.count.val();
 
@@ -105,11 +104,11 @@ impl Logic for Tpc {
             self.texture[t].clock.next = self.core_clock.val();
             self.texture[t].invalidate.next = self.start.val();
             for i in 0..self.sms.len() {
-                Stream::join(&mut self.controller.samples[i], &mut self.texture[t].samples[i]);
-                Stream::join(&mut self.texture[t].results[i], &mut self.controller.results[i]);
+                connect(&mut self.controller.samples[i], &mut self.texture[t].samples[i]);
+                connect(&mut self.texture[t].results[i], &mut self.controller.results[i]);
             }
-            Stream::join(&mut self.texture[t].reads, &mut self.controller.texel_reads[t]);
-            Stream::join(&mut self.controller.texels[t], &mut self.texture[t].fills);
+            connect(&mut self.texture[t].reads, &mut self.controller.texel_reads[t]);
+            connect(&mut self.controller.texels[t], &mut self.texture[t].fills);
             self.texture_meter[t].clock.next = self.core_clock.val();
             self.texture_meter[t].clear.next = self.start.val();
             self.texture_meter[t].hits.next = (self.texture[t].events.val()).hits;
@@ -122,17 +121,17 @@ impl Logic for Tpc {
             self.tlb[t].clock.next = self.core_clock.val();
             self.tlb[t].root.next = self.page_directory.val();
             self.tlb[t].invalidate.next = self.start.val();
-            Stream::join(&mut self.caches.to_memory, &mut self.tlb[t].requests);
-            Stream::join(&mut self.tlb[t].responses, &mut self.caches.from_memory);
-            Stream::join(&mut self.tlb[t].to_memory, &mut self.requests);
-            Stream::join(&mut self.responses, &mut self.tlb[t].from_memory);
-            Stream::join(&mut self.tlb[t].faults, &mut self.controller.faults[t]);
+            connect(&mut self.caches.to_memory, &mut self.tlb[t].requests);
+            connect(&mut self.tlb[t].responses, &mut self.caches.from_memory);
+            connect(&mut self.tlb[t].to_memory, &mut self.requests);
+            connect(&mut self.responses, &mut self.tlb[t].from_memory);
+            connect(&mut self.tlb[t].faults, &mut self.controller.faults[t]);
             self.tlb[t].counter.next = self.reading.val().data.counter;
             self.count.next = self.count.val() | self.tlb[t].count.val();
         }
         for _none in self.tlb.len()..1 {
-            Stream::join(&mut self.caches.to_memory, &mut self.requests);
-            Stream::join(&mut self.responses, &mut self.caches.from_memory);
+            connect(&mut self.caches.to_memory, &mut self.requests);
+            connect(&mut self.responses, &mut self.caches.from_memory);
         }
 
         self.relay.reading.next = self.reading.val();

@@ -4,7 +4,7 @@ mod fields;
 
 use tesla_hdl::prelude::*;
 
-pub use fields::Fields;
+pub use fields::from_word;
 
 macro_rules! operations {
     ($($name:ident = $code:literal, $mnemonic:literal, $unit:ident, $immediate:ident,
@@ -103,6 +103,6 @@ pub struct Modifiers {
 impl Modifiers {
     /// The modifiers as the decoder finds them in an instruction word.
     pub fn of(word: u64) -> Self {
-        Fields::<Self>::of(word)
+        from_word(word.into())
     }
 }

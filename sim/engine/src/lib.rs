@@ -42,7 +42,7 @@ trait Backend {
     /// Changes an input. A `settle` follows before the next `read` or `edge`.
     fn write(&mut self, top: &mut dyn Part, signal: usize, words: &[u64]);
     /// Fills `words`, which has just the signal's size.
-    fn read(&mut self, top: &dyn Part, signal: usize, words: &mut [u64]);
+    fn read(&mut self, top: &mut dyn Part, signal: usize, words: &mut [u64]);
     /// Brings all logic up to date with the inputs and the state.
     fn settle(&mut self, top: &mut dyn Part) -> Result<(), EngineError>;
     /// Clocks the state of `domains`. A `settle` follows before the next `read` or `edge`.
@@ -366,7 +366,7 @@ impl Inner {
         if self.values[whole].epoch < self.epoch {
             self.settle();
             if self.failure.is_none() {
-                self.backend.read(&*self.top, whole, &mut self.values[whole].words);
+                self.backend.read(&mut *self.top, whole, &mut self.values[whole].words);
             }
             self.values[whole].epoch = self.epoch;
         }

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use tesla_hdl::reflect::{Direction, Kind, Member, Part, Shape};
+use tesla_hdl::describe::lets;
+use tesla_hdl::reflect::{Direction, Kind, Part, Shape, members};
 use tesla_support::input::distance;
 
 use super::EngineError;
@@ -21,7 +22,7 @@ pub struct SignalInfo {
 /// Where a whole signal is in the design.
 pub(super) struct Place {
     pub name: String,
-    /// The index of each member on the way from the top.
+    /// The index of each member on the way from the top. A block's `let`s count on from its fields.
     pub members: Vec<usize>,
     pub direction: Direction,
     pub shape: Shape,
@@ -33,10 +34,6 @@ pub(super) struct Place {
 pub(super) struct Field {
     pub offset: usize,
     pub shape: Shape,
-}
-
-pub(super) fn members(part: &dyn Part) -> impl Iterator<Item = Member<'_>> {
-    (0..).map_while(|index| part.member(index))
 }
 
 pub(super) fn block_name(block: &dyn Part) -> &'static str {
@@ -78,6 +75,15 @@ pub(super) fn walk(top: &dyn Part, deep: bool, visit: &mut dyn FnMut(SignalInfo)
             }
             path.truncate(length);
         }
+        for &(name, shape) in if deep { lets(part) } else { &[] } {
+            push_step(path, name, 0);
+            visit(SignalInfo {
+                name: path.clone(),
+                direction: Direction::Local,
+                shape: shape.clone(),
+            });
+            path.truncate(length);
+        }
     }
     below(top, &mut String::new(), deep, visit);
 }
@@ -93,10 +99,17 @@ pub(super) fn find(top: &dyn Part, name: &str) -> Result<(Place, Field), EngineE
             Kind::Block(_) => nested = !indices.is_empty(),
             _ => {}
         }
-        let names = members(part).map(|member| member.name);
-        let index = choose(name, &mut path, steps.next(), names.collect())?;
+        let (mut names, step): (Vec<_>, _) =
+            (members(part).map(|it| it.name).collect(), steps.next());
+        let fields = names.len();
+        let lets = if step.is_some_and(|step| names.contains(&step)) { &[] } else { lets(part) };
+        names.extend(lets.iter().map(|it| it.0));
+        let index = choose(name, &mut path, step, names)?;
         indices.push(index);
-        part = part.member(index).map_or(part, |member| member.part);
+        match part.member(index) {
+            Some(member) => part = member.part,
+            None => break (Direction::Local, lets[index - fields].1.clone()),
+        }
     };
     let is_port = !nested && direction != Direction::Local;
     let mut field = Field { offset: 0, shape: shape.clone() };

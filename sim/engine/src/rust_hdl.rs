@@ -4,9 +4,12 @@
 //! rust-hdl's `update_all` runs every block in every pass. Here a block runs only when a signal that
 //! it can read has changed, and a clock pulse goes straight to the cells of its domain.
 
-use tesla_hdl::reflect::{Direction, Kind, Part, Role, Shape};
+use tesla_hdl::describe::lets;
+use tesla_hdl::reflect::bridge::{has_changed, update_all};
+use tesla_hdl::reflect::{Direction, Kind, Part, Role, Shape, members};
+use tesla_hdl::witness;
 
-use super::names::{find, members, push_step};
+use super::names::{find, push_step};
 use super::{Backend, ClockPins, Domains, EngineError, Place};
 
 /// The member indices that lead from a block to one of its parts.
@@ -75,11 +78,16 @@ impl Backend for RustHdl {
         follow(top, &self.watched[signal]).drive(words);
     }
 
-    fn read(&mut self, top: &dyn Part, signal: usize, words: &mut [u64]) {
-        let part = self.watched[signal].iter().fold(top, |part, &index| {
-            part.member(index).expect("a route was found in this design").part
+    fn read(&mut self, top: &mut dyn Part, signal: usize, words: &mut [u64]) {
+        let (&last, way) = self.watched[signal].split_last().expect("a signal is not the top");
+        let owner = follow(top, way);
+        words.copy_from_slice(&match owner.member(last) {
+            Some(signal) => signal.part.value(),
+            None => {
+                let name = lets(owner)[last - members(owner).count()].0;
+                witness::read(owner, name)
+            }
         });
-        words.copy_from_slice(&part.value());
     }
 
     fn settle(&mut self, top: &mut dyn Part) -> Result<(), EngineError> {
@@ -141,7 +149,7 @@ impl Node {
                 Kind::Signal(Direction::Out, _) => self.outputs.push(route),
                 Kind::Signal(Direction::Local, _) => self.locals.push(route),
                 Kind::Constant(_) => {}
-                Kind::List | Kind::Interface => {
+                Kind::List | Kind::Interface(_) => {
                     self.collect(member.part, &name, &route, holds_state, pins)?;
                 }
                 Kind::Block(_) => self.children.push(Self::new(member.part, name, route, pins)?),
@@ -175,7 +183,7 @@ impl Node {
             if !self.stale {
                 return Ok(outputs_changed);
             }
-            block.update();
+            block.evaluate();
             // A block can read back all that it writes, so any change calls for another pass.
             self.stale = commit(block, &self.outputs);
             outputs_changed |= self.stale;
@@ -219,9 +227,9 @@ impl Node {
             for (route, _) in self.clocks.iter().filter(|clock| clock.1.intersects(domains)) {
                 let clock = follow(block, route);
                 set_level(clock, high);
-                clock.update_all();
+                update_all(clock);
             }
-            block.update();
+            block.evaluate();
         }
         self.clocked = true;
         self.at_rest = self.is_register;
@@ -242,7 +250,7 @@ fn follow<'a>(block: &'a mut dyn Part, route: &[usize]) -> &'a mut dyn Part {
 fn commit(block: &mut dyn Part, signals: &[Route]) -> bool {
     signals.iter().fold(false, |changed, route| {
         let signal = follow(block, route);
-        signal.update_all();
-        signal.has_changed() || changed
+        update_all(signal);
+        has_changed(signal) || changed
     })
 }

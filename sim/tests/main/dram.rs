@@ -11,7 +11,7 @@ const LATENCY: usize = 20;
 macro_rules! wires {
     ($($name:ident: $width:literal,)*) => {
         /// A port that is all inputs, so that a test can play the manager.
-        #[derive(LogicInterface, Part)]
+        #[derive(Part)]
         #[part(interface)]
         struct Wires {
             $($name: Signal<In, Bits<$width>>,)*

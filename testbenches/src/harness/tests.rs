@@ -24,7 +24,6 @@ struct Restless {
 impl Logic for Restless {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, count);
         self.count.d.next = self.count.q.val() + 1;
         self.pop.valid.next = true;
         self.pop.data.next = self.count.q.val();

@@ -22,7 +22,6 @@ pub struct Die {
 impl Logic for Die {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, count);
         if self.roll.val() {
             self.count.d.next = self.count.q.val() + 1;
             if self.count.q.val() == 5 {
@@ -48,7 +47,6 @@ struct Cup {
 impl Logic for Cup {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, die);
         self.die.roll.next = self.roll.val();
         self.face.next = self.die.face.val();
         self.is_even.next = !self.die.is_odd.val();

@@ -1,7 +1,7 @@
 //! What the decoder should make of a word, by the instruction set's own codec.
 
 use tesla_hw::prelude::*;
-use tesla_hw::sm::types::{Condition, Decoded, Span, Unit};
+use tesla_hw::sm::types::{Condition, Decoded, RegisterRange, Unit};
 use tesla_hw::vocabulary::{Fault, Modifiers};
 use tesla_isa::{Config, Instruction, Operand, Register, Slot};
 
@@ -23,12 +23,14 @@ pub fn faulty(fault: Fault, found: Decoded) -> Decoded {
 
 /// `found`, with what matters about a legal one put right. A constant operand counts as zero.
 pub fn decoded(it: &Instruction, word: u64, found: Decoded) -> Decoded {
-    let span = |slot: Option<Slot>, found: Span| match it.spans().find(|span| Some(span.0) == slot)
+    let span = |slot: Option<Slot>, found: RegisterRange| match it
+        .spans()
+        .find(|span| Some(span.0) == slot)
     {
         Some((_, Register(first), words)) => {
-            Span { used: true, first: first.to_bits(), extra: (words - 1).to_bits() }
+            RegisterRange { used: true, first: first.to_bits(), extra: (words - 1).to_bits() }
         }
-        None => Span { used: false, ..found },
+        None => RegisterRange { used: false, ..found },
     };
     let among = |slots: &[Slot]| slots.iter().copied().find(|&slot| it.op.has(slot));
     let access = it.op.has(Slot::Address);

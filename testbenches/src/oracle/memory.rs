@@ -140,7 +140,7 @@ impl PlainMemory {
         let responses = (0..=extra).map(respond).collect();
 
         let picked = (0..SECTOR_BYTES).filter(|&byte| byte_mask.get_bit(byte));
-        let word = |index: usize| data[index % 8].item.to_u64();
+        let word = |index: usize| data[index % 8].to_u64();
         let address = |byte: usize| first * SECTOR_BYTES as u32 + byte as u32;
         if write {
             picked.for_each(|byte| self.store(address(byte), 1, word(byte / 4) >> (byte % 4 * 8)));
@@ -161,9 +161,9 @@ impl PlainMemory {
 pub fn place(sector: &mut Sector, address: u32, bytes: u32, value: u64) {
     for byte in 0..bytes {
         let at = (address + byte) as usize % SECTOR_BYTES;
-        let mut word = sector[at / 4].item.to_u32().to_le_bytes();
+        let mut word = sector[at / 4].to_u32().to_le_bytes();
         word[at % 4] = (value >> (8 * byte)) as u8;
-        sector[at / 4].item = u32::from_le_bytes(word).to_bits();
+        sector[at / 4] = u32::from_le_bytes(word).to_bits();
     }
 }
 

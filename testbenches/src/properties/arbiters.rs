@@ -32,7 +32,7 @@ impl Queue {
 
 /// The arbiter grants the first request after the last winner's.
 pub fn takes_turns(runner: &Runner) -> Outcome {
-    runner.check(Arbiter::<Core, REQUESTERS, 3>::new(), 32, clocks(), |bench, clocks| {
+    runner.check(Arbiter::<Core, REQUESTERS, 3>::default(), 32, clocks(), |bench, clocks| {
         let mut queue = Queue::new();
         for (requests, accept) in clocks {
             let mask = requests.iter().rev().fold(0, |mask, &asks| 2 * mask + u64::from(asks));

@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use tesla_hw::host::{Progress, WorkDistributor};
-use tesla_hw::memory::link::{Command, News, Order, Report};
-use tesla_hw::memory::packet::{Bulletin, Dispatch};
+use tesla_hw::memory::link::{Command, CommandKind, Report, ReportKind};
+use tesla_hw::memory::packet::{Dispatch, ReportPacket};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
@@ -50,7 +50,7 @@ fn any_launch() -> impl Strategy<Value = LaunchValues> {
 /// Shows the launch registers and then `Start` on the bus, with no clock between.
 fn start(bench: &mut Bench, value: impl Fn(LaunchRegister) -> u32) {
     let configure = |&register: &LaunchRegister| Command {
-        order: Order::Configure,
+        kind: CommandKind::Configure,
         index: (register as u8).to_bits(),
         value: value(register).to_bits(),
     };
@@ -59,7 +59,7 @@ fn start(bench: &mut Bench, value: impl Fn(LaunchRegister) -> u32) {
     let commands = early.iter().chain(late.iter().rev()).map(configure);
     // Each is first given the opposite, which must leave no trace.
     let commands = commands.clone().map(|it| Command { value: !it.value, ..it }).chain(commands);
-    for command in commands.chain([Command { order: Order::Start, ..Command::default() }]) {
+    for command in commands.chain([Command { kind: CommandKind::Start, ..Command::default() }]) {
         let data = Dispatch { broadcast: true, command, ..Dispatch::default() };
         bench.poke("dispatch", Maybe { valid: true, data });
         bench.step();
@@ -121,10 +121,10 @@ fn deal(
         let over = running.iter().position(|&(_, end)| end <= clock && dealt >= first_wave);
         let sm = over.map(|index| running.remove(index).0);
         let message = Report {
-            news: if sm.is_some() { News::BlockDone } else { News::Value },
+            kind: if sm.is_some() { ReportKind::BlockDone } else { ReportKind::Value },
             ..Report::default()
         };
-        let data = Bulletin { sm: sm.unwrap_or(0).to_bits(), message };
+        let data = ReportPacket { sm: sm.unwrap_or(0).to_bits(), message };
         bench.poke("report", Maybe { valid: sm.is_some() || clock % 2 == 0, data });
         let progress: Progress = bench.peek("progress");
         cycle(bench, &mut [&mut sink])?;
@@ -138,7 +138,7 @@ fn deal(
         }
         for Dispatch { broadcast, sm, command } in sink.received.drain(..) {
             let (sm, width) = (sm.index(), launch.grid_x as usize);
-            prop_assert!(!broadcast && command.order == Order::Block && sm < config.sms());
+            prop_assert!(!broadcast && command.kind == CommandKind::Block && sm < config.sms());
             prop_assert_eq!(command.value.index(), dealt / width * 65536 + dealt % width);
             prop_assert!(dealt >= first_wave || sm == dealt % config.sms());
             running.push((sm, clock + lifetimes[dealt % lifetimes.len()]));
@@ -180,7 +180,7 @@ pub fn deals_the_largest_grids(runner: &Runner) -> Outcome {
             let launch = single_threads(grid_x, grid_y);
             start(bench, |register| launch.get(register));
             bench.poke("blocks.ready", true);
-            let report = Input::<Maybe<Bulletin>>::new(bench, "report");
+            let report = Input::<Maybe<ReportPacket>>::new(bench, "report");
             let valid = Output::<bool>::new(bench, "blocks.valid");
             let block = Output::<Dispatch>::new(bench, "blocks.data");
             let mut dealt = 0;
@@ -190,7 +190,10 @@ pub fn deals_the_largest_grids(runner: &Runner) -> Outcome {
                     !valid || command.value.to_u32() == dealt / grid_x * 65536 + dealt % grid_x
                 );
                 dealt += u32::from(valid);
-                report.set(bench, Maybe { valid, data: Bulletin { sm, ..Bulletin::default() } });
+                report.set(
+                    bench,
+                    Maybe { valid, data: ReportPacket { sm, ..ReportPacket::default() } },
+                );
                 bench.step();
             }
             prop_assert_eq!(dealt, grid_x * grid_y);

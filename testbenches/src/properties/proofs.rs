@@ -71,7 +71,7 @@ fn fifo(_: &Runner) -> Outcome {
 
 fn arbiter(_: &Runner) -> Outcome {
     let statement = include_str!("../../proofs/arbiter.sv");
-    prove(&Arbiter::<Core, 5, 3>::new(), statement, ["tesla_arbiter", "served_q[0]", "1'b0"])
+    prove(&Arbiter::<Core, 5, 3>::default(), statement, ["tesla_arbiter", "served_q[0]", "1'b0"])
 }
 
 fn scoreboard(_: &Runner) -> Outcome {

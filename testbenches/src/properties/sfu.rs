@@ -137,7 +137,7 @@ pub fn is_right_on_any_float(runner: &Runner) -> Outcome {
 
 fn products(&SfuOperation { op, modifiers, a, b }: &SfuOperation) -> [Option<u32>; 4] {
     std::array::from_fn(|i| {
-        let (a, b) = (a[i].item, b[i].item);
+        let (a, b) = (a[i], b[i]);
         oracle::sp::value(&SpOperation { op, modifiers, a, b, ..SpOperation::default() })
     })
 }
@@ -216,7 +216,7 @@ pub fn run(
     items: &[Maybe<SfuOperation>],
 ) -> Result<Vec<[u32; 4]>, TestCaseError> {
     let pipeline = Pipeline::<_, Array<Word, 4>>::new(bench, "operation", "result", LATENCY);
-    let words = |result: Array<Word, 4>| std::array::from_fn(|i| result[i].item.to_u32());
+    let words = |result: Array<Word, 4>| std::array::from_fn(|i| result[i].to_u32());
     Ok(pipeline.run(bench, items)?.into_iter().map(words).collect())
 }
 

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::link::{Command, Purpose, Report, Request, Response};
-use tesla_hw::memory::packet::{Bulletin, Client, Dispatch, Packet};
+use tesla_hw::memory::packet::{Client, Dispatch, Packet, ReportPacket};
 use tesla_hw::prelude::*;
 use tesla_hw::tpc::SmController;
 use tesla_isa::Config;
@@ -133,12 +133,12 @@ fn exchange(
     // The TLB's reports are known by an SM that is not here.
     let stranger = (first + sms).to_bits();
     let faults =
-        flow(random, 4 * usize::from(config.paging), |_, it| Bulletin { sm: stranger, ..it });
+        flow(random, 4 * usize::from(config.paging), |_, it| ReportPacket { sm: stranger, ..it });
 
     let mut ports = Ports { bench, stalls: stalls.iter().cycle() };
     let stub = |sm| Stub::new(&mut ports, random, sm, most, textures);
     let mut stubs = (0..sms).map(stub).collect::<Result<Vec<_>, _>>()?;
-    let mut reports = ports.sink::<Bulletin>("reports", core);
+    let mut reports = ports.sink::<ReportPacket>("reports", core);
     let mut requests = ports.sink::<Packet<Request>>("requests", core);
     let mut texels = textures.then(|| ports.sink::<Response>("texels[0]", core));
     let mut sources: Vec<Box<dyn Agent>> =
@@ -216,6 +216,6 @@ pub fn keeps_the_sms_apart(runner: &Runner) -> Outcome {
 crate::properties! {
     "sm-controller" {
         keeps_the_sms_apart:
-            "At any clocks and stalls, each SM gets just its own messages, in order.",
+            "At any clocks and stalls, each SM gets just its own messages, in kind.",
     }
 }

@@ -74,21 +74,19 @@ pub struct AddressUnit {
 impl Logic for AddressUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, first, second);
         for axis in 0..3 {
-            self.axes[axis].clock.next = self.clock.val();
-            self.axes[axis].coordinate.next = self.point.val().coordinates[axis].item;
-            self.axes[axis].ruler.next = self.frame.val().rulers[axis].item;
+            self.axes[axis].coordinate.next = self.point.val().coordinates[axis];
+            self.axes[axis].ruler.next = self.frame.val().rulers[axis];
             self.axes[axis].enter.next = self.enter.val();
             self.axes[axis].advance.next = self.advance.val();
         }
         if self.enter.val() {
             self.first.d.next.reads = self.point.val().active
                 && !(self.frame.val().last_index.valid
-                    && self.point.val().coordinates[0].item
+                    && self.point.val().coordinates[0]
                         > bit_cast::<32, 27>(self.frame.val().last_index.data));
             self.first.d.next.index.valid = self.frame.val().last_index.valid;
-            self.first.d.next.index.data = self.point.val().coordinates[0].item.get_bits::<27>(0);
+            self.first.d.next.index.data = self.point.val().coordinates[0].get_bits::<27>(0);
         }
         if self.advance.val() {
             self.second.d.next = self.first.q.val();

@@ -68,8 +68,6 @@ impl Addresser {
 impl Logic for Addresser {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, lane);
-        clock!(self, clock, first, second, third);
         self.setup.fetch.next = self.fetches.data.val();
         self.setup.descriptor.next = self.descriptor.val();
         self.setup.last.next = (self.lane.q.val() | self.unit_mask.val()).all();
@@ -81,24 +79,23 @@ impl Logic for Addresser {
         if self.fetches.valid.val() && self.first.push.ready.val() {
             self.lane.d.next = (self.lane.q.val() | self.unit_mask.val()) + 1;
         }
-        Stream::join(&mut self.first.pop, &mut self.second.push);
+        connect(&mut self.first.pop, &mut self.second.push);
 
         for unit in 0..self.units.len() {
             self.point.next.active = self.fetches.data.val().lanes.get_bit(unit);
-            self.point.next.coordinates[0].item = self.fetches.data.val().x[unit].item;
-            self.point.next.coordinates[1].item = self.fetches.data.val().y[unit].item;
-            self.point.next.coordinates[2].item = self.fetches.data.val().z[unit].item;
+            self.point.next.coordinates[0] = self.fetches.data.val().x[unit];
+            self.point.next.coordinates[1] = self.fetches.data.val().y[unit];
+            self.point.next.coordinates[2] = self.fetches.data.val().z[unit];
             for lane in 0..SECTOR_WORDS {
                 if (lane.to_bits::<3>() & self.unit_mask.val()) == unit.to_bits::<3>()
                     && (lane.to_bits::<3>() & !self.unit_mask.val()) == self.lane.q.val()
                 {
                     self.point.next.active = self.fetches.data.val().lanes.get_bit(lane);
-                    self.point.next.coordinates[0].item = self.fetches.data.val().x[lane].item;
-                    self.point.next.coordinates[1].item = self.fetches.data.val().y[lane].item;
-                    self.point.next.coordinates[2].item = self.fetches.data.val().z[lane].item;
+                    self.point.next.coordinates[0] = self.fetches.data.val().x[lane];
+                    self.point.next.coordinates[1] = self.fetches.data.val().y[lane];
+                    self.point.next.coordinates[2] = self.fetches.data.val().z[lane];
                 }
             }
-            self.units[unit].clock.next = self.clock.val();
             self.units[unit].point.next = self.point.val();
             self.units[unit].frame.next = self.setup.frame.val();
             self.units[unit].enter.next = self.fetches.valid.val() && self.first.push.ready.val();
@@ -112,7 +109,7 @@ impl Logic for Addresser {
         self.third.push.valid.next = self.second.pop.valid.val() && self.completes_batch.val();
         self.third.push.data.next = self.second.pop.data.val().batch;
         self.second.pop.ready.next = self.third.push.ready.val() || !self.completes_batch.val();
-        Stream::join(&mut self.third.pop, &mut self.batches);
+        connect(&mut self.third.pop, &mut self.batches);
         for place in 0..self.ready.len() {
             self.footprint.next = self.units[0].footprint.val();
             for unit in 1..self.units.len() {
@@ -122,7 +119,6 @@ impl Logic for Addresser {
             }
             for i in 0..self.early.len() {
                 if i.to_bits::<3>() == place.to_bits::<3>() {
-                    self.early[i].clock.next = self.clock.val();
                     self.early[i].d.next = self.early[i].q.val();
                     if self.second.pop.valid.val()
                         && (self.second.pop.data.val().lane & self.batch_mask.val())
@@ -133,7 +129,6 @@ impl Logic for Addresser {
                     self.footprint.next = self.early[i].q.val();
                 }
             }
-            self.ready[place].clock.next = self.clock.val();
             self.ready[place].d.next = self.ready[place].q.val();
             if self.third.push.valid.val() && self.third.push.ready.val() {
                 self.ready[place].d.next = self.footprint.val();

@@ -54,8 +54,6 @@ pub struct Axis {
 impl Logic for Axis {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, folded, held, result);
-
         // A normalised coordinate keeps 25 bits after the point, and a plain one 9.
         self.float.from.next = self.coordinate.val();
         self.top.next = 167.into();

@@ -82,9 +82,7 @@ impl TextureCache {
 impl Logic for TextureCache {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, looked, finished);
-        clock!(self, clock, current, lookups, reading, gathering);
-        Stream::join(&mut self.steps, &mut self.current.push);
+        connect(&mut self.steps, &mut self.current.push);
 
         self.look.next.valid = self.current.pop.valid.val() && self.lookups.push.ready.val();
         self.look.next.data = self.looked.q.val();
@@ -104,13 +102,12 @@ impl Logic for TextureCache {
         self.events.next.hits = 0.into();
         self.events.next.misses = 0.into();
         for set in 0..self.sets.len() {
-            self.sets[set].clock.next = self.clock.val();
             self.sets[set].index.next = set.to_bits::<4>();
             self.sets[set].invalidate.next = self.invalidate.val();
             self.sets[set].look.next = self.look.val().valid;
             self.sets[set].read.next = self.read.val().valid;
             self.sets[set].fill.next = self.fill.val();
-            Stream::join(&mut self.sets[set].misses, &mut self.misses[set]);
+            connect(&mut self.sets[set].misses, &mut self.misses[set]);
             self.events.next.hits = self.events.val().hits + self.sets[set].hit.val();
             self.events.next.misses = self.events.val().misses + self.sets[set].miss.val();
         }
@@ -127,7 +124,6 @@ impl Logic for TextureCache {
                 self.taps[lane].lines[set].next = self.sets[set].line.val();
             }
             self.entering.next.data = self.addresses[lane].val();
-            self.taps[lane].clock.next = self.clock.val();
             self.taps[lane].addresses.next = self.entering.val();
             self.taps[lane].served.next = self.served.val();
             self.taps[lane].look.next = self.look.val();

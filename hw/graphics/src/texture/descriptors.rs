@@ -55,7 +55,6 @@ impl DescriptorCache {
 impl Logic for DescriptorCache {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, asked);
         self.arrives.next = self.fill.val().valid && self.fill.val().data.ticket.descriptor;
         self.fields.from.next = self.fill.val().data.data;
         self.newer.next.valid = true;
@@ -75,7 +74,6 @@ impl Logic for DescriptorCache {
                 self.newer.next = self.entries[i].q.val();
             }
             self.newer.next.valid = self.newer.val().valid && !self.invalidate.val();
-            self.entries[i].clock.next = self.clock.val();
             self.entries[i].d.next = self.newer.val();
             self.newer.next = self.entries[i].q.val();
         }

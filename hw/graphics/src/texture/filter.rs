@@ -79,10 +79,8 @@ impl FilterUnit {
 impl Logic for FilterUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, front);
-        clock!(self, clock, rows, plane, sample, normal);
         for corner in 0..CORNERS {
-            self.decode[corner].texel.next = self.texels.val().corners[corner].item;
+            self.decode[corner].texel.next = self.texels.val().corners[corner];
             self.decode[corner].format.next = self.filtering.val().data.format;
         }
         for y in 0..2 {

@@ -28,7 +28,6 @@ pub struct Intake {
 impl Logic for Intake {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, previous, before_previous);
         self.fetches.valid.next = self.samples.valid.val() && self.samples.data.val().sampling.last;
         self.samples.ready.next = self.fetches.ready.val();
         if self.samples.valid.val() && !self.samples.data.val().sampling.last {

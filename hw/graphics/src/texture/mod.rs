@@ -53,15 +53,15 @@ pub struct TextureUnit {
     pub events: Signal<Out, TextureEvents>,
 
     intakes: Vec<Intake>,
-    fetches: Boxed<Merge<Core, Fetch>>,
-    descriptors: Boxed<DescriptorCache>,
-    addresser: Boxed<Addresser>,
-    stepper: Boxed<Stepper>,
-    cache: Boxed<TextureCache>,
+    fetches: Box<Merge<Core, Fetch>>,
+    descriptors: Box<DescriptorCache>,
+    addresser: Box<Addresser>,
+    stepper: Box<Stepper>,
+    cache: Box<TextureCache>,
     filtering: Signal<Local, Maybe<Filtering>>,
     filters: Vec<FilterUnit>,
     routes: Delay<Core, Route>,
-    outlet: Boxed<Outlet>,
+    outlet: Box<Outlet>,
 
     /// The descriptor cache's, then each set's.
     misses: Merge<Core, Miss>,
@@ -81,14 +81,14 @@ impl TextureUnit {
             samples: repeat(sms, Receiver::default),
             results: repeat(sms, Sender::default),
             intakes: repeat(sms, Intake::default),
-            fetches: Boxed::new(Merge::new(sms)),
-            descriptors: Boxed::new(DescriptorCache::new()),
-            addresser: Boxed::new(Addresser::new(config.texture_address_units, lanes)),
-            stepper: Boxed::new(Stepper::new(lanes)),
-            cache: Boxed::new(TextureCache::new(sets, ways, lanes)),
+            fetches: Box::new(Merge::new(sms)),
+            descriptors: Box::new(DescriptorCache::new()),
+            addresser: Box::new(Addresser::new(config.texture_address_units, lanes)),
+            stepper: Box::new(Stepper::new(lanes)),
+            cache: Box::new(TextureCache::new(sets, ways, lanes)),
             filters: repeat(lanes, FilterUnit::new),
             routes: Delay::new(filter::LATENCY),
-            outlet: Boxed::new(Outlet::new(sms, lanes, config.texture_delay, latency)),
+            outlet: Box::new(Outlet::new(sms, lanes, config.texture_delay, latency)),
             misses: Merge::new(1 + sets),
             texel_read: Constant::new(Request { purpose: Purpose::Texel, ..Request::default() }),
             ..Self::default()
@@ -99,24 +99,11 @@ impl TextureUnit {
 impl Logic for TextureUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(
-            self,
-            clock,
-            fetches,
-            descriptors,
-            addresser,
-            stepper,
-            cache,
-            routes,
-            outlet,
-            misses
-        );
         for sm in 0..self.intakes.len() {
-            self.intakes[sm].clock.next = self.clock.val();
             self.intakes[sm].sm.next = sm.to_bits::<2>();
-            Stream::join(&mut self.samples[sm], &mut self.intakes[sm].samples);
-            Stream::join(&mut self.intakes[sm].fetches, &mut self.fetches.push[sm]);
-            Stream::join(&mut self.outlet.results[sm], &mut self.results[sm]);
+            connect(&mut self.samples[sm], &mut self.intakes[sm].samples);
+            connect(&mut self.intakes[sm].fetches, &mut self.fetches.push[sm]);
+            connect(&mut self.outlet.results[sm], &mut self.results[sm]);
         }
 
         self.descriptors.invalidate.next = self.invalidate.val();
@@ -127,8 +114,8 @@ impl Logic for TextureUnit {
         self.addresser.descriptor.next = self.descriptors.found.val().data;
         self.fetches.pop.ready.next =
             self.descriptors.found.val().valid && self.addresser.fetches.ready.val();
-        Stream::join(&mut self.addresser.batches, &mut self.stepper.batches);
-        Stream::join(&mut self.stepper.steps, &mut self.cache.steps);
+        connect(&mut self.addresser.batches, &mut self.stepper.batches);
+        connect(&mut self.stepper.steps, &mut self.cache.steps);
 
         self.cache.invalidate.next = self.invalidate.val();
         self.cache.room.next = self.outlet.room.val();
@@ -138,7 +125,6 @@ impl Logic for TextureUnit {
         for lane in 0..self.filters.len() {
             self.stepper.footprints[lane].next = self.addresser.footprints[lane].val();
             self.cache.addresses[lane].next = self.stepper.quads[lane].val();
-            self.filters[lane].clock.next = self.clock.val();
             self.filters[lane].filtering.next = self.filtering.val();
             self.filters[lane].texels.next = self.cache.texels[lane].val();
             self.outlet.words[lane].next = self.filters[lane].result.val();
@@ -147,9 +133,9 @@ impl Logic for TextureUnit {
         self.routes.d.next.data = self.cache.step.val().data.route;
         self.outlet.route.next = self.routes.q.val();
 
-        Stream::join(&mut self.descriptors.misses, &mut self.misses.push[0]);
+        connect(&mut self.descriptors.misses, &mut self.misses.push[0]);
         for set in 0..self.cache.misses.len() {
-            Stream::join(&mut self.cache.misses[set], &mut self.misses.push[set + 1]);
+            connect(&mut self.cache.misses[set], &mut self.misses.push[set + 1]);
         }
         self.tag_of_read.from.next = self.misses.pop.data.val().ticket;
         self.reads.valid.next = self.misses.pop.valid.val();

@@ -74,24 +74,20 @@ impl Outlet {
 impl Logic for Outlet {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, now);
-        clock!(self, clock, parcels);
-
         for lane in 0..SECTOR_WORDS {
-            self.row.next[lane].item = self.words[0].val();
+            self.row.next[lane] = self.words[0].val();
             for unit in 1..self.words.len() {
                 if (lane.to_bits::<3>() & self.unit_mask.val()) == unit.to_bits::<3>() {
-                    self.row.next[lane].item = self.words[unit].val();
+                    self.row.next[lane] = self.words[unit].val();
                 }
             }
         }
         for lane in 0..self.earlier.len() {
             self.of_channel[lane].select.next = self.route.val().data.channel;
             for channel in 0..CHANNELS {
-                self.of_channel[lane].inputs[channel].next =
-                    (self.earlier[lane].q.val())[channel].item;
+                self.of_channel[lane].inputs[channel].next = (self.earlier[lane].q.val())[channel];
             }
-            self.row.next[lane].item = self.of_channel[lane].chosen.val();
+            self.row.next[lane] = self.of_channel[lane].chosen.val();
         }
         for lane in 0..self.earlier.len() {
             self.kept.next = self.earlier[lane].q.val();
@@ -101,11 +97,10 @@ impl Logic for Outlet {
                         && self.route.val().valid
                         && self.route.val().data.channel == channel.to_bits::<2>()
                     {
-                        self.kept.next[channel].item = self.row.val()[above].item;
+                        self.kept.next[channel] = self.row.val()[above];
                     }
                 }
             }
-            self.earlier[lane].clock.next = self.clock.val();
             self.earlier[lane].d.next = self.kept.val();
         }
 

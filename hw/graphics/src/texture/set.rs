@@ -101,14 +101,11 @@ impl CacheSet {
 impl Logic for CacheSet {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, head, tail, arrived);
-        clock!(self, clock, has_hit, has_missed, request, accesses, lines);
-
         self.chosen.next.valid = false;
         self.chosen.next.data = 0.into();
         for lane in 0..self.wishes.len() {
             for corner in 0..CORNERS {
-                self.wish.next = (self.wishes[lane].val())[corner].item;
+                self.wish.next = (self.wishes[lane].val())[corner];
                 if self.wish.val().valid
                     && (self.wish.val().data.get_bits::<4>(0) & self.set_mask.val())
                         == self.index.val()
@@ -121,7 +118,7 @@ impl Logic for CacheSet {
         for lane in 0..self.wishes.len() {
             self.corners.next = 0.into();
             for corner in 0..CORNERS {
-                self.wish.next = (self.wishes[lane].val())[corner].item;
+                self.wish.next = (self.wishes[lane].val())[corner];
                 self.corners.next = self.corners.val().replace_bit(
                     corner,
                     self.chosen.val().valid && self.wish.val().data == self.chosen.val().data,
@@ -160,7 +157,7 @@ impl Logic for CacheSet {
         self.request.push.data.next.ticket.turn = self.head.q.val().get_bits::<3>(0);
         self.request.push.data.next.ticket.set = self.index.val();
         self.request.push.data.next.ticket.descriptor = false;
-        Stream::join(&mut self.request.pop, &mut self.misses);
+        connect(&mut self.request.pop, &mut self.misses);
         if self.allocate.val() {
             self.head.d.next = self.head.q.val() + 1;
         }
@@ -171,7 +168,6 @@ impl Logic for CacheSet {
                 self.newer.next = self.tags[way].q.val();
             }
             self.newer.next.valid = self.newer.val().valid && !self.invalidate.val();
-            self.tags[way].clock.next = self.clock.val();
             self.tags[way].d.next = self.newer.val();
             self.newer.next = self.tags[way].q.val();
         }

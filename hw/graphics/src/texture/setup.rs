@@ -53,17 +53,16 @@ impl Logic for Setup {
 
         // An axis that the geometry lacks has coordinate 0, which unfiltered is always texel 0.
         for axis in 0..3 {
-            self.frame.next.rulers[axis].item.addressing =
-                self.descriptor.val().addressing[axis].item;
-            self.frame.next.rulers[axis].item.normalised = self.descriptor.val().normalised;
+            self.frame.next.rulers[axis].addressing = self.descriptor.val().addressing[axis];
+            self.frame.next.rulers[axis].normalised = self.descriptor.val().normalised;
         }
-        self.frame.next.rulers[0].item.last = self.descriptor.val().last_x.get_bits::<16>(0);
-        self.frame.next.rulers[0].item.linear = self.linear.val();
-        self.frame.next.rulers[1].item.last = self.descriptor.val().last_y;
-        self.frame.next.rulers[1].item.linear =
+        self.frame.next.rulers[0].last = self.descriptor.val().last_x.get_bits::<16>(0);
+        self.frame.next.rulers[0].linear = self.linear.val();
+        self.frame.next.rulers[1].last = self.descriptor.val().last_y;
+        self.frame.next.rulers[1].linear =
             self.linear.val() && self.fetch.val().geometry != Geometry::One;
-        self.frame.next.rulers[2].item.last = self.descriptor.val().last_z;
-        self.frame.next.rulers[2].item.linear = self.batch.val().volume;
+        self.frame.next.rulers[2].last = self.descriptor.val().last_z;
+        self.frame.next.rulers[2].linear = self.batch.val().volume;
         self.frame.next.last_index.valid = self.fetch.val().geometry == Geometry::Index;
         self.frame.next.last_index.data = self.descriptor.val().last_x;
 

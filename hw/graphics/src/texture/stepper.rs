@@ -45,10 +45,9 @@ impl Stepper {
 impl Logic for Stepper {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, channel, back);
         self.border.select.next = self.channel.q.val();
         for channel in 0..CHANNELS {
-            self.border.inputs[channel].next = self.batches.data.val().border[channel].item;
+            self.border.inputs[channel].next = self.batches.data.val().border[channel];
         }
         self.step.next.route.client = self.batches.data.val().client;
         self.step.next.route.channel = self.channel.q.val();
@@ -123,8 +122,8 @@ impl Logic for Corners {
             self.near.next.data = self.row_start.val().data + self.footprint.val().x.near.data;
             self.far.next.valid = self.row_start.val().valid && self.footprint.val().x.far.valid;
             self.far.next.data = self.row_start.val().data + self.footprint.val().x.far.data;
-            self.quad.next.corners[2 * y].item = self.near.val();
-            self.quad.next.corners[2 * y + 1].item = self.far.val();
+            self.quad.next.corners[2 * y] = self.near.val();
+            self.quad.next.corners[2 * y + 1] = self.far.val();
             self.row.next = self.footprint.val().y.far;
         }
         self.quad.next.weights.x = self.footprint.val().x.weight;

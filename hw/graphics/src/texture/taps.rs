@@ -75,8 +75,6 @@ impl Taps {
 impl Logic for Taps {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, held, done, gathered);
-        clock!(self, clock, picks);
         if self.addresses.val().valid {
             self.held.d.next = self.addresses.val().data;
             self.done.d.next = 0.into();
@@ -86,15 +84,15 @@ impl Logic for Taps {
 
         self.satisfied.next = true;
         for corner in 0..CORNERS {
-            self.address.next = self.held.q.val().corners[corner].item;
+            self.address.next = self.held.q.val().corners[corner];
             self.wish.next.valid = self.address.val().valid && !self.done.q.val().get_bit(corner);
             self.wish.next.data = self.address.val().data.get_bits::<27>(5);
-            self.wishes.next[corner].item = self.wish.val();
+            self.wishes.next[corner] = self.wish.val();
             self.pick.next.reads = self.address.val().valid;
             self.pick.next.served = self.served.val().get_bit(corner);
             self.pick.next.set = self.wish.val().data.get_bits::<4>(0) & self.set_mask.val();
             self.pick.next.byte = self.address.val().data.get_bits::<5>(0);
-            self.picks.write_data.next.corners[corner].item = self.pick.val();
+            self.picks.write_data.next.corners[corner] = self.pick.val();
             if self.wish.val().valid && !self.pick.val().served {
                 self.satisfied.next = false;
             }
@@ -106,20 +104,19 @@ impl Logic for Taps {
         self.picks.read_address.next = self.read.val().data;
 
         for corner in 0..CORNERS {
-            self.pick.next = self.picks.read_data.val().corners[corner].item;
+            self.pick.next = self.picks.read_data.val().corners[corner];
             self.line_of[corner].select.next = self.pick.val().set;
             for set in 0..self.lines.len() {
                 self.line_of[corner].inputs[set].next = self.lines[set].val();
             }
             self.word_of[corner].select.next = self.pick.val().byte.get_bits::<3>(2);
             for word in 0..SECTOR_WORDS {
-                self.word_of[corner].inputs[word].next =
-                    (self.line_of[corner].chosen.val())[word].item;
+                self.word_of[corner].inputs[word].next = (self.line_of[corner].chosen.val())[word];
             }
             if self.border.val().valid && !self.pick.val().reads {
-                self.gathered.d.next.corners[corner].item = self.border.val().data;
+                self.gathered.d.next.corners[corner] = self.border.val().data;
             } else if self.border.val().valid && self.pick.val().served {
-                self.gathered.d.next.corners[corner].item =
+                self.gathered.d.next.corners[corner] =
                     self.word_of[corner].chosen.val() >> (self.pick.val().byte << 3);
             }
         }

@@ -1,41 +1,52 @@
-//! Derives that record what lowering needs and rust-hdl does not keep.
+//! The derives and attributes with which blocks are written.
 
-mod hdl_gen;
+mod bundle;
+mod function;
 mod part;
+mod twin;
 mod wire;
 
 use proc_macro::TokenStream;
-use syn::{Attribute, DeriveInput, Expr, ExprLit, Lit, parse_macro_input};
+use syn::{Attribute, Error, Expr, ExprLit, Lit, parse_macro_input};
 
-/// Makes a block or an interface known to the netlist and the engines, and gives it a `Default`.
+/// Makes a block or a group of ports known to the netlist and the engines, and gives it a `Default`.
 ///
-/// `#[part(interface)]` marks a bundle of ports. `#[part(role = EXPR)]` gives a cell its `Role`;
-/// the expression may use `self`. Fields whose names start with `_` are not hardware.
+/// `#[part(interface)]` marks a group of ports. `#[part(role = EXPR)]` gives a cell its `Role`; the
+/// expression may use `self`. `#[part(arbitrated)]` on a stream frees it from the handshake's
+/// assertion. Fields whose names start with `_` are not hardware.
 #[proc_macro_derive(Part, attributes(part))]
 pub fn derive_part(input: TokenStream) -> TokenStream {
-    let input = parse_macro_input!(input as DeriveInput);
-    part::derive(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+    part::derive(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Makes a block one of rust-hdl's, which its simulator can run.
+#[proc_macro_derive(LogicBlock)]
+pub fn derive_logic_block(input: TokenStream) -> TokenStream {
+    part::logic_block(&parse_macro_input!(input)).into()
 }
 
 /// Lets a signal carry a struct (first field in the lowest bits) or a field-less enum.
 #[proc_macro_derive(Wire)]
 pub fn derive_wire(input: TokenStream) -> TokenStream {
-    let input = parse_macro_input!(input as DeriveInput);
-    wire::derive(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+    wire::derive(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// rust-hdl's `#[hdl_gen]`, made exact: the AST also keeps `..=`, integer consts, and the widths of
-/// `to_bits` and `index`. What it would silently get wrong is a compile error.
+/// Makes a struct of ports a bundle, and declares the named mate: the same, with every direction turned.
 #[proc_macro_attribute]
-pub fn hdl_gen(_: TokenStream, function: TokenStream) -> TokenStream {
-    hdl_gen::expand(function.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+pub fn bundle(mate: TokenStream, ports: TokenStream) -> TokenStream {
+    bundle::expand(parse_macro_input!(mate), parse_macro_input!(ports)).into()
 }
 
-/// Drops the copy of `update` from which rust-hdl has made the AST.
-#[doc(hidden)]
+/// Makes hardware of a block's `update`.
 #[proc_macro_attribute]
-pub fn discard(_: TokenStream, _: TokenStream) -> TokenStream {
-    TokenStream::new()
+pub fn hdl_gen(_: TokenStream, update: TokenStream) -> TokenStream {
+    function::update(parse_macro_input!(update)).into()
+}
+
+/// Lets hardware call a function, a method, or all that an `impl` has.
+#[proc_macro_attribute]
+pub fn hdl_fn(_: TokenStream, item: TokenStream) -> TokenStream {
+    function::item(parse_macro_input!(item)).into()
 }
 
 fn doc_comment(attributes: &[Attribute]) -> String {
@@ -46,4 +57,18 @@ fn doc_comment(attributes: &[Attribute]) -> String {
         }
     });
     lines.map(|l| l.strip_prefix(' ').unwrap_or(&l).to_owned()).collect::<Vec<_>>().join("\n")
+}
+
+/// The name of a type and its type arguments: `Signal` and `[In, bool]`.
+fn type_parts(of: &syn::Type) -> (String, Vec<&syn::Type>) {
+    let syn::Type::Path(path) = of else { return Default::default() };
+    let Some(last) = path.path.segments.last() else { return Default::default() };
+    let mut types = vec![];
+    if let syn::PathArguments::AngleBracketed(list) = &last.arguments {
+        types.extend(list.args.iter().filter_map(|argument| match argument {
+            syn::GenericArgument::Type(inner) => Some(inner),
+            _ => None,
+        }));
+    }
+    (last.ident.to_string(), types)
 }

@@ -1,13 +1,13 @@
 //! `#[derive(Wire)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::{Data, DataEnum, DataStruct, DeriveInput, Error, Result};
 
 use crate::doc_comment;
 
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let Parts { width, methods, extra } = match &input.data {
+    let Parts { width, methods } = match &input.data {
         Data::Struct(data) => record(input, data)?,
         Data::Enum(data) => choice(input, data),
         Data::Union(_) => return Err(Error::new_spanned(&input.ident, "a union is no wire")),
@@ -21,14 +21,12 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         impl #generics tesla_hdl::prelude::Synth for #name #arguments #bounds {
             tesla_hdl::synth_from_wire!(#width);
         }
-        #extra
     })
 }
 
 struct Parts {
     width: TokenStream,
     methods: TokenStream,
-    extra: TokenStream,
 }
 
 fn record(input: &DeriveInput, data: &DataStruct) -> Result<Parts> {
@@ -48,10 +46,7 @@ fn record(input: &DeriveInput, data: &DataStruct) -> Result<Parts> {
             quote!(0 #(+ #before)*)
         })
         .collect();
-    let width_getters = fields.iter().map(|f| format_ident!("get_my_width_{f}"));
-    let offset_getters = fields.iter().map(|f| format_ident!("get_my_offset_{f}"));
     let name = &input.ident;
-    let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(Parts {
         width: quote!(0 #(+ #widths)*),
         methods: quote! {
@@ -68,14 +63,6 @@ fn record(input: &DeriveInput, data: &DataStruct) -> Result<Parts> {
             }
             fn load(words: &[u64], at: usize) -> Self {
                 Self { #(#fields: #reflect::Wire::load(words, at + #offsets)),* }
-            }
-        },
-        // `#[hdl_gen]` calls these to turn a field into a slice.
-        extra: quote! {
-            #[doc(hidden)]
-            impl #generics #name #arguments #bounds {
-                #(pub fn #width_getters(&self) -> usize { #widths })*
-                #(pub fn #offset_getters(&self) -> usize { #offsets })*
             }
         },
     })
@@ -101,6 +88,5 @@ fn choice(input: &DeriveInput, data: &DataEnum) -> Parts {
                 [#(Self::#variants),*].into_iter().find(|&v| v as u64 == code).unwrap_or_default()
             }
         },
-        extra: TokenStream::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-/// Grants one of up to `N` requests in the same clock, in turn.
+/// Grants one of up to `N` requests in the same clock, in turn, from requester 0 on.
 ///
 /// A standing request is granted before `N` other grants have been accepted.
 #[derive(LogicBlock, Part)]
@@ -18,37 +18,20 @@ pub struct Arbiter<D: Domain, const N: usize, const S: usize> {
     /// The winner's index.
     pub winner: Signal<Out, Bits<S>>,
 
-    /// The lowest request, and the lowest whose turn has not passed: both are found at once.
-    first: Lowest<N, S>,
-    ahead: Lowest<N, S>,
-    later: Signal<Local, Bits<N>>,
     /// The requesters up to and including the last winner.
     served: Reg<D, Bits<N>>,
-}
-
-impl<D: Domain, const N: usize, const S: usize> Arbiter<D, N, S> {
-    /// An arbiter that starts with requester 0.
-    pub fn new() -> Self {
-        Self { first: Lowest::new(), ahead: Lowest::new(), ..Self::default() }
-    }
 }
 
 impl<D: Domain, const N: usize, const S: usize> Logic for Arbiter<D, N, S> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, served);
-        self.first.mask.next = self.requests.val();
-        self.ahead.mask.next = self.requests.val() & !self.served.q.val();
-        self.grant.next = self.first.one_hot.val();
-        self.winner.next = self.first.index.val();
-        self.later.next = self.first.above.val();
-        if (self.requests.val() & !self.served.q.val()).any() {
-            self.grant.next = self.ahead.one_hot.val();
-            self.winner.next = self.ahead.index.val();
-            self.later.next = self.ahead.above.val();
-        }
-        if self.accept.val() && self.requests.val().any() {
-            self.served.d.next = !self.later.val();
+        let all = self.requests.val();
+        /// The requests whose turn has not passed. Both winners are found at once.
+        let ahead = all & !self.served.q();
+        self.grant.next = if ahead.any() { lowest_one(ahead) } else { lowest_one(all) };
+        self.winner.next = if ahead.any() { lowest_index(ahead) } else { lowest_index(all) };
+        if self.accept.val() && all.any() {
+            self.served.set(!if ahead.any() { above_lowest(ahead) } else { above_lowest(all) });
         }
     }
 }

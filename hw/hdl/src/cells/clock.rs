@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use crate::prelude::*;
-use crate::reflect::Shape;
+use crate::reflect::{AnyClock, Shape};
 
 /// A clock domain. Cells of one domain accept only that domain's [`Clk`].
 pub trait Domain: Copy + Debug + Default + PartialEq + 'static {
@@ -50,20 +50,19 @@ pub struct Clk<D> {
     domain: PhantomData<D>,
 }
 
-// `#[hdl_gen]` calls these to turn a field into a slice.
-#[doc(hidden)]
-impl<D> Clk<D> {
-    pub fn get_my_width_level(&self) -> usize {
-        1
+impl<D: Domain> Clk<D> {
+    /// Becomes the first of `clocks` that is of this domain, if any is.
+    #[doc(hidden)]
+    pub fn follow(&mut self, clocks: &[AnyClock]) {
+        if let Some(clock) = clocks.iter().find(|clock| clock.domain == D::NAME) {
+            (self.level, self.reset) = (clock.level, clock.reset);
+        }
     }
-    pub fn get_my_offset_level(&self) -> usize {
-        0
-    }
-    pub fn get_my_width_reset(&self) -> usize {
-        1
-    }
-    pub fn get_my_offset_reset(&self) -> usize {
-        1
+}
+
+impl<D: Domain> From<Clk<D>> for AnyClock {
+    fn from(clock: Clk<D>) -> Self {
+        Self { domain: D::NAME, level: clock.level, reset: clock.reset }
     }
 }
 
@@ -85,7 +84,7 @@ impl<D: Domain> Wire for Clk<D> {
 }
 
 /// Finds a clock's rising edges, for the cells that hold state.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Edge {
     was_high: bool,
 }

@@ -22,10 +22,9 @@ pub struct Synchronizer<D: Domain, T: Wire> {
 impl<D: Domain, T: Wire> Logic for Synchronizer<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, caught, settled);
-        self.caught.d.next = self.d.val();
-        self.settled.d.next = self.caught.q.val();
-        self.q.next = self.settled.q.val();
+        self.caught.set(self.d.val());
+        self.settled.set(self.caught.q());
+        self.q.next = self.settled.q();
     }
 }
 
@@ -54,10 +53,9 @@ impl<D: Domain> ResetSynchronizer<D> {
 impl<D: Domain> Logic for ResetSynchronizer<D> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, caught, settled);
-        self.caught.d.next = self.rst_n.val();
-        self.settled.d.next = self.caught.q.val();
-        self.reset.next = !self.settled.q.val();
+        self.caught.set(self.rst_n.val());
+        self.settled.set(self.caught.q());
+        self.reset.next = !self.settled.q();
     }
 }
 
@@ -81,16 +79,13 @@ pub struct CrossingFifo<W: Domain, R: Domain, T: Wire> {
     /// Payloads out.
     pub pop: Sender<T>,
 
-    depth: Constant<Pointer>,
+    depth: usize,
     /// Its read register is the head of the queue.
     entries: DualClockRam<W, R, T, POINTER_BITS>,
 
-    /// What the reader has fetched if the queue is full.
-    fetched_if_full: Signal<Local, Pointer>,
     written: GrayCounter<W>,
     fetched_seen: Synchronizer<W, Pointer>,
 
-    advance: Signal<Local, bool>,
     fetched: GrayCounter<R>,
     written_seen: Synchronizer<R, Pointer>,
     head_valid: Reg<R, bool>,
@@ -100,37 +95,39 @@ impl<W: Domain, R: Domain, T: Wire> CrossingFifo<W, R, T> {
     /// A queue with room for `depth` payloads, from 2 to 64, behind the one on `pop`.
     pub fn new(depth: usize) -> Self {
         assert!((2..=64).contains(&depth), "a crossing FIFO cannot be {depth} deep");
-        Self { depth: constant(depth), entries: DualClockRam::new(depth), ..Self::default() }
+        Self { depth, entries: DualClockRam::new(depth), ..Self::default() }
     }
 }
 
 impl<W: Domain, R: Domain, T: Wire> Logic for CrossingFifo<W, R, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, push_clock, written, fetched_seen);
-        self.entries.write_clock.next = self.push_clock.val();
+        // The writer's side.
         self.fetched_seen.d.next = self.fetched.gray.val();
-        self.fetched_if_full.next = self.written.count.val() - self.depth.val();
-        self.push.ready.next = self.fetched_seen.q.val()
-            != (self.fetched_if_full.val() ^ (self.fetched_if_full.val() >> 1));
-        self.written.step.next = self.push.valid.val() && self.push.ready.val();
-        self.entries.write.next = self.push.valid.val() && self.push.ready.val();
-        self.entries.write_address.next = self.written.count.val();
-        self.entries.write_data.next = self.push.data.val();
+        /// What the reader has fetched if the queue is full.
+        let fetched_if_full = self.written.count.val() - self.depth as u64;
+        self.push.accept(self.fetched_seen.q.val() != gray(fetched_if_full));
+        self.written.step.next = self.push.fire();
+        self.entries.write(self.push.fire(), self.written.count.val(), self.push.data.val());
 
-        clock!(self, pop_clock, fetched, written_seen, head_valid);
+        // The reader's side, which may be of the same domain, with a reset of its own.
+        self.fetched.clock.next = self.pop_clock.val();
+        self.written_seen.clock.next = self.pop_clock.val();
+        self.head_valid.clock.next = self.pop_clock.val();
         self.entries.read_clock.next = self.pop_clock.val();
         self.written_seen.d.next = self.written.gray.val();
-        self.advance.next = self.written_seen.q.val() != self.fetched.gray.val()
-            && (!self.head_valid.q.val() || self.pop.ready.val());
-        self.fetched.step.next = self.advance.val();
-        self.entries.read.next = self.advance.val();
-        self.entries.read_address.next = self.fetched.count.val();
-        self.head_valid.d.next =
-            self.advance.val() || (self.head_valid.q.val() && !self.pop.ready.val());
-        self.pop.valid.next = self.head_valid.q.val();
-        self.pop.data.next = self.entries.read_data.val();
+        let stalled = self.head_valid.q() && !self.pop.ready.val();
+        let advance = self.written_seen.q.val() != self.fetched.gray.val() && !stalled;
+        self.fetched.step.next = advance;
+        self.entries.read(advance, self.fetched.count.val());
+        self.head_valid.set(advance || stalled);
+        self.pop.offer(self.head_valid.q(), self.entries.data());
     }
+}
+
+#[hdl_fn]
+fn gray(count: Pointer) -> Pointer {
+    count ^ (count >> 1)
 }
 
 /// A counter that holds its value in Gray code too, so that no logic lies before a synchroniser.
@@ -142,7 +139,6 @@ struct GrayCounter<D: Domain> {
     count: Signal<Out, Pointer>,
     gray: Signal<Out, Pointer>,
 
-    after: Signal<Local, Pointer>,
     binary: Reg<D, Pointer>,
     coded: Reg<D, Pointer>,
 }
@@ -150,13 +146,12 @@ struct GrayCounter<D: Domain> {
 impl<D: Domain> Logic for GrayCounter<D> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, binary, coded);
-        self.after.next = self.binary.q.val() + 1;
+        let after = self.binary.q() + 1;
         if self.step.val() {
-            self.binary.d.next = self.after.val();
-            self.coded.d.next = self.after.val() ^ (self.after.val() >> 1);
+            self.binary.set(after);
+            self.coded.set(gray(after));
         }
-        self.count.next = self.binary.q.val();
-        self.gray.next = self.coded.q.val();
+        self.count.next = self.binary.q();
+        self.gray.next = self.coded.q();
     }
 }

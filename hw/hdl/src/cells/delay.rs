@@ -11,6 +11,31 @@ pub struct Maybe<T: Wire> {
     pub data: T,
 }
 
+#[hdl_fn]
+impl<T: Wire> Maybe<T> {
+    /// `data`, which is there if `valid`.
+    pub fn new(valid: bool, data: T) -> Self {
+        Self { valid, data }
+    }
+
+    /// The same, but there only if `condition` holds too.
+    pub fn when(self, condition: bool) -> Self {
+        Self::new(self.valid && condition, self.data)
+    }
+
+    /// Whether it is there, and is `data`.
+    pub fn is(self, data: T) -> bool {
+        self.valid && self.data == data
+    }
+}
+
+impl<T: Wire> Maybe<T> {
+    /// What `change` makes of the data, there in the same clocks.
+    pub fn map<U: Wire>(self, change: impl FnOnce(T) -> U) -> Maybe<U> {
+        Maybe::new(self.valid, change(self.data))
+    }
+}
+
 /// Delays a value by a fixed number of clocks. Data registers load only when valid.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Inline)]
@@ -22,7 +47,6 @@ pub struct Delay<D: Domain, T: Wire> {
     /// The value of some clocks ago.
     pub q: Signal<Out, Maybe<T>>,
 
-    tap: Signal<Local, Maybe<T>>,
     valid: Vec<Reg<D, bool>>,
     data: Vec<Reg<D, T>>,
 }
@@ -38,21 +62,35 @@ impl<D: Domain, T: Wire> Delay<D, T> {
     }
 }
 
+#[hdl_fn]
+impl<D: Domain, T: Wire> Delay<D, T> {
+    /// The value of some clocks ago.
+    pub fn q(&self) -> Maybe<T> {
+        self.q.val()
+    }
+
+    /// Takes the value of this clock.
+    pub fn set(&mut self, value: Maybe<T>) {
+        self.d.next = value;
+    }
+
+    /// Takes the value of this clock, and gives that of some clocks ago.
+    pub fn delay(&mut self, value: Maybe<T>) -> Maybe<T> {
+        self.set(value);
+        self.q()
+    }
+}
+
 impl<D: Domain, T: Wire> Logic for Delay<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        self.tap.next = self.d.val();
-        for i in 0..self.data.len() {
-            self.valid[i].clock.next = self.clock.val();
-            self.data[i].clock.next = self.clock.val();
-            self.valid[i].d.next = self.tap.val().valid;
-            self.data[i].d.next = self.data[i].q.val();
-            if self.tap.val().valid {
-                self.data[i].d.next = self.tap.val().data;
+        self.q.next = self.d.val();
+        for (valid, data) in self.valid.iter_mut().zip(&mut self.data) {
+            valid.set(self.q.val().valid);
+            if self.q.val().valid {
+                data.set(self.q.val().data);
             }
-            self.tap.next.valid = self.valid[i].q.val();
-            self.tap.next.data = self.data[i].q.val();
+            self.q.next = Maybe::new(valid.q(), data.q());
         }
-        self.q.next = self.tap.val();
     }
 }

@@ -20,14 +20,12 @@ pub struct Stage<D: Domain, T: Wire> {
 impl<D: Domain, T: Wire> Logic for Stage<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, full, held);
-        self.pop.valid.next = self.full.q.val();
-        self.pop.data.next = self.held.q.val();
-        self.push.ready.next = !self.full.q.val() || self.pop.ready.val();
+        self.pop.offer(self.full.q(), self.held.q());
+        self.push.accept(!self.full.q() || self.pop.ready.val());
         if self.push.ready.val() {
-            self.full.d.next = self.push.valid.val();
+            self.full.set(self.push.valid.val());
             if self.push.valid.val() {
-                self.held.d.next = self.push.data.val();
+                self.held.set(self.push.data.val());
             }
         }
     }
@@ -52,19 +50,17 @@ pub struct Slice<D: Domain, T: Wire> {
 impl<D: Domain, T: Wire> Logic for Slice<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, skid, skid_full);
-        clock!(self, clock, front);
-        Stream::join(&mut self.front.pop, &mut self.pop);
-        self.push.ready.next = !self.skid_full.q.val();
-        self.front.push.valid.next = self.push.valid.val() || self.skid_full.q.val();
-        self.front.push.data.next = self.push.data.val();
-        self.skid_full.d.next =
-            (self.push.valid.val() || self.skid_full.q.val()) && !self.front.push.ready.val();
-        if self.skid_full.q.val() {
-            self.front.push.data.next = self.skid.q.val();
-        } else if self.push.valid.val() && !self.front.push.ready.val() {
-            self.skid.d.next = self.push.data.val();
+        let (push, skidded) = (self.push.offered(), self.skid_full.q());
+        self.push.accept(!skidded);
+        self.front
+            .push
+            .offer(push.valid || skidded, if skidded { self.skid.q() } else { push.data });
+        let stalled = !self.front.push.ready.val();
+        self.skid_full.set((push.valid || skidded) && stalled);
+        if !skidded && push.valid && stalled {
+            self.skid.set(push.data);
         }
+        connect(&mut self.front.pop, &mut self.pop);
     }
 }
 
@@ -82,11 +78,7 @@ pub struct Fifo<D: Domain, T: Wire> {
     /// How many payloads wait behind the one on `pop`.
     pub level: Signal<Out, Bits<POINTER_BITS>>,
 
-    depth: Constant<Bits<POINTER_BITS>>,
-    /// The bits that an address needs, and those that the level does.
-    address_mask: Constant<Bits<POINTER_BITS>>,
-    level_mask: Constant<Bits<POINTER_BITS>>,
-    advance: Signal<Local, bool>,
+    depth: usize,
     /// Its read register is the head of the queue.
     entries: Ram<D, T, POINTER_BITS>,
     head_valid: Reg<D, bool>,
@@ -100,47 +92,39 @@ impl<D: Domain, T: Wire> Fifo<D, T> {
     /// A queue with room for `depth` payloads, from 2 to 256, behind the one on `pop`.
     pub fn new(depth: usize) -> Self {
         assert!((2..=256).contains(&depth), "a FIFO cannot be {depth} deep");
-        Self {
-            depth: constant(depth),
-            address_mask: constant(depth.next_power_of_two() - 1),
-            level_mask: constant((depth + 1).next_power_of_two() - 1),
-            entries: Ram::new(depth),
-            ..Self::default()
-        }
+        Self { depth, entries: Ram::new(depth), ..Self::default() }
     }
 }
 
 impl<D: Domain, T: Wire> Logic for Fifo<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, head_valid, written, fetched, waiting);
-        clock!(self, clock, entries);
-        self.level.next = self.waiting.q.val();
+        // Only the bits that an address and the level need are kept.
+        let address_mask = self.depth.next_power_of_two() as u64 - 1;
+        let level_mask = (self.depth + 1).next_power_of_two() as u64 - 1;
+        let level = self.waiting.q();
+        self.level.next = level;
 
-        self.push.ready.next = self.level.val() != self.depth.val();
-        self.entries.write.next = self.push.valid.val() && self.push.ready.val();
-        self.entries.write_address.next = self.written.q.val();
-        self.entries.write_data.next = self.push.data.val();
-        if self.push.valid.val() && self.push.ready.val() {
-            self.written.d.next = (self.written.q.val() + 1) & self.address_mask.val();
+        self.push.accept(level != self.depth as u64);
+        let enters = self.push.fire();
+        self.entries.write(enters, self.written.q(), self.push.data.val());
+        if enters {
+            self.written.set((self.written.q() + 1) & address_mask);
         }
 
-        self.advance.next =
-            self.level.val().any() && (!self.head_valid.q.val() || self.pop.ready.val());
-        self.entries.read.next = self.advance.val();
-        self.entries.read_address.next = self.fetched.q.val();
-        if self.advance.val() {
-            self.fetched.d.next = (self.fetched.q.val() + 1) & self.address_mask.val();
-            self.head_valid.d.next = true;
+        let advance = level.any() && (!self.head_valid.q() || self.pop.ready.val());
+        self.entries.read(advance, self.fetched.q());
+        if advance {
+            self.fetched.set((self.fetched.q() + 1) & address_mask);
+            self.head_valid.set(true);
         } else if self.pop.ready.val() {
-            self.head_valid.d.next = false;
+            self.head_valid.set(false);
         }
-        if self.push.valid.val() && self.push.ready.val() && !self.advance.val() {
-            self.waiting.d.next = (self.level.val() + 1) & self.level_mask.val();
-        } else if self.advance.val() && !(self.push.valid.val() && self.push.ready.val()) {
-            self.waiting.d.next = (self.level.val() - 1) & self.level_mask.val();
+        if enters && !advance {
+            self.waiting.set((level + 1) & level_mask);
+        } else if advance && !enters {
+            self.waiting.set((level - 1) & level_mask);
         }
-        self.pop.valid.next = self.head_valid.q.val();
-        self.pop.data.next = self.entries.read_data.val();
+        self.pop.offer(self.head_valid.q(), self.entries.data());
     }
 }

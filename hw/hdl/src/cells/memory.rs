@@ -124,6 +124,38 @@ impl<D: Domain, T: Wire, const A: usize> Logic for Rom<D, T, A> {
     }
 }
 
+/// Gives a memory the methods of its read port, and of its write port if it has one.
+macro_rules! ports {
+    ($memory:ident<$($domain:ident),*> $(, $write:ident)?) => {
+        #[hdl_fn]
+        impl<$($domain: Domain,)* T: Wire, const A: usize> $memory<$($domain,)* T, A> {
+            /// Reads an entry at this edge, `when` asked.
+            pub fn read(&mut self, when: bool, address: Bits<A>) {
+                self.read.next = when;
+                self.read_address.next = address;
+            }
+
+            /// The entry last read.
+            pub fn data(&self) -> T {
+                self.read_data.val()
+            }
+
+            $(
+                /// Writes an entry at this edge, `when` asked.
+                pub fn $write(&mut self, when: bool, address: Bits<A>, data: T) {
+                    self.write.next = when;
+                    self.write_address.next = address;
+                    self.write_data.next = data;
+                }
+            )?
+        }
+    };
+}
+ports!(Ram<D>, write);
+ports!(DualClockRam<W, R>, write);
+ports!(Rom<D>);
+
+#[derive(Debug)]
 struct Entries<T, const A: usize>(Vec<T>);
 
 impl<T: Wire, const A: usize> Entries<T, A> {

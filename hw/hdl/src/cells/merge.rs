@@ -22,9 +22,6 @@ pub struct RoundRobin<D: Domain> {
     /// The winner's index, if there is a request.
     pub winner: Signal<Out, Maybe<Bits<INDEX_BITS>>>,
 
-    /// The lowest request, and the lowest from `first` up.
-    lowest: Signal<Local, Maybe<Bits<INDEX_BITS>>>,
-    ahead: Signal<Local, Maybe<Bits<INDEX_BITS>>>,
     /// The requester after the last winner.
     first: Reg<D, Bits<INDEX_BITS>>,
 }
@@ -40,31 +37,22 @@ impl<D: Domain> RoundRobin<D> {
 impl<D: Domain> Logic for RoundRobin<D> {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, first);
-        self.lowest.next.valid = false;
-        self.lowest.next.data = 0.into();
-        self.ahead.next = self.lowest.val();
-        for i in 0..self.requests.len() {
-            if self.requests[i].val() && !self.lowest.val().valid {
-                self.lowest.next.valid = true;
-                self.lowest.next.data = i.to_bits::<INDEX_BITS>();
+        /// The lowest request, and the lowest from `first` up.
+        let (mut lowest, mut ahead) = (Maybe::default(), Maybe::default());
+        for (i, request) in self.requests.iter().enumerate() {
+            let found = Maybe::new(true, i.to_bits::<INDEX_BITS>());
+            if request.val() && !lowest.valid {
+                lowest = found;
             }
-            if self.requests[i].val()
-                && !self.ahead.val().valid
-                && self.first.q.val() <= i.to_bits::<INDEX_BITS>()
-            {
-                self.ahead.next.valid = true;
-                self.ahead.next.data = i.to_bits::<INDEX_BITS>();
+            if request.val() && !ahead.valid && self.first.q() <= found.data {
+                ahead = found;
             }
         }
-        self.winner.next = self.lowest.val();
-        if self.ahead.val().valid {
-            self.winner.next = self.ahead.val();
-        }
+        self.winner.next = if ahead.valid { ahead } else { lowest };
         if self.restart.val() {
-            self.first.d.next = 0.into();
+            self.first.set(0.into());
         } else if self.accept.val() && self.winner.val().valid {
-            self.first.d.next = self.winner.val().data + 1;
+            self.first.set(self.winner.val().data + 1);
         }
     }
 }
@@ -94,19 +82,17 @@ impl<D: Domain, T: Wire> Merge<D, T> {
 impl<D: Domain, T: Wire> Logic for Merge<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, turn, stage);
+        let (winner, room) = (self.turn.winner.val(), self.stage.push.ready.val());
         self.turn.restart.next = false;
-        self.turn.accept.next = self.stage.push.ready.val();
-        self.stage.push.valid.next = self.turn.winner.val().valid;
-        self.stage.push.data.next = self.push[0].data.val();
-        for i in 0..self.push.len() {
-            self.turn.requests[i].next = self.push[i].valid.val();
-            self.push[i].ready.next = false;
-            if self.turn.winner.val().data == i.to_bits::<INDEX_BITS>() {
-                self.stage.push.data.next = self.push[i].data.val();
-                self.push[i].ready.next = self.push[i].valid.val() && self.stage.push.ready.val();
+        self.turn.accept.next = room;
+        self.stage.push.offer(winner.valid, self.push[0].data.val());
+        for (i, push) in self.push.iter_mut().enumerate() {
+            self.turn.requests[i].next = push.valid.val();
+            push.accept(winner.data == i as u64 && push.valid.val() && room);
+            if winner.data == i as u64 {
+                self.stage.push.data.next = push.data.val();
             }
         }
-        Stream::join(&mut self.stage.pop, &mut self.pop);
+        connect(&mut self.stage.pop, &mut self.pop);
     }
 }

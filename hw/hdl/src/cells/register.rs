@@ -5,10 +5,9 @@ use crate::prelude::*;
 
 /// A register with a synchronous reset, by default to `T::default()`.
 ///
-/// `dff_setup!(self, clock, a, b)` clocks registers `a` and `b` and makes them hold their values
-/// unless the block assigns `d` later.
+/// It keeps its value unless its parent assigns `d`.
 #[derive(LogicBlock, Part)]
-#[part(role = Role::Register { reset: (!self._ignores_reset).then(|| self._reset.to_words()) })]
+#[part(holds, role = Role::Register { reset: (!self._ignores_reset).then(|| self._reset.to_words()) })]
 pub struct Reg<D: Domain, T: Wire> {
     /// The domain's clock and reset.
     pub clock: Signal<In, Clk<D>>,
@@ -42,11 +41,15 @@ impl<D: Domain, T: Wire> Logic for Reg<D, T> {
     }
 }
 
-/// Gives registers their clock, and has each keep its value unless later code assigns it.
-#[macro_export]
-macro_rules! dff_setup {
-    ($block:ident, $clock:ident, $($register:ident),+) => {$(
-        $block.$register.clock.next = $block.$clock.val();
-        $block.$register.d.next = $block.$register.q.val();
-    )+};
+#[hdl_fn]
+impl<D: Domain, T: Wire> Reg<D, T> {
+    /// The current value.
+    pub fn q(&self) -> T {
+        self.q.val()
+    }
+
+    /// Loads `value` at the next edge.
+    pub fn set(&mut self, value: T) {
+        self.d.next = value;
+    }
 }

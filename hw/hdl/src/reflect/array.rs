@@ -6,43 +6,46 @@ use rust_hdl::prelude::Synth;
 
 use super::{Shape, Wire};
 
-/// `N` equal items on one signal.
-///
-/// A block reads `self.row.val()[i].item` and writes `self.row.next[i].item`, where `i` is made of
-/// literals and loop variables. The `item` is there because `#[hdl_gen]` assigns only to fields.
+/// `N` equal items on one signal. rust-hdl cannot put a Rust array on one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Array<T, const N: usize>([Element<T>; N]);
+pub struct Array<T, const N: usize>(pub [T; N]);
 
-/// One place of an [`Array`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Element<T> {
-    /// What the place holds.
-    pub item: T,
-}
-
-impl<T: Wire, const N: usize> Array<T, N> {
+impl<T, const N: usize> Array<T, N> {
     /// The array whose item `i` is `item(i)`.
-    pub fn from_fn(mut item: impl FnMut(usize) -> T) -> Self {
-        Self(std::array::from_fn(|i| Element { item: item(i) }))
+    pub fn from_fn(item: impl FnMut(usize) -> T) -> Self {
+        Self(std::array::from_fn(item))
+    }
+
+    /// The array of what `change` makes of each item.
+    pub fn map<U>(self, change: impl FnMut(T) -> U) -> Array<U, N> {
+        Array(self.0.map(change))
     }
 }
 
 impl<T: Wire, const N: usize> Default for Array<T, N> {
     fn default() -> Self {
-        Self::from_fn(|_| T::default())
+        Self([T::default(); N])
     }
 }
 
 impl<T, const N: usize> Index<usize> for Array<T, N> {
-    type Output = Element<T>;
-    fn index(&self, index: usize) -> &Element<T> {
+    type Output = T;
+    fn index(&self, index: usize) -> &T {
         &self.0[index]
     }
 }
 
 impl<T, const N: usize> IndexMut<usize> for Array<T, N> {
-    fn index_mut(&mut self, index: usize) -> &mut Element<T> {
+    fn index_mut(&mut self, index: usize) -> &mut T {
         &mut self.0[index]
+    }
+}
+
+impl<T, const N: usize> IntoIterator for Array<T, N> {
+    type Item = T;
+    type IntoIter = std::array::IntoIter<T, N>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }
 
@@ -55,9 +58,15 @@ impl<T: Wire, const N: usize> Wire for Array<T, N> {
         Shape::Array { item: Box::new(T::shape()), len: N }
     }
     fn store(self, words: &mut [u64], at: usize) {
-        (0..N).for_each(|i| self[i].item.store(words, at + i * T::BITS));
+        for i in 0..N {
+            self.0[i].store(words, at + i * T::BITS);
+        }
     }
     fn load(words: &[u64], at: usize) -> Self {
-        Self::from_fn(|i| T::load(words, at + i * T::BITS))
+        let mut array = Self::default();
+        for i in 0..N {
+            array.0[i] = T::load(words, at + i * T::BITS);
+        }
+        array
     }
 }

@@ -3,17 +3,16 @@
 //! A value travels as little-endian 64-bit words, with the bits above its width clear.
 
 mod array;
-mod boxed;
+#[doc(hidden)]
+pub mod bridge;
+mod bundle;
+mod fields;
 mod part;
 mod shape;
 mod wire;
 
-pub use array::{Array, Element};
-pub use boxed::Boxed;
-pub use part::{BlockInfo, Direction, Kind, Member, Part, Role};
-#[doc(hidden)]
-pub use rust_hdl::prelude::hdl_gen as rust_hdl_gen;
+pub use array::Array;
+pub use bundle::{Bundle, connect};
+pub use part::{AnyClock, BlockInfo, Direction, Kind, Logic, Member, Part, Port, Role, members};
 pub use shape::{Field, Shape};
-#[doc(hidden)]
-pub use tesla_hdl_macros::discard;
 pub use wire::{Wire, load_bits, store_bits, synth};

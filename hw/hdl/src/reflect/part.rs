@@ -1,23 +1,35 @@
 //! Blocks as a tree that tools can walk.
 
-use rust_hdl::prelude::{Block, Constant, In, Local, Out, Signal};
+use std::any::Any;
+use std::fmt::Debug;
 
-use super::{Shape, Wire};
+use rust_hdl::prelude::Block;
 
-/// Anything that a block's struct may hold: a signal, a constant, a list, an interface or a block.
-pub trait Part: Block {
-    /// The part with empty lists and zero constants, for a constructor to fill in.
+use super::Shape;
+use crate::describe::Description;
+
+/// What a block does.
+pub trait Logic {
+    /// Drives the block's outputs and its sub-blocks' inputs.
+    fn update(&mut self);
+
+    /// Writes down what `update` does. `#[hdl_gen]` provides this.
+    fn describe(&self, _out: &Description) {}
+}
+
+/// Anything that a block's struct may hold: a signal, a parameter, a list, a bundle or a block.
+#[diagnostic::on_unimplemented(
+    message = "a block cannot hold a `{Self}`",
+    note = "derive `Part` for it, or if it is not hardware, start the field's name with `_`"
+)]
+pub trait Part {
+    /// The part with empty lists and zero parameters, for a constructor to fill in.
     fn blank() -> Self
     where
         Self: Sized;
 
     /// What the part is.
     fn kind(&self) -> Kind;
-
-    /// Whether the kind is [`Kind::Signal`], without the cost of building its shape.
-    fn is_signal(&self) -> bool {
-        false
-    }
 
     /// The field or list item at `index`, in declaration order.
     fn member(&self, _index: usize) -> Option<Member<'_>> {
@@ -29,28 +41,76 @@ pub trait Part: Block {
         None
     }
 
-    /// The value of a signal or constant. Other parts have none.
+    /// The value of a signal or a parameter. Other parts have none.
     fn value(&self) -> Vec<u64> {
-        vec![]
-    }
-
-    /// The `Default` of a signal's type. Other parts have none.
-    fn default_value(&self) -> Vec<u64> {
         vec![]
     }
 
     /// Sets a signal's next value. Other parts have none to set.
     fn drive(&mut self, _words: &[u64]) {}
+
+    /// The part as a signal, without the cost of building its shape.
+    fn port(&self) -> Option<&dyn Port> {
+        None
+    }
+
+    /// The same, to change it.
+    fn port_mut(&mut self) -> Option<&mut dyn Port> {
+        None
+    }
+
+    /// A block's fields that are not hardware.
+    fn hidden_fields(&self) -> Vec<&dyn Debug> {
+        vec![]
+    }
+
+    /// A block's logic.
+    fn logic(&self) -> Option<&dyn Logic> {
+        None
+    }
+
+    /// Runs a block's own logic once: its sub-blocks inherit, and then it updates.
+    fn evaluate(&mut self) {}
+
+    /// Gives a sub-block the inputs that go without saying: its clocks, and a register's own value.
+    fn inherit(&mut self, _clocks: &[AnyClock]) {}
 }
 
-/// A named part of a block, an interface or a list.
+/// A rust-hdl signal of any type.
+pub trait Port: Block {
+    /// Who drives it.
+    fn direction(&self) -> Direction;
+    /// Its `next`.
+    fn offered(&self) -> &dyn Any;
+    /// Takes the `next` of a signal of the same type.
+    fn copy(&mut self, other: &dyn Port);
+}
+
+/// A clock of any domain.
+pub struct AnyClock {
+    /// The domain's name.
+    pub domain: &'static str,
+    /// The clock itself.
+    pub level: bool,
+    /// Its reset.
+    pub reset: bool,
+}
+
+/// A named part of a block, a bundle or a list.
 pub struct Member<'a> {
     /// The field's name; empty for an item of a list.
     pub name: &'static str,
     /// The field's doc comment.
     pub doc: &'static str,
+    /// The streams in it may change an offer before it is taken.
+    pub is_arbitrated: bool,
     /// The part itself.
     pub part: &'a dyn Part,
+}
+
+/// The fields or items of a part.
+pub fn members(part: &dyn Part) -> impl Iterator<Item = Member<'_>> {
+    (0..).map_while(|index| part.member(index))
 }
 
 /// The kinds of [`Part`].
@@ -61,8 +121,8 @@ pub enum Kind {
     Constant(Shape),
     /// A `Vec` or an array of parts.
     List,
-    /// A bundle of ports.
-    Interface,
+    /// A group of ports, with its struct's name.
+    Interface(&'static str),
     /// A sub-block.
     Block(BlockInfo),
 }
@@ -88,10 +148,10 @@ pub struct BlockInfo {
     pub doc: &'static str,
     /// The source file.
     pub file: &'static str,
+    /// The struct's line in it.
+    pub line: u32,
     /// How lowering treats it.
     pub role: Role,
-    /// Some fields are not hardware, so the members alone do not tell two such blocks apart.
-    pub has_hidden_fields: bool,
 }
 
 /// How lowering treats a block. Only registers, RAMs and ROMs hold state.
@@ -118,76 +178,4 @@ pub enum Role {
         /// One value for every address.
         contents: Vec<Vec<u64>>,
     },
-}
-
-macro_rules! signal_part {
-    ($($direction:ident),*) => {$(
-        impl<T: Wire> Part for Signal<$direction, T> {
-            fn blank() -> Self {
-                Self::default()
-            }
-            fn kind(&self) -> Kind {
-                Kind::Signal(Direction::$direction, T::shape())
-            }
-            fn is_signal(&self) -> bool {
-                true
-            }
-            fn value(&self) -> Vec<u64> {
-                self.next.to_words()
-            }
-            fn default_value(&self) -> Vec<u64> {
-                T::default().to_words()
-            }
-            fn drive(&mut self, words: &[u64]) {
-                self.next = T::load(words, 0);
-            }
-        }
-    )*};
-}
-signal_part!(In, Out, Local);
-
-impl<T: Wire> Part for Constant<T> {
-    fn blank() -> Self {
-        Self::new(T::default())
-    }
-    fn kind(&self) -> Kind {
-        Kind::Constant(T::shape())
-    }
-    fn value(&self) -> Vec<u64> {
-        self.val().to_words()
-    }
-}
-
-macro_rules! list_members {
-    () => {
-        fn kind(&self) -> Kind {
-            Kind::List
-        }
-        fn member(&self, index: usize) -> Option<Member<'_>> {
-            self.get(index).map(|part| Member { name: "", doc: "", part })
-        }
-        fn member_mut(&mut self, index: usize) -> Option<&mut dyn Part> {
-            self.get_mut(index).map(|part| part as _)
-        }
-    };
-}
-
-impl<P: Part> Part for Vec<P> {
-    fn blank() -> Self {
-        vec![]
-    }
-    list_members!();
-}
-
-impl<P: Part, const N: usize> Part for [P; N] {
-    fn blank() -> Self {
-        std::array::from_fn(|_| P::blank())
-    }
-    list_members!();
-}
-
-impl<P: Part + 'static> From<P> for Box<dyn Part> {
-    fn from(part: P) -> Self {
-        Box::new(part)
-    }
 }

@@ -93,8 +93,6 @@ impl Fp64 {
 impl Logic for Fp64 {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, operands, terms, addends, sum, nearly_normal, normal, results);
-
         self.decode.operation.next = self.operation.val().data;
         self.operands.d.next.valid = self.operation.val().valid;
         self.operands.d.next.data = self.decode.operands.val();

@@ -52,7 +52,6 @@ impl Interpolator {
 impl Logic for Interpolator {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, operand, parabola, frame, raw, normal);
         self.operand.d.next = self.call.val();
 
         self.argument.call.next = self.operand.q.val().data;

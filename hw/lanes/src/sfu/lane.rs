@@ -69,7 +69,6 @@ impl Lane {
 impl Logic for Lane {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, operands, multiplied, unrounded, products);
         self.operands.d.next = self.factors.val();
 
         self.multiplier.a.next = self.operands.q.val().data.a.get_bits::<24>(0) | 0x80_0000;

@@ -80,7 +80,6 @@ impl Sfu {
 impl Logic for Sfu {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, interpolator, results);
         self.op.next = self.operation.val().data.op;
         self.modifiers.next = self.operation.val().data.modifiers;
         self.takes_float.next =
@@ -90,19 +89,18 @@ impl Logic for Sfu {
         self.factors.next.data.rounding = self.modifiers.val().rounding;
         self.factors.next.data.saturate = self.modifiers.val().saturate;
         for i in 0..LANES {
-            self.float_a[i].word.next = self.operation.val().data.a[i].item;
+            self.float_a[i].word.next = self.operation.val().data.a[i];
             self.float_a[i].absolute.next =
                 self.modifiers.val().absolute_a && self.takes_float.val();
             self.float_a[i].negate.next = self.modifiers.val().negate_a && self.takes_float.val();
-            self.float_b[i].word.next = self.operation.val().data.b[i].item;
+            self.float_b[i].word.next = self.operation.val().data.b[i];
             self.float_b[i].absolute.next = self.modifiers.val().absolute_b;
             self.float_b[i].negate.next = self.modifiers.val().negate_b;
 
             self.factors.next.data.a = self.float_a[i].modified.val();
             self.factors.next.data.b = self.float_b[i].modified.val();
-            self.lanes[i].clock.next = self.clock.val();
             self.lanes[i].factors.next = self.factors.val();
-            self.values.next[i].item = (self.lanes[i].product.val()).data;
+            self.values.next[i] = (self.lanes[i].product.val()).data;
         }
 
         self.call.next.valid = self.operation.val().valid && self.op.val() != Op::Fmul;
@@ -110,7 +108,7 @@ impl Logic for Sfu {
         self.call.next.data.a = self.float_a[0].modified.val();
         self.interpolator.call.next = self.call.val();
         if self.interpolator.value.val().valid {
-            self.values.next[0].item = self.interpolator.value.val().data;
+            self.values.next[0] = self.interpolator.value.val().data;
         }
 
         self.results.d.next.valid =

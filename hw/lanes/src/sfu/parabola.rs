@@ -90,8 +90,6 @@ impl Parabola {
 impl Logic for Parabola {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, table, x, partial, sum);
-
         // First clock: the coefficients.
         self.table.read.next = self.offset.val().valid;
         self.table.read_address.next = self.address.val();

@@ -112,8 +112,6 @@ impl Sp {
 impl Logic for Sp {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, operands, multiplied, terms, addends, aligned, sum, normal, results);
-
         self.decode.operation.next = self.operation.val().data;
         self.operands.d.next.valid = self.operation.val().valid;
         self.operands.d.next.data = self.decode.operands.val();

@@ -120,24 +120,24 @@ impl Logic for SectorAlu {
         self.new.next = self.old.val();
         for word in 0..SECTOR_WORDS {
             self.alus[word].operation.next = self.change.val().operation;
-            self.alus[word].old.next = self.old.val()[word].item;
-            self.alus[word].operand.next = self.operands.val()[word].item;
+            self.alus[word].old.next = self.old.val()[word];
+            self.alus[word].operand.next = self.operands.val()[word];
             self.alus[word].carry.next = false;
             self.alus[word].partner_differs.next = false;
             if self.words.val().get_bit(word) {
-                self.new.next[word].item = self.alus[word].new.val();
+                self.new.next[word] = self.alus[word].new.val();
             }
         }
         for i in 0..4_usize {
-            self.alus[i].replacement.next = self.operands.val()[i + 4].item;
-            self.alus[i + 4].replacement.next = self.operands.val()[i].item;
+            self.alus[i].replacement.next = self.operands.val()[i + 4];
+            self.alus[i + 4].replacement.next = self.operands.val()[i];
             if self.has_wide.val() && self.change.val().wide {
                 self.alus[2 * i + 1].carry.next =
-                    self.old.val()[2 * i].item > !self.operands.val()[2 * i].item;
+                    self.old.val()[2 * i] > !self.operands.val()[2 * i];
                 self.alus[2 * i + 1].partner_differs.next =
-                    self.old.val()[2 * i].item != self.operands.val()[2 * i].item;
+                    self.old.val()[2 * i] != self.operands.val()[2 * i];
                 self.alus[2 * i].partner_differs.next =
-                    self.old.val()[2 * i + 1].item != self.operands.val()[2 * i + 1].item;
+                    self.old.val()[2 * i + 1] != self.operands.val()[2 * i + 1];
             }
         }
     }

@@ -70,7 +70,6 @@ impl Logic for Locks {
         }
 
         for i in 0..self.locks.len() {
-            self.locks[i].clock.next = self.clock.val();
             self.locks[i].address.next = self.address.val();
             self.locks[i].extra_sectors.next = self.extra_sectors.val();
             self.locks[i].take.next = self.take.val() && self.lock.val().data == i.to_bits::<5>();
@@ -105,7 +104,6 @@ struct Lock {
 impl Logic for Lock {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sector, users, arrived);
         self.held.next = self.users.q.val().any();
         self.covers.next = (self.sector.q.val() & !bit_cast::<27, 2>(self.extra_sectors.val()))
             == self.address.val();

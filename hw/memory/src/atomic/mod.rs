@@ -115,8 +115,7 @@ impl AtomicUnit {
 impl Logic for AtomicUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, locks, waiting, copies, working, writing, outgoing);
-        Stream::join(&mut self.outgoing.pop, &mut self.to_memory);
+        connect(&mut self.outgoing.pop, &mut self.to_memory);
 
         // A request passes. An atomic joins the queue, and passes as a read if it takes a new lock.
         self.request.next = self.requests.data.val().message;

@@ -61,10 +61,8 @@ impl Fetcher {
 impl Logic for Fetcher {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, second_half);
-        clock!(self, clock, lag, held);
-        Stream::join(&mut self.misses, &mut self.lag.push);
-        Stream::join(&mut self.lag.pop, &mut self.held.push);
+        connect(&mut self.misses, &mut self.lag.push);
+        connect(&mut self.lag.pop, &mut self.held.push);
         self.miss.next = self.held.pop.data.val();
 
         self.requests.valid.next = self.held.pop.valid.val();

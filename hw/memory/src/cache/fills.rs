@@ -83,7 +83,6 @@ impl Logic for Fills {
         }
 
         for i in 0..self.records.len() {
-            self.records[i].clock.next = self.clock.val();
             self.record.next = self.records[i].q.val();
             if self.wait.val() && self.fill.val().data == i.to_bits::<FILL_BITS>() {
                 self.record.next.waiters = self.record.val().waiters + 1;

@@ -71,7 +71,6 @@ impl CacheLevel {
 impl Logic for CacheLevel {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, lag);
         self.purpose.from.next = self.requests.data.val().message.purpose;
         self.read.next.reader.sm = self.requests.data.val().sm;
         self.read.next.reader.client = self.requests.data.val().client;
@@ -89,7 +88,6 @@ impl Logic for CacheLevel {
         self.requests.ready.next = self.lag.push.ready.val();
         self.count.next = 0.into();
         for c in 0..self.caches.len() {
-            self.caches[c].clock.next = self.clock.val();
             self.caches[c].invalidate.next = self.invalidate.val();
             self.served.next = ((self.purposes[c].val() >> self.purpose.to.val()) & 1).any();
             self.caches[c].reads.valid.next = self.requests.valid.val() && self.served.val();
@@ -98,13 +96,13 @@ impl Logic for CacheLevel {
                 self.passes.next = false;
                 self.requests.ready.next = self.caches[c].reads.ready.val();
             }
-            Stream::join(&mut self.caches[c].fetches, &mut self.outward[0].push[c + 1]);
+            connect(&mut self.caches[c].fetches, &mut self.outward[0].push[c + 1]);
 
             self.is_fill.next = self.from_memory.data.val().client == self.clients[c].val();
             self.fetched.next.valid = self.from_memory.valid.val() && self.is_fill.val();
             self.caches[c].fetched.next = self.fetched.val();
             self.returns.next = self.returns.val() && !self.is_fill.val();
-            Stream::join(&mut self.caches[c].responses, &mut self.inward[0].push[c + 1]);
+            connect(&mut self.caches[c].responses, &mut self.inward[0].push[c + 1]);
 
             self.caches[c].counter.next = self.counter.val();
             self.count.next = self.count.val() | self.caches[c].count.val();
@@ -113,18 +111,16 @@ impl Logic for CacheLevel {
         self.lag.push.data.next = self.requests.data.val();
 
         for m in 0..self.outward.len() {
-            self.outward[m].clock.next = self.clock.val();
-            Stream::join(&mut self.lag.pop, &mut self.outward[m].push[0]);
-            Stream::join(&mut self.outward[m].pop, &mut self.to_memory);
-            self.inward[m].clock.next = self.clock.val();
+            connect(&mut self.lag.pop, &mut self.outward[m].push[0]);
+            connect(&mut self.outward[m].pop, &mut self.to_memory);
             self.inward[m].push[0].valid.next = self.from_memory.valid.val() && self.returns.val();
             self.inward[m].push[0].data.next = self.from_memory.data.val();
             self.from_memory.ready.next = !self.returns.val() || self.inward[m].push[0].ready.val();
-            Stream::join(&mut self.inward[m].pop, &mut self.responses);
+            connect(&mut self.inward[m].pop, &mut self.responses);
         }
         for _none in self.outward.len()..1 {
-            Stream::join(&mut self.lag.pop, &mut self.to_memory);
-            Stream::join(&mut self.from_memory, &mut self.responses);
+            connect(&mut self.lag.pop, &mut self.to_memory);
+            connect(&mut self.from_memory, &mut self.responses);
         }
     }
 }

@@ -122,9 +122,8 @@ impl ReadCache {
 impl Logic for ReadCache {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, lag, inbox, current, tags, fills, fetcher, waiting, store, meter);
-        Stream::join(&mut self.reads, &mut self.lag.push);
-        Stream::join(&mut self.lag.pop, &mut self.inbox.push);
+        connect(&mut self.reads, &mut self.lag.push);
+        connect(&mut self.lag.pop, &mut self.inbox.push);
         self.current.push.valid.next = self.inbox.pop.valid.val() && self.tags.ready.val();
         self.current.push.data.next = self.inbox.pop.data.val();
         self.inbox.pop.ready.next = self.current.push.ready.val() && self.tags.ready.val();
@@ -143,7 +142,7 @@ impl Logic for ReadCache {
         self.store.hits.valid.next =
             self.current.pop.valid.val() && self.tags.present.val() && !self.fills.followed.val();
         self.store.hits.data.next = self.job.val();
-        Stream::join(&mut self.store.responses, &mut self.responses);
+        connect(&mut self.store.responses, &mut self.responses);
 
         self.waits.next = self.current.pop.valid.val() && self.waiting.push.ready.val();
         self.misses.next = self.waits.val()
@@ -161,7 +160,7 @@ impl Logic for ReadCache {
         self.fetcher.misses.data.next.purpose = self.read.val().purpose;
         self.fetcher.misses.data.next.address = self.read.val().address & !self.within_line.val();
         self.fetcher.misses.data.next.fill = self.fills.fill.val().data;
-        Stream::join(&mut self.fetcher.requests, &mut self.fetches);
+        connect(&mut self.fetcher.requests, &mut self.fetches);
 
         self.fills.arrival.next.valid = self.fetched.val().valid;
         self.fills.arrival.next.data = self.fetched.val().data.tag.get_bits::<FILL_BITS>(1);

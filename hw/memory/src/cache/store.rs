@@ -63,8 +63,6 @@ impl Store {
 impl Logic for Store {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, done, served_waiter);
-        clock!(self, clock, sectors, label);
         self.sectors.write.next = self.write.val().valid;
         self.sectors.write_address.next = self.write.val().data;
         self.sectors.write_data.next = self.sector.val();

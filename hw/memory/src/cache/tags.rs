@@ -67,8 +67,6 @@ impl Tags {
 impl Logic for Tags {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, clearing);
-        clock!(self, clock, oldest);
         // A lookup beside a replacement would read the old tag.
         self.ready.next = !self.clearing.q.val().valid && !self.replace.val();
         self.read_set.next =
@@ -102,7 +100,6 @@ impl Logic for Tags {
         }
         self.oldest.write_address.next = self.set.val();
         for w in 0..self.ways.len() {
-            self.ways[w].clock.next = self.clock.val();
             self.ways[w].read.next = self.lookup.val().valid;
             self.ways[w].read_address.next = self.read_set.val();
             self.ways[w].write.next = self.clearing.q.val().valid

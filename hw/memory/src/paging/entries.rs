@@ -48,12 +48,9 @@ impl Entries {
 impl Logic for Entries {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, oldest);
-        clock!(self, clock, contents);
         self.present.next = false;
         self.found.next = 0.into();
         for i in 0..self.regions.len() {
-            self.regions[i].clock.next = self.clock.val();
             self.tag.next = self.regions[i].q.val();
             if self.tag.val().valid && self.tag.val().data == self.region.val() {
                 self.present.next = true;

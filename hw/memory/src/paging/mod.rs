@@ -8,8 +8,8 @@ use tesla_isa::Config;
 use tesla_isa::host::{CacheCounter, Fault};
 
 use super::{CounterIndex, Meter};
-use crate::link::{News, Purpose, Request, Response, SECTOR_WORDS, SectorAddress};
-use crate::packet::{Bulletin, Client, Packet};
+use crate::link::{Purpose, ReportKind, Request, Response, SECTOR_WORDS, SectorAddress};
+use crate::packet::{Client, Packet, ReportPacket};
 use entries::Entries;
 use walker::Walker;
 
@@ -53,7 +53,7 @@ pub struct Tlb {
     /// Their responses.
     pub from_memory: Receiver<Packet<Response>>,
     /// The fault. Its value is the request's address plus the fault's code.
-    pub faults: Sender<Bulletin>,
+    pub faults: Sender<ReportPacket>,
     /// A counter.
     pub counter: Signal<In, CounterIndex>,
     /// Its value if it is one of the TLB's, or else 0.
@@ -93,8 +93,6 @@ impl Tlb {
 impl Logic for Tlb {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, has_missed, has_reported);
-        clock!(self, clock, entries, walker, looked, meter);
         self.is_virtual.next = self.root.val().any();
         self.entries.invalidate.next = self.invalidate.val();
         self.entries.region.next = self
@@ -139,7 +137,7 @@ impl Logic for Tlb {
         self.address.next = self.looked.pop.data.val().request.message.address;
         self.frame.select.next = self.address.val().get_bits::<PAGE_BITS>(PLACE_BITS);
         for i in 0..SECTOR_WORDS {
-            self.frame.inputs[i].next = self.entries.frames.val()[i].item;
+            self.frame.inputs[i].next = self.entries.frames.val()[i];
         }
         self.is_mapped.next = true;
         self.to_memory.data.next = self.looked.pop.data.val().request;
@@ -154,7 +152,7 @@ impl Logic for Tlb {
 
         self.faults.valid.next = !self.is_mapped.val() && !self.has_reported.q.val();
         self.faults.data.next.sm = self.looked.pop.data.val().request.sm;
-        self.faults.data.next.message.news = News::Fault;
+        self.faults.data.next.message.kind = ReportKind::Fault;
         self.faults.data.next.message.value =
             (self.address.val().get_bits::<32>(0) << 5) | self.unmapped.val();
         if self.faults.valid.val() && self.faults.ready.val() {

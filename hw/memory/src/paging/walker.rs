@@ -48,10 +48,9 @@ impl Walker {
 impl Logic for Walker {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, directory, has_directory, reading);
         self.table.select.next = self.wanted.val().data.get_bits::<3>(REGION_BITS - 3);
         for i in 0..SECTOR_WORDS {
-            self.table.inputs[i].next = self.directory.q.val()[i].item;
+            self.table.inputs[i].next = self.directory.q.val()[i];
         }
         self.has_no_table.next = self.has_directory.q.val() && !self.table.chosen.val().valid;
 
@@ -69,13 +68,13 @@ impl Logic for Walker {
         self.found.next.valid = (self.wanted.val().valid && self.has_no_table.val())
             || (self.answer.val().valid && self.has_directory.q.val());
         for i in 0..SECTOR_WORDS {
-            self.found.next.data[i].item.valid =
-                self.answer.val().valid && self.answer.val().data[i].item.get_bit(0);
-            self.found.next.data[i].item.data = self.answer.val().data[i].item.get_bits::<16>(16);
+            self.found.next.data[i].valid =
+                self.answer.val().valid && self.answer.val().data[i].get_bit(0);
+            self.found.next.data[i].data = self.answer.val().data[i].get_bits::<16>(16);
             if self.answer.val().valid && !self.has_directory.q.val() {
-                self.directory.d.next[i].item.valid = self.answer.val().data[i].item.get_bit(0);
-                self.directory.d.next[i].item.data =
-                    self.answer.val().data[i].item.get_bits::<TABLE_BITS>(15);
+                self.directory.d.next[i].valid = self.answer.val().data[i].get_bit(0);
+                self.directory.d.next[i].data =
+                    self.answer.val().data[i].get_bits::<TABLE_BITS>(15);
             }
         }
         if self.answer.val().valid {

@@ -117,7 +117,6 @@ impl Counters {
 impl Logic for Counters {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, happened);
         self.add.next.warp_instructions = self.activity.val().issue.valid;
         self.add.next.dual_issues = self.activity.val().issue.valid
             && self.activity.val().issue.data.op == Op::Fmul
@@ -153,7 +152,6 @@ impl Logic for Counters {
         self.happened.d.next = self.flags.to.val();
         self.value.next = 0.into();
         for i in 0..self.tallies.len() {
-            self.tallies[i].clock.next = self.clock.val();
             self.tallies[i].clear.next = self.clear.val();
             self.tallies[i].amount.next =
                 (self.happened.q.val() & self.tally_events[i].val()).any().into();
@@ -171,11 +169,8 @@ impl Logic for Counters {
             self.masks[1].d.next = self.activity.val().resident;
         }
         for i in 0..2 {
-            self.masks[i].clock.next = self.clock.val();
             self.ones[i].mask.next = self.masks[i].q.val();
-            self.amounts[i].clock.next = self.clock.val();
             self.amounts[i].d.next = self.ones[i].count.val();
-            self.sums[i].clock.next = self.clock.val();
             self.sums[i].clear.next = self.clear.val();
             self.sums[i].amount.next = self.amounts[i].q.val();
             if self.select.val() == self.sum_indices[i].val() {

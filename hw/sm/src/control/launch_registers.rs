@@ -33,7 +33,6 @@ impl LaunchRegisters {
 impl Logic for LaunchRegisters {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, held);
         self.launch.next = self.held.q.val();
         self.value.next = self.write.val().data.value;
         self.known.next = self.write.val().valid && self.write.val().data.index < self.count.val();

@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 
 use crate::special::NewBlock;
-use crate::types::{BlockMask, Home, Launch, Mask, NewWarp, WarpIndex};
+use crate::types::{BlockMask, Launch, Mask, NewWarp, WarpIndex, WarpResources};
 
 /// Starts a block's warps in the first free block slot.
 ///
@@ -38,10 +38,10 @@ pub struct Launcher {
     allocated: Reg<Shader, BlockMask>,
     claimed: Reg<Shader, BlockMask>,
     warp: Reg<Shader, WarpIndex>,
-    home: Reg<Shader, Home>,
+    resources: Reg<Shader, WarpResources>,
     finished: Lowest<8, 3>,
 
-    origin: Constant<Home>,
+    origin: Constant<WarpResources>,
     slot: Signal<Local, BlockMask>,
     walking: Signal<Local, bool>,
     free: Signal<Local, bool>,
@@ -61,7 +61,6 @@ impl Launcher {
 impl Logic for Launcher {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, allocated, claimed, warp, home);
         self.launching.next = self.claimed.q.val();
         self.finished.mask.next = self.allocated.q.val() & !self.occupied.val();
         self.ended.next = self.finished.one_hot.val().any()
@@ -72,20 +71,21 @@ impl Logic for Launcher {
         }
         self.allocated.d.next = self.kept.val();
 
-        self.slot.next = bits::<8>(1) << self.home.q.val().block;
+        self.slot.next = bits::<8>(1) << self.resources.q.val().block;
         self.walking.next = self.blocks.valid.val() && self.threads.val().valid;
         self.free.next = self.claimed.q.val().any()
-            || (self.home.q.val().rank == 0 && !(self.allocated.q.val() & self.slot.val()).any());
+            || (self.resources.q.val().rank == 0
+                && !(self.allocated.q.val() & self.slot.val()).any());
         self.threads_left.next =
-            self.threads.val().data - (bit_cast::<10, 4>(self.home.q.val().rank) << 5);
+            self.threads.val().data - (bit_cast::<10, 4>(self.resources.q.val().rank) << 5);
         self.last_warp.next = self.threads_left.val() <= 32;
 
         self.new_warps.valid.next = self.walking.val() && self.free.val();
         self.new_warps.data.next.warp = self.warp.q.val();
-        self.new_warps.data.next.home = self.home.q.val();
+        self.new_warps.data.next.resources = self.resources.q.val();
         self.new_warps.data.next.threads = !(self.everyone.val() << self.threads_left.val());
-        self.new_block.next.valid = self.new_warps.valid.val() && self.home.q.val().rank == 0;
-        self.new_block.next.data.slot = self.home.q.val().block;
+        self.new_block.next.valid = self.new_warps.valid.val() && self.resources.q.val().rank == 0;
+        self.new_block.next.data.slot = self.resources.q.val().block;
         self.new_block.next.data.id = self.blocks.data.val();
         self.blocks.ready.next =
             self.new_warps.valid.val() && self.new_warps.ready.val() && self.last_warp.val();
@@ -94,19 +94,19 @@ impl Logic for Launcher {
             self.allocated.d.next = self.kept.val() | self.slot.val();
             self.claimed.d.next = 0.into();
             self.warp.d.next = 0.into();
-            self.home.d.next = self.origin.val();
+            self.resources.d.next = self.origin.val();
         } else if self.walking.val() && (!self.free.val() || self.new_warps.ready.val()) {
             if self.free.val() {
                 self.claimed.d.next = self.slot.val();
             }
             self.warp.d.next = self.warp.q.val() + 1;
-            self.home.d.next.registers =
-                self.home.q.val().registers + bit_cast::<9, 7>(self.launch.val().registers);
-            self.home.d.next.rank = self.home.q.val().rank + 1;
+            self.resources.d.next.registers =
+                self.resources.q.val().registers + bit_cast::<9, 7>(self.launch.val().registers);
+            self.resources.d.next.rank = self.resources.q.val().rank + 1;
             if self.last_warp.val() {
-                self.home.d.next.rank = 0.into();
-                self.home.d.next.block = self.home.q.val().block + 1;
-                self.home.d.next.shared = self.home.q.val().shared
+                self.resources.d.next.rank = 0.into();
+                self.resources.d.next.block = self.resources.q.val().block + 1;
+                self.resources.d.next.shared = self.resources.q.val().shared
                     + (self.launch.val().shared_bytes + 15).get_bits::<12>(4);
             }
         }

@@ -7,7 +7,7 @@ mod status;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::{Command, News, Order, Report};
+use tesla_memory::link::{Command, CommandKind, Report, ReportKind};
 use tesla_vocabulary::{Fault, Wait};
 
 use counters::Counters;
@@ -18,7 +18,7 @@ use status::Status;
 
 use super::scheduler::Context;
 use super::special::NewBlock;
-use super::types::{Activity, BlockMask, Incident, Launch, NewWarp, WarpIndex};
+use super::types::{Activity, BlockMask, FaultRecord, Launch, NewWarp, WarpIndex};
 
 /// Room for every report that can be owed at once: eight blocks, a fault and a read.
 const REPORTS: usize = 16;
@@ -51,7 +51,7 @@ pub struct Controller {
     pub quiet: Signal<In, bool>,
 
     /// Faults of the scheduler and of the load/store unit.
-    pub incidents: [Signal<In, Maybe<Incident>>; 2],
+    pub fault_records: [Signal<In, Maybe<FaultRecord>>; 2],
     /// There has been one.
     pub halt: Signal<Out, bool>,
     /// What the scheduler does, to be counted.
@@ -71,7 +71,7 @@ pub struct Controller {
     launcher: Launcher,
     counters: Counters,
     status: Status,
-    first_incident: Reg<Shader, Incident>,
+    first_fault: Reg<Shader, FaultRecord>,
     fault_reported: Reg<Shader, bool>,
     fault_code: Cast<Fault, Bits<4>>,
     command: Signal<Local, Command>,
@@ -95,26 +95,25 @@ impl Controller {
 impl Logic for Controller {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, first_incident, fault_reported);
-        clock!(self, clock, inbox, outbox, registers, launcher, counters, status);
-        Stream::join(&mut self.commands, &mut self.inbox.push);
-        Stream::join(&mut self.outbox.pop, &mut self.reports);
+        connect(&mut self.commands, &mut self.inbox.push);
+        connect(&mut self.outbox.pop, &mut self.reports);
 
         self.command.next = self.inbox.pop.data.val();
         self.registers.write.next.valid =
-            self.inbox.pop.valid.val() && self.command.val().order == Order::Configure;
+            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Configure;
         self.registers.write.next.data = self.command.val();
         self.launch.next = self.registers.launch.val();
-        self.starts.next = self.inbox.pop.valid.val() && self.command.val().order == Order::Start;
+        self.starts.next =
+            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Start;
         self.launcher.blocks.valid.next =
-            self.inbox.pop.valid.val() && self.command.val().order == Order::Block;
+            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Block;
         self.launcher.blocks.data.next = self.command.val().value;
         self.status.reads.valid.next =
-            self.inbox.pop.valid.val() && self.command.val().order == Order::Read;
+            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Read;
         self.status.reads.data.next = self.command.val().index;
-        match self.command.val().order {
-            Order::Block => self.inbox.pop.ready.next = self.launcher.blocks.ready.val(),
-            Order::Read => self.inbox.pop.ready.next = self.status.reads.ready.val(),
+        match self.command.val().kind {
+            CommandKind::Block => self.inbox.pop.ready.next = self.launcher.blocks.ready.val(),
+            CommandKind::Read => self.inbox.pop.ready.next = self.status.reads.ready.val(),
             _ => self.inbox.pop.ready.next = true,
         }
 
@@ -122,19 +121,21 @@ impl Logic for Controller {
         self.launcher.threads.next = self.threads.val();
         self.launcher.occupied.next = self.occupied.val();
         self.launcher.quiet.next = self.quiet.val();
-        Stream::join(&mut self.launcher.new_warps, &mut self.new_warps);
+        connect(&mut self.launcher.new_warps, &mut self.new_warps);
         self.new_block.next = self.launcher.new_block.val();
         self.launching.next = self.launcher.launching.val();
 
         // The load/store unit's instruction is the older, so it is the one kept.
-        self.halt.next = self.first_incident.q.val().fault != Fault::None;
-        if self.inbox.pop.valid.val() && self.command.val().order == Order::Stop && !self.halt.val()
+        self.halt.next = self.first_fault.q.val().fault != Fault::None;
+        if self.inbox.pop.valid.val()
+            && self.command.val().kind == CommandKind::Stop
+            && !self.halt.val()
         {
-            self.first_incident.d.next.fault = Fault::Stopped;
+            self.first_fault.d.next.fault = Fault::Stopped;
         }
         for i in 0..2 {
-            if (self.incidents[i].val()).valid && !self.halt.val() {
-                self.first_incident.d.next = (self.incidents[i].val()).data;
+            if (self.fault_records[i].val()).valid && !self.halt.val() {
+                self.first_fault.d.next = (self.fault_records[i].val()).data;
             }
         }
 
@@ -143,27 +144,27 @@ impl Logic for Controller {
         self.counters.activity.next = self.activity.val();
         self.counters.select.next = self.command.val().index.get_bits::<5>(0);
         self.status.counter.next = self.counters.value.val();
-        self.status.incident.next = self.first_incident.q.val();
+        self.status.fault_record.next = self.first_fault.q.val();
         self.status.new_block.next = self.new_block.val();
-        Stream::join(&mut self.status.inspect, &mut self.inspect);
+        connect(&mut self.status.inspect, &mut self.inspect);
         self.status.inspected_wait.next = self.inspected_wait.val();
         self.status.inspected_context.next = self.inspected_context.val();
 
-        self.fault_code.from.next = self.first_incident.q.val().fault;
+        self.fault_code.from.next = self.first_fault.q.val().fault;
         self.launcher.end_reported.next = false;
         self.outbox.push.valid.next = true;
         self.outbox.push.data.next.value = 0.into();
         if self.status.answer.val().valid {
-            self.outbox.push.data.next.news = News::Value;
+            self.outbox.push.data.next.kind = ReportKind::Value;
             self.outbox.push.data.next.value = self.status.answer.val().data;
         } else if self.halt.val() {
             self.outbox.push.valid.next = !self.fault_reported.q.val();
-            self.outbox.push.data.next.news = News::Fault;
+            self.outbox.push.data.next.kind = ReportKind::Fault;
             self.outbox.push.data.next.value = bit_cast::<32, 4>(self.fault_code.to.val());
             self.fault_reported.d.next = true;
         } else {
             self.outbox.push.valid.next = self.launcher.ended.val();
-            self.outbox.push.data.next.news = News::BlockDone;
+            self.outbox.push.data.next.kind = ReportKind::BlockDone;
             self.launcher.end_reported.next = true;
         }
     }

@@ -6,7 +6,7 @@ use tesla_vocabulary::{Fault, Wait};
 
 use crate::scheduler::Context;
 use crate::special::NewBlock;
-use crate::types::{Incident, WarpIndex};
+use crate::types::{FaultRecord, WarpIndex};
 
 /// Answers a read in three or four clocks: it asks the scheduler about the warp that the index
 /// names, looks up that warp's block or the fault's, and picks the word that was wanted.
@@ -22,7 +22,7 @@ pub struct Status {
     /// The counter that the index's low bits name.
     pub counter: Signal<In, Word>,
     /// The first fault.
-    pub incident: Signal<In, Incident>,
+    pub fault_record: Signal<In, FaultRecord>,
     /// A block begins.
     pub new_block: Signal<In, Maybe<NewBlock>>,
     /// A warp slot to show.
@@ -97,13 +97,11 @@ impl Status {
 impl Logic for Status {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, progress, word, wants_block);
-        clock!(self, clock, block_ids);
         self.block_ids.write.next = self.new_block.val().valid;
         self.block_ids.write_address.next = self.new_block.val().data.slot;
         self.block_ids.write_data.next = self.new_block.val().data.id;
-        self.first_thread.mask.next = self.incident.val().threads;
-        self.fault_code.from.next = self.incident.val().fault;
+        self.first_thread.mask.next = self.fault_record.val().threads;
+        self.fault_code.from.next = self.fault_record.val().fault;
         self.wait_code.from.next = self.inspected_wait.val();
         self.page.next = self.reads.data.val() & 0xe0;
 
@@ -115,7 +113,7 @@ impl Logic for Status {
         }
 
         self.block_ids.read.next = self.progress.q.val() == Progress::Looking;
-        self.block_ids.read_address.next = self.incident.val().home.block;
+        self.block_ids.read_address.next = self.fault_record.val().resources.block;
         if self.progress.q.val() == Progress::Looking {
             self.progress.d.next = Progress::Answering;
             self.word.d.next = 0.into();
@@ -125,22 +123,22 @@ impl Logic for Status {
             } else if self.reads.data.val() == self.map.val().fault_kind {
                 self.word.d.next = bit_cast::<32, 4>(self.fault_code.to.val());
             } else if self.reads.data.val() == self.map.val().fault_pc {
-                self.word.d.next = bit_cast::<32, 20>(self.incident.val().pc);
+                self.word.d.next = bit_cast::<32, 20>(self.fault_record.val().pc);
             } else if self.reads.data.val() == self.map.val().fault_address {
-                self.word.d.next = self.incident.val().address;
+                self.word.d.next = self.fault_record.val().address;
             } else if self.reads.data.val() == self.map.val().fault_thread {
-                self.word.d.next = (bit_cast::<32, 4>(self.incident.val().home.rank) << 5)
+                self.word.d.next = (bit_cast::<32, 4>(self.fault_record.val().resources.rank) << 5)
                     | bit_cast::<32, 5>(self.first_thread.index.val());
             } else if self.reads.data.val() == self.map.val().fault_block {
-                self.wants_block.d.next = self.incident.val().fault != Fault::None;
+                self.wants_block.d.next = self.fault_record.val().fault != Fault::None;
             } else if bit_cast::<6, 5>(self.inspect.data.val()) < self.warps.val()
                 && self.inspected_wait.val() != Wait::Free
             {
-                self.block_ids.read_address.next = self.inspected_context.val().home.block;
+                self.block_ids.read_address.next = self.inspected_context.val().resources.block;
                 self.wants_block.d.next = self.page.val() == self.map.val().warp_block;
                 if self.page.val() == self.map.val().warp_status {
                     self.word.d.next = bit_cast::<32, 4>(self.wait_code.to.val())
-                        | (bit_cast::<32, 4>(self.inspected_context.val().home.rank) << 8);
+                        | (bit_cast::<32, 4>(self.inspected_context.val().resources.rank) << 8);
                 } else if self.page.val() == self.map.val().warp_pc {
                     self.word.d.next = bit_cast::<32, 20>(self.inspected_context.val().pc);
                 } else if self.page.val() == self.map.val().warp_mask {

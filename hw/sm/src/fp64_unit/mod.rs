@@ -11,7 +11,7 @@ use results::{Destination, Results};
 use source::Source;
 
 use super::register_file::RESERVED_PORTS;
-use super::types::{Dispatch, Mask, Physical, Row, RowWrite, Ticket};
+use super::types::{Dispatch, Mask, Physical, Row, RowWrite, ScoreboardTag};
 
 /// Clocks from an instruction's issue to that of one that needs its result.
 const DEPENDENT_LATENCY: usize = 48;
@@ -42,7 +42,7 @@ pub struct Fp64Unit {
     /// Results, on a write port that yields only to the SPs.
     pub write: Sender<RowWrite>,
     /// The instruction whose result may be read.
-    pub retire: Signal<Out, Maybe<Ticket>>,
+    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
     /// The reads of `a`, `b` and `c` start a clock apart, as the SPs' do.
     stagger: [Delay<Shader, Maybe<Physical>>; RESERVED_PORTS],
@@ -54,7 +54,7 @@ pub struct Fp64Unit {
     thread: Reg<Shader, Bits<5>>,
     /// The thread that enters the lane.
     entering: Delay<Shader, Entering>,
-    lane: Boxed<Fp64>,
+    lane: Box<Fp64>,
     /// The thread that leaves it.
     leaving: Delay<Shader, Destination>,
     results: Results,
@@ -68,7 +68,7 @@ struct Job {
     op: Op,
     modifiers: Modifiers,
     value: Word,
-    ticket: Ticket,
+    tag: ScoreboardTag,
     d: Physical,
     /// The threads that have a result to write.
     mask: Mask,
@@ -89,7 +89,7 @@ impl Fp64Unit {
             stagger: std::array::from_fn(Delay::new),
             sources: std::array::from_fn(|_| Source::new()),
             entering: Delay::new(1),
-            lane: Boxed::new(Fp64::new()),
+            lane: Box::new(Fp64::new()),
             leaving: Delay::new(LATENCY),
             ..Self::default()
         }
@@ -99,14 +99,11 @@ impl Fp64Unit {
 impl Logic for Fp64Unit {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, running, thread);
-        clock!(self, clock, entering, lane, leaving, results);
-
         if self.dispatch.val().valid {
             self.reading.d.next.op = self.dispatch.val().data.op;
             self.reading.d.next.modifiers = self.dispatch.val().data.modifiers;
             self.reading.d.next.value = self.dispatch.val().data.value;
-            self.reading.d.next.ticket = self.dispatch.val().data.ticket;
+            self.reading.d.next.tag = self.dispatch.val().data.tag;
             self.reading.d.next.d = self.dispatch.val().data.d.data;
             self.reading.d.next.mask = 0.into();
             if self.dispatch.val().data.d.valid {
@@ -121,8 +118,6 @@ impl Logic for Fp64Unit {
         self.start.next.data = self.dispatch.val().data.c;
         self.stagger[2].d.next = self.start.val();
         for i in 0..RESERVED_PORTS {
-            self.stagger[i].clock.next = self.clock.val();
-            self.sources[i].clock.next = self.clock.val();
             self.sources[i].start.next = self.stagger[i].q.val();
             self.reads[i].next = self.sources[i].read.val();
             self.sources[i].row.next = self.rows[i].val();
@@ -144,7 +139,7 @@ impl Logic for Fp64Unit {
         self.entering.d.next.data.op = self.job.val().op;
         self.entering.d.next.data.modifiers = self.job.val().modifiers;
         self.entering.d.next.data.value = self.job.val().value;
-        self.entering.d.next.data.destination.ticket = self.job.val().ticket;
+        self.entering.d.next.data.destination.tag = self.job.val().tag;
         self.entering.d.next.data.destination.d = self.job.val().d;
         self.entering.d.next.data.destination.pair = self.job.val().op != Op::Dset
             && self.job.val().op != Op::D2f
@@ -166,9 +161,9 @@ impl Logic for Fp64Unit {
 
         self.results.destination.next = self.leaving.q.val();
         self.results.result.next = self.lane.result.val().data;
-        Stream::join(&mut self.results.write, &mut self.write);
+        connect(&mut self.results.write, &mut self.write);
         self.retire.next.valid =
             self.leaving.q.val().valid && self.leaving.q.val().data.thread == RETIRING;
-        self.retire.next.data = self.leaving.q.val().data.ticket;
+        self.retire.next.data = self.leaving.q.val().data.tag;
     }
 }

@@ -2,13 +2,13 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::types::{Beat, LANES, LaneMask, Physical, Row, RowWrite, Ticket};
+use crate::types::{Beat, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag};
 
 /// Where one thread's result goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Destination {
     /// Its instruction.
-    pub ticket: Ticket,
+    pub tag: ScoreboardTag,
     /// The register of its low word.
     pub d: Physical,
     /// It has a high word, for the register after that.
@@ -51,7 +51,6 @@ struct Rows {
 impl Logic for Results {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, partial, complete, register, beat, low_waits, high_waits);
         self.write.valid.next = self.low_waits.q.val() || self.high_waits.q.val();
         self.write.data.next.register = self.register.q.val() + !self.low_waits.q.val();
         self.write.data.next.beat = self.beat.q.val();
@@ -66,11 +65,11 @@ impl Logic for Results {
         }
 
         for lane in 1..LANES {
-            self.rows.next.low[lane - 1].item = self.partial.q.val().low[lane].item;
-            self.rows.next.high[lane - 1].item = self.partial.q.val().high[lane].item;
+            self.rows.next.low[lane - 1] = self.partial.q.val().low[lane];
+            self.rows.next.high[lane - 1] = self.partial.q.val().high[lane];
         }
-        self.rows.next.low[7].item = self.result.val().get_bits::<32>(0);
-        self.rows.next.high[7].item = self.result.val().get_bits::<32>(32);
+        self.rows.next.low[7] = self.result.val().get_bits::<32>(0);
+        self.rows.next.high[7] = self.result.val().get_bits::<32>(32);
         self.rows.next.lanes =
             (self.partial.q.val().lanes >> 1).replace_bit(7, self.destination.val().data.active);
         if self.destination.val().valid {

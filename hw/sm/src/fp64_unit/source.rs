@@ -45,7 +45,6 @@ impl Source {
 impl Logic for Source {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, register, cursor, lane);
         self.read.next.valid = self.cursor.q.val().data == 3;
         self.read.next.data.valid = self.register.q.val().valid;
         self.read.next.data.data = self.register.q.val().data + 1;
@@ -64,7 +63,6 @@ impl Logic for Source {
             self.lane.d.next = self.thread.val().get_bits::<3>(0);
         }
         for word in 0..2 {
-            self.words[word].clock.next = self.clock.val();
             self.words[word].write.next = self.cursor.q.val().valid
                 && self.cursor.q.val().data.get_bits::<1>(2) == word.to_bits::<1>();
             self.words[word].write_address.next = self.cursor.q.val().data.get_bits::<2>(0);
@@ -75,7 +73,7 @@ impl Logic for Source {
             self.words[word].read_address.next = self.thread.val().get_bits::<2>(3);
             self.lanes[word].select.next = self.lane.q.val();
             for lane in 0..LANES {
-                self.lanes[word].inputs[lane].next = self.words[word].read_data.val()[lane].item;
+                self.lanes[word].inputs[lane].next = self.words[word].read_data.val()[lane];
             }
         }
         self.operand.next = (bit_cast::<64, 32>(self.lanes[1].chosen.val()) << 32)

@@ -142,9 +142,6 @@ impl Cache {
 impl Logic for Cache {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, word_index, wanted, requested, received);
-        clock!(self, clock, data);
-
         self.sector.next = self.lookup.val().data.get_bits::<18>(5);
         self.first_sector.next =
             (self.sector.val() >> self.line_shift.val()) << self.line_shift.val();
@@ -168,8 +165,7 @@ impl Logic for Cache {
         for half in 0..2 {
             self.halves[half].select.next = self.word_index.q.val().get_bits::<2>(1);
             for pair in 0..4 {
-                self.halves[half].inputs[pair].next =
-                    self.data.read_data.val()[2 * pair + half].item;
+                self.halves[half].inputs[pair].next = self.data.read_data.val()[2 * pair + half];
             }
         }
         self.double_word.next = (bit_cast::<64, 32>(self.halves[1].chosen.val()) << 32)
@@ -223,7 +219,6 @@ impl Logic for Cache {
         }
 
         for line in 0..self.tags.len() {
-            self.tags[line].clock.next = self.clock.val();
             self.tag.next = self.tags[line].q.val();
             if self.invalidate.val() {
                 self.tag.next.valid = false;
@@ -234,7 +229,6 @@ impl Logic for Cache {
             self.tags[line].d.next = self.tag.val();
         }
         for set in 0..self.oldest.len() {
-            self.oldest[set].clock.next = self.clock.val();
             self.oldest_of_set.inputs[set].next = self.oldest[set].q.val();
             self.oldest[set].d.next = self.oldest[set].q.val();
             if self.invalidate.val() {

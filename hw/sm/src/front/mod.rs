@@ -81,12 +81,6 @@ impl FrontEnd {
 impl Logic for FrontEnd {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, decoded);
-        clock!(self, clock, instructions, constants, decoder);
-        for i in 0..FETCH_LATENCY {
-            self.outcome[i].clock.next = self.clock.val();
-        }
-
         // Clock 0: look the instruction up.
         self.instructions.lookup.next.valid =
             self.fetch.val().valid && self.fetch.val().data < self.launch.val().code_length;
@@ -135,7 +129,7 @@ impl Logic for FrontEnd {
 
         self.instructions.base.next = self.launch.val().code_base;
         self.instructions.invalidate.next = self.invalidate.val();
-        Stream::join(&mut self.instructions.requests, &mut self.requests[0]);
+        connect(&mut self.instructions.requests, &mut self.requests[0]);
         self.instructions.response.next = self.responses[0].val();
         self.filling.next.instruction = self.instructions.filling.val();
         self.hits.next.instruction = self.instructions.hit.val();
@@ -143,7 +137,7 @@ impl Logic for FrontEnd {
 
         self.constants.base.next = self.launch.val().constant_base;
         self.constants.invalidate.next = self.invalidate.val();
-        Stream::join(&mut self.constants.requests, &mut self.requests[1]);
+        connect(&mut self.constants.requests, &mut self.requests[1]);
         self.constants.response.next = self.responses[1].val();
         self.filling.next.constant = self.constants.filling.val();
         self.hits.next.constant = self.constants.hit.val();

@@ -9,7 +9,7 @@ use super::classifier::Classifier;
 use super::records::{Access, HalfWarp};
 use super::reporter::Reporter;
 use crate::collector::{Job, RowAddress};
-use crate::types::{Beat, Dispatch, Home, Incident, LANES, LaneMask, Launch, Pc, Row};
+use crate::types::{Beat, Dispatch, FaultRecord, LANES, LaneMask, Launch, Pc, Row, WarpResources};
 
 /// Adds the offset to eight lanes' registers a clock, checks the sums against their space, and
 /// places them in it. Two beats make a half-warp.
@@ -30,7 +30,7 @@ pub struct AddressUnit {
     /// Both halves of each instruction.
     pub half_warps: Sender<HalfWarp>,
     /// A bad address, two clocks late.
-    pub incident: Signal<Out, Maybe<Incident>>,
+    pub fault_record: Signal<Out, Maybe<FaultRecord>>,
 
     classifier: Classifier,
     beat: Reg<Shader, Beat>,
@@ -77,7 +77,7 @@ struct Quarter {
     offset: Word,
     beat: Beat,
     lanes: LaneMask,
-    home: Home,
+    resources: WarpResources,
     pc: Pc,
 }
 
@@ -97,9 +97,6 @@ impl AddressUnit {
 impl Logic for AddressUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, beat, lower_addresses, lower_lanes);
-        clock!(self, clock, stage, reporter);
-
         self.instruction.next = self.jobs.data.val().instruction;
         self.classifier.job.next = self.jobs.data.val();
         self.access.next = self.classifier.access.val();
@@ -126,7 +123,8 @@ impl Logic for AddressUnit {
                 self.window.next.high = bit_cast::<32, 17>(self.launch.val().shared_bytes);
                 self.window.next.fault = Fault::SharedAddress;
                 self.window.next.lenient = !self.access.val().store && !self.access.val().atomic;
-                self.window.next.base = bit_cast::<32, 12>(self.instruction.val().home.shared) << 4;
+                self.window.next.base =
+                    bit_cast::<32, 12>(self.instruction.val().resources.shared) << 4;
             }
             Space::Local => {
                 self.window.next.high = bit_cast::<32, 15>(self.launch.val().local_bytes);
@@ -135,7 +133,7 @@ impl Logic for AddressUnit {
                 self.window.next.base = self.launch.val().local_base
                     + (bit_cast::<32, 14>(
                         self.first_slot.product.val()
-                            + bit_cast::<14, 5>(self.instruction.val().ticket.warp),
+                            + bit_cast::<14, 5>(self.instruction.val().tag.warp),
                     ) << self.launch.val().local_shift);
             }
             Space::Constant => {
@@ -149,7 +147,7 @@ impl Logic for AddressUnit {
         self.stage.push.data.next.window = self.window.val();
         self.stage.push.data.next.offset = self.instruction.val().value;
         self.stage.push.data.next.beat = self.beat.q.val();
-        self.stage.push.data.next.home = self.instruction.val().home;
+        self.stage.push.data.next.resources = self.instruction.val().resources;
         self.stage.push.data.next.pc = self.instruction.val().pc;
         self.lookup.next.valid = self.jobs.valid.val() && self.stage.push.ready.val();
         self.lookup.next.data.slot = self.jobs.data.val().slot;
@@ -173,35 +171,33 @@ impl Logic for AddressUnit {
             // would spread its `x` through the shifts that pick banks.
             self.lanes[lane].register.next = 0.into();
             if self.quarter.val().lanes.get_bit(lane) {
-                self.lanes[lane].register.next = self.row.val()[lane].item;
+                self.lanes[lane].register.next = self.row.val()[lane];
             }
             self.lanes[lane].offset.next = self.quarter.val().offset;
             self.lanes[lane].span.next = self.span.val();
             self.lanes[lane].window.next = self.quarter.val().window;
             self.lanes[lane].thread.next =
                 (bit_cast::<5, 2>(self.quarter.val().beat) << 3) | lane.to_bits::<5>();
-            self.addresses.next[lane].item = self.lanes[lane].placed.val();
+            self.addresses.next[lane] = self.lanes[lane].placed.val();
             if self.lanes[lane].misaligned.val() || self.lanes[lane].outside.val() {
                 self.good.next = self.good.val().replace_bit(lane, false);
             }
             if !self.lanes[lane].faults.val() {
                 self.bad.next = self.bad.val().replace_bit(lane, false);
             }
-            self.reporter.checked.next.data.lanes[lane].item.address =
-                self.lanes[lane].address.val();
-            self.reporter.checked.next.data.lanes[lane].item.misaligned =
+            self.reporter.checked.next.data.lanes[lane].address = self.lanes[lane].address.val();
+            self.reporter.checked.next.data.lanes[lane].misaligned =
                 self.lanes[lane].misaligned.val();
-            self.half_warps.data.next.addresses[lane].item =
-                self.lower_addresses.q.val()[lane].item;
-            self.half_warps.data.next.addresses[lane + 8].item = self.lanes[lane].placed.val();
+            self.half_warps.data.next.addresses[lane] = self.lower_addresses.q.val()[lane];
+            self.half_warps.data.next.addresses[lane + 8] = self.lanes[lane].placed.val();
         }
         self.reporter.checked.next.valid = self.stage.pop.valid.val();
         self.reporter.checked.next.data.bad = self.bad.val();
         self.reporter.checked.next.data.outside = self.quarter.val().window.fault;
         self.reporter.checked.next.data.beat = self.quarter.val().beat;
-        self.reporter.checked.next.data.home = self.quarter.val().home;
+        self.reporter.checked.next.data.resources = self.quarter.val().resources;
         self.reporter.checked.next.data.pc = self.quarter.val().pc;
-        self.incident.next = self.reporter.incident.val();
+        self.fault_record.next = self.reporter.fault_record.val();
 
         self.half_warps.valid.next =
             self.stage.pop.valid.val() && self.quarter.val().beat.get_bit(0);

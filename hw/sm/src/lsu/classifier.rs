@@ -41,7 +41,7 @@ impl Logic for Classifier {
     fn update(&mut self) {
         self.instruction.next = self.job.val().instruction;
         self.access.next = self.plain.val();
-        self.access.next.ticket = self.instruction.val().ticket;
+        self.access.next.tag = self.instruction.val().tag;
         self.access.next.slot = self.job.val().slot;
         self.access.next.fence = self.instruction.val().op == Op::Membar;
         self.access.next.store = self.instruction.val().op == Op::St || self.access.val().fence;

@@ -97,7 +97,7 @@ impl Logic for InOrderRule {
             self.place.next = k.to_bits::<8>();
             self.in_place.next = self.in_place.val().replace_bit(
                 k,
-                self.demand.val().addresses[k].item
+                self.demand.val().addresses[k]
                     == (self.segment.val()
                         | bit_cast::<32, 8>(self.place.val() << self.demand.val().width)),
             );
@@ -147,7 +147,7 @@ impl Logic for SegmentRule {
         self.served.next = 0.into();
         self.spread.next = 0.into();
         for k in 0..HALF_WARP {
-            self.difference.next = self.demand.val().addresses[k].item ^ self.demand.val().leader;
+            self.difference.next = self.demand.val().addresses[k] ^ self.demand.val().leader;
             self.served.next = self.served.val().replace_bit(
                 k,
                 self.demand.val().pending.get_bit(k)

@@ -91,8 +91,6 @@ impl LoadQueue {
 impl Logic for LoadQueue {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, head, tail, spare, arrived);
-        clock!(self, clock, waiting, ring, reading);
         self.place_mask.next = bit_cast::<6, 7>(self.capacity.val() - 1);
 
         self.sectors.next = 0.into();
@@ -162,13 +160,13 @@ impl Logic for LoadQueue {
         self.results.data.next.shared = false;
         self.reading.pop.ready.next = self.results.ready.val();
         for lane in 0..LANES {
-            self.waiting.push.data.next.words[lane].item =
-                self.step.val().addresses[lane].item.get_bits::<3>(2);
-            self.crossbar[lane].select.next = self.reading.pop.data.val().words[lane].item;
+            self.waiting.push.data.next.words[lane] =
+                self.step.val().addresses[lane].get_bits::<3>(2);
+            self.crossbar[lane].select.next = self.reading.pop.data.val().words[lane];
             for word in 0..SECTOR_WORDS {
-                self.crossbar[lane].inputs[word].next = self.ring.read_data.val()[word].item;
+                self.crossbar[lane].inputs[word].next = self.ring.read_data.val()[word];
             }
-            self.results.data.next.words[lane].item = self.crossbar[lane].chosen.val();
+            self.results.data.next.words[lane] = self.crossbar[lane].chosen.val();
         }
     }
 }

@@ -32,7 +32,9 @@ use write_back::WriteBack;
 
 use super::collector::Collector;
 use super::front::CacheOffset;
-use super::types::{Dispatch, Incident, Launch, Physical, Row, RowWrite, Ticket, WarpIndex};
+use super::types::{
+    Dispatch, FaultRecord, Launch, Physical, Row, RowWrite, ScoreboardTag, WarpIndex,
+};
 
 /// What the load/store unit does in one clock, for the counters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -80,7 +82,7 @@ pub struct LoadStoreUnit {
     /// Loaded values.
     pub write: Sender<RowWrite>,
     /// The instruction whose result is complete, or the store that is on its way.
-    pub retire: Signal<Out, Maybe<Ticket>>,
+    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
     /// A lookup in the constant cache.
     pub constant_load: Sender<CacheOffset>,
@@ -94,7 +96,7 @@ pub struct LoadStoreUnit {
     pub stores_done: Signal<Out, bool>,
 
     /// A bad address. Its half-warp's faulty lanes are dropped.
-    pub incident: Signal<Out, Maybe<Incident>>,
+    pub fault_record: Signal<Out, Maybe<FaultRecord>>,
     /// What to count.
     pub events: Signal<Out, LsuEvents>,
 
@@ -136,27 +138,25 @@ impl LoadStoreUnit {
 impl Logic for LoadStoreUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, collector, addresses, splitter, stepper, steps);
-        clock!(self, clock, on_chip, off_chip, write_back);
         self.collector.dispatch.next = self.dispatch.val();
         self.collected.next = self.collector.collected.val();
         for i in 0..2 {
-            Stream::join(&mut self.collector.reads[i], &mut self.reads[i]);
+            connect(&mut self.collector.reads[i], &mut self.reads[i]);
             self.collector.rows[i].next = self.rows[i].val();
         }
 
         self.addresses.index.next = self.index.val();
         self.addresses.launch.next = self.launch.val();
-        Stream::join(&mut self.collector.jobs, &mut self.addresses.jobs);
+        connect(&mut self.collector.jobs, &mut self.addresses.jobs);
         self.collector.lookups[0].next = self.addresses.lookup.val();
         self.addresses.row.next = self.collector.operands[0].val();
-        self.incident.next = self.addresses.incident.val();
-        Stream::join(&mut self.addresses.half_warps, &mut self.splitter.half_warps);
-        Stream::join(&mut self.splitter.passes, &mut self.stepper.passes);
+        self.fault_record.next = self.addresses.fault_record.val();
+        connect(&mut self.addresses.half_warps, &mut self.splitter.half_warps);
+        connect(&mut self.splitter.passes, &mut self.stepper.passes);
         self.collector.lookups[1].next = self.stepper.lookup.val();
         self.stepper.row.next = self.collector.operands[1].val();
         self.credit.next = self.stepper.credit.val();
-        Stream::join(&mut self.stepper.steps, &mut self.steps.push);
+        connect(&mut self.stepper.steps, &mut self.steps.push);
 
         // A store to memory has no result to wait for, so it retires the on-chip way.
         self.access.next = self.steps.pop.data.val().access;
@@ -175,15 +175,15 @@ impl Logic for LoadStoreUnit {
             self.steps.pop.ready.next = self.off_chip.steps.ready.val();
         }
 
-        Stream::join(&mut self.on_chip.constant_load, &mut self.constant_load);
+        connect(&mut self.on_chip.constant_load, &mut self.constant_load);
         self.on_chip.constant_word.next = self.constant_word.val();
-        Stream::join(&mut self.off_chip.requests, &mut self.requests);
+        connect(&mut self.off_chip.requests, &mut self.requests);
         self.off_chip.response.next = self.response.val();
         self.stores_done.next = self.off_chip.stores_done.val();
 
-        Stream::join(&mut self.on_chip.results, &mut self.write_back.results[0]);
-        Stream::join(&mut self.off_chip.results, &mut self.write_back.results[1]);
-        Stream::join(&mut self.write_back.write, &mut self.write);
+        connect(&mut self.on_chip.results, &mut self.write_back.results[0]);
+        connect(&mut self.off_chip.results, &mut self.write_back.results[1]);
+        connect(&mut self.write_back.write, &mut self.write);
         self.retire.next = self.write_back.retire.val();
 
         self.pass_begins.next = self.steps.pop.valid.val()

@@ -65,8 +65,6 @@ impl OffChip {
 impl Logic for OffChip {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, gathered, writes_in_flight);
-        clock!(self, clock, loads);
         self.step.next = self.steps.data.val();
         self.access.next = self.step.val().access;
         self.stores_done.next = !self.writes_in_flight.q.val().any();
@@ -140,6 +138,6 @@ impl Logic for OffChip {
         self.loads.response.next = self.response.val();
         self.loads.response.next.valid =
             self.response.val().valid && !self.response.val().data.write;
-        Stream::join(&mut self.loads.results, &mut self.results);
+        connect(&mut self.loads.results, &mut self.results);
     }
 }

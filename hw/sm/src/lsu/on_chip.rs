@@ -67,7 +67,6 @@ impl OnChip {
 impl Logic for OnChip {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, shared, reading, queue);
         self.step.next = self.steps.data.val();
         self.has_room.next = self.queue.push.ready.val()
             && !(self.reading.q.val().valid && self.queue.level.val() == self.nearly_full.val());
@@ -94,11 +93,10 @@ impl Logic for OnChip {
         self.shared.access.next.data.bytes = self.step.val().bytes;
         self.shared.access.next.data.data = self.step.val().data;
         for lane in 0..LANES {
-            self.shared.access.next.data.words[lane].item =
-                self.step.val().addresses[lane].item.get_bits::<14>(2);
+            self.shared.access.next.data.words[lane] =
+                self.step.val().addresses[lane].get_bits::<14>(2);
         }
         for i in 0..self.atomics.len() {
-            self.atomics[i].clock.next = self.clock.val();
             self.atomics[i].step.next = self.step.val();
             self.atomics[i].taken.next = self.taken.val();
             self.atomics[i].old.next = self.shared.words.val();
@@ -121,9 +119,9 @@ impl Logic for OnChip {
         self.queue.push.data.next.words = self.shared.words.val();
         if self.reading.q.val().data.constant {
             for lane in 0..LANES {
-                self.queue.push.data.next.words[lane].item = self.constant_word.val();
+                self.queue.push.data.next.words[lane] = self.constant_word.val();
             }
         }
-        Stream::join(&mut self.queue.pop, &mut self.results);
+        connect(&mut self.queue.pop, &mut self.results);
     }
 }

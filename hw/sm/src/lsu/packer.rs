@@ -49,10 +49,10 @@ impl Logic for Packer {
         self.data.next = self.earlier.val().data;
         self.bytes.next = self.earlier.val().bytes;
         for lane in 0..LANES {
-            self.place.next = self.step.val().addresses[lane].item.get_bits::<3>(2);
+            self.place.next = self.step.val().addresses[lane].get_bits::<3>(2);
             if self.step.val().lanes.get_bit(lane) {
                 self.bytes.next = self.bytes.val()
-                    | (self.step.val().bytes[lane].item.get_bits::<32>(0)
+                    | (self.step.val().bytes[lane].get_bits::<32>(0)
                         << (bit_cast::<5, 3>(self.place.val()) << 2));
             }
             if self.second_operand.val() {
@@ -61,15 +61,15 @@ impl Logic for Packer {
 
             self.replaced.next = 0.into();
             for byte in 0..4_usize {
-                if self.step.val().bytes[lane].item.get_bit(byte) || !self.shares_words.val() {
+                if self.step.val().bytes[lane].get_bit(byte) || !self.shares_words.val() {
                     self.replaced.next =
                         self.replaced.val() | (bits::<32>(0xff) << (8 * byte).to_bits::<5>());
                 }
             }
             for word in 0..SECTOR_WORDS {
                 if self.step.val().lanes.get_bit(lane) && self.place.val() == word.to_bits::<3>() {
-                    self.data.next[word].item = (self.data.val()[word].item & !self.replaced.val())
-                        | (self.step.val().data[lane].item & self.replaced.val());
+                    self.data.next[word] = (self.data.val()[word] & !self.replaced.val())
+                        | (self.step.val().data[lane] & self.replaced.val());
                 }
             }
         }

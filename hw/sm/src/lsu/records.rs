@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::{Atomic, Geometry, Space};
 
-use crate::types::{Beat, LANES, LaneMask, Physical, Row, Ticket};
+use crate::types::{Beat, LANES, LaneMask, Physical, Row, ScoreboardTag};
 
 /// Threads that are served together.
 pub const HALF_WARP: usize = 2 * LANES;
@@ -17,7 +17,7 @@ pub type ShortAddress = Bits<16>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Access {
     /// The instruction.
-    pub ticket: Ticket,
+    pub tag: ScoreboardTag,
     /// Where in the collector its operands are.
     pub slot: Bits<2>,
     /// The address space.
@@ -121,7 +121,7 @@ pub struct Step {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Destination {
     /// The instruction.
-    pub ticket: Ticket,
+    pub tag: ScoreboardTag,
     /// This is its last step.
     pub last: bool,
     /// The register.

@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Fault;
 
-use crate::types::{Beat, Home, Incident, LANES, LaneMask, Pc};
+use crate::types::{Beat, FaultRecord, LANES, LaneMask, Pc, WarpResources};
 
 /// A quarter of a warp whose addresses have been checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -17,7 +17,7 @@ pub struct Checked {
     /// The quarter.
     pub beat: Beat,
     /// The warp's resources.
-    pub home: Home,
+    pub resources: WarpResources,
     /// The instruction.
     pub pc: Pc,
 }
@@ -39,12 +39,12 @@ pub struct Reporter {
     /// What the checks found.
     pub checked: Signal<In, Maybe<Checked>>,
     /// The fault, if a lane is bad.
-    pub incident: Signal<Out, Maybe<Incident>>,
+    pub fault_record: Signal<Out, Maybe<FaultRecord>>,
 
     held: Delay<Shader, Checked>,
     first: Lowest<LANES, 3>,
     culprit: Mux<Suspect, 3>,
-    reported: Delay<Shader, Incident>,
+    reported: Delay<Shader, FaultRecord>,
 }
 
 impl Reporter {
@@ -63,12 +63,11 @@ impl Reporter {
 impl Logic for Reporter {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, held, reported);
         self.held.d.next = self.checked.val();
         self.first.mask.next = self.held.q.val().data.bad;
         self.culprit.select.next = self.first.index.val();
         for lane in 0..LANES {
-            self.culprit.inputs[lane].next = self.held.q.val().data.lanes[lane].item;
+            self.culprit.inputs[lane].next = self.held.q.val().data.lanes[lane];
         }
 
         self.reported.d.next.valid = self.held.q.val().valid && self.held.q.val().data.bad.any();
@@ -79,8 +78,8 @@ impl Logic for Reporter {
         self.reported.d.next.data.address = self.culprit.chosen.val().address;
         self.reported.d.next.data.threads = bit_cast::<32, 8>(self.held.q.val().data.bad)
             << (bit_cast::<5, 2>(self.held.q.val().data.beat) << 3);
-        self.reported.d.next.data.home = self.held.q.val().data.home;
+        self.reported.d.next.data.resources = self.held.q.val().data.resources;
         self.reported.d.next.data.pc = self.held.q.val().data.pc;
-        self.incident.next = self.reported.q.val();
+        self.fault_record.next = self.reported.q.val();
     }
 }

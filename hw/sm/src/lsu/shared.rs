@@ -54,22 +54,20 @@ impl SharedMemory {
 impl Logic for SharedMemory {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sources);
         for bank in 0..self.banks.len() {
-            self.banks[bank].clock.next = self.clock.val();
             self.banks[bank].index.next = bank.to_bits::<5>();
             self.banks[bank].access.next = self.access.val();
         }
         for lane in 0..LANES {
             if self.access.val().valid && !self.access.val().data.store {
-                self.sources.d.next[lane].item =
-                    self.access.val().data.words[lane].item.get_bits::<5>(0) & self.bank_mask.val();
+                self.sources.d.next[lane] =
+                    self.access.val().data.words[lane].get_bits::<5>(0) & self.bank_mask.val();
             }
-            self.crossbar[lane].select.next = self.sources.q.val()[lane].item;
+            self.crossbar[lane].select.next = self.sources.q.val()[lane];
             for bank in 0..self.banks.len() {
                 self.crossbar[lane].inputs[bank].next = self.banks[bank].word.val();
             }
-            self.words.next[lane].item = self.crossbar[lane].chosen.val();
+            self.words.next[lane] = self.crossbar[lane].chosen.val();
         }
     }
 }
@@ -107,21 +105,20 @@ impl Logic for SharedBank {
     fn update(&mut self) {
         self.entry.next = 0.into();
         self.enables.next = 0.into();
-        self.data.next = self.access.val().data.data[0].item;
+        self.data.next = self.access.val().data.data[0];
         for lane in 0..LANES {
             if self.access.val().data.lanes.get_bit(lane)
-                && (self.access.val().data.words[lane].item.get_bits::<5>(0) & self.bank_mask.val())
+                && (self.access.val().data.words[lane].get_bits::<5>(0) & self.bank_mask.val())
                     == self.index.val()
             {
-                self.entry.next = self.access.val().data.words[lane].item >> self.bank_shift.val();
-                self.enables.next = self.access.val().data.bytes[lane].item;
-                self.data.next = self.access.val().data.data[lane].item;
+                self.entry.next = self.access.val().data.words[lane] >> self.bank_shift.val();
+                self.enables.next = self.access.val().data.bytes[lane];
+                self.data.next = self.access.val().data.data[lane];
             }
         }
 
         self.word.next = 0.into();
         for byte in 0..4_usize {
-            self.bytes[byte].clock.next = self.clock.val();
             self.bytes[byte].read.next = self.access.val().valid && !self.access.val().data.store;
             self.bytes[byte].read_address.next = self.entry.val();
             self.bytes[byte].write.next = self.access.val().valid

@@ -29,18 +29,17 @@ pub struct SharedAtomics {
 impl Logic for SharedAtomics {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, operands);
         if self.taken.val() && self.step.val().access.atomic {
             self.operands.d.next = self.step.val().data;
         }
         for lane in 0..LANES {
             self.alus[lane].operation.next = self.step.val().access.operation;
-            self.alus[lane].old.next = self.old.val()[lane].item;
-            self.alus[lane].operand.next = self.operands.q.val()[lane].item;
-            self.alus[lane].replacement.next = self.step.val().data[lane].item;
+            self.alus[lane].old.next = self.old.val()[lane];
+            self.alus[lane].operand.next = self.operands.q.val()[lane];
+            self.alus[lane].replacement.next = self.step.val().data[lane];
             self.alus[lane].carry.next = false;
             self.alus[lane].partner_differs.next = false;
-            self.new.next[lane].item = self.alus[lane].new.val();
+            self.new.next[lane] = self.alus[lane].new.val();
         }
     }
 }

@@ -97,9 +97,7 @@ impl Splitter {
 impl Logic for Splitter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, served, word, found);
-        clock!(self, clock, stage);
-        Stream::join(&mut self.half_warps, &mut self.stage.push);
+        connect(&mut self.half_warps, &mut self.stage.push);
         self.half.next = self.stage.pop.data.val();
         self.access.next = self.half.val().access;
         self.global_atomic.next = self.has_global_atomics.val()
@@ -115,14 +113,14 @@ impl Logic for Splitter {
         for k in 0..HALF_WARP {
             self.offered.next = 0.into();
             if self.leader.one_hot.val().get_bit(k) {
-                self.offered.next = self.half.val().addresses[k].item;
+                self.offered.next = self.half.val().addresses[k];
             }
             self.leader_address.next = self.leader_address.val() | self.offered.val();
         }
         self.near.next = 0.into();
         self.rivals.next = 0.into();
         for k in 0..HALF_WARP {
-            self.difference.next = self.half.val().addresses[k].item ^ self.leader_address.val();
+            self.difference.next = self.half.val().addresses[k] ^ self.leader_address.val();
             self.near.next =
                 self.near.val().replace_bit(k, !self.difference.val().get_bits::<24>(8).any());
             // An atomic stays within a sector, or within half of one.
@@ -141,7 +139,7 @@ impl Logic for Splitter {
         self.columns_taken.next = 0.into();
         for k in 0..HALF_WARP {
             self.column.next = self.rivals.val().get_bits::<1>(k).get_bits::<32>(0)
-                << (self.half.val().addresses[k].item.get_bits::<5>(2) & self.column_mask.val());
+                << (self.half.val().addresses[k].get_bits::<5>(2) & self.column_mask.val());
             self.first_in_column.next = self
                 .first_in_column
                 .val()
@@ -163,12 +161,11 @@ impl Logic for Splitter {
         self.leader_byte.next = self.found.q.val().data.leader & 0xff;
         self.neighbours.next = 0.into();
         for k in 0..HALF_WARP {
-            self.passes.data.next.addresses[k].item =
-                self.half.val().addresses[k].item.get_bits::<16>(0);
-            self.short.next = self.half.val().addresses[k].item & 0xff;
+            self.passes.data.next.addresses[k] = self.half.val().addresses[k].get_bits::<16>(0);
+            self.short.next = self.half.val().addresses[k] & 0xff;
             self.short.next =
                 self.short.val().replace_bit(8, !self.found.q.val().data.near.get_bit(k));
-            self.coalescer.demand.next.addresses[k].item = self.short.val();
+            self.coalescer.demand.next.addresses[k] = self.short.val();
             self.neighbours.next = self.neighbours.val().replace_bit(
                 k,
                 !((self.short.val() ^ self.leader_byte.val()) & self.telling.val()).any(),

@@ -73,9 +73,7 @@ impl Stepper {
 impl Logic for Stepper {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, done, group_done, count);
-        clock!(self, clock, current, outgoing);
-        Stream::join(&mut self.passes, &mut self.current.push);
+        connect(&mut self.passes, &mut self.current.push);
         self.pass.next = self.current.pop.data.val();
         self.access.next = self.pass.val().access;
         self.on_chip.next =
@@ -102,9 +100,9 @@ impl Logic for Stepper {
         self.first_lane.mask.next = self.candidates.val();
         self.first_sector.select.next = self.first_lane.index.val();
         for lane in 0..LANES {
-            self.address.next = self.pass.val().addresses[lane].item;
+            self.address.next = self.pass.val().addresses[lane];
             if self.second_beat.val() {
-                self.address.next = self.pass.val().addresses[lane + 8].item;
+                self.address.next = self.pass.val().addresses[lane + 8];
             }
             self.address.next = self.address.val() | self.word_offset.val();
             // Coordinates and channels travel as sectors with a word for each lane.
@@ -112,8 +110,8 @@ impl Logic for Stepper {
                 self.address.next =
                     (bit_cast::<16, 2>(self.word.val()) << 5) | (4 * lane).to_bits::<16>();
             }
-            self.step.next.addresses[lane].item = self.address.val();
-            self.step.next.destination.offsets[lane].item = self.address.val().get_bits::<2>(0);
+            self.step.next.addresses[lane] = self.address.val();
+            self.step.next.destination.offsets[lane] = self.address.val().get_bits::<2>(0);
             self.first_sector.inputs[lane].next = self.address.val().get_bits::<2>(5);
             self.step.next.lanes = self.step.val().lanes.replace_bit(
                 lane,
@@ -134,7 +132,7 @@ impl Logic for Stepper {
                 self.sector_bits.next = self
                     .sector_bits
                     .val()
-                    .replace_bit(k, self.pass.val().addresses[k].item.get_bit(5 + bit));
+                    .replace_bit(k, self.pass.val().addresses[k].get_bit(5 + bit));
             }
             self.mixed[bit].next = (self.remaining.val() & self.sector_bits.val()).any()
                 && (self.remaining.val() & !self.sector_bits.val()).any();
@@ -157,7 +155,7 @@ impl Logic for Stepper {
             self.count.q.val() == self.access.val().last_step || !self.candidates.val().any();
         self.step.next.ends_pass = self.step.val().ends_group && self.last_group.val();
 
-        self.step.next.destination.ticket = self.access.val().ticket;
+        self.step.next.destination.tag = self.access.val().tag;
         self.step.next.destination.last = self.pass.val().last && self.step.val().ends_pass;
         self.step.next.destination.register =
             self.access.val().d.data + bit_cast::<9, 2>(self.word.val());
@@ -191,22 +189,22 @@ impl Logic for Stepper {
             }
         }
 
-        Stream::join(&mut self.outgoing.pop, &mut self.steps);
+        connect(&mut self.outgoing.pop, &mut self.steps);
         for lane in 0..LANES {
-            self.datum.next = self.row.val()[lane].item;
-            self.steps.data.next.bytes[lane].item = 15.into();
+            self.datum.next = self.row.val()[lane];
+            self.steps.data.next.bytes[lane] = 15.into();
             if self.outgoing.pop.data.val().access.width == 0 {
                 self.datum.next = (self.datum.val() & 0xff) | (self.datum.val() << 8);
-                self.steps.data.next.bytes[lane].item =
-                    bits::<4>(1) << self.outgoing.pop.data.val().destination.offsets[lane].item;
+                self.steps.data.next.bytes[lane] =
+                    bits::<4>(1) << self.outgoing.pop.data.val().destination.offsets[lane];
             } else if self.outgoing.pop.data.val().access.width == 1 {
-                self.steps.data.next.bytes[lane].item =
-                    bits::<4>(3) << self.outgoing.pop.data.val().destination.offsets[lane].item;
+                self.steps.data.next.bytes[lane] =
+                    bits::<4>(3) << self.outgoing.pop.data.val().destination.offsets[lane];
             }
             if self.outgoing.pop.data.val().access.width < 2 {
                 self.datum.next = (self.datum.val() & 0xffff) | (self.datum.val() << 16);
             }
-            self.steps.data.next.data[lane].item = self.datum.val();
+            self.steps.data.next.data[lane] = self.datum.val();
         }
     }
 }

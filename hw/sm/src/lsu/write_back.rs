@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 
 use super::records::Loaded;
-use crate::types::{LANES, RowWrite, Ticket};
+use crate::types::{LANES, RowWrite, ScoreboardTag};
 
 /// Takes rows from on and off the chip in turn, picks out and extends bytes and halves, and writes
 /// them. One row a clock; latency 1.
@@ -19,10 +19,10 @@ pub struct WriteBack {
     /// The register file's port.
     pub write: Sender<RowWrite>,
     /// The instruction whose last row is written.
-    pub retire: Signal<Out, Maybe<Ticket>>,
+    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
     stage: Merge<Shader, Loaded>,
-    overdue: Delay<Shader, Ticket>,
+    overdue: Delay<Shader, ScoreboardTag>,
     delays: Constant<bool>,
     held: Signal<Local, Loaded>,
     delayed: Signal<Local, bool>,
@@ -48,18 +48,17 @@ impl WriteBack {
 impl Logic for WriteBack {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, stage, overdue);
         for i in 0..2 {
-            Stream::join(&mut self.results[i], &mut self.stage.push[i]);
+            connect(&mut self.results[i], &mut self.stage.push[i]);
         }
 
         self.held.next = self.stage.pop.data.val();
         for lane in 0..LANES {
-            self.value.next = self.held.val().words[lane].item;
-            if self.held.val().destination.offsets[lane].item.get_bit(1) {
+            self.value.next = self.held.val().words[lane];
+            if self.held.val().destination.offsets[lane].get_bit(1) {
                 self.value.next = (self.value.val() & 0xffff_0000_u64) | (self.value.val() >> 16);
             }
-            if self.held.val().destination.offsets[lane].item.get_bit(0) {
+            if self.held.val().destination.offsets[lane].get_bit(0) {
                 self.value.next =
                     (self.value.val() & 0xffff_ff00_u64) | ((self.value.val() >> 8) & 0xff);
             }
@@ -74,7 +73,7 @@ impl Logic for WriteBack {
                     self.value.next = self.value.val() | 0xffff_0000_u64;
                 }
             }
-            self.write.data.next.row[lane].item = self.value.val();
+            self.write.data.next.row[lane] = self.value.val();
         }
 
         self.delayed.next = self.delays.val() && self.held.val().shared;
@@ -91,9 +90,9 @@ impl Logic for WriteBack {
 
         self.ends.next = self.done.val() && self.held.val().destination.last;
         self.overdue.d.next.valid = self.ends.val() && self.delayed.val();
-        self.overdue.d.next.data = self.held.val().destination.ticket;
+        self.overdue.d.next.data = self.held.val().destination.tag;
         self.retire.next.valid = self.ends.val() && !self.delayed.val();
-        self.retire.next.data = self.held.val().destination.ticket;
+        self.retire.next.data = self.held.val().destination.tag;
         if self.overdue.q.val().valid {
             self.retire.next = self.overdue.q.val();
         }

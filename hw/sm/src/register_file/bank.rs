@@ -60,7 +60,7 @@ impl BankGroup {
         Self {
             writes: repeat(writers, Signal::default),
             banks: repeat(BEATS, || Bank::new(entries, writers)),
-            arbiter: Arbiter::new(),
+            arbiter: Arbiter::default(),
             sweep: repeat(BEATS - 1, || Delay::new(1)),
             reserved: constant((1 << RESERVED_PORTS) - 1),
             ..Self::default()
@@ -71,13 +71,11 @@ impl BankGroup {
 impl Logic for BankGroup {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, arbiter);
         self.requests.next = 0.into();
         for p in 0..READ_PORTS {
             self.requests.next = self.requests.val().replace_bit(
                 p,
-                self.wanted.val()[p].item.valid
-                    && self.wanted.val()[p].item.data.group == self.index.val(),
+                self.wanted.val()[p].valid && self.wanted.val()[p].data.group == self.index.val(),
             );
         }
         // Only one reserved port asks at a time, and its read is no turn of the others'.
@@ -93,18 +91,16 @@ impl Logic for BankGroup {
         self.read.next.data = 0.into();
         for p in 0..READ_PORTS {
             if self.granted.val().get_bit(p) {
-                self.read.next.data = self.read.val().data | self.wanted.val()[p].item.data.entry;
+                self.read.next.data = self.read.val().data | self.wanted.val()[p].data.entry;
             }
         }
         self.banks[0].read.next = self.read.val();
         for i in 0..self.sweep.len() {
-            self.sweep[i].clock.next = self.clock.val();
             self.sweep[i].d.next = self.read.val();
             self.read.next = self.sweep[i].q.val();
             self.banks[i + 1].read.next = self.read.val();
         }
         for beat in 0..BEATS {
-            self.banks[beat].clock.next = self.clock.val();
             self.banks[beat].group.next = self.index.val();
             self.banks[beat].beat.next = beat.to_bits::<2>();
             for p in 0..self.writes.len() {
@@ -154,13 +150,12 @@ impl Logic for Bank {
             }
         }
         for lane in 0..LANES {
-            self.lanes[lane].clock.next = self.clock.val();
             self.lanes[lane].read.next = self.read.val().valid;
             self.lanes[lane].read_address.next = self.read.val().data;
-            self.row.next[lane].item = self.lanes[lane].read_data.val();
+            self.row.next[lane] = self.lanes[lane].read_data.val();
             self.lanes[lane].write.next = self.write.val().lanes.get_bit(lane);
             self.lanes[lane].write_address.next = self.write.val().location.entry;
-            self.lanes[lane].write_data.next = self.write.val().row[lane].item;
+            self.lanes[lane].write_data.next = self.write.val().row[lane];
         }
     }
 }

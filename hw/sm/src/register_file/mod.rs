@@ -93,22 +93,21 @@ impl Logic for RegisterFile {
         }
         for p in 0..READ_PORTS {
             self.register.next = (self.reads[p].data.val()).data;
-            self.wanted.next[p].item.valid = self.reads[p].valid.val()
+            self.wanted.next[p].valid = self.reads[p].valid.val()
                 && (self.reads[p].data.val()).valid
                 && self.ports[p].available.val();
-            self.wanted.next[p].item.data.group =
+            self.wanted.next[p].data.group =
                 bit_cast::<2, 9>(self.register.val() & self.group_mask.val());
-            self.wanted.next[p].item.data.entry = self.register.val() >> self.group_shift.val();
+            self.wanted.next[p].data.entry = self.register.val() >> self.group_shift.val();
             self.reads[p].ready.next = self.granted.val().get_bit(p)
                 || (self.ports[p].available.val() && !(self.reads[p].data.val()).valid);
-            if self.wanted.val()[p].item.valid && !self.granted.val().get_bit(p) {
+            if self.wanted.val()[p].valid && !self.granted.val().get_bit(p) {
                 self.conflict.next = true;
             }
 
-            self.ports[p].clock.next = self.clock.val();
             self.ports[p].starts.next = self.reads[p].valid.val() && self.reads[p].ready.val();
             self.ports[p].zeros.next = !(self.reads[p].data.val()).valid;
-            self.ports[p].group.next = self.wanted.val()[p].item.data.group;
+            self.ports[p].group.next = self.wanted.val()[p].data.group;
             for g in 0..self.groups.len() {
                 for beat in 0..BEATS {
                     self.ports[p].banks[4 * g + beat].next = self.groups[g].rows[beat].val();
@@ -151,7 +150,6 @@ impl Logic for RegisterFile {
         }
 
         for g in 0..self.groups.len() {
-            self.groups[g].clock.next = self.clock.val();
             self.groups[g].index.next = g.to_bits::<2>();
             self.groups[g].wanted.next = self.wanted.val();
         }

@@ -47,7 +47,6 @@ impl ReadPort {
 impl Logic for ReadPort {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sweep);
         self.available.next = !self.sweep.q.val().busy;
         if self.starts.val() {
             self.sweep.d.next.active = true;

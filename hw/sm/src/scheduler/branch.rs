@@ -3,13 +3,13 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::{Fault, Op};
 
-use crate::types::{Home, Incident, Mask, NewWarp, Pc, WarpIndex};
+use crate::types::{FaultRecord, Mask, NewWarp, Pc, WarpIndex, WarpResources};
 
 /// Where a warp is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Context {
     /// Its resources.
-    pub home: Home,
+    pub resources: WarpResources,
     /// Its next instruction.
     pub pc: Pc,
     /// The threads on the current path.
@@ -97,7 +97,7 @@ pub struct BranchUnit {
     /// The outcome, unless there is a fault.
     pub resolved: Signal<Out, Maybe<Resolved>>,
     /// The fault.
-    pub incident: Signal<Out, Maybe<Incident>>,
+    pub fault_record: Signal<Out, Maybe<FaultRecord>>,
     /// A branch split the warp.
     pub diverged: Signal<Out, bool>,
 
@@ -162,8 +162,6 @@ impl BranchUnit {
 impl Logic for BranchUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, before);
-        clock!(self, clock, contexts, stacks, held, late_push);
         self.contexts.read.next = self.read.val().valid;
         self.contexts.read_address.next = self.read.val().data;
         self.context.next = self.contexts.read_data.val();
@@ -296,14 +294,14 @@ impl Logic for BranchUnit {
         } else {
             self.resolved.next.data.then = Next::Finish;
         }
-        self.incident.next.valid = self.held.q.val().valid && self.fault.val() != Fault::None;
-        self.incident.next.data.fault = self.fault.val();
-        self.incident.next.data.home = self.before.q.val().home;
-        self.incident.next.data.pc = self.before.q.val().pc;
-        self.incident.next.data.address = 0.into();
-        self.incident.next.data.threads = self.taking_part.val();
+        self.fault_record.next.valid = self.held.q.val().valid && self.fault.val() != Fault::None;
+        self.fault_record.next.data.fault = self.fault.val();
+        self.fault_record.next.data.resources = self.before.q.val().resources;
+        self.fault_record.next.data.pc = self.before.q.val().pc;
+        self.fault_record.next.data.address = 0.into();
+        self.fault_record.next.data.threads = self.taking_part.val();
         if self.now.val().fault != Fault::None {
-            self.incident.next.data.threads = self.before.q.val().active;
+            self.fault_record.next.data.threads = self.before.q.val().active;
         }
 
         self.late_push.d.next = self.second_push.val();
@@ -329,7 +327,7 @@ impl Logic for BranchUnit {
         self.contexts.write_data.next = self.after.val();
         if self.start.val().valid {
             self.contexts.write_address.next = self.start.val().data.warp;
-            self.contexts.write_data.next.home = self.start.val().data.home;
+            self.contexts.write_data.next.resources = self.start.val().data.resources;
             self.contexts.write_data.next.pc = 0.into();
             self.contexts.write_data.next.active = self.start.val().data.threads;
             self.contexts.write_data.next.join = self.no_join.val();

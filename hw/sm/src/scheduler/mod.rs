@@ -22,8 +22,8 @@ use warps::Warps;
 
 use super::front::FETCH_LATENCY;
 use super::types::{
-    BlockMask, Caches, Decoded, Dispatch, Fetched, Incident, Mask, NewWarp, Pc, Physical,
-    PredicateWrite, Span, Ticket, Unit, WarpIndex,
+    BlockMask, Caches, Decoded, Dispatch, FaultRecord, Fetched, Mask, NewWarp, Pc, Physical,
+    PredicateWrite, RegisterRange, ScoreboardTag, Unit, WarpIndex,
 };
 
 /// Holds the SM's warps, and issues one instruction of one of them every second clock.
@@ -63,12 +63,12 @@ pub struct WarpScheduler {
     pub credits: [Signal<In, bool>; 2],
     /// The SPs or the double-precision unit, the SFUs, then the load/store unit have written this
     /// instruction's result.
-    pub retire: [Signal<In, Maybe<Ticket>>; 3],
+    pub retire: [Signal<In, Maybe<ScoreboardTag>>; 3],
     /// The SPs' predicate results, no later than `retire`.
     pub predicate_write: Signal<In, Maybe<PredicateWrite>>,
 
     /// A fault of the instruction on `dispatch`.
-    pub incident: Signal<Out, Maybe<Incident>>,
+    pub fault_record: Signal<Out, Maybe<FaultRecord>>,
     /// The branch on `dispatch` split its warp.
     pub diverged: Signal<Out, bool>,
     /// For each issue slot with a warp, timed like `dispatch`: why none issued, or `Turn`.
@@ -130,7 +130,7 @@ impl WarpScheduler {
             scoreboard: Scoreboard::new(config.warps, config.scoreboard_entries),
             predicates: Predicates::new(config.warps),
             branch: BranchUnit::new(config.warps, config.stack_depth),
-            fetch_arbiter: Arbiter::new(),
+            fetch_arbiter: Arbiter::default(),
             buffer: Ram::new(config.warps),
             arriving: Delay::new(FETCH_LATENCY - 1),
             arrived: Delay::new(1),
@@ -144,9 +144,6 @@ impl WarpScheduler {
 impl Logic for WarpScheduler {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, issue_slot, current, picked, fetching, issued);
-        clock!(self, clock, warps, policy, units, scoreboard, predicates, branch);
-        clock!(self, clock, fetch_arbiter, buffer, arriving, arrived, cause, verdict);
         self.resident.next = self.warps.resident.val();
         self.occupied.next = self.warps.occupied.val();
         self.issue_slot.d.next = !self.issue_slot.q.val() && self.warps.resident.val().any();
@@ -157,7 +154,7 @@ impl Logic for WarpScheduler {
         self.branch.start.next.data = self.start.data.val();
         self.warps.events.next.start.valid = self.start.valid.val() && self.start.ready.val();
         self.warps.events.next.start.data = self.start.data.val().warp;
-        self.warps.events.next.start_block = self.start.data.val().home.block;
+        self.warps.events.next.start_block = self.start.data.val().resources.block;
         self.policy.start.next.valid = self.start.valid.val() && self.start.ready.val();
         self.policy.start.next.data = self.start.data.val().warp;
         self.warps.launching.next = self.launching.val();
@@ -165,14 +162,15 @@ impl Logic for WarpScheduler {
         // Clock 0: pick a warp to issue, to show or to fetch for, and read its context.
         self.warps.free.next = self.units.free.val();
         self.policy.eligible.next = self.warps.eligible.val();
-        self.policy.flowing.next = self.warps.flowing.val();
+        self.policy.not_stalled.next = self.warps.not_stalled.val();
         self.pick.next =
             self.issue_slot.q.val() && !self.halt.val() && self.warps.eligible.val().any();
         self.policy.accept.next = self.pick.val();
         self.inspect.ready.next = !self.issue_slot.q.val();
-        self.pick_fetch.next =
-            !self.issue_slot.q.val() && !self.inspect.valid.val() && self.warps.hungry.val().any();
-        self.fetch_arbiter.requests.next = self.warps.hungry.val();
+        self.pick_fetch.next = !self.issue_slot.q.val()
+            && !self.inspect.valid.val()
+            && self.warps.needs_fetch.val().any();
+        self.fetch_arbiter.requests.next = self.warps.needs_fetch.val();
         self.fetch_arbiter.accept.next = self.pick_fetch.val();
         self.next_warp.next = self.inspect.data.val();
         if self.pick.val() {
@@ -245,9 +243,9 @@ impl Logic for WarpScheduler {
         self.issued.d.next.valid = self.executes.val();
         if self.executes.val() {
             self.issued.d.next.data.unit = self.units.given.val();
-            self.issued.d.next.data.ticket.warp = self.current.q.val();
-            self.issued.d.next.data.ticket.entry = self.warps.current_state.val().free_entry;
-            self.issued.d.next.data.home = self.context.val().home;
+            self.issued.d.next.data.tag.warp = self.current.q.val();
+            self.issued.d.next.data.tag.entry = self.warps.current_state.val().free_entry;
+            self.issued.d.next.data.resources = self.context.val().resources;
             self.issued.d.next.data.pc = self.context.val().pc;
             self.issued.d.next.data.mask = self.context.val().active;
             self.issued.d.next.data.op = self.instruction.val().op;
@@ -265,7 +263,7 @@ impl Logic for WarpScheduler {
         self.places[2].span.next = self.instruction.val().b;
         self.places[3].span.next = self.instruction.val().c;
         for i in 0..4 {
-            self.places[i].base.next = self.context.val().home.registers;
+            self.places[i].base.next = self.context.val().resources.registers;
         }
 
         // Clock 2: apply the guard, dispatch, and move the warp on.
@@ -275,17 +273,17 @@ impl Logic for WarpScheduler {
         self.dispatch.next.data.ps = self.predicates.values[1].val();
         self.branch.taking_part.next = self.dispatch.val().data.mask;
         self.warps.events.next.resolved = self.branch.resolved.val();
-        self.incident.next = self.branch.incident.val();
+        self.fault_record.next = self.branch.fault_record.val();
         self.diverged.next = self.branch.diverged.val();
 
         // What the units report.
         self.predicates.write.next = self.predicate_write.val();
         for i in 0..2 {
-            self.warps.events.next.collected[i].item = self.collected[i].val();
+            self.warps.events.next.collected[i] = self.collected[i].val();
             self.units.credits[i].next = self.credits[i].val();
         }
         for i in 0..3 {
-            self.warps.events.next.retire[i].item = self.retire[i].val();
+            self.warps.events.next.retire[i] = self.retire[i].val();
         }
 
         // A pop takes an issue slot, but is only a way to find the next instruction.
@@ -306,7 +304,7 @@ impl Logic for WarpScheduler {
 #[part(role = Role::Inline)]
 struct Place {
     base: Signal<In, Physical>,
-    span: Signal<In, Span>,
+    span: Signal<In, RegisterRange>,
     physical: Signal<Out, Maybe<Physical>>,
 }
 

@@ -23,7 +23,7 @@ pub struct Policy {
     /// The warps that can issue.
     pub eligible: Signal<In, Mask>,
     /// The warps that have not stalled.
-    pub flowing: Signal<In, Mask>,
+    pub not_stalled: Signal<In, Mask>,
     /// The one to issue.
     pub winner: Signal<Out, WarpIndex>,
     /// It does.
@@ -54,7 +54,6 @@ impl Policy {
 impl Logic for Policy {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, favourite);
         self.chosen.next = 0.into();
         for i in 0..self.queue.len() {
             self.chosen.next = self.chosen.val().replace_bit(i, self.queue[i].first.val());
@@ -63,7 +62,7 @@ impl Logic for Policy {
             if (self.favourite.q.val() & self.eligible.val()).any() {
                 self.chosen.next = self.favourite.q.val();
             }
-            if self.accept.val() && !(self.favourite.q.val() & self.flowing.val()).any() {
+            if self.accept.val() && !(self.favourite.q.val() & self.not_stalled.val()).any() {
                 self.favourite.d.next = self.chosen.val();
             }
         }
@@ -77,7 +76,6 @@ impl Logic for Policy {
             self.to_back.next = self.chosen.val();
         }
         for i in 0..self.queue.len() {
-            self.queue[i].clock.next = self.clock.val();
             self.queue[i].own.next = bits::<32>(1) << i.to_bits::<5>();
             self.queue[i].eligible.next = self.eligible.val();
             self.queue[i].to_back.next = self.to_back.val();
@@ -103,7 +101,6 @@ struct QueuePlace {
 impl Logic for QueuePlace {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, ahead);
         self.first.next =
             (self.eligible.val() & (self.ahead.q.val() | self.own.val())) == self.own.val();
         self.ahead.d.next = self.ahead.q.val() & !self.to_back.val();

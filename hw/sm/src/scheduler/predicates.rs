@@ -45,12 +45,10 @@ impl Predicates {
 impl Logic for Predicates {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, merging);
         for i in 0..2 {
             self.copies[i].read.next = self.read.val().valid;
             self.copies[i].read_address.next = (bit_cast::<8, 5>(self.read.val().data) << 3)
                 | (self.conditions[i].val()).predicate.get_bits::<8>(0);
-            self.asked[i].clock.next = self.clock.val();
             self.asked[i].d.next = self.asked[i].q.val();
             if self.read.val().valid {
                 self.asked[i].d.next = self.conditions[i].val();
@@ -70,7 +68,6 @@ impl Logic for Predicates {
         self.merging.d.next = self.write.val();
         self.result.next = self.merging.q.val().data;
         for i in 0..3 {
-            self.copies[i].clock.next = self.clock.val();
             self.copies[i].write.next = self.merging.q.val().valid;
             self.copies[i].write_address.next = (bit_cast::<8, 5>(self.result.val().warp) << 3)
                 | bit_cast::<8, 3>(self.result.val().predicate);

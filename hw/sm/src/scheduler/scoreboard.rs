@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::types::{Decoded, EntryMask, PredicateIndex, Span, Ticket, WarpIndex};
+use crate::types::{Decoded, EntryMask, PredicateIndex, RegisterRange, ScoreboardTag, WarpIndex};
 
 /// Finds the entries that an instruction has to wait for.
 ///
@@ -13,7 +13,7 @@ pub struct Scoreboard {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// This entry is taken,
-    pub claim: Signal<In, Maybe<Ticket>>,
+    pub claim: Signal<In, Maybe<ScoreboardTag>>,
     /// by this instruction.
     pub claimant: Signal<In, Decoded>,
     /// The warp to compare with in the next clock.
@@ -27,14 +27,14 @@ pub struct Scoreboard {
     entries: Vec<Ram<Shader, Claim, 5>>,
     true_predicate: Constant<PredicateIndex>,
     written: Signal<Local, Claim>,
-    spans: Signal<Local, Array<Span, 4>>,
+    spans: Signal<Local, Array<RegisterRange, 4>>,
     held: Signal<Local, Claim>,
     hazard: Signal<Local, bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Claim {
-    registers: Span,
+    registers: RegisterRange,
     predicate: PredicateIndex,
 }
 
@@ -54,13 +54,12 @@ impl Logic for Scoreboard {
     fn update(&mut self) {
         self.written.next.registers = self.claimant.val().d;
         self.written.next.predicate = self.claimant.val().pd;
-        self.spans.next[0].item = self.candidate.val().d;
-        self.spans.next[1].item = self.candidate.val().a;
-        self.spans.next[2].item = self.candidate.val().b;
-        self.spans.next[3].item = self.candidate.val().c;
+        self.spans.next[0] = self.candidate.val().d;
+        self.spans.next[1] = self.candidate.val().a;
+        self.spans.next[2] = self.candidate.val().b;
+        self.spans.next[3] = self.candidate.val().c;
         self.hazards.next = 0.into();
         for e in 0..self.entries.len() {
-            self.entries[e].clock.next = self.clock.val();
             self.entries[e].write.next =
                 self.claim.val().valid && self.claim.val().data.entry.get_bit(e);
             self.entries[e].write_address.next = self.claim.val().data.warp;
@@ -76,9 +75,9 @@ impl Logic for Scoreboard {
             // Spans are aligned, so two overlap if they differ only within the longer one.
             for s in 0..4 {
                 if self.held.val().registers.used
-                    && self.spans.val()[s].item.used
-                    && ((self.held.val().registers.first ^ self.spans.val()[s].item.first)
-                        & !(self.held.val().registers.extra | self.spans.val()[s].item.extra)
+                    && self.spans.val()[s].used
+                    && ((self.held.val().registers.first ^ self.spans.val()[s].first)
+                        & !(self.held.val().registers.extra | self.spans.val()[s].extra)
                             .get_bits::<7>(0))
                         == 0
                 {

@@ -5,7 +5,7 @@ use tesla_vocabulary::Wait;
 
 use super::branch::{Next, Resolved};
 use super::units::Free;
-use crate::types::{BlockIndex, BlockMask, Caches, EntryMask, Ticket, Unit, WarpIndex};
+use crate::types::{BlockIndex, BlockMask, Caches, EntryMask, ScoreboardTag, Unit, WarpIndex};
 
 /// What happens to warps in one clock. Every slot hears it all, and picks out its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -35,7 +35,7 @@ pub struct Events {
     /// A unit has read a warp's operands.
     pub collected: Array<Maybe<WarpIndex>, 2>,
     /// A unit has written a result.
-    pub retire: Array<Maybe<Ticket>, 3>,
+    pub retire: Array<Maybe<ScoreboardTag>, 3>,
 }
 
 /// What the issue pipeline and the host ask about one warp.
@@ -54,7 +54,7 @@ pub struct WarpState {
 enum Phase {
     #[default]
     Free,
-    Hungry,
+    NeedsFetch,
     Fetching,
     MissedInstruction,
     MissedConstant,
@@ -80,7 +80,7 @@ pub struct WarpSlot {
     /// What it waits for. `Turn` means that it can issue.
     pub state: Signal<Out, WarpState>,
     /// It needs its next instruction fetched.
-    pub hungry: Signal<Out, bool>,
+    pub needs_fetch: Signal<Out, bool>,
     /// It is ready with an instruction that only the SPs can take.
     pub wants_sp: Signal<Out, bool>,
     /// Its block's bit, while the slot is taken.
@@ -124,9 +124,6 @@ impl WarpSlot {
 impl Logic for WarpSlot {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, phase, block, unit, pops, busy, accesses, hazards);
-        dff_setup!(self, clock, collecting, at_barrier);
-
         self.blocking.next = self.hazards.q.val() & self.busy.q.val();
         if self.unit.q.val() != Unit::Control
             && self.busy.q.val() == self.all_entries.val()
@@ -166,7 +163,7 @@ impl Logic for WarpSlot {
         self.state.next.pops = self.pops.q.val();
         self.first_free.mask.next = self.all_entries.val() & !self.busy.q.val();
         self.state.next.free_entry = self.first_free.one_hot.val();
-        self.hungry.next = self.phase.q.val() == Phase::Hungry;
+        self.needs_fetch.next = self.phase.q.val() == Phase::NeedsFetch;
         self.wants_sp.next = self.state.val().wait == Wait::Turn && self.unit.q.val() == Unit::Sp;
         self.occupies.next = 0.into();
         if self.phase.q.val() != Phase::Free {
@@ -181,19 +178,19 @@ impl Logic for WarpSlot {
             self.at_barrier.d.next = false;
         }
         for i in 0..2 {
-            if self.events.val().collected[i].item.valid
-                && self.events.val().collected[i].item.data == self.index.val()
+            if self.events.val().collected[i].valid
+                && self.events.val().collected[i].data == self.index.val()
             {
                 self.collecting.d.next = false;
             }
         }
         self.still_busy.next = self.busy.q.val();
         for i in 0..3 {
-            if self.events.val().retire[i].item.valid
-                && self.events.val().retire[i].item.data.warp == self.index.val()
+            if self.events.val().retire[i].valid
+                && self.events.val().retire[i].data.warp == self.index.val()
             {
                 self.still_busy.next =
-                    self.still_busy.val() & !self.events.val().retire[i].item.data.entry;
+                    self.still_busy.val() & !self.events.val().retire[i].data.entry;
             }
         }
         self.busy.d.next = self.still_busy.val();
@@ -202,11 +199,11 @@ impl Logic for WarpSlot {
             Phase::Free => {
                 if self.events.val().start.valid && self.events.val().start.data == self.index.val()
                 {
-                    self.phase.d.next = Phase::Hungry;
+                    self.phase.d.next = Phase::NeedsFetch;
                     self.block.d.next = self.events.val().start_block;
                 }
             }
-            Phase::Hungry => {
+            Phase::NeedsFetch => {
                 if self.events.val().fetch.valid && self.events.val().fetch.data == self.index.val()
                 {
                     self.phase.d.next = Phase::Fetching;
@@ -230,12 +227,12 @@ impl Logic for WarpSlot {
             }
             Phase::MissedInstruction => {
                 if !self.events.val().filling.instruction {
-                    self.phase.d.next = Phase::Hungry;
+                    self.phase.d.next = Phase::NeedsFetch;
                 }
             }
             Phase::MissedConstant => {
                 if !self.events.val().filling.constant {
-                    self.phase.d.next = Phase::Hungry;
+                    self.phase.d.next = Phase::NeedsFetch;
                 }
             }
             Phase::Buffered => {
@@ -262,7 +259,7 @@ impl Logic for WarpSlot {
                     self.unit.d.next = Unit::Control;
                     self.pops.d.next = true;
                     match self.events.val().resolved.data.then {
-                        Next::Fetch => self.phase.d.next = Phase::Hungry,
+                        Next::Fetch => self.phase.d.next = Phase::NeedsFetch,
                         Next::Pop => self.phase.d.next = Phase::Buffered,
                         _ => self.phase.d.next = Phase::Exited,
                     }

@@ -73,7 +73,6 @@ impl Units {
 impl Logic for Units {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sp_busy, multiplier_busy, function_last);
         self.free.next.sp = !self.sp_busy.q.val();
         self.free.next.sfu = self.queued[0].q.val() != self.queue_depth.val();
         self.free.next.lsu = self.queued[1].q.val() != self.queue_depth.val();
@@ -107,7 +106,6 @@ impl Logic for Units {
             self.function_last.d.next = self.wanted.val() == Unit::Sfu;
         }
         for i in 0..self.fp64_slots.len() {
-            self.fp64_slots[i].clock.next = self.clock.val();
             self.fp64_slots[i].d.next = self.fp64_slots[i].q.val();
             if self.given.val() == Unit::Fp64 {
                 self.fp64_slots[i].d.next = FP64_SLOTS.into();
@@ -116,7 +114,6 @@ impl Logic for Units {
             }
         }
         for i in 0..2 {
-            self.queued[i].clock.next = self.clock.val();
             self.queued[i].d.next = self.queued[i].q.val();
             if self.joins[i].val() && !self.credits[i].val() {
                 self.queued[i].d.next = self.queued[i].q.val() + 1;

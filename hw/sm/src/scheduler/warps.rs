@@ -28,11 +28,11 @@ pub struct Warps {
     /// The slots that hold a warp.
     pub resident: Signal<Out, Mask>,
     /// The warps that need a fetch.
-    pub hungry: Signal<Out, Mask>,
+    pub needs_fetch: Signal<Out, Mask>,
     /// The warps that can issue.
     pub eligible: Signal<Out, Mask>,
     /// The warps that can, or will as soon as their instruction and its unit are there.
-    pub flowing: Signal<Out, Mask>,
+    pub not_stalled: Signal<Out, Mask>,
     /// Some warp can issue an instruction that only the SPs take.
     pub sp_wanted: Signal<Out, bool>,
     /// The blocks that have a warp.
@@ -71,9 +71,9 @@ impl Logic for Warps {
     #[hdl_gen]
     fn update(&mut self) {
         self.resident.next = 0.into();
-        self.hungry.next = 0.into();
+        self.needs_fetch.next = 0.into();
         self.eligible.next = 0.into();
-        self.flowing.next = 0.into();
+        self.not_stalled.next = 0.into();
         self.sp_wanted.next = false;
         self.occupied.next = self.launching.val();
         self.barriers_shut.next = self.launching.val();
@@ -85,9 +85,10 @@ impl Logic for Warps {
         for i in 0..self.slots.len() {
             self.wait.next = (self.slots[i].state.val()).wait;
             self.resident.next = self.resident.val().replace_bit(i, self.wait.val() != Wait::Free);
-            self.hungry.next = self.hungry.val().replace_bit(i, self.slots[i].hungry.val());
+            self.needs_fetch.next =
+                self.needs_fetch.val().replace_bit(i, self.slots[i].needs_fetch.val());
             self.eligible.next = self.eligible.val().replace_bit(i, self.wait.val() == Wait::Turn);
-            self.flowing.next = self.flowing.val().replace_bit(
+            self.not_stalled.next = self.not_stalled.val().replace_bit(
                 i,
                 self.wait.val() == Wait::Turn
                     || self.wait.val() == Wait::Unit
@@ -105,7 +106,6 @@ impl Logic for Warps {
             self.any.next.miss = self.any.val().miss || self.wait.val() == Wait::Miss;
         }
         for i in 0..self.slots.len() {
-            self.slots[i].clock.next = self.clock.val();
             self.slots[i].index.next = i.to_bits::<5>();
             self.slots[i].events.next = self.events.val();
             self.slots[i].free.next = self.free.val();

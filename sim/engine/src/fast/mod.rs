@@ -172,7 +172,7 @@ impl Backend for Fast {
         }
     }
 
-    fn read(&mut self, _: &dyn Part, signal: usize, words: &mut [u64]) {
+    fn read(&mut self, _: &mut dyn Part, signal: usize, words: &mut [u64]) {
         let watched = &self.watched[signal];
         if !watched.is_port {
             self.machine.recall();

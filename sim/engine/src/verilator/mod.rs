@@ -217,7 +217,7 @@ impl Backend for Verilator {
         }
     }
 
-    fn read(&mut self, _: &dyn Part, signal: usize, words: &mut [u64]) {
+    fn read(&mut self, _: &mut dyn Part, signal: usize, words: &mut [u64]) {
         let (Some(running), signal) = (&mut self.running, &self.watched[signal]) else { return };
         if running.inputs_changed || signal.sees_clock && running.high != Domains::default() {
             running.eval(Domains::default());

@@ -93,7 +93,7 @@ fn fields_and_items_have_names() {
         assert_eq!(bench.peek_u64("data[0].q[1]"), 0xab_1234_5678);
         assert!(!bench.peek::<bool>("q.valid"));
         bench.step();
-        assert_eq!(bench.peek::<Maybe<Array<Bits<40>, 3>>>("q").data[2].item, 7);
+        assert_eq!(bench.peek::<Maybe<Array<Bits<40>, 3>>>("q").data[2], 7);
     }
 }
 

@@ -1,11 +1,11 @@
 //! Random designs: a hierarchy of repeated modules with two clocks, registers and memories.
 //!
-//! A block's `update` is a plain evaluator of its expressions, and its `hdl` the same expressions for
+//! A block's `update` is a plain evaluator of its expressions, and its `describe` the same expressions for
 //! lowering. So the rust-hdl engine is the oracle for the other two.
 
 use std::rc::Rc;
 
-use ast::{VerilogBlockOrConditional, VerilogConditional, VerilogExpression, VerilogStatement};
+use tesla_hw::describe::{Address, Description};
 use tesla_hw::prelude::*;
 use tesla_hw::reflect::{BlockInfo, Kind, Member};
 
@@ -131,13 +131,12 @@ impl Planner<'_> {
 
     fn member(&mut self, kind: &str, width: usize, make: Maker) -> Name {
         let index = self.plan.members.len();
-        let text = format!("{kind}{index}");
-        self.plan.members.push((text.clone().leak(), make));
-        Name { text, route: vec![index], width }
+        self.plan.members.push((format!("{kind}{index}").leak(), make));
+        Name { route: vec![index], width }
     }
 
     fn clock(&mut self, target: Name, domain: usize) {
-        let clock = Name { text: CLOCKS[domain].into(), route: vec![domain], width: 2 };
+        let clock = Name { route: vec![domain], width: 2 };
         self.plan.code.push((target, None, Expression::name(&clock)));
     }
 
@@ -190,9 +189,9 @@ impl Planner<'_> {
                 _ => (0, sized!(width, Reg::<Shader, Bits<N>>::default())),
             };
             let cell = self.member("r", width, make);
-            self.clock(pin(&cell, "clock", 0, 2), domain);
-            self.readable.push(pin(&cell, "q", 2, width));
-            (pin(&cell, "d", 1, width), pin(&cell, "q", 2, width))
+            self.clock(pin(&cell, 0, 2), domain);
+            self.readable.push(pin(&cell, 2, width));
+            (pin(&cell, 1, width), pin(&cell, 2, width))
         };
         (0..1 + width % 2).map(register).collect()
     }
@@ -221,12 +220,12 @@ impl Planner<'_> {
             ),
         };
         let cell = self.member("m", width, make);
-        self.clock(pin(&cell, "clock", 0, 2), 0);
-        self.readable.push(pin(&cell, "read_data", 3, width));
+        self.clock(pin(&cell, 0, 2), 0);
+        self.readable.push(pin(&cell, 3, width));
         let read = [("read", 1, 1), ("read_address", 2, 3)];
         let write = [("write", 4, 1), ("write_address", 5, 3), ("write_data", 6, width)];
         let pins = read.iter().chain(write.iter().filter(|_| is_ram));
-        pins.map(|&(name, index, width)| pin(&cell, name, index, width)).collect()
+        pins.map(|&(_, index, width)| pin(&cell, index, width)).collect()
     }
 
     /// Instances that may read one another's registers, and in a chain all outputs.
@@ -237,14 +236,14 @@ impl Planner<'_> {
             self.member("c", 0, Rc::new(move || plan.build()))
         };
         let children: Vec<Name> = (0..count).map(child).collect();
-        let port = |child: &Name, port: &Name| pin(child, &port.text, port.route[0], port.width);
+        let port = |child: &Name, port: &Name| pin(child, port.route[0], port.width);
         let outputs = |child: &Name, registered: bool| -> Vec<Name> {
             plan.outputs.iter().filter(|o| o.1 == registered).map(|o| port(child, &o.0)).collect()
         };
         self.readable.extend(children.iter().flat_map(|child| outputs(child, true)));
         let chained = self.dice.below(4) == 0;
         for child in &children {
-            (0..2).for_each(|domain| self.clock(pin(child, CLOCKS[domain], domain, 2), domain));
+            (0..2).for_each(|domain| self.clock(pin(child, domain, 2), domain));
             for input in &plan.inputs {
                 let depth = self.dice.below(2);
                 self.drive(&port(child, input), depth);
@@ -255,8 +254,8 @@ impl Planner<'_> {
     }
 }
 
-fn pin(cell: &Name, name: &str, index: usize, width: usize) -> Name {
-    Name { text: format!("{}${name}", cell.text), route: vec![cell.route[0], index], width }
+fn pin(cell: &Name, index: usize, width: usize) -> Name {
+    Name { route: vec![cell.route[0], index], width }
 }
 
 struct RandomBlock {
@@ -265,9 +264,12 @@ struct RandomBlock {
 }
 
 impl RandomBlock {
+    fn signal(&self, name: &Name) -> &dyn Part {
+        name.route.iter().fold(self as &dyn Part, |p, &i| p.member(i).unwrap().part)
+    }
+
     fn read(&self, name: &Name) -> u128 {
-        let part = name.route.iter().fold(self as &dyn Part, |p, &i| p.member(i).unwrap().part);
-        part.value().iter().rev().fold(0, |high, &word| high << 64 | u128::from(word))
+        self.signal(name).value().iter().rev().fold(0, |high, &word| high << 64 | u128::from(word))
     }
 }
 
@@ -283,28 +285,16 @@ impl Logic for RandomBlock {
         }
     }
 
-    fn hdl(&self) -> ast::Verilog {
-        let statement = |(target, condition, value): &Assignment| {
-            let target = VerilogExpression::Signal(format!("{}$next", target.text));
-            let assignment = VerilogStatement::Assignment(target, value.ast());
-            let Some(test) = condition.as_ref().map(Expression::ast) else { return assignment };
-            let otherwise = VerilogBlockOrConditional::None;
-            VerilogStatement::If(VerilogConditional { test, then: vec![assignment], otherwise })
-        };
-        ast::Verilog::Combinatorial(self.plan.code.iter().map(statement).collect())
+    fn describe(&self, out: &Description) {
+        let address = |name: &Name| Address::of(self.signal(name));
+        for (target, condition, value) in &self.plan.code {
+            let test =
+                condition.as_ref().map_or(out.constant(true), |it| it.describe(out, &address));
+            let start = out.open();
+            out.assign(out.next(address(target)), value.describe(out, &address));
+            out.lazy(true, test, out.close(start, out.constant(true)));
+        }
     }
-}
-
-// The engines reach a block through `Part` alone.
-impl Block for RandomBlock {
-    fn connect_all(&mut self) {}
-    fn update_all(&mut self) {
-        unreachable!()
-    }
-    fn has_changed(&self) -> bool {
-        unreachable!()
-    }
-    fn accept(&self, _: &str, _: &mut dyn probe::Probe) {}
 }
 
 impl Part for RandomBlock {
@@ -314,20 +304,27 @@ impl Part for RandomBlock {
 
     fn kind(&self) -> Kind {
         let (name, role) = (self.plan.name, Role::Crossing);
-        let has_hidden_fields = false;
         Kind::Block(BlockInfo {
             name,
             full_name: name,
             doc: "",
             file: file!(),
+            line: line!(),
             role,
-            has_hidden_fields,
         })
+    }
+
+    fn logic(&self) -> Option<&dyn Logic> {
+        Some(self)
+    }
+
+    fn evaluate(&mut self) {
+        self.update();
     }
 
     fn member(&self, index: usize) -> Option<Member<'_>> {
         let part = &**self.members.get(index)?;
-        Some(Member { name: self.plan.members[index].0, doc: "", part })
+        Some(Member { name: self.plan.members[index].0, doc: "", is_arbitrated: false, part })
     }
 
     fn member_mut(&mut self, index: usize) -> Option<&mut dyn Part> {

@@ -1,15 +1,13 @@
 //! Random expressions of up to 128 bits, with their meaning in plain integers.
 
-use ast::{VerilogExpression as Ast, VerilogOp as Op, VerilogOpUnary as Unary};
-use tesla_hw::prelude::*;
+use tesla_hw::describe::{Address, Conversion, Description, Operator as Op, Step, Type, Value};
+use tesla_hw::reflect::Shape;
 
 use super::Dice;
 
 /// A signal of a block or of one of its children.
 #[derive(Clone)]
 pub struct Name {
-    /// As rust-hdl's AST spells it.
-    pub text: String,
     pub route: Vec<usize>,
     pub width: usize,
 }
@@ -26,7 +24,7 @@ enum Form {
     Literal(u128),
     /// From this bit up, with zero fill.
     Slice(Expression, usize),
-    Unary(Unary, Expression),
+    Unary(Op, Expression),
     Binary(Op, Expression, Expression),
     LessSigned(Expression, Expression),
 }
@@ -66,7 +64,7 @@ impl Expression {
                 let wide = any_width(dice, 128);
                 Form::Slice(operand(dice, wide), dice.below(wide))
             }
-            5 => Form::Unary(dice.pick(&[Unary::Not, Unary::Neg]), operand(dice, width)),
+            5 => Form::Unary(dice.pick(&[Op::Not, Op::Neg]), operand(dice, width)),
             6 => {
                 let (a, b) = (any_width(dice, 64), any_width(dice, 64));
                 let product = Form::Binary(Op::Mul, operand(dice, a), operand(dice, b));
@@ -82,13 +80,13 @@ impl Expression {
                 let wide = any_width(dice, 128);
                 let (a, b) = (operand(dice, wide), operand(dice, wide));
                 match dice.below(4) {
-                    0 => Form::Unary(dice.pick(&[Unary::Any, Unary::All, Unary::Xor]), a),
+                    0 => Form::Unary(dice.pick(&[Op::Any, Op::All, Op::Parity]), a),
                     1 => Form::LessSigned(a, b),
                     _ => Form::Binary(dice.pick(&[Op::Eq, Op::Ne, Op::Lt, Op::Ge]), a, b),
                 }
             }
             _ => {
-                let op = dice.pick(&[Op::Add, Op::Sub, Op::BitAnd, Op::BitOr, Op::BitXor]);
+                let op = dice.pick(&[Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor]);
                 Form::Binary(op, operand(dice, width), operand(dice, width))
             }
         };
@@ -101,11 +99,11 @@ impl Expression {
             Form::Literal(value) => *value,
             Form::Slice(of, low) => of.evaluate(read) >> low,
             Form::Unary(op, a) => match (op, a.evaluate(read)) {
-                (Unary::Not, value) => !value,
-                (Unary::Neg, value) => value.wrapping_neg(),
-                (Unary::Any, value) => (value != 0).into(),
-                (Unary::All, value) => (value == ones(a.width)).into(),
-                (Unary::Xor, value) => value.count_ones().into(),
+                (Op::Not, value) => !value,
+                (Op::Neg, value) => value.wrapping_neg(),
+                (Op::Any, value) => (value != 0).into(),
+                (Op::All, value) => (value == ones(a.width)).into(),
+                (_, value) => value.count_ones().into(),
             },
             Form::Binary(op, a, b) => binary(op, a.evaluate(read), b.evaluate(read)),
             Form::LessSigned(a, b) => {
@@ -116,24 +114,36 @@ impl Expression {
         value & ones(self.width)
     }
 
-    pub fn ast(&self) -> Ast {
-        let of = |expression: &Self| Box::new(expression.ast());
+    pub fn describe(&self, out: &Description, address: &dyn Fn(&Name) -> Address) -> Value {
+        let of = |expression: &Self| expression.describe(out, address);
         match &*self.form {
-            Form::Name(name) => Ast::Signal(name.text.clone()),
+            Form::Name(name) => out.read(address(name)),
             Form::Literal(value) => {
-                let bits = Bits::<128>::load(&[*value as u64, (value >> 64) as u64], 0);
-                Ast::Cast(Ast::Literal(bits.into()).into(), self.width)
+                let words = vec![*value as u64, (value >> 64) as u64];
+                out.add(Step::Constant(number(self.width, false), words))
             }
-            Form::Slice(a, low) => {
-                Ast::Slice(of(a), self.width, Ast::Literal((*low).into()).into())
-            }
-            Form::Unary(op, a) => Ast::Unary(op.clone(), of(a)),
-            Form::Binary(op, a, b) => Ast::Binary(of(a), op.clone(), of(b)),
+            Form::Slice(a, low) => out.convert(
+                Conversion::Bits,
+                &[of(a), out.constant(*low)],
+                number(self.width, false),
+            ),
+            Form::Unary(op, a) => out.apply(*op, &[of(a)]),
+            Form::Binary(op, a, b) => out.apply(*op, &[of(a), of(b)]),
             Form::LessSigned(a, b) => {
-                Ast::Binary(Ast::Signed(of(a)).into(), Op::Lt, Ast::Signed(of(b)).into())
+                let signed =
+                    |it: &Self| out.convert(Conversion::Same, &[of(it)], number(it.width, true));
+                out.apply(Op::Lt, &[signed(a), signed(b)])
             }
         }
     }
+}
+
+fn number(width: usize, is_signed: bool) -> Type {
+    Type::Known(Box::leak(Box::new(if is_signed {
+        Shape::Signed(width)
+    } else {
+        Shape::Bits(width)
+    })))
 }
 
 fn binary(op: &Op, a: u128, b: u128) -> u128 {
@@ -141,9 +151,9 @@ fn binary(op: &Op, a: u128, b: u128) -> u128 {
         Op::Add => a.wrapping_add(b),
         Op::Sub => a.wrapping_sub(b),
         Op::Mul => a * b,
-        Op::BitAnd | Op::LogicalAnd => a & b,
-        Op::BitOr | Op::LogicalOr => a | b,
-        Op::BitXor => a ^ b,
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
         Op::Shl => a.unbounded_shl(b as u32),
         Op::Shr => a.unbounded_shr(b as u32),
         Op::Eq => (a == b).into(),
@@ -151,6 +161,6 @@ fn binary(op: &Op, a: u128, b: u128) -> u128 {
         Op::Lt => (a < b).into(),
         Op::Le => (a <= b).into(),
         Op::Gt => (a > b).into(),
-        Op::Ge => (a >= b).into(),
+        _ => (a >= b).into(),
     }
 }

@@ -20,9 +20,7 @@ pub struct Total {
 impl Logic for Total {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sum);
-        clock!(self, clock, out);
-        Stream::join(&mut self.out.pop, &mut self.pop);
+        connect(&mut self.out.pop, &mut self.pop);
         self.push.ready.next = self.out.push.ready.val();
         self.out.push.valid.next = self.push.valid.val();
         self.out.push.data.next = self.sum.q.val() + self.push.data.val();

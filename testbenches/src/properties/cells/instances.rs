@@ -4,10 +4,9 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use rust_hdl::prelude::{Block, Logic, Probe, Verilog};
 use tesla_export::netlist::Netlist;
 use tesla_hw::catalog;
-use tesla_hw::reflect::{Kind, Member, Part};
+use tesla_hw::reflect::{Kind, Logic, Member, Part, members};
 use tesla_isa::Config;
 
 /// One block of a chip, which stands for that block alone. The chip is built when it is first needed.
@@ -45,10 +44,6 @@ fn chip() -> Box<dyn Part> {
     catalog::gpu(&Config::mini())
 }
 
-fn members(part: &dyn Part) -> impl Iterator<Item = Member<'_>> {
-    (0..).map_while(|index| part.member(index))
-}
-
 fn search(part: &dyn Part, name: &str, way: &mut Vec<usize>, found: &mut Vec<Found>) {
     if matches!(part.kind(), Kind::Block(info) if info.name == name) {
         // A block that does not lower is kept, for its property to report.
@@ -59,7 +54,7 @@ fn search(part: &dyn Part, name: &str, way: &mut Vec<usize>, found: &mut Vec<Fou
             found.push(Found { fingerprint, way: way.clone(), depth });
         }
     }
-    for (index, member) in members(part).enumerate().filter(|(_, it)| !it.part.is_signal()) {
+    for (index, member) in members(part).enumerate().filter(|(_, it)| it.part.port().is_none()) {
         way.push(index);
         search(member.part, name, way, found);
         way.pop();
@@ -79,39 +74,18 @@ impl Instance {
     }
 }
 
-impl Logic for Instance {
-    fn update(&mut self) {
-        self.block_mut().update();
-    }
-    fn connect(&mut self) {
-        self.block_mut().connect();
-    }
-    fn hdl(&self) -> Verilog {
-        self.block().hdl()
-    }
-}
-
-impl Block for Instance {
-    fn connect_all(&mut self) {
-        self.block_mut().connect_all();
-    }
-    fn update_all(&mut self) {
-        self.block_mut().update_all();
-    }
-    fn has_changed(&self) -> bool {
-        self.block().has_changed()
-    }
-    fn accept(&self, name: &str, probe: &mut dyn Probe) {
-        self.block().accept(name, probe);
-    }
-}
-
 impl Part for Instance {
     fn blank() -> Self {
         Self { chip: OnceCell::new(), way: vec![] }
     }
     fn kind(&self) -> Kind {
         self.block().kind()
+    }
+    fn logic(&self) -> Option<&dyn Logic> {
+        self.block().logic()
+    }
+    fn evaluate(&mut self) {
+        self.block_mut().evaluate();
     }
     fn member(&self, index: usize) -> Option<Member<'_>> {
         self.block().member(index)

@@ -3,10 +3,23 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use tesla_hw::prelude::*;
-use tesla_hw::vocabulary::{Fields, Modifiers};
+use tesla_hw::vocabulary::{Modifiers, from_word};
 use tesla_isa::field;
 
 use crate::harness::{Outcome, Runner};
+
+#[derive(LogicBlock, Part)]
+struct Fields {
+    word: Signal<In, Bits<64>>,
+    fields: Signal<Out, Modifiers>,
+}
+
+impl Logic for Fields {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.fields.next = from_word(self.word.val());
+    }
+}
 
 /// Words with few or many bits set, as well as half.
 fn mask() -> impl Strategy<Value = u32> {
@@ -68,7 +81,7 @@ fn a_cast_keeps_the_bits(runner: &Runner) -> Outcome {
 }
 
 fn fields_come_from_the_word(runner: &Runner) -> Outcome {
-    runner.check(Fields::<Modifiers>::default(), 32, any::<u64>(), |bench, word| {
+    runner.check(Fields::default(), 32, any::<u64>(), |bench, word| {
         bench.poke_u64("word", word);
         for (name, _, shape) in Modifiers::shape().parts() {
             let field = field::ALL.iter().find(|field| field.name == name).expect("it has a field");

@@ -1,9 +1,8 @@
 //! Many designs side by side in one, so that Verilator builds them all at once.
 
-use rust_hdl::prelude::ast::{VerilogExpression, VerilogStatement};
-use rust_hdl::prelude::{Block, Logic, Probe, Verilog};
 use tesla_export::netlist::Netlist;
-use tesla_hw::reflect::{BlockInfo, Direction, Kind, Member, Part, Role, Shape};
+use tesla_hw::describe::{Address, Description};
+use tesla_hw::reflect::{BlockInfo, Direction, Kind, Logic, Member, Part, Role, Shape, members};
 use tesla_sim::engine::{Engine, EngineError, EngineKind, SignalInfo};
 
 /// The netlist of some designs, whose ports are all ports of one top.
@@ -15,11 +14,10 @@ pub struct Rack {
 
 impl Rack {
     pub fn new(designs: &[&dyn Fn() -> Box<dyn Part>]) -> Result<Self, EngineError> {
-        let (mut ports, mut members, mut wires) = (vec![], vec![], vec![]);
+        let (mut ports, mut members) = (vec![], vec![]);
         for (number, build) in designs.iter().enumerate() {
             let mut own = Engine::new(EngineKind::RustHdl, build())?.ports();
             for port in &mut own {
-                let inner = format!("design{number}${}", port.name.replace('.', "$"));
                 // An engine knows a plain clock pin by its name, and only the chip has such.
                 if !port.name.ends_with("_clk") {
                     port.name = format!(
@@ -27,18 +25,12 @@ impl Rack {
                         port.name.replace(['.', '['], "_").replace(']', "")
                     );
                 }
-                let outer = port.name.clone();
-                let (to, from) =
-                    if port.direction == Direction::In { (inner, outer) } else { (outer, inner) };
-                let [to, from] = [format!("{to}$next"), from].map(VerilogExpression::Signal);
-                wires.push(VerilogStatement::Assignment(to, from));
             }
             members.push((&*format!("design{number}").leak(), build()));
             ports.push(own);
         }
         let mut top = Top::around(&ports);
         top.members.extend(members);
-        top.wires = wires;
         let netlist =
             Netlist::lower(&top).map_err(|error| EngineError::BadDesign(error.to_string()))?;
         Ok(Self { netlist, ports })
@@ -60,7 +52,6 @@ struct Top {
     /// A port has only this.
     signal: Option<(Direction, Shape)>,
     members: Vec<(&'static str, Box<dyn Part>)>,
-    wires: Vec<VerilogStatement>,
 }
 
 impl Top {
@@ -76,18 +67,25 @@ impl Top {
 impl Logic for Top {
     fn update(&mut self) {}
 
-    fn hdl(&self) -> Verilog {
-        Verilog::Combinatorial(self.wires.clone())
+    /// The top's ports come first, in the order of the designs'.
+    fn describe(&self, out: &Description) {
+        let (outer, designs): (Vec<_>, Vec<_>) =
+            members(self).map(|it| it.part).partition(|it| matches!(it.kind(), Kind::Signal(..)));
+        for (outer, inner) in outer.into_iter().zip(designs.into_iter().flat_map(ports)) {
+            let is_input = matches!(inner.kind(), Kind::Signal(Direction::In, _));
+            let (to, from) = if is_input { (inner, outer) } else { (outer, inner) };
+            out.assign(out.next(Address::of(to)), out.read(Address::of(from)));
+        }
     }
 }
 
-impl Block for Top {
-    fn connect_all(&mut self) {}
-    fn update_all(&mut self) {}
-    fn accept(&self, _: &str, _: &mut dyn Probe) {}
-    fn has_changed(&self) -> bool {
-        false
-    }
+fn ports(of: &dyn Part) -> Vec<&dyn Part> {
+    let within = members(of).flat_map(|Member { part, .. }| match part.kind() {
+        Kind::Signal(Direction::In | Direction::Out, _) => vec![part],
+        Kind::List | Kind::Interface(_) => ports(part),
+        _ => vec![],
+    });
+    within.collect()
 }
 
 impl Part for Top {
@@ -101,17 +99,22 @@ impl Part for Top {
             full_name: "Rack",
             doc: "Designs side by side.",
             file: file!(),
+            line: line!(),
             role: Role::Module,
-            has_hidden_fields: false,
         });
         self.signal.clone().map_or(block, |(direction, shape)| Kind::Signal(direction, shape))
     }
 
-    fn is_signal(&self) -> bool {
-        self.signal.is_some()
+    fn logic(&self) -> Option<&dyn Logic> {
+        Some(self)
     }
 
     fn member(&self, index: usize) -> Option<Member<'_>> {
-        self.members.get(index).map(|(name, part)| Member { name, doc: "", part: &**part })
+        self.members.get(index).map(|(name, part)| Member {
+            name,
+            doc: "",
+            is_arbitrated: false,
+            part: &**part,
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use tesla_hw::host::CommandBus;
-use tesla_hw::memory::packet::{Bulletin, Dispatch};
+use tesla_hw::memory::packet::{Dispatch, ReportPacket};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 
@@ -24,7 +24,7 @@ pub fn shows_each_message_once(runner: &Runner) -> Outcome {
             |bench, (seed, stalls)| {
                 let random = &mut Random::new(seed);
                 let mut commands: Vec<Vec<Dispatch>> = repeat(2, || repeat(FLOW, || noise(random)));
-                let mut reports: Vec<Vec<Bulletin>> =
+                let mut reports: Vec<Vec<ReportPacket>> =
                     repeat(tpcs, || repeat(FLOW, || noise(random)));
                 let mut sources: Vec<Box<dyn Agent>> = vec![];
                 for (port, flow) in ["from_host", "from_distributor"].into_iter().zip(&commands) {

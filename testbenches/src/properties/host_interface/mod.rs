@@ -5,8 +5,8 @@ mod rig;
 
 use proptest::prelude::*;
 use tesla_hw::host::HostInterface;
-use tesla_hw::memory::link::{News, Order, Report};
-use tesla_hw::memory::packet::Bulletin;
+use tesla_hw::memory::link::{CommandKind, Report, ReportKind};
+use tesla_hw::memory::packet::ReportPacket;
 use tesla_hw::prelude::ToBits;
 use tesla_isa::Config;
 
@@ -67,7 +67,7 @@ struct Manual {
     fault: (u32, u32),
     irq: bool,
     /// Each command's order, and for `Configure` its index and value.
-    commands: Vec<(Order, Option<(usize, u32)>)>,
+    commands: Vec<(CommandKind, Option<(usize, u32)>)>,
 }
 
 impl Manual {
@@ -102,16 +102,16 @@ impl Manual {
         let idle = self.status == 0 || self.status == 2;
         match address & !3 {
             _ if strobes != 15 => return false,
-            CONTROL if value & 7 == 4 => self.commands.push((Order::Stop, None)),
+            CONTROL if value & 7 == 4 => self.commands.push((CommandKind::Stop, None)),
             CONTROL if value & 1 == 0 => self.irq &= value & 2 == 0,
             CONTROL if idle => {
                 (self.status, self.irq) = (1, false);
-                self.commands.push((Order::Start, None));
+                self.commands.push((CommandKind::Start, None));
             }
             0x200..0x240 if idle => {
                 let index = address as usize / 4 - 128;
                 self.launch[index] = value;
-                self.commands.push((Order::Configure, Some((index, value))));
+                self.commands.push((CommandKind::Configure, Some((index, value))));
             }
             _ => return false,
         }
@@ -172,8 +172,8 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
                             manual.fault(10, 0);
                         }
                         Event::Fault(sm, code) => {
-                            let message = Report { news: News::Fault, value: code.to_bits() };
-                            rig.reports.push_back(Bulletin { sm: sm.to_bits(), message });
+                            let message = Report { kind: ReportKind::Fault, value: code.to_bits() };
+                            rig.reports.push_back(ReportPacket { sm: sm.to_bits(), message });
                             (0..2).try_for_each(|_| rig.clock())?;
                             manual.fault(code, sm);
                         }
@@ -190,12 +190,13 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
                         u64::from(manual.launch[15] / 32)
                     );
                 }
-                let starts = manual.commands.iter().filter(|command| command.0 == Order::Start);
+                let starts =
+                    manual.commands.iter().filter(|command| command.0 == CommandKind::Start);
                 prop_assert_eq!(rig.starts, starts.count());
                 prop_assert!(rig.commands.iter().all(|dispatch| dispatch.broadcast));
                 let heard = rig.commands.iter().map(|dispatch| dispatch.command).map(|command| {
                     let setting = (command.index.index(), command.value.to_u32());
-                    (command.order, (command.order == Order::Configure).then_some(setting))
+                    (command.kind, (command.kind == CommandKind::Configure).then_some(setting))
                 });
                 prop_assert_eq!(heard.collect::<Vec<_>>(), manual.commands);
                 Ok(())

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::Reading;
-use tesla_hw::memory::link::{News, Order, Report};
-use tesla_hw::memory::packet::{Bulletin, Dispatch};
+use tesla_hw::memory::link::{CommandKind, Report, ReportKind};
+use tesla_hw::memory::packet::{Dispatch, ReportPacket};
 use tesla_hw::prelude::*;
 use tesla_sim::engine::Bench;
 
@@ -30,7 +30,7 @@ pub struct Rig<'a> {
     /// The commands that went out, but for reads.
     pub commands: Vec<Dispatch>,
     /// The reports that wait for the bus.
-    pub reports: VecDeque<Bulletin>,
+    pub reports: VecDeque<ReportPacket>,
     /// Shader edges so far.
     pub shader_cycles: u64,
     /// Core clocks so far in which `start` was high.
@@ -74,11 +74,11 @@ impl<'a> Rig<'a> {
         self.bench
             .poke("dispatch", Maybe { valid: sent.is_some(), data: sent.unwrap_or_default() });
         match sent {
-            Some(read) if read.command.order == Order::Read => {
+            Some(read) if read.command.kind == CommandKind::Read => {
                 for sm in (0..self.sms).filter(|&sm| read.broadcast || read.sm.index() == sm) {
                     let value = sm_register(sm, read.command.index.index()).to_bits();
-                    let message = Report { news: News::Value, value };
-                    self.reports.push_back(Bulletin { sm: sm.to_bits(), message });
+                    let message = Report { kind: ReportKind::Value, value };
+                    self.reports.push_back(ReportPacket { sm: sm.to_bits(), message });
                 }
             }
             other => self.commands.extend(other),

@@ -58,17 +58,17 @@ fn lets_the_highest_thread_win_a_byte(runner: &Runner) -> Outcome {
     check(runner, Config::mini(), 24, |_| Plan::narrow_store())
 }
 
-/// Copies of one instruction whose addresses are all good, with their own registers and tickets.
+/// Copies of one instruction whose addresses are all good, with their own registers and tags.
 fn train(world: &World, (kind, bytes, stride): Shape, count: usize) -> Vec<Instruction> {
     let copy = |index: usize| {
         let plan = Plan { kind, bytes, pattern: Pattern::Stride(stride), seed: index as u64 };
         let mut it = world.instruction(plan);
         it.dispatch.value = world.bounds(plan.space()).0.next_multiple_of(512).to_bits();
         it.a = std::array::from_fn(|thread| thread as u32 * stride * plan.span());
-        it.dispatch.home.shared = 0.into();
+        it.dispatch.resources.shared = 0.into();
         it.dispatch.d.data = (4 * index).to_bits();
-        it.dispatch.ticket.warp = (index / 8).to_bits();
-        it.dispatch.ticket.entry = (1_usize << (index % 8)).to_bits();
+        it.dispatch.tag.warp = (index / 8).to_bits();
+        it.dispatch.tag.entry = (1_usize << (index % 8)).to_bits();
         it
     };
     (0..count).map(copy).collect()

@@ -208,8 +208,7 @@ impl Backing {
             }
             let descriptor = 32 * request.address.to_u32();
             for (channel, response) in responses.iter_mut().enumerate() {
-                let word =
-                    |lane: usize| texel(descriptor, request.data[lane].item.to_u32(), channel);
+                let word = |lane: usize| texel(descriptor, request.data[lane].to_u32(), channel);
                 response.data = Sector::from_fn(|lane| word(lane).to_bits());
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tesla_hw::memory::link::{Purpose, Request, SECTOR_BYTES, Sampling, Sector};
 use tesla_hw::prelude::ToBits;
 use tesla_hw::sm::lsu::LsuEvents;
-use tesla_hw::sm::types::Incident;
+use tesla_hw::sm::types::FaultRecord;
 use tesla_hw::vocabulary::{Atomic, Fault, Geometry, Space};
 
 use super::script::{Instruction, Kind, World};
@@ -21,7 +21,7 @@ pub struct Effects {
     /// The words that it looks up in the constant cache.
     pub constants: Vec<u32>,
     pub events: Vec<LsuEvents>,
-    pub incidents: Vec<Incident>,
+    pub fault_records: Vec<FaultRecord>,
     /// By register and thread.
     pub results: BTreeMap<(usize, usize), u32>,
 }
@@ -46,7 +46,7 @@ pub fn significant(request: Request) -> Request {
         bytes |= bytes.rotate_left(16);
     }
     let kept = |word: usize| [0, 1, 2, 3].map(|byte| 0xff * (bytes >> (4 * word + byte) & 1) as u8);
-    let word = |word: usize| request.data[word].item & u64::from(u32::from_le_bytes(kept(word)));
+    let word = |word: usize| request.data[word] & u64::from(u32::from_le_bytes(kept(word)));
     Request { byte_mask, data: Sector::from_fn(word), ..plain }
 }
 
@@ -106,15 +106,16 @@ impl<'a> Oracle<'a> {
                 Space::Constant => Fault::ConstantAddress,
             };
             let threads = bad.iter().map(|(thread, _)| 1 << thread).sum::<u32>().to_bits();
-            let (home, pc, address) = (it.dispatch.home, it.dispatch.pc, address.to_bits());
-            self.effects.incidents.push(Incident { fault, home, threads, pc, address });
+            let (resources, pc, address) =
+                (it.dispatch.resources, it.dispatch.pc, address.to_bits());
+            self.effects.fault_records.push(FaultRecord { fault, resources, threads, pc, address });
         }
 
         let World { config, index, launch, .. } = self.world;
-        let slot = u32::from(*index) * config.warps as u32 + it.dispatch.ticket.warp.to_u32();
+        let slot = u32::from(*index) * config.warps as u32 + it.dispatch.tag.warp.to_u32();
         let local = launch.local_base.to_u32().wrapping_add(slot << launch.local_shift.index());
         let locate = |(thread, at): Thread| match space {
-            Space::Shared => (thread, 16 * it.dispatch.home.shared.to_u32() + at),
+            Space::Shared => (thread, 16 * it.dispatch.resources.shared.to_u32() + at),
             Space::Local => (thread, local.wrapping_add(at / 4 * 128 + 4 * thread as u32 + at % 4)),
             _ => (thread, at),
         };
@@ -279,7 +280,7 @@ impl<'a> Oracle<'a> {
                     ..Request::default()
                 };
                 for &(thread, at) in &group {
-                    request.data[thread % 8].item = coordinate[thread].to_bits();
+                    request.data[thread % 8] = coordinate[thread].to_bits();
                     request.byte_mask = request.byte_mask | 0xf << (thread % 8 * 4);
                     for channel in 0..it.plan.words() {
                         self.result(it, channel, thread, texel(at, coordinate[thread], channel));

@@ -79,7 +79,7 @@ fn shared_access(pool: &[usize], banks: usize, random: &mut Random) -> SharedAcc
         let active = fits && !random.one_in(8);
         access.lanes = access.lanes.replace_bit(lane, active);
         if active {
-            (access.words[lane].item, taken[word % banks]) = (word.to_bits(), Some(word));
+            (access.words[lane], taken[word % banks]) = (word.to_bits(), Some(word));
         }
     }
     access
@@ -101,8 +101,8 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
             let mut memory = PlainMemory::default();
             for &word in &pool {
                 let mut data = SharedAccess { store: true, lanes: 1.into(), ..Default::default() };
-                (data.words[0].item, data.bytes[0].item) = (word.to_bits(), 15.into());
-                data.data[0].item = memory.load(4 * word as u32, 4).into();
+                (data.words[0], data.bytes[0]) = (word.to_bits(), 15.into());
+                data.data[0] = memory.load(4 * word as u32, 4).into();
                 input.set(bench, Maybe { valid: true, data });
                 bench.step();
             }
@@ -114,20 +114,18 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
                 bench.step();
                 expected.retain(|_| !valid);
                 for lane in (0..8).filter(|&lane| valid && data.lanes.get_bit(lane)) {
-                    let (address, value) =
-                        (4 * data.words[lane].item.to_u32(), data.data[lane].item);
+                    let (address, value) = (4 * data.words[lane].to_u32(), data.data[lane]);
                     if !data.store {
                         expected.push((lane, memory.load(address, 4)));
                     }
-                    for byte in
-                        (0..4).filter(|&byte| data.store && data.bytes[lane].item.get_bit(byte))
+                    for byte in (0..4).filter(|&byte| data.store && data.bytes[lane].get_bit(byte))
                     {
                         memory.store(address + byte as u32, 1, value.to_u64() >> (8 * byte));
                     }
                 }
                 let row = output.get(bench);
                 for &(lane, word) in &expected {
-                    prop_assert_eq!(row[lane].item.to_u64(), word, "lane {}", lane);
+                    prop_assert_eq!(row[lane].to_u64(), word, "lane {}", lane);
                 }
             }
             Ok(())

@@ -7,7 +7,7 @@ use proptest::test_runner::TestCaseResult;
 use tesla_hw::prelude::{Bits, Maybe, ToBits};
 use tesla_hw::sm::collector::QUEUE;
 use tesla_hw::sm::lsu::LsuEvents;
-use tesla_hw::sm::types::{Dispatch, Incident, RowWrite, Ticket, WarpIndex};
+use tesla_hw::sm::types::{Dispatch, FaultRecord, RowWrite, ScoreboardTag, WarpIndex};
 use tesla_sim::engine::{Bench, Engine};
 
 use super::neighbours::{Backing, ConstantCache, Latency, ReadPort, Whim};
@@ -49,7 +49,7 @@ impl Pace {
 /// An instruction that has been dispatched.
 struct InFlight {
     index: usize,
-    ticket: Ticket,
+    tag: ScoreboardTag,
     /// The registers that it may write, and what it has yet to.
     registers: std::ops::Range<usize>,
     results: BTreeMap<(usize, usize), u32>,
@@ -71,8 +71,8 @@ struct Scheduler {
     collected: Output<Maybe<WarpIndex>>,
     credit: Output<bool>,
     write: (Whim, Output<bool>, Output<RowWrite>),
-    retire: Output<Maybe<Ticket>>,
-    incident: Output<Maybe<Incident>>,
+    retire: Output<Maybe<ScoreboardTag>>,
+    fault_record: Output<Maybe<FaultRecord>>,
     events: Output<LsuEvents>,
 
     reads: [ReadPort; 2],
@@ -86,9 +86,9 @@ struct Scheduler {
     collecting: VecDeque<(WarpIndex, [usize; 2])>,
     in_flight: Vec<InFlight>,
     expected_events: VecDeque<LsuEvents>,
-    expected_incidents: VecDeque<Incident>,
-    /// An incident is repeated while the unit is held up, and its data then hold still.
-    last_incident: Maybe<Incident>,
+    expected_faults: VecDeque<FaultRecord>,
+    /// A fault record is repeated while the unit is held up, and its data then hold still.
+    last_fault: Maybe<FaultRecord>,
     spans: Vec<(usize, usize)>,
     now: usize,
     last_retirement: usize,
@@ -96,7 +96,7 @@ struct Scheduler {
 
 impl Scheduler {
     fn new(engine: &Engine, pace: Pace, seed: u64) -> Self {
-        let incident = Output::new(engine, "incident");
+        let fault_record = Output::new(engine, "fault_record");
         let seed = |neighbour: usize| seed ^ neighbour as u64;
         Self {
             dispatch: (Input::new(engine, "dispatch.valid"), Input::new(engine, "dispatch.data")),
@@ -108,7 +108,7 @@ impl Scheduler {
                 Output::new(engine, "write.data"),
             ),
             retire: Output::new(engine, "retire"),
-            incident,
+            fault_record,
             events: Output::new(engine, "events"),
             reads: [0, 1].map(|port| ReadPort::new(engine, port, pace.refusals[port], seed(port))),
             constants: ConstantCache::new(engine, pace.refusals[2], seed(2)),
@@ -119,21 +119,21 @@ impl Scheduler {
             collecting: VecDeque::new(),
             in_flight: vec![],
             expected_events: VecDeque::new(),
-            expected_incidents: VecDeque::new(),
-            last_incident: incident.get(engine),
+            expected_faults: VecDeque::new(),
+            last_fault: fault_record.get(engine),
             spans: vec![],
             now: 0,
             last_retirement: 0,
         }
     }
 
-    /// Dispatches the next instruction, if it shares no ticket or register with one in flight.
+    /// Dispatches the next instruction, if it shares no tag or register with one in flight.
     fn issue(&mut self) -> Option<Dispatch> {
         let (next, _) = self.waiting.front().filter(|_| self.credits > 0)?;
-        let Dispatch { ticket, a, b, d, .. } = next.dispatch;
+        let Dispatch { tag, a, b, d, .. } = next.dispatch;
         let registers = d.data.index()..d.data.index() + next.plan.words() * usize::from(d.valid);
         let clashes = |other: &InFlight| {
-            other.ticket == ticket || registers.clone().any(|it| other.registers.contains(&it))
+            other.tag == tag || registers.clone().any(|it| other.registers.contains(&it))
         };
         if self.in_flight.iter().any(clashes) {
             return None;
@@ -146,15 +146,15 @@ impl Scheduler {
             self.reads[port].expected.extend((0..).map(register).zip(values.iter().copied()));
         }
         let reads = self.reads.each_ref().map(|port| port.granted + port.expected.len());
-        self.collecting.push_back((ticket.warp, reads));
+        self.collecting.push_back((tag.warp, reads));
         self.constants.expected.extend(effects.constants);
         self.backing.expected.extend(effects.requests.into_iter().map(|it| (self.fences, it)));
         self.expected_events.extend(effects.events);
-        self.expected_incidents.extend(effects.incidents);
+        self.expected_faults.extend(effects.fault_records);
         self.fences += usize::from(it.plan.kind == Kind::Fence);
         self.in_flight.push(InFlight {
             index: self.spans.len(),
-            ticket,
+            tag,
             registers,
             results: effects.results,
             requests: self.backing.taken + self.backing.expected.len(),
@@ -171,15 +171,15 @@ impl Scheduler {
         for lane in (0..8).filter(|&lane| write.lanes.get_bit(lane)) {
             let thread = 8 * write.beat.index() + lane;
             let expected = owner.as_mut().and_then(|it| it.results.remove(&(register, thread)));
-            let written = Some(write.row[lane].item.to_u32());
+            let written = Some(write.row[lane].to_u32());
             prop_assert_eq!(written, expected, "register {} of thread {}", register, thread);
         }
         Ok(())
     }
 
-    fn check_retirement(&mut self, ticket: Ticket) -> TestCaseResult {
-        let Some(place) = self.in_flight.iter().position(|it| it.ticket == ticket) else {
-            return Err(TestCaseError::fail(format!("{ticket:?} retires, but is not in flight")));
+    fn check_retirement(&mut self, tag: ScoreboardTag) -> TestCaseResult {
+        let Some(place) = self.in_flight.iter().position(|it| it.tag == tag) else {
+            return Err(TestCaseError::fail(format!("{tag:?} retires, but is not in flight")));
         };
         let it = self.in_flight.remove(place);
         prop_assert!(it.results.is_empty(), "it retires without {:x?}", it.results);
@@ -227,13 +227,13 @@ impl Agent for Scheduler {
         if events != LsuEvents::default() {
             prop_assert_eq!(Some(events), self.expected_events.pop_front());
         }
-        let incident = self.incident.get(engine);
-        if !incident.valid {
-            prop_assert_eq!(incident.data, self.last_incident.data, "an idle port");
-        } else if incident != self.last_incident {
-            prop_assert_eq!(Some(incident.data), self.expected_incidents.pop_front());
+        let fault_record = self.fault_record.get(engine);
+        if !fault_record.valid {
+            prop_assert_eq!(fault_record.data, self.last_fault.data, "an idle port");
+        } else if fault_record != self.last_fault {
+            prop_assert_eq!(Some(fault_record.data), self.expected_faults.pop_front());
         }
-        self.last_incident = incident;
+        self.last_fault = fault_record;
         self.now += 1;
         Ok(())
     }
@@ -276,7 +276,7 @@ fn follow(
     prop_assert_eq!(rig.credits, QUEUE);
     prop_assert_eq!(rig.constants.expected.front(), None, "a lookup is missing");
     prop_assert_eq!(rig.expected_events.front(), None, "an event is missing");
-    prop_assert_eq!(rig.expected_incidents.front(), None, "an incident is missing");
+    prop_assert_eq!(rig.expected_faults.front(), None, "a fault record is missing");
     prop_assert_eq!(rig.backing.memory.difference(&oracle.memory), None, "memory differs");
     Ok(Record { spans: rig.spans, most_owed: rig.backing.most_owed })
 }

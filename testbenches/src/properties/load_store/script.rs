@@ -221,10 +221,10 @@ impl World {
         let random = &mut Random::new(plan.seed);
         let mut it: Dispatch = random.wire();
         let regular = matches!(plan.pattern, Pattern::Stride(_));
-        it.ticket.warp = random.below(self.config.warps).to_bits();
-        it.ticket.entry = (1_usize << random.below(8)).to_bits();
+        it.tag.warp = random.below(self.config.warps).to_bits();
+        it.tag.entry = (1_usize << random.below(8)).to_bits();
         let room = self.config.shared_bytes - self.launch.shared_bytes.index();
-        it.home.shared = (*random.pick(&self.haunts) as usize % (room / 16 + 1)).to_bits();
+        it.resources.shared = (*random.pick(&self.haunts) as usize % (room / 16 + 1)).to_bits();
         let mask = it.mask.to_u32();
         let sparse = mask & random.bits() as u32 & random.bits() as u32;
         let masks =
@@ -268,13 +268,13 @@ impl World {
             let addresses = (0..32).map(|thread| it.address(thread) as usize);
             let inside = addresses.filter(|&address| address < self.launch.shared_bytes.index());
             rows.extend(
-                inside.map(|address| (16 * it.dispatch.home.shared.index() + address) / 128),
+                inside.map(|address| (16 * it.dispatch.resources.shared.index() + address) / 128),
             );
         }
         let fill = |row: usize| {
             let (kind, pattern) = (Kind::Store(Space::Shared), Pattern::Stride(1));
             let mut it = self.instruction(Plan { kind, bytes: 4, pattern, seed: row as u64 });
-            (it.dispatch.home.shared, it.dispatch.value) = ((8 * row).to_bits(), 0.into());
+            (it.dispatch.resources.shared, it.dispatch.value) = ((8 * row).to_bits(), 0.into());
             it.a = std::array::from_fn(|thread| 4 * thread as u32);
             it.b[0] = std::array::from_fn(|thread| noise((32 * row + thread) as u64));
             it

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::Tlb;
-use tesla_hw::memory::link::{News, Purpose, Report, Request};
-use tesla_hw::memory::packet::{Bulletin, Client, Packet};
+use tesla_hw::memory::link::{Purpose, Report, ReportKind, Request};
+use tesla_hw::memory::packet::{Client, Packet, ReportPacket};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{CacheCounter, Fault};
@@ -172,7 +172,7 @@ pub fn stops_at_an_unmapped_page(runner: &Runner) -> Outcome {
                 return Ok(());
             };
             let (mut way, mut faults) =
-                (begin(bench, tables, &stalls), Sink::<Bulletin>::new(bench, "faults", late));
+                (begin(bench, tables, &stalls), Sink::<ReportPacket>::new(bench, "faults", late));
             way.requests.extend(requests.iter().copied());
             // The stray request comes to rest on `to_memory.data`, without being offered.
             way.stillness = None;
@@ -183,8 +183,8 @@ pub fn stops_at_an_unmapped_page(runner: &Runner) -> Outcome {
             }
             let Packet { sm, message, .. } = requests[stray];
             let value = (32 * message.address.to_u32() + Fault::Unmapped as u32).to_bits();
-            let message = Report { news: News::Fault, value };
-            prop_assert_eq!(faults.received, [Bulletin { sm, message }]);
+            let message = Report { kind: ReportKind::Fault, value };
+            prop_assert_eq!(faults.received, [ReportPacket { sm, message }]);
             let (asked, _) = tables.requests(&requests[..=stray], config.tlb_entries);
             prop_assert_eq!(&way.to_memory.received, &asked);
             let answered = way.responses.received.iter().filter(|it| it.message.last);

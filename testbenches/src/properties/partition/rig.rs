@@ -126,7 +126,7 @@ impl PlainMemory {
             let words = self.sectors.entry(address).or_insert(first);
             let mut data = Sector::from_fn(|word| u32::from_le_bytes(words[word]).to_bits());
             for (at, byte) in words.as_flattened_mut().iter_mut().enumerate() {
-                let (old, given) = (data[at / 4].item.to_u32(), message.data[at / 4].item.to_u32());
+                let (old, given) = (data[at / 4].to_u32(), message.data[at / 4].to_u32());
                 if byte_mask.get_bit(at) && (write || message.purpose == Purpose::Atomic) {
                     *byte =
                         if write { given } else { old.wrapping_add(given) }.to_le_bytes()[at % 4];

@@ -19,7 +19,7 @@ use tesla_hw::prelude::*;
 use tesla_hw::sm::collector::QUEUE;
 use tesla_hw::sm::scheduler::WarpScheduler;
 use tesla_hw::sm::types::{
-    Caches, Decoded, Dispatch, Fetched, Home, Mask, NewWarp, Pc, PredicateWrite, Unit,
+    Caches, Decoded, Dispatch, Fetched, Mask, NewWarp, Pc, PredicateWrite, Unit, WarpResources,
 };
 use tesla_hw::vocabulary::{Fault, Op};
 use tesla_isa::Config;
@@ -119,8 +119,9 @@ impl Run {
             let threads = *random.pick(&[32, 32, 5, 1]);
             let shared_luck = random.one_in(3).then(|| random.bits());
             let block = ((first_block + number / warps_per_block) % MAX_BLOCKS).to_bits();
-            let (home, mask) = (Home { block, ..random.wire() }, u32::MAX >> (32 - threads));
-            starts.extend([NewWarp { warp: slot.to_bits(), home, threads: mask.to_bits() }]);
+            let (resources, mask) =
+                (WarpResources { block, ..random.wire() }, u32::MAX >> (32 - threads));
+            starts.extend([NewWarp { warp: slot.to_bits(), resources, threads: mask.to_bits() }]);
             let thread = |_| Thread::new(shared_luck.unwrap_or_else(|| random.bits()));
             warps.push(Warp { slot, threads: (0..threads).map(thread).collect(), barriers: 0 });
         }
@@ -149,7 +150,8 @@ impl Run {
         while !self.starts.waiting.is_empty() || bench.peek::<Mask>("resident").any() {
             prop_assert!(self.clock < self.last_issue + PATIENCE, "the warps are stuck");
             self.starts.drive(bench);
-            let launching = self.starts.waiting.front().map(|warp| 1 << warp.home.block.index());
+            let launching =
+                self.starts.waiting.front().map(|warp| 1 << warp.resources.block.index());
             bench.poke_u64("launching", launching.unwrap_or(0));
             bench.poke("halt", self.random.one_in(50));
             bench.poke("inspect.valid", self.random.one_in(8));
@@ -161,7 +163,7 @@ impl Run {
             }
             self.play_units(bench);
             monitor.check(bench)?;
-            if bench.peek("incident.valid") {
+            if bench.peek("fault_record.valid") {
                 return Ok(true);
             }
             self.starts.sample(bench)?;
@@ -195,7 +197,7 @@ impl Run {
 
     fn issue(&mut self, dispatch: Dispatch) -> TestCaseResult {
         self.last_issue = self.clock;
-        let (pc, slot) = (dispatch.pc.index(), dispatch.ticket.warp.index());
+        let (pc, slot) = (dispatch.pc.index(), dispatch.tag.warp.index());
         let instruction = self.code[pc];
         let number = self.warps.iter().position(|warp| warp.slot == slot);
         let number = number.ok_or(TestCaseError::fail("a free slot issued"))?;
@@ -243,7 +245,7 @@ impl Run {
     }
 
     fn check_hazards(&self, dispatch: &Dispatch, instruction: &Decoded) -> TestCaseResult {
-        let own = self.in_flight.iter().filter(|i| i.dispatch.ticket.warp == dispatch.ticket.warp);
+        let own = self.in_flight.iter().filter(|i| i.dispatch.tag.warp == dispatch.tag.warp);
         for earlier in own.filter(|earlier| earlier.retires.is_some()) {
             prop_assert!(earlier.collected.is_none(), "an earlier instruction is still reading");
             prop_assert!(
@@ -251,11 +253,7 @@ impl Run {
                 "a hazard"
             );
             if dispatch.unit != Unit::Control {
-                prop_assert_ne!(
-                    earlier.dispatch.ticket,
-                    dispatch.ticket,
-                    "an entry is taken twice"
-                );
+                prop_assert_ne!(earlier.dispatch.tag, dispatch.tag, "an entry is taken twice");
             }
         }
         Ok(())
@@ -270,15 +268,15 @@ impl Run {
             let (mut collected, mut retire, mut credit) = (None, None, false);
             let reports_here = |own| own == unit || (own, unit) == (Unit::Fp64, Unit::Sp);
             for it in self.in_flight.iter_mut().filter(|it| reports_here(it.dispatch.unit)) {
-                let ticket = it.dispatch.ticket;
+                let tag = it.dispatch.tag;
                 // Predicates are never written in two clocks running.
                 let rested = unit != Unit::Sp || clock.is_multiple_of(3);
                 if it.credit.is_none() && retire.is_none() && rested && due(&mut it.retires) {
-                    retire = Some(ticket);
+                    retire = Some(tag);
                     let Dispatch { pd: predicate, mask, .. } = it.dispatch;
                     if predicate.index() != ALWAYS {
                         let data = PredicateWrite {
-                            warp: ticket.warp,
+                            warp: tag.warp,
                             predicate,
                             mask,
                             values: it.predicates,
@@ -288,7 +286,7 @@ impl Run {
                 }
                 credit = credit || (it.collected.is_none() && due(&mut it.credit));
                 if collected.is_none() && due(&mut it.collected) {
-                    collected = Some(ticket.warp);
+                    collected = Some(tag.warp);
                 }
             }
             bench.poke(&format!("retire[{port}]"), maybe(retire, &mut self.random));

@@ -7,8 +7,8 @@ use tesla_hw::prelude::*;
 use tesla_hw::sm::front::FETCH_LATENCY;
 use tesla_hw::sm::scheduler::Context;
 use tesla_hw::sm::types::{
-    BlockMask, Caches, Dispatch, Fetched, Incident, Mask, NewWarp, Physical, PredicateWrite, Span,
-    Ticket, Unit, WarpIndex,
+    BlockMask, Caches, Dispatch, FaultRecord, Fetched, Mask, NewWarp, Physical, PredicateWrite,
+    RegisterRange, ScoreboardTag, Unit, WarpIndex,
 };
 use tesla_hw::vocabulary::{Fault, Op, Wait};
 use tesla_isa::Config;
@@ -73,17 +73,18 @@ impl Monitor {
     pub fn check(&mut self, bench: &Bench) -> TestCaseResult {
         let is_free = |unit| self.units.is_free(unit, self.clock);
         let waits: Vec<_> = self.slots.iter().map(|slot| slot.wait(is_free)).collect();
-        let hungry: Vec<_> = self.slots.iter().map(|slot| slot.phase == Phase::Hungry).collect();
+        let needs_fetch: Vec<_> =
+            self.slots.iter().map(|slot| slot.phase == Phase::NeedsFetch).collect();
         self.check_status(bench, &waits)?;
         self.let_time_pass(bench);
         self.dispatch(bench)?;
         self.issue(bench, &waits);
-        self.fetch(bench, &hungry)?;
+        self.fetch(bench, &needs_fetch)?;
         self.hear_units(bench);
         if !self.issue_slot && bench.peek("start.valid") {
             let warp: NewWarp = bench.peek("start.data");
             let slot = &mut self.slots[warp.warp.index()];
-            (slot.phase, slot.paths) = (Phase::Hungry, Paths::new(warp));
+            (slot.phase, slot.paths) = (Phase::NeedsFetch, Paths::new(warp));
             self.queue.move_to_back(warp.warp.index());
         }
         self.issue_slot = !self.issue_slot && waits.iter().any(|&wait| wait != Wait::Free);
@@ -125,8 +126,10 @@ impl Monitor {
         for slot in &mut self.slots {
             slot.at_barrier &= shut & slot.block() != 0;
             slot.phase = match slot.phase {
-                Phase::Missed(cache) if cache.instruction && !filling.instruction => Phase::Hungry,
-                Phase::Missed(cache) if cache.constant && !filling.constant => Phase::Hungry,
+                Phase::Missed(cache) if cache.instruction && !filling.instruction => {
+                    Phase::NeedsFetch
+                }
+                Phase::Missed(cache) if cache.constant && !filling.constant => Phase::NeedsFetch,
                 Phase::Exited if slot.entries.iter().all(Option::is_none) => Phase::Free,
                 phase => phase,
             };
@@ -135,26 +138,27 @@ impl Monitor {
 
     /// The third clock of an issue.
     fn dispatch(&mut self, bench: &Bench) -> TestCaseResult {
-        let (mut dispatch, mut incident, mut diverged) = (None, None, false);
+        let (mut dispatch, mut fault_record, mut diverged) = (None, None, false);
         if let Some((warp, given)) = self.leaving.take() {
             let slot = &mut self.slots[warp];
-            let (Context { home, pc, active, .. }, it) = (slot.paths.context, slot.buffer);
+            let (Context { resources, pc, active, .. }, it) = (slot.paths.context, slot.buffer);
             if let Some((unit, entry)) = given {
                 let mask = active & slot.holds(it.guard);
-                let ticket = Ticket { warp: warp.to_bits(), entry: bits::<8>(1) << entry as u64 };
-                let place = |span: Span| Maybe::<Physical> {
+                let tag =
+                    ScoreboardTag { warp: warp.to_bits(), entry: bits::<8>(1) << entry as u64 };
+                let place = |span: RegisterRange| Maybe::<Physical> {
                     valid: span.used,
-                    data: home.registers + span.first.to_u64(),
+                    data: resources.registers + span.first.to_u64(),
                 };
                 let found: Dispatch = bench.peek("dispatch.data");
                 dispatch = Some(Dispatch {
                     unit,
-                    ticket: if unit == Unit::Control {
-                        Ticket { entry: found.ticket.entry, ..ticket }
+                    tag: if unit == Unit::Control {
+                        ScoreboardTag { entry: found.tag.entry, ..tag }
                     } else {
-                        ticket
+                        tag
                     },
-                    home,
+                    resources,
                     pc,
                     mask,
                     op: it.op,
@@ -173,20 +177,25 @@ impl Monitor {
                 slot.at_barrier = it.op == Op::Bar && it.fault == Fault::None && mask.any();
                 let threads = if it.fault == Fault::None { mask } else { active };
                 let fault = slot.paths.step(&it, mask, self.stack_depth).err();
-                incident =
-                    fault.map(|fault| Incident { fault, home, threads, pc, address: bits(0) });
+                fault_record = fault.map(|fault| FaultRecord {
+                    fault,
+                    resources,
+                    threads,
+                    pc,
+                    address: bits(0),
+                });
             } else {
                 slot.paths.pop();
             }
             slot.phase = match &slot.paths {
-                _ if incident.is_some() => Phase::Moving,
-                paths if paths.runs() => Phase::Hungry,
+                _ if fault_record.is_some() => Phase::Moving,
+                paths if paths.runs() => Phase::NeedsFetch,
                 paths if paths.can_pop() => Phase::Pops,
                 _ => Phase::Exited,
             };
         }
         expect_maybe(bench, "dispatch", dispatch)?;
-        expect_maybe(bench, "incident", incident)?;
+        expect_maybe(bench, "fault_record", fault_record)?;
         expect(bench, "diverged", diverged)
     }
 
@@ -219,7 +228,7 @@ impl Monitor {
         }
     }
 
-    fn fetch(&mut self, bench: &Bench, hungry: &[bool]) -> TestCaseResult {
+    fn fetch(&mut self, bench: &Bench, needs_fetch: &[bool]) -> TestCaseResult {
         let asking = self.fetches[FETCH_LATENCY];
         expect_maybe(bench, "fetch", asking.map(|warp| self.slots[warp].paths.context.pc))?;
         if let Some(warp) = self.fetches.pop_front().flatten() {
@@ -229,9 +238,10 @@ impl Monitor {
             slot.phase =
                 if missed == Caches::default() { Phase::Buffered } else { Phase::Missed(missed) };
         }
-        let mut turns = (1..=hungry.len()).map(|step| (self.last_fetched + step) % hungry.len());
+        let mut turns =
+            (1..=needs_fetch.len()).map(|step| (self.last_fetched + step) % needs_fetch.len());
         let may = !self.issue_slot && !bench.peek::<bool>("inspect.valid");
-        let next = turns.find(|&warp| may && hungry[warp]);
+        let next = turns.find(|&warp| may && needs_fetch[warp]);
         if let Some(warp) = next {
             (self.last_fetched, self.slots[warp].phase) = (warp, Phase::Moving);
         }
@@ -249,7 +259,7 @@ impl Monitor {
             }
         }
         for port in ["retire[0]", "retire[1]", "retire[2]"] {
-            if let Maybe::<Ticket> { valid: true, data } = bench.peek(port) {
+            if let Maybe::<ScoreboardTag> { valid: true, data } = bench.peek(port) {
                 self.slots[data.warp.index()].entries[data.entry.index().ilog2() as usize] = None;
             }
         }

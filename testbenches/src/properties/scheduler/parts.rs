@@ -3,7 +3,7 @@
 
 use proptest::prelude::*;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::types::{Decoded, EntryMask, Mask, Span, Ticket, WarpIndex};
+use tesla_hw::sm::types::{Decoded, EntryMask, Mask, RegisterRange, ScoreboardTag, WarpIndex};
 use tesla_hw::vocabulary::Wait;
 use tesla_isa::Config;
 
@@ -20,7 +20,7 @@ fn instruction(near: usize, random: &mut Random) -> Decoded {
         let first = (0..random.below(3)).fold(near, |first, _| first ^ 1 << random.below(7));
         let extra = *random.pick(&[0usize, 0, 1, 3]);
         let (first, used) = ((first & !extra).to_bits(), !random.one_in(3));
-        *span = Span { used, first, extra: extra.to_bits() };
+        *span = RegisterRange { used, first, extra: extra.to_bits() };
     }
     decoded
 }
@@ -37,8 +37,9 @@ fn the_scoreboard_flags_just_the_hazards(runner: &Runner) -> Outcome {
                 let (owner, entry, reader) =
                     (random.below(warps), random.below(entries), random.below(warps));
                 let (is_claimed, is_read) = (random.one_in(2), random.one_in(2));
-                let ticket = Ticket { warp: owner.to_bits(), entry: (1usize << entry).to_bits() };
-                bench.poke("claim", Maybe { valid: is_claimed, data: ticket });
+                let tag =
+                    ScoreboardTag { warp: owner.to_bits(), entry: (1usize << entry).to_bits() };
+                bench.poke("claim", Maybe { valid: is_claimed, data: tag });
                 bench.poke("claimant", claimant);
                 bench.poke("read", Maybe::<WarpIndex> { valid: is_read, data: reader.to_bits() });
                 bench.poke("candidate", candidate);
@@ -77,7 +78,7 @@ fn the_summary_shows_each_warp(runner: &Runner) -> Outcome {
                 named.map(|it| Input::new(bench, &format!("events.{it}"))).collect();
             let waits = ["cause", "current_state.wait"].map(|it| Output::<Wait>::new(bench, it));
             let masks =
-                ["resident", "eligible", "flowing"].map(|it| Output::<Mask>::new(bench, it));
+                ["resident", "eligible", "not_stalled"].map(|it| Output::<Mask>::new(bench, it));
             for warp in 0..warps {
                 bench.reset();
                 let wait = Output::<Wait>::new(bench, &format!("slots[{warp}].state.wait"));

@@ -21,9 +21,10 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn new(NewWarp { home, threads, .. }: NewWarp) -> Self {
+    pub fn new(NewWarp { resources, threads, .. }: NewWarp) -> Self {
         let join = NO_JOIN.to_bits();
-        let context = Context { home, active: threads, live: threads, join, ..Context::default() };
+        let context =
+            Context { resources, active: threads, live: threads, join, ..Context::default() };
         Self { context, stack: vec![] }
     }
 

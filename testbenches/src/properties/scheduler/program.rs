@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use proptest::prelude::*;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::types::{Condition, Decoded, Span, Unit};
+use tesla_hw::sm::types::{Condition, Decoded, RegisterRange, Unit};
 use tesla_hw::vocabulary::{Fault, Op};
 use tesla_isa::{Config, NO_JOIN};
 
@@ -154,7 +154,7 @@ impl Index<usize> for Code {
 fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
     let mut code: Vec<Decoded> = (0..PREDICATES).map(|pd| test(pd, ALWAYS)).collect();
     let nop = instruction(Op::Nop, Unit::Control, (ALWAYS, false));
-    let span = |first: usize, extra: usize| Span {
+    let span = |first: usize, extra: usize| RegisterRange {
         used: first < 8,
         first: (first & !extra).to_bits(),
         extra: extra.to_bits(),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tesla_hw::prelude::*;
-use tesla_hw::sm::types::{Caches, Condition, Decoded, Mask, Span, Unit};
+use tesla_hw::sm::types::{Caches, Condition, Decoded, Mask, RegisterRange, Unit};
 use tesla_hw::vocabulary::Wait;
 
 use super::paths::Paths;
@@ -13,7 +13,7 @@ use super::program::ALWAYS;
 pub enum Phase {
     #[default]
     Free,
-    Hungry,
+    NeedsFetch,
     /// It is in the fetch or the issue pipeline.
     Moving,
     Missed(Caches),
@@ -38,7 +38,7 @@ pub struct Slot {
 impl Slot {
     /// Its block's bit, if it has a warp.
     pub fn block(&self) -> u8 {
-        u8::from(self.phase != Phase::Free) << self.paths.context.home.block.index()
+        u8::from(self.phase != Phase::Free) << self.paths.context.resources.block.index()
     }
 
     pub fn holds(&self, Condition { predicate, negated }: Condition) -> Mask {
@@ -51,7 +51,7 @@ impl Slot {
         let unit = match self.phase {
             _ if self.at_barrier => return Wait::Barrier,
             Phase::Free => return Wait::Free,
-            Phase::Hungry | Phase::Moving => return Wait::Fetch,
+            Phase::NeedsFetch | Phase::Moving => return Wait::Fetch,
             Phase::Missed(_) => return Wait::Miss,
             Phase::Exited => return Wait::Drain,
             Phase::Pops => Unit::Control,
@@ -76,7 +76,7 @@ impl Slot {
 
 /// `later` reads or writes a register or a predicate that `earlier` writes.
 pub fn depends(later: &Decoded, earlier: &Decoded) -> bool {
-    let registers = |span: Span| -> Range<usize> {
+    let registers = |span: RegisterRange| -> Range<usize> {
         let count = if span.used { span.extra.index() + 1 } else { 0 };
         span.first.index()..span.first.index() + count
     };

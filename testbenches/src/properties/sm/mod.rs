@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::link::{
-    Command, News, Order, Report, Request, Response, SECTOR_WORDS, Sector,
+    Command, CommandKind, Report, ReportKind, Request, Response, SECTOR_WORDS, Sector,
 };
 use tesla_hw::prelude::*;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
@@ -115,17 +115,19 @@ fn launch(
         (Source::new(bench, "commands", a), Sink::<Report>::new(bench, "reports", b));
     let (mut requests, mut responses) =
         (Sink::new(bench, "requests", c), Source::new(bench, "responses", d));
-    let command = |order, index: u8, value: u32| Command {
-        order,
+    let command = |kind, index: u8, value: u32| Command {
+        kind,
         index: index.to_bits(),
         value: value.to_bits(),
     };
     commands.extend(
-        LaunchRegister::ALL.iter().map(|&it| command(Order::Configure, it as u8, values.get(it))),
+        LaunchRegister::ALL
+            .iter()
+            .map(|&it| command(CommandKind::Configure, it as u8, values.get(it))),
     );
-    commands.extend([command(Order::Start, 0, 0)]);
+    commands.extend([command(CommandKind::Start, 0, 0)]);
     for block in 0..values.grid_x {
-        commands.extend([command(Order::Block, 0, block)]);
+        commands.extend([command(CommandKind::Block, 0, block)]);
         for _ in 0..PATIENCE {
             cycle(bench, &mut [&mut commands, &mut reports, &mut requests, &mut responses])?;
             responses
@@ -134,7 +136,10 @@ fn launch(
                 break;
             }
         }
-        prop_assert_eq!(reports.received.pop().map(|report| report.news), Some(News::BlockDone));
+        prop_assert_eq!(
+            reports.received.pop().map(|report| report.kind),
+            Some(ReportKind::BlockDone)
+        );
         prop_assert!(responses.waiting.is_empty(), "the block is done before its stores");
     }
     Ok(())
@@ -146,7 +151,7 @@ fn serve(memory: &mut HashMap<u32, u32>, request: Request) -> Vec<Response> {
         (4 * (SECTOR_WORDS * (request.address.index() + sector) + word)) as u32
     };
     let written = (0..SECTOR_WORDS).filter(|word| write && request.byte_mask.get_bit(4 * word));
-    memory.extend(written.map(|word| (address(0, word), request.data[word].item.to_u32())));
+    memory.extend(written.map(|word| (address(0, word), request.data[word].to_u32())));
     let answer = |sector: usize| {
         let data = Sector::from_fn(|word| {
             memory.get(&address(sector, word)).map_or(bits(0), |it| it.to_bits())

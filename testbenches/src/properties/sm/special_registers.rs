@@ -52,7 +52,8 @@ fn launch(bench: &mut Bench, [x, y, z]: [usize; 3], random: &mut Random) -> Test
         bench.poke("new_block", maybe(new_block, random));
         let first = random.below(threads) / LANES * LANES;
         let mut query: SpecialQuery = random.wire();
-        (query.home.rank, query.beat) = ((first / 32).to_bits(), (first / LANES % 4).to_bits());
+        (query.resources.rank, query.beat) =
+            ((first / 32).to_bits(), (first / LANES % 4).to_bits());
         let asks = !random.one_in(5);
         bench.poke("query", Maybe { valid: asks, data: query });
         bench.step();
@@ -60,7 +61,7 @@ fn launch(bench: &mut Bench, [x, y, z]: [usize; 3], random: &mut Random) -> Test
         if asks && query.beat == 0 {
             sampled = Some(clock);
         }
-        let block = blocks[query.home.block.index()].map(|id| id.index());
+        let block = blocks[query.resources.block.index()].map(|id| id.index());
         let value = |thread: usize| match query.register {
             _ if thread >= threads => None,
             Special::ThreadX => Some(thread % x),
@@ -80,7 +81,7 @@ fn launch(bench: &mut Bench, [x, y, z]: [usize; 3], random: &mut Random) -> Test
         };
         if asks {
             let found: Row = bench.peek("row");
-            let word = |lane| value(first + lane).map_or(found[lane].item, usize::to_bits);
+            let word = |lane| value(first + lane).map_or(found[lane], usize::to_bits);
             expect(bench, "row", Row::from_fn(word))?;
         }
         clock += usize::from(running);

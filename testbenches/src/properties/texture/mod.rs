@@ -62,7 +62,7 @@ fn check_results(world: &World, record: &Record) -> TestCaseResult {
         for lane in fetch.active() {
             let sample = sample(world, fetch, lane);
             let expected = sample.channel(channel as u32, |address| world.word(address));
-            let (found, point) = (response.data[lane].item.to_u32(), fetch.points[lane]);
+            let (found, point) = (response.data[lane].to_u32(), fetch.points[lane]);
             prop_assert_eq!(
                 found,
                 expected,

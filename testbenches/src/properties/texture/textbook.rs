@@ -96,7 +96,7 @@ pub fn filters_as_the_textbook(runner: &Runner) -> Outcome {
             for (i, (_, _, response)) in (0..).zip(&record.results) {
                 let fetch = &fetches[(i / texture.channels) as usize];
                 for lane in fetch.active() {
-                    let found = f64::from(f32::from_bits(response.data[lane].item.to_u32()));
+                    let found = f64::from(f32::from_bits(response.data[lane].to_u32()));
                     let (exact, error) = filter(&world, fetch, lane, i % texture.channels);
                     prop_assert!(
                         (found - exact).abs() <= error,

@@ -2,9 +2,9 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_vocabulary::{Atomic, Fields, Geometry, Op, Space};
+use tesla_vocabulary::{Atomic, Geometry, Op, Space, from_word};
 
-use crate::types::Span;
+use crate::types::RegisterRange;
 
 /// Finds how many registers an access moves each way, and whether the chip has such an access.
 /// Combinational.
@@ -18,11 +18,10 @@ pub struct AccessRules {
     /// The registers after the first of `d`.
     pub d_extra: Signal<Out, Bits<2>>,
     /// What it sends with the address: a store's data, an atomic's operands or the coordinates.
-    pub data: Signal<Out, Span>,
+    pub data: Signal<Out, RegisterRange>,
     /// The chip has no such access.
     pub illegal: Signal<Out, bool>,
 
-    fields: Fields<Access>,
     atomic: Cast<Bits<4>, Atomic>,
     atomics: Constant<Bits<4>>,
     global_atomics: Constant<bool>,
@@ -57,8 +56,8 @@ impl AccessRules {
 impl Logic for AccessRules {
     #[hdl_gen]
     fn update(&mut self) {
-        self.fields.word.next = self.word.val();
-        self.field.next = self.fields.fields.val();
+        let cut_fields: Access = from_word(self.word.val());
+        self.field.next = cut_fields;
         self.atomic.from.next = self.field.val().atomic;
         match self.field.val().width.index() {
             3 => self.d_extra.next = 1.into(),

@@ -5,13 +5,13 @@ mod form;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::{Config, field};
-use tesla_vocabulary::{Fault, Fields, Modifiers, Op};
+use tesla_vocabulary::{Fault, Modifiers, Op, from_word};
 
 use access::AccessRules;
 use form::Form;
 
 use super::CacheOffset;
-use crate::types::{Decoded, Pc, PredicateIndex, Span, Unit};
+use crate::types::{Decoded, Pc, PredicateIndex, RegisterRange, Unit};
 
 /// Turns a word into a `Decoded`, one clock later. What the codec refuses is illegal.
 #[derive(LogicBlock, Part)]
@@ -29,11 +29,8 @@ pub struct Decoder {
     /// Where that constant is.
     pub constant: Signal<Out, Maybe<CacheOffset>>,
 
-    opcode: Fields<Opcode>,
     table: Rom<Shader, Form, 7>,
     held: Reg<Shader, Bits<64>>,
-    operands: Fields<Operands>,
-    modifiers: Fields<Modifiers>,
     access: AccessRules,
 
     zero_register: Constant<Bits<7>>,
@@ -45,8 +42,8 @@ pub struct Decoder {
     field: Signal<Local, Operands>,
     immediate: Signal<Local, Word>,
     /// The registers d, a, b and c.
-    spans: Signal<Local, Array<Span, 4>>,
-    span: Signal<Local, Span>,
+    spans: Signal<Local, Array<RegisterRange, 4>>,
+    span: Signal<Local, RegisterRange>,
     allowed: Signal<Local, Bits<64>>,
     illegal: Signal<Local, bool>,
 }
@@ -104,51 +101,49 @@ impl Decoder {
 impl Logic for Decoder {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, held);
-        clock!(self, clock, table);
-        self.opcode.word.next = self.word.val().data;
+        let cut_opcode: Opcode = from_word(self.word.val().data);
         self.table.read.next = self.word.val().valid;
-        self.table.read_address.next = self.opcode.fields.val().op;
+        self.table.read_address.next = cut_opcode.op;
         if self.word.val().valid {
             self.held.d.next = self.word.val().data;
         }
-        self.operands.word.next = self.held.q.val();
-        self.modifiers.word.next = self.held.q.val();
+        let cut_operands: Operands = from_word(self.held.q.val());
+        let cut_modifiers: Modifiers = from_word(self.held.q.val());
         self.form.next = self.table.read_data.val();
-        self.field.next = self.operands.fields.val();
+        self.field.next = cut_operands;
         self.illegal.next = self.form.val().op == Op::Illegal;
 
-        self.spans.next[0].item.used = self.form.val().d;
-        self.spans.next[0].item.first = self.field.val().d;
-        self.spans.next[1].item.used = self.form.val().a;
-        self.spans.next[1].item.first = self.field.val().a;
-        self.spans.next[2].item.used =
+        self.spans.next[0].used = self.form.val().d;
+        self.spans.next[0].first = self.field.val().d;
+        self.spans.next[1].used = self.form.val().a;
+        self.spans.next[1].first = self.field.val().a;
+        self.spans.next[2].used =
             self.form.val().b && self.field.val().b_kind == SourceKind::Register;
-        self.spans.next[2].item.first = self.field.val().b;
-        self.spans.next[3].item.used = self.form.val().c;
-        self.spans.next[3].item.first = self.field.val().c;
+        self.spans.next[2].first = self.field.val().b;
+        self.spans.next[3].used = self.form.val().c;
+        self.spans.next[3].first = self.field.val().c;
         for i in 0..4 {
-            self.spans.next[i].item.extra = 0.into();
+            self.spans.next[i].extra = 0.into();
         }
         if self.form.val().pair_d {
-            self.spans.next[0].item.extra = 1.into();
+            self.spans.next[0].extra = 1.into();
         }
         if self.form.val().pair_sources {
             for i in 1..4 {
-                self.spans.next[i].item.extra = 1.into();
+                self.spans.next[i].extra = 1.into();
             }
         }
         self.access.op.next = self.form.val().op;
         self.access.word.next = self.held.q.val();
         if self.form.val().address {
-            self.spans.next[0].item.extra = self.access.d_extra.val();
-            self.spans.next[2].item = self.access.data.val();
+            self.spans.next[0].extra = self.access.d_extra.val();
+            self.spans.next[2] = self.access.data.val();
             self.illegal.next = self.access.illegal.val();
         }
         for i in 0..4 {
-            self.span.next = self.spans.val()[i].item;
+            self.span.next = self.spans.val()[i];
             if self.span.val().first == self.zero_register.val() {
-                self.spans.next[i].item.used = false;
+                self.spans.next[i].used = false;
             } else if self.span.val().used
                 && ((self.span.val().first.get_bits::<2>(0) & self.span.val().extra).any()
                     || (self.span.val().first | self.span.val().extra.get_bits::<7>(0))
@@ -157,10 +152,10 @@ impl Logic for Decoder {
                 self.illegal.next = true;
             }
         }
-        self.decoded.next.d = self.spans.val()[0].item;
-        self.decoded.next.a = self.spans.val()[1].item;
-        self.decoded.next.b = self.spans.val()[2].item;
-        self.decoded.next.c = self.spans.val()[3].item;
+        self.decoded.next.d = self.spans.val()[0];
+        self.decoded.next.a = self.spans.val()[1];
+        self.decoded.next.b = self.spans.val()[2];
+        self.decoded.next.c = self.spans.val()[3];
 
         self.decoded.next.guard.predicate = self.field.val().guard;
         self.decoded.next.guard.negated = self.field.val().negate_guard;
@@ -211,7 +206,7 @@ impl Logic for Decoder {
             }
         }
         if (self.held.q.val() & !self.allowed.val()).any()
-            || (self.form.val().sized && self.modifiers.fields.val().width > 4)
+            || (self.form.val().sized && cut_modifiers.width > 4)
             || (self.form.val().special
                 && self.field.val().immediate >= self.special_registers.val())
         {
@@ -220,7 +215,7 @@ impl Logic for Decoder {
 
         self.decoded.next.op = self.form.val().op;
         self.decoded.next.join = self.field.val().join;
-        self.decoded.next.modifiers = self.modifiers.fields.val();
+        self.decoded.next.modifiers = cut_modifiers;
         self.decoded.next.unit = Unit::Control;
         if self.past_end.val() {
             self.decoded.next.fault = Fault::BadPc;

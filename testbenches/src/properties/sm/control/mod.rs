@@ -7,10 +7,10 @@ use std::collections::HashMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_hw::memory::link::{Command, News, Order, Report};
+use tesla_hw::memory::link::{Command, CommandKind, Report, ReportKind};
 use tesla_hw::prelude::*;
 use tesla_hw::sm::control::{Controller, Events};
-use tesla_hw::sm::types::{Activity, Home, Incident, Launch, NewWarp};
+use tesla_hw::sm::types::{Activity, FaultRecord, Launch, NewWarp, WarpResources};
 use tesla_hw::vocabulary::{Fault, Op, Wait};
 use tesla_isa::host::{Counter, LaunchRegister, SmRegister};
 use tesla_isa::{Config, WARP_SIZE};
@@ -53,21 +53,21 @@ struct Host<'a> {
     counts: Vec<u32>,
     /// The last block of each slot.
     blocks: [Option<Word>; 8],
-    incident: Incident,
+    fault_record: FaultRecord,
 }
 
 impl<'a> Host<'a> {
     fn new(rig: Rig<'a>, config: &'a Config) -> Self {
-        let (launch, counts, blocks, incident) = Default::default();
-        Self { rig, config, launch, counts, blocks, incident }
+        let (launch, counts, blocks, fault_record) = Default::default();
+        Self { rig, config, launch, counts, blocks, fault_record }
     }
 
-    fn order(&mut self, order: Order) {
-        self.rig.commands.extend([Command { order, ..self.rig.random.wire() }]);
+    fn kind(&mut self, kind: CommandKind) {
+        self.rig.commands.extend([Command { kind, ..self.rig.random.wire() }]);
     }
 
-    fn expect_report(&mut self, news: News, value: Word) {
-        self.rig.reports.push_back(Report { news, value });
+    fn expect_report(&mut self, kind: ReportKind, value: Word) {
+        self.rig.reports.push_back(Report { kind, value });
     }
 
     /// Each register keeps as many low bits as its field has. Other indices name nothing.
@@ -77,7 +77,7 @@ impl<'a> Host<'a> {
         for index in (0..LaunchRegister::ALL.len()).chain(strays) {
             let value: Word = self.rig.random.wire();
             self.rig.commands.extend([Command {
-                order: Order::Configure,
+                kind: CommandKind::Configure,
                 index: index.to_bits(),
                 value,
             }]);
@@ -87,7 +87,7 @@ impl<'a> Host<'a> {
             }
         }
         self.launch = Launch::load(&words, 0);
-        self.order(Order::Start);
+        self.kind(CommandKind::Start);
         self.rig.settle()?;
         prop_assert_eq!(std::mem::take(&mut self.rig.starts), 1, "the clocks of `starts`");
         self.counts = vec![0; Counter::ALL.len()];
@@ -129,7 +129,7 @@ impl<'a> Host<'a> {
         let value = self.rig.random.wire();
         self.blocks[slot] = Some(value);
         self.rig.commands.extend([Command {
-            order: Order::Block,
+            kind: CommandKind::Block,
             value,
             ..self.rig.random.wire()
         }]);
@@ -143,14 +143,16 @@ impl<'a> Host<'a> {
         let warps = threads.div_ceil(WARP_SIZE);
         for rank in 0..warps {
             let warp = slot * warps + rank;
-            let home = Home {
+            let resources = WarpResources {
                 block: slot.to_bits(),
                 rank: rank.to_bits(),
                 registers: (warp * self.launch.registers.index() % 512).to_bits(),
                 shared: (slot * self.launch.shared_bytes.index().div_ceil(16) % 4096).to_bits(),
             };
             let threads = (u32::MAX >> (WARP_SIZE * (rank + 1)).saturating_sub(threads)).to_bits();
-            self.rig.new_warps.push_back((NewWarp { warp: warp.to_bits(), home, threads }, value));
+            self.rig
+                .new_warps
+                .push_back((NewWarp { warp: warp.to_bits(), resources, threads }, value));
         }
         self.rig.settle()
     }
@@ -162,7 +164,7 @@ impl<'a> Host<'a> {
         let last = u32::from(ended > 0 && !self.rig.occupied.any());
         for (quiet, reports) in [(false, ended - last), (true, last)] {
             self.rig.bench.poke("quiet", quiet);
-            (0..reports).for_each(|_| self.expect_report(News::BlockDone, bits(0)));
+            (0..reports).for_each(|_| self.expect_report(ReportKind::BlockDone, bits(0)));
             self.rig.settle()?;
         }
         Ok(())
@@ -171,21 +173,21 @@ impl<'a> Host<'a> {
     fn fault(&mut self) -> TestCaseResult {
         self.start_block(0, 1)?;
         let random = &mut self.rig.random;
-        let incidents = [(); 2].map(|()| {
-            let incident = Incident {
+        let fault_records = [(); 2].map(|()| {
+            let fault_record = FaultRecord {
                 threads: random.wire::<Word>() << random.below(32) as u64,
                 ..random.wire()
             };
-            Some(incident)
+            Some(fault_record)
                 .filter(|it| it.fault != Fault::None && it.threads.any() && !random.one_in(3))
         });
-        self.incident = incidents[1]
-            .or(incidents[0])
-            .unwrap_or(Incident { fault: Fault::Stopped, ..self.incident });
-        self.expect_report(News::Fault, bits(self.incident.fault as u64));
+        self.fault_record = fault_records[1]
+            .or(fault_records[0])
+            .unwrap_or(FaultRecord { fault: Fault::Stopped, ..self.fault_record });
+        self.expect_report(ReportKind::Fault, bits(self.fault_record.fault as u64));
         expect(self.rig.bench, "halt", false)?;
-        self.strike(incidents)?;
-        self.order(Order::Stop);
+        self.strike(fault_records)?;
+        self.kind(CommandKind::Stop);
         self.rig.settle()?;
 
         // Neither a later fault nor a block that ends is news.
@@ -196,12 +198,13 @@ impl<'a> Host<'a> {
         expect(self.rig.bench, "halt", true)
     }
 
-    fn strike(&mut self, incidents: [Option<Incident>; 2]) -> TestCaseResult {
-        for incidents in [incidents, [None; 2]] {
-            for (port, incident) in incidents.into_iter().enumerate() {
-                self.rig
-                    .bench
-                    .poke(&format!("incidents[{port}]"), maybe(incident, &mut self.rig.random));
+    fn strike(&mut self, fault_records: [Option<FaultRecord>; 2]) -> TestCaseResult {
+        for fault_records in [fault_records, [None; 2]] {
+            for (port, fault_record) in fault_records.into_iter().enumerate() {
+                self.rig.bench.poke(
+                    &format!("fault_records[{port}]"),
+                    maybe(fault_record, &mut self.rig.random),
+                );
             }
             self.rig.clock()?;
         }
@@ -215,10 +218,13 @@ impl<'a> Host<'a> {
             let Some(value) = registers.get(&index).copied().unwrap_or(Some(bits(0))) else {
                 continue;
             };
-            let read =
-                Command { order: Order::Read, index: index.to_bits(), ..self.rig.random.wire() };
+            let read = Command {
+                kind: CommandKind::Read,
+                index: index.to_bits(),
+                ..self.rig.random.wire()
+            };
             self.rig.commands.extend([read]);
-            self.expect_report(News::Value, value);
+            self.expect_report(ReportKind::Value, value);
             // The host makes one read at a time, so the way out has no room for many.
             if index % 8 == 7 {
                 self.rig.settle()?;
@@ -229,16 +235,17 @@ impl<'a> Host<'a> {
 
     /// The registers that may be other than zero, by index.
     fn registers(&self) -> HashMap<u8, Option<Word>> {
-        let Incident { fault, home, threads, pc, address } = self.incident;
+        let FaultRecord { fault, resources, threads, pc, address } = self.fault_record;
         let lane = threads.to_u32().trailing_zeros() % 32;
         let mut all = vec![
             (SmRegister::FaultKind, Some(fault as u32)),
             (SmRegister::FaultPc, Some(pc.to_u32())),
             (SmRegister::FaultAddress, Some(address.to_u32())),
-            (SmRegister::FaultThread, Some(32 * home.rank.to_u32() + lane)),
+            (SmRegister::FaultThread, Some(32 * resources.rank.to_u32() + lane)),
         ];
-        let block = |home: Home| self.blocks[home.block.index()].map(Word::to_u32);
-        all.extend((fault != Fault::None).then(|| (SmRegister::FaultBlock, block(home))));
+        let block =
+            |resources: WarpResources| self.blocks[resources.block.index()].map(Word::to_u32);
+        all.extend((fault != Fault::None).then(|| (SmRegister::FaultBlock, block(resources))));
         all.extend(
             Counter::ALL
                 .iter()
@@ -247,10 +254,13 @@ impl<'a> Host<'a> {
         );
         for (warp, &(wait, context)) in (0..).zip(&self.rig.slots[..self.config.warps]) {
             let shown = [
-                (SmRegister::WarpStatus(warp), Some(context.home.rank.to_u32() << 8 | wait as u32)),
+                (
+                    SmRegister::WarpStatus(warp),
+                    Some(context.resources.rank.to_u32() << 8 | wait as u32),
+                ),
                 (SmRegister::WarpPc(warp), Some(context.pc.to_u32())),
                 (SmRegister::WarpMask(warp), Some(context.active.to_u32())),
-                (SmRegister::WarpBlock(warp), block(context.home)),
+                (SmRegister::WarpBlock(warp), block(context.resources)),
             ];
             all.extend(shown.into_iter().filter(|_| wait != Wait::Free));
         }

@@ -91,8 +91,8 @@ impl<'a> Rig<'a> {
 
     fn check_launcher(&mut self, takes: bool) -> TestCaseResult {
         let next = self.new_warps.front().copied();
-        let slot = |warp: &NewWarp| bits::<8>(1) << warp.home.block;
-        let begun = next.filter(|(warp, _)| warp.home.rank != 0);
+        let slot = |warp: &NewWarp| bits::<8>(1) << warp.resources.block;
+        let begun = next.filter(|(warp, _)| warp.resources.rank != 0);
         expect(self.bench, "launching", begun.map_or(bits(0), |(warp, _)| slot(&warp)))?;
         if !self.bench.peek::<bool>("new_warps.valid") {
             prop_assert!(begun.is_none(), "a block's warps come without a gap");
@@ -101,7 +101,7 @@ impl<'a> Rig<'a> {
         let (warp, id) = next.ok_or(TestCaseError::fail("a stray warp"))?;
         expect(self.bench, "new_warps.data", warp)?;
         expect(self.bench, "new_block.valid", begun.is_none())?;
-        expect(self.bench, "new_block.data", NewBlock { slot: warp.home.block, id })?;
+        expect(self.bench, "new_block.data", NewBlock { slot: warp.resources.block, id })?;
         if takes {
             self.occupied = self.occupied | slot(&warp);
             self.new_warps.pop_front();

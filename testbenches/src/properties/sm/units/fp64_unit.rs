@@ -100,7 +100,7 @@ impl Plan {
                 expect_write(bench, write)?;
                 self.writes.pop_front_if(|_| ready);
             }
-            expect_maybe(bench, "retire", dispatch(RETIRES).map(|it| it.ticket))?;
+            expect_maybe(bench, "retire", dispatch(RETIRES).map(|it| it.tag))?;
             bench.step();
         }
         Ok(())

@@ -127,7 +127,7 @@ impl Run {
         expect_maybe(
             bench,
             "collected",
-            self.collecting.pop_front_if(|_| read).map(|it| it.ticket.warp),
+            self.collecting.pop_front_if(|_| read).map(|it| it.tag.warp),
         )?;
         if bench.peek("credit") {
             prop_assert!(self.queued > self.collecting.len(), "a stray credit");
@@ -153,7 +153,7 @@ impl Run {
         expect_maybe(
             bench,
             "retire",
-            written.filter(|it| it.beat == 2).map(|it| it.instruction.ticket),
+            written.filter(|it| it.beat == 2).map(|it| it.instruction.tag),
         )?;
         bench.step();
         self.clock += 1;
@@ -168,7 +168,7 @@ impl Owed {
         let found: RowWrite = bench.peek("write.data");
         let words = std::array::from_fn(|thread| {
             let [a, b] = self.sources.map(|source| source[thread]);
-            let (result, x) = (found.row[thread % LANES].item.to_u32(), f32::from_bits(a));
+            let (result, x) = (found.row[thread % LANES].to_u32(), f32::from_bits(a));
             let (a, b) = (a.to_bits(), b.to_bits());
             match self.op {
                 _ if thread / LANES != self.beat => 0,

@@ -7,7 +7,7 @@ use tesla_hw::lanes::sp::SpOperation;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::sp_array::SpArray;
 use tesla_hw::sm::special::SpecialQuery;
-use tesla_hw::sm::types::{Dispatch, LANES, Mask, PredicateWrite, Row, RowWrite, Ticket};
+use tesla_hw::sm::types::{Dispatch, LANES, Mask, PredicateWrite, Row, RowWrite, ScoreboardTag};
 use tesla_hw::vocabulary::{Op, Special};
 use tesla_isa::{Config, Instruction, Unit, WARP_SIZE};
 use tesla_sim::engine::Bench;
@@ -52,7 +52,7 @@ struct Clock {
     answer: Option<Row>,
     write: Option<RowWrite>,
     predicate: Option<PredicateWrite>,
-    retire: Option<Ticket>,
+    retire: Option<ScoreboardTag>,
 }
 
 #[derive(Default)]
@@ -79,8 +79,9 @@ impl Plan {
             it.value = random.below(tesla_isa::Special::ALL.len()).to_bits();
             b = std::array::from_fn(|_| random.bits() as u32);
             for beat in 0..BEATS {
-                let (register, warp) = (Special::load(&[it.value.to_u64()], 0), it.ticket.warp);
-                let query = SpecialQuery { register, warp, home: it.home, beat: beat.to_bits() };
+                let (register, warp) = (Special::load(&[it.value.to_u64()], 0), it.tag.warp);
+                let query =
+                    SpecialQuery { register, warp, resources: it.resources, beat: beat.to_bits() };
                 self.at(start + 2 + beat).query = Some(query);
                 self.at(start + 3 + beat).answer = Some(row(&b, beat));
             }
@@ -92,9 +93,8 @@ impl Plan {
             self.at(start + WRITES + beat).write = it.d.valid.then(|| write(&it, 0, &words, beat));
         }
         let last = self.at(start + WRITES + BEATS);
-        last.retire = Some(it.ticket);
-        let written =
-            PredicateWrite { warp: it.ticket.warp, predicate: it.pd, mask: it.mask, values };
+        last.retire = Some(it.tag);
+        let written = PredicateWrite { warp: it.tag.warp, predicate: it.pd, mask: it.mask, values };
         last.predicate = (it.pd != 7).then_some(written);
     }
 
