@@ -12,6 +12,7 @@
 //!   start from zero.
 //! - **Values** are little-endian 64-bit words, with the bits above the width clear.
 
+mod assertions;
 mod edit;
 mod leaf;
 mod module;

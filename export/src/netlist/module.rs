@@ -233,7 +233,7 @@ pub enum Claim {
     Holds {
         /// The bit.
         when: NodeId,
-        /// The values.
+        /// The values. The first is a stream's `valid`, which `when` implies.
         values: Vec<NodeId>,
     },
 }

@@ -45,11 +45,18 @@ impl Printer<'_> {
 
     /// The condition that each of some bits has the given value.
     pub fn conjunction(&mut self, bits: &[(NodeId, bool)]) -> String {
+        match *bits {
+            [(id, true)] => self.term(id, None).0,
+            [(id, false)] => self.invert(id).0,
+            _ => self.terms(bits),
+        }
+    }
+
+    /// The same, as an operand of `&&`.
+    pub fn terms(&mut self, bits: &[(NodeId, bool)]) -> String {
         let terms = bits.iter().map(|&(id, set)| {
             let term = if set { self.term(id, None) } else { self.invert(id) };
-            term.wrapped_unless(|b| {
-                bits.len() == 1 || matches!(b, Binding::Prefix | Binding::Infix("&&"))
-            })
+            term.wrapped_unless(|b| matches!(b, Binding::Prefix | Binding::Infix("&&")))
         });
         terms.collect::<Vec<_>>().join(" && ")
     }

@@ -3,6 +3,7 @@
 //! Each leaf of a signal is a net of its own, named by its path: `m[0].axi.awaddr` is
 //! `m0_axi_awaddr`, and a `Clk` port `clock` is `clock` and `reset`.
 
+mod assertions;
 mod constraints;
 mod data_sheet;
 mod expression;
@@ -16,6 +17,7 @@ mod text;
 
 use std::str::FromStr;
 
+pub use assertions::{FAILURE, message as assertion_message};
 pub use shell::{Primitive, SHELL_INSTANCE};
 
 use crate::check::Report;

@@ -6,7 +6,7 @@ use super::expression::Printer;
 use super::names::{Pin, pins, short_type};
 use super::nets::{Nets, is_later_item};
 use super::state::Statement;
-use super::text::{Text, number, range};
+use super::text::{Text, number, range, source_path};
 use super::{Spelling, Verilog};
 use crate::netlist::{Memory, Module, NodeId, Op, Register};
 
@@ -19,18 +19,12 @@ pub(super) fn write(nets: Nets, done: &Verilog) -> (Spelling, String) {
     body.instances(done);
     body.registers();
     (0..module.memories.len()).for_each(|index| body.memory(index));
+    body.assertions();
     let Writer { printer: Printer { nets, codes }, text: body, .. } = body;
 
     let mut text = Text::default();
-    let source = module.file.replace('\\', "/");
-    // A file outside the workspace has an absolute path, which would differ between machines.
-    let source =
-        if source.starts_with('/') { source.rsplit('/').next() } else { Some(&source[..]) };
-    text.comment(&format!(
-        "Source: `{}` in {}",
-        short_type(module.full_name),
-        source.unwrap_or("")
-    ));
+    let source = source_path(module.file);
+    text.comment(&format!("Source: `{}` in {source}", short_type(module.full_name)));
     if !module.doc.is_empty() {
         text.comment(&format!("\n{}", module.doc));
     }
@@ -76,10 +70,10 @@ fn header(text: &mut Text, module: &Module, spelling: &Spelling) {
     text.gap();
 }
 
-struct Writer<'a> {
-    module: &'a Module,
-    printer: Printer<'a>,
-    text: Text,
+pub(super) struct Writer<'a> {
+    pub module: &'a Module,
+    pub printer: Printer<'a>,
+    pub text: Text,
 }
 
 /// The flops of a crossing block's synchronisers, which tools must place side by side.
@@ -135,7 +129,8 @@ impl Writer<'_> {
         self.text.gap();
     }
 
-    fn assignments(&mut self) {
+    /// The nets that only assertions need, or all others.
+    pub fn wires(&mut self, for_assertions: bool) {
         let module = self.module;
         for (index, node) in module.nodes.iter().enumerate() {
             let id = NodeId(index as u32);
@@ -144,7 +139,8 @@ impl Writer<'_> {
                 Op::ReadData { memory, .. } => module.memories[memory].read_data.len() == 1,
                 _ => false,
             };
-            if driven || self.printer.nets.net(id).is_none() {
+            let is_here = self.printer.nets.for_assertions[index] == for_assertions;
+            if driven || !is_here || self.printer.nets.net(id).is_none() {
                 continue;
             }
             let start = match self.printer.nets.on_pins.contains(&id) {
@@ -155,6 +151,11 @@ impl Writer<'_> {
             let value = self.printer.definition(id);
             self.text.line(&format!("{start}{} = {value};", self.net(id)));
         }
+    }
+
+    fn assignments(&mut self) {
+        let module = self.module;
+        self.wires(false);
         for pin in pins(module).iter().filter(|pin| !pin.is_input) {
             let value = self.printer.value(module.outputs[pin.index], Some(pin.leaf.shape));
             let name = &self.printer.nets.spelling.outputs[pin.index];
@@ -185,14 +186,14 @@ impl Writer<'_> {
         }
     }
 
-    fn always(&mut self, clock: NodeId, body: impl FnOnce(&mut Self)) {
+    pub fn always(&mut self, clock: NodeId, body: impl FnOnce(&mut Self)) {
         self.text.gap();
         self.text.line(&format!("always @(posedge {}) begin", self.net(clock)));
         self.indented(body);
         self.text.line("end");
     }
 
-    fn indented(&mut self, body: impl FnOnce(&mut Self)) {
+    pub fn indented(&mut self, body: impl FnOnce(&mut Self)) {
         self.text.depth += 1;
         body(self);
         self.text.depth -= 1;

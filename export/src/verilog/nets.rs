@@ -7,7 +7,7 @@ use tesla_hdl::reflect::Shape;
 use super::names::{Namer, leaf_path, pins};
 use super::state::{Process, processes};
 use super::{Spelling, Verilog};
-use crate::netlist::{Binary, Module, NodeId, Op, SignalKind, leaves};
+use crate::netlist::{Assertion, Binary, Claim, Module, NodeId, Op, SignalKind, leaves};
 
 /// An expression with more names and operators than this gets a net.
 const LARGEST: usize = 16;
@@ -29,6 +29,10 @@ pub(super) struct Nets<'a> {
     pub enums: HashMap<NodeId, &'a Shape>,
     /// The nodes whose net is an output pin.
     pub on_pins: HashSet<NodeId>,
+    /// The assertions of each clock.
+    pub assertions: Vec<Vec<&'a Assertion>>,
+    /// For each node, whether only they need it.
+    pub for_assertions: Vec<bool>,
 }
 
 /// The name that the source has for a node.
@@ -54,6 +58,10 @@ impl<'a> Nets<'a> {
             docs: HashMap::new(),
             enums: HashMap::new(),
             on_pins: HashSet::new(),
+            assertions: (done.netlist.assertions_by_clock(module).iter())
+                .map(|list| list.iter().map(|&index| &module.assertions[index]).collect())
+                .collect(),
+            for_assertions: vec![],
         };
         this.name_pins_and_state();
         let labels = this.label(done, probes);
@@ -69,7 +77,8 @@ impl<'a> Nets<'a> {
             let owner = &process.registers[0].cell[..];
             process.body.iter().for_each(|s| s.reads(&mut |id| roots.push((id, owner))));
         }
-        let wanted = this.choose(&roots, &labels, probes);
+        let mut wanted = this.choose(&roots, &labels, probes);
+        this.provide_for_assertions(&mut roots, &labels, &mut wanted);
         this.name_wires(&roots, &labels, &wanted);
         this
     }
@@ -191,6 +200,30 @@ impl<'a> Nets<'a> {
         }
         roots.extend(self.clocks().map(|id| (id, "clock")));
         roots
+    }
+
+    /// Adds the roots and the nets that assertions need.
+    fn provide_for_assertions(
+        &mut self,
+        roots: &mut Vec<(NodeId, &'a str)>,
+        labels: &HashMap<NodeId, Label>,
+        wanted: &mut [bool],
+    ) {
+        let uses = self.count_uses(roots.iter().map(|root| root.0));
+        self.for_assertions = uses.iter().map(|&count| count == 0).collect();
+        for Assertion { clock, reset, claim, .. } in self.assertions.iter().flatten() {
+            let (when, values) = match claim {
+                Claim::Never(when) => (when, &[][..]),
+                Claim::Holds { when, values } => (when, &values[..]),
+            };
+            let nodes = [&clock.level, reset, when].into_iter().chain(values);
+            roots.extend(nodes.map(|&id| (id, "assertion")));
+            wanted[clock.level.index()] = true;
+        }
+        if !self.assertions.is_empty() {
+            let more = self.choose(roots, labels, false);
+            wanted.iter_mut().zip(more).for_each(|(wanted, more)| *wanted |= more);
+        }
     }
 
     fn clocks(&self) -> impl Iterator<Item = NodeId> {

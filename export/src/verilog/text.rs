@@ -29,6 +29,17 @@ impl Text {
         }
     }
 
+    /// One statement that has a string in it.
+    pub fn unbroken(&mut self, statement: &str) {
+        self.written += &format!("{:1$}{statement}\n", "", 2 * self.depth);
+    }
+
+    /// A line for the preprocessor.
+    pub fn directive(&mut self, line: &str) {
+        self.written += line;
+        self.written.push('\n');
+    }
+
     /// A blank line, unless one is there.
     pub fn gap(&mut self) {
         if !self.written.is_empty() && !self.written.ends_with("\n\n") {
@@ -48,6 +59,15 @@ impl Text {
             self.written += comment.trim_end_matches([' ', '\\']);
             self.written.push('\n');
         }
+    }
+}
+
+/// A file outside the workspace has an absolute path, which would differ between machines.
+pub(super) fn source_path(file: &str) -> String {
+    let path = file.replace('\\', "/");
+    match path.rsplit_once('/') {
+        Some((_, name)) if path.starts_with('/') || path.contains(":/") => name.to_owned(),
+        _ => path,
     }
 }
 

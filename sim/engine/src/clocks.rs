@@ -18,6 +18,11 @@ impl Domains {
         Self(1 << index)
     }
 
+    /// The number of its first domain.
+    pub(super) fn index(self) -> usize {
+        self.0.trailing_zeros() as usize
+    }
+
     /// Whether the sets have a domain in common.
     pub fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0

@@ -2,6 +2,8 @@
 
 use tesla_support::input::offer;
 
+use super::Violation;
+
 /// Why an engine cannot be set up or go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -32,6 +34,9 @@ pub enum EngineError {
     /// A design that cannot be turned into a netlist.
     #[error("{0}")]
     BadDesign(String),
+    /// An assertion of the design that does not hold.
+    #[error(transparent)]
+    Assertion(Box<Violation>),
     /// An observer has seen enough.
     #[error("{0}")]
     Stopped(String),

@@ -6,6 +6,7 @@
 //! Clocks are events: [`Engine::edge`] applies a whole pulse, so a clock's level always reads low.
 //! Every register and RAM starts at zero.
 
+mod assertions;
 mod bench;
 mod clocks;
 mod error;
@@ -23,6 +24,7 @@ use std::collections::HashMap;
 use tesla_export::netlist::Netlist;
 use tesla_hdl::reflect::{Direction, Part, Shape, Wire, load_bits, store_bits};
 
+pub use assertions::Violation;
 pub use bench::Bench;
 pub use clocks::{Clock, Domains, Schedule, Tick};
 pub use error::EngineError;
@@ -31,6 +33,7 @@ pub use names::SignalInfo;
 pub use observer::Observer;
 pub use state::State;
 
+use assertions::{Checker, Finding};
 use clocks::ClockPins;
 use kind::Options;
 use names::Place;
@@ -47,6 +50,15 @@ trait Backend {
     fn settle(&mut self, top: &mut dyn Part) -> Result<(), EngineError>;
     /// Clocks the state of `domains`. A `settle` follows before the next `read` or `edge`.
     fn edge(&mut self, top: &mut dyn Part, domains: Domains);
+    /// The assertions that have failed since the last call: for each block, at least its first.
+    /// An engine that is always worth asking need only know those of the last edge.
+    fn take_findings(&mut self) -> Vec<Finding>;
+    /// Whether to take the findings now, so many edges after the last time.
+    fn is_worth_asking(&mut self, _edges: usize) -> bool {
+        true
+    }
+    /// The findings will be taken soon, whatever that costs.
+    fn expect_check(&mut self) {}
     /// Gives all state random contents. A `settle` follows before the next `read` or `edge`.
     fn scramble(&mut self, _seed: u64) -> Result<(), EngineError> {
         Err(EngineError::OnlyFast("scramble its state"))
@@ -85,6 +97,7 @@ pub struct Engine {
     resets: Vec<(Signal, bool)>,
     observers: RefCell<Vec<Box<dyn Observer>>>,
     scrambled: bool,
+    checker: Checker,
     // Reading settles the logic first, which no caller can observe.
     inner: RefCell<Inner>,
 }
@@ -167,7 +180,8 @@ impl Engine {
             Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };
         let (resets, observers) = Default::default();
         let inner = RefCell::new(inner);
-        let mut engine = Self { kind, pins, resets, observers, scrambled: false, inner };
+        let checker = Checker::new(!pins.resets.is_empty());
+        let mut engine = Self { kind, pins, resets, observers, scrambled: false, checker, inner };
         for (name, active) in engine.pins.resets.clone() {
             engine.resets.push((engine.input(&name)?, active));
         }
@@ -339,13 +353,16 @@ impl Engine {
     }
 
     /// Applies one rising edge to all of `domains` at the same instant.
+    ///
+    /// If an assertion fails, the edge has still happened, and the run may go on.
     pub fn edge(&mut self, domains: Domains) -> Result<(), EngineError> {
         self.settle()?;
         self.announce(domains)?;
+        let earlier = self.follow_reset();
         let inner = self.inner.get_mut();
         inner.backend.edge(&mut *inner.top, domains);
         inner.touch();
-        Ok(())
+        earlier.and(self.count_edge(domains))
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tesla_hdl::reflect::Direction;
 
-use super::{Engine, EngineError, Signal};
+use super::{Domains, Engine, EngineError, Signal};
 
 /// The registers, RAMs and inputs of a design at one moment. It depends only on the netlist: not on
 /// the number of threads, nor on the host.
@@ -14,14 +14,19 @@ pub struct State {
     pub(super) limbs: Vec<u16>,
     /// The words of each input port.
     pub(super) inputs: Vec<Vec<u64>>,
+    /// For each domain, its edges since the end of the last reset.
+    #[serde(default)]
+    pub(super) cycles: [u64; Domains::LIMIT],
 }
 
 impl Engine {
     /// Fills every register and RAM with random bits, as at power-up. ROMs and inputs stay.
     ///
     /// Only the fast engine can. Registers that it has merged, having the same inputs and reset,
-    /// get the same bits: one of the states in which the hardware may wake.
+    /// get the same bits: one of the states in which the hardware may wake. Assertions count again
+    /// after the next reset.
     pub fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
+        self.suspend_assertions();
         let inner = self.inner.get_mut();
         inner.touch();
         self.scrambled = true;
@@ -38,7 +43,7 @@ impl Engine {
         let inputs = self.inputs()?;
         let inner = &mut *self.inner.borrow_mut();
         let inputs = inputs.iter().map(|input| inner.values[input.whole].words.clone()).collect();
-        Ok(State { inputs, ..inner.backend.save()? })
+        Ok(State { inputs, cycles: self.checker.cycles, ..inner.backend.save()? })
     }
 
     /// Whether [`Self::restore`] would take a state.
@@ -63,6 +68,7 @@ impl Engine {
             inner.backend.write(&mut *inner.top, input.whole, words);
         }
         inner.touch();
+        self.start_checking(state.cycles);
         Ok(())
     }
 

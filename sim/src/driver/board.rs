@@ -72,6 +72,7 @@ impl Board {
     pub fn new(config: &Config, mut engine: Engine) -> Result<Self, DeviceError> {
         let clocks = clocks(config);
         engine.set_reset(true);
+        engine.defer_assertions();
         for (pin, level) in [("wstrb", 0xf), ("bready", 1), ("rready", 1)] {
             engine.set_u64(engine.input(&format!("s_axil.{pin}"))?, level);
         }
@@ -217,16 +218,26 @@ impl Board {
                     let sampled = dram.sample(&self.engine, memory);
                     sampled.map_err(|rule| DeviceError::Protocol(rule.to_string()))?;
                 }
-                self.engine.edge(tick.domains)?;
+                self.engine.edge(tick.domains).map_err(|error| self.dated(error))?;
                 self.drams.iter_mut().for_each(|dram| dram.drive(&mut self.engine, memory));
             } else {
-                self.engine.edge(tick.domains)?;
+                self.engine.edge(tick.domains).map_err(|error| self.dated(error))?;
             }
             self.untraced = Some(tick);
             if tick.domains.intersects(self.core) {
                 return Ok(());
             }
         }
+    }
+
+    /// Gives a failed assertion its shader cycle.
+    fn dated(&self, error: EngineError) -> DeviceError {
+        let EngineError::Assertion(violation) = error else { return error.into() };
+        let domain = self.engine.domain(violation.domain).expect("the engine named its own domain");
+        let period = self.schedule.period(domain).expect("all the chip's clocks run");
+        let edges_since = self.engine.cycles(domain) - 1 - violation.cycle;
+        let time = (self.schedule.now() / period - edges_since) * period;
+        DeviceError::Assertion { violation, shader_cycle: self.cycle_at(time) }
     }
 
     /// The chip takes a write's address and data at the same edge, so one `ready` stands for both.
@@ -335,11 +346,18 @@ impl Chip for Board {
 
     fn end_launch(&mut self, failed: bool) {
         let cycle = self.shader_cycles();
+        self.engine.expect_check();
         self.tracer.iter_mut().for_each(|tracer| tracer.end_launch(failed));
         self.profiler.iter_mut().for_each(|profiler| profiler.end_launch(cycle));
     }
 
+    fn check_assertions(&mut self) -> Result<(), DeviceError> {
+        self.engine.check_assertions().map_err(|error| self.dated(error))
+    }
+
+    /// That breaks the rules of its pins.
     fn silence_memory(&mut self) {
+        self.engine.suspend_assertions();
         self.drams.iter_mut().for_each(Dram::fall_silent);
     }
 

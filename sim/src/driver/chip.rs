@@ -50,6 +50,11 @@ pub(super) trait Chip {
     /// The launch has ended, or is being given up.
     fn end_launch(&mut self, _failed: bool) {}
 
+    /// Fails if an assertion of the hardware has, as far as that can be seen.
+    fn check_assertions(&mut self) -> Result<(), DeviceError> {
+        Ok(())
+    }
+
     /// Makes the memory answer no more, if that can be done.
     fn silence_memory(&mut self) {}
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tesla_engine::EngineError;
+use tesla_engine::{EngineError, Violation};
 use tesla_isa::host::{Fault, Wait};
 use tesla_isa::{Instruction, Kernel};
 use tesla_link::SerialError;
@@ -38,6 +38,14 @@ pub enum DeviceError {
     /// The chip broke the rules of its pins: a bug in the hardware.
     #[error("the chip broke the rules of its pins: {0}")]
     Protocol(String),
+    /// An assertion of the hardware does not hold.
+    #[error("{violation}, which is cycle {shader_cycle} of traces and checkpoints")]
+    Assertion {
+        /// Which, and where.
+        violation: Box<Violation>,
+        /// The shader cycles since the device was made.
+        shader_cycle: u64,
+    },
     /// In lock-step, the chip did what the model does not.
     #[error("the chip and the model differ: {0}")]
     Mismatch(String),

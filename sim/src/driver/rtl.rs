@@ -37,6 +37,11 @@ impl<C: Chip> Run<'_, C> {
     pub fn complete(mut self, watch: &mut Watch) -> (Counts, Result<(), LaunchError>) {
         let (began, mut counts) = (Instant::now(), Counts::default());
         let outcome = self.attempt(watch, &mut counts);
+        // A failed assertion is the likely cause of whatever else went wrong.
+        let outcome = match outcome {
+            Err(LaunchError::Device(DeviceError::Assertion { .. })) => outcome,
+            _ => self.chip.check_assertions().map_err(LaunchError::from).and(outcome),
+        };
         if outcome.is_err() {
             self.chip.hold_in_reset();
         }
@@ -144,6 +149,7 @@ impl<C: Chip> Run<'_, C> {
     }
 
     fn hang(&mut self) -> Result<Box<Hang>, DeviceError> {
+        self.chip.check_assertions()?;
         // Reading all warps takes long. With memory silent, those that wait for it still say so.
         self.control(CONTROL_STOP)?;
         self.chip.silence_memory();

@@ -63,6 +63,8 @@ impl Runner {
         self.search(check, quick, strategy, move |number, case| {
             let bench = &mut *bench.borrow_mut();
             evidence::off_the_record(|| {
+                // A prelude need not keep the block's contracts.
+                bench.suspend_assertions();
                 if let Some(prelude) = self.prelude {
                     prelude(bench, self.proptest(check, number).new_rng().next_u64())?;
                 }

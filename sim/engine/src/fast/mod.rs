@@ -14,6 +14,8 @@
 //! The [`machine`] runs the pieces, alone or with a [`team`] of threads. For those, the pieces of the
 //! largest domain are [`cut`] into parts.
 //!
+//! Assertions become [`monitors`] in the netlist before all this.
+//!
 //! Only state is kept between edges. Other signals are computed from it when somebody reads them.
 
 mod arithmetic;
@@ -29,6 +31,7 @@ mod host;
 mod interpreter;
 mod machine;
 mod merge;
+mod monitors;
 mod order;
 mod partition;
 mod piece;
@@ -47,7 +50,7 @@ use rustc_hash::FxHashMap;
 use tesla_export::netlist::Netlist;
 use tesla_hdl::reflect::Part;
 
-use super::{Backend, ClockPins, Domains, EngineError, Options, Place, State};
+use super::{Backend, ClockPins, Domains, EngineError, Finding, Options, Place, State};
 use circuit::{Circuit, Words};
 use graph::Id;
 use machine::Machine;
@@ -58,6 +61,11 @@ use vector::LaneSet;
 /// The fewest operations for which a module's tiles are worth sharing one program.
 const GRAIN: usize = 16_000;
 
+/// The edges after which threads are stopped, to see whether an assertion has failed.
+const UNDISTURBED: usize = 60_000;
+/// The rounds for which they stay so if a check is expected.
+const CHECK_ROUNDS: u32 = 8;
+
 pub(super) struct Fast {
     netlist: Netlist,
     placement: Placement,
@@ -65,6 +73,7 @@ pub(super) struct Fast {
     /// For each gate that `words` names, the machine's.
     renumber: Vec<Id>,
     machine: Machine,
+    monitors: Vec<monitors::Placed>,
     watched: Vec<Watched>,
     /// For the top's ports, and for all else: a trace must not slow down the reading of pins.
     views: [View; 2],
@@ -119,10 +128,11 @@ impl View {
 
 impl Fast {
     pub(super) fn new(
-        netlist: Netlist,
+        mut netlist: Netlist,
         pins: &ClockPins,
         options: Options,
     ) -> Result<Self, EngineError> {
+        let of_module = monitors::add(&mut netlist);
         let placement = Placement::new(&netlist, if options.is_restless { 0 } else { GRAIN })
             .map_err(|module| EngineError::NeverSettles(format!("`{module}`")))?;
         let (circuit, words) = Circuit::new(&netlist, &placement, pins)?;
@@ -132,7 +142,11 @@ impl Fast {
         let shares = partition::partition(&circuit, &placement, &outputs, options);
         let mut machine = Machine::new(circuit, shares, options);
         let views = [(); 2].map(|()| View { piece: machine.add_piece(), ..View::default() });
-        Ok(Self { netlist, placement, words, renumber, machine, watched: vec![], views })
+        let (monitors, watched) = Default::default();
+        let mut fast =
+            Self { netlist, placement, words, renumber, machine, monitors, watched, views };
+        fast.place_monitors(&of_module);
+        Ok(fast)
     }
 }
 
@@ -207,13 +221,33 @@ impl Backend for Fast {
         self.machine.edge(domains);
     }
 
+    fn take_findings(&mut self) -> Vec<Finding> {
+        self.empty_monitors()
+    }
+
+    fn is_worth_asking(&mut self, edges: usize) -> bool {
+        let Some(team) = self.machine.team.as_mut().filter(|it| it.is_at_work()) else {
+            return true;
+        };
+        if edges >= UNDISTURBED {
+            team.pause(0);
+        }
+        edges >= monitors::OLDEST
+    }
+
+    fn expect_check(&mut self) {
+        self.machine.team.iter_mut().for_each(|team| team.pause(CHECK_ROUNDS));
+    }
+
     fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
         self.set_at_random(seed);
+        self.clear_monitors();
         Ok(())
     }
 
     fn save(&mut self) -> Result<State, EngineError> {
-        Ok(State { design: state::fingerprint(&self.netlist), limbs: self.limbs(), inputs: vec![] })
+        let (inputs, cycles) = Default::default();
+        Ok(State { design: state::fingerprint(&self.netlist), limbs: self.limbs(), inputs, cycles })
     }
 
     fn restore(&mut self, saved: &State) -> Result<(), EngineError> {

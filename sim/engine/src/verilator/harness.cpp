@@ -1,7 +1,10 @@
 // The C interface of a Verilated design. The engine defines `TESLA_THREADS`, and supplies
 // `ports.inc`, with one line `TESLA_PORT(name)` for each port of the top module.
 
+#include <cstdarg>
+#include <cstdio>
 #include <cstring>
+#include <string>
 
 #include "Vtop.h"
 #include "verilated.h"
@@ -17,7 +20,25 @@ VerilatedContext* with_threads(VerilatedContext* context) {
 struct Model {
     VerilatedContext context;
     Vtop top{with_threads(&context)};
+    // The lines of the assertions that failed in the last evaluation.
+    std::string failures;
 };
+
+static thread_local Model* evaluated;
+
+// Verilator's runtime prints through this, on the thread that evaluates. It gives what a `$display`
+// has made as one argument. Anything else is its own message, and is passed on.
+int tesla_printf(const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (evaluated && std::strcmp(format, "%s") == 0) {
+        evaluated->failures += va_arg(arguments, const char*);
+    } else {
+        std::vfprintf(stderr, format, arguments);
+    }
+    va_end(arguments);
+    return 0;
+}
 
 #define TESLA_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -30,7 +51,14 @@ TESLA_EXPORT void tesla_delete(Model* model) {
     delete model;
 }
 
-TESLA_EXPORT void tesla_eval(Model* model) { model->top.eval(); }
+// Gives the lines of the assertions that failed. They last until the next call.
+TESLA_EXPORT const char* tesla_eval(Model* model) {
+    model->failures.clear();
+    evaluated = model;
+    model->top.eval();
+    evaluated = nullptr;
+    return model->failures.c_str();
+}
 
 // The storage of a port (if `scope` is empty) or of a public variable, and its size in bytes.
 TESLA_EXPORT void* tesla_find(Model* model, const char* scope, const char* name, size_t* size) {

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "the model is C++, reached through the C interface of harness.cpp")]
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::path::Path;
 
 use libloading::Library;
@@ -11,7 +11,7 @@ type Find = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *mut
 
 pub struct Model {
     model: *mut c_void,
-    eval: unsafe extern "C" fn(*mut c_void),
+    eval: unsafe extern "C" fn(*mut c_void) -> *const c_char,
     delete: unsafe extern "C" fn(*mut c_void),
     find: Find,
     /// The address and size of each variable found so far.
@@ -31,9 +31,10 @@ impl Model {
         }
     }
 
-    pub fn eval(&mut self) {
-        // SAFETY: the model lives until `drop`.
-        unsafe { (self.eval)(self.model) }
+    /// Gives what the design printed.
+    pub fn eval(&mut self) -> String {
+        // SAFETY: the model lives until `drop`, and its text until it is evaluated again.
+        unsafe { CStr::from_ptr((self.eval)(self.model)) }.to_string_lossy().into_owned()
     }
 
     /// Numbers a port, if `scope` is empty, or else a public variable.

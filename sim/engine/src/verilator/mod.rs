@@ -10,10 +10,11 @@ mod toolchain;
 use std::collections::BTreeSet;
 
 use tesla_export::netlist::{ModuleId, Netlist, NodeId, SignalKind};
-use tesla_export::verilog::{Options, Verilog};
+use tesla_export::verilog::{FAILURE, Options, Verilog, assertion_message};
 use tesla_hdl::reflect::{Part, Shape, load_bits, store_bits};
 
-use super::{Backend, ClockPins, Domains, EngineError, Place};
+use super::names::push_step;
+use super::{Backend, ClockPins, Domains, EngineError, Finding, Place};
 use cache::Cache;
 use library::Model;
 use toolchain::{Sources, Toolchain};
@@ -49,6 +50,8 @@ struct Running {
     inputs_changed: bool,
     /// The clocks that the model last saw high. They are low again by its next evaluation.
     high: Domains,
+    /// What the assertions printed at the last edge.
+    printed: String,
 }
 
 /// A module's names in Verilog.
@@ -127,8 +130,15 @@ impl Verilator {
             EngineError::Verilator(format!("cannot load {}: {error}; delete it", path.display()))
         })?;
         let (top_name, clocks, high) = (sources.top, vec![], Domains::default());
-        let mut running =
-            Running { model, spellings, top_name, clocks, inputs_changed: true, high };
+        let mut running = Running {
+            model,
+            spellings,
+            top_name,
+            clocks,
+            inputs_changed: true,
+            high,
+            printed: String::new(),
+        };
         for (name, domain) in &self.clock_pins {
             let level = running.locate(&self.netlist, name, true)?[0].0;
             running.clocks.push((level, *domain));
@@ -188,13 +198,29 @@ impl Running {
         self.inputs_changed = true;
     }
 
-    /// Evaluates the model with the clocks of `high` high, and the others low.
-    fn eval(&mut self, high: Domains) {
+    /// The assertion that printed a line.
+    fn recognise(&self, netlist: &Netlist, line: &str) -> Option<Finding> {
+        let (scope, message) = line.strip_prefix(FAILURE)?.split_once(": ")?;
+        let (mut id, mut path) = (netlist.top_id(), String::new());
+        // The scope starts with `TOP` and the top module.
+        for name in scope.split('.').skip(2) {
+            let index = self.spellings[id.index()].instances.iter().position(|it| it == name)?;
+            let instance = &netlist[id].instances[index];
+            push_step(&mut path, &instance.name, 0);
+            id = instance.module;
+        }
+        let assertion =
+            netlist[id].assertions.iter().find(|it| assertion_message(it) == message)?;
+        Some(Finding::of(assertion, &path, 0))
+    }
+
+    /// Evaluates the model with the clocks of `high` high, and the others low. Gives what it printed.
+    fn eval(&mut self, high: Domains) -> String {
         for &(variable, domain) in &self.clocks {
             self.model.bytes(variable)[0] = domain.intersects(high).into();
         }
-        self.model.eval();
         (self.high, self.inputs_changed) = (high, false);
+        self.model.eval()
     }
 }
 
@@ -245,7 +271,17 @@ impl Backend for Verilator {
         if running.inputs_changed || running.high.intersects(domains) {
             running.eval(Domains::default());
         }
-        running.eval(domains);
+        running.printed = running.eval(domains);
+    }
+
+    fn take_findings(&mut self) -> Vec<Finding> {
+        let Some(running) = &mut self.running else { return vec![] };
+        let printed = std::mem::take(&mut running.printed);
+        let recognise = |line| {
+            let found = running.recognise(&self.netlist, line);
+            found.unwrap_or_else(|| panic!("only assertions print, but Verilator printed `{line}`"))
+        };
+        printed.lines().map(recognise).collect()
     }
 }
 

@@ -16,7 +16,8 @@ const VERILATOR_FLAGS: &str = "--cc --prefix Vtop -O3 --x-assign fast --x-initia
 const CXX_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread";
 /// For the code that runs at every edge. The rest is not optimised.
 const HOT: &str = "-O2";
-const RUNTIME: &str = "#include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
+const RUNTIME: &str = "int tesla_printf(const char*, ...);\n#define VL_PRINTF tesla_printf\n\
+    #include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
 /// Generated files are compiled in batches, to parse the headers less often. A batch is about as
 /// large as the headers, or this if that is more.
 const BATCH_BYTES: u64 = 4 << 20;
@@ -70,7 +71,7 @@ impl Toolchain {
 
     /// The shared library of a design, from the cache if it was built before.
     pub fn library(&self, cache: &Cache, sources: &Sources) -> Result<PathBuf, EngineError> {
-        cache.get(&(self, sources, HARNESS, VERILATOR_FLAGS, HOT), "so", |folder| {
+        cache.get(&(self, sources, HARNESS, RUNTIME, VERILATOR_FLAGS, HOT), "so", |folder| {
             eprintln!("Building {} with Verilator. Later runs will reuse the build.", sources.top);
             let runtime = cache.get(&(self, RUNTIME), "o", |folder| {
                 write(folder, "runtime.cpp", RUNTIME)?;

@@ -20,6 +20,8 @@ fn agree_now_and_then(label: &str, engines: &mut [Engine], edges: usize, stride:
     engines[0].for_each_signal(|signal| names.push(signal.name));
     let look_up = |engine: &Engine| names.iter().map(|name| engine.signal(name).unwrap()).collect();
     let signals: Vec<Vec<_>> = engines.iter().map(look_up).collect();
+    // Random inputs keep no contract.
+    engines.iter_mut().for_each(Engine::ignore_assertions);
     let mut dice = Dice::new(seed);
     for edge in 0..edges {
         stimulate(engines, &mut dice, edge < 2);

@@ -1,8 +1,10 @@
 //! The engines: their interface, and their agreement with one another.
 
 mod agreement;
+mod assertions;
 mod chip;
 mod interface;
+mod lets;
 mod random_block;
 mod random_expression;
 

@@ -112,7 +112,9 @@ struct Race {
 
 impl Race {
     fn new(design: &Design, rack: Option<(&Rack, usize)>) -> Result<Self, EngineError> {
-        let with_pins = |engine: Engine, ports: &[SignalInfo]| {
+        let with_pins = |mut engine: Engine, ports: &[SignalInfo]| {
+            // Random inputs keep no contract.
+            engine.ignore_assertions();
             Pin::of_ports(&engine, ports, "").map(|pins| (engine, pins))
         };
         let mut engines = vec![];

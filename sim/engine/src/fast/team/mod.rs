@@ -55,6 +55,8 @@ pub struct Team {
     next_rest: f64,
     /// The time that may still be lost to uneven loads before the next search.
     patience: Duration,
+    /// The parts are to come back at the next edge, for at least so many rounds.
+    pause: Option<u32>,
     is_restless: bool,
 }
 
@@ -70,12 +72,22 @@ impl Team {
             rest: 0,
             next_rest: 1.0,
             patience: INERTIA,
+            pause: None,
             is_restless,
         }
     }
 
     pub fn domain(&self) -> Domains {
         self.crew.traffic.domain
+    }
+
+    pub fn is_at_work(&self) -> bool {
+        self.crew.is_at_work()
+    }
+
+    /// Takes all parts back within the next edge, when nothing has to be done again for that.
+    pub fn pause(&mut self, rounds: u32) {
+        self.pause = Some(rounds);
     }
 
     /// An edge of any domains.
@@ -85,7 +97,10 @@ impl Team {
         }
         self.debt += self.crew.begin_edge(pieces);
         piece::edge(pieces, domains, crossing_cells, self.crew.meters.runner(self.crew.edges));
-        if self.is_restless {
+        if let Some(rounds) = self.pause.take() {
+            self.recall(pieces);
+            self.rest = self.rest.max(rounds);
+        } else if self.is_restless {
             self.reshuffle(pieces);
         } else if self.debt > self.credit {
             self.recall(pieces);

@@ -4,13 +4,16 @@
 //! rust-hdl's `update_all` runs every block in every pass. Here a block runs only when a signal that
 //! it can read has changed, and a clock pulse goes straight to the cells of its domain.
 
+mod monitor;
+
 use tesla_hdl::describe::lets;
 use tesla_hdl::reflect::bridge::{has_changed, update_all};
 use tesla_hdl::reflect::{Direction, Kind, Part, Role, Shape, members};
 use tesla_hdl::witness;
 
 use super::names::{find, push_step};
-use super::{Backend, ClockPins, Domains, EngineError, Place};
+use super::{Backend, ClockPins, Domains, EngineError, Finding, Place};
+use monitor::Monitor;
 
 /// The member indices that lead from a block to one of its parts.
 type Route = Vec<usize>;
@@ -23,6 +26,8 @@ pub(super) struct RustHdl {
     watched: Vec<Route>,
     /// The top's clock inputs, until the wires from them have been checked.
     unchecked: Vec<(Route, Domains)>,
+    /// What failed at the last edge.
+    findings: Vec<Finding>,
 }
 
 /// What the engine knows about one block.
@@ -46,13 +51,20 @@ struct Node {
     /// A register whose inputs are as they were at its last edge, so that another changes nothing.
     at_rest: bool,
     most_passes: usize,
+    /// The first `assert!` that did not hold when `update` last ran.
+    verdict: Option<witness::Violation>,
+    /// One for each of its clocks.
+    monitors: Vec<Monitor>,
+    /// The domains of all monitors at or below this block.
+    monitored: Domains,
 }
 
 impl RustHdl {
     pub(super) fn new(top: &dyn Part, pins: &ClockPins) -> Result<Self, EngineError> {
         let pin = |(name, domain): &(String, Domains)| Ok((find(top, name)?.0.members, *domain));
         let unchecked = pins.clocks.iter().map(pin).collect::<Result<_, EngineError>>()?;
-        Ok(Self { top: Node::new(top, String::new(), vec![], pins)?, watched: vec![], unchecked })
+        let top = Node::new(top, String::new(), vec![], pins)?;
+        Ok(Self { top, watched: vec![], unchecked, findings: vec![] })
     }
 
     /// Raises each domain's pins without running any cell, to see that just its cells would notice.
@@ -99,7 +111,13 @@ impl Backend for RustHdl {
     }
 
     fn edge(&mut self, top: &mut dyn Part, domains: Domains) {
+        self.findings.clear();
+        self.top.check(top, domains, &mut self.findings);
         self.top.pulse(top, domains);
+    }
+
+    fn take_findings(&mut self) -> Vec<Finding> {
+        std::mem::take(&mut self.findings)
     }
 }
 
@@ -121,6 +139,11 @@ impl Node {
         node.collect(block, &name, &[], holds_state, pins)?;
         let own = node.clocks.iter().map(|(_, domain)| *domain);
         node.domains = own.chain(node.children.iter().map(|child| child.domains)).collect();
+        if !holds_state {
+            node.monitors = Monitor::all(block, pins);
+        }
+        let own = node.monitors.iter().map(|monitor| monitor.domain);
+        node.monitored = own.chain(node.children.iter().map(|child| child.monitored)).collect();
         let ports = node.children.iter().map(|child| child.inputs.len() + child.outputs.len());
         node.most_passes =
             SPARE_PASSES + node.outputs.len() + node.locals.len() + ports.sum::<usize>();
@@ -183,7 +206,8 @@ impl Node {
             if !self.stale {
                 return Ok(outputs_changed);
             }
-            block.evaluate();
+            self.verdict = witness::check(block);
+            self.monitors.iter_mut().for_each(|monitor| monitor.has_run = true);
             // A block can read back all that it writes, so any change calls for another pass.
             self.stale = commit(block, &self.outputs);
             outputs_changed |= self.stale;
@@ -209,6 +233,16 @@ impl Node {
         self.children
             .iter()
             .try_for_each(|child| child.check_levels(follow(block, &child.route), high))
+    }
+
+    /// Finds the assertions that fail at an edge of `domains`, here and below.
+    fn check(&mut self, block: &mut dyn Part, domains: Domains, findings: &mut Vec<Finding>) {
+        for monitor in self.monitors.iter_mut().filter(|it| it.domain.intersects(domains)) {
+            findings.extend(monitor.edge(block, &self.name, self.verdict));
+        }
+        for child in self.children.iter_mut().filter(|it| it.monitored.intersects(domains)) {
+            child.check(follow(block, &child.route), domains, findings);
+        }
     }
 
     /// Raises and lowers the clocks of the cells in `domains`. Their new outputs reach no other
