@@ -108,15 +108,15 @@ struct Inner {
     numbers: HashMap<Vec<usize>, usize>,
     values: Vec<Value>,
     /// Counts writes and edges, so that a value is fetched once between two of them.
-    epoch: u64,
+    version: u64,
     settled: bool,
     failure: Option<EngineError>,
 }
 
 struct Value {
     words: Vec<u64>,
-    /// The epoch in which it was fetched. An input is always current.
-    epoch: u64,
+    /// The version in which it was fetched. An input is always current.
+    version: u64,
 }
 
 impl Engine {
@@ -177,7 +177,7 @@ impl Engine {
         let backend = kind.backend(&*top, netlist, &pins, options)?;
         let (numbers, values) = Default::default();
         let inner =
-            Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };
+            Inner { top, backend, numbers, values, version: 0, settled: false, failure: None };
         let (resets, observers) = Default::default();
         let inner = RefCell::new(inner);
         let checker = Checker::new(!pins.resets.is_empty());
@@ -220,7 +220,7 @@ impl Engine {
             None => {
                 inner.backend.watch(&place)?;
                 let words = vec![0; place.shape.width().div_ceil(64)];
-                inner.values.push(Value { words, epoch: if is_input { u64::MAX } else { 0 } });
+                inner.values.push(Value { words, version: if is_input { u64::MAX } else { 0 } });
                 inner.numbers.insert(place.members, inner.values.len() - 1);
                 inner.touch();
                 inner.values.len() - 1
@@ -237,7 +237,7 @@ impl Engine {
         let inner = &mut *self.inner.borrow_mut();
         let (name, direction, shape) = (name.to_owned(), Direction::Local, Shape::Bits(width));
         inner.backend.watch(&Place { name, members: vec![], direction, shape, is_port: false })?;
-        inner.values.push(Value { words: vec![0; width.div_ceil(64)], epoch: 0 });
+        inner.values.push(Value { words: vec![0; width.div_ceil(64)], version: 0 });
         inner.touch();
         Ok(Signal { whole: inner.values.len() - 1, offset: 0, width, writable: false })
     }
@@ -368,7 +368,7 @@ impl Engine {
 
 impl Inner {
     fn touch(&mut self) {
-        self.epoch += 1;
+        self.version += 1;
         self.settled = false;
     }
 
@@ -380,12 +380,12 @@ impl Inner {
     }
 
     fn fetch(&mut self, whole: usize) -> &[u64] {
-        if self.values[whole].epoch < self.epoch {
+        if self.values[whole].version < self.version {
             self.settle();
             if self.failure.is_none() {
                 self.backend.read(&mut *self.top, whole, &mut self.values[whole].words);
             }
-            self.values[whole].epoch = self.epoch;
+            self.values[whole].version = self.version;
         }
         &self.values[whole].words
     }

@@ -70,12 +70,15 @@ fn limbwise(graph: &mut Graph, a: &Word, b: &Word, op: impl Fn(&mut Graph, Id, I
 /// Bits are tested where they are, without packing them first.
 fn any(graph: &mut Graph, a: &Word) -> Id {
     let (mut masks, mut numbers) = (ZERO, ZERO);
-    for piece in &a.0 {
-        if graph.is_mask(piece.limb) {
-            masks = graph.or(masks, piece.limb);
+    for segment in &a.0 {
+        if graph.is_mask(segment.limb) {
+            masks = graph.or(masks, segment.limb);
         } else {
-            let field =
-                graph.with(Opcode::And, piece.limb, low_bits(piece.width.into()) << piece.low);
+            let field = graph.with(
+                Opcode::And,
+                segment.limb,
+                low_bits(segment.width.into()) << segment.low,
+            );
             numbers = graph.or(numbers, field);
         }
     }

@@ -1,4 +1,4 @@
-//! Cuts a piece into parts for threads, where little is shared.
+//! Cuts a partition into parts for threads, where little is shared.
 //!
 //! Logic that two parts need is computed by both, and state that one reads of another is copied or
 //! mailed. So the cut starts from *clusters*, small branches of the hierarchy, and joins those that
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::circuit::Circuit;
 use super::graph::Gate;
 use super::merge::mix;
-use super::partition::Sink;
+use super::partitioner::Sink;
 use super::placement::Placement;
 
 /// A set of clusters, one bit each.
@@ -22,7 +22,7 @@ const MEMORY: f64 = 200.0;
 const COLUMN: f64 = 12.0;
 const CROSSING: f64 = 5.0;
 
-/// The logic of a piece, by the clusters that need it.
+/// The logic of a partition, by the clusters that need it.
 #[derive(Default)]
 struct Ties {
     /// The operations that just these clusters need.

@@ -31,7 +31,7 @@ struct Compiled {
     programs: Vec<Arc<Program>>,
 }
 
-/// A piece's programs in the making. Its methods take gates of the whole graph.
+/// A partition's programs in the making. Its methods take gates of the whole graph.
 pub struct Draft<'a> {
     whole: &'a Graph,
     compiler: &'a mut Compiler,

@@ -1,4 +1,4 @@
-//! A circuit in motion: its pieces, and where each limb of its state is.
+//! A circuit in motion: its partitions, and where each limb of its state is.
 
 use std::collections::BTreeMap;
 
@@ -9,21 +9,21 @@ use super::bank::{BankPort, Layout};
 use super::circuit::Circuit;
 use super::draft::{Compiler, Draft, Finished};
 use super::graph::{Id, ONES};
-use super::partition::{Share, Sink};
-use super::piece::{self, Duties, Home, Import, Part, Piece};
+use super::partition::{self, Duties, Home, Import, Part, Partition};
+use super::partitioner::{Share, Sink};
 use super::team::{Export, Team, Traffic};
 use super::vector::{LaneSet, Vector};
 use crate::Domains;
 
-/// The piece that holds the top's inputs, and the constants that somebody watches.
+/// The partition that holds the top's inputs, and the constants that somebody watches.
 const PINS: u32 = 0;
 
-/// All state is in the pieces' vectors and cells, and in the crossing cells: plain numbers.
+/// All state is in the partitions' vectors and cells, and in the crossing cells: plain numbers.
 pub struct Machine {
     pub circuit: Circuit,
     compiler: Compiler,
     /// While the team is at work, only the parts that cannot move are sure to be here.
-    pieces: Vec<Piece>,
+    partitions: Vec<Partition>,
     crossing_cells: Vec<u16>,
     homes: FxHashMap<Id, Home>,
     /// Each column of each memory, by its read data.
@@ -33,7 +33,7 @@ pub struct Machine {
 
 #[derive(Clone, Copy)]
 struct Column {
-    /// The piece, and the index among its parts. None for a memory with two clocks.
+    /// The partition, and the index among its parts. None for a memory with two clocks.
     owner: Option<(usize, usize)>,
     layout: Layout,
     index: usize,
@@ -49,37 +49,39 @@ struct Links {
 
 impl Machine {
     pub fn new(circuit: Circuit, shares: Vec<Share>, options: Options) -> Self {
-        let (pieces, crossing_cells, homes, columns, team) = Default::default();
+        let (partitions, crossing_cells, homes, columns, team) = Default::default();
         let compiler = Compiler::new(&circuit, options.native);
-        let mut machine = Self { circuit, compiler, pieces, crossing_cells, homes, columns, team };
-        machine.add_piece();
+        let mut machine =
+            Self { circuit, compiler, partitions, crossing_cells, homes, columns, team };
+        machine.add_partition();
         let mut links = Links::default();
         shares.iter().for_each(|share| machine.build(share, &mut links));
         machine.compiler.forget();
-        for piece in 0..machine.pieces.len() {
-            for part in 0..machine.pieces[piece].parts.len() {
-                let reads = &links.reads[machine.pieces[piece].parts[part].number];
-                machine.pieces[piece].parts[part].imports =
-                    machine.link(piece, reads, &links.exports);
+        for partition in 0..machine.partitions.len() {
+            for part in 0..machine.partitions[partition].parts.len() {
+                let reads = &links.reads[machine.partitions[partition].parts[part].number];
+                machine.partitions[partition].parts[part].imports =
+                    machine.link(partition, reads, &links.exports);
             }
         }
         if let Some(Share { domain, .. }) = shares.iter().find(|share| !share.movable.is_empty()) {
-            let traffic = Traffic::new(&machine.pieces, *domain, &links.exports, &links.reads);
-            machine.team = Some(Team::new(&mut machine.pieces, traffic, options));
+            let traffic = Traffic::new(&machine.partitions, *domain, &links.exports, &links.reads);
+            machine.team = Some(Team::new(&mut machine.partitions, traffic, options));
         }
         machine
     }
 
-    /// A new piece that no clock runs.
-    pub fn add_piece(&mut self) -> u32 {
-        self.pieces.push(Piece::default());
-        self.pieces.len() as u32 - 1
+    /// A new partition that no clock runs.
+    pub fn add_partition(&mut self) -> u32 {
+        self.partitions.push(Partition::default());
+        self.partitions.len() as u32 - 1
     }
 
-    /// Compiles and adds a piece.
+    /// Compiles and adds a partition.
     fn build(&mut self, share: &Share, links: &mut Links) {
-        let Self { circuit, compiler, pieces, crossing_cells, homes, columns, .. } = self;
-        let (piece, mut draft) = (pieces.len(), Draft::new(&circuit.graph, compiler, share.group));
+        let Self { circuit, compiler, partitions, crossing_cells, homes, columns, .. } = self;
+        let (partition, mut draft) =
+            (partitions.len(), Draft::new(&circuit.graph, compiler, share.group));
         let sets = share.movable.iter().chain([&share.fixed]).filter(|it| !it.is_empty());
         let state = |sinks: &[Sink]| sinks.iter().flat_map(|it| it.outputs(circuit)).collect();
         let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
@@ -92,7 +94,7 @@ impl Machine {
                         continue;
                     }
                     Sink::Memory(index) => {
-                        (index, Some((piece, part)), &mut own_cells, &mut duties.ports)
+                        (index, Some((partition, part)), &mut own_cells, &mut duties.ports)
                     }
                     Sink::Read(index) | Sink::Write(index) => {
                         (index, None, &mut *crossing_cells, &mut duties.crossing_ports)
@@ -112,7 +114,7 @@ impl Machine {
                     ports.writes.extend(BankPort::writer(&mut draft, memory, layout));
                 }
             }
-            duties.resets = piece::load(&mut draft, &registers);
+            duties.resets = partition::load(&mut draft, &registers);
             drafted.push((own_cells, duties, state(sinks)));
             draft.end_part(drafted[part].2.iter().copied());
         }
@@ -120,7 +122,8 @@ impl Machine {
         for (finished, (cells, duties, state)) in finished.into_iter().zip(drafted) {
             let (number, is_movable) = (links.reads.len(), parts.len() < share.movable.len());
             for (id, &slot) in state.into_iter().zip(&finished.owned) {
-                let (home, facts) = (Home { piece: piece as u32, slot }, circuit.graph.facts(id));
+                let (home, facts) =
+                    (Home { partition: partition as u32, slot }, circuit.graph.facts(id));
                 homes.insert(id, home);
                 links.exports.insert(
                     id,
@@ -130,40 +133,45 @@ impl Machine {
             parts.push(Part { number, is_movable, cells, duties, ..Part::new(&finished) });
             links.reads.push(finished.reads);
         }
-        pieces.push(Piece { domain: share.domain, vectors: slots.vectors, shadows: vec![], parts });
+        partitions.push(Partition {
+            domain: share.domain,
+            vectors: slots.vectors,
+            shadows: vec![],
+            parts,
+        });
     }
 
-    /// The imports that bring some state into a piece's slots.
+    /// The imports that bring some state into a partition's slots.
     fn link(
         &mut self,
-        piece: usize,
+        partition: usize,
         reads: &[(Id, u32)],
         exports: &FxHashMap<Id, Export>,
     ) -> Vec<Import> {
         let mut imports = BTreeMap::<usize, Vec<_>>::new();
         for &(id, here) in reads {
-            let Home { piece: from, slot } = self.home(id);
+            let Home { partition: from, slot } = self.home(id);
             // A shadow is current only at an edge of its own domain.
-            let is_kin = self.pieces[from as usize].domain == self.pieces[piece].domain;
+            let is_kin = self.partitions[from as usize].domain == self.partitions[partition].domain;
             let there = exports.get(&id).filter(|_| is_kin).map_or(slot, |export| export.shown);
             imports.entry(from as usize).or_default().push((there, here));
         }
-        imports.remove(&piece);
+        imports.remove(&partition);
         imports.into_iter().map(|(from, slots)| Import { from, slots }).collect()
     }
 
     /// The home of state or a constant.
     pub fn home(&mut self, id: Id) -> Home {
         *self.homes.entry(id).or_insert_with(|| {
-            let vectors = &mut self.pieces[PINS as usize].vectors;
+            let vectors = &mut self.partitions[PINS as usize].vectors;
             vectors.push(self.circuit.graph.value(id).copied().unwrap_or_default());
-            Home { piece: PINS, slot: vectors.len() as u32 - 1 }
+            Home { partition: PINS, slot: vectors.len() as u32 - 1 }
         })
     }
 
     #[inline]
     pub fn vector(&mut self, home: Home) -> &mut Vector {
-        &mut self.pieces[home.piece as usize].vectors[home.slot as usize]
+        &mut self.partitions[home.partition as usize].vectors[home.slot as usize]
     }
 
     /// The first `depth` entries in one lane of a memory's column.
@@ -176,13 +184,13 @@ impl Machine {
     ) {
         let Column { owner, layout, index } = self.columns[&read_data];
         let cells = match owner {
-            Some((piece, part)) => &mut self.pieces[piece].parts[part].cells,
+            Some((partition, part)) => &mut self.partitions[partition].parts[part].cells,
             None => &mut self.crossing_cells,
         };
         (0..depth).for_each(|address| visit(&mut cells[layout.entry(address, lane) + index]));
     }
 
-    /// Makes a piece that no clock runs compute these gates, in these lanes, into its first slots.
+    /// Makes a partition that no clock runs compute these gates, in these lanes, into its first slots.
     pub fn compile_view(&mut self, view: u32, values: &[(Id, LaneSet)]) {
         let mut draft = Draft::new(&self.circuit.graph, &mut self.compiler, None);
         values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes));
@@ -193,12 +201,13 @@ impl Machine {
             ..Part::new(&finished)
         };
         let parts = finished.into_iter().map(part).collect();
-        self.pieces[view as usize] = Piece { vectors: slots.vectors, parts, ..Piece::default() };
+        self.partitions[view as usize] =
+            Partition { vectors: slots.vectors, parts, ..Partition::default() };
     }
 
     pub fn run_view(&mut self, view: u32) {
-        piece::import(&mut self.pieces, view as usize);
-        let Piece { vectors, parts, .. } = &mut self.pieces[view as usize];
+        partition::import(&mut self.partitions, view as usize);
+        let Partition { vectors, parts, .. } = &mut self.partitions[view as usize];
         parts.iter().for_each(|part| part.body.run(vectors));
     }
 
@@ -206,22 +215,22 @@ impl Machine {
     #[inline]
     pub fn recall(&mut self) {
         if let Some(team) = &mut self.team {
-            team.recall(&mut self.pieces);
+            team.recall(&mut self.partitions);
         }
     }
 
     pub fn edge(&mut self, domains: Domains) {
-        let Self { pieces, crossing_cells, .. } = self;
+        let Self { partitions, crossing_cells, .. } = self;
         match &mut self.team {
-            Some(team) => team.edge(pieces, domains, crossing_cells),
-            None => piece::edge(pieces, domains, crossing_cells, Part::run),
+            Some(team) => team.edge(partitions, domains, crossing_cells),
+            None => partition::edge(partitions, domains, crossing_cells, Part::run),
         }
     }
 
     /// How many different programs the parts have between them, and how many parts there are.
     #[cfg(test)]
     pub fn programs(&self) -> (usize, usize) {
-        let parts = piece::parts(&self.pieces);
+        let parts = partition::parts(&self.partitions);
         let bodies: Vec<_> = parts.map(|part| std::sync::Arc::as_ptr(&part.body)).collect();
         (bodies.iter().collect::<rustc_hash::FxHashSet<_>>().len(), bodies.len())
     }

@@ -6,12 +6,12 @@
 //! 1. [`placement`] gives every instance a lane.
 //! 2. [`circuit`] cuts every value into 16-bit limbs, as one [`graph`] for the whole design.
 //! 3. [`merge`] joins registers that are always equal.
-//! 4. [`partition`] deals the state out to [`piece`]s, each of one clock domain, and a [`draft`] cuts
-//!    out the logic that a piece needs.
+//! 4. [`partitioner`] deals the state out to [`partition`]s, each of one clock domain, and a [`draft`] cuts
+//!    out the logic that a partition needs.
 //! 5. [`guards`] finds when each operation is needed, and [`order`] lays them out as a [`tape`].
 //! 6. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
 //!
-//! The [`machine`] runs the pieces, alone or with a [`team`] of threads. For those, the pieces of the
+//! The [`machine`] runs the partitions, alone or with a [`team`] of threads. For those, the partitions of the
 //! largest domain are [`cut`] into parts.
 //!
 //! Assertions become [`monitors`] in the netlist before all this.
@@ -34,7 +34,7 @@ mod merge;
 mod monitors;
 mod order;
 mod partition;
-mod piece;
+mod partitioner;
 mod placement;
 mod program;
 mod rows;
@@ -54,7 +54,7 @@ use super::{Backend, ClockPins, Domains, EngineError, Finding, Options, Place, S
 use circuit::{Circuit, Words};
 use graph::Id;
 use machine::Machine;
-use piece::Home;
+use partition::Home;
 use placement::{Placement, Seat};
 use vector::LaneSet;
 
@@ -98,7 +98,7 @@ struct Field {
 /// Computes the watched signals that are not state.
 #[derive(Default)]
 struct View {
-    piece: u32,
+    partition: u32,
     /// The gate for each slot, and the lanes in which it is wanted.
     values: Vec<(Id, LaneSet)>,
     slots: FxHashMap<Id, usize>,
@@ -114,14 +114,14 @@ impl View {
         }
         self.is_compiled &= self.values[slot].1 & 1 << lane != 0;
         self.values[slot].1 |= 1 << lane;
-        Home { piece: self.piece, slot: slot as u32 }
+        Home { partition: self.partition, slot: slot as u32 }
     }
 
     fn refresh(&mut self, machine: &mut Machine) {
         if !std::mem::replace(&mut self.is_compiled, true) {
-            machine.compile_view(self.piece, &self.values);
+            machine.compile_view(self.partition, &self.values);
         }
-        machine.run_view(self.piece);
+        machine.run_view(self.partition);
         self.is_current = true;
     }
 }
@@ -138,10 +138,11 @@ impl Fast {
         let (circuit, words) = Circuit::new(&netlist, &placement, pins)?;
         let (circuit, renumber) = merge::merge(circuit);
         let outputs = netlist.top().outputs.iter().flat_map(|pin| &words.of_tile[0][pin.index()].0);
-        let outputs: Vec<Id> = outputs.map(|piece| renumber[piece.limb.index()]).collect();
-        let shares = partition::partition(&circuit, &placement, &outputs, options);
+        let outputs: Vec<Id> = outputs.map(|segment| renumber[segment.limb.index()]).collect();
+        let shares = partitioner::divide(&circuit, &placement, &outputs, options);
         let mut machine = Machine::new(circuit, shares, options);
-        let views = [(); 2].map(|()| View { piece: machine.add_piece(), ..View::default() });
+        let views =
+            [(); 2].map(|()| View { partition: machine.add_partition(), ..View::default() });
         let (monitors, watched) = Default::default();
         let mut fast =
             Self { netlist, placement, words, renumber, machine, monitors, watched, views };
@@ -159,11 +160,12 @@ impl Backend for Fast {
             self.placement.tiles[seat.tile].children[instance][seat.lane]
         });
         let mut watched = Watched { fields: vec![], is_port: place.is_port, is_computed: false };
-        for piece in signal.leaves.iter().flat_map(|n| &self.words.of_tile[seat.tile][n.index()].0)
+        for segment in
+            signal.leaves.iter().flat_map(|n| &self.words.of_tile[seat.tile][n.index()].0)
         {
-            let (limb, lane) = self.words.gathers.origin(piece.limb, seat.lane);
+            let (limb, lane) = self.words.gathers.origin(segment.limb, seat.lane);
             let (graph, value) = (&self.machine.circuit.graph, self.renumber[limb.index()]);
-            let (low, width, is_mask) = (piece.low, piece.width, graph.is_mask(value));
+            let (low, width, is_mask) = (segment.low, segment.width, graph.is_mask(value));
             let home = if graph.operands(value).is_empty() {
                 self.machine.home(value)
             } else {

@@ -6,7 +6,7 @@ use tesla_export::netlist::{
 };
 
 use super::Fast;
-use super::piece::Home;
+use super::partition::Home;
 use super::placement::Seat;
 use super::vector::{LIMB_BITS, LaneSet, Vector, each_lane};
 use crate::assertions::{Finding, precedence};

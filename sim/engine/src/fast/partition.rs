@@ -1,181 +1,225 @@
-//! Deals a circuit's state out to pieces: one for each domain and group. For threads, what they
-//! can run is kept apart from what they cannot, and is [`cut`] into parts.
+//! The state of one domain and group, with the programs that clock it.
+//!
+//! A partition works only on vectors of its own. Before an edge, it copies into them what it reads of
+//! other partitions' state. So the partitions of an edge can run in any order, or at the same time.
+//!
+//! For threads, a partition is cut into *parts*. They share its vectors and run in a fixed order, so a
+//! part reads a later one's state where it is. State that a later part reads has a *shadow*: a copy
+//! from before the edge, which all other parts read instead.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::Options;
-use super::circuit::{Circuit, Memory, Port, Site};
-use super::cut::{cut, cut_at_random};
-use super::graph::{Gate, Id};
-use super::placement::Placement;
-use super::vector::LaneSet;
+use rustc_hash::FxHashMap;
+
+use super::bank::BankPort;
+use super::circuit::Register;
+use super::draft::{Draft, Finished};
+use super::graph::{Id, ONES, ZERO};
+use super::guards::Store;
+use super::host::widely;
+use super::program::Program;
+use super::vector::{LaneSet, Opcode, Vector};
 use crate::Domains;
 
-/// Stands for the top's pins in a set of domains.
-const PINS: u8 = 1 << Domains::LIMIT;
-
-/// A piece is cut if it has more than this part of one thread's share of the state.
-const LARGEST_WHOLE: f64 = 0.4;
-/// It then gets so many parts for each thread, up to a limit. More would divide more evenly, but
-/// repeat more logic.
-const PARTS_PER_THREAD: usize = 3;
-const MOST_PARTS: usize = 12;
-
-/// The least that a part can hold. The number is an index into the registers or the memories.
-#[derive(Clone, Copy, Debug)]
-pub enum Sink {
-    Register(usize),
-    /// A memory with one clock.
-    Memory(usize),
-    /// One port of a memory with two.
-    Read(usize),
-    Write(usize),
+/// Where a limb of state is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Home {
+    pub partition: u32,
+    pub slot: u32,
 }
 
-/// What a piece is made of.
-pub struct Share {
+#[derive(Clone, Default)]
+pub struct Partition {
+    /// None for a partition that no clock runs.
     pub domain: Domains,
-    pub group: Option<u32>,
-    /// The sinks of each part that shares state only with its own domain, so any thread can run it.
-    pub movable: Vec<Vec<Sink>>,
-    /// The other sinks.
-    pub fixed: Vec<Sink>,
+    pub vectors: Vec<Vector>,
+    /// The slots that this thread both sets and reads through a shadow, each with that shadow.
+    pub shadows: Vec<(u32, u32)>,
+    pub parts: Vec<Part>,
 }
 
-impl Sink {
-    fn all(circuit: &Circuit) -> Vec<Self> {
-        let mut sinks = vec![];
-        for (index, Memory { access, .. }) in circuit.memories.iter().enumerate() {
-            match &access.write {
-                Some(write) if write.domain != access.read.domain => {
-                    sinks.extend([Self::Read(index), Self::Write(index)]);
+/// The least that a thread can run.
+#[derive(Clone)]
+pub struct Part {
+    /// Among the parts of all partitions.
+    pub number: usize,
+    /// Any thread may run it.
+    pub is_movable: bool,
+    /// Each thread has a copy of the partition, in which only the parts that it runs are alive.
+    pub is_here: bool,
+    /// The slots of its state, and the contents of its memories.
+    pub slots: Vec<u32>,
+    pub cells: Vec<u16>,
+    /// The contents of both, as they were some edges ago. Only threads need that.
+    pub copy: (Vec<Vector>, Vec<u16>),
+    pub imports: Vec<Import>,
+    /// Sets the wires into its group, before any part runs.
+    pub feed: Option<Arc<Program>>,
+    pub body: Arc<Program>,
+    pub duties: Duties,
+}
+
+/// What follows a part's program.
+#[derive(Clone, Default)]
+pub struct Duties {
+    pub ports: Ports,
+    /// The ports of memories with two clocks, whose cells belong to no part.
+    pub crossing_ports: Ports,
+    pub resets: Vec<Reset>,
+}
+
+#[derive(Clone, Default)]
+pub struct Ports {
+    pub reads: Vec<BankPort>,
+    pub writes: Vec<BankPort>,
+}
+
+/// What a part reads of another partition.
+#[derive(Clone)]
+pub struct Import {
+    pub from: usize,
+    /// Each slot there, and its slot here.
+    pub slots: Vec<(u32, u32)>,
+}
+
+/// Resets are rare, so they are applied afterwards rather than through a mux on every register.
+#[derive(Clone)]
+pub struct Reset {
+    mask: usize,
+    lanes: LaneSet,
+    /// The slot of each register, and that of its reset value.
+    registers: Vec<(u32, u32)>,
+}
+
+/// Adds the loading of registers to a draft, and gives their resets.
+pub fn load(draft: &mut Draft, registers: &[&Register]) -> Vec<Reset> {
+    let mut resets: Vec<(Id, Reset)> = vec![];
+    let mut known = FxHashMap::default();
+    for &&Register { q, lanes, enable, next, reset, reset_value, .. } in registers {
+        let slot = draft.slot(q);
+        if enable != ZERO {
+            draft.store(Store { slot, enable, value: next, keeps: true, lanes });
+        }
+        if reset != ZERO {
+            let index = *known.entry(reset).or_insert(resets.len());
+            if index == resets.len() {
+                resets.push((reset, Reset { mask: 0, lanes, registers: vec![] }));
+            }
+            resets[index].1.lanes |= lanes;
+            resets[index].1.registers.push((slot, draft.slot(reset_value)));
+        }
+    }
+    let watch = |(when, reset): (Id, Reset)| Reset {
+        mask: draft.compute(when, ONES, reset.lanes) as usize,
+        ..reset
+    };
+    resets.into_iter().map(watch).collect()
+}
+
+/// The parts of all partitions, in the order of their numbers. Those of views come last.
+pub fn parts(partitions: &[Partition]) -> impl Iterator<Item = &Part> {
+    partitions.iter().flat_map(|partition| &partition.parts)
+}
+
+/// Copies vectors within a partition: each from the first slot to the second.
+fn refresh(vectors: &mut [Vector], shadows: &[(u32, u32)]) {
+    widely(
+        #[inline(always)]
+        || {
+            shadows.iter().for_each(|&(from, to)| vectors[to as usize] = vectors[from as usize]);
+        },
+    );
+}
+
+/// Brings a partition's copies of the others' state up to date, and then its wires.
+pub fn import(partitions: &mut [Partition], index: usize) {
+    let mut vectors = std::mem::take(&mut partitions[index].vectors);
+    for part in partitions[index].parts.iter().filter(|part| part.is_here) {
+        for Import { from, slots } in &part.imports {
+            let source = &partitions[*from].vectors[..];
+            slots.iter().for_each(|&(there, here)| vectors[here as usize] = source[there as usize]);
+        }
+        part.feed.iter().for_each(|feed| feed.run(&mut vectors));
+    }
+    partitions[index].vectors = vectors;
+}
+
+/// One edge of some domains. `run` must call [`Part::run`] with its arguments.
+#[inline]
+pub fn edge(
+    partitions: &mut [Partition],
+    domains: Domains,
+    crossing_cells: &mut [u16],
+    mut run: impl FnMut(&mut Part, &mut [Vector], &[u16]),
+) {
+    let rises = |partition: &Partition| partition.domain.intersects(domains);
+    for Partition { vectors, shadows, .. } in
+        partitions.iter_mut().filter(|partition| rises(partition))
+    {
+        refresh(vectors, shadows);
+    }
+    for index in 0..partitions.len() {
+        if rises(&partitions[index]) {
+            import(partitions, index);
+        }
+    }
+    for Partition { vectors, parts, .. } in
+        partitions.iter_mut().filter(|partition| rises(partition))
+    {
+        let here = parts.iter_mut().filter(|part| part.is_here);
+        here.for_each(|part| run(part, vectors, crossing_cells));
+    }
+    for partition in partitions.iter().filter(|partition| rises(partition)) {
+        let here = partition.parts.iter().filter(|part| part.is_here);
+        let writes = here.flat_map(|part| &part.duties.crossing_ports.writes);
+        writes.for_each(|port| port.write(&partition.vectors, crossing_cells));
+    }
+}
+
+impl Partition {
+    /// Moves a part to another thread's copy of the partition.
+    pub fn hand_over(&mut self, part: usize, to: &mut Self) {
+        let (mine, theirs) = (&mut self.parts[part], &mut to.parts[part]);
+        mine.slots.iter().for_each(|&slot| to.vectors[slot as usize] = self.vectors[slot as usize]);
+        theirs.cells = std::mem::take(&mut mine.cells);
+        theirs.copy = std::mem::take(&mut mine.copy);
+        (mine.is_here, theirs.is_here) = (false, true);
+    }
+}
+
+impl Part {
+    /// One that cannot move, and only runs its programs.
+    pub fn new(Finished { feed, body, owned, .. }: &Finished) -> Self {
+        Self {
+            number: 0,
+            is_movable: false,
+            is_here: true,
+            slots: owned.clone(),
+            cells: vec![],
+            copy: Default::default(),
+            imports: vec![],
+            feed: feed.clone(),
+            body: body.clone(),
+            duties: Duties::default(),
+        }
+    }
+
+    /// All of an edge but the imports before it, and the writes to crossing cells after it.
+    #[inline(never)]
+    pub fn run(&mut self, vectors: &mut [Vector], crossing_cells: &[u16]) {
+        let Duties { ports, crossing_ports, resets } = &self.duties;
+        self.body.run(vectors);
+        for (ports, cells) in [(ports, &*self.cells), (crossing_ports, crossing_cells)] {
+            ports.reads.iter().for_each(|port| port.read(vectors, cells));
+        }
+        ports.writes.iter().for_each(|port| port.write(vectors, &mut self.cells));
+        for reset in resets {
+            let mask = vectors[reset.mask];
+            if mask.lanes() & reset.lanes != 0 {
+                for (q, value) in reset.registers.iter().map(|it| (it.0 as usize, it.1 as usize)) {
+                    vectors[q] = Opcode::Mux.apply(&mask, &vectors[value], &vectors[q]);
                 }
-                _ => sinks.push(Self::Memory(index)),
-            }
-        }
-        sinks.into_iter().chain((0..circuit.registers.len()).map(Self::Register)).collect()
-    }
-
-    pub fn site(self, circuit: &Circuit) -> Site {
-        match self {
-            Self::Register(index) => circuit.registers[index].site,
-            Self::Memory(i) | Self::Read(i) | Self::Write(i) => circuit.memories[i].site,
-        }
-    }
-
-    fn domain(self, circuit: &Circuit) -> Domains {
-        match self {
-            Self::Register(index) => circuit.registers[index].domain,
-            Self::Memory(index) | Self::Read(index) => circuit.memories[index].access.read.domain,
-            Self::Write(index) => {
-                circuit.memories[index].access.write.iter().map(|it| it.domain).collect()
             }
         }
     }
-
-    /// Its lanes, and its columns if it is a memory.
-    pub fn size(self, circuit: &Circuit) -> (LaneSet, usize) {
-        match self {
-            Self::Register(index) => (circuit.registers[index].lanes, 0),
-            Self::Memory(index) | Self::Read(index) | Self::Write(index) => {
-                (circuit.memories[index].access.lanes, circuit.memories[index].columns.len())
-            }
-        }
-    }
-
-    /// The gates that decide what happens to it at an edge.
-    pub fn inputs(self, circuit: &Circuit) -> Vec<Id> {
-        let control = |port: &Port| [&port.address[..], &[port.enable]].concat();
-        let read = |memory: &Memory| control(&memory.access.read);
-        let write = |Memory { access, columns, .. }: &Memory| {
-            let data = columns.iter().flat_map(|column| [column.write_enable, column.write_data]);
-            access.write.iter().flat_map(control).chain(data).collect()
-        };
-        let Circuit { registers, memories, .. } = circuit;
-        match self {
-            Self::Register(index) => registers[index].inputs().into(),
-            Self::Memory(index) => [read(&memories[index]), write(&memories[index])].concat(),
-            Self::Read(index) => read(&memories[index]),
-            Self::Write(index) => write(&memories[index]),
-        }
-    }
-
-    /// The gates that it sets.
-    pub fn outputs(self, circuit: &Circuit) -> Vec<Id> {
-        match self {
-            Self::Register(index) => vec![circuit.registers[index].q],
-            Self::Write(_) => vec![],
-            Self::Memory(index) | Self::Read(index) => {
-                circuit.memories[index].columns.iter().map(|column| column.read_data).collect()
-            }
-        }
-    }
-}
-
-/// `outputs` are the gates of the top's output pins.
-pub fn partition(
-    circuit: &Circuit,
-    placement: &Placement,
-    outputs: &[Id],
-    options: Options,
-) -> Vec<Share> {
-    let sinks = Sink::all(circuit);
-    let movable = if options.threads > 1 { movable(circuit, &sinks, outputs) } else { vec![] };
-    let mut sets = BTreeMap::<_, [Vec<Sink>; 2]>::new();
-    for (index, &sink) in sinks.iter().enumerate() {
-        let set = sets.entry((sink.domain(circuit).0, sink.site(circuit).group)).or_default();
-        set[usize::from(movable.get(index) == Some(&true))].push(sink);
-    }
-    let each = movable.iter().filter(|&&it| it).count() as f64 / options.threads as f64;
-    let parts = MOST_PARTS.min(PARTS_PER_THREAD * options.threads);
-    let share = |((domain, group), [fixed, movable]): (_, [Vec<Sink>; 2])| {
-        let movable = match movable.len() {
-            0 => vec![],
-            _ if options.is_restless => cut_at_random(&movable),
-            count if count as f64 > LARGEST_WHOLE * each => {
-                cut(circuit, placement, &movable, parts)
-            }
-            _ => vec![movable],
-        };
-        Share { domain: Domains(domain), group, movable, fixed }
-    };
-    sets.into_iter().map(share).collect()
-}
-
-/// For each sink, whether it has no contact with pins or other domains, and is in the domain that
-/// has the most such sinks, counting each lane.
-fn movable(circuit: &Circuit, sinks: &[Sink], outputs: &[Id]) -> Vec<bool> {
-    let graph = &circuit.graph;
-    // For each gate, the domains that it is computed from, and those that read it.
-    let pins = |id| if graph.gate(id) == Gate::State { PINS } else { 0 };
-    let (mut from, mut to): (Vec<u8>, Vec<u8>) = graph.ids().map(|id| (pins(id), 0)).unzip();
-    outputs.iter().for_each(|id| to[id.index()] = PINS);
-    for sink in sinks {
-        let Domains(domain) = sink.domain(circuit);
-        sink.outputs(circuit).iter().for_each(|id| from[id.index()] = domain);
-        sink.inputs(circuit).iter().for_each(|id| to[id.index()] |= domain);
-    }
-    for id in graph.ids() {
-        graph.operands(id).iter().for_each(|operand| from[id.index()] |= from[operand.index()]);
-    }
-    for id in graph.ids().rev() {
-        graph.operands(id).iter().for_each(|operand| to[operand.index()] |= to[id.index()]);
-    }
-    let lone_domain = |sink: &Sink| {
-        let Domains(domain) = sink.domain(circuit);
-        let is_lone =
-            |ids: Vec<Id>, met: &[u8]| ids.iter().all(|id| met[id.index()] & !domain == 0);
-        let has_one_clock = matches!(sink, Sink::Register(_) | Sink::Memory(_));
-        (has_one_clock
-            && is_lone(sink.inputs(circuit), &from)
-            && is_lone(sink.outputs(circuit), &to))
-        .then_some(domain)
-    };
-    let domains: Vec<Option<u8>> = sinks.iter().map(lone_domain).collect();
-    let count = |&domain: &u8| -> u32 {
-        let own = sinks.iter().zip(&domains).filter(|it| *it.1 == Some(domain));
-        own.map(|it| it.0.size(circuit).0.count_ones()).sum()
-    };
-    let busiest = (0..Domains::LIMIT).map(|index| 1 << index).max_by_key(count);
-    domains.iter().map(|&domain| domain == busiest).collect()
 }

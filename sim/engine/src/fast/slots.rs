@@ -57,7 +57,7 @@ impl Slots {
         self.shadows.insert(slot, (part, shadow));
     }
 
-    /// Where a part reads the state of a slot. A reader in another piece is none of the parts.
+    /// Where a part reads the state of a slot. A reader in another partition is none of the parts.
     pub fn seen_by(&self, slot: u32, reader: Option<usize>) -> u32 {
         self.shadows.get(&slot).filter(|it| Some(it.0) != reader).map_or(slot, |it| it.1)
     }

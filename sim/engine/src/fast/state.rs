@@ -51,8 +51,8 @@ impl Fast {
         let mut next = first;
         let registers = module.registers.iter().map(|it| -> (NodeId, _) { (it.q, None) });
         for (node, depth) in registers.chain(outputs) {
-            for piece in &words.of_tile[seat.tile][node.index()].0 {
-                let id = renumber[piece.limb.index()];
+            for segment in &words.of_tile[seat.tile][node.index()].0 {
+                let id = renumber[segment.limb.index()];
                 let (home, facts) = (machine.home(id), machine.circuit.graph.facts(id));
                 let mut visit = |limb: &mut u16| {
                     visit(next, limb, facts);

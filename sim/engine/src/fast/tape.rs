@@ -41,7 +41,7 @@ pub struct Tape {
 }
 
 impl Tape {
-    /// The tape that does all the stores of a piece's `part` as if at the same instant.
+    /// The tape that does all the stores of a partition's `part` as if at the same instant.
     pub fn new(graph: &Graph, stores: &[Store], slots: &mut Slots, part: usize) -> Self {
         let mut writer = Writer { graph, slots, values: vec![None; graph.len()], homes: vec![] };
         let steps: Vec<Step> = order(graph, stores).into_iter().map(|e| writer.step(e)).collect();

@@ -1,4 +1,4 @@
-//! Values of any width, as pieces of limbs. Slicing and joining cost nothing until a limb is needed.
+//! Values of any width, as segments of limbs. Slicing and joining cost nothing until a limb is needed.
 
 use tesla_hdl::reflect::load_bits;
 
@@ -7,7 +7,7 @@ use super::vector::{LIMB_BITS, Opcode};
 
 /// Adjacent bits of one limb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Piece {
+pub struct Segment {
     pub limb: Id,
     pub low: u8,
     pub width: u8,
@@ -15,7 +15,7 @@ pub struct Piece {
 
 /// A value, lowest bits first.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Word(pub Vec<Piece>);
+pub struct Word(pub Vec<Segment>);
 
 /// The lowest bit and the width of each limb of a value.
 pub fn limb_spans(width: usize) -> impl Iterator<Item = (usize, usize)> {
@@ -36,8 +36,8 @@ pub fn low_bits(width: usize) -> u16 {
 impl Word {
     /// The value in `limbs`, whose bits above `width` do not matter. A mask is a limb too.
     pub fn of(limbs: &[Id], width: usize) -> Self {
-        let piece = |(&limb, (_, width))| Piece { limb, low: 0, width: width as u8 };
-        Self(limbs.iter().zip(limb_spans(width)).map(piece).collect())
+        let segment = |(&limb, (_, width))| Segment { limb, low: 0, width: width as u8 };
+        Self(limbs.iter().zip(limb_spans(width)).map(segment).collect())
     }
 
     pub fn constant(graph: &mut Graph, words: &[u64], width: usize) -> Self {
@@ -52,17 +52,18 @@ impl Word {
     }
 
     pub fn width(&self) -> usize {
-        self.0.iter().map(|piece| usize::from(piece.width)).sum()
+        self.0.iter().map(|segment| usize::from(segment.width)).sum()
     }
 
     /// Bits past the end are left out.
     pub fn slice(&self, low: usize, width: usize) -> Self {
         let mut start = 0;
-        let overlap = |piece: &Piece| {
-            let (from, to) = (start.max(low), (start + usize::from(piece.width)).min(low + width));
-            let low = piece.low + from.wrapping_sub(start).min(LIMB_BITS) as u8;
-            start += usize::from(piece.width);
-            (from < to).then(|| Piece { limb: piece.limb, low, width: (to - from) as u8 })
+        let overlap = |segment: &Segment| {
+            let (from, to) =
+                (start.max(low), (start + usize::from(segment.width)).min(low + width));
+            let low = segment.low + from.wrapping_sub(start).min(LIMB_BITS) as u8;
+            start += usize::from(segment.width);
+            (from < to).then(|| Segment { limb: segment.limb, low, width: (to - from) as u8 })
         };
         Self(self.0.iter().filter_map(overlap).collect())
     }
@@ -79,7 +80,7 @@ impl Word {
 
     /// The lowest bit, as a mask.
     pub fn mask(&self, graph: &mut Graph) -> Id {
-        let Piece { limb, low, .. } = self.0[0];
+        let Segment { limb, low, .. } = self.0[0];
         if graph.is_mask(limb) {
             limb
         } else if graph.ones(limb) & 1 << low == 0 {
@@ -94,17 +95,18 @@ impl Word {
 
     /// At most a limb's worth of bits, as one limb.
     pub fn pack(&self, graph: &mut Graph) -> Id {
-        // Pieces of one limb that move equally far need one shift and one `And` between them.
+        // Segments of one limb that move equally far need one shift and one `And` between them.
         let mut moves: Vec<(Id, i8, u16)> = vec![];
         let mut at = 0;
-        for piece in &self.0 {
-            let distance = if graph.is_mask(piece.limb) { 0 } else { at as i8 - piece.low as i8 };
-            let kept = low_bits(piece.width.into()) << at;
-            match moves.iter_mut().find(|other| (other.0, other.1) == (piece.limb, distance)) {
+        for segment in &self.0 {
+            let distance =
+                if graph.is_mask(segment.limb) { 0 } else { at as i8 - segment.low as i8 };
+            let kept = low_bits(segment.width.into()) << at;
+            match moves.iter_mut().find(|other| (other.0, other.1) == (segment.limb, distance)) {
                 Some(other) => other.2 |= kept,
-                None => moves.push((piece.limb, distance, kept)),
+                None => moves.push((segment.limb, distance, kept)),
             }
-            at += piece.width;
+            at += segment.width;
         }
         moves.into_iter().fold(ZERO, |packed, (limb, distance, kept)| {
             let shift = if distance < 0 { Opcode::Shr } else { Opcode::Shl };

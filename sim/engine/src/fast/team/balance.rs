@@ -1,7 +1,7 @@
 //! Chooses a thread for each part, from the times that the parts have lately taken.
 
-use super::super::piece::{self, Piece};
-use super::letter::crowd;
+use super::super::partition::{self, Partition};
+use super::message::crowd;
 use super::traffic::{Net, Traffic};
 use crate::Engine;
 
@@ -10,7 +10,7 @@ const WORTH_CHANGING: f64 = 0.95;
 
 /// Nanoseconds that a thread spends on each edge just because it has company.
 const MEETING: f64 = 150.0;
-/// Nanoseconds that sender and receiver each spend on a limb, and on a vector of a letter.
+/// Nanoseconds that sender and receiver each spend on a limb, and on a vector of a message.
 const PACKING: f64 = 0.6;
 const POSTAGE: f64 = 1.5;
 /// The part of its time that is held against moving a part, whose new core has none of it in cache.
@@ -31,8 +31,8 @@ pub struct Balance {
 }
 
 impl Balance {
-    pub fn new(pieces: &[Piece], traffic: &Traffic, threads: usize) -> Self {
-        let parts = || piece::parts(pieces);
+    pub fn new(partitions: &[Partition], traffic: &Traffic, threads: usize) -> Self {
+        let parts = || partition::parts(partitions);
         let movable = parts().filter(|part| part.is_movable).map(|part| part.number).collect();
         let net = |Net { part, readers, limbs }: &Net| {
             (
@@ -157,7 +157,7 @@ mod tests {
     }
 
     #[test]
-    fn parts_with_much_mail_stay_together() {
+    fn parts_with_much_channel_stay_together() {
         let mut balance = balance(&[2000.0, 1000.0, 900.0], 1900.0);
         assert_eq!(balance.improve(&[1, 0, 0]), Some(vec![1, 0, 1]));
         balance.nets.push((0, vec![1], 500.0));

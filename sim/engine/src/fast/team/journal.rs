@@ -6,9 +6,9 @@
 
 use std::iter::repeat_n;
 
-use super::super::piece::{self, Part, Piece};
+use super::super::partition::{self, Part, Partition};
 use super::super::vector::Vector;
-use super::letter::Format;
+use super::message::Format;
 use super::traffic::Traffic;
 use crate::Domains;
 
@@ -16,16 +16,16 @@ pub struct Journal {
     domain: Domains,
     /// For what movable parts read of fixed ones.
     format: Format,
-    /// That, as it was at the copy and after each edge since. It seldom changes, so each letter is
+    /// That, as it was at the copy and after each edge since. It seldom changes, so each message is
     /// kept once, with the number of its repeats.
-    letters: Vec<Vector>,
+    messages: Vec<Vector>,
     repeats: Vec<usize>,
     newest: Vec<Vector>,
 }
 
 /// Copies the state of the movable parts that are here.
-pub fn take_copies(pieces: &mut [Piece]) {
-    for Piece { vectors, parts, .. } in pieces {
+pub fn take_copies(partitions: &mut [Partition]) {
+    for Partition { vectors, parts, .. } in partitions {
         for Part { slots, cells, copy, .. } in
             parts.iter_mut().filter(|it| it.is_movable && it.is_here)
         {
@@ -37,30 +37,31 @@ pub fn take_copies(pieces: &mut [Piece]) {
 }
 
 impl Journal {
-    pub fn new(pieces: &[Piece], traffic: &Traffic) -> Self {
-        let sides: Vec<usize> = piece::parts(pieces).map(|part| part.is_movable.into()).collect();
+    pub fn new(partitions: &[Partition], traffic: &Traffic) -> Self {
+        let sides: Vec<usize> =
+            partition::parts(partitions).map(|part| part.is_movable.into()).collect();
         // Fixed parts run last, so they have no shadows, and both ends are alike.
         let [format, _] = Format::pair(traffic.between(&sides, 0, 1));
         let newest = vec![Vector::default(); format.length().max(1)];
-        Self { domain: traffic.domain, format, letters: vec![], repeats: vec![], newest }
+        Self { domain: traffic.domain, format, messages: vec![], repeats: vec![], newest }
     }
 
     /// Starts anew from the present state. Other threads copy their own parts at the same edge.
-    pub fn restart(&mut self, pieces: &mut [Piece]) {
-        take_copies(pieces);
-        self.letters.clear();
+    pub fn restart(&mut self, partitions: &mut [Partition]) {
+        take_copies(partitions);
+        self.messages.clear();
         self.repeats.clear();
     }
 
     /// Follows each edge.
-    pub fn note(&mut self, pieces: &[Piece]) {
-        self.format.pack(pieces, &mut self.newest);
+    pub fn note(&mut self, partitions: &[Partition]) {
+        self.format.pack(partitions, &mut self.newest);
         // One `memcmp` would be slower: its wide loads must wait for the stores before them to drain.
-        let is_same = self.letters.iter().rev().zip(self.newest.iter().rev()).all(|(a, b)| a == b);
+        let is_same = self.messages.iter().rev().zip(self.newest.iter().rev()).all(|(a, b)| a == b);
         match self.repeats.last_mut().filter(|_| is_same) {
             Some(repeats) => *repeats += 1,
             None => {
-                self.letters.extend(&self.newest);
+                self.messages.extend(&self.newest);
                 self.repeats.push(1);
             }
         }
@@ -68,8 +69,8 @@ impl Journal {
 
     /// Puts the movable parts back to the edge that was last noted. All parts must be here. Gives the
     /// edges that it did again.
-    pub fn go_back(&self, pieces: &mut [Piece]) -> usize {
-        for Piece { vectors, parts, .. } in pieces.iter_mut() {
+    pub fn go_back(&self, partitions: &mut [Partition]) -> usize {
+        for Partition { vectors, parts, .. } in partitions.iter_mut() {
             for Part { slots, cells, copy, .. } in parts.iter_mut().filter(|it| it.is_movable) {
                 slots
                     .iter()
@@ -78,19 +79,19 @@ impl Journal {
                 cells.clone_from(&copy.1);
             }
         }
-        let admit = |pieces: &mut [Piece], all: bool| {
-            let parts = pieces.iter_mut().flat_map(|piece| &mut piece.parts);
+        let admit = |partitions: &mut [Partition], all: bool| {
+            let parts = partitions.iter_mut().flat_map(|partition| &mut partition.parts);
             parts.for_each(|part| part.is_here = all || part.is_movable);
         };
-        admit(pieces, false);
-        let letters = self.letters.chunks(self.newest.len()).zip(&self.repeats);
-        for (index, letter) in letters.flat_map(|(it, &count)| repeat_n(it, count)).enumerate() {
+        admit(partitions, false);
+        let messages = self.messages.chunks(self.newest.len()).zip(&self.repeats);
+        for (index, message) in messages.flat_map(|(it, &count)| repeat_n(it, count)).enumerate() {
             if index > 0 {
-                piece::edge(pieces, self.domain, &mut [], Part::run);
+                partition::edge(partitions, self.domain, &mut [], Part::run);
             }
-            self.format.unpack(pieces, letter);
+            self.format.unpack(partitions, message);
         }
-        admit(pieces, true);
+        admit(partitions, true);
         self.repeats.iter().sum::<usize>() - 1
     }
 }

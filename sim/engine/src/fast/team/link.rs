@@ -1,8 +1,8 @@
-//! Two threads that exchange letters in step: each sends one, then receives one, and so on.
+//! Two threads that exchange messages in step: each sends one, then receives one, and so on.
 //!
-//! A letter is written and read in place. Two places take turns, and no lock is needed: before a
-//! thread writes its letter `n` it has received the other's `n - 1`, which that sent only after it
-//! had read letter `n - 2`, the last in the same place.
+//! A message is written and read in place. Two places take turns, and no lock is needed: before a
+//! thread writes its message `n` it has received the other's `n - 1`, which that sent only after it
+//! had read message `n - 2`, the last in the same place.
 #![expect(unsafe_code, reason = "a lock costs a trip between cores, and atomics a store a word")]
 
 use std::cell::UnsafeCell;
@@ -19,7 +19,7 @@ const VECTORS_IN_A_LINE: usize = 2;
 #[derive(Default)]
 #[repr(align(128))]
 struct Flag {
-    /// How many letters had been sent with this one.
+    /// How many messages had been sent with this one.
     number: AtomicU64,
     is_closed: AtomicBool,
 }
@@ -36,7 +36,7 @@ unsafe impl Sync for Place {}
 pub struct Link {
     outward: Arc<[Place; 2]>,
     inward: Arc<[Place; 2]>,
-    /// The letters that it has sent, and received.
+    /// The messages that it has sent, and received.
     sent: u64,
     received: u64,
 }
@@ -49,19 +49,19 @@ impl Place {
         }
     }
 
-    fn letter(&self) -> *mut [Vector] {
+    fn message(&self) -> *mut [Vector] {
         let first = UnsafeCell::raw_get(self.vectors.as_ptr());
         std::ptr::slice_from_raw_parts_mut(first, self.vectors.len())
     }
 
-    /// Something in each cache line of the letter.
+    /// Something in each cache line of the message.
     fn lines(&self) -> impl Iterator<Item = &UnsafeCell<Vector>> {
         self.vectors.iter().step_by(VECTORS_IN_A_LINE).chain(self.vectors.last())
     }
 }
 
 impl Link {
-    /// Two ends, which send letters of so many vectors.
+    /// Two ends, which send messages of so many vectors.
     pub fn pair(lengths: [usize; 2]) -> [Self; 2] {
         let routes = lengths.map(|length| Arc::new([length; 2].map(Place::new)));
         [0, 1].map(|end| {
@@ -70,7 +70,7 @@ impl Link {
         })
     }
 
-    /// Gets the lines for the next letter back from the receiver's cache, ahead of time.
+    /// Gets the lines for the next message back from the receiver's cache, ahead of time.
     pub fn prepare(&self) {
         self.outward[self.sent as usize % 2].lines().for_each(prefetch_to_write);
     }
@@ -79,20 +79,20 @@ impl Link {
     pub fn send(&mut self, write: impl FnOnce(&mut [Vector])) {
         assert_eq!(self.sent, self.received, "it is not this end's turn to send");
         let place = &self.outward[self.sent as usize % 2];
-        // SAFETY: the other end has read the last letter here, and waits for the flag to read again.
-        write(unsafe { &mut *place.letter() });
+        // SAFETY: the other end has read the last message here, and waits for the flag to read again.
+        write(unsafe { &mut *place.message() });
         self.sent += 1;
         place.flag.number.store(self.sent, Release);
     }
 
-    /// Whether the next letter has come, or never will.
+    /// Whether the next message has come, or never will.
     #[inline]
     pub fn is_ready(&self) -> bool {
         let Flag { number, is_closed } = &self.inward[self.received as usize % 2].flag;
         number.load(Acquire) > self.received || is_closed.load(Acquire)
     }
 
-    /// The next letter, if it has come.
+    /// The next message, if it has come.
     #[inline]
     pub fn receive(&mut self) -> Option<&[Vector]> {
         assert_eq!(self.sent, self.received + 1, "it is not this end's turn to receive");
@@ -101,8 +101,8 @@ impl Link {
             self.received += 1;
             place.lines().for_each(prefetch);
             // SAFETY: the other end writes here again only after this one has sent, which it cannot
-            // do while the letter is borrowed.
-            unsafe { &*place.letter() }
+            // do while the message is borrowed.
+            unsafe { &*place.message() }
         })
     }
 }
@@ -115,15 +115,15 @@ impl Drop for Link {
 
 #[cfg(test)]
 mod tests {
-    use super::super::mail::wait;
+    use super::super::channel::wait;
     use super::*;
 
     #[test]
-    fn every_letter_arrives_whole_and_in_order() {
+    fn every_message_arrives_whole_and_in_order() {
         let talk = |mut link: Link, mine: u16, length| {
             for edge in 0..5000 {
                 link.prepare();
-                link.send(|letter| letter.fill(Vector::splat(2 * edge + mine)));
+                link.send(|message| message.fill(Vector::splat(2 * edge + mine)));
                 wait(|| link.is_ready(), |_| {});
                 assert_eq!(
                     link.receive().unwrap(),
@@ -139,11 +139,11 @@ mod tests {
     }
 
     #[test]
-    fn a_letter_outlives_its_sender_and_none_is_awaited_after_it() {
+    fn a_message_outlives_its_sender_and_none_is_awaited_after_it() {
         let [mut stays, mut leaves] = Link::pair([1, 1]);
         stays.send(|_| {});
         assert!(!stays.is_ready() && stays.receive().is_none());
-        leaves.send(|letter| letter[0] = Vector::splat(5));
+        leaves.send(|message| message[0] = Vector::splat(5));
         drop(leaves);
         assert_eq!(stays.receive().unwrap(), [Vector::splat(5)]);
         stays.send(|_| {});

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::super::piece::Part;
+use super::super::partition::Part;
 use super::super::vector::Vector;
 
 /// One edge in so many is timed. A prime keeps in step with no pattern of clocks or pipelines.
@@ -22,7 +22,7 @@ struct Meter(AtomicU64);
 pub struct Meters {
     /// For each part, [`MEMORY`] times the nanoseconds that it has lately taken for an edge.
     parts: Arc<[Meter]>,
-    /// For each thread, all the nanoseconds that it has waited for letters.
+    /// For each thread, all the nanoseconds that it has waited for messages.
     waits: Arc<[Meter]>,
 }
 

@@ -6,12 +6,12 @@
 //! they save it, as they do when cores are not free, it works alone for a while.
 
 mod balance;
-mod crew;
+mod channel;
 mod journal;
-mod letter;
 mod link;
-mod mail;
+mod message;
 mod meters;
+mod pool;
 mod traffic;
 mod worker;
 
@@ -19,10 +19,10 @@ use std::time::{Duration, Instant};
 
 use super::Options;
 use super::merge::mix;
-use super::piece::{self, Part, Piece};
+use super::partition::{self, Part, Partition};
 use crate::Domains;
 use balance::Balance;
-use crew::Crew;
+use pool::ThreadPool;
 pub use traffic::{Export, Traffic};
 
 /// The edges from one review of the division to the next.
@@ -43,7 +43,7 @@ const INERTIA: Duration = Duration::from_micros(100);
 const SEARCH_SHARE: u32 = 10;
 
 pub struct Team {
-    crew: Crew,
+    pool: ThreadPool,
     balance: Balance,
     /// When this round began, and all that each thread had waited by then.
     round: (Instant, Vec<u64>),
@@ -61,11 +61,11 @@ pub struct Team {
 }
 
 impl Team {
-    pub fn new(pieces: &mut [Piece], traffic: Traffic, options: Options) -> Self {
+    pub fn new(partitions: &mut [Partition], traffic: Traffic, options: Options) -> Self {
         let Options { threads, is_restless, .. } = options;
         Self {
-            balance: Balance::new(pieces, &traffic, threads),
-            crew: Crew::new(pieces, traffic, threads, if is_restless { 3 } else { SPAN }),
+            balance: Balance::new(partitions, &traffic, threads),
+            pool: ThreadPool::new(partitions, traffic, threads, if is_restless { 3 } else { SPAN }),
             round: (Instant::now(), vec![0; threads]),
             debt: Duration::ZERO,
             credit: Duration::ZERO,
@@ -78,11 +78,11 @@ impl Team {
     }
 
     pub fn domain(&self) -> Domains {
-        self.crew.traffic.domain
+        self.pool.traffic.domain
     }
 
     pub fn is_at_work(&self) -> bool {
-        self.crew.is_at_work()
+        self.pool.is_at_work()
     }
 
     /// Takes all parts back within the next edge, when nothing has to be done again for that.
@@ -91,88 +91,98 @@ impl Team {
     }
 
     /// An edge of any domains.
-    pub fn edge(&mut self, pieces: &mut [Piece], domains: Domains, crossing_cells: &mut [u16]) {
+    pub fn edge(
+        &mut self,
+        partitions: &mut [Partition],
+        domains: Domains,
+        crossing_cells: &mut [u16],
+    ) {
         if !domains.intersects(self.domain()) {
-            return piece::edge(pieces, domains, crossing_cells, Part::run);
+            return partition::edge(partitions, domains, crossing_cells, Part::run);
         }
-        self.debt += self.crew.begin_edge(pieces);
-        piece::edge(pieces, domains, crossing_cells, self.crew.meters.runner(self.crew.edges));
+        self.debt += self.pool.begin_edge(partitions);
+        partition::edge(
+            partitions,
+            domains,
+            crossing_cells,
+            self.pool.meters.runner(self.pool.edges),
+        );
         if let Some(rounds) = self.pause.take() {
-            self.recall(pieces);
+            self.recall(partitions);
             self.rest = self.rest.max(rounds);
         } else if self.is_restless {
-            self.reshuffle(pieces);
+            self.reshuffle(partitions);
         } else if self.debt > self.credit {
-            self.recall(pieces);
-        } else if self.crew.edges.is_multiple_of(ROUND.into()) {
-            self.review(pieces);
+            self.recall(partitions);
+        } else if self.pool.edges.is_multiple_of(ROUND.into()) {
+            self.review(partitions);
         }
-        self.crew.end_edge(pieces);
+        self.pool.end_edge(partitions);
     }
 
     /// Takes all parts back, for longer each time that this happens soon again.
     #[inline]
-    pub fn recall(&mut self, pieces: &mut [Piece]) {
-        if self.crew.is_at_work() {
-            let wasted = self.crew.recall(pieces) as u32 / ROUND;
+    pub fn recall(&mut self, partitions: &mut [Partition]) {
+        if self.pool.is_at_work() {
+            let wasted = self.pool.recall(partitions) as u32 / ROUND;
             (self.debt, self.rest) =
                 (Duration::ZERO, (self.next_rest as u32 - 1).max(WASTE_SHARE * wasted));
             self.next_rest = LONGEST_REST.min(2.0 * self.next_rest);
         }
     }
 
-    fn review(&mut self, pieces: &mut [Piece]) {
+    fn review(&mut self, partitions: &mut [Partition]) {
         let (began, waits) = self.begin_round();
         let took = (self.round.0 - began).as_nanos() as f64;
         let busy =
             |(now, then): (&u64, u64)| (took - (now - then) as f64).max(0.0) / f64::from(ROUND);
         let busy: Vec<f64> = self.round.1.iter().zip(waits).map(busy).collect();
-        self.balance.times = self.crew.meters.times();
-        self.balance.observe(&self.crew.owners, &busy);
+        self.balance.times = self.pool.meters.times();
+        self.balance.observe(&self.pool.owners, &busy);
         if self.rest > 0 {
             self.rest -= 1;
             return;
         }
-        if self.crew.is_at_work() {
+        if self.pool.is_at_work() {
             self.next_rest = (self.next_rest * FORGIVENESS).max(1.0);
         }
         self.debt = self.debt.saturating_sub(self.lent());
         self.credit = self.lent() * CREDIT;
-        let lost = Duration::from_nanos(self.balance.unevenness(&self.crew.owners) as u64) * ROUND;
+        let lost = Duration::from_nanos(self.balance.unevenness(&self.pool.owners) as u64) * ROUND;
         self.patience = self.patience.saturating_sub(lost);
         if self.patience.is_zero() {
-            let better = self.balance.improve(&self.crew.owners);
+            let better = self.balance.improve(&self.pool.owners);
             self.patience = INERTIA.max(self.round.0.elapsed() * SEARCH_SHARE);
-            better.into_iter().for_each(|owners| self.divide(pieces, owners));
+            better.into_iter().for_each(|owners| self.divide(partitions, owners));
         }
     }
 
     /// Gives the start of the last.
     fn begin_round(&mut self) -> (Instant, Vec<u64>) {
-        std::mem::replace(&mut self.round, (Instant::now(), self.crew.meters.waits()))
+        std::mem::replace(&mut self.round, (Instant::now(), self.pool.meters.waits()))
     }
 
     /// The work that other threads do in a round.
     fn lent(&self) -> Duration {
-        let parts = self.balance.times.iter().zip(&self.crew.owners).filter(|it| *it.1 != 0);
+        let parts = self.balance.times.iter().zip(&self.pool.owners).filter(|it| *it.1 != 0);
         Duration::from_nanos(parts.map(|it| it.0).sum::<f64>() as u64) * ROUND
     }
 
-    fn divide(&mut self, pieces: &mut [Piece], owners: Vec<usize>) {
-        self.crew.divide(pieces, owners);
+    fn divide(&mut self, partitions: &mut [Partition], owners: Vec<usize>) {
+        self.pool.divide(partitions, owners);
         self.credit = self.lent() * CREDIT;
         self.debt = self.debt.min(self.credit);
         self.begin_round();
     }
 
-    fn reshuffle(&mut self, pieces: &mut [Piece]) {
-        let mut seed = self.crew.edges;
+    fn reshuffle(&mut self, partitions: &mut [Partition]) {
+        let mut seed = self.pool.edges;
         let mut random = || {
             seed = mix(seed, 0);
             seed >> 32
         };
-        if !self.crew.is_at_work() || random() % 8 == 0 {
-            self.divide(pieces, self.balance.at_random(random));
+        if !self.pool.is_at_work() || random() % 8 == 0 {
+            self.divide(partitions, self.balance.at_random(random));
         }
     }
 }

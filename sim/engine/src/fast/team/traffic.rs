@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::super::graph::{Facts, Id};
-use super::super::piece::{Home, Piece};
+use super::super::partition::{Home, Partition};
 use crate::Domains;
 
 /// A limb of state, as other parts know it.
@@ -34,15 +34,16 @@ pub struct Traffic {
 impl Traffic {
     /// `reads` has the state that each part reads, by its number.
     pub fn new(
-        pieces: &[Piece],
+        partitions: &[Partition],
         domain: Domains,
         exports: &FxHashMap<Id, Export>,
         reads: &[Vec<(Id, u32)>],
     ) -> Self {
         let mut limbs = BTreeMap::<Home, (Export, Vec<usize>)>::new();
-        for part in pieces.iter().filter(|it| it.domain == domain).flat_map(|it| &it.parts) {
+        for part in partitions.iter().filter(|it| it.domain == domain).flat_map(|it| &it.parts) {
             for &export in reads[part.number].iter().filter_map(|(id, _)| exports.get(id)) {
-                if export.part != part.number && pieces[export.home.piece as usize].domain == domain
+                if export.part != part.number
+                    && partitions[export.home.partition as usize].domain == domain
                 {
                     limbs.entry(export.home).or_insert((export, vec![])).1.push(part.number);
                 }
@@ -69,11 +70,11 @@ impl Traffic {
         self.nets.iter().filter(goes).flat_map(|net| &net.limbs)
     }
 
-    /// Tells a thread's pieces which shadows it must refresh itself. The others come by mail.
-    pub fn list_shadows(&self, pieces: &mut [Piece], owners: &[usize], thread: usize) {
-        pieces.iter_mut().for_each(|piece| piece.shadows.clear());
+    /// Tells a thread's partitions which shadows it must refresh itself. The others come in messages.
+    pub fn list_shadows(&self, partitions: &mut [Partition], owners: &[usize], thread: usize) {
+        partitions.iter_mut().for_each(|partition| partition.shadows.clear());
         for it in self.between(owners, thread, thread).filter(|it| it.shown != it.home.slot) {
-            pieces[it.home.piece as usize].shadows.push((it.home.slot, it.shown));
+            partitions[it.home.partition as usize].shadows.push((it.home.slot, it.shown));
         }
     }
 }

@@ -1,20 +1,20 @@
-//! Packs state into letters. Each cache line that moves between cores costs time, so narrow limbs
+//! Packs state into messages. Each cache line that moves between cores costs time, so narrow limbs
 //! share a vector. Leaving out what has not changed would cost more than it saves.
 
 use std::array::from_fn;
 
 use super::super::graph::Facts;
 use super::super::host::widely;
-use super::super::piece::Piece;
+use super::super::partition::Partition;
 use super::super::vector::{LIMB_BITS, Vector};
 use super::traffic::Export;
 
-/// Where one end of a route finds or leaves the limbs of a letter.
+/// Where one end of a route finds or leaves the limbs of a message.
 pub struct Format(Vec<Parcel>);
 
-/// Limbs of one piece and width. Repeats fill the last vector.
+/// Limbs of one partition and width. Repeats fill the last vector.
 struct Parcel {
-    piece: usize,
+    partition: usize,
     /// How many share a vector.
     crowd: usize,
     slots: Vec<u32>,
@@ -45,52 +45,55 @@ macro_rules! unrolled {
 impl Format {
     /// The sender's, which has the limbs' homes, and the receiver's, which has where they are shown.
     pub fn pair<'a>(limbs: impl Iterator<Item = &'a Export>) -> [Self; 2] {
-        let kind = |limb: &Export| (limb.home.piece as usize, crowd(limb.facts));
+        let kind = |limb: &Export| (limb.home.partition as usize, crowd(limb.facts));
         let mut limbs: Vec<_> = limbs.map(|it| (kind(it), [it.home.slot, it.shown])).collect();
         limbs.sort_unstable();
         from_fn(|end| {
             let parcels = limbs.chunk_by(|a, b| a.0 == b.0).map(|alike| {
-                let (piece, crowd) = alike[0].0;
+                let (partition, crowd) = alike[0].0;
                 let slots = alike.iter().cycle().take(alike.len().next_multiple_of(crowd));
-                Parcel { piece, crowd, slots: slots.map(|limb| limb.1[end]).collect() }
+                Parcel { partition, crowd, slots: slots.map(|limb| limb.1[end]).collect() }
             });
             Self(parcels.collect())
         })
     }
 
-    /// The vectors in a letter.
+    /// The vectors in a message.
     pub fn length(&self) -> usize {
         self.0.iter().map(|parcel| parcel.slots.len() / parcel.crowd).sum()
     }
 
-    pub fn pack(&self, pieces: &[Piece], mut letter: &mut [Vector]) {
+    pub fn pack(&self, partitions: &[Partition], mut message: &mut [Vector]) {
         widely(
             #[inline(always)]
             || {
-                for Parcel { piece, crowd, slots } in &self.0 {
-                    unrolled!(crowd, pack(slots, &pieces[*piece].vectors, &mut letter));
+                for Parcel { partition, crowd, slots } in &self.0 {
+                    unrolled!(crowd, pack(slots, &partitions[*partition].vectors, &mut message));
                 }
             },
         );
     }
 
-    pub fn unpack(&self, pieces: &mut [Piece], mut letter: &[Vector]) {
+    pub fn unpack(&self, partitions: &mut [Partition], mut message: &[Vector]) {
         widely(
             #[inline(always)]
             || {
-                for Parcel { piece, crowd, slots } in &self.0 {
-                    unrolled!(crowd, unpack(slots, &mut pieces[*piece].vectors, &mut letter));
+                for Parcel { partition, crowd, slots } in &self.0 {
+                    unrolled!(
+                        crowd,
+                        unpack(slots, &mut partitions[*partition].vectors, &mut message)
+                    );
                 }
             },
         );
     }
 }
 
-/// Puts `N` limbs into each of a letter's next vectors, the first of them highest.
+/// Puts `N` limbs into each of a message's next vectors, the first of them highest.
 #[inline(always)]
-fn pack<const N: usize>(slots: &[u32], vectors: &[Vector], letter: &mut &mut [Vector]) {
+fn pack<const N: usize>(slots: &[u32], vectors: &[Vector], message: &mut &mut [Vector]) {
     let (width, crowds) = (LIMB_BITS / N, slots.as_chunks::<N>().0);
-    let places = letter.split_off_mut(..crowds.len()).expect("a letter has room for its format");
+    let places = message.split_off_mut(..crowds.len()).expect("a message has room for its format");
     for (crowd, place) in crowds.iter().zip(places) {
         let mut all = Vector::default();
         for &slot in crowd {
@@ -104,9 +107,9 @@ fn pack<const N: usize>(slots: &[u32], vectors: &[Vector], letter: &mut &mut [Ve
 }
 
 #[inline(always)]
-fn unpack<const N: usize>(slots: &[u32], vectors: &mut [Vector], letter: &mut &[Vector]) {
+fn unpack<const N: usize>(slots: &[u32], vectors: &mut [Vector], message: &mut &[Vector]) {
     let (width, crowds) = (LIMB_BITS / N, slots.as_chunks::<N>().0);
-    let places = letter.split_off(..crowds.len()).expect("a letter is read as it was written");
+    let places = message.split_off(..crowds.len()).expect("a message is read as it was written");
     for (crowd, &(mut all)) in crowds.iter().zip(places) {
         for &slot in crowd {
             vectors[slot as usize] = Vector(from_fn(|lane| match width {
@@ -121,7 +124,7 @@ fn unpack<const N: usize>(slots: &[u32], vectors: &mut [Vector], letter: &mut &[
 #[cfg(test)]
 mod tests {
     use super::super::super::merge::mix;
-    use super::super::super::piece::Home;
+    use super::super::super::partition::Home;
     use super::*;
 
     #[test]
@@ -130,26 +133,30 @@ mod tests {
         let kinds = [0x1, 0xf, 0x10, 0xff, 0x100, 0xffff].map(Facts::number);
         let limb = |slot: u32| Export {
             part: 0,
-            home: Home { piece: slot % 2, slot },
+            home: Home { partition: slot % 2, slot },
             shown: LIMBS + slot,
             facts: kinds.get(slot as usize % 9).copied().unwrap_or(Facts::MASK),
         };
         let limbs: Vec<Export> = (0..LIMBS).map(limb).collect();
-        let piece =
-            Piece { vectors: vec![Vector::splat(7); 2 * LIMBS as usize], ..Piece::default() };
-        let [mut sender, mut receiver, mut expected] = from_fn(|_| vec![piece.clone(); 2]);
-        for Export { home: Home { piece, slot }, shown, facts, .. } in &limbs {
+        let partition = Partition {
+            vectors: vec![Vector::splat(7); 2 * LIMBS as usize],
+            ..Partition::default()
+        };
+        let [mut sender, mut receiver, mut expected] = from_fn(|_| vec![partition.clone(); 2]);
+        for Export { home: Home { partition, slot }, shown, facts, .. } in &limbs {
             let random = |lane| (mix(mix((*slot).into(), 0), lane as u64) >> 48) as u16;
             let value = Vector(from_fn(|lane| facts.fit(random(lane))));
-            sender[*piece as usize].vectors[*slot as usize] = value;
-            expected[*piece as usize].vectors[*shown as usize] = value;
+            sender[*partition as usize].vectors[*slot as usize] = value;
+            expected[*partition as usize].vectors[*shown as usize] = value;
         }
         let [from, to] = Format::pair(limbs.iter());
-        // In each piece: 11 whole limbs, 11 bytes, 11 or 12 nibbles, and 16 or 17 masks.
+        // In each partition: 11 whole limbs, 11 bytes, 11 or 12 nibbles, and 16 or 17 masks.
         assert_eq!([from.length(), to.length()], [(11 + 6 + 3 + 1) + (11 + 6 + 3 + 2); 2]);
-        let mut letter = vec![Vector::splat(!0); from.length()];
-        from.pack(&sender, &mut letter);
-        to.unpack(&mut receiver, &letter);
-        (0..2).for_each(|piece| assert_eq!(receiver[piece].vectors, expected[piece].vectors));
+        let mut message = vec![Vector::splat(!0); from.length()];
+        from.pack(&sender, &mut message);
+        to.unpack(&mut receiver, &message);
+        (0..2).for_each(|partition| {
+            assert_eq!(receiver[partition].vectors, expected[partition].vectors)
+        });
     }
 }
