@@ -3,5 +3,7 @@
 mod cells;
 #[expect(missing_docs, reason = "a specimen's ports mean nothing")]
 pub mod dialect;
+#[expect(missing_docs, reason = "a specimen's ports mean nothing")]
+pub mod values;
 
 pub use cells::CELLS;

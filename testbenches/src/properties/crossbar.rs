@@ -163,13 +163,30 @@ pub fn shares_an_output_fairly(runner: &Runner) -> Outcome {
     })
 }
 
+#[derive(LogicBlock, Part)]
+struct Divider {
+    dividend: Signal<In, Bits<24>>,
+    quotient: Signal<Out, Bits<24>>,
+    remainder: Signal<Out, Bits<4>>,
+    divisor: u64,
+}
+
+impl Logic for Divider {
+    #[hdl_gen]
+    fn update(&mut self) {
+        let result = divide(self.dividend.val(), self.divisor as usize);
+        self.quotient.next = result.0;
+        self.remainder.next = result.1;
+    }
+}
+
 /// The divider behind the address mapping is exact for every number of partitions. Its error grows
 /// with the dividend, so the largest are always tried.
 pub fn divides_exactly(runner: &Runner) -> Outcome {
     const END: u64 = 1 << 24;
     (1..=MAX_PARTITIONS as u64).try_for_each(|divisor| {
         let cases = prop::collection::vec(0..END, 32);
-        runner.check(Divider::new(divisor as usize), 4, cases, |bench, dividends| {
+        runner.check(Divider { divisor, ..Divider::default() }, 4, cases, |bench, dividends| {
             for dividend in dividends.into_iter().chain(0..32).chain(END - 32..END) {
                 bench.poke_u64("dividend", dividend);
                 let found = (bench.peek_u64("quotient"), bench.peek_u64("remainder"));

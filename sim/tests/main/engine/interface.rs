@@ -34,14 +34,12 @@ fn swap() -> Swap {
 #[derive(LogicBlock, Part)]
 struct Ring {
     pub out: Signal<Out, bool>,
-    pass: Cast<bool, bool>,
 }
 
 impl Logic for Ring {
     #[hdl_gen]
     fn update(&mut self) {
-        self.pass.from.next = !self.pass.to.val();
-        self.out.next = self.pass.to.val();
+        self.out.next = !self.out.val();
     }
 }
 
@@ -57,7 +55,7 @@ impl Logic for Gated {
     fn update(&mut self) {
         self.toggle.clock.next = self.clock.val();
         self.toggle.clock.next.level = self.clock.val().level && self.run.val();
-        self.toggle.d.next = !self.toggle.q.val();
+        self.toggle.set(!self.toggle.q());
     }
 }
 
