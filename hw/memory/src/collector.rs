@@ -2,8 +2,8 @@
 
 use tesla_hdl::prelude::*;
 
-use super::axi::{Beat, Beats};
-use crate::link::{Response, Sector, Tag};
+use super::axi::Beat;
+use crate::link::{Response, Tag};
 use crate::packet::Packet;
 
 /// What the AXI read data channel carries.
@@ -42,8 +42,6 @@ pub(super) struct Collector {
     /// Memory has answered with an error since reset. Straight from a register.
     pub failed: Signal<Out, bool>,
 
-    beat_comes: Signal<Local, bool>,
-    whole: Cast<Beats, Sector>,
     first_beat: Reg<Memory, Beat>,
     second_is_due: Reg<Memory, bool>,
     sector: Reg<Memory, Bits<2>>,
@@ -53,49 +51,36 @@ pub(super) struct Collector {
 impl Logic for Collector {
     #[hdl_gen]
     fn update(&mut self) {
-        self.beats.ready.next =
-            self.readers.valid.val() && (self.room.val() || !self.second_is_due.q.val());
-        self.beat_comes.next = self.beats.valid.val() && self.beats.ready.val();
-        self.readers.ready.next = self.beat_comes.val() && self.beats.data.val().last;
-        self.outcomes.ready.next =
-            self.writers.valid.val() && self.room.val() && !self.second_is_due.q.val();
-        self.writers.ready.next = self.outcomes.valid.val() && self.outcomes.ready.val();
+        let (beat, is_second) = (self.beats.data.val(), self.second_is_due.q());
+        self.beats.accept(self.readers.valid.val() && (self.room.val() || !is_second));
+        let beat_comes = self.beats.fire();
+        self.readers.accept(beat_comes && beat.last);
+        self.outcomes.accept(self.writers.valid.val() && self.room.val() && !is_second);
+        let write_ends = self.outcomes.fire();
+        self.writers.accept(write_ends);
 
-        self.whole.from.next[0] = self.first_beat.q.val();
-        self.whole.from.next[1] = self.beats.data.val().data;
-        self.response.next.data.message.data = self.whole.to.val();
-        self.response.next.data.message.write = !self.second_is_due.q.val();
-        if self.second_is_due.q.val() {
-            self.response.next.valid = self.beat_comes.val();
-            self.response.next.data.sm = self.readers.data.val().sm;
-            self.response.next.data.client = self.readers.data.val().client;
-            self.response.next.data.message.tag = self.readers.data.val().message;
-            self.response.next.data.message.sector = self.sector.q.val();
-            self.response.next.data.message.last = self.beats.data.val().last;
-        } else {
-            self.response.next.valid = self.writers.ready.val();
-            self.response.next.data.sm = self.writers.data.val().sm;
-            self.response.next.data.client = self.writers.data.val().client;
-            self.response.next.data.message.tag = self.writers.data.val().message;
-            self.response.next.data.message.sector = 0.into();
-            self.response.next.data.message.last = true;
-        }
+        let owner = if is_second { self.readers.data.val() } else { self.writers.data.val() };
+        let message = Response {
+            write: !is_second,
+            tag: owner.message,
+            sector: if is_second { self.sector.q() } else { 0.into() },
+            last: !is_second || beat.last,
+            data: Array([self.first_beat.q(), beat.data]).cast(),
+        };
+        let answers = if is_second { beat_comes } else { write_ends };
+        self.response.next = Maybe::new(answers, owner.carrying(message));
 
-        if self.beat_comes.val() {
-            self.second_is_due.d.next = !self.second_is_due.q.val();
-            if !self.second_is_due.q.val() {
-                self.first_beat.d.next = self.beats.data.val().data;
-            } else if self.beats.data.val().last {
-                self.sector.d.next = 0.into();
+        if beat_comes {
+            self.second_is_due.set(!is_second);
+            if is_second {
+                self.sector.set(if beat.last { 0.into() } else { self.sector.q() + 1 });
             } else {
-                self.sector.d.next = self.sector.q.val() + 1;
+                self.first_beat.set(beat.data);
             }
         }
-        if (self.beat_comes.val() && self.beats.data.val().error)
-            || (self.writers.ready.val() && self.outcomes.data.val())
-        {
-            self.error_seen.d.next = true;
+        if (beat_comes && beat.error) || self.outcomes.taken().is(true) {
+            self.error_seen.set(true);
         }
-        self.failed.next = self.error_seen.q.val();
+        self.failed.next = self.error_seen.q();
     }
 }

@@ -60,15 +60,15 @@ impl Crossbar {
 impl Logic for Crossbar {
     #[hdl_gen]
     fn update(&mut self) {
-        for t in 0..self.from_tpcs.len() {
-            connect(&mut self.from_tpcs[t], &mut self.request_routers[t].push);
-            connect(&mut self.request_routers[t].pop, &mut self.requests.inputs[t]);
+        for (t, router) in self.request_routers.iter_mut().enumerate() {
+            connect(&mut self.from_tpcs[t], &mut router.push);
+            connect(&mut router.pop, &mut self.requests.inputs[t]);
             connect(&mut self.responses.outputs[t], &mut self.to_tpcs[t]);
         }
-        for p in 0..self.from_partitions.len() {
+        for (p, router) in self.response_routers.iter_mut().enumerate() {
             connect(&mut self.requests.outputs[p], &mut self.to_partitions[p]);
-            connect(&mut self.from_partitions[p], &mut self.response_routers[p].push);
-            connect(&mut self.response_routers[p].pop, &mut self.responses.inputs[p]);
+            connect(&mut self.from_partitions[p], &mut router.push);
+            connect(&mut router.pop, &mut self.responses.inputs[p]);
         }
     }
 }

@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 
 use super::axi::{Beat, Beats};
-use crate::link::{Request, SECTOR_BYTES, Sector};
+use crate::link::{Request, SECTOR_BYTES};
 
 /// What an AXI address channel carries, apart from constants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -50,9 +50,6 @@ pub(super) struct Issuer {
     /// The write data channel.
     pub beats: Sender<WriteBeat>,
 
-    burst: Signal<Local, Burst>,
-    write_goes: Signal<Local, bool>,
-    halves: Cast<Sector, Beats>,
     read_address: Stage<Memory, Burst>,
     write_address: Stage<Memory, Burst>,
     write_data: Stage<Memory, Payload>,
@@ -62,46 +59,37 @@ pub(super) struct Issuer {
 impl Logic for Issuer {
     #[hdl_gen]
     fn update(&mut self) {
-        self.burst.next.address = self.requests.data.val().address.get_bits::<32>(0) << 5;
-        self.burst.next.extra_beats =
-            (self.requests.data.val().extra_sectors.get_bits::<8>(0) << 1) | 1;
-        self.requests.ready.next = self.read_address.push.ready.val();
-        if self.requests.data.val().write {
-            self.requests.ready.next =
-                self.write_address.push.ready.val() && self.write_data.push.ready.val();
-        }
+        let request = self.requests.data.val();
+        let burst = Burst {
+            address: request.address.resize::<32>() << 5,
+            extra_beats: (request.extra_sectors.resize::<8>() << 1) | 1,
+        };
+        self.requests.accept(if request.write {
+            self.write_address.push.ready.val() && self.write_data.push.ready.val()
+        } else {
+            self.read_address.push.ready.val()
+        });
 
-        self.read_address.push.valid.next =
-            self.requests.valid.val() && !self.requests.data.val().write;
-        self.read_address.push.data.next = self.burst.val();
+        self.read_address.push.offer(self.requests.valid.val() && !request.write, burst);
         connect(&mut self.read_address.pop, &mut self.reads);
 
-        self.write_goes.next = self.requests.valid.val()
-            && self.requests.data.val().write
-            && self.requests.ready.val();
-        self.write_address.push.valid.next = self.write_goes.val();
-        self.write_address.push.data.next = self.burst.val();
-        self.write_address.push.data.next.extra_beats = 1.into();
+        let write_goes = self.requests.fire() && request.write;
+        self.write_address.push.offer(write_goes, Burst { extra_beats: 1.into(), ..burst });
         connect(&mut self.write_address.pop, &mut self.writes);
 
-        self.halves.from.next = self.requests.data.val().data;
-        self.write_data.push.valid.next = self.write_goes.val();
-        self.write_data.push.data.next.beats = self.halves.to.val();
-        self.write_data.push.data.next.byte_mask = self.requests.data.val().byte_mask;
-        self.beats.valid.next = self.write_data.pop.valid.val();
-        self.beats.data.next.last = self.second_beat.q.val();
-        if self.second_beat.q.val() {
-            self.beats.data.next.data = self.write_data.pop.data.val().beats[1];
-            self.beats.data.next.strobes =
-                self.write_data.pop.data.val().byte_mask.get_bits::<16>(16);
+        let payload = Payload { beats: request.data.cast(), byte_mask: request.byte_mask };
+        self.write_data.push.offer(write_goes, payload);
+        let Payload { beats: halves, byte_mask } = self.write_data.pop.data.val();
+        let last = self.second_beat.q();
+        let (data, strobes) = if last {
+            (halves[1], byte_mask.get_bits(16))
         } else {
-            self.beats.data.next.data = self.write_data.pop.data.val().beats[0];
-            self.beats.data.next.strobes =
-                self.write_data.pop.data.val().byte_mask.get_bits::<16>(0);
-        }
-        self.write_data.pop.ready.next = self.beats.ready.val() && self.second_beat.q.val();
-        if self.beats.valid.val() && self.beats.ready.val() {
-            self.second_beat.d.next = !self.second_beat.q.val();
+            (halves[0], byte_mask.get_bits(0))
+        };
+        self.beats.offer(self.write_data.pop.valid.val(), WriteBeat { data, strobes, last });
+        self.write_data.pop.accept(self.beats.ready.val() && last);
+        if self.beats.fire() {
+            self.second_beat.set(!last);
         }
     }
 }

@@ -33,7 +33,7 @@ pub struct Meter<const N: usize> {
     /// Its value if it is one of these two, or else 0.
     pub count: Signal<Out, Word>,
 
-    first: Constant<CounterIndex>,
+    first: usize,
     all_hits: Counter<Core, N>,
     all_misses: Counter<Core, N>,
 }
@@ -41,7 +41,7 @@ pub struct Meter<const N: usize> {
 impl<const N: usize> Meter<N> {
     /// The meter that holds the counter `hits` and the one after it.
     pub fn new(hits: CacheCounter) -> Self {
-        Self { first: constant(hits as usize), ..Self::default() }
+        Self { first: hits as usize, ..Self::default() }
     }
 }
 
@@ -52,19 +52,22 @@ impl<const N: usize> Logic for Meter<N> {
         self.all_hits.amount.next = self.hits.val();
         self.all_misses.clear.next = self.clear.val();
         self.all_misses.amount.next = self.misses.val();
-        self.count.next = 0.into();
-        if self.counter.val() == self.first.val() {
-            self.count.next = self.all_hits.total.val();
-        } else if self.counter.val() == self.first.val() + 1 {
-            self.count.next = self.all_misses.total.val();
-        }
+        self.count.next = if self.counter.val() == self.first as u64 {
+            self.all_hits.total.val()
+        } else if self.counter.val() == self.first as u64 + 1 {
+            self.all_misses.total.val()
+        } else {
+            0.into()
+        };
     }
 }
 
-/// Adds a TPC's or a partition's count to a [`Reading`]. Core domain; latency 1.
+/// A stage of the counter chain: adds a TPC's or a partition's count to a [`Reading`].
+///
+/// Core domain; latency 1.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Inline)]
-pub struct Relay {
+pub struct CounterChainStage {
     /// The core clock.
     pub clock: Signal<In, Clk<Core>>,
     /// The reading as it comes.
@@ -77,19 +80,18 @@ pub struct Relay {
     stage: Delay<Core, Reading>,
 }
 
-impl Relay {
-    /// A relay, which is a wire unless there is a meter behind it.
+impl CounterChainStage {
+    /// A stage, which is a wire unless there is a meter behind it.
     pub fn new(has_meter: bool) -> Self {
         Self { stage: Delay::new(has_meter.into()), ..Self::default() }
     }
 }
 
-impl Logic for Relay {
+impl Logic for CounterChainStage {
     #[hdl_gen]
     fn update(&mut self) {
-        self.stage.d.next = self.reading.val();
-        self.stage.d.next.data.sum =
-            self.reading.val().data.sum + self.count.val().get_bits::<SUM_BITS>(0);
-        self.relayed.next = self.stage.q.val();
+        let count = self.count.val();
+        let added = self.reading.val().map(|it| Reading { sum: it.sum + count.resize(), ..it });
+        self.relayed.next = self.stage.delay(added);
     }
 }

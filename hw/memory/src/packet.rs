@@ -37,6 +37,14 @@ pub struct Packet<T: Wire> {
     pub message: T,
 }
 
+#[hdl_fn]
+impl<T: Wire> Packet<T> {
+    /// Another message, with the same SM and client.
+    pub fn carrying<U: Wire>(self, message: U) -> Packet<U> {
+        Packet { sm: self.sm, client: self.client, message }
+    }
+}
+
 /// A report on the bus to the host interface and the work distributor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct ReportPacket {

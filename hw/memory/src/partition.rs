@@ -3,11 +3,10 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 
-use super::axi::Beat;
-use super::collector::Collector;
+use super::collector::{Collector, ReadBeat};
 use super::issuer::Issuer;
-use super::ledger::Ledger;
-use super::{AtomicUnit, AxiManager, CacheLevel, CachePlan, Reading, Relay};
+use super::request_table::RequestTable;
+use super::{AtomicUnit, AxiManager, CacheLevel, CachePlan, CounterChainStage, Reading};
 use crate::link::{Request, Response};
 use crate::packet::Packet;
 
@@ -47,20 +46,15 @@ pub struct Partition {
     /// The port to DRAM.
     pub axi: AxiManager,
 
-    is_write: Signal<Local, bool>,
-    may_start: Signal<Local, bool>,
-    starts: Signal<Local, bool>,
     caches: Box<CacheLevel>,
-    relay: Relay,
-    atomics: Vec<AtomicUnit>,
+    counter_chain: CounterChainStage,
+    atomics: Option<AtomicUnit>,
     inbound: CrossingFifo<Core, Memory, Packet<Request>>,
-    reads: Ledger,
-    writes: Ledger,
+    reads: RequestTable,
+    writes: RequestTable,
     issuer: Issuer,
     collector: Collector,
     outbound: CrossingFifo<Memory, Core, Packet<Response>>,
-    write_pins: Cast<Beat, Bits<128>>,
-    read_pins: Cast<Bits<128>, Beat>,
     alarm: Synchronizer<Core, bool>,
 }
 
@@ -71,11 +65,11 @@ impl Partition {
         let depth = QUEUE_DEPTH.min(4 * config.partition_reads);
         Self {
             caches: Box::new(CacheLevel::new(&caches, config.rop_delay)),
-            relay: Relay::new(!caches.is_empty()),
-            atomics: repeat(config.global_atomics.into(), || AtomicUnit::new(config)),
+            counter_chain: CounterChainStage::new(!caches.is_empty()),
+            atomics: config.global_atomics.then(|| AtomicUnit::new(config)),
             inbound: CrossingFifo::new(depth),
-            reads: Ledger::new(config.partition_reads),
-            writes: Ledger::new(config.partition_reads),
+            reads: RequestTable::new(config.partition_reads),
+            writes: RequestTable::new(config.partition_reads),
             outbound: CrossingFifo::new(depth),
             ..Self::default()
         }
@@ -88,89 +82,92 @@ impl Logic for Partition {
         self.caches.invalidate.next = self.start.val();
         connect(&mut self.requests, &mut self.caches.requests);
         connect(&mut self.caches.responses, &mut self.responses);
-        for a in 0..self.atomics.len() {
-            self.atomics[a].clock.next = self.core_clock.val();
-            connect(&mut self.caches.to_memory, &mut self.atomics[a].requests);
-            connect(&mut self.atomics[a].responses, &mut self.caches.from_memory);
-            connect(&mut self.atomics[a].to_memory, &mut self.inbound.push);
-            connect(&mut self.outbound.pop, &mut self.atomics[a].from_memory);
-        }
-        for _none in self.atomics.len()..1 {
+        if let Some(atomics) = &mut self.atomics {
+            connect(&mut self.caches.to_memory, &mut atomics.requests);
+            connect(&mut atomics.responses, &mut self.caches.from_memory);
+            connect(&mut atomics.to_memory, &mut self.inbound.push);
+            connect(&mut self.outbound.pop, &mut atomics.from_memory);
+        } else {
             connect(&mut self.caches.to_memory, &mut self.inbound.push);
             connect(&mut self.outbound.pop, &mut self.caches.from_memory);
         }
         self.caches.counter.next = self.reading.val().data.counter;
-        self.relay.reading.next = self.reading.val();
-        self.relay.count.next = self.caches.count.val();
-        self.relayed.next = self.relay.relayed.val();
+        self.counter_chain.reading.next = self.reading.val();
+        self.counter_chain.count.next = self.caches.count.val();
+        self.relayed.next = self.counter_chain.relayed.val();
 
-        self.inbound.push_clock.next = self.core_clock.val();
-        self.inbound.pop_clock.next = self.mem_clock.val();
+        let request = self.inbound.pop.data.val();
+        self.reads.request.next = request;
+        self.writes.request.next = request;
+        let is_write = request.message.write;
+        let may_start = if is_write {
+            self.writes.room.val() && !self.reads.overlaps.val()
+        } else {
+            self.reads.room.val() && !self.writes.overlaps.val()
+        };
+        self.issuer.requests.offer(self.inbound.pop.valid.val() && may_start, request.message);
+        let starts = self.issuer.requests.fire();
+        self.inbound.pop.accept(starts);
+        self.reads.enter.next = starts && !is_write;
+        self.writes.enter.next = starts && is_write;
 
-        self.reads.request.next = self.inbound.pop.data.val();
-        self.writes.request.next = self.inbound.pop.data.val();
-        self.is_write.next = self.inbound.pop.data.val().message.write;
-        self.may_start.next = self.reads.room.val() && !self.writes.overlaps.val();
-        if self.is_write.val() {
-            self.may_start.next = self.writes.room.val() && !self.reads.overlaps.val();
-        }
-        self.may_start.next = self.inbound.pop.valid.val() && self.may_start.val();
-        self.issuer.requests.valid.next = self.may_start.val();
-        self.issuer.requests.data.next = self.inbound.pop.data.val().message;
-        self.starts.next = self.may_start.val() && self.issuer.requests.ready.val();
-        self.inbound.pop.ready.next = self.starts.val();
-        self.reads.enter.next = self.starts.val() && !self.is_write.val();
-        self.writes.enter.next = self.starts.val() && self.is_write.val();
+        self.write_channels();
+        self.read_channels();
 
+        connect(&mut self.reads.oldest, &mut self.collector.readers);
+        connect(&mut self.writes.oldest, &mut self.collector.writers);
+        self.collector.room.next = self.outbound.push.ready.val();
+        let response = self.collector.response.val();
+        self.outbound.push.offer(response.valid, response.data);
+        self.alarm.d.next = self.collector.failed.val();
+        self.failed.next = self.alarm.q.val();
+    }
+}
+
+#[hdl_fn]
+impl Partition {
+    /// AXI's write address, write data and write response channels.
+    fn write_channels(&mut self) {
+        let burst = self.issuer.writes.data.val();
         self.axi.awid.next = 0.into();
-        self.axi.awaddr.next = self.issuer.writes.data.val().address;
-        self.axi.awlen.next = self.issuer.writes.data.val().extra_beats;
+        self.axi.awaddr.next = burst.address;
+        self.axi.awlen.next = burst.extra_beats;
         self.axi.awsize.next = 4.into();
         self.axi.awburst.next = 1.into();
         self.axi.awlock.next = false;
         self.axi.awcache.next = 2.into();
         self.axi.awprot.next = 2.into();
         self.axi.awvalid.next = self.issuer.writes.valid.val();
-        self.issuer.writes.ready.next = self.axi.awready.val();
+        self.issuer.writes.accept(self.axi.awready.val());
 
-        self.write_pins.from.next = self.issuer.beats.data.val().data;
-        self.axi.wdata.next = self.write_pins.to.val();
-        self.axi.wstrb.next = self.issuer.beats.data.val().strobes;
-        self.axi.wlast.next = self.issuer.beats.data.val().last;
+        let beat = self.issuer.beats.data.val();
+        self.axi.wdata.next = beat.data.cast();
+        self.axi.wstrb.next = beat.strobes;
+        self.axi.wlast.next = beat.last;
         self.axi.wvalid.next = self.issuer.beats.valid.val();
-        self.issuer.beats.ready.next = self.axi.wready.val();
+        self.issuer.beats.accept(self.axi.wready.val());
 
-        self.collector.outcomes.data.next = self.axi.bresp.val().get_bit(1);
-        self.collector.outcomes.valid.next = self.axi.bvalid.val();
+        self.collector.outcomes.offer(self.axi.bvalid.val(), self.axi.bresp.val().get_bit(1));
         self.axi.bready.next = self.collector.outcomes.ready.val();
+    }
 
+    /// AXI's read address and read data channels. A read has the attributes of a write.
+    fn read_channels(&mut self) {
+        let burst = self.issuer.reads.data.val();
         self.axi.arid.next = self.axi.awid.val();
-        self.axi.araddr.next = self.issuer.reads.data.val().address;
-        self.axi.arlen.next = self.issuer.reads.data.val().extra_beats;
+        self.axi.araddr.next = burst.address;
+        self.axi.arlen.next = burst.extra_beats;
         self.axi.arsize.next = self.axi.awsize.val();
         self.axi.arburst.next = self.axi.awburst.val();
         self.axi.arlock.next = self.axi.awlock.val();
         self.axi.arcache.next = self.axi.awcache.val();
         self.axi.arprot.next = self.axi.awprot.val();
         self.axi.arvalid.next = self.issuer.reads.valid.val();
-        self.issuer.reads.ready.next = self.axi.arready.val();
+        self.issuer.reads.accept(self.axi.arready.val());
 
-        self.read_pins.from.next = self.axi.rdata.val();
-        self.collector.beats.data.next.data = self.read_pins.to.val();
-        self.collector.beats.data.next.error = self.axi.rresp.val().get_bit(1);
-        self.collector.beats.data.next.last = self.axi.rlast.val();
-        self.collector.beats.valid.next = self.axi.rvalid.val();
+        let (data, error) = (self.axi.rdata.val().cast(), self.axi.rresp.val().get_bit(1));
+        let beat = ReadBeat { data, error, last: self.axi.rlast.val() };
+        self.collector.beats.offer(self.axi.rvalid.val(), beat);
         self.axi.rready.next = self.collector.beats.ready.val();
-
-        connect(&mut self.reads.oldest, &mut self.collector.readers);
-        connect(&mut self.writes.oldest, &mut self.collector.writers);
-        self.outbound.push_clock.next = self.mem_clock.val();
-        self.outbound.pop_clock.next = self.core_clock.val();
-        self.collector.room.next = self.outbound.push.ready.val();
-        self.outbound.push.valid.next = self.collector.response.val().valid;
-        self.outbound.push.data.next = self.collector.response.val().data;
-
-        self.alarm.d.next = self.collector.failed.val();
-        self.failed.next = self.alarm.q.val();
     }
 }

@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
-use super::switch::{PORT_BITS, Routed};
+use super::switch::Routed;
 use crate::link::{Request, Response};
 use crate::packet::Packet;
 
@@ -19,28 +19,25 @@ pub(super) struct RequestRouter {
     /// The same with their partitions' addresses.
     pub pop: Sender<Routed<Packet<Request>>>,
 
-    by_partitions: Divider,
+    partitions: usize,
     stage: Stage<Core, Routed<Packet<Request>>>,
 }
 
 impl RequestRouter {
     pub fn new(partitions: usize) -> Self {
-        Self { by_partitions: Divider::new(partitions), ..Self::default() }
+        Self { partitions, ..Self::default() }
     }
 }
 
 impl Logic for RequestRouter {
     #[hdl_gen]
     fn update(&mut self) {
-        self.by_partitions.dividend.next = self.push.data.val().message.address.get_bits::<24>(3);
-        self.stage.push.valid.next = self.push.valid.val();
-        self.stage.push.data.next.port =
-            self.by_partitions.remainder.val().get_bits::<PORT_BITS>(0);
-        self.stage.push.data.next.payload = self.push.data.val();
-        self.stage.push.data.next.payload.message.address =
-            (self.by_partitions.quotient.val().get_bits::<27>(0) << 3)
-                | (self.push.data.val().message.address & 7);
-        self.push.ready.next = self.stage.push.ready.val();
+        let mut payload = self.push.data.val();
+        let address = payload.message.address;
+        let (stripe, partition) = divide(address.get_bits(3), self.partitions);
+        payload.message.address = concat(stripe, address.resize::<3>());
+        self.stage.push.offer(self.push.valid.val(), Routed { port: partition.resize(), payload });
+        self.push.accept(self.stage.push.ready.val());
         connect(&mut self.stage.pop, &mut self.pop);
     }
 }
@@ -55,24 +52,23 @@ pub(super) struct ResponseRouter {
     /// The same with their TPCs.
     pub pop: Sender<Routed<Packet<Response>>>,
 
-    by_sms: Divider,
+    sms_per_tpc: usize,
     stage: Stage<Core, Routed<Packet<Response>>>,
 }
 
 impl ResponseRouter {
     pub fn new(sms_per_tpc: usize) -> Self {
-        Self { by_sms: Divider::new(sms_per_tpc), ..Self::default() }
+        Self { sms_per_tpc, ..Self::default() }
     }
 }
 
 impl Logic for ResponseRouter {
     #[hdl_gen]
     fn update(&mut self) {
-        self.by_sms.dividend.next = self.push.data.val().sm.get_bits::<24>(0);
-        self.stage.push.valid.next = self.push.valid.val();
-        self.stage.push.data.next.port = self.by_sms.quotient.val().get_bits::<PORT_BITS>(0);
-        self.stage.push.data.next.payload = self.push.data.val();
-        self.push.ready.next = self.stage.push.ready.val();
+        let payload = self.push.data.val();
+        let (tpc, _) = divide(payload.sm.resize(), self.sms_per_tpc);
+        self.stage.push.offer(self.push.valid.val(), Routed { port: tpc.resize(), payload });
+        self.push.accept(self.stage.push.ready.val());
         connect(&mut self.stage.pop, &mut self.pop);
     }
 }

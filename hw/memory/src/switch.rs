@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
-pub(super) const PORT_BITS: usize = 7;
+const PORT_BITS: usize = 7;
 
 /// A payload with the output that it must leave by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -23,7 +23,6 @@ pub(super) struct Switch<T: Wire> {
     /// Flits out.
     pub outputs: Vec<Sender<T>>,
 
-    wanted: Signal<Local, bool>,
     outlets: Vec<Outlet<T>>,
 }
 
@@ -42,20 +41,20 @@ impl<T: Wire> Switch<T> {
 impl<T: Wire> Logic for Switch<T> {
     #[hdl_gen]
     fn update(&mut self) {
-        for i in 0..self.inputs.len() {
-            self.inputs[i].ready.next = false;
-        }
-        for o in 0..self.outputs.len() {
-            for i in 0..self.inputs.len() {
-                self.wanted.next = (self.inputs[i].data.val()).port == o.to_bits::<PORT_BITS>();
-                self.outlets[o].push[i].valid.next =
-                    self.inputs[i].valid.val() && self.wanted.val();
-                self.outlets[o].push[i].data.next = (self.inputs[i].data.val()).payload;
-                if self.wanted.val() {
-                    self.inputs[i].ready.next = self.outlets[o].push[i].ready.val();
+        let last_port = self.outputs.len() as u64 - 1;
+        for (i, input) in self.inputs.iter_mut().enumerate() {
+            let Routed { port, payload } = input.data.val();
+            assert!(!input.valid.val() || port <= last_port, "a flit's output exists");
+            input.accept(false);
+            for (o, outlet) in self.outlets.iter_mut().enumerate() {
+                outlet.push[i].offer(input.valid.val() && port == o as u64, payload);
+                if port == o as u64 {
+                    input.accept(outlet.push[i].ready.val());
                 }
             }
-            connect(&mut self.outlets[o].pop, &mut self.outputs[o]);
+        }
+        for (outlet, output) in self.outlets.iter_mut().zip(&mut self.outputs) {
+            connect(&mut outlet.pop, output);
         }
     }
 }
@@ -92,12 +91,13 @@ impl<T: Wire> Outlet<T> {
 impl<T: Wire> Logic for Outlet<T> {
     #[hdl_gen]
     fn update(&mut self) {
-        for i in 0..self.queues.len() {
-            connect(&mut self.push[i], &mut self.queues[i].push);
-            connect(&mut self.queues[i].pop, &mut self.merge.push[i]);
-        }
-        for i in self.queues.len()..self.push.len() {
-            connect(&mut self.push[i], &mut self.merge.push[i]);
+        for (i, push) in self.push.iter_mut().enumerate() {
+            if let Some(queue) = self.queues.get_mut(i) {
+                connect(push, &mut queue.push);
+                connect(&mut queue.pop, &mut self.merge.push[i]);
+            } else {
+                connect(push, &mut self.merge.push[i]);
+            }
         }
         connect(&mut self.merge.pop, &mut self.pop);
     }

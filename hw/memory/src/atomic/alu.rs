@@ -22,70 +22,44 @@ pub struct AtomicAlu {
     pub partner_differs: Signal<In, bool>,
     /// What is left there.
     pub new: Signal<Out, Word>,
-
-    equal: Signal<Local, bool>,
-    below: Signal<Local, bool>,
-    signed_below: Signal<Local, bool>,
-    addend: Signal<Local, Word>,
-    plus_one: Signal<Local, bool>,
-    /// The result is the operand.
-    takes: Signal<Local, bool>,
 }
 
 impl Logic for AtomicAlu {
     #[hdl_gen]
     fn update(&mut self) {
-        self.equal.next = self.old.val() == self.operand.val();
-        self.below.next = self.old.val() < self.operand.val();
-        self.signed_below.next =
-            self.below.val() != (self.old.val().get_bit(31) != self.operand.val().get_bit(31));
+        let (operation, old, operand) = (self.operation.val(), self.old.val(), self.operand.val());
+        let (equal, below) = (old == operand, old < operand);
+        let signed_below = below != (old.get_bit(31) != operand.get_bit(31));
 
         // What keeps the old word adds nothing to it.
-        self.addend.next = 0.into();
-        self.plus_one.next = false;
-        self.takes.next = false;
-        match self.operation.val() {
-            Atomic::Add => {
-                self.addend.next = self.operand.val();
-                self.plus_one.next = self.carry.val();
+        let (addend, plus_one): (Word, bool) = match operation {
+            Atomic::Add => (operand, self.carry.val()),
+            Atomic::Subtract => (!operand, true),
+            Atomic::Increment => (bits(0), true),
+            Atomic::Decrement => (bits(0xffff_ffff), false),
+            _ => (bits(0), false),
+        };
+        /// The result is the operand.
+        let takes = match operation {
+            Atomic::Decrement => !old.any() || !(below || equal),
+            Atomic::Exchange => true,
+            Atomic::UnsignedMin => !below,
+            Atomic::UnsignedMax => below,
+            Atomic::SignedMin => !signed_below,
+            Atomic::SignedMax => signed_below,
+            _ => false,
+        };
+        self.new.next = match operation {
+            Atomic::And => old & operand,
+            Atomic::Or => old | operand,
+            Atomic::Xor => old ^ operand,
+            Atomic::Increment if !below => 0.into(),
+            Atomic::CompareAndSwap if equal && !self.partner_differs.val() => {
+                self.replacement.val()
             }
-            Atomic::Subtract => {
-                self.addend.next = !self.operand.val();
-                self.plus_one.next = true;
-            }
-            Atomic::Increment => self.plus_one.next = true,
-            Atomic::Decrement => {
-                self.addend.next = 0xffff_ffff_u64.into();
-                self.takes.next = !self.old.val().any() || !(self.below.val() || self.equal.val());
-            }
-            Atomic::Exchange => self.takes.next = true,
-            Atomic::UnsignedMin => self.takes.next = !self.below.val(),
-            Atomic::UnsignedMax => self.takes.next = self.below.val(),
-            Atomic::SignedMin => self.takes.next = !self.signed_below.val(),
-            Atomic::SignedMax => self.takes.next = self.signed_below.val(),
-            _ => self.takes.next = false,
-        }
-
-        self.new.next =
-            self.old.val() + self.addend.val() + bits::<32>(0).replace_bit(0, self.plus_one.val());
-        if self.takes.val() {
-            self.new.next = self.operand.val();
-        }
-        if self.operation.val() == Atomic::CompareAndSwap
-            && self.equal.val()
-            && !self.partner_differs.val()
-        {
-            self.new.next = self.replacement.val();
-        }
-        if self.operation.val() == Atomic::Increment && !self.below.val() {
-            self.new.next = 0.into();
-        }
-        match self.operation.val() {
-            Atomic::And => self.new.next = self.old.val() & self.operand.val(),
-            Atomic::Or => self.new.next = self.old.val() | self.operand.val(),
-            Atomic::Xor => self.new.next = self.old.val() ^ self.operand.val(),
-            _ => {}
-        }
+            _ if takes => operand,
+            _ => old + addend + plus_one,
+        };
     }
 }
 
@@ -104,41 +78,31 @@ pub(super) struct SectorAlu {
     pub new: Signal<Out, Sector>,
 
     alus: [AtomicAlu; SECTOR_WORDS],
-    has_wide: Constant<bool>,
+    has_wide: bool,
 }
 
 impl SectorAlu {
     /// The ALUs, which can work in pairs if `wide`.
     pub fn new(wide: bool) -> Self {
-        Self { has_wide: Constant::new(wide), ..Self::default() }
+        Self { has_wide: wide, ..Self::default() }
     }
 }
 
 impl Logic for SectorAlu {
     #[hdl_gen]
     fn update(&mut self) {
-        self.new.next = self.old.val();
-        for word in 0..SECTOR_WORDS {
-            self.alus[word].operation.next = self.change.val().operation;
-            self.alus[word].old.next = self.old.val()[word];
-            self.alus[word].operand.next = self.operands.val()[word];
-            self.alus[word].carry.next = false;
-            self.alus[word].partner_differs.next = false;
-            if self.words.val().get_bit(word) {
-                self.new.next[word] = self.alus[word].new.val();
-            }
-        }
-        for i in 0..4_usize {
-            self.alus[i].replacement.next = self.operands.val()[i + 4];
-            self.alus[i + 4].replacement.next = self.operands.val()[i];
-            if self.has_wide.val() && self.change.val().wide {
-                self.alus[2 * i + 1].carry.next =
-                    self.old.val()[2 * i] > !self.operands.val()[2 * i];
-                self.alus[2 * i + 1].partner_differs.next =
-                    self.old.val()[2 * i] != self.operands.val()[2 * i];
-                self.alus[2 * i].partner_differs.next =
-                    self.old.val()[2 * i + 1] != self.operands.val()[2 * i + 1];
-            }
+        let (before, given) = (self.old.val(), self.operands.val());
+        let is_wide = self.has_wide && self.change.val().wide;
+        for (word, alu) in self.alus.iter_mut().enumerate() {
+            let partner = word ^ 1;
+            alu.operation.next = self.change.val().operation;
+            alu.old.next = before[word];
+            alu.operand.next = given[word];
+            alu.replacement.next = given[word ^ (SECTOR_WORDS / 2)];
+            alu.carry.next = is_wide && word > partner && before[partner] > !given[partner];
+            alu.partner_differs.next = is_wide && before[partner] != given[partner];
+            self.new.next[word] =
+                if self.words.val().get_bit(word) { alu.new.val() } else { before[word] };
         }
     }
 }

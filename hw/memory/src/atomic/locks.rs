@@ -2,6 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
+use crate::count::up_down;
 use crate::link::SectorAddress;
 
 /// A lock's number.
@@ -33,7 +34,6 @@ pub(super) struct Locks {
     pub filled: Signal<Out, bool>,
 
     locks: Vec<Lock>,
-    holder: Signal<Local, LockIndex>,
 }
 
 impl Locks {
@@ -46,37 +46,32 @@ impl Locks {
 impl Logic for Locks {
     #[hdl_gen]
     fn update(&mut self) {
-        self.locked.next = false;
-        self.holder.next = 0.into();
-        self.lock.next.valid = false;
-        self.lock.next.data = 0.into();
+        /// The first free lock, and the one that has a sector of the request.
+        let (mut free, mut holder) = (Maybe::<LockIndex>::default(), Maybe::default());
         self.filled.next = false;
-        for i in 0..self.locks.len() {
-            if !self.locks[i].held.val() && !self.lock.val().valid {
-                self.lock.next.valid = true;
-                self.lock.next.data = i.to_bits::<5>();
+        for (i, lock) in self.locks.iter().enumerate() {
+            let this: Maybe<LockIndex> = Maybe::new(true, i.to_bits());
+            if !lock.held.val() && !free.valid {
+                free = this;
             }
-            if self.locks[i].held.val() && self.locks[i].covers.val() {
-                self.locked.next = true;
-                self.holder.next = i.to_bits::<5>();
+            if lock.held.val() && lock.covers.val() {
+                holder = this;
             }
-            if self.query.val() == i.to_bits::<5>() {
-                self.filled.next = self.locks[i].filled.val();
+            if self.query.val() == this.data {
+                self.filled.next = lock.filled.val();
             }
         }
-        if self.locked.val() {
-            self.lock.next.valid = true;
-            self.lock.next.data = self.holder.val();
-        }
+        let chosen = if holder.valid { holder } else { free };
+        self.locked.next = holder.valid;
+        self.lock.next = chosen;
+        assert!(!self.take.val() || chosen.valid, "an atomic goes ahead only with a lock");
 
-        for i in 0..self.locks.len() {
-            self.locks[i].address.next = self.address.val();
-            self.locks[i].extra_sectors.next = self.extra_sectors.val();
-            self.locks[i].take.next = self.take.val() && self.lock.val().data == i.to_bits::<5>();
-            self.locks[i].fill.next =
-                self.fill.val().valid && self.fill.val().data == i.to_bits::<5>();
-            self.locks[i].leave.next =
-                self.leave.val().valid && self.leave.val().data == i.to_bits::<5>();
+        for (i, lock) in self.locks.iter_mut().enumerate() {
+            lock.address.next = self.address.val();
+            lock.extra_sectors.next = self.extra_sectors.val();
+            lock.take.next = self.take.val() && chosen.data == i as u64;
+            lock.fill.next = self.fill.val().is(i.to_bits());
+            lock.leave.next = self.leave.val().is(i.to_bits());
         }
     }
 }
@@ -104,20 +99,17 @@ struct Lock {
 impl Logic for Lock {
     #[hdl_gen]
     fn update(&mut self) {
-        self.held.next = self.users.q.val().any();
-        self.covers.next = (self.sector.q.val() & !bit_cast::<27, 2>(self.extra_sectors.val()))
-            == self.address.val();
-        self.filled.next = self.arrived.q.val();
+        self.held.next = self.users.q().any();
+        self.covers.next =
+            (self.sector.q() & !self.extra_sectors.val().resize::<27>()) == self.address.val();
+        self.filled.next = self.arrived.q();
         if self.take.val() && !self.held.val() {
-            self.sector.d.next = self.address.val();
-            self.arrived.d.next = false;
+            self.sector.set(self.address.val());
+            self.arrived.set(false);
         } else if self.fill.val() {
-            self.arrived.d.next = true;
+            self.arrived.set(true);
         }
-        if self.take.val() && !self.leave.val() {
-            self.users.d.next = self.users.q.val() + 1;
-        } else if self.leave.val() && !self.take.val() {
-            self.users.d.next = self.users.q.val() - 1;
-        }
+        assert!(!self.leave.val() || self.held.val(), "only a lock that is held is left");
+        self.users.set(up_down(self.users.q(), self.take.val(), self.leave.val()));
     }
 }

@@ -46,35 +46,20 @@ pub struct AtomicUnit {
 
     locks: Locks,
     /// The atomics that wait for their sectors, or for their turn.
-    waiting: Fifo<Core, Job>,
+    waiting: Fifo<Core, PendingAtomic>,
     /// Each lock's sector, as it is now.
     copies: Ram<Core, Sector, 5>,
     /// The atomic whose sector has just been read from there.
-    working: Stage<Core, Job>,
+    working: Stage<Core, PendingAtomic>,
     alu: SectorAlu,
     /// The atomics whose results are on their way to memory.
     writing: Fifo<Core, Answer>,
     outgoing: Merge<Core, Packet<Request>>,
-
-    own_write: Constant<Packet<Request>>,
-    request: Signal<Local, Request>,
-    is_atomic: Signal<Local, bool>,
-    has_room: Signal<Local, bool>,
-    picked: Signal<Local, Bits<SECTOR_WORDS>>,
-    joins: Signal<Local, bool>,
-    job: Signal<Local, Job>,
-    /// The bytes of the job's words. The rest of the sector is not written, as a host may share it.
-    written: Signal<Local, Bits<SECTOR_BYTES>>,
-    starts: Signal<Local, bool>,
-    ends: Signal<Local, bool>,
-    response: Signal<Local, Response>,
-    is_ours: Signal<Local, bool>,
-    is_fill: Signal<Local, bool>,
-    answered: Signal<Local, bool>,
 }
 
+/// An atomic that has its lock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Job {
+struct PendingAtomic {
     sm: SmIndex,
     tag: Tag,
     address: SectorAddress,
@@ -82,6 +67,23 @@ struct Job {
     change: Change,
     words: Bits<SECTOR_WORDS>,
     operands: Sector,
+}
+
+#[hdl_fn]
+impl PendingAtomic {
+    fn new(packet: Packet<Request>, lock: LockIndex) -> Self {
+        let Request { tag, address, change, byte_mask, data: operands, .. } = packet.message;
+        let words = (0..SECTOR_WORDS).mask(|word| byte_mask.get_bit(4 * word));
+        Self { sm: packet.sm, tag, address, lock, change, words, operands }
+    }
+
+    /// The write of its words. The rest of the sector is not written, as a host may share it.
+    fn write_through(self, data: Sector) -> Packet<Request> {
+        let Self { sm, tag, address, words, .. } = self;
+        let byte_mask = (0..SECTOR_BYTES).mask(|byte| words.get_bit(byte / 4));
+        let message = Request { write: true, tag, address, byte_mask, data, ..Request::default() };
+        Packet { sm, client: Client::Atomics, message }
+    }
 }
 
 /// What an atomic's response needs, beside the SM and the tag that its write carries.
@@ -94,7 +96,6 @@ struct Answer {
 impl AtomicUnit {
     /// A unit with `atomic_sectors` locks, and 64-bit operations if the configuration has them.
     pub fn new(config: &Config) -> Self {
-        let message = Request { write: true, ..Request::default() };
         Self {
             locks: Locks::new(config.atomic_sectors),
             waiting: Fifo::new(QUEUE_DEPTH),
@@ -102,11 +103,6 @@ impl AtomicUnit {
             alu: SectorAlu::new(config.wide_atomics),
             writing: Fifo::new(QUEUE_DEPTH),
             outgoing: Merge::new(2),
-            own_write: Constant::new(Packet {
-                client: Client::Atomics,
-                message,
-                ..Packet::default()
-            }),
             ..Self::default()
         }
     }
@@ -118,108 +114,65 @@ impl Logic for AtomicUnit {
         connect(&mut self.outgoing.pop, &mut self.to_memory);
 
         // A request passes. An atomic joins the queue, and passes as a read if it takes a new lock.
-        self.request.next = self.requests.data.val().message;
-        self.is_atomic.next = self.request.val().purpose == Purpose::Atomic;
-        self.locks.address.next = self.request.val().address;
-        self.locks.extra_sectors.next = self.request.val().extra_sectors;
-        self.has_room.next =
-            !self.is_atomic.val() || (self.locks.lock.val().valid && self.waiting.push.ready.val());
-        self.outgoing.push[0].valid.next =
-            self.requests.valid.val() && self.has_room.val() && !self.locks.locked.val();
-        self.outgoing.push[0].data.next = self.requests.data.val();
-        self.requests.ready.next = self.outgoing.push[0].ready.val();
-        if self.is_atomic.val() {
-            self.outgoing.push[0].data.next.client = Client::Atomics;
-            self.outgoing.push[0].data.next.message.tag =
-                bit_cast::<8, 5>(self.locks.lock.val().data);
-            if self.locks.locked.val() {
-                self.requests.ready.next = self.waiting.push.ready.val();
-            }
-        }
-        self.joins.next =
-            self.requests.valid.val() && self.requests.ready.val() && self.is_atomic.val();
-        self.locks.take.next = self.joins.val();
-        self.waiting.push.valid.next = self.joins.val();
-        self.waiting.push.data.next.sm = self.requests.data.val().sm;
-        self.waiting.push.data.next.tag = self.request.val().tag;
-        self.waiting.push.data.next.address = self.request.val().address;
-        self.waiting.push.data.next.lock = self.locks.lock.val().data;
-        self.waiting.push.data.next.change = self.request.val().change;
-        self.waiting.push.data.next.operands = self.request.val().data;
-        self.picked.next = 0.into();
-        for word in 0..SECTOR_WORDS {
-            self.picked.next =
-                self.picked.val().replace_bit(word, self.request.val().byte_mask.get_bit(4 * word));
-        }
-        self.waiting.push.data.next.words = self.picked.val();
+        let Maybe { valid, data: packet } = self.requests.offered();
+        let request = packet.message;
+        let is_atomic = request.purpose == Purpose::Atomic;
+        self.locks.address.next = request.address;
+        self.locks.extra_sectors.next = request.extra_sectors;
+        let (lock, locked) = (self.locks.lock.val(), self.locks.locked.val());
+        let has_room = !is_atomic || (lock.valid && self.waiting.push.ready.val());
+        let message = Request { tag: lock.data.resize(), ..request };
+        let read = Packet { client: Client::Atomics, message, ..packet };
+        self.outgoing.push[0]
+            .offer(valid && has_room && !locked, if is_atomic { read } else { packet });
+        self.requests.accept(if is_atomic && locked {
+            self.waiting.push.ready.val()
+        } else {
+            self.outgoing.push[0].ready.val()
+        });
+        let joins = self.requests.fire() && is_atomic;
+        self.locks.take.next = joins;
+        self.waiting.push.offer(joins, PendingAtomic::new(packet, lock.data));
 
         // The oldest reads its sector's copy, once the one before it has written its own.
-        self.locks.query.next = self.waiting.pop.data.val().lock;
-        self.starts.next = self.waiting.pop.valid.val()
-            && self.locks.filled.val()
-            && !self.working.pop.valid.val();
-        self.waiting.pop.ready.next = self.starts.val();
-        self.working.push.valid.next = self.starts.val();
-        self.working.push.data.next = self.waiting.pop.data.val();
-        self.copies.read.next = self.starts.val();
-        self.copies.read_address.next = self.waiting.pop.data.val().lock;
+        let oldest = self.waiting.pop.offered();
+        self.locks.query.next = oldest.data.lock;
+        let starts = oldest.valid && self.locks.filled.val() && !self.working.pop.valid.val();
+        self.waiting.pop.accept(starts);
+        self.working.push.offer(starts, oldest.data);
+        self.copies.read(starts, oldest.data.lock);
 
         // Its result goes to the copy and to memory, unless a sector that has come needs the RAM.
-        self.response.next = self.from_memory.data.val().message;
-        self.is_ours.next =
-            self.from_memory.valid.val() && self.from_memory.data.val().client == Client::Atomics;
-        self.is_fill.next = self.is_ours.val() && !self.response.val().write;
-        self.job.next = self.working.pop.data.val();
-        self.alu.change.next = self.job.val().change;
-        self.alu.words.next = self.job.val().words;
-        self.alu.operands.next = self.job.val().operands;
-        self.alu.old.next = self.copies.read_data.val();
-        self.outgoing.push[1].valid.next =
-            self.working.pop.valid.val() && self.writing.push.ready.val() && !self.is_fill.val();
-        self.outgoing.push[1].data.next = self.own_write.val();
-        self.outgoing.push[1].data.next.sm = self.job.val().sm;
-        self.outgoing.push[1].data.next.message.tag = self.job.val().tag;
-        self.outgoing.push[1].data.next.message.address = self.job.val().address;
-        self.outgoing.push[1].data.next.message.data = self.alu.new.val();
-        self.written.next = 0.into();
-        for word in 0..SECTOR_WORDS {
-            for byte in 0..4 {
-                self.written.next = self
-                    .written
-                    .val()
-                    .replace_bit(4 * word + byte, self.job.val().words.get_bit(word));
-            }
-        }
-        self.outgoing.push[1].data.next.message.byte_mask = self.written.val();
-        self.ends.next = self.outgoing.push[1].ready.val();
-        self.working.pop.ready.next = self.ends.val();
-        self.writing.push.valid.next = self.ends.val();
-        self.writing.push.data.next.lock = self.job.val().lock;
-        self.writing.push.data.next.old = self.copies.read_data.val();
+        let Maybe { valid: responds, data: returned } = self.from_memory.offered();
+        let response = returned.message;
+        let is_ours = responds && returned.client == Client::Atomics;
+        let is_fill = is_ours && !response.write;
+        let (atomic, old) = (self.working.pop.data.val(), self.copies.data());
+        self.alu.change.next = atomic.change;
+        self.alu.words.next = atomic.words;
+        self.alu.operands.next = atomic.operands;
+        self.alu.old.next = old;
+        let may_end = self.working.pop.valid.val() && self.writing.push.ready.val() && !is_fill;
+        self.outgoing.push[1].offer(may_end, atomic.write_through(self.alu.new.val()));
+        let ends = self.outgoing.push[1].ready.val();
+        self.working.pop.accept(ends);
+        self.writing.push.offer(ends, Answer { lock: atomic.lock, old });
 
-        self.locks.fill.next.valid = self.is_fill.val();
-        self.locks.fill.next.data = self.response.val().tag.get_bits::<5>(0);
-        self.copies.write.next = self.ends.val() || self.is_fill.val();
-        self.copies.write_address.next = self.job.val().lock;
-        self.copies.write_data.next = self.alu.new.val();
-        if self.is_fill.val() {
-            self.copies.write_address.next = self.response.val().tag.get_bits::<5>(0);
-            self.copies.write_data.next = self.response.val().data;
+        self.locks.fill.next = Maybe::new(is_fill, response.tag.resize());
+        if is_fill {
+            self.copies.write(true, response.tag.resize(), response.data);
+        } else {
+            self.copies.write(ends, atomic.lock, self.alu.new.val());
         }
 
         // Memory's answer to that write becomes the atomic's.
-        self.responses.valid.next = self.from_memory.valid.val() && !self.is_fill.val();
-        self.responses.data.next = self.from_memory.data.val();
-        if self.is_ours.val() {
-            self.responses.data.next.client = Client::Sm;
-            self.responses.data.next.message.write = false;
-            self.responses.data.next.message.data = self.writing.pop.data.val().old;
-        }
-        self.from_memory.ready.next = self.responses.ready.val() || self.is_fill.val();
-        self.answered.next =
-            self.is_ours.val() && self.response.val().write && self.responses.ready.val();
-        self.writing.pop.ready.next = self.answered.val();
-        self.locks.leave.next.valid = self.answered.val();
-        self.locks.leave.next.data = self.writing.pop.data.val().lock;
+        let answer = self.writing.pop.data.val();
+        let found = Response { write: false, data: answer.old, ..response };
+        let ours = Packet { client: Client::Sm, message: found, ..returned };
+        self.responses.offer(responds && !is_fill, if is_ours { ours } else { returned });
+        self.from_memory.accept(self.responses.ready.val() || is_fill);
+        let answered = is_ours && response.write && self.responses.ready.val();
+        self.writing.pop.accept(answered);
+        self.locks.leave.next = Maybe::new(answered, answer.lock);
     }
 }

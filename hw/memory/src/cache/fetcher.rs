@@ -2,10 +2,10 @@
 
 use tesla_hdl::prelude::*;
 
-use super::{CachePlan, Fill};
-use crate::Lag;
+use super::{CachePlan, MshrIndex};
+use crate::DelayLine;
 use crate::link::{Purpose, Request, SectorAddress, SmIndex};
-use crate::packet::Packet;
+use crate::packet::{Client, Packet};
 
 /// The most sectors in one request.
 const BURST: usize = 4;
@@ -19,11 +19,11 @@ pub(super) struct Miss {
     pub purpose: Purpose,
     /// The line's first sector.
     pub address: SectorAddress,
-    /// The record that follows it.
-    pub fill: Fill,
+    /// The MSHR that follows it.
+    pub mshr: MshrIndex,
 }
 
-/// Asks memory for a line, in two halves if it has 256 bytes. A request's tag is twice its record,
+/// Asks memory for a line, in two halves if it has 256 bytes. A request's tag is twice its MSHR,
 /// plus the half.
 ///
 /// Core domain. Latency 1, plus the plan's `fill_delay`; a request in every clock.
@@ -36,23 +36,21 @@ pub(super) struct Fetcher {
     /// The reads for them.
     pub requests: Sender<Packet<Request>>,
 
-    /// A read of the right length, from the right client.
-    template: Constant<Packet<Request>>,
-    has_halves: Constant<bool>,
-    miss: Signal<Local, Miss>,
-    lag: Lag<Miss>,
+    /// The name on its reads.
+    _client: Client,
+    /// The sectors in a line.
+    sectors: usize,
+    delay: DelayLine<Miss>,
     held: Stage<Core, Miss>,
     second_half: Reg<Core, bool>,
 }
 
 impl Fetcher {
     pub fn new(plan: &CachePlan) -> Self {
-        let extra_sectors = (plan.sectors().min(BURST) - 1).to_bits();
-        let message = Request { extra_sectors, ..Request::default() };
         Self {
-            template: Constant::new(Packet { client: plan.client, message, ..Packet::default() }),
-            has_halves: Constant::new(plan.sectors() > BURST),
-            lag: Lag::new(plan.fill_delay),
+            _client: plan.client,
+            sectors: plan.sectors(),
+            delay: DelayLine::new(plan.fill_delay),
             ..Self::default()
         }
     }
@@ -61,24 +59,22 @@ impl Fetcher {
 impl Logic for Fetcher {
     #[hdl_gen]
     fn update(&mut self) {
-        connect(&mut self.misses, &mut self.lag.push);
-        connect(&mut self.lag.pop, &mut self.held.push);
-        self.miss.next = self.held.pop.data.val();
-
-        self.requests.valid.next = self.held.pop.valid.val();
-        self.requests.data.next = self.template.val();
-        self.requests.data.next.sm = self.miss.val().sm;
-        self.requests.data.next.message.purpose = self.miss.val().purpose;
-        self.requests.data.next.message.address = self.miss.val().address;
-        self.requests.data.next.message.tag = self.miss.val().fill.get_bits::<8>(0) << 1;
-        if self.second_half.q.val() {
-            self.requests.data.next.message.address = self.miss.val().address | 4;
-            self.requests.data.next.message.tag = (self.miss.val().fill.get_bits::<8>(0) << 1) | 1;
-        }
-        self.held.pop.ready.next =
-            self.requests.ready.val() && self.second_half.q.val() == self.has_halves.val();
-        if self.requests.valid.val() && self.requests.ready.val() {
-            self.second_half.d.next = self.has_halves.val() && !self.second_half.q.val();
+        connect(&mut self.misses, &mut self.delay.push);
+        connect(&mut self.delay.pop, &mut self.held.push);
+        let Miss { sm, purpose, address, mshr } = self.held.pop.data.val();
+        let (has_halves, is_second) = (self.sectors > BURST, self.second_half.q());
+        let message = Request {
+            purpose,
+            address: if is_second { address | BURST as u64 } else { address },
+            extra_sectors: (self.sectors.min(BURST) - 1).to_bits(),
+            tag: (mshr.resize::<8>() << 1).replace_bit(0, is_second),
+            ..Request::default()
+        };
+        self.requests
+            .offer(self.held.pop.valid.val(), Packet { sm, client: self._client, message });
+        self.held.pop.accept(self.requests.ready.val() && is_second == has_halves);
+        if self.requests.fire() {
+            self.second_half.set(has_halves && !is_second);
         }
     }
 }

@@ -3,11 +3,9 @@
 use tesla_hdl::prelude::*;
 
 use super::{CachePlan, Read, ReadCache};
-use crate::link::{Purpose, Request, Response};
-use crate::packet::{Client, Packet};
-use crate::{CounterIndex, Lag};
-
-const PURPOSE_BITS: usize = Purpose::BITS;
+use crate::link::{Request, Response};
+use crate::packet::Packet;
+use crate::{CounterIndex, DelayLine};
 
 /// A level of read-only caches. Each takes the requests of its purposes off the way to memory, and
 /// answers them; all others pass, in order, and so do their responses.
@@ -33,36 +31,24 @@ pub struct CacheLevel {
     /// Its value if it is one of these caches', or else 0.
     pub count: Signal<Out, Word>,
 
-    /// For each cache, a bit for each purpose that it serves.
-    purposes: Vec<Constant<Bits<8>>>,
-    clients: Vec<Constant<Client>>,
-    purpose: Cast<Purpose, Bits<PURPOSE_BITS>>,
-    read: Signal<Local, Read>,
-    served: Signal<Local, bool>,
-    passes: Signal<Local, bool>,
-    is_fill: Signal<Local, bool>,
-    fetched: Signal<Local, Maybe<Response>>,
-    returns: Signal<Local, bool>,
+    _plans: Vec<CachePlan>,
     caches: Vec<ReadCache>,
-    lag: Lag<Packet<Request>>,
-    /// If there are caches, one each: its first input is what passes.
-    outward: Vec<Merge<Core, Packet<Request>>>,
-    inward: Vec<Merge<Core, Packet<Response>>>,
+    delay: DelayLine<Packet<Request>>,
+    /// Both are there if there are caches. The first input of each is what passes.
+    outward: Option<Merge<Core, Packet<Request>>>,
+    inward: Option<Merge<Core, Packet<Response>>>,
 }
 
 impl CacheLevel {
     /// These caches, beside a way past them that takes `delay` clocks more.
     pub fn new(plans: &[CachePlan], delay: usize) -> Self {
-        let purposes =
-            |plan: &CachePlan| constant(plan.serves.iter().map(|&it| 1 << it as usize).sum());
-        let merges = usize::from(!plans.is_empty());
+        let has_caches = !plans.is_empty();
         Self {
-            purposes: plans.iter().map(purposes).collect(),
-            clients: plans.iter().map(|plan| Constant::new(plan.client)).collect(),
+            _plans: plans.to_vec(),
             caches: plans.iter().map(ReadCache::new).collect(),
-            lag: Lag::new(delay),
-            outward: repeat(merges, || Merge::new(1 + plans.len())),
-            inward: repeat(merges, || Merge::new(1 + plans.len())),
+            delay: DelayLine::new(delay),
+            outward: has_caches.then(|| Merge::new(1 + plans.len())),
+            inward: has_caches.then(|| Merge::new(1 + plans.len())),
             ..Self::default()
         }
     }
@@ -71,55 +57,42 @@ impl CacheLevel {
 impl Logic for CacheLevel {
     #[hdl_gen]
     fn update(&mut self) {
-        self.purpose.from.next = self.requests.data.val().message.purpose;
-        self.read.next.reader.sm = self.requests.data.val().sm;
-        self.read.next.reader.client = self.requests.data.val().client;
-        self.read.next.reader.message = self.requests.data.val().message.tag;
-        self.read.next.purpose = self.requests.data.val().message.purpose;
-        self.read.next.address = self.requests.data.val().message.address;
-        self.read.next.extra_sectors = self.requests.data.val().message.extra_sectors;
+        let (request, response) = (self.requests.offered(), self.from_memory.offered());
+        let Request { tag, purpose, address, extra_sectors, .. } = request.data.message;
+        let read = Read { reader: request.data.carrying(tag), purpose, address, extra_sectors };
 
-        self.passes.next = true;
-        self.returns.next = true;
-        self.served.next = false;
-        self.is_fill.next = false;
-        self.fetched.next.valid = false;
-        self.fetched.next.data = self.from_memory.data.val().message;
-        self.requests.ready.next = self.lag.push.ready.val();
-        self.count.next = 0.into();
-        for c in 0..self.caches.len() {
-            self.caches[c].invalidate.next = self.invalidate.val();
-            self.served.next = ((self.purposes[c].val() >> self.purpose.to.val()) & 1).any();
-            self.caches[c].reads.valid.next = self.requests.valid.val() && self.served.val();
-            self.caches[c].reads.data.next = self.read.val();
-            if self.served.val() {
-                self.passes.next = false;
-                self.requests.ready.next = self.caches[c].reads.ready.val();
+        /// The request is for no cache, and the response is for none.
+        let (mut passes, mut returns) = (true, true);
+        self.requests.accept(self.delay.push.ready.val());
+        for (cache, plan) in self.caches.iter_mut().zip(&self._plans) {
+            let is_served = plan.serves.iter().copied().any(|served| purpose == served);
+            cache.reads.offer(request.valid && is_served, read);
+            if is_served {
+                passes = false;
+                self.requests.accept(cache.reads.ready.val());
             }
-            connect(&mut self.caches[c].fetches, &mut self.outward[0].push[c + 1]);
-
-            self.is_fill.next = self.from_memory.data.val().client == self.clients[c].val();
-            self.fetched.next.valid = self.from_memory.valid.val() && self.is_fill.val();
-            self.caches[c].fetched.next = self.fetched.val();
-            self.returns.next = self.returns.val() && !self.is_fill.val();
-            connect(&mut self.caches[c].responses, &mut self.inward[0].push[c + 1]);
-
-            self.caches[c].counter.next = self.counter.val();
-            self.count.next = self.count.val() | self.caches[c].count.val();
+            let is_fill = response.data.client == plan.client;
+            cache.fetched.next = Maybe::new(response.valid && is_fill, response.data.message);
+            returns &= !is_fill;
+            cache.invalidate.next = self.invalidate.val();
+            cache.counter.next = self.counter.val();
         }
-        self.lag.push.valid.next = self.requests.valid.val() && self.passes.val();
-        self.lag.push.data.next = self.requests.data.val();
+        self.count.next =
+            self.caches.iter().fold(bits(0), |count, cache| count | cache.count.val());
+        self.delay.push.offer(request.valid && passes, request.data);
 
-        for m in 0..self.outward.len() {
-            connect(&mut self.lag.pop, &mut self.outward[m].push[0]);
-            connect(&mut self.outward[m].pop, &mut self.to_memory);
-            self.inward[m].push[0].valid.next = self.from_memory.valid.val() && self.returns.val();
-            self.inward[m].push[0].data.next = self.from_memory.data.val();
-            self.from_memory.ready.next = !self.returns.val() || self.inward[m].push[0].ready.val();
-            connect(&mut self.inward[m].pop, &mut self.responses);
-        }
-        for _none in self.outward.len()..1 {
-            connect(&mut self.lag.pop, &mut self.to_memory);
+        if let (Some(outward), Some(inward)) = (&mut self.outward, &mut self.inward) {
+            connect(&mut self.delay.pop, &mut outward.push[0]);
+            inward.push[0].offer(response.valid && returns, response.data);
+            self.from_memory.accept(!returns || inward.push[0].ready.val());
+            for (c, cache) in self.caches.iter_mut().enumerate() {
+                connect(&mut cache.fetches, &mut outward.push[c + 1]);
+                connect(&mut cache.responses, &mut inward.push[c + 1]);
+            }
+            connect(&mut outward.pop, &mut self.to_memory);
+            connect(&mut inward.pop, &mut self.responses);
+        } else {
+            connect(&mut self.delay.pop, &mut self.to_memory);
             connect(&mut self.from_memory, &mut self.responses);
         }
     }

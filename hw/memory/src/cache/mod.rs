@@ -1,8 +1,8 @@
 //! The read-only caches between the SMs and DRAM.
 
 mod fetcher;
-mod fills;
 mod level;
+mod mshrs;
 mod plan;
 mod store;
 mod tags;
@@ -12,26 +12,26 @@ use tesla_hdl::prelude::*;
 pub use level::CacheLevel;
 pub use plan::CachePlan;
 
-use super::{CounterIndex, Lag, Meter};
+use super::{CounterIndex, DelayLine, Meter};
 use crate::link::{Purpose, Request, Response, SectorAddress, Tag};
 use crate::packet::Packet;
-use fetcher::Fetcher;
-use fills::Fills;
-use store::{Job, Store};
+use fetcher::{Fetcher, Miss};
+use mshrs::Mshrs;
+use store::{Store, StoreRead};
 use tags::Tags;
 
 /// The largest cache has this many bits of sectors, and so of lines.
 const LINE_BITS: usize = 12;
-const FILL_BITS: usize = 3;
+const MSHR_BITS: usize = 3;
 /// A line of textures is read in up to eight pieces.
-const WAITERS_PER_FILL: usize = 8;
+const WAITERS_PER_MSHR: usize = 8;
 
 /// A line's set times the ways, plus its way.
 type Line = Bits<LINE_BITS>;
 /// A line times the sectors in one, plus a sector's place there.
-type Place = Bits<LINE_BITS>;
-/// One of the records of [`Fills`].
-type Fill = Bits<FILL_BITS>;
+type StoreAddress = Bits<LINE_BITS>;
+/// One of the [`Mshrs`].
+type MshrIndex = Bits<MSHR_BITS>;
 
 /// What a cache needs of a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -50,16 +50,16 @@ struct Read {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Waiter {
     /// The read.
-    job: Job,
-    /// The record that follows the line.
-    fill: Fill,
+    read: StoreRead,
+    /// The MSHR that follows the line.
+    mshr: MshrIndex,
 }
 
 /// A set-associative, read-only cache that does not block.
 ///
 /// A miss takes its line at once, and waits in a queue until the whole line has come, as do later
 /// reads of that line. Hits pass them. Lookups stop only if that queue is full, or if a miss finds
-/// no free record or a victim that reads still wait for.
+/// no free MSHR or a victim that reads still wait for.
 ///
 /// Core domain. A hit takes 4 clocks plus the plan's `delay`; one sector a clock.
 #[derive(LogicBlock, Part)]
@@ -81,19 +81,14 @@ struct ReadCache {
     /// Its value if it is one of this cache's, or else 0.
     count: Signal<Out, Word>,
 
-    line_shift: Constant<Bits<2>>,
-    /// The bits of an address that pick a sector of a line.
-    within_line: Constant<SectorAddress>,
-    read: Signal<Local, Read>,
-    job: Signal<Local, Job>,
-    misses: Signal<Local, bool>,
-    waits: Signal<Local, bool>,
-    lag: Lag<Read>,
+    /// The sectors in a line.
+    sectors: usize,
+    delay: DelayLine<Read>,
     inbox: Fifo<Core, Read>,
     /// The read whose tags are being compared.
     current: Stage<Core, Read>,
     tags: Tags,
-    fills: Fills,
+    mshrs: Mshrs,
     fetcher: Fetcher,
     waiting: Fifo<Core, Waiter>,
     store: Store,
@@ -102,16 +97,15 @@ struct ReadCache {
 
 impl ReadCache {
     fn new(plan: &CachePlan) -> Self {
-        let fills = plan.fills.min(plan.bytes / plan.line);
+        let mshrs = plan.mshrs.min(plan.bytes / plan.line);
         Self {
-            line_shift: constant(plan.sectors().ilog2() as usize),
-            within_line: constant(plan.sectors() - 1),
-            lag: Lag::new(plan.delay),
+            sectors: plan.sectors(),
+            delay: DelayLine::new(plan.delay),
             inbox: Fifo::new(2),
             tags: Tags::new(plan),
-            fills: Fills::new(plan, fills),
+            mshrs: Mshrs::new(plan, mshrs),
             fetcher: Fetcher::new(plan),
-            waiting: Fifo::new(WAITERS_PER_FILL * fills),
+            waiting: Fifo::new(WAITERS_PER_MSHR * mshrs),
             store: Store::new(plan),
             meter: Meter::new(plan.hits),
             ..Self::default()
@@ -122,68 +116,71 @@ impl ReadCache {
 impl Logic for ReadCache {
     #[hdl_gen]
     fn update(&mut self) {
-        connect(&mut self.reads, &mut self.lag.push);
-        connect(&mut self.lag.pop, &mut self.inbox.push);
-        self.current.push.valid.next = self.inbox.pop.valid.val() && self.tags.ready.val();
-        self.current.push.data.next = self.inbox.pop.data.val();
-        self.inbox.pop.ready.next = self.current.push.ready.val() && self.tags.ready.val();
+        let line_shift = self.sectors.ilog2() as u64;
+        /// The bits of an address that pick a sector of a line.
+        let within_line: SectorAddress = (self.sectors - 1).to_bits();
+
+        // The tags are read as a read leaves the inbox.
+        connect(&mut self.reads, &mut self.delay.push);
+        connect(&mut self.delay.pop, &mut self.inbox.push);
+        let next = self.inbox.pop.offered();
+        self.current.push.offer(next.valid && self.tags.ready.val(), next.data);
+        self.inbox.pop.accept(self.current.push.ready.val() && self.tags.ready.val());
+        self.tags.lookup.next = Maybe::new(self.inbox.pop.fire(), next.data.address);
         self.tags.invalidate.next = self.invalidate.val();
-        self.tags.lookup.next.valid = self.inbox.pop.valid.val() && self.inbox.pop.ready.val();
-        self.tags.lookup.next.data = self.inbox.pop.data.val().address;
 
-        self.read.next = self.current.pop.data.val();
-        self.tags.sector.next = self.read.val().address;
-        self.fills.line.next = self.tags.line.val();
-        self.job.next.reader = self.read.val().reader;
-        self.job.next.extra_sectors = self.read.val().extra_sectors;
-        self.job.next.place = (self.tags.line.val() << self.line_shift.val())
-            | bit_cast::<LINE_BITS, 27>(self.read.val().address & self.within_line.val());
-
-        self.store.hits.valid.next =
-            self.current.pop.valid.val() && self.tags.present.val() && !self.fills.followed.val();
-        self.store.hits.data.next = self.job.val();
+        // They are compared in the next clock. A hit goes to the store, if its line has come.
+        let Maybe { valid, data: read } = self.current.pop.offered();
+        let Read { reader, purpose, address, extra_sectors } = read;
+        self.tags.sector.next = address;
+        let (present, line) = (self.tags.present.val(), self.tags.line.val());
+        self.mshrs.line.next = line;
+        let (followed, mshr) = (self.mshrs.followed.val(), self.mshrs.mshr.val());
+        let first = (line << line_shift) | (address & within_line).resize::<LINE_BITS>();
+        let located = StoreRead { reader, first, extra_sectors };
+        self.store.hits.offer(valid && present && !followed, located);
         connect(&mut self.store.responses, &mut self.responses);
 
-        self.waits.next = self.current.pop.valid.val() && self.waiting.push.ready.val();
-        self.misses.next = self.waits.val()
-            && !self.tags.present.val()
-            && !self.fills.followed.val()
-            && self.fills.fill.val().valid
-            && self.fetcher.misses.ready.val();
-        self.waits.next = self.misses.val()
-            || (self.waits.val() && self.tags.present.val() && self.fills.followed.val());
-        self.current.pop.ready.next = self.waits.val() || self.store.hits.ready.val();
-
-        self.tags.replace.next = self.misses.val();
-        self.fetcher.misses.valid.next = self.misses.val();
-        self.fetcher.misses.data.next.sm = self.read.val().reader.sm;
-        self.fetcher.misses.data.next.purpose = self.read.val().purpose;
-        self.fetcher.misses.data.next.address = self.read.val().address & !self.within_line.val();
-        self.fetcher.misses.data.next.fill = self.fills.fill.val().data;
+        // Any other read waits on an MSHR. A miss takes a free one, and has its line fetched.
+        let may_wait = valid && self.waiting.push.ready.val();
+        let may_fetch = mshr.valid && self.fetcher.misses.ready.val();
+        let misses = may_wait && !present && !followed && may_fetch;
+        let waits = misses || (may_wait && present && followed);
+        self.current.pop.accept(waits || self.store.hits.ready.val());
+        self.mshrs.wait.next = waits;
+        self.waiting.push.offer(waits, Waiter { read: located, mshr: mshr.data });
+        self.tags.replace.next = misses;
+        let miss =
+            Miss { sm: reader.sm, purpose, address: address & !within_line, mshr: mshr.data };
+        self.fetcher.misses.offer(misses, miss);
         connect(&mut self.fetcher.requests, &mut self.fetches);
 
-        self.fills.arrival.next.valid = self.fetched.val().valid;
-        self.fills.arrival.next.data = self.fetched.val().data.tag.get_bits::<FILL_BITS>(1);
-        self.store.write.next.valid = self.fetched.val().valid;
-        self.store.write.next.data = (self.fills.arrival_line.val() << self.line_shift.val())
-            | ((self.fetched.val().data.tag.get_bits::<LINE_BITS>(0) & 1) << 2)
-            | self.fetched.val().data.sector.get_bits::<LINE_BITS>(0);
-        self.store.sector.next = self.fetched.val().data.data;
+        // A fetched sector goes into the store. Its tag has the MSHR and the half of the line.
+        let Maybe { valid: arrives, data: fill } = self.fetched.val();
+        self.mshrs.arrival.next = Maybe::new(arrives, fill.tag.get_bits(1));
+        let offset: StoreAddress = concat(fill.tag.resize::<1>(), fill.sector);
+        self.store.write.next =
+            Maybe::new(arrives, (self.mshrs.arrival_line.val() << line_shift) | offset);
+        self.store.sector.next = fill.data;
 
-        self.fills.wait.next = self.waits.val();
-        self.waiting.push.valid.next = self.waits.val();
-        self.waiting.push.data.next.job = self.job.val();
-        self.waiting.push.data.next.fill = self.fills.fill.val().data;
-        self.fills.oldest.next = self.waiting.pop.data.val().fill;
-        self.store.waiters.valid.next = self.waiting.pop.valid.val() && self.fills.complete.val();
-        self.store.waiters.data.next = self.waiting.pop.data.val().job;
-        self.waiting.pop.ready.next = self.store.waiters.ready.val();
-        self.fills.answered.next = self.store.waiters.ready.val();
+        // The oldest waiter is answered once its line is whole.
+        let oldest = self.waiting.pop.offered();
+        self.mshrs.oldest.next = oldest.data.mshr;
+        self.store.waiters.offer(oldest.valid && self.mshrs.complete.val(), oldest.data.read);
+        self.waiting.pop.accept(self.store.waiters.ready.val());
+        self.mshrs.answered.next = self.store.waiters.ready.val();
 
         self.meter.clear.next = self.invalidate.val();
-        self.meter.hits.next = (self.current.pop.ready.val() && self.tags.present.val()).into();
-        self.meter.misses.next = self.misses.val().into();
+        self.meter.hits.next = (self.current.pop.ready.val() && present).into();
+        self.meter.misses.next = misses.into();
         self.meter.counter.next = self.counter.val();
         self.count.next = self.meter.count.val();
+
+        let is_busy = next.valid || valid || oldest.valid;
+        assert!(
+            !(self.invalidate.val() && is_busy),
+            "a cache is emptied only while it has no read"
+        );
+        assert!(!valid || extra_sectors.resize::<27>() <= within_line, "a read fits in a line");
     }
 }

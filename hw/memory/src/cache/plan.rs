@@ -21,8 +21,8 @@ pub struct CachePlan {
     pub ways: usize,
     /// The bytes in a line: 32 to 256.
     pub line: usize,
-    /// The lines that can be on their way at once: up to 8.
-    pub fills: usize,
+    /// The MSHRs, and so the lines that can be on their way at once: up to 8.
+    pub mshrs: usize,
     /// Clocks added to every read.
     pub delay: usize,
     /// Clocks added to every fill.
@@ -41,7 +41,7 @@ impl CachePlan {
             bytes: config.constant_l2_bytes,
             ways: config.constant_l2_ways,
             line: config.constant_l2_line,
-            fills: 2,
+            mshrs: 2,
             delay: config.constant_l2_delay,
             fill_delay: 0,
         };
@@ -58,7 +58,7 @@ impl CachePlan {
             bytes: config.constant_l3_bytes,
             ways: config.constant_l3_ways,
             line: config.constant_l3_line,
-            fills: 2,
+            mshrs: 2,
             delay: config.constant_l3_delay,
             fill_delay: 0,
         };
@@ -70,7 +70,7 @@ impl CachePlan {
             ways: config.texture_l2_ways,
             line: config.texture_l2_line,
             // A stream of misses needs that many to keep the DRAM busy.
-            fills: 8,
+            mshrs: 8,
             delay: config.texture_l2_delay,
             fill_delay: 0,
         };
@@ -81,7 +81,7 @@ impl CachePlan {
             bytes: if config.paging { config.tlb_l2_entries * SECTOR_BYTES } else { 0 },
             ways: config.tlb_l2_ways,
             line: SECTOR_BYTES,
-            fills: 2,
+            mshrs: 2,
             delay: config.tlb_l2_delay,
             fill_delay: config.tlb_miss_delay,
         };

@@ -2,17 +2,17 @@
 
 use tesla_hdl::prelude::*;
 
-use super::{CachePlan, LINE_BITS, Place};
+use super::{CachePlan, LINE_BITS, StoreAddress};
 use crate::link::{Response, SECTOR_BYTES, Sector, Tag};
 use crate::packet::Packet;
 
 /// A read whose sectors have a place in the cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub(super) struct Job {
+pub(super) struct StoreRead {
     /// Whom to answer.
     pub reader: Packet<Tag>,
-    /// The first sector's place: a multiple of their number.
-    pub place: Place,
+    /// The first sector's address: a multiple of their number.
+    pub first: StoreAddress,
     /// The number of sectors less one.
     pub extra_sectors: Bits<2>,
 }
@@ -25,6 +25,12 @@ struct Label {
     last: bool,
 }
 
+#[hdl_fn]
+fn labelled(label: Label, data: Sector) -> Packet<Response> {
+    let Label { reader, sector, last } = label;
+    reader.carrying(Response { write: false, tag: reader.message, sector, last, data })
+}
+
 /// Holds a cache's sectors, and answers reads from them. One that has waited goes before a hit.
 ///
 /// Core domain. Latency 1; one sector a clock in, and one out. A read is taken with its last sector.
@@ -33,19 +39,16 @@ pub(super) struct Store {
     /// The core clock.
     pub clock: Signal<In, Clk<Core>>,
     /// Where to write in this clock.
-    pub write: Signal<In, Maybe<Place>>,
+    pub write: Signal<In, Maybe<StoreAddress>>,
     /// What to write.
     pub sector: Signal<In, Sector>,
     /// Reads that hit.
-    pub hits: Receiver<Job>,
+    pub hits: Receiver<StoreRead>,
     /// Reads whose line has come.
-    pub waiters: Receiver<Job>,
+    pub waiters: Receiver<StoreRead>,
     /// The answers to both.
     pub responses: Sender<Packet<Response>>,
 
-    serves_waiter: Signal<Local, bool>,
-    job: Signal<Local, Job>,
-    last: Signal<Local, bool>,
     sectors: Ram<Core, Sector, LINE_BITS>,
     label: Stage<Core, Label>,
     /// The sectors of the present read that have gone.
@@ -63,44 +66,28 @@ impl Store {
 impl Logic for Store {
     #[hdl_gen]
     fn update(&mut self) {
-        self.sectors.write.next = self.write.val().valid;
-        self.sectors.write_address.next = self.write.val().data;
-        self.sectors.write_data.next = self.sector.val();
+        self.sectors.write(self.write.val().valid, self.write.val().data, self.sector.val());
 
-        self.serves_waiter.next = self.waiters.valid.val();
-        if self.done.q.val().any() {
-            self.serves_waiter.next = self.served_waiter.q.val();
-        }
-        self.served_waiter.d.next = self.serves_waiter.val();
-        self.job.next = self.hits.data.val();
-        if self.serves_waiter.val() {
-            self.job.next = self.waiters.data.val();
-        }
-        self.last.next = self.done.q.val() == self.job.val().extra_sectors;
+        let sector = self.done.q();
+        let serves_waiter =
+            if sector.any() { self.served_waiter.q() } else { self.waiters.valid.val() };
+        self.served_waiter.set(serves_waiter);
+        let StoreRead { reader, first, extra_sectors } =
+            if serves_waiter { self.waiters.data.val() } else { self.hits.data.val() };
+        let last = sector == extra_sectors;
 
-        self.label.push.valid.next = self.hits.valid.val() || self.waiters.valid.val();
-        self.label.push.data.next.reader = self.job.val().reader;
-        self.label.push.data.next.sector = self.done.q.val();
-        self.label.push.data.next.last = self.last.val();
-        self.sectors.read.next = self.label.push.valid.val() && self.label.push.ready.val();
-        self.sectors.read_address.next =
-            self.job.val().place | self.done.q.val().get_bits::<LINE_BITS>(0);
-        if self.sectors.read.val() {
-            self.done.d.next = (self.done.q.val() + 1) & self.job.val().extra_sectors;
+        let is_wanted = self.hits.valid.val() || self.waiters.valid.val();
+        self.label.push.offer(is_wanted, Label { reader, sector, last });
+        let reads = self.label.push.fire();
+        self.sectors.read(reads, first | sector.resize::<LINE_BITS>());
+        if reads {
+            self.done.set((sector + 1) & extra_sectors);
         }
-        self.hits.ready.next =
-            self.sectors.read.val() && self.last.val() && !self.serves_waiter.val();
-        self.waiters.ready.next =
-            self.sectors.read.val() && self.last.val() && self.serves_waiter.val();
+        self.hits.accept(reads && last && !serves_waiter);
+        self.waiters.accept(reads && last && serves_waiter);
 
-        self.responses.valid.next = self.label.pop.valid.val();
-        self.responses.data.next.sm = self.label.pop.data.val().reader.sm;
-        self.responses.data.next.client = self.label.pop.data.val().reader.client;
-        self.responses.data.next.message.write = false;
-        self.responses.data.next.message.tag = self.label.pop.data.val().reader.message;
-        self.responses.data.next.message.sector = self.label.pop.data.val().sector;
-        self.responses.data.next.message.last = self.label.pop.data.val().last;
-        self.responses.data.next.message.data = self.sectors.read_data.val();
-        self.label.pop.ready.next = self.responses.ready.val();
+        let response = labelled(self.label.pop.data.val(), self.sectors.data());
+        self.responses.offer(self.label.pop.valid.val(), response);
+        self.label.pop.accept(self.responses.ready.val());
     }
 }

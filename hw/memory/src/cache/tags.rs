@@ -31,15 +31,9 @@ pub(super) struct Tags {
     /// Give the line to that sector.
     pub replace: Signal<In, bool>,
 
-    line_shift: Constant<Bits<2>>,
-    tag_shift: Constant<Bits<4>>,
-    way_shift: Constant<Bits<3>>,
-    last_set: Constant<Bits<SET_BITS>>,
-    last_way: Constant<Bits<WAY_BITS>>,
-    read_set: Signal<Local, Bits<SET_BITS>>,
-    set: Signal<Local, Bits<SET_BITS>>,
-    way: Signal<Local, Bits<WAY_BITS>>,
-    tag: Signal<Local, Maybe<SectorAddress>>,
+    /// The sectors in a line.
+    sectors: usize,
+    sets: usize,
     ways: Vec<Ram<Core, Maybe<SectorAddress>, SET_BITS>>,
     /// For each set, the way to replace next.
     oldest: Ram<Core, Bits<WAY_BITS>, SET_BITS>,
@@ -51,65 +45,58 @@ impl Tags {
     pub fn new(plan: &CachePlan) -> Self {
         let sets = plan.sets();
         Self {
-            line_shift: constant(plan.sectors().ilog2() as usize),
-            tag_shift: constant((plan.sectors() * sets).ilog2() as usize),
-            way_shift: constant(plan.ways.ilog2() as usize),
-            last_set: constant(sets - 1),
-            last_way: constant(plan.ways - 1),
+            sectors: plan.sectors(),
+            sets,
             ways: repeat(plan.ways, || Ram::new(sets)),
             oldest: Ram::new(sets),
-            clearing: Reg::reset_to(Maybe { valid: true, data: (sets - 1).to_bits() }),
+            clearing: Reg::reset_to(Maybe::new(true, (sets - 1).to_bits())),
             ..Self::default()
         }
+    }
+
+    #[hdl_fn]
+    fn set_of(&self, sector: SectorAddress) -> Bits<SET_BITS> {
+        sector.get_bits::<SET_BITS>(self.sectors.ilog2() as usize) & (self.sets as u64 - 1)
     }
 }
 
 impl Logic for Tags {
     #[hdl_gen]
     fn update(&mut self) {
+        let (lookup, replace) = (self.lookup.val(), self.replace.val());
+        let Maybe { valid: clears, data: cleared_set } = self.clearing.q();
         // A lookup beside a replacement would read the old tag.
-        self.ready.next = !self.clearing.q.val().valid && !self.replace.val();
-        self.read_set.next =
-            bit_cast::<SET_BITS, 27>(self.lookup.val().data >> self.line_shift.val())
-                & self.last_set.val();
-        self.set.next = bit_cast::<SET_BITS, 27>(self.sector.val() >> self.line_shift.val())
-            & self.last_set.val();
-        self.tag.next.valid = !self.clearing.q.val().valid;
-        self.tag.next.data = self.sector.val() >> self.tag_shift.val();
+        self.ready.next = !clears && !replace;
+        assert!(!lookup.valid || self.ready.val(), "a lookup is made only if the tags are ready");
 
-        self.present.next = false;
-        self.way.next = self.oldest.read_data.val();
-        for w in 0..self.ways.len() {
-            if self.ways[w].read_data.val() == self.tag.val() {
-                self.present.next = true;
-                self.way.next = w.to_bits::<WAY_BITS>();
+        let set = self.set_of(self.sector.val());
+        let tag =
+            Maybe::new(!clears, self.sector.val() >> (self.sectors * self.sets).ilog2() as u64);
+        let victim = self.oldest.data();
+        let mut way = victim;
+        for (w, ram) in self.ways.iter().enumerate() {
+            if ram.data() == tag {
+                way = w.to_bits();
             }
         }
-        self.line.next = (self.set.val().get_bits::<LINE_BITS>(0) << self.way_shift.val())
-            | self.way.val().get_bits::<LINE_BITS>(0);
+        self.present.next = self.ways.iter().any(|ram| ram.data() == tag);
+        self.line.next = (set.resize::<LINE_BITS>() << self.ways.len().ilog2() as u64)
+            | way.resize::<LINE_BITS>();
 
-        self.oldest.read.next = self.lookup.val().valid;
-        self.oldest.read_address.next = self.read_set.val();
-        self.oldest.write.next = self.replace.val() || self.clearing.q.val().valid;
-        self.oldest.write_data.next = (self.oldest.read_data.val() + 1) & self.last_way.val();
-        if self.clearing.q.val().valid {
-            self.set.next = self.clearing.q.val().data;
-            self.oldest.write_data.next = 0.into();
-            self.clearing.d.next.valid = self.clearing.q.val().data.any();
-            self.clearing.d.next.data = self.clearing.q.val().data - 1;
-        }
-        self.oldest.write_address.next = self.set.val();
-        for w in 0..self.ways.len() {
-            self.ways[w].read.next = self.lookup.val().valid;
-            self.ways[w].read_address.next = self.read_set.val();
-            self.ways[w].write.next = self.clearing.q.val().valid
-                || (self.replace.val() && self.oldest.read_data.val() == w.to_bits::<WAY_BITS>());
-            self.ways[w].write_address.next = self.set.val();
-            self.ways[w].write_data.next = self.tag.val();
+        let read_set = self.set_of(lookup.data);
+        let written_set = if clears { cleared_set } else { set };
+        let next_victim =
+            if clears { 0.into() } else { (victim + 1) & (self.ways.len() as u64 - 1) };
+        self.oldest.read(lookup.valid, read_set);
+        self.oldest.write(clears || replace, written_set, next_victim);
+        for (w, ram) in self.ways.iter_mut().enumerate() {
+            ram.read(lookup.valid, read_set);
+            ram.write(clears || (replace && victim == w as u64), written_set, tag);
         }
         if self.invalidate.val() {
-            self.clearing.d.next.valid = true;
-            self.clearing.d.next.data = self.last_set.val();
+            self.clearing.set(Maybe::new(true, (self.sets - 1).to_bits()));
+        } else if clears {
+            self.clearing.set(Maybe::new(cleared_set.any(), cleared_set - 1));
         }
     }
 }

@@ -26,9 +26,6 @@ pub(super) struct Entries {
     /// The frames of that region, for a new entry.
     pub enter: Signal<In, Maybe<Frames>>,
 
-    last: Constant<Bits<ENTRY_BITS>>,
-    tag: Signal<Local, Maybe<Region>>,
-    found: Signal<Local, Bits<ENTRY_BITS>>,
     regions: Vec<Reg<Core, Maybe<Region>>>,
     contents: Ram<Core, Frames, ENTRY_BITS>,
     oldest: Reg<Core, Bits<ENTRY_BITS>>,
@@ -37,7 +34,6 @@ pub(super) struct Entries {
 impl Entries {
     pub fn new(entries: usize) -> Self {
         Self {
-            last: constant(entries - 1),
             regions: repeat(entries, Reg::default),
             contents: Ram::new(entries),
             ..Self::default()
@@ -48,31 +44,25 @@ impl Entries {
 impl Logic for Entries {
     #[hdl_gen]
     fn update(&mut self) {
-        self.present.next = false;
-        self.found.next = 0.into();
-        for i in 0..self.regions.len() {
-            self.tag.next = self.regions[i].q.val();
-            if self.tag.val().valid && self.tag.val().data == self.region.val() {
-                self.present.next = true;
-                self.found.next = i.to_bits::<ENTRY_BITS>();
+        let (region, enter, victim) = (self.region.val(), self.enter.val(), self.oldest.q());
+        let mut found: Maybe<Bits<ENTRY_BITS>> = Maybe::default();
+        for (i, tag) in self.regions.iter_mut().enumerate() {
+            if tag.q().is(region) {
+                found = Maybe::new(true, i.to_bits());
             }
             if self.invalidate.val() {
-                self.tag.next.valid = false;
-            } else if self.enter.val().valid && self.oldest.q.val() == i.to_bits::<ENTRY_BITS>() {
-                self.tag.next.valid = true;
-                self.tag.next.data = self.region.val();
+                tag.d.next.valid = false;
+            } else if enter.valid && victim == i as u64 {
+                tag.set(Maybe::new(true, region));
             }
-            self.regions[i].d.next = self.tag.val();
         }
-        self.contents.read.next = self.read.val();
-        self.contents.read_address.next = self.found.val();
-        self.frames.next = self.contents.read_data.val();
+        self.present.next = found.valid;
+        self.contents.read(self.read.val(), found.data);
+        self.frames.next = self.contents.data();
 
-        self.contents.write.next = self.enter.val().valid;
-        self.contents.write_address.next = self.oldest.q.val();
-        self.contents.write_data.next = self.enter.val().data;
-        if self.enter.val().valid {
-            self.oldest.d.next = (self.oldest.q.val() + 1) & self.last.val();
+        self.contents.write(enter.valid, victim, enter.data);
+        if enter.valid {
+            self.oldest.set((victim + 1) & (self.regions.len() as u64 - 1));
         }
     }
 }

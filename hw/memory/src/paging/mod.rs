@@ -8,15 +8,15 @@ use tesla_isa::Config;
 use tesla_isa::host::{CacheCounter, Fault};
 
 use super::{CounterIndex, Meter};
-use crate::link::{Purpose, ReportKind, Request, Response, SECTOR_WORDS, SectorAddress};
+use crate::link::{Purpose, Report, ReportKind, Request, Response, SECTOR_WORDS, SectorAddress};
 use crate::packet::{Client, Packet, ReportPacket};
 use entries::Entries;
 use walker::Walker;
 
-/// A sector's address is its region, its page in the region, and its place in the page.
+/// A sector's address is its region, its page in the region, and its offset in the page.
 const REGION_BITS: usize = 13;
 const PAGE_BITS: usize = 3;
-const PLACE_BITS: usize = 11;
+const OFFSET_BITS: usize = 11;
 
 /// An aligned 512 KB of virtual memory.
 type Region = Bits<REGION_BITS>;
@@ -25,7 +25,7 @@ type Frames = Array<Maybe<Bits<16>>, SECTOR_WORDS>;
 
 /// A request that has been looked up, or needs no lookup.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Looked {
+struct LookedUp {
     request: Packet<Request>,
     is_virtual: bool,
 }
@@ -59,17 +59,9 @@ pub struct Tlb {
     /// Its value if it is one of the TLB's, or else 0.
     pub count: Signal<Out, Word>,
 
-    unmapped: Constant<Word>,
-    is_virtual: Signal<Local, bool>,
-    misses: Signal<Local, bool>,
-    translates: Signal<Local, bool>,
-    is_walk: Signal<Local, bool>,
-    address: Signal<Local, SectorAddress>,
-    is_mapped: Signal<Local, bool>,
     entries: Entries,
     walker: Walker,
-    looked: Stage<Core, Looked>,
-    frame: Mux<Maybe<Bits<16>>, PAGE_BITS>,
+    looked_up: Stage<Core, LookedUp>,
     /// The next request to be translated has been counted as a miss.
     has_missed: Reg<Core, bool>,
     has_reported: Reg<Core, bool>,
@@ -80,10 +72,7 @@ impl Tlb {
     /// A TLB of `tlb_entries` entries.
     pub fn new(config: &Config) -> Self {
         Self {
-            unmapped: constant(Fault::Unmapped as usize),
             entries: Entries::new(config.tlb_entries),
-            walker: Walker::new(),
-            frame: Mux::new(SECTOR_WORDS),
             meter: Meter::new(CacheCounter::TlbL1Hits),
             ..Self::default()
         }
@@ -93,79 +82,74 @@ impl Tlb {
 impl Logic for Tlb {
     #[hdl_gen]
     fn update(&mut self) {
-        self.is_virtual.next = self.root.val().any();
+        // A request is looked up.
+        let Maybe { valid, data: request } = self.requests.offered();
+        let is_virtual = self.root.val().any();
+        let region: Region = request.message.address.get_bits(PAGE_BITS + OFFSET_BITS);
         self.entries.invalidate.next = self.invalidate.val();
-        self.entries.region.next = self
-            .requests
-            .data
-            .val()
-            .message
-            .address
-            .get_bits::<REGION_BITS>(PAGE_BITS + PLACE_BITS);
-        self.misses.next = self.is_virtual.val() && !self.entries.present.val();
-        self.requests.ready.next = self.looked.push.ready.val() && !self.misses.val();
-        self.translates.next =
-            self.requests.valid.val() && self.requests.ready.val() && self.is_virtual.val();
-        self.entries.read.next = self.translates.val();
-        self.looked.push.valid.next = self.requests.valid.val();
-        self.looked.push.data.next.request = self.requests.data.val();
-        self.looked.push.data.next.is_virtual = self.is_virtual.val();
+        self.entries.region.next = region;
+        let misses = is_virtual && !self.entries.present.val();
+        self.requests.accept(self.looked_up.push.ready.val() && !misses);
+        let translates = self.requests.fire() && is_virtual;
+        self.entries.read.next = translates;
 
         // The walker's reads go out in the place of the request that waits for them.
         self.walker.root.next = self.root.val();
         self.walker.invalidate.next = self.invalidate.val();
-        self.walker.wanted.next.valid = self.requests.valid.val() && self.misses.val();
-        self.walker.wanted.next.data = self.entries.region.val();
-        self.walker.reads.ready.next = self.looked.push.ready.val();
-        if self.misses.val() {
-            self.looked.push.valid.next = self.walker.reads.valid.val();
-            self.looked.push.data.next.is_virtual = false;
-            self.looked.push.data.next.request.client = Client::Walker;
-            self.looked.push.data.next.request.message.write = false;
-            self.looked.push.data.next.request.message.purpose = Purpose::Table;
-            self.looked.push.data.next.request.message.address = self.walker.reads.data.val();
-            self.looked.push.data.next.request.message.extra_sectors = 0.into();
+        self.walker.wanted.next = Maybe::new(valid && misses, region);
+        self.walker.reads.accept(self.looked_up.push.ready.val());
+        if misses {
+            let request = table_read(request, self.walker.reads.data.val());
+            let walk = LookedUp { request, is_virtual: false };
+            self.looked_up.push.offer(self.walker.reads.valid.val(), walk);
+        } else {
+            self.looked_up.push.offer(valid, LookedUp { request, is_virtual });
         }
-        self.is_walk.next = self.from_memory.data.val().client == Client::Walker;
-        self.walker.answer.next.valid = self.from_memory.valid.val() && self.is_walk.val();
-        self.walker.answer.next.data = self.from_memory.data.val().message.data;
+        let response = self.from_memory.offered();
+        let is_walk = response.data.client == Client::Walker;
+        self.walker.answer.next = Maybe::new(response.valid && is_walk, response.data.message.data);
         self.entries.enter.next = self.walker.found.val();
-        self.responses.valid.next = self.from_memory.valid.val() && !self.is_walk.val();
-        self.responses.data.next = self.from_memory.data.val();
-        self.from_memory.ready.next = self.responses.ready.val() || self.is_walk.val();
+        self.responses.offer(response.valid && !is_walk, response.data);
+        self.from_memory.accept(self.responses.ready.val() || is_walk);
 
-        self.address.next = self.looked.pop.data.val().request.message.address;
-        self.frame.select.next = self.address.val().get_bits::<PAGE_BITS>(PLACE_BITS);
-        for i in 0..SECTOR_WORDS {
-            self.frame.inputs[i].next = self.entries.frames.val()[i];
-        }
-        self.is_mapped.next = true;
-        self.to_memory.data.next = self.looked.pop.data.val().request;
-        if self.looked.pop.data.val().is_virtual {
-            self.is_mapped.next = self.frame.chosen.val().valid;
+        // In the next clock it leaves with its page's frame, or faults.
+        let held = self.looked_up.pop.data.val();
+        let address = held.request.message.address;
+        let frame = self.entries.frames.val()[address.get_bits::<PAGE_BITS>(OFFSET_BITS).index()];
+        let is_mapped = !held.is_virtual || frame.valid;
+        self.to_memory.offer(self.looked_up.pop.valid.val() && is_mapped, held.request);
+        if held.is_virtual {
             self.to_memory.data.next.message.address =
-                (self.frame.chosen.val().data.get_bits::<27>(0) << 11)
-                    | self.address.val().get_bits::<PLACE_BITS>(0).get_bits::<27>(0);
+                concat(frame.data, address.resize::<OFFSET_BITS>());
         }
-        self.to_memory.valid.next = self.looked.pop.valid.val() && self.is_mapped.val();
-        self.looked.pop.ready.next = self.to_memory.ready.val() && self.is_mapped.val();
+        self.looked_up.pop.accept(self.to_memory.ready.val() && is_mapped);
 
-        self.faults.valid.next = !self.is_mapped.val() && !self.has_reported.q.val();
-        self.faults.data.next.sm = self.looked.pop.data.val().request.sm;
-        self.faults.data.next.message.kind = ReportKind::Fault;
-        self.faults.data.next.message.value =
-            (self.address.val().get_bits::<32>(0) << 5) | self.unmapped.val();
-        if self.faults.valid.val() && self.faults.ready.val() {
-            self.has_reported.d.next = true;
+        let value = (address.resize::<32>() << 5) | Fault::Unmapped as u64;
+        let fault = ReportPacket {
+            sm: held.request.sm,
+            message: Report { kind: ReportKind::Fault, value },
+        };
+        self.faults.offer(!is_mapped && !self.has_reported.q(), fault);
+        if self.faults.fire() {
+            self.has_reported.set(true);
         }
 
-        if self.walker.found.val().valid || self.translates.val() {
-            self.has_missed.d.next = self.walker.found.val().valid;
+        let walk_ends = self.walker.found.val().valid;
+        if walk_ends || translates {
+            self.has_missed.set(walk_ends);
         }
         self.meter.clear.next = self.invalidate.val();
-        self.meter.hits.next = (self.translates.val() && !self.has_missed.q.val()).into();
-        self.meter.misses.next = self.walker.found.val().valid.into();
+        self.meter.hits.next = (translates && !self.has_missed.q()).into();
+        self.meter.misses.next = walk_ends.into();
         self.meter.counter.next = self.counter.val();
         self.count.next = self.meter.count.val();
     }
+}
+
+/// The walker's read of a sector, for the sake of the request that missed.
+#[hdl_fn]
+fn table_read(missed: Packet<Request>, address: SectorAddress) -> Packet<Request> {
+    let (purpose, extra_sectors) = (Purpose::Table, bits(0));
+    let message = Request { write: false, purpose, address, extra_sectors, ..missed.message };
+    Packet { sm: missed.sm, client: Client::Walker, message }
 }

@@ -2,13 +2,19 @@
 
 use tesla_hdl::prelude::*;
 
-use super::{Frames, REGION_BITS, Region};
+use super::{Frames, Region};
 use crate::link::{SECTOR_WORDS, Sector, SectorAddress};
 
 /// The bits of a table's address that its alignment leaves free.
 const TABLE_BITS: usize = 17;
 /// The bits that pick a sector of a table.
 const SECTOR_BITS: usize = 10;
+
+/// An entry of the directory or of a table: the top `N` bits of an address, if bit 0 is set.
+#[hdl_fn]
+fn entry<const N: usize>(word: Word) -> Maybe<Bits<N>> {
+    Maybe::new(word.get_bit(0), word.get_bits(32 - N))
+}
 
 /// Finds the frames of a region: eight pages, whose entries make one sector of a page table.
 ///
@@ -32,57 +38,38 @@ pub(super) struct Walker {
     /// Their data.
     pub answer: Signal<In, Maybe<Sector>>,
 
-    table: Mux<Maybe<Bits<TABLE_BITS>>, 3>,
-    has_no_table: Signal<Local, bool>,
     directory: Reg<Core, Array<Maybe<Bits<TABLE_BITS>>, SECTOR_WORDS>>,
     has_directory: Reg<Core, bool>,
     reading: Reg<Core, bool>,
 }
 
-impl Walker {
-    pub fn new() -> Self {
-        Self { table: Mux::new(SECTOR_WORDS), ..Self::default() }
-    }
-}
-
 impl Logic for Walker {
     #[hdl_gen]
     fn update(&mut self) {
-        self.table.select.next = self.wanted.val().data.get_bits::<3>(REGION_BITS - 3);
-        for i in 0..SECTOR_WORDS {
-            self.table.inputs[i].next = self.directory.q.val()[i];
-        }
-        self.has_no_table.next = self.has_directory.q.val() && !self.table.chosen.val().valid;
+        let (wanted, answer) = (self.wanted.val(), self.answer.val());
+        let knows_tables = self.has_directory.q();
+        let table = self.directory.q()[wanted.data.get_bits::<3>(SECTOR_BITS).index()];
+        let has_no_table = knows_tables && !table.valid;
 
-        self.reads.valid.next =
-            self.wanted.val().valid && !self.reading.q.val() && !self.has_no_table.val();
-        self.reads.data.next = self.root.val();
-        if self.has_directory.q.val() {
-            self.reads.data.next = (self.table.chosen.val().data.get_bits::<27>(0) << 10)
-                | self.wanted.val().data.get_bits::<SECTOR_BITS>(0).get_bits::<27>(0);
-        }
-        if self.reads.valid.val() && self.reads.ready.val() {
-            self.reading.d.next = true;
+        let in_table = concat(table.data, wanted.data.resize::<SECTOR_BITS>());
+        let sector = if knows_tables { in_table } else { self.root.val() };
+        self.reads.offer(wanted.valid && !self.reading.q() && !has_no_table, sector);
+        if self.reads.fire() {
+            self.reading.set(true);
         }
 
-        self.found.next.valid = (self.wanted.val().valid && self.has_no_table.val())
-            || (self.answer.val().valid && self.has_directory.q.val());
-        for i in 0..SECTOR_WORDS {
-            self.found.next.data[i].valid =
-                self.answer.val().valid && self.answer.val().data[i].get_bit(0);
-            self.found.next.data[i].data = self.answer.val().data[i].get_bits::<16>(16);
-            if self.answer.val().valid && !self.has_directory.q.val() {
-                self.directory.d.next[i].valid = self.answer.val().data[i].get_bit(0);
-                self.directory.d.next[i].data =
-                    self.answer.val().data[i].get_bits::<TABLE_BITS>(15);
+        let ends = (wanted.valid && has_no_table) || (answer.valid && knows_tables);
+        self.found.next = Maybe::new(ends, answer.data.map(|word| entry(word).when(answer.valid)));
+        if answer.valid {
+            if !knows_tables {
+                self.directory.set(Array::from_fn(|i| entry(answer.data[i])));
             }
-        }
-        if self.answer.val().valid {
-            self.reading.d.next = false;
-            self.has_directory.d.next = true;
+            self.reading.set(false);
+            self.has_directory.set(true);
         }
         if self.invalidate.val() {
-            self.has_directory.d.next = false;
+            assert!(!self.reading.q(), "the directory is not forgotten during a walk");
+            self.has_directory.set(false);
         }
     }
 }

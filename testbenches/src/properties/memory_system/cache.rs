@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::link::{Purpose, Request};
 use tesla_hw::memory::packet::{Client, Packet};
-use tesla_hw::memory::{CacheLevel, CachePlan, Lag};
+use tesla_hw::memory::{CacheLevel, CachePlan, DelayLine};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::CacheCounter;
@@ -179,7 +179,7 @@ pub fn hits_pass_misses(runner: &Runner) -> Outcome {
                 way.requests.extend([line(0)]);
                 way.until_answered(bench, 1)?;
 
-                let misses = plan.fills.min(plan.bytes / plan.line - 1);
+                let misses = plan.mshrs.min(plan.bytes / plan.line - 1);
                 way.sloth = 0;
                 way.requests.extend((0..8 * misses).map(|read| line(1 + read % misses)));
                 way.cycles(bench, 10 * misses + plan.delay + plan.fill_delay + HIT_CLOCKS)?;
@@ -216,7 +216,7 @@ pub fn lets_others_pass_at_full_rate(runner: &Runner) -> Outcome {
 pub fn keeps_each_payload_its_time(runner: &Runner) -> Outcome {
     [0, 2, 3, 17, 18, 80, 250].into_iter().try_for_each(|clocks| {
         let cases = (0..600usize, Stalls::any(), Stalls::any());
-        runner.check(Lag::<Word>::new(clocks), 4, cases, |bench, (count, early, late)| {
+        runner.check(DelayLine::<Word>::new(clocks), 4, cases, |bench, (count, early, late)| {
             let (mut source, mut sink) =
                 (Source::new(bench, "push", early), Sink::<Word>::new(bench, "pop", late));
             let words: Vec<Word> =
@@ -241,7 +241,7 @@ crate::properties! {
         hits_pass_misses: "Hits keep their latency and rate while misses wait.",
         lets_others_pass_at_full_rate: "What no cache serves passes at a request a clock.",
     }
-    "lag" {
+    "delay-line" {
         keeps_each_payload_its_time: "A delay is exact, and loses nothing under any stalls.",
     }
 }
