@@ -22,7 +22,6 @@ pub use axi::AxiManager;
 pub use cache::{CacheLevel, CachePlan};
 pub use crossbar::Crossbar;
 pub use delay_line::DelayLine;
-pub use meter::CounterChainStage as Relay;
 pub use meter::{CounterChainStage, CounterIndex, Meter, Reading};
 pub use paging::Tlb;
 pub use partition::Partition;

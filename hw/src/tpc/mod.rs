@@ -9,7 +9,7 @@ use tesla_isa::Config;
 use tesla_isa::host::CacheCounter;
 use tesla_memory::link::{Request, Response, SectorAddress, SmIndex};
 use tesla_memory::packet::{Dispatch, Packet, ReportPacket};
-use tesla_memory::{CacheLevel, CachePlan, Meter, Reading, Relay, Tlb};
+use tesla_memory::{CacheLevel, CachePlan, CounterChainStage, Meter, Reading, Tlb};
 use tesla_sm::Sm;
 
 pub use controller::SmController;
@@ -54,7 +54,7 @@ pub struct Tpc {
     texture_meter: Vec<Meter<5>>,
     caches: Box<CacheLevel>,
     tlb: Vec<Tlb>,
-    relay: Relay,
+    relay: CounterChainStage,
 }
 
 impl Tpc {
@@ -69,7 +69,7 @@ impl Tpc {
             }),
             caches: Box::new(CacheLevel::new(&caches, 0)),
             tlb: repeat(config.paging.into(), || Tlb::new(config)),
-            relay: Relay::new(config.textures || !caches.is_empty() || config.paging),
+            relay: CounterChainStage::new(config.textures || !caches.is_empty() || config.paging),
             sms: repeat(config.sms_per_tpc, || Sm::new(config)),
             ..Self::default()
         }
