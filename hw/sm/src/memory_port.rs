@@ -5,6 +5,9 @@ use tesla_memory::link::{Request, Response};
 
 /// The instruction cache, the constant cache and the load/store unit.
 const CLIENTS: usize = 3;
+/// The part of a tag that is the client's own.
+const OWN_TAG_BITS: u64 = 6;
+const OWN_TAG: u64 = (1 << OWN_TAG_BITS) - 1;
 
 /// Merges the clients' requests in turn, and sorts the responses by the top two bits of their tags.
 ///
@@ -23,52 +26,41 @@ pub struct MemoryPort {
     pub responses: Receiver<Response>,
 
     arbiter: Arbiter<Shader, CLIENTS, 2>,
-    chosen: Mux<Request, 2>,
     outgoing: Fifo<Shader, Request>,
     incoming: Delay<Shader, Response>,
-    asking: Signal<Local, Bits<CLIENTS>>,
-    response: Signal<Local, Maybe<Response>>,
 }
 
 impl MemoryPort {
     /// An idle port.
     pub fn new() -> Self {
-        Self {
-            arbiter: Arbiter::default(),
-            chosen: Mux::new(CLIENTS),
-            outgoing: Fifo::new(4),
-            incoming: Delay::new(1),
-            ..Self::default()
-        }
+        Self { outgoing: Fifo::new(4), incoming: Delay::new(1), ..Self::default() }
     }
 }
 
 impl Logic for MemoryPort {
     #[hdl_gen]
     fn update(&mut self) {
-        self.responses.ready.next = true;
-        self.incoming.d.next.valid = self.responses.valid.val();
-        self.incoming.d.next.data = self.responses.data.val();
-        self.response.next = self.incoming.q.val();
-        self.response.next.data.tag = self.incoming.q.val().data.tag & 63;
-
-        self.asking.next = 0.into();
-        for i in 0..CLIENTS {
-            self.asking.next = self.asking.val().replace_bit(i, self.from_clients[i].valid.val());
-            self.chosen.inputs[i].next = self.from_clients[i].data.val();
-            self.from_clients[i].ready.next =
-                self.arbiter.grant.val().get_bit(i) && self.outgoing.push.ready.val();
-            self.response.next.valid = self.incoming.q.val().valid
-                && self.incoming.q.val().data.tag.get_bits::<2>(6) == i.to_bits::<2>();
-            self.to_clients[i].next = self.response.val();
+        let asking = self.from_clients.iter().mask(|client| client.valid.val());
+        let (winner, room) = (self.arbiter.winner.val(), self.outgoing.push.ready.val());
+        self.arbiter.requests.next = asking;
+        self.arbiter.accept.next = room;
+        let mut request = self.from_clients[0].data.val();
+        for (i, client) in self.from_clients.iter_mut().enumerate() {
+            client.accept(self.arbiter.grant.val().get_bit(i) && room);
+            if winner == i as u64 {
+                request = client.data.val();
+            }
         }
-        self.arbiter.requests.next = self.asking.val();
-        self.arbiter.accept.next = self.outgoing.push.ready.val();
-        self.chosen.select.next = self.arbiter.winner.val();
-        self.outgoing.push.valid.next = self.asking.val().any();
-        self.outgoing.push.data.next = self.chosen.chosen.val();
-        self.outgoing.push.data.next.tag =
-            self.chosen.chosen.val().tag | (bit_cast::<8, 2>(self.arbiter.winner.val()) << 6);
+        assert!(!asking.any() || request.tag <= OWN_TAG, "a client's tag is below 64");
+        request.tag = request.tag | winner.resize() << OWN_TAG_BITS;
+        self.outgoing.push.offer(asking.any(), request);
         connect(&mut self.outgoing.pop, &mut self.requests);
+
+        self.responses.accept(true);
+        let response = self.incoming.delay(self.responses.offered());
+        let own = response.map(|it| Response { tag: it.tag & OWN_TAG, ..it });
+        for (i, client) in self.to_clients.iter_mut().enumerate() {
+            client.next = own.when(response.data.tag >> OWN_TAG_BITS == i as u64);
+        }
     }
 }

@@ -70,28 +70,21 @@ pub struct Counters {
     /// Its value; zero if there is none.
     pub value: Signal<Out, Word>,
 
-    flags: Cast<Increments, Bits<EVENTS>>,
     happened: Reg<Shader, Bits<EVENTS>>,
     /// One for each event that can happen on this chip,
     tallies: Vec<Counter<Shader, 1>>,
-    /// with that event's bit,
-    tally_events: Vec<Constant<Bits<EVENTS>>>,
-    /// and the index by which the host knows it.
-    tally_indices: Vec<Constant<Bits<5>>>,
-    masks: [Reg<Shader, Mask>; 2],
-    ones: [Ones; 2],
-    amounts: [Reg<Shader, Bits<6>>; 2],
-    sums: [Counter<Shader, 6>; 2],
-    sum_indices: [Constant<Bits<5>>; 2],
-    add: Signal<Local, Increments>,
-    stall: Signal<Local, Wait>,
+    /// with that event's bit, and the index by which the host knows it.
+    _wiring: Vec<(usize, u64)>,
+    masks: [Reg<Shader, Mask>; SUMS.len()],
+    amounts: [Reg<Shader, Bits<6>>; SUMS.len()],
+    sums: [Counter<Shader, 6>; SUMS.len()],
 }
 
 impl Counters {
     /// The counters of the units that the configuration has, all zero.
     pub fn new(config: &Config) -> Self {
         let events = Increments::shape().parts();
-        let (tally_events, tally_indices): (Vec<_>, Vec<_>) = host::Counter::ALL
+        let wiring: Vec<_> = host::Counter::ALL
             .iter()
             .filter(|counter| match counter {
                 host::Counter::GlobalAtomicTransactions => config.global_atomics,
@@ -101,80 +94,62 @@ impl Counters {
             })
             .filter_map(|&counter| {
                 let bit = events.iter().position(|(name, ..)| name == counter.name())?;
-                Some((constant(1 << bit), constant(counter as usize)))
+                Some((bit, counter as u64))
             })
-            .unzip();
-        Self {
-            tallies: repeat(tally_events.len(), Counter::default),
-            tally_events,
-            tally_indices,
-            sum_indices: SUMS.map(|counter| constant(counter as usize)),
-            ..Self::default()
-        }
+            .collect();
+        Self { tallies: repeat(wiring.len(), Counter::default), _wiring: wiring, ..Self::default() }
     }
 }
 
 impl Logic for Counters {
     #[hdl_gen]
     fn update(&mut self) {
-        self.add.next.warp_instructions = self.activity.val().issue.valid;
-        self.add.next.dual_issues = self.activity.val().issue.valid
-            && self.activity.val().issue.data.op == Op::Fmul
-            && self.activity.val().issue.data.unit == Unit::Sfu;
-        self.add.next.fp64_instructions =
-            self.activity.val().issue.valid && self.activity.val().issue.data.unit == Unit::Fp64;
-        self.add.next.divergent_branches = self.events.val().diverged;
-        self.add.next.global_load_transactions = self.events.val().lsu.global_load;
-        self.add.next.global_store_transactions = self.events.val().lsu.global_store;
-        self.add.next.local_load_transactions = self.events.val().lsu.local_load;
-        self.add.next.local_store_transactions = self.events.val().lsu.local_store;
-        self.add.next.global_atomic_transactions = self.events.val().lsu.global_atomic;
-        self.add.next.texture_requests = self.events.val().lsu.texture;
-        self.add.next.shared_conflict_replays = self.events.val().lsu.replay;
-        self.add.next.register_bank_conflicts = self.events.val().bank_conflict;
-        self.add.next.instruction_cache_hits = self.events.val().hits.instruction;
-        self.add.next.instruction_cache_misses = self.events.val().misses.instruction;
-        self.add.next.constant_cache_hits = self.events.val().hits.constant;
-        self.add.next.constant_cache_misses = self.events.val().misses.constant;
-        self.add.next.active_slots = self.activity.val().stall.valid;
-        self.stall.next = Wait::Free;
-        if self.activity.val().stall.valid {
-            self.stall.next = self.activity.val().stall.data;
-        }
-        self.add.next.stall_unit = self.stall.val() == Wait::Unit;
-        self.add.next.stall_result = self.stall.val() == Wait::Result;
-        self.add.next.stall_fetch = self.stall.val() == Wait::Fetch;
-        self.add.next.stall_memory = self.stall.val() == Wait::Memory;
-        self.add.next.stall_miss = self.stall.val() == Wait::Miss;
-        self.add.next.stall_barrier = self.stall.val() == Wait::Barrier;
-
-        self.flags.from.next = self.add.val();
-        self.happened.d.next = self.flags.to.val();
+        let Activity { issue, stall, resident, .. } = self.activity.val();
+        let Events { diverged, bank_conflict, hits, misses, lsu } = self.events.val();
+        let unit = issue.map(|it| it.unit);
+        let increments = Increments {
+            warp_instructions: issue.valid,
+            dual_issues: unit.is(Unit::Sfu) && issue.data.op == Op::Fmul,
+            divergent_branches: diverged,
+            global_load_transactions: lsu.global_load,
+            global_store_transactions: lsu.global_store,
+            local_load_transactions: lsu.local_load,
+            local_store_transactions: lsu.local_store,
+            shared_conflict_replays: lsu.replay,
+            register_bank_conflicts: bank_conflict,
+            instruction_cache_hits: hits.instruction,
+            instruction_cache_misses: misses.instruction,
+            constant_cache_hits: hits.constant,
+            constant_cache_misses: misses.constant,
+            active_slots: stall.valid,
+            stall_unit: stall.is(Wait::Unit),
+            stall_result: stall.is(Wait::Result),
+            stall_fetch: stall.is(Wait::Fetch),
+            stall_memory: stall.is(Wait::Memory),
+            stall_miss: stall.is(Wait::Miss),
+            stall_barrier: stall.is(Wait::Barrier),
+            global_atomic_transactions: lsu.global_atomic,
+            texture_requests: lsu.texture,
+            fp64_instructions: unit.is(Unit::Fp64),
+        };
+        self.happened.set(increments.cast());
         self.value.next = 0.into();
-        for i in 0..self.tallies.len() {
-            self.tallies[i].clear.next = self.clear.val();
-            self.tallies[i].amount.next =
-                (self.happened.q.val() & self.tally_events[i].val()).any().into();
-            if self.select.val() == self.tally_indices[i].val() {
-                self.value.next = self.tallies[i].total.val();
+        for (tally, &(bit, index)) in self.tallies.iter_mut().zip(&self._wiring) {
+            tally.clear.next = self.clear.val();
+            tally.amount.next = self.happened.q().get_bits(bit);
+            if self.select.val() == index {
+                self.value.next = tally.total.val();
             }
         }
 
-        self.masks[0].d.next = 0.into();
-        if self.add.val().warp_instructions {
-            self.masks[0].d.next = self.activity.val().issue.data.mask;
-        }
-        self.masks[1].d.next = 0.into();
-        if self.add.val().active_slots {
-            self.masks[1].d.next = self.activity.val().resident;
-        }
-        for i in 0..2 {
-            self.ones[i].mask.next = self.masks[i].q.val();
-            self.amounts[i].d.next = self.ones[i].count.val();
-            self.sums[i].clear.next = self.clear.val();
-            self.sums[i].amount.next = self.amounts[i].q.val();
-            if self.select.val() == self.sum_indices[i].val() {
-                self.value.next = self.sums[i].total.val();
+        self.masks[0].set(if issue.valid { issue.data.mask } else { 0.into() });
+        self.masks[1].set(if stall.valid { resident } else { 0.into() });
+        for (i, sum) in self.sums.iter_mut().enumerate() {
+            self.amounts[i].set(count_ones(self.masks[i].q()));
+            sum.clear.next = self.clear.val();
+            sum.amount.next = self.amounts[i].q();
+            if self.select.val() == SUMS[i] as u64 {
+                self.value.next = sum.total.val();
             }
         }
     }

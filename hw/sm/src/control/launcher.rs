@@ -1,6 +1,7 @@
 //! Gives a block its warp slots, registers and shared memory, and notices when it ends.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::WARP_SIZE;
 
 use crate::special::NewBlock;
 use crate::types::{BlockMask, Launch, Mask, NewWarp, WarpIndex, WarpResources};
@@ -39,76 +40,55 @@ pub struct Launcher {
     claimed: Reg<Shader, BlockMask>,
     warp: Reg<Shader, WarpIndex>,
     resources: Reg<Shader, WarpResources>,
-    finished: Lowest<8, 3>,
-
-    origin: Constant<WarpResources>,
-    slot: Signal<Local, BlockMask>,
-    walking: Signal<Local, bool>,
-    free: Signal<Local, bool>,
-    threads_left: Signal<Local, Bits<10>>,
-    last_warp: Signal<Local, bool>,
-    kept: Signal<Local, BlockMask>,
-    everyone: Constant<Mask>,
-}
-
-impl Launcher {
-    /// A launcher with all slots free.
-    pub fn new() -> Self {
-        Self { finished: Lowest::new(), everyone: Constant::new(Mask::mask()), ..Self::default() }
-    }
 }
 
 impl Logic for Launcher {
     #[hdl_gen]
     fn update(&mut self) {
-        self.launching.next = self.claimed.q.val();
-        self.finished.mask.next = self.allocated.q.val() & !self.occupied.val();
-        self.ended.next = self.finished.one_hot.val().any()
-            && (self.quiet.val() || self.finished.one_hot.val() != self.allocated.q.val());
-        self.kept.next = self.allocated.q.val();
-        if self.ended.val() && self.end_reported.val() {
-            self.kept.next = self.kept.val() & !self.finished.one_hot.val();
-        }
-        self.allocated.d.next = self.kept.val();
+        // The block that ends.
+        let allocated = self.allocated.q();
+        let finished = lowest_one(allocated & !self.occupied.val());
+        self.ended.next = finished.any() && (self.quiet.val() || finished != allocated);
+        let kept = if self.ended.val() && self.end_reported.val() {
+            allocated & !finished
+        } else {
+            allocated
+        };
 
-        self.slot.next = bits::<8>(1) << self.resources.q.val().block;
-        self.walking.next = self.blocks.valid.val() && self.threads.val().valid;
-        self.free.next = self.claimed.q.val().any()
-            || (self.resources.q.val().rank == 0
-                && !(self.allocated.q.val() & self.slot.val()).any());
-        self.threads_left.next =
-            self.threads.val().data - (bit_cast::<10, 4>(self.resources.q.val().rank) << 5);
-        self.last_warp.next = self.threads_left.val() <= 32;
+        // The warp that the walk has reached.
+        let (launch, resources) = (self.launch.val(), self.resources.q());
+        let WarpResources { block, rank, registers, shared } = resources;
+        let slot: BlockMask = one_hot(block);
+        let walking = self.blocks.valid.val() && self.threads.val().valid;
+        let free = self.claimed.q().any() || (rank == 0 && !(allocated & slot).any());
+        let threads_left = self.threads.val().data - (rank.resize() << WARP_SIZE.ilog2() as u64);
+        let last_warp = threads_left <= WARP_SIZE as u64;
+        let threads = !(Mask::mask() << threads_left);
+        self.new_warps.offer(walking && free, NewWarp { warp: self.warp.q(), resources, threads });
+        let new_block = NewBlock { slot: block, id: self.blocks.data.val() };
+        self.new_block.next = Maybe::new(walking && free && rank == 0, new_block);
+        self.launching.next = self.claimed.q();
 
-        self.new_warps.valid.next = self.walking.val() && self.free.val();
-        self.new_warps.data.next.warp = self.warp.q.val();
-        self.new_warps.data.next.resources = self.resources.q.val();
-        self.new_warps.data.next.threads = !(self.everyone.val() << self.threads_left.val());
-        self.new_block.next.valid = self.new_warps.valid.val() && self.resources.q.val().rank == 0;
-        self.new_block.next.data.slot = self.resources.q.val().block;
-        self.new_block.next.data.id = self.blocks.data.val();
-        self.blocks.ready.next =
-            self.new_warps.valid.val() && self.new_warps.ready.val() && self.last_warp.val();
-
-        if self.blocks.ready.val() {
-            self.allocated.d.next = self.kept.val() | self.slot.val();
-            self.claimed.d.next = 0.into();
-            self.warp.d.next = 0.into();
-            self.resources.d.next = self.origin.val();
-        } else if self.walking.val() && (!self.free.val() || self.new_warps.ready.val()) {
-            if self.free.val() {
-                self.claimed.d.next = self.slot.val();
+        // The walk goes on to the next warp, or back to the start.
+        let launched = self.new_warps.fire() && last_warp;
+        self.blocks.accept(launched);
+        self.allocated.set(if launched { kept | slot } else { kept });
+        if launched {
+            self.claimed.set(0.into());
+            self.warp.set(0.into());
+            self.resources.set(WarpResources::default());
+        } else if walking && (!free || self.new_warps.ready.val()) {
+            if free {
+                self.claimed.set(slot);
             }
-            self.warp.d.next = self.warp.q.val() + 1;
-            self.resources.d.next.registers =
-                self.resources.q.val().registers + bit_cast::<9, 7>(self.launch.val().registers);
-            self.resources.d.next.rank = self.resources.q.val().rank + 1;
-            if self.last_warp.val() {
-                self.resources.d.next.rank = 0.into();
-                self.resources.d.next.block = self.resources.q.val().block + 1;
-                self.resources.d.next.shared = self.resources.q.val().shared
-                    + (self.launch.val().shared_bytes + 15).get_bits::<12>(4);
-            }
+            self.warp.set(self.warp.q() + 1);
+            let registers = registers + launch.registers.resize();
+            self.resources.set(if last_warp {
+                let shared = shared + (launch.shared_bytes + 15).get_bits(4);
+                WarpResources { block: block + 1, rank: 0.into(), registers, shared }
+            } else {
+                WarpResources { rank: rank + 1, registers, ..resources }
+            });
         }
     }
 }

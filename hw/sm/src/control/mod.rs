@@ -73,8 +73,6 @@ pub struct Controller {
     status: Status,
     first_fault: Reg<Shader, FaultRecord>,
     fault_reported: Reg<Shader, bool>,
-    fault_code: Cast<Fault, Bits<4>>,
-    command: Signal<Local, Command>,
 }
 
 impl Controller {
@@ -83,8 +81,6 @@ impl Controller {
         Self {
             inbox: Fifo::new(2),
             outbox: Fifo::new(REPORTS),
-            registers: LaunchRegisters::new(),
-            launcher: Launcher::new(),
             counters: Counters::new(config),
             status: Status::new(config.warps),
             ..Self::default()
@@ -95,28 +91,21 @@ impl Controller {
 impl Logic for Controller {
     #[hdl_gen]
     fn update(&mut self) {
+        // Each command goes to the part that carries it out.
         connect(&mut self.commands, &mut self.inbox.push);
-        connect(&mut self.outbox.pop, &mut self.reports);
+        let command = self.inbox.pop.data.val();
+        let kind = Maybe::new(self.inbox.pop.valid.val(), command.kind);
+        self.registers.write.next = Maybe::new(kind.is(CommandKind::Configure), command);
+        self.starts.next = kind.is(CommandKind::Start);
+        self.launcher.blocks.offer(kind.is(CommandKind::Block), command.value);
+        self.status.reads.offer(kind.is(CommandKind::Read), command.index);
+        self.inbox.pop.accept(match command.kind {
+            CommandKind::Block => self.launcher.blocks.ready.val(),
+            CommandKind::Read => self.status.reads.ready.val(),
+            _ => true,
+        });
 
-        self.command.next = self.inbox.pop.data.val();
-        self.registers.write.next.valid =
-            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Configure;
-        self.registers.write.next.data = self.command.val();
         self.launch.next = self.registers.launch.val();
-        self.starts.next =
-            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Start;
-        self.launcher.blocks.valid.next =
-            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Block;
-        self.launcher.blocks.data.next = self.command.val().value;
-        self.status.reads.valid.next =
-            self.inbox.pop.valid.val() && self.command.val().kind == CommandKind::Read;
-        self.status.reads.data.next = self.command.val().index;
-        match self.command.val().kind {
-            CommandKind::Block => self.inbox.pop.ready.next = self.launcher.blocks.ready.val(),
-            CommandKind::Read => self.inbox.pop.ready.next = self.status.reads.ready.val(),
-            _ => self.inbox.pop.ready.next = true,
-        }
-
         self.launcher.launch.next = self.launch.val();
         self.launcher.threads.next = self.threads.val();
         self.launcher.occupied.next = self.occupied.val();
@@ -126,46 +115,48 @@ impl Logic for Controller {
         self.launching.next = self.launcher.launching.val();
 
         // The load/store unit's instruction is the older, so it is the one kept.
-        self.halt.next = self.first_fault.q.val().fault != Fault::None;
-        if self.inbox.pop.valid.val()
-            && self.command.val().kind == CommandKind::Stop
-            && !self.halt.val()
-        {
+        let fault = self.first_fault.q().fault;
+        let halted = fault != Fault::None;
+        self.halt.next = halted;
+        if kind.is(CommandKind::Stop) && !halted {
             self.first_fault.d.next.fault = Fault::Stopped;
         }
-        for i in 0..2 {
-            if (self.fault_records[i].val()).valid && !self.halt.val() {
-                self.first_fault.d.next = (self.fault_records[i].val()).data;
+        for record in &self.fault_records {
+            if record.val().valid && !halted {
+                self.first_fault.set(record.val().data);
             }
         }
 
         self.counters.clear.next = self.starts.val();
         self.counters.events.next = self.events.val();
         self.counters.activity.next = self.activity.val();
-        self.counters.select.next = self.command.val().index.get_bits::<5>(0);
+        self.counters.select.next = command.index.resize();
         self.status.counter.next = self.counters.value.val();
-        self.status.fault_record.next = self.first_fault.q.val();
+        self.status.fault_record.next = self.first_fault.q();
         self.status.new_block.next = self.new_block.val();
         connect(&mut self.status.inspect, &mut self.inspect);
         self.status.inspected_wait.next = self.inspected_wait.val();
         self.status.inspected_context.next = self.inspected_context.val();
 
-        self.fault_code.from.next = self.first_fault.q.val().fault;
-        self.launcher.end_reported.next = false;
-        self.outbox.push.valid.next = true;
-        self.outbox.push.data.next.value = 0.into();
-        if self.status.answer.val().valid {
-            self.outbox.push.data.next.kind = ReportKind::Value;
-            self.outbox.push.data.next.value = self.status.answer.val().data;
-        } else if self.halt.val() {
-            self.outbox.push.valid.next = !self.fault_reported.q.val();
-            self.outbox.push.data.next.kind = ReportKind::Fault;
-            self.outbox.push.data.next.value = bit_cast::<32, 4>(self.fault_code.to.val());
-            self.fault_reported.d.next = true;
+        // One report a clock: what was read, else the fault, else a block's end.
+        let answer = self.status.answer.val();
+        let outbox = &mut self.outbox.push;
+        self.launcher.end_reported.next = !answer.valid && !halted;
+        if answer.valid {
+            outbox.offer(true, Report { kind: ReportKind::Value, value: answer.data });
+        } else if halted {
+            outbox.offer(
+                !self.fault_reported.q(),
+                Report { kind: ReportKind::Fault, value: fault.unpack() },
+            );
+            self.fault_reported.set(true);
         } else {
-            self.outbox.push.valid.next = self.launcher.ended.val();
-            self.outbox.push.data.next.kind = ReportKind::BlockDone;
-            self.launcher.end_reported.next = true;
+            outbox.offer(
+                self.launcher.ended.val(),
+                Report { kind: ReportKind::BlockDone, value: 0.into() },
+            );
         }
+        assert!(!outbox.valid.val() || outbox.ready.val(), "there is room for every report");
+        connect(&mut self.outbox.pop, &mut self.reports);
     }
 }

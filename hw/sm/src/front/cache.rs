@@ -2,26 +2,24 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::{
-    Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sector, SectorAddress,
-};
+use tesla_memory::link::{Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sector};
 
 /// A byte's distance from the cache's base: enough for 2^20 instructions.
 pub type CacheOffset = Bits<23>;
 
 /// A sector's distance from the base.
 type SectorOffset = Bits<18>;
-/// One of up to 64 lines.
-type LineIndex = Bits<6>;
-/// A sector's place in the data RAM: up to 8 for each line.
-type Place = Bits<9>;
+/// A line.
+type LineIndex = Bits<{ LINES.ilog2() as usize }>;
 
+/// The most lines in a cache.
+const LINES: usize = 64;
 /// The most sectors in one request.
 const BURST: usize = 4;
 
 /// A cache's shape. All three are powers of two.
 #[derive(Clone, Copy, Debug)]
-pub struct Geometry {
+pub struct CacheGeometry {
     /// The capacity: at most 64 lines.
     pub bytes: usize,
     /// The lines in a set.
@@ -30,7 +28,7 @@ pub struct Geometry {
     pub line: usize,
 }
 
-impl Geometry {
+impl CacheGeometry {
     /// That of the configuration's instruction cache.
     pub fn of_instructions(config: &Config) -> Self {
         Self {
@@ -86,55 +84,48 @@ pub struct Cache {
     tags: Vec<Reg<Shader, Maybe<SectorOffset>>>,
     /// For each set, the way to replace next.
     oldest: Vec<Reg<Shader, LineIndex>>,
-    oldest_of_set: Mux<LineIndex, 6>,
+    /// Up to 8 sectors for each line.
     data: Ram<Shader, Sector, 9>,
     word_index: Reg<Shader, Bits<3>>,
-    halves: [Mux<Word, 2>; 2],
     /// The line being filled, by its first sector.
     wanted: Reg<Shader, Maybe<SectorOffset>>,
     requested: Reg<Shader, Bits<4>>,
     received: Reg<Shader, Bits<4>>,
 
-    line_shift: Constant<Bits<2>>,
-    line_sectors: Constant<Bits<4>>,
-    burst_sectors: Constant<Bits<4>>,
-    way_shift: Constant<Bits<3>>,
-    way_mask: Constant<LineIndex>,
-    set_mask: Constant<LineIndex>,
-    /// What all its requests have in common.
-    burst: Constant<Request>,
-    sector: Signal<Local, SectorOffset>,
-    first_sector: Signal<Local, SectorOffset>,
-    hit_line: Signal<Local, LineIndex>,
-    fill_set: Signal<Local, LineIndex>,
-    victim: Signal<Local, LineIndex>,
-    fill_ends: Signal<Local, bool>,
-    address: Signal<Local, SectorAddress>,
-    place: Signal<Local, Place>,
-    tag: Signal<Local, Maybe<SectorOffset>>,
+    purpose: Constant<Purpose>,
+    line_sectors: usize,
+    ways: usize,
 }
 
 impl Cache {
     /// An empty cache, whose fills have this purpose.
-    pub fn new(purpose: Purpose, Geometry { bytes, ways, line }: Geometry) -> Self {
-        let sets = bytes / line / ways;
-        let line_sectors = line / SECTOR_BYTES;
-        let burst_sectors = line_sectors.min(BURST);
-        let extra_sectors = (burst_sectors - 1).to_bits();
+    pub fn new(purpose: Purpose, CacheGeometry { bytes, ways, line }: CacheGeometry) -> Self {
         Self {
-            tags: repeat(sets * ways, Reg::default),
-            oldest: repeat(sets, Reg::default),
-            oldest_of_set: Mux::new(sets),
+            tags: repeat(bytes / line, Reg::default),
+            oldest: repeat(bytes / line / ways, Reg::default),
             data: Ram::new(bytes / SECTOR_BYTES),
-            halves: std::array::from_fn(|_| Mux::new(SECTOR_WORDS / 2)),
-            line_shift: constant(line_sectors.ilog2() as usize),
-            line_sectors: constant(line_sectors),
-            burst_sectors: constant(burst_sectors),
-            burst: Constant::new(Request { purpose, extra_sectors, ..Request::default() }),
-            way_shift: constant(ways.ilog2() as usize),
-            way_mask: constant(ways - 1),
-            set_mask: constant(sets - 1),
+            purpose: Constant::new(purpose),
+            line_sectors: line / SECTOR_BYTES,
+            ways,
             ..Self::default()
+        }
+    }
+
+    /// Asks memory for the wanted line. A request's tag is its first sector's place in the line.
+    #[hdl_fn]
+    fn request_line(&mut self) {
+        let (wanted, requested) = (self.wanted.q(), self.requested.q());
+        let burst = self.line_sectors.min(BURST) as u64;
+        let request = Request {
+            purpose: self.purpose.val(),
+            address: self.base.val().get_bits(5) + (wanted.data | requested.resize()).resize(),
+            extra_sectors: (burst - 1).into(),
+            tag: requested.resize(),
+            ..Request::default()
+        };
+        self.requests.offer(wanted.valid && requested != self.line_sectors as u64, request);
+        if self.requests.fire() {
+            self.requested.set(requested + burst);
         }
     }
 }
@@ -142,100 +133,73 @@ impl Cache {
 impl Logic for Cache {
     #[hdl_gen]
     fn update(&mut self) {
-        self.sector.next = self.lookup.val().data.get_bits::<18>(5);
-        self.first_sector.next =
-            (self.sector.val() >> self.line_shift.val()) << self.line_shift.val();
-        self.hit.next = false;
-        self.hit_line.next = 0.into();
-        for line in 0..self.tags.len() {
-            if (self.tags[line].q.val()).valid
-                && (self.tags[line].q.val()).data == self.first_sector.val()
-            {
-                self.hit.next = self.lookup.val().valid;
-                self.hit_line.next = self.hit_line.val() | line.to_bits::<6>();
-            }
-        }
-        self.data.read.next = self.hit.val();
-        self.data.read_address.next = (bit_cast::<9, 6>(self.hit_line.val())
-            << self.line_shift.val())
-            | bit_cast::<9, 18>(self.sector.val() ^ self.first_sector.val());
-        if self.hit.val() {
-            self.word_index.d.next = self.lookup.val().data.get_bits::<3>(2);
-        }
-        for half in 0..2 {
-            self.halves[half].select.next = self.word_index.q.val().get_bits::<2>(1);
-            for pair in 0..4 {
-                self.halves[half].inputs[pair].next = self.data.read_data.val()[2 * pair + half];
-            }
-        }
-        self.double_word.next = (bit_cast::<64, 32>(self.halves[1].chosen.val()) << 32)
-            | bit_cast::<64, 32>(self.halves[0].chosen.val());
-        self.word.next = self.halves[0].chosen.val();
-        if self.word_index.q.val().get_bit(0) {
-            self.word.next = self.halves[1].chosen.val();
+        let line_shift = self.line_sectors.ilog2() as u64;
+        let (lookup, wanted) = (self.lookup.val(), self.wanted.q());
+
+        // Compare with all tags, and read the data.
+        let sector: SectorOffset = lookup.data.get_bits(5);
+        let first_sector = sector >> line_shift << line_shift;
+        let matching: Bits<LINES> = self.tags.iter().mask(|tag| tag.q().is(first_sector));
+        let hit = lookup.valid && matching.any();
+        let hit_line: LineIndex = encode(matching);
+        self.hit.next = hit;
+        self.data.read(hit, hit_line.resize() << line_shift | (sector ^ first_sector).resize());
+        if hit {
+            self.word_index.set(lookup.data.get_bits(2));
         }
 
-        self.filling.next = self.wanted.q.val().valid;
-        self.fill_begins.next = self.lookup.val().valid && !self.hit.val() && !self.filling.val();
+        // A clock later, pick the words.
+        let pairs: Array<Bits<64>, { SECTOR_WORDS / 2 }> = self.data.data().cast();
+        let pair = pairs[self.word_index.q().get_bits::<2>(1).index()];
+        self.double_word.next = pair;
+        self.word.next =
+            if self.word_index.q().get_bit(0) { pair.get_bits(32) } else { pair.resize() };
+
+        // A miss starts a fill.
+        self.filling.next = wanted.valid;
+        self.fill_begins.next = lookup.valid && !hit && !wanted.valid;
         if self.fill_begins.val() {
-            self.wanted.d.next.valid = true;
-            self.wanted.d.next.data = self.first_sector.val();
-            self.requested.d.next = 0.into();
-            self.received.d.next = 0.into();
+            self.wanted.set(Maybe::new(true, first_sector));
+            self.requested.set(0.into());
+            self.received.set(0.into());
         }
+        self.request_line();
 
-        // A request's tag is its first sector's place in the line.
-        self.address.next = self.base.val().get_bits::<27>(5)
-            + bit_cast::<27, 18>(
-                self.wanted.q.val().data | bit_cast::<18, 4>(self.requested.q.val()),
-            );
-        self.requests.valid.next =
-            self.filling.val() && self.requested.q.val() != self.line_sectors.val();
-        self.requests.data.next = self.burst.val();
-        self.requests.data.next.address = self.address.val();
-        self.requests.data.next.tag = bit_cast::<8, 4>(self.requested.q.val());
-        if self.requests.valid.val() && self.requests.ready.val() {
-            self.requested.d.next = self.requested.q.val() + self.burst_sectors.val();
+        // Its sectors replace the oldest line of its set.
+        let Maybe { valid: arrives, data: response } = self.response.val();
+        let fill_ends = arrives && self.received.q() == self.line_sectors as u64 - 1;
+        let fill_set: LineIndex =
+            (wanted.data >> line_shift).resize() & (self.oldest.len() as u64 - 1);
+        let mut victim = fill_set << self.ways.ilog2() as u64;
+        for (set, oldest) in self.oldest.iter_mut().enumerate() {
+            if fill_set == set as u64 {
+                victim = victim | oldest.q();
+            }
+            if self.invalidate.val() {
+                oldest.set(0.into());
+            } else if fill_ends && fill_set == set as u64 {
+                oldest.set((oldest.q() + 1) & (self.ways as u64 - 1));
+            }
         }
-
-        self.fill_set.next = bit_cast::<6, 18>(self.wanted.q.val().data >> self.line_shift.val())
-            & self.set_mask.val();
-        self.oldest_of_set.select.next = self.fill_set.val();
-        self.victim.next =
-            (self.fill_set.val() << self.way_shift.val()) | self.oldest_of_set.chosen.val();
-        self.place.next = (bit_cast::<9, 6>(self.victim.val()) << self.line_shift.val())
-            | bit_cast::<9, 3>(self.response.val().data.tag.get_bits::<3>(0))
-            | bit_cast::<9, 2>(self.response.val().data.sector);
-        self.data.write.next = self.response.val().valid;
-        self.data.write_address.next = self.place.val();
-        self.data.write_data.next = self.response.val().data.data;
-        self.fill_ends.next =
-            self.response.val().valid && self.received.q.val() == self.line_sectors.val() - 1;
-        if self.response.val().valid {
-            self.received.d.next = self.received.q.val() + 1;
+        let within_line = response.tag.resize::<3>() | response.sector.resize();
+        self.data.write(
+            arrives,
+            victim.resize() << line_shift | within_line.resize(),
+            response.data,
+        );
+        if arrives {
+            self.received.set(self.received.q() + 1);
         }
-        if self.fill_ends.val() {
+        if fill_ends {
             self.wanted.d.next.valid = false;
         }
-
-        for line in 0..self.tags.len() {
-            self.tag.next = self.tags[line].q.val();
+        for (line, tag) in self.tags.iter_mut().enumerate() {
             if self.invalidate.val() {
-                self.tag.next.valid = false;
-            } else if self.response.val().valid && self.victim.val() == line.to_bits::<6>() {
-                self.tag.next.valid = self.fill_ends.val();
-                self.tag.next.data = self.wanted.q.val().data;
-            }
-            self.tags[line].d.next = self.tag.val();
-        }
-        for set in 0..self.oldest.len() {
-            self.oldest_of_set.inputs[set].next = self.oldest[set].q.val();
-            self.oldest[set].d.next = self.oldest[set].q.val();
-            if self.invalidate.val() {
-                self.oldest[set].d.next = 0.into();
-            } else if self.fill_ends.val() && self.fill_set.val() == set.to_bits::<6>() {
-                self.oldest[set].d.next = (self.oldest[set].q.val() + 1) & self.way_mask.val();
+                tag.d.next.valid = false;
+            } else if arrives && victim == line as u64 {
+                tag.set(Maybe::new(fill_ends, wanted.data));
             }
         }
+        assert!(!(self.invalidate.val() && wanted.valid), "a cache is not emptied during a fill");
     }
 }

@@ -7,7 +7,7 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_memory::link::{Purpose, Request, Response};
 
-pub use cache::{Cache, CacheOffset, Geometry};
+pub use cache::{Cache, CacheGeometry, CacheOffset};
 pub use decoder::Decoder;
 
 use super::types::{Caches, Decoded, Fetched, Launch, Pc};
@@ -54,7 +54,6 @@ pub struct FrontEnd {
     /// What became of the fetch of one clock ago, of two, and of three.
     outcome: [Reg<Shader, Outcome>; FETCH_LATENCY],
     decoded: Reg<Shader, Decoded>,
-    constant_operand: Signal<Local, bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -70,8 +69,8 @@ impl FrontEnd {
     /// The front end with the configuration's caches.
     pub fn new(config: &Config) -> Self {
         Self {
-            instructions: Cache::new(Purpose::Code, Geometry::of_instructions(config)),
-            constants: Cache::new(Purpose::Constant, Geometry::of_constants(config)),
+            instructions: Cache::new(Purpose::Code, CacheGeometry::of_instructions(config)),
+            constants: Cache::new(Purpose::Constant, CacheGeometry::of_constants(config)),
             decoder: Decoder::new(config),
             ..Self::default()
         }
@@ -81,66 +80,62 @@ impl FrontEnd {
 impl Logic for FrontEnd {
     #[hdl_gen]
     fn update(&mut self) {
+        let (launch, fetch) = (self.launch.val(), self.fetch.val());
+        let (instructions, constants) = (&mut self.instructions, &mut self.constants);
+
         // Clock 0: look the instruction up.
-        self.instructions.lookup.next.valid =
-            self.fetch.val().valid && self.fetch.val().data < self.launch.val().code_length;
-        self.instructions.lookup.next.data = bit_cast::<23, 20>(self.fetch.val().data) << 3;
-        self.outcome[0].d.next.past_end =
-            self.fetch.val().valid && self.fetch.val().data >= self.launch.val().code_length;
-        self.outcome[0].d.next.found = self.instructions.hit.val();
-        self.outcome[0].d.next.has_constant = false;
-        self.outcome[0].d.next.missed.instruction = self.fetch.val().valid
-            && self.fetch.val().data < self.launch.val().code_length
-            && !self.instructions.hit.val();
-        self.outcome[0].d.next.missed.constant = false;
+        let in_code = fetch.data < launch.code_length;
+        instructions.lookup.next = fetch.when(in_code).map(|pc| pc.resize() << 3);
+        let found = instructions.hit.val();
+        self.outcome[0].set(Outcome {
+            found,
+            past_end: fetch.valid && !in_code,
+            has_constant: false,
+            missed: Caches { instruction: fetch.valid && in_code && !found, constant: false },
+        });
 
         // Clock 1: the word goes to the decoder.
-        self.decoder.word.next.valid = self.outcome[0].q.val().found;
-        self.decoder.word.next.data = self.instructions.double_word.val();
-        self.outcome[1].d.next = self.outcome[0].q.val();
+        self.decoder.word.next =
+            Maybe::new(self.outcome[0].q().found, instructions.double_word.val());
+        self.outcome[1].set(self.outcome[0].q());
 
         // Clock 2: decode, and look a constant operand up.
-        self.decoder.registers.next = self.launch.val().registers;
-        self.decoder.past_end.next = self.outcome[1].q.val().past_end;
-        if self.outcome[1].q.val().found || self.outcome[1].q.val().past_end {
-            self.decoded.d.next = self.decoder.decoded.val();
+        let decoding = self.outcome[1].q();
+        self.decoder.registers.next = launch.registers;
+        self.decoder.past_end.next = decoding.past_end;
+        if decoding.found || decoding.past_end {
+            self.decoded.set(self.decoder.decoded.val());
         }
-        self.constant_operand.next =
-            self.outcome[1].q.val().found && self.decoder.constant.val().valid;
-        self.constants.lookup.next.valid =
-            self.constant_operand.val() || self.constant_load.valid.val();
-        self.constants.lookup.next.data = self.constant_load.data.val();
-        if self.constant_operand.val() {
-            self.constants.lookup.next.data = self.decoder.constant.val().data;
-        }
-        self.constant_load.ready.next = !self.constant_operand.val() && self.constants.hit.val();
-        self.outcome[2].d.next = self.outcome[1].q.val();
-        self.outcome[2].d.next.has_constant = self.constant_operand.val();
-        self.outcome[2].d.next.missed.constant =
-            self.constant_operand.val() && !self.constants.hit.val();
+        let operand = self.decoder.constant.val().when(decoding.found);
+        constants.lookup.next = if operand.valid { operand } else { self.constant_load.offered() };
+        self.constant_load.accept(!operand.valid && constants.hit.val());
+        let missed = Caches { constant: operand.valid && !constants.hit.val(), ..decoding.missed };
+        self.outcome[2].set(Outcome { has_constant: operand.valid, missed, ..decoding });
 
         // Clock 3: answer.
-        self.constant_word.next = self.constants.word.val();
-        self.fetched.next.missed = self.outcome[2].q.val().missed;
-        self.fetched.next.instruction = self.decoded.q.val();
-        if self.outcome[2].q.val().has_constant {
-            self.fetched.next.instruction.value = self.constants.word.val();
+        let answering = self.outcome[2].q();
+        self.constant_word.next = constants.word.val();
+        self.fetched.next = Fetched { missed: answering.missed, instruction: self.decoded.q() };
+        if answering.has_constant {
+            self.fetched.next.instruction.value = constants.word.val();
         }
 
-        self.instructions.base.next = self.launch.val().code_base;
-        self.instructions.invalidate.next = self.invalidate.val();
-        connect(&mut self.instructions.requests, &mut self.requests[0]);
-        self.instructions.response.next = self.responses[0].val();
-        self.filling.next.instruction = self.instructions.filling.val();
-        self.hits.next.instruction = self.instructions.hit.val();
-        self.misses.next.instruction = self.instructions.fill_begins.val();
+        // Fills.
+        instructions.base.next = launch.code_base;
+        instructions.invalidate.next = self.invalidate.val();
+        connect(&mut instructions.requests, &mut self.requests[0]);
+        instructions.response.next = self.responses[0].val();
+        constants.base.next = launch.constant_base;
+        constants.invalidate.next = self.invalidate.val();
+        connect(&mut constants.requests, &mut self.requests[1]);
+        constants.response.next = self.responses[1].val();
 
-        self.constants.base.next = self.launch.val().constant_base;
-        self.constants.invalidate.next = self.invalidate.val();
-        connect(&mut self.constants.requests, &mut self.requests[1]);
-        self.constants.response.next = self.responses[1].val();
-        self.filling.next.constant = self.constants.filling.val();
-        self.hits.next.constant = self.constants.hit.val();
-        self.misses.next.constant = self.constants.fill_begins.val();
+        self.hits.next = Caches { instruction: found, constant: constants.hit.val() };
+        self.misses.next = Caches {
+            instruction: instructions.fill_begins.val(),
+            constant: constants.fill_begins.val(),
+        };
+        self.filling.next =
+            Caches { instruction: instructions.filling.val(), constant: constants.filling.val() };
     }
 }

@@ -5,11 +5,14 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::{Fault, Space};
 
-use super::classifier::Classifier;
-use super::records::{Access, HalfWarp};
-use super::reporter::Reporter;
+use super::classifier::classify;
+use super::records::{HalfWarp, WarpAccess, thread};
+use super::reporter::{Checked, CheckedAddress, Reporter};
 use crate::collector::{Job, RowAddress};
 use crate::types::{Beat, Dispatch, FaultRecord, LANES, LaneMask, Launch, Pc, Row, WarpResources};
+
+/// Both constant banks.
+const CONSTANT_BYTES: u64 = 2 * CONSTANT_BANK_BYTES as u64;
 
 /// Adds the offset to eight lanes' registers a clock, checks the sums against their space, and
 /// places them in it. Two beats make a half-warp.
@@ -32,25 +35,16 @@ pub struct AddressUnit {
     /// A bad address, two clocks late.
     pub fault_record: Signal<Out, Maybe<FaultRecord>>,
 
-    classifier: Classifier,
     beat: Reg<Shader, Beat>,
-    first_slot: Multiplier<8, 6, 14>,
     stage: Stage<Shader, Quarter>,
     lanes: [AddressLane; LANES],
     lower_addresses: Reg<Shader, Row>,
     lower_lanes: Reg<Shader, LaneMask>,
     reporter: Reporter,
 
-    warps: Constant<Bits<6>>,
-    constant_bytes: Constant<Word>,
-    instruction: Signal<Local, Dispatch>,
-    access: Signal<Local, Access>,
-    window: Signal<Local, Window>,
-    quarter: Signal<Local, Quarter>,
-    span: Signal<Local, Bits<5>>,
-    good: Signal<Local, LaneMask>,
-    bad: Signal<Local, LaneMask>,
-    addresses: Signal<Local, Row>,
+    warps: usize,
+    has_atomics: bool,
+    has_textures: bool,
 }
 
 /// How an address space appears to one warp.
@@ -72,7 +66,7 @@ struct Window {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Quarter {
-    access: Access,
+    access: WarpAccess,
     window: Window,
     offset: Word,
     beat: Beat,
@@ -85,11 +79,44 @@ impl AddressUnit {
     /// The unit of an SM of the configuration.
     pub fn new(config: &Config) -> Self {
         Self {
-            classifier: Classifier::new(config),
             reporter: Reporter::new(),
-            warps: constant(config.warps),
-            constant_bytes: constant(2 * CONSTANT_BANK_BYTES as usize),
+            warps: config.warps,
+            has_atomics: config.global_atomics || config.shared_atomics,
+            has_textures: config.textures,
             ..Self::default()
+        }
+    }
+
+    /// The space of an access, as its warp sees it.
+    #[hdl_fn]
+    fn window(&self, access: WarpAccess, resources: WarpResources) -> Window {
+        let (launch, plain) = (self.launch.val(), Window::default());
+        let first_slot: Bits<14> = self.index.val().times(self.warps.to_bits::<6>());
+        let slot: Word = (first_slot + access.tag.warp.resize()).resize();
+        match access.space {
+            Space::Global => Window {
+                low: launch.memory_base,
+                high: launch.memory_limit,
+                fault: Fault::GlobalAddress,
+                ..plain
+            },
+            Space::Shared => Window {
+                high: launch.shared_bytes.resize(),
+                fault: Fault::SharedAddress,
+                base: resources.shared.resize() << 4,
+                lenient: !access.writes(),
+                ..plain
+            },
+            Space::Local => Window {
+                high: launch.local_bytes.resize(),
+                fault: Fault::LocalAddress,
+                base: launch.local_base + (slot << launch.local_shift),
+                interleaved: true,
+                ..plain
+            },
+            Space::Constant => {
+                Window { high: CONSTANT_BYTES.into(), fault: Fault::ConstantAddress, ..plain }
+            }
         }
     }
 }
@@ -97,120 +124,66 @@ impl AddressUnit {
 impl Logic for AddressUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        self.instruction.next = self.jobs.data.val().instruction;
-        self.classifier.job.next = self.jobs.data.val();
-        self.access.next = self.classifier.access.val();
-        self.stage.push.data.next.lanes = bit_cast::<8, 32>(
-            self.instruction.val().mask >> (bit_cast::<5, 2>(self.beat.q.val()) << 3),
-        );
-        if self.access.val().fence {
-            self.stage.push.data.next.lanes = 0.into();
+        // The first clock: describe the access, and look a beat's registers up.
+        let (job, beat) = (self.jobs.data.val(), self.beat.q());
+        let Dispatch { mask, value: offset, resources, pc, .. } = job.instruction;
+        let access = classify(job, self.has_atomics, self.has_textures);
+        let window = self.window(access, resources);
+        let lanes = if access.fence { 0.into() } else { (mask >> thread(beat, 0)).resize() };
+        let entering = Quarter { access, window, offset, beat, lanes, resources, pc };
+        self.stage.push.offer(self.jobs.valid.val(), entering);
+        let row = RowAddress { beat, slot: job.slot, word: 0.into() };
+        self.lookup.next = Maybe::new(self.stage.push.fire(), row);
+        self.jobs.accept(self.stage.push.ready.val() && beat.all());
+        if self.stage.push.fire() {
+            self.beat.set(beat + 1);
         }
 
-        self.first_slot.a.next = self.index.val();
-        self.first_slot.b.next = self.warps.val();
-        self.window.next.low = 0.into();
-        self.window.next.base = 0.into();
-        self.window.next.interleaved = false;
-        self.window.next.lenient = false;
-        match self.access.val().space {
-            Space::Global => {
-                self.window.next.low = self.launch.val().memory_base;
-                self.window.next.high = self.launch.val().memory_limit;
-                self.window.next.fault = Fault::GlobalAddress;
-            }
-            Space::Shared => {
-                self.window.next.high = bit_cast::<32, 17>(self.launch.val().shared_bytes);
-                self.window.next.fault = Fault::SharedAddress;
-                self.window.next.lenient = !self.access.val().store && !self.access.val().atomic;
-                self.window.next.base =
-                    bit_cast::<32, 12>(self.instruction.val().resources.shared) << 4;
-            }
-            Space::Local => {
-                self.window.next.high = bit_cast::<32, 15>(self.launch.val().local_bytes);
-                self.window.next.fault = Fault::LocalAddress;
-                self.window.next.interleaved = true;
-                self.window.next.base = self.launch.val().local_base
-                    + (bit_cast::<32, 14>(
-                        self.first_slot.product.val()
-                            + bit_cast::<14, 5>(self.instruction.val().tag.warp),
-                    ) << self.launch.val().local_shift);
-            }
-            Space::Constant => {
-                self.window.next.high = self.constant_bytes.val();
-                self.window.next.fault = Fault::ConstantAddress;
-            }
-        }
-
-        self.stage.push.valid.next = self.jobs.valid.val();
-        self.stage.push.data.next.access = self.access.val();
-        self.stage.push.data.next.window = self.window.val();
-        self.stage.push.data.next.offset = self.instruction.val().value;
-        self.stage.push.data.next.beat = self.beat.q.val();
-        self.stage.push.data.next.resources = self.instruction.val().resources;
-        self.stage.push.data.next.pc = self.instruction.val().pc;
-        self.lookup.next.valid = self.jobs.valid.val() && self.stage.push.ready.val();
-        self.lookup.next.data.slot = self.jobs.data.val().slot;
-        self.lookup.next.data.word = 0.into();
-        self.lookup.next.data.beat = self.beat.q.val();
-        self.jobs.ready.next = self.stage.push.ready.val() && self.beat.q.val() == 3;
-        if self.lookup.val().valid {
-            self.beat.d.next = self.beat.q.val() + 1;
-        }
-
-        self.quarter.next = self.stage.pop.data.val();
-        self.span.next = bit_cast::<5, 4>(!(bits::<4>(15) << self.quarter.val().access.width));
-        if self.quarter.val().access.sample {
-            // A texture's descriptor fills a sector.
-            self.span.next = 31.into();
-        }
-        self.good.next = self.quarter.val().lanes;
-        self.bad.next = self.quarter.val().lanes;
-        for lane in 0..LANES {
+        // The second: add, check and place.
+        let Maybe { valid, data: quarter } = self.stage.pop.offered();
+        /// The access's bytes less one. A texture's descriptor fills a sector.
+        let span: Bits<5> = if quarter.access.sample {
+            Bits::mask()
+        } else {
+            (!(bits::<4>(15) << quarter.access.width)).resize()
+        };
+        for (i, lane) in self.lanes.iter_mut().enumerate() {
             // An idle lane's register may never have been written. In a four-state simulator it
             // would spread its `x` through the shifts that pick banks.
-            self.lanes[lane].register.next = 0.into();
-            if self.quarter.val().lanes.get_bit(lane) {
-                self.lanes[lane].register.next = self.row.val()[lane];
-            }
-            self.lanes[lane].offset.next = self.quarter.val().offset;
-            self.lanes[lane].span.next = self.span.val();
-            self.lanes[lane].window.next = self.quarter.val().window;
-            self.lanes[lane].thread.next =
-                (bit_cast::<5, 2>(self.quarter.val().beat) << 3) | lane.to_bits::<5>();
-            self.addresses.next[lane] = self.lanes[lane].placed.val();
-            if self.lanes[lane].misaligned.val() || self.lanes[lane].outside.val() {
-                self.good.next = self.good.val().replace_bit(lane, false);
-            }
-            if !self.lanes[lane].faults.val() {
-                self.bad.next = self.bad.val().replace_bit(lane, false);
-            }
-            self.reporter.checked.next.data.lanes[lane].address = self.lanes[lane].address.val();
-            self.reporter.checked.next.data.lanes[lane].misaligned =
-                self.lanes[lane].misaligned.val();
-            self.half_warps.data.next.addresses[lane] = self.lower_addresses.q.val()[lane];
-            self.half_warps.data.next.addresses[lane + 8] = self.lanes[lane].placed.val();
+            lane.register.next =
+                if quarter.lanes.get_bit(i) { self.row.val()[i] } else { 0.into() };
+            lane.offset.next = quarter.offset;
+            lane.span.next = span;
+            lane.window.next = quarter.window;
+            lane.thread.next = thread(quarter.beat, i);
         }
-        self.reporter.checked.next.valid = self.stage.pop.valid.val();
-        self.reporter.checked.next.data.bad = self.bad.val();
-        self.reporter.checked.next.data.outside = self.quarter.val().window.fault;
-        self.reporter.checked.next.data.beat = self.quarter.val().beat;
-        self.reporter.checked.next.data.resources = self.quarter.val().resources;
-        self.reporter.checked.next.data.pc = self.quarter.val().pc;
+        let addresses: Row = Array::from_fn(|i| self.lanes[i].placed.val());
+        let good = quarter.lanes & self.lanes.iter().mask(|lane| lane.legal.val());
+        let checked = Checked {
+            lanes: Array::from_fn(|i| self.lanes[i].checked.val()),
+            bad: quarter.lanes & self.lanes.iter().mask(|lane| lane.faults.val()),
+            outside: quarter.window.fault,
+            beat: quarter.beat,
+            resources: quarter.resources,
+            pc: quarter.pc,
+        };
+        self.reporter.checked.next = Maybe::new(valid, checked);
         self.fault_record.next = self.reporter.fault_record.val();
 
-        self.half_warps.valid.next =
-            self.stage.pop.valid.val() && self.quarter.val().beat.get_bit(0);
-        self.half_warps.data.next.access = self.quarter.val().access;
-        self.half_warps.data.next.upper = self.quarter.val().beat.get_bit(1);
-        self.half_warps.data.next.threads =
-            (bit_cast::<16, 8>(self.good.val()) << 8) | bit_cast::<16, 8>(self.lower_lanes.q.val());
-        self.stage.pop.ready.next =
-            !self.quarter.val().beat.get_bit(0) || self.half_warps.ready.val();
-        if self.stage.pop.valid.val() && !self.quarter.val().beat.get_bit(0) {
-            self.lower_addresses.d.next = self.addresses.val();
-            self.lower_lanes.d.next = self.good.val();
+        // A half-warp's first beat waits for its second.
+        let second_beat = quarter.beat.get_bit(0);
+        if valid && !second_beat {
+            self.lower_addresses.set(addresses);
+            self.lower_lanes.set(good);
         }
+        let half_warp = HalfWarp {
+            access: quarter.access,
+            upper: quarter.beat.get_bit(1),
+            threads: concat(good, self.lower_lanes.q()),
+            addresses: Array([self.lower_addresses.q(), addresses]).cast(),
+        };
+        self.half_warps.offer(valid && second_beat, half_warp);
+        self.stage.pop.accept(!second_beat || self.half_warps.ready.val());
     }
 }
 
@@ -225,32 +198,25 @@ struct AddressLane {
     /// The thread's place in its warp.
     thread: Signal<In, Bits<5>>,
     /// The address as the program sees it.
-    address: Signal<Out, Word>,
+    checked: Signal<Out, CheckedAddress>,
     /// Where that is.
     placed: Signal<Out, Word>,
-    misaligned: Signal<Out, bool>,
-    outside: Signal<Out, bool>,
+    legal: Signal<Out, bool>,
     faults: Signal<Out, bool>,
-    is_near: Signal<Local, bool>,
 }
 
 impl Logic for AddressLane {
     #[hdl_gen]
     fn update(&mut self) {
-        self.address.next = self.register.val() + self.offset.val();
-        self.misaligned.next = (self.address.val().get_bits::<5>(0) & self.span.val()).any();
-        self.outside.next = self.address.val() < self.window.val().low
-            || (self.address.val() | bit_cast::<32, 5>(self.span.val())) >= self.window.val().high;
-        self.is_near.next = self.address.val().get_bits::<16>(16) == 0
-            || self.address.val().get_bits::<16>(16) == 0xffff;
-        self.faults.next = self.misaligned.val()
-            || (self.outside.val() && !(self.window.val().lenient && self.is_near.val()));
-        self.placed.next = self.address.val();
-        if self.window.val().interleaved {
-            self.placed.next = ((self.address.val() >> 2) << 7)
-                | (bit_cast::<32, 5>(self.thread.val()) << 2)
-                | (self.address.val() & 3);
-        }
-        self.placed.next = self.placed.val() + self.window.val().base;
+        let (window, span) = (self.window.val(), self.span.val());
+        let address = self.register.val() + self.offset.val();
+        let misaligned = (address.resize() & span).any();
+        let outside = address < window.low || (address | span.resize()) >= window.high;
+        let is_near = matches!(address.get_bits::<16>(16).index(), 0 | 0xffff);
+        self.checked.next = CheckedAddress { address, misaligned };
+        self.legal.next = !misaligned && !outside;
+        self.faults.next = misaligned || (outside && !(window.lenient && is_near));
+        let interleaved = address >> 2 << 7 | self.thread.val().resize() << 2 | address & 3;
+        self.placed.next = (if window.interleaved { interleaved } else { address }) + window.base;
     }
 }

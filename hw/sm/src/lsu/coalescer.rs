@@ -1,8 +1,9 @@
 //! The two published rules by which a half-warp's accesses become memory transactions.
 
 use tesla_hdl::prelude::*;
+use tesla_memory::link::SectorAddress;
 
-use super::records::{HALF_WARP, HalfMask};
+use super::records::{FIRST_BEAT, HALF_WARP, HalfMask};
 
 /// A half-warp, part of which may have been served.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -36,129 +37,60 @@ pub struct Coalescer {
     /// Its next transaction.
     pub transaction: Signal<Out, Transaction>,
 
-    in_order: Vec<InOrderRule>,
-    by_segment: Vec<SegmentRule>,
+    by_segment: bool,
 }
 
 impl Coalescer {
-    /// The coalescer of compute capability 1.2 and 1.3 if `segments`, else of 1.0 and 1.1.
-    pub fn new(segments: bool) -> Self {
-        Self {
-            in_order: repeat(usize::from(!segments), InOrderRule::new),
-            by_segment: repeat(usize::from(segments), SegmentRule::default),
-            ..Self::default()
-        }
+    /// The coalescer of compute capability 1.2 and 1.3 if `by_segment`, else of 1.0 and 1.1.
+    pub fn new(by_segment: bool) -> Self {
+        Self { by_segment, ..Self::default() }
     }
 }
 
 impl Logic for Coalescer {
     #[hdl_gen]
     fn update(&mut self) {
-        for i in 0..self.in_order.len() {
-            self.in_order[i].demand.next = self.demand.val();
-            self.transaction.next = self.in_order[i].transaction.val();
-        }
-        for i in 0..self.by_segment.len() {
-            self.by_segment[i].demand.next = self.demand.val();
-            self.transaction.next = self.by_segment[i].transaction.val();
-        }
+        let demand = self.demand.val();
+        self.transaction.next =
+            if self.by_segment { segment_rule(demand) } else { in_order_rule(demand) };
     }
 }
 
 /// If every thread `k` that takes part uses word `k` of one aligned segment, words of 4, 8 and 16
 /// bytes take one transaction of 64 bytes, one of 128, and two of 128. Otherwise, and for smaller
 /// words, each thread takes one of 32 bytes.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-struct InOrderRule {
-    demand: Signal<In, Demand>,
-    transaction: Signal<Out, Transaction>,
-
-    segment: Signal<Local, Word>,
-    place: Signal<Local, Bits<8>>,
-    in_place: Signal<Local, HalfMask>,
-    pending: Signal<Local, HalfMask>,
-    first: Lowest<HALF_WARP, 4>,
-}
-
-impl InOrderRule {
-    fn new() -> Self {
-        Self { first: Lowest::new(), ..Self::default() }
-    }
-}
-
-impl Logic for InOrderRule {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.segment.next =
-            self.demand.val().leader & (bits::<32>(0xffff_fff0_u64) << self.demand.val().width);
-        self.in_place.next = 0.into();
-        for k in 0..HALF_WARP {
-            self.place.next = k.to_bits::<8>();
-            self.in_place.next = self.in_place.val().replace_bit(
-                k,
-                self.demand.val().addresses[k]
-                    == (self.segment.val()
-                        | bit_cast::<32, 8>(self.place.val() << self.demand.val().width)),
-            );
-        }
-
-        self.pending.next = self.demand.val().pending;
-        self.first.mask.next = self.pending.val();
-        self.transaction.next.served = self.first.one_hot.val();
-        self.transaction.next.extra_sectors = 0.into();
-        if self.demand.val().width >= 2 && !(self.demand.val().threads & !self.in_place.val()).any()
-        {
-            self.transaction.next.served = self.pending.val();
-            self.transaction.next.extra_sectors = 3.into();
-            if self.demand.val().width == 2 {
-                self.transaction.next.extra_sectors = 1.into();
-            } else if self.demand.val().width == 4 && (self.pending.val() & 0x00ff).any() {
-                self.transaction.next.served = self.pending.val() & 0x00ff;
-            }
-        }
+#[hdl_fn]
+fn in_order_rule(demand: Demand) -> Transaction {
+    let Demand { addresses, width, threads, pending, leader } = demand;
+    let segment = leader & (bits::<32>(0xffff_fff0) << width);
+    let in_place: HalfMask =
+        (0..HALF_WARP).mask(|k| addresses[k] == segment | (k.to_bits::<8>() << width).resize());
+    if width < 2 || (threads & !in_place).any() {
+        Transaction { served: lowest_one(pending), extra_sectors: 0.into() }
+    } else if width == 2 {
+        Transaction { served: pending, extra_sectors: 1.into() }
+    } else if width == 4 && (pending & FIRST_BEAT).any() {
+        Transaction { served: pending & FIRST_BEAT, extra_sectors: 3.into() }
+    } else {
+        Transaction { served: pending, extra_sectors: 3.into() }
     }
 }
 
 /// A transaction serves all threads in the leader's segment, which has 32 bytes for bytes, 64 for
 /// halves and 128 for wider words. While only one half of it is used, it shrinks to that half.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-struct SegmentRule {
-    demand: Signal<In, Demand>,
-    transaction: Signal<Out, Transaction>,
-
+#[hdl_fn]
+fn segment_rule(demand: Demand) -> Transaction {
     /// The bits of a sector's address that may differ within the segment.
-    within: Signal<Local, Bits<2>>,
-    difference: Signal<Local, Word>,
-    served: Signal<Local, HalfMask>,
+    let within: Bits<2> = if demand.width < 2 { demand.width.resize() } else { 3.into() };
     /// Those that do differ.
-    spread: Signal<Local, Bits<2>>,
-}
-
-impl Logic for SegmentRule {
-    #[hdl_gen]
-    fn update(&mut self) {
-        match self.demand.val().width.index() {
-            0 => self.within.next = 0.into(),
-            1 => self.within.next = 1.into(),
-            _ => self.within.next = 3.into(),
+    let mut spread = bits::<2>(0);
+    let mut served = HalfMask::default();
+    for (k, address) in demand.addresses.into_iter().enumerate() {
+        let difference: SectorAddress = (address ^ demand.leader).get_bits(5);
+        if demand.pending.get_bit(k) && !(difference & !within.resize()).any() {
+            served.set_bit(k, true);
+            spread = spread | difference.resize();
         }
-        self.served.next = 0.into();
-        self.spread.next = 0.into();
-        for k in 0..HALF_WARP {
-            self.difference.next = self.demand.val().addresses[k] ^ self.demand.val().leader;
-            self.served.next = self.served.val().replace_bit(
-                k,
-                self.demand.val().pending.get_bit(k)
-                    && !self.difference.val().get_bits::<25>(7).any()
-                    && !(self.difference.val().get_bits::<2>(5) & !self.within.val()).any(),
-            );
-            if self.served.val().get_bit(k) {
-                self.spread.next = self.spread.val() | self.difference.val().get_bits::<2>(5);
-            }
-        }
-        self.transaction.next.served = self.served.val();
-        self.transaction.next.extra_sectors = self.spread.val() | (self.spread.val() >> 1);
     }
+    Transaction { served, extra_sectors: spread | spread >> 1 }
 }

@@ -1,13 +1,13 @@
 //! Loads, atomics and texture fetches in flight.
 
 use tesla_hdl::prelude::*;
-use tesla_memory::link::{Response, SECTOR_WORDS, Sector, Tag};
+use tesla_memory::link::{Response, Sector, Tag};
 
 use super::records::{Destination, Loaded, Step};
 use crate::types::LANES;
 
 /// A sector's place in the ring, which has up to 64.
-type Place = Bits<6>;
+type RingIndex = Bits<6>;
 /// A count of sectors, or a place with one more bit to tell a full ring from an empty one.
 type Count = Bits<7>;
 
@@ -44,20 +44,7 @@ pub struct LoadQueue {
     arrived: Reg<Shader, Bits<64>>,
     /// The step whose sector is being read.
     reading: Stage<Shader, Waiting>,
-    crossbar: Vec<Mux<Word, 3>>,
-
-    capacity: Constant<Count>,
-    /// A bit for each sector of the ring.
-    places: Constant<Bits<64>>,
-    sectors: Signal<Local, Count>,
-    frees: Signal<Local, Count>,
-    /// What is spare after this clock if no transaction takes its sectors, and if one does.
-    regained: Signal<Local, Count>,
-    spent: Signal<Local, Count>,
-    place_mask: Signal<Local, Place>,
-    oldest: Signal<Local, Bits<64>>,
-    flags: Signal<Local, Bits<64>>,
-    answered: Signal<Local, bool>,
+    capacity: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -79,10 +66,8 @@ impl LoadQueue {
         Self {
             waiting: Fifo::new(2 * sectors),
             ring: Ram::new(sectors),
-            crossbar: repeat(LANES, || Mux::new(SECTOR_WORDS)),
             spare: Reg::reset_to(sectors.to_bits()),
-            capacity: constant(sectors),
-            places: Constant::new(bits(u64::MAX >> (64 - sectors))),
+            capacity: sectors,
             ..Self::default()
         }
     }
@@ -91,82 +76,67 @@ impl LoadQueue {
 impl Logic for LoadQueue {
     #[hdl_gen]
     fn update(&mut self) {
-        self.place_mask.next = bit_cast::<6, 7>(self.capacity.val() - 1);
+        let capacity = self.capacity as u64;
+        let (head, tail, spare) = (self.head.q(), self.tail.q(), self.spare.q());
+        self.empty.next = spare == capacity;
+        self.tag.next = (head & (capacity - 1)).resize();
 
-        self.sectors.next = 0.into();
-        if self.step.val().lanes.any() {
-            self.sectors.next = bit_cast::<7, 2>(self.step.val().extra_sectors) + 1;
-        }
-        self.has_room.next = self.waiting.push.ready.val()
-            && (!self.step.val().lanes.any()
-                || self.spare.q.val().get_bits::<5>(2).any()
-                || self.spare.q.val().get_bits::<2>(0) > self.step.val().extra_sectors);
-        self.empty.next = self.spare.q.val() == self.capacity.val();
-        self.tag.next =
-            bit_cast::<8, 6>(bit_cast::<6, 7>(self.head.q.val()) & self.place_mask.val());
-        if self.push.val() && self.step.val().ends_pass {
-            self.head.d.next = self.head.q.val() + self.sectors.val();
-        }
-        self.waiting.push.valid.next = self.push.val();
-        self.waiting.push.data.next.destination = self.step.val().destination;
-        self.waiting.push.data.next.empty = !self.step.val().lanes.any();
-        self.waiting.push.data.next.sector = self.step.val().sector;
-        self.waiting.push.data.next.frees = 0.into();
-        if self.step.val().ends_pass {
-            self.waiting.push.data.next.frees = bit_cast::<3, 7>(self.sectors.val());
-        }
-
-        self.ring.write.next = self.response.val().valid;
-        self.ring.write_address.next = bit_cast::<6, 8>(self.response.val().data.tag)
-            + bit_cast::<6, 2>(self.response.val().data.sector);
-        self.ring.write_data.next = self.response.val().data.data;
-        self.flags.next = self.arrived.q.val();
-        if self.response.val().valid && self.response.val().data.last {
-            self.flags.next = self.flags.val()
-                | (bits::<64>(1) << bit_cast::<6, 8>(self.response.val().data.tag));
+        // A step enters. Its transaction takes its sectors with its last step.
+        let Step { destination, lanes, addresses, extra_sectors, sector, ends_pass, .. } =
+            self.step.val();
+        let sectors: Count = if lanes.any() { extra_sectors.resize() + 1 } else { 0.into() };
+        let fits = !lanes.any() || (spare >> 2).any() || spare.resize::<2>() > extra_sectors;
+        self.has_room.next = self.waiting.push.ready.val() && fits;
+        assert!(!self.push.val() || self.has_room.val(), "a step enters only if there is room");
+        let entering = Waiting {
+            destination,
+            empty: !lanes.any(),
+            sector,
+            words: addresses.map(|address| address.get_bits(2)),
+            frees: if ends_pass { sectors.resize() } else { 0.into() },
+        };
+        self.waiting.push.offer(self.push.val(), entering);
+        let takes = self.push.val() && ends_pass;
+        if takes {
+            self.head.set(head + sectors);
         }
 
-        // The oldest step always belongs to the transaction at the ring's tail.
-        self.oldest.next =
-            bits::<64>(1) << (bit_cast::<6, 7>(self.tail.q.val()) & self.place_mask.val());
-        self.answered.next =
-            self.waiting.pop.data.val().empty || (self.arrived.q.val() & self.oldest.val()).any();
-        self.reading.push.valid.next = self.waiting.pop.valid.val() && self.answered.val();
-        self.reading.push.data.next = self.waiting.pop.data.val();
-        self.waiting.pop.ready.next = self.answered.val() && self.reading.push.ready.val();
-        self.frees.next = bit_cast::<7, 3>(self.waiting.pop.data.val().frees);
-        self.regained.next = self.spare.q.val();
-        self.spent.next = self.spare.q.val() - self.sectors.val();
-        self.ring.read.next = false;
-        self.ring.read_address.next = bit_cast::<6, 7>(self.tail.q.val())
-            + bit_cast::<6, 2>(self.waiting.pop.data.val().sector);
-        if self.waiting.pop.valid.val() && self.answered.val() && self.reading.push.ready.val() {
-            self.ring.read.next = true;
-            self.regained.next = self.regained.val() + self.frees.val();
-            self.spent.next = self.spent.val() + self.frees.val();
-            self.tail.d.next = self.tail.q.val() + self.frees.val();
-            if self.waiting.pop.data.val().frees.any() {
-                self.flags.next = self.flags.val() & !self.oldest.val();
+        // A sector arrives.
+        let Maybe { valid: arrives, data: response } = self.response.val();
+        let first: RingIndex = response.tag.resize();
+        self.ring.write(arrives, first + response.sector.resize(), response.data);
+        let mut flags = self.arrived.q();
+        if arrives && response.last {
+            flags = flags | one_hot(first);
+        }
+
+        // The oldest step leaves. It always belongs to the transaction at the ring's tail.
+        let oldest = self.waiting.pop.data.val();
+        let tail_flag: Bits<64> = one_hot(tail.resize::<6>() & (capacity - 1));
+        let answered = oldest.empty || (self.arrived.q() & tail_flag).any();
+        self.reading.push.offer(self.waiting.pop.valid.val() && answered, oldest);
+        self.waiting.pop.accept(answered && self.reading.push.ready.val());
+        let leaves = self.reading.push.fire();
+        self.ring.read(leaves, tail.resize() + oldest.sector.resize());
+        /// What is spare after this clock if no transaction takes its sectors, and if one does.
+        let (mut regained, mut spent) = (spare, spare - sectors);
+        if leaves {
+            let frees: Count = oldest.frees.resize();
+            regained = regained + frees;
+            spent = spent + frees;
+            self.tail.set(tail + frees);
+            if frees.any() {
+                flags = flags & !tail_flag;
             }
         }
-        self.arrived.d.next = self.flags.val() & self.places.val();
-        self.spare.d.next = self.regained.val();
-        if self.push.val() && self.step.val().ends_pass {
-            self.spare.d.next = self.spent.val();
-        }
+        self.arrived.set(flags & (u64::MAX >> (64 - capacity)));
+        self.spare.set(if takes { spent } else { regained });
 
-        self.results.valid.next = self.reading.pop.valid.val();
-        self.results.data.next.destination = self.reading.pop.data.val().destination;
-        self.results.data.next.shared = false;
-        self.reading.pop.ready.next = self.results.ready.val();
-        for lane in 0..LANES {
-            self.waiting.push.data.next.words[lane] =
-                self.step.val().addresses[lane].get_bits::<3>(2);
-            self.crossbar[lane].select.next = self.reading.pop.data.val().words[lane];
-            for word in 0..SECTOR_WORDS {
-                self.crossbar[lane].inputs[word].next = self.ring.read_data.val()[word];
-            }
-            self.results.data.next.words[lane] = self.crossbar[lane].chosen.val();
-        }
+        // A clock later, each lane picks its word of the sector.
+        let read = self.reading.pop.data.val();
+        let words = read.words.map(|word| self.ring.data()[word.index()]);
+        let loaded = Loaded { destination: read.destination, words, shared: false };
+        self.results.offer(self.reading.pop.valid.val(), loaded);
+        self.reading.pop.accept(self.results.ready.val());
     }
 }

@@ -24,7 +24,8 @@ use address::AddressUnit;
 pub use coalescer::{Coalescer, Demand, Transaction};
 use off_chip::OffChip;
 use on_chip::OnChip;
-use records::{Access, Step};
+use records::Step;
+pub(crate) use records::extra_words;
 pub use shared::{SharedAccess, SharedMemory};
 use splitter::Splitter;
 use stepper::Stepper;
@@ -80,6 +81,7 @@ pub struct LoadStoreUnit {
     /// There is room for another instruction.
     pub credit: Signal<Out, bool>,
     /// Loaded values.
+    #[part(arbitrated)]
     pub write: Sender<RowWrite>,
     /// The instruction whose result is complete, or the store that is on its way.
     pub retire: Signal<Out, Maybe<ScoreboardTag>>,
@@ -109,14 +111,6 @@ pub struct LoadStoreUnit {
     on_chip: OnChip,
     off_chip: OffChip,
     write_back: WriteBack,
-
-    access: Signal<Local, Access>,
-    in_memory: Signal<Local, bool>,
-    /// The step's result comes from memory, later.
-    deferred: Signal<Local, bool>,
-    pass_begins: Signal<Local, bool>,
-    transaction: Signal<Local, bool>,
-    load: Signal<Local, bool>,
 }
 
 impl LoadStoreUnit {
@@ -126,7 +120,6 @@ impl LoadStoreUnit {
             collector: Collector::new(),
             addresses: AddressUnit::new(config),
             splitter: Splitter::new(config),
-            stepper: Stepper::new(),
             on_chip: OnChip::new(config),
             off_chip: OffChip::new(config),
             write_back: WriteBack::new(config.shared_delay),
@@ -159,21 +152,16 @@ impl Logic for LoadStoreUnit {
         connect(&mut self.stepper.steps, &mut self.steps.push);
 
         // A store to memory has no result to wait for, so it retires the on-chip way.
-        self.access.next = self.steps.pop.data.val().access;
-        self.in_memory.next =
-            self.access.val().space == Space::Global || self.access.val().space == Space::Local;
-        self.deferred.next = self.in_memory.val() && !self.access.val().store;
-        self.on_chip.steps.data.next = self.steps.pop.data.val();
-        self.off_chip.steps.data.next = self.steps.pop.data.val();
-        self.off_chip.steps.valid.next = self.steps.pop.valid.val()
-            && self.in_memory.val()
-            && (self.deferred.val() || self.on_chip.has_room.val());
-        self.on_chip.steps.valid.next = self.steps.pop.valid.val() && !self.deferred.val();
-        self.on_chip.may_leave.next = self.off_chip.steps.ready.val();
-        self.steps.pop.ready.next = self.on_chip.steps.ready.val();
-        if self.deferred.val() {
-            self.steps.pop.ready.next = self.off_chip.steps.ready.val();
-        }
+        let Maybe { valid, data: step } = self.steps.pop.offered();
+        let access = step.access;
+        /// The step's result comes from memory, later.
+        let deferred = access.in_memory() && !access.store;
+        let leaves = access.in_memory() && (deferred || self.on_chip.has_room.val());
+        self.off_chip.steps.offer(valid && leaves, step);
+        self.on_chip.steps.offer(valid && !deferred, step);
+        let may_leave = self.off_chip.steps.ready.val();
+        self.on_chip.may_leave.next = may_leave;
+        self.steps.pop.accept(if deferred { may_leave } else { self.on_chip.steps.ready.val() });
 
         connect(&mut self.on_chip.constant_load, &mut self.constant_load);
         self.on_chip.constant_word.next = self.constant_word.val();
@@ -186,29 +174,17 @@ impl Logic for LoadStoreUnit {
         connect(&mut self.write_back.write, &mut self.write);
         self.retire.next = self.write_back.retire.val();
 
-        self.pass_begins.next = self.steps.pop.valid.val()
-            && self.steps.pop.ready.val()
-            && self.steps.pop.data.val().begins_pass;
-        self.transaction.next = self.pass_begins.val() && self.steps.pop.data.val().lanes.any();
-        self.load.next =
-            !self.access.val().store && !self.access.val().atomic && !self.access.val().sample;
-        self.events.next.global_load =
-            self.transaction.val() && self.access.val().space == Space::Global && self.load.val();
-        self.events.next.global_store = self.transaction.val()
-            && self.access.val().space == Space::Global
-            && self.access.val().store;
-        self.events.next.local_load = self.transaction.val()
-            && self.access.val().space == Space::Local
-            && !self.access.val().store;
-        self.events.next.local_store = self.transaction.val()
-            && self.access.val().space == Space::Local
-            && self.access.val().store;
-        self.events.next.global_atomic = self.transaction.val()
-            && self.access.val().space == Space::Global
-            && self.access.val().atomic;
-        self.events.next.texture = self.transaction.val() && self.access.val().sample;
-        self.events.next.replay = self.pass_begins.val()
-            && self.access.val().space == Space::Shared
-            && self.steps.pop.data.val().replay;
+        /// The space of the pass that begins, and of its transaction if it has one.
+        let pass = Maybe::new(self.steps.pop.fire() && step.begins_pass, access.space);
+        let transaction = pass.when(step.lanes.any());
+        self.events.next = LsuEvents {
+            global_load: transaction.is(Space::Global) && !access.writes() && !access.sample,
+            global_store: transaction.is(Space::Global) && access.store,
+            local_load: transaction.is(Space::Local) && !access.store,
+            local_store: transaction.is(Space::Local) && access.store,
+            replay: pass.is(Space::Shared) && step.replay,
+            global_atomic: transaction.is(Space::Global) && access.atomic,
+            texture: transaction.valid && access.sample,
+        };
     }
 }

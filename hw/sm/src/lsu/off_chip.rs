@@ -2,12 +2,12 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::{Purpose, Request, Response, SectorAddress};
+use tesla_memory::link::{Change, Purpose, Request, Response, Sampling, SectorAddress};
 use tesla_vocabulary::Geometry;
 
 use super::load_queue::LoadQueue;
-use super::packer::{Packer, Parcel};
-use super::records::{Access, Loaded, Step};
+use super::packer::{MaskedSector, pack};
+use super::records::{Loaded, Step, WarpAccess};
 
 /// Turns steps into requests, one a clock.
 ///
@@ -35,20 +35,11 @@ pub struct OffChip {
     pub stores_done: Signal<Out, bool>,
 
     loads: LoadQueue,
-    packer: Packer,
     /// What earlier steps have put into the next request.
-    gathered: Reg<Shader, Parcel>,
+    gathered: Reg<Shader, MaskedSector>,
     writes_in_flight: Reg<Shader, Bits<8>>,
-
-    step: Signal<Local, Step>,
-    access: Signal<Local, Access>,
-    leader: Signal<Local, SectorAddress>,
-    last_coordinate: Signal<Local, Bits<2>>,
-    sends: Signal<Local, bool>,
-    /// Nothing but the request could hold the step back.
-    clear: Signal<Local, bool>,
-    taken: Signal<Local, bool>,
-    in_flight: Signal<Local, Bits<8>>,
+    /// By the coalescing rule, threads can store to parts of one word.
+    shares_words: bool,
 }
 
 impl OffChip {
@@ -56,7 +47,7 @@ impl OffChip {
     pub fn new(config: &Config) -> Self {
         Self {
             loads: LoadQueue::new(config.load_sectors),
-            packer: Packer::new(config.segment_coalescing),
+            shares_words: config.segment_coalescing,
             ..Self::default()
         }
     }
@@ -65,79 +56,68 @@ impl OffChip {
 impl Logic for OffChip {
     #[hdl_gen]
     fn update(&mut self) {
-        self.step.next = self.steps.data.val();
-        self.access.next = self.step.val().access;
-        self.stores_done.next = !self.writes_in_flight.q.val().any();
-        self.packer.step.next = self.step.val();
-        self.packer.earlier.next = self.gathered.q.val();
-        self.leader.next = self.step.val().leader.get_bits::<27>(5);
-        match self.access.val().geometry {
-            Geometry::Two => self.last_coordinate.next = 1.into(),
-            Geometry::Three => self.last_coordinate.next = 2.into(),
-            _ => self.last_coordinate.next = 0.into(),
-        }
+        let (step, in_flight) = (self.steps.data.val(), self.writes_in_flight.q());
+        let WarpAccess { store, fence, atomic, operation, sample, geometry, last_word, .. } =
+            step.access;
+        self.stores_done.next = !in_flight.any();
 
-        self.requests.data.next.write = self.access.val().store;
-        self.requests.data.next.purpose = Purpose::Data;
-        self.requests.data.next.change.operation = self.access.val().operation;
-        self.requests.data.next.change.wide =
-            self.access.val().atomic && self.access.val().last_word.get_bit(0);
-        self.requests.data.next.sampling.geometry = self.access.val().geometry;
-        self.requests.data.next.sampling.last =
-            self.access.val().sample && self.step.val().count == self.last_coordinate.val();
-        self.requests.data.next.address =
-            self.leader.val() & !bit_cast::<27, 2>(self.step.val().extra_sectors);
-        self.requests.data.next.extra_sectors = self.step.val().extra_sectors;
-        self.requests.data.next.tag = self.loads.tag.val();
-        self.requests.data.next.byte_mask = self.packer.parcel.val().bytes;
-        self.requests.data.next.data = self.packer.parcel.val().data;
-        self.sends.next = self.step.val().begins_pass;
-        self.clear.next = self.loads.has_room.val();
-        if self.access.val().store {
-            self.requests.data.next.address = (self.leader.val()
-                & !bit_cast::<27, 2>(self.step.val().extra_sectors))
-                | bit_cast::<27, 2>(self.step.val().sector);
-            self.requests.data.next.extra_sectors = 0.into();
-            self.sends.next = self.step.val().ends_group;
-            self.clear.next = !self.writes_in_flight.q.val().all();
-            if self.access.val().fence {
-                self.clear.next = self.stores_done.val() && self.loads.empty.val();
-            }
-        } else if self.access.val().atomic {
-            self.requests.data.next.purpose = Purpose::Atomic;
-            self.sends.next = self.step.val().ends_pass;
-        } else if self.access.val().sample {
-            self.requests.data.next.purpose = Purpose::Sample;
-            self.requests.data.next.address = self.leader.val();
-            self.sends.next = self.step.val().count <= self.last_coordinate.val();
-        }
-        self.sends.next = self.sends.val() && self.step.val().lanes.any();
-        self.requests.valid.next = self.steps.valid.val() && self.sends.val() && self.clear.val();
-        self.steps.ready.next =
-            self.clear.val() && (!self.sends.val() || self.requests.ready.val());
+        let packed = pack(step, self.gathered.q(), self.shares_words);
+        let leader: SectorAddress = step.leader.get_bits(5);
+        let first_sector = leader & !step.extra_sectors.resize();
+        let last_coordinate: Bits<2> = match geometry {
+            Geometry::Two => 1.into(),
+            Geometry::Three => 2.into(),
+            _ => 0.into(),
+        };
+        let (purpose, address, due) = if store {
+            (Purpose::Data, first_sector | step.sector.resize(), step.ends_group)
+        } else if atomic {
+            (Purpose::Atomic, first_sector, step.ends_pass)
+        } else if sample {
+            (Purpose::Sample, leader, step.count <= last_coordinate)
+        } else {
+            (Purpose::Data, first_sector, step.begins_pass)
+        };
+        let request = Request {
+            write: store,
+            purpose,
+            change: Change { operation, wide: atomic && last_word.get_bit(0) },
+            sampling: Sampling { geometry, last: sample && step.count == last_coordinate },
+            address,
+            extra_sectors: if store { 0.into() } else { step.extra_sectors },
+            tag: self.loads.tag.val(),
+            byte_mask: packed.bytes,
+            data: packed.data,
+        };
 
-        self.taken.next = self.steps.valid.val() && self.steps.ready.val();
-        self.in_flight.next = self.writes_in_flight.q.val();
-        if self.taken.val() && (self.access.val().store || self.access.val().atomic) {
-            if self.sends.val() {
-                self.gathered.d.next.bytes = 0.into();
+        let sends = due && step.lanes.any();
+        /// Nothing but the request could hold the step back.
+        let clear = match (store, fence) {
+            (true, true) => !in_flight.any() && self.loads.empty.val(),
+            (true, false) => !in_flight.all(),
+            _ => self.loads.has_room.val(),
+        };
+        self.requests.offer(self.steps.valid.val() && sends && clear, request);
+        self.steps.accept(clear && (!sends || self.requests.ready.val()));
+        let taken = self.steps.fire();
+        if taken && step.access.writes() {
+            self.gathered.set(if sends {
+                MaskedSector { bytes: 0.into(), ..self.gathered.q() }
             } else {
-                self.gathered.d.next = self.packer.parcel.val();
-            }
+                packed
+            });
         }
-        if self.taken.val() && self.access.val().store && self.sends.val() {
-            self.in_flight.next = self.in_flight.val() + 1;
-        }
-        if self.response.val().valid && self.response.val().data.write {
-            self.in_flight.next = self.in_flight.val() - 1;
-        }
-        self.writes_in_flight.d.next = self.in_flight.val();
 
-        self.loads.step.next = self.step.val();
-        self.loads.push.next = self.taken.val() && !self.access.val().store;
-        self.loads.response.next = self.response.val();
-        self.loads.response.next.valid =
-            self.response.val().valid && !self.response.val().data.write;
+        let response = self.response.val();
+        let with_sent = if taken && store && sends { in_flight + 1 } else { in_flight };
+        self.writes_in_flight.set(if response.valid && response.data.write {
+            with_sent - 1
+        } else {
+            with_sent
+        });
+        self.loads.step.next = step;
+        self.loads.push.next = taken && !store;
+        self.loads.response.next = response.when(!response.data.write);
         connect(&mut self.loads.results, &mut self.results);
     }
 }

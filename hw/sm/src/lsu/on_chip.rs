@@ -5,10 +5,9 @@ use tesla_isa::Config;
 use tesla_vocabulary::Space;
 
 use super::records::{Destination, Loaded, Step};
-use super::shared::SharedMemory;
+use super::shared::{SharedAccess, SharedMemory};
 use super::shared_atomics::SharedAtomics;
 use crate::front::CacheOffset;
-use crate::types::LANES;
 
 /// Results that can wait for write-back.
 const BACKLOG: usize = 8;
@@ -34,13 +33,9 @@ pub struct OnChip {
     pub results: Sender<Loaded>,
 
     shared: SharedMemory,
-    atomics: Vec<SharedAtomics>,
+    atomics: Option<SharedAtomics>,
     reading: Delay<Shader, Reading>,
     queue: Fifo<Shader, Loaded>,
-    nearly_full: Constant<Bits<9>>,
-    step: Signal<Local, Step>,
-    needs_cache: Signal<Local, bool>,
-    taken: Signal<Local, bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -55,10 +50,9 @@ impl OnChip {
     pub fn new(config: &Config) -> Self {
         Self {
             shared: SharedMemory::new(config.shared_bytes, config.shared_banks),
-            atomics: repeat(config.shared_atomics.into(), SharedAtomics::default),
+            atomics: config.shared_atomics.then(SharedAtomics::default),
             reading: Delay::new(1),
             queue: Fifo::new(BACKLOG),
-            nearly_full: constant(BACKLOG - 1),
             ..Self::default()
         }
     }
@@ -67,61 +61,45 @@ impl OnChip {
 impl Logic for OnChip {
     #[hdl_gen]
     fn update(&mut self) {
-        self.step.next = self.steps.data.val();
-        self.has_room.next = self.queue.push.ready.val()
-            && !(self.reading.q.val().valid && self.queue.level.val() == self.nearly_full.val());
-        self.needs_cache.next =
-            self.step.val().access.space == Space::Constant && self.step.val().lanes.any();
-        self.constant_load.valid.next =
-            self.steps.valid.val() && self.needs_cache.val() && self.has_room.val();
-        self.constant_load.data.next = bit_cast::<23, 17>(self.step.val().leader.get_bits::<17>(0));
-        self.steps.ready.next = self.has_room.val();
-        if self.needs_cache.val() {
-            self.steps.ready.next = self.has_room.val() && self.constant_load.ready.val();
-        } else if self.step.val().access.space == Space::Global
-            || self.step.val().access.space == Space::Local
-        {
-            self.steps.ready.next = self.has_room.val() && self.may_leave.val();
-        }
-        self.taken.next = self.steps.valid.val() && self.steps.ready.val();
+        let step = self.steps.data.val();
+        let Step { access, destination, lanes, bytes, data, .. } = step;
+        let (read, queue_ready) = (self.reading.q(), self.queue.push.ready.val());
+        let room = queue_ready && !(read.valid && self.queue.level.val() == BACKLOG as u64 - 1);
+        self.has_room.next = room;
+        let goes = self.steps.valid.val() && room;
 
-        self.shared.access.next.valid = self.steps.valid.val()
-            && self.has_room.val()
-            && self.step.val().access.space == Space::Shared;
-        self.shared.access.next.data.store = self.step.val().access.store;
-        self.shared.access.next.data.lanes = self.step.val().lanes;
-        self.shared.access.next.data.bytes = self.step.val().bytes;
-        self.shared.access.next.data.data = self.step.val().data;
-        for lane in 0..LANES {
-            self.shared.access.next.data.words[lane] =
-                self.step.val().addresses[lane].get_bits::<14>(2);
-        }
-        for i in 0..self.atomics.len() {
-            self.atomics[i].step.next = self.step.val();
-            self.atomics[i].taken.next = self.taken.val();
-            self.atomics[i].old.next = self.shared.words.val();
-            if self.step.val().surplus {
-                self.shared.access.next.data.store = true;
-                self.shared.access.next.data.data = self.atomics[i].new.val();
+        // The first clock: look a constant up, or go to the banks.
+        let constant = access.space == Space::Constant && lanes.any();
+        self.constant_load.offer(goes && constant, step.leader.resize::<17>().resize());
+        let waits = (constant && !self.constant_load.ready.val())
+            || (access.in_memory() && !self.may_leave.val());
+        self.steps.accept(room && !waits);
+
+        let words = step.addresses.map(|address| address.get_bits(2));
+        let mut banked = SharedAccess { store: access.store, lanes, words, bytes, data };
+        if let Some(atomics) = &mut self.atomics {
+            atomics.step.next = step;
+            atomics.taken.next = self.steps.fire();
+            atomics.old.next = self.shared.words.val();
+            if step.surplus {
+                banked = SharedAccess { store: true, data: atomics.new.val(), ..banked };
             }
         }
+        self.shared.access.next = Maybe::new(goes && access.space == Space::Shared, banked);
+        let shared = access.space == Space::Shared && !access.store;
+        let has_result = self.steps.fire() && (destination.lanes.any() || destination.last);
+        self.reading.set(Maybe::new(has_result, Reading { destination, constant, shared }));
 
-        self.reading.d.next.valid = self.taken.val()
-            && (self.step.val().destination.lanes.any() || self.step.val().destination.last);
-        self.reading.d.next.data.destination = self.step.val().destination;
-        self.reading.d.next.data.constant = self.needs_cache.val();
-        self.reading.d.next.data.shared =
-            self.step.val().access.space == Space::Shared && !self.step.val().access.store;
-
-        self.queue.push.valid.next = self.reading.q.val().valid;
-        self.queue.push.data.next.destination = self.reading.q.val().data.destination;
-        self.queue.push.data.next.shared = self.reading.q.val().data.shared;
-        self.queue.push.data.next.words = self.shared.words.val();
-        if self.reading.q.val().data.constant {
-            for lane in 0..LANES {
-                self.queue.push.data.next.words[lane] = self.constant_word.val();
-            }
-        }
+        // The second: queue the words.
+        let row = self
+            .shared
+            .words
+            .val()
+            .map(|word| if read.data.constant { self.constant_word.val() } else { word });
+        let loaded =
+            Loaded { destination: read.data.destination, words: row, shared: read.data.shared };
+        self.queue.push.offer(read.valid, loaded);
+        assert!(!read.valid || queue_ready, "there is room for what has been read");
         connect(&mut self.queue.pop, &mut self.results);
     }
 }

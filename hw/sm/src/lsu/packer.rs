@@ -8,72 +8,36 @@ use crate::types::LANES;
 
 /// A sector of which some bytes count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Parcel {
+pub struct MaskedSector {
     /// The data.
     pub data: Sector,
     /// The bytes that count.
     pub bytes: Bits<SECTOR_BYTES>,
 }
 
-/// Adds a step's data to a parcel. Where lanes meet in a byte, the highest wins. Combinational.
+/// Adds a step's data to what earlier steps have put in. Where lanes meet in a byte, the highest
+/// wins. Unless the coalescing rule `shares_words` among threads, a lane replaces a whole word.
 ///
 /// The second operands of a compare-and-swap go to the sector's other half, where they do not count.
-#[derive(LogicBlock, Part)]
-pub struct Packer {
-    /// The step.
-    pub step: Signal<In, Step>,
-    /// What earlier steps have put in.
-    pub earlier: Signal<In, Parcel>,
-    /// That, with this step's data.
-    pub parcel: Signal<Out, Parcel>,
-
-    shares_words: Constant<bool>,
-    second_operand: Signal<Local, bool>,
-    place: Signal<Local, Bits<3>>,
-    replaced: Signal<Local, Word>,
-    data: Signal<Local, Sector>,
-    bytes: Signal<Local, Bits<SECTOR_BYTES>>,
-}
-
-impl Packer {
-    /// A packer for a coalescing rule by which threads can store to parts of one word, or cannot.
-    pub fn new(shares_words: bool) -> Self {
-        Self { shares_words: Constant::new(shares_words), ..Self::default() }
-    }
-}
-
-impl Logic for Packer {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.second_operand.next = self.step.val().access.atomic && self.step.val().surplus;
-        self.data.next = self.earlier.val().data;
-        self.bytes.next = self.earlier.val().bytes;
-        for lane in 0..LANES {
-            self.place.next = self.step.val().addresses[lane].get_bits::<3>(2);
-            if self.step.val().lanes.get_bit(lane) {
-                self.bytes.next = self.bytes.val()
-                    | (self.step.val().bytes[lane].get_bits::<32>(0)
-                        << (bit_cast::<5, 3>(self.place.val()) << 2));
-            }
-            if self.second_operand.val() {
-                self.place.next = self.place.val() ^ 4;
-            }
-
-            self.replaced.next = 0.into();
-            for byte in 0..4_usize {
-                if self.step.val().bytes[lane].get_bit(byte) || !self.shares_words.val() {
-                    self.replaced.next =
-                        self.replaced.val() | (bits::<32>(0xff) << (8 * byte).to_bits::<5>());
-                }
-            }
-            for word in 0..SECTOR_WORDS {
-                if self.step.val().lanes.get_bit(lane) && self.place.val() == word.to_bits::<3>() {
-                    self.data.next[word] = (self.data.val()[word] & !self.replaced.val())
-                        | (self.step.val().data[lane] & self.replaced.val());
-                }
+#[hdl_fn]
+pub fn pack(step: Step, earlier: MaskedSector, shares_words: bool) -> MaskedSector {
+    let mut sector = earlier;
+    for lane in 0..LANES {
+        let word: Bits<3> = step.addresses[lane].get_bits(2);
+        let target = if step.access.atomic && step.surplus { word ^ 4 } else { word };
+        let replaced: Word = Array::<Bits<8>, 4>::from_fn(|byte| {
+            if step.bytes[lane].get_bit(byte) || !shares_words { 0xff.into() } else { 0.into() }
+        })
+        .cast();
+        let takes_part = step.lanes.get_bit(lane);
+        if takes_part {
+            sector.bytes = sector.bytes | step.bytes[lane].resize() << (word.resize::<5>() << 2);
+        }
+        for i in 0..SECTOR_WORDS {
+            if takes_part && target == i as u64 {
+                sector.data[i] = sector.data[i] & !replaced | step.data[lane] & replaced;
             }
         }
-        self.parcel.next.data = self.data.val();
-        self.parcel.next.bytes = self.bytes.val();
     }
+    sector
 }

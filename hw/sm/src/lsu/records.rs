@@ -7,6 +7,10 @@ use crate::types::{Beat, LANES, LaneMask, Physical, Row, ScoreboardTag};
 
 /// Threads that are served together.
 pub const HALF_WARP: usize = 2 * LANES;
+/// The threads of a half-warp's first beat.
+pub const FIRST_BEAT: u64 = (1 << LANES) - 1;
+/// The width of a lane's number.
+pub const LANE_BITS: usize = LANES.ilog2() as usize;
 
 /// One bit for each thread of a half-warp.
 pub type HalfMask = Bits<HALF_WARP>;
@@ -15,7 +19,7 @@ pub type ShortAddress = Bits<16>;
 
 /// What all parts of one instruction have in common.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Access {
+pub struct WarpAccess {
     /// The instruction.
     pub tag: ScoreboardTag,
     /// Where in the collector its operands are.
@@ -46,11 +50,40 @@ pub struct Access {
     pub d: Maybe<Physical>,
 }
 
+#[hdl_fn]
+impl WarpAccess {
+    /// Its space is in memory, off the chip.
+    pub fn in_memory(self) -> bool {
+        matches!(self.space, Space::Global | Space::Local)
+    }
+
+    /// It changes memory.
+    pub fn writes(self) -> bool {
+        self.store || self.atomic
+    }
+}
+
+/// The words after the first in an access of 2 to the power of `width` bytes.
+#[hdl_fn]
+pub fn extra_words(width: Bits<3>) -> Bits<2> {
+    match width.index() {
+        3 => 1.into(),
+        4 => 3.into(),
+        _ => 0.into(),
+    }
+}
+
+/// The place in its warp of the thread that a lane has in a beat.
+#[hdl_fn]
+pub fn thread(beat: Beat, lane: usize) -> Bits<5> {
+    concat(beat, lane.to_bits::<LANE_BITS>())
+}
+
 /// Sixteen threads' addresses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct HalfWarp {
     /// The instruction.
-    pub access: Access,
+    pub access: WarpAccess,
     /// It is the warp's second half.
     pub upper: bool,
     /// The threads that take part.
@@ -63,7 +96,7 @@ pub struct HalfWarp {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Pass {
     /// The instruction.
-    pub access: Access,
+    pub access: WarpAccess,
     /// It is of the warp's second half.
     pub upper: bool,
     /// The threads. None only in a last pass, which then just ends the instruction.
@@ -86,7 +119,7 @@ pub struct Pass {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Step {
     /// The instruction.
-    pub access: Access,
+    pub access: WarpAccess,
     /// Where the result goes.
     pub destination: Destination,
     /// The lanes.

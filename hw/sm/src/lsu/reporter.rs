@@ -3,13 +3,14 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Fault;
 
+use super::records::{LANE_BITS, thread};
 use crate::types::{Beat, FaultRecord, LANES, LaneMask, Pc, WarpResources};
 
 /// A quarter of a warp whose addresses have been checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Checked {
     /// Each lane's address.
-    pub lanes: Array<Suspect, LANES>,
+    pub lanes: Array<CheckedAddress, LANES>,
     /// The lanes that take part, and are misaligned or outside their space.
     pub bad: LaneMask,
     /// What an address outside this space is called.
@@ -24,7 +25,7 @@ pub struct Checked {
 
 /// One lane of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Suspect {
+pub struct CheckedAddress {
     /// The address as the program sees it.
     pub address: Word,
     /// It is not a multiple of the access's size.
@@ -42,44 +43,29 @@ pub struct Reporter {
     pub fault_record: Signal<Out, Maybe<FaultRecord>>,
 
     held: Delay<Shader, Checked>,
-    first: Lowest<LANES, 3>,
-    culprit: Mux<Suspect, 3>,
     reported: Delay<Shader, FaultRecord>,
 }
 
 impl Reporter {
     /// A reporter with nothing to report.
     pub fn new() -> Self {
-        Self {
-            held: Delay::new(1),
-            reported: Delay::new(1),
-            first: Lowest::new(),
-            culprit: Mux::new(LANES),
-            ..Self::default()
-        }
+        Self { held: Delay::new(1), reported: Delay::new(1), ..Self::default() }
     }
 }
 
 impl Logic for Reporter {
     #[hdl_gen]
     fn update(&mut self) {
-        self.held.d.next = self.checked.val();
-        self.first.mask.next = self.held.q.val().data.bad;
-        self.culprit.select.next = self.first.index.val();
-        for lane in 0..LANES {
-            self.culprit.inputs[lane].next = self.held.q.val().data.lanes[lane];
-        }
-
-        self.reported.d.next.valid = self.held.q.val().valid && self.held.q.val().data.bad.any();
-        self.reported.d.next.data.fault = self.held.q.val().data.outside;
-        if self.culprit.chosen.val().misaligned {
-            self.reported.d.next.data.fault = Fault::Misaligned;
-        }
-        self.reported.d.next.data.address = self.culprit.chosen.val().address;
-        self.reported.d.next.data.threads = bit_cast::<32, 8>(self.held.q.val().data.bad)
-            << (bit_cast::<5, 2>(self.held.q.val().data.beat) << 3);
-        self.reported.d.next.data.resources = self.held.q.val().data.resources;
-        self.reported.d.next.data.pc = self.held.q.val().data.pc;
-        self.fault_record.next = self.reported.q.val();
+        let held = self.held.delay(self.checked.val());
+        let Checked { lanes, bad, outside, beat, resources, pc } = held.data;
+        let first = lanes[lowest_index::<LANE_BITS, LANES>(bad).index()];
+        let record = FaultRecord {
+            fault: if first.misaligned { Fault::Misaligned } else { outside },
+            resources,
+            threads: bad.resize() << thread(beat, 0),
+            pc,
+            address: first.address,
+        };
+        self.fault_record.next = self.reported.delay(Maybe::new(held.valid && bad.any(), record));
     }
 }

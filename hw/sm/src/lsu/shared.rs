@@ -35,8 +35,6 @@ pub struct SharedMemory {
     banks: Vec<SharedBank>,
     /// The bank that each lane reads.
     sources: Reg<Shader, Array<Bits<5>, LANES>>,
-    crossbar: Vec<Mux<Word, 5>>,
-    bank_mask: Constant<Bits<5>>,
 }
 
 impl SharedMemory {
@@ -44,8 +42,6 @@ impl SharedMemory {
     pub fn new(bytes: usize, banks: usize) -> Self {
         Self {
             banks: repeat(banks, || SharedBank::new(bytes / 4 / banks, banks)),
-            crossbar: repeat(LANES, || Mux::new(banks)),
-            bank_mask: constant(banks - 1),
             ..Self::default()
         }
     }
@@ -54,22 +50,43 @@ impl SharedMemory {
 impl Logic for SharedMemory {
     #[hdl_gen]
     fn update(&mut self) {
-        for bank in 0..self.banks.len() {
-            self.banks[bank].index.next = bank.to_bits::<5>();
-            self.banks[bank].access.next = self.access.val();
+        let Maybe { valid, data: access } = self.access.val();
+        let wanted = access.words.map(|word| bank_of(word, self.banks.len()));
+        assert!(!valid || !conflicts(access, wanted), "lanes share a bank only to read one word");
+        if valid && !access.store {
+            self.sources.set(wanted);
         }
-        for lane in 0..LANES {
-            if self.access.val().valid && !self.access.val().data.store {
-                self.sources.d.next[lane] =
-                    self.access.val().data.words[lane].get_bits::<5>(0) & self.bank_mask.val();
+        self.words.next = Array::from_fn(|_| self.banks[0].word.val());
+        for (i, bank) in self.banks.iter_mut().enumerate() {
+            bank.index.next = i.to_bits();
+            bank.access.next = self.access.val();
+            for lane in 0..LANES {
+                if self.sources.q()[lane] == i as u64 {
+                    self.words.next[lane] = bank.word.val();
+                }
             }
-            self.crossbar[lane].select.next = self.sources.q.val()[lane];
-            for bank in 0..self.banks.len() {
-                self.crossbar[lane].inputs[bank].next = self.banks[bank].word.val();
-            }
-            self.words.next[lane] = self.crossbar[lane].chosen.val();
         }
     }
+}
+
+/// The bank, out of `banks`, that holds a word.
+#[hdl_fn]
+fn bank_of(word: Bits<14>, banks: usize) -> Bits<5> {
+    word.resize() & (banks as u64 - 1)
+}
+
+/// Two lanes want one bank, and do not read the same word.
+#[hdl_fn]
+fn conflicts(access: SharedAccess, banks: Array<Bits<5>, LANES>) -> bool {
+    let SharedAccess { store, lanes, words, .. } = access;
+    (0..LANES).any(|i| {
+        (0..i).any(|j| {
+            lanes.get_bit(i)
+                && lanes.get_bit(j)
+                && banks[i] == banks[j]
+                && (store || words[i] != words[j])
+        })
+    })
 }
 
 /// One bank: a RAM for each byte of the word, so that bytes are written separately.
@@ -81,53 +98,32 @@ struct SharedBank {
     word: Signal<Out, Word>,
 
     bytes: Vec<Ram<Shader, Bits<8>, 14>>,
-    bank_mask: Constant<Bits<5>>,
-    bank_shift: Constant<Bits<3>>,
-    /// What the lane that wants this bank asks; no bytes if none does.
-    entry: Signal<Local, Bits<14>>,
-    enables: Signal<Local, Bits<4>>,
-    data: Signal<Local, Word>,
+    banks: usize,
 }
 
 impl SharedBank {
     fn new(words: usize, banks: usize) -> Self {
-        Self {
-            bytes: repeat(4, || Ram::new(words)),
-            bank_mask: constant(banks - 1),
-            bank_shift: constant(banks.ilog2() as usize),
-            ..Self::default()
-        }
+        Self { bytes: repeat(4, || Ram::new(words)), banks, ..Self::default() }
     }
 }
 
 impl Logic for SharedBank {
     #[hdl_gen]
     fn update(&mut self) {
-        self.entry.next = 0.into();
-        self.enables.next = 0.into();
-        self.data.next = self.access.val().data.data[0];
-        for lane in 0..LANES {
-            if self.access.val().data.lanes.get_bit(lane)
-                && (self.access.val().data.words[lane].get_bits::<5>(0) & self.bank_mask.val())
-                    == self.index.val()
-            {
-                self.entry.next = self.access.val().data.words[lane] >> self.bank_shift.val();
-                self.enables.next = self.access.val().data.bytes[lane];
-                self.data.next = self.access.val().data.data[lane];
+        let Maybe { valid, data: access } = self.access.val();
+        /// What the lane that wants this bank asks; no bytes if none does.
+        let (mut entry, mut enables, mut data) = (bits::<14>(0), bits::<4>(0), access.data[0]);
+        for (lane, word) in access.words.into_iter().enumerate() {
+            if access.lanes.get_bit(lane) && bank_of(word, self.banks) == self.index.val() {
+                entry = word >> self.banks.ilog2() as u64;
+                enables = access.bytes[lane];
+                data = access.data[lane];
             }
         }
-
-        self.word.next = 0.into();
-        for byte in 0..4_usize {
-            self.bytes[byte].read.next = self.access.val().valid && !self.access.val().data.store;
-            self.bytes[byte].read_address.next = self.entry.val();
-            self.bytes[byte].write.next = self.access.val().valid
-                && self.access.val().data.store
-                && self.enables.val().get_bit(byte);
-            self.bytes[byte].write_address.next = self.entry.val();
-            self.bytes[byte].write_data.next = self.data.val().get_bits::<8>(8 * byte);
-            self.word.next = self.word.val()
-                | (self.bytes[byte].read_data.val().get_bits::<32>(0) << (8 * byte).to_bits::<5>());
+        for (i, ram) in self.bytes.iter_mut().enumerate() {
+            ram.read(valid && !access.store, entry);
+            ram.write(valid && access.store && enables.get_bit(i), entry, data.get_bits(8 * i));
         }
+        self.word.next = Array::<Bits<8>, 4>::from_fn(|i| self.bytes[i].data()).cast();
     }
 }

@@ -29,17 +29,18 @@ pub struct SharedAtomics {
 impl Logic for SharedAtomics {
     #[hdl_gen]
     fn update(&mut self) {
-        if self.taken.val() && self.step.val().access.atomic {
-            self.operands.d.next = self.step.val().data;
+        let step = self.step.val();
+        if self.taken.val() && step.access.atomic {
+            self.operands.set(step.data);
         }
-        for lane in 0..LANES {
-            self.alus[lane].operation.next = self.step.val().access.operation;
-            self.alus[lane].old.next = self.old.val()[lane];
-            self.alus[lane].operand.next = self.operands.q.val()[lane];
-            self.alus[lane].replacement.next = self.step.val().data[lane];
-            self.alus[lane].carry.next = false;
-            self.alus[lane].partner_differs.next = false;
-            self.new.next[lane] = self.alus[lane].new.val();
+        for (lane, alu) in self.alus.iter_mut().enumerate() {
+            alu.operation.next = step.access.operation;
+            alu.old.next = self.old.val()[lane];
+            alu.operand.next = self.operands.q()[lane];
+            alu.replacement.next = step.data[lane];
+            alu.carry.next = false;
+            alu.partner_differs.next = false;
+            self.new.next[lane] = alu.new.val();
         }
     }
 }

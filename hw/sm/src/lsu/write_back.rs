@@ -2,8 +2,8 @@
 
 use tesla_hdl::prelude::*;
 
-use super::records::Loaded;
-use crate::types::{LANES, RowWrite, ScoreboardTag};
+use super::records::{Destination, Loaded};
+use crate::types::{RowWrite, ScoreboardTag};
 
 /// Takes rows from on and off the chip in turn, picks out and extends bytes and halves, and writes
 /// them. One row a clock; latency 1.
@@ -16,21 +16,15 @@ pub struct WriteBack {
     pub clock: Signal<In, Clk<Shader>>,
     /// Rows from on the chip, and from memory.
     pub results: [Receiver<Loaded>; 2],
-    /// The register file's port.
+    /// The register file's port. A last row steps back while a delayed instruction retires.
+    #[part(arbitrated)]
     pub write: Sender<RowWrite>,
     /// The instruction whose last row is written.
     pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
     stage: Merge<Shader, Loaded>,
     overdue: Delay<Shader, ScoreboardTag>,
-    delays: Constant<bool>,
-    held: Signal<Local, Loaded>,
-    delayed: Signal<Local, bool>,
-    /// The row can go: it does not need the way to retire while a delayed instruction has it.
-    offered: Signal<Local, bool>,
-    done: Signal<Local, bool>,
-    ends: Signal<Local, bool>,
-    value: Signal<Local, Word>,
+    delays: bool,
 }
 
 impl WriteBack {
@@ -39,7 +33,7 @@ impl WriteBack {
         Self {
             stage: Merge::new(2),
             overdue: Delay::new(shared_delay),
-            delays: Constant::new(shared_delay > 0),
+            delays: shared_delay > 0,
             ..Self::default()
         }
     }
@@ -48,53 +42,42 @@ impl WriteBack {
 impl Logic for WriteBack {
     #[hdl_gen]
     fn update(&mut self) {
-        for i in 0..2 {
-            connect(&mut self.results[i], &mut self.stage.push[i]);
+        for (results, push) in self.results.iter_mut().zip(&mut self.stage.push) {
+            connect(results, push);
         }
+        let held = self.stage.pop.data.val();
+        let Destination { tag, last, register, beat, lanes, width, signed, offsets } =
+            held.destination;
+        let row = Array::from_fn(|lane| extract(held.words[lane], offsets[lane], width, signed));
 
-        self.held.next = self.stage.pop.data.val();
-        for lane in 0..LANES {
-            self.value.next = self.held.val().words[lane];
-            if self.held.val().destination.offsets[lane].get_bit(1) {
-                self.value.next = (self.value.val() & 0xffff_0000_u64) | (self.value.val() >> 16);
-            }
-            if self.held.val().destination.offsets[lane].get_bit(0) {
-                self.value.next =
-                    (self.value.val() & 0xffff_ff00_u64) | ((self.value.val() >> 8) & 0xff);
-            }
-            if self.held.val().destination.width == 0 {
-                self.value.next = self.value.val() & 0xff;
-                if self.held.val().destination.signed && self.value.val().get_bit(7) {
-                    self.value.next = self.value.val() | 0xffff_ff00_u64;
-                }
-            } else if self.held.val().destination.width == 1 {
-                self.value.next = self.value.val() & 0xffff;
-                if self.held.val().destination.signed && self.value.val().get_bit(15) {
-                    self.value.next = self.value.val() | 0xffff_0000_u64;
-                }
-            }
-            self.write.data.next.row[lane] = self.value.val();
-        }
+        let (delayed, overdue) = (self.delays && held.shared, self.overdue.q());
+        /// The row can go: it does not need the way to retire while a delayed instruction has it.
+        let offered = self.stage.pop.valid.val() && !(overdue.valid && last && !delayed);
+        self.write.offer(offered && lanes.any(), RowWrite { register, beat, lanes, row });
+        let done = offered && (!lanes.any() || self.write.ready.val());
+        self.stage.pop.accept(done);
 
-        self.delayed.next = self.delays.val() && self.held.val().shared;
-        self.offered.next = self.stage.pop.valid.val()
-            && !(self.overdue.q.val().valid
-                && self.held.val().destination.last
-                && !self.delayed.val());
-        self.write.valid.next = self.offered.val() && self.held.val().destination.lanes.any();
-        self.write.data.next.register = self.held.val().destination.register;
-        self.write.data.next.beat = self.held.val().destination.beat;
-        self.write.data.next.lanes = self.held.val().destination.lanes;
-        self.done.next = self.offered.val() && (!self.write.valid.val() || self.write.ready.val());
-        self.stage.pop.ready.next = self.done.val();
+        let ends = Maybe::new(done && last, tag);
+        self.overdue.set(ends.when(delayed));
+        self.retire.next = if overdue.valid { overdue } else { ends.when(!delayed) };
+    }
+}
 
-        self.ends.next = self.done.val() && self.held.val().destination.last;
-        self.overdue.d.next.valid = self.ends.val() && self.delayed.val();
-        self.overdue.d.next.data = self.held.val().destination.tag;
-        self.retire.next.valid = self.ends.val() && !self.delayed.val();
-        self.retire.next.data = self.held.val().destination.tag;
-        if self.overdue.q.val().valid {
-            self.retire.next = self.overdue.q.val();
-        }
+/// The byte or the half at `offset` in a word, extended; or all of a word.
+#[hdl_fn]
+fn extract(word: Word, offset: Bits<2>, width: Bits<3>, signed: bool) -> Word {
+    let mut value = word;
+    if offset.get_bit(1) {
+        value.set_bits(0, value.get_bits::<16>(16));
+    }
+    if offset.get_bit(0) {
+        value.set_bits(0, value.get_bits::<8>(8));
+    }
+    match (width.index(), signed) {
+        (0, true) => sign_extend(value.resize::<8>()),
+        (0, false) => value & 0xff,
+        (1, true) => sign_extend(value.resize::<16>()),
+        (1, false) => value & 0xffff,
+        _ => value,
     }
 }

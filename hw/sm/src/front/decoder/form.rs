@@ -33,7 +33,7 @@ pub struct Form {
 impl Form {
     /// The row of an opcode. It is that of `Op::Illegal` if the chip has no such operation.
     pub fn of(opcode: usize, config: &Config) -> Self {
-        // Which atomics a chip has depends on their modifiers, and is left to `AccessRules`.
+        // Which atomics a chip has depends on their modifiers, and is left to `access_operands`.
         let present = |&op: &tesla_isa::Op| {
             op == tesla_isa::Op::Atom || config.lacks(&Instruction::new(op)).is_none()
         };

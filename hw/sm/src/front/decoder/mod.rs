@@ -7,11 +7,16 @@ use tesla_hdl::prelude::*;
 use tesla_isa::{Config, field};
 use tesla_vocabulary::{Fault, Modifiers, Op, from_word};
 
-use access::AccessRules;
+use access::{Atomics, access_operands};
 use form::Form;
 
 use super::CacheOffset;
-use crate::types::{Decoded, Pc, PredicateIndex, RegisterRange, Unit};
+use crate::types::{Condition, Decoded, Pc, PredicateIndex, RegisterRange, Unit};
+
+const ZERO_REGISTER: u64 = tesla_isa::Register::ZERO.0 as u64;
+const TRUE_PREDICATE: u64 = tesla_isa::Predicate::TRUE.0 as u64;
+/// The bits that the offset of an aligned constant may have set.
+const ALIGNED_CONSTANT: u64 = field::CONSTANT.mask() & !(3 << field::CONSTANT.offset);
 
 /// Turns a word into a `Decoded`, one clock later. What the codec refuses is illegal.
 #[derive(LogicBlock, Part)]
@@ -31,21 +36,7 @@ pub struct Decoder {
 
     table: Rom<Shader, Form, 7>,
     held: Reg<Shader, Bits<64>>,
-    access: AccessRules,
-
-    zero_register: Constant<Bits<7>>,
-    true_predicate: Constant<PredicateIndex>,
-    special_registers: Constant<Pc>,
-    /// The bits that `b` may have set as a register, an immediate and an aligned constant.
-    b_bits: [Constant<Bits<64>>; 3],
-    form: Signal<Local, Form>,
-    field: Signal<Local, Operands>,
-    immediate: Signal<Local, Word>,
-    /// The registers d, a, b and c.
-    spans: Signal<Local, Array<RegisterRange, 4>>,
-    span: Signal<Local, RegisterRange>,
-    allowed: Signal<Local, Bits<64>>,
-    illegal: Signal<Local, bool>,
+    atomics: Constant<Atomics>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -84,15 +75,9 @@ enum SourceKind {
 impl Decoder {
     /// The decoder of those instructions that the configuration has.
     pub fn new(config: &Config) -> Self {
-        let aligned = field::CONSTANT.mask() & !(3 << field::CONSTANT.offset);
         Self {
-            b_bits: [field::B.mask(), field::IMMEDIATE.mask(), aligned]
-                .map(|mask| Constant::new(bits(mask))),
             table: Rom::new(|opcode| Form::of(opcode, config)),
-            access: AccessRules::new(config),
-            zero_register: constant(tesla_isa::Register::ZERO.0.into()),
-            true_predicate: constant(tesla_isa::Predicate::TRUE.0.into()),
-            special_registers: constant(tesla_isa::Special::ALL.len()),
+            atomics: Constant::new(Atomics::of(config)),
             ..Self::default()
         }
     }
@@ -101,129 +86,101 @@ impl Decoder {
 impl Logic for Decoder {
     #[hdl_gen]
     fn update(&mut self) {
-        let cut_opcode: Opcode = from_word(self.word.val().data);
-        self.table.read.next = self.word.val().valid;
-        self.table.read_address.next = cut_opcode.op;
-        if self.word.val().valid {
-            self.held.d.next = self.word.val().data;
-        }
-        let cut_operands: Operands = from_word(self.held.q.val());
-        let cut_modifiers: Modifiers = from_word(self.held.q.val());
-        self.form.next = self.table.read_data.val();
-        self.field.next = cut_operands;
-        self.illegal.next = self.form.val().op == Op::Illegal;
-
-        self.spans.next[0].used = self.form.val().d;
-        self.spans.next[0].first = self.field.val().d;
-        self.spans.next[1].used = self.form.val().a;
-        self.spans.next[1].first = self.field.val().a;
-        self.spans.next[2].used =
-            self.form.val().b && self.field.val().b_kind == SourceKind::Register;
-        self.spans.next[2].first = self.field.val().b;
-        self.spans.next[3].used = self.form.val().c;
-        self.spans.next[3].first = self.field.val().c;
-        for i in 0..4 {
-            self.spans.next[i].extra = 0.into();
-        }
-        if self.form.val().pair_d {
-            self.spans.next[0].extra = 1.into();
-        }
-        if self.form.val().pair_sources {
-            for i in 1..4 {
-                self.spans.next[i].extra = 1.into();
-            }
-        }
-        self.access.op.next = self.form.val().op;
-        self.access.word.next = self.held.q.val();
-        if self.form.val().address {
-            self.spans.next[0].extra = self.access.d_extra.val();
-            self.spans.next[2] = self.access.data.val();
-            self.illegal.next = self.access.illegal.val();
-        }
-        for i in 0..4 {
-            self.span.next = self.spans.val()[i];
-            if self.span.val().first == self.zero_register.val() {
-                self.spans.next[i].used = false;
-            } else if self.span.val().used
-                && ((self.span.val().first.get_bits::<2>(0) & self.span.val().extra).any()
-                    || (self.span.val().first | self.span.val().extra.get_bits::<7>(0))
-                        >= self.registers.val())
-            {
-                self.illegal.next = true;
-            }
-        }
-        self.decoded.next.d = self.spans.val()[0];
-        self.decoded.next.a = self.spans.val()[1];
-        self.decoded.next.b = self.spans.val()[2];
-        self.decoded.next.c = self.spans.val()[3];
-
-        self.decoded.next.guard.predicate = self.field.val().guard;
-        self.decoded.next.guard.negated = self.field.val().negate_guard;
-        self.decoded.next.pd = self.true_predicate.val();
-        if self.form.val().pd {
-            self.decoded.next.pd = self.field.val().pd;
-        }
-        self.decoded.next.ps.predicate = self.true_predicate.val();
-        self.decoded.next.ps.negated = self.field.val().negate_ps;
-        if self.form.val().ps {
-            self.decoded.next.ps.predicate = self.field.val().ps;
+        let word = self.word.val();
+        self.table.read(word.valid, from_word::<Opcode>(word.data).op);
+        if word.valid {
+            self.held.set(word.data);
         }
 
-        self.immediate.next = bit_cast::<32, 20>(self.field.val().immediate);
-        if self.form.val().float {
-            self.immediate.next = self.immediate.val() << 12;
-        } else if self.field.val().immediate.get_bit(19) {
-            self.immediate.next = self.immediate.val() | 0xfff0_0000_u64;
-        }
-        self.decoded.next.value = 0.into();
-        if self.form.val().long {
-            self.decoded.next.value = self.field.val().long;
-        } else if self.form.val().target {
-            self.decoded.next.value = bit_cast::<32, 20>(self.field.val().target);
-        } else if self.form.val().address
-            || self.form.val().special
-            || (self.form.val().b && self.field.val().b_kind == SourceKind::Immediate)
-        {
-            self.decoded.next.value = self.immediate.val();
-        }
-        self.constant.next.valid =
-            self.form.val().b && self.field.val().b_kind == SourceKind::Constant;
-        self.constant.next.data = bit_cast::<23, 17>(self.field.val().constant);
+        // A clock later: the table's row says what the word's fields mean.
+        let (form, held) = (self.table.data(), self.held.q());
+        let field: Operands = from_word(held);
+        let modifiers: Modifiers = from_word(held);
+        let access = access_operands(form.op, held, self.atomics.val());
+        let b_kind = Maybe::new(form.b, field.b_kind);
+        self.constant.next = Maybe::new(b_kind.is(SourceKind::Constant), field.constant.resize());
 
-        self.allowed.next = self.form.val().allowed;
-        if self.form.val().b {
-            match self.field.val().b_kind {
-                SourceKind::Register => {
-                    self.allowed.next = self.allowed.val() | self.b_bits[0].val()
-                }
-                SourceKind::Immediate => {
-                    self.allowed.next = self.allowed.val() | self.b_bits[1].val()
-                }
-                SourceKind::Constant => {
-                    self.allowed.next = self.allowed.val() | self.b_bits[2].val()
-                }
-                SourceKind::Reserved => self.illegal.next = true,
-            }
+        /// The registers d, a, b and c.
+        let mut ranges = Array([
+            range(form.d, field.d, form.pair_d),
+            range(form.a, field.a, form.pair_sources),
+            range(b_kind.is(SourceKind::Register), field.b, form.pair_sources),
+            range(form.c, field.c, form.pair_sources),
+        ]);
+        if form.address {
+            ranges[0].extra = access.d_extra;
+            ranges[2] = access.data;
         }
-        if (self.held.q.val() & !self.allowed.val()).any()
-            || (self.form.val().sized && cut_modifiers.width > 4)
-            || (self.form.val().special
-                && self.field.val().immediate >= self.special_registers.val())
-        {
-            self.illegal.next = true;
-        }
+        ranges =
+            ranges.map(|it| RegisterRange { used: it.used && it.first != ZERO_REGISTER, ..it });
 
-        self.decoded.next.op = self.form.val().op;
-        self.decoded.next.join = self.field.val().join;
-        self.decoded.next.modifiers = cut_modifiers;
-        self.decoded.next.unit = Unit::Control;
-        if self.past_end.val() {
-            self.decoded.next.fault = Fault::BadPc;
-        } else if self.illegal.val() {
-            self.decoded.next.fault = Fault::IllegalInstruction;
+        let known = if form.address { access.legal } else { form.op != Op::Illegal };
+        let illegal = !known
+            || ranges.into_iter().any(|it| it.used && !fits(it, self.registers.val()))
+            || b_kind.is(SourceKind::Reserved)
+            || (held & !allowed_bits(form, field.b_kind)).any()
+            || (form.sized && modifiers.width > 4)
+            || (form.special && field.immediate >= tesla_isa::Special::ALL.len() as u64);
+        let fault = if self.past_end.val() {
+            Fault::BadPc
+        } else if illegal {
+            Fault::IllegalInstruction
         } else {
-            self.decoded.next.fault = Fault::None;
-            self.decoded.next.unit = self.form.val().unit;
-        }
+            Fault::None
+        };
+
+        let ps = if form.ps { field.ps } else { TRUE_PREDICATE.into() };
+        self.decoded.next = Decoded {
+            op: form.op,
+            unit: if fault == Fault::None { form.unit } else { Unit::Control },
+            fault,
+            guard: Condition { predicate: field.guard, negated: field.negate_guard },
+            d: ranges[0],
+            a: ranges[1],
+            b: ranges[2],
+            c: ranges[3],
+            pd: if form.pd { field.pd } else { TRUE_PREDICATE.into() },
+            ps: Condition { predicate: ps, negated: field.negate_ps },
+            value: value(form, field),
+            join: field.join,
+            modifiers,
+        };
+    }
+}
+
+/// One register, or a pair.
+#[hdl_fn]
+fn range(used: bool, first: Bits<7>, pair: bool) -> RegisterRange {
+    RegisterRange { used, first, extra: if pair { 1.into() } else { 0.into() } }
+}
+
+/// The range is aligned, and lies within a thread's `registers`.
+#[hdl_fn]
+fn fits(it: RegisterRange, registers: Bits<7>) -> bool {
+    !(it.first.resize() & it.extra).any() && (it.first | it.extra.resize()) < registers
+}
+
+/// The bits that a word may have set.
+#[hdl_fn]
+fn allowed_bits(form: Form, b_kind: SourceKind) -> Bits<64> {
+    match (form.b, b_kind) {
+        (true, SourceKind::Register) => form.allowed | field::B.mask(),
+        (true, SourceKind::Immediate) => form.allowed | field::IMMEDIATE.mask(),
+        (true, SourceKind::Constant) => form.allowed | ALIGNED_CONSTANT,
+        _ => form.allowed,
+    }
+}
+
+/// An instruction's immediate, offset, special register or target; else zero.
+#[hdl_fn]
+fn value(form: Form, field: Operands) -> Word {
+    if form.long {
+        field.long
+    } else if form.target {
+        field.target.resize()
+    } else if form.address || form.special || (form.b && field.b_kind == SourceKind::Immediate) {
+        if form.float { field.immediate.resize() << 12 } else { sign_extend(field.immediate) }
+    } else {
+        0.into()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::link::{Purpose, Request, Response, SECTOR_BYTES, Sector};
 use tesla_hw::prelude::*;
-use tesla_hw::sm::front::Geometry;
+use tesla_hw::sm::front::CacheGeometry;
 use tesla_sim::engine::Bench;
 
 use crate::harness::expect;
@@ -29,13 +29,18 @@ pub struct Cache {
     pub memory: HashMap<usize, u64>,
     port: usize,
     purpose: Purpose,
-    geometry: Geometry,
+    geometry: CacheGeometry,
     sets: Vec<VecDeque<usize>>,
     fill: Option<Fill>,
 }
 
 impl Cache {
-    pub fn new(port: usize, purpose: Purpose, geometry: Geometry, random: &mut Random) -> Self {
+    pub fn new(
+        port: usize,
+        purpose: Purpose,
+        geometry: CacheGeometry,
+        random: &mut Random,
+    ) -> Self {
         let sets = vec![VecDeque::new(); geometry.bytes / geometry.line / geometry.ways];
         let base = random.bits() as u32 & !255;
         Self { base, memory: HashMap::new(), port, purpose, geometry, sets, fill: None }

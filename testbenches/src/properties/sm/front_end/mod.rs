@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::link::Purpose;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::front::{CacheOffset, FETCH_LATENCY, FrontEnd, Geometry};
+use tesla_hw::sm::front::{CacheGeometry, CacheOffset, FETCH_LATENCY, FrontEnd};
 use tesla_hw::sm::types::{Caches, Decoded, Launch, Pc};
 use tesla_hw::vocabulary::Fault;
 use tesla_isa::{Config, Instruction, Op, field};
@@ -69,9 +69,10 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new(bench: &mut Bench, config: &'a Config, seed: u64) -> Self {
         let mut random = Random::new(seed);
-        let code = Cache::new(0, Purpose::Code, Geometry::of_instructions(config), &mut random);
+        let code =
+            Cache::new(0, Purpose::Code, CacheGeometry::of_instructions(config), &mut random);
         let constants =
-            Cache::new(1, Purpose::Constant, Geometry::of_constants(config), &mut random);
+            Cache::new(1, Purpose::Constant, CacheGeometry::of_constants(config), &mut random);
         let mut pcs = Haunts::new(Pc::BITS, &mut random);
         let length = if random.one_in(3) { pcs.next(&mut random) } else { Pc::mask().index() };
         let launch = Launch {
