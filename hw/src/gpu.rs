@@ -2,8 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::SmIndex;
-use tesla_memory::{AxiManager, Crossbar, Partition, Reading};
+use tesla_memory::{AxiManager, Crossbar, Partition};
 
 use crate::host::{AxiLiteSubordinate, CommandBus, HostInterface, WorkDistributor};
 use crate::tpc::Tpc;
@@ -45,10 +44,7 @@ pub struct Gpu {
     shader_reset: ResetSynchronizer<Shader>,
     mem_reset: ResetSynchronizer<Memory>,
 
-    /// The index of each TPC's first SM.
-    first_sms: Vec<Constant<SmIndex>>,
-    /// A read of a cache counter, on its way from unit to unit.
-    reading: Signal<Local, Maybe<Reading>>,
+    sms_per_tpc: usize,
     host: HostInterface,
     distributor: WorkDistributor,
     command_bus: CommandBus,
@@ -65,7 +61,7 @@ impl Gpu {
             core_reset: ResetSynchronizer::new(),
             shader_reset: ResetSynchronizer::new(),
             mem_reset: ResetSynchronizer::new(),
-            first_sms: (0..config.tpcs).map(|tpc| constant(tpc * config.sms_per_tpc)).collect(),
+            sms_per_tpc: config.sms_per_tpc,
             host: HostInterface::new(config),
             distributor: WorkDistributor::new(config),
             command_bus: CommandBus::new(config.tpcs),
@@ -89,42 +85,44 @@ impl Logic for Gpu {
         self.mem_clock.next.level = self.mem_clk.val();
         self.mem_clock.next.reset = self.mem_reset.reset.val();
         self.mem_reset.rst_n.next = self.rst_n.val();
+
+        let (dispatch, report) = (self.command_bus.dispatch.val(), self.command_bus.report.val());
         connect(&mut self.host.axil, &mut self.s_axil);
         self.irq.next = self.host.irq.val();
-        self.host.shader_clock.next = self.shader_clock.val();
-        self.host.dispatch.next = self.command_bus.dispatch.val();
-        self.host.report.next = self.command_bus.report.val();
+        self.host.dispatch.next = dispatch;
+        self.host.report.next = report;
         self.host.progress.next = self.distributor.progress.val();
         connect(&mut self.host.commands, &mut self.command_bus.from_host);
 
-        self.distributor.dispatch.next = self.command_bus.dispatch.val();
-        self.distributor.report.next = self.command_bus.report.val();
+        self.distributor.dispatch.next = dispatch;
+        self.distributor.report.next = report;
         self.distributor.halt.next = self.host.halt.val();
         connect(&mut self.distributor.blocks, &mut self.command_bus.from_distributor);
 
-        self.reading.next = self.host.reading.val();
-        for t in 0..self.tpcs.len() {
-            self.tpcs[t].first_sm.next = self.first_sms[t].val();
-            self.tpcs[t].dispatch.next = self.command_bus.dispatch.val();
-            self.command_bus.room[t].next = self.tpcs[t].room.val();
-            connect(&mut self.tpcs[t].reports, &mut self.command_bus.from_tpcs[t]);
-            connect(&mut self.tpcs[t].requests, &mut self.crossbar.from_tpcs[t]);
-            connect(&mut self.crossbar.to_tpcs[t], &mut self.tpcs[t].responses);
-            self.tpcs[t].start.next = self.host.start.val();
-            self.tpcs[t].page_directory.next = self.host.page_directory.val();
-            self.tpcs[t].reading.next = self.reading.val();
-            self.reading.next = self.tpcs[t].relayed.val();
+        /// A read of a cache counter, on its way from unit to unit.
+        let mut reading = self.host.reading.val();
+        for (t, tpc) in self.tpcs.iter_mut().enumerate() {
+            tpc.first_sm.next = (t * self.sms_per_tpc).to_bits();
+            tpc.dispatch.next = dispatch;
+            self.command_bus.room[t].next = tpc.room.val();
+            connect(&mut tpc.reports, &mut self.command_bus.from_tpcs[t]);
+            connect(&mut tpc.requests, &mut self.crossbar.from_tpcs[t]);
+            connect(&mut self.crossbar.to_tpcs[t], &mut tpc.responses);
+            tpc.start.next = self.host.start.val();
+            tpc.page_directory.next = self.host.page_directory.val();
+            tpc.reading.next = reading;
+            reading = tpc.relayed.val();
         }
 
-        for p in 0..self.partitions.len() {
-            connect(&mut self.crossbar.to_partitions[p], &mut self.partitions[p].requests);
-            connect(&mut self.partitions[p].responses, &mut self.crossbar.from_partitions[p]);
-            self.host.bus_errors[p].next = self.partitions[p].failed.val();
-            connect(&mut self.partitions[p].axi, &mut self.m[p].axi);
-            self.partitions[p].start.next = self.host.start.val();
-            self.partitions[p].reading.next = self.reading.val();
-            self.reading.next = self.partitions[p].relayed.val();
+        for (p, partition) in self.partitions.iter_mut().enumerate() {
+            connect(&mut self.crossbar.to_partitions[p], &mut partition.requests);
+            connect(&mut partition.responses, &mut self.crossbar.from_partitions[p]);
+            self.host.bus_errors[p].next = partition.failed.val();
+            connect(&mut partition.axi, &mut self.m[p].axi);
+            partition.start.next = self.host.start.val();
+            partition.reading.next = reading;
+            reading = partition.relayed.val();
         }
-        self.host.relayed.next = self.reading.val();
+        self.host.relayed.next = reading;
     }
 }

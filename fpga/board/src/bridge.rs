@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::host::serial::{self, Operation, Outcome};
 
-use super::frame::{Deframer, Framer};
+use super::frame::{Deframer, FrameWord, Framer};
 use super::{Access, Answer, Byte};
 
 const READ: u64 = Operation::Read as u64;
@@ -18,9 +18,9 @@ const HEAD_WORDS: u64 = 2;
 /// The words of a request with no values: those and the CRC.
 const BARE_WORDS: u64 = HEAD_WORDS + 1;
 
-const PLACE_BITS: usize = 9;
-/// A word's place in a request. The highest stands for any that is too far.
-type Place = Bits<PLACE_BITS>;
+const INDEX_BITS: usize = 9;
+/// A word's index in a request. The highest stands for any that is too far.
+type WordIndex = Bits<INDEX_BITS>;
 
 /// The first word of a request, and of its reply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -69,16 +69,12 @@ pub struct Bridge {
     /// A request is being carried out.
     pub busy: Signal<Out, bool>,
 
-    is_read: Signal<Local, bool>,
-    is_sound: Signal<Local, bool>,
-    values: Signal<Local, Bits<16>>,
     deframer: Deframer,
     framer: Framer,
-    fields: Cast<Word, Header>,
-    request: Ram<Memory, Word, PLACE_BITS>,
+    request: Ram<Memory, Word, INDEX_BITS>,
     phase: Reg<Memory, Serving>,
-    /// The place of the next word to come, or of the next value to write.
-    place: Reg<Memory, Place>,
+    /// The index of the next word to come, or of the next value to write.
+    index: Reg<Memory, WordIndex>,
     header: Reg<Memory, Word>,
     address: Reg<Memory, Word>,
     /// The accesses that are yet to be made.
@@ -91,124 +87,91 @@ pub struct Bridge {
 impl Logic for Bridge {
     #[hdl_gen]
     fn update(&mut self) {
-        self.busy.next = self.phase.q.val() != Serving::Listen;
-        self.deframer.byte.next.valid = self.received.val().valid && !self.busy.val();
-        self.deframer.byte.next.data = self.received.val().data;
+        let (phase, index) = (self.phase.q(), self.index.q());
+        let Header { sequence, operation, count } = self.header.q().cast();
+        let listens = phase == Serving::Listen;
+        self.busy.next = !listens;
+
+        // The request.
+        self.deframer.byte.next = self.received.val().when(listens);
+        let (word, ending) = (self.deframer.word.val(), self.deframer.ending.val());
+        self.request.write(word.valid && listens, index, word.data);
+        self.request.read(phase == Serving::Fetch, index);
+        let (is_read, values) = (operation == READ, (index - BARE_WORDS).resize::<16>());
+        let is_sound = if is_read {
+            values == 0 && count <= MAX_WORDS
+        } else if operation == WRITE {
+            values == count && count <= MAX_WORDS
+        } else {
+            operation == FILL && values == 1
+        };
+
+        // Its accesses.
+        let (address, answer) = (self.address.q(), self.answer.val());
+        let access = Access { write: !is_read, address, data: self.request.data() };
+        self.access.next = Maybe::new(phase == Serving::Ask, access);
+
+        // The reply.
+        let (sends, reply) = match phase {
+            Serving::SendHeader => (true, self.header.q()),
+            Serving::SendAddress => (true, address),
+            Serving::SendOutcome => (true, self.outcome.q().resize()),
+            _ => (phase == Serving::SendData, self.read_data.q()),
+        };
+        self.framer
+            .words
+            .offer(sends, FrameWord { word: reply, last: phase == Serving::SendOutcome });
+        let sent = self.framer.words.fire();
         connect(&mut self.framer.bytes, &mut self.replies);
 
-        self.request.write.next = self.deframer.word.val().valid && !self.busy.val();
-        self.request.write_address.next = self.place.q.val();
-        self.request.write_data.next = self.deframer.word.val().data;
-        self.request.read.next = self.phase.q.val() == Serving::Fetch;
-        self.request.read_address.next = self.place.q.val();
-
-        self.fields.from.next = self.header.q.val();
-        self.is_read.next = self.fields.to.val().operation == READ;
-        self.values.next = bit_cast::<16, PLACE_BITS>(self.place.q.val() - BARE_WORDS);
-        if self.is_read.val() {
-            self.is_sound.next = self.values.val() == 0 && self.fields.to.val().count <= MAX_WORDS;
-        } else if self.fields.to.val().operation == WRITE {
-            self.is_sound.next = self.values.val() == self.fields.to.val().count
-                && self.fields.to.val().count <= MAX_WORDS;
-        } else {
-            self.is_sound.next = self.fields.to.val().operation == FILL && self.values.val() == 1;
-        }
-
-        self.access.next.valid = self.phase.q.val() == Serving::Ask;
-        self.access.next.data.write = !self.is_read.val();
-        self.access.next.data.address = self.address.q.val();
-        self.access.next.data.data = self.request.read_data.val();
-        self.framer.pieces.valid.next = false;
-        self.framer.pieces.data.next.word = self.read_data.q.val();
-        self.framer.pieces.data.next.last = false;
-
-        match self.phase.q.val() {
-            Serving::Listen => {
-                if self.deframer.word.val().valid && !self.place.q.val().all() {
-                    self.place.d.next = self.place.q.val() + 1;
-                    if self.place.q.val() == 0 {
-                        self.header.d.next = self.deframer.word.val().data;
-                    } else if self.place.q.val() == 1 {
-                        self.address.d.next = self.deframer.word.val().data;
-                    }
-                } else if self.deframer.ending.val().valid {
-                    if self.deframer.ending.val().data && self.place.q.val() >= BARE_WORDS {
-                        self.phase.d.next = Serving::Judge;
-                    } else {
-                        self.place.d.next = 0.into();
-                    }
+        match phase {
+            Serving::Listen if word.valid && !index.all() => {
+                self.index.set(index + 1);
+                if index == 0 {
+                    self.header.set(word.data);
+                } else if index == 1 {
+                    self.address.set(word.data);
                 }
             }
+            Serving::Listen if ending.is(true) && index >= BARE_WORDS => {
+                self.phase.set(Serving::Judge)
+            }
+            Serving::Listen if ending.valid => self.index.set(0.into()),
             Serving::Judge => {
-                self.phase.d.next = Serving::SendHeader;
-                self.place.d.next = HEAD_WORDS.into();
-                self.last_sequence.d.next.valid = true;
-                self.last_sequence.d.next.data = self.fields.to.val().sequence;
-                if !self.is_sound.val() {
-                    self.outcome.d.next = MALFORMED.into();
-                } else if self.is_read.val()
-                    || !self.last_sequence.q.val().valid
-                    || self.last_sequence.q.val().data != self.fields.to.val().sequence
-                {
-                    self.outcome.d.next = DONE.into();
-                    self.left.d.next = self.fields.to.val().count;
+                self.phase.set(Serving::SendHeader);
+                self.index.set(HEAD_WORDS.into());
+                self.last_sequence.set(Maybe::new(true, sequence));
+                if !is_sound {
+                    self.outcome.set(MALFORMED.into());
+                } else if is_read || !self.last_sequence.q().is(sequence) {
+                    self.outcome.set(DONE.into());
+                    self.left.set(count);
                 }
             }
-            Serving::SendHeader => {
-                self.framer.pieces.valid.next = true;
-                self.framer.pieces.data.next.word = self.header.q.val();
-                if self.framer.pieces.ready.val() {
-                    self.phase.d.next = Serving::SendAddress;
-                }
-            }
-            Serving::SendAddress => {
-                self.framer.pieces.valid.next = true;
-                self.framer.pieces.data.next.word = self.address.q.val();
-                if self.framer.pieces.ready.val() {
-                    self.phase.d.next = Serving::Fetch;
-                }
-            }
-            Serving::Fetch => {
-                self.phase.d.next = Serving::SendOutcome;
-                if self.left.q.val().any() {
-                    self.phase.d.next = Serving::Ask;
-                }
-            }
+            Serving::SendHeader if sent => self.phase.set(Serving::SendAddress),
+            Serving::SendAddress | Serving::SendData if sent => self.phase.set(Serving::Fetch),
+            Serving::Fetch if self.left.q().any() => self.phase.set(Serving::Ask),
+            Serving::Fetch => self.phase.set(Serving::SendOutcome),
             Serving::Ask => {
-                self.phase.d.next = Serving::Await;
-                self.left.d.next = self.left.q.val() - 1;
-                if self.fields.to.val().operation == WRITE {
-                    self.place.d.next = self.place.q.val() + 1;
+                self.phase.set(Serving::Await);
+                self.left.set(self.left.q() - 1);
+                self.index.set(index + (operation == WRITE));
+            }
+            Serving::Await if answer.valid => {
+                self.phase.set(if is_read { Serving::SendData } else { Serving::Fetch });
+                self.address.set(address + 4);
+                if answer.data.refused {
+                    self.outcome.set(REFUSED.into());
+                }
+                if is_read {
+                    self.read_data.set(answer.data.data);
                 }
             }
-            Serving::Await => {
-                if self.answer.val().valid {
-                    self.phase.d.next = Serving::Fetch;
-                    self.address.d.next = self.address.q.val() + 4;
-                    if self.answer.val().data.refused {
-                        self.outcome.d.next = REFUSED.into();
-                    }
-                    if self.is_read.val() {
-                        self.phase.d.next = Serving::SendData;
-                        self.read_data.d.next = self.answer.val().data.data;
-                    }
-                }
+            Serving::SendOutcome if sent => {
+                self.phase.set(Serving::Listen);
+                self.index.set(0.into());
             }
-            Serving::SendData => {
-                self.framer.pieces.valid.next = true;
-                if self.framer.pieces.ready.val() {
-                    self.phase.d.next = Serving::Fetch;
-                }
-            }
-            Serving::SendOutcome => {
-                self.framer.pieces.valid.next = true;
-                self.framer.pieces.data.next.word = bit_cast::<32, 2>(self.outcome.q.val());
-                self.framer.pieces.data.next.last = true;
-                if self.framer.pieces.ready.val() {
-                    self.phase.d.next = Serving::Listen;
-                    self.place.d.next = 0.into();
-                }
-            }
+            _ => {}
         }
     }
 }

@@ -47,27 +47,15 @@ impl ChipPort {
 impl Logic for ChipPort {
     #[hdl_gen]
     fn update(&mut self) {
-        self.there.push_clock.next = self.mem_clock.val();
-        self.there.push.valid.next = self.access.val().valid;
-        self.there.push.data.next.write = self.access.val().data.write;
-        self.there.push.data.next.address =
-            self.access.val().data.address.get_bits::<ADDRESS_BITS>(0);
-        self.there.push.data.next.data = self.access.val().data.data;
-        self.there.pop_clock.next = self.core_clock.val();
+        let Access { write, address, data } = self.access.val().data;
+        let request = ChipAccess { write, address: address.resize(), data };
+        self.there.push.offer(self.access.val().valid, request);
         connect(&mut self.there.pop, &mut self.requests);
 
-        if self.there.pop.valid.val() && self.requests.ready.val() {
-            self.awaited.d.next = true;
-        } else if self.response.val().valid {
-            self.awaited.d.next = false;
-        }
-
-        self.back.push_clock.next = self.core_clock.val();
-        self.back.push.valid.next = self.response.val().valid && self.awaited.q.val();
-        self.back.push.data.next = self.response.val().data;
-        self.back.pop_clock.next = self.mem_clock.val();
-        self.back.pop.ready.next = true;
-        self.answer.next.valid = self.back.pop.valid.val();
-        self.answer.next.data = self.back.pop.data.val();
+        let response = self.response.val();
+        self.awaited.set(self.requests.fire() || (self.awaited.q() && !response.valid));
+        self.back.push.offer(response.valid && self.awaited.q(), response.data);
+        self.back.pop.accept(true);
+        self.answer.next = self.back.pop.taken();
     }
 }

@@ -13,6 +13,12 @@ const POLYNOMIAL: u64 = 0xedb8_8320;
 /// The CRC of any bytes that end in their own.
 const RESIDUE: u64 = 0x2144_df1c;
 
+/// Whether a byte needs an escape within a frame.
+#[hdl_fn]
+fn is_special(byte: Byte) -> bool {
+    byte == FLAG || byte == ESCAPE
+}
+
 /// The CRC-32 of a row of bytes.
 #[derive(LogicBlock, Part)]
 struct Crc {
@@ -24,27 +30,22 @@ struct Crc {
     /// The CRC up to the last clock.
     value: Signal<Out, Word>,
 
-    remainder: Signal<Local, Word>,
     sum: Reg<Memory, Word>,
 }
 
 impl Logic for Crc {
     #[hdl_gen]
     fn update(&mut self) {
-        self.value.next = self.sum.q.val();
-        self.remainder.next = !self.sum.q.val() ^ bit_cast::<32, 8>(self.byte.val().data);
-        for _bit in 0..8 {
-            if self.remainder.val().get_bit(0) {
-                self.remainder.next = (self.remainder.val() >> 1) ^ POLYNOMIAL;
-            } else {
-                self.remainder.next = self.remainder.val() >> 1;
-            }
-        }
+        let (sum, byte) = (self.sum.q(), self.byte.val());
+        let remainder = (0..8).fold(!sum ^ byte.data.resize::<32>(), |rest, _| {
+            if rest.get_bit(0) { (rest >> 1) ^ POLYNOMIAL } else { rest >> 1 }
+        });
         if self.clear.val() {
-            self.sum.d.next = 0.into();
-        } else if self.byte.val().valid {
-            self.sum.d.next = !self.remainder.val();
+            self.sum.set(0.into());
+        } else if byte.valid {
+            self.sum.set(!remainder);
         }
+        self.value.next = sum;
     }
 }
 
@@ -63,7 +64,6 @@ pub(super) struct Deframer {
     /// The frame ends, and whether it is intact.
     pub ending: Signal<Out, Maybe<bool>>,
 
-    plain: Signal<Local, Maybe<Byte>>,
     crc: Crc,
     escaped: Reg<Memory, bool>,
     /// How many bytes of the word have come.
@@ -75,37 +75,33 @@ pub(super) struct Deframer {
 impl Logic for Deframer {
     #[hdl_gen]
     fn update(&mut self) {
-        self.plain.next.valid =
-            self.byte.val().valid && self.byte.val().data != FLAG && self.byte.val().data != ESCAPE;
-        self.plain.next.data = self.byte.val().data;
-        if self.escaped.q.val() {
-            self.plain.next.data = self.byte.val().data ^ FLIP;
-        }
-        if self.byte.val().valid {
-            self.escaped.d.next = self.byte.val().data == ESCAPE;
+        let (byte, count) = (self.byte.val(), self.count.q());
+        let unescaped = if self.escaped.q() { byte.data ^ FLIP } else { byte.data };
+        let plain = Maybe::new(byte.valid && !is_special(byte.data), unescaped);
+        if byte.valid {
+            self.escaped.set(byte.data == ESCAPE);
         }
 
-        self.crc.byte.next = self.plain.val();
-        self.word.next.valid = self.plain.val().valid && self.count.q.val() == 3;
-        self.word.next.data = (bit_cast::<32, 8>(self.plain.val().data) << 24)
-            | bit_cast::<32, 24>(self.earlier.q.val());
-        if self.plain.val().valid {
-            self.count.d.next = self.count.q.val() + 1;
-            self.earlier.d.next = self.word.val().data.get_bits::<24>(8);
+        self.crc.byte.next = plain;
+        self.word.next =
+            Maybe::new(plain.valid && count == 3, concat(plain.data, self.earlier.q()));
+        if plain.valid {
+            self.count.set(count + 1);
+            self.earlier.set(self.word.val().data.get_bits(8));
         }
 
-        self.ending.next.valid = self.byte.val().valid && self.byte.val().data == FLAG;
-        self.ending.next.data = self.crc.value.val() == RESIDUE && self.count.q.val() == 0;
-        self.crc.clear.next = self.ending.val().valid;
-        if self.ending.val().valid {
-            self.count.d.next = 0.into();
+        let ends = byte.valid && byte.data == FLAG;
+        self.ending.next = Maybe::new(ends, self.crc.value.val() == RESIDUE && count == 0);
+        self.crc.clear.next = ends;
+        if ends {
+            self.count.set(0.into());
         }
     }
 }
 
 /// A word of a frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub(super) struct Piece {
+pub(super) struct FrameWord {
     /// The word.
     pub word: Word,
     /// Only the CRC follows it.
@@ -133,18 +129,14 @@ pub(super) struct Framer {
     /// The memory clock.
     pub clock: Signal<In, Clk<Memory>>,
     /// The words.
-    pub pieces: Receiver<Piece>,
+    pub words: Receiver<FrameWord>,
     /// The bytes for the line.
     pub bytes: Sender<Byte>,
 
-    plain: Signal<Local, Byte>,
-    within: Signal<Local, bool>,
-    must_escape: Signal<Local, bool>,
-    plain_goes: Signal<Local, bool>,
     crc: Crc,
     phase: Reg<Memory, Framing>,
     /// Shifts down as its bytes go.
-    held: Reg<Memory, Piece>,
+    held: Reg<Memory, FrameWord>,
     count: Reg<Memory, Bits<2>>,
     escaped: Reg<Memory, bool>,
 }
@@ -152,80 +144,46 @@ pub(super) struct Framer {
 impl Logic for Framer {
     #[hdl_gen]
     fn update(&mut self) {
-        self.within.next =
-            self.phase.q.val() == Framing::Body || self.phase.q.val() == Framing::Check;
-        self.plain.next = self.held.q.val().word.get_bits::<8>(0);
-        self.must_escape.next =
-            (self.plain.val() == FLAG || self.plain.val() == ESCAPE) && !self.escaped.q.val();
-        self.bytes.valid.next = self.within.val()
-            || self.phase.q.val() == Framing::Open
-            || self.phase.q.val() == Framing::Close;
-        if !self.within.val() {
-            self.bytes.data.next = FLAG.into();
-        } else if self.must_escape.val() {
-            self.bytes.data.next = ESCAPE.into();
-        } else if self.escaped.q.val() {
-            self.bytes.data.next = self.plain.val() ^ FLIP;
-        } else {
-            self.bytes.data.next = self.plain.val();
-        }
+        let (phase, held, escaped) = (self.phase.q(), self.held.q(), self.escaped.q());
+        let within = matches!(phase, Framing::Body | Framing::Check);
+        let plain: Byte = held.word.resize();
+        let must_escape = is_special(plain) && !escaped;
+        let byte = match (within, must_escape, escaped) {
+            (false, _, _) => FLAG.into(),
+            (_, true, _) => ESCAPE.into(),
+            (_, _, true) => plain ^ FLIP,
+            _ => plain,
+        };
+        self.bytes.offer(within || matches!(phase, Framing::Open | Framing::Close), byte);
+        self.words.accept(matches!(phase, Framing::Idle | Framing::Gap));
 
-        self.plain_goes.next =
-            self.within.val() && self.bytes.ready.val() && !self.must_escape.val();
-        self.crc.clear.next = self.phase.q.val() == Framing::Open;
-        self.crc.byte.next.valid = self.plain_goes.val();
-        self.crc.byte.next.data = self.plain.val();
-        if self.within.val() && self.bytes.ready.val() {
-            self.escaped.d.next = self.must_escape.val();
+        let (comes, goes) = (self.words.fire(), self.bytes.fire());
+        let plain_goes = within && goes && !must_escape;
+        self.crc.clear.next = phase == Framing::Open;
+        self.crc.byte.next = Maybe::new(plain_goes, plain);
+        if within && goes {
+            self.escaped.set(must_escape);
         }
-        self.pieces.ready.next =
-            self.phase.q.val() == Framing::Idle || self.phase.q.val() == Framing::Gap;
-        if self.pieces.valid.val() && self.pieces.ready.val() {
-            self.held.d.next = self.pieces.data.val();
-        } else if self.phase.q.val() == Framing::Sum {
+        if comes {
+            self.held.set(self.words.data.val());
+        } else if phase == Framing::Sum {
             self.held.d.next.word = self.crc.value.val();
-        } else if self.plain_goes.val() {
-            self.held.d.next.word = self.held.q.val().word >> 8;
-            self.count.d.next = self.count.q.val() + 1;
+        } else if plain_goes {
+            self.held.d.next.word = held.word >> 8;
+            self.count.set(self.count.q() + 1);
         }
 
-        match self.phase.q.val() {
-            Framing::Idle => {
-                if self.pieces.valid.val() {
-                    self.phase.d.next = Framing::Open;
-                }
-            }
-            Framing::Open => {
-                if self.bytes.ready.val() {
-                    self.phase.d.next = Framing::Body;
-                }
-            }
-            Framing::Body => {
-                if self.plain_goes.val() && self.count.q.val() == 3 {
-                    self.phase.d.next = Framing::Gap;
-                    if self.held.q.val().last {
-                        self.phase.d.next = Framing::Sum;
-                    }
-                }
-            }
-            Framing::Gap => {
-                if self.pieces.valid.val() {
-                    self.phase.d.next = Framing::Body;
-                }
-            }
-            Framing::Sum => {
-                self.phase.d.next = Framing::Check;
-            }
-            Framing::Check => {
-                if self.plain_goes.val() && self.count.q.val() == 3 {
-                    self.phase.d.next = Framing::Close;
-                }
-            }
-            Framing::Close => {
-                if self.bytes.ready.val() {
-                    self.phase.d.next = Framing::Idle;
-                }
-            }
-        }
+        let word_ends = plain_goes && self.count.q() == 3;
+        self.phase.set(match phase {
+            Framing::Idle if comes => Framing::Open,
+            Framing::Open if goes => Framing::Body,
+            Framing::Body if word_ends && held.last => Framing::Sum,
+            Framing::Body if word_ends => Framing::Gap,
+            Framing::Gap if comes => Framing::Body,
+            Framing::Sum => Framing::Check,
+            Framing::Check if word_ends => Framing::Close,
+            Framing::Close if goes => Framing::Idle,
+            _ => phase,
+        });
     }
 }

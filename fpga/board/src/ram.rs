@@ -43,46 +43,15 @@ pub struct ReadBeat {
     pub last: bool,
 }
 
-/// Finds the page of the RAM that answers to a page of the addresses. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-struct Windows {
-    page: Signal<In, Bits<20>>,
-    found: Signal<Out, Maybe<Byte>>,
-
-    /// For each window: its first page, its length, and where the RAM has it.
-    firsts: Vec<Constant<Bits<9>>>,
-    lengths: Vec<Constant<Bits<9>>>,
-    places: Vec<Constant<Byte>>,
-    offset: Signal<Local, Bits<9>>,
-}
-
-impl Windows {
-    fn new(map: RamMap) -> Self {
-        let (mut windows, mut place) = (Self::default(), 0);
-        for window in map.windows() {
-            windows.firsts.push(constant(window.start as usize / PAGE_BYTES));
-            windows.lengths.push(constant(window.len() / PAGE_BYTES));
-            windows.places.push(constant(place / PAGE_BYTES));
-            place += window.len();
-        }
-        windows
+/// For each window, in pages: its first address, its length, and where the RAM has it.
+fn windows(map: RamMap) -> Vec<(u64, u64, u64)> {
+    let (mut windows, mut base) = (vec![], 0);
+    for window in map.windows() {
+        let pages = (window.len() / PAGE_BYTES) as u64;
+        windows.push((window.start as u64 / PAGE_BYTES as u64, pages, base));
+        base += pages;
     }
-}
-
-impl Logic for Windows {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.found.next.valid = false;
-        self.found.next.data = 0.into();
-        for w in 0..self.firsts.len() {
-            self.offset.next = self.page.val().get_bits::<9>(0) - self.firsts[w].val();
-            if self.offset.val() < self.lengths[w].val() {
-                self.found.next.valid = !self.page.val().get_bits::<11>(9).any();
-                self.found.next.data = self.offset.val().get_bits::<8>(0) + self.places[w].val();
-            }
-        }
-    }
+    windows
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -102,17 +71,19 @@ enum Bursting {
 pub struct BoardRam {
     /// The memory clock.
     pub clock: Signal<In, Clk<Memory>>,
-    /// The chip is in reset: its bursts are forgotten, and the bridge is refused.
+    /// The chip is in reset: its bursts are forgotten, even what is on offer, and the bridge is refused.
     pub halted: Signal<In, bool>,
     /// The read address channel.
     pub reads: Receiver<Burst>,
     /// The read data channel.
+    #[part(arbitrated)]
     pub read_beats: Sender<ReadBeat>,
     /// The first byte of each write.
     pub writes: Receiver<Word>,
     /// The write data channel.
     pub write_beats: Receiver<WriteBeat>,
     /// The write response channel: whether the write failed.
+    #[part(arbitrated)]
     pub outcomes: Sender<bool>,
     /// The bridge's access.
     pub access: Signal<In, Maybe<Access>>,
@@ -123,21 +94,11 @@ pub struct BoardRam {
     /// Clears them.
     pub forget: Signal<In, bool>,
 
+    _windows: Vec<(u64, u64, u64)>,
     /// Turns a page of the RAM into its piece.
-    piece_shift: Constant<Bits<3>>,
-    address: Signal<Local, Word>,
-    row: Signal<Local, Bits<ROW_BITS>>,
-    /// The bridge's access is made in this clock.
-    serves: Signal<Local, bool>,
-    fetches: Signal<Local, bool>,
-    stores: Signal<Local, bool>,
-    may_write: Signal<Local, bool>,
-    piece: Signal<Local, Bits<5>>,
-    windows: Windows,
+    piece_shift: usize,
     /// A RAM for each byte of a beat. None reads and writes at once, so one port is enough.
     lanes: Vec<Ram<Memory, Byte, ROW_BITS>>,
-    beat: Cast<Array<Byte, BEAT_BYTES>, Bits<128>>,
-    word: Mux<Word, 2>,
 
     phase: Reg<Memory, Bursting>,
     /// What is left of the burst.
@@ -159,12 +120,44 @@ impl BoardRam {
     pub fn new(map: RamMap) -> Self {
         let bytes = map.bytes() as usize;
         Self {
-            piece_shift: constant((bytes / RamMap::PIECES as usize / PAGE_BYTES).ilog2() as usize),
-            windows: Windows::new(map),
+            piece_shift: (bytes / RamMap::PIECES as usize / PAGE_BYTES).ilog2() as usize,
+            _windows: windows(map),
             lanes: repeat(BEAT_BYTES, || Ram::new(bytes / BEAT_BYTES)),
-            word: Mux::new(BEAT_BYTES / 4),
             marks: Reg::reset_to(Word::mask()),
             ..Self::default()
+        }
+    }
+}
+
+#[hdl_fn]
+impl BoardRam {
+    /// The page of the RAM that answers to an address.
+    fn page(&self, address: Word) -> Maybe<Byte> {
+        let mut found = Maybe::default();
+        for &(first, length, base) in self._windows.iter() {
+            let offset = address.get_bits::<9>(12) - first;
+            if offset < length {
+                found = Maybe::new(address >> 21 == 0, offset.resize::<8>() + base);
+            }
+        }
+        found
+    }
+
+    /// Starts a burst if `idle`, and takes its address in the next clock.
+    fn start_burst(&mut self, idle: bool) {
+        let (may_read, wrote_last) = (self.reads.valid.val(), self.wrote_last.q());
+        let may_write = self.writes.valid.val() && !self.outcome.q().valid;
+        self.reads.accept(self.fresh.q() && !wrote_last);
+        self.writes.accept(self.fresh.q() && wrote_last);
+        self.fresh.set(idle && (may_read || may_write));
+        if idle && may_write && !(may_read && wrote_last) {
+            self.phase.set(Bursting::Writing);
+            self.wrote_last.set(true);
+            self.burst.d.next.address = self.writes.data.val();
+        } else if idle && may_read {
+            self.phase.set(Bursting::Reading);
+            self.wrote_last.set(false);
+            self.burst.set(self.reads.data.val());
         }
     }
 }
@@ -172,113 +165,82 @@ impl BoardRam {
 impl Logic for BoardRam {
     #[hdl_gen]
     fn update(&mut self) {
-        self.address.next = self.burst.q.val().address;
-        if self.phase.q.val() == Bursting::Idle {
-            self.address.next = self.access.val().data.address;
-        }
-        self.windows.page.next = self.address.val().get_bits::<20>(12);
-        self.row.next = (bit_cast::<ROW_BITS, 8>(self.windows.found.val().data) << 8)
-            | bit_cast::<ROW_BITS, 8>(self.address.val().get_bits::<8>(4));
+        let (phase, burst, access) = (self.phase.q(), self.burst.q(), self.access.val());
+        let (idle, write_beat) = (phase == Bursting::Idle, self.write_beats.data.val());
+        let address = if idle { access.data.address } else { burst.address };
+        let page = self.page(address);
+        let row: Bits<ROW_BITS> = concat(page.data, address.get_bits::<8>(4));
 
-        self.fetches.next = self.phase.q.val() == Bursting::Reading
-            && (!self.beat_valid.q.val() || self.read_beats.ready.val());
-        self.write_beats.ready.next = self.phase.q.val() == Bursting::Writing;
-        self.stores.next = self.write_beats.valid.val() && self.write_beats.ready.val();
-        self.serves.next = self.access.val().valid
-            && self.phase.q.val() == Bursting::Idle
-            && self.windows.found.val().valid
-            && !self.beat_valid.q.val()
-            && !self.halted.val();
-        for i in 0..self.lanes.len() {
-            self.lanes[i].read_address.next = self.row.val();
-            self.lanes[i].write_address.next = self.row.val();
-            self.lanes[i].read.next =
-                self.fetches.val() || (self.serves.val() && !self.access.val().data.write);
-            if self.phase.q.val() == Bursting::Idle {
-                self.lanes[i].write.next = self.serves.val()
-                    && self.access.val().data.write
-                    && self.address.val().get_bits::<2>(2) == (i >> 2).to_bits::<2>();
-                self.lanes[i].write_data.next =
-                    self.access.val().data.data.get_bits::<8>(8 * (i & 3));
+        // The RAM's one port.
+        self.write_beats.accept(phase == Bursting::Writing);
+        let stores = self.write_beats.fire();
+        let fetches =
+            phase == Bursting::Reading && (!self.beat_valid.q() || self.read_beats.ready.val());
+        /// The bridge's access is made in this clock.
+        let serves =
+            access.valid && idle && page.valid && !self.beat_valid.q() && !self.halted.val();
+        let word = access.data.address.get_bits::<2>(2);
+        for (i, lane) in self.lanes.iter_mut().enumerate() {
+            lane.read(fetches || (serves && !access.data.write), row);
+            if idle {
+                let writes = serves && access.data.write && word == i as u64 / 4;
+                lane.write(writes, row, access.data.data.get_bits(8 * (i % 4)));
             } else {
-                self.lanes[i].write.next = self.stores.val()
-                    && self.windows.found.val().valid
-                    && self.write_beats.data.val().strobes.get_bit(i);
-                self.lanes[i].write_data.next =
-                    self.write_beats.data.val().data.get_bits::<8>(8 * i);
+                let writes = stores && page.valid && write_beat.strobes.get_bit(i);
+                lane.write(writes, row, write_beat.data.get_bits(8 * i));
             }
-            self.beat.from.next[i] = self.lanes[i].read_data.val();
+        }
+        let beat: Bits<128> = Array::<Byte, BEAT_BYTES>::from_fn(|i| self.lanes[i].data()).cast();
+
+        // The bridge's answer.
+        let words: Array<Word, 4> = beat.cast();
+        self.answered.set(Maybe::new(access.valid, !serves));
+        self.answer.next =
+            self.answered.q().map(|refused| Answer { refused, data: words[word.index()] });
+
+        // The address channels.
+        self.start_burst(idle);
+        if fetches || stores {
+            let address =
+                concat(address.get_bits::<20>(12), address.resize::<12>() + BEAT_BYTES as u64);
+            self.burst.set(Burst { address, extra_beats: burst.extra_beats - 1 });
         }
 
-        for i in 0..self.word.inputs.len() {
-            self.word.inputs[i].next = self.beat.to.val().get_bits::<32>(32 * i);
-        }
-        self.word.select.next = self.access.val().data.address.get_bits::<2>(2);
-        self.answered.d.next.valid = self.access.val().valid;
-        self.answered.d.next.data = !self.serves.val();
-        self.answer.next.valid = self.answered.q.val().valid;
-        self.answer.next.data.refused = self.answered.q.val().data;
-        self.answer.next.data.data = self.word.chosen.val();
-
-        self.reads.ready.next = self.fresh.q.val() && !self.wrote_last.q.val();
-        self.writes.ready.next = self.fresh.q.val() && self.wrote_last.q.val();
-        self.may_write.next = self.writes.valid.val() && !self.outcome.q.val().valid;
-        self.fresh.d.next = false;
-        if self.phase.q.val() == Bursting::Idle {
-            self.fresh.d.next = self.reads.valid.val() || self.may_write.val();
-            if self.may_write.val() && !(self.reads.valid.val() && self.wrote_last.q.val()) {
-                self.phase.d.next = Bursting::Writing;
-                self.wrote_last.d.next = true;
-                self.burst.d.next.address = self.writes.data.val();
-            } else if self.reads.valid.val() {
-                self.phase.d.next = Bursting::Reading;
-                self.wrote_last.d.next = false;
-                self.burst.d.next = self.reads.data.val();
-            }
-        } else if self.fetches.val() || self.stores.val() {
-            self.burst.d.next.extra_beats = self.burst.q.val().extra_beats - 1;
-            self.burst.d.next.address = ((self.burst.q.val().address >> 12) << 12)
-                | bit_cast::<32, 12>(self.burst.q.val().address.get_bits::<12>(0) + 16);
-        }
-
-        self.read_beats.valid.next = self.beat_valid.q.val();
-        self.read_beats.data.next.data = self.beat.to.val();
-        self.read_beats.data.next.error = self.beat_error.q.val();
-        self.read_beats.data.next.last = self.beat_last.q.val();
-        if self.fetches.val() {
-            self.beat_valid.d.next = true;
-            self.beat_error.d.next = !self.windows.found.val().valid;
-            self.beat_last.d.next = !self.burst.q.val().extra_beats.any();
-            if !self.burst.q.val().extra_beats.any() {
-                self.phase.d.next = Bursting::Idle;
+        // The read data channel.
+        let (error, last) = (self.beat_error.q(), self.beat_last.q());
+        self.read_beats.offer(self.beat_valid.q(), ReadBeat { data: beat, error, last });
+        if fetches {
+            self.beat_valid.set(true);
+            self.beat_error.set(!page.valid);
+            self.beat_last.set(burst.extra_beats == 0);
+            if burst.extra_beats == 0 {
+                self.phase.set(Bursting::Idle);
             }
         } else if self.read_beats.ready.val() {
-            self.beat_valid.d.next = false;
+            self.beat_valid.set(false);
         }
 
-        self.outcomes.valid.next = self.outcome.q.val().valid;
-        self.outcomes.data.next = self.outcome.q.val().data;
-        if self.stores.val() && self.write_beats.data.val().last {
-            self.phase.d.next = Bursting::Idle;
-            self.outcome.d.next.valid = true;
-            self.outcome.d.next.data = !self.windows.found.val().valid;
+        // The write response channel.
+        self.outcomes.offer(self.outcome.q().valid, self.outcome.q().data);
+        if stores && write_beat.last {
+            self.phase.set(Bursting::Idle);
+            self.outcome.set(Maybe::new(true, !page.valid));
         } else if self.outcomes.ready.val() {
             self.outcome.d.next.valid = false;
         }
 
-        self.written.next = self.marks.q.val();
-        self.piece.next =
-            (self.windows.found.val().data >> self.piece_shift.val()).get_bits::<5>(0);
+        self.written.next = self.marks.q();
+        let piece: Bits<5> = (page.data >> self.piece_shift as u64).resize();
         if self.forget.val() {
-            self.marks.d.next = 0.into();
-        } else if self.stores.val() && self.windows.found.val().valid {
-            self.marks.d.next = self.marks.q.val() | (bits::<32>(1) << self.piece.val());
+            self.marks.set(0.into());
+        } else if stores && page.valid {
+            self.marks.set(self.marks.q() | one_hot::<32, 5>(piece));
         }
 
         if self.halted.val() {
-            self.phase.d.next = Bursting::Idle;
-            self.fresh.d.next = false;
-            self.beat_valid.d.next = false;
+            self.phase.set(Bursting::Idle);
+            self.fresh.set(false);
+            self.beat_valid.set(false);
             self.outcome.d.next.valid = false;
         }
     }

@@ -44,12 +44,7 @@ pub(super) struct Switchboard {
     pub forget: Signal<Out, bool>,
 
     /// The registers that never change, in order.
-    facts: Vec<Constant<Word>>,
-    for_chip: Signal<Local, bool>,
-    for_board: Signal<Local, bool>,
-    register: Signal<Local, Bits<3>>,
-    writes: Signal<Local, bool>,
-    own: Signal<Local, Answer>,
+    _facts: [u32; 4],
     running: Reg<Memory, bool>,
     answers: Reg<Memory, bool>,
 }
@@ -57,51 +52,48 @@ pub(super) struct Switchboard {
 impl Switchboard {
     pub fn new(config: &Config, map: RamMap) -> Self {
         let facts = [serial::IDENTITY, serial::VERSION, serial::fingerprint(config), map.bytes()];
-        Self { facts: facts.map(|fact| constant(fact as usize)).into(), ..Self::default() }
+        Self { _facts: facts, ..Self::default() }
     }
 }
 
 impl Logic for Switchboard {
     #[hdl_gen]
     fn update(&mut self) {
-        // In reset the chip would never answer.
-        self.for_chip.next =
-            (self.access.val().data.address >> CHIP_BITS) == CHIP && self.running.q.val();
-        self.for_board.next = (self.access.val().data.address >> BOARD_BITS) == BOARD;
-        self.to_chip.next = self.access.val();
-        self.to_chip.next.valid = self.access.val().valid && self.for_chip.val();
-        self.to_ram.next = self.access.val();
-        self.to_ram.next.valid =
-            self.access.val().valid && !self.for_chip.val() && !self.for_board.val();
+        let (access, running) = (self.access.val(), self.running.q());
+        /// In reset the chip would never answer.
+        let for_chip = access.data.address >> CHIP_BITS == CHIP && running;
+        let for_board = access.data.address >> BOARD_BITS == BOARD;
+        self.to_chip.next = access.when(for_chip);
+        self.to_ram.next = access.when(!for_chip && !for_board);
+        self.answers.set(access.valid && for_board);
 
-        self.register.next = self.access.val().data.address.get_bits::<3>(2);
-        self.answers.d.next = self.access.val().valid && self.for_board.val();
-        self.writes.next =
-            self.access.val().valid && self.for_board.val() && self.access.val().data.write;
-        self.forget.next = self.writes.val() && self.register.val() == WRITTEN;
-        if self.writes.val() && self.register.val() == RUN {
-            self.running.d.next = self.access.val().data.data.get_bit(0);
+        let register = access.data.address.get_bits::<3>(2);
+        let writes = access.valid && for_board && access.data.write;
+        self.forget.next = writes && register == WRITTEN;
+        if writes && register == RUN {
+            self.running.set(access.data.data.get_bit(0));
         }
-        self.run.next = self.running.q.val();
+        self.run.next = running;
 
-        self.own.next.refused = self.register.val() != RUN && self.register.val() != WRITTEN;
-        self.own.next.data = self.written.val();
-        if self.register.val() == RUN {
-            self.own.next.data = bits::<32>(0).replace_bit(0, self.running.q.val());
-        }
-        for i in 0..self.facts.len() {
-            if self.register.val() == i.to_bits::<3>() {
-                self.own.next.refused = self.access.val().data.write;
-                self.own.next.data = self.facts[i].val();
+        let mut own = Answer {
+            refused: register != RUN && register != WRITTEN,
+            data: if register == RUN { running.unpack() } else { self.written.val() },
+        };
+        for (i, fact) in self._facts.iter().enumerate() {
+            if register == i as u64 {
+                own = Answer { refused: access.data.write, data: fact.to_bits() };
             }
         }
 
-        self.answer.next = self.from_ram.val();
-        if self.answers.q.val() {
-            self.answer.next.valid = true;
-            self.answer.next.data = self.own.val();
-        } else if self.from_chip.val().valid {
-            self.answer.next = self.from_chip.val();
-        }
+        let (chip, ram) = (self.from_chip.val(), self.from_ram.val());
+        self.answer.next = if self.answers.q() {
+            assert!(!chip.valid && !ram.valid, "the board's registers answer alone");
+            Maybe::new(true, own)
+        } else if chip.valid {
+            assert!(!ram.valid, "the chip answers alone");
+            chip
+        } else {
+            ram
+        };
     }
 }

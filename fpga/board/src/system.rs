@@ -9,7 +9,7 @@ use tesla_isa::host::serial::{MEGABAUD, RamMap};
 
 use super::chip_port::ChipPort;
 use super::switchboard::Switchboard;
-use super::{BoardRam, Bridge, UartReceiver, UartTransmitter};
+use super::{Answer, BoardRam, Bridge, Burst, UartReceiver, UartTransmitter, WriteBeat};
 
 /// The memory clocks that the serial line works from: a bit needs more than five periods.
 const MEM_MHZ: RangeInclusive<usize> = 5 * MEGABAUD + 1..=1000;
@@ -94,6 +94,7 @@ impl Logic for System {
         self.mem_clock.next.level = self.mem_clk.val();
         self.mem_clock.next.reset = self.mem_reset.reset.val();
         self.mem_reset.rst_n.next = self.rst_n.val();
+
         self.receiver.line.next = self.rx.val();
         self.bridge.received.next = self.receiver.byte.val();
         connect(&mut self.bridge.replies, &mut self.transmitter.bytes);
@@ -102,8 +103,6 @@ impl Logic for System {
 
         self.switchboard.access.next = self.bridge.access.val();
         self.bridge.answer.next = self.switchboard.answer.val();
-        self.port.core_clock.next = self.core_clock.val();
-        self.port.mem_clock.next = self.mem_clock.val();
         self.port.access.next = self.switchboard.to_chip.val();
         self.switchboard.from_chip.next = self.port.answer.val();
         self.ram.access.next = self.switchboard.to_ram.val();
@@ -118,60 +117,62 @@ impl Logic for System {
         self.gpu.mem_clk.next = self.mem_clk.val();
         self.gpu.rst_n.next = self.switchboard.run.val();
         self.irq.next = self.gpu.irq.val();
+        self.wire_host_port();
+        self.wire_memory_port();
+    }
+}
 
-        // The GPU takes a write's address and data together, and has one access at a time.
-        self.gpu.s_axil.awaddr.next = self.port.requests.data.val().address;
-        self.gpu.s_axil.araddr.next = self.port.requests.data.val().address;
-        self.gpu.s_axil.awprot.next = 0.into();
-        self.gpu.s_axil.arprot.next = 0.into();
-        self.gpu.s_axil.wdata.next = self.port.requests.data.val().data;
-        self.gpu.s_axil.wstrb.next = 15.into();
-        self.gpu.s_axil.awvalid.next =
-            self.port.requests.valid.val() && self.port.requests.data.val().write;
-        self.gpu.s_axil.wvalid.next =
-            self.port.requests.valid.val() && self.port.requests.data.val().write;
-        self.gpu.s_axil.arvalid.next =
-            self.port.requests.valid.val() && !self.port.requests.data.val().write;
-        self.port.requests.ready.next =
-            self.gpu.s_axil.awready.val() || self.gpu.s_axil.arready.val();
-        self.gpu.s_axil.bready.next = true;
-        self.gpu.s_axil.rready.next = true;
-        self.port.response.next.valid =
-            self.gpu.s_axil.bvalid.val() || self.gpu.s_axil.rvalid.val();
-        self.port.response.next.data.data = self.gpu.s_axil.rdata.val();
-        self.port.response.next.data.refused = self.gpu.s_axil.rresp.val().any();
-        if self.gpu.s_axil.bvalid.val() {
-            self.port.response.next.data.refused = self.gpu.s_axil.bresp.val().any();
-        }
+#[hdl_fn]
+impl System {
+    /// The GPU takes a write's address and data together, and has one access at a time.
+    fn wire_host_port(&mut self) {
+        let axil = &mut self.gpu.s_axil;
+        let request = self.port.requests.offered();
+        axil.awaddr.next = request.data.address;
+        axil.araddr.next = request.data.address;
+        axil.awprot.next = 0.into();
+        axil.arprot.next = 0.into();
+        axil.wdata.next = request.data.data;
+        axil.wstrb.next = 15.into();
+        axil.awvalid.next = request.valid && request.data.write;
+        axil.wvalid.next = request.valid && request.data.write;
+        axil.arvalid.next = request.valid && !request.data.write;
+        self.port.requests.accept(axil.awready.val() || axil.arready.val());
 
-        self.ram.reads.valid.next = self.gpu.m[0].axi.arvalid.val();
-        self.ram.reads.data.next.address = self.gpu.m[0].axi.araddr.val();
-        self.ram.reads.data.next.extra_beats = self.gpu.m[0].axi.arlen.val();
-        self.gpu.m[0].axi.arready.next = self.ram.reads.ready.val();
-        self.gpu.m[0].axi.rvalid.next = self.ram.read_beats.valid.val();
-        self.gpu.m[0].axi.rid.next = 0.into();
-        self.gpu.m[0].axi.rdata.next = self.ram.read_beats.data.val().data;
-        self.gpu.m[0].axi.rlast.next = self.ram.read_beats.data.val().last;
-        self.gpu.m[0].axi.rresp.next = OKAY.into();
-        if self.ram.read_beats.data.val().error {
-            self.gpu.m[0].axi.rresp.next = DECERR.into();
-        }
-        self.ram.read_beats.ready.next = self.gpu.m[0].axi.rready.val();
+        axil.bready.next = true;
+        axil.rready.next = true;
+        let code = if axil.bvalid.val() { axil.bresp.val() } else { axil.rresp.val() };
+        let answer = Answer { refused: code != OKAY, data: axil.rdata.val() };
+        self.port.response.next = Maybe::new(axil.bvalid.val() || axil.rvalid.val(), answer);
+    }
 
-        self.ram.writes.valid.next = self.gpu.m[0].axi.awvalid.val();
-        self.ram.writes.data.next = self.gpu.m[0].axi.awaddr.val();
-        self.gpu.m[0].axi.awready.next = self.ram.writes.ready.val();
-        self.ram.write_beats.valid.next = self.gpu.m[0].axi.wvalid.val();
-        self.ram.write_beats.data.next.data = self.gpu.m[0].axi.wdata.val();
-        self.ram.write_beats.data.next.strobes = self.gpu.m[0].axi.wstrb.val();
-        self.ram.write_beats.data.next.last = self.gpu.m[0].axi.wlast.val();
-        self.gpu.m[0].axi.wready.next = self.ram.write_beats.ready.val();
-        self.gpu.m[0].axi.bvalid.next = self.ram.outcomes.valid.val();
-        self.gpu.m[0].axi.bid.next = 0.into();
-        self.gpu.m[0].axi.bresp.next = OKAY.into();
-        if self.ram.outcomes.data.val() {
-            self.gpu.m[0].axi.bresp.next = DECERR.into();
-        }
-        self.ram.outcomes.ready.next = self.gpu.m[0].axi.bready.val();
+    /// Each of the five AXI channels is a stream of the RAM.
+    fn wire_memory_port(&mut self) {
+        let axi = &mut self.gpu.m[0].axi;
+        let ram = &mut self.ram;
+        let burst = Burst { address: axi.araddr.val(), extra_beats: axi.arlen.val() };
+        ram.reads.offer(axi.arvalid.val(), burst);
+        axi.arready.next = ram.reads.ready.val();
+
+        let read = ram.read_beats.offered();
+        axi.rvalid.next = read.valid;
+        axi.rid.next = 0.into();
+        axi.rdata.next = read.data.data;
+        axi.rlast.next = read.data.last;
+        axi.rresp.next = if read.data.error { DECERR.into() } else { OKAY.into() };
+        ram.read_beats.accept(axi.rready.val());
+
+        ram.writes.offer(axi.awvalid.val(), axi.awaddr.val());
+        axi.awready.next = ram.writes.ready.val();
+
+        let beat =
+            WriteBeat { data: axi.wdata.val(), strobes: axi.wstrb.val(), last: axi.wlast.val() };
+        ram.write_beats.offer(axi.wvalid.val(), beat);
+        axi.wready.next = ram.write_beats.ready.val();
+
+        axi.bvalid.next = ram.outcomes.valid.val();
+        axi.bid.next = 0.into();
+        axi.bresp.next = if ram.outcomes.data.val() { DECERR.into() } else { OKAY.into() };
+        ram.outcomes.accept(axi.bready.val());
     }
 }

@@ -5,6 +5,9 @@ use tesla_isa::host::serial::MEGABAUD;
 
 use super::Byte;
 
+/// A byte with its start bit and its stop bit.
+const LINE_BITS: u64 = 10;
+
 /// Counts time within a bit, in units of which a bit has as many as the clock has megahertz.
 type Phase = Bits<10>;
 
@@ -17,31 +20,27 @@ struct Pacer {
     run: Signal<In, bool>,
     tick: Signal<Out, bool>,
 
-    start: Constant<Phase>,
-    step: Constant<Phase>,
-    bit: Constant<Phase>,
-    later: Signal<Local, Phase>,
+    start: usize,
+    clock_mhz: usize,
     phase: Reg<Memory, Phase>,
 }
 
 impl Pacer {
     fn new(clock_mhz: usize, start: usize) -> Self {
-        let [start, step, bit] = [start, MEGABAUD, clock_mhz].map(constant);
-        Self { start, step, bit, ..Self::default() }
+        Self { start, clock_mhz, ..Self::default() }
     }
 }
 
 impl Logic for Pacer {
     #[hdl_gen]
     fn update(&mut self) {
-        self.later.next = self.phase.q.val() + self.step.val();
-        self.tick.next = self.run.val() && self.later.val() >= self.bit.val();
-        if self.tick.val() {
-            self.phase.d.next = self.later.val() - self.bit.val();
-        } else if self.run.val() {
-            self.phase.d.next = self.later.val();
+        let bit = self.clock_mhz as u64;
+        let later = self.phase.q() + MEGABAUD as u64;
+        self.tick.next = self.run.val() && later >= bit;
+        if self.run.val() {
+            self.phase.set(if later >= bit { later - bit } else { later });
         } else {
-            self.phase.d.next = self.start.val();
+            self.phase.set(self.start.to_bits());
         }
     }
 }
@@ -79,17 +78,14 @@ impl Logic for UartReceiver {
     #[hdl_gen]
     fn update(&mut self) {
         self.low.d.next = !self.line.val();
-        self.pacer.run.next = self.left.q.val().any();
-        self.byte.next.valid = self.pacer.tick.val() && self.left.q.val() == 1 && !self.low.q.val();
-        self.byte.next.data = self.sampled.q.val();
-        if self.pacer.tick.val() {
-            self.left.d.next = self.left.q.val() - 1;
-            self.sampled.d.next = (self.sampled.q.val() >> 1).replace_bit(7, !self.low.q.val());
-            if self.left.q.val() == 10 && !self.low.q.val() {
-                self.left.d.next = 0.into();
-            }
-        } else if !self.left.q.val().any() && self.low.q.val() {
-            self.left.d.next = 10.into();
+        let (high, left, tick) = (!self.low.q.val(), self.left.q(), self.pacer.tick.val());
+        self.pacer.run.next = left.any();
+        self.byte.next = Maybe::new(tick && left == 1 && high, self.sampled.q());
+        if tick {
+            self.left.set(if left == LINE_BITS && high { 0.into() } else { left - 1 });
+            self.sampled.set((self.sampled.q() >> 1).replace_bit(7, high));
+        } else if left == 0 && !high {
+            self.left.set(LINE_BITS.into());
         }
     }
 }
@@ -123,15 +119,15 @@ impl UartTransmitter {
 impl Logic for UartTransmitter {
     #[hdl_gen]
     fn update(&mut self) {
-        self.line.next = !self.low.q.val().get_bit(0);
-        self.pacer.run.next = self.left.q.val().any();
-        self.bytes.ready.next = !self.left.q.val().any();
+        self.line.next = !self.low.q().get_bit(0);
+        self.pacer.run.next = self.left.q().any();
+        self.bytes.accept(self.left.q() == 0);
         if self.pacer.tick.val() {
-            self.left.d.next = self.left.q.val() - 1;
-            self.low.d.next = self.low.q.val() >> 1;
-        } else if self.bytes.valid.val() && self.bytes.ready.val() {
-            self.left.d.next = 10.into();
-            self.low.d.next = !(bit_cast::<9, 8>(self.bytes.data.val()) << 1);
+            self.left.set(self.left.q() - 1);
+            self.low.set(self.low.q() >> 1);
+        } else if self.bytes.fire() {
+            self.left.set(LINE_BITS.into());
+            self.low.set(!(self.bytes.data.val().resize::<9>() << 1));
         }
     }
 }

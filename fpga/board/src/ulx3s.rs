@@ -71,20 +71,20 @@ impl Logic for Ulx3s {
         self.mem_clock.next.reset = self.unlocked.reset.val() || self.pressed.reset.val();
         self.unlocked.rst_n.next = self.locked.val();
         self.pressed.rst_n.next = self.button_n.val();
-        if self.calm.q.val().all() {
-            self.ready.d.next = true;
+        if self.calm.q().all() {
+            self.ready.set(true);
         } else {
-            self.calm.d.next = self.calm.q.val() + 1;
+            self.calm.set(self.calm.q() + 1);
         }
 
         self.system.core_clk.next = self.core_clk.val();
         self.system.shader_clk.next = self.shader_clk.val();
         self.system.mem_clk.next = self.mem_clk.val();
-        self.system.rst_n.next = self.ready.q.val();
+        self.system.rst_n.next = self.ready.q();
         self.system.rx.next = self.ftdi_txd.val();
         self.ftdi_rxd.next = self.system.tx.val();
 
-        self.led_ready.next = self.ready.q.val();
+        self.led_ready.next = self.ready.q();
         self.led_running.next = self.system.running.val();
         self.led_busy.next = self.system.busy.val();
         self.led_irq.next = self.system.irq.val();

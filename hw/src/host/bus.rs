@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_memory::packet::{Dispatch, ReportPacket};
 
 /// Shows every TPC the commands of the host interface and the work distributor, and gathers the
-/// TPCs' reports. A command goes out only when all TPCs have room, so all see the same order.
+/// TPCs' reports. A command goes out only when all TPCs have room, so all see the same sequence.
 ///
 /// Core domain. Latency 1 each way; one command and one report a clock.
 #[derive(LogicBlock, Part)]
@@ -24,7 +24,6 @@ pub struct CommandBus {
     /// The report of this clock.
     pub report: Signal<Out, Maybe<ReportPacket>>,
 
-    all_have_room: Signal<Local, bool>,
     commands: Merge<Core, Dispatch>,
     reports: Merge<Core, ReportPacket>,
 }
@@ -45,18 +44,15 @@ impl CommandBus {
 impl Logic for CommandBus {
     #[hdl_gen]
     fn update(&mut self) {
-        self.all_have_room.next = true;
-        for t in 0..self.room.len() {
-            self.all_have_room.next = self.all_have_room.val() && self.room[t].val();
-            connect(&mut self.from_tpcs[t], &mut self.reports.push[t]);
-        }
         connect(&mut self.from_host, &mut self.commands.push[0]);
         connect(&mut self.from_distributor, &mut self.commands.push[1]);
-        self.commands.pop.ready.next = self.all_have_room.val();
-        self.dispatch.next.valid = self.commands.pop.valid.val() && self.all_have_room.val();
-        self.dispatch.next.data = self.commands.pop.data.val();
-        self.reports.pop.ready.next = true;
-        self.report.next.valid = self.reports.pop.valid.val();
-        self.report.next.data = self.reports.pop.data.val();
+        self.commands.pop.accept(self.room.iter().all(|room| room.val()));
+        self.dispatch.next = self.commands.pop.taken();
+
+        for (tpc, push) in self.from_tpcs.iter_mut().zip(&mut self.reports.push) {
+            connect(tpc, push);
+        }
+        self.reports.pop.accept(true);
+        self.report.next = self.reports.pop.taken();
     }
 }

@@ -7,8 +7,6 @@ use tesla_vocabulary::ChipRegister;
 
 use super::port::Address;
 
-const CHIP_BITS: usize = ChipRegister::BITS;
-
 /// The groups of registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub(super) enum Region {
@@ -23,72 +21,42 @@ pub(super) enum Region {
     Sm,
 }
 
-/// The addresses from `base` up to, but not including, `end`.
+/// The register that an address names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Span {
-    region: Region,
-    base: Address,
-    end: Address,
-}
-
-/// Says which register an address names. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-pub(super) struct AddressDecoder {
-    /// The address.
-    pub address: Signal<In, Address>,
+pub(super) struct Target {
     /// Its group.
-    pub region: Signal<Out, Region>,
+    pub region: Region,
     /// Its place in the group, or among its SM's registers.
-    pub index: Signal<Out, Bits<8>>,
-    /// Its SM, in the region that has one.
-    pub sm: Signal<Out, SmIndex>,
+    pub index: Bits<8>,
     /// Its name, in the chip's own region.
-    pub chip_register: Signal<Out, ChipRegister>,
-
-    spans: Vec<Constant<Span>>,
-    offset: Signal<Local, Address>,
-    named: Cast<Bits<CHIP_BITS>, ChipRegister>,
+    pub name: ChipRegister,
 }
 
-impl AddressDecoder {
-    pub fn new(sms: usize) -> Self {
-        let per_sm = HostRegister::SM_STRIDE as usize / 4;
-        let spans = [
-            (Region::Chip, HostRegister::CHIP_BASE, host::ChipRegister::ALL.len()),
-            (Region::Config, HostRegister::CONFIG_BASE, host::ConfigRegister::ALL.len()),
-            (Region::Launch, HostRegister::LAUNCH_BASE, host::LaunchRegister::ALL.len()),
-            (Region::Cache, HostRegister::CACHE_BASE, host::CacheCounter::ALL.len()),
-            (Region::Total, HostRegister::TOTAL_BASE, per_sm),
-            (Region::Sm, HostRegister::SM_BASE, per_sm * sms),
-        ];
-        let span = |(region, base, words): (Region, u32, usize)| {
-            let end = base as usize + 4 * words;
-            Constant::new(Span { region, base: base.to_bits(), end: end.to_bits() })
-        };
-        Self { spans: spans.map(span).into(), ..Self::default() }
-    }
+/// Each region, with its addresses from the first up to, but not including, the second.
+fn regions(sms: usize) -> [(Region, u64, u64); 6] {
+    let per_sm = HostRegister::SM_STRIDE as usize / 4;
+    [
+        (Region::Chip, HostRegister::CHIP_BASE, host::ChipRegister::ALL.len()),
+        (Region::Config, HostRegister::CONFIG_BASE, host::ConfigRegister::ALL.len()),
+        (Region::Launch, HostRegister::LAUNCH_BASE, host::LaunchRegister::ALL.len()),
+        (Region::Cache, HostRegister::CACHE_BASE, host::CacheCounter::ALL.len()),
+        (Region::Total, HostRegister::TOTAL_BASE, per_sm),
+        (Region::Sm, HostRegister::SM_BASE, per_sm * sms),
+    ]
+    .map(|(region, base, words)| (region, base as u64, base as u64 + 4 * words as u64))
 }
 
-impl Logic for AddressDecoder {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.region.next = Region::Unmapped;
-        self.offset.next = 0.into();
-        for i in 0..self.spans.len() {
-            if self.address.val() >= (self.spans[i].val()).base
-                && self.address.val() < (self.spans[i].val()).end
-            {
-                self.region.next = (self.spans[i].val()).region;
-                self.offset.next = self.address.val() - (self.spans[i].val()).base;
-            }
+/// The address decoder: the register, and its SM in the region that has one.
+#[hdl_fn]
+pub(super) fn decode(address: Address, sms: usize) -> (Target, SmIndex) {
+    let (mut region, mut offset) = (Region::Unmapped, Address::default());
+    for (candidate, base, end) in regions(sms) {
+        if address >= base && address < end {
+            region = candidate;
+            offset = address - base;
         }
-        self.index.next = self.offset.val().get_bits::<8>(2);
-        self.sm.next = self.offset.val().get_bits::<8>(10);
-        self.named.from.next = 0.into();
-        if self.region.val() == Region::Chip {
-            self.named.from.next = self.index.val().get_bits::<CHIP_BITS>(0);
-        }
-        self.chip_register.next = self.named.to.val();
     }
+    let index = offset.get_bits::<8>(2);
+    let name = if region == Region::Chip { index } else { 0.into() };
+    (Target { region, index, name: name.unpack() }, offset.get_bits(10))
 }

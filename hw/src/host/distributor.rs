@@ -3,13 +3,13 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host;
-use tesla_memory::link::{CommandKind, ReportKind};
+use tesla_memory::link::{Command, CommandKind, ReportKind};
 use tesla_memory::packet::{Dispatch, ReportPacket};
 use tesla_vocabulary::LaunchRegister;
 
 use super::occupancy::{BlockCount, LaunchShape, Occupancy};
 
-const REGISTER_BITS: usize = LaunchRegister::BITS;
+const LAUNCH_REGISTERS: u64 = host::LaunchRegister::ALL.len() as u64;
 
 /// How far a launch has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -57,15 +57,6 @@ pub struct WorkDistributor {
     /// The state of the launch.
     pub progress: Signal<Out, Progress>,
 
-    launch_registers: Constant<Bits<8>>,
-    value: Signal<Local, Word>,
-    starts: Signal<Local, bool>,
-    offers: Signal<Local, bool>,
-    deals: Signal<Local, bool>,
-    block_ends: Signal<Local, bool>,
-    all_idle: Signal<Local, bool>,
-    load: Signal<Local, BlockCount>,
-    named: Cast<Bits<REGISTER_BITS>, LaunchRegister>,
     occupancy: Occupancy,
     turn: RoundRobin<Core>,
     outgoing: Stage<Core, Dispatch>,
@@ -84,7 +75,6 @@ impl WorkDistributor {
     /// A distributor for the SMs of `config`.
     pub fn new(config: &Config) -> Self {
         Self {
-            launch_registers: constant(host::LaunchRegister::ALL.len()),
             occupancy: Occupancy::new(config),
             turn: RoundRobin::new(config.sms()),
             resident: repeat(config.sms(), Reg::default),
@@ -93,107 +83,92 @@ impl WorkDistributor {
     }
 }
 
+#[hdl_fn]
+impl WorkDistributor {
+    /// Keeps a copy of the launch registers that say how much work there is.
+    fn configure(&mut self, valid: bool, command: Command) {
+        let Command { kind, index, value } = command;
+        if valid && kind == CommandKind::Configure && index < LAUNCH_REGISTERS {
+            match index.unpack::<LaunchRegister>() {
+                LaunchRegister::GridX => self.shape.d.next.grid_x = value,
+                LaunchRegister::GridY => self.shape.d.next.grid_y = value,
+                LaunchRegister::BlockX => self.shape.d.next.block_x = value,
+                LaunchRegister::BlockY => self.shape.d.next.block_y = value,
+                LaunchRegister::BlockZ => self.shape.d.next.block_z = value,
+                LaunchRegister::Registers => self.shape.d.next.registers = value,
+                LaunchRegister::SharedBytes => self.shape.d.next.shared_bytes = value,
+                _ => {}
+            }
+        }
+    }
+
+    /// Steps to the grid's next block.
+    fn advance(&mut self) {
+        let (x, y) = (self.x.q() + 1, self.y.q() + 1);
+        self.x.set(x);
+        if x == self.shape.q().grid_x.resize::<16>() {
+            self.x.set(0.into());
+            self.y.set(y);
+            if y == self.shape.q().grid_y.resize::<16>() {
+                self.phase.set(Phase::Draining);
+            }
+        }
+    }
+}
+
 impl Logic for WorkDistributor {
     #[hdl_gen]
     fn update(&mut self) {
-        self.named.from.next = 0.into();
-        if self.dispatch.val().valid
-            && self.dispatch.val().data.command.kind == CommandKind::Configure
-            && self.dispatch.val().data.command.index < self.launch_registers.val()
-        {
-            self.named.from.next =
-                self.dispatch.val().data.command.index.get_bits::<REGISTER_BITS>(0);
-        }
-        self.value.next = self.dispatch.val().data.command.value;
-        match self.named.to.val() {
-            LaunchRegister::GridX => self.shape.d.next.grid_x = self.value.val(),
-            LaunchRegister::GridY => self.shape.d.next.grid_y = self.value.val(),
-            LaunchRegister::BlockX => self.shape.d.next.block_x = self.value.val(),
-            LaunchRegister::BlockY => self.shape.d.next.block_y = self.value.val(),
-            LaunchRegister::BlockZ => self.shape.d.next.block_z = self.value.val(),
-            LaunchRegister::Registers => self.shape.d.next.registers = self.value.val(),
-            LaunchRegister::SharedBytes => self.shape.d.next.shared_bytes = self.value.val(),
-            _ => {}
-        }
-        self.starts.next = self.dispatch.val().valid
-            && self.dispatch.val().data.command.kind == CommandKind::Start;
-        self.occupancy.shape.next = self.shape.q.val();
-        self.occupancy.start.next = self.starts.val();
+        let (dispatch, report) = (self.dispatch.val(), self.report.val());
+        let starts = dispatch.valid && dispatch.data.command.kind == CommandKind::Start;
+        self.configure(dispatch.valid, dispatch.data.command);
+        self.occupancy.shape.next = self.shape.q();
+        self.occupancy.start.next = starts;
+        let (phase, fit) = (self.phase.q(), self.occupancy.blocks.val());
 
-        self.offers.next = self.phase.q.val() == Phase::Dealing
-            && !self.halt.val()
-            && self.turn.winner.val().valid;
-        self.deals.next = self.offers.val() && self.outgoing.push.ready.val();
-        self.turn.restart.next = self.starts.val();
-        self.turn.accept.next = self.deals.val();
-        self.outgoing.push.valid.next = self.offers.val();
-        self.outgoing.push.data.next.broadcast = false;
-        self.outgoing.push.data.next.sm = self.turn.winner.val().data;
-        self.outgoing.push.data.next.command.kind = CommandKind::Block;
-        self.outgoing.push.data.next.command.index = 0.into();
-        self.outgoing.push.data.next.command.value =
-            (self.y.q.val().get_bits::<32>(0) << 16) | self.x.q.val().get_bits::<32>(0);
+        // Offer the next block to the SM whose turn it is.
+        let winner = self.turn.winner.val().when(phase == Phase::Dealing && !self.halt.val());
+        let value = concat(self.y.q(), self.x.q());
+        let command = Command { kind: CommandKind::Block, index: 0.into(), value };
+        self.outgoing
+            .push
+            .offer(winner.valid, Dispatch { broadcast: false, sm: winner.data, command });
+        let deals = self.outgoing.push.fire();
+        self.turn.restart.next = starts;
+        self.turn.accept.next = deals;
         connect(&mut self.outgoing.pop, &mut self.blocks);
 
-        self.block_ends.next =
-            self.report.val().valid && self.report.val().data.message.kind == ReportKind::BlockDone;
-        if self.block_ends.val() {
-            self.done.d.next = self.done.q.val() + 1;
+        // Count the blocks on each SM.
+        let block_ends = report.valid && report.data.message.kind == ReportKind::BlockDone;
+        if block_ends {
+            self.done.set(self.done.q() + 1);
         }
-        self.all_idle.next = true;
-        for sm in 0..self.resident.len() {
-            self.load.next = self.resident[sm].q.val();
-            self.all_idle.next = self.all_idle.val() && !self.load.val().any();
-            self.turn.requests[sm].next = self.load.val() < self.occupancy.blocks.val().data;
-            if self.deals.val() && self.turn.winner.val().data == sm.to_bits::<8>() {
-                self.load.next = self.load.val() + 1;
-            }
-            if self.block_ends.val() && self.report.val().data.sm == sm.to_bits::<8>() {
-                self.load.next = self.load.val() - 1;
-            }
-            self.resident[sm].d.next = self.load.val();
+        for (sm, resident) in self.resident.iter_mut().enumerate() {
+            self.turn.requests[sm].next = resident.q() < fit.data;
+            let load = resident.q() + (deals && winner.data == sm as u64);
+            resident.set(if block_ends && report.data.sm == sm as u64 { load - 1 } else { load });
         }
 
-        self.progress.next.finished = false;
-        self.progress.next.does_not_fit = false;
-        self.progress.next.blocks_per_sm = self.occupancy.blocks.val().data;
-        self.progress.next.blocks_done = self.done.q.val();
-        match self.phase.q.val() {
-            Phase::Idle => {
-                if self.starts.val() {
-                    self.phase.d.next = Phase::Sizing;
-                    self.x.d.next = 0.into();
-                    self.y.d.next = 0.into();
-                    self.done.d.next = 0.into();
-                }
+        let all_idle = self.resident.iter().all(|resident| resident.q() == 0);
+        self.progress.next = Progress {
+            finished: phase == Phase::Draining && all_idle,
+            does_not_fit: phase == Phase::Sizing && fit.valid && fit.data == 0,
+            blocks_per_sm: fit.data,
+            blocks_done: self.done.q(),
+        };
+        match phase {
+            Phase::Idle if starts => {
+                self.phase.set(Phase::Sizing);
+                self.x.set(0.into());
+                self.y.set(0.into());
+                self.done.set(0.into());
             }
-            Phase::Sizing => {
-                if self.occupancy.blocks.val().valid {
-                    self.phase.d.next = Phase::Dealing;
-                    if !self.occupancy.blocks.val().data.any() {
-                        self.phase.d.next = Phase::Idle;
-                        self.progress.next.does_not_fit = true;
-                    }
-                }
+            Phase::Sizing if fit.valid => {
+                self.phase.set(if fit.data.any() { Phase::Dealing } else { Phase::Idle });
             }
-            Phase::Dealing => {
-                if self.deals.val() {
-                    self.x.d.next = self.x.q.val() + 1;
-                    if self.x.q.val() + 1 == self.shape.q.val().grid_x.get_bits::<16>(0) {
-                        self.x.d.next = 0.into();
-                        self.y.d.next = self.y.q.val() + 1;
-                        if self.y.q.val() + 1 == self.shape.q.val().grid_y.get_bits::<16>(0) {
-                            self.phase.d.next = Phase::Draining;
-                        }
-                    }
-                }
-            }
-            Phase::Draining => {
-                if self.all_idle.val() {
-                    self.phase.d.next = Phase::Idle;
-                    self.progress.next.finished = true;
-                }
-            }
+            Phase::Dealing if deals => self.advance(),
+            Phase::Draining if all_idle => self.phase.set(Phase::Idle),
+            _ => {}
         }
     }
 }

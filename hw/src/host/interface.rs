@@ -4,13 +4,13 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP};
 use tesla_memory::Reading;
-use tesla_memory::link::{CommandKind, SectorAddress};
+use tesla_memory::link::{Command, CommandKind, SectorAddress};
 use tesla_memory::packet::{Dispatch, ReportPacket};
 use tesla_vocabulary::{ChipRegister, Status};
 
-use super::decoder::{AddressDecoder, Region};
+use super::decoder::{Region, Target, decode};
 use super::monitor::Monitor;
-use super::port::LitePort;
+use super::port::{Answer, LitePort, RegisterAccess};
 use super::registers::HostRegisters;
 use super::stopwatch::Stopwatch;
 use super::tally::Tally;
@@ -56,7 +56,8 @@ pub struct HostInterface {
     /// A launch has ended or faulted. High until the host acknowledges it or starts another.
     pub irq: Signal<Out, bool>,
 
-    /// Commands for the bus.
+    /// Commands for the bus. A fault withdraws one that needs an idle chip.
+    #[part(arbitrated)]
     pub commands: Sender<Dispatch>,
     /// The command on the bus.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
@@ -77,16 +78,8 @@ pub struct HostInterface {
     /// It comes back, in the same clock at the earliest.
     pub relayed: Signal<In, Maybe<Reading>>,
 
-    start_bit: Constant<Word>,
-    acknowledge_bit: Constant<Word>,
-    stop_bit: Constant<Word>,
-    idle: Signal<Local, bool>,
-    written: Signal<Local, Word>,
-    action: Signal<Local, Action>,
-    sent: Signal<Local, bool>,
-    reply: Signal<Local, Maybe<Bits<64>>>,
+    sms: usize,
     port: LitePort,
-    decoder: AddressDecoder,
     registers: HostRegisters,
     monitor: Monitor,
     stopwatch: Stopwatch,
@@ -101,10 +94,7 @@ impl HostInterface {
     pub fn new(config: &Config) -> Self {
         Self {
             bus_errors: repeat(config.partitions, Signal::default),
-            start_bit: constant(CONTROL_START as usize),
-            acknowledge_bit: constant(CONTROL_ACKNOWLEDGE as usize),
-            stop_bit: constant(CONTROL_STOP as usize),
-            decoder: AddressDecoder::new(config.sms()),
+            sms: config.sms(),
             registers: HostRegisters::new(config),
             monitor: Monitor::new(config.partitions),
             stopwatch: Stopwatch::new(),
@@ -114,123 +104,107 @@ impl HostInterface {
     }
 }
 
+/// What a new access calls for. Only an `idle` chip takes a launch.
+#[hdl_fn]
+fn choose(access: RegisterAccess, target: Target, idle: bool) -> Action {
+    let control = if (access.data & CONTROL_START as u64).any() {
+        if idle { Action::Start } else { Action::Refuse }
+    } else if (access.data & CONTROL_ACKNOWLEDGE as u64).any() {
+        Action::Acknowledge
+    } else if (access.data & CONTROL_STOP as u64).any() {
+        Action::Stop
+    } else {
+        Action::Show
+    };
+    match (access.write, target.region, target.name) {
+        (true, Region::Launch, _) if idle => Action::Configure,
+        (true, _, ChipRegister::Control) => control,
+        (true, _, _) | (_, Region::Unmapped, _) => Action::Refuse,
+        (_, Region::Total | Region::Sm, _) => Action::AskSms,
+        (_, Region::Cache, _) => Action::AskCaches,
+        (_, _, ChipRegister::Cycles) => Action::AskStopwatch,
+        _ => Action::Show,
+    }
+}
+
 impl Logic for HostInterface {
     #[hdl_gen]
     fn update(&mut self) {
+        // Decode the access.
         connect(&mut self.port.axil, &mut self.axil);
-        self.decoder.address.next = self.port.access.val().data.address;
-        self.written.next = self.port.access.val().data.data;
-        self.idle.next = self.monitor.outcome.val().status == Status::Idle
-            || self.monitor.outcome.val().status == Status::Done;
+        let (access, status) = (self.port.access.val(), self.monitor.outcome.val().status);
+        let (target, sm) = decode(access.data.address, self.sms);
+        let action = if !access.valid {
+            Action::Rest
+        } else if self.awaiting.q() {
+            Action::Await
+        } else {
+            choose(access.data, target, matches!(status, Status::Idle | Status::Done))
+        };
 
-        self.action.next = Action::Refuse;
-        if !self.port.access.val().valid {
-            self.action.next = Action::Rest;
-        } else if self.awaiting.q.val() {
-            self.action.next = Action::Await;
-        } else if self.port.access.val().data.write {
-            if self.decoder.region.val() == Region::Launch && self.idle.val() {
-                self.action.next = Action::Configure;
-            } else if self.decoder.chip_register.val() == ChipRegister::Control {
-                if (self.written.val() & self.start_bit.val()).any() {
-                    if self.idle.val() {
-                        self.action.next = Action::Start;
-                    }
-                } else if (self.written.val() & self.acknowledge_bit.val()).any() {
-                    self.action.next = Action::Acknowledge;
-                } else if (self.written.val() & self.stop_bit.val()).any() {
-                    self.action.next = Action::Stop;
-                } else {
-                    self.action.next = Action::Show;
-                }
-            }
-        } else if self.decoder.region.val() == Region::Total
-            || self.decoder.region.val() == Region::Sm
-        {
-            self.action.next = Action::AskSms;
-        } else if self.decoder.region.val() == Region::Cache {
-            self.action.next = Action::AskCaches;
-        } else if self.decoder.chip_register.val() == ChipRegister::Cycles {
-            self.action.next = Action::AskStopwatch;
-        } else if self.decoder.region.val() != Region::Unmapped {
-            self.action.next = Action::Show;
-        }
+        // Ask the bus, the stopwatch or the caches.
+        let (sends, kind) = match action {
+            Action::Start => (true, CommandKind::Start),
+            Action::Stop => (true, CommandKind::Stop),
+            Action::AskSms => (true, CommandKind::Read),
+            _ => (action == Action::Configure, CommandKind::Configure),
+        };
+        let command = Command { kind, index: target.index, value: access.data.data };
+        self.commands
+            .offer(sends, Dispatch { broadcast: target.region != Region::Sm, sm, command });
+        let sent = self.commands.fire();
+        self.stopwatch.running.next = status == Status::Running;
+        self.stopwatch.ask.next = action == Action::AskStopwatch;
+        self.asked_caches.set(action == Action::AskCaches);
+        let reading = Reading { counter: target.index.resize(), sum: 0.into() };
+        self.reading.next = Maybe::new(self.asked_caches.q(), reading);
 
-        self.commands.valid.next = true;
-        self.commands.data.next.broadcast = self.decoder.region.val() != Region::Sm;
-        self.commands.data.next.sm = self.decoder.sm.val();
-        self.commands.data.next.command.index = self.decoder.index.val();
-        self.commands.data.next.command.value = self.written.val();
-        self.commands.data.next.command.kind = CommandKind::Configure;
-        match self.action.val() {
-            Action::Configure => {}
-            Action::Start => self.commands.data.next.command.kind = CommandKind::Start,
-            Action::Stop => self.commands.data.next.command.kind = CommandKind::Stop,
-            Action::AskSms => self.commands.data.next.command.kind = CommandKind::Read,
-            _ => self.commands.valid.next = false,
-        }
-        self.sent.next = self.commands.valid.val() && self.commands.ready.val();
-
+        // Gather their reply.
         self.tally.dispatch.next = self.dispatch.val();
         self.tally.report.next = self.report.val();
-        self.stopwatch.core_clock.next = self.clock.val();
-        self.stopwatch.shader_clock.next = self.shader_clock.val();
-        self.stopwatch.running.next = self.monitor.outcome.val().status == Status::Running;
-        self.stopwatch.ask.next = self.action.val() == Action::AskStopwatch;
-        self.reply.next = self.tally.sum.val();
-        if self.stopwatch.count.val().valid {
-            self.reply.next = self.stopwatch.count.val();
-        }
-        self.asked_caches.d.next = self.action.val() == Action::AskCaches;
-        self.reading.next.valid = self.asked_caches.q.val();
-        self.reading.next.data.counter = self.decoder.index.val().get_bits::<4>(0);
-        self.reading.next.data.sum = 0.into();
-        if self.relayed.val().valid {
-            self.reply.next.valid = true;
-            self.reply.next.data = self.relayed.val().data.sum.get_bits::<64>(0);
-        }
+        let reply = if self.relayed.val().valid {
+            Maybe::new(true, self.relayed.val().data.sum.resize::<64>())
+        } else if self.stopwatch.count.val().valid {
+            self.stopwatch.count.val()
+        } else {
+            self.tally.sum.val()
+        };
 
-        self.registers.region.next = self.decoder.region.val();
-        self.registers.index.next = self.decoder.index.val();
-        self.registers.chip_register.next = self.decoder.chip_register.val();
-        self.registers.launch_value.next.valid =
-            self.action.val() == Action::Configure && self.sent.val();
-        self.registers.launch_value.next.data = self.written.val();
-        self.registers.upper_value.next.valid = self.reply.val().valid;
-        self.registers.upper_value.next.data = self.reply.val().data.get_bits::<32>(32);
+        self.registers.target.next = target;
+        self.registers.launch_value.next =
+            Maybe::new(action == Action::Configure && sent, command.value);
+        self.registers.upper_value.next = reply.map(|value| value.get_bits::<32>(32));
         self.registers.outcome.next = self.monitor.outcome.val();
         self.registers.progress.next = self.progress.val();
         self.page_directory.next = self.registers.page_directory.val();
 
-        self.monitor.start.next = self.action.val() == Action::Start && self.sent.val();
-        self.started.d.next = self.monitor.start.val();
-        self.start.next = self.started.q.val();
-        self.monitor.acknowledge.next = self.action.val() == Action::Acknowledge;
+        let starts = action == Action::Start && sent;
+        self.started.set(starts);
+        self.start.next = self.started.q();
+        self.monitor.start.next = starts;
+        self.monitor.acknowledge.next = action == Action::Acknowledge;
         self.monitor.progress.next = self.progress.val();
         self.monitor.report.next = self.report.val();
-        for p in 0..self.bus_errors.len() {
-            self.monitor.bus_errors[p].next = self.bus_errors[p].val();
+        for (p, error) in self.bus_errors.iter().enumerate() {
+            self.monitor.bus_errors[p].next = error.val();
         }
         self.irq.next = self.monitor.irq.val();
-        self.halt.next = self.monitor.outcome.val().status == Status::Faulted;
+        self.halt.next = status == Status::Faulted;
 
-        self.port.answer.next.valid = false;
-        self.port.answer.next.data.refused = self.action.val() == Action::Refuse;
-        self.port.answer.next.data.data = self.registers.value.val();
-        match self.action.val() {
-            Action::Rest => {}
-            Action::Configure => self.port.answer.next.valid = self.sent.val(),
-            Action::Start => self.port.answer.next.valid = self.sent.val(),
-            Action::Stop => self.port.answer.next.valid = self.sent.val(),
-            Action::AskSms => self.awaiting.d.next = self.sent.val(),
-            Action::AskStopwatch => self.awaiting.d.next = self.stopwatch.asked.val(),
-            Action::AskCaches => self.awaiting.d.next = true,
-            Action::Await => {
-                self.awaiting.d.next = !self.reply.val().valid;
-                self.port.answer.next.valid = self.reply.val().valid;
-                self.port.answer.next.data.data = self.reply.val().data.get_bits::<32>(0);
-            }
-            _ => self.port.answer.next.valid = true,
-        }
+        // Answer, or wait for the reply.
+        let (answers, waits) = match action {
+            Action::Rest => (false, self.awaiting.q()),
+            Action::Refuse | Action::Show | Action::Acknowledge => (true, false),
+            Action::Configure | Action::Start | Action::Stop => (sent, false),
+            Action::AskSms => (false, sent),
+            Action::AskStopwatch => (false, self.stopwatch.asked.val()),
+            Action::AskCaches => (false, true),
+            Action::Await => (reply.valid, !reply.valid),
+        };
+        self.awaiting.set(waits);
+        let data =
+            if action == Action::Await { reply.data.resize() } else { self.registers.value.val() };
+        self.port.answer.next =
+            Maybe::new(answers, Answer { refused: action == Action::Refuse, data });
     }
 }

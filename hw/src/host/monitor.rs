@@ -10,6 +10,8 @@ use super::Progress;
 
 /// The low bits of a fault's report. A sector's address leaves them free.
 const CODE_BITS: usize = 5;
+const DOES_NOT_FIT: u64 = Fault::DoesNotFit as u64;
+const BUS: u64 = Fault::Bus as u64;
 
 /// Whether a launch runs, and how the last one ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -46,63 +48,53 @@ pub(super) struct Monitor {
     /// The interrupt.
     pub irq: Signal<Out, bool>,
 
-    does_not_fit: Constant<Bits<CODE_BITS>>,
-    bus: Constant<Bits<CODE_BITS>>,
-    seen: Signal<Local, Outcome>,
     state: Reg<Core, Outcome>,
     raised: Reg<Core, bool>,
 }
 
 impl Monitor {
     pub fn new(partitions: usize) -> Self {
-        Self {
-            bus_errors: repeat(partitions, Signal::default),
-            does_not_fit: constant(Fault::DoesNotFit as usize),
-            bus: constant(Fault::Bus as usize),
-            ..Self::default()
-        }
+        Self { bus_errors: repeat(partitions, Signal::default), ..Self::default() }
     }
 }
 
 impl Logic for Monitor {
     #[hdl_gen]
     fn update(&mut self) {
-        self.seen.next = self.state.q.val();
+        let (state, progress, report) = (self.state.q(), self.progress.val(), self.report.val());
+        /// The state after this clock's events.
+        let mut seen = state;
         if self.start.val() {
-            self.seen.next.status = Status::Running;
-        } else if self.progress.val().finished {
-            self.seen.next.status = Status::Done;
+            seen.status = Status::Running;
+        } else if progress.finished {
+            seen.status = Status::Done;
         }
-        if self.progress.val().does_not_fit {
-            self.seen.next.status = Status::Faulted;
-            self.seen.next.fault_kind = self.does_not_fit.val();
+        if progress.does_not_fit {
+            seen = Outcome { status: Status::Faulted, fault_kind: DOES_NOT_FIT.into(), ..seen };
         }
-        if self.report.val().valid && self.report.val().data.message.kind == ReportKind::Fault {
-            self.seen.next.status = Status::Faulted;
-            self.seen.next.fault_kind =
-                self.report.val().data.message.value.get_bits::<CODE_BITS>(0);
-            self.seen.next.fault_address =
-                self.report.val().data.message.value.get_bits::<27>(CODE_BITS);
-            self.seen.next.fault_unit = self.report.val().data.sm;
+        if report.valid && report.data.message.kind == ReportKind::Fault {
+            seen = Outcome {
+                status: Status::Faulted,
+                fault_kind: report.data.message.value.resize(),
+                fault_unit: report.data.sm,
+                fault_address: report.data.message.value.get_bits(CODE_BITS),
+            };
         }
-        for p in 0..self.bus_errors.len() {
-            if self.bus_errors[p].val() {
-                self.seen.next.status = Status::Faulted;
-                self.seen.next.fault_kind = self.bus.val();
-                self.seen.next.fault_unit = p.to_bits::<8>();
+        for (partition, error) in self.bus_errors.iter().enumerate() {
+            if error.val() {
+                seen.status = Status::Faulted;
+                seen.fault_kind = BUS.into();
+                seen.fault_unit = partition.to_bits();
             }
         }
 
-        if self.acknowledge.val() {
-            self.raised.d.next = false;
+        if state.status != Status::Faulted && seen.status != state.status {
+            self.state.set(seen);
+            self.raised.set(seen.status != Status::Running);
+        } else if self.acknowledge.val() {
+            self.raised.set(false);
         }
-        if self.state.q.val().status != Status::Faulted
-            && self.seen.val().status != self.state.q.val().status
-        {
-            self.state.d.next = self.seen.val();
-            self.raised.d.next = self.seen.val().status != Status::Running;
-        }
-        self.outcome.next = self.state.q.val();
-        self.irq.next = self.raised.q.val();
+        self.outcome.next = state;
+        self.irq.next = self.raised.q();
     }
 }

@@ -59,17 +59,9 @@ pub(super) struct Occupancy {
     pub blocks: Signal<Out, Maybe<BlockCount>>,
 
     budget: Constant<Budget>,
-    block_slots: Constant<BlockCount>,
-    most_threads: Constant<Bits<27>>,
-    /// Each unit less one.
-    register_slack: Constant<Amount>,
-    shared_slack: Constant<Amount>,
+    block_slots: usize,
+    register_unit: usize,
 
-    area: Multiplier<10, 10, 20>,
-    volume: Multiplier<20, 7, 27>,
-    warp_registers: Multiplier<5, 7, 12>,
-    warps: Signal<Local, Bits<5>>,
-    in_range: Signal<Local, bool>,
     /// `start`, on its way beside the three registers that follow.
     starting: Reg<Core, Bits<3>>,
     layer: Reg<Core, Bits<20>>,
@@ -90,74 +82,68 @@ impl Occupancy {
         };
         Self {
             budget: Constant::new(budget),
-            block_slots: constant(config.blocks),
-            most_threads: constant(MAX_THREADS),
-            register_slack: constant(config.register_unit - 1),
-            shared_slack: constant(SHARED_UNIT - 1),
+            block_slots: config.blocks,
+            register_unit: config.register_unit,
             ..Self::default()
         }
     }
 }
 
+/// Rounds up to a multiple of `unit`, a power of two.
+#[hdl_fn]
+fn round_up(amount: Amount, unit: usize) -> Amount {
+    let slack: Amount = (unit - 1).to_bits();
+    (amount + slack) & !slack
+}
+
+/// Beyond these bounds the products and sums of a block's needs would lose their high bits.
+#[hdl_fn]
+fn in_range(shape: LaunchShape, threads: Bits<27>) -> bool {
+    let LaunchShape { grid_x, grid_y, block_x, block_y, block_z, registers, shared_bytes } = shape;
+    let grid = grid_x.any() && grid_x <= 65535 && grid_y.any() && grid_y <= 65535;
+    let block = block_x <= 512 && block_y <= 512 && block_z <= 64;
+    let size = threads.any() && threads <= MAX_THREADS as u64;
+    grid && block && size && registers <= 127 && shared_bytes <= 65536
+}
+
 impl Logic for Occupancy {
     #[hdl_gen]
     fn update(&mut self) {
-        self.starting.d.next = (self.starting.q.val() << 1).replace_bit(0, self.start.val());
+        // One block's needs, in three stages.
+        let (shape, threads) = (self.shape.val(), self.threads.q());
+        self.starting.set((self.starting.q() << 1).replace_bit(0, self.start.val()));
+        self.layer.set(shape.block_x.resize::<10>().times(shape.block_y.resize::<10>()));
+        self.threads.set(self.layer.q().times(shape.block_z.resize::<7>()));
+        let warps = (threads + 31).get_bits::<5>(5);
+        let lane_registers = (warps + (warps & 1)).times::<12>(shape.registers.resize::<7>());
+        self.need.set(Budget {
+            warps: warps.resize(),
+            registers: round_up(lane_registers.resize::<18>() << 5, self.register_unit),
+            shared_bytes: round_up(shape.shared_bytes.resize(), SHARED_UNIT),
+        });
 
-        self.area.a.next = self.shape.val().block_x.get_bits::<10>(0);
-        self.area.b.next = self.shape.val().block_y.get_bits::<10>(0);
-        self.layer.d.next = self.area.product.val();
-        self.volume.a.next = self.layer.q.val();
-        self.volume.b.next = self.shape.val().block_z.get_bits::<7>(0);
-        self.threads.d.next = self.volume.product.val();
-
-        self.warps.next = (self.threads.q.val() + 31).get_bits::<5>(5);
-        self.warp_registers.a.next = self.warps.val() + (self.warps.val() & 1);
-        self.warp_registers.b.next = self.shape.val().registers.get_bits::<7>(0);
-        self.need.d.next.warps = self.warps.val().get_bits::<18>(0);
-        self.need.d.next.registers = ((self.warp_registers.product.val().get_bits::<18>(0) << 5)
-            + self.register_slack.val())
-            & !self.register_slack.val();
-        self.need.d.next.shared_bytes = (self.shape.val().shared_bytes.get_bits::<18>(0)
-            + self.shared_slack.val())
-            & !self.shared_slack.val();
-
-        // Beyond these bounds the products and sums above would lose their high bits.
-        self.in_range.next = self.shape.val().grid_x.any()
-            && self.shape.val().grid_x <= 65535
-            && self.shape.val().grid_y.any()
-            && self.shape.val().grid_y <= 65535
-            && self.shape.val().block_x <= 512
-            && self.shape.val().block_y <= 512
-            && self.shape.val().block_z <= 64
-            && self.threads.q.val().any()
-            && self.threads.q.val() <= self.most_threads.val()
-            && self.shape.val().registers <= 127
-            && self.shape.val().shared_bytes <= 65536;
-
-        self.blocks.next.valid = false;
-        self.blocks.next.data = self.count.q.val();
-        if self.starting.q.val().get_bit(2) {
-            self.counting.d.next = true;
-            self.left.d.next = self.budget.val();
-            self.count.d.next = 0.into();
-        } else if self.counting.q.val() {
-            if self.in_range.val()
-                && self.count.q.val() != self.block_slots.val()
-                && self.need.q.val().warps <= self.left.q.val().warps
-                && self.need.q.val().registers <= self.left.q.val().registers
-                && self.need.q.val().shared_bytes <= self.left.q.val().shared_bytes
-            {
-                self.count.d.next = self.count.q.val() + 1;
-                self.left.d.next.warps = self.left.q.val().warps - self.need.q.val().warps;
-                self.left.d.next.registers =
-                    self.left.q.val().registers - self.need.q.val().registers;
-                self.left.d.next.shared_bytes =
-                    self.left.q.val().shared_bytes - self.need.q.val().shared_bytes;
-            } else {
-                self.counting.d.next = false;
-                self.blocks.next.valid = true;
-            }
+        // Take them from the budget, a block in each clock.
+        let (need, left, count) = (self.need.q(), self.left.q(), self.count.q());
+        let another_fits = in_range(shape, threads)
+            && count != self.block_slots as u64
+            && need.warps <= left.warps
+            && need.registers <= left.registers
+            && need.shared_bytes <= left.shared_bytes;
+        self.blocks.next = Maybe::new(false, count);
+        if self.starting.q().get_bit(2) {
+            self.counting.set(true);
+            self.left.set(self.budget.val());
+            self.count.set(0.into());
+        } else if self.counting.q() && another_fits {
+            self.count.set(count + 1);
+            self.left.set(Budget {
+                warps: left.warps - need.warps,
+                registers: left.registers - need.registers,
+                shared_bytes: left.shared_bytes - need.shared_bytes,
+            });
+        } else if self.counting.q() {
+            self.counting.set(false);
+            self.blocks.next.valid = true;
         }
     }
 }

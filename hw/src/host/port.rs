@@ -6,6 +6,10 @@ use tesla_isa::host::ADDRESS_BITS;
 /// A byte address on the host's bus. The two lowest bits are ignored.
 pub(super) type Address = Bits<ADDRESS_BITS>;
 
+/// AXI's responses.
+const OKAY: u64 = 0;
+const SLVERR: u64 = 2;
+
 /// An AXI4-Lite subordinate port with 32-bit data.
 #[bundle(AxiLiteManager)]
 pub struct AxiLiteSubordinate {
@@ -55,7 +59,7 @@ pub struct AxiLiteSubordinate {
 
 /// A read or write of a register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub(super) struct Access {
+pub(super) struct RegisterAccess {
     /// A write, not a read.
     pub write: bool,
     /// The register.
@@ -64,7 +68,7 @@ pub(super) struct Access {
     pub data: Word,
 }
 
-/// The outcome of an [`Access`].
+/// The outcome of a [`RegisterAccess`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub(super) struct Answer {
     /// It was refused, and had no effect.
@@ -94,69 +98,60 @@ pub(super) struct LitePort {
     /// The pins.
     pub axil: AxiLiteSubordinate,
     /// The access, held until it is answered.
-    pub access: Signal<Out, Maybe<Access>>,
+    pub access: Signal<Out, Maybe<RegisterAccess>>,
     /// Its answer.
     pub answer: Signal<In, Maybe<Answer>>,
 
-    write_waits: Signal<Local, bool>,
     phase: Reg<Core, Phase>,
-    asked: Reg<Core, Access>,
+    asked: Reg<Core, RegisterAccess>,
     answered: Reg<Core, Answer>,
 }
 
 impl Logic for LitePort {
     #[hdl_gen]
     fn update(&mut self) {
-        self.access.next.valid = self.phase.q.val() == Phase::Ask;
-        self.access.next.data = self.asked.q.val();
+        let (phase, asked, answered) = (self.phase.q(), self.asked.q(), self.answered.q());
+        let answer = self.answer.val();
+        self.access.next = Maybe::new(phase == Phase::Ask, asked);
+        assert!(!answer.valid || phase == Phase::Ask, "only a waiting access is answered");
 
-        self.axil.awready.next = self.phase.q.val() == Phase::Take && self.asked.q.val().write;
-        self.axil.wready.next = self.axil.awready.val();
-        self.axil.arready.next = self.phase.q.val() == Phase::Take && !self.asked.q.val().write;
-        self.axil.bvalid.next = self.phase.q.val() == Phase::Reply && self.asked.q.val().write;
-        self.axil.rvalid.next = self.phase.q.val() == Phase::Reply && !self.asked.q.val().write;
-        self.axil.rdata.next = self.answered.q.val().data;
-        self.axil.rresp.next = 0.into();
-        if self.answered.q.val().refused {
-            self.axil.rresp.next = 2.into();
-        }
-        self.axil.bresp.next = self.axil.rresp.val();
+        let axil = &mut self.axil;
+        axil.awready.next = phase == Phase::Take && asked.write;
+        axil.wready.next = axil.awready.val();
+        axil.arready.next = phase == Phase::Take && !asked.write;
+        axil.bvalid.next = phase == Phase::Reply && asked.write;
+        axil.rvalid.next = phase == Phase::Reply && !asked.write;
+        axil.rdata.next = answered.data;
+        axil.rresp.next = if answered.refused { SLVERR.into() } else { OKAY.into() };
+        axil.bresp.next = axil.rresp.val();
 
-        self.write_waits.next = self.axil.awvalid.val() && self.axil.wvalid.val();
-        match self.phase.q.val() {
-            Phase::Listen => {
-                if self.write_waits.val() || self.axil.arvalid.val() {
-                    self.phase.d.next = Phase::Take;
-                    self.asked.d.next.write = self.write_waits.val()
-                        && !(self.axil.arvalid.val() && self.asked.q.val().write);
+        let (write_waits, read_waits) =
+            (axil.awvalid.val() && axil.wvalid.val(), axil.arvalid.val());
+        let host_ready = if asked.write { axil.bready.val() } else { axil.rready.val() };
+        match phase {
+            Phase::Listen if write_waits || read_waits => {
+                self.phase.set(Phase::Take);
+                self.asked.d.next.write = write_waits && !(read_waits && asked.write);
+            }
+            Phase::Take if asked.write => {
+                self.phase.set(Phase::Ask);
+                self.asked.d.next.address = axil.awaddr.val();
+                self.asked.d.next.data = axil.wdata.val();
+                if !axil.wstrb.val().all() {
+                    self.phase.set(Phase::Reply);
+                    self.answered.d.next.refused = true;
                 }
             }
             Phase::Take => {
-                self.phase.d.next = Phase::Ask;
-                if self.asked.q.val().write {
-                    self.asked.d.next.address = self.axil.awaddr.val();
-                    self.asked.d.next.data = self.axil.wdata.val();
-                    if !self.axil.wstrb.val().all() {
-                        self.phase.d.next = Phase::Reply;
-                        self.answered.d.next.refused = true;
-                    }
-                } else {
-                    self.asked.d.next.address = self.axil.araddr.val();
-                }
+                self.phase.set(Phase::Ask);
+                self.asked.d.next.address = axil.araddr.val();
             }
-            Phase::Ask => {
-                if self.answer.val().valid {
-                    self.phase.d.next = Phase::Reply;
-                    self.answered.d.next = self.answer.val().data;
-                }
+            Phase::Ask if answer.valid => {
+                self.phase.set(Phase::Reply);
+                self.answered.set(answer.data);
             }
-            Phase::Reply => {
-                if (self.axil.bvalid.val() && self.axil.bready.val())
-                    || (self.axil.rvalid.val() && self.axil.rready.val())
-                {
-                    self.phase.d.next = Phase::Listen;
-                }
-            }
+            Phase::Reply if host_ready => self.phase.set(Phase::Listen),
+            _ => {}
         }
     }
 }

@@ -46,36 +46,24 @@ impl Stopwatch {
 impl Logic for Stopwatch {
     #[hdl_gen]
     fn update(&mut self) {
-        self.cues.push_clock.next = self.core_clock.val();
-        self.cues.push.valid.next = self.ask.val();
-        self.cues.push.data.next = Cue::Read;
-        self.asked.next = self.ask.val() && self.cues.push.ready.val();
-        if self.running.val() != self.told.q.val() {
-            self.asked.next = false;
-            self.cues.push.valid.next = true;
-            self.cues.push.data.next = Cue::Stop;
-            if self.running.val() {
-                self.cues.push.data.next = Cue::Start;
-            }
-            if self.cues.push.ready.val() {
-                self.told.d.next = self.running.val();
-            }
+        // The core side: a start or a stop goes before a read.
+        let (running, room) = (self.running.val(), self.cues.push.ready.val());
+        let changed = running != self.told.q();
+        let change = if running { Cue::Start } else { Cue::Stop };
+        self.cues.push.offer(changed || self.ask.val(), if changed { change } else { Cue::Read });
+        self.asked.next = self.ask.val() && room && !changed;
+        if room {
+            self.told.set(running);
         }
+        self.counts.pop.accept(true);
+        self.count.next = self.counts.pop.taken();
 
-        self.cues.pop_clock.next = self.shader_clock.val();
-        self.cues.pop.ready.next = true;
-        self.counter.start.next =
-            self.cues.pop.valid.val() && self.cues.pop.data.val() == Cue::Start;
-        self.counter.stop.next = self.cues.pop.valid.val() && self.cues.pop.data.val() == Cue::Stop;
-        self.counts.push_clock.next = self.shader_clock.val();
-        self.counts.push.valid.next =
-            self.cues.pop.valid.val() && self.cues.pop.data.val() == Cue::Read;
-        self.counts.push.data.next = self.counter.count.val();
-
-        self.counts.pop_clock.next = self.core_clock.val();
-        self.counts.pop.ready.next = true;
-        self.count.next.valid = self.counts.pop.valid.val();
-        self.count.next.data = self.counts.pop.data.val();
+        // The shader side.
+        self.cues.pop.accept(true);
+        let cue = self.cues.pop.taken();
+        self.counter.start.next = cue.is(Cue::Start);
+        self.counter.stop.next = cue.is(Cue::Stop);
+        self.counts.push.offer(cue.is(Cue::Read), self.counter.count.val());
     }
 }
 
@@ -98,12 +86,12 @@ struct CycleCounter {
 impl Logic for CycleCounter {
     #[hdl_gen]
     fn update(&mut self) {
-        self.running.d.next = self.start.val() || (self.running.q.val() && !self.stop.val());
+        self.running.set(self.start.val() || (self.running.q() && !self.stop.val()));
         if self.start.val() {
-            self.cycles.d.next = 0.into();
-        } else if self.running.q.val() {
-            self.cycles.d.next = self.cycles.q.val() + 1;
+            self.cycles.set(0.into());
+        } else if self.running.q() {
+            self.cycles.set(self.cycles.q() + 1);
         }
-        self.count.next = self.cycles.q.val();
+        self.count.next = self.cycles.q();
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Tally {
     /// The sum.
     pub sum: Signal<Out, Maybe<Bits<64>>>,
 
-    sms: Constant<Bits<9>>,
+    sms: usize,
     missing: Reg<Core, Bits<9>>,
     total: Reg<Core, Bits<SUM_BITS>>,
     complete: Reg<Core, bool>,
@@ -29,29 +29,23 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn new(sms: usize) -> Self {
-        Self { sms: constant(sms), ..Self::default() }
+        Self { sms, ..Self::default() }
     }
 }
 
 impl Logic for Tally {
     #[hdl_gen]
     fn update(&mut self) {
-        self.complete.d.next = false;
-        if self.dispatch.val().valid && self.dispatch.val().data.command.kind == CommandKind::Read {
-            self.total.d.next = 0.into();
-            self.missing.d.next = 1.into();
-            if self.dispatch.val().data.broadcast {
-                self.missing.d.next = self.sms.val();
-            }
-        } else if self.report.val().valid
-            && self.report.val().data.message.kind == ReportKind::Value
-        {
-            self.total.d.next =
-                self.total.q.val() + self.report.val().data.message.value.get_bits::<SUM_BITS>(0);
-            self.missing.d.next = self.missing.q.val() - 1;
-            self.complete.d.next = self.missing.q.val() == 1;
+        let (dispatch, report) = (self.dispatch.val(), self.report.val());
+        self.complete.set(false);
+        if dispatch.valid && dispatch.data.command.kind == CommandKind::Read {
+            self.total.set(0.into());
+            self.missing.set(if dispatch.data.broadcast { self.sms.to_bits() } else { 1.into() });
+        } else if report.valid && report.data.message.kind == ReportKind::Value {
+            self.total.set(self.total.q() + report.data.message.value.resize::<SUM_BITS>());
+            self.missing.set(self.missing.q() - 1);
+            self.complete.set(self.missing.q() == 1);
         }
-        self.sum.next.valid = self.complete.q.val();
-        self.sum.next.data = self.total.q.val().get_bits::<64>(0);
+        self.sum.next = Maybe::new(self.complete.q(), self.total.q().resize());
     }
 }

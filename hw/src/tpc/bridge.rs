@@ -31,9 +31,9 @@ pub struct SmBridge {
     /// Responses from memory. It is never ready for another SM's.
     pub responses: Receiver<Packet<Response>>,
     /// Samples to the texture unit, if there is one.
-    pub samples: Vec<Sender<Request>>,
+    pub samples: Option<Sender<Request>>,
     /// Their results.
-    pub results: Vec<Receiver<Response>>,
+    pub results: Option<Receiver<Response>>,
 
     /// The shader clock.
     pub shader_clock: Signal<In, Clk<Shader>>,
@@ -46,7 +46,6 @@ pub struct SmBridge {
     /// Responses to the SM.
     pub sm_responses: Sender<Response>,
 
-    response_is_mine: Signal<Local, bool>,
     command_queue: CrossingFifo<Core, Shader, Command>,
     report_queue: CrossingFifo<Shader, Core, Report>,
     request_queue: CrossingFifo<Shader, Core, Request>,
@@ -57,8 +56,8 @@ impl SmBridge {
     /// A bridge with empty queues.
     pub fn new(textures: bool) -> Self {
         Self {
-            samples: repeat(textures.into(), Sender::default),
-            results: repeat(textures.into(), Receiver::default),
+            samples: textures.then(Sender::default),
+            results: textures.then(Receiver::default),
             command_queue: CrossingFifo::new(CONTROL_DEPTH),
             report_queue: CrossingFifo::new(CONTROL_DEPTH),
             request_queue: CrossingFifo::new(MEMORY_DEPTH),
@@ -71,56 +70,41 @@ impl SmBridge {
 impl Logic for SmBridge {
     #[hdl_gen]
     fn update(&mut self) {
-        self.command_queue.push_clock.next = self.core_clock.val();
-        self.command_queue.pop_clock.next = self.shader_clock.val();
-        self.command_queue.push.valid.next = self.dispatch.val().valid
-            && (self.dispatch.val().data.broadcast
-                || self.dispatch.val().data.sm == self.index.val());
-        self.command_queue.push.data.next = self.dispatch.val().data.command;
+        let (sm, dispatch) = (self.index.val(), self.dispatch.val());
+        let addressed = dispatch.data.broadcast || dispatch.data.sm == sm;
+        self.command_queue.push.offer(dispatch.valid && addressed, dispatch.data.command);
         self.room.next = self.command_queue.push.ready.val();
         connect(&mut self.command_queue.pop, &mut self.sm_commands);
 
-        self.report_queue.push_clock.next = self.shader_clock.val();
-        self.report_queue.pop_clock.next = self.core_clock.val();
         connect(&mut self.sm_reports, &mut self.report_queue.push);
-        self.reports.valid.next = self.report_queue.pop.valid.val();
-        self.reports.data.next.sm = self.index.val();
-        self.reports.data.next.message = self.report_queue.pop.data.val();
-        self.report_queue.pop.ready.next = self.reports.ready.val();
+        let report = self.report_queue.pop.offered();
+        self.reports.offer(report.valid, ReportPacket { sm, message: report.data });
+        self.report_queue.pop.accept(self.reports.ready.val());
 
-        self.request_queue.push_clock.next = self.shader_clock.val();
-        self.request_queue.pop_clock.next = self.core_clock.val();
         connect(&mut self.sm_requests, &mut self.request_queue.push);
-        self.requests.valid.next = self.request_queue.pop.valid.val();
-        self.requests.data.next.sm = self.index.val();
-        self.requests.data.next.client = Client::Sm;
-        self.requests.data.next.message = self.request_queue.pop.data.val();
-        self.request_queue.pop.ready.next = self.requests.ready.val();
-
-        self.response_queue.push_clock.next = self.core_clock.val();
-        self.response_queue.pop_clock.next = self.shader_clock.val();
-        self.response_is_mine.next = self.responses.data.val().sm == self.index.val();
-        self.response_queue.push.valid.next =
-            self.responses.valid.val() && self.response_is_mine.val();
-        self.response_queue.push.data.next = self.responses.data.val().message;
-        self.responses.ready.next =
-            self.response_queue.push.ready.val() && self.response_is_mine.val();
-        connect(&mut self.response_queue.pop, &mut self.sm_responses);
-
-        for t in 0..self.samples.len() {
-            self.samples[t].valid.next = false;
-            self.samples[t].data.next = self.request_queue.pop.data.val();
-            if self.request_queue.pop.data.val().purpose == Purpose::Sample {
+        let request = self.request_queue.pop.offered();
+        self.requests
+            .offer(request.valid, Packet { sm, client: Client::Sm, message: request.data });
+        self.request_queue.pop.accept(self.requests.ready.val());
+        if let Some(samples) = &mut self.samples {
+            let is_sample = request.data.purpose == Purpose::Sample;
+            samples.offer(request.valid && is_sample, request.data);
+            if is_sample {
                 self.requests.valid.next = false;
-                self.samples[t].valid.next = self.request_queue.pop.valid.val();
-                self.request_queue.pop.ready.next = self.samples[t].ready.val();
-            }
-            self.results[t].ready.next = false;
-            if !(self.responses.valid.val() && self.response_is_mine.val()) {
-                self.response_queue.push.valid.next = self.results[t].valid.val();
-                self.response_queue.push.data.next = self.results[t].data.val();
-                self.results[t].ready.next = self.response_queue.push.ready.val();
+                self.request_queue.pop.accept(samples.ready.val());
             }
         }
+
+        let response_is_mine = self.responses.data.val().sm == sm;
+        let response = self.responses.offered().when(response_is_mine);
+        self.response_queue.push.offer(response.valid, response.data.message);
+        self.responses.accept(self.response_queue.push.ready.val() && response_is_mine);
+        if let Some(results) = &mut self.results {
+            results.accept(false);
+            if !response.valid {
+                connect(results, &mut self.response_queue.push);
+            }
+        }
+        connect(&mut self.response_queue.pop, &mut self.sm_responses);
     }
 }

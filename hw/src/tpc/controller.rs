@@ -25,7 +25,7 @@ pub struct SmController {
     /// Reports to the host interface.
     pub reports: Sender<ReportPacket>,
     /// The TLB's fault, if there is a TLB.
-    pub faults: Vec<Receiver<ReportPacket>>,
+    pub faults: Option<Receiver<ReportPacket>>,
     /// Requests to memory.
     pub requests: Sender<Packet<Request>>,
     /// Responses from memory.
@@ -35,9 +35,9 @@ pub struct SmController {
     /// Their results.
     pub results: Vec<Receiver<Response>>,
     /// That unit's reads, which go out under the first SM's index.
-    pub texel_reads: Vec<Receiver<Request>>,
+    pub texel_reads: Option<Receiver<Request>>,
     /// Their data.
-    pub texels: Vec<Sender<Response>>,
+    pub texels: Option<Sender<Response>>,
 
     /// The shader clock.
     pub shader_clock: Signal<In, Clk<Shader>>,
@@ -52,9 +52,6 @@ pub struct SmController {
     /// Responses to each SM.
     pub sm_responses: Vec<Sender<Response>>,
 
-    no_request: Constant<Request>,
-    texel_read: Signal<Local, Packet<Request>>,
-    is_texel: Signal<Local, bool>,
     bridges: Vec<SmBridge>,
     report_merge: Merge<Core, ReportPacket>,
     request_merge: Merge<Core, Packet<Request>>,
@@ -66,11 +63,11 @@ impl SmController {
         let sms = config.sms_per_tpc;
         let (tlbs, texture_units) = (usize::from(config.paging), usize::from(config.textures));
         Self {
-            faults: repeat(tlbs, Receiver::default),
+            faults: config.paging.then(Receiver::default),
             samples: repeat(texture_units * sms, Sender::default),
             results: repeat(texture_units * sms, Receiver::default),
-            texel_reads: repeat(texture_units, Receiver::default),
-            texels: repeat(texture_units, Sender::default),
+            texel_reads: config.textures.then(Receiver::default),
+            texels: config.textures.then(Sender::default),
             sm_indices: repeat(sms, Signal::default),
             sm_commands: repeat(sms, Sender::default),
             sm_reports: repeat(sms, Receiver::default),
@@ -87,52 +84,43 @@ impl SmController {
 impl Logic for SmController {
     #[hdl_gen]
     fn update(&mut self) {
-        self.is_texel.next = false;
-        for t in 0..self.texels.len() {
-            self.is_texel.next = self.responses.data.val().client == Client::Texture;
-            self.texels[t].valid.next = self.responses.valid.val() && self.is_texel.val();
-            self.texels[t].data.next = self.responses.data.val().message;
-        }
+        let sms = self.bridges.len();
+        let first_sm = self.first_sm.val();
+        let response = self.responses.offered();
+        let is_texel = self.texels.is_some() && response.data.client == Client::Texture;
+        self.room.next = self.bridges.iter().all(|bridge| bridge.room.val());
+        self.responses.accept(self.bridges.iter().any(|bridge| bridge.responses.ready.val()));
 
-        self.room.next = true;
-        self.responses.ready.next = false;
-        for i in 0..self.bridges.len() {
-            self.sm_indices[i].next = self.first_sm.val() + i.to_bits::<8>();
-            self.bridges[i].index.next = self.sm_indices[i].val();
-            connect(&mut self.bridges[i].sm_commands, &mut self.sm_commands[i]);
-            connect(&mut self.sm_reports[i], &mut self.bridges[i].sm_reports);
-            connect(&mut self.sm_requests[i], &mut self.bridges[i].sm_requests);
-            connect(&mut self.bridges[i].sm_responses, &mut self.sm_responses[i]);
+        for (i, bridge) in self.bridges.iter_mut().enumerate() {
+            self.sm_indices[i].next = first_sm + i as u64;
+            bridge.index.next = self.sm_indices[i].val();
+            connect(&mut bridge.sm_commands, &mut self.sm_commands[i]);
+            connect(&mut self.sm_reports[i], &mut bridge.sm_reports);
+            connect(&mut self.sm_requests[i], &mut bridge.sm_requests);
+            connect(&mut bridge.sm_responses, &mut self.sm_responses[i]);
 
-            self.bridges[i].dispatch.next = self.dispatch.val();
-            self.room.next = self.room.val() && self.bridges[i].room.val();
-            connect(&mut self.bridges[i].reports, &mut self.report_merge.push[i]);
-            connect(&mut self.bridges[i].requests, &mut self.request_merge.push[i]);
-            self.bridges[i].responses.valid.next =
-                self.responses.valid.val() && !self.is_texel.val();
-            self.bridges[i].responses.data.next = self.responses.data.val();
-            self.responses.ready.next =
-                self.responses.ready.val() || self.bridges[i].responses.ready.val();
-        }
-
-        for i in 0..self.samples.len() {
-            connect(&mut self.bridges[i].samples[0], &mut self.samples[i]);
-            connect(&mut self.results[i], &mut self.bridges[i].results[0]);
-        }
-        self.texel_read.next.sm = self.first_sm.val();
-        self.texel_read.next.client = Client::Texture;
-        self.texel_read.next.message = self.no_request.val();
-        for i in self.bridges.len()..self.request_merge.push.len() {
-            self.request_merge.push[i].valid.next = self.texel_reads[0].valid.val();
-            self.texel_read.next.message = self.texel_reads[0].data.val();
-            self.request_merge.push[i].data.next = self.texel_read.val();
-            self.texel_reads[0].ready.next = self.request_merge.push[i].ready.val();
-            if self.is_texel.val() {
-                self.responses.ready.next = self.texels[0].ready.val();
+            bridge.dispatch.next = self.dispatch.val();
+            connect(&mut bridge.reports, &mut self.report_merge.push[i]);
+            connect(&mut bridge.requests, &mut self.request_merge.push[i]);
+            bridge.responses.offer(response.valid && !is_texel, response.data);
+            if let (Some(samples), Some(results)) = (&mut bridge.samples, &mut bridge.results) {
+                connect(samples, &mut self.samples[i]);
+                connect(&mut self.results[i], results);
             }
         }
-        for i in self.bridges.len()..self.report_merge.push.len() {
-            connect(&mut self.faults[0], &mut self.report_merge.push[i]);
+
+        // The texture unit and the TLB take their turns after the SMs.
+        if let (Some(reads), Some(texels)) = (&mut self.texel_reads, &mut self.texels) {
+            let read = Packet { sm: first_sm, client: Client::Texture, message: reads.data.val() };
+            self.request_merge.push[sms].offer(reads.valid.val(), read);
+            reads.accept(self.request_merge.push[sms].ready.val());
+            texels.offer(response.valid && is_texel, response.data.message);
+            if is_texel {
+                self.responses.accept(texels.ready.val());
+            }
+        }
+        if let Some(faults) = &mut self.faults {
+            connect(faults, &mut self.report_merge.push[sms]);
         }
         connect(&mut self.report_merge.pop, &mut self.reports);
         connect(&mut self.request_merge.pop, &mut self.requests);

@@ -47,13 +47,12 @@ pub struct Tpc {
     /// The same with this TPC's count added.
     pub relayed: Signal<Out, Maybe<Reading>>,
 
-    count: Signal<Local, Word>,
     controller: SmController,
     sms: Vec<Sm>,
-    texture: Vec<TextureUnit>,
-    texture_meter: Vec<Meter<5>>,
+    texture: Option<Box<TextureUnit>>,
+    texture_meter: Option<Meter<5>>,
     caches: Box<CacheLevel>,
-    tlb: Vec<Tlb>,
+    tlb: Option<Box<Tlb>>,
     relay: Relay,
 }
 
@@ -63,12 +62,10 @@ impl Tpc {
         let caches = CachePlan::of_tpc(config);
         Self {
             controller: SmController::new(config),
-            texture: repeat(config.textures.into(), || TextureUnit::new(config)),
-            texture_meter: repeat(config.textures.into(), || {
-                Meter::new(CacheCounter::TextureL1Hits)
-            }),
+            texture: config.textures.then(|| Box::new(TextureUnit::new(config))),
+            texture_meter: config.textures.then(|| Meter::new(CacheCounter::TextureL1Hits)),
             caches: Box::new(CacheLevel::new(&caches, 0)),
-            tlb: repeat(config.paging.into(), || Tlb::new(config)),
+            tlb: config.paging.then(|| Box::new(Tlb::new(config))),
             relay: Relay::new(config.textures || !caches.is_empty() || config.paging),
             sms: repeat(config.sms_per_tpc, || Sm::new(config)),
             ..Self::default()
@@ -79,63 +76,64 @@ impl Tpc {
 impl Logic for Tpc {
     #[hdl_gen]
     fn update(&mut self) {
-        self.controller.core_clock.next = self.core_clock.val();
-        self.controller.shader_clock.next = self.shader_clock.val();
-        self.controller.first_sm.next = self.first_sm.val();
-        self.controller.dispatch.next = self.dispatch.val();
-        self.room.next = self.controller.room.val();
-        connect(&mut self.controller.reports, &mut self.reports);
-        for i in 0..self.sms.len() {
-            self.sms[i].clock.next = self.shader_clock.val();
-            self.sms[i].index.next = self.controller.sm_indices[i].val();
-            connect(&mut self.controller.sm_commands[i], &mut self.sms[i].commands);
-            connect(&mut self.sms[i].reports, &mut self.controller.sm_reports[i]);
-            connect(&mut self.sms[i].requests, &mut self.controller.sm_requests[i]);
-            connect(&mut self.controller.sm_responses[i], &mut self.sms[i].responses);
+        let controller = &mut self.controller;
+        controller.first_sm.next = self.first_sm.val();
+        controller.dispatch.next = self.dispatch.val();
+        self.room.next = controller.room.val();
+        connect(&mut controller.reports, &mut self.reports);
+        for (i, sm) in self.sms.iter_mut().enumerate() {
+            sm.index.next = controller.sm_indices[i].val();
+            connect(&mut controller.sm_commands[i], &mut sm.commands);
+            connect(&mut sm.reports, &mut controller.sm_reports[i]);
+            connect(&mut sm.requests, &mut controller.sm_requests[i]);
+            connect(&mut controller.sm_responses[i], &mut sm.responses);
         }
 
+        let counter = self.reading.val().data.counter;
         self.caches.invalidate.next = self.start.val();
-        connect(&mut self.controller.requests, &mut self.caches.requests);
-        connect(&mut self.caches.responses, &mut self.controller.responses);
-        self.caches.counter.next = self.reading.val().data.counter;
-        self.count.next = self.caches.count.val();
+        connect(&mut controller.requests, &mut self.caches.requests);
+        connect(&mut self.caches.responses, &mut controller.responses);
+        self.caches.counter.next = counter;
+        /// That counter's value here: the units that do not have it give 0.
+        let mut count = self.caches.count.val();
 
-        for t in 0..self.texture.len() {
-            self.texture[t].clock.next = self.core_clock.val();
-            self.texture[t].invalidate.next = self.start.val();
-            for i in 0..self.sms.len() {
-                connect(&mut self.controller.samples[i], &mut self.texture[t].samples[i]);
-                connect(&mut self.texture[t].results[i], &mut self.controller.results[i]);
+        if let (Some(texture), Some(meter), Some(reads), Some(texels)) = (
+            &mut self.texture,
+            &mut self.texture_meter,
+            &mut controller.texel_reads,
+            &mut controller.texels,
+        ) {
+            texture.invalidate.next = self.start.val();
+            for (i, samples) in controller.samples.iter_mut().enumerate() {
+                connect(samples, &mut texture.samples[i]);
+                connect(&mut texture.results[i], &mut controller.results[i]);
             }
-            connect(&mut self.texture[t].reads, &mut self.controller.texel_reads[t]);
-            connect(&mut self.controller.texels[t], &mut self.texture[t].fills);
-            self.texture_meter[t].clock.next = self.core_clock.val();
-            self.texture_meter[t].clear.next = self.start.val();
-            self.texture_meter[t].hits.next = (self.texture[t].events.val()).hits;
-            self.texture_meter[t].misses.next = (self.texture[t].events.val()).misses;
-            self.texture_meter[t].counter.next = self.reading.val().data.counter;
-            self.count.next = self.count.val() | self.texture_meter[t].count.val();
+            connect(&mut texture.reads, reads);
+            connect(texels, &mut texture.fills);
+            meter.clear.next = self.start.val();
+            meter.hits.next = texture.events.val().hits;
+            meter.misses.next = texture.events.val().misses;
+            meter.counter.next = counter;
+            count = count | meter.count.val();
         }
 
-        for t in 0..self.tlb.len() {
-            self.tlb[t].clock.next = self.core_clock.val();
-            self.tlb[t].root.next = self.page_directory.val();
-            self.tlb[t].invalidate.next = self.start.val();
-            connect(&mut self.caches.to_memory, &mut self.tlb[t].requests);
-            connect(&mut self.tlb[t].responses, &mut self.caches.from_memory);
-            connect(&mut self.tlb[t].to_memory, &mut self.requests);
-            connect(&mut self.responses, &mut self.tlb[t].from_memory);
-            connect(&mut self.tlb[t].faults, &mut self.controller.faults[t]);
-            self.tlb[t].counter.next = self.reading.val().data.counter;
-            self.count.next = self.count.val() | self.tlb[t].count.val();
-        }
-        for _none in self.tlb.len()..1 {
+        if let (Some(tlb), Some(faults)) = (&mut self.tlb, &mut controller.faults) {
+            tlb.root.next = self.page_directory.val();
+            tlb.invalidate.next = self.start.val();
+            connect(&mut self.caches.to_memory, &mut tlb.requests);
+            connect(&mut tlb.responses, &mut self.caches.from_memory);
+            connect(&mut tlb.to_memory, &mut self.requests);
+            connect(&mut self.responses, &mut tlb.from_memory);
+            connect(&mut tlb.faults, faults);
+            tlb.counter.next = counter;
+            count = count | tlb.count.val();
+        } else {
             connect(&mut self.caches.to_memory, &mut self.requests);
             connect(&mut self.responses, &mut self.caches.from_memory);
         }
 
         self.relay.reading.next = self.reading.val();
-        self.relay.count.next = self.count.val();
+        self.relay.count.next = count;
         self.relayed.next = self.relay.relayed.val();
     }
 }

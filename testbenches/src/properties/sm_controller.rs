@@ -140,13 +140,12 @@ fn exchange(
     let mut stubs = (0..sms).map(stub).collect::<Result<Vec<_>, _>>()?;
     let mut reports = ports.sink::<ReportPacket>("reports", core);
     let mut requests = ports.sink::<Packet<Request>>("requests", core);
-    let mut texels = textures.then(|| ports.sink::<Response>("texels[0]", core));
+    let mut texels = textures.then(|| ports.sink::<Response>("texels", core));
     let mut sources: Vec<Box<dyn Agent>> =
         vec![Box::new(ports.source("responses", core, &responses))];
-    sources.extend(
-        textures.then(|| Box::new(ports.source("texel_reads[0]", core, &texel_reads)) as _),
-    );
-    sources.extend(config.paging.then(|| Box::new(ports.source("faults[0]", core, &faults)) as _));
+    sources
+        .extend(textures.then(|| Box::new(ports.source("texel_reads", core, &texel_reads)) as _));
+    sources.extend(config.paging.then(|| Box::new(ports.source("faults", core, &faults)) as _));
 
     let mut waiting = dispatches.iter();
     let mut time = clocks.start(bench, Stalls::LONGEST * (sms + 1) * (most + 4));
