@@ -6,13 +6,13 @@
 //! 1. [`placement`] gives every instance a lane.
 //! 2. [`circuit`] cuts every value into 16-bit limbs, as one [`graph`] for the whole design.
 //! 3. [`merge`] joins registers that are always equal.
-//! 4. [`partitioner`] deals the state out to [`partition`]s, each of one clock domain, and a [`draft`] cuts
-//!    out the logic that a partition needs.
+//! 4. [`partitioner`] deals the state out to [`partition`]s, each of one clock domain, and a
+//!    [`draft`] cuts out the logic that a partition needs.
 //! 5. [`guards`] finds when each operation is needed, and [`order`] lays them out as a [`tape`].
 //! 6. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
 //!
-//! The [`machine`] runs the partitions, alone or with a [`team`] of threads. For those, the partitions of the
-//! largest domain are [`cut`] into parts.
+//! The [`machine`] runs the partitions, alone or with a [`team`] of threads. For those, the
+//! partitions of the largest domain are [`cut`] into parts.
 //!
 //! Assertions become [`monitors`] in the netlist before all this.
 //!
