@@ -71,10 +71,12 @@ impl Command {
         let script = stimulus.bind(&engine)?;
         let trace = |path| Waves::create(path, &engine, script.schedule(), &self.signals);
         let mut waves = self.trace.as_deref().map(trace).transpose().map_err(Failure::usage)?;
-        let played = script.play(&mut engine, waves.as_mut()).map_err(Failure::failed)?;
+        let played = script.play(&mut engine, waves.as_mut());
         if let Some(waves) = waves {
             waves.finish(&engine).map_err(Failure::failed)?.iter().for_each(note);
         }
+        // The trace is wanted most when an assertion has failed.
+        let played = played.map_err(Failure::failed)?;
         print(|out| out.write_all(played.table.as_bytes()))?;
         played.mismatches.iter().for_each(note);
         let (edges, checked) = (played.edges, played.checked);

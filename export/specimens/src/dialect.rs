@@ -9,8 +9,8 @@ use crate::values::{Aggregates, Choices, Functions, Optional};
 #[macro_export]
 macro_rules! block {
     ($(#[$meta:meta])* $name:ident { $($fields:tt)* } $($update:tt)*) => {
-        $(#[$meta])*
         #[derive(LogicBlock, Part)]
+        $(#[$meta])*
         pub struct $name { $($fields)* }
 
         impl Logic for $name {
