@@ -139,3 +139,13 @@ fn reciprocal(divisor: usize) -> Bits<29> {
     assert!((1..=16).contains(&divisor), "cannot divide by {divisor}");
     (1usize << PLACES).div_ceil(divisor).to_bits()
 }
+
+/// The next value of an up/down counter, which holds still if asked for both.
+#[hdl_fn]
+pub fn up_down<const N: usize>(count: Bits<N>, up: bool, down: bool) -> Bits<N> {
+    match (up, down) {
+        (true, false) => count + 1,
+        (false, true) => count - 1,
+        _ => count,
+    }
+}

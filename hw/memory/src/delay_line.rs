@@ -2,8 +2,6 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::count::up_down;
-
 const WORD_BITS: usize = 16;
 
 /// Delays a stream by a number of core clocks, at one payload a clock. No delay is a wire, and one

@@ -4,7 +4,6 @@ mod atomic;
 mod axi;
 mod cache;
 mod collector;
-mod count;
 mod crossbar;
 mod delay_line;
 mod issuer;

@@ -88,7 +88,7 @@ pub struct Request {
     pub data: Sector,
 }
 
-/// One sector of a read, or the news that memory has a write. A read's sectors arrive in order,
+/// One sector of a read, or word that memory has a write. A read's sectors arrive in order,
 /// though others' may come between; requests are answered in any order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Response {
@@ -125,7 +125,7 @@ pub enum CommandKind {
 pub struct Command {
     /// What to do.
     pub kind: CommandKind,
-    /// The register, if the order names one.
+    /// The register, if the command names one.
     pub index: Bits<8>,
     /// The value or the block.
     pub value: Word,

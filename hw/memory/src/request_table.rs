@@ -2,7 +2,6 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::count::up_down;
 use crate::link::{Request, Tag};
 use crate::packet::Packet;
 

@@ -53,7 +53,7 @@ impl fmt::Display for Element {
 
 impl Element {
     /// The values of an integer type.
-    pub(super) fn range(self) -> Option<RangeInclusive<i128>> {
+    pub fn range(self) -> Option<RangeInclusive<i128>> {
         let count = 1 << (8 * self.bytes);
         match self.kind {
             Kind::Unsigned => Some(0..=count - 1),

@@ -2,7 +2,6 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::count::up_down;
 use crate::link::SectorAddress;
 
 /// A lock's number.

@@ -63,20 +63,31 @@ impl Twin {
             let hidden = bindings(&local.pat);
             self.traced.retain(|name| !hidden.contains(name));
         }
-        if !is_mutable(&local.pat) && self.names.is_fixed(&init.expr) {
-            let (pattern, value) = (&local.pat, fixed(&init.expr));
-            self.names.declare_from(pattern, &init.expr);
-            return Ok(quote!(let #pattern = #value;));
+        // Each item of a tuple is a wire or not on its own account. All are worked out before any is named.
+        let items: Vec<(&Pat, &mut Expr)> = match (&local.pat, &mut *init.expr) {
+            (Pat::Tuple(names), Expr::Tuple(values)) => {
+                names.elems.iter().zip(&mut values.elems).collect()
+            }
+            (pattern, value) => vec![(pattern, value)],
+        };
+        let (mut values, mut bound, mut sources) = (vec![], vec![], vec![]);
+        for (pattern, value) in items {
+            let is_fixed = !is_mutable(pattern) && self.names.is_fixed(value);
+            sources.push((pattern, is_fixed.then(|| value.clone())));
+            values.push(if is_fixed { fixed(value) } else { self.typed_value(value)? });
         }
-        if matches!(&*init.expr, Expr::Tuple(it) if it.elems.iter().any(|it| matches!(it, Expr::Reference(_))))
-        {
-            return refuse(&init.expr, "give parts and wires a `let` each");
+        let doc = doc_comment(&local.attrs);
+        for (index, (pattern, source)) in sources.into_iter().enumerate() {
+            let index = syn::Index::from(index);
+            if let Some(source) = source {
+                self.names.declare_from(pattern, &source);
+                bound.push(quote!(let #pattern = __values.#index;));
+            } else {
+                self.traced.extend(bindings(pattern).into_iter().filter(|_| is_top));
+                bound.push(self.bind(pattern, quote!(__values.#index), Some((&doc, is_top)))?);
+            }
         }
-        let value = self.typed_value(&mut init.expr)?;
-        if is_top {
-            self.traced.extend(bindings(&local.pat));
-        }
-        self.bind(&local.pat, value, Some((&doc_comment(&local.attrs), is_top)))
+        Ok(quote!(let __values = (#(#values,)*); #(#bound)*))
     }
 
     /// Gives the names of a pattern to the parts of a value. A `let` has a `label`: its doc comment,
