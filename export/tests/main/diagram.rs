@@ -55,7 +55,7 @@ fn the_chips_diagram_has_its_blocks_links_and_domains() {
 fn a_pipeline_is_drawn_stage_by_stage() {
     let svg = diagram("sp");
     for stage in
-        ["decode", "operands", "multiply", "multiplied", "prepare", "terms", "order"].windows(2)
+        ["operands", "multiplied", "terms", "addends", "aligned", "sum", "normal"].windows(2)
     {
         assert!(flows(&svg, stage[0], stage[1]) && !flows(&svg, stage[1], stage[0]), "{stage:?}");
     }

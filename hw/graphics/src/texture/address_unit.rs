@@ -3,8 +3,8 @@
 use tesla_hdl::prelude::*;
 use tesla_memory::link::SectorAddress;
 
-use super::axis::{Axis, Ruler};
-use super::records::Footprint;
+use super::axis::{Axis, AxisMode};
+use super::records::{Footprint, TexelPair};
 
 /// One lane of a fetch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -17,9 +17,9 @@ pub struct Point {
 
 /// How to read a fetch's coordinates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Frame {
+pub struct SamplerState {
     /// Along each axis, for floats.
-    pub rulers: Array<Ruler, 3>,
+    pub modes: Array<AxisMode, 3>,
     /// Valid if x is an integer instead: the greatest that it may be.
     pub last_index: Maybe<Bits<27>>,
 }
@@ -52,7 +52,7 @@ pub struct AddressUnit {
     /// The sample.
     pub point: Signal<In, Point>,
     /// How to read it.
-    pub frame: Signal<In, Frame>,
+    pub sampler: Signal<In, SamplerState>,
     /// The first stage takes them in this clock.
     pub enter: Signal<In, bool>,
     /// The second takes what the first holds.
@@ -65,65 +65,53 @@ pub struct AddressUnit {
     axes: [Axis; 3],
     first: Reg<Core, Bypass>,
     second: Reg<Core, Bypass>,
-    column: Signal<Local, Maybe<Bits<27>>>,
-    rows: [Multiplier<16, 15, 27>; 2],
-    planes: [Multiplier<16, 27, 27>; 2],
-    found: Signal<Local, Footprint>,
 }
 
 impl Logic for AddressUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        for axis in 0..3 {
-            self.axes[axis].coordinate.next = self.point.val().coordinates[axis];
-            self.axes[axis].ruler.next = self.frame.val().rulers[axis];
-            self.axes[axis].enter.next = self.enter.val();
-            self.axes[axis].advance.next = self.advance.val();
+        let Point { active, coordinates } = self.point.val();
+        let SamplerState { modes, last_index } = self.sampler.val();
+        for (i, axis) in self.axes.iter_mut().enumerate() {
+            axis.coordinate.next = coordinates[i];
+            axis.mode.next = modes[i];
+            axis.enter.next = self.enter.val();
+            axis.advance.next = self.advance.val();
         }
+        let outside = last_index.valid && coordinates[0] > last_index.data.resize::<32>();
         if self.enter.val() {
-            self.first.d.next.reads = self.point.val().active
-                && !(self.frame.val().last_index.valid
-                    && self.point.val().coordinates[0]
-                        > bit_cast::<32, 27>(self.frame.val().last_index.data));
-            self.first.d.next.index.valid = self.frame.val().last_index.valid;
-            self.first.d.next.index.data = self.point.val().coordinates[0].get_bits::<27>(0);
+            let index = Maybe::new(last_index.valid, coordinates[0].resize::<27>());
+            self.first.set(Bypass { reads: active && !outside, index });
         }
         if self.advance.val() {
-            self.second.d.next = self.first.q.val();
+            self.second.set(self.first.q());
         }
 
-        self.column.next = self.second.q.val().index;
-        if !self.column.val().valid {
-            self.column.next.valid = (self.axes[0].span.val()).near.valid;
-            self.column.next.data = bit_cast::<27, 16>((self.axes[0].span.val()).near.data);
-        }
-        self.found.next.x.near.valid = self.second.q.val().reads && self.column.val().valid;
-        self.found.next.x.near.data =
-            bit_cast::<32, 27>(self.column.val().data) << self.strides.val().texel_shift;
-        self.found.next.x.far.valid =
-            self.second.q.val().reads && (self.axes[0].span.val()).far.valid;
-        self.found.next.x.far.data = bit_cast::<32, 16>((self.axes[0].span.val()).far.data)
-            << self.strides.val().texel_shift;
-        self.found.next.x.weight = (self.axes[0].span.val()).weight;
+        let Bypass { reads, index } = self.second.q();
+        let Strides { texel_shift, row, plane } = self.strides.val();
+        let x = self.axes[0].pair.val();
+        let column = if index.valid { index } else { x.near.map(|it| it.resize::<27>()) };
+        self.footprint.next = Footprint {
+            x: TexelPair {
+                near: column.when(reads).map(|it| it.resize::<32>() << texel_shift),
+                far: x.far.when(reads).map(|it| it.resize::<32>() << texel_shift),
+                weight: x.weight,
+            },
+            y: in_sectors(self.axes[1].pair.val(), row),
+            z: in_sectors(self.axes[2].pair.val(), plane),
+        };
+    }
+}
 
-        self.rows[0].a.next = (self.axes[1].span.val()).near.data;
-        self.rows[1].a.next = (self.axes[1].span.val()).far.data;
-        self.planes[0].a.next = (self.axes[2].span.val()).near.data;
-        self.planes[1].a.next = (self.axes[2].span.val()).far.data;
-        for end in 0..2 {
-            self.rows[end].b.next = self.strides.val().row;
-            self.planes[end].b.next = self.strides.val().plane;
-        }
-        self.found.next.y.near.valid = (self.axes[1].span.val()).near.valid;
-        self.found.next.y.near.data = self.rows[0].product.val();
-        self.found.next.y.far.valid = (self.axes[1].span.val()).far.valid;
-        self.found.next.y.far.data = self.rows[1].product.val();
-        self.found.next.y.weight = (self.axes[1].span.val()).weight;
-        self.found.next.z.near.valid = (self.axes[2].span.val()).near.valid;
-        self.found.next.z.near.data = self.planes[0].product.val();
-        self.found.next.z.far.valid = (self.axes[2].span.val()).far.valid;
-        self.found.next.z.far.data = self.planes[1].product.val();
-        self.found.next.z.weight = (self.axes[2].span.val()).weight;
-        self.footprint.next = self.found.val();
+/// Makes distances of two rows' or planes' numbers.
+#[hdl_fn]
+fn in_sectors<const N: usize>(
+    pair: TexelPair<Bits<16>>,
+    stride: Bits<N>,
+) -> TexelPair<SectorAddress> {
+    TexelPair {
+        near: pair.near.map(|index| index.times::<27>(stride)),
+        far: pair.far.map(|index| index.times::<27>(stride)),
+        weight: pair.weight,
     }
 }

@@ -1,13 +1,13 @@
 //! From a coordinate to the two texels around it.
 
 use tesla_hdl::prelude::*;
-use tesla_lanes::arith::Float;
+use tesla_lanes::arith::{Float, invert_if};
 
-use super::records::{Addressing, Span};
+use super::records::{Addressing, TexelPair};
 
 /// How to read a coordinate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Ruler {
+pub struct AxisMode {
     /// The last texel.
     pub last: Bits<16>,
     /// What lies beyond the ends.
@@ -27,134 +27,85 @@ pub struct Axis {
     /// A float.
     pub coordinate: Signal<In, Word>,
     /// How to read it.
-    pub ruler: Signal<In, Ruler>,
+    pub mode: Signal<In, AxisMode>,
     /// The first stage takes them in this clock.
     pub enter: Signal<In, bool>,
     /// The second takes what the first holds.
     pub advance: Signal<In, bool>,
     /// What the second holds.
-    pub span: Signal<Out, Span<Bits<16>>>,
+    pub pair: Signal<Out, TexelPair<Bits<16>>>,
 
-    float: Cast<Word, Float>,
-    /// The exponent from which the fixed-point number has only zeros.
-    top: Signal<Local, Bits<8>>,
-    significand: Signal<Local, Bits<50>>,
-    fixed: Signal<Local, Bits<27>>,
     folded: Reg<Core, Bits<27>>,
-    held: Reg<Core, Ruler>,
-
-    scale: Multiplier<26, 17, 42>,
-    /// In 512ths of a texel, with a sign.
-    position: Signal<Local, Bits<28>>,
-    ends: [Boundary; 2],
-    found: Signal<Local, Span<Bits<16>>>,
-    result: Reg<Core, Span<Bits<16>>>,
+    held: Reg<Core, AxisMode>,
+    result: Reg<Core, TexelPair<Bits<16>>>,
 }
 
 impl Logic for Axis {
     #[hdl_gen]
     fn update(&mut self) {
-        // A normalised coordinate keeps 25 bits after the point, and a plain one 9.
-        self.float.from.next = self.coordinate.val();
-        self.top.next = 167.into();
-        if self.ruler.val().normalised {
-            self.top.next = 151.into();
-        }
-        // floor(-m) is the inverse of floor(m - epsilon).
-        self.significand.next =
-            (bit_cast::<50, 23>(self.float.to.val().fraction) << 26).replace_bit(49, true);
-        if self.float.to.val().sign {
-            self.significand.next = self.significand.val() - 1;
-        }
-        if self.float.to.val().exponent < self.top.val() {
-            self.significand.next =
-                self.significand.val() >> (self.top.val() - self.float.to.val().exponent);
-        }
-        self.fixed.next = self.significand.val().get_bits::<27>(0).replace_bit(26, false);
-        if self.ruler.val().normalised && self.ruler.val().addressing == Addressing::Wrap {
-            if self.float.to.val().sign {
-                self.fixed.next = !self.fixed.val();
-            }
-            self.fixed.next = self.fixed.val() & 0x1ff_ffff;
-        } else if self.ruler.val().normalised && self.ruler.val().addressing == Addressing::Mirror {
-            // The sign would invert all bits, which a reflection does not notice.
-            if self.fixed.val().get_bit(25) {
-                self.fixed.next = !self.fixed.val();
-            }
-            self.fixed.next = self.fixed.val() & 0x1ff_ffff;
-        } else {
-            if self.float.to.val().exponent >= self.top.val() - 23 {
-                self.fixed.next = 0x3ff_ffff.into();
-            }
-            if self.float.to.val().sign {
-                self.fixed.next = !self.fixed.val();
-            }
-        }
-        if !self.float.to.val().exponent.any()
-            || (self.float.to.val().exponent.all() && self.float.to.val().fraction.any())
-        {
-            self.fixed.next = 0.into();
-        }
         if self.enter.val() {
-            self.folded.d.next = self.fixed.val();
-            self.held.d.next = self.ruler.val();
+            self.folded.set(fold_coordinate(self.coordinate.val(), self.mode.val()));
+            self.held.set(self.mode.val());
         }
-
-        // The sign bit is worth -2 or -2^17.
-        self.scale.a.next = self.folded.q.val().get_bits::<26>(0);
-        self.scale.b.next = 0x1_0000.into();
-        if self.held.q.val().normalised {
-            self.scale.b.next = bit_cast::<17, 16>(self.held.q.val().last) + 1;
-        }
-        self.position.next = bit_cast::<28, 26>(self.scale.product.val().get_bits::<26>(16));
-        if self.folded.q.val().get_bit(26) {
-            self.position.next =
-                self.position.val() - (bit_cast::<28, 17>(self.scale.b.val()) << 10);
-        }
-        self.found.next.weight = 0.into();
-        if self.held.q.val().linear {
-            self.position.next = self.position.val() - 255;
-            self.found.next.weight = self.position.val().get_bits::<8>(1);
-        }
-        for end in 0..2 {
-            self.ends[end].index.next = self.position.val().get_bits::<19>(9) + end.to_bits::<19>();
-            self.ends[end].ruler.next = self.held.q.val();
-        }
-        self.found.next.near = self.ends[0].texel.val();
-        self.found.next.far.data = (self.ends[1].texel.val()).data;
-        self.found.next.far.valid =
-            (self.ends[1].texel.val()).valid && self.found.val().weight.any();
         if self.advance.val() {
-            self.result.d.next = self.found.val();
+            self.result.set(locate(self.folded.q(), self.held.q()));
         }
-        self.span.next = self.result.q.val();
+        self.pair.next = self.result.q();
     }
 }
 
-/// Brings an index that is past an end back inside. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-struct Boundary {
-    /// With a sign.
-    index: Signal<In, Bits<19>>,
-    ruler: Signal<In, Ruler>,
-    /// Not valid in the border.
-    texel: Signal<Out, Maybe<Bits<16>>>,
+/// A float in fixed point. A normalised coordinate keeps 25 bits after the point, and a plain one 9.
+#[hdl_fn]
+fn fold_coordinate(coordinate: Word, mode: AxisMode) -> Bits<27> {
+    let Float { fraction, exponent, sign } = coordinate.cast::<Float>();
+    /// The exponent from which the fixed-point number has only zeros.
+    let top: Bits<8> = if mode.normalised { 151.into() } else { 167.into() };
+    let significand = (fraction.resize::<50>() << 26).replace_bit(49, true);
+    // floor(-m) is the inverse of floor(m - epsilon).
+    let significand = if sign { significand - 1 } else { significand };
+    let shifted = if exponent < top { significand >> (top - exponent) } else { significand };
+    let fixed = shifted.resize::<26>().resize::<27>();
+    match mode.addressing {
+        _ if !exponent.any() || (exponent.all() && fraction.any()) => 0.into(),
+        Addressing::Wrap if mode.normalised => invert_if(sign, fixed) & 0x1ff_ffff,
+        // The sign would invert all bits, which a reflection does not notice.
+        Addressing::Mirror if mode.normalised => invert_if(fixed.get_bit(25), fixed) & 0x1ff_ffff,
+        _ if exponent >= top - 23 => invert_if(sign, bits::<27>(0x3ff_ffff)),
+        _ => invert_if(sign, fixed),
+    }
 }
 
-impl Logic for Boundary {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.texel.next.valid = true;
-        self.texel.next.data = self.index.val().get_bits::<16>(0);
-        if self.index.val() > bit_cast::<19, 16>(self.ruler.val().last) {
-            self.texel.next.valid = self.ruler.val().addressing != Addressing::Border;
-            self.texel.next.data = self.ruler.val().last;
-            if self.index.val().get_bit(18)
-                ^ (self.ruler.val().normalised && self.ruler.val().addressing == Addressing::Wrap)
-            {
-                self.texel.next.data = 0.into();
-            }
-        }
+/// Scales a folded coordinate to texels, and finds the two around it.
+#[hdl_fn]
+fn locate(folded: Bits<27>, mode: AxisMode) -> TexelPair<Bits<16>> {
+    let scale: Bits<17> =
+        if mode.normalised { mode.last.resize::<17>() + 1 } else { 0x1_0000.into() };
+    /// In 512ths of a texel, with a sign.
+    let mut position = folded.resize::<26>().times::<42>(scale).get_bits::<28>(16);
+    // The sign bit is worth -2 or -2^17.
+    if folded.get_bit(26) {
+        position = position - (scale.resize::<28>() << 10);
+    }
+    if mode.linear {
+        position = position - 255;
+    }
+    let weight: Bits<8> = if mode.linear { position.get_bits(1) } else { 0.into() };
+    let index = position.get_bits::<19>(9);
+    TexelPair {
+        near: confine(index, mode),
+        far: confine(index + 1, mode).when(weight.any()),
+        weight,
+    }
+}
+
+/// Brings a signed index that is past an end back inside. It is not valid in the border.
+#[hdl_fn]
+fn confine(index: Bits<19>, mode: AxisMode) -> Maybe<Bits<16>> {
+    if index > mode.last.resize::<19>() {
+        let wraps = mode.normalised && mode.addressing == Addressing::Wrap;
+        let end: Bits<16> = if index.get_bit(18) ^ wraps { 0.into() } else { mode.last };
+        Maybe::new(mode.addressing != Addressing::Border, end)
+    } else {
+        Maybe::new(true, index.resize::<16>())
     }
 }

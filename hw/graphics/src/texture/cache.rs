@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 
 use super::records::{CORNERS, Fill, Miss, Quad, Step, TextureEvents};
 use super::set::CacheSet;
-use super::taps::{Taps, Turn};
+use super::taps::{QueueIndex, Taps};
 
 /// The lookups that can wait behind the oldest.
 pub const QUEUE: usize = 63;
@@ -46,18 +46,12 @@ pub struct TextureCache {
     /// The last clock's lookups.
     pub events: Signal<Out, TextureEvents>,
 
-    look: Signal<Local, Maybe<Turn>>,
-    read: Signal<Local, Maybe<Turn>>,
-    last: Signal<Local, bool>,
-    served: Signal<Local, Bits<CORNERS>>,
-    entering: Signal<Local, Maybe<Quad<Maybe<Word>>>>,
-    border: Signal<Local, Maybe<Word>>,
     current: Stage<Core, Step>,
     taps: Vec<Taps>,
     sets: Vec<CacheSet>,
     lookups: Fifo<Core, Lookup>,
-    looked: Reg<Core, Turn>,
-    finished: Reg<Core, Turn>,
+    looked: Reg<Core, QueueIndex>,
+    finished: Reg<Core, QueueIndex>,
     reading: Delay<Core, Lookup>,
     gathering: Delay<Core, Step>,
 }
@@ -84,64 +78,52 @@ impl Logic for TextureCache {
     fn update(&mut self) {
         connect(&mut self.steps, &mut self.current.push);
 
-        self.look.next.valid = self.current.pop.valid.val() && self.lookups.push.ready.val();
-        self.look.next.data = self.looked.q.val();
-        self.read.next.valid = self.lookups.pop.valid.val() && self.room.val();
-        self.read.next.data = self.finished.q.val();
-        for set in 0..self.sets.len() {
-            self.look.next.valid = self.look.val().valid && self.sets[set].able.val();
-            self.read.next.valid = self.read.val().valid && self.sets[set].present.val();
-        }
-        if self.look.val().valid {
-            self.looked.d.next = self.looked.q.val() + 1;
-        }
-        if self.read.val().valid {
-            self.finished.d.next = self.finished.q.val() + 1;
+        // All sets look up their tags together.
+        let able = self.sets.iter().all(|set| set.able.val());
+        let look = self.current.pop.valid.val() && self.lookups.push.ready.val() && able;
+        let last = self.taps.iter().all(|taps| taps.satisfied.val());
+        self.current.pop.accept(look && last);
+        self.lookups.push.offer(look, Lookup { step: self.current.pop.data.val(), last });
+        if look {
+            self.looked.set(self.looked.q() + 1);
         }
 
-        self.events.next.hits = 0.into();
-        self.events.next.misses = 0.into();
-        for set in 0..self.sets.len() {
-            self.sets[set].index.next = set.to_bits::<4>();
-            self.sets[set].invalidate.next = self.invalidate.val();
-            self.sets[set].look.next = self.look.val().valid;
-            self.sets[set].read.next = self.read.val().valid;
-            self.sets[set].fill.next = self.fill.val();
-            connect(&mut self.sets[set].misses, &mut self.misses[set]);
-            self.events.next.hits = self.events.val().hits + self.sets[set].hit.val();
-            self.events.next.misses = self.events.val().misses + self.sets[set].miss.val();
+        // They read their lines together, once all are here.
+        let present = self.sets.iter().all(|set| set.present.val());
+        let read = self.lookups.pop.valid.val() && self.room.val() && present;
+        self.lookups.pop.accept(read);
+        if read {
+            self.finished.set(self.finished.q() + 1);
         }
+        let reading = self.reading.delay(Maybe::new(read, self.lookups.pop.data.val()));
+        self.step.next = self.gathering.delay(reading.map(|it| it.step).when(reading.data.last));
 
-        self.last.next = true;
-        self.entering.next.valid = self.steps.valid.val() && self.current.push.ready.val();
-        self.border.next.valid = self.reading.q.val().valid;
-        self.border.next.data = self.reading.q.val().data.step.border;
-        for lane in 0..self.taps.len() {
-            self.served.next = 0.into();
-            for set in 0..self.sets.len() {
-                self.sets[set].wishes[lane].next = self.taps[lane].wishes.val();
-                self.served.next = self.served.val() | self.sets[set].serves[lane].val();
-                self.taps[lane].lines[set].next = self.sets[set].line.val();
+        for (i, set) in self.sets.iter_mut().enumerate() {
+            set.index.next = i.to_bits();
+            set.invalidate.next = self.invalidate.val();
+            set.look.next = look;
+            set.read.next = read;
+            set.fill.next = self.fill.val();
+            connect(&mut set.misses, &mut self.misses[i]);
+        }
+        self.events.next = TextureEvents {
+            hits: self.sets.iter().fold(bits::<5>(0), |count, set| count + set.hit.val()),
+            misses: self.sets.iter().fold(bits::<5>(0), |count, set| count + set.miss.val()),
+        };
+
+        for (lane, taps) in self.taps.iter_mut().enumerate() {
+            let mut served = bits::<CORNERS>(0);
+            for (i, set) in self.sets.iter_mut().enumerate() {
+                set.pending[lane].next = taps.pending.val();
+                served = served | set.serves[lane].val();
+                taps.lines[i].next = set.line.val();
             }
-            self.entering.next.data = self.addresses[lane].val();
-            self.taps[lane].addresses.next = self.entering.val();
-            self.taps[lane].served.next = self.served.val();
-            self.taps[lane].look.next = self.look.val();
-            self.taps[lane].read.next = self.read.val();
-            self.taps[lane].border.next = self.border.val();
-            self.texels[lane].next = self.taps[lane].texels.val();
-            self.last.next = self.last.val() && self.taps[lane].satisfied.val();
+            taps.addresses.next = Maybe::new(self.current.push.fire(), self.addresses[lane].val());
+            taps.served.next = served;
+            taps.look.next = Maybe::new(look, self.looked.q());
+            taps.read.next = Maybe::new(read, self.finished.q());
+            taps.border.next = reading.map(|it| it.step.border);
+            self.texels[lane].next = taps.texels.val();
         }
-
-        self.current.pop.ready.next = self.look.val().valid && self.last.val();
-        self.lookups.push.valid.next = self.look.val().valid;
-        self.lookups.push.data.next.step = self.current.pop.data.val();
-        self.lookups.push.data.next.last = self.last.val();
-        self.lookups.pop.ready.next = self.read.val().valid;
-        self.reading.d.next.valid = self.read.val().valid;
-        self.reading.d.next.data = self.lookups.pop.data.val();
-        self.gathering.d.next.valid = self.reading.q.val().valid && self.reading.q.val().data.last;
-        self.gathering.d.next.data = self.reading.q.val().data.step;
-        self.step.next = self.gathering.q.val();
     }
 }

@@ -1,9 +1,9 @@
 //! The descriptor cache.
 
 use tesla_hdl::prelude::*;
-use tesla_memory::link::{Sector, SectorAddress};
+use tesla_memory::link::SectorAddress;
 
-use super::records::{Descriptor, Fill, Miss, Ticket};
+use super::records::{Descriptor, Fill, Miss, MissTag};
 
 const ENTRIES: usize = 4;
 
@@ -31,58 +31,36 @@ pub struct DescriptorCache {
     /// The answers to all the unit's reads.
     pub fill: Signal<In, Maybe<Fill>>,
 
-    ticket: Constant<Ticket>,
-    arrives: Signal<Local, bool>,
-    /// What an entry takes over when all move down by one.
-    newer: Signal<Local, Entry>,
-    fields: Cast<Sector, Descriptor>,
     /// The newest first.
-    entries: Vec<Reg<Core, Entry>>,
+    entries: [Reg<Core, Entry>; ENTRIES],
     asked: Reg<Core, bool>,
-}
-
-impl DescriptorCache {
-    /// An empty cache.
-    pub fn new() -> Self {
-        Self {
-            ticket: Constant::new(Ticket { descriptor: true, ..Ticket::default() }),
-            entries: repeat(ENTRIES, Reg::default),
-            ..Self::default()
-        }
-    }
 }
 
 impl Logic for DescriptorCache {
     #[hdl_gen]
     fn update(&mut self) {
-        self.arrives.next = self.fill.val().valid && self.fill.val().data.ticket.descriptor;
-        self.fields.from.next = self.fill.val().data.data;
-        self.newer.next.valid = true;
-        self.newer.next.address = self.wanted.val().data;
-        self.newer.next.descriptor = self.fields.to.val();
+        let (wanted, fill) = (self.wanted.val(), self.fill.val());
+        let arrives = fill.valid && fill.data.tag.descriptor;
 
-        self.found.next.valid = false;
-        self.found.next.data = (self.entries[0].q.val()).descriptor;
-        for i in 0..self.entries.len() {
-            if (self.entries[i].q.val()).valid
-                && (self.entries[i].q.val()).address == self.wanted.val().data
-            {
-                self.found.next.valid = self.wanted.val().valid;
-                self.found.next.data = (self.entries[i].q.val()).descriptor;
+        let mut found = Maybe::new(false, self.entries[0].q().descriptor);
+        /// What an entry takes over when all move down by one.
+        let mut newer =
+            Entry { valid: true, address: wanted.data, descriptor: fill.data.data.cast() };
+        for entry in &mut self.entries {
+            let held = entry.q();
+            if held.valid && held.address == wanted.data {
+                found = Maybe::new(wanted.valid, held.descriptor);
             }
-            if !self.arrives.val() {
-                self.newer.next = self.entries[i].q.val();
-            }
-            self.newer.next.valid = self.newer.val().valid && !self.invalidate.val();
-            self.entries[i].d.next = self.newer.val();
-            self.newer.next = self.entries[i].q.val();
+            let next = if arrives { newer } else { held };
+            entry.set(Entry { valid: next.valid && !self.invalidate.val(), ..next });
+            newer = held;
         }
+        self.found.next = found;
 
-        self.misses.valid.next =
-            self.wanted.val().valid && !self.found.val().valid && !self.asked.q.val();
-        self.misses.data.next.address = self.wanted.val().data;
-        self.misses.data.next.ticket = self.ticket.val();
+        let tag = MissTag { descriptor: true, ..MissTag::default() };
+        let asks = wanted.valid && !found.valid && !self.asked.q();
+        self.misses.offer(asks, Miss { address: wanted.data, tag });
         // The merge is ready only for what is valid.
-        self.asked.d.next = (self.asked.q.val() || self.misses.ready.val()) && !self.arrives.val();
+        self.asked.set((self.asked.q() || self.misses.ready.val()) && !arrives);
     }
 }

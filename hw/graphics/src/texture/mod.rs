@@ -1,34 +1,34 @@
 //! The texture unit. [`tesla_isa::texture`] specifies its arithmetic.
 
+mod address_generator;
 mod address_unit;
-mod addresser;
 mod axis;
 mod cache;
 mod descriptors;
+mod fetch_assembler;
 mod filter;
-mod intake;
 mod number;
-mod outlet;
 mod records;
+mod response_queue;
+mod sequencer;
 mod set;
 mod setup;
-mod stepper;
 mod taps;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::{Purpose, Request, Response, Tag};
+use tesla_memory::link::{Purpose, Request, Response};
 
 pub use records::TextureEvents;
 
-use addresser::Addresser;
+use address_generator::AddressGenerator;
 use cache::TextureCache;
 use descriptors::DescriptorCache;
+use fetch_assembler::FetchAssembler;
 use filter::FilterUnit;
-use intake::Intake;
-use outlet::Outlet;
-use records::{Fetch, Fill, Filtering, Miss, Route, Ticket};
-use stepper::Stepper;
+use records::{Fetch, Fill, Miss, Route};
+use response_queue::ResponseQueue;
+use sequencer::ChannelSequencer;
 
 /// A TPC's texture unit: address units, an L1 cache and filter units.
 ///
@@ -52,23 +52,18 @@ pub struct TextureUnit {
     /// The last clock's lookups in the L1.
     pub events: Signal<Out, TextureEvents>,
 
-    intakes: Vec<Intake>,
+    assemblers: Vec<FetchAssembler>,
     fetches: Box<Merge<Core, Fetch>>,
     descriptors: Box<DescriptorCache>,
-    addresser: Box<Addresser>,
-    stepper: Box<Stepper>,
+    address_generator: Box<AddressGenerator>,
+    sequencer: Box<ChannelSequencer>,
     cache: Box<TextureCache>,
-    filtering: Signal<Local, Maybe<Filtering>>,
     filters: Vec<FilterUnit>,
     routes: Delay<Core, Route>,
-    outlet: Box<Outlet>,
+    responses: Box<ResponseQueue>,
 
     /// The descriptor cache's, then each set's.
     misses: Merge<Core, Miss>,
-    texel_read: Constant<Request>,
-    tag_of_read: Cast<Ticket, Tag>,
-    ticket_of_fill: Cast<Tag, Ticket>,
-    fill: Signal<Local, Maybe<Fill>>,
 }
 
 impl TextureUnit {
@@ -80,17 +75,15 @@ impl TextureUnit {
         Self {
             samples: repeat(sms, Receiver::default),
             results: repeat(sms, Sender::default),
-            intakes: repeat(sms, Intake::default),
+            assemblers: repeat(sms, FetchAssembler::default),
             fetches: Box::new(Merge::new(sms)),
-            descriptors: Box::new(DescriptorCache::new()),
-            addresser: Box::new(Addresser::new(config.texture_address_units, lanes)),
-            stepper: Box::new(Stepper::new(lanes)),
+            address_generator: Box::new(AddressGenerator::new(config.texture_address_units, lanes)),
+            sequencer: Box::new(ChannelSequencer::new(lanes)),
             cache: Box::new(TextureCache::new(sets, ways, lanes)),
             filters: repeat(lanes, FilterUnit::new),
             routes: Delay::new(filter::LATENCY),
-            outlet: Box::new(Outlet::new(sms, lanes, config.texture_delay, latency)),
+            responses: Box::new(ResponseQueue::new(sms, lanes, config.texture_delay, latency)),
             misses: Merge::new(1 + sets),
-            texel_read: Constant::new(Request { purpose: Purpose::Texel, ..Request::default() }),
             ..Self::default()
         }
     }
@@ -99,57 +92,57 @@ impl TextureUnit {
 impl Logic for TextureUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        for sm in 0..self.intakes.len() {
-            self.intakes[sm].sm.next = sm.to_bits::<2>();
-            connect(&mut self.samples[sm], &mut self.intakes[sm].samples);
-            connect(&mut self.intakes[sm].fetches, &mut self.fetches.push[sm]);
-            connect(&mut self.outlet.results[sm], &mut self.results[sm]);
+        for (sm, assembler) in self.assemblers.iter_mut().enumerate() {
+            assembler.sm.next = sm.to_bits();
+            connect(&mut self.samples[sm], &mut assembler.samples);
+            connect(&mut assembler.fetches, &mut self.fetches.push[sm]);
+            connect(&mut self.responses.results[sm], &mut self.results[sm]);
         }
 
+        // A fetch waits for its descriptor, and then gets its addresses.
+        let fetch = self.fetches.pop.offered();
+        assert!(
+            !(self.invalidate.val() && fetch.valid),
+            "no fetch waits while the caches are emptied"
+        );
         self.descriptors.invalidate.next = self.invalidate.val();
-        self.descriptors.wanted.next.valid = self.fetches.pop.valid.val();
-        self.descriptors.wanted.next.data = self.fetches.pop.data.val().descriptor;
-        self.addresser.fetches.valid.next = self.descriptors.found.val().valid;
-        self.addresser.fetches.data.next = self.fetches.pop.data.val();
-        self.addresser.descriptor.next = self.descriptors.found.val().data;
-        self.fetches.pop.ready.next =
-            self.descriptors.found.val().valid && self.addresser.fetches.ready.val();
-        connect(&mut self.addresser.batches, &mut self.stepper.batches);
-        connect(&mut self.stepper.steps, &mut self.cache.steps);
+        self.descriptors.wanted.next = fetch.map(|it| it.descriptor);
+        let descriptor = self.descriptors.found.val();
+        self.address_generator.fetches.offer(descriptor.valid, fetch.data);
+        self.address_generator.descriptor.next = descriptor.data;
+        self.fetches.pop.accept(self.address_generator.fetches.fire());
+        connect(&mut self.address_generator.batches, &mut self.sequencer.batches);
+        connect(&mut self.sequencer.steps, &mut self.cache.steps);
 
+        // Each step's texels come from the cache, and go through the filters.
         self.cache.invalidate.next = self.invalidate.val();
-        self.cache.room.next = self.outlet.room.val();
+        self.cache.room.next = self.responses.room.val();
         self.events.next = self.cache.events.val();
-        self.filtering.next.valid = self.cache.step.val().valid;
-        self.filtering.next.data = self.cache.step.val().data.filtering;
-        for lane in 0..self.filters.len() {
-            self.stepper.footprints[lane].next = self.addresser.footprints[lane].val();
-            self.cache.addresses[lane].next = self.stepper.quads[lane].val();
-            self.filters[lane].filtering.next = self.filtering.val();
-            self.filters[lane].texels.next = self.cache.texels[lane].val();
-            self.outlet.words[lane].next = self.filters[lane].result.val();
+        let step = self.cache.step.val();
+        for (lane, filter) in self.filters.iter_mut().enumerate() {
+            self.sequencer.footprints[lane].next = self.address_generator.footprints[lane].val();
+            self.cache.addresses[lane].next = self.sequencer.quads[lane].val();
+            filter.filtering.next = step.map(|it| it.filtering);
+            filter.texels.next = self.cache.texels[lane].val();
+            self.responses.words[lane].next = filter.result.val();
         }
-        self.routes.d.next.valid = self.filtering.val().valid && !self.filtering.val().data.front;
-        self.routes.d.next.data = self.cache.step.val().data.route;
-        self.outlet.route.next = self.routes.q.val();
+        let route = step.map(|it| it.route).when(!step.data.filtering.front);
+        self.responses.route.next = self.routes.delay(route);
 
+        // Both caches' misses share the way to memory.
         connect(&mut self.descriptors.misses, &mut self.misses.push[0]);
         for set in 0..self.cache.misses.len() {
             connect(&mut self.cache.misses[set], &mut self.misses.push[set + 1]);
         }
-        self.tag_of_read.from.next = self.misses.pop.data.val().ticket;
-        self.reads.valid.next = self.misses.pop.valid.val();
-        self.reads.data.next = self.texel_read.val();
-        self.reads.data.next.address = self.misses.pop.data.val().address;
-        self.reads.data.next.tag = self.tag_of_read.to.val();
-        self.misses.pop.ready.next = self.reads.ready.val();
+        let Miss { address, tag } = self.misses.pop.data.val();
+        let read =
+            Request { address, tag: tag.cast(), purpose: Purpose::Texel, ..Request::default() };
+        self.reads.offer(self.misses.pop.valid.val(), read);
+        self.misses.pop.accept(self.reads.ready.val());
 
-        self.fills.ready.next = true;
-        self.ticket_of_fill.from.next = self.fills.data.val().tag;
-        self.fill.next.valid = self.fills.valid.val();
-        self.fill.next.data.ticket = self.ticket_of_fill.to.val();
-        self.fill.next.data.data = self.fills.data.val().data;
-        self.descriptors.fill.next = self.fill.val();
-        self.cache.fill.next = self.fill.val();
+        self.fills.accept(true);
+        let fill = self.fills.offered().map(|it| Fill { tag: it.tag.cast(), data: it.data });
+        self.descriptors.fill.next = fill;
+        self.cache.fill.next = fill;
     }
 }

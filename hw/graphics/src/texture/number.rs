@@ -1,6 +1,7 @@
 //! The filter's numbers: how a channel becomes one, and how two are blended.
 
 use tesla_hdl::prelude::*;
+use tesla_lanes::arith::{Float, extend, invert_if, negate_if};
 
 use super::records::{Format, Storage};
 
@@ -17,164 +18,89 @@ pub struct Number {
     pub minus_infinity: bool,
 }
 
-/// Makes a number of a channel. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-pub struct Decode {
-    /// The channel, in the low bits.
-    pub texel: Signal<In, Word>,
-    /// How to read it.
-    pub format: Signal<In, Format>,
-    /// Its value.
-    pub number: Signal<Out, Number>,
+/// A float's leading one, in a mantissa.
+const LEADING: u64 = 1 << 29;
 
-    /// An integer of 8 or 16 bits, extended to 16 and then to 32.
-    integer: Signal<Local, Word>,
-    negative: Signal<Local, bool>,
-    /// A float's exponent is all ones; its fraction is not zero.
-    special: Signal<Local, bool>,
-    fraction: Signal<Local, bool>,
-    magnitude: Signal<Local, Word>,
+/// Makes a number of a channel, which is in the low bits of `texel`.
+#[hdl_fn]
+pub fn decode(texel: Word, format: Format) -> Number {
+    let integer = match format.storage {
+        Storage::Byte => extend(texel.resize::<8>(), format.signed),
+        Storage::Word => texel,
+        _ => extend(texel.resize::<16>(), format.signed),
+    };
+    let number = match format.storage {
+        Storage::Byte => from_integer(integer, format.signed, 22),
+        Storage::Short => from_integer(integer, format.signed, 14),
+        Storage::Word => from_float(texel),
+        Storage::Half => from_half(texel),
+    };
+    Number { mantissa: if format.real { number.mantissa } else { integer }, ..number }
 }
 
-impl Logic for Decode {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.integer.next = self.texel.val() & 0xffff;
-        self.negative.next = self.texel.val().get_bit(15);
-        match self.format.val().storage {
-            Storage::Byte => {
-                self.integer.next = self.texel.val() & 0xff;
-                if self.format.val().signed && self.texel.val().get_bit(7) {
-                    self.integer.next = self.texel.val() | 0xffff_ff00_u64;
-                }
-            }
-            Storage::Word => {
-                self.integer.next = self.texel.val();
-                self.negative.next = self.texel.val().get_bit(31);
-            }
-            _ => {
-                if self.format.val().signed && self.negative.val() {
-                    self.integer.next = self.texel.val() | 0xffff_0000_u64;
-                }
-            }
-        }
+#[hdl_fn]
+fn from_integer(integer: Word, signed: bool, shift: u64) -> Number {
+    let scaled = integer << shift;
+    // The most negative integer is -1 too, like the next one.
+    let mantissa = if scaled == 0xe000_0000_u64 { scaled | (1u64 << shift) } else { scaled };
+    Number { mantissa, exponent: bits::<8>(126) + signed, ..Number::default() }
+}
 
-        self.special.next = self.texel.val().get_bits::<8>(23).all();
-        self.fraction.next = self.texel.val().get_bits::<23>(0).any();
-        self.number.next.exponent = self.texel.val().get_bits::<8>(23);
-        self.magnitude.next = 0.into();
-        if self.format.val().storage == Storage::Half {
-            self.special.next = self.texel.val().get_bits::<5>(10).all();
-            self.fraction.next = self.texel.val().get_bits::<10>(0).any();
-            self.number.next.exponent = 113.into();
-            self.magnitude.next = (self.texel.val() & 0x3ff) << 19;
-            if self.texel.val().get_bits::<5>(10).any() {
-                self.number.next.exponent =
-                    bit_cast::<8, 5>(self.texel.val().get_bits::<5>(10)) + 112;
-                self.magnitude.next = self.magnitude.val() | 0x2000_0000;
-            }
-        } else if self.number.val().exponent.any() {
-            self.magnitude.next = ((self.texel.val() & 0x7f_ffff) << 6) | 0x2000_0000;
-        }
-        self.number.next.mantissa = self.magnitude.val();
-        if self.negative.val() {
-            self.number.next.mantissa = !self.magnitude.val() + 1;
-        }
+#[hdl_fn]
+fn from_float(texel: Word) -> Number {
+    let Float { fraction, exponent, sign } = texel.cast::<Float>();
+    let magnitude: Word =
+        if exponent.any() { (fraction.resize::<32>() << 6) | LEADING } else { 0.into() };
+    with_sign(sign, magnitude, exponent, exponent.all(), fraction.any())
+}
 
-        if self.format.val().storage == Storage::Byte || self.format.val().storage == Storage::Short
-        {
-            self.special.next = false;
-            self.number.next.exponent = bits::<8>(126) + self.format.val().signed;
-            self.number.next.mantissa = self.integer.val() << 14;
-            if self.format.val().storage == Storage::Byte {
-                self.number.next.mantissa = self.integer.val() << 22;
-            }
-            // The most negative integer is -1 too, like the next one.
-            if self.number.val().mantissa == 0xe000_0000_u64 {
-                self.number.next.mantissa = 0xe000_4000_u64.into();
-                if self.format.val().storage == Storage::Byte {
-                    self.number.next.mantissa = 0xe040_0000_u64.into();
-                }
-            }
-        }
-        if !self.format.val().real {
-            self.number.next.mantissa = self.integer.val();
-        }
-        self.number.next.plus_infinity =
-            self.special.val() && (self.fraction.val() || !self.negative.val());
-        self.number.next.minus_infinity =
-            self.special.val() && (self.fraction.val() || self.negative.val());
+#[hdl_fn]
+fn from_half(texel: Word) -> Number {
+    let (field, fraction) = (texel.get_bits::<5>(10), (texel & 0x3ff) << 19);
+    let magnitude = if field.any() { fraction | LEADING } else { fraction };
+    let exponent: Bits<8> = if field.any() { field.resize::<8>() + 112 } else { 113.into() };
+    with_sign(texel.get_bit(15), magnitude, exponent, field.all(), fraction.any())
+}
+
+/// A float is `special` if its exponent is all ones, and then a NaN if it has a `fraction`.
+#[hdl_fn]
+fn with_sign(
+    sign: bool,
+    magnitude: Word,
+    exponent: Bits<8>,
+    special: bool,
+    fraction: bool,
+) -> Number {
+    Number {
+        mantissa: negate_if(sign, magnitude),
+        exponent,
+        plus_infinity: special && (fraction || !sign),
+        minus_infinity: special && (fraction || sign),
     }
 }
 
-/// Linear interpolation. With weight 0 it passes `near` on untouched. Combinational.
-#[derive(LogicBlock, Part)]
-pub struct Blend {
-    /// The number at weight 0.
-    pub near: Signal<In, Number>,
-    /// The number at weight 256.
-    pub far: Signal<In, Number>,
-    /// The far one's share, in 256ths.
-    pub weight: Signal<In, Bits<8>>,
-    /// The number between them.
-    pub blend: Signal<Out, Number>,
+/// Linear interpolation. `weight` is the share of `far`, in 256ths; with 0, `near` passes untouched.
+#[hdl_fn]
+pub fn blend(near: Number, far: Number, weight: Bits<8>) -> Number {
+    let far_is_greater = far.exponent > near.exponent;
+    let (exponent, lesser) =
+        if far_is_greater { (far.exponent, near) } else { (near.exponent, far) };
+    // An arithmetic shift: the ones of a negative number's inverse come in as zeros.
+    let negative = lesser.mantissa.get_bit(31);
+    let shifted = invert_if(negative, lesser.mantissa) >> (exponent - lesser.exponent);
+    let aligned = invert_if(negative, shifted);
+    let (start, end) =
+        if far_is_greater { (aligned, far.mantissa) } else { (near.mantissa, aligned) };
+    let difference = end - start;
 
-    far_is_greater: Signal<Local, bool>,
-    exponent: Signal<Local, Bits<8>>,
-    /// The number with the lesser exponent.
-    lesser: Signal<Local, Number>,
-    aligned: Signal<Local, Word>,
-    start: Signal<Local, Word>,
-    difference: Signal<Local, Word>,
-    share: Multiplier<32, 8, 40>,
-    moved: Signal<Local, Word>,
-}
-
-impl Logic for Blend {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.far_is_greater.next = self.far.val().exponent > self.near.val().exponent;
-        self.exponent.next = self.near.val().exponent;
-        self.lesser.next = self.far.val();
-        if self.far_is_greater.val() {
-            self.exponent.next = self.far.val().exponent;
-            self.lesser.next = self.near.val();
-        }
-        // An arithmetic shift: the ones of a negative number's inverse come in as zeros.
-        self.aligned.next = self.lesser.val().mantissa;
-        if self.lesser.val().mantissa.get_bit(31) {
-            self.aligned.next = !self.aligned.val();
-        }
-        self.aligned.next =
-            self.aligned.val() >> (self.exponent.val() - self.lesser.val().exponent);
-        if self.lesser.val().mantissa.get_bit(31) {
-            self.aligned.next = !self.aligned.val();
-        }
-        self.start.next = self.near.val().mantissa;
-        self.difference.next = self.aligned.val();
-        if self.far_is_greater.val() {
-            self.start.next = self.aligned.val();
-            self.difference.next = self.far.val().mantissa;
-        }
-        self.difference.next = self.difference.val() - self.start.val();
-
-        // The multiplier takes the sign bit for 2^31, where it is worth -2^31.
-        self.share.a.next = self.difference.val();
-        self.share.b.next = self.weight.val();
-        self.moved.next = self.share.product.val().get_bits::<32>(8);
-        if self.difference.val().get_bit(31) {
-            self.moved.next = self.moved.val() - (bit_cast::<32, 8>(self.weight.val()) << 24);
-        }
-
-        self.blend.next = self.near.val();
-        if self.weight.val().any() {
-            self.blend.next.mantissa = self.start.val() + self.moved.val();
-            self.blend.next.exponent = self.exponent.val();
-            self.blend.next.plus_infinity =
-                self.near.val().plus_infinity || self.far.val().plus_infinity;
-            self.blend.next.minus_infinity =
-                self.near.val().minus_infinity || self.far.val().minus_infinity;
-        }
-    }
+    // The multiplier takes the sign bit for 2^31, where it is worth -2^31.
+    let share = difference.times::<40>(weight).get_bits::<32>(8);
+    let moved = if difference.get_bit(31) { share - (weight.resize::<32>() << 24) } else { share };
+    let between = Number {
+        mantissa: start + moved,
+        exponent,
+        plus_infinity: near.plus_infinity || far.plus_infinity,
+        minus_infinity: near.minus_infinity || far.minus_infinity,
+    };
+    if weight.any() { between } else { near }
 }

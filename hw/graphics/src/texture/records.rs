@@ -81,7 +81,7 @@ pub struct Descriptor {
 
 /// Who waits for a fetch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Client {
+pub struct Requester {
     /// The SM's place in the TPC.
     pub sm: Bits<2>,
     /// Its name for the fetch.
@@ -92,7 +92,7 @@ pub struct Client {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Fetch {
     /// Who waits for it.
-    pub client: Client,
+    pub requester: Requester,
     /// The last channel wanted.
     pub last_channel: Bits<2>,
     /// The kind of coordinates.
@@ -111,7 +111,7 @@ pub struct Fetch {
 
 /// The two texels around a coordinate. One that is not valid is not to be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Span<T: Wire> {
+pub struct TexelPair<T: Wire> {
     /// The lower one.
     pub near: Maybe<T>,
     /// The higher one.
@@ -124,18 +124,18 @@ pub struct Span<T: Wire> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Footprint {
     /// Along a row, in bytes.
-    pub x: Span<Word>,
+    pub x: TexelPair<Word>,
     /// Down the rows, in sectors.
-    pub y: Span<SectorAddress>,
+    pub y: TexelPair<SectorAddress>,
     /// Through the planes, in sectors.
-    pub z: Span<SectorAddress>,
+    pub z: TexelPair<SectorAddress>,
 }
 
 /// What is common to as many lanes of a fetch as there are filter units.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Batch {
     /// Who waits for it.
-    pub client: Client,
+    pub requester: Requester,
     /// The last channel wanted.
     pub last_channel: Bits<2>,
     /// It has the fetch's last lanes.
@@ -158,7 +158,7 @@ pub struct Batch {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Route {
     /// Who waits for them.
-    pub client: Client,
+    pub requester: Requester,
     /// The channel.
     pub channel: Bits<2>,
     /// No other channel follows.
@@ -210,7 +210,7 @@ pub struct Quad<T: Wire> {
 }
 
 /// The sectors that a lane's corners still wait for.
-pub type Wishes = Array<Maybe<SectorAddress>, CORNERS>;
+pub type PendingSectors = Array<Maybe<SectorAddress>, CORNERS>;
 
 /// A read of one sector.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -218,14 +218,14 @@ pub struct Miss {
     /// The sector.
     pub address: SectorAddress,
     /// Who is to get it.
-    pub ticket: Ticket,
+    pub tag: MissTag,
 }
 
 /// The tag of a read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Ticket {
+pub struct MissTag {
     /// The low bits of the line's place in its set.
-    pub turn: Bits<3>,
+    pub slot: Bits<3>,
     /// The set.
     pub set: Bits<4>,
     /// It is for the descriptor cache instead.
@@ -236,7 +236,7 @@ pub struct Ticket {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Fill {
     /// Who is to get it.
-    pub ticket: Ticket,
+    pub tag: MissTag,
     /// The sector.
     pub data: Sector,
 }

@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_memory::link::{Sector, SectorAddress};
 
 use super::cache::QUEUE;
-use super::records::{CORNERS, Fill, Miss, Wishes};
+use super::records::{CORNERS, Fill, Miss, MissTag, PendingSectors};
 
 /// The misses that a set can have between lookup and read.
 const MISSES: usize = 8;
@@ -13,7 +13,7 @@ const MISSES: usize = 8;
 type Slot = Bits<5>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Access {
+struct LineAccess {
     wanted: bool,
     missed: bool,
     slot: Slot,
@@ -34,7 +34,7 @@ pub struct CacheSet {
     pub invalidate: Signal<In, bool>,
 
     /// The sectors that each lane waits for. The set picks the last of its own.
-    pub wishes: Vec<Signal<In, Wishes>>,
+    pub pending: Vec<Signal<In, PendingSectors>>,
     /// The corners that lie in that sector.
     pub serves: Vec<Signal<Out, Bits<CORNERS>>>,
     /// The set could look it up in this clock.
@@ -58,15 +58,7 @@ pub struct CacheSet {
     /// The line last read.
     pub line: Signal<Out, Sector>,
 
-    set_mask: Constant<Bits<4>>,
-    wish: Signal<Local, Maybe<SectorAddress>>,
-    chosen: Signal<Local, Maybe<SectorAddress>>,
-    corners: Signal<Local, Bits<CORNERS>>,
-    way: Signal<Local, Maybe<Slot>>,
-    access: Signal<Local, Access>,
-    allocate: Signal<Local, bool>,
-    /// What a tag takes over when all move down by one.
-    newer: Signal<Local, Maybe<SectorAddress>>,
+    sets: usize,
     /// The newest first.
     tags: Vec<Reg<Core, Maybe<SectorAddress>>>,
     /// The place for the next miss, and that of the oldest one not yet read.
@@ -75,11 +67,9 @@ pub struct CacheSet {
     has_hit: Reg<Core, bool>,
     has_missed: Reg<Core, bool>,
     request: Stage<Core, Miss>,
-    accesses: Fifo<Core, Access>,
-    /// Which misses have been answered, by their turn.
+    accesses: Fifo<Core, LineAccess>,
+    /// Which misses have been answered, by the low bits of their slots.
     arrived: Reg<Core, Bits<MISSES>>,
-    answered: Signal<Local, Bits<MISSES>>,
-    oldest: Signal<Local, Bits<MISSES>>,
     lines: Ram<Core, Sector, 5>,
 }
 
@@ -87,9 +77,9 @@ impl CacheSet {
     /// One of `sets` empty sets, for `lanes` filter units.
     pub fn new(sets: usize, ways: usize, lanes: usize) -> Self {
         Self {
-            wishes: repeat(lanes, Signal::default),
+            pending: repeat(lanes, Signal::default),
             serves: repeat(lanes, Signal::default),
-            set_mask: constant(sets - 1),
+            sets,
             tags: repeat(ways, Reg::default),
             accesses: Fifo::new(QUEUE),
             lines: Ram::new(ways + MISSES),
@@ -101,102 +91,75 @@ impl CacheSet {
 impl Logic for CacheSet {
     #[hdl_gen]
     fn update(&mut self) {
-        self.chosen.next.valid = false;
-        self.chosen.next.data = 0.into();
-        for lane in 0..self.wishes.len() {
-            for corner in 0..CORNERS {
-                self.wish.next = (self.wishes[lane].val())[corner];
-                if self.wish.val().valid
-                    && (self.wish.val().data.get_bits::<4>(0) & self.set_mask.val())
-                        == self.index.val()
-                {
-                    self.chosen.next.valid = true;
-                    self.chosen.next.data = self.wish.val().data;
+        let (index, look, head, tail) =
+            (self.index.val(), self.look.val(), self.head.q(), self.tail.q());
+
+        // Choose a sector, and tell the corners that lie in it.
+        let mut chosen = Maybe::new(false, bits::<27>(0));
+        for lane in &self.pending {
+            for sector in lane.val() {
+                if sector.valid && (sector.data.resize::<4>() & (self.sets as u64 - 1)) == index {
+                    chosen = Maybe::new(true, sector.data);
                 }
             }
         }
-        for lane in 0..self.wishes.len() {
-            self.corners.next = 0.into();
-            for corner in 0..CORNERS {
-                self.wish.next = (self.wishes[lane].val())[corner];
-                self.corners.next = self.corners.val().replace_bit(
-                    corner,
-                    self.chosen.val().valid && self.wish.val().data == self.chosen.val().data,
-                );
-            }
-            self.serves[lane].next = self.corners.val();
+        for (lane, serves) in self.serves.iter_mut().enumerate() {
+            serves.next =
+                self.pending[lane].val().into_iter().mask(|sector| chosen.is(sector.data));
         }
 
-        self.way.next.valid = false;
-        self.way.next.data = 0.into();
-        for way in 0..self.tags.len() {
-            if (self.tags[way].q.val()).valid
-                && (self.tags[way].q.val()).data == self.chosen.val().data
-            {
-                self.way.next.valid = true;
-                self.way.next.data = (way + 1).to_bits::<5>();
+        /// On a hit, how far the line lies behind the head.
+        let mut age = Maybe::new(false, bits::<5>(0));
+        for (way, tag) in self.tags.iter().enumerate() {
+            if tag.q().is(chosen.data) {
+                age = Maybe::new(true, (way + 1).to_bits::<5>());
             }
         }
-        self.access.next.wanted = self.chosen.val().valid;
-        self.access.next.missed = self.chosen.val().valid && !self.way.val().valid;
-        self.access.next.slot = self.head.q.val() - self.way.val().data;
+        let missed = chosen.valid && !age.valid;
+        let allocate = look && missed;
         // Waiting until the last read has left keeps memory's `ready` out of the lookup's path.
-        self.able.next = !self.access.val().missed
-            || (!self.request.pop.valid.val()
-                && !(self.head.q.val() - self.tail.q.val()).get_bit(3));
-        self.has_hit.d.next = self.look.val() && self.chosen.val().valid && self.way.val().valid;
-        self.allocate.next = self.look.val() && self.access.val().missed;
-        self.has_missed.d.next = self.allocate.val();
-        self.hit.next = self.has_hit.q.val();
-        self.miss.next = self.has_missed.q.val();
-        self.accesses.push.valid.next = self.look.val();
-        self.accesses.push.data.next = self.access.val();
+        self.able.next = !missed || (!self.request.pop.valid.val() && !(head - tail).get_bit(3));
+        self.accesses
+            .push
+            .offer(look, LineAccess { wanted: chosen.valid, missed, slot: head - age.data });
+        assert!(!look || self.accesses.push.ready.val(), "the queue has room for every lookup");
+        self.has_hit.set(look && chosen.valid && age.valid);
+        self.has_missed.set(allocate);
+        self.hit.next = self.has_hit.q();
+        self.miss.next = self.has_missed.q();
 
-        self.request.push.valid.next = self.allocate.val();
-        self.request.push.data.next.address = self.chosen.val().data;
-        self.request.push.data.next.ticket.turn = self.head.q.val().get_bits::<3>(0);
-        self.request.push.data.next.ticket.set = self.index.val();
-        self.request.push.data.next.ticket.descriptor = false;
+        // A miss takes the next slot and the newest tag, and sends its read.
+        let tag = MissTag { slot: head.resize(), set: index, descriptor: false };
+        self.request.push.offer(allocate, Miss { address: chosen.data, tag });
         connect(&mut self.request.pop, &mut self.misses);
-        if self.allocate.val() {
-            self.head.d.next = self.head.q.val() + 1;
+        if allocate {
+            self.head.set(head + 1);
         }
-        self.newer.next.valid = true;
-        self.newer.next.data = self.chosen.val().data;
-        for way in 0..self.tags.len() {
-            if !self.allocate.val() {
-                self.newer.next = self.tags[way].q.val();
-            }
-            self.newer.next.valid = self.newer.val().valid && !self.invalidate.val();
-            self.tags[way].d.next = self.newer.val();
-            self.newer.next = self.tags[way].q.val();
+        /// What a tag takes over when all move down by one.
+        let mut newer = Maybe::new(true, chosen.data);
+        for tag in &mut self.tags {
+            let next = if allocate { newer } else { tag.q() };
+            tag.set(next.when(!self.invalidate.val()));
+            newer = tag.q();
         }
 
-        self.lines.write.next = self.fill.val().valid
-            && !self.fill.val().data.ticket.descriptor
-            && self.fill.val().data.ticket.set == self.index.val();
-        self.lines.write_address.next = self.tail.q.val()
-            + bit_cast::<5, 3>(
-                self.fill.val().data.ticket.turn - self.tail.q.val().get_bits::<3>(0),
-            );
-        self.lines.write_data.next = self.fill.val().data.data;
-        self.answered.next = self.arrived.q.val();
-        if self.lines.write.val() {
-            self.answered.next =
-                self.arrived.q.val() | (bits::<8>(1) << self.fill.val().data.ticket.turn);
-        }
+        let Maybe { valid, data: fill } = self.fill.val();
+        let fills = valid && !fill.tag.descriptor && fill.tag.set == index;
+        let slot = tail + (fill.tag.slot - tail.resize::<3>()).resize::<5>();
+        self.lines.write(fills, slot, fill.data);
+        let arriving: Bits<MISSES> = if fills { one_hot(fill.tag.slot) } else { 0.into() };
 
-        self.oldest.next = bits::<8>(1) << self.tail.q.val().get_bits::<3>(0);
-        self.present.next = !self.accesses.pop.data.val().missed
-            || (self.arrived.q.val() & self.oldest.val()).any();
-        self.accesses.pop.ready.next = self.read.val();
-        self.lines.read.next = self.read.val() && self.accesses.pop.data.val().wanted;
-        self.lines.read_address.next = self.accesses.pop.data.val().slot;
-        self.line.next = self.lines.read_data.val();
-        self.arrived.d.next = self.answered.val();
-        if self.read.val() && self.accesses.pop.data.val().missed {
-            self.tail.d.next = self.tail.q.val() + 1;
-            self.arrived.d.next = self.answered.val() & !self.oldest.val();
+        // The oldest lookup reads its line.
+        let (read, access) = (self.read.val(), self.accesses.pop.data.val());
+        let oldest: Bits<MISSES> = one_hot(tail.resize::<3>());
+        self.present.next = !access.missed || (self.arrived.q() & oldest).any();
+        self.accesses.pop.accept(read);
+        self.lines.read(read && access.wanted, access.slot);
+        self.line.next = self.lines.data();
+        self.arrived.set(self.arrived.q() | arriving);
+        if read && access.missed {
+            self.tail.set(tail + 1);
+            self.arrived.set((self.arrived.q() | arriving) & !oldest);
         }
     }
 }

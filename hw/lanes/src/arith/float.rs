@@ -2,6 +2,13 @@
 
 use tesla_hdl::prelude::*;
 
+/// A float's sign bit, and so -0.
+pub const SIGN: u64 = 0x8000_0000;
+/// The float 1.
+pub const ONE: u64 = 0x3f80_0000;
+/// The one NaN that single precision gives.
+pub const NAN: u64 = 0x7fff_ffff;
+
 /// An IEEE 754 single-precision number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Float {
@@ -42,66 +49,33 @@ pub struct Raw {
 
 impl Raw {
     /// The exponent of 1.
-    pub const BIAS: usize = 127 + 256;
+    pub const BIAS: u64 = 127 + 256;
     /// The exponent at which the significand, read as an integer, is the number itself.
-    pub const INTEGER: usize = Self::BIAS + 31;
-}
+    pub const INTEGER: u64 = Self::BIAS + 31;
 
-/// Takes a float apart. A denormal becomes zero, and zero has exponent 0. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-pub struct Unpack {
-    /// The float.
-    pub word: Signal<In, Word>,
-    /// The same number, normal or zero.
-    pub raw: Signal<Out, Raw>,
-
-    float: Cast<Word, Float>,
-}
-
-impl Logic for Unpack {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.float.from.next = self.word.val();
-        self.raw.next.sign = self.float.to.val().sign;
-
-        self.raw.next.significand = 0.into();
-        self.raw.next.exponent = 0.into();
-        if self.float.to.val().exponent.any() {
-            self.raw.next.significand = (self.word.val() << 8).replace_bit(31, true);
-            self.raw.next.exponent = self.float.to.val().exponent.get_bits::<10>(0) | 256;
-        }
-
-        self.raw.next.class = Class::Finite;
-        if self.float.to.val().exponent.all() {
-            self.raw.next.class = Class::Infinite;
-            if self.float.to.val().fraction.any() {
-                self.raw.next.class = Class::Nan;
-            }
-        }
+    /// Whether a number that is normal or zero is zero.
+    #[hdl_fn]
+    pub fn is_zero(self) -> bool {
+        !self.significand.get_bit(31)
     }
 }
 
-/// Makes `|x|`, `-x` or `-|x|` of a float. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-pub struct SignModifier {
-    /// The float.
-    pub word: Signal<In, Word>,
-    /// Clear its sign.
-    pub absolute: Signal<In, bool>,
-    /// Then flip it.
-    pub negate: Signal<In, bool>,
-    /// The float with its new sign.
-    pub modified: Signal<Out, Word>,
+/// Takes a float apart, to a number that is normal or zero. A denormal becomes zero, and zero has
+/// exponent 0.
+#[hdl_fn]
+pub fn unpack_float(word: Word) -> Raw {
+    let Float { fraction, exponent, sign } = word.cast::<Float>();
+    let special = if fraction.any() { Class::Nan } else { Class::Infinite };
+    Raw {
+        significand: if exponent.any() { (word << 8).replace_bit(31, true) } else { 0.into() },
+        exponent: if exponent.any() { exponent.resize::<10>() | 256 } else { 0.into() },
+        sign,
+        class: if exponent.all() { special } else { Class::Finite },
+    }
 }
 
-impl Logic for SignModifier {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.modified.next = self.word.val().replace_bit(
-            31,
-            (self.word.val().get_bit(31) && !self.absolute.val()) ^ self.negate.val(),
-        );
-    }
+/// Makes `|x|`, `-x` or `-|x|` of a float.
+#[hdl_fn]
+pub fn modify_sign(word: Word, absolute: bool, negate: bool) -> Word {
+    word.replace_bit(31, (word.get_bit(31) && !absolute) ^ negate)
 }

@@ -1,15 +1,17 @@
 //! The combinational pieces of floating-point arithmetic that the SP, the SFU and the
 //! double-precision lane share.
 //!
-//! A float enters through [`Unpack`] and travels as a [`Raw`] number, which has spare bits at both
-//! ends. [`Normalise`] and [`Round`] make a float of it again.
+//! A float enters through [`unpack_float()`] and travels as a [`Raw`] number, which has spare bits at both
+//! ends. [`normalise()`] and [`round()`] make a float of it again.
 
 mod float;
-mod normalise;
+mod integer;
+mod normaliser;
 mod product;
-mod round;
+mod rounder;
 
-pub use float::{Class, Float, Raw, SignModifier, Unpack};
-pub use normalise::Normalise;
-pub use product::Product;
-pub use round::{Round, RoundUp};
+pub use float::{Class, Float, NAN, ONE, Raw, SIGN, modify_sign, unpack_float};
+pub use integer::{extend, invert_if, negate_if};
+pub use normaliser::{normalise, normalise_or_shift};
+pub use product::float_product;
+pub use rounder::{round, rounds_to_zero, rounds_up};

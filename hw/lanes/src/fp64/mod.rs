@@ -3,19 +3,19 @@
 //! The pipeline is a fused multiply-add, and every other operation is cast as one.
 //! `docs/arithmetic.md` shows how.
 
-mod add;
-mod compare;
-mod decode;
-mod finish;
-mod multiply;
-mod normalise;
+mod adder;
+mod comparator;
+mod decoder;
+mod multiplier;
+mod normaliser;
 mod number;
+mod rounder;
 
-use add::{Add, Addends, Align, WINDOW};
-use decode::{Decode, Operands};
-use finish::{Finish, UNROUNDED};
-use multiply::{Multiply, Terms};
-use normalise::{Normalise, Sum};
+use adder::{Addends, WINDOW, add, align};
+use decoder::{Operands, decode};
+use multiplier::{Terms, multiply};
+use normaliser::{Sum, normalise};
+use rounder::{UNROUNDED, finish};
 
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::{Modifiers, Op};
@@ -54,20 +54,13 @@ pub struct Fp64 {
     /// Their results, in order. A float or an integer is in the low word, under zeros.
     pub result: Signal<Out, Maybe<Bits<64>>>,
 
-    // Each stage, and the register behind it.
-    decode: Decode,
+    // The register behind each stage.
     operands: Delay<Shader, Operands>,
-    multiply: Multiply,
     terms: Delay<Shader, Terms>,
-    align: Align,
     addends: Delay<Shader, Addends>,
-    add: Add,
     sum: Delay<Shader, Sum<WINDOW>>,
-    coarse: Normalise<WINDOW, NEARLY_NORMAL>,
     nearly_normal: Delay<Shader, Sum<NEARLY_NORMAL>>,
-    fine: Normalise<NEARLY_NORMAL, UNROUNDED>,
     normal: Delay<Shader, Sum<UNROUNDED>>,
-    finish: Finish,
     results: Delay<Shader, Bits<64>>,
 }
 
@@ -75,14 +68,11 @@ impl Fp64 {
     /// The lane.
     pub fn new() -> Self {
         Self {
-            decode: Decode::new(),
             operands: Delay::new(1),
             terms: Delay::new(1),
             addends: Delay::new(1),
             sum: Delay::new(1),
-            coarse: Normalise::new([128, 64, 32, 16]),
             nearly_normal: Delay::new(1),
-            fine: Normalise::new([8, 4, 2, 1]),
             normal: Delay::new(1),
             results: Delay::new(1),
             ..Self::default()
@@ -93,34 +83,14 @@ impl Fp64 {
 impl Logic for Fp64 {
     #[hdl_gen]
     fn update(&mut self) {
-        self.decode.operation.next = self.operation.val().data;
-        self.operands.d.next.valid = self.operation.val().valid;
-        self.operands.d.next.data = self.decode.operands.val();
-
-        self.multiply.operands.next = self.operands.q.val().data;
-        self.terms.d.next.valid = self.operands.q.val().valid;
-        self.terms.d.next.data = self.multiply.terms.val();
-
-        self.align.terms.next = self.terms.q.val().data;
-        self.addends.d.next.valid = self.terms.q.val().valid;
-        self.addends.d.next.data = self.align.addends.val();
-
-        self.add.addends.next = self.addends.q.val().data;
-        self.sum.d.next.valid = self.addends.q.val().valid;
-        self.sum.d.next.data = self.add.sum.val();
-
-        self.coarse.sum.next = self.sum.q.val().data;
-        self.nearly_normal.d.next.valid = self.sum.q.val().valid;
-        self.nearly_normal.d.next.data = self.coarse.shifted.val();
-
-        self.fine.sum.next = self.nearly_normal.q.val().data;
-        self.normal.d.next.valid = self.nearly_normal.q.val().valid;
-        self.normal.d.next.data = self.fine.shifted.val();
-
-        self.finish.sum.next = self.normal.q.val().data;
-        self.results.d.next.valid = self.normal.q.val().valid;
-        self.results.d.next.data = self.finish.result.val();
-
-        self.result.next = self.results.q.val();
+        let operands = self.operands.delay(self.operation.val().map(decode));
+        let terms = self.terms.delay(operands.map(multiply));
+        let addends = self.addends.delay(terms.map(align));
+        let sum = self.sum.delay(addends.map(add));
+        let coarse = sum.map(|it| normalise::<WINDOW, NEARLY_NORMAL>(it, 128));
+        let nearly_normal = self.nearly_normal.delay(coarse);
+        let fine = nearly_normal.map(|it| normalise::<NEARLY_NORMAL, UNROUNDED>(it, 8));
+        let normal = self.normal.delay(fine);
+        self.result.next = self.results.delay(normal.map(finish));
     }
 }

@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::arith::{self, Class, Float};
+use crate::arith::{Class, Float, unpack_float};
 
 /// The exponent of 1.
 pub const BIAS: u64 = 1023;
@@ -35,70 +35,28 @@ pub struct Number {
     pub class: Class,
 }
 
-/// Takes a double apart, and makes `|x|`, `-x` or `-|x|` of it unless it is a NaN. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-pub struct Unpack {
-    /// The double.
-    pub word: Signal<In, Bits<64>>,
-    /// Clear its sign.
-    pub absolute: Signal<In, bool>,
-    /// Then flip it.
-    pub negate: Signal<In, bool>,
-    /// The number.
-    pub number: Signal<Out, Number>,
-
-    double: Cast<Bits<64>, Double>,
-}
-
-impl Logic for Unpack {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.double.from.next = self.word.val();
-        self.number.next.sign =
-            (self.double.to.val().sign && !self.absolute.val()) ^ self.negate.val();
-        self.number.next.significand = bit_cast::<53, 52>(self.double.to.val().fraction)
-            .replace_bit(52, self.double.to.val().exponent.any());
-        self.number.next.exponent = self.double.to.val().exponent.replace_bit(
-            0,
-            self.double.to.val().exponent.get_bit(0) || !self.double.to.val().exponent.any(),
-        );
-        self.number.next.class = Class::Finite;
-        if self.double.to.val().exponent.all() {
-            self.number.next.class = Class::Infinite;
-            if self.double.to.val().fraction.any() {
-                self.number.next.class = Class::Nan;
-                self.number.next.sign = self.double.to.val().sign;
-            }
-        }
+/// Takes a double apart, and makes `|x|`, `-x` or `-|x|` of it unless it is a NaN.
+#[hdl_fn]
+pub fn unpack_double(word: Bits<64>, absolute: bool, negate: bool) -> Number {
+    let Double { fraction, exponent, sign } = word.cast::<Double>();
+    let special = if fraction.any() { Class::Nan } else { Class::Infinite };
+    let class = if exponent.all() { special } else { Class::Finite };
+    Number {
+        significand: fraction.resize::<53>().replace_bit(52, exponent.any()),
+        exponent: exponent.replace_bit(0, exponent.get_bit(0) || !exponent.any()),
+        sign: if class == Class::Nan { sign } else { (sign && !absolute) ^ negate },
+        class,
     }
 }
 
-/// Takes a float apart, which may be denormal. Combinational.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-pub struct Widen {
-    /// The float.
-    pub word: Signal<In, Word>,
-    /// The number.
-    pub number: Signal<Out, Number>,
-
-    float: Cast<Word, Float>,
-    unpack: arith::Unpack,
-    normal: Signal<Local, bool>,
-}
-
-impl Logic for Widen {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.float.from.next = self.word.val();
-        self.unpack.word.next = self.word.val();
-        self.normal.next = self.float.to.val().exponent.any();
-        self.number.next.sign = self.float.to.val().sign;
-        self.number.next.class = self.unpack.raw.val().class;
-        self.number.next.significand = (bit_cast::<53, 23>(self.float.to.val().fraction) << 29)
-            .replace_bit(52, self.normal.val());
-        self.number.next.exponent =
-            bit_cast::<11, 8>(self.float.to.val().exponent) + FLOAT_TO_DOUBLE + !self.normal.val();
+/// Takes a float apart, which may be denormal.
+#[hdl_fn]
+pub fn widen(word: Word) -> Number {
+    let Float { fraction, exponent, sign } = word.cast::<Float>();
+    Number {
+        significand: (fraction.resize::<53>() << 29).replace_bit(52, exponent.any()),
+        exponent: exponent.resize::<11>() + FLOAT_TO_DOUBLE + !exponent.any(),
+        sign,
+        class: unpack_float(word).class,
     }
 }

@@ -3,9 +3,9 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Rounding;
 
-use super::argument::{Argument, Call, Frame};
+use super::argument::{Call, Frame, split};
 use super::parabola::Parabola;
-use crate::arith::{Normalise, Raw, Round};
+use crate::arith::{Raw, negate_if, normalise, round};
 
 /// Computes a special function: splits the argument, interpolates, and rounds.
 ///
@@ -19,16 +19,11 @@ pub struct Interpolator {
     /// Their values, in order.
     pub value: Signal<Out, Maybe<Word>>,
 
-    // Each stage, and the register behind it.
     operand: Delay<Shader, Call>,
-    argument: Argument,
     parabola: Parabola,
     frame: Delay<Shader, Frame>,
-    assemble: Assemble,
     raw: Delay<Shader, Raw>,
-    normalise: Normalise,
     normal: Delay<Shader, Raw>,
-    round: Round,
 }
 
 impl Interpolator {
@@ -37,12 +32,9 @@ impl Interpolator {
     pub fn new() -> Self {
         Self {
             operand: Delay::new(1),
-            argument: Argument::new(),
             parabola: Parabola::new(),
             frame: Delay::new(Parabola::LATENCY),
-            assemble: Assemble::new(),
             raw: Delay::new(1),
-            normalise: Normalise::new(),
             normal: Delay::new(1),
             ..Self::default()
         }
@@ -52,71 +44,31 @@ impl Interpolator {
 impl Logic for Interpolator {
     #[hdl_gen]
     fn update(&mut self) {
-        self.operand.d.next = self.call.val();
-
-        self.argument.call.next = self.operand.q.val().data;
-        self.parabola.address.next = self.argument.address.val();
-        self.parabola.offset.next.valid = self.operand.q.val().valid;
-        self.parabola.offset.next.data = self.argument.offset.val();
-        self.frame.d.next.valid = self.operand.q.val().valid;
-        self.frame.d.next.data = self.argument.frame.val();
-
-        self.assemble.interpolated.next = self.parabola.value.val().data;
-        self.assemble.frame.next = self.frame.q.val().data;
-        self.raw.d.next.valid = self.parabola.value.val().valid;
-        self.raw.d.next.data = self.assemble.raw.val();
-
-        self.normalise.raw.next = self.raw.q.val().data;
-        self.normalise.by.next.valid = false;
-        self.normalise.by.next.data = 0.into();
-        self.normal.d.next.valid = self.raw.q.val().valid;
-        self.normal.d.next.data = self.normalise.normal.val();
-
-        self.round.normal.next = self.normal.q.val().data;
-        self.round.rounding.next = Rounding::Nearest;
-        self.round.saturate.next = false;
-        self.value.next.valid = self.normal.q.val().valid;
-        self.value.next.data = self.round.word.val();
+        let operand = self.operand.delay(self.call.val());
+        let (address, offset, frame) = split(operand.data);
+        self.parabola.address.next = address;
+        self.parabola.offset.next = Maybe::new(operand.valid, offset);
+        let frame = self.frame.delay(Maybe::new(operand.valid, frame));
+        let raw = self.raw.delay(self.parabola.value.val().map(|y| assemble(y, frame.data)));
+        let normal = self.normal.delay(raw.map(normalise));
+        self.value.next = normal.map(|number| round(number, Rounding::Nearest, false));
     }
 }
 
-/// Puts an interpolated value in its frame. A logarithm gains its integer part. Combinational.
-#[derive(LogicBlock, Part)]
-struct Assemble {
-    /// The table's function, with 30 bits after the point.
-    pub interpolated: Signal<In, Word>,
-    /// The rest of the result.
-    pub frame: Signal<In, Frame>,
-    /// The result, not yet normal.
-    pub raw: Signal<Out, Raw>,
-
-    /// A logarithm has 7 bits before the point and 25 after it.
-    logarithm_exponent: Constant<Bits<10>>,
-    logarithm: Signal<Local, Word>,
-}
-
-impl Assemble {
-    fn new() -> Self {
-        Self { logarithm_exponent: constant(Raw::INTEGER - 25), ..Self::default() }
-    }
-}
-
-impl Logic for Assemble {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.logarithm.next = (self.frame.val().exponent.get_bits::<32>(0) << 25)
-            | self.interpolated.val().get_bits::<25>(5).get_bits::<32>(0);
-        if self.frame.val().sign {
-            self.logarithm.next = !self.logarithm.val() + 1;
+/// Puts a value with 30 bits after the point in its frame. A logarithm gains its integer part.
+#[hdl_fn]
+fn assemble(interpolated: Word, frame: Frame) -> Raw {
+    let Frame { exponent, sign, class, logarithm } = frame;
+    if logarithm {
+        /// It has 7 bits before the point and 25 after it.
+        let fixed: Word = concat(exponent.resize::<7>(), interpolated.get_bits::<25>(5));
+        Raw {
+            significand: negate_if(sign, fixed),
+            exponent: (Raw::INTEGER - 25).into(),
+            sign,
+            class,
         }
-
-        self.raw.next.significand = self.interpolated.val();
-        self.raw.next.exponent = self.frame.val().exponent;
-        self.raw.next.sign = self.frame.val().sign;
-        self.raw.next.class = self.frame.val().class;
-        if self.frame.val().logarithm {
-            self.raw.next.significand = self.logarithm.val();
-            self.raw.next.exponent = self.logarithm_exponent.val();
-        }
+    } else {
+        Raw { significand: interpolated, exponent, sign, class }
     }
 }

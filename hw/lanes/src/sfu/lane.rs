@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Rounding;
 
-use crate::arith::{Product, Raw, Round};
+use crate::arith::{Raw, float_product, round};
 
 /// A float multiplication.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -44,11 +44,8 @@ pub struct Lane {
     pub product: Signal<Out, Maybe<Word>>,
 
     operands: Delay<Shader, Factors>,
-    multiplier: Multiplier<24, 24, 48>,
     multiplied: Delay<Shader, Multiplied>,
-    float: Product,
     unrounded: Delay<Shader, Unrounded>,
-    round: Round,
     products: Delay<Shader, Word>,
 }
 
@@ -58,7 +55,6 @@ impl Lane {
         Self {
             operands: Delay::new(1),
             multiplied: Delay::new(1),
-            float: Product::new(),
             unrounded: Delay::new(1),
             products: Delay::new(latency - 3),
             ..Self::default()
@@ -69,28 +65,22 @@ impl Lane {
 impl Logic for Lane {
     #[hdl_gen]
     fn update(&mut self) {
-        self.operands.d.next = self.factors.val();
-
-        self.multiplier.a.next = self.operands.q.val().data.a.get_bits::<24>(0) | 0x80_0000;
-        self.multiplier.b.next = self.operands.q.val().data.b.get_bits::<24>(0) | 0x80_0000;
-        self.multiplied.d.next.valid = self.operands.q.val().valid;
-        self.multiplied.d.next.data.factors = self.operands.q.val().data;
-        self.multiplied.d.next.data.significands = self.multiplier.product.val();
-
-        self.float.a.next = self.multiplied.q.val().data.factors.a;
-        self.float.b.next = self.multiplied.q.val().data.factors.b;
-        self.float.significands.next = self.multiplied.q.val().data.significands;
-        self.unrounded.d.next.valid = self.multiplied.q.val().valid;
-        self.unrounded.d.next.data.product = self.float.product.val();
-        self.unrounded.d.next.data.rounding = self.multiplied.q.val().data.factors.rounding;
-        self.unrounded.d.next.data.saturate = self.multiplied.q.val().data.factors.saturate;
-
-        self.round.normal.next = self.unrounded.q.val().data.product;
-        self.round.rounding.next = self.unrounded.q.val().data.rounding;
-        self.round.saturate.next = self.unrounded.q.val().data.saturate;
-        self.products.d.next.valid = self.unrounded.q.val().valid;
-        self.products.d.next.data = self.round.word.val();
-
-        self.product.next = self.products.q.val();
+        let operands = self.operands.delay(self.factors.val());
+        let multiplied = self.multiplied.delay(operands.map(multiply));
+        let unrounded = self.unrounded.delay(multiplied.map(prepare));
+        let rounded = unrounded.map(|it| round(it.product, it.rounding, it.saturate));
+        self.product.next = self.products.delay(rounded);
     }
+}
+
+#[hdl_fn]
+fn multiply(factors: Factors) -> Multiplied {
+    let (a, b) = (factors.a.resize::<24>() | 0x80_0000, factors.b.resize::<24>() | 0x80_0000);
+    Multiplied { factors, significands: a.times(b) }
+}
+
+#[hdl_fn]
+fn prepare(multiplied: Multiplied) -> Unrounded {
+    let Factors { a, b, rounding, saturate } = multiplied.factors;
+    Unrounded { product: float_product(a, b, multiplied.significands), rounding, saturate }
 }

@@ -12,7 +12,7 @@ use argument::Call;
 use interpolator::Interpolator;
 use lane::{Factors, Lane};
 
-use crate::arith::SignModifier;
+use crate::arith::modify_sign;
 
 /// The clocks from an operation to its result.
 pub const LATENCY: usize = 7;
@@ -46,17 +46,8 @@ pub struct Sfu {
     /// Their results, in order. A function's is item 0, and its other items are meaningless.
     pub result: Signal<Out, Maybe<Array<Word, LANES>>>,
 
-    op: Signal<Local, Op>,
-    modifiers: Signal<Local, Modifiers>,
-    /// The source is a float, not what a range reduction made of one.
-    takes_float: Signal<Local, bool>,
-    float_a: Vec<SignModifier>,
-    float_b: Vec<SignModifier>,
-    call: Signal<Local, Maybe<Call>>,
     interpolator: Interpolator,
-    factors: Signal<Local, Maybe<Factors>>,
     lanes: Vec<Lane>,
-    values: Signal<Local, Array<Word, LANES>>,
     results: Delay<Shader, Array<Word, LANES>>,
 }
 
@@ -67,8 +58,6 @@ impl Sfu {
     /// An SFU.
     pub fn new() -> Self {
         Self {
-            float_a: repeat(LANES, SignModifier::default),
-            float_b: repeat(LANES, SignModifier::default),
             interpolator: Interpolator::new(),
             lanes: repeat(LANES, || Lane::new(Interpolator::LATENCY)),
             results: Delay::new(LATENCY - Interpolator::LATENCY),
@@ -80,40 +69,25 @@ impl Sfu {
 impl Logic for Sfu {
     #[hdl_gen]
     fn update(&mut self) {
-        self.op.next = self.operation.val().data.op;
-        self.modifiers.next = self.operation.val().data.modifiers;
-        self.takes_float.next =
-            self.op.val() != Op::Ex2 && self.op.val() != Op::Sin && self.op.val() != Op::Cos;
+        let Maybe { valid, data: SfuOperation { op, modifiers, a, b } } = self.operation.val();
+        let Modifiers { absolute_a, negate_a, rounding, saturate, .. } = modifiers;
+        /// The source is a float, not what a range reduction made of one.
+        let takes_float = !matches!(op, Op::Ex2 | Op::Sin | Op::Cos);
+        let a = a.map(|a| modify_sign(a, absolute_a && takes_float, negate_a && takes_float));
+        let b = b.map(|b| modify_sign(b, modifiers.absolute_b, modifiers.negate_b));
 
-        self.factors.next.valid = self.operation.val().valid && self.op.val() == Op::Fmul;
-        self.factors.next.data.rounding = self.modifiers.val().rounding;
-        self.factors.next.data.saturate = self.modifiers.val().saturate;
-        for i in 0..LANES {
-            self.float_a[i].word.next = self.operation.val().data.a[i];
-            self.float_a[i].absolute.next =
-                self.modifiers.val().absolute_a && self.takes_float.val();
-            self.float_a[i].negate.next = self.modifiers.val().negate_a && self.takes_float.val();
-            self.float_b[i].word.next = self.operation.val().data.b[i];
-            self.float_b[i].absolute.next = self.modifiers.val().absolute_b;
-            self.float_b[i].negate.next = self.modifiers.val().negate_b;
-
-            self.factors.next.data.a = self.float_a[i].modified.val();
-            self.factors.next.data.b = self.float_b[i].modified.val();
-            self.lanes[i].factors.next = self.factors.val();
-            self.values.next[i] = (self.lanes[i].product.val()).data;
+        self.interpolator.call.next = Maybe::new(valid && op != Op::Fmul, Call { op, a: a[0] });
+        for (i, lane) in self.lanes.iter_mut().enumerate() {
+            let factors = Factors { a: a[i], b: b[i], rounding, saturate };
+            lane.factors.next = Maybe::new(valid && op == Op::Fmul, factors);
         }
 
-        self.call.next.valid = self.operation.val().valid && self.op.val() != Op::Fmul;
-        self.call.next.data.op = self.op.val();
-        self.call.next.data.a = self.float_a[0].modified.val();
-        self.interpolator.call.next = self.call.val();
-        if self.interpolator.value.val().valid {
-            self.values.next[0] = self.interpolator.value.val().data;
+        let function = self.interpolator.value.val();
+        let mut values: Array<Word, LANES> = Array::from_fn(|i| self.lanes[i].product.val().data);
+        if function.valid {
+            values[0] = function.data;
         }
-
-        self.results.d.next.valid =
-            self.interpolator.value.val().valid || (self.lanes[0].product.val()).valid;
-        self.results.d.next.data = self.values.val();
-        self.result.next = self.results.q.val();
+        let done = function.valid || self.lanes[0].product.val().valid;
+        self.result.next = self.results.delay(Maybe::new(done, values));
     }
 }

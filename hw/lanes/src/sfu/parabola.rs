@@ -3,14 +3,17 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::sfu::Table;
 
+use crate::arith::invert_if;
+
 /// All five tables share one ROM.
 pub const ADDRESS_BITS: usize = 9;
 /// The bits of a position below its table index.
 pub const OFFSET_BITS: usize = 18;
 
 /// Where a table starts in the ROM. The longer ones are aligned, so that no index needs an adder.
-pub fn base(table: Table) -> usize {
-    Table::ALL.iter().take_while(|&&other| other != table).map(|t| t.entries().len()).sum()
+pub fn base(table: Table) -> Bits<ADDRESS_BITS> {
+    let before = Table::ALL.iter().take_while(|&&other| other != table);
+    before.map(|table| table.entries().len()).sum::<usize>().to_bits()
 }
 
 /// One entry of the ROM: `tesla_isa::sfu::Coefficients`, as signs and magnitudes.
@@ -52,14 +55,8 @@ pub struct Parabola {
 
     table: Rom<Shader, Entry, ADDRESS_BITS>,
     x: Delay<Shader, Bits<OFFSET_BITS>>,
-    linear: Multiplier<18, OFFSET_BITS, 36>,
-    square: Multiplier<16, 16, 32>,
     partial: Delay<Shader, Partial>,
-    quadratic: Multiplier<13, 16, 29>,
     sum: Delay<Shader, Word>,
-    negatives: Signal<Local, Bits<2>>,
-    linear_term: Signal<Local, Word>,
-    quadratic_term: Signal<Local, Word>,
 }
 
 impl Parabola {
@@ -90,43 +87,32 @@ impl Parabola {
 impl Logic for Parabola {
     #[hdl_gen]
     fn update(&mut self) {
-        // First clock: the coefficients.
-        self.table.read.next = self.offset.val().valid;
-        self.table.read_address.next = self.address.val();
-        self.x.d.next = self.offset.val();
-
-        // Second: the linear term, and the square.
-        self.linear.a.next = self.table.read_data.val().c1;
-        self.linear.b.next = self.x.q.val().data;
-        self.square.a.next = self.x.q.val().data.get_bits::<16>(2);
-        self.square.b.next = self.x.q.val().data.get_bits::<16>(2);
-        self.negatives.next = bits::<2>(0)
-            + self.table.read_data.val().c1_negative
-            + self.table.read_data.val().c2_negative;
-        self.linear_term.next = self.linear.product.val().get_bits::<32>(11);
-        if self.table.read_data.val().c1_negative {
-            self.linear_term.next = !self.linear_term.val();
-        }
-        self.partial.d.next.valid = self.x.q.val().valid;
-        self.partial.d.next.data.constant = (self.table.read_data.val().c0.get_bits::<32>(0) << 4)
-            | self.negatives.val().get_bits::<32>(0);
-        self.partial.d.next.data.linear = self.linear_term.val();
-        self.partial.d.next.data.square = self.square.product.val().get_bits::<16>(16);
-        self.partial.d.next.data.c2 = self.table.read_data.val().c2;
-        self.partial.d.next.data.c2_negative = self.table.read_data.val().c2_negative;
-
-        // Third: the bend, and the sum.
-        self.quadratic.a.next = self.partial.q.val().data.c2;
-        self.quadratic.b.next = self.partial.q.val().data.square;
-        self.quadratic_term.next = self.quadratic.product.val().get_bits::<32>(10);
-        if self.partial.q.val().data.c2_negative {
-            self.quadratic_term.next = !self.quadratic_term.val();
-        }
-        self.sum.d.next.valid = self.partial.q.val().valid;
-        self.sum.d.next.data = self.partial.q.val().data.constant
-            + self.partial.q.val().data.linear
-            + self.quadratic_term.val();
-
-        self.value.next = self.sum.q.val();
+        self.table.read(self.offset.val().valid, self.address.val());
+        let x = self.x.delay(self.offset.val());
+        let entry = self.table.data();
+        let partial = self.partial.delay(x.map(|x| linear_term(entry, x)));
+        self.value.next = self.sum.delay(partial.map(add_terms));
     }
+}
+
+/// The second clock: the linear term, and the square.
+#[hdl_fn]
+fn linear_term(entry: Entry, x: Bits<OFFSET_BITS>) -> Partial {
+    let Entry { c0, c1, c1_negative, c2, c2_negative } = entry;
+    let coarse = x.get_bits::<16>(2);
+    let negatives = bits::<2>(0) + c1_negative + c2_negative;
+    Partial {
+        constant: concat(c0, negatives.resize::<4>()),
+        linear: invert_if(c1_negative, c1.times::<36>(x).get_bits::<32>(11)),
+        square: coarse.times::<32>(coarse).get_bits(16),
+        c2,
+        c2_negative,
+    }
+}
+
+/// The third: the quadratic term, and the sum.
+#[hdl_fn]
+fn add_terms(partial: Partial) -> Word {
+    let quadratic: Word = partial.c2.times::<29>(partial.square).get_bits(10);
+    partial.constant + partial.linear + invert_if(partial.c2_negative, quadratic)
 }

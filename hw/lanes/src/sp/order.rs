@@ -4,9 +4,9 @@ use tesla_hdl::prelude::*;
 use tesla_isa::sfu::{REDUCED_HUGE, REDUCED_NAN};
 use tesla_vocabulary::Op;
 
-use super::finish::{Ending, Format};
-use super::multiply::Terms;
-use crate::arith::{Class, Raw, Unpack};
+use super::multiplier::Terms;
+use super::rounder::{Ending, Format};
+use crate::arith::{Class, Raw, SIGN, invert_if, unpack_float};
 
 /// What becomes of the bits that the right shift loses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -39,202 +39,143 @@ pub struct Addends {
     pub ending: Ending,
 }
 
-/// Plans the addition: which term moves, how far, and whether it is subtracted. Combinational.
-///
-/// In a float sum the smaller term moves, so a difference is never negative. In a conversion the
-/// number moves until its point is just below the lowest bit.
-#[derive(LogicBlock, Part)]
-pub struct Order {
-    /// The product and the addend.
-    pub terms: Signal<In, Terms>,
-    /// The addition to make of them.
-    pub addends: Signal<Out, Addends>,
+/// Plans the addition: which term moves, how far, and whether it is subtracted.
+#[hdl_fn]
+pub fn order_terms(terms: Terms) -> Addends {
+    let Terms { op, product, addend, count, pd, options } = terms;
+    let negative = options.signed && addend.get_bit(31);
 
-    integer: Constant<Bits<10>>,
-    reduced_nan: Constant<Word>,
-    reduced_huge: Constant<Word>,
-    op: Signal<Local, Op>,
-    signed: Signal<Local, bool>,
-    product: Signal<Local, Raw>,
-    unpack: Unpack,
-    addend: Signal<Local, Raw>,
-    /// The terms of a float sum, by magnitude.
-    larger: Signal<Local, Raw>,
-    smaller: Signal<Local, Raw>,
-    distance: Signal<Local, Bits<10>>,
-    /// How far a number from `2^31` up would have to move left.
-    beyond: Signal<Local, Bits<10>>,
-    huge: Signal<Local, bool>,
-}
-
-impl Order {
-    pub fn new() -> Self {
-        Self {
-            integer: constant(Raw::INTEGER),
-            reduced_nan: constant(REDUCED_NAN as usize),
-            reduced_huge: constant(REDUCED_HUGE as usize),
-            ..Self::default()
+    /// Unless the operation says otherwise below, it is an integer product plus the addend.
+    let mut plan = Addends {
+        fixed: Raw { exponent: Raw::INTEGER.into(), ..product },
+        moving: addend,
+        invert: options.negate,
+        ending: Ending {
+            rounding: options.rounding,
+            saturate: options.saturate,
+            pd,
+            ..Ending::default()
+        },
+        ..Addends::default()
+    };
+    match op {
+        Op::Fadd | Op::Fmul | Op::Fmad => plan = float_sum(terms, plan.ending),
+        Op::Frnd | Op::F2i | Op::RrEx2 | Op::RrSin => plan = conversion(terms, plan.ending),
+        Op::I2f => {
+            plan.invert = negative;
+            plan.fixed.sign = negative;
+            plan.fixed.class = Class::Finite;
+            plan.ending.format = Format::Float;
         }
-    }
-}
-
-impl Logic for Order {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.op.next = self.terms.val().op;
-        self.signed.next = self.terms.val().options.signed;
-        self.product.next = self.terms.val().product;
-        self.unpack.word.next = self.terms.val().addend;
-        self.addend.next = self.unpack.raw.val();
-
-        // Tesla's multiply-add cuts its product to 24 bits, unless there is nothing to add.
-        if self.op.val() == Op::Fmad && self.addend.val().significand.get_bit(31) {
-            self.product.next.significand = self.product.val().significand & 0xffff_ff00_u64;
+        Op::Shl => {
+            plan.ending.left_shift.data = count.resize();
+            plan.moving = if count.get_bit(5) { 0.into() } else { addend };
         }
-        self.larger.next = self.product.val();
-        self.smaller.next = self.addend.val();
-        if self.product.val().exponent < self.addend.val().exponent
-            || (self.product.val().exponent == self.addend.val().exponent
-                && self.product.val().significand < self.addend.val().significand)
-        {
-            self.larger.next = self.addend.val();
-            self.smaller.next = self.product.val();
-        }
-        self.beyond.next = self.product.val().exponent - self.integer.val();
-        self.huge.next = !self.beyond.val().get_bit(9);
-
-        // Unless the operation says otherwise below, it is an integer product plus the addend.
-        self.addends.next.fixed.significand = self.terms.val().product.significand;
-        self.addends.next.fixed.exponent = self.integer.val();
-        self.addends.next.fixed.sign = self.product.val().sign;
-        self.addends.next.fixed.class = self.product.val().class;
-        self.addends.next.moving = self.terms.val().addend;
-        self.distance.next = 0.into();
-        self.addends.next.tail = Tail::Drop;
-        self.addends.next.invert = self.terms.val().options.negate;
-        self.addends.next.ending.format = Format::Integer;
-        self.addends.next.ending.left_shift.data = 0.into();
-        self.addends.next.ending.plus_zero = false;
-
-        if self.op.val() == Op::Fadd || self.op.val() == Op::Fmul || self.op.val() == Op::Fmad {
-            // Both terms move right by one more place, which leaves room for the carry.
-            self.addends.next.fixed.significand =
-                (self.larger.val().significand >> 1) | (self.larger.val().significand & 1);
-            self.addends.next.fixed.sign = self.larger.val().sign;
-            self.addends.next.moving = self.smaller.val().significand;
-            // The exponents need not wait for the comparison of the significands.
-            self.addends.next.fixed.exponent = self.product.val().exponent + 1;
-            self.distance.next = self.addends.val().fixed.exponent - self.addend.val().exponent;
-            if self.product.val().exponent < self.addend.val().exponent {
-                self.addends.next.fixed.exponent = self.addend.val().exponent + 1;
-                self.distance.next =
-                    self.addends.val().fixed.exponent - self.product.val().exponent;
-            }
-            self.addends.next.tail = Tail::Sticky;
-            self.addends.next.invert = self.product.val().sign != self.addend.val().sign;
-            self.addends.next.ending.format = Format::Float;
-
-            // Terms of opposite signs give +0 if they cancel, or if both are, or round to, zero.
-            self.addends.next.ending.plus_zero = self.addends.val().invert
-                && ((self.product.val().exponent == self.addend.val().exponent
-                    && self.product.val().significand == self.addend.val().significand)
-                    || !self.addend.val().significand.get_bit(31));
-
-            if self.product.val().class == Class::Finite {
-                self.addends.next.fixed.class = self.addend.val().class;
-                if self.addend.val().class == Class::Infinite {
-                    self.addends.next.fixed.sign = self.addend.val().sign;
-                }
-            } else {
-                self.addends.next.fixed.sign = self.product.val().sign;
-                if self.addend.val().class == Class::Nan
-                    || (self.addend.val().class == Class::Infinite && self.addends.val().invert)
-                {
-                    self.addends.next.fixed.class = Class::Nan;
-                }
-            }
-        } else if self.op.val() == Op::Frnd
-            || self.op.val() == Op::F2i
-            || self.op.val() == Op::RrEx2
-            || self.op.val() == Op::RrSin
-        {
-            self.addends.next.fixed.significand = 0.into();
-            self.addends.next.moving = self.terms.val().product.significand;
-            self.addends.next.tail = Tail::Round;
-            self.addends.next.invert = self.product.val().sign;
-            if !self.huge.val() {
-                self.distance.next = self.integer.val() - self.product.val().exponent;
-            }
-
-            if self.op.val() == Op::Frnd {
-                self.addends.next.invert = false;
-                self.addends.next.ending.format = Format::Float;
-                if self.huge.val() {
-                    self.addends.next.fixed.exponent = self.product.val().exponent;
-                }
-            } else if self.op.val() == Op::RrSin {
-                // Whole turns do not matter, so an angle wraps where the others saturate.
-                self.addends.next.moving = self.addends.val().moving.replace_bit(0, false);
-                self.addends.next.ending.format = Format::Angle;
-                if self.product.val().class != Class::Finite {
-                    self.addends.next.moving = 0.into();
-                    self.addends.next.fixed.significand = self.reduced_nan.val();
-                    self.addends.next.ending.format = Format::Integer;
-                } else if self.huge.val() {
-                    self.addends.next.ending.left_shift.data = self.beyond.val().get_bits::<5>(0);
-                    if self.beyond.val() >= 32 {
-                        self.addends.next.moving = 0.into();
-                    }
-                }
-            } else if self.product.val().class == Class::Nan {
-                self.addends.next.moving = 0.into();
-                if self.op.val() == Op::RrEx2 {
-                    self.addends.next.fixed.significand = self.reduced_nan.val();
-                }
-            } else if self.signed.val() {
-                if self.huge.val() {
-                    self.addends.next.moving = 0.into();
-                    self.addends.next.fixed.significand = 0x7fff_ffff.into();
-                    if self.product.val().sign {
-                        self.addends.next.fixed.significand = 0x8000_0000_u64.into();
-                    } else if self.op.val() == Op::RrEx2 {
-                        self.addends.next.fixed.significand = self.reduced_huge.val();
-                    }
-                }
-            } else if self.product.val().sign {
-                self.addends.next.moving = 0.into();
-            } else if self.huge.val() && self.beyond.val().any() {
-                self.addends.next.moving = 0.into();
-                self.addends.next.fixed.significand = 0xffff_ffff_u64.into();
-            }
-        } else if self.op.val() == Op::I2f {
-            self.addends.next.invert = self.signed.val() && self.addend.val().sign;
-            self.addends.next.fixed.sign = self.addends.val().invert;
-            self.addends.next.fixed.class = Class::Finite;
-            self.addends.next.ending.format = Format::Float;
-        } else if self.op.val() == Op::Shl {
-            self.addends.next.ending.left_shift.data = self.terms.val().count.get_bits::<5>(0);
-            if self.terms.val().count.get_bit(5) {
-                self.addends.next.moving = 0.into();
-            }
-        } else if self.op.val() == Op::Shr {
+        Op::Shr => {
             // To fill with ones, invert before the shift and again after it.
-            self.distance.next = self.terms.val().count.get_bits::<10>(0);
-            self.addends.next.invert = self.signed.val() && self.addend.val().sign;
-            if self.addends.val().invert {
-                self.addends.next.moving = !self.terms.val().addend;
-            }
+            plan.distance = count;
+            plan.invert = negative;
+            plan.moving = invert_if(negative, addend);
         }
-
-        self.addends.next.carry = self.addends.val().invert && self.op.val() != Op::Shr;
-        self.addends.next.distance = self.distance.val().get_bits::<6>(0);
-        if self.distance.val().get_bits::<4>(6).any() {
-            self.addends.next.distance = 63.into();
-        }
-        self.addends.next.ending.left_shift.valid =
-            self.addends.val().ending.format != Format::Float;
-        self.addends.next.ending.rounding = self.terms.val().options.rounding;
-        self.addends.next.ending.saturate = self.terms.val().options.saturate;
-        self.addends.next.ending.pd = self.terms.val().pd;
+        _ => {}
     }
+    plan.carry = plan.invert && op != Op::Shr;
+    plan.ending.left_shift.valid = plan.ending.format != Format::Float;
+    plan
+}
+
+/// In a float sum the smaller term moves, so a difference is never negative.
+#[hdl_fn]
+fn float_sum(terms: Terms, ending: Ending) -> Addends {
+    let addend = unpack_float(terms.addend);
+    let mut product = terms.product;
+    // Tesla's multiply-add cuts its product to 24 bits, unless there is nothing to add.
+    if terms.op == Op::Fmad && !addend.is_zero() {
+        product.significand = product.significand & 0xffff_ff00_u64;
+    }
+    let (below, level) = (product.exponent < addend.exponent, product.exponent == addend.exponent);
+    let swap = below || (level && product.significand < addend.significand);
+    let (larger, smaller) = if swap { (addend, product) } else { (product, addend) };
+    let invert = product.sign != addend.sign;
+
+    // Both terms move right by one more place, which leaves room for the carry. The exponents need
+    // not wait for the comparison of the significands.
+    let significand = (larger.significand >> 1) | (larger.significand & 1);
+    let (exponent, distance) = if below {
+        (addend.exponent + 1, addend.exponent + 1 - product.exponent)
+    } else {
+        (product.exponent + 1, product.exponent + 1 - addend.exponent)
+    };
+    let (sign, class) = match (product.class, addend.class) {
+        (Class::Finite, Class::Infinite) => (addend.sign, addend.class),
+        (Class::Finite, _) => (larger.sign, addend.class),
+        (_, Class::Nan) => (product.sign, Class::Nan),
+        (_, Class::Infinite) if invert => (product.sign, Class::Nan),
+        _ => (product.sign, product.class),
+    };
+    /// Terms of opposite signs give +0 if they cancel, or if both are, or round to, zero.
+    let plus_zero =
+        invert && ((level && product.significand == addend.significand) || addend.is_zero());
+    Addends {
+        fixed: Raw { significand, exponent, sign, class },
+        moving: smaller.significand,
+        distance: clamp_distance(distance),
+        tail: Tail::Sticky,
+        invert,
+        carry: false,
+        ending: Ending { format: Format::Float, plus_zero, ..ending },
+    }
+}
+
+/// In a conversion the number moves until its point is just below the lowest bit.
+#[hdl_fn]
+fn conversion(terms: Terms, ending: Ending) -> Addends {
+    let Terms { op, product, options, .. } = terms;
+    /// How far a number from `2^31` up would have to move left.
+    let beyond = product.exponent - Raw::INTEGER;
+    let huge = !beyond.get_bit(9);
+    let distance = clamp_distance(bits::<10>(Raw::INTEGER) - product.exponent);
+    let mut plan = Addends {
+        fixed: Raw { significand: 0.into(), exponent: Raw::INTEGER.into(), ..product },
+        moving: product.significand,
+        distance: if huge { 0.into() } else { distance },
+        tail: Tail::Round,
+        invert: product.sign && op != Op::Frnd,
+        carry: false,
+        ending,
+    };
+    if op == Op::Frnd {
+        plan.ending.format = Format::Float;
+        if huge {
+            plan.fixed.exponent = product.exponent;
+        }
+    } else if op == Op::RrSin && product.class == Class::Finite {
+        // Whole turns do not matter, so an angle wraps where the others saturate.
+        plan.ending.format = Format::Angle;
+        plan.ending.left_shift.data = if huge { beyond.resize() } else { 0.into() };
+        plan.moving =
+            if huge && beyond >= 32 { 0.into() } else { plan.moving.replace_bit(0, false) };
+    } else if op == Op::RrSin || product.class == Class::Nan {
+        plan = constant_result(plan, if op == Op::F2i { 0.into() } else { REDUCED_NAN.to_bits() });
+    } else if options.signed {
+        let greatest: Word =
+            if op == Op::RrEx2 { REDUCED_HUGE.to_bits() } else { (SIGN - 1).into() };
+        if huge {
+            plan = constant_result(plan, if product.sign { SIGN.into() } else { greatest });
+        }
+    } else if product.sign || (huge && beyond.any()) {
+        plan = constant_result(plan, invert_if(!product.sign, bits::<32>(0)));
+    }
+    plan
+}
+
+/// Gives `value` in place of the number.
+#[hdl_fn]
+fn constant_result(plan: Addends, value: Word) -> Addends {
+    Addends { fixed: Raw { significand: value, ..plan.fixed }, moving: 0.into(), ..plan }
+}
+
+#[hdl_fn]
+fn clamp_distance(distance: Bits<10>) -> Bits<6> {
+    if (distance >> 6).any() { 63.into() } else { distance.resize() }
 }

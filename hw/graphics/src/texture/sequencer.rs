@@ -1,0 +1,113 @@
+//! Cuts a batch into channels and planes.
+
+use tesla_hdl::prelude::*;
+use tesla_memory::link::SectorAddress;
+
+use super::records::{Batch, Filtering, Footprint, Quad, Route, Step, Weights};
+
+/// Makes one step a clock: each channel of a batch in turn, and of a filtered volume both planes.
+/// Latency 0.
+#[derive(LogicBlock, Part)]
+pub struct ChannelSequencer {
+    /// The core clock.
+    pub clock: Signal<In, Clk<Core>>,
+    /// Batches. One is taken with its last step.
+    pub batches: Receiver<Batch>,
+    /// The lanes of the batch on offer.
+    pub footprints: Vec<Signal<In, Footprint>>,
+    /// Steps.
+    pub steps: Sender<Step>,
+    /// The addresses that each lane reads in the step on offer.
+    pub quads: Vec<Signal<Out, Quad<Maybe<Word>>>>,
+
+    channel: Reg<Core, Bits<2>>,
+    back: Reg<Core, bool>,
+    corners: Vec<Corners>,
+}
+
+impl ChannelSequencer {
+    /// A sequencer for batches of `lanes`.
+    pub fn new(lanes: usize) -> Self {
+        Self {
+            footprints: repeat(lanes, Signal::default),
+            quads: repeat(lanes, Signal::default),
+            corners: repeat(lanes, Corners::default),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for ChannelSequencer {
+    #[hdl_gen]
+    fn update(&mut self) {
+        let (batch, channel, back) = (self.batches.data.val(), self.channel.q(), self.back.q());
+        let front = batch.volume && !back;
+        let last_channel = channel == batch.last_channel;
+        let step = Step {
+            route: Route {
+                requester: batch.requester,
+                channel,
+                last_channel,
+                last_batch: batch.last,
+            },
+            filtering: Filtering { format: batch.format, front, back },
+            border: batch.border[channel.index()],
+        };
+        self.steps.offer(self.batches.valid.val(), step);
+        self.batches.accept(self.steps.fire() && !front && last_channel);
+        if self.steps.fire() {
+            self.back.set(front);
+            if !front {
+                self.channel.set(if last_channel { 0.into() } else { channel + 1 });
+            }
+        }
+
+        let address = batch.base + (channel.resize::<32>() << batch.size_shift);
+        /// The channel in the first texel, if the texture has it.
+        let origin = Maybe::new(!(channel >> batch.channel_shift).any(), address);
+        for (lane, corners) in self.corners.iter_mut().enumerate() {
+            corners.footprint.next = self.footprints[lane].val();
+            corners.origin.next = origin;
+            corners.back.next = back;
+            self.quads[lane].next = corners.quad.val();
+        }
+    }
+}
+
+/// Adds up the addresses of one lane's texels in one plane. Combinational.
+#[derive(LogicBlock, Part)]
+struct Corners {
+    footprint: Signal<In, Footprint>,
+    origin: Signal<In, Maybe<Word>>,
+    back: Signal<In, bool>,
+    quad: Signal<Out, Quad<Maybe<Word>>>,
+}
+
+impl Logic for Corners {
+    #[hdl_gen]
+    fn update(&mut self) {
+        let Footprint { x, y, z } = self.footprint.val();
+        // The first texel of the plane, and of each row.
+        let plane = add_sectors(self.origin.val(), if self.back.val() { z.far } else { z.near });
+        let (near, far) = (add_sectors(plane, y.near), add_sectors(plane, y.far));
+        self.quad.next = Quad {
+            corners: Array([
+                add(near, x.near),
+                add(near, x.far),
+                add(far, x.near),
+                add(far, x.far),
+            ]),
+            weights: Weights { x: x.weight, y: y.weight, z: z.weight },
+        };
+    }
+}
+
+#[hdl_fn]
+fn add(start: Maybe<Word>, bytes: Maybe<Word>) -> Maybe<Word> {
+    Maybe::new(start.valid && bytes.valid, start.data + bytes.data)
+}
+
+#[hdl_fn]
+fn add_sectors(start: Maybe<Word>, sectors: Maybe<SectorAddress>) -> Maybe<Word> {
+    add(start, sectors.map(|it| it.resize::<32>() << 5))
+}

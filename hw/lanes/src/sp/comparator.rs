@@ -1,0 +1,36 @@
+//! The SP's comparator.
+
+use tesla_hdl::prelude::*;
+use tesla_vocabulary::Outcomes;
+
+use crate::arith::{Class, NAN, SIGN, unpack_float};
+
+/// How `a` stands to `b`, and the smaller or the `larger` of them. They are floats or integers.
+///
+/// There is exactly one outcome, and the two zeros are equal. In the pick, a number wins over NaN,
+/// and -0 is below +0. One unsigned comparison serves every type, because floats of one sign are
+/// ordered as their bits.
+#[hdl_fn]
+pub fn compare(a: Word, b: Word, float: bool, signed: bool, larger: bool) -> (Outcomes, Word) {
+    let (left, right) = (unpack_float(a), unpack_float(b));
+    let (a_is_nan, a_is_zero) = (float && left.class == Class::Nan, float && left.is_zero());
+    let (b_is_nan, b_is_zero) = (float && right.class == Class::Nan, float && right.is_zero());
+
+    let reversed = if left.sign == right.sign { float && left.sign } else { float || signed };
+    /// `a` comes first, unless the two are equal.
+    let before = (a < b) ^ reversed;
+    let same = a == b || (a_is_zero && b_is_zero);
+    let unordered = a_is_nan || b_is_nan;
+    let differ = !unordered && !same;
+    let outcome = Outcomes {
+        less: differ && before,
+        equal: !unordered && same,
+        greater: differ && !before,
+        unordered,
+    };
+
+    let picks_a = b_is_nan || (!a_is_nan && before != larger);
+    let (picked, zero) = if picks_a { (a, a_is_zero) } else { (b, b_is_zero) };
+    let flushed = if zero { picked & SIGN } else { picked };
+    (outcome, if a_is_nan && b_is_nan { NAN.into() } else { flushed })
+}

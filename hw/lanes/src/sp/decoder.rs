@@ -1,0 +1,105 @@
+//! The SP's first stage.
+
+use tesla_hdl::prelude::*;
+use tesla_isa::sfu::TWO_OVER_PI;
+use tesla_vocabulary::{Combine, Modifiers, Op, Outcomes, Rounding};
+
+use super::SpOperation;
+use crate::arith::{ONE, SIGN, invert_if, modify_sign};
+
+/// Reduced arguments have 24 bits after the point.
+const POINT: f32 = (1 << 24) as f32;
+const EX2_SCALE: u64 = POINT.to_bits() as u64;
+const SIN_SCALE: u64 = (POINT * f32::from_bits(TWO_OVER_PI)).to_bits() as u64;
+
+/// The modifiers that outlive the first two stages. One that an operation lacks is harmless here.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Options {
+    /// Integers are signed.
+    pub signed: bool,
+    /// Negate the ALU's result.
+    pub negate: bool,
+    /// Clamp the result to [0, 1].
+    pub saturate: bool,
+    /// The rounding.
+    pub rounding: Rounding,
+}
+
+/// An operation whose sources have had their modifiers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Operands {
+    /// The operation.
+    pub op: Op,
+    /// The first factor, or the ALU's first source.
+    pub a: Word,
+    /// The second factor, or the ALU's second source.
+    pub b: Word,
+    /// The addend.
+    pub c: Word,
+    /// The source predicate, or the carry in.
+    pub ps: bool,
+    /// The sources are floats.
+    pub float: bool,
+    /// Take bits 47 to 16 of an integer product.
+    pub high: bool,
+    /// The outcomes that make a comparison true.
+    pub compare: Outcomes,
+    /// How a comparison meets `ps`.
+    pub combine: Combine,
+    /// The base-2 logarithm of the bytes that `ext` keeps.
+    pub width: Bits<3>,
+    /// For later stages.
+    pub options: Options,
+}
+
+/// Applies the source modifiers, and casts float arithmetic as `a * b + c`, with only a few gates
+/// between a source and its register.
+///
+/// An addition multiplies by 1. A multiplication adds -0, which changes no number and no zero's
+/// sign. A conversion multiplies by its scale.
+#[hdl_fn]
+pub fn decode(operation: SpOperation) -> Operands {
+    let SpOperation { op, modifiers, a, b, c, ps } = operation;
+    let Modifiers { negate_a, negate_b, compare, combine, width, .. } = modifiers;
+    let float_a = modify_sign(a, modifiers.absolute_a, negate_a);
+    let float_b = modify_sign(b, modifiers.absolute_b, negate_b);
+    let arithmetic = matches!(op, Op::Fadd | Op::Fmul | Op::Fmad);
+    let reduction = matches!(op, Op::RrEx2 | Op::RrSin);
+    let float = arithmetic
+        || reduction
+        || matches!(op, Op::Fmin | Op::Fmax | Op::Fsetp | Op::F2i | Op::Frnd);
+    /// The ALU makes a + b or a - b, and the adder negates that if `a` asks for it.
+    let subtract = negate_a ^ negate_b;
+
+    let (a, b, c): (Word, Word, Word) = match op {
+        Op::Fadd => (float_a, ONE.into(), float_b),
+        Op::Fmul => (float_a, float_b, SIGN.into()),
+        Op::Fmad => (float_a, float_b, modify_sign(c, false, modifiers.negate_c)),
+        Op::Fmin | Op::Fmax | Op::Fsetp => (float_a, float_b, c),
+        Op::F2i | Op::Frnd => (float_a, ONE.into(), c),
+        Op::RrEx2 => (float_a, EX2_SCALE.into(), c),
+        Op::RrSin => (float_a, SIN_SCALE.into(), c),
+        Op::Iadd => (a, invert_if(subtract, b), c),
+        Op::Iaddc | Op::And | Op::Or | Op::Xor => {
+            (invert_if(negate_a, a), invert_if(negate_b, b), c)
+        }
+        Op::Imul24 => (a, b, 0.into()),
+        Op::Imad16 => (half(a, negate_a), half(b, negate_b), c),
+        _ => (a, b, c),
+    };
+    let options = Options {
+        signed: modifiers.signed || reduction,
+        negate: op == Op::Iadd && negate_a,
+        saturate: arithmetic && modifiers.saturate,
+        rounding: if op == Op::Fmad || reduction { Rounding::Nearest } else { modifiers.rounding },
+    };
+    let ps = if op == Op::Iadd { subtract } else { ps };
+    let high = modifiers.high && op != Op::Imad16;
+    Operands { op, a, b, c, ps, float, high, compare, combine, width, options }
+}
+
+/// Halves are never negative as 24-bit numbers, so `signed` does not matter to them.
+#[hdl_fn]
+fn half(word: Word, high: bool) -> Word {
+    if high { word >> 16 } else { word & 0xffff }
+}
