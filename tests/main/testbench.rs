@@ -49,9 +49,9 @@ fn every_block_passes_under_icarus() {
 #[test]
 fn a_planted_bug_or_lost_vectors_fail() {
     let sandbox = export("--block sp --prefix acme_");
-    plant_a_bug(&sandbox, "acme_add.v");
+    plant_a_bug(&sandbox, "acme_alu.v");
     assert_fails(make(&sandbox, &[]), "result_data_value is ");
-    std::fs::remove_file(sandbox.path("acme_add.v")).unwrap();
+    std::fs::remove_file(sandbox.path("acme_alu.v")).unwrap();
     sandbox.run("export --block sp --prefix acme_ --testbench --out .").succeeds();
     sandbox.write("acme_sp_tb.hex", "");
     assert_fails(make(&sandbox, &[]), "vector 0 is missing");
