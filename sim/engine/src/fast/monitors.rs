@@ -2,7 +2,7 @@
 //! failure, and count the edges since. They are state like any other, and can be read at leisure.
 
 use tesla_export::netlist::{
-    Assertion, Binary, Claim, Edit, ModuleId, Netlist, NodeId, Op, Reduce, Reset,
+    Assertion, Binary, Claim, Clock, Edit, ModuleId, Netlist, NodeId, Op, Reduce, Register, Reset,
 };
 
 use super::Fast;
@@ -13,6 +13,9 @@ use crate::assertions::{Finding, precedence};
 
 /// The most edges that a monitor can count.
 pub const OLDEST: usize = (1 << LIMB_BITS) - 1;
+
+/// How many multiplexers deep [`departs`] looks.
+const HOLD_DEPTH: usize = 4;
 
 /// Watches the assertions of one clock of a module.
 #[derive(Clone)]
@@ -81,20 +84,75 @@ fn failure(edit: &mut Edit, index: usize) -> NodeId {
         Claim::Holds { when, values } => (when, values),
     };
     let [zero, one] = [false, true].map(|bit| edit.constant(1, |_| bit));
-    let stalled = edit.register("stalled", clock, 1, |_, _| (one, when));
-    let added = edit.registers.len() - 1;
-    edit.registers[added].reset = Some(Reset { when: reset, value: zero });
-    let mut changes = vec![zero];
+    let remember = |edit: &mut Edit, bit: NodeId| {
+        let q = edit.register("stalled", clock, 1, |_, _| (one, bit));
+        let added = edit.registers.len() - 1;
+        edit.registers[added].reset = Some(Reset { when: reset, value: zero });
+        q
+    };
+    // Data that comes straight from state can change only if that is loaded in the stall, which is rare.
+    let (mut stored, mut loads, mut computed) = (vec![], vec![], vec![]);
     for &value in &values[1..] {
-        if !matches!(edit[value].op, Op::Const(_)) {
-            let width = edit[value].width;
-            let held = edit.register("offered", clock, width, |_, _| (when, value));
-            changes.push(edit.binary(Binary::Xor, held, value));
+        match load_of(edit, value, clock, reset) {
+            _ if matches!(edit[value].op, Op::Const(_)) => {}
+            Some(load) => {
+                stored.push(value);
+                loads.push(load);
+            }
+            None => computed.push(value),
         }
     }
-    // So the payload's logic is still needed only while it is valid, and is compared only in a stall.
-    let (select, then) = (edit.binary(Binary::And, stalled, values[0]), any(edit, changes));
-    edit.add(Op::Mux { select, then, otherwise: stalled }, 1)
+    loads.push(zero);
+    let is_loaded = any(edit, loads);
+    let (stalled, gone) = (remember(edit, when), edit.not(values[0]));
+    let mut fails = edit.binary(Binary::And, stalled, gone);
+    for (data, at_risk) in [(stored, edit.binary(Binary::And, when, is_loaded)), (computed, when)] {
+        if data.is_empty() {
+            continue;
+        }
+        let change = |value: NodeId| {
+            let width = edit[value].width;
+            let held = edit.register("offered", clock, width, |_, _| (at_risk, value));
+            edit.binary(Binary::Xor, held, value)
+        };
+        let changes = data.into_iter().map(change).collect();
+        // So the payload's logic is still needed only while it is valid.
+        let was_at_risk = remember(edit, at_risk);
+        let select = edit.binary(Binary::And, was_at_risk, values[0]);
+        let differs = any(edit, changes);
+        let then = edit.binary(Binary::Or, differs, fails);
+        fails = edit.add(Op::Mux { select, then, otherwise: fails }, 1);
+    }
+    fails
+}
+
+/// If a value is state of this clock, a bit that is set whenever it is about to change.
+fn load_of(edit: &mut Edit, value: NodeId, clock: Clock, reset: NodeId) -> Option<NodeId> {
+    match edit[value].op {
+        Op::Slice { of, .. } => load_of(edit, of, clock, reset),
+        Op::ReadData { memory, .. } => {
+            Some(&edit.memories[memory]).filter(|it| it.read_clock == clock).map(|it| it.read)
+        }
+        Op::Register(index) => {
+            let Register { enable, next, clock: own, reset: cleared, .. } = edit.registers[index];
+            (own == clock && cleared.is_none_or(|it| it.when == reset)).then(|| {
+                let loads = departs(edit, next, value, HOLD_DEPTH);
+                edit.binary(Binary::And, enable, loads)
+            })
+        }
+        _ => None,
+    }
+}
+
+/// The bit that is set unless the multiplexers before a register choose its own value.
+fn departs(edit: &mut Edit, next: NodeId, q: NodeId, depth: usize) -> NodeId {
+    match edit[next].op {
+        Op::Mux { select, then, otherwise } if depth > 0 => {
+            let [then, otherwise] = [then, otherwise].map(|arm| departs(edit, arm, q, depth - 1));
+            edit.add(Op::Mux { select, then, otherwise }, 1)
+        }
+        _ => edit.constant(1, |_| next != q),
+    }
 }
 
 fn number(edit: &mut Edit, value: usize) -> NodeId {

@@ -95,6 +95,29 @@ block! {
     }
 }
 
+block! {
+    /// Offers a register and a RAM's output, which it overwrites whenever it is told to.
+    Careless {
+        pub clock: Signal<In, Clk<Core>>,
+        pub load: Signal<In, Maybe<Word>>,
+        pub read: Signal<In, bool>,
+        pub held: Sender<Word>,
+        pub fetched: Sender<Word>,
+        register: Reg<Core, Word>,
+        ram: Ram<Core, Word, 1>,
+    }
+    #[hdl_gen]
+    fn update(&mut self) {
+        if self.load.val().valid {
+            self.register.set(self.load.val().data);
+        }
+        self.ram.write(true, 0.into(), self.load.val().data);
+        self.ram.read(self.read.val(), 0.into());
+        self.held.offer(true, self.register.q());
+        self.fetched.offer(true, self.ram.data());
+    }
+}
+
 /// Inputs to set, and how many edges follow.
 type Row = (&'static [(&'static str, u64)], usize);
 
@@ -164,6 +187,21 @@ fn a_stalled_offer_must_stay_and_hold_still() {
         failure(&[STALL, moves, (&[("offer.data", 6)], 1), (&[("offer.valid", 0)], 1)]),
         None
     );
+}
+
+#[test]
+fn stalled_state_may_be_loaded_only_with_its_own_value() {
+    let cases: [(Row, Row, _); 2] = [
+        ((&[("load.valid", 1)], 2), (&[("load.data", 9)], 4), ("held", 3)),
+        ((&[("read", 1)], 2), (&[("load.data", 9)], 4), ("fetched", 4)),
+    ];
+    for kind in [EngineKind::Fast, EngineKind::RustHdl] {
+        for (harmless, harmful, (port, cycle)) in cases {
+            let block = Careless { ram: Ram::new(2), ..Careless::default() };
+            let found = play(&mut Bench::on(kind, block), &[harmless, harmful]).unwrap();
+            assert_eq!((found.name, found.cycle), (HOLDS.replace("pop", port), cycle), "{kind}");
+        }
+    }
 }
 
 #[test]
