@@ -31,6 +31,7 @@ pub struct SpArray {
     /// An instruction.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// Reads of `a`, `b` and `c`, on the register file's reserved ports.
+    #[part(arbitrated)]
     pub reads: [Sender<Maybe<Physical>>; RESERVED_PORTS],
     /// Their rows.
     pub rows: [Signal<In, Maybe<Row>>; RESERVED_PORTS],
@@ -39,6 +40,7 @@ pub struct SpArray {
     /// Its row, one clock later.
     pub special_row: Signal<In, Row>,
     /// Results, on the register file's first write port.
+    #[part(arbitrated)]
     pub write: Sender<RowWrite>,
     /// Predicate results.
     pub predicate_write: Signal<Out, Maybe<PredicateWrite>>,
