@@ -56,7 +56,11 @@ impl Writer<'_> {
                 this.text.directive("`ifdef FORMAL");
                 for (assertion, fails) in assertions.iter().zip(&failures) {
                     this.text.comment(&message(assertion));
-                    this.text.line(&format!("assert (!({fails}));"));
+                    let holds = match assertion.claim {
+                        Claim::Never(bit) => this.printer.conjunction(&[(bit, false)]),
+                        Claim::Holds { .. } => format!("!({fails})"),
+                    };
+                    this.text.line(&format!("assert ({holds});"));
                 }
                 this.text.directive("`else");
                 for (assertion, fails) in assertions.iter().zip(&failures) {

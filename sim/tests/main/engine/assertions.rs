@@ -4,9 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use tesla_export::netlist::Netlist;
+use tesla_export::netlist::{Binary, Claim, Netlist};
 use tesla_export::verilog::{Options, Verilog};
+use tesla_hw::catalog;
 use tesla_hw::prelude::*;
+use tesla_isa::Config;
+use tesla_sim::driver::{Device, Workload, clocks};
 use tesla_sim::engine::{Bench, Engine, EngineError, EngineKind, Violation};
 use tesla_specimens::block;
 
@@ -260,6 +263,31 @@ fn a_bench_panics_at_the_very_edge() {
     let mut bench = Bench::new(Counter::default());
     bench.poke("step", true);
     bench.steps(4);
+}
+
+#[test]
+fn a_launch_fails_with_the_cycle_that_traces_use() {
+    const EDGE: u64 = 300;
+    let (config, domain) = (Config::mini(), "core");
+    let top = catalog::gpu(&config);
+    let mut netlist = Netlist::lower(&*top).unwrap();
+    let has_one =
+        |&id: &_| netlist[id].assertions.first().is_some_and(|it| it.clock.domain == domain);
+    let id = netlist.module_ids().find(has_one).unwrap();
+    netlist.edit(id, |edit| {
+        let edges = edit.register("edges", edit.assertions[0].clock, 32, |edit, count| {
+            let one = edit.constant(32, |bit| bit == 0);
+            (edit.constant(1, |_| true), edit.binary(Binary::Add, count, one))
+        });
+        let before = edit.constant(32, |bit| (EDGE - 1) >> bit & 1 == 1);
+        edit.assertions[0].claim = Claim::Never(edit.binary(Binary::Eq, edges, before));
+    });
+    let engine = Engine::from_netlist(EngineKind::Fast, top, netlist).unwrap();
+    let mut device = Device::on_engine(&config, engine).unwrap();
+    let message = Workload::VectorAdd(2000).run(&mut device).unwrap_err().to_string();
+    let [core, shader, _] = clocks(&config).map(|clock| clock.period);
+    let end = format!("which is cycle {} of traces and checkpoints", EDGE * core / shader);
+    assert!(message.ends_with(&end), "{message}");
 }
 
 /// Runs a tool, which must succeed and warn of nothing.
