@@ -2,8 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
-use super::register_file::BEATS;
-use super::types::{Beat, Dispatch, Physical, Row, WarpIndex};
+use super::types::{BEATS, Beat, Dispatch, Physical, Row, WarpIndex};
 
 /// Instructions that a collector holds. The scheduler sends no more until it gets a credit.
 pub const QUEUE: usize = 4;
@@ -59,10 +58,6 @@ pub struct Collector {
     word: Reg<Shader, Bits<2>>,
     a_granted: Reg<Shader, bool>,
     b_granted: Reg<Shader, bool>,
-
-    head: Signal<Local, Dispatch>,
-    a_done: Signal<Local, bool>,
-    b_done: Signal<Local, bool>,
 }
 
 impl Collector {
@@ -85,45 +80,37 @@ impl Collector {
 impl Logic for Collector {
     #[hdl_gen]
     fn update(&mut self) {
-        self.waiting.push.valid.next = self.dispatch.val().valid;
-        self.waiting.push.data.next = self.dispatch.val().data;
-        self.head.next = self.waiting.pop.data.val();
+        let dispatch = self.dispatch.val();
+        self.waiting.push.offer(dispatch.valid, dispatch.data);
+        let Maybe { valid: waits, data: head } = self.waiting.pop.offered();
+        let (slot, word) = (self.slot.q(), self.word.q());
 
-        self.reads[0].valid.next = self.waiting.pop.valid.val() && !self.a_granted.q.val();
-        self.reads[0].data.next = self.head.val().a;
-        self.reads[1].valid.next = self.waiting.pop.valid.val() && !self.b_granted.q.val();
-        self.reads[1].data.next.valid = self.head.val().b.valid;
-        self.reads[1].data.next.data = self.head.val().b.data + bit_cast::<9, 2>(self.word.q.val());
-        self.a_done.next =
-            self.a_granted.q.val() || (self.reads[0].valid.val() && self.reads[0].ready.val());
-        self.b_done.next = self.b_granted.q.val();
-        if self.reads[1].valid.val() && self.reads[1].ready.val() {
-            self.b_done.next = self.word.q.val() == self.head.val().b_extra;
-            self.word.d.next = self.word.q.val() + 1;
+        self.reads[0].offer(waits && !self.a_granted.q(), head.a);
+        self.reads[1].offer(waits && !self.b_granted.q(), head.b.map(|b| b + word.resize()));
+        let a_done = self.a_granted.q() || self.reads[0].fire();
+        let b_done = self.b_granted.q() || (self.reads[1].fire() && word == head.b_extra);
+        let done = a_done && b_done;
+        self.a_granted.set(a_done && !done);
+        self.b_granted.set(b_done && !done);
+        if done {
+            self.word.set(0.into());
+            self.slot.set(slot + 1);
+        } else if self.reads[1].fire() {
+            self.word.set(word + 1);
         }
 
-        self.collected.next.valid = self.a_done.val() && self.b_done.val();
-        self.collected.next.data = self.head.val().tag.warp;
-        self.a_granted.d.next = self.a_done.val() && !self.collected.val().valid;
-        self.b_granted.d.next = self.b_done.val() && !self.collected.val().valid;
-        if self.collected.val().valid {
-            self.word.d.next = 0.into();
-            self.slot.d.next = self.slot.q.val() + 1;
-        }
-        self.waiting.pop.ready.next = self.collected.val().valid;
-        self.finished.push.valid.next = self.collected.val().valid;
-        self.finished.push.data.next.instruction = self.head.val();
-        self.finished.push.data.next.slot = self.slot.q.val();
+        self.collected.next = Maybe::new(done, head.tag.warp);
+        self.waiting.pop.accept(done);
+        self.finished.push.offer(done, Job { instruction: head, slot });
         connect(&mut self.finished.pop, &mut self.jobs);
 
-        self.buffers[0].word.next = 0.into();
-        self.buffers[1].word.next = self.word.q.val();
-        for i in 0..2 {
-            self.buffers[i].granted.next = self.reads[i].valid.val() && self.reads[i].ready.val();
-            self.buffers[i].slot.next = self.slot.q.val();
-            self.buffers[i].row.next = self.rows[i].val();
-            self.buffers[i].lookup.next = self.lookups[i].val();
-            self.operands[i].next = self.buffers[i].operand.val();
+        for (i, buffer) in self.buffers.iter_mut().enumerate() {
+            let word = if i == 0 { 0.into() } else { word };
+            let first = RowAddress { beat: 0.into(), slot, word };
+            buffer.granted.next = Maybe::new(self.reads[i].fire(), first);
+            buffer.row.next = self.rows[i].val();
+            buffer.lookup.next = self.lookups[i].val();
+            self.operands[i].next = buffer.operand.val();
         }
     }
 }
@@ -132,18 +119,14 @@ impl Logic for Collector {
 #[derive(LogicBlock, Part)]
 struct OperandBuffer {
     clock: Signal<In, Clk<Shader>>,
-    /// The next four rows are for this slot and word.
-    granted: Signal<In, bool>,
-    slot: Signal<In, Bits<2>>,
-    word: Signal<In, Bits<2>>,
+    /// Where the next four rows go.
+    granted: Signal<In, Maybe<RowAddress>>,
     row: Signal<In, Maybe<Row>>,
     lookup: Signal<In, Maybe<RowAddress>>,
     operand: Signal<Out, Row>,
 
     rows: Ram<Shader, Row, 6>,
     cursor: Reg<Shader, RowAddress>,
-    write_address: Cast<RowAddress, Bits<6>>,
-    read_address: Cast<RowAddress, Bits<6>>,
 }
 
 impl OperandBuffer {
@@ -155,22 +138,15 @@ impl OperandBuffer {
 impl Logic for OperandBuffer {
     #[hdl_gen]
     fn update(&mut self) {
-        if self.granted.val() {
-            self.cursor.d.next.slot = self.slot.val();
-            self.cursor.d.next.word = self.word.val();
-            self.cursor.d.next.beat = 0.into();
-        } else if self.row.val().valid {
-            self.cursor.d.next.beat = self.cursor.q.val().beat + 1;
+        let (granted, row, lookup) = (self.granted.val(), self.row.val(), self.lookup.val());
+        let cursor = self.cursor.q();
+        if granted.valid {
+            self.cursor.set(granted.data);
+        } else if row.valid {
+            self.cursor.d.next.beat = cursor.beat + 1;
         }
-        self.write_address.from.next = self.cursor.q.val();
-        self.rows.write.next = self.row.val().valid;
-        self.rows.write_address.next = self.write_address.to.val();
-        self.rows.write_data.next = self.row.val().data;
-
-        self.read_address.from.next = self.lookup.val().data;
-        self.rows.read.next = self.lookup.val().valid
-            && !(self.row.val().valid && self.read_address.to.val() == self.write_address.to.val());
-        self.rows.read_address.next = self.read_address.to.val();
-        self.operand.next = self.rows.read_data.val();
+        self.rows.write(row.valid, cursor.cast(), row.data);
+        self.rows.read(lookup.valid && !(row.valid && lookup.data == cursor), lookup.data.cast());
+        self.operand.next = self.rows.data();
     }
 }

@@ -4,9 +4,9 @@ use tesla_hdl::prelude::*;
 use tesla_lanes::sfu::{LATENCY, Sfu, SfuOperation};
 use tesla_vocabulary::{Modifiers, Op};
 
-use super::collector::{Collector, RowAddress};
+use super::collector::{Collector, Job, RowAddress};
 use super::types::{
-    Beat, Dispatch, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag, WarpIndex,
+    Beat, Dispatch, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag, WarpIndex, lanes_of,
 };
 
 const SFUS: usize = 2;
@@ -43,20 +43,11 @@ pub struct SfuArray {
     /// Which two lanes of the beat a function has come to.
     pair: Reg<Shader, Bits<2>>,
     entering: Delay<Shader, Entering>,
-    arguments: Vec<Mux<Word, 2>>,
     sfus: Vec<Sfu>,
     leaving: Delay<Shader, Destination>,
     /// A function's results so far, shifting down by two lanes a clock.
     partial: Reg<Shader, Row>,
     results: Fifo<Shader, Finished>,
-
-    backlog_limit: Constant<Bits<9>>,
-    instruction: Signal<Local, Dispatch>,
-    advance: Signal<Local, bool>,
-    beat_ends: Signal<Local, bool>,
-    lookup: Signal<Local, Maybe<RowAddress>>,
-    operation: Signal<Local, Maybe<SfuOperation>>,
-    row: Signal<Local, Row>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -90,13 +81,65 @@ impl SfuArray {
         Self {
             collector: Collector::with_registers(1),
             entering: Delay::new(1),
-            arguments: repeat(SFUS, || Mux::new(LANES / SFUS)),
             sfus: repeat(SFUS, Sfu::new),
             leaving: Delay::new(LATENCY),
             results: Fifo::new(BACKLOG),
-            backlog_limit: constant(BACKLOG / 2),
             ..Self::default()
         }
+    }
+}
+
+#[hdl_fn]
+impl SfuArray {
+    /// Takes the oldest instruction one step further, and looks that step's rows up.
+    fn sequence(&mut self) -> Maybe<Entering> {
+        let Maybe { valid, data: Job { instruction, slot } } = self.collector.jobs.offered();
+        let Dispatch { op, modifiers, value, tag, d, mask, .. } = instruction;
+        let (beat, pair, multiply) = (self.beat.q(), self.pair.q(), op == Op::Fmul);
+        // Once an instruction has begun, it takes a step in every clock.
+        let has_room = self.results.level.val() < BACKLOG as u64 / 2;
+        let advance = valid && (beat.any() || pair.any() || has_room);
+        let beat_ends = multiply || pair == 3;
+        if advance {
+            self.pair.set(if beat_ends { 0.into() } else { pair + 1 });
+            self.beat.set(beat + beat_ends);
+        }
+        self.collector.jobs.accept(advance && beat_ends && beat == 3);
+        for lookup in &mut self.collector.lookups {
+            lookup.next = Maybe::new(advance, RowAddress { beat, slot, word: 0.into() });
+        }
+        let lanes = lanes_of(mask, beat);
+        let destination = Destination { tag, d, beat, lanes, multiply, beat_ends };
+        Maybe::new(advance, Entering { op, modifiers, value, pair, destination })
+    }
+
+    /// SFU `s` has lanes s, s + 2, s + 4 and s + 6: all at once to multiply, else in turn.
+    fn execute(&mut self, entering: Maybe<Entering>) {
+        let Entering { op, modifiers, value, pair, .. } = entering.data;
+        let (a, b) = (self.collector.operands[0].val(), self.collector.operands[1].val());
+        for (s, sfu) in self.sfus.iter_mut().enumerate() {
+            let mut a = Array::<Word, MULTIPLIERS>::from_fn(|m| a[SFUS * m + s]);
+            a[0] = a[pair.index()];
+            let b = Array::from_fn(|m| b[SFUS * m + s] | value);
+            sfu.operation.next = Maybe::new(entering.valid, SfuOperation { op, modifiers, a, b });
+        }
+    }
+
+    /// Puts a row of results together, and queues it for the register file.
+    fn gather(&mut self, leaving: Maybe<Destination>) {
+        let Destination { tag, d, beat, lanes, multiply, beat_ends } = leaving.data;
+        let row = Row::from_fn(|lane| {
+            let results = self.sfus[lane % SFUS].result.val().data;
+            let shifted =
+                if lane + SFUS < LANES { self.partial.q()[lane + SFUS] } else { results[0] };
+            if multiply { results[lane / SFUS] } else { shifted }
+        });
+        if leaving.valid && !beat_ends {
+            self.partial.set(row);
+        }
+        let lanes = if d.valid { lanes } else { 0.into() };
+        let write = RowWrite { register: d.data, beat, lanes, row };
+        self.results.push.offer(leaving.valid && beat_ends, Finished { tag, write });
     }
 }
 
@@ -105,94 +148,21 @@ impl Logic for SfuArray {
     fn update(&mut self) {
         self.collector.dispatch.next = self.dispatch.val();
         self.collected.next = self.collector.collected.val();
-
-        // Once an instruction has begun, it takes a step in every clock.
-        self.instruction.next = self.collector.jobs.data.val().instruction;
-        self.advance.next = self.collector.jobs.valid.val()
-            && (self.beat.q.val().any()
-                || self.pair.q.val().any()
-                || self.results.level.val() < self.backlog_limit.val());
-        self.beat_ends.next = self.instruction.val().op == Op::Fmul || self.pair.q.val() == 3;
-        if self.advance.val() {
-            self.pair.d.next = self.pair.q.val() + 1;
-            if self.beat_ends.val() {
-                self.pair.d.next = 0.into();
-                self.beat.d.next = self.beat.q.val() + 1;
-            }
-        }
-        self.credit.next = self.advance.val() && self.beat_ends.val() && self.beat.q.val() == 3;
-        self.collector.jobs.ready.next = self.credit.val();
-        self.lookup.next.valid = self.advance.val();
-        self.lookup.next.data.slot = self.collector.jobs.data.val().slot;
-        self.lookup.next.data.word = 0.into();
-        self.lookup.next.data.beat = self.beat.q.val();
         for i in 0..2 {
             connect(&mut self.collector.reads[i], &mut self.reads[i]);
             self.collector.rows[i].next = self.rows[i].val();
-            self.collector.lookups[i].next = self.lookup.val();
-        }
-        self.entering.d.next.valid = self.advance.val();
-        self.entering.d.next.data.op = self.instruction.val().op;
-        self.entering.d.next.data.modifiers = self.instruction.val().modifiers;
-        self.entering.d.next.data.value = self.instruction.val().value;
-        self.entering.d.next.data.pair = self.pair.q.val();
-        self.entering.d.next.data.destination.tag = self.instruction.val().tag;
-        self.entering.d.next.data.destination.d = self.instruction.val().d;
-        self.entering.d.next.data.destination.beat = self.beat.q.val();
-        self.entering.d.next.data.destination.lanes = bit_cast::<8, 32>(
-            self.instruction.val().mask >> (bit_cast::<5, 2>(self.beat.q.val()) << 3),
-        );
-        self.entering.d.next.data.destination.multiply = self.instruction.val().op == Op::Fmul;
-        self.entering.d.next.data.destination.beat_ends = self.beat_ends.val();
-
-        // SFU `s` has lanes s, s + 2, s + 4 and s + 6: all at once to multiply, else in turn.
-        self.operation.next.valid = self.entering.q.val().valid;
-        self.operation.next.data.op = self.entering.q.val().data.op;
-        self.operation.next.data.modifiers = self.entering.q.val().data.modifiers;
-        for s in 0..SFUS {
-            for m in 0..MULTIPLIERS {
-                self.arguments[s].inputs[m].next = self.collector.operands[0].val()[2 * m + s];
-                self.operation.next.data.a[m] = self.collector.operands[0].val()[2 * m + s];
-                self.operation.next.data.b[m] =
-                    self.collector.operands[1].val()[2 * m + s] | self.entering.q.val().data.value;
-            }
-            self.arguments[s].select.next = self.entering.q.val().data.pair;
-            self.operation.next.data.a[0] = self.arguments[s].chosen.val();
-            self.sfus[s].operation.next = self.operation.val();
-        }
-        self.leaving.d.next.valid = self.entering.q.val().valid;
-        self.leaving.d.next.data = self.entering.q.val().data.destination;
-
-        for s in 0..SFUS {
-            for m in 1..MULTIPLIERS {
-                self.row.next[2 * m + s - 2] = self.partial.q.val()[2 * m + s];
-            }
-            self.row.next[6 + s] = (self.sfus[s].result.val()).data[0];
-            if self.leaving.q.val().data.multiply {
-                for m in 0..MULTIPLIERS {
-                    self.row.next[2 * m + s] = (self.sfus[s].result.val()).data[m];
-                }
-            }
-        }
-        if self.leaving.q.val().valid && !self.leaving.q.val().data.beat_ends {
-            self.partial.d.next = self.row.val();
-        }
-        self.results.push.valid.next =
-            self.leaving.q.val().valid && self.leaving.q.val().data.beat_ends;
-        self.results.push.data.next.tag = self.leaving.q.val().data.tag;
-        self.results.push.data.next.write.register = self.leaving.q.val().data.d.data;
-        self.results.push.data.next.write.beat = self.leaving.q.val().data.beat;
-        self.results.push.data.next.write.row = self.row.val();
-        self.results.push.data.next.write.lanes = 0.into();
-        if self.leaving.q.val().data.d.valid {
-            self.results.push.data.next.write.lanes = self.leaving.q.val().data.lanes;
         }
 
-        self.write.valid.next = self.results.pop.valid.val();
-        self.write.data.next = self.results.pop.data.val().write;
-        self.results.pop.ready.next = self.write.ready.val();
-        self.retire.next.valid =
-            self.write.valid.val() && self.write.ready.val() && self.write.data.val().beat == 2;
-        self.retire.next.data = self.results.pop.data.val().tag;
+        let step = self.sequence();
+        self.credit.next = self.collector.jobs.ready.val();
+        let entering = self.entering.delay(step);
+        self.execute(entering);
+        let leaving = self.leaving.delay(entering.map(|it| it.destination));
+        self.gather(leaving);
+
+        let Finished { tag, write } = self.results.pop.data.val();
+        self.write.offer(self.results.pop.valid.val(), write);
+        self.results.pop.accept(self.write.ready.val());
+        self.retire.next = Maybe::new(self.write.fire() && write.beat == 2, tag);
     }
 }

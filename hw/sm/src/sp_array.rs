@@ -3,15 +3,15 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_lanes::sp::{Sp, SpOperation};
-use tesla_vocabulary::{Modifiers, Op, Special};
+use tesla_vocabulary::{Modifiers, Op};
 
 use super::register_file::RESERVED_PORTS;
 use super::special::SpecialQuery;
 use super::types::{
     Beat, Dispatch, LANES, LaneMask, Mask, Physical, PredicateIndex, PredicateWrite, Row, RowWrite,
-    ScoreboardTag,
+    ScoreboardTag, TRUE, lanes_of,
 };
-use super::vote::Vote;
+use super::vote::{count_ballot, count_vote};
 
 /// Clocks from an instruction's issue to that of one that needs its result.
 const DEPENDENT_LATENCY: usize = 24;
@@ -45,13 +45,12 @@ pub struct SpArray {
     /// The instruction whose results are all written.
     pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
+    has_votes: bool,
+    has_ballot: bool,
     reading_b: Delay<Shader, Dispatch>,
-    /// One, if the chip has votes.
-    votes: Vec<Vote>,
     /// The instruction whose `c` is being read, for four clocks.
     reading_c: Reg<Shader, Maybe<Dispatch>>,
     beat: Reg<Shader, Beat>,
-    special_code: Cast<Bits<4>, Special>,
     a: Delay<Shader, Row>,
     b: Delay<Shader, Row>,
     /// The beat that enters the SPs.
@@ -61,14 +60,6 @@ pub struct SpArray {
     leaving: Delay<Shader, Destination>,
     predicate: Reg<Shader, PredicateWrite>,
     finished: Delay<Shader, ScoreboardTag>,
-
-    true_predicate: Constant<PredicateIndex>,
-    counted: Signal<Local, Maybe<Dispatch>>,
-    current: Signal<Local, Dispatch>,
-    first_thread: Signal<Local, Bits<5>>,
-    operation: Signal<Local, Maybe<SpOperation>>,
-    destination: Signal<Local, Destination>,
-    predicate_row: Signal<Local, Mask>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -94,113 +85,102 @@ impl SpArray {
     pub fn new(config: &Config) -> Self {
         let latency = DEPENDENT_LATENCY - OVERHEAD;
         Self {
+            has_votes: config.votes,
+            has_ballot: config.ballot,
             reading_b: Delay::new(1),
-            votes: repeat((config.votes || config.ballot).into(), || {
-                Vote::new(config.votes, config.ballot)
-            }),
             a: Delay::new(2),
             b: Delay::new(1),
             entering: Delay::new(1),
             sps: repeat(LANES, || Sp::new(latency)),
             leaving: Delay::new(latency),
             finished: Delay::new(1),
-            true_predicate: constant(tesla_isa::Predicate::TRUE.0.into()),
             ..Self::default()
         }
     }
 }
 
+#[hdl_fn]
+impl SpArray {
+    /// Starts the three reads, and gives the instruction whose rows arrive in the next clock.
+    fn read_operands(&mut self) -> Maybe<Dispatch> {
+        let (first, beat) = (self.dispatch.val(), self.beat.q());
+        let (second, third) = (self.reading_b.delay(first), self.reading_c.q());
+        self.reads[0].offer(first.valid, first.data.a);
+        self.reads[1].offer(second.valid, second.data.b);
+        self.reads[2].offer(third.valid && beat == 0, third.data.c);
+
+        let voted = if self.has_votes { second.map(count_vote) } else { second };
+        if second.valid {
+            self.reading_c.set(if self.has_ballot { voted.map(count_ballot) } else { voted });
+        } else if beat == 3 {
+            self.reading_c.d.next.valid = false;
+        }
+        if third.valid {
+            self.beat.set(beat + 1);
+        }
+        third
+    }
+
+    /// Gives each SP its thread's operands.
+    fn execute(&mut self, entering: Maybe<Entering>) {
+        let Entering { op, modifiers, value, ps, destination } = entering.data;
+        let (a, b) = (self.a.delay(self.rows[0].val()).data, self.b.delay(self.rows[1].val()).data);
+        let c = self.rows[2].val().data;
+        for (lane, sp) in self.sps.iter_mut().enumerate() {
+            // An absent register reads as zero, and so does an absent value: one of them is `b`.
+            let b = if op == Op::S2r { self.special_row.val()[lane] } else { b[lane] | value };
+            let ps = ps.get_bit(lane);
+            let operation = SpOperation { op, modifiers, a: a[lane], b, c: c[lane], ps };
+            sp.operation.next =
+                Maybe::new(entering.valid && destination.lanes.get_bit(lane), operation);
+        }
+    }
+
+    /// Writes a row of results. After the last, writes the predicate and retires the instruction.
+    fn write_back(&mut self, leaving: Maybe<Destination>) {
+        let Destination { tag, d, pd, beat, lanes } = leaving.data;
+        let row = Row::from_fn(|lane| self.sps[lane].result.val().data.value);
+        self.write.offer(leaving.valid && d.valid, RowWrite { register: d.data, beat, lanes, row });
+
+        let gathered = self.predicate.q();
+        if leaving.valid {
+            self.predicate.set(PredicateWrite {
+                warp: tag.warp,
+                predicate: pd,
+                mask: shift_in(gathered.mask, lanes),
+                values: shift_in(
+                    gathered.values,
+                    self.sps.iter().mask(|sp| sp.result.val().data.pd),
+                ),
+            });
+        }
+        let finished = self.finished.delay(Maybe::new(leaving.valid && beat == 3, tag));
+        self.retire.next = finished;
+        self.predicate_write.next =
+            Maybe::new(finished.valid && gathered.predicate != TRUE, gathered);
+    }
+}
+
+/// A beat's bits shift in from the top, so that the fourth completes the mask.
+#[hdl_fn]
+fn shift_in(mask: Mask, beat: LaneMask) -> Mask {
+    concat(beat, mask.get_bits::<{ Mask::BITS - LANES }>(LANES))
+}
+
 impl Logic for SpArray {
     #[hdl_gen]
     fn update(&mut self) {
-        self.reads[0].valid.next = self.dispatch.val().valid;
-        self.reads[0].data.next = self.dispatch.val().data.a;
-        self.a.d.next = self.rows[0].val();
-        self.reading_b.d.next = self.dispatch.val();
-        self.reads[1].valid.next = self.reading_b.q.val().valid;
-        self.reads[1].data.next = self.reading_b.q.val().data.b;
-        self.b.d.next = self.rows[1].val();
-        self.counted.next = self.reading_b.q.val();
-        for i in 0..self.votes.len() {
-            self.votes[i].instruction.next = self.reading_b.q.val().data;
-            self.counted.next.data = self.votes[i].counted.val();
-        }
-        if self.counted.val().valid {
-            self.reading_c.d.next = self.counted.val();
-        } else if self.beat.q.val() == 3 {
-            self.reading_c.d.next.valid = false;
-        }
-        if self.reading_c.q.val().valid {
-            self.beat.d.next = self.beat.q.val() + 1;
-        }
-        self.current.next = self.reading_c.q.val().data;
-        self.reads[2].valid.next = self.reading_c.q.val().valid && self.beat.q.val() == 0;
-        self.reads[2].data.next = self.current.val().c;
+        let Maybe { valid: busy, data: current } = self.read_operands();
+        let Dispatch { op, modifiers, value, tag, resources, d, pd, .. } = current;
+        let beat = self.beat.q();
+        let query = SpecialQuery { register: value.unpack(), warp: tag.warp, resources, beat };
+        self.special.next = Maybe::new(busy && op == Op::S2r, query);
 
-        self.special_code.from.next = bit_cast::<4, 32>(self.current.val().value);
-        self.special.next.valid = self.reading_c.q.val().valid && self.current.val().op == Op::S2r;
-        self.special.next.data.register = self.special_code.to.val();
-        self.special.next.data.warp = self.current.val().tag.warp;
-        self.special.next.data.resources = self.current.val().resources;
-        self.special.next.data.beat = self.beat.q.val();
-
-        self.first_thread.next = bit_cast::<5, 2>(self.beat.q.val()) << 3;
-        self.destination.next.tag = self.current.val().tag;
-        self.destination.next.d = self.current.val().d;
-        self.destination.next.pd = self.current.val().pd;
-        self.destination.next.beat = self.beat.q.val();
-        self.destination.next.lanes =
-            bit_cast::<8, 32>(self.current.val().mask >> self.first_thread.val());
-        self.entering.d.next.valid = self.reading_c.q.val().valid;
-        self.entering.d.next.data.op = self.current.val().op;
-        self.entering.d.next.data.modifiers = self.current.val().modifiers;
-        self.entering.d.next.data.value = self.current.val().value;
-        self.entering.d.next.data.ps =
-            bit_cast::<8, 32>(self.current.val().ps >> self.first_thread.val());
-        self.entering.d.next.data.destination = self.destination.val();
-
-        // An absent register reads as zero, and so does an absent value: one of them is `b`.
-        self.operation.next.data.op = self.entering.q.val().data.op;
-        self.operation.next.data.modifiers = self.entering.q.val().data.modifiers;
-        self.predicate_row.next = 0.into();
-        for lane in 0..LANES {
-            self.operation.next.valid = self.entering.q.val().valid
-                && self.entering.q.val().data.destination.lanes.get_bit(lane);
-            self.operation.next.data.a = self.a.q.val().data[lane];
-            self.operation.next.data.b =
-                self.b.q.val().data[lane] | self.entering.q.val().data.value;
-            if self.entering.q.val().data.op == Op::S2r {
-                self.operation.next.data.b = self.special_row.val()[lane];
-            }
-            self.operation.next.data.c = self.rows[2].val().data[lane];
-            self.operation.next.data.ps = self.entering.q.val().data.ps.get_bit(lane);
-            self.sps[lane].operation.next = self.operation.val();
-            self.write.data.next.row[lane] = self.sps[lane].result.val().data.value;
-            self.predicate_row.next =
-                self.predicate_row.val().replace_bit(lane, self.sps[lane].result.val().data.pd);
-        }
-        self.leaving.d.next.valid = self.entering.q.val().valid;
-        self.leaving.d.next.data = self.entering.q.val().data.destination;
-
-        self.write.valid.next = self.leaving.q.val().valid && self.leaving.q.val().data.d.valid;
-        self.write.data.next.register = self.leaving.q.val().data.d.data;
-        self.write.data.next.beat = self.leaving.q.val().data.beat;
-        self.write.data.next.lanes = self.leaving.q.val().data.lanes;
-        // Predicate bits shift in from the top, so that the fourth beat completes the mask.
-        if self.leaving.q.val().valid {
-            self.predicate.d.next.warp = self.leaving.q.val().data.tag.warp;
-            self.predicate.d.next.predicate = self.leaving.q.val().data.pd;
-            self.predicate.d.next.values =
-                (self.predicate.q.val().values >> 8) | (self.predicate_row.val() << 24);
-            self.predicate.d.next.mask = (self.predicate.q.val().mask >> 8)
-                | (bit_cast::<32, 8>(self.leaving.q.val().data.lanes) << 24);
-        }
-        self.finished.d.next.valid =
-            self.leaving.q.val().valid && self.leaving.q.val().data.beat == 3;
-        self.finished.d.next.data = self.leaving.q.val().data.tag;
-        self.retire.next = self.finished.q.val();
-        self.predicate_write.next.valid = self.finished.q.val().valid
-            && self.predicate.q.val().predicate != self.true_predicate.val();
-        self.predicate_write.next.data = self.predicate.q.val();
+        let destination = Destination { tag, d, pd, beat, lanes: lanes_of(current.mask, beat) };
+        let row = Entering { op, modifiers, value, ps: lanes_of(current.ps, beat), destination };
+        let entering = self.entering.delay(Maybe::new(busy, row));
+        self.execute(entering);
+        let leaving = self.leaving.delay(entering.map(|it| it.destination));
+        self.write_back(leaving);
     }
 }

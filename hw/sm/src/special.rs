@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::Special;
 
-use super::types::{Beat, BlockIndex, LANES, Launch, Row, WarpIndex, WarpResources};
+use super::types::{Beat, BlockIndex, LANE_BITS, LANES, Launch, Row, WarpIndex, WarpResources};
 
 /// A quarter of a warp's special register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -62,9 +62,6 @@ pub struct SpecialRegisters {
     /// The clock as of a warp's first beat, so that all its threads read the same.
     sampled: Reg<Shader, Word>,
     asked: Delay<Shader, SpecialQuery>,
-
-    uniform: Signal<Local, Word>,
-    id: Signal<Local, ThreadId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -81,87 +78,78 @@ impl SpecialRegisters {
     }
 }
 
+#[hdl_fn]
+impl SpecialRegisters {
+    /// Takes the walk through the block one thread further.
+    fn walk(&mut self) {
+        let (launch, ThreadId { x, y, z }) = (self.launch.val(), self.position.q());
+        let (row_ends, layer_ends) = (x + 1 >= launch.block_x, y + 1 >= launch.block_y);
+        self.walked.set(self.walked.q() + 1);
+        self.position.set(match (row_ends, layer_ends) {
+            (false, _) => ThreadId { x: x + 1, y, z },
+            (true, false) => ThreadId { x: 0.into(), y: y + 1, z },
+            (true, true) => ThreadId { x: 0.into(), y: 0.into(), z: z + 1 },
+        });
+        // No shape that the host may write keeps the walk going past the table's end.
+        if (row_ends && layer_ends && z + 1 >= launch.block_z) || self.walked.q() == 511 {
+            self.walking.set(false);
+        }
+    }
+
+    /// The value of a register that is the same in all of a warp's threads.
+    fn uniform(&self, asked: SpecialQuery) -> Word {
+        let launch = self.launch.val();
+        match asked.register {
+            Special::BlockSizeX => launch.block_x.resize(),
+            Special::BlockSizeY => launch.block_y.resize(),
+            Special::BlockSizeZ => launch.block_z.resize(),
+            Special::BlockX => self.block_ids.data() & 0xffff,
+            Special::BlockY => self.block_ids.data() >> 16,
+            Special::GridX => launch.grid_x.resize(),
+            Special::GridY => launch.grid_y.resize(),
+            Special::Warp => asked.warp.resize(),
+            Special::Sm => self.index.val().resize(),
+            _ => self.sampled.q(),
+        }
+    }
+}
+
 impl Logic for SpecialRegisters {
     #[hdl_gen]
     fn update(&mut self) {
+        let (walking, walked) = (self.walking.q(), self.walked.q());
         if self.starts.val() {
-            self.walking.d.next = true;
-            self.walked.d.next = 0.into();
-            self.position.d.next.x = 0.into();
-            self.position.d.next.y = 0.into();
-            self.position.d.next.z = 0.into();
-        } else if self.walking.q.val() {
-            self.walked.d.next = self.walked.q.val() + 1;
-            self.position.d.next.x = self.position.q.val().x + 1;
-            if self.position.q.val().x + 1 >= self.launch.val().block_x {
-                self.position.d.next.x = 0.into();
-                self.position.d.next.y = self.position.q.val().y + 1;
-                if self.position.q.val().y + 1 >= self.launch.val().block_y {
-                    self.position.d.next.y = 0.into();
-                    self.position.d.next.z = self.position.q.val().z + 1;
-                    self.walking.d.next = self.position.q.val().z + 1 < self.launch.val().block_z;
-                }
-            }
-            // No shape that the host may write keeps the walk going past the table's end.
-            if self.walked.q.val() == 511 {
-                self.walking.d.next = false;
-            }
+            self.walking.set(true);
+            self.walked.set(0.into());
+            self.position.set(ThreadId::default());
+        } else if walking {
+            self.walk();
         }
-        self.threads.next.valid = !self.walking.q.val();
-        self.threads.next.data = self.walked.q.val();
+        self.threads.next = Maybe::new(!walking, walked);
 
-        self.block_ids.write.next = self.new_block.val().valid;
-        self.block_ids.write_address.next = self.new_block.val().data.slot;
-        self.block_ids.write_data.next = self.new_block.val().data.id;
-        self.block_ids.read.next = self.query.val().valid;
-        self.block_ids.read_address.next = self.query.val().data.resources.block;
-
+        let (block, query) = (self.new_block.val(), self.query.val());
+        self.block_ids.write(block.valid, block.data.slot, block.data.id);
+        self.block_ids.read(query.valid, query.data.resources.block);
         self.clocks.clear.next = self.starts.val();
         self.clocks.amount.next = self.running.val().into();
-        if self.query.val().valid && self.query.val().data.beat == 0 {
-            self.sampled.d.next = self.clocks.total.val();
+        if query.valid && query.data.beat == 0 {
+            self.sampled.set(self.clocks.total.val());
         }
 
-        self.asked.d.next = self.query.val();
-        match self.asked.q.val().data.register {
-            Special::BlockSizeX => {
-                self.uniform.next = bit_cast::<32, 10>(self.launch.val().block_x)
-            }
-            Special::BlockSizeY => {
-                self.uniform.next = bit_cast::<32, 10>(self.launch.val().block_y)
-            }
-            Special::BlockSizeZ => {
-                self.uniform.next = bit_cast::<32, 10>(self.launch.val().block_z)
-            }
-            Special::BlockX => self.uniform.next = self.block_ids.read_data.val() & 0xffff,
-            Special::BlockY => self.uniform.next = self.block_ids.read_data.val() >> 16,
-            Special::GridX => self.uniform.next = bit_cast::<32, 16>(self.launch.val().grid_x),
-            Special::GridY => self.uniform.next = bit_cast::<32, 16>(self.launch.val().grid_y),
-            Special::Warp => self.uniform.next = bit_cast::<32, 5>(self.asked.q.val().data.warp),
-            Special::Sm => self.uniform.next = bit_cast::<32, 8>(self.index.val()),
-            _ => self.uniform.next = self.sampled.q.val(),
-        }
-        for lane in 0..LANES {
-            self.thread_ids[lane].write.next =
-                self.walking.q.val() && self.walked.q.val().get_bits::<3>(0) == lane.to_bits::<3>();
-            self.thread_ids[lane].write_address.next = self.walked.q.val().get_bits::<6>(3);
-            self.thread_ids[lane].write_data.next = self.position.q.val();
-            self.thread_ids[lane].read.next = self.query.val().valid && !self.walking.q.val();
-            self.thread_ids[lane].read_address.next =
-                (bit_cast::<6, 4>(self.query.val().data.resources.rank) << 2)
-                    | bit_cast::<6, 2>(self.query.val().data.beat);
-
-            self.id.next = self.thread_ids[lane].read_data.val();
-            match self.asked.q.val().data.register {
-                Special::ThreadX => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().x),
-                Special::ThreadY => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().y),
-                Special::ThreadZ => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().z),
-                Special::Lane => {
-                    self.row.next[lane] = (bit_cast::<32, 2>(self.asked.q.val().data.beat) << 3)
-                        | lane.to_bits::<32>();
-                }
-                _ => self.row.next[lane] = self.uniform.val(),
-            }
+        let asked = self.asked.delay(query).data;
+        let uniform = self.uniform(asked);
+        for (lane, ids) in self.thread_ids.iter_mut().enumerate() {
+            let number = lane.to_bits::<LANE_BITS>();
+            let walked_here = walking && walked.resize() == number;
+            ids.write(walked_here, walked.get_bits(LANE_BITS), self.position.q());
+            ids.read(query.valid && !walking, concat(query.data.resources.rank, query.data.beat));
+            self.row.next[lane] = match asked.register {
+                Special::ThreadX => ids.data().x.resize(),
+                Special::ThreadY => ids.data().y.resize(),
+                Special::ThreadZ => ids.data().z.resize(),
+                Special::Lane => concat(asked.beat, number),
+                _ => uniform,
+            };
         }
     }
 }

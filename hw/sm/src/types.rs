@@ -6,6 +6,8 @@ use tesla_vocabulary::{Fault, Modifiers, Op, Wait};
 
 /// Threads that the SM handles in one clock.
 pub const LANES: usize = 8;
+/// The bits that name one of them.
+pub const LANE_BITS: usize = LANES.ilog2() as usize;
 
 /// One bit for each thread of a warp, or for each warp slot.
 pub type Mask = Bits<WARP_SIZE>;
@@ -19,6 +21,10 @@ pub type Beat = Bits<2>;
 pub type Pc = Bits<20>;
 /// A warp slot.
 pub type WarpIndex = Bits<5>;
+/// A warp slot, counted within its core.
+pub type SlotIndex = Bits<SLOT_BITS>;
+/// The bits of that.
+pub const SLOT_BITS: usize = 5;
 /// A block slot.
 pub type BlockIndex = Bits<3>;
 /// One bit for each block slot.
@@ -29,6 +35,19 @@ pub type EntryMask = Bits<8>;
 pub type PredicateIndex = Bits<3>;
 /// A whole warp's register, by its place in the register file.
 pub type Physical = Bits<9>;
+/// The bits that name a register of one core.
+pub const REGISTER_BITS: usize = 9;
+
+/// The predicate that is always true.
+pub const TRUE: u64 = tesla_isa::Predicate::TRUE.0 as u64;
+/// The rows of a warp's register.
+pub const BEATS: usize = WARP_SIZE / LANES;
+
+/// The bits of a warp's mask that belong to one beat.
+#[hdl_fn]
+pub fn lanes_of(mask: Mask, beat: Beat) -> LaneMask {
+    mask.cast::<Array<LaneMask, BEATS>>()[beat.index()]
+}
 
 /// The launch registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]

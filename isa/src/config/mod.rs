@@ -35,6 +35,8 @@ pub const MAX_BLOCKS: usize = 8;
 pub const MAX_REGISTERS: usize = 16384;
 /// The most threads in a block.
 pub const MAX_THREADS: usize = 512;
+/// The most entries in a warp's control stack.
+pub const MAX_STACK_DEPTH: usize = 128;
 /// The most local memory for a thread, in bytes.
 pub const MAX_LOCAL_BYTES: usize = 16384;
 /// The most shared memory in an SM, in bytes.
@@ -159,7 +161,7 @@ config! {
     /// Instructions that a warp can have in flight.
     scoreboard_entries: usize = Between(1, 8);
     /// Entries in a warp's control stack.
-    stack_depth: usize = PowerOfTwo(2, 128);
+    stack_depth: usize = PowerOfTwo(2, MAX_STACK_DEPTH);
     /// 32-bit registers in an SM.
     registers: usize = Multiple(256, MAX_REGISTERS);
     /// A block's registers are rounded up to a multiple of this.

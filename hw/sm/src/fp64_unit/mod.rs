@@ -4,7 +4,7 @@ mod results;
 mod source;
 
 use tesla_hdl::prelude::*;
-use tesla_lanes::fp64::{Fp64, LATENCY};
+use tesla_lanes::fp64::{Fp64, Fp64Operation, LATENCY};
 use tesla_vocabulary::{Modifiers, Op};
 
 use results::{Destination, Results};
@@ -48,9 +48,9 @@ pub struct Fp64Unit {
     stagger: [Delay<Shader, Maybe<Physical>>; RESERVED_PORTS],
     sources: [Source; RESERVED_PORTS],
     /// The instruction whose operands were last read.
-    reading: Reg<Shader, Job>,
+    reading: Reg<Shader, Instruction>,
     /// The one whose threads are being looked up. Its mask shifts down.
-    running: Reg<Shader, Maybe<Job>>,
+    running: Reg<Shader, Maybe<Instruction>>,
     thread: Reg<Shader, Bits<5>>,
     /// The thread that enters the lane.
     entering: Delay<Shader, Entering>,
@@ -58,13 +58,10 @@ pub struct Fp64Unit {
     /// The thread that leaves it.
     leaving: Delay<Shader, Destination>,
     results: Results,
-
-    start: Signal<Local, Maybe<Maybe<Physical>>>,
-    job: Signal<Local, Job>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Job {
+struct Instruction {
     op: Op,
     modifiers: Modifiers,
     value: Word,
@@ -87,7 +84,6 @@ impl Fp64Unit {
     pub fn new() -> Self {
         Self {
             stagger: std::array::from_fn(Delay::new),
-            sources: std::array::from_fn(|_| Source::new()),
             entering: Delay::new(1),
             lane: Box::new(Fp64::new()),
             leaving: Delay::new(LATENCY),
@@ -96,74 +92,63 @@ impl Fp64Unit {
     }
 }
 
+#[hdl_fn]
+impl Fp64Unit {
+    /// Starts the reads of a new instruction, and holds it until its operands come.
+    fn read_operands(&mut self) {
+        let dispatch = self.dispatch.val();
+        let Dispatch { op, modifiers, value, tag, d, a, b, c, mask, .. } = dispatch.data;
+        if dispatch.valid {
+            let mask = if d.valid { mask } else { 0.into() };
+            self.reading.set(Instruction { op, modifiers, value, tag, d: d.data, mask });
+        }
+        for (i, register) in [a, b, c].into_iter().enumerate() {
+            let source = &mut self.sources[i];
+            source.start.next = self.stagger[i].delay(Maybe::new(dispatch.valid, register));
+            self.reads[i].next = source.read.val();
+            source.row.next = self.rows[i].val();
+        }
+    }
+
+    /// Looks the next thread's operands up.
+    fn sequence(&mut self) -> Maybe<Entering> {
+        let (running, thread) = (self.running.q(), self.thread.q());
+        let Instruction { op, modifiers, value, tag, d, mask } = running.data;
+        for source in &mut self.sources {
+            source.thread.next = Maybe::new(running.valid, thread);
+        }
+        if running.valid {
+            self.thread.set(thread + 1);
+            self.running
+                .set(Maybe::new(!thread.all(), Instruction { mask: mask >> 1, ..running.data }));
+        }
+        if self.sources[2].arrives.val() {
+            self.running.set(Maybe::new(true, self.reading.q()));
+        }
+        let pair = !matches!(op, Op::Dset | Op::D2f | Op::D2i);
+        let destination = Destination { tag, d, pair, thread, active: mask.get_bit(0) };
+        Maybe::new(running.valid, Entering { op, modifiers, value, destination })
+    }
+}
+
 impl Logic for Fp64Unit {
     #[hdl_gen]
     fn update(&mut self) {
-        if self.dispatch.val().valid {
-            self.reading.d.next.op = self.dispatch.val().data.op;
-            self.reading.d.next.modifiers = self.dispatch.val().data.modifiers;
-            self.reading.d.next.value = self.dispatch.val().data.value;
-            self.reading.d.next.tag = self.dispatch.val().data.tag;
-            self.reading.d.next.d = self.dispatch.val().data.d.data;
-            self.reading.d.next.mask = 0.into();
-            if self.dispatch.val().data.d.valid {
-                self.reading.d.next.mask = self.dispatch.val().data.mask;
-            }
-        }
-        self.start.next.valid = self.dispatch.val().valid;
-        self.start.next.data = self.dispatch.val().data.a;
-        self.stagger[0].d.next = self.start.val();
-        self.start.next.data = self.dispatch.val().data.b;
-        self.stagger[1].d.next = self.start.val();
-        self.start.next.data = self.dispatch.val().data.c;
-        self.stagger[2].d.next = self.start.val();
-        for i in 0..RESERVED_PORTS {
-            self.sources[i].start.next = self.stagger[i].q.val();
-            self.reads[i].next = self.sources[i].read.val();
-            self.sources[i].row.next = self.rows[i].val();
-            self.sources[i].running.next = self.running.q.val().valid;
-            self.sources[i].thread.next = self.thread.q.val();
-        }
+        self.read_operands();
+        let step = self.sequence();
 
-        self.job.next = self.running.q.val().data;
-        if self.running.q.val().valid {
-            self.thread.d.next = self.thread.q.val() + 1;
-            self.running.d.next.valid = !self.thread.q.val().all();
-            self.running.d.next.data.mask = self.job.val().mask >> 1;
-        }
-        if self.sources[2].arrives.val() {
-            self.running.d.next.valid = true;
-            self.running.d.next.data = self.reading.q.val();
-        }
-        self.entering.d.next.valid = self.running.q.val().valid;
-        self.entering.d.next.data.op = self.job.val().op;
-        self.entering.d.next.data.modifiers = self.job.val().modifiers;
-        self.entering.d.next.data.value = self.job.val().value;
-        self.entering.d.next.data.destination.tag = self.job.val().tag;
-        self.entering.d.next.data.destination.d = self.job.val().d;
-        self.entering.d.next.data.destination.pair = self.job.val().op != Op::Dset
-            && self.job.val().op != Op::D2f
-            && self.job.val().op != Op::D2i;
-        self.entering.d.next.data.destination.thread = self.thread.q.val();
-        self.entering.d.next.data.destination.active = self.job.val().mask.get_bit(0);
-
+        let entering = self.entering.delay(step);
+        let Entering { op, modifiers, value, destination } = entering.data;
+        let operands = Array::<_, RESERVED_PORTS>::from_fn(|i| self.sources[i].operand.val());
         // An absent register reads as zero, and so does an absent value: one of them is `b`.
-        self.lane.operation.next.valid =
-            self.entering.q.val().valid && self.entering.q.val().data.destination.active;
-        self.lane.operation.next.data.op = self.entering.q.val().data.op;
-        self.lane.operation.next.data.modifiers = self.entering.q.val().data.modifiers;
-        self.lane.operation.next.data.a = self.sources[0].operand.val();
-        self.lane.operation.next.data.b = self.sources[1].operand.val()
-            | (bit_cast::<64, 32>(self.entering.q.val().data.value) << 32);
-        self.lane.operation.next.data.c = self.sources[2].operand.val();
-        self.leaving.d.next.valid = self.entering.q.val().valid;
-        self.leaving.d.next.data = self.entering.q.val().data.destination;
+        let b = operands[1] | value.resize::<64>() << 32;
+        let operation = Fp64Operation { op, modifiers, a: operands[0], b, c: operands[2] };
+        self.lane.operation.next = Maybe::new(entering.valid && destination.active, operation);
 
-        self.results.destination.next = self.leaving.q.val();
+        let leaving = self.leaving.delay(Maybe::new(entering.valid, destination));
+        self.results.destination.next = leaving;
         self.results.result.next = self.lane.result.val().data;
         connect(&mut self.results.write, &mut self.write);
-        self.retire.next.valid =
-            self.leaving.q.val().valid && self.leaving.q.val().data.thread == RETIRING;
-        self.retire.next.data = self.leaving.q.val().data.tag;
+        self.retire.next = leaving.when(leaving.data.thread == RETIRING).map(|it| it.tag);
     }
 }

@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::types::{Beat, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag};
+use crate::types::{Beat, LANE_BITS, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag};
 
 /// Where one thread's result goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -38,7 +38,6 @@ pub struct Results {
     beat: Reg<Shader, Beat>,
     low_waits: Reg<Shader, bool>,
     high_waits: Reg<Shader, bool>,
-    rows: Signal<Local, Rows>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -51,36 +50,36 @@ struct Rows {
 impl Logic for Results {
     #[hdl_gen]
     fn update(&mut self) {
-        self.write.valid.next = self.low_waits.q.val() || self.high_waits.q.val();
-        self.write.data.next.register = self.register.q.val() + !self.low_waits.q.val();
-        self.write.data.next.beat = self.beat.q.val();
-        self.write.data.next.lanes = self.complete.q.val().lanes;
-        self.write.data.next.row = self.complete.q.val().high;
-        if self.low_waits.q.val() {
-            self.write.data.next.row = self.complete.q.val().low;
-        }
+        let (low_waits, high_waits) = (self.low_waits.q(), self.high_waits.q());
+        let Rows { low, high, lanes } = self.complete.q();
+        let (register, row) = (self.register.q() + !low_waits, if low_waits { low } else { high });
+        let write = RowWrite { register, beat: self.beat.q(), lanes, row };
+        self.write.offer(low_waits || high_waits, write);
         if self.write.ready.val() {
-            self.low_waits.d.next = false;
-            self.high_waits.d.next = self.high_waits.q.val() && self.low_waits.q.val();
+            self.low_waits.set(false);
+            self.high_waits.set(high_waits && low_waits);
         }
 
-        for lane in 1..LANES {
-            self.rows.next.low[lane - 1] = self.partial.q.val().low[lane];
-            self.rows.next.high[lane - 1] = self.partial.q.val().high[lane];
-        }
-        self.rows.next.low[7] = self.result.val().get_bits::<32>(0);
-        self.rows.next.high[7] = self.result.val().get_bits::<32>(32);
-        self.rows.next.lanes =
-            (self.partial.q.val().lanes >> 1).replace_bit(7, self.destination.val().data.active);
+        let Destination { d, pair, thread, active, .. } = self.destination.val().data;
+        let rows = Rows {
+            low: shift_in(self.partial.q().low, self.result.val().resize()),
+            high: shift_in(self.partial.q().high, self.result.val().get_bits(Word::BITS)),
+            lanes: (self.partial.q().lanes >> 1).replace_bit(LANES - 1, active),
+        };
         if self.destination.val().valid {
-            self.partial.d.next = self.rows.val();
-            if self.destination.val().data.thread.get_bits::<3>(0).all() {
-                self.complete.d.next = self.rows.val();
-                self.register.d.next = self.destination.val().data.d;
-                self.beat.d.next = self.destination.val().data.thread.get_bits::<2>(3);
-                self.low_waits.d.next = true;
-                self.high_waits.d.next = self.destination.val().data.pair;
+            self.partial.set(rows);
+            if thread.resize::<LANE_BITS>().all() {
+                self.complete.set(rows);
+                self.register.set(d);
+                self.beat.set(thread.get_bits(LANE_BITS));
+                self.low_waits.set(true);
+                self.high_waits.set(pair);
             }
         }
     }
+}
+
+#[hdl_fn]
+fn shift_in(row: Row, word: Word) -> Row {
+    Row::from_fn(|lane| if lane + 1 < LANES { row[lane + 1] } else { word })
 }

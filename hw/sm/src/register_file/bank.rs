@@ -3,10 +3,10 @@
 use tesla_hdl::prelude::*;
 
 use super::{READ_PORTS, RESERVED_PORTS};
-use crate::types::{Beat, LANES, LaneMask, Row};
+use crate::types::{BEATS, Beat, LANES, LaneMask, REGISTER_BITS, Row};
 
-/// The rows of a warp's register, and so the banks of a group.
-pub const BEATS: usize = tesla_isa::WARP_SIZE / LANES;
+/// A row of a bank.
+type Entry = Bits<REGISTER_BITS>;
 
 /// Where a register is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -14,7 +14,7 @@ pub struct Location {
     /// The group of banks.
     pub group: Bits<2>,
     /// The row in each of them.
-    pub entry: Bits<9>,
+    pub entry: Entry,
 }
 
 /// A write that has won its bank.
@@ -48,10 +48,7 @@ pub struct BankGroup {
 
     banks: Vec<Bank>,
     arbiter: Arbiter<Shader, READ_PORTS, 3>,
-    sweep: Vec<Delay<Shader, Bits<9>>>,
-    reserved: Constant<Bits<READ_PORTS>>,
-    requests: Signal<Local, Bits<READ_PORTS>>,
-    read: Signal<Local, Maybe<Bits<9>>>,
+    sweep: Vec<Delay<Shader, Entry>>,
 }
 
 impl BankGroup {
@@ -60,9 +57,7 @@ impl BankGroup {
         Self {
             writes: repeat(writers, Signal::default),
             banks: repeat(BEATS, || Bank::new(entries, writers)),
-            arbiter: Arbiter::default(),
             sweep: repeat(BEATS - 1, || Delay::new(1)),
-            reserved: constant((1 << RESERVED_PORTS) - 1),
             ..Self::default()
         }
     }
@@ -71,42 +66,31 @@ impl BankGroup {
 impl Logic for BankGroup {
     #[hdl_gen]
     fn update(&mut self) {
-        self.requests.next = 0.into();
-        for p in 0..READ_PORTS {
-            self.requests.next = self.requests.val().replace_bit(
-                p,
-                self.wanted.val()[p].valid && self.wanted.val()[p].data.group == self.index.val(),
-            );
-        }
+        let wanted = self.wanted.val();
+        let requests: Bits<READ_PORTS> =
+            wanted.into_iter().mask(|it| it.valid && it.data.group == self.index.val());
         // Only one reserved port asks at a time, and its read is no turn of the others'.
-        self.arbiter.requests.next = self.requests.val() & !self.reserved.val();
-        self.arbiter.accept.next = true;
-        self.granted.next = self.arbiter.grant.val();
-        if (self.requests.val() & self.reserved.val()).any() {
-            self.arbiter.accept.next = false;
-            self.granted.next = self.requests.val() & self.reserved.val();
-        }
+        let reserved = requests & ((1u64 << RESERVED_PORTS) - 1);
+        self.arbiter.requests.next = requests ^ reserved;
+        self.arbiter.accept.next = !reserved.any();
+        let granted = if reserved.any() { reserved } else { self.arbiter.grant.val() };
+        self.granted.next = granted;
 
-        self.read.next.valid = self.requests.val().any();
-        self.read.next.data = 0.into();
-        for p in 0..READ_PORTS {
-            if self.granted.val().get_bit(p) {
-                self.read.next.data = self.read.val().data | self.wanted.val()[p].data.entry;
+        let entry = wanted.into_iter().enumerate().fold(Entry::default(), |entry, (port, it)| {
+            if granted.get_bit(port) { entry | it.data.entry } else { entry }
+        });
+        let mut read = Maybe::new(requests.any(), entry);
+        for (beat, bank) in self.banks.iter_mut().enumerate() {
+            if beat > 0 {
+                read = self.sweep[beat - 1].delay(read);
             }
-        }
-        self.banks[0].read.next = self.read.val();
-        for i in 0..self.sweep.len() {
-            self.sweep[i].d.next = self.read.val();
-            self.read.next = self.sweep[i].q.val();
-            self.banks[i + 1].read.next = self.read.val();
-        }
-        for beat in 0..BEATS {
-            self.banks[beat].group.next = self.index.val();
-            self.banks[beat].beat.next = beat.to_bits::<2>();
-            for p in 0..self.writes.len() {
-                self.banks[beat].writes[p].next = self.writes[p].val();
+            bank.read.next = read;
+            bank.group.next = self.index.val();
+            bank.beat.next = beat.to_bits();
+            for (input, write) in bank.writes.iter_mut().zip(&self.writes) {
+                input.next = write.val();
             }
-            self.rows[beat].next = self.banks[beat].row.val();
+            self.rows[beat].next = bank.row.val();
         }
     }
 }
@@ -117,13 +101,12 @@ struct Bank {
     clock: Signal<In, Clk<Shader>>,
     group: Signal<In, Bits<2>>,
     beat: Signal<In, Beat>,
-    read: Signal<In, Maybe<Bits<9>>>,
+    read: Signal<In, Maybe<Entry>>,
     row: Signal<Out, Row>,
     /// At most one of them is for this bank.
     writes: Vec<Signal<In, Maybe<BankWrite>>>,
 
-    lanes: Vec<Ram<Shader, Word, 9>>,
-    write: Signal<Local, BankWrite>,
+    lanes: Vec<Ram<Shader, Word, REGISTER_BITS>>,
 }
 
 impl Bank {
@@ -139,23 +122,17 @@ impl Bank {
 impl Logic for Bank {
     #[hdl_gen]
     fn update(&mut self) {
-        self.write.next = (self.writes[0].val()).data;
-        self.write.next.lanes = 0.into();
-        for p in 0..self.writes.len() {
-            if (self.writes[p].val()).valid
-                && (self.writes[p].val()).data.location.group == self.group.val()
-                && (self.writes[p].val()).data.beat == self.beat.val()
-            {
-                self.write.next = (self.writes[p].val()).data;
+        let mut write = BankWrite { lanes: 0.into(), ..self.writes[0].val().data };
+        for port in &self.writes {
+            let Maybe { valid, data } = port.val();
+            if valid && data.location.group == self.group.val() && data.beat == self.beat.val() {
+                write = data;
             }
         }
-        for lane in 0..LANES {
-            self.lanes[lane].read.next = self.read.val().valid;
-            self.lanes[lane].read_address.next = self.read.val().data;
-            self.row.next[lane] = self.lanes[lane].read_data.val();
-            self.lanes[lane].write.next = self.write.val().lanes.get_bit(lane);
-            self.lanes[lane].write_address.next = self.write.val().location.entry;
-            self.lanes[lane].write_data.next = self.write.val().row[lane];
+        for (lane, words) in self.lanes.iter_mut().enumerate() {
+            words.read(self.read.val().valid, self.read.val().data);
+            words.write(write.lanes.get_bit(lane), write.location.entry, write.row[lane]);
+            self.row.next[lane] = words.data();
         }
     }
 }

@@ -6,11 +6,10 @@ mod read_port;
 use tesla_hdl::prelude::*;
 use tesla_isa::{Config, WARP_SIZE};
 
-pub(super) use bank::BEATS;
 use bank::{BankGroup, BankWrite, Location};
 use read_port::ReadPort;
 
-use super::types::{Physical, Row, RowWrite};
+use super::types::{BEATS, Physical, Row, RowWrite};
 
 /// Read ports: three for the SPs and doubles, two for the SFUs, two for the load/store unit.
 pub const READ_PORTS: usize = 7;

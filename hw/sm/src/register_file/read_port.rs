@@ -23,8 +23,6 @@ pub struct ReadPort {
     pub row: Signal<Out, Maybe<Row>>,
 
     sweep: Reg<Shader, Sweep>,
-    crossbar: Mux<Row, 4>,
-    zero_row: Constant<Row>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -40,36 +38,28 @@ struct Sweep {
 impl ReadPort {
     /// A port onto this many banks.
     pub fn new(banks: usize) -> Self {
-        Self { banks: repeat(banks, Signal::default), crossbar: Mux::new(banks), ..Self::default() }
+        Self { banks: repeat(banks, Signal::default), ..Self::default() }
     }
 }
 
 impl Logic for ReadPort {
     #[hdl_gen]
     fn update(&mut self) {
-        self.available.next = !self.sweep.q.val().busy;
+        let Sweep { active, busy, zeros, group, beat } = self.sweep.q();
+        self.available.next = !busy;
         if self.starts.val() {
-            self.sweep.d.next.active = true;
-            self.sweep.d.next.busy = true;
-            self.sweep.d.next.zeros = self.zeros.val();
-            self.sweep.d.next.group = self.group.val();
-            self.sweep.d.next.beat = 0.into();
-        } else if self.available.val() {
-            self.sweep.d.next.active = false;
+            let (zeros, group) = (self.zeros.val(), self.group.val());
+            self.sweep.set(Sweep { active: true, busy: true, zeros, group, beat: 0.into() });
+        } else if busy {
+            self.sweep.set(Sweep { beat: beat + 1, busy: beat != 2, ..self.sweep.q() });
         } else {
-            self.sweep.d.next.beat = self.sweep.q.val().beat + 1;
-            self.sweep.d.next.busy = self.sweep.q.val().beat != 2;
+            self.sweep.d.next.active = false;
         }
 
-        for i in 0..self.banks.len() {
-            self.crossbar.inputs[i].next = self.banks[i].val();
-        }
-        self.crossbar.select.next = (bit_cast::<4, 2>(self.sweep.q.val().group) << 2)
-            | bit_cast::<4, 2>(self.sweep.q.val().beat);
-        self.row.next.valid = self.sweep.q.val().active;
-        self.row.next.data = self.zero_row.val();
-        if self.sweep.q.val().active && !self.sweep.q.val().zeros {
-            self.row.next.data = self.crossbar.chosen.val();
-        }
+        let bank: Bits<4> = concat(group, beat);
+        let row = (1..self.banks.len()).fold(self.banks[0].val(), |row, i| {
+            if bank == i as u64 { self.banks[i].val() } else { row }
+        });
+        self.row.next = Maybe::new(active, if active && !zeros { row } else { Row::default() });
     }
 }

@@ -1,9 +1,17 @@
 //! The branch unit: each warp's PC, active mask and control stack.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::config::MAX_STACK_DEPTH;
 use tesla_vocabulary::{Fault, Op};
 
-use crate::types::{FaultRecord, Mask, NewWarp, Pc, WarpIndex, WarpResources};
+use crate::types::{FaultRecord, Mask, NewWarp, Pc, SLOT_BITS, SlotIndex, WarpResources};
+
+/// The bits that name an entry of any warp's control stack.
+const STACK_BITS: usize = SLOT_BITS + MAX_STACK_DEPTH.ilog2() as usize;
+const NO_JOIN: u64 = tesla_isa::NO_JOIN as u64;
+
+/// A number of entries on a control stack.
+type Depth = Bits<{ MAX_STACK_DEPTH.ilog2() as usize + 1 }>;
 
 /// Where a warp is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -21,14 +29,14 @@ pub struct Context {
     /// The threads that have returned from a function that others are still in.
     pub parked: Mask,
     /// The entries on its control stack.
-    pub depth: Bits<8>,
+    pub depth: Depth,
 }
 
 /// What a warp does in its issue slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Step {
     /// The warp.
-    pub warp: WarpIndex,
+    pub warp: SlotIndex,
     /// It pops its control stack, and the rest does not count.
     pub pops: bool,
     /// The operation.
@@ -57,7 +65,7 @@ pub enum Next {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Resolved {
     /// The warp.
-    pub warp: WarpIndex,
+    pub warp: SlotIndex,
     /// It has reached a barrier.
     pub barrier: bool,
     /// What it does next.
@@ -87,7 +95,7 @@ pub struct BranchUnit {
     /// A new warp. Never in the clock after a step.
     pub start: Signal<In, Maybe<NewWarp>>,
     /// The warp whose context to read.
-    pub read: Signal<In, Maybe<WarpIndex>>,
+    pub read: Signal<In, Maybe<SlotIndex>>,
     /// That context, one clock later.
     pub context: Signal<Out, Context>,
     /// A step of the warp on `context`. At most every second clock.
@@ -101,239 +109,223 @@ pub struct BranchUnit {
     /// A branch split the warp.
     pub diverged: Signal<Out, bool>,
 
-    contexts: Ram<Shader, Context, 5>,
-    stacks: Ram<Shader, Path, 12>,
+    warps: usize,
+    stack_depth: usize,
+    contexts: Ram<Shader, Context, SLOT_BITS>,
+    stacks: Ram<Shader, Path, STACK_BITS>,
     held: Delay<Shader, Step>,
     before: Reg<Shader, Context>,
     /// A branch's second push waits one clock for the RAM.
     late_push: Delay<Shader, Push>,
-
-    no_join: Constant<Pc>,
-    stack_shift: Constant<Bits<3>>,
-    stack_depth: Constant<Bits<8>>,
-    address_mask: Constant<Bits<12>>,
-    now: Signal<Local, Step>,
-    top: Signal<Local, Path>,
-    after: Signal<Local, Context>,
-    following: Signal<Local, Pc>,
-    others: Signal<Local, Mask>,
-    stack_base: Signal<Local, Bits<12>>,
-    top_address: Signal<Local, Bits<12>>,
-    collision: Signal<Local, bool>,
-    depth: Signal<Local, Bits<8>>,
-    deeper: Signal<Local, Bits<8>>,
-    /// If the branch splits the warp, it pushes the path from its join point on. The join point and
-    /// the depth are then these.
-    new_join: Signal<Local, bool>,
-    split_join: Signal<Local, Pc>,
-    split_depth: Signal<Local, Bits<8>>,
-    /// After the step, the path goes on; a thread has not exited; the stack is not empty.
-    goes_on: Signal<Local, bool>,
-    alive: Signal<Local, bool>,
-    has_stacked: Signal<Local, bool>,
-    push: Signal<Local, Maybe<Push>>,
-    second_push: Signal<Local, Maybe<Push>>,
-    fault: Signal<Local, Fault>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Push {
-    address: Bits<12>,
+    address: Bits<STACK_BITS>,
     path: Path,
+}
+
+/// What a step does to its warp.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Effect {
+    after: Context,
+    /// The path goes on.
+    goes_on: bool,
+    /// The stack is not empty.
+    has_stacked: bool,
+    /// It pushes the path from the join point or the call on,
+    pushes: bool,
+    /// and that of the threads that do not branch.
+    pushes_others: bool,
+    diverges: bool,
+    barrier: bool,
+    fault: Fault,
+}
+
+/// What a branch will do if it splits the warp.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Split {
+    /// It pushes the path from its join point on. The join point and the depth are then these.
+    is_new: bool,
+    join: Pc,
+    depth: Depth,
 }
 
 impl BranchUnit {
     /// The unit for this many warps, with stacks of this depth: a power of two up to 128.
     pub fn new(warps: usize, stack_depth: usize) -> Self {
         Self {
+            warps,
+            stack_depth,
             contexts: Ram::new(warps),
             stacks: Ram::new(warps * stack_depth),
             held: Delay::new(1),
             late_push: Delay::new(1),
-            no_join: constant(tesla_isa::NO_JOIN as usize),
-            stack_shift: constant(stack_depth.ilog2() as usize),
-            stack_depth: constant(stack_depth),
-            address_mask: constant((warps * stack_depth).next_power_of_two() - 1),
             ..Self::default()
         }
+    }
+}
+
+#[hdl_fn]
+impl BranchUnit {
+    fn address(&self, warp: SlotIndex, depth: Depth) -> Bits<STACK_BITS> {
+        warp.resize::<STACK_BITS>() << self.stack_depth.ilog2() as u64 | depth.resize()
+    }
+
+    /// The warp takes up the path on top of its stack.
+    fn pop(&self) -> Effect {
+        let (before, top) = (self.before.q(), self.stacks.data());
+        let parked = if top.after_call { before.parked & !top.mask } else { before.parked };
+        let (active, depth) = (top.mask & before.live & !parked, before.depth - 1);
+        Effect {
+            after: Context { pc: top.pc, join: top.join, active, parked, depth, ..before },
+            goes_on: active.any() && top.pc != top.join,
+            has_stacked: before.depth != 1,
+            ..Effect::default()
+        }
+    }
+
+    /// The warp runs an instruction. The guard comes last, so it only chooses among what is worked
+    /// out without it.
+    fn run(&self, step: Maybe<Step>, split: Split) -> Effect {
+        let (before, taking_part) = (self.before.q(), self.taking_part.val());
+        let Step { op, fault, target, .. } = step.data;
+        let (following, others) = (before.pc + 1, before.active & !taking_part);
+        let full = self.stack_depth as u64;
+        let mut it = Effect {
+            after: Context { pc: following, ..before },
+            goes_on: before.active.any() && following != before.join,
+            has_stacked: before.depth.any(),
+            fault,
+            ..Effect::default()
+        };
+        if fault == Fault::None && taking_part.any() {
+            match op {
+                Op::Bra => {
+                    it.after = Context { pc: target, active: taking_part, ..before };
+                    it.goes_on = target != before.join;
+                    it.diverges = step.valid && others.any();
+                    if it.diverges {
+                        it.pushes = split.is_new;
+                        it.pushes_others = following != split.join;
+                        it.after.join = split.join;
+                        it.after.depth =
+                            if it.pushes_others { split.depth + 1 } else { split.depth };
+                        it.goes_on = target != split.join;
+                        it.has_stacked |= it.pushes || it.pushes_others;
+                        if ((it.pushes || it.pushes_others) && before.depth == full)
+                            || (it.pushes_others && split.depth == full)
+                        {
+                            it.fault = Fault::StackOverflow;
+                        }
+                    }
+                }
+                Op::Call => {
+                    let (join, depth) = (NO_JOIN.into(), before.depth + 1);
+                    it.after = Context { pc: target, active: taking_part, join, depth, ..before };
+                    it.pushes = step.valid;
+                    it.goes_on = target != NO_JOIN;
+                    it.has_stacked = true;
+                    if before.depth == full {
+                        it.fault = Fault::StackOverflow;
+                    }
+                }
+                Op::Ret => {
+                    it.after.active = others;
+                    it.after.parked = before.parked | taking_part;
+                    it.goes_on &= others.any();
+                }
+                Op::Exit => {
+                    it.after.active = others;
+                    it.after.live = before.live & !taking_part;
+                    it.goes_on &= others.any();
+                }
+                Op::Bar => it.barrier = true,
+                Op::Trap => it.fault = Fault::Trap,
+                _ => {}
+            }
+        }
+        it
+    }
+
+    /// Pushes what a step leaves for later, and reads the top of the stack for the next pop.
+    fn access_stacks(&mut self, now: Step, split: Split, effect: Effect) {
+        let before = self.before.q();
+        let (following, after_call) = (before.pc + 1, now.op == Op::Call);
+        let pc = if after_call { following } else { now.join };
+        let whole = Path { pc, mask: before.active, join: before.join, after_call };
+        let mask = before.active & !self.taking_part.val();
+        let others = Path { pc: following, mask, join: split.join, after_call: false };
+        let first = Push { address: self.address(now.warp, before.depth), path: whole };
+        let second = Push { address: self.address(now.warp, split.depth), path: others };
+        let late = self.late_push.delay(Maybe::new(effect.pushes_others, second));
+        let push = if late.valid { late } else { Maybe::new(effect.pushes, first) };
+        self.stacks.write(push.valid, push.data.address, push.data.path);
+
+        // A warp never pops while its own push is under way.
+        let next = self.step.val();
+        let top = self.address(next.data.warp, self.context.val().depth - 1);
+        let address_mask = (self.warps * self.stack_depth).next_power_of_two() as u64 - 1;
+        let collides = push.valid && (top ^ push.data.address) & address_mask == 0;
+        self.stacks.read(next.valid && next.data.pops && !collides, top);
     }
 }
 
 impl Logic for BranchUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        self.contexts.read.next = self.read.val().valid;
-        self.contexts.read_address.next = self.read.val().data;
-        self.context.next = self.contexts.read_data.val();
-
-        self.held.d.next = self.step.val();
+        self.contexts.read(self.read.val().valid, self.read.val().data);
+        self.context.next = self.contexts.data();
         if self.step.val().valid {
-            self.before.d.next = self.context.val();
+            self.before.set(self.context.val());
         }
 
-        self.now.next = self.held.q.val().data;
-        self.top.next = self.stacks.read_data.val();
-        self.following.next = self.before.q.val().pc + 1;
-        self.others.next = self.before.q.val().active & !self.taking_part.val();
-        self.stack_base.next = bit_cast::<12, 5>(self.now.val().warp) << self.stack_shift.val();
-        // The guard comes last, so it only chooses among what is worked out without it.
-        self.depth.next = self.before.q.val().depth;
-        self.deeper.next = self.depth.val() + 1;
-        self.new_join.next = self.now.val().join != self.no_join.val()
-            && self.now.val().join != self.before.q.val().join;
-        self.split_join.next = self.before.q.val().join;
-        self.split_depth.next = self.depth.val();
-        if self.new_join.val() {
-            self.split_join.next = self.now.val().join;
-            self.split_depth.next = self.deeper.val();
-        }
-        self.after.next = self.before.q.val();
-        self.after.next.pc = self.following.val();
-        self.goes_on.next =
-            self.before.q.val().active.any() && self.following.val() != self.before.q.val().join;
-        self.has_stacked.next = self.depth.val().any();
-        self.fault.next = Fault::None;
-        self.diverged.next = false;
-        self.resolved.next.data.barrier = false;
-        self.push.next.valid = false;
-        self.push.next.data.address = self.stack_base.val() | bit_cast::<12, 8>(self.depth.val());
-        self.push.next.data.path.pc = self.now.val().join;
-        self.push.next.data.path.mask = self.before.q.val().active;
-        self.push.next.data.path.join = self.before.q.val().join;
-        self.push.next.data.path.after_call = self.now.val().op == Op::Call;
-        if self.now.val().op == Op::Call {
-            self.push.next.data.path.pc = self.following.val();
-        }
-        self.second_push.next.valid = false;
-        self.second_push.next.data.address =
-            self.stack_base.val() | bit_cast::<12, 8>(self.split_depth.val());
-        self.second_push.next.data.path.pc = self.following.val();
-        self.second_push.next.data.path.mask = self.others.val();
-        self.second_push.next.data.path.join = self.split_join.val();
-        self.second_push.next.data.path.after_call = false;
-
-        if self.now.val().pops {
-            if self.top.val().after_call {
-                self.after.next.parked = self.before.q.val().parked & !self.top.val().mask;
-            }
-            self.after.next.pc = self.top.val().pc;
-            self.after.next.join = self.top.val().join;
-            self.after.next.active =
-                self.top.val().mask & self.after.val().live & !self.after.val().parked;
-            self.after.next.depth = self.depth.val() - 1;
-            self.goes_on.next =
-                self.after.val().active.any() && self.top.val().pc != self.top.val().join;
-            self.has_stacked.next = self.depth.val() != 1;
-        } else if self.now.val().fault != Fault::None {
-            self.fault.next = self.now.val().fault;
-        } else if self.taking_part.val().any() {
-            match self.now.val().op {
-                Op::Bra => {
-                    self.after.next.pc = self.now.val().target;
-                    self.after.next.active = self.taking_part.val();
-                    self.goes_on.next = self.now.val().target != self.before.q.val().join;
-                    self.diverged.next = self.held.q.val().valid && self.others.val().any();
-                    if self.diverged.val() {
-                        self.push.next.valid = self.new_join.val();
-                        self.second_push.next.valid = self.following.val() != self.split_join.val();
-                        self.after.next.join = self.split_join.val();
-                        self.after.next.depth = self.split_depth.val();
-                        self.goes_on.next = self.now.val().target != self.split_join.val();
-                        if self.new_join.val() || self.second_push.val().valid {
-                            self.has_stacked.next = true;
-                            if self.depth.val() == self.stack_depth.val() {
-                                self.fault.next = Fault::StackOverflow;
-                            }
-                        }
-                        if self.second_push.val().valid {
-                            self.after.next.depth = self.split_depth.val() + 1;
-                            if self.split_depth.val() == self.stack_depth.val() {
-                                self.fault.next = Fault::StackOverflow;
-                            }
-                        }
-                    }
-                }
-                Op::Call => {
-                    self.push.next.valid = self.held.q.val().valid;
-                    self.after.next.pc = self.now.val().target;
-                    self.after.next.active = self.taking_part.val();
-                    self.after.next.join = self.no_join.val();
-                    self.after.next.depth = self.deeper.val();
-                    self.goes_on.next = self.now.val().target != self.no_join.val();
-                    self.has_stacked.next = true;
-                    if self.depth.val() == self.stack_depth.val() {
-                        self.fault.next = Fault::StackOverflow;
-                    }
-                }
-                Op::Ret => {
-                    self.after.next.active = self.others.val();
-                    self.after.next.parked = self.after.val().parked | self.taking_part.val();
-                    self.goes_on.next = self.goes_on.val() && self.others.val().any();
-                }
-                Op::Exit => {
-                    self.after.next.active = self.others.val();
-                    self.after.next.live = self.after.val().live & !self.taking_part.val();
-                    self.goes_on.next = self.goes_on.val() && self.others.val().any();
-                }
-                Op::Bar => self.resolved.next.data.barrier = true,
-                Op::Trap => self.fault.next = Fault::Trap,
-                _ => self.fault.next = Fault::None,
-            }
-        }
-        self.alive.next = self.before.q.val().live.any();
-        if !self.now.val().pops && self.now.val().op == Op::Exit {
-            self.alive.next = (self.before.q.val().live & !self.taking_part.val()).any();
-        }
-
-        self.resolved.next.valid = self.held.q.val().valid && self.fault.val() == Fault::None;
-        self.resolved.next.data.warp = self.now.val().warp;
-        if self.goes_on.val() {
-            self.resolved.next.data.then = Next::Fetch;
-        } else if self.alive.val() && self.has_stacked.val() {
-            self.resolved.next.data.then = Next::Pop;
+        let held = self.held.delay(self.step.val());
+        let (now, before, taking_part) = (held.data, self.before.q(), self.taking_part.val());
+        let is_new = now.join != NO_JOIN && now.join != before.join;
+        let split = if is_new {
+            Split { is_new, join: now.join, depth: before.depth + 1 }
         } else {
-            self.resolved.next.data.then = Next::Finish;
-        }
-        self.fault_record.next.valid = self.held.q.val().valid && self.fault.val() != Fault::None;
-        self.fault_record.next.data.fault = self.fault.val();
-        self.fault_record.next.data.resources = self.before.q.val().resources;
-        self.fault_record.next.data.pc = self.before.q.val().pc;
-        self.fault_record.next.data.address = 0.into();
-        self.fault_record.next.data.threads = self.taking_part.val();
-        if self.now.val().fault != Fault::None {
-            self.fault_record.next.data.threads = self.before.q.val().active;
-        }
+            Split { is_new, join: before.join, depth: before.depth }
+        };
+        let effect = if now.pops { self.pop() } else { self.run(held, split) };
+        let Effect { after, fault, barrier, .. } = effect;
+        self.access_stacks(now, split, effect);
+        self.diverged.next = effect.diverges;
 
-        self.late_push.d.next = self.second_push.val();
-        if self.late_push.q.val().valid {
-            self.push.next = self.late_push.q.val();
-        }
-        // A warp never pops while its own push is under way.
-        self.top_address.next = (bit_cast::<12, 5>(self.step.val().data.warp)
-            << self.stack_shift.val())
-            | bit_cast::<12, 8>(self.context.val().depth - 1);
-        self.collision.next = self.push.val().valid
-            && !((self.top_address.val() ^ self.push.val().data.address) & self.address_mask.val())
-                .any();
-        self.stacks.read.next =
-            self.step.val().valid && self.step.val().data.pops && !self.collision.val();
-        self.stacks.read_address.next = self.top_address.val();
-        self.stacks.write.next = self.push.val().valid;
-        self.stacks.write_address.next = self.push.val().data.address;
-        self.stacks.write_data.next = self.push.val().data.path;
+        let exits = !now.pops && now.op == Op::Exit;
+        /// After the step, a thread has not exited.
+        let alive = if exits { (before.live & !taking_part).any() } else { before.live.any() };
+        let then = match (effect.goes_on, alive && effect.has_stacked) {
+            (true, _) => Next::Fetch,
+            (false, true) => Next::Pop,
+            (false, false) => Next::Finish,
+        };
+        let resolves = held.valid && fault == Fault::None;
+        self.resolved.next = Maybe::new(resolves, Resolved { warp: now.warp, barrier, then });
+        let threads = if now.fault == Fault::None { taking_part } else { before.active };
+        let Context { resources, pc, .. } = before;
+        let record = FaultRecord { fault, resources, threads, pc, address: 0.into() };
+        self.fault_record.next = Maybe::new(held.valid && fault != Fault::None, record);
 
-        self.contexts.write.next = self.resolved.val().valid || self.start.val().valid;
-        self.contexts.write_address.next = self.now.val().warp;
-        self.contexts.write_data.next = self.after.val();
-        if self.start.val().valid {
-            self.contexts.write_address.next = self.start.val().data.warp;
-            self.contexts.write_data.next.resources = self.start.val().data.resources;
-            self.contexts.write_data.next.pc = 0.into();
-            self.contexts.write_data.next.active = self.start.val().data.threads;
-            self.contexts.write_data.next.join = self.no_join.val();
-            self.contexts.write_data.next.live = self.start.val().data.threads;
-            self.contexts.write_data.next.parked = 0.into();
-            self.contexts.write_data.next.depth = 0.into();
+        let start = self.start.val();
+        assert!(!(start.valid && held.valid), "no warp starts in the clock after a step");
+        if start.valid {
+            self.contexts.write(true, start.data.warp.resize(), first_context(start.data));
+        } else {
+            self.contexts.write(resolves, now.warp, after);
         }
+    }
+}
+
+#[hdl_fn]
+fn first_context(warp: NewWarp) -> Context {
+    let NewWarp { resources, threads, .. } = warp;
+    Context {
+        resources,
+        active: threads,
+        live: threads,
+        join: NO_JOIN.into(),
+        ..Context::default()
     }
 }

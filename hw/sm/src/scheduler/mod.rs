@@ -17,13 +17,14 @@ use branch::{BranchUnit, Step};
 use policy::Policy;
 use predicates::Predicates;
 use scoreboard::Scoreboard;
+pub use scoreboard::SlotTag;
 use units::Units;
 use warps::Warps;
 
 use super::front::FETCH_LATENCY;
 use super::types::{
     BlockMask, Caches, Decoded, Dispatch, FaultRecord, Fetched, Mask, NewWarp, Pc, Physical,
-    PredicateWrite, RegisterRange, ScoreboardTag, Unit, WarpIndex,
+    PredicateWrite, RegisterRange, SLOT_BITS, ScoreboardTag, SlotIndex, Unit, WarpIndex,
 };
 
 /// Holds the SM's warps, and issues one instruction of one of them every second clock.
@@ -88,36 +89,25 @@ pub struct WarpScheduler {
     scoreboard: Scoreboard,
     predicates: Predicates,
     branch: BranchUnit,
-    fetch_arbiter: Arbiter<Shader, 32, 5>,
+    fetch_arbiter: Arbiter<Shader, 32, SLOT_BITS>,
     /// Each warp's next instruction.
-    buffer: Ram<Shader, Decoded, 5>,
+    buffer: Ram<Shader, Decoded, SLOT_BITS>,
 
     /// This clock picks a warp to issue.
     issue_slot: Reg<Shader, bool>,
     /// The warp whose context was read in the last clock.
-    current: Reg<Shader, WarpIndex>,
+    current: Reg<Shader, SlotIndex>,
     /// It was read to issue.
     picked: Reg<Shader, bool>,
     /// It was read to fetch.
     fetching: Reg<Shader, bool>,
     /// The fetching warp, one clock before its answer.
-    arriving: Delay<Shader, WarpIndex>,
+    arriving: Delay<Shader, SlotIndex>,
     /// The same, with its answer.
-    arrived: Delay<Shader, WarpIndex>,
-    /// Where the picked instruction's d, a, b and c are.
-    places: [Place; 4],
+    arrived: Delay<Shader, SlotIndex>,
     issued: Reg<Shader, Maybe<Dispatch>>,
     cause: Delay<Shader, Wait>,
     verdict: Delay<Shader, Wait>,
-
-    pick: Signal<Local, bool>,
-    pick_fetch: Signal<Local, bool>,
-    next_warp: Signal<Local, WarpIndex>,
-    instruction: Signal<Local, Decoded>,
-    context: Signal<Local, Context>,
-    /// The picked warp runs its instruction, rather than pop its control stack.
-    executes: Signal<Local, bool>,
-    step: Signal<Local, Step>,
 }
 
 impl WarpScheduler {
@@ -130,7 +120,6 @@ impl WarpScheduler {
             scoreboard: Scoreboard::new(config.warps, config.scoreboard_entries),
             predicates: Predicates::new(config.warps),
             branch: BranchUnit::new(config.warps, config.stack_depth),
-            fetch_arbiter: Arbiter::default(),
             buffer: Ram::new(config.warps),
             arriving: Delay::new(FETCH_LATENCY - 1),
             arrived: Delay::new(1),
@@ -144,174 +133,169 @@ impl WarpScheduler {
 impl Logic for WarpScheduler {
     #[hdl_gen]
     fn update(&mut self) {
+        self.admit();
+        /// Clock 0: a warp is picked to issue.
+        let pick = self.pick();
+        self.read_context(pick);
+        self.fetch_instruction();
+        /// Clock 1: the picked warp runs its instruction, rather than pop its control stack.
+        let executes = self.picked.q() && !self.warps.current_state.val().pops;
+        let instruction = self.buffer.data();
+        self.issue(executes, instruction);
+        self.send();
+        self.hear_pipes();
+        self.explain_slot(executes);
+    }
+}
+
+#[hdl_fn]
+impl WarpScheduler {
+    /// A new warp enters between issue slots, when nothing else writes a context.
+    fn admit(&mut self) {
+        self.start.accept(!self.issue_slot.q());
+        let start = self.start.taken();
+        self.branch.start.next = start;
+        self.policy.start.next = start.map(|it| it.warp);
+        self.warps.events.next.start = start.map(|it| it.warp);
+        self.warps.events.next.start_block = start.data.resources.block;
+        self.warps.launching.next = self.launching.val();
         self.resident.next = self.warps.resident.val();
         self.occupied.next = self.warps.occupied.val();
-        self.issue_slot.d.next = !self.issue_slot.q.val() && self.warps.resident.val().any();
+    }
 
-        // A new warp enters between issue slots, when nothing else writes a context.
-        self.start.ready.next = !self.issue_slot.q.val();
-        self.branch.start.next.valid = self.start.valid.val() && self.start.ready.val();
-        self.branch.start.next.data = self.start.data.val();
-        self.warps.events.next.start.valid = self.start.valid.val() && self.start.ready.val();
-        self.warps.events.next.start.data = self.start.data.val().warp;
-        self.warps.events.next.start_block = self.start.data.val().resources.block;
-        self.policy.start.next.valid = self.start.valid.val() && self.start.ready.val();
-        self.policy.start.next.data = self.start.data.val().warp;
-        self.warps.launching.next = self.launching.val();
-
-        // Clock 0: pick a warp to issue, to show or to fetch for, and read its context.
+    /// Clock 0 of an issue: the policy picks one of the warps that can, and its instruction is read.
+    fn pick(&mut self) -> Maybe<SlotIndex> {
+        let (is_slot, eligible) = (self.issue_slot.q(), self.warps.eligible.val());
+        self.issue_slot.set(!is_slot && self.warps.resident.val().any());
         self.warps.free.next = self.units.free.val();
-        self.policy.eligible.next = self.warps.eligible.val();
+        self.policy.eligible.next = eligible;
         self.policy.not_stalled.next = self.warps.not_stalled.val();
-        self.pick.next =
-            self.issue_slot.q.val() && !self.halt.val() && self.warps.eligible.val().any();
-        self.policy.accept.next = self.pick.val();
-        self.inspect.ready.next = !self.issue_slot.q.val();
-        self.pick_fetch.next = !self.issue_slot.q.val()
-            && !self.inspect.valid.val()
-            && self.warps.needs_fetch.val().any();
-        self.fetch_arbiter.requests.next = self.warps.needs_fetch.val();
-        self.fetch_arbiter.accept.next = self.pick_fetch.val();
-        self.next_warp.next = self.inspect.data.val();
-        if self.pick.val() {
-            self.next_warp.next = self.policy.winner.val();
-        } else if self.pick_fetch.val() {
-            self.next_warp.next = self.fetch_arbiter.winner.val();
-        }
-        self.branch.read.next.valid = false;
-        self.branch.read.next.data = self.next_warp.val();
-        if self.pick.val() || self.pick_fetch.val() || self.inspect.valid.val() {
-            self.branch.read.next.valid = true;
-            self.current.d.next = self.next_warp.val();
-        }
-        self.picked.d.next = self.pick.val();
-        self.fetching.d.next = self.pick_fetch.val();
-        self.buffer.read.next = self.pick.val();
-        self.buffer.read_address.next = self.policy.winner.val();
-        self.warps.current.next = self.current.q.val();
-        self.context.next = self.branch.context.val();
-        self.inspected_context.next = self.context.val();
-        self.inspected_wait.next = self.warps.current_state.val().wait;
+        let pick =
+            Maybe::new(is_slot && !self.halt.val() && eligible.any(), self.policy.winner.val());
+        self.policy.accept.next = pick.valid;
+        self.picked.set(pick.valid);
+        self.buffer.read(pick.valid, pick.data);
+        pick
+    }
 
-        // A fetch: send the PC, read the warp's scoreboard, and keep the answer.
-        self.fetch.next.valid = self.fetching.q.val();
-        self.fetch.next.data = self.context.val().pc;
-        self.arriving.d.next.valid = self.fetching.q.val();
-        self.arriving.d.next.data = self.current.q.val();
-        self.warps.events.next.fetch.valid = self.fetching.q.val();
-        self.warps.events.next.fetch.data = self.current.q.val();
-        self.scoreboard.read.next = self.arriving.q.val();
-        self.arrived.d.next = self.arriving.q.val();
-        self.scoreboard.candidate.next = self.fetched.val().instruction;
-        self.buffer.write.next = self.arrived.q.val().valid;
-        self.buffer.write_address.next = self.arrived.q.val().data;
-        self.buffer.write_data.next = self.fetched.val().instruction;
-        self.warps.events.next.arrival = self.arrived.q.val();
-        self.warps.events.next.missed = self.fetched.val().missed;
-        self.warps.events.next.unit = self.fetched.val().instruction.unit;
+    /// Reads the context of the warp that issues, or between slots of one to show or to fetch for.
+    fn read_context(&mut self, pick: Maybe<SlotIndex>) {
+        let (inspect, needs_fetch) = (self.inspect.offered(), self.warps.needs_fetch.val());
+        self.inspect.accept(!self.issue_slot.q());
+        let fetches = !self.issue_slot.q() && !inspect.valid && needs_fetch.any();
+        self.fetch_arbiter.requests.next = needs_fetch;
+        self.fetch_arbiter.accept.next = fetches;
+        self.fetching.set(fetches);
+
+        let other = if fetches { self.fetch_arbiter.winner.val() } else { inspect.data };
+        let read = if pick.valid { pick } else { Maybe::new(fetches || inspect.valid, other) };
+        self.branch.read.next = read;
+        if read.valid {
+            self.current.set(read.data);
+        }
+        self.warps.current.next = self.current.q();
+        self.inspected_context.next = self.branch.context.val();
+        self.inspected_wait.next = self.warps.current_state.val().wait;
+    }
+
+    /// A fetch: sends the PC, reads the warp's scoreboard, and keeps the answer.
+    fn fetch_instruction(&mut self) {
+        let asking = Maybe::new(self.fetching.q(), self.current.q());
+        self.fetch.next = Maybe::new(asking.valid, self.branch.context.val().pc);
+        self.warps.events.next.fetch = asking;
+
+        let arriving = self.arriving.delay(asking);
+        self.scoreboard.read.next = arriving;
+
+        let arrived = self.arrived.delay(arriving);
+        let Fetched { missed, instruction } = self.fetched.val();
+        self.scoreboard.candidate.next = instruction;
+        self.buffer.write(arrived.valid, arrived.data, instruction);
+        self.warps.events.next.arrival = arrived;
+        self.warps.events.next.missed = missed;
+        self.warps.events.next.unit = instruction.unit;
         self.warps.events.next.hazards = self.scoreboard.hazards.val();
         self.warps.events.next.filling = self.filling.val();
+    }
 
-        // Clock 1 of an issue: take a unit and a scoreboard entry, and read the predicates.
-        self.instruction.next = self.buffer.read_data.val();
-        self.executes.next = self.picked.q.val() && !self.warps.current_state.val().pops;
-        self.units.between_slots.next = !self.issue_slot.q.val();
+    /// Clock 1 of an issue: takes a unit and a scoreboard entry, and reads the predicates.
+    fn issue(&mut self, executes: bool, instruction: Decoded) {
+        let Decoded { op, fault, modifiers, value, join, pd, .. } = instruction;
+        let (warp, state) = (self.current.q(), self.warps.current_state.val());
+        let (unit, entry) = (self.units.given.val(), state.free_entry);
+        self.units.between_slots.next = !self.issue_slot.q();
         self.units.sp_wanted.next = self.warps.sp_wanted.val();
-        self.units.wanted.next = Unit::Control;
-        if self.executes.val() {
-            self.units.wanted.next = self.instruction.val().unit;
-        }
-        self.warps.events.next.issue.valid = self.picked.q.val();
-        self.warps.events.next.issue.data = self.current.q.val();
-        self.warps.events.next.issue_unit = self.units.given.val();
-        self.scoreboard.claim.next.valid = self.units.given.val() != Unit::Control;
-        self.scoreboard.claim.next.data.warp = self.current.q.val();
-        self.scoreboard.claim.next.data.entry = self.warps.current_state.val().free_entry;
-        self.scoreboard.claimant.next = self.instruction.val();
-        self.predicates.read.next.valid = self.executes.val();
-        self.predicates.read.next.data = self.current.q.val();
-        self.predicates.conditions[0].next = self.instruction.val().guard;
-        self.predicates.conditions[1].next = self.instruction.val().ps;
-        self.step.next.warp = self.current.q.val();
-        self.step.next.pops = self.warps.current_state.val().pops;
-        self.step.next.op = self.instruction.val().op;
-        self.step.next.fault = self.instruction.val().fault;
-        self.step.next.target = bit_cast::<20, 32>(self.instruction.val().value);
-        self.step.next.join = self.instruction.val().join;
-        self.branch.step.next.valid = self.picked.q.val();
-        self.branch.step.next.data = self.step.val();
-        self.issued.d.next.valid = self.executes.val();
-        if self.executes.val() {
-            self.issued.d.next.data.unit = self.units.given.val();
-            self.issued.d.next.data.tag.warp = self.current.q.val();
-            self.issued.d.next.data.tag.entry = self.warps.current_state.val().free_entry;
-            self.issued.d.next.data.resources = self.context.val().resources;
-            self.issued.d.next.data.pc = self.context.val().pc;
-            self.issued.d.next.data.mask = self.context.val().active;
-            self.issued.d.next.data.op = self.instruction.val().op;
-            self.issued.d.next.data.modifiers = self.instruction.val().modifiers;
-            self.issued.d.next.data.value = self.instruction.val().value;
-            self.issued.d.next.data.pd = self.instruction.val().pd;
-            self.issued.d.next.data.b_extra = self.instruction.val().b.extra;
-            self.issued.d.next.data.d = self.places[0].physical.val();
-            self.issued.d.next.data.a = self.places[1].physical.val();
-            self.issued.d.next.data.b = self.places[2].physical.val();
-            self.issued.d.next.data.c = self.places[3].physical.val();
-        }
-        self.places[0].span.next = self.instruction.val().d;
-        self.places[1].span.next = self.instruction.val().a;
-        self.places[2].span.next = self.instruction.val().b;
-        self.places[3].span.next = self.instruction.val().c;
-        for i in 0..4 {
-            self.places[i].base.next = self.context.val().resources.registers;
-        }
+        self.units.wanted.next = if executes { instruction.unit } else { Unit::Control };
+        self.warps.events.next.issue = Maybe::new(self.picked.q(), warp);
+        self.warps.events.next.issue_unit = unit;
+        self.scoreboard.claim.next = Maybe::new(unit != Unit::Control, SlotTag { warp, entry });
+        self.scoreboard.claimant.next = instruction;
+        self.predicates.read.next = Maybe::new(executes, warp);
+        self.predicates.conditions[0].next = instruction.guard;
+        self.predicates.conditions[1].next = instruction.ps;
+        let step = Step { warp, pops: state.pops, op, fault, target: value.resize(), join };
+        self.branch.step.next = Maybe::new(self.picked.q(), step);
 
-        // Clock 2: apply the guard, dispatch, and move the warp on.
-        self.dispatch.next = self.issued.q.val();
-        self.dispatch.next.data.mask =
-            self.issued.q.val().data.mask & self.predicates.values[0].val();
-        self.dispatch.next.data.ps = self.predicates.values[1].val();
-        self.branch.taking_part.next = self.dispatch.val().data.mask;
+        let Context { resources, pc, active, .. } = self.branch.context.val();
+        self.issued.d.next.valid = executes;
+        if executes {
+            self.issued.d.next.data = Dispatch {
+                unit,
+                tag: ScoreboardTag { warp, entry },
+                resources,
+                pc,
+                mask: active,
+                op,
+                modifiers,
+                d: locate(resources.registers, instruction.d),
+                a: locate(resources.registers, instruction.a),
+                b: locate(resources.registers, instruction.b),
+                b_extra: instruction.b.extra,
+                c: locate(resources.registers, instruction.c),
+                value,
+                pd,
+                ..self.issued.q().data
+            };
+        }
+    }
+
+    /// Clock 2 of an issue: applies the guard, dispatches, and moves the warp on.
+    fn send(&mut self) {
+        let issued = self.issued.q();
+        let mask = issued.data.mask & self.predicates.values[0].val();
+        let ps = self.predicates.values[1].val();
+        self.dispatch.next = issued.map(|it| Dispatch { mask, ps, ..it });
+        self.branch.taking_part.next = mask;
         self.warps.events.next.resolved = self.branch.resolved.val();
         self.fault_record.next = self.branch.fault_record.val();
         self.diverged.next = self.branch.diverged.val();
+    }
 
-        // What the units report.
+    /// Passes on what the pipes report.
+    fn hear_pipes(&mut self) {
         self.predicates.write.next = self.predicate_write.val();
-        for i in 0..2 {
-            self.warps.events.next.collected[i] = self.collected[i].val();
-            self.units.credits[i].next = self.credits[i].val();
+        self.warps.events.next.collected = Array::from_fn(|i| self.collected[i].val());
+        self.warps.events.next.retire = Array::from_fn(|i| {
+            self.retire[i].val().map(|tag| SlotTag { warp: tag.warp, entry: tag.entry })
+        });
+        for (input, credit) in self.units.credits.iter_mut().zip(&self.credits) {
+            input.next = credit.val();
         }
-        for i in 0..3 {
-            self.warps.events.next.retire[i] = self.retire[i].val();
-        }
+    }
 
-        // A pop takes an issue slot, but is only a way to find the next instruction.
-        self.cause.d.next.valid = self.issue_slot.q.val() && self.resident.val().any();
-        self.cause.d.next.data = self.warps.cause.val();
-        self.verdict.d.next = self.cause.q.val();
-        if self.executes.val() {
-            self.verdict.d.next.data = Wait::Turn;
-        } else if self.picked.q.val() {
-            self.verdict.d.next.data = Wait::Fetch;
-        }
-        self.stall.next = self.verdict.q.val();
+    /// Says what became of an issue slot. A pop takes one, but is only a way to find the next
+    /// instruction.
+    fn explain_slot(&mut self, executes: bool) {
+        let is_slot = self.issue_slot.q() && self.warps.resident.val().any();
+        let cause = self.cause.delay(Maybe::new(is_slot, self.warps.cause.val()));
+        let idle = if self.picked.q() { Wait::Fetch } else { cause.data };
+        let verdict = if executes { Wait::Turn } else { idle };
+        self.stall.next = self.verdict.delay(Maybe::new(cause.valid, verdict));
     }
 }
 
 /// Finds a thread's register in the register file.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-struct Place {
-    base: Signal<In, Physical>,
-    span: Signal<In, RegisterRange>,
-    physical: Signal<Out, Maybe<Physical>>,
-}
-
-impl Logic for Place {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.physical.next.valid = self.span.val().used;
-        self.physical.next.data = self.base.val() + bit_cast::<9, 7>(self.span.val().first);
-    }
+#[hdl_fn]
+fn locate(base: Physical, range: RegisterRange) -> Maybe<Physical> {
+    Maybe::new(range.used, base + range.first.resize())
 }

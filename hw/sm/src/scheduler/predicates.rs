@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::types::{Condition, Mask, PredicateIndex, PredicateWrite, WarpIndex};
+use crate::types::{Condition, Mask, PredicateIndex, PredicateWrite, SLOT_BITS, SlotIndex, TRUE};
 
 /// Seven predicates for each thread, stored as one mask for each warp and predicate.
 ///
@@ -12,7 +12,7 @@ pub struct Predicates {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// The warp to read.
-    pub read: Signal<In, Maybe<WarpIndex>>,
+    pub read: Signal<In, Maybe<SlotIndex>>,
     /// Its guard and its source predicate.
     pub conditions: [Signal<In, Condition>; 2],
     /// The threads for which each holds.
@@ -21,22 +21,17 @@ pub struct Predicates {
     pub write: Signal<In, Maybe<PredicateWrite>>,
 
     /// Equal copies: one for each condition, and one for merging.
-    copies: [Ram<Shader, Mask, 8>; 3],
+    copies: [Ram<Shader, Mask, { SLOT_BITS + PredicateIndex::BITS }>; 3],
     asked: [Reg<Shader, Condition>; 2],
     merging: Delay<Shader, PredicateWrite>,
-    true_predicate: Constant<PredicateIndex>,
-    everyone: Constant<Mask>,
-    result: Signal<Local, PredicateWrite>,
 }
 
 impl Predicates {
     /// The predicates of this many warps.
     pub fn new(warps: usize) -> Self {
         Self {
-            copies: std::array::from_fn(|_| Ram::new(warps * 8)),
+            copies: std::array::from_fn(|_| Ram::new(warps << PredicateIndex::BITS)),
             merging: Delay::new(1),
-            true_predicate: constant(tesla_isa::Predicate::TRUE.0.into()),
-            everyone: Constant::new(Mask::mask()),
             ..Self::default()
         }
     }
@@ -45,34 +40,25 @@ impl Predicates {
 impl Logic for Predicates {
     #[hdl_gen]
     fn update(&mut self) {
-        for i in 0..2 {
-            self.copies[i].read.next = self.read.val().valid;
-            self.copies[i].read_address.next = (bit_cast::<8, 5>(self.read.val().data) << 3)
-                | (self.conditions[i].val()).predicate.get_bits::<8>(0);
-            self.asked[i].d.next = self.asked[i].q.val();
-            if self.read.val().valid {
-                self.asked[i].d.next = self.conditions[i].val();
+        let (read, write) = (self.read.val(), self.write.val());
+        for (i, asked) in self.asked.iter_mut().enumerate() {
+            let condition = self.conditions[i].val();
+            self.copies[i].read(read.valid, concat(read.data, condition.predicate));
+            if read.valid {
+                asked.set(condition);
             }
-            self.values[i].next = self.copies[i].read_data.val();
-            if (self.asked[i].q.val()).predicate == self.true_predicate.val() {
-                self.values[i].next = self.everyone.val();
-            }
-            if (self.asked[i].q.val()).negated {
-                self.values[i].next = !self.values[i].val();
-            }
+            let set =
+                if asked.q().predicate == TRUE { Mask::mask() } else { self.copies[i].data() };
+            self.values[i].next = if asked.q().negated { !set } else { set };
         }
 
-        self.copies[2].read.next = self.write.val().valid;
-        self.copies[2].read_address.next = (bit_cast::<8, 5>(self.write.val().data.warp) << 3)
-            | bit_cast::<8, 3>(self.write.val().data.predicate);
-        self.merging.d.next = self.write.val();
-        self.result.next = self.merging.q.val().data;
-        for i in 0..3 {
-            self.copies[i].write.next = self.merging.q.val().valid;
-            self.copies[i].write_address.next = (bit_cast::<8, 5>(self.result.val().warp) << 3)
-                | bit_cast::<8, 3>(self.result.val().predicate);
-            self.copies[i].write_data.next = (self.result.val().values & self.result.val().mask)
-                | (self.copies[2].read_data.val() & !self.result.val().mask);
+        self.copies[2].read(write.valid, concat(write.data.warp, write.data.predicate));
+        let merging = self.merging.delay(write);
+        let PredicateWrite { warp, predicate, mask, values } = merging.data;
+        let merged = (values & mask) | (self.copies[2].data() & !mask);
+        for copy in &mut self.copies {
+            copy.write(merging.valid, concat(warp, predicate), merged);
         }
+        assert!(!(write.valid && merging.valid), "no predicate is written in two clocks running");
     }
 }

@@ -2,7 +2,16 @@
 
 use tesla_hdl::prelude::*;
 
-use crate::types::{Decoded, EntryMask, PredicateIndex, RegisterRange, ScoreboardTag, WarpIndex};
+use crate::types::{Decoded, EntryMask, PredicateIndex, RegisterRange, SLOT_BITS, SlotIndex, TRUE};
+
+/// A scoreboard entry of one of the core's warps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct SlotTag {
+    /// The warp.
+    pub warp: SlotIndex,
+    /// The entry, as one bit.
+    pub entry: EntryMask,
+}
 
 /// Finds the entries that an instruction has to wait for.
 ///
@@ -13,23 +22,18 @@ pub struct Scoreboard {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// This entry is taken,
-    pub claim: Signal<In, Maybe<ScoreboardTag>>,
+    pub claim: Signal<In, Maybe<SlotTag>>,
     /// by this instruction.
     pub claimant: Signal<In, Decoded>,
     /// The warp to compare with in the next clock.
-    pub read: Signal<In, Maybe<WarpIndex>>,
+    pub read: Signal<In, Maybe<SlotIndex>>,
     /// Its next instruction.
     pub candidate: Signal<In, Decoded>,
     /// The entries whose last claimant writes what the candidate reads or writes.
     pub hazards: Signal<Out, EntryMask>,
 
     /// One RAM for each entry, by warp.
-    entries: Vec<Ram<Shader, Claim, 5>>,
-    true_predicate: Constant<PredicateIndex>,
-    written: Signal<Local, Claim>,
-    spans: Signal<Local, Array<RegisterRange, 4>>,
-    held: Signal<Local, Claim>,
-    hazard: Signal<Local, bool>,
+    entries: Vec<Ram<Shader, Claim, SLOT_BITS>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -41,50 +45,34 @@ struct Claim {
 impl Scoreboard {
     /// A scoreboard with this many entries for each warp.
     pub fn new(warps: usize, entries: usize) -> Self {
-        Self {
-            entries: repeat(entries, || Ram::new(warps)),
-            true_predicate: constant(tesla_isa::Predicate::TRUE.0.into()),
-            ..Self::default()
-        }
+        Self { entries: repeat(entries, || Ram::new(warps)), ..Self::default() }
     }
+}
+
+/// Ranges are aligned, so two overlap if they differ only within the longer one.
+#[hdl_fn]
+fn overlap(a: RegisterRange, b: RegisterRange) -> bool {
+    a.used && b.used && (a.first ^ b.first) & !(a.extra | b.extra).resize() == 0
+}
+
+/// `next` reads or writes what `held` has yet to write.
+#[hdl_fn]
+fn depends(next: Decoded, held: Claim) -> bool {
+    let Claim { registers, predicate: p } = held;
+    let on_predicate = p == next.guard.predicate || p == next.ps.predicate || p == next.pd;
+    (p != TRUE && on_predicate)
+        || [next.d, next.a, next.b, next.c].into_iter().any(|range| overlap(registers, range))
 }
 
 impl Logic for Scoreboard {
     #[hdl_gen]
     fn update(&mut self) {
-        self.written.next.registers = self.claimant.val().d;
-        self.written.next.predicate = self.claimant.val().pd;
-        self.spans.next[0] = self.candidate.val().d;
-        self.spans.next[1] = self.candidate.val().a;
-        self.spans.next[2] = self.candidate.val().b;
-        self.spans.next[3] = self.candidate.val().c;
-        self.hazards.next = 0.into();
-        for e in 0..self.entries.len() {
-            self.entries[e].write.next =
-                self.claim.val().valid && self.claim.val().data.entry.get_bit(e);
-            self.entries[e].write_address.next = self.claim.val().data.warp;
-            self.entries[e].write_data.next = self.written.val();
-            self.entries[e].read.next = self.read.val().valid;
-            self.entries[e].read_address.next = self.read.val().data;
-
-            self.held.next = self.entries[e].read_data.val();
-            self.hazard.next = self.held.val().predicate != self.true_predicate.val()
-                && (self.held.val().predicate == self.candidate.val().guard.predicate
-                    || self.held.val().predicate == self.candidate.val().ps.predicate
-                    || self.held.val().predicate == self.candidate.val().pd);
-            // Spans are aligned, so two overlap if they differ only within the longer one.
-            for s in 0..4 {
-                if self.held.val().registers.used
-                    && self.spans.val()[s].used
-                    && ((self.held.val().registers.first ^ self.spans.val()[s].first)
-                        & !(self.held.val().registers.extra | self.spans.val()[s].extra)
-                            .get_bits::<7>(0))
-                        == 0
-                {
-                    self.hazard.next = true;
-                }
-            }
-            self.hazards.next = self.hazards.val().replace_bit(e, self.hazard.val());
+        let (claim, by, read) = (self.claim.val(), self.claimant.val(), self.read.val());
+        for (e, entry) in self.entries.iter_mut().enumerate() {
+            let taken = claim.valid && claim.data.entry.get_bit(e);
+            entry.write(taken, claim.data.warp, Claim { registers: by.d, predicate: by.pd });
+            entry.read(read.valid, read.data);
         }
+        self.hazards.next = self.entries.iter().mask(|it| depends(self.candidate.val(), it.data()));
     }
 }

@@ -4,20 +4,21 @@ use tesla_hdl::prelude::*;
 use tesla_vocabulary::Wait;
 
 use super::branch::{Next, Resolved};
+use super::scoreboard::SlotTag;
 use super::units::Free;
-use crate::types::{BlockIndex, BlockMask, Caches, EntryMask, ScoreboardTag, Unit, WarpIndex};
+use crate::types::{BlockIndex, BlockMask, Caches, EntryMask, SlotIndex, Unit};
 
 /// What happens to warps in one clock. Every slot hears it all, and picks out its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Events {
     /// This warp starts,
-    pub start: Maybe<WarpIndex>,
+    pub start: Maybe<SlotIndex>,
     /// in this block.
     pub start_block: BlockIndex,
     /// This warp's fetch is under way.
-    pub fetch: Maybe<WarpIndex>,
+    pub fetch: Maybe<SlotIndex>,
     /// This warp's fetch is answered:
-    pub arrival: Maybe<WarpIndex>,
+    pub arrival: Maybe<SlotIndex>,
     /// with a miss,
     pub missed: Caches,
     /// or with an instruction for this unit,
@@ -27,15 +28,15 @@ pub struct Events {
     /// The caches that wait for a line.
     pub filling: Caches,
     /// This warp issues,
-    pub issue: Maybe<WarpIndex>,
+    pub issue: Maybe<SlotIndex>,
     /// to this unit.
     pub issue_unit: Unit,
     /// The branch unit has found what a warp does next.
     pub resolved: Maybe<Resolved>,
     /// A unit has read a warp's operands.
-    pub collected: Array<Maybe<WarpIndex>, 2>,
+    pub collected: Array<Maybe<SlotIndex>, 2>,
     /// A unit has written a result.
-    pub retire: Array<Maybe<ScoreboardTag>, 3>,
+    pub retire: Array<Maybe<SlotTag>, 3>,
 }
 
 /// What the issue pipeline and the host ask about one warp.
@@ -69,7 +70,7 @@ pub struct WarpSlot {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// Which slot this is.
-    pub index: Signal<In, WarpIndex>,
+    pub index: Signal<In, SlotIndex>,
     /// What happens in this clock.
     pub events: Signal<In, Events>,
     /// The units that can take an instruction.
@@ -88,6 +89,7 @@ pub struct WarpSlot {
     /// Its block's bit, while it has neither exited nor reached the barrier.
     pub shuts_barrier: Signal<Out, BlockMask>,
 
+    entries: usize,
     phase: Reg<Shader, Phase>,
     block: Reg<Shader, BlockIndex>,
     /// The unit of the buffered instruction.
@@ -102,174 +104,136 @@ pub struct WarpSlot {
     /// An issued instruction has yet to read its operands, which nothing may overwrite.
     collecting: Reg<Shader, bool>,
     at_barrier: Reg<Shader, bool>,
-
-    first_free: Lowest<8, 3>,
-    all_entries: Constant<EntryMask>,
-    blocking: Signal<Local, EntryMask>,
-    unit_free: Signal<Local, bool>,
-    still_busy: Signal<Local, EntryMask>,
 }
 
 impl WarpSlot {
     /// A free slot with this many scoreboard entries.
     pub fn new(entries: usize) -> Self {
-        Self {
-            first_free: Lowest::new(),
-            all_entries: constant((1 << entries) - 1),
-            ..Self::default()
+        Self { entries, ..Self::default() }
+    }
+}
+
+#[hdl_fn]
+impl WarpSlot {
+    /// What the warp waits for, if these entries block its instruction.
+    fn wait(&self, blocking: EntryMask) -> Wait {
+        let free = self.free.val();
+        let unit_free = match self.unit.q() {
+            Unit::Sp => free.sp,
+            Unit::SpOrSfu => free.sp || free.multiplier,
+            Unit::Sfu => free.sfu,
+            Unit::Lsu => free.lsu,
+            Unit::Fp64 => free.fp64,
+            _ => true,
+        };
+        let buffered = if (blocking & self.accesses.q()).any() {
+            Wait::Memory
+        } else if blocking.any() {
+            Wait::Result
+        } else if self.collecting.q() || !unit_free {
+            Wait::Unit
+        } else {
+            Wait::Turn
+        };
+        let wait = match self.phase.q() {
+            Phase::Free => Wait::Free,
+            Phase::Exited => Wait::Drain,
+            Phase::MissedInstruction | Phase::MissedConstant => Wait::Miss,
+            Phase::Buffered => buffered,
+            _ => Wait::Fetch,
+        };
+        if self.at_barrier.q() { Wait::Barrier } else { wait }
+    }
+
+    /// The warp's fetch is answered.
+    fn arrive(&mut self, events: Events) {
+        if events.missed.instruction {
+            self.phase.set(Phase::MissedInstruction);
+        } else if events.missed.constant {
+            self.phase.set(Phase::MissedConstant);
+        } else {
+            self.phase.set(Phase::Buffered);
+            self.unit.set(events.unit);
+            self.pops.set(false);
+            self.hazards.set(events.hazards & self.busy.q());
         }
+    }
+
+    /// The warp issues to `unit`, and takes `entry` unless that is the branch unit.
+    fn issue(&mut self, unit: Unit, entry: EntryMask, still_busy: EntryMask) {
+        self.phase.set(Phase::Issued);
+        self.hazards.set(0.into());
+        self.collecting.set(matches!(unit, Unit::Sfu | Unit::Lsu));
+        if unit != Unit::Control {
+            self.busy.set(still_busy | entry);
+        }
+        let accesses = self.accesses.q();
+        self.accesses.set(if unit == Unit::Lsu { accesses | entry } else { accesses & !entry });
+    }
+
+    /// The branch unit says what the warp does next.
+    fn resolve(&mut self, resolved: Resolved) {
+        self.at_barrier.set(resolved.barrier);
+        self.unit.set(Unit::Control);
+        self.pops.set(true);
+        self.phase.set(match resolved.then {
+            Next::Fetch => Phase::NeedsFetch,
+            Next::Pop => Phase::Buffered,
+            _ => Phase::Exited,
+        });
     }
 }
 
 impl Logic for WarpSlot {
     #[hdl_gen]
     fn update(&mut self) {
-        self.blocking.next = self.hazards.q.val() & self.busy.q.val();
-        if self.unit.q.val() != Unit::Control
-            && self.busy.q.val() == self.all_entries.val()
-            && !self.blocking.val().any()
-        {
-            self.blocking.next = self.busy.q.val();
-        }
-        match self.unit.q.val() {
-            Unit::Sp => self.unit_free.next = self.free.val().sp,
-            Unit::SpOrSfu => self.unit_free.next = self.free.val().sp || self.free.val().multiplier,
-            Unit::Sfu => self.unit_free.next = self.free.val().sfu,
-            Unit::Lsu => self.unit_free.next = self.free.val().lsu,
-            Unit::Fp64 => self.unit_free.next = self.free.val().fp64,
-            _ => self.unit_free.next = true,
-        }
-        match self.phase.q.val() {
-            Phase::Free => self.state.next.wait = Wait::Free,
-            Phase::Exited => self.state.next.wait = Wait::Drain,
-            Phase::MissedInstruction => self.state.next.wait = Wait::Miss,
-            Phase::MissedConstant => self.state.next.wait = Wait::Miss,
-            Phase::Buffered => {
-                if (self.blocking.val() & self.accesses.q.val()).any() {
-                    self.state.next.wait = Wait::Memory;
-                } else if self.blocking.val().any() {
-                    self.state.next.wait = Wait::Result;
-                } else if self.collecting.q.val() || !self.unit_free.val() {
-                    self.state.next.wait = Wait::Unit;
-                } else {
-                    self.state.next.wait = Wait::Turn;
-                }
-            }
-            _ => self.state.next.wait = Wait::Fetch,
-        }
-        if self.at_barrier.q.val() {
-            self.state.next.wait = Wait::Barrier;
-        }
-        self.state.next.pops = self.pops.q.val();
-        self.first_free.mask.next = self.all_entries.val() & !self.busy.q.val();
-        self.state.next.free_entry = self.first_free.one_hot.val();
-        self.needs_fetch.next = self.phase.q.val() == Phase::NeedsFetch;
-        self.wants_sp.next = self.state.val().wait == Wait::Turn && self.unit.q.val() == Unit::Sp;
-        self.occupies.next = 0.into();
-        if self.phase.q.val() != Phase::Free {
-            self.occupies.next = bits::<8>(1) << self.block.q.val();
-        }
-        self.shuts_barrier.next = self.occupies.val();
-        if self.at_barrier.q.val() || self.phase.q.val() == Phase::Exited {
-            self.shuts_barrier.next = 0.into();
+        let (phase, unit, busy) = (self.phase.q(), self.unit.q(), self.busy.q());
+        let all_entries = (1u64 << self.entries) - 1;
+        let hazards = self.hazards.q() & busy;
+        let needs_entry = unit != Unit::Control && busy == all_entries;
+        /// The entries that the instruction waits for: its hazards, or any one if all are taken.
+        let blocking = if needs_entry && !hazards.any() { busy } else { hazards };
+        let (wait, free_entry) = (self.wait(blocking), lowest_one(!busy & all_entries));
+        self.state.next = WarpState { wait, pops: self.pops.q(), free_entry };
+        self.needs_fetch.next = phase == Phase::NeedsFetch;
+        self.wants_sp.next = wait == Wait::Turn && unit == Unit::Sp;
+
+        let own_block = if phase == Phase::Free { 0.into() } else { one_hot(self.block.q()) };
+        self.occupies.next = own_block;
+        let has_arrived = self.at_barrier.q() || phase == Phase::Exited;
+        self.shuts_barrier.next = if has_arrived { 0.into() } else { own_block };
+        if !(self.barriers_shut.val() & own_block).any() {
+            self.at_barrier.set(false);
         }
 
-        if !(self.barriers_shut.val() & self.occupies.val()).any() {
-            self.at_barrier.d.next = false;
+        let (events, index) = (self.events.val(), self.index.val());
+        if events.collected.into_iter().any(|warp| warp.is(index)) {
+            self.collecting.set(false);
         }
-        for i in 0..2 {
-            if self.events.val().collected[i].valid
-                && self.events.val().collected[i].data == self.index.val()
-            {
-                self.collecting.d.next = false;
-            }
-        }
-        self.still_busy.next = self.busy.q.val();
-        for i in 0..3 {
-            if self.events.val().retire[i].valid
-                && self.events.val().retire[i].data.warp == self.index.val()
-            {
-                self.still_busy.next =
-                    self.still_busy.val() & !self.events.val().retire[i].data.entry;
-            }
-        }
-        self.busy.d.next = self.still_busy.val();
+        let still_busy = events.retire.into_iter().fold(busy, |busy, tag| {
+            if tag.valid && tag.data.warp == index { busy & !tag.data.entry } else { busy }
+        });
+        self.busy.set(still_busy);
 
-        match self.phase.q.val() {
-            Phase::Free => {
-                if self.events.val().start.valid && self.events.val().start.data == self.index.val()
-                {
-                    self.phase.d.next = Phase::NeedsFetch;
-                    self.block.d.next = self.events.val().start_block;
-                }
+        match phase {
+            Phase::Free if events.start.is(index) => {
+                self.phase.set(Phase::NeedsFetch);
+                self.block.set(events.start_block);
             }
-            Phase::NeedsFetch => {
-                if self.events.val().fetch.valid && self.events.val().fetch.data == self.index.val()
-                {
-                    self.phase.d.next = Phase::Fetching;
-                }
+            Phase::NeedsFetch if events.fetch.is(index) => self.phase.set(Phase::Fetching),
+            Phase::Fetching if events.arrival.is(index) => self.arrive(events),
+            Phase::MissedInstruction if !events.filling.instruction => {
+                self.phase.set(Phase::NeedsFetch)
             }
-            Phase::Fetching => {
-                if self.events.val().arrival.valid
-                    && self.events.val().arrival.data == self.index.val()
-                {
-                    if self.events.val().missed.instruction {
-                        self.phase.d.next = Phase::MissedInstruction;
-                    } else if self.events.val().missed.constant {
-                        self.phase.d.next = Phase::MissedConstant;
-                    } else {
-                        self.phase.d.next = Phase::Buffered;
-                        self.unit.d.next = self.events.val().unit;
-                        self.pops.d.next = false;
-                        self.hazards.d.next = self.events.val().hazards & self.busy.q.val();
-                    }
-                }
+            Phase::MissedConstant if !events.filling.constant => self.phase.set(Phase::NeedsFetch),
+            Phase::Buffered if events.issue.is(index) => {
+                self.issue(events.issue_unit, free_entry, still_busy)
             }
-            Phase::MissedInstruction => {
-                if !self.events.val().filling.instruction {
-                    self.phase.d.next = Phase::NeedsFetch;
-                }
+            Phase::Issued if events.resolved.map(|it| it.warp).is(index) => {
+                self.resolve(events.resolved.data)
             }
-            Phase::MissedConstant => {
-                if !self.events.val().filling.constant {
-                    self.phase.d.next = Phase::NeedsFetch;
-                }
-            }
-            Phase::Buffered => {
-                if self.events.val().issue.valid && self.events.val().issue.data == self.index.val()
-                {
-                    self.phase.d.next = Phase::Issued;
-                    self.hazards.d.next = 0.into();
-                    self.collecting.d.next = self.events.val().issue_unit == Unit::Sfu
-                        || self.events.val().issue_unit == Unit::Lsu;
-                    if self.events.val().issue_unit != Unit::Control {
-                        self.busy.d.next = self.still_busy.val() | self.state.val().free_entry;
-                    }
-                    self.accesses.d.next = self.accesses.q.val() & !self.state.val().free_entry;
-                    if self.events.val().issue_unit == Unit::Lsu {
-                        self.accesses.d.next = self.accesses.q.val() | self.state.val().free_entry;
-                    }
-                }
-            }
-            Phase::Issued => {
-                if self.events.val().resolved.valid
-                    && self.events.val().resolved.data.warp == self.index.val()
-                {
-                    self.at_barrier.d.next = self.events.val().resolved.data.barrier;
-                    self.unit.d.next = Unit::Control;
-                    self.pops.d.next = true;
-                    match self.events.val().resolved.data.then {
-                        Next::Fetch => self.phase.d.next = Phase::NeedsFetch,
-                        Next::Pop => self.phase.d.next = Phase::Buffered,
-                        _ => self.phase.d.next = Phase::Exited,
-                    }
-                }
-            }
-            Phase::Exited => {
-                if !self.busy.q.val().any() {
-                    self.phase.d.next = Phase::Free;
-                }
-            }
+            Phase::Exited if !busy.any() => self.phase.set(Phase::Free),
+            _ => {}
         }
     }
 }

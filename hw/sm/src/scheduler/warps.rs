@@ -5,7 +5,7 @@ use tesla_vocabulary::Wait;
 
 use super::slot::{Events, WarpSlot, WarpState};
 use super::units::Free;
-use crate::types::{BlockMask, Mask, WarpIndex};
+use crate::types::{BlockMask, Mask, SlotIndex};
 
 /// The warp slots, summed up as masks with one bit for each.
 ///
@@ -21,7 +21,7 @@ pub struct Warps {
     /// The block that has more warps to come.
     pub launching: Signal<In, BlockMask>,
     /// A slot of interest,
-    pub current: Signal<In, WarpIndex>,
+    pub current: Signal<In, SlotIndex>,
     /// and its state.
     pub current_state: Signal<Out, WarpState>,
 
@@ -41,92 +41,59 @@ pub struct Warps {
     pub cause: Signal<Out, Wait>,
 
     slots: Vec<WarpSlot>,
-    states: Mux<WarpState, 5>,
-    barriers_shut: Signal<Local, BlockMask>,
-    wait: Signal<Local, Wait>,
-    any: Signal<Local, Causes>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Causes {
-    unit: bool,
-    result: bool,
-    fetch: bool,
-    memory: bool,
-    miss: bool,
 }
 
 impl Warps {
     /// This many free slots.
     pub fn new(warps: usize, scoreboard_entries: usize) -> Self {
-        Self {
-            slots: repeat(warps, || WarpSlot::new(scoreboard_entries)),
-            states: Mux::new(warps),
-            ..Self::default()
-        }
+        Self { slots: repeat(warps, || WarpSlot::new(scoreboard_entries)), ..Self::default() }
+    }
+}
+
+#[hdl_fn]
+impl Warps {
+    /// The warps that wait for this.
+    fn waiting(&self, wait: Wait) -> Mask {
+        self.slots.iter().mask(|slot| slot.state.val().wait == wait)
     }
 }
 
 impl Logic for Warps {
     #[hdl_gen]
     fn update(&mut self) {
-        self.resident.next = 0.into();
-        self.needs_fetch.next = 0.into();
-        self.eligible.next = 0.into();
-        self.not_stalled.next = 0.into();
-        self.sp_wanted.next = false;
-        self.occupied.next = self.launching.val();
-        self.barriers_shut.next = self.launching.val();
-        self.any.next.unit = false;
-        self.any.next.result = false;
-        self.any.next.fetch = false;
-        self.any.next.memory = false;
-        self.any.next.miss = false;
-        for i in 0..self.slots.len() {
-            self.wait.next = (self.slots[i].state.val()).wait;
-            self.resident.next = self.resident.val().replace_bit(i, self.wait.val() != Wait::Free);
-            self.needs_fetch.next =
-                self.needs_fetch.val().replace_bit(i, self.slots[i].needs_fetch.val());
-            self.eligible.next = self.eligible.val().replace_bit(i, self.wait.val() == Wait::Turn);
-            self.not_stalled.next = self.not_stalled.val().replace_bit(
-                i,
-                self.wait.val() == Wait::Turn
-                    || self.wait.val() == Wait::Unit
-                    || self.wait.val() == Wait::Fetch,
-            );
-            self.sp_wanted.next = self.sp_wanted.val() || self.slots[i].wants_sp.val();
-            self.occupied.next = self.occupied.val() | self.slots[i].occupies.val();
-            self.barriers_shut.next = self.barriers_shut.val() | self.slots[i].shuts_barrier.val();
-            self.any.next.unit = self.any.val().unit || self.wait.val() == Wait::Unit;
-            self.any.next.result = self.any.val().result || self.wait.val() == Wait::Result;
-            self.any.next.fetch = self.any.val().fetch || self.wait.val() == Wait::Fetch;
-            self.any.next.memory = self.any.val().memory
-                || self.wait.val() == Wait::Memory
-                || self.wait.val() == Wait::Drain;
-            self.any.next.miss = self.any.val().miss || self.wait.val() == Wait::Miss;
+        let launching = self.launching.val();
+        let barriers_shut =
+            self.slots.iter().fold(launching, |all, it| all | it.shuts_barrier.val());
+        self.occupied.next = self.slots.iter().fold(launching, |all, it| all | it.occupies.val());
+        self.current_state.next = self.slots[0].state.val();
+        for (i, slot) in self.slots.iter_mut().enumerate() {
+            slot.index.next = i.to_bits();
+            slot.events.next = self.events.val();
+            slot.free.next = self.free.val();
+            slot.barriers_shut.next = barriers_shut;
+            if i > 0 && self.current.val() == i as u64 {
+                self.current_state.next = slot.state.val();
+            }
         }
-        for i in 0..self.slots.len() {
-            self.slots[i].index.next = i.to_bits::<5>();
-            self.slots[i].events.next = self.events.val();
-            self.slots[i].free.next = self.free.val();
-            self.slots[i].barriers_shut.next = self.barriers_shut.val();
-            self.states.inputs[i].next = self.slots[i].state.val();
-        }
-        self.states.select.next = self.current.val();
-        self.current_state.next = self.states.chosen.val();
 
-        if self.any.val().unit {
-            self.cause.next = Wait::Unit;
-        } else if self.any.val().result {
-            self.cause.next = Wait::Result;
-        } else if self.any.val().fetch {
-            self.cause.next = Wait::Fetch;
-        } else if self.any.val().memory {
-            self.cause.next = Wait::Memory;
-        } else if self.any.val().miss {
-            self.cause.next = Wait::Miss;
+        let (on_unit, on_fetch) = (self.waiting(Wait::Unit), self.waiting(Wait::Fetch));
+        self.resident.next = self.slots.iter().mask(|it| it.state.val().wait != Wait::Free);
+        self.needs_fetch.next = self.slots.iter().mask(|it| it.needs_fetch.val());
+        self.eligible.next = self.waiting(Wait::Turn);
+        self.not_stalled.next = self.eligible.val() | on_unit | on_fetch;
+        self.sp_wanted.next = self.slots.iter().any(|it| it.wants_sp.val());
+        self.cause.next = if on_unit.any() {
+            Wait::Unit
+        } else if self.waiting(Wait::Result).any() {
+            Wait::Result
+        } else if on_fetch.any() {
+            Wait::Fetch
+        } else if (self.waiting(Wait::Memory) | self.waiting(Wait::Drain)).any() {
+            Wait::Memory
+        } else if self.waiting(Wait::Miss).any() {
+            Wait::Miss
         } else {
-            self.cause.next = Wait::Barrier;
-        }
+            Wait::Barrier
+        };
     }
 }
