@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tesla_isa::Config;
 use tesla_support::failure::{Failure, Result};
+use tesla_support::input::has_extension;
 use tesla_support::output::{Identity, STANDARD};
-
-use crate::kernel_file::has_extension;
 
 /// What an output holds: its name, and the extensions that say so.
 #[derive(Clone, Copy)]

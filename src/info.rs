@@ -6,6 +6,7 @@ use tesla_isa::{Config, Kernel};
 use tesla_sim::driver::Launch;
 use tesla_support::console::say;
 use tesla_support::failure::{Failure, Result};
+use tesla_support::input::has_extension;
 
 use crate::gpu::GpuOptions;
 use crate::kernel_file;
@@ -50,7 +51,7 @@ impl Command {
             return show(Kernel { registers: self.registers.unwrap_or(0), ..Kernel::default() });
         };
         kernel_file::for_each(path, &config, &Launch { block, ..Launch::default() }, |kernel| {
-            if kernel_file::has_extension(path, "ptx") {
+            if has_extension(path, "ptx") {
                 say(format_args!("Kernel `{}`", kernel.name))?;
             }
             show(kernel)

@@ -8,7 +8,7 @@ use tesla_cuda::toolchain::is_source;
 use tesla_isa::{Config, Kernel, assemble};
 use tesla_sim::driver::{Launch, Memory};
 use tesla_support::failure;
-use tesla_support::input::{self, InputError};
+use tesla_support::input::{self, InputError, has_extension};
 
 /// The extension that `tesla asm` gives to an image.
 pub const IMAGE_EXTENSION: &str = "tki";
@@ -57,9 +57,4 @@ pub fn for_each(
 /// The text of a PTX file. NVRTC's ends in a zero byte.
 pub fn read_ptx(path: &Path) -> Result<String, InputError> {
     Ok(input::text(&input::read(path, MAX_PTX_BYTES as u64)?).trim_end_matches('\0').to_owned())
-}
-
-/// Whether the file's name ends in `.extension`, in either letter case.
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

@@ -1,9 +1,11 @@
 //! Runs the GPU: the host's driver, the DRAM, and traces.
 
+pub mod buffer;
 pub mod dram;
 pub mod driver;
 mod lock_step;
 mod profile;
+pub mod sweep;
 pub mod trace;
 
 pub use tesla_engine as engine;

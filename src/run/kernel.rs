@@ -4,16 +4,15 @@ use std::io::Write;
 use std::path::Path;
 
 use tesla_isa::{CONSTANT_BANK_BYTES, Config, Kernel, Parameter};
+use tesla_sim::buffer::{Buffer, Data, MARK};
 use tesla_sim::driver::{Launch, Memory};
 use tesla_support::console;
 use tesla_support::failure::{Failure, Result};
+use tesla_support::input::has_extension;
 use tesla_support::input::hint;
 use tesla_support::output::{Output, OutputError};
 
-use super::buffer::{Buffer, MARK};
-use super::data::Data;
 use crate::files::{Files, Format};
-use crate::kernel_file::has_extension;
 use crate::session::{self, RunOptions, Session};
 
 #[derive(clap::Args)]

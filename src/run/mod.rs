@@ -1,9 +1,5 @@
 //! `tesla run`
 
-mod buffer;
-mod data;
-mod data_file;
-mod element;
 mod kernel;
 mod program;
 mod ptx;
@@ -13,16 +9,17 @@ use std::path::PathBuf;
 
 use tesla_cuda::toolchain::is_source;
 use tesla_support::failure::{Failure, Result};
+use tesla_support::input::has_extension;
 
 use crate::files::Files;
-use crate::kernel_file::{self, has_extension};
+use crate::kernel_file;
 use crate::serve::DeviceOptions;
 
 pub use kernel::parse_shape;
 
 /// Run a CUDA program, or a single kernel
 #[derive(clap::Args)]
-#[command(after_help = data::HELP)]
+#[command(after_help = tesla_sim::buffer::HELP)]
 pub struct Command {
     /// A program's .cu, .c and .cpp files; or a kernel, as PTX, assembly or an image
     #[arg(required = true, value_name = "FILE")]

@@ -5,9 +5,9 @@ use tesla_isa::texture::{
     Addressing, DESCRIPTOR_BYTES, Descriptor, MAX_EXTENT, MAX_PITCH, MAX_TEXELS, PITCH_UNIT,
     Storage,
 };
+use tesla_sim::buffer::Data;
 use tesla_sim::driver::Memory;
 
-use super::data::Data;
 use super::parse_shape;
 
 const SETTINGS: &str =

@@ -1,14 +1,13 @@
 //! `tesla sweep`
 
 mod plan;
-mod runner;
-mod table;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use tesla_sim::driver::DeviceKind;
+use tesla_sim::sweep::{Outcome, run_all, table};
 use tesla_support::console::{note, say};
 use tesla_support::failure::{Failure, Result};
 use tesla_support::input::hint;
@@ -18,7 +17,6 @@ use tesla_waveforms::{BarChart, SVG_MARK};
 use crate::files::Format;
 use crate::gpu::GpuOptions;
 use plan::{Axis, Plan};
-use runner::Outcome;
 
 /// Compare designs: run programs on each combination of some settings, and give a CSV row for each
 #[derive(clap::Args)]
@@ -74,10 +72,10 @@ impl Command {
             csv += &format!("{line}\n");
             if file.is_some() { Ok(()) } else { say(line) }
         };
-        emit(table::header(&self.vary))?;
+        emit(table::header(self.vary.iter().map(|axis| &axis.key[..])))?;
         let processors = || std::thread::available_parallelism().ok();
         let jobs = self.jobs.or_else(processors).map_or(1, NonZeroUsize::get);
-        let outcomes = runner::run_all(&plan.runs, jobs, |index, outcome| {
+        let outcomes = run_all(&plan.runs, jobs, |index, outcome| {
             let run = &plan.runs[index];
             if !matches!(outcome, Outcome::Skipped) {
                 let (count, summary) = (plan.runs.len(), table::summary(outcome));

@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use clap::{Args, FromArgMatches};
 use tesla_isa::Config;
+use tesla_sim::sweep::Run;
 use tesla_support::failure::{Failure, Result};
 use tesla_support::input::hint;
 
@@ -50,16 +51,6 @@ pub struct Plan {
     /// How many runs each program has.
     pub designs: usize,
     pub clocks_differ: bool,
-}
-
-pub struct Run {
-    pub program: String,
-    /// The value of each key.
-    pub values: Vec<String>,
-    /// The keys with their values.
-    pub label: String,
-    /// Those of `tesla run`, or why there can be no such GPU.
-    pub arguments: std::result::Result<Vec<OsString>, String>,
 }
 
 struct Design {

@@ -1,8 +1,5 @@
 //! `tesla verify`
 
-mod campaign;
-mod junit;
-mod shard;
 mod strength;
 
 use std::collections::BTreeMap;
@@ -14,10 +11,9 @@ use tesla_support::console::say;
 use tesla_support::failure::{Failure, Result};
 use tesla_support::input::hint;
 use tesla_support::output::Output;
+use tesla_testbenches::campaign::{self, Shard, Verdict, junit};
 use tesla_testbenches::harness::{Property, Runner, Share};
 
-use campaign::Verdict;
-use shard::Shard;
 use strength::StrengthOptions;
 
 use crate::files::{Files, Format};

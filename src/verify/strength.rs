@@ -10,11 +10,11 @@ use tesla_isa::Config;
 use tesla_support::console::{note, print, say};
 use tesla_support::failure::{Failure, Result};
 use tesla_support::output::Output;
+use tesla_testbenches::campaign::Shard;
 use tesla_testbenches::coverage;
 use tesla_testbenches::harness::{Property, Runner};
 use tesla_testbenches::mutation::{Effort, Mutant, Subject};
 
-use super::shard::Shard;
 use crate::files::{Files, Format};
 
 /// The percentage of mutants to catch, and of register bits to toggle.
@@ -25,7 +25,7 @@ const OTHER_MODES: [&str; 5] = ["list", "case", "junit", "jobs", "engine"];
 #[derive(clap::Args)]
 #[command(next_help_heading = "The strength of the properties")]
 pub struct StrengthOptions {
-    /// Plant faults in `mini`, drawn by the seed, and fail unless 95% are caught. --shard splits them
+    /// Plant faults in the blocks of G80 and GT200, drawn by the seed, and fail unless 95% are caught. --shard splits them
     #[arg(long, conflicts_with_all = OTHER_MODES)]
     pub mutate: bool,
     /// How many faults to draw
@@ -66,7 +66,7 @@ impl StrengthOptions {
         let json =
             || self.json.as_ref().map(|path| Output::create(path, FORMAT.as_bytes())).transpose();
         drop(json()?);
-        let subject = Subject::new(mini()?);
+        let subject = Subject::chips()?;
         let (mut mutants, mut place) = (self.sample(&subject, runner.seed)?, 0..);
         mutants.retain(|_| place.next().is_some_and(|at| shard.has(at)));
         let (drawn, population, seed) = (mutants.len(), subject.population(), runner.seed);

@@ -102,3 +102,8 @@ pub fn text(bytes: &[u8]) -> String {
 pub fn stream(bytes: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytes::new(bytes)
 }
+
+/// Whether a file's name ends in `.extension`, in any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}

@@ -5,6 +5,7 @@
 
 pub mod bench;
 pub mod calibration;
+pub mod campaign;
 pub mod coverage;
 pub mod harness;
 #[cfg(test)]

@@ -62,7 +62,7 @@ fn ptx_that_nests_or_fills_memory() {
 
 #[test]
 fn a_table_that_asks_too_much() {
-    let table = |rest: &str| format!("tesla-stimulus 1\n{rest}\n| step |\n| 1 |");
+    let table = |rest: &str| format!("tesla-stimulus 2\n{rest}\n| step |\n| 1 |");
     refused("t.txt", table("| step |\n| 10000000 |"), SIM, "at most 10000000 steps");
     refused("t.txt", table("clock core 2\nclock shader 2001"), SIM, "1000 times a period");
     refused("t.txt", table(&format!("| step | {} |", "x".repeat(15 << 20))), SIM, "no signal");

@@ -17,6 +17,7 @@ mod limits;
 mod manual;
 mod maths;
 mod outputs;
+mod outside;
 mod pages;
 mod released;
 mod report;

@@ -36,7 +36,7 @@ fn a_wrong_output_fails_and_still_leaves_its_trace() {
 #[test]
 fn bad_requests_write_nothing() {
     let sandbox = Sandbox::new();
-    sandbox.write("mine.vcd", "notes").write("t.txt", "tesla-stimulus 1\n| step | x |\n| | 1 |");
+    sandbox.write("mine.vcd", "notes").write("t.txt", "tesla-stimulus 2\n| step | x |\n| | 1 |");
     sandbox.run("sim sp").fails(2, &["--example", "--stimulus"]);
     sandbox.run("sim spp --example").fails(2, &["spp", "warp-scheduler"]);
     sandbox.run("sim sp --stimulus none.txt").fails(2, &["none.txt", "cannot read"]);

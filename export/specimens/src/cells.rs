@@ -13,18 +13,12 @@ struct Payload {
 /// Each builds a cell of the library.
 pub const CELLS: &[fn() -> Box<dyn Part>] = &[
     || Box::new(Arbiter::<Core, 24, 5>::default()),
-    || Box::new(Cast::<Payload, Bits<147>>::default()),
     || Box::new(Counter::<Core, 40>::default()),
     || Box::new(CrossingFifo::<Shader, Core, Payload>::new(4)),
     || Box::new(Delay::<Shader, Payload>::new(3)),
-    || Box::new(Divider::new(6)),
     || Box::new(DualClockRam::<Core, Memory, Payload, 3>::new(8)),
     || Box::new(Fifo::<Core, Payload>::new(5)),
-    || Box::new(Lowest::<48, 6>::new()),
     || Box::new(Merge::<Core, Payload>::new(3)),
-    || Box::new(Multiplier::<53, 53, 106>::default()),
-    || Box::new(Mux::<Payload, 3>::new(6)),
-    || Box::new(Ones::default()),
     || Box::new(Ram::<Core, Bits<8>, 17>::default()),
     || Box::new(Reg::<Core, Word>::reset_to(0x1234_5678.into())),
     || Box::new(ResetSynchronizer::<Core>::new()),

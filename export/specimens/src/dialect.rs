@@ -1,8 +1,9 @@
-//! Sound blocks that use every corner of the dialect, above all those that rust-hdl's own Verilog
-//! gets wrong.
+//! Sound blocks that use every corner of the dialect.
 
 use rust_hdl::prelude::Signed;
 use tesla_hdl::prelude::*;
+
+use crate::values::{Aggregates, Choices, Functions, Optional};
 
 /// A block with the given fields and code.
 #[macro_export]
@@ -30,9 +31,9 @@ block! {
     }
     #[hdl_gen]
     fn update(&mut self) {
-        self.wide[0].next = bit_cast::<16, 8>(self.a.val() + self.b.val());
-        self.wide[1].next = bit_cast::<16, 8>(!self.a.val());
-        self.wide[2].next = bit_cast::<16, 8>(self.a.val() << self.s.val());
+        self.wide[0].next = (self.a.val() + self.b.val()).resize();
+        self.wide[1].next = (!self.a.val()).resize();
+        self.wide[2].next = (self.a.val() << self.s.val()).resize();
         self.wide[3].next = self.a.val().get_bits::<16>(0) << 8 | self.b.val().get_bits::<16>(0);
         self.wide[4].next = self.a.val().get_bits::<16>(5) + self.b.val().get_bits::<16>(8) + 3;
         self.wide[5].next = (self.wide[3].val() * self.wide[0].val()).get_bits::<16>(9);
@@ -133,44 +134,37 @@ block! {
         pub packed: Signal<Out, Bits<16>>,
         /// Named like a Verilog keyword, as are its neighbours.
         pub signed: Signal<Out, Bits<2>>,
-        begin: Signal<Local, Command>,
         table: Reg<Core, Command>,
         history: [Reg<Core, Pair>; 2],
-        pack: Cast<Pair, Bits<16>>,
     }
     #[hdl_gen]
     fn update(&mut self) {
-        self.begin.next = self.command.val();
-        match self.command.val().op {
-            Op::Keep => self.begin.next = self.table.q.val(),
-            Op::Add => {
-                self.begin.next.pair.low = self.command.val().pair.low + self.table.q.val().pair.high
-            }
+        let (command, table) = (self.command.val(), self.table.q());
+        let mut begin = command;
+        match command.op {
+            Op::Keep => begin = table,
+            Op::Add => begin.pair.low = command.pair.low + table.pair.high,
             Op::Swap => {
                 for i in 0..2 {
-                    self.begin.next.rows[i].low = self.command.val().rows[1 - i].high;
+                    begin.rows[i].low = command.rows[1 - i].high;
                 }
             }
         }
-        if self.table.q.val().op != Op::Swap || self.begin.val().pair.low.get_bit(0) {
-            self.table.d.next = self.begin.val();
+        if table.op != Op::Swap || begin.pair.low.get_bit(0) {
+            self.table.set(begin);
         }
-        for i in 0..self.history.len() {
-            self.history[i].d.next = self.begin.val().rows[i];
+        self.result.next = table;
+        for (i, history) in self.history.iter_mut().enumerate() {
+            history.set(begin.rows[i]);
+            self.result.next.rows[i].high = history.q().low;
         }
-        self.result.next = self.table.q.val();
-        for i in 0..2 {
-            self.result.next.rows[i].high = (self.history[i].q.val()).low;
-        }
-        self.same.next = self.table.q.val().pair == self.command.val().pair;
-        // Read before its input is assigned.
-        self.packed.next = self.pack.to.val();
-        self.pack.from.next = self.result.val().pair;
-        match self.packed.val().get_bits::<2>(0).index() {
-            0 => self.signed.next = 3.into(),
-            0x2 => self.signed.next = 1.into(),
-            _ => self.signed.next = 0.into(),
-        }
+        self.same.next = table.pair == command.pair;
+        self.packed.next = self.result.val().pair.cast();
+        self.signed.next = match self.packed.val().get_bits::<2>(0).index() {
+            0 => 3.into(),
+            0x2 => 1.into(),
+            _ => 0.into(),
+        };
     }
 }
 
@@ -215,7 +209,6 @@ block! {
         long: Fifo<Shader, Pair>,
         arbiter: Arbiter<Shader, 5, 3>,
         table: Rom<Shader, Bits<40>, 3>,
-        multiplier: Multiplier<40, 40, 70>,
         delay: Delay<Shader, Pair>,
     }
     #[hdl_gen]
@@ -227,14 +220,9 @@ block! {
         connect(&mut self.slices[1].pop, &mut self.pop);
         self.arbiter.requests.next = self.requests.val();
         self.arbiter.accept.next = self.pop.ready.val();
-        self.table.read.next = true;
-        self.table.read_address.next = self.arbiter.winner.val();
-        self.multiplier.a.next = self.table.read_data.val();
-        self.multiplier.b.next = self.table.read_data.val();
-        self.square.next = self.multiplier.product.val();
-        self.delay.d.next.valid = self.pop.valid.val();
-        self.delay.d.next.data = self.pop.data.val();
-        self.late.next = self.delay.q.val();
+        self.table.read(true, self.arbiter.winner.val());
+        self.square.next = self.table.data().times(self.table.data());
+        self.late.next = self.delay.delay(self.pop.offered());
     }
 }
 
@@ -244,7 +232,6 @@ impl Cells {
             slices: repeat(2, Slice::default),
             short: Fifo::new(2),
             long: Fifo::new(5),
-            arbiter: Arbiter::default(),
             table: Rom::new(|i| (0x13_5791_3579 * i).to_bits()),
             delay: Delay::new(3),
             ..Self::default()
@@ -297,26 +284,13 @@ block! {
     }
     #[hdl_gen]
     fn update(&mut self) {
-        self.turn.d.next = self.turn.q.val() + 1;
-        self.age.d.next = self.age.q.val() << 1 | 1;
-        self.entries.write.next = true;
-        self.entries.write_address.next = self.turn.q.val() + 2;
-        self.entries.write_data.next = self.x.val();
-        self.entries.read.next = true;
-        self.entries.read_address.next = self.turn.q.val() + self.x.val().get_bits::<2>(0);
-        self.y.next = 0.into();
-        if self.age.q.val().all() {
-            self.y.next = self.entries.read_data.val();
-        }
+        let turn = self.turn.q();
+        self.turn.set(turn + 1);
+        self.age.set(self.age.q() << 1 | 1);
+        self.entries.write(true, turn + 2, self.x.val());
+        self.entries.read(true, turn + self.x.val().resize());
+        self.y.next = if self.age.q().all() { self.entries.data() } else { 0.into() };
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub enum Sparse {
-    One = 1,
-    #[default]
-    Two,
-    Five = 5,
 }
 
 /// One of each.
@@ -330,7 +304,11 @@ pub fn all() -> Vec<Box<dyn Part>> {
         Box::new(Cells::new()),
         Box::new(Rotations::new()),
         Box::new(Ring::default()),
-        Box::new(Cast::<Bits<6>, Array<Sparse, 2>>::default()),
+        Box::new(Choices::default()),
+        Box::new(Aggregates::default()),
+        Box::new(Functions::default()),
+        Box::new(Optional::new(true)),
+        Box::new(Optional::new(false)),
         Box::new(Reg::<Core, Byte>::reset_to(7.into())),
         Box::new(Stage::<Memory, Command>::default()),
     ]

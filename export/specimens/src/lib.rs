@@ -3,5 +3,6 @@
 mod cells;
 #[expect(missing_docs, reason = "a specimen's ports mean nothing")]
 pub mod dialect;
+pub mod values;
 
 pub use cells::CELLS;

@@ -156,7 +156,7 @@ block! {
     Clocked {
         pub core_clk: Signal<In, bool>,
         pub shader_clk: Signal<In, bool>,
-        source: Constant<Bits<3>>,
+        source: usize,
         core: Signal<Local, Clk<Core>>,
         relays: [Relay; 2],
         held: Reg<Core, bool>,
@@ -166,10 +166,10 @@ block! {
         self.relays[0].x.next = self.core_clk.val();
         self.relays[1].x.next = self.core_clk.val();
         self.core.next.reset = false;
-        match self.source.val().index() {
+        match self.source {
             0 => self.core.next.level = self.core_clk.val(),
             1 => self.core.next.level = self.shader_clk.val(),
-            2 => self.core.next.level = self.core_clk.val() && self.held.q.val(),
+            2 => self.core.next.level = self.core_clk.val() && self.held.q(),
             3 => self.core.next.level = self.relays[0].y.val(),
             _ => self.core.next.level = self.relays[1].y.val(),
         }
@@ -179,7 +179,7 @@ block! {
 #[test]
 fn a_clock_comes_straight_from_its_own_pin() {
     let clocked = |source| Clocked {
-        source: constant(source),
+        source,
         relays: [false, true].map(|_inline| Relay { _inline, ..Relay::default() }),
         ..Clocked::default()
     };
@@ -191,13 +191,13 @@ fn a_clock_comes_straight_from_its_own_pin() {
 }
 
 block! {
-    Deep { pub clock: Signal<In, Clk<Core>>, sum: Signal<Local, Byte>, step: Crosswise, held: Reg<Core, Byte> }
+    Deep { pub clock: Signal<In, Clk<Core>>, step: Crosswise, held: Reg<Core, Byte> }
     #[hdl_gen]
     fn update(&mut self) {
-        self.sum.next = self.held.q.val() + 3;
-        self.step.x.next.high = self.sum.val();
-        self.step.x.next.low = self.held.q.val();
-        self.held.d.next = self.step.y.val().low ^ self.step.y.val().high;
+        let sum = self.held.q() + 3;
+        self.step.x.next.high = sum;
+        self.step.x.next.low = self.held.q();
+        self.held.set(self.step.y.val().low ^ self.step.y.val().high);
     }
 }
 

@@ -14,6 +14,11 @@ fn breaks<B: Part>(rule: Rule, signal: &str, cause: &str) {
     assert!(fault.cause.contains(cause), "{fault}");
     assert!(std::any::type_name::<B>().ends_with(fault.block), "{fault}");
     assert!(fault.file.starts_with("export/tests/main/"), "{fault}");
+    let line = include_str!("faults.rs").lines().nth(fault.line.unwrap() as usize - 1).unwrap();
+    assert!(
+        line.contains(if rule == Rule::MissingDriver { "Faulty" } else { "// Here." }),
+        "{fault}"
+    );
 }
 
 /// A test that a block with the ports `x` and `y`, and the given fields and code, has one fault.
@@ -34,7 +39,7 @@ faulty! { latch: Latch, "y", "assign a default" {}
     #[hdl_gen]
     fn update(&mut self) {
         if self.x.val().any() {
-            self.y.next = self.x.val();
+            self.y.next = self.x.val(); // Here.
         }
     }
 }
@@ -57,79 +62,95 @@ faulty! { undriven_local: MissingDriver, "sum", "never" { sum: Signal<Local, Byt
 faulty! { unclocked_register: MissingDriver, "held.clock.level", "never" { held: Reg<Core, Byte> }
     #[hdl_gen]
     fn update(&mut self) {
-        self.held.d.next = self.x.val();
-        self.y.next = self.held.q.val();
+        self.held.set(self.x.val());
+        self.y.next = self.held.q();
     }
 }
 
 faulty! { driving_an_input: DoubleDriver, "x", "the parent drives" {}
     #[hdl_gen]
     fn update(&mut self) {
-        self.x.next = 0.into();
+        self.x.next = 0.into(); // Here.
         self.y.next = self.x.val();
     }
 }
 
-faulty! { driving_a_childs_output: DoubleDriver, "child.y", "that block drives" { child: Crosswise }
+faulty! { driving_a_childs_output: DoubleDriver, "child.y.low", "that block drives" { child: Crosswise }
     #[hdl_gen]
     fn update(&mut self) {
-        self.child.y.next.low = self.x.val();
+        self.child.y.next.low = self.x.val(); // Here.
     }
 }
 
-faulty! { two_joins: DoubleDriver, "source.ready", "two joins"
+faulty! { two_joins: DoubleDriver, "source.ready", "two calls"
     { pub source: Receiver<Byte>, pub sinks: [Sender<Byte>; 2] }
     #[hdl_gen]
     fn update(&mut self) {
         self.y.next = self.x.val();
         for i in 0..2 {
-            connect(&mut self.source, &mut self.sinks[i]);
+            connect(&mut self.source, &mut self.sinks[i]); // Here.
         }
     }
 }
 
-faulty! { loop_within_a_block: Loop, "pick.from", "pick.from -> pick.to -> sum -> pick.from"
-    { sum: Signal<Local, Byte>, pick: Cast<Byte, Byte> }
+faulty! { loop_within_a_block: Loop, "y", "y -> y" {}
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = self.sum.val() + 1;
-        self.sum.next = self.pick.to.val() & self.x.val();
-        self.pick.from.next = self.y.val();
+        self.y.next = self.y.val() + self.x.val(); // Here.
+    }
+}
+
+faulty! { assertion_without_a_clock: Construct, "update", "needs one clock" {}
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.y.next = self.x.val();
+        assert!(self.x.val().any(), "x is not zero"); // Here.
+    }
+}
+
+faulty! { latch_through_a_method: Latch, "pop.valid", "assign a default" { pub pop: Sender<Byte> }
+    #[hdl_gen]
+    fn update(&mut self) {
+        if self.x.val().any() {
+            self.pop.offer(true, self.x.val()); // Here.
+        }
+        self.pop.data.next = self.x.val();
+        self.y.next = self.x.val();
     }
 }
 
 faulty! { slice_out_of_range: Construct, "y", "bit position 9" {}
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = self.x.val().get_bits::<8>(9);
+        self.y.next = self.x.val().get_bits::<8>(9); // Here.
     }
 }
 
 faulty! { bit_out_of_range: Construct, "y", "bit position 8, past the last, 7" {}
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = self.x.val().replace_bit(8, true);
+        self.y.next = self.x.val().replace_bit(8, true); // Here.
     }
 }
 
 faulty! { literal_too_wide: Construct, "y", "256, which does not fit in 8 bits" {}
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = self.x.val() + 256;
+        self.y.next = self.x.val() + 256; // Here.
     }
 }
 
-faulty! { index_by_a_signal: Construct, "y", "use a `Mux`" { pub choices: [Signal<In, Byte>; 2] }
+faulty! { index_by_a_signal: Construct, "y", "8 bits into 2 items" { pub choices: Signal<In, Array<Byte, 2>> }
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = self.choices[self.x.val().index()].val();
+        self.y.next = self.choices.val()[self.x.val().index()]; // Here.
     }
 }
 
-faulty! { index_past_the_end: Construct, "y", "item 0 of a list of 0" { pub none: Vec<Signal<In, Byte>> }
+faulty! { index_past_the_end: Construct, "y", "the len is 0 but the index is 0" { pub none: Vec<Signal<In, Byte>> }
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = self.none[0].val();
+        self.y.next = self.none[0].val(); // Here.
     }
 }
 
@@ -146,10 +167,10 @@ impl From<Op> for Byte {
     }
 }
 
-faulty! { conversion_by_user_code: Construct, "y", "use a `Cast`" { pub op: Signal<In, Op> }
+faulty! { conversion_by_user_code: Construct, "y", "use `cast`" { pub op: Signal<In, Op> }
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = self.op.val().into();
+        self.y.next = self.op.val().into(); // Here.
     }
 }
 
@@ -169,7 +190,7 @@ impl std::ops::Not for Pair {
 faulty! { operator_by_user_code: Construct, "y", "struct" { pub pair: Signal<In, Pair> }
     #[hdl_gen]
     fn update(&mut self) {
-        self.y.next = !self.pair.val();
+        self.y.next = !self.pair.val(); // Here.
     }
 }
 
@@ -185,6 +206,6 @@ faulty! { reading_a_childs_local: Construct, "y", "past the ports" { child: Secr
     #[hdl_gen]
     fn update(&mut self) {
         self.child.x.next = self.x.val();
-        self.y.next = self.child.secret.val();
+        self.y.next = self.child.secret.val(); // Here.
     }
 }

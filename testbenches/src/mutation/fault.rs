@@ -17,6 +17,10 @@ pub enum Kind {
     InvertedCondition,
     /// A register or a memory's port acts when it should hold.
     DroppedEnable,
+    /// A wire from one block to another is low.
+    CutWire,
+    /// One bit of a register comes out of reset inverted.
+    WrongReset,
 }
 
 impl Display for Kind {
@@ -26,6 +30,8 @@ impl Display for Kind {
             Self::SwappedOperator => "swapped operator",
             Self::InvertedCondition => "inverted condition",
             Self::DroppedEnable => "dropped enable",
+            Self::CutWire => "cut wire",
+            Self::WrongReset => "wrong reset value",
         })
     }
 }
@@ -65,6 +71,11 @@ pub(super) enum Fault {
         load: NodeId,
     },
     DroppedEnable(Enable),
+    Cut(NodeId),
+    WrongReset {
+        register: usize,
+        bit: usize,
+    },
 }
 
 impl Fault {
@@ -74,6 +85,8 @@ impl Fault {
             Self::Swapped(_) => Kind::SwappedOperator,
             Self::InvertedMux(_) | Self::InvertedEnable(_) => Kind::InvertedCondition,
             Self::DroppedHold { .. } | Self::DroppedEnable(_) => Kind::DroppedEnable,
+            Self::Cut(_) => Kind::CutWire,
+            Self::WrongReset { .. } => Kind::WrongReset,
         }
     }
 
@@ -96,6 +109,18 @@ impl Fault {
             }
             Self::DroppedHold { mux, load } => edit.replace(mux, |_, _| load),
             Self::DroppedEnable(enable) => *enable.of(edit) = edit.constant(1, |_| true),
+            Self::Cut(node) => {
+                edit.replace(node, |edit, wire| edit.constant(edit[wire].width, |_| false))
+            }
+            Self::WrongReset { register, bit } => {
+                let mut reset = edit.registers[register].reset.expect("it has a reset value");
+                let mut wrong = edit[reset.value].clone();
+                if let Op::Const(words) = &mut wrong.op {
+                    words[bit / 64] ^= 1 << (bit % 64);
+                }
+                reset.value = edit.add(wrong.op, wrong.width);
+                edit.registers[register].reset = Some(reset);
+            }
         }
     }
 }
@@ -164,6 +189,8 @@ pub struct Mutant {
     pub signal: String,
     /// What was done.
     pub change: String,
+    #[serde(skip)]
+    pub(super) design: usize,
     #[serde(skip)]
     pub(super) module: ModuleId,
     #[serde(skip)]

@@ -14,8 +14,11 @@ mod report;
 pub(crate) mod tests;
 mod trial;
 
+use tesla_export::Faults;
 use tesla_export::gates::Survey;
 use tesla_export::netlist::Netlist;
+use tesla_hw::catalog;
+use tesla_isa::Config;
 
 pub use fault::{Kind, Mutant};
 pub use report::{Report, Verdict};
@@ -24,11 +27,23 @@ use crate::harness::{Failure, Property, Runner};
 use hunt::Hunt;
 use proof::Prover;
 
-/// A design, ready to be mutated.
+/// Some designs, ready to be mutated.
 pub struct Subject {
+    designs: Vec<Design>,
+}
+
+struct Design {
     netlist: Netlist,
     survey: Survey,
     fingerprints: Vec<u64>,
+    /// The chip that the properties have to be told to test, for its blocks to be these.
+    config: Option<Config>,
+}
+
+impl Design {
+    fn new(netlist: Netlist, config: Option<Config>) -> Self {
+        Self { survey: Survey::of(&netlist), fingerprints: netlist.fingerprints(), netlist, config }
+    }
 }
 
 /// How hard to try.
@@ -43,7 +58,20 @@ pub struct Effort {
 impl Subject {
     /// Studies the design.
     pub fn new(netlist: Netlist) -> Self {
-        Self { survey: Survey::of(&netlist), fingerprints: netlist.fingerprints(), netlist }
+        Self { designs: vec![Design::new(netlist, None)] }
+    }
+
+    /// `mini`, which has all of GT200's features, and the blocks that differ with G80's in their place.
+    pub fn chips() -> Result<Self, Faults> {
+        let lower = |config: &Config| Netlist::lower(&*catalog::gpu(config));
+        let (mini, g80) = (Config::mini(), Config::g80());
+        let units =
+            mini.texture_filter_units * g80.texture_address_units / g80.texture_filter_units;
+        let older = Config { ballot: g80.ballot, texture_address_units: units, ..mini.clone() };
+        let older = older.with_capability(g80.capability());
+        let designs =
+            vec![Design::new(lower(&mini)?, None), Design::new(lower(&older)?, Some(older))];
+        Ok(Self { designs })
     }
 
     /// How many faults there are to draw from.
@@ -73,11 +101,18 @@ impl Subject {
         let mut report = Report::new(mutants);
         for round in 0..effort.rounds {
             let seed = runner.seed.wrapping_add(round.into());
-            let runner = Runner { seed, ..runner.clone() };
-            for mut hunt in Hunt::plan(properties, &runner) {
-                progress(&hunt.property.name(), report.survivors().count());
-                for (number, verdict) in hunt.run(report.survivors())? {
-                    report.settle(number, verdict);
+            for (index, design) in self.designs.iter().enumerate() {
+                let is_here = |mutant: &&Mutant| mutant.design == index;
+                if !report.survivors().any(|mutant| is_here(&mutant)) {
+                    continue;
+                }
+                let config = design.config.clone().or(runner.config.clone());
+                let runner = Runner { seed, config, ..runner.clone() };
+                for mut hunt in Hunt::plan(properties, &runner) {
+                    progress(&hunt.property.name(), report.survivors().count());
+                    for (number, verdict) in hunt.run(report.survivors().filter(is_here))? {
+                        report.settle(number, verdict);
+                    }
                 }
             }
             if let Some(prover) = prover.as_ref().filter(|_| round == 0) {

@@ -4,24 +4,54 @@
 //! to be drawn as any other, however wide it is and however many instances its module has. Logic
 //! that is constant or reaches no pin is not in the chip that synthesis makes, and has no sites.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use tesla_export::netlist::{Module, ModuleId, NodeId, Op};
+use tesla_hw::reflect::Shape;
 
-use super::Subject;
 use super::fault::{Enable, Fault, Mutant, symbols};
 use super::names::{Name, names};
+use super::{Design, Subject};
 use crate::random::Random;
 
-/// Every site. A stuck bit's place and level are not drawn yet.
-pub(super) fn sites(subject: &Subject) -> Vec<(ModuleId, Fault)> {
-    let of_module = |id| {
-        let is_live = |node| subject.survey.bits(id, node).iter().any(|bit| bit.is_live());
-        let module = &subject.netlist[id];
-        let faults = [in_logic(module, &is_live), in_enables(module, &is_live)];
-        faults.into_iter().flatten().map(move |fault| (id, fault))
-    };
-    subject.netlist.module_ids().flat_map(of_module).collect()
+/// Every site, with the number of its design. The place of a wrong bit is not drawn yet. A module
+/// has no sites if an earlier design has one with the same logic, whatever is below it.
+pub(super) fn sites(subject: &Subject) -> Vec<(usize, ModuleId, Fault)> {
+    let mut sites = vec![];
+    for (index, design) in subject.designs.iter().enumerate() {
+        for id in design.netlist.module_ids() {
+            let is_live = |node| design.survey.bits(id, node).iter().any(|bit| bit.is_live());
+            let module = &design.netlist[id];
+            let is_twin =
+                |it: &Module| it.full_name == module.full_name && it.nodes == module.nodes;
+            let has_twin = |earlier: &Design| earlier.netlist.modules().iter().any(is_twin);
+            if !subject.designs[..index].iter().any(has_twin) {
+                let faults =
+                    [in_logic, in_enables, in_wires, in_resets].map(|find| find(module, &is_live));
+                sites.extend(faults.into_iter().flatten().map(|fault| (index, id, fault)));
+            }
+        }
+    }
+    sites
+}
+
+/// What goes from one pin to another with no logic between. Without a clock, no engine would start.
+fn in_wires(module: &Module, is_live: &dyn Fn(NodeId) -> bool) -> Vec<Fault> {
+    let pins = module.instances.iter().flat_map(|instance| &instance.inputs).chain(&module.outputs);
+    let mut wires: BTreeSet<NodeId> = pins.copied().collect();
+    for clock in module.signals.iter().filter(|it| matches!(*it.shape, Shape::Clock(_))) {
+        wires.remove(&clock.leaves[0]);
+    }
+    wires.retain(|&node| {
+        matches!(module[node].op, Op::Input(_) | Op::Output { .. }) && is_live(node)
+    });
+    wires.into_iter().map(Fault::Cut).collect()
+}
+
+fn in_resets(module: &Module, is_live: &dyn Fn(NodeId) -> bool) -> Vec<Fault> {
+    let reset =
+        module.registers.iter().enumerate().filter(|(_, it)| it.reset.is_some() && is_live(it.q));
+    reset.map(|(register, _)| Fault::WrongReset { register, bit: 0 }).collect()
 }
 
 fn in_logic(module: &Module, is_live: &dyn Fn(NodeId) -> bool) -> Vec<Fault> {
@@ -70,18 +100,27 @@ fn in_enables(module: &Module, is_live: &dyn Fn(NodeId) -> bool) -> Vec<Fault> {
 pub(super) fn shuffled(subject: &Subject, seed: u64) -> impl Iterator<Item = Mutant> {
     let (mut sites, mut random, mut known) = (sites(subject), Random::new(seed), HashMap::new());
     (0..sites.len()).map(move |number| {
-        let (id, mut fault) = sites.swap_remove(random.below(sites.len()));
-        if let Fault::Stuck { node, bit, level } = &mut fault {
-            let bits = subject.survey.bits(id, *node);
-            let live: Vec<usize> = (0..bits.len()).filter(|&at| bits[at].is_live()).collect();
-            (*bit, *level) = (*random.pick(&live), random.one_in(2));
+        let (design, id, mut fault) = sites.swap_remove(random.below(sites.len()));
+        let Design { netlist, survey, fingerprints, .. } = &subject.designs[design];
+        let module = &netlist[id];
+        let live = |node| -> Vec<usize> {
+            let bits = survey.bits(id, node);
+            (0..bits.len()).filter(|&at| bits[at].is_live()).collect()
+        };
+        match &mut fault {
+            Fault::Stuck { node, bit, level } => {
+                (*bit, *level) = (*random.pick(&live(*node)), random.one_in(2))
+            }
+            Fault::WrongReset { register, bit } => {
+                *bit = *random.pick(&live(module.registers[*register].q))
+            }
+            _ => {}
         }
-        let module = &subject.netlist[id];
-        let names = known.entry(id).or_insert_with(|| names(&subject.netlist, module));
+        let names = known.entry((design, id)).or_insert_with(|| names(netlist, module));
         let (signal, change) = describe(module, names, fault);
         let (block, file, kind) = (module.name, module.file, fault.kind());
-        let fingerprint = subject.fingerprints[id.index()];
-        Mutant { number, block, file, kind, signal, change, module: id, fingerprint, fault }
+        let fingerprint = fingerprints[id.index()];
+        Mutant { number, block, file, kind, signal, change, design, module: id, fingerprint, fault }
     })
 }
 
@@ -115,5 +154,10 @@ fn describe(module: &Module, names: &[Option<Name>], fault: Fault) -> (String, S
         }
         Fault::InvertedEnable(enable) => (enabled(enable), "its enable is inverted".to_owned()),
         Fault::DroppedEnable(enable) => (enabled(enable), "its enable is dropped".to_owned()),
+        Fault::Cut(node) => (name(node).signal, "its wire is cut".to_owned()),
+        Fault::WrongReset { register, bit } => (
+            name(module.registers[register].q).signal,
+            format!("bit {bit} has the wrong reset value"),
+        ),
     }
 }

@@ -11,8 +11,8 @@ use tempfile::TempDir;
 use tesla_export::gates::{Miter, State};
 use tesla_export::netlist::{ModuleId, Netlist};
 
-use super::Subject;
 use super::fault::{Mutant, planted};
+use super::{Design, Subject};
 use crate::harness::Failure;
 
 const ABC: &str = "yosys-abc";
@@ -58,14 +58,14 @@ impl<'a> Prover<'a> {
 
     /// The names of the modules within which the mutant is proved to have no effect, if it is.
     pub fn prove(&self, mutant: &Mutant) -> Result<Option<Vec<&'static str>>, Failure> {
-        let Subject { netlist, fingerprints, .. } = self.subject;
+        let design @ Design { netlist, fingerprints, .. } = &self.subject.designs[mutant.design];
         let edited = planted(netlist, fingerprints, slice::from_ref(mutant));
         // Parents come after their children, so one pass goes up every way to the top.
         let (mut open, mut within) = (vec![], vec![]);
         for id in netlist.module_ids() {
             let holds_open = netlist[id].instances.iter().any(|it| open.contains(&it.module));
             if id == mutant.module || holds_open {
-                match self.attempt(&edited, id)? {
+                match self.attempt(design, &edited, id)? {
                     Attempt::Proved => within.push(netlist[id].name),
                     Attempt::Failed if id != netlist.top_id() => open.push(id),
                     Attempt::Failed | Attempt::TooLarge => return Ok(None),
@@ -76,8 +76,13 @@ impl<'a> Prover<'a> {
         Ok(Some(within))
     }
 
-    fn attempt(&self, edited: &Netlist, module: ModuleId) -> Result<Attempt, Failure> {
-        let Subject { netlist, survey, .. } = self.subject;
+    fn attempt(
+        &self,
+        design: &Design,
+        edited: &Netlist,
+        module: ModuleId,
+    ) -> Result<Attempt, Failure> {
+        let Design { netlist, survey, .. } = design;
         let mut attempt = Attempt::TooLarge;
         for Method { state, script, success, gates_a_second } in METHODS {
             let Some(miter) = Miter::new(netlist, survey, edited, module, state) else {

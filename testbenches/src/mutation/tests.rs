@@ -15,7 +15,6 @@ pub struct Die {
     pub roll: Signal<In, bool>,
     pub face: Signal<Out, Bits<3>>,
     pub is_odd: Signal<Out, bool>,
-    impossible: Signal<Local, bool>,
     count: Reg<Core, Bits<3>>,
 }
 
@@ -23,14 +22,11 @@ impl Logic for Die {
     #[hdl_gen]
     fn update(&mut self) {
         if self.roll.val() {
-            self.count.d.next = self.count.q.val() + 1;
-            if self.count.q.val() == 5 {
-                self.count.d.next = 0.into();
-            }
+            self.count.set(if self.count.q() == 5 { 0.into() } else { self.count.q() + 1 });
         }
-        self.face.next = self.count.q.val();
-        self.impossible.next = self.count.q.val() == 7;
-        self.is_odd.next = self.count.q.val().get_bit(0) ^ self.impossible.val();
+        self.face.next = self.count.q();
+        let impossible = self.count.q() == 7;
+        self.is_odd.next = self.count.q().get_bit(0) ^ impossible;
     }
 }
 
@@ -102,7 +98,7 @@ fn a_thorough_property_leaves_only_what_is_proved_or_lies_outside_its_block() {
         }
         let kinds: std::collections::BTreeSet<Kind> =
             report.verdicts().map(|it| it.0.kind).collect();
-        assert_eq!(kinds.len(), 4);
+        assert_eq!(kinds.len(), 6);
     }
     let harmless =
         ["Die `impossible`: bit 0 is stuck at 0", "Die `is_odd`: its `^` is swapped for `|`"];

@@ -4,6 +4,7 @@ use tesla_hw::reflect::Shape;
 use tesla_sim::engine::{Domains, Engine, Schedule};
 use tesla_support::input::InputError;
 
+use super::migrate::Renames;
 use super::syntax::Line;
 use super::value::{Reader, Value};
 use super::{Located, Pin, Role, Stimulus};
@@ -81,7 +82,7 @@ impl<'a> Stimulus<'a> {
                 |at: usize, word| cells.get(at).is_some_and(|it| it.eq_ignore_ascii_case(word));
             if is(0, "step") || (is(0, "at") && is(1, "step")) {
                 skipped = usize::from(is(0, "at"));
-                let columns = columns(engine, &cells[skipped + 1..])?;
+                let columns = columns(engine, &cells[skipped + 1..], Renames::since(self.version))?;
                 sections.push(Section { comment: rest, columns, lines: vec![] });
                 continue;
             }
@@ -123,12 +124,16 @@ impl<'a> Stimulus<'a> {
     }
 }
 
-fn columns<'a>(engine: &Engine, titles: &[&'a str]) -> Result<Vec<Column<'a>>, Located<'a>> {
-    let mut columns = Vec::<Column>::new();
+fn columns<'a>(
+    engine: &Engine,
+    titles: &[&'a str],
+    renames: Renames,
+) -> Result<Vec<Column<'a>>, Located<'a>> {
+    let (mut columns, mut written) = (Vec::<Column>::new(), String::new());
     for &title in titles {
-        let before = columns.last().filter(|_| title.starts_with('.')).map_or("", |it| &it.name);
-        let stem = before.rsplit_once('.').map_or("", |(stem, _)| stem);
-        let name = format!("{stem}{}", title.to_lowercase());
+        let stem = written.rsplit_once('.').filter(|_| title.starts_with('.'));
+        written = format!("{}{}", stem.map_or("", |(stem, _)| stem), title.to_lowercase());
+        let name = renames.path(&written, |name| engine.shape(name).is_ok());
         if title.is_empty() || columns.iter().any(|column| column.name == name) {
             return Err((title, "each column needs a name of its own".into()));
         }
@@ -137,7 +142,13 @@ fn columns<'a>(engine: &Engine, titles: &[&'a str]) -> Result<Vec<Column<'a>>, L
         if pins.iter().any(|pin| matches!(pin.role, Role::Clock(_))) {
             return Err((title, format!("`{name}` is a clock, which the `step` column drives")));
         }
-        columns.push(Column { title, name, shape, pins, reader: Reader::default() });
+        columns.push(Column {
+            title,
+            name,
+            shape,
+            pins,
+            reader: Reader { renames, saw_float: false },
+        });
     }
     Ok(columns)
 }

@@ -5,7 +5,7 @@
 //! use tesla_sim::engine::{Engine, EngineKind};
 //! use tesla_testbenches::stimulus::Stimulus;
 //!
-//! let text = "tesla-stimulus 1
+//! let text = "tesla-stimulus 2
 //!     | step | push.valid | .data | pop.valid | .data |
 //!     |      | 1          | 42    | 0         |       |
 //!     | wait | 0          |       | 1         | 0x2a  |";
@@ -18,6 +18,7 @@
 mod assembly;
 mod bind;
 mod grid;
+mod migrate;
 mod pins;
 mod play;
 mod recording;
@@ -45,7 +46,7 @@ pub fn example(block: &str) -> Option<&'static str> {
 /// The first words of every table. The format's version follows.
 pub(crate) const MARK: &str = "tesla-stimulus";
 /// That version.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// The bits of one leaf of a signal, as little-endian words.
 pub(crate) type Words = Vec<u64>;

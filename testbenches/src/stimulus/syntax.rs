@@ -24,6 +24,7 @@ const SETTINGS: [(&str, &str); 5] = [
 pub struct Stimulus<'a> {
     file: &'a str,
     text: &'a str,
+    pub(super) version: u32,
     block: Option<&'a str>,
     gpu: Option<&'a str>,
     changes: Vec<&'a str>,
@@ -48,13 +49,12 @@ impl<'a> Stimulus<'a> {
     /// Reads `text`. Errors say that it came from `file`.
     pub fn parse(file: &'a str, text: &'a str) -> Result<Self, InputError> {
         let mut stimulus = Self { file, text, ..Self::default() };
-        let mut versioned = false;
         for line in text.lines().map(str::trim) {
             let (code, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
             let mut parsed = Line { cells: vec![], rest: line };
             let read = match code.trim_end().strip_prefix('|') {
                 _ if code.is_empty() => Ok(()),
-                _ if !std::mem::replace(&mut versioned, true) => version(code),
+                _ if stimulus.version == 0 => version(code).map(|number| stimulus.version = number),
                 Some(row) if is_rule(row) => continue,
                 Some(row) => cells(row).map(|cells| parsed = Line { cells, rest: comment }),
                 None => stimulus.setting(code.trim_end()),
@@ -143,11 +143,11 @@ impl<'a> Stimulus<'a> {
     }
 }
 
-fn version(line: &str) -> Result<(), Located<'_>> {
+fn version(line: &str) -> Result<u32, Located<'_>> {
     match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [mark, version] if mark.eq_ignore_ascii_case(MARK) => (version.parse() == Ok(VERSION))
-            .then_some(())
-            .ok_or_else(|| (version, format!("this program reads version {VERSION} only"))),
+        [mark, version] if mark.eq_ignore_ascii_case(MARK) => (version.parse().ok())
+            .filter(|number| (1..=VERSION).contains(number))
+            .ok_or_else(|| (version, format!("this program reads versions 1 to {VERSION}"))),
         _ => Err((line, format!("a table starts with the line `{MARK} {VERSION}`"))),
     }
 }

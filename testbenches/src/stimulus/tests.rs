@@ -69,7 +69,7 @@ fn any_payload_reads_back_as_it_is_shown() {
 
 #[test]
 fn only_the_named_clocks_rise() {
-    let table = "tesla-stimulus 1
+    let table = "tesla-stimulus 2
         | step     | push.valid | .data | pop.valid | .data |
         | core     | 1          | 7     | 0         |       |
         | 9 core   | 0          |       | 0         |       |
@@ -82,7 +82,7 @@ fn only_the_named_clocks_rise() {
 #[test]
 fn a_mismatch_is_found_in_any_step_of_its_row() {
     let table =
-        "tesla-stimulus 1\n|step|operation.valid|result.valid|\n|9|1|0|\n|wait 3||0|\n|||0|";
+        "tesla-stimulus 2\n|step|operation.valid|result.valid|\n|9|1|0|\n|wait 3||0|\n|||0|";
     let played = run("sp", table).unwrap();
     let said: Vec<_> =
         played.mismatches.iter().map(|it| (it.line, it.column, &*it.message)).collect();
@@ -116,9 +116,18 @@ fn a_wrong_table_is_told_where() {
         ("| step | operation.data |\n| | `fadd |", "t:3:5", "not closed"),
     ];
     for (lines, place, cause) in cases {
-        let error = run("sp", &format!("tesla-stimulus 1\n{lines}\n| step |\n| 1 |")).unwrap_err();
+        let error = run("sp", &format!("tesla-stimulus 2\n{lines}\n| step |\n| 1 |")).unwrap_err();
         assert!(error.starts_with(&format!("{place}: ")) && error.contains(cause), "{error}");
     }
-    assert!(run("sp", "tesla-stimulus 2").unwrap_err().contains("version 1 only"));
+    assert!(run("sp", "tesla-stimulus 3").unwrap_err().contains("versions 1 to 2"));
+}
+
+#[test]
+fn old_names_are_read_in_a_table_of_version_1_and_in_no_other() {
+    let table = "| step | commands.data.order | .index | reports.data |
+                 |      | read                | 0      | {news: block_done} |";
+    run("sm", &format!("tesla-stimulus 1\ngpu mini\n{table}")).unwrap();
+    let error = run("sm", &format!("tesla-stimulus 2\ngpu mini\n{table}")).unwrap_err();
+    assert!(error.contains("no signal `commands.data.order`"), "{error}");
     assert!(run("sp", "").unwrap_err().contains("no rows"));
 }

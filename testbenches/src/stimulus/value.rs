@@ -5,6 +5,7 @@ use tesla_export::netlist::leaves;
 use tesla_hw::reflect::Shape;
 use tesla_support::input::hint;
 
+use super::migrate::Renames;
 use super::{Located, Words, assembly};
 
 /// For each leaf of a signal, its bits, unless the cell leaves it out.
@@ -16,6 +17,7 @@ const LONGEST_NUMBER: usize = 4096;
 /// Reads the cells of one column.
 #[derive(Default)]
 pub(super) struct Reader {
+    pub renames: Renames,
     /// A number was written as a float, so the column's others are best shown so.
     pub saw_float: bool,
 }
@@ -54,7 +56,8 @@ impl Reader {
             }
             (Shape::Enum { name, variants, .. }, ..) => {
                 let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-                let wanted = plain(text);
+                let has = |name: &str| variants.iter().any(|it| plain(it.0) == plain(name));
+                let wanted = plain(&self.renames.path(&plain(text), has));
                 let code = text.parse().ok();
                 let found = variants.iter().find(|it| plain(it.0) == wanted || Some(it.1) == code);
                 if let Some(&(_, code)) = found {
@@ -78,7 +81,9 @@ impl Reader {
             let (name, text) =
                 item.split_once(':').ok_or((item, "expected `field: value`".into()))?;
             let name = name.trim();
-            let Some(index) = parts.iter().position(|part| part.0.eq_ignore_ascii_case(name))
+            let find = |name: &str| parts.iter().position(|part| part.0 == name);
+            let Some(index) =
+                find(&self.renames.path(&name.to_lowercase(), |it| find(it).is_some()))
             else {
                 let help = hint(name, parts.iter().map(|part| &part.0));
                 return Err((name, format!("there is no field `{name}`{help}")));

@@ -139,3 +139,32 @@ impl VisitMut for Witness {
     /// What the compiler works out is no hardware.
     fn visit_expr_const_mut(&mut self, _: &mut syn::ExprConst) {}
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_has_no_meaning_as_hardware_is_refused_with_its_cause() {
+        for (code, cause) in [
+            (quote!(while self.x.val() {}), "loops only with `for`"),
+            (
+                quote!(if self.x.val() {
+                    return;
+                }),
+                "no jumps",
+            ),
+            (quote!(self.y.next = self.x.val() / 3;), "does not divide"),
+            (quote!(self.y.next = self.list[self.x.val().index()].val();), "loop over it"),
+            (quote!(for i in 0..self.x.val().index() {}), "ends of a range"),
+            (quote!(assert!(self.x.val());), "has a name"),
+            (quote!(println!("x");), "only `assert!`"),
+            (quote!(let wire;), "has a value"),
+            (quote!(self.depth = 1;), "assigns only"),
+            (quote!(if let Op::Add = self.op.val() {}), "use `match`"),
+        ] {
+            let expanded = update(parse_quote!(fn update(&mut self) { #code })).to_string();
+            assert!(expanded.contains("compile_error") && expanded.contains(cause), "{expanded}");
+        }
+    }
+}

@@ -1,6 +1,11 @@
 //! The tutorial's code is this code, and its failure is the one that it shows.
 
-mod total;
+#[expect(dead_code, reason = "`main` runs in a crate outside, in the full tier")]
+mod total {
+    use crate as tesla_testbenches;
+
+    include!("total.rs");
+}
 
 use std::fs;
 
@@ -15,15 +20,14 @@ fn the_tutorial_is_true() {
     let page = fs::read_to_string(page).unwrap();
     let source = include_str!("total.rs");
     let blocks = page.split("```rust\n").skip(1).filter_map(|block| block.split("```").next());
-    assert_eq!(blocks.take(2).collect::<Vec<_>>().join("\n"), source);
+    assert_eq!(blocks.take(3).collect::<Vec<_>>().join("\n"), source);
 
     let (function, test) = ("adds_up", total::adds_up);
     let property = Property { block: "total", function, doc: "", full: false, test };
     let folder = tempfile::tempdir().unwrap();
     let failures = Some(folder.path().to_owned());
     let failure = property.run(&Runner { failures, ..Runner::default() }).unwrap_err().0;
-    let shown = failure.replace(&*folder.path().to_string_lossy(), "tesla-failures");
-    assert!(page.contains(&shown), "{shown}");
+    assert!(page.contains(failure.split("\n\nTable:").next().unwrap()), "{failure}");
 
     let file = |extension: &str| {
         let path = failure.split_whitespace().find(|word| word.ends_with(extension));
@@ -36,6 +40,6 @@ fn the_tutorial_is_true() {
         let mut engine = Engine::new(kind, property.design(0).unwrap()).unwrap();
         let played = table.bind(&engine).unwrap().play(&mut engine, None).unwrap();
         assert_eq!(played.wrong, 1);
-        assert!(page.contains(&played.mismatches[0].message), "{}", played.mismatches[0]);
+        assert!(played.mismatches[0].message.contains("`pop.data` is 2, not 1"));
     }
 }

@@ -1,8 +1,4 @@
-//! A running total, and its property.
-
-use tesla_hw::prelude::*;
-
-use crate::harness::{Outcome, Runner, Sink, Source, Stalls, cycle, transactions};
+use tesla_hdl::prelude::*;
 
 /// Answers each byte with the sum of all so far.
 #[derive(LogicBlock, Part)]
@@ -20,15 +16,45 @@ pub struct Total {
 impl Logic for Total {
     #[hdl_gen]
     fn update(&mut self) {
-        connect(&mut self.out.pop, &mut self.pop);
-        self.push.ready.next = self.out.push.ready.val();
-        self.out.push.valid.next = self.push.valid.val();
-        self.out.push.data.next = self.sum.q.val() + self.push.data.val();
+        let next_sum = self.sum.q() + self.push.data.val();
+        self.out.push.offer(self.push.valid.val(), next_sum);
+        self.push.accept(self.out.push.ready.val());
         if self.push.valid.val() {
-            self.sum.d.next = self.out.push.data.val();
+            self.sum.set(next_sum);
         }
+        connect(&mut self.out.pop, &mut self.pop);
     }
 }
+
+use std::error::Error;
+use std::path::Path;
+
+use tesla_export::netlist::Netlist;
+use tesla_export::verilog::{Options, Verilog};
+use tesla_sim::engine::{Engine, EngineKind};
+use tesla_testbenches::stimulus::{Stimulus, Waves};
+
+const TABLE: &str = "tesla-stimulus 2
+    | step | push.valid | .data | pop.ready | .valid | .data | next_sum |
+    |      | 1          | 3     | 1         | 0      |       |          |
+    |      |            | 4     |           | 1      | 3     |          |
+    |      | 0          | 0     |           | 1      | 7     |          |";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut engine = Engine::new(EngineKind::Fast, Box::new(Total::default()))?;
+    let mut waves = Waves::create(Path::new("total.vcd"), &engine, None, &[])?;
+    let table = Stimulus::parse("the table", TABLE)?;
+    let played = table.bind(&engine)?.play(&mut engine, Some(&mut waves))?;
+    waves.finish(&engine)?;
+    println!("{}{} values are wrong", played.table, played.wrong);
+
+    let netlist = Netlist::lower(&Total::default())?;
+    tesla_export::check::check(&netlist)?;
+    Verilog::new(&netlist, &Options::default()).write(Path::new("verilog"))?;
+    Ok(())
+}
+
+use tesla_testbenches::harness::{Outcome, Runner, Sink, Source, Stalls, cycle, transactions};
 
 /// Under any stalls, each sum leaves once and in order.
 pub fn adds_up(runner: &Runner) -> Outcome {

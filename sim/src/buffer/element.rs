@@ -15,12 +15,13 @@ enum Kind {
 #[derive(Clone, Copy)]
 pub struct Element {
     kind: Kind,
+    /// Its size.
     pub bytes: usize,
 }
 
 /// A value of some [`Element`].
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Number {
+pub(super) enum Number {
     Integer(i128),
     Float(f64),
 }
@@ -52,7 +53,7 @@ impl fmt::Display for Element {
 
 impl Element {
     /// The values of an integer type.
-    pub fn range(self) -> Option<RangeInclusive<i128>> {
+    pub(super) fn range(self) -> Option<RangeInclusive<i128>> {
         let count = 1 << (8 * self.bytes);
         match self.kind {
             Kind::Unsigned => Some(0..=count - 1),
@@ -62,7 +63,7 @@ impl Element {
     }
 
     /// A number of this kind, which need not be in range.
-    pub fn number(self, text: &str) -> Result<Number, String> {
+    pub(super) fn number(self, text: &str) -> Result<Number, String> {
         let text = text.trim();
         let number = match (self.kind, self.bytes) {
             (Kind::Float, bytes) => {
@@ -85,7 +86,7 @@ impl Element {
     }
 
     /// The number's bits.
-    pub fn encode(self, number: Number) -> Result<u64, String> {
+    pub(super) fn encode(self, number: Number) -> Result<u64, String> {
         match (number, self.range()) {
             (Number::Integer(value), Some(range)) if !range.contains(&value) => {
                 Err(format!("{value} is outside {self}: {} to {}", range.start(), range.end()))
@@ -100,7 +101,7 @@ impl Element {
     }
 
     /// Adds the number's bytes to `bytes`.
-    pub fn push(self, number: Number, bytes: &mut Vec<u8>) -> Result<(), String> {
+    pub(super) fn push(self, number: Number, bytes: &mut Vec<u8>) -> Result<(), String> {
         self.encode(number).map(|bits| bytes.extend(&bits.to_le_bytes()[..self.bytes]))
     }
 

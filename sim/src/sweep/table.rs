@@ -1,10 +1,9 @@
 //! A sweep's rows, as CSV (RFC 4180).
 
 use serde_json::{Number, Value};
-use tesla_sim::driver::Counts;
 
-use super::plan::{Axis, Run};
-use super::runner::Outcome;
+use super::{Outcome, Run};
+use crate::driver::Counts;
 
 /// A part of the header, by which we know our own tables.
 pub const MARK: &str = ",status,reason,shader_cycles,";
@@ -27,12 +26,13 @@ pub fn figure(stats: &Value, name: &str) -> Option<Number> {
     }
 }
 
-pub fn header(axes: &[Axis]) -> String {
-    let keys = axes.iter().map(|axis| axis.key.as_str());
+/// The first line, for a sweep over these keys.
+pub fn header<'a>(keys: impl Iterator<Item = &'a str>) -> String {
     let names = ["program"].into_iter().chain(keys).chain(["status", "reason"]);
     names.map(str::to_owned).chain(figures().map(str::to_owned)).collect::<Vec<_>>().join(",")
 }
 
+/// The line of one run.
 pub fn row(run: &Run, outcome: &Outcome) -> String {
     let status = match outcome {
         Outcome::Done(_) => "ok",

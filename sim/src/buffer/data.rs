@@ -7,6 +7,7 @@ use tesla_support::input::hint;
 use super::data_file;
 use super::element::{Element, Number};
 
+/// How data are written.
 pub const HELP: &str = "\
 DATA is a typed scalar, or a buffer in device memory whose address is passed:
   u32:1000                      a scalar, of u8 to u64, i8 to i64, f32 or f64
@@ -35,7 +36,9 @@ enum Fill {
 
 /// Numbers of one type. They are made piece by piece, so a large buffer is never held twice.
 pub struct Data {
+    /// Their type.
     pub element: Element,
+    /// How many there are.
     pub count: u64,
     /// It is passed by value, not by address.
     pub is_scalar: bool,
@@ -43,6 +46,7 @@ pub struct Data {
 }
 
 impl Data {
+    /// Reads a text of the form that [`HELP`] gives.
     pub fn parse(text: &str) -> Result<Self, String> {
         let (head, tail) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b)));
         let (element, count) =
@@ -92,6 +96,7 @@ impl Data {
         word.eq_ignore_ascii_case("file").then_some(Path::new(path))
     }
 
+    /// Their size.
     pub fn bytes(&self) -> u64 {
         self.count * self.element.bytes as u64
     }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use tesla_support::input::{self, InputError};
+use tesla_support::input::{self, InputError, has_extension};
 
 use super::element::Element;
-use crate::kernel_file::has_extension;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 

@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use tesla_testbenches::harness::Share;
+use crate::harness::Share;
 
+/// Part `I` of `N`, as `I/N` gives it.
 #[derive(Clone, Copy)]
 pub struct Shard {
     /// From 0.

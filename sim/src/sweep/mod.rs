@@ -1,4 +1,7 @@
-//! Runs each `tesla run` as a child, so that none can take the sweep down with it.
+//! Runs programs on many designs. Each is a `tesla run` in a child process, so that none can take the
+//! sweep down with it.
+
+pub mod table;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -14,14 +17,26 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 use tesla_support::failure::{Failure, Result};
 
-use super::plan::Run;
-
 /// How much of a failed run's messages is searched for the reason.
 const MAX_MESSAGE_BYTES: u64 = 1 << 20;
 
+/// One program on one design.
+pub struct Run {
+    /// The program, as it was named.
+    pub program: String,
+    /// The value of each key.
+    pub values: Vec<String>,
+    /// The keys with their values.
+    pub label: String,
+    /// Those of `tesla run`, or why there can be no such GPU.
+    pub arguments: std::result::Result<Vec<OsString>, String>,
+}
+
+/// What came of a run.
 pub enum Outcome {
     /// With its `stats.json`.
     Done(Value),
+    /// With the reason.
     Failed(String),
     /// The sweep was interrupted before its turn.
     Skipped,

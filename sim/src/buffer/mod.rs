@@ -1,12 +1,15 @@
-//! A kernel's argument in device memory.
+//! A kernel's argument in device memory, and the data that fill it.
+
+mod data;
+mod data_file;
+mod element;
 
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
 
-use tesla_sim::driver::Memory;
-
-use super::data::Data;
-use super::element::Element;
+use crate::driver::Memory;
+pub use data::{Data, HELP};
+pub use element::Element;
 
 /// How a buffer's text starts, by which an earlier output is known.
 pub const MARK: &str = "# tesla buffer";
@@ -14,17 +17,20 @@ pub const MARK: &str = "# tesla buffer";
 const PREVIEW: usize = 8;
 const PIECE_BYTES: u64 = 1 << 16;
 
+/// An array of numbers in device memory.
 pub struct Buffer {
     /// The name of its parameter.
     pub name: String,
     /// The place of its parameter, from 0.
     pub position: usize,
+    /// Where it starts.
     pub address: u32,
     element: Element,
     bytes: u64,
 }
 
 impl Buffer {
+    /// Allocates a buffer, and fills it.
     pub fn new(
         name: &str,
         position: usize,
@@ -61,6 +67,7 @@ impl Buffer {
         hasher.finish()
     }
 
+    /// Its bytes.
     pub fn write_raw(&self, memory: &Memory, out: &mut dyn Write) -> io::Result<()> {
         self.pieces(memory).try_for_each(|piece| out.write_all(&piece))
     }

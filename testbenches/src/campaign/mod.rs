@@ -1,5 +1,8 @@
 //! Runs properties on several threads.
 
+pub mod junit;
+mod shard;
+
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -7,15 +10,20 @@ use std::thread;
 use std::time::Instant;
 
 use tesla_support::failure::{Failure, Result};
-use tesla_testbenches::harness::{Outcome, Property, Runner};
+
+use crate::harness::{Outcome, Property, Runner};
+pub use shard::Shard;
 
 /// Blocks are built on the stack.
 const STACK_BYTES: usize = 32 << 20;
 
 /// What came of one property.
 pub struct Verdict {
+    /// The property.
     pub property: &'static Property,
+    /// Whether it held.
     pub outcome: Outcome,
+    /// Its [tally](crate::harness::Tally).
     pub counts: BTreeMap<&'static str, u64>,
     /// The time of all its threads together.
     pub seconds: f64,

@@ -2,11 +2,12 @@
 
 use tesla_sim::engine::EngineKind;
 
-use super::campaign::Verdict;
+use super::Verdict;
 
 /// What tells an earlier report of ours.
 pub const MARK: &[u8] = b"<testsuite name=\"tesla verify\"";
 
+/// The report of a run that took so many seconds.
 pub fn write(verdicts: &[Verdict], seed: u64, engine: EngineKind, seconds: f64) -> String {
     let (tests, failures) =
         (verdicts.len(), verdicts.iter().filter(|it| it.outcome.is_err()).count());
@@ -41,7 +42,7 @@ fn escape(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use tesla_testbenches::harness::{Failure, Property};
+    use crate::harness::{Failure, Property};
 
     use super::*;
 
