@@ -11,6 +11,7 @@ pub mod host;
 mod image;
 mod instruction;
 mod kernel;
+pub mod pipes;
 pub mod sfu;
 mod table;
 pub mod texture;

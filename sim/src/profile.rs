@@ -2,7 +2,7 @@
 
 use tesla_engine::{Domains, Engine, EngineError, Signal, Tick};
 use tesla_hw::prelude::Synth;
-use tesla_hw::reflect::Wire;
+use tesla_hw::sm::activity::{Issue, PassEvent};
 use tesla_hw::sm::types::ScoreboardTag;
 use tesla_hw::vocabulary::{Op, Wait};
 use tesla_isa::host::{CacheCounter, Counter};
@@ -11,6 +11,7 @@ use tesla_waveforms::report::{
     CacheUse, Costs, LaunchSummary, Link, Listing, Report, Slot, State, Timeline,
 };
 
+use crate::activity::{Progress, word};
 use crate::driver::{Counts, LaunchStats};
 use crate::trace::{Gate, Window};
 
@@ -31,22 +32,16 @@ pub(crate) struct Profiler {
     gate: Gate,
     shader: Domains,
     core: Domains,
-    sms: Vec<SmWatch>,
+    cores: Vec<CoreWatch>,
     partitions: Vec<[Signal; 5]>,
     /// Of each partition's queue to its port: valid, ready, and the request's extra sectors.
     ports: Vec<[Signal; 3]>,
 }
 
-struct SmWatch {
-    issue_slot: Signal,
-    resident: Signal,
-    waits: Vec<Signal>,
-    /// Of the instruction that issues: valid, warp, PC, operation, mask and tag.
-    issue: [Signal; 6],
-    diverged: Signal,
-    /// The load/store unit's events, its replay alone, and whose they are.
-    access: [Signal; 3],
-
+struct CoreWatch {
+    activity: Progress,
+    /// The timeline's row of its SM's first warp slot.
+    first_row: usize,
     /// The issue slot whose outcome is yet to show, two clocks later.
     open_slot: Option<u64>,
     warps: Vec<WarpWatch>,
@@ -57,6 +52,8 @@ struct SmWatch {
 #[derive(Clone, Copy, Default)]
 struct WarpWatch {
     state: State,
+    /// Its slot, as the SM counts.
+    slot: usize,
     recorded: State,
     /// The slots since its last issue, which its next one is charged with.
     stalls: [u64; State::COUNT],
@@ -81,6 +78,11 @@ impl Profiler {
             let queue = format!("partitions[{index}].inbound.push");
             signals(engine, &queue, ["valid", "ready", "data.message.extra_sectors"])
         };
+        let mut cores = vec![];
+        for sm in 0..config.sms() {
+            let records = Progress::of_sm(engine, config, sm)?.into_iter().enumerate();
+            cores.extend(records.map(|(core, record)| CoreWatch::new(record, config, sm, core)));
+        }
         let report = Report {
             config: config.clone(),
             kernels: vec![],
@@ -98,9 +100,7 @@ impl Profiler {
             gate: Gate::new(window),
             shader: engine.domain("shader")?,
             core: engine.domain("core")?,
-            sms: (0..config.sms())
-                .map(|sm| SmWatch::new(engine, config, sm))
-                .collect::<Result<_, _>>()?,
+            cores,
             partitions: (0..config.partitions).map(partition).collect::<Result<_, _>>()?,
             ports: (0..config.partitions).map(port).collect::<Result<_, _>>()?,
         })
@@ -116,16 +116,14 @@ impl Profiler {
         let launch = LaunchSummary { kernel: index, start: cycle, ..LaunchSummary::default() };
         self.report.launches.push(launch);
         (self.running, self.counting) = (true, true);
-        self.sms.iter_mut().for_each(SmWatch::clear);
+        self.cores.iter_mut().for_each(CoreWatch::clear);
     }
 
     pub fn end_launch(&mut self, cycle: u64) {
         // After a failure warps are left, which the reset is about to clear.
-        let (Report { config, timeline, .. }, exact) = (&mut self.report, self.gate.is_open(cycle));
-        for (sm, watch) in self.sms.iter_mut().enumerate() {
-            watch.vacate(cycle, |cycle, warp, slot| {
-                timeline.record(cycle, sm * config.warps + warp, slot, exact)
-            });
+        let (timeline, exact) = (&mut self.report.timeline, self.gate.is_open(cycle));
+        for watch in &mut self.cores {
+            watch.vacate(cycle, |cycle, row, slot| timeline.record(cycle, row, slot, exact));
         }
         self.gate.end_launch();
         self.running = false;
@@ -143,10 +141,10 @@ impl Profiler {
         let Some(launch) = launches.last_mut().filter(|_| self.counting) else { return };
         if tick.domains.intersects(self.shader) {
             let (costs, exact) = (&mut kernels[launch.kernel].costs, self.gate.is_open(cycle));
-            for (sm, watch) in self.sms.iter_mut().enumerate() {
-                let record = |cycle, warp, slot| {
+            for watch in &mut self.cores {
+                let record = |cycle, row, slot| {
                     if self.running {
-                        timeline.record(cycle, sm * config.warps + warp, slot, exact);
+                        timeline.record(cycle, row, slot, exact);
                     }
                 };
                 launch.flops += watch.sample(engine, cycle, costs, record);
@@ -197,40 +195,23 @@ impl Profiler {
     }
 }
 
-impl SmWatch {
-    fn new(engine: &Engine, config: &Config, index: usize) -> Result<Self, EngineError> {
-        let sm =
-            format!("tpcs[{}].sms[{}]", index / config.sms_per_tpc, index % config.sms_per_tpc);
-        let scheduler = format!("{sm}.scheduler");
-        let [issue_slot, resident, diverged] =
-            signals(engine, &scheduler, ["issue_slot.q", "resident", "diverged"])?;
-        let [valid, warp, pc, op, mask] = signals(
-            engine,
-            &format!("{sm}.activity.issue"),
-            ["valid", "data.warp", "data.pc", "data.op", "data.mask"],
-        )?;
-        let tag = engine.signal(&format!("{sm}.dispatch.data.tag"))?;
-        let wait = |warp| engine.signal(&format!("{scheduler}.warps.slots[{warp}].state.wait"));
-        Ok(Self {
-            issue_slot,
-            resident,
-            waits: (0..config.warps).map(wait).collect::<Result<_, _>>()?,
-            issue: [valid, warp, pc, op, mask, tag],
-            diverged,
-            access: signals(
-                engine,
-                &format!("{sm}.lsu"),
-                ["events", "events.replay", "access.tag"],
-            )?,
+impl CoreWatch {
+    fn new(activity: Progress, config: &Config, sm: usize, core: usize) -> Self {
+        let slots = (core..config.warps).step_by(config.cores_per_sm);
+        Self {
+            activity,
+            first_row: sm * config.warps,
             open_slot: None,
-            warps: vec![WarpWatch::default(); config.warps],
+            warps: slots.map(|slot| WarpWatch { slot, ..WarpWatch::default() }).collect(),
             holders: vec![0; 1 << ScoreboardTag::BITS],
-        })
+        }
     }
 
     fn clear(&mut self) {
         self.open_slot = None;
-        self.warps.fill(WarpWatch::default());
+        self.warps
+            .iter_mut()
+            .for_each(|it| *it = WarpWatch { slot: it.slot, ..WarpWatch::default() });
     }
 
     /// Charges this clock's events to `costs`, and gives its floating-point operations.
@@ -241,21 +222,18 @@ impl SmWatch {
         costs: &mut [Costs],
         mut record: impl FnMut(u64, usize, Slot),
     ) -> u64 {
-        if engine.get_u64(self.access[0]) != 0 {
-            let [_, replay, tag] = self.access.map(|signal| engine.get_u64(signal));
-            if let Some(cost) = costs.get_mut(self.holders[tag as usize] as usize) {
-                *if replay == 1 { &mut cost.replays } else { &mut cost.transactions } += 1;
-            }
+        if let Some(PassEvent { tag, replay }) = self.activity.pass.get(engine)
+            && let Some(cost) = costs.get_mut(self.holders[word(tag) as usize] as usize)
+        {
+            *if replay { &mut cost.replays } else { &mut cost.transactions } += 1;
         }
         let closing = self.open_slot.take_if(|slot| cycle >= *slot + 2);
         let flops = closing.map_or(0, |slot| self.close_slot(engine, slot, costs, &mut record));
-        // Only the scheduler says which clocks are slots: they start afresh when an SM was empty.
-        if engine.get_u64(self.issue_slot) == 1 {
+        // Only the scheduler says which clocks are slots: they start afresh when a core was empty.
+        if self.activity.issue_slot.get(engine) {
             self.open_slot = Some(cycle);
-            let resident = engine.get_u64(self.resident);
-            for (warp, (it, &wait)) in self.warps.iter_mut().zip(&self.waits).enumerate() {
-                let is_resident = resident >> warp & 1 == 1;
-                it.state = if is_resident { state(engine.get(wait)) } else { State::Empty };
+            for (it, wait) in self.warps.iter_mut().zip(self.activity.waits.get(engine)) {
+                it.state = state(wait);
             }
         } else if closing.is_some() {
             self.vacate(cycle, record);
@@ -265,9 +243,9 @@ impl SmWatch {
 
     /// Tells the timeline that no warp is left.
     fn vacate(&mut self, cycle: u64, mut record: impl FnMut(u64, usize, Slot)) {
-        for (warp, it) in self.warps.iter_mut().enumerate() {
+        for it in &mut self.warps {
             if std::mem::take(&mut it.recorded) != State::Empty {
-                record(cycle, warp, Slot { state: State::Empty, issue: None });
+                record(cycle, self.first_row + it.slot, Slot { state: State::Empty, issue: None });
             }
         }
     }
@@ -279,18 +257,21 @@ impl SmWatch {
         costs: &mut [Costs],
         mut record: impl FnMut(u64, usize, Slot),
     ) -> u64 {
-        let [valid, issuer, pc, op, mask, tag] = self.issue.map(|signal| engine.get_u64(signal));
-        let threads = u64::from(mask.count_ones()) * valid;
-        for (warp, it) in self.warps.iter_mut().enumerate() {
+        let issue = self.activity.issue.get(engine);
+        let threads = issue.map_or(0, |it| word(it.mask).count_ones().into());
+        for it in &mut self.warps {
             let mut slot = Slot { state: it.state, issue: None };
-            if valid == 1 && warp as u64 == issuer {
-                slot = Slot { state: State::Issue, issue: Some((pc as u32, mask as u32)) };
+            if let Some(Issue { warp, pc, mask, .. }) = issue
+                && warp.index() == it.slot
+            {
+                let (pc, entry) = (word(pc), self.activity.entry.get(engine));
+                slot = Slot { state: State::Issue, issue: Some((pc, word(mask))) };
                 // The branch unit's instructions take no tag, and show one that is free.
-                self.holders[tag as usize] = pc as u32;
+                self.holders[word(ScoreboardTag { warp, entry }) as usize] = pc;
                 if let Some(cost) = costs.get_mut(pc as usize) {
                     cost.executions += 1;
                     cost.threads += threads;
-                    cost.divergent += engine.get_u64(self.diverged);
+                    cost.divergent += u64::from(self.activity.diverged.get(engine));
                     cost.stalls.iter_mut().zip(it.stalls).for_each(|(sum, slots)| *sum += slots);
                 }
                 it.stalls = Default::default();
@@ -298,13 +279,13 @@ impl SmWatch {
                 it.stalls[it.state as usize] += 1;
             }
             if slot.state != State::Empty || it.recorded != State::Empty {
-                record(cycle, warp, slot);
+                record(cycle, self.first_row + it.slot, slot);
             }
             it.recorded = slot.state;
         }
-        match Op::load(&[op], 0) {
-            Op::Fadd | Op::Fmul | Op::Dadd | Op::Dmul => threads,
-            Op::Fmad | Op::Dfma => 2 * threads,
+        match issue.map(|it| it.op) {
+            Some(Op::Fadd | Op::Fmul | Op::Dadd | Op::Dmul) => threads,
+            Some(Op::Fmad | Op::Dfma) => 2 * threads,
             _ => 0,
         }
     }

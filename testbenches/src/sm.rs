@@ -5,6 +5,8 @@ use tesla_isa::{Config, assemble};
 use tesla_sim::driver::{Device, DeviceKind, Launch, LaunchError, LaunchStats};
 use tesla_sim::engine::EngineKind;
 
+use crate::programs::wide_chip;
+
 /// A device with a buffer of 4 KB, which kernels know as the parameter `out`.
 struct Rig {
     device: Device,
@@ -120,8 +122,8 @@ fn an_early_result_is_written_before_it_is_read() {
          mov r8, r5\n {} shl r1, r0, 2\n iadd r1, r1, out\n st.global [r1], r6",
         round.repeat(8)
     );
-    for register_banks in [4, 8] {
-        let mut config = Config::mini();
+    for (register_banks, mut config) in [(4, Config::mini()), (8, Config::mini()), (4, wide_chip())]
+    {
         config.register_banks = register_banks;
         let mut rigs = [Rig::of(&config), Rig::model()];
         for threads in [32, 96, 512] {
@@ -150,6 +152,18 @@ fn a_warp_takes_4_clocks_on_the_sps_and_16_on_the_sfus() {
     let mut rig = Rig::new();
     assert_eq!(rig.clocks(8 * 32, "fmad r1, r1, r2, r3") / 8.0, 4.0);
     assert_eq!(rig.clocks(8 * 32, "rcp r1, r1") / 8.0, 16.0);
+}
+
+#[test]
+fn sixteen_lanes_take_a_warp_every_2_clocks_and_two_cores_one_every_clock() {
+    let mut rig = Rig::of(&wide_chip());
+    assert_eq!(rig.clocks(32 * 32, "fmad r1, r1, r2, r3") / 32.0, 1.0);
+    assert_eq!(rig.clocks(8 * 32, "rcp r1, r1") / 8.0, 16.0, "the cores share the SFUs");
+    for (chain, clocks) in
+        [("fadd r1, r1, r2", 24.0), ("rcp r1, r1", 32.0), ("dadd r2, r2, r4", 50.0)]
+    {
+        assert_eq!(rig.clocks(32, chain), clocks, "{chain}");
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Reading and writing operands.
 
+use tesla_isa::config::MAX_CORE_WARPS;
 use tesla_isa::{Modifiers, Space, Special};
 
 use super::memory::Location;
@@ -181,7 +182,7 @@ impl<'a> Selector<'a, '_> {
             // Tesla's grids have two dimensions.
             "ctaid.z" | "tid.w" | "ntid.w" | "ctaid.w" | "nctaid.w" => b.word(0),
             "nctaid.z" => b.word(1),
-            "nwarpid" => b.word(tesla_isa::config::MAX_WARPS as u32),
+            "nwarpid" => b.word(self.context.options.config.warps.max(MAX_CORE_WARPS) as u32),
             "nsmid" => b.word(tesla_isa::config::MAX_SMS as u32),
             "clock64" => read(Special::Clock),
             "lanemask_eq" => from_lane(1),

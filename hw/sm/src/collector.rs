@@ -2,10 +2,11 @@
 
 use tesla_hdl::prelude::*;
 
+use super::pipe::PipePort;
 use super::types::{BEATS, Beat, Dispatch, Physical, Row, WarpIndex};
 
 /// Instructions that a collector holds. The scheduler sends no more until it gets a credit.
-pub const QUEUE: usize = 4;
+pub const QUEUE: usize = tesla_isa::pipes::MAX_QUEUE;
 
 /// An instruction whose operands are at hand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -75,6 +76,18 @@ impl Collector {
             ..Self::default()
         }
     }
+
+    /// Takes the instructions that come in at a pipe's port, and reads their operands through it.
+    #[hdl_fn]
+    pub(super) fn serve(&mut self, port: &mut PipePort) {
+        port.report_nothing();
+        self.dispatch.next = port.dispatch.val();
+        port.collected.next = self.collected.val();
+        for (source, read) in self.reads.iter_mut().enumerate() {
+            connect(read, &mut port.reads[source]);
+            self.rows[source].next = port.rows[source].val();
+        }
+    }
 }
 
 impl Logic for Collector {
@@ -82,6 +95,7 @@ impl Logic for Collector {
     fn update(&mut self) {
         let dispatch = self.dispatch.val();
         self.waiting.push.offer(dispatch.valid, dispatch.data);
+        assert!(!dispatch.valid || self.waiting.push.ready.val(), "an instruction has a credit");
         let Maybe { valid: waits, data: head } = self.waiting.pop.offered();
         let (slot, word) = (self.slot.q(), self.word.q());
 

@@ -1,12 +1,15 @@
 //! The two SFUs, with the stages that feed them and write their results back.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::pipes::Pipe;
+use tesla_isa::{Config, Unit};
 use tesla_lanes::sfu::{LATENCY, Sfu, SfuOperation};
 use tesla_vocabulary::{Modifiers, Op};
 
 use super::collector::{Collector, Job, RowAddress};
+use super::pipe::{LaneSequencer, LaneStep, PipePort};
 use super::types::{
-    Beat, Dispatch, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag, WarpIndex, lanes_of,
+    Beat, Dispatch, LANES, LaneMask, Physical, Row, RowWrite, ScoreboardTag, lanes_of,
 };
 
 const SFUS: usize = 2;
@@ -14,40 +17,29 @@ const MULTIPLIERS: usize = LANES / SFUS;
 /// Rows that can wait for the register file. An instruction starts only while half of them are
 /// free, which is room for it and for all that are in the pipeline.
 const BACKLOG: usize = 32;
+/// The dependent latency of a function that retires with its first row.
+const FIRST_ROW_LATENCY: usize = 20;
 
 /// Runs a warp's function on two SFUs in 16 clocks, or its multiply on their eight multipliers in 4.
 ///
-/// Shader domain. A function's dependent latency is 28 clocks. To reach that, an instruction
-/// retires with its third row: the fourth is written before any reader's sweep gets to it.
+/// Shader domain. To reach a dependent latency of 28 clocks, an instruction retires with its third
+/// row: the fourth is written before any reader's sweep gets to it. For 32 it retires with the last.
 #[derive(LogicBlock, Part)]
 pub struct SfuArray {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// An instruction.
-    pub dispatch: Signal<In, Maybe<Dispatch>>,
-    /// Reads of the register file.
-    pub reads: [Sender<Maybe<Physical>>; 2],
-    /// Their rows.
-    pub rows: [Signal<In, Maybe<Row>>; 2],
-    /// This warp's operands are being read.
-    pub collected: Signal<Out, Maybe<WarpIndex>>,
-    /// There is room for another instruction.
-    pub credit: Signal<Out, bool>,
-    /// Results.
-    pub write: Sender<RowWrite>,
-    /// The instruction whose result may be read.
-    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
+    /// The core.
+    pub port: PipePort,
 
     collector: Collector,
-    beat: Reg<Shader, Beat>,
-    /// Which two lanes of the beat a function has come to.
-    pair: Reg<Shader, Bits<2>>,
+    sequencer: LaneSequencer,
     entering: Delay<Shader, Entering>,
     sfus: Vec<Sfu>,
     leaving: Delay<Shader, Destination>,
     /// A function's results so far, shifting down by two lanes a clock.
     partial: Reg<Shader, Row>,
     results: Fifo<Shader, Finished>,
+    retiring_beat: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -55,6 +47,7 @@ struct Entering {
     op: Op,
     modifiers: Modifiers,
     value: Word,
+    /// Which two lanes of the beat a function has come to.
     pair: Bits<2>,
     destination: Destination,
 }
@@ -77,8 +70,13 @@ struct Finished {
 
 impl SfuArray {
     /// The array, idle.
-    pub fn new() -> Self {
+    pub fn new(config: &Config) -> Self {
+        let pipe = Pipe::of(Unit::Sfu);
+        assert_eq!((pipe.lanes)(config), SFUS, "the table gives the SFUs their number");
         Self {
+            port: PipePort::new(pipe),
+            sequencer: LaneSequencer::new(SFUS),
+            retiring_beat: ((pipe.latency)(config) - FIRST_ROW_LATENCY) / MULTIPLIERS,
             collector: Collector::with_registers(1),
             entering: Delay::new(1),
             sfus: repeat(SFUS, Sfu::new),
@@ -95,16 +93,14 @@ impl SfuArray {
     fn sequence(&mut self) -> Maybe<Entering> {
         let Maybe { valid, data: Job { instruction, slot } } = self.collector.jobs.offered();
         let Dispatch { op, modifiers, value, tag, d, mask, .. } = instruction;
-        let (beat, pair, multiply) = (self.beat.q(), self.pair.q(), op == Op::Fmul);
+        let LaneStep { beat, lane, ends_row: beat_ends, ends_warp } = self.sequencer.step.val();
+        let (pair, multiply) = (lane.get_bits(SFUS.ilog2() as usize), op == Op::Fmul);
         // Once an instruction has begun, it takes a step in every clock.
         let has_room = self.results.level.val() < BACKLOG as u64 / 2;
-        let advance = valid && (beat.any() || pair.any() || has_room);
-        let beat_ends = multiply || pair == 3;
-        if advance {
-            self.pair.set(if beat_ends { 0.into() } else { pair + 1 });
-            self.beat.set(beat + beat_ends);
-        }
-        self.collector.jobs.accept(advance && beat_ends && beat == 3);
+        let advance = valid && (beat.any() || lane.any() || has_room);
+        self.sequencer.advance.next = advance;
+        self.sequencer.whole_rows.next = multiply;
+        self.collector.jobs.accept(advance && ends_warp);
         for lookup in &mut self.collector.lookups {
             lookup.next = Maybe::new(advance, RowAddress { beat, slot, word: 0.into() });
         }
@@ -146,23 +142,18 @@ impl SfuArray {
 impl Logic for SfuArray {
     #[hdl_gen]
     fn update(&mut self) {
-        self.collector.dispatch.next = self.dispatch.val();
-        self.collected.next = self.collector.collected.val();
-        for i in 0..2 {
-            connect(&mut self.collector.reads[i], &mut self.reads[i]);
-            self.collector.rows[i].next = self.rows[i].val();
-        }
-
+        self.collector.serve(&mut self.port);
         let step = self.sequence();
-        self.credit.next = self.collector.jobs.ready.val();
+        self.port.credit.next = self.collector.jobs.ready.val();
         let entering = self.entering.delay(step);
         self.execute(entering);
         let leaving = self.leaving.delay(entering.map(|it| it.destination));
         self.gather(leaving);
 
         let Finished { tag, write } = self.results.pop.data.val();
-        self.write.offer(self.results.pop.valid.val(), write);
-        self.results.pop.accept(self.write.ready.val());
-        self.retire.next = Maybe::new(self.write.fire() && write.beat == 2, tag);
+        self.port.write.offer(self.results.pop.valid.val(), write);
+        self.results.pop.accept(self.port.write.ready.val());
+        self.port.retire.next =
+            Maybe::new(self.port.write.fire() && write.beat == self.retiring_beat as u64, tag);
     }
 }

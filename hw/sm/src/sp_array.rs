@@ -1,11 +1,12 @@
-//! The eight SPs, with the stages that feed them and write their results back.
+//! Eight SPs, with the stages that feed them and write their results back.
 
 use tesla_hdl::prelude::*;
-use tesla_isa::Config;
+use tesla_isa::pipes::Pipe;
+use tesla_isa::{Config, Unit};
 use tesla_lanes::sp::{Sp, SpOperation};
 use tesla_vocabulary::{Modifiers, Op};
 
-use super::register_file::RESERVED_PORTS;
+use super::pipe::{LaneSequencer, LaneStep, PipePort};
 use super::special::SpecialQuery;
 use super::types::{
     Beat, Dispatch, LANES, LaneMask, Mask, Physical, PredicateIndex, PredicateWrite, Row, RowWrite,
@@ -13,10 +14,8 @@ use super::types::{
 };
 use super::vote::{count_ballot, count_vote};
 
-/// Clocks from an instruction's issue to that of one that needs its result.
-const DEPENDENT_LATENCY: usize = 24;
-/// Of those, the clocks outside the SP: two to issue, three to read operands, three for the later
-/// beats, and two to tell the scoreboard.
+/// Of the pipe's latency, the clocks outside the SP: two to issue, three to read operands, three for
+/// the later beats, and two to tell the scoreboard.
 const OVERHEAD: usize = 10;
 
 /// Runs a warp's instruction on eight SPs, a quarter of the warp in each of four clocks.
@@ -28,29 +27,19 @@ const OVERHEAD: usize = 10;
 pub struct SpArray {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// An instruction.
-    pub dispatch: Signal<In, Maybe<Dispatch>>,
-    /// Reads of `a`, `b` and `c`, on the register file's reserved ports.
-    pub reads: [Sender<Maybe<Physical>>; RESERVED_PORTS],
-    /// Their rows.
-    pub rows: [Signal<In, Maybe<Row>>; RESERVED_PORTS],
+    /// The core.
+    pub port: PipePort,
     /// A special register to read.
     pub special: Signal<Out, Maybe<SpecialQuery>>,
     /// Its row, one clock later.
     pub special_row: Signal<In, Row>,
-    /// Results, on the register file's first write port.
-    pub write: Sender<RowWrite>,
-    /// Predicate results.
-    pub predicate_write: Signal<Out, Maybe<PredicateWrite>>,
-    /// The instruction whose results are all written.
-    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
 
     has_votes: bool,
     has_ballot: bool,
     reading_b: Delay<Shader, Dispatch>,
     /// The instruction whose `c` is being read, for four clocks.
     reading_c: Reg<Shader, Maybe<Dispatch>>,
-    beat: Reg<Shader, Beat>,
+    sequencer: LaneSequencer,
     a: Delay<Shader, Row>,
     b: Delay<Shader, Row>,
     /// The beat that enters the SPs.
@@ -83,8 +72,11 @@ struct Destination {
 impl SpArray {
     /// The array, with its SPs padded to the dependent latency.
     pub fn new(config: &Config) -> Self {
-        let latency = DEPENDENT_LATENCY - OVERHEAD;
+        let pipe = Pipe::of(Unit::Sp);
+        let latency = (pipe.latency)(config) - OVERHEAD;
         Self {
+            port: PipePort::new(pipe),
+            sequencer: LaneSequencer::new(LANES),
             has_votes: config.votes,
             has_ballot: config.ballot,
             reading_b: Delay::new(1),
@@ -102,30 +94,34 @@ impl SpArray {
 #[hdl_fn]
 impl SpArray {
     /// Starts the three reads, and gives the instruction whose rows arrive in the next clock.
-    fn read_operands(&mut self) -> Maybe<Dispatch> {
-        let (first, beat) = (self.dispatch.val(), self.beat.q());
+    fn read_operands(&mut self, step: LaneStep) -> Maybe<Dispatch> {
+        let first = self.port.dispatch.val();
         let (second, third) = (self.reading_b.delay(first), self.reading_c.q());
-        self.reads[0].offer(first.valid, first.data.a);
-        self.reads[1].offer(second.valid, second.data.b);
-        self.reads[2].offer(third.valid && beat == 0, third.data.c);
+        self.port.reads[0].offer(first.valid, first.data.a);
+        self.port.reads[1].offer(second.valid, second.data.b);
+        self.port.reads[2].offer(third.valid && step.beat == 0, third.data.c);
 
         let voted = if self.has_votes { second.map(count_vote) } else { second };
         if second.valid {
             self.reading_c.set(if self.has_ballot { voted.map(count_ballot) } else { voted });
-        } else if beat == 3 {
+        } else if step.ends_warp {
             self.reading_c.d.next.valid = false;
         }
-        if third.valid {
-            self.beat.set(beat + 1);
-        }
+        assert!(
+            !(second.valid && third.valid) || step.ends_warp,
+            "a warp has the SPs for four clocks"
+        );
         third
     }
 
     /// Gives each SP its thread's operands.
     fn execute(&mut self, entering: Maybe<Entering>) {
         let Entering { op, modifiers, value, ps, destination } = entering.data;
-        let (a, b) = (self.a.delay(self.rows[0].val()).data, self.b.delay(self.rows[1].val()).data);
-        let c = self.rows[2].val().data;
+        let (a, b) = (
+            self.a.delay(self.port.rows[0].val()).data,
+            self.b.delay(self.port.rows[1].val()).data,
+        );
+        let c = self.port.rows[2].val().data;
         for (lane, sp) in self.sps.iter_mut().enumerate() {
             // An absent register reads as zero, and so does an absent value: one of them is `b`.
             let b = if op == Op::S2r { self.special_row.val()[lane] } else { b[lane] | value };
@@ -140,7 +136,9 @@ impl SpArray {
     fn write_back(&mut self, leaving: Maybe<Destination>) {
         let Destination { tag, d, pd, beat, lanes } = leaving.data;
         let row = Row::from_fn(|lane| self.sps[lane].result.val().data.value);
-        self.write.offer(leaving.valid && d.valid, RowWrite { register: d.data, beat, lanes, row });
+        self.port
+            .write
+            .offer(leaving.valid && d.valid, RowWrite { register: d.data, beat, lanes, row });
 
         let gathered = self.predicate.q();
         if leaving.valid {
@@ -155,8 +153,8 @@ impl SpArray {
             });
         }
         let finished = self.finished.delay(Maybe::new(leaving.valid && beat == 3, tag));
-        self.retire.next = finished;
-        self.predicate_write.next =
+        self.port.retire.next = finished;
+        self.port.predicate_write.next =
             Maybe::new(finished.valid && gathered.predicate != TRUE, gathered);
     }
 }
@@ -170,9 +168,11 @@ fn shift_in(mask: Mask, beat: LaneMask) -> Mask {
 impl Logic for SpArray {
     #[hdl_gen]
     fn update(&mut self) {
-        let Maybe { valid: busy, data: current } = self.read_operands();
+        self.port.report_nothing();
+        let step = self.sequencer.step(self.reading_c.q().valid);
+        let Maybe { valid: busy, data: current } = self.read_operands(step);
         let Dispatch { op, modifiers, value, tag, resources, d, pd, .. } = current;
-        let beat = self.beat.q();
+        let beat = step.beat;
         let query = SpecialQuery { register: value.unpack(), warp: tag.warp, resources, beat };
         self.special.next = Maybe::new(busy && op == Op::S2r, query);
 

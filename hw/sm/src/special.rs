@@ -1,10 +1,15 @@
 //! The special registers: thread, block and clock.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::Config;
+use tesla_isa::config::MAX_THREADS;
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::Special;
 
-use super::types::{Beat, BlockIndex, LANE_BITS, LANES, Launch, Row, WarpIndex, WarpResources};
+use super::types::{
+    BLOCK_BITS, Beat, BlockIndex, LANE_BITS, LANES, Launch, Row, ThreadCount, WarpIndex,
+    WarpResources, bits_for,
+};
 
 /// A quarter of a warp's special register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -43,7 +48,7 @@ pub struct SpecialRegisters {
     /// A launch begins.
     pub starts: Signal<In, bool>,
     /// The threads in a block, once the table is complete.
-    pub threads: Signal<Out, Maybe<Bits<10>>>,
+    pub threads: Signal<Out, Maybe<ThreadCount>>,
     /// A block begins.
     pub new_block: Signal<In, Maybe<NewBlock>>,
     /// The SM holds a block, so its clock register counts.
@@ -53,11 +58,12 @@ pub struct SpecialRegisters {
     /// The answer.
     pub row: Signal<Out, Row>,
 
-    thread_ids: [Ram<Shader, ThreadId, 6>; LANES],
+    block_threads: usize,
+    thread_ids: [Ram<Shader, ThreadId, { bits_for(MAX_THREADS / LANES) }>; LANES],
     walking: Reg<Shader, bool>,
-    walked: Reg<Shader, Bits<10>>,
+    walked: Reg<Shader, ThreadCount>,
     position: Reg<Shader, ThreadId>,
-    block_ids: Ram<Shader, Word, 3>,
+    block_ids: Ram<Shader, Word, BLOCK_BITS>,
     clocks: Counter<Shader, 1>,
     /// The clock as of a warp's first beat, so that all its threads read the same.
     sampled: Reg<Shader, Word>,
@@ -66,32 +72,44 @@ pub struct SpecialRegisters {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct ThreadId {
-    x: Bits<10>,
-    y: Bits<10>,
-    z: Bits<10>,
+    x: Coordinate,
+    y: Coordinate,
+    z: Coordinate,
 }
+
+type Coordinate = Bits<{ bits_for(MAX_THREADS) }>;
 
 impl SpecialRegisters {
     /// The registers, before any launch.
-    pub fn new() -> Self {
-        Self { asked: Delay::new(1), ..Self::default() }
+    pub fn new(config: &Config) -> Self {
+        let block_threads = config.block_threads;
+        let thread_ids = std::array::from_fn(|_| Ram::new(block_threads / LANES));
+        Self { block_threads, thread_ids, asked: Delay::new(1), ..Self::default() }
     }
 }
 
 #[hdl_fn]
 impl SpecialRegisters {
+    /// Keeps only the bits that the chip's largest block needs.
+    fn trim(&self, count: ThreadCount) -> ThreadCount {
+        count & (2 * self.block_threads as u64 - 1)
+    }
+
     /// Takes the walk through the block one thread further.
     fn walk(&mut self) {
         let (launch, ThreadId { x, y, z }) = (self.launch.val(), self.position.q());
-        let (row_ends, layer_ends) = (x + 1 >= launch.block_x, y + 1 >= launch.block_y);
-        self.walked.set(self.walked.q() + 1);
+        let row_ends = self.trim(x.resize() + 1) >= self.trim(launch.block_x);
+        let layer_ends = self.trim(y.resize() + 1) >= self.trim(launch.block_y);
+        self.walked.set(self.trim(self.walked.q() + 1));
         self.position.set(match (row_ends, layer_ends) {
             (false, _) => ThreadId { x: x + 1, y, z },
             (true, false) => ThreadId { x: 0.into(), y: y + 1, z },
             (true, true) => ThreadId { x: 0.into(), y: 0.into(), z: z + 1 },
         });
         // No shape that the host may write keeps the walk going past the table's end.
-        if (row_ends && layer_ends && z + 1 >= launch.block_z) || self.walked.q() == 511 {
+        if (row_ends && layer_ends && z + 1 >= launch.block_z)
+            || self.walked.q() == self.block_threads as u64 - 1
+        {
             self.walking.set(false);
         }
     }
@@ -100,8 +118,8 @@ impl SpecialRegisters {
     fn uniform(&self, asked: SpecialQuery) -> Word {
         let launch = self.launch.val();
         match asked.register {
-            Special::BlockSizeX => launch.block_x.resize(),
-            Special::BlockSizeY => launch.block_y.resize(),
+            Special::BlockSizeX => self.trim(launch.block_x).resize(),
+            Special::BlockSizeY => self.trim(launch.block_y).resize(),
             Special::BlockSizeZ => launch.block_z.resize(),
             Special::BlockX => self.block_ids.data() & 0xffff,
             Special::BlockY => self.block_ids.data() >> 16,

@@ -19,8 +19,8 @@ macro_rules! launch_registers {
             MemoryLimit "memory_limit" "The first address past those; a multiple of 16.",
             GridX "grid_x" "Blocks in x: 1 to 65,535.",
             GridY "grid_y" "Blocks in y: 1 to 65,535.",
-            BlockX "block_x" "Threads in x: 1 to 512.",
-            BlockY "block_y" "Threads in y: 1 to 512.",
+            BlockX "block_x" "Threads in x: 1 to `block_threads`.",
+            BlockY "block_y" "Threads in y: 1 to `block_threads`.",
             BlockZ "block_z" "Threads in z: 1 to 64.",
             Registers "registers" "Registers for each thread: at most 127.",
             SharedBytes "shared_bytes" "Shared memory for each block.",
@@ -103,7 +103,7 @@ named! {
         StallMiss "stall_miss" "Of the rest, those in which one waited for a cache.",
         StallBarrier "stall_barrier" "Of the rest, those in which one waited at a barrier.",
         ThreadInstructions "thread_instructions" "The sum over issued instructions of the threads that took part.",
-        WarpSlots "warp_slots" "The sum over active slots of the warps that the SM held.",
+        WarpSlots "warp_slots" "The sum over active slots of the warps that the core held.",
         GlobalAtomicTransactions "global_atomic_transactions" "Memory transactions of global atomics.",
         TextureRequests "texture_requests" "Groups of up to eight threads sent to the texture unit.",
         Fp64Instructions "fp64_instructions" "Instructions issued to the double-precision unit.",
@@ -138,6 +138,7 @@ pub enum SmRegister {
 
 impl SmRegister {
     /// Its place among the SM's 256 registers: eight pages of 32. Unused places read as zero.
+    /// The warp slots from 32 on have half pages: the two of page 1, and the two of page 3.
     pub const fn index(self) -> u8 {
         let (page, item) = match self {
             Self::Counter(counter) => (0, counter as u8),
@@ -146,6 +147,10 @@ impl SmRegister {
             Self::FaultAddress => (2, 2),
             Self::FaultThread => (2, 3),
             Self::FaultBlock => (2, 4),
+            Self::WarpStatus(warp @ 32..) => (1, warp - 32),
+            Self::WarpPc(warp @ 32..) => (1, warp - 16),
+            Self::WarpMask(warp @ 32..) => (3, warp - 32),
+            Self::WarpBlock(warp @ 32..) => (3, warp - 16),
             Self::WarpStatus(warp) => (4, warp),
             Self::WarpPc(warp) => (5, warp),
             Self::WarpMask(warp) => (6, warp),

@@ -1,6 +1,6 @@
 //! A launch's shape, and how it is laid out in memory.
 
-use tesla_isa::config::{MAX_LOCAL_BYTES, MAX_THREADS};
+use tesla_isa::config::MAX_LOCAL_BYTES;
 use tesla_isa::host::LaunchValues;
 use tesla_isa::{CONSTANT_BANK_BYTES, Config, Kernel, NO_JOIN, PARAMETER_BYTES, WARP_SIZE};
 use tesla_model::paging::map_what_is_used;
@@ -33,8 +33,11 @@ impl Default for Launch {
 impl Launch {
     /// The most blocks along each axis.
     pub const LARGEST_GRID: [u32; 3] = [65535, 65535, 1];
+
     /// The most threads along each axis.
-    pub const LARGEST_BLOCK: [u32; 3] = [512, 512, 64];
+    pub fn largest_block(config: &Config) -> [u32; 3] {
+        [config.block_threads as u32, config.block_threads as u32, 64]
+    }
 
     /// A row of `blocks`, each a row of `threads`, for a kernel whose parameters are words.
     pub fn linear(blocks: u32, threads: u32, parameters: &[u32]) -> Self {
@@ -44,7 +47,7 @@ impl Launch {
 
     /// The blocks that an SM holds at once, or why the launch would be refused. It needs no device.
     pub fn blocks_per_sm(&self, kernel: &Kernel, config: &Config) -> Result<u32, LaunchError> {
-        let (threads, shared_bytes) = (self.check(kernel)?, self.shared_bytes(kernel));
+        let (threads, shared_bytes) = (self.check(kernel, config)?, self.shared_bytes(kernel));
         match config.occupancy(threads as usize, kernel.registers as usize, shared_bytes as usize) {
             Ok(occupancy) => Ok(occupancy.blocks as u32),
             Err(cause) => Err(LaunchError::DoesNotFit {
@@ -58,11 +61,13 @@ impl Launch {
         kernel.shared_bytes.saturating_add(self.dynamic_shared_bytes)
     }
 
-    /// Refuses what no Tesla could run, and gives the threads in a block.
-    pub(super) fn check(&self, kernel: &Kernel) -> Result<u32, LaunchError> {
+    /// Refuses what is beyond the chip's limits, and gives the threads in a block.
+    pub(super) fn check(&self, kernel: &Kernel, config: &Config) -> Result<u32, LaunchError> {
         let shape = |cause| LaunchError::Shape { kernel: kernel.name.clone(), cause };
-        let sides =
-            [("grid", self.grid, Self::LARGEST_GRID), ("block", self.block, Self::LARGEST_BLOCK)];
+        let sides = [
+            ("grid", self.grid, Self::LARGEST_GRID),
+            ("block", self.block, Self::largest_block(config)),
+        ];
         for (what, sizes, limits) in sides {
             for ((axis, size), limit) in "xyz".chars().zip(sizes).zip(limits) {
                 if !(1..=limit).contains(&size) {
@@ -73,8 +78,9 @@ impl Launch {
             }
         }
         let threads: u32 = self.block.iter().product();
-        if threads as usize > MAX_THREADS {
-            let cause = format!("a block has {threads} threads, and the limit is {MAX_THREADS}");
+        let limit = config.block_threads;
+        if threads as usize > limit {
+            let cause = format!("a block has {threads} threads, and the limit is {limit}");
             return Err(shape(cause));
         }
 

@@ -65,10 +65,10 @@ impl Subject {
     pub fn chips() -> Result<Self, Faults> {
         let lower = |config: &Config| Netlist::lower(&*catalog::gpu(config));
         let (mini, g80) = (Config::mini(), Config::g80());
-        let units =
+        let mut older = mini.clone().with_capability(g80.capability());
+        older.ballot = g80.ballot;
+        older.texture_address_units =
             mini.texture_filter_units * g80.texture_address_units / g80.texture_filter_units;
-        let older = Config { ballot: g80.ballot, texture_address_units: units, ..mini.clone() };
-        let older = older.with_capability(g80.capability());
         let designs =
             vec![Design::new(lower(&mini)?, None), Design::new(lower(&older)?, Some(older))];
         Ok(Self { designs })

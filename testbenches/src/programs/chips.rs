@@ -11,6 +11,14 @@ use super::{fits, writer};
 /// Fields that a program's needs rule out changing.
 const KEPT: [&str; 2] = ["memory_mb", "stack_depth"];
 
+/// `mini` with the SMs of a later generation: 2 cores of 16 lanes, 48 warps, and blocks of 1,024 threads.
+pub fn wide_chip() -> Config {
+    let mut config = Config::mini();
+    (config.cores_per_sm, config.lanes, config.warps, config.block_threads) = (2, 16, 48, 1024);
+    (config.registers, config.shared_bytes) = (32768, 49152);
+    config
+}
+
 /// `mini` with any of its fields changed. It shrinks towards `mini`, and prints as flags.
 #[derive(Clone)]
 pub struct Chip {
@@ -60,7 +68,10 @@ fn options(field: &Field, usual: usize) -> Vec<String> {
         Range::Between(..) if field.key.ends_with("_mhz") => (usual / 3..=most).collect(),
         Range::Between(low, high) => (low..=high.min(most)).collect(),
         Range::Multiple(step, high) => (step..=high.min(most)).step_by(step).collect(),
-        // Any other range is of powers of two, and perhaps zero.
+        Range::PowerOfTwo(low, high) => {
+            (low..=high.min(most)).filter(|number| number.is_power_of_two()).collect()
+        }
+        // Any other range is of powers of two, and zero.
         _ => (0..=most).filter(|&number| number == 0 || number.is_power_of_two()).collect(),
     };
     numbers.iter().map(usize::to_string).collect()

@@ -4,45 +4,35 @@ mod results;
 mod source;
 
 use tesla_hdl::prelude::*;
+use tesla_isa::pipes::Pipe;
+use tesla_isa::{Config, Unit};
 use tesla_lanes::fp64::{Fp64, Fp64Operation, LATENCY};
 use tesla_vocabulary::{Modifiers, Op};
 
 use results::{Destination, Results};
 use source::Source;
 
-use super::register_file::RESERVED_PORTS;
-use super::types::{Dispatch, Mask, Physical, Row, RowWrite, ScoreboardTag};
+use super::pipe::{LaneSequencer, PipePort, RESERVED_PORTS};
+use super::types::{Dispatch, Mask, Physical, ScoreboardTag};
 
-/// Clocks from an instruction's issue to that of one that needs its result.
-const DEPENDENT_LATENCY: usize = 48;
-/// Clocks from its issue until its first thread enters the lane: two to issue, seven until the
+/// Clocks from an instruction's issue until its first thread enters the lane: two to issue, seven until the
 /// first row of the last source's high word has come, and two to buffer it.
 const LEAD: usize = 11;
-/// The thread with whose result the instruction retires, two clocks before the dependent issue.
-const RETIRING: u64 = (DEPENDENT_LATENCY - 2 - LEAD - LATENCY) as u64;
 
 /// Runs a warp's double-precision instruction on one lane, a thread in each of 32 clocks.
 ///
 /// Shader domain; an instruction at most every 32 clocks, and it never stalls. It has no read ports
 /// of its own, but borrows the SPs' for eight clocks: low words first, then high words.
 ///
-/// The dependent latency is 48 clocks. To reach that, an instruction retires up to six clocks
+/// To reach the dependent latency of the table, an instruction retires up to six clocks
 /// before its last row is written, which is still before any reader's sweep gets there. It retires
 /// an even number of clocks after its issue, and so never together with one of the SPs'.
 #[derive(LogicBlock, Part)]
 pub struct Fp64Unit {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// An instruction.
-    pub dispatch: Signal<In, Maybe<Dispatch>>,
-    /// Reads of `a`, `b` and `c`, on the register file's reserved ports, which never refuse.
-    pub reads: [Signal<Out, Maybe<Maybe<Physical>>>; RESERVED_PORTS],
-    /// Their rows.
-    pub rows: [Signal<In, Row>; RESERVED_PORTS],
-    /// Results, on a write port that yields only to the SPs.
-    pub write: Sender<RowWrite>,
-    /// The instruction whose result may be read.
-    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
+    /// The core. Its writes yield only to the SPs'.
+    pub port: PipePort,
 
     /// The reads of `a`, `b` and `c` start a clock apart, as the SPs' do.
     stagger: [Delay<Shader, Maybe<Physical>>; RESERVED_PORTS],
@@ -51,13 +41,15 @@ pub struct Fp64Unit {
     reading: Reg<Shader, Instruction>,
     /// The one whose threads are being looked up. Its mask shifts down.
     running: Reg<Shader, Maybe<Instruction>>,
-    thread: Reg<Shader, Bits<5>>,
+    sequencer: LaneSequencer,
     /// The thread that enters the lane.
     entering: Delay<Shader, Entering>,
     lane: Box<Fp64>,
     /// The thread that leaves it.
     leaving: Delay<Shader, Destination>,
     results: Results,
+    /// The thread with whose result the instruction retires, two clocks before the dependent issue.
+    retiring: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -81,8 +73,12 @@ struct Entering {
 
 impl Fp64Unit {
     /// The unit, idle.
-    pub fn new() -> Self {
+    pub fn new(config: &Config) -> Self {
+        let pipe = Pipe::of(Unit::Fp64);
         Self {
+            port: PipePort::new(pipe),
+            sequencer: LaneSequencer::new(1),
+            retiring: (pipe.latency)(config) - 2 - LEAD - LATENCY,
             stagger: std::array::from_fn(Delay::new),
             entering: Delay::new(1),
             lane: Box::new(Fp64::new()),
@@ -96,7 +92,7 @@ impl Fp64Unit {
 impl Fp64Unit {
     /// Starts the reads of a new instruction, and holds it until its operands come.
     fn read_operands(&mut self) {
-        let dispatch = self.dispatch.val();
+        let dispatch = self.port.dispatch.val();
         let Dispatch { op, modifiers, value, tag, d, a, b, c, mask, .. } = dispatch.data;
         if dispatch.valid {
             let mask = if d.valid { mask } else { 0.into() };
@@ -105,22 +101,23 @@ impl Fp64Unit {
         for (i, register) in [a, b, c].into_iter().enumerate() {
             let source = &mut self.sources[i];
             source.start.next = self.stagger[i].delay(Maybe::new(dispatch.valid, register));
-            self.reads[i].next = source.read.val();
-            source.row.next = self.rows[i].val();
+            self.port.reads[i].offer(source.read.val().valid, source.read.val().data);
+            source.row.next = self.port.rows[i].val().data;
         }
     }
 
     /// Looks the next thread's operands up.
     fn sequence(&mut self) -> Maybe<Entering> {
-        let (running, thread) = (self.running.q(), self.thread.q());
+        let running = self.running.q();
+        let step = self.sequencer.step(running.valid);
+        let thread = concat(step.beat, step.lane);
         let Instruction { op, modifiers, value, tag, d, mask } = running.data;
         for source in &mut self.sources {
             source.thread.next = Maybe::new(running.valid, thread);
         }
         if running.valid {
-            self.thread.set(thread + 1);
             self.running
-                .set(Maybe::new(!thread.all(), Instruction { mask: mask >> 1, ..running.data }));
+                .set(Maybe::new(!step.ends_warp, Instruction { mask: mask >> 1, ..running.data }));
         }
         if self.sources[2].arrives.val() {
             self.running.set(Maybe::new(true, self.reading.q()));
@@ -134,6 +131,7 @@ impl Fp64Unit {
 impl Logic for Fp64Unit {
     #[hdl_gen]
     fn update(&mut self) {
+        self.port.report_nothing();
         self.read_operands();
         let step = self.sequence();
 
@@ -148,7 +146,8 @@ impl Logic for Fp64Unit {
         let leaving = self.leaving.delay(Maybe::new(entering.valid, destination));
         self.results.destination.next = leaving;
         self.results.result.next = self.lane.result.val().data;
-        connect(&mut self.results.write, &mut self.write);
-        self.retire.next = leaving.when(leaving.data.thread == RETIRING).map(|it| it.tag);
+        connect(&mut self.results.write, &mut self.port.write);
+        self.port.retire.next =
+            leaving.when(leaving.data.thread == self.retiring as u64).map(|it| it.tag);
     }
 }

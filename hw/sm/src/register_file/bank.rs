@@ -2,8 +2,8 @@
 
 use tesla_hdl::prelude::*;
 
-use super::{READ_PORTS, RESERVED_PORTS};
-use crate::types::{BEATS, Beat, LANES, LaneMask, REGISTER_BITS, Row};
+use crate::pipe::{READ_PORTS, RESERVED_PORTS};
+use crate::types::{BEATS, Beat, LANES, LaneMask, REGISTER_BITS, Row, bits_for};
 
 /// A row of a bank.
 type Entry = Bits<REGISTER_BITS>;
@@ -47,7 +47,7 @@ pub struct BankGroup {
     pub writes: Vec<Signal<In, Maybe<BankWrite>>>,
 
     banks: Vec<Bank>,
-    arbiter: Arbiter<Shader, READ_PORTS, 3>,
+    arbiter: Arbiter<Shader, READ_PORTS, { bits_for(READ_PORTS) }>,
     sweep: Vec<Delay<Shader, Entry>>,
 }
 

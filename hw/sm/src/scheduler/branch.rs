@@ -92,7 +92,7 @@ struct Path {
 pub struct BranchUnit {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// A new warp. Never in the clock after a step.
+    /// A new warp, counted within the core. Never in the clock after a step.
     pub start: Signal<In, Maybe<NewWarp>>,
     /// The warp whose context to read.
     pub read: Signal<In, Maybe<SlotIndex>>,

@@ -10,11 +10,12 @@ mod warps;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_vocabulary::Wait;
+use tesla_vocabulary::{Op, Space, Wait};
 
 pub use branch::Context;
 use branch::{BranchUnit, Step};
 use policy::Policy;
+pub use policy::WarpFacts;
 use predicates::Predicates;
 use scoreboard::Scoreboard;
 pub use scoreboard::SlotTag;
@@ -22,29 +23,37 @@ use units::Units;
 use warps::Warps;
 
 use super::front::FETCH_LATENCY;
+use super::pipe::{QUEUED_PIPES, RETIRE_PORTS};
 use super::types::{
-    BlockMask, Caches, Decoded, Dispatch, FaultRecord, Fetched, Mask, NewWarp, Pc, Physical,
-    PredicateWrite, RegisterRange, SLOT_BITS, ScoreboardTag, SlotIndex, Unit, WarpIndex,
+    BlockMask, Caches, CoreIndex, Decoded, Dispatch, FaultRecord, Fetched, NewWarp, Pc, Physical,
+    PredicateWrite, RegisterRange, SLOT_BITS, ScoreboardTag, SlotIndex, SlotMask, Unit, Waits,
+    WarpIndex,
 };
 
-/// Holds the SM's warps, and issues one instruction of one of them every second clock.
+/// Holds a core's warps, and issues one instruction of one of them every second clock.
 ///
 /// Shader domain. Clocks take turns: in one a warp is picked to issue, in the next one to fetch.
 /// An instruction is picked in clock 0, read in clock 1, and in clock 2 leaves on `dispatch` while
 /// the branch unit finds the warp's next PC. The next instruction can be picked in clock 8.
 ///
 /// A warp is ready when its instruction touches no register or predicate that an earlier one has
-/// yet to write, and no barrier holds it. The SPs take a warp every four clocks, and the
-/// double-precision unit every 32; the SFUs and the load/store unit each queue four.
+/// yet to write, no barrier holds it, and a pipe can take it. The ports name warps and registers as
+/// the SM counts them; inside, they are counted within the core.
 #[derive(LogicBlock, Part)]
 pub struct WarpScheduler {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
+    /// Its core's place in the SM. Must hold still.
+    pub index: Signal<In, CoreIndex>,
+    /// It is another core's turn: to fetch in this clock, and to issue in the next.
+    pub yields: Signal<In, bool>,
     /// Warps to start at PC 0.
     pub start: Receiver<NewWarp>,
-    /// The block that has more warps to come, whose barrier must stay shut.
-    pub launching: Signal<In, BlockMask>,
-    /// The blocks that still have a warp.
+    /// The blocks in which one of its warps has yet to reach the barrier,
+    pub shut: Signal<Out, BlockMask>,
+    /// and those in which a warp has that is in another core, or has not started.
+    pub shut_elsewhere: Signal<In, BlockMask>,
+    /// The blocks that still have a warp: here, or as `shut_elsewhere` says.
     pub occupied: Signal<Out, BlockMask>,
     /// Issue nothing more.
     pub halt: Signal<In, bool>,
@@ -58,13 +67,12 @@ pub struct WarpScheduler {
 
     /// The instruction issued. Those for the branch unit appear too, and need no answer.
     pub dispatch: Signal<Out, Maybe<Dispatch>>,
-    /// The SFUs, then the load/store unit, have begun to read all of this warp's operands.
-    pub collected: [Signal<In, Maybe<WarpIndex>>; 2],
-    /// The SFUs, then the load/store unit, have room for one more instruction.
-    pub credits: [Signal<In, bool>; 2],
-    /// The SPs or the double-precision unit, the SFUs, then the load/store unit have written this
-    /// instruction's result.
-    pub retire: [Signal<In, Maybe<ScoreboardTag>>; 3],
+    /// Each pipe with a queue has begun to read all of this warp's operands.
+    pub collected: [Signal<In, Maybe<WarpIndex>>; QUEUED_PIPES],
+    /// Each has room for one more instruction.
+    pub credits: [Signal<In, bool>; QUEUED_PIPES],
+    /// Each pipe, or one that borrows its ports, has written this instruction's result.
+    pub retire: [Signal<In, Maybe<ScoreboardTag>>; RETIRE_PORTS],
     /// The SPs' predicate results, no later than `retire`.
     pub predicate_write: Signal<In, Maybe<PredicateWrite>>,
 
@@ -75,7 +83,11 @@ pub struct WarpScheduler {
     /// For each issue slot with a warp, timed like `dispatch`: why none issued, or `Turn`.
     pub stall: Signal<Out, Maybe<Wait>>,
     /// The slots that hold a warp.
-    pub resident: Signal<Out, Mask>,
+    pub resident: Signal<Out, SlotMask>,
+    /// What each waits for.
+    pub waits: Signal<Out, Waits>,
+    /// This clock is an issue slot.
+    pub picks: Signal<Out, bool>,
     /// A slot to show.
     pub inspect: Receiver<WarpIndex>,
     /// What it waits for, one clock after it was taken.
@@ -83,13 +95,14 @@ pub struct WarpScheduler {
     /// Its context, at the same time.
     pub inspected_context: Signal<Out, Context>,
 
+    cores: usize,
     warps: Warps,
     policy: Policy,
     units: Units,
     scoreboard: Scoreboard,
     predicates: Predicates,
     branch: BranchUnit,
-    fetch_arbiter: Arbiter<Shader, 32, SLOT_BITS>,
+    fetch_arbiter: Arbiter<Shader, { SlotMask::BITS }, SLOT_BITS>,
     /// Each warp's next instruction.
     buffer: Ram<Shader, Decoded, SLOT_BITS>,
 
@@ -113,14 +126,16 @@ pub struct WarpScheduler {
 impl WarpScheduler {
     /// The scheduler with the configuration's warps, policy, scoreboard and stack.
     pub fn new(config: &Config) -> Self {
+        let warps = config.core_warps();
         Self {
-            warps: Warps::new(config.warps, config.scoreboard_entries),
-            policy: Policy::new(config.scheduler, config.warps),
-            units: Units::new(config.fp64),
-            scoreboard: Scoreboard::new(config.warps, config.scoreboard_entries),
-            predicates: Predicates::new(config.warps),
-            branch: BranchUnit::new(config.warps, config.stack_depth),
-            buffer: Ram::new(config.warps),
+            cores: config.cores_per_sm,
+            warps: Warps::new(warps, config.scoreboard_entries),
+            policy: Policy::new(config.scheduler, warps),
+            units: Units::new(config),
+            scoreboard: Scoreboard::new(warps, config.scoreboard_entries),
+            predicates: Predicates::new(warps),
+            branch: BranchUnit::new(warps, config.stack_depth),
+            buffer: Ram::new(warps),
             arriving: Delay::new(FETCH_LATENCY - 1),
             arrived: Delay::new(1),
             cause: Delay::new(1),
@@ -153,20 +168,25 @@ impl WarpScheduler {
     /// A new warp enters between issue slots, when nothing else writes a context.
     fn admit(&mut self) {
         self.start.accept(!self.issue_slot.q());
-        let start = self.start.taken();
-        self.branch.start.next = start;
-        self.policy.start.next = start.map(|it| it.warp);
-        self.warps.events.next.start = start.map(|it| it.warp);
-        self.warps.events.next.start_block = start.data.resources.block;
-        self.warps.launching.next = self.launching.val();
-        self.resident.next = self.warps.resident.val();
-        self.occupied.next = self.warps.occupied.val();
+        let (start, new) = (self.start.taken(), self.start.data.val());
+        let slot = start.map(|it| self.slot_of(it.warp));
+        self.branch.start.next =
+            Maybe::new(slot.valid, NewWarp { warp: slot.data.resize(), ..new });
+        self.warps.events.next.start = slot;
+        self.warps.events.next.start_block = new.resources.block;
+        self.policy.events.next.start = slot;
+        self.policy.events.next.block = new.resources.block;
+
+        let (shut, elsewhere) = (self.warps.shut.val(), self.shut_elsewhere.val());
+        self.shut.next = shut;
+        self.warps.barriers_shut.next = shut | elsewhere;
+        self.occupied.next = self.warps.occupied.val() | elsewhere;
     }
 
     /// Clock 0 of an issue: the policy picks one of the warps that can, and its instruction is read.
     fn pick(&mut self) -> Maybe<SlotIndex> {
         let (is_slot, eligible) = (self.issue_slot.q(), self.warps.eligible.val());
-        self.issue_slot.set(!is_slot && self.warps.resident.val().any());
+        self.issue_slot.set(self.is_own_turn() && self.warps.resident.val().any());
         self.warps.free.next = self.units.free.val();
         self.policy.eligible.next = eligible;
         self.policy.not_stalled.next = self.warps.not_stalled.val();
@@ -182,12 +202,13 @@ impl WarpScheduler {
     fn read_context(&mut self, pick: Maybe<SlotIndex>) {
         let (inspect, needs_fetch) = (self.inspect.offered(), self.warps.needs_fetch.val());
         self.inspect.accept(!self.issue_slot.q());
-        let fetches = !self.issue_slot.q() && !inspect.valid && needs_fetch.any();
+        let fetches = self.is_own_turn() && !inspect.valid && needs_fetch.any();
         self.fetch_arbiter.requests.next = needs_fetch;
         self.fetch_arbiter.accept.next = fetches;
         self.fetching.set(fetches);
 
-        let other = if fetches { self.fetch_arbiter.winner.val() } else { inspect.data };
+        let other =
+            if fetches { self.fetch_arbiter.winner.val() } else { self.slot_of(inspect.data) };
         let read = if pick.valid { pick } else { Maybe::new(fetches || inspect.valid, other) };
         self.branch.read.next = read;
         if read.valid {
@@ -203,6 +224,8 @@ impl WarpScheduler {
         let asking = Maybe::new(self.fetching.q(), self.current.q());
         self.fetch.next = Maybe::new(asking.valid, self.branch.context.val().pc);
         self.warps.events.next.fetch = asking;
+        self.policy.events.next.fetch = asking;
+        self.policy.events.next.pc = self.branch.context.val().pc;
 
         let arriving = self.arriving.delay(asking);
         self.scoreboard.read.next = arriving;
@@ -213,6 +236,7 @@ impl WarpScheduler {
         self.buffer.write(arrived.valid, arrived.data, instruction);
         self.warps.events.next.arrival = arrived;
         self.warps.events.next.missed = missed;
+        self.policy.events.next.fetch_miss = arrived.when(missed != Caches::default());
         self.warps.events.next.unit = instruction.unit;
         self.warps.events.next.hazards = self.scoreboard.hazards.val();
         self.warps.events.next.filling = self.filling.val();
@@ -228,6 +252,7 @@ impl WarpScheduler {
         self.units.wanted.next = if executes { instruction.unit } else { Unit::Control };
         self.warps.events.next.issue = Maybe::new(self.picked.q(), warp);
         self.warps.events.next.issue_unit = unit;
+        self.policy.events.next.load = Maybe::new(executes && reads_memory(instruction), warp);
         self.scoreboard.claim.next = Maybe::new(unit != Unit::Control, SlotTag { warp, entry });
         self.scoreboard.claimant.next = instruction;
         self.predicates.read.next = Maybe::new(executes, warp);
@@ -241,17 +266,17 @@ impl WarpScheduler {
         if executes {
             self.issued.d.next.data = Dispatch {
                 unit,
-                tag: ScoreboardTag { warp, entry },
+                tag: ScoreboardTag { warp: self.warp_of(warp), entry },
                 resources,
                 pc,
                 mask: active,
                 op,
                 modifiers,
-                d: locate(resources.registers, instruction.d),
-                a: locate(resources.registers, instruction.a),
-                b: locate(resources.registers, instruction.b),
+                d: self.locate(instruction.d),
+                a: self.locate(instruction.a),
+                b: self.locate(instruction.b),
                 b_extra: instruction.b.extra,
-                c: locate(resources.registers, instruction.c),
+                c: self.locate(instruction.c),
                 value,
                 pd,
                 ..self.issued.q().data
@@ -273,10 +298,16 @@ impl WarpScheduler {
 
     /// Passes on what the pipes report.
     fn hear_pipes(&mut self) {
-        self.predicates.write.next = self.predicate_write.val();
-        self.warps.events.next.collected = Array::from_fn(|i| self.collected[i].val());
+        self.predicates.write.next = self
+            .predicate_write
+            .val()
+            .map(|it| PredicateWrite { warp: self.slot_of(it.warp).resize(), ..it });
+        self.warps.events.next.collected =
+            Array::from_fn(|i| self.collected[i].val().map(|warp| self.slot_of(warp)));
         self.warps.events.next.retire = Array::from_fn(|i| {
-            self.retire[i].val().map(|tag| SlotTag { warp: tag.warp, entry: tag.entry })
+            self.retire[i]
+                .val()
+                .map(|tag| SlotTag { warp: self.slot_of(tag.warp), entry: tag.entry })
         });
         for (input, credit) in self.units.credits.iter_mut().zip(&self.credits) {
             input.next = credit.val();
@@ -286,16 +317,44 @@ impl WarpScheduler {
     /// Says what became of an issue slot. A pop takes one, but is only a way to find the next
     /// instruction.
     fn explain_slot(&mut self, executes: bool) {
+        self.resident.next = self.warps.resident.val();
+        self.waits.next = self.warps.waits.val();
+        self.picks.next = self.issue_slot.q();
         let is_slot = self.issue_slot.q() && self.warps.resident.val().any();
         let cause = self.cause.delay(Maybe::new(is_slot, self.warps.cause.val()));
         let idle = if self.picked.q() { Wait::Fetch } else { cause.data };
         let verdict = if executes { Wait::Turn } else { idle };
         self.stall.next = self.verdict.delay(Maybe::new(cause.valid, verdict));
     }
+
+    /// The core may fetch in this clock, and issue in the next.
+    fn is_own_turn(&self) -> bool {
+        !self.issue_slot.q() && !(self.cores > 1 && self.yields.val())
+    }
+
+    fn slot_of(&self, warp: WarpIndex) -> SlotIndex {
+        warp.get_bits(self.cores.ilog2() as usize)
+    }
+
+    fn warp_of(&self, slot: SlotIndex) -> WarpIndex {
+        slot.resize::<{ WarpIndex::BITS }>() << self.cores.ilog2() as u64 | self.core().resize()
+    }
+
+    /// Finds a register of the issuing warp in the SM's register files.
+    fn locate(&self, range: RegisterRange) -> Maybe<Physical> {
+        let first = self.branch.context.val().resources.registers;
+        Maybe::new(range.used, concat(self.core(), first + range.first.resize()))
+    }
+
+    fn core(&self) -> CoreIndex {
+        self.index.val() & (self.cores as u64 - 1)
+    }
 }
 
-/// Finds a thread's register in the register file.
+/// The instruction waits for data from device memory.
 #[hdl_fn]
-fn locate(base: Physical, range: RegisterRange) -> Maybe<Physical> {
-    Maybe::new(range.used, base + range.first.resize())
+fn reads_memory(it: Decoded) -> bool {
+    let is_in_memory = matches!(it.modifiers.space, Space::Global | Space::Local);
+    it.unit == Unit::Lsu
+        && (it.op == Op::Tex || (matches!(it.op, Op::Ld | Op::Atom) && is_in_memory))
 }

@@ -17,7 +17,7 @@ pub struct Predicates {
     pub conditions: [Signal<In, Condition>; 2],
     /// The threads for which each holds.
     pub values: [Signal<Out, Mask>; 2],
-    /// A result. Never in two clocks running.
+    /// A result, with its warp counted within the core. Never in two clocks running.
     pub write: Signal<In, Maybe<PredicateWrite>>,
 
     /// Equal copies: one for each condition, and one for merging.
@@ -52,12 +52,13 @@ impl Logic for Predicates {
             self.values[i].next = if asked.q().negated { !set } else { set };
         }
 
-        self.copies[2].read(write.valid, concat(write.data.warp, write.data.predicate));
+        self.copies[2]
+            .read(write.valid, concat(write.data.warp.resize::<SLOT_BITS>(), write.data.predicate));
         let merging = self.merging.delay(write);
         let PredicateWrite { warp, predicate, mask, values } = merging.data;
         let merged = (values & mask) | (self.copies[2].data() & !mask);
         for copy in &mut self.copies {
-            copy.write(merging.valid, concat(warp, predicate), merged);
+            copy.write(merging.valid, concat(warp.resize::<SLOT_BITS>(), predicate), merged);
         }
         assert!(!(write.valid && merging.valid), "no predicate is written in two clocks running");
     }

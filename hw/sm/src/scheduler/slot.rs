@@ -1,11 +1,13 @@
 //! One warp's place in the scheduler.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::pipes::PIPES;
 use tesla_vocabulary::Wait;
 
 use super::branch::{Next, Resolved};
 use super::scoreboard::SlotTag;
 use super::units::Free;
+use crate::pipe::{QUEUED_PIPES, RETIRE_PORTS};
 use crate::types::{BlockIndex, BlockMask, Caches, EntryMask, SlotIndex, Unit};
 
 /// What happens to warps in one clock. Every slot hears it all, and picks out its own.
@@ -34,9 +36,9 @@ pub struct Events {
     /// The branch unit has found what a warp does next.
     pub resolved: Maybe<Resolved>,
     /// A unit has read a warp's operands.
-    pub collected: Array<Maybe<SlotIndex>, 2>,
+    pub collected: Array<Maybe<SlotIndex>, QUEUED_PIPES>,
     /// A unit has written a result.
-    pub retire: Array<Maybe<SlotTag>, 3>,
+    pub retire: Array<Maybe<SlotTag>, RETIRE_PORTS>,
 }
 
 /// What the issue pipeline and the host ask about one warp.
@@ -73,7 +75,7 @@ pub struct WarpSlot {
     pub index: Signal<In, SlotIndex>,
     /// What happens in this clock.
     pub events: Signal<In, Events>,
-    /// The units that can take an instruction.
+    /// The classes for which a pipe is free.
     pub free: Signal<In, Free>,
     /// The blocks in which some warp has yet to reach the barrier.
     pub barriers_shut: Signal<In, BlockMask>,
@@ -117,15 +119,7 @@ impl WarpSlot {
 impl WarpSlot {
     /// What the warp waits for, if these entries block its instruction.
     fn wait(&self, blocking: EntryMask) -> Wait {
-        let free = self.free.val();
-        let unit_free = match self.unit.q() {
-            Unit::Sp => free.sp,
-            Unit::SpOrSfu => free.sp || free.multiplier,
-            Unit::Sfu => free.sfu,
-            Unit::Lsu => free.lsu,
-            Unit::Fp64 => free.fp64,
-            _ => true,
-        };
+        let unit_free = self.free.val()[self.unit.q().cast::<Bits<{ Unit::BITS }>>().index()];
         let buffered = if (blocking & self.accesses.q()).any() {
             Wait::Memory
         } else if blocking.any() {
@@ -163,7 +157,8 @@ impl WarpSlot {
     fn issue(&mut self, unit: Unit, entry: EntryMask, still_busy: EntryMask) {
         self.phase.set(Phase::Issued);
         self.hazards.set(0.into());
-        self.collecting.set(matches!(unit, Unit::Sfu | Unit::Lsu));
+        self.collecting
+            .set(PIPES.iter().any(|pipe| pipe.queues() && unit == Unit::from(pipe.unit)));
         if unit != Unit::Control {
             self.busy.set(still_busy | entry);
         }

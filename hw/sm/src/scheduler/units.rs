@@ -1,71 +1,126 @@
-//! Keeps track of which execution units can take an instruction.
+//! Keeps track of which pipes can take an instruction.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::pipes::{Feed, PIPES, Pipe, SLOT_CLOCKS};
+use tesla_isa::{Config, WARP_SIZE};
 
-use crate::collector::QUEUE;
+use crate::pipe::{QUEUED_PIPES, queue_of};
 use crate::types::Unit;
 
-/// The issue slots after its own for which a warp keeps the double-precision lane busy.
-const FP64_SLOTS: u64 = 15;
-/// Of those, the last ones, in which it has given the SPs' read ports back.
-const FP64_QUIET_SLOTS: u64 = 12;
+/// For each class of operations, by its code in [`Unit`]: a pipe can take one in this issue slot.
+pub type Free = Array<bool, { 1 << Unit::BITS }>;
 
-/// The units that can take an instruction in this issue slot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Free {
-    /// The SPs.
-    pub sp: bool,
-    /// The SFUs, for a function.
-    pub sfu: bool,
-    /// The SFUs, for a multiply that would not have to queue behind a function.
-    pub multiplier: bool,
-    /// The load/store unit.
-    pub lsu: bool,
-    /// The double-precision unit.
-    pub fp64: bool,
+/// The instructions in a pipe's queue, or the issue slots until a pipe without one has begun the last
+/// of its threads.
+type Load = Bits<{ (WARP_SIZE / SLOT_CLOCKS).ilog2() as usize }>;
+
+/// What the table says of one pipe, in the units of its [`Load`].
+#[derive(Clone, Copy, Debug)]
+struct Limits {
+    row: usize,
+    /// The core's share of the queue, or the slots after its own for which a warp fills a datapath.
+    full: u64,
+    /// The greatest load under which it takes an instruction,
+    open: u64,
+    /// and, if it borrows the SPs' read ports, the greatest under which it has given them back.
+    quiet: Option<u64>,
 }
 
-/// Counts what has been issued to each unit, and steers multiplies.
+impl Limits {
+    fn new(pipe: &Pipe, config: &Config) -> Self {
+        let row = Pipe::row_of(pipe.unit);
+        let slots = (pipe.interval(config) / SLOT_CLOCKS) as u64;
+        let full = slots * pipe.datapaths(config) as u64 - 1;
+        match pipe.feed {
+            Feed::Queued { depth, .. } => {
+                let full = (depth / if pipe.shared { config.cores_per_sm } else { 1 }) as u64;
+                Self { row, full, open: full - 1, quiet: None }
+            }
+            Feed::Reserved { .. } => Self { row, full, open: full + 1 - slots, quiet: None },
+            Feed::Borrowed { clocks } => {
+                Self { row, full, open: 0, quiet: Some(full + 1 - (clocks / SLOT_CLOCKS) as u64) }
+            }
+        }
+    }
+
+    fn unit(self) -> Unit {
+        PIPES[self.row].unit.into()
+    }
+}
+
+/// Counts what has been issued to each pipe of the table, and steers multiplies.
 ///
 /// A multiply goes to the SFUs when the SPs are busy or wanted by another warp: the dual issue.
-/// A double-precision instruction takes no part in that. It waits for the SPs' read ports, and while
-/// it has them nothing goes to the SPs or the multipliers.
+/// A pipe that borrows the SPs' read ports takes no part in that. It waits for them, and while it has
+/// them nothing goes to the SPs or the multipliers.
 #[derive(LogicBlock, Part)]
 pub struct Units {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// This is the clock after an issue slot, in which `wanted` counts.
     pub between_slots: Signal<In, bool>,
-    /// The unit that the picked instruction needs; `Control` if there is none.
+    /// The class of the picked instruction; `Control` if there is none.
     pub wanted: Signal<In, Unit>,
     /// Some warp could use the SPs and nothing else.
     pub sp_wanted: Signal<In, bool>,
-    /// The SFUs, then the load/store unit, have finished with an instruction's operands.
-    pub credits: [Signal<In, bool>; 2],
+    /// Each pipe with a queue has finished with an instruction's operands.
+    pub credits: [Signal<In, bool>; QUEUED_PIPES],
     /// The unit that the instruction gets.
     pub given: Signal<Out, Unit>,
-    /// The units that the next one can get.
+    /// The classes that the next one can have.
     pub free: Signal<Out, Free>,
 
-    /// A warp takes four clocks, so it also fills the issue slot after its own.
-    sp_busy: Reg<Shader, bool>,
+    /// For each pipe that the chip has, the SPs first.
+    loads: Vec<Reg<Shader, Load>>,
+    _limits: Vec<Limits>,
+    /// The SFUs' place in those lists.
+    sfus: usize,
+    has_dual_issue: bool,
+    /// A multiply takes four clocks, so it also fills the issue slot after its own.
     multiplier_busy: Reg<Shader, bool>,
     /// The SFUs' latest instruction is a function, which takes sixteen.
     function_last: Reg<Shader, bool>,
-    queued: [Reg<Shader, Bits<3>>; 2],
-    /// If there is a double-precision unit, the slots until it is free.
-    fp64_slots: Vec<Reg<Shader, Bits<4>>>,
-    queue_depth: Constant<Bits<3>>,
-    joins: [Signal<Local, bool>; 2],
 }
 
 impl Units {
-    /// All units free.
-    pub fn new(fp64: bool) -> Self {
+    /// All pipes free.
+    pub fn new(config: &Config) -> Self {
+        let limits: Vec<_> = config.pipes().map(|pipe| Limits::new(pipe, config)).collect();
         Self {
-            fp64_slots: repeat(fp64.into(), Reg::default),
-            queue_depth: constant(QUEUE),
+            loads: repeat(limits.len(), Reg::default),
+            sfus: limits.iter().take_while(|it| it.unit() != Unit::Sfu).count(),
+            _limits: limits,
+            has_dual_issue: config.has_dual_issue(),
             ..Self::default()
+        }
+    }
+
+    /// Whether another pipe than this one has the SPs' read ports.
+    #[hdl_fn]
+    fn is_lent(&self, asking: usize) -> bool {
+        (0..self.loads.len()).any(|pipe| match self._limits[pipe].quiet {
+            Some(quiet) if pipe != asking => self.loads[pipe].q() > quiet,
+            _ => false,
+        })
+    }
+
+    /// Counts an instruction that a pipe takes, and one that makes room or an issue slot that passes.
+    #[hdl_fn]
+    fn count(&mut self, pipe: usize) {
+        let limits = self._limits[pipe];
+        let (load, takes) = (self.loads[pipe].q(), self.given.val() == limits.unit());
+        // Only the bits that it needs are kept.
+        let mask = (limits.full + 1).next_power_of_two() - 1;
+        if PIPES[limits.row].queues() {
+            let credit = self.credits[queue_of(limits.row)].val();
+            if takes != credit {
+                let next = if takes { load + 1 } else { load - 1 };
+                self.loads[pipe].set(next & mask);
+            }
+        } else if takes {
+            self.loads[pipe].set(limits.full.into());
+        } else if self.between_slots.val() && load.any() {
+            self.loads[pipe].set((load - 1) & mask);
         }
     }
 }
@@ -73,53 +128,40 @@ impl Units {
 impl Logic for Units {
     #[hdl_gen]
     fn update(&mut self) {
-        self.free.next.sp = !self.sp_busy.q.val();
-        self.free.next.sfu = self.queued[0].q.val() != self.queue_depth.val();
-        self.free.next.lsu = self.queued[1].q.val() != self.queue_depth.val();
-        self.free.next.multiplier = self.free.val().sfu
-            && !self.multiplier_busy.q.val()
-            && !(self.function_last.q.val() && self.queued[0].q.val().any());
-        self.free.next.fp64 = false;
-        for i in 0..self.fp64_slots.len() {
-            self.free.next.fp64 = !self.sp_busy.q.val() && !self.fp64_slots[i].q.val().any();
-            if self.fp64_slots[i].q.val() > FP64_QUIET_SLOTS {
-                self.free.next.sp = false;
-                self.free.next.multiplier = false;
+        let sp_busy = self.loads[0].q().any();
+        let lent = self.is_lent(0);
+        let mut free = Free::default();
+        for pipe in 0..self.loads.len() {
+            let limits = self._limits[pipe];
+            let load = self.loads[pipe].q();
+            let has_room =
+                if PIPES[limits.row].queues() { load != limits.full } else { load <= limits.open };
+            free[limits.unit() as usize] = has_room;
+            if limits.quiet.is_some() {
+                free[limits.unit() as usize] = has_room && !sp_busy && !self.is_lent(pipe);
             }
+            self.count(pipe);
         }
+        free[Unit::Sp as usize] &= !lent;
 
-        self.given.next = self.wanted.val();
-        if self.wanted.val() == Unit::SpOrSfu {
-            self.given.next = Unit::Sp;
-            if self.free.val().multiplier && (self.sp_busy.q.val() || self.sp_wanted.val()) {
-                self.given.next = Unit::Sfu;
-            }
-        }
+        let behind_function = self.function_last.q() && self.loads[self.sfus].q().any();
+        /// The SFUs can take a multiply, which would not have to queue behind a function.
+        let multiplier = self.has_dual_issue
+            && (free[Unit::Sfu as usize] && !self.multiplier_busy.q() && !behind_function && !lent);
+        free[Unit::SpOrSfu as usize] = free[Unit::Sp as usize] || multiplier;
+        free[Unit::Control as usize] = true;
+        self.free.next = free;
 
-        self.joins[0].next = self.given.val() == Unit::Sfu;
-        self.joins[1].next = self.given.val() == Unit::Lsu;
+        let wanted = self.wanted.val();
+        let steered =
+            if multiplier && (sp_busy || self.sp_wanted.val()) { Unit::Sfu } else { Unit::Sp };
+        let given = if wanted == Unit::SpOrSfu { steered } else { wanted };
+        self.given.next = given;
         if self.between_slots.val() {
-            self.sp_busy.d.next = self.given.val() == Unit::Sp;
-            self.multiplier_busy.d.next = self.joins[0].val();
+            self.multiplier_busy.set(given == Unit::Sfu);
         }
-        if self.joins[0].val() {
-            self.function_last.d.next = self.wanted.val() == Unit::Sfu;
-        }
-        for i in 0..self.fp64_slots.len() {
-            self.fp64_slots[i].d.next = self.fp64_slots[i].q.val();
-            if self.given.val() == Unit::Fp64 {
-                self.fp64_slots[i].d.next = FP64_SLOTS.into();
-            } else if self.between_slots.val() && self.fp64_slots[i].q.val().any() {
-                self.fp64_slots[i].d.next = self.fp64_slots[i].q.val() - 1;
-            }
-        }
-        for i in 0..2 {
-            self.queued[i].d.next = self.queued[i].q.val();
-            if self.joins[i].val() && !self.credits[i].val() {
-                self.queued[i].d.next = self.queued[i].q.val() + 1;
-            } else if self.credits[i].val() && !self.joins[i].val() {
-                self.queued[i].d.next = self.queued[i].q.val() - 1;
-            }
+        if given == Unit::Sfu {
+            self.function_last.set(wanted == Unit::Sfu);
         }
     }
 }

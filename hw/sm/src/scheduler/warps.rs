@@ -1,42 +1,44 @@
-//! All the warp slots, and what they have in common: blocks and their barriers.
+//! All the warp slots of a core.
 
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Wait;
 
 use super::slot::{Events, WarpSlot, WarpState};
 use super::units::Free;
-use crate::types::{BlockMask, Mask, SlotIndex};
+use crate::types::{BlockMask, SlotIndex, SlotMask, Waits};
 
 /// The warp slots, summed up as masks with one bit for each.
-///
-/// A block's barrier opens in the clock in which none of its warps keeps it shut.
 #[derive(LogicBlock, Part)]
 pub struct Warps {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// What happens in this clock.
     pub events: Signal<In, Events>,
-    /// The units that can take an instruction.
+    /// The classes for which a pipe is free.
     pub free: Signal<In, Free>,
-    /// The block that has more warps to come.
-    pub launching: Signal<In, BlockMask>,
+    /// The blocks whose barrier is shut.
+    pub barriers_shut: Signal<In, BlockMask>,
     /// A slot of interest,
     pub current: Signal<In, SlotIndex>,
     /// and its state.
     pub current_state: Signal<Out, WarpState>,
 
     /// The slots that hold a warp.
-    pub resident: Signal<Out, Mask>,
+    pub resident: Signal<Out, SlotMask>,
     /// The warps that need a fetch.
-    pub needs_fetch: Signal<Out, Mask>,
+    pub needs_fetch: Signal<Out, SlotMask>,
     /// The warps that can issue.
-    pub eligible: Signal<Out, Mask>,
+    pub eligible: Signal<Out, SlotMask>,
     /// The warps that can, or will as soon as their instruction and its unit are there.
-    pub not_stalled: Signal<Out, Mask>,
+    pub not_stalled: Signal<Out, SlotMask>,
     /// Some warp can issue an instruction that only the SPs take.
     pub sp_wanted: Signal<Out, bool>,
     /// The blocks that have a warp.
     pub occupied: Signal<Out, BlockMask>,
+    /// The blocks in which a warp has yet to reach the barrier.
+    pub shut: Signal<Out, BlockMask>,
+    /// What each warp waits for.
+    pub waits: Signal<Out, Waits>,
     /// Of all that warps wait for, what is likely to end first.
     pub cause: Signal<Out, Wait>,
 
@@ -53,7 +55,7 @@ impl Warps {
 #[hdl_fn]
 impl Warps {
     /// The warps that wait for this.
-    fn waiting(&self, wait: Wait) -> Mask {
+    fn waiting(&self, wait: Wait) -> SlotMask {
         self.slots.iter().mask(|slot| slot.state.val().wait == wait)
     }
 }
@@ -61,16 +63,17 @@ impl Warps {
 impl Logic for Warps {
     #[hdl_gen]
     fn update(&mut self) {
-        let launching = self.launching.val();
-        let barriers_shut =
-            self.slots.iter().fold(launching, |all, it| all | it.shuts_barrier.val());
-        self.occupied.next = self.slots.iter().fold(launching, |all, it| all | it.occupies.val());
+        let none = BlockMask::default();
+        self.shut.next = self.slots.iter().fold(none, |all, it| all | it.shuts_barrier.val());
+        self.occupied.next = self.slots.iter().fold(none, |all, it| all | it.occupies.val());
+        self.waits.next = Array([Wait::Free; SlotMask::BITS]);
         self.current_state.next = self.slots[0].state.val();
         for (i, slot) in self.slots.iter_mut().enumerate() {
             slot.index.next = i.to_bits();
             slot.events.next = self.events.val();
             slot.free.next = self.free.val();
-            slot.barriers_shut.next = barriers_shut;
+            slot.barriers_shut.next = self.barriers_shut.val();
+            self.waits.next[i] = slot.state.val().wait;
             if i > 0 && self.current.val() == i as u64 {
                 self.current_state.next = slot.state.val();
             }

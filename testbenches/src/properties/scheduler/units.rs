@@ -6,7 +6,11 @@ use tesla_hw::sm::types::Unit;
 /// The clocks from which the units can take more, and what they have queued.
 #[derive(Default)]
 pub struct Units {
+    /// The clocks between two warps on the SPs.
+    sp_interval: usize,
     sp: usize,
+    /// When the SPs' read ports are idle.
+    ports: usize,
     multipliers: usize,
     fp64: usize,
     /// For the SFUs and the load/store unit.
@@ -16,9 +20,13 @@ pub struct Units {
 }
 
 impl Units {
+    pub fn new(lanes: usize) -> Self {
+        Self { sp_interval: 32 / lanes, ..Self::default() }
+    }
+
     fn can_multiply(&self, clock: usize) -> bool {
         let behind = if self.function { 1 } else { QUEUE };
-        clock >= self.multipliers && self.queued[0] < behind
+        self.sp_interval > 2 && clock >= self.multipliers && self.queued[0] < behind
     }
 
     pub fn is_free(&self, unit: Unit, clock: usize) -> bool {
@@ -28,7 +36,7 @@ impl Units {
             Unit::SpOrSfu => clock >= self.sp || self.can_multiply(clock),
             Unit::Sfu => self.queued[0] < QUEUE,
             Unit::Lsu => self.queued[1] < QUEUE,
-            Unit::Fp64 => clock >= self.sp.max(self.fp64),
+            Unit::Fp64 => clock >= self.ports.max(self.fp64),
         }
     }
 
@@ -43,7 +51,7 @@ impl Units {
             unit => unit,
         };
         match given {
-            Unit::Sp => self.sp = picked + 4,
+            Unit::Sp => (self.sp, self.ports) = (picked + self.sp_interval, picked + 4),
             Unit::Sfu => {
                 self.multipliers = self.multipliers.max(picked + 4);
                 self.function = wanted == Unit::Sfu;

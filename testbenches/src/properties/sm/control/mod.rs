@@ -9,8 +9,9 @@ use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::link::{Command, CommandKind, Report, ReportKind};
 use tesla_hw::prelude::*;
+use tesla_hw::sm::activity::Activity;
 use tesla_hw::sm::control::{Controller, Events};
-use tesla_hw::sm::types::{Activity, FaultRecord, Launch, NewWarp, WarpResources};
+use tesla_hw::sm::types::{FaultRecord, Launch, NewWarp, ThreadCount, WarpResources};
 use tesla_hw::vocabulary::{Fault, Op, Wait};
 use tesla_isa::host::{Counter, LaunchRegister, SmRegister};
 use tesla_isa::{Config, WARP_SIZE};
@@ -19,31 +20,36 @@ use rig::Rig;
 
 use super::maybe::maybe;
 use crate::harness::{Outcome, Runner, Stalls, expect};
+use crate::programs::wide_chip;
 
 /// Over any launches, each block gets the first free share of the SM, and is reported once when it
 /// ends, the last one only when memory is quiet. The first fault is reported once and stops that.
 /// All 256 registers read as the host's manual says, before and after.
 pub fn launches_counts_and_reports(runner: &Runner) -> Outcome {
-    let threads = prop_oneof![1..=100_usize, 1..=512_usize];
+    let threads = prop_oneof![1..=100_usize, 1..=512_usize, 1..=1024_usize];
     let cases = (prop::collection::vec(threads, 1..3), any::<u64>().no_shrink(), Stalls::any());
-    runner.configs([Config::mini(), Config::gt200(), Config::g80()]).try_for_each(|config| {
-        runner.check(
-            Controller::new(&config),
-            10,
-            cases.clone(),
-            |bench, (launches, seed, stalls)| {
-                let mut host = Host::new(Rig::new(bench, seed, stalls), &config);
-                for threads in launches {
-                    host.configure()?;
-                    host.count()?;
-                    host.run_blocks(threads.min(WARP_SIZE * config.warps))?;
-                    host.read_all()?;
-                }
-                host.fault()?;
-                host.read_all()
-            },
-        )
-    })
+    runner.configs([Config::mini(), Config::gt200(), Config::g80(), wide_chip()]).try_for_each(
+        |config| {
+            runner.check(
+                Controller::new(&config),
+                10,
+                cases.clone(),
+                |bench, (launches, seed, stalls)| {
+                    let mut host = Host::new(Rig::new(bench, seed, stalls), &config);
+                    for threads in launches {
+                        host.configure()?;
+                        host.count()?;
+                        host.run_blocks(
+                            threads.min(WARP_SIZE * config.warps).min(config.block_threads),
+                        )?;
+                        host.read_all()?;
+                    }
+                    host.fault()?;
+                    host.read_all()
+                },
+            )
+        },
+    )
 }
 
 struct Host<'a> {
@@ -134,11 +140,11 @@ impl<'a> Host<'a> {
             ..self.rig.random.wire()
         }]);
         // Nothing starts until the threads have been counted.
-        self.rig.bench.poke::<Maybe<Bits<10>>>("threads", maybe(None, &mut self.rig.random));
+        self.rig.bench.poke::<Maybe<ThreadCount>>("threads", maybe(None, &mut self.rig.random));
         (0..self.rig.random.below(12)).try_for_each(|_| self.rig.clock())?;
         self.rig
             .bench
-            .poke::<Maybe<Bits<10>>>("threads", Maybe { valid: true, data: threads.to_bits() });
+            .poke::<Maybe<ThreadCount>>("threads", Maybe { valid: true, data: threads.to_bits() });
 
         let warps = threads.div_ceil(WARP_SIZE);
         for rank in 0..warps {
@@ -146,7 +152,8 @@ impl<'a> Host<'a> {
             let resources = WarpResources {
                 block: slot.to_bits(),
                 rank: rank.to_bits(),
-                registers: (warp * self.launch.registers.index() % 512).to_bits(),
+                registers: (warp / self.config.cores_per_sm * self.launch.registers.index() % 512)
+                    .to_bits(),
                 shared: (slot * self.launch.shared_bytes.index().div_ceil(16) % 4096).to_bits(),
             };
             let threads = (u32::MAX >> (WARP_SIZE * (rank + 1)).saturating_sub(threads)).to_bits();

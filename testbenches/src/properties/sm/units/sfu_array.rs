@@ -9,7 +9,7 @@ use tesla_hw::prelude::*;
 use tesla_hw::sm::collector::QUEUE;
 use tesla_hw::sm::sfu_array::SfuArray;
 use tesla_hw::sm::types::{Dispatch, LANES, RowWrite};
-use tesla_isa::Op;
+use tesla_isa::{Config, Op};
 use tesla_sim::engine::Bench;
 
 use super::{BEATS, ReadPort, Register, Work, contents, expect_maybe, expect_write, maybe, write};
@@ -25,25 +25,37 @@ const PIPELINE: usize = 10;
 const PATIENCE: usize = 1600;
 
 /// Whenever the register file grants reads and takes writes, every instruction writes the results
-/// of its own operands, in order, and retires with its third row. With nothing held up, a function
-/// takes 16 clocks and a multiply 4.
+/// of its own operands, in order, and retires with its third row, or beside 16 SPs its last.
+/// With nothing held up, a function takes 16 clocks and a multiply 4.
 pub fn runs_warps_in_order(runner: &Runner) -> Outcome {
+    let mut wide = Config::mini();
+    wide.lanes = 16;
+    runs_on(runner, &Config::mini(), 2)?;
+    runs_on(runner, &wide, 3)
+}
+
+fn runs_on(runner: &Runner, config: &Config, retiring_beat: usize) -> Outcome {
     let ops = sfu::FUNCTIONS.into_iter().chain([Op::Fmul; 8]).collect();
-    runner.check(SfuArray::new(), 40, (Work::any(ops, 24), any::<bool>()), |bench, (work, calm)| {
-        let mut run = Run::new(Random::new(work[0].seed), calm);
-        for work in &work {
-            (0..work.pause).try_for_each(|_| run.clock(bench, None))?;
-            while run.queued == QUEUE {
+    runner.check(
+        SfuArray::new(config),
+        40,
+        (Work::any(ops, 24), any::<bool>()),
+        |bench, (work, calm)| {
+            let mut run = Run::new(Random::new(work[0].seed), calm, retiring_beat);
+            for work in &work {
+                (0..work.pause).try_for_each(|_| run.clock(bench, None))?;
+                while run.queued == QUEUE {
+                    run.clock(bench, None)?;
+                }
+                run.clock(bench, Some(work))?;
+            }
+            while !run.rows.is_empty() {
                 run.clock(bench, None)?;
             }
-            run.clock(bench, Some(work))?;
-        }
-        while !run.rows.is_empty() {
-            run.clock(bench, None)?;
-        }
-        prop_assert_eq!(run.queued, 0, "a credit is missing");
-        Ok(())
-    })
+            prop_assert_eq!(run.queued, 0, "a credit is missing");
+            Ok(())
+        },
+    )
 }
 
 /// A row that is yet to be written.
@@ -60,6 +72,7 @@ struct Owed {
 struct Run {
     random: Random,
     calm: bool,
+    retiring_beat: usize,
     clock: usize,
     queued: usize,
     ports: [ReadPort; 2],
@@ -73,11 +86,12 @@ struct Run {
 }
 
 impl Run {
-    fn new(random: Random, calm: bool) -> Self {
+    fn new(random: Random, calm: bool, retiring_beat: usize) -> Self {
         let (ports, collecting, rows) = Default::default();
         Self {
             random,
             calm,
+            retiring_beat,
             clock: 0,
             queued: 0,
             ports,
@@ -114,22 +128,22 @@ impl Run {
 
     fn clock(&mut self, bench: &mut Bench, work: Option<&Work>) -> TestCaseResult {
         let dispatch = work.map(|work| self.issue(work));
-        bench.poke("dispatch", maybe(dispatch, &mut self.random));
+        bench.poke("port.dispatch", maybe(dispatch, &mut self.random));
         for (index, port) in self.ports.iter_mut().enumerate() {
-            bench.poke(&format!("rows[{index}]"), port.row());
+            bench.poke(&format!("port.rows[{index}]"), port.row());
             let ready = port.rows.is_empty() && (self.calm || !self.random.one_in(3));
-            bench.poke(&format!("reads[{index}].ready"), ready);
-            if ready && bench.peek(&format!("reads[{index}].valid")) {
-                port.grant(bench, &format!("reads[{index}].data"))?;
+            bench.poke(&format!("port.reads[{index}].ready"), ready);
+            if ready && bench.peek(&format!("port.reads[{index}].valid")) {
+                port.grant(bench, &format!("port.reads[{index}].data"))?;
             }
         }
         let read = self.ports.iter().all(|port| port.due.len() < self.collecting.len());
         expect_maybe(
             bench,
-            "collected",
+            "port.collected",
             self.collecting.pop_front_if(|_| read).map(|it| it.tag.warp),
         )?;
-        if bench.peek("credit") {
+        if bench.peek("port.credit") {
             prop_assert!(self.queued > self.collecting.len(), "a stray credit");
             self.queued -= 1;
         }
@@ -139,12 +153,12 @@ impl Run {
             self.jammed_until = self.clock + self.random.below(150);
         }
         let ready = self.calm || (self.clock >= self.jammed_until && !self.random.one_in(4));
-        bench.poke("write.ready", ready);
-        let offered: bool = bench.peek("write.valid");
+        bench.poke("port.write.ready", ready);
+        let offered: bool = bench.peek("port.write.valid");
         match self.rows.front() {
-            Some(owed) if self.calm => expect(bench, "write.valid", owed.clock == self.clock)?,
+            Some(owed) if self.calm => expect(bench, "port.write.valid", owed.clock == self.clock)?,
             Some(owed) => prop_assert!(self.clock < owed.clock + PATIENCE, "the array is stuck"),
-            None => expect(bench, "write.valid", false)?,
+            None => expect(bench, "port.write.valid", false)?,
         }
         if let Some(owed) = self.rows.front().filter(|_| offered) {
             owed.check(bench)?;
@@ -152,8 +166,8 @@ impl Run {
         let written = self.rows.pop_front_if(|_| offered && ready);
         expect_maybe(
             bench,
-            "retire",
-            written.filter(|it| it.beat == 2).map(|it| it.instruction.tag),
+            "port.retire",
+            written.filter(|it| it.beat == self.retiring_beat).map(|it| it.instruction.tag),
         )?;
         bench.step();
         self.clock += 1;
@@ -165,7 +179,7 @@ impl Owed {
     /// A product must be the oracle's, and a function within its bound.
     fn check(&self, bench: &Bench) -> TestCaseResult {
         let Dispatch { op, modifiers, .. } = self.instruction;
-        let found: RowWrite = bench.peek("write.data");
+        let found: RowWrite = bench.peek("port.write.data");
         let words = std::array::from_fn(|thread| {
             let [a, b] = self.sources.map(|source| source[thread]);
             let (result, x) = (found.row[thread % LANES].to_u32(), f32::from_bits(a));
