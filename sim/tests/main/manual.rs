@@ -47,6 +47,10 @@ fn the_register_tables_are_true() {
         let row = format!("| `{:#05x}{rest}", 4 * u32::from(register.index()));
         assert!(HOST_INTERFACE.contains(&row), "the page needs the row {row}");
     }
+    let upper =
+        [SmRegister::WarpStatus, SmRegister::WarpPc, SmRegister::WarpMask, SmRegister::WarpBlock];
+    let [a, b, c, d] = upper.map(|it| format!("`{:#05x} + 4w`", 4 * u32::from(it(32).index())));
+    assert!(HOST_INTERFACE.contains(&format!("at {a}, {b}, {c} and {d}.")));
     let (base, stride) = (HostRegister::SM_BASE, HostRegister::SM_STRIDE);
     assert!(HOST_INTERFACE.contains(&format!("| `{base:#x} + {stride:#x} * s` |")));
     assert!(HOST_INTERFACE.contains(&format!("| `{:#x}` | Totals", HostRegister::TOTAL_BASE)));
