@@ -137,6 +137,35 @@ fn an_early_result_is_written_before_it_is_read() {
     }
 }
 
+/// Three warps loop at different paces, so that a double's last rows and an SP's come to hold a
+/// function's last row up until the clock in which it is read.
+#[test]
+fn a_functions_last_row_is_not_overtaken_by_its_reader() {
+    let loops: [(&str, &[usize]); 3] = [
+        ("dadd r2, r2, r4", &[2, 2, 0, 1]),
+        ("rsqrt r7, r6\n iadd r8, r7, r8\n fadd r6, r6, 1.0", &[2, 2, 0, 2, 0, 1]),
+        ("fadd r7, r6, r6\n iadd r8, r6, r0", &[2, 0, 0, 2, 1]),
+    ];
+    let mut body = "shr.u r1, r0, 5\n i2d.u r2, r0\n i2d.u r4, r1\n i2f.u r6, r0\n mov r7, r6
+                    mov r8, r6\n mov r9, 150\n"
+        .to_owned();
+    body.extend((0..3).map(|warp| format!("isetp.eq.u p0, r1, {warp}\n @p0 bra l{warp}\n")));
+    body += "bra l2\n";
+    for (warp, (work, pauses)) in loops.into_iter().enumerate() {
+        body += &format!("l{warp}:\n");
+        body.extend(pauses.iter().map(|&nops| format!("{work}\n{}", "nop\n".repeat(nops))));
+        body += &format!("iadd r9, r9, -1\n isetp.ne.u p0, r9, 0\n @p0 bra l{warp}\n bra end\n");
+    }
+    body += "end: shl r1, r0, 2\n iadd r1, r1, out\n st.global [r1], r8";
+    let mut config = Config::mini();
+    config.register_banks = 4;
+    let [chip, model] = [Rig::of(&config), Rig::model()].map(|mut rig| {
+        rig.run(96, &body).unwrap();
+        Vec::from_iter((0..96).map(|thread| rig.device.memory().load_word(rig.out + 4 * thread)))
+    });
+    assert_eq!(chip, model);
+}
+
 #[test]
 fn whole_kernels_reach_the_peak_of_multiply_adds_and_pass_it_by_dual_issue() {
     let mads = "fmad r1, r1, r3, r4\n fmad r2, r2, r3, r4";

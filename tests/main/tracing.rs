@@ -104,7 +104,9 @@ fn every_view_picks_signals_and_gets_layouts() {
     let operand = "Gpu.tpcs[0].sms[1].cores[0].sp_arrays[0].sps[0].operation.data.a";
     let (gtkwave, surfer) = (sandbox.read("t.gtkw"), sandbox.read("t.sucl"));
     assert!(
-        gtkwave.contains(&format!("@40020\n+{{cores[0]/sp_arrays[0]/sps[0]/operation/a}} {operand}[31:0]\n")),
+        gtkwave.contains(&format!(
+            "@40020\n+{{cores[0]/sp_arrays[0]/sps[0]/operation/a}} {operand}[31:0]\n"
+        )),
         "{gtkwave}"
     );
     let rows = surfer.lines().filter(|line| line.contains("_add "));

@@ -225,7 +225,7 @@ config! {
     votes: bool = Flag;
     /// A half-warp's accesses coalesce in any order within a segment. From 1.2.
     segment_coalescing: bool = Flag;
-    /// A double-precision unit in each SM. From 1.3.
+    /// A double-precision unit in each core. From 1.3.
     fp64: bool = Flag;
     /// Ballot and the active mask, which no Tesla chip had.
     ballot: bool = Flag;

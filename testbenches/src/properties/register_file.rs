@@ -14,6 +14,8 @@ use tesla_sim::engine::Bench;
 use crate::harness::{Agent, Outcome, Output, Runner, Source, Stalls};
 use crate::programs::wide_chip;
 
+/// The SFUs' write port.
+const SFUS: usize = 1;
 /// The other three shared ports may each go first, and the reserved ports leave one clock in four.
 const LONGEST_READ_WAIT: usize = 4 * (READ_PORTS - RESERVED_PORTS) + 4;
 
@@ -70,8 +72,9 @@ fn traffic_on(registers: Vec<usize>, writers: usize) -> impl Strategy<Value = Tr
 }
 
 /// With any number of banks and under any conflicts, every read gives what a plain memory holds in
-/// that clock; a reserved port is never refused, and no other waits long; no bank takes two reads or
-/// two writes at once; and a write waits only for a write with priority to its bank.
+/// that clock, which on a chip with doubles includes the SFUs' write of a last row; a reserved port is
+/// never refused, and no other waits long; no bank takes two reads or two writes at once;
+/// and a write waits only for a write with priority to its bank.
 pub fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     let banked = |mut config: Config, banks| {
         config.register_banks = banks;
@@ -99,6 +102,9 @@ struct Run {
     /// For each port, the register and beat that it reads in the coming clocks.
     sweeps: Vec<VecDeque<(Read, usize)>>,
     due: Vec<Option<Row>>,
+    /// The register of each of those that is a last row, if such reads are forwarded to.
+    last_rows: Vec<Option<usize>>,
+    forwards: bool,
     memory: HashMap<(usize, usize), Row>,
 }
 
@@ -152,6 +158,8 @@ impl Run {
             waited: vec![0; ports],
             sweeps: vec![VecDeque::new(); ports],
             due: vec![None; ports],
+            last_rows: vec![None; ports],
+            forwards: config.fp64,
             memory,
         }
     }
@@ -215,6 +223,8 @@ impl Run {
                 prop_assert!(!banks.contains(&bank), "two reads of bank {}", bank);
                 banks.push(bank);
             }
+            self.last_rows[port] =
+                read.filter(|&(_, beat)| self.forwards && beat == 3).and_then(|read| read.0);
             self.due[port] = read.map(|(register, beat)| {
                 register.map_or(Row::default(), |register| self.memory[&(register, beat)])
             });
@@ -240,6 +250,13 @@ impl Run {
             let row = self.memory.entry(place).or_default();
             for lane in (0..8).filter(|&lane| taken && write.lanes.get_bit(lane)) {
                 row[lane] = write.row[lane];
+                for (due, last) in self.due.iter_mut().zip(&self.last_rows) {
+                    if let Some(due) = due.as_mut().filter(|_| port == SFUS)
+                        && last.map(|register| (register, 3)) == Some(place)
+                    {
+                        due[lane] = write.row[lane];
+                    }
+                }
             }
         }
         Ok(lost)

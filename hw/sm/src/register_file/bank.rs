@@ -49,12 +49,17 @@ pub struct BankGroup {
     banks: Vec<Bank>,
     arbiter: Arbiter<Shader, READ_PORTS, { bits_for(READ_PORTS) }>,
     sweep: Vec<Delay<Shader, Entry>>,
+    /// If the last bank forwards a port's writes: the one that met its last read, and that port.
+    forwarded: Option<Delay<Shader, BankWrite>>,
+    forwarded_port: usize,
 }
 
 impl BankGroup {
-    /// A group that holds this many registers, under this many write ports.
-    pub fn new(entries: usize, writers: usize) -> Self {
+    /// A group that holds this many registers, under this many write ports, of which it may forward one.
+    pub fn new(entries: usize, writers: usize, forwards: Option<usize>) -> Self {
         Self {
+            forwarded: forwards.map(|_| Delay::new(1)),
+            forwarded_port: forwards.unwrap_or_default(),
             writes: repeat(writers, Signal::default),
             banks: repeat(BEATS, || Bank::new(entries, writers)),
             sweep: repeat(BEATS - 1, || Delay::new(1)),
@@ -91,6 +96,18 @@ impl Logic for BankGroup {
                 input.next = write.val();
             }
             self.rows[beat].next = bank.row.val();
+        }
+
+        if let Some(forwarded) = &mut self.forwarded {
+            let write = self.writes[self.forwarded_port].val();
+            let BankWrite { location, beat, .. } = write.data;
+            let meets = location.group == self.index.val() && beat.all() && read.is(location.entry);
+            let Maybe { valid, data: met } = forwarded.delay(write.when(meets));
+            for lane in 0..LANES {
+                if valid && met.lanes.get_bit(lane) {
+                    self.rows[BEATS - 1].next[lane] = met.row[lane];
+                }
+            }
         }
     }
 }

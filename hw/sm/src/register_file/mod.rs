@@ -4,7 +4,7 @@ mod bank;
 mod read_port;
 
 use tesla_hdl::prelude::*;
-use tesla_isa::{Config, WARP_SIZE};
+use tesla_isa::{Config, Unit, WARP_SIZE};
 
 use bank::{BankGroup, BankWrite, Location};
 use read_port::ReadPort;
@@ -22,7 +22,9 @@ use super::types::{BEATS, CoreRegister, Physical, Row, RowWrite};
 /// last of them. A read of no register gives zeros and needs no bank. The reserved ports are always
 /// granted, as long as no two of them ask in one clock; the rest take turns. A write is of one row,
 /// and waits only while a port with priority wants the same bank. The next clock's read sees it.
-/// In an SM, the scoreboard keeps a row from being read in the clock in which it is written.
+/// In an SM, the scoreboard keeps a row from being read in the clock in which it is written, but
+/// for one case. The SFUs retire before their last row, which the doubles and the SPs together can
+/// hold up until that clock. So on a chip with doubles, a read gets that row as it is written.
 ///
 /// The table of pipes gives the ports. Three reads in four clocks nearly fill a group, so a second
 /// row of SPs reads a second copy of the banks, which takes the same writes.
@@ -51,13 +53,14 @@ impl RegisterFile {
     pub fn new(config: &Config) -> Self {
         let (seats, groups) = (Seats::new(config), config.register_banks / BEATS);
         let entries = (config.core_registers() / WARP_SIZE).div_ceil(groups);
+        let forwards = config.fp64.then(|| seats.find(Unit::Sfu, 0));
         let (readers, writers) = (seats.read_ports(), seats.0.len());
         Self {
             reads: repeat(readers, Receiver::default),
             rows: repeat(readers, Signal::default),
             writes: repeat(writers, Receiver::default),
             groups: repeat(readers.div_ceil(READ_PORTS) * groups, || {
-                BankGroup::new(entries, writers)
+                BankGroup::new(entries, writers, forwards)
             }),
             groups_per_copy: groups,
             ports: repeat(readers, || ReadPort::new(config.register_banks)),

@@ -119,7 +119,9 @@ impl WarpSlot {
 impl WarpSlot {
     /// What the warp waits for, if these entries block its instruction.
     fn wait(&self, blocking: EntryMask) -> Wait {
-        let unit_free = self.free.val()[self.unit.q().cast::<Bits<{ Unit::BITS }>>().index()];
+        let free: Bits<{ Free::BITS }> = self.free.val().cast();
+        let class = one_hot::<{ Free::BITS }, _>(self.unit.q().cast::<Bits<{ Unit::BITS }>>());
+        let unit_free = (class & free).any();
         let buffered = if (blocking & self.accesses.q()).any() {
             Wait::Memory
         } else if blocking.any() {
@@ -137,6 +139,12 @@ impl WarpSlot {
             _ => Wait::Fetch,
         };
         if self.at_barrier.q() { Wait::Barrier } else { wait }
+    }
+
+    fn enter(&mut self, when: bool, phase: Phase) {
+        if when {
+            self.phase.set(phase);
+        }
     }
 
     /// The warp's fetch is answered.
@@ -211,24 +219,31 @@ impl Logic for WarpSlot {
         self.busy.set(still_busy);
 
         match phase {
-            Phase::Free if events.start.is(index) => {
-                self.phase.set(Phase::NeedsFetch);
-                self.block.set(events.start_block);
+            Phase::Free => {
+                if events.start.is(index) {
+                    self.phase.set(Phase::NeedsFetch);
+                    self.block.set(events.start_block);
+                }
             }
-            Phase::NeedsFetch if events.fetch.is(index) => self.phase.set(Phase::Fetching),
-            Phase::Fetching if events.arrival.is(index) => self.arrive(events),
-            Phase::MissedInstruction if !events.filling.instruction => {
-                self.phase.set(Phase::NeedsFetch)
+            Phase::NeedsFetch => self.enter(events.fetch.is(index), Phase::Fetching),
+            Phase::Fetching => {
+                if events.arrival.is(index) {
+                    self.arrive(events);
+                }
             }
-            Phase::MissedConstant if !events.filling.constant => self.phase.set(Phase::NeedsFetch),
-            Phase::Buffered if events.issue.is(index) => {
-                self.issue(events.issue_unit, free_entry, still_busy)
+            Phase::MissedInstruction => self.enter(!events.filling.instruction, Phase::NeedsFetch),
+            Phase::MissedConstant => self.enter(!events.filling.constant, Phase::NeedsFetch),
+            Phase::Buffered => {
+                if events.issue.is(index) {
+                    self.issue(events.issue_unit, free_entry, still_busy);
+                }
             }
-            Phase::Issued if events.resolved.map(|it| it.warp).is(index) => {
-                self.resolve(events.resolved.data)
+            Phase::Issued => {
+                if events.resolved.map(|it| it.warp).is(index) {
+                    self.resolve(events.resolved.data);
+                }
             }
-            Phase::Exited if !busy.any() => self.phase.set(Phase::Free),
-            _ => {}
+            Phase::Exited => self.enter(!busy.any(), Phase::Free),
         }
     }
 }

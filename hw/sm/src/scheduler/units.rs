@@ -95,6 +95,17 @@ impl Units {
         }
     }
 
+    #[hdl_fn]
+    fn has_room(&self, pipe: usize) -> bool {
+        let limits = self._limits[pipe];
+        let load = self.loads[pipe].q();
+        match limits.open {
+            _ if PIPES[limits.row].queues() => load != limits.full,
+            0 => !load.any(),
+            open => load <= open,
+        }
+    }
+
     /// Whether another pipe than this one has the SPs' read ports.
     #[hdl_fn]
     fn is_lent(&self, asking: usize) -> bool {
@@ -133,13 +144,8 @@ impl Logic for Units {
         let mut free = Free::default();
         for pipe in 0..self.loads.len() {
             let limits = self._limits[pipe];
-            let load = self.loads[pipe].q();
-            let has_room =
-                if PIPES[limits.row].queues() { load != limits.full } else { load <= limits.open };
-            free[limits.unit() as usize] = has_room;
-            if limits.quiet.is_some() {
-                free[limits.unit() as usize] = has_room && !sp_busy && !self.is_lent(pipe);
-            }
+            let has_ports = !PIPES[limits.row].borrows() || !(sp_busy || self.is_lent(pipe));
+            free[limits.unit() as usize] = self.has_room(pipe) && has_ports;
             self.count(pipe);
         }
         free[Unit::Sp as usize] &= !lent;

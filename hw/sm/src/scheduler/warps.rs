@@ -84,7 +84,8 @@ impl Logic for Warps {
         self.needs_fetch.next = self.slots.iter().mask(|it| it.needs_fetch.val());
         self.eligible.next = self.waiting(Wait::Turn);
         self.not_stalled.next = self.eligible.val() | on_unit | on_fetch;
-        self.sp_wanted.next = self.slots.iter().any(|it| it.wants_sp.val());
+        let want_sp: SlotMask = self.slots.iter().mask(|it| it.wants_sp.val());
+        self.sp_wanted.next = want_sp.any();
         self.cause.next = if on_unit.any() {
             Wait::Unit
         } else if self.waiting(Wait::Result).any() {
