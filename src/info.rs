@@ -67,8 +67,18 @@ fn overview(config: &Config) -> String {
         "Chip     {tpcs} TPCs x {sms_per_tpc} SMs, {partitions} partitions, {memory_mb} MiB\n\
          Each SM  {warps} warps, {blocks} blocks, {registers} registers, {shared_bytes} shared bytes\n\
          Clocks   core {core_mhz} MHz, shader {shader_mhz} MHz, memory {mem_mhz} MHz\n\n\
-         Peak rates"
+         Pipes of an SM        lanes  latency"
     );
+    for pipe in config.pipes() {
+        let (lanes, latency) = (pipe.lanes_per_sm(config), (pipe.latency)(config));
+        text += &format!("\n  {:<20}{lanes:>5}{latency:>9}", pipe.name);
+        match config.cores_per_sm {
+            1 => {}
+            cores if pipe.shared => text += &format!("  shared by {cores} cores"),
+            cores => text += &format!("  {} in each core", lanes / cores),
+        }
+    }
+    text += "\n\nPeak rates";
     for rate in config.peak_rates() {
         let factors: Vec<_> = rate.factors.iter().map(|(n, what)| format!("{n} {what}")).collect();
         let (name, value, unit) = (rate.name, rate.value(), rate.unit);

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use tesla_isa::pipes::Pipe;
 use tesla_isa::{Config, Predicate, Space, Unit, WARP_SIZE};
 
 use super::ir::{Access, Block, Class, Function, Instruction, Kind, Liveness, Value};
@@ -13,20 +14,26 @@ use super::ir::{Access, Block, Class, Function, Instruction, Kind, Liveness, Val
 const WINDOW: usize = 48;
 /// Clocks between two issues of one warp.
 const ISSUE_INTERVAL: u32 = 8;
+/// Clocks for which a load from device memory is taken to wait.
+const MEMORY_LATENCY: u32 = 450;
 /// The register counts above which fewer warps fit on G80 or GT200. Up to the next, more cost nothing.
 const OCCUPANCY_STEPS: [i32; 7] = [10, 16, 20, 24, 32, 42, 64];
 
 /// A number of live words and of live predicates.
 type Pressure = [i32; 2];
 
-fn latency(instruction: &Instruction) -> u32 {
+fn latency(instruction: &Instruction, config: &Config) -> u32 {
+    let of = |class| (Pipe::of(class).latency)(config) as u32;
     match (instruction.kind, instruction.modifiers.space) {
-        (Kind::Load(_) | Kind::Atomic(_) | Kind::Texture, Space::Global | Space::Local) => 450,
-        (Kind::Load(_) | Kind::Atomic(_), _) => 30,
-        _ if instruction.is_double() => 48,
-        (Kind::Machine(op), _) if op.row().unit == Unit::Sfu => 28,
+        (Kind::Load(_) | Kind::Atomic(_) | Kind::Texture, Space::Global | Space::Local) => {
+            MEMORY_LATENCY
+        }
+        (Kind::Load(_) | Kind::Atomic(_), _) => of(Unit::Lsu),
         (Kind::Store(_), _) => ISSUE_INTERVAL,
-        _ => 24,
+        (Kind::Machine(op), _) if !matches!(op.row().unit, Unit::Control | Unit::Lsu) => {
+            of(op.row().unit)
+        }
+        _ => of(Unit::Sp),
     }
 }
 
@@ -52,7 +59,7 @@ pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) ->
     let mut unread = vec![0; function.classes.len()];
     let mut graphs = Vec::new();
     for (block, leaving) in function.blocks.iter().zip(&live.leaving) {
-        let mut nodes = dependences(function, block);
+        let mut nodes = dependences(function, block, config);
         measure(&mut nodes, block, leaving, &function.classes, &mut unread);
         graphs.push(nodes);
     }
@@ -76,7 +83,7 @@ pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) ->
     usize::try_from(words - used).unwrap_or(0)
 }
 
-fn dependences(function: &Function, block: &Block) -> Vec<Node> {
+fn dependences(function: &Function, block: &Block, config: &Config) -> Vec<Node> {
     // A value that will take a parameter's place waits for that parameter's readers, so that the
     // two can share a register.
     let mut replaces = HashMap::new();
@@ -112,7 +119,7 @@ fn dependences(function: &Function, block: &Block) -> Vec<Node> {
             after.extend(readers.remove(old).unwrap_or_default());
         }
         let data = it.reads().filter_map(|value| writers.get(&value).copied());
-        let data = data.map(|writer: usize| (writer, latency(&block.instructions[writer])));
+        let data = data.map(|writer: usize| (writer, latency(&block.instructions[writer], config)));
         for (earlier, wait) in data.chain(after.into_iter().map(|it| (it, ISSUE_INTERVAL))) {
             nodes[earlier].successors.push((index, wait));
             nodes[index].waiting_for += 1;
@@ -122,7 +129,7 @@ fn dependences(function: &Function, block: &Block) -> Vec<Node> {
     }
     for (index, it) in block.instructions.iter().enumerate().rev() {
         let paths = nodes[index].successors.iter().map(|&(next, wait)| nodes[next].height + wait);
-        nodes[index].height = paths.max().unwrap_or(0).max(latency(it));
+        nodes[index].height = paths.max().unwrap_or(0).max(latency(it, config));
     }
     nodes
 }

@@ -1,5 +1,6 @@
 //! Runs the GPU: the host's driver, the DRAM, and traces.
 
+mod activity;
 pub mod buffer;
 pub mod dram;
 pub mod driver;

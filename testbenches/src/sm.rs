@@ -5,6 +5,8 @@ use tesla_isa::{Config, assemble};
 use tesla_sim::driver::{Device, DeviceKind, Launch, LaunchError, LaunchStats};
 use tesla_sim::engine::EngineKind;
 
+use crate::programs::wide_chip;
+
 /// A device with a buffer of 4 KB, which kernels know as the parameter `out`.
 struct Rig {
     device: Device,
@@ -120,8 +122,8 @@ fn an_early_result_is_written_before_it_is_read() {
          mov r8, r5\n {} shl r1, r0, 2\n iadd r1, r1, out\n st.global [r1], r6",
         round.repeat(8)
     );
-    for register_banks in [4, 8] {
-        let mut config = Config::mini();
+    for (register_banks, mut config) in [(4, Config::mini()), (8, Config::mini()), (4, wide_chip())]
+    {
         config.register_banks = register_banks;
         let mut rigs = [Rig::of(&config), Rig::model()];
         for threads in [32, 96, 512] {
@@ -133,6 +135,35 @@ fn an_early_result_is_written_before_it_is_read() {
             assert_eq!(chip, model, "{threads} threads on {register_banks} banks");
         }
     }
+}
+
+/// Three warps loop at different paces, so that a double's last rows and an SP's come to hold a
+/// function's last row up until the clock in which it is read.
+#[test]
+fn a_functions_last_row_is_not_overtaken_by_its_reader() {
+    let loops: [(&str, &[usize]); 3] = [
+        ("dadd r2, r2, r4", &[2, 2, 0, 1]),
+        ("rsqrt r7, r6\n iadd r8, r7, r8\n fadd r6, r6, 1.0", &[2, 2, 0, 2, 0, 1]),
+        ("fadd r7, r6, r6\n iadd r8, r6, r0", &[2, 0, 0, 2, 1]),
+    ];
+    let mut body = "shr.u r1, r0, 5\n i2d.u r2, r0\n i2d.u r4, r1\n i2f.u r6, r0\n mov r7, r6
+                    mov r8, r6\n mov r9, 150\n"
+        .to_owned();
+    body.extend((0..3).map(|warp| format!("isetp.eq.u p0, r1, {warp}\n @p0 bra l{warp}\n")));
+    body += "bra l2\n";
+    for (warp, (work, pauses)) in loops.into_iter().enumerate() {
+        body += &format!("l{warp}:\n");
+        body.extend(pauses.iter().map(|&nops| format!("{work}\n{}", "nop\n".repeat(nops))));
+        body += &format!("iadd r9, r9, -1\n isetp.ne.u p0, r9, 0\n @p0 bra l{warp}\n bra end\n");
+    }
+    body += "end: shl r1, r0, 2\n iadd r1, r1, out\n st.global [r1], r8";
+    let mut config = Config::mini();
+    config.register_banks = 4;
+    let [chip, model] = [Rig::of(&config), Rig::model()].map(|mut rig| {
+        rig.run(96, &body).unwrap();
+        Vec::from_iter((0..96).map(|thread| rig.device.memory().load_word(rig.out + 4 * thread)))
+    });
+    assert_eq!(chip, model);
 }
 
 #[test]
@@ -150,6 +181,18 @@ fn a_warp_takes_4_clocks_on_the_sps_and_16_on_the_sfus() {
     let mut rig = Rig::new();
     assert_eq!(rig.clocks(8 * 32, "fmad r1, r1, r2, r3") / 8.0, 4.0);
     assert_eq!(rig.clocks(8 * 32, "rcp r1, r1") / 8.0, 16.0);
+}
+
+#[test]
+fn sixteen_lanes_take_a_warp_every_2_clocks_and_two_cores_one_every_clock() {
+    let mut rig = Rig::of(&wide_chip());
+    assert_eq!(rig.clocks(32 * 32, "fmad r1, r1, r2, r3") / 32.0, 1.0);
+    assert_eq!(rig.clocks(8 * 32, "rcp r1, r1") / 8.0, 16.0, "the cores share the SFUs");
+    for (chain, clocks) in
+        [("fadd r1, r1, r2", 24.0), ("rcp r1, r1", 32.0), ("dadd r2, r2, r4", 50.0)]
+    {
+        assert_eq!(rig.clocks(32, chain), clocks, "{chain}");
+    }
 }
 
 #[test]

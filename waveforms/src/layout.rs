@@ -17,13 +17,13 @@ const GTKWAVE_FRAMES: f64 = 4.0;
 
 /// The way of an instruction through an SM.
 const SM_GROUPS: &[(&str, &[&str])] = &[
-    ("issue", &["activity"]),
+    ("issue", &["activity", "cores[?].activity"]),
     ("fetch", &["front_end"]),
-    ("scheduler", &["scheduler"]),
-    ("register_file", &["register_file"]),
-    ("sp", &["sp_array"]),
+    ("scheduler", &["cores[?].scheduler", "block_table"]),
+    ("register_file", &["cores[?].register_file"]),
+    ("sp", &["cores[?].sp_arrays"]),
     ("sfu", &["sfu_array"]),
-    ("fp64", &["fp64"]),
+    ("fp64", &["cores[?].fp64"]),
     ("load_store", &["lsu", "memory_port"]),
 ];
 /// The way of a request from there.

@@ -6,7 +6,10 @@ use tesla_isa::{Op, Special, WARP_SIZE, Width};
 use crate::ir::{Function, Instruction, Kind, Operand, SIGN};
 
 /// For each value, a mask outside which it is zero. So the mask is an upper bound too.
-pub struct KnownBits(Vec<u32>);
+pub struct KnownBits {
+    masks: Vec<u32>,
+    block_threads: u64,
+}
 
 /// The mask for a number of at most `largest` that is a multiple of `2^zeros`.
 fn bounded(largest: u64, zeros: u32) -> u32 {
@@ -17,7 +20,8 @@ fn bounded(largest: u64, zeros: u32) -> u32 {
 impl KnownBits {
     /// Knows nothing yet.
     pub fn new(function: &Function) -> Self {
-        Self(vec![u32::MAX; function.classes.len()])
+        let block_threads = function.block_threads.unwrap_or(MAX_THREADS) as u64;
+        Self { masks: vec![u32::MAX; function.classes.len()], block_threads }
     }
 
     pub fn of(function: &Function) -> Self {
@@ -29,14 +33,14 @@ impl KnownBits {
     pub fn ones(&self, operand: Operand) -> u32 {
         match operand {
             Operand::Immediate(bits) => bits,
-            Operand::Value(value) => self.0[value.index()],
+            Operand::Value(value) => self.masks[value.index()],
             _ => u32::MAX,
         }
     }
 
     pub fn learn(&mut self, instruction: &Instruction) {
         if let Some(result) = instruction.results.first() {
-            self.0[result.index()] = self.result(instruction);
+            self.masks[result.index()] = self.result(instruction);
         }
     }
 
@@ -76,17 +80,17 @@ impl KnownBits {
             Kind::Multiply => sum_of_product(a, b, c),
             Kind::MultiplyHigh => bounded((u64::from(a) * u64::from(b)) >> 32, 0),
             Kind::Load(_) if m.width.bytes() < 4 => narrow,
-            Kind::Special(special) => bounded(largest(special), 0),
+            Kind::Special(special) => bounded(largest(special, self.block_threads), 0),
             _ => u32::MAX,
         }
     }
 }
 
-fn largest(special: Special) -> u64 {
+fn largest(special: Special, block_threads: u64) -> u64 {
     use Special::*;
     match special {
-        ThreadX | ThreadY | ThreadZ => MAX_THREADS as u64 - 1,
-        BlockSizeX | BlockSizeY | BlockSizeZ => MAX_THREADS as u64,
+        ThreadX | ThreadY | ThreadZ => block_threads - 1,
+        BlockSizeX | BlockSizeY | BlockSizeZ => block_threads,
         BlockX | BlockY | GridX | GridY | Warp | Sm => u16::MAX.into(),
         Lane => WARP_SIZE as u64 - 1,
         Clock => u32::MAX.into(),

@@ -94,9 +94,10 @@ block! {
         self.picked.next = bytes[self.index.val().index()] ^ sum;
         self.odd.next = bytes.into_iter().enumerate().mask(|(i, byte)| byte.get_bit(i));
         self.codes.next = low.unpack();
-        self.doubled.next = self.offer.val().map(|low| Pair { low, high: low });
+        let (offer, items) = (self.offer.val(), 4);
+        self.doubled.next = offer.map(|offer| Pair { low: offer, high: offer });
         let any = bytes.into_iter().any(|byte| byte == 0);
-        self.flags.next = Array([any, (0..4).all(|i| bytes[i].get_bit(7))]);
+        self.flags.next = Array([any, (0..items).all(|i| bytes[i].get_bit(7))]);
     }
 }
 

@@ -16,7 +16,7 @@ fn breaks<B: Part>(rule: Rule, signal: &str, cause: &str) {
     assert!(fault.file.starts_with("export/tests/main/"), "{fault}");
     let line = include_str!("faults.rs").lines().nth(fault.line.unwrap() as usize - 1).unwrap();
     assert!(
-        line.contains(if rule == Rule::MissingDriver { "Faulty" } else { "// Here." }),
+        line.contains(if rule == Rule::MissingDriver { "faulty!" } else { "// Here." }),
         "{fault}"
     );
 }

@@ -26,6 +26,11 @@ pub(super) struct LaunchShape {
     pub shared_bytes: Word,
 }
 
+/// The bits of a block's side in x or y.
+const SIDE_BITS: usize = MAX_THREADS.ilog2() as usize + 1;
+/// The product of those two and the side in z.
+type Volume = Bits<{ 2 * SIDE_BITS + 7 }>;
+
 /// Wide enough for what an SM has, and for what any block within the limits needs.
 type Amount = Bits<18>;
 
@@ -61,11 +66,12 @@ pub(super) struct Occupancy {
     budget: Constant<Budget>,
     block_slots: usize,
     register_unit: usize,
+    block_threads: usize,
 
     /// `start`, on its way beside the three registers that follow.
     starting: Reg<Core, Bits<3>>,
-    layer: Reg<Core, Bits<20>>,
-    threads: Reg<Core, Bits<27>>,
+    layer: Reg<Core, Bits<{ 2 * SIDE_BITS }>>,
+    threads: Reg<Core, Volume>,
     need: Reg<Core, Budget>,
 
     counting: Reg<Core, bool>,
@@ -84,6 +90,7 @@ impl Occupancy {
             budget: Constant::new(budget),
             block_slots: config.blocks,
             register_unit: config.register_unit,
+            block_threads: config.block_threads,
             ..Self::default()
         }
     }
@@ -98,11 +105,11 @@ fn round_up(amount: Amount, unit: usize) -> Amount {
 
 /// Beyond these bounds the products and sums of a block's needs would lose their high bits.
 #[hdl_fn]
-fn in_range(shape: LaunchShape, threads: Bits<27>) -> bool {
+fn in_range(shape: LaunchShape, threads: Volume, most: u64) -> bool {
     let LaunchShape { grid_x, grid_y, block_x, block_y, block_z, registers, shared_bytes } = shape;
     let grid = grid_x.any() && grid_x <= 65535 && grid_y.any() && grid_y <= 65535;
-    let block = block_x <= 512 && block_y <= 512 && block_z <= 64;
-    let size = threads.any() && threads <= MAX_THREADS as u64;
+    let block = block_x <= most && block_y <= most && block_z <= 64;
+    let size = threads.any() && threads <= most;
     grid && block && size && registers <= 127 && shared_bytes <= 65536
 }
 
@@ -112,9 +119,12 @@ impl Logic for Occupancy {
         // One block's needs, in three stages.
         let (shape, threads) = (self.shape.val(), self.threads.q());
         self.starting.set((self.starting.q() << 1).replace_bit(0, self.start.val()));
-        self.layer.set(shape.block_x.resize::<10>().times(shape.block_y.resize::<10>()));
+        // Only the bits that the chip's largest block needs are kept.
+        let most = self.block_threads as u64;
+        let (x, y) = (shape.block_x & (2 * most - 1), shape.block_y & (2 * most - 1));
+        self.layer.set(x.resize::<SIDE_BITS>().times(y.resize::<SIDE_BITS>()));
         self.threads.set(self.layer.q().times(shape.block_z.resize::<7>()));
-        let warps = (threads + 31).get_bits::<5>(5);
+        let warps = ((threads + 31) & (2 * most - 1)).get_bits::<{ SIDE_BITS - 5 }>(5);
         let lane_registers = (warps + (warps & 1)).times::<12>(shape.registers.resize::<7>());
         self.need.set(Budget {
             warps: warps.resize(),
@@ -124,7 +134,7 @@ impl Logic for Occupancy {
 
         // Take them from the budget, a block in each clock.
         let (need, left, count) = (self.need.q(), self.left.q(), self.count.q());
-        let another_fits = in_range(shape, threads)
+        let another_fits = in_range(shape, threads, most)
             && count != self.block_slots as u64
             && need.warps <= left.warps
             && need.registers <= left.registers

@@ -13,6 +13,7 @@ pub use occupancy::{DoesNotFit, Occupancy, Resource};
 pub use rates::Rate;
 pub use rules::{ConfigError, Field, Range};
 
+use crate::pipes::{ROW_WORDS, SLOT_CLOCKS};
 use Range::{Between, Flag, Multiple, OneOf, PowerOfTwo, PowerOfTwoOrNone};
 
 /// The most SMs that the hardware's widths allow.
@@ -27,14 +28,28 @@ pub const MAX_PARTITIONS: usize = 16;
 pub const MAX_PARTITION_READS: usize = 128;
 /// The most device memory, in MiB: addresses have 32 bits.
 pub const MAX_MEMORY_MB: usize = 4096;
-/// The most warps in an SM.
-pub const MAX_WARPS: usize = 32;
+/// The most cores in an SM: one for each clock between a core's issue slots.
+pub const MAX_CORES: usize = SLOT_CLOCKS;
+/// The most SPs in a core.
+pub const MAX_LANES: usize = 2 * ROW_WORDS;
+/// The most warps in an SM: as many as the host's registers can show.
+pub const MAX_WARPS: usize = 48;
+/// The most warps in a core.
+pub const MAX_CORE_WARPS: usize = 32;
 /// The most blocks in an SM.
 pub const MAX_BLOCKS: usize = 8;
+/// The most registers in a core.
+pub const MAX_CORE_REGISTERS: usize = 16384;
 /// The most registers in an SM.
-pub const MAX_REGISTERS: usize = 16384;
-/// The most threads in a block.
-pub const MAX_THREADS: usize = 512;
+pub const MAX_REGISTERS: usize = MAX_CORES * MAX_CORE_REGISTERS;
+/// The most threads in a block, on any chip.
+pub const MAX_THREADS: usize = 1024;
+/// The most threads in a block on a Tesla chip.
+const TESLA_THREADS: usize = 512;
+/// The most instructions that a warp can have in flight.
+pub const MAX_SCOREBOARD_ENTRIES: usize = 8;
+/// The most entries in a warp's control stack.
+pub const MAX_STACK_DEPTH: usize = 128;
 /// The most local memory for a thread, in bytes.
 pub const MAX_LOCAL_BYTES: usize = 16384;
 /// The most shared memory in an SM, in bytes.
@@ -61,16 +76,19 @@ pub enum Policy {
     OldestFirst,
     /// The same warp until it stalls, then the oldest.
     GreedyThenOldest,
+    /// The warp that is furthest behind in the code, then the oldest.
+    LowestPc,
 }
 
-/// Defines [`Config`] and its table of fields, from rows of `name: type = range;`.
+/// Defines [`Config`] and its table of fields, from rows of `name: type = range;`. A field that a
+/// stored configuration may lack ends in `, or "function"`, which gives its value then.
 macro_rules! config {
-    ($($(#[doc = $doc:literal])+ $name:ident: $type:ty = $range:expr;)*) => {
+    ($($(#[doc = $doc:literal])+ $name:ident: $type:ty = $range:expr $(, or $absent:literal)?;)*) => {
         /// A GPU's sizes, clocks and choices. [`Config::FIELDS`] gives each one's range.
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[non_exhaustive]
         pub struct Config {
-            $($(#[doc = $doc])+ pub $name: $type,)*
+            $($(#[doc = $doc])+ $(#[serde(default = $absent)])? pub $name: $type,)*
         }
 
         impl Config {
@@ -82,6 +100,10 @@ macro_rules! config {
             }),*];
         }
     };
+}
+
+fn fixed<const VALUE: usize>() -> usize {
+    VALUE
 }
 
 config! {
@@ -150,21 +172,27 @@ config! {
     /// Core clocks that stand for the unknown logic behind a miss in it.
     tlb_miss_delay: usize = Between(0, MAX_DELAY);
 
+    /// Cores in an SM, each with its own scheduler, SPs and share of the warps and registers.
+    cores_per_sm: usize = PowerOfTwo(1, MAX_CORES), or "fixed::<1>";
+    /// SPs in a core.
+    lanes: usize = PowerOfTwo(ROW_WORDS, MAX_LANES), or "fixed::<ROW_WORDS>";
+    /// The most threads in a block.
+    block_threads: usize = PowerOfTwo(TESLA_THREADS, MAX_THREADS), or "fixed::<TESLA_THREADS>";
     /// Warp slots in an SM.
     warps: usize = Between(1, MAX_WARPS);
     /// Block slots in an SM.
     blocks: usize = Between(1, MAX_BLOCKS);
     /// Which ready warp issues.
-    scheduler: Policy = OneOf(&["round-robin", "oldest-first", "greedy-then-oldest"]);
+    scheduler: Policy = OneOf(&["round-robin", "oldest-first", "greedy-then-oldest", "lowest-pc"]);
     /// Instructions that a warp can have in flight.
-    scoreboard_entries: usize = Between(1, 8);
+    scoreboard_entries: usize = Between(1, MAX_SCOREBOARD_ENTRIES);
     /// Entries in a warp's control stack.
-    stack_depth: usize = PowerOfTwo(2, 128);
+    stack_depth: usize = PowerOfTwo(2, MAX_STACK_DEPTH);
     /// 32-bit registers in an SM.
     registers: usize = Multiple(256, MAX_REGISTERS);
     /// A block's registers are rounded up to a multiple of this.
-    register_unit: usize = PowerOfTwo(32, MAX_REGISTERS);
-    /// Banks of the register file.
+    register_unit: usize = PowerOfTwo(32, MAX_CORE_REGISTERS);
+    /// Banks of a core's register file.
     register_banks: usize = PowerOfTwo(4, 16);
     /// Shared memory in an SM.
     shared_bytes: usize = Multiple(SHARED_UNIT, MAX_SHARED_BYTES);
@@ -197,7 +225,7 @@ config! {
     votes: bool = Flag;
     /// A half-warp's accesses coalesce in any order within a segment. From 1.2.
     segment_coalescing: bool = Flag;
-    /// A double-precision unit in each SM. From 1.3.
+    /// A double-precision unit in each core. From 1.3.
     fp64: bool = Flag;
     /// Ballot and the active mask, which no Tesla chip had.
     ballot: bool = Flag;
@@ -220,6 +248,16 @@ impl Config {
     /// SMs in the chip.
     pub fn sms(&self) -> usize {
         self.tpcs * self.sms_per_tpc
+    }
+
+    /// Warp slots in a core.
+    pub fn core_warps(&self) -> usize {
+        self.warps / self.cores_per_sm
+    }
+
+    /// Registers in a core.
+    pub fn core_registers(&self) -> usize {
+        self.registers / self.cores_per_sm
     }
 
     /// The frequency of the clock domain `shader` or `mem`, and for any other name that of the core.

@@ -12,11 +12,10 @@ mod writer;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use tesla_isa::config::MAX_THREADS;
 use tesla_isa::{Config, Kernel, WARP_SIZE};
 use tesla_sim::driver::{Device, Launch, MemoryError};
 
-pub use chips::Chip;
+pub use chips::{Chip, wide_chip};
 
 use crate::random::Random;
 use writer::Writer;
@@ -109,8 +108,7 @@ impl Program {
 /// Whether a block fits an SM, with `spare` bytes of shared memory beyond its threads' cells.
 fn fits(config: &Config, threads: u32, registers: u32, spare: u32) -> bool {
     let shared = (writer::CELL * threads + spare) as usize;
-    threads as usize <= MAX_THREADS
-        && config.occupancy(threads as usize, registers as usize, shared).is_ok()
+    config.occupancy(threads as usize, registers as usize, shared).is_ok()
 }
 
 /// Allocates random data, often far up in memory, so that every address bit is used.

@@ -10,7 +10,7 @@ use tesla_isa::{Config, assemble};
 use tesla_sim::driver::{Device, DeviceKind, Launch, LaunchError};
 
 use crate::harness::{Failure, Outcome, Runner};
-use crate::programs::{Chip, Program};
+use crate::programs::{Chip, Program, wide_chip};
 
 /// The programs that a random chip runs, to repay its building.
 const PROGRAMS_PER_CHIP: usize = 6;
@@ -51,6 +51,25 @@ fn follows_the_model_without_features(runner: &Runner) -> Outcome {
     let mut config = Config::mini().with_capability(0);
     (config.ballot, config.textures) = (false, false);
     follows_the_model_on(runner, config, 8)
+}
+
+/// A block's warps are in both cores, so its barriers and its shared memory span them.
+fn follows_the_model_on_wide_cores(runner: &Runner) -> Outcome {
+    let mut narrow = wide_chip();
+    narrow.lanes = 8;
+    follows_the_model_on(runner, narrow, 8)?;
+    follows_the_model_on(runner, wide_chip(), 8)?;
+    // One block of 32 warps, or two that fill all 48 slots.
+    let shapes = [[1024, 1, 1], [32, 32, 1], [4, 4, 64], [768, 1, 1]];
+    runner.configs([wide_chip()]).try_for_each(|config| {
+        let device = RefCell::new(in_lock_step(runner, &config)?);
+        shapes.into_iter().try_for_each(|block| {
+            runner.for_all(1, (any::<u64>(), 12..32_usize), |(seed, length)| {
+                let program = Program { seed, length, grid: [2, 2], block };
+                run(runner, &mut device.borrow_mut(), &program, None)
+            })
+        })
+    })
 }
 
 fn follows_the_model_in_any_configuration(runner: &Runner) -> Outcome {
@@ -143,6 +162,7 @@ crate::properties! {
     "gpu" {
         follows_the_model: "Random programs match the model at every instruction, whatever the DRAM's stalls.",
         follows_the_model_without_features: "The same with the features of compute capability 1.0 only.",
+        follows_the_model_on_wide_cores: "The same with 2 cores an SM, 16 lanes, 48 warps and blocks of 1,024 threads.",
         follows_the_model_in_any_configuration: "The same on random legal configurations.",
         reports_faults_as_the_model_does: "Each fault names its kind, block, thread, instruction and address.",
     }

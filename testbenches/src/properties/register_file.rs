@@ -5,19 +5,28 @@ use std::collections::{HashMap, VecDeque};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::register_file::{READ_PORTS, RESERVED_PORTS, RegisterFile, write_ports};
+use tesla_hw::sm::pipe::{READ_PORTS, RESERVED_PORTS};
+use tesla_hw::sm::register_file::RegisterFile;
 use tesla_hw::sm::types::{Physical, Row, RowWrite};
 use tesla_isa::{Config, WARP_SIZE};
 use tesla_sim::engine::Bench;
 
 use crate::harness::{Agent, Outcome, Output, Runner, Source, Stalls};
+use crate::programs::wide_chip;
 
-/// The write ports in order of priority: the SPs', the doubles', the SFUs', the load/store unit's.
-const WRITERS: [usize; 4] = [0, 3, 1, 2];
+/// The SFUs' write port.
+const SFUS: usize = 1;
 /// The other three shared ports may each go first, and the reserved ports leave one clock in four.
 const LONGEST_READ_WAIT: usize = 4 * (READ_PORTS - RESERVED_PORTS) + 4;
 
 type Read = Option<usize>;
+
+/// The write ports in order of priority: the SPs', the doubles', the SFUs', the load/store unit's.
+/// A second row of SPs has the last port.
+fn priorities(config: &Config) -> Vec<usize> {
+    let second = (config.lanes == 16).then_some(3 + usize::from(config.fp64));
+    [Some(0), second, config.fp64.then_some(3), Some(1), Some(2)].into_iter().flatten().collect()
+}
 
 #[derive(Clone, Debug)]
 struct Traffic {
@@ -30,7 +39,7 @@ struct Traffic {
 
 /// Accesses to a few registers, so that they meet: one, and all that differ from it in one bit.
 fn traffic(config: &Config) -> impl Strategy<Value = Traffic> + use<> {
-    let (count, writers) = (config.registers / WARP_SIZE, write_ports(config));
+    let (count, writers) = (config.core_registers() / WARP_SIZE, priorities(config).len());
     (0..count).prop_flat_map(move |first| {
         let others = (0..Physical::BITS).map(|bit| first ^ 1 << bit).filter(|&other| other < count);
         traffic_on(others.chain([first]).collect(), writers)
@@ -63,37 +72,44 @@ fn traffic_on(registers: Vec<usize>, writers: usize) -> impl Strategy<Value = Tr
 }
 
 /// With any number of banks and under any conflicts, every read gives what a plain memory holds in
-/// that clock; a reserved port is never refused, and no other waits long; no bank takes two reads or
-/// two writes at once; and a write waits only for a write with priority to its bank.
+/// that clock, which on a chip with doubles includes the SFUs' write of a last row; a reserved port is
+/// never refused, and no other waits long; no bank takes two reads or two writes at once;
+/// and a write waits only for a write with priority to its bank.
 pub fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     let banked = |mut config: Config, banks| {
         config.register_banks = banks;
         config
     };
-    let own = [Config::mini(), banked(Config::g80(), 4), banked(Config::gt200(), 16)];
+    let own = [Config::mini(), banked(Config::g80(), 4), banked(Config::gt200(), 16), wide_chip()];
     runner.configs(own).try_for_each(|config| {
         runner.check(RegisterFile::new(&config), 32, traffic(&config), |bench, traffic| {
-            Run::new(bench, config.register_banks, traffic).finish(bench)
+            Run::new(bench, &config, traffic).finish(bench)
         })
     })
 }
 
 struct Run {
     banks: usize,
-    /// For each clock, the reserved port that asks, and for what.
+    priorities: Vec<usize>,
+    /// For each clock, the reserved port that asks, and for what. A second row of SPs reads the same
+    /// two clocks later.
     schedule: VecDeque<Option<(usize, Read)>>,
+    echoes: VecDeque<Option<(usize, Read)>>,
     readers: Vec<Source<Maybe<Physical>>>,
     writers: Vec<Source<RowWrite>>,
     rows: Vec<Output<Maybe<Row>>>,
-    waited: [usize; READ_PORTS],
+    waited: Vec<usize>,
     /// For each port, the register and beat that it reads in the coming clocks.
-    sweeps: [VecDeque<(Read, usize)>; READ_PORTS],
-    due: [Option<Row>; READ_PORTS],
+    sweeps: Vec<VecDeque<(Read, usize)>>,
+    due: Vec<Option<Row>>,
+    /// The register of each of those that is a last row, if such reads are forwarded to.
+    last_rows: Vec<Option<usize>>,
+    forwards: bool,
     memory: HashMap<(usize, usize), Row>,
 }
 
 impl Run {
-    fn new(bench: &mut Bench, banks: usize, traffic: Traffic) -> Self {
+    fn new(bench: &mut Bench, config: &Config, traffic: Traffic) -> Self {
         let mut memory = HashMap::new();
         for (register, beat) in traffic.registers.iter().flat_map(|&r| (0..4).map(move |b| (r, b)))
         {
@@ -113,27 +129,37 @@ impl Run {
             reads.into_iter().enumerate().map(Some).chain(std::iter::repeat_n(None, pause + 1))
         });
         let reserved = std::iter::repeat_n(Default::default(), RESERVED_PORTS);
-        let readers = reserved.chain(traffic.shared).enumerate().map(|(port, (reads, stalls))| {
-            let mut source = Source::new(bench, &format!("reads[{port}]"), stalls);
-            source.extend(reads.into_iter().map(request));
-            source
-        });
+        let second = reserved.clone().filter(|_| config.lanes == 16);
+        let ports = READ_PORTS + second.clone().count();
+        let readers = reserved.chain(traffic.shared).chain(second).enumerate().map(
+            |(port, (reads, stalls))| {
+                let mut source = Source::new(bench, &format!("reads[{port}]"), stalls);
+                source.extend(reads.into_iter().map(request));
+                source
+            },
+        );
         let writers = traffic.writes.into_iter().enumerate().map(|(port, (writes, stalls))| {
             let mut source = Source::new(bench, &format!("writes[{port}]"), stalls);
             source.extend(writes);
             source
         });
         Self {
-            banks,
+            banks: config.register_banks,
+            priorities: priorities(config),
+            echoes: [None; 2]
+                .into_iter()
+                .chain(schedule.clone())
+                .filter(|_| ports > READ_PORTS)
+                .collect(),
             schedule: schedule.collect(),
             readers: readers.collect(),
             writers: writers.collect(),
-            rows: (0..READ_PORTS)
-                .map(|port| Output::new(bench, &format!("rows[{port}]")))
-                .collect(),
-            waited: Default::default(),
-            sweeps: Default::default(),
-            due: Default::default(),
+            rows: (0..ports).map(|port| Output::new(bench, &format!("rows[{port}]"))).collect(),
+            waited: vec![0; ports],
+            sweeps: vec![VecDeque::new(); ports],
+            due: vec![None; ports],
+            last_rows: vec![None; ports],
+            forwards: config.fp64,
             memory,
         }
     }
@@ -143,6 +169,9 @@ impl Run {
             if let Some((port, read)) = self.schedule.pop_front().flatten() {
                 self.readers[port].extend([request(read)]);
             }
+            if let Some((port, read)) = self.echoes.pop_front().flatten() {
+                self.readers[READ_PORTS + port].extend([request(read)]);
+            }
             self.readers.iter_mut().for_each(|source| source.drive(bench));
             self.writers.iter_mut().for_each(|source| source.drive(bench));
             let conflict = self.check_reads(bench)? | self.check_writes(bench)?;
@@ -151,7 +180,9 @@ impl Run {
             let reads = self.readers.iter().map(|source| source.waiting.len());
             let writes = self.writers.iter().map(|source| source.waiting.len());
             let rows = self.due.iter().flatten().count();
-            if reads.chain(writes).sum::<usize>() + rows + self.schedule.len() == 0 {
+            if reads.chain(writes).sum::<usize>() + rows + self.schedule.len() + self.echoes.len()
+                == 0
+            {
                 return Ok(());
             }
         }
@@ -165,7 +196,7 @@ impl Run {
     /// Gives whether a read lost its bank.
     fn check_reads(&mut self, bench: &Bench) -> Result<bool, TestCaseError> {
         let (mut banks, mut lost) = (vec![], false);
-        for port in 0..READ_PORTS {
+        for port in 0..self.readers.len() {
             let row = self.rows[port].get(bench);
             let due =
                 Maybe { valid: self.due[port].is_some(), data: self.due[port].unwrap_or_default() };
@@ -182,16 +213,18 @@ impl Run {
             } else if bench.peek(&format!("reads[{port}].valid")) {
                 self.waited[port] += 1;
                 lost |= self.sweeps[port].is_empty();
-                let bound = if port < RESERVED_PORTS { 0 } else { LONGEST_READ_WAIT };
+                let bound = if port % READ_PORTS < RESERVED_PORTS { 0 } else { LONGEST_READ_WAIT };
                 prop_assert!(self.waited[port] <= bound, "port {} waits too long", port);
             }
 
             let read = self.sweeps[port].pop_front();
             if let Some((Some(register), beat)) = read {
-                let bank = self.bank(register, beat);
+                let bank = self.bank(register, beat) + port / READ_PORTS * self.banks;
                 prop_assert!(!banks.contains(&bank), "two reads of bank {}", bank);
                 banks.push(bank);
             }
+            self.last_rows[port] =
+                read.filter(|&(_, beat)| self.forwards && beat == 3).and_then(|read| read.0);
             self.due[port] = read.map(|(register, beat)| {
                 register.map_or(Row::default(), |register| self.memory[&(register, beat)])
             });
@@ -201,8 +234,8 @@ impl Run {
 
     /// Gives whether a write lost its bank.
     fn check_writes(&mut self, bench: &Bench) -> Result<bool, TestCaseError> {
-        let (mut banks, mut lost, writers) = (vec![], false, self.writers.len());
-        for port in WRITERS.into_iter().filter(|&port| port < writers) {
+        let (mut banks, mut lost) = (vec![], false);
+        for port in self.priorities.clone() {
             let offered: bool = bench.peek(&format!("writes[{port}].valid"));
             let (write, sent) =
                 (self.writers[port].waiting.front().copied(), self.writers[port].sent);
@@ -217,6 +250,13 @@ impl Run {
             let row = self.memory.entry(place).or_default();
             for lane in (0..8).filter(|&lane| taken && write.lanes.get_bit(lane)) {
                 row[lane] = write.row[lane];
+                for (due, last) in self.due.iter_mut().zip(&self.last_rows) {
+                    if let Some(due) = due.as_mut().filter(|_| port == SFUS)
+                        && last.map(|register| (register, 3)) == Some(place)
+                    {
+                        due[lane] = write.row[lane];
+                    }
+                }
             }
         }
         Ok(lost)

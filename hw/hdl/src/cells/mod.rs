@@ -8,7 +8,6 @@ mod delay;
 mod fifo;
 mod memory;
 mod merge;
-mod old;
 mod register;
 mod stream;
 
@@ -20,7 +19,6 @@ pub use delay::{Delay, Maybe};
 pub use fifo::{Fifo, Slice, Stage};
 pub use memory::{DualClockRam, Ram, Rom};
 pub use merge::{Merge, RoundRobin};
-pub use old::*;
 pub use register::Reg;
 pub use stream::{Receiver, Sender};
 

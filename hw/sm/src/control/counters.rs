@@ -4,8 +4,9 @@ use tesla_hdl::prelude::*;
 use tesla_isa::{Config, host};
 use tesla_vocabulary::{Op, Wait};
 
+use crate::activity::Activity;
 use crate::lsu::LsuEvents;
-use crate::types::{Activity, Caches, Mask, Unit};
+use crate::types::{Caches, Mask, Unit};
 
 /// What happens in one clock, outside the scheduler's `Activity`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]

@@ -1,15 +1,18 @@
 //! Gives a block its warp slots, registers and shared memory, and notices when it ends.
 
 use tesla_hdl::prelude::*;
-use tesla_isa::WARP_SIZE;
+use tesla_isa::{Config, WARP_SIZE};
 
 use crate::special::NewBlock;
-use crate::types::{BlockMask, Launch, Mask, NewWarp, WarpIndex, WarpResources};
+use crate::types::{
+    BlockMask, Launch, Mask, NewWarp, ThreadCount, WarpIndex, WarpResources, core_of_warp,
+};
 
 /// Starts a block's warps in the first free block slot.
 ///
 /// A launch's blocks are all one size, so block slot `k` owns the `k`th share of everything. The
 /// launcher finds that share by walking over the earlier ones, a warp a clock, adding up.
+/// Neighbouring warps are in different cores, and so have the same place in different register files.
 #[derive(LogicBlock, Part)]
 pub struct Launcher {
     /// The shader clock.
@@ -17,7 +20,7 @@ pub struct Launcher {
     /// The launch registers.
     pub launch: Signal<In, Launch>,
     /// The threads in a block, once they are counted.
-    pub threads: Signal<In, Maybe<Bits<10>>>,
+    pub threads: Signal<In, Maybe<ThreadCount>>,
     /// The blocks to run, by x and y. Each is taken with its last warp.
     pub blocks: Receiver<Word>,
     /// The block has a slot.
@@ -40,6 +43,16 @@ pub struct Launcher {
     claimed: Reg<Shader, BlockMask>,
     warp: Reg<Shader, WarpIndex>,
     resources: Reg<Shader, WarpResources>,
+    cores: usize,
+    block_warps: usize,
+}
+
+impl Launcher {
+    /// A launcher with all slots free.
+    pub fn new(config: &Config) -> Self {
+        let (cores, block_warps) = (config.cores_per_sm, config.block_threads / WARP_SIZE);
+        Self { cores, block_warps, ..Self::default() }
+    }
 }
 
 impl Logic for Launcher {
@@ -82,12 +95,18 @@ impl Logic for Launcher {
                 self.claimed.set(slot);
             }
             self.warp.set(self.warp.q() + 1);
-            let registers = registers + launch.registers.resize();
+            let ends_round = core_of_warp(self.warp.q(), self.cores) == self.cores as u64 - 1;
+            let registers =
+                if ends_round { registers + launch.registers.resize() } else { registers };
             self.resources.set(if last_warp {
                 let shared = shared + (launch.shared_bytes + 15).get_bits(4);
                 WarpResources { block: block + 1, rank: 0.into(), registers, shared }
             } else {
-                WarpResources { rank: rank + 1, registers, ..resources }
+                WarpResources {
+                    rank: (rank + 1) & (self.block_warps as u64 - 1),
+                    registers,
+                    ..resources
+                }
             });
         }
     }

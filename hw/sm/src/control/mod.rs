@@ -16,9 +16,10 @@ use launch_registers::LaunchRegisters;
 use launcher::Launcher;
 use status::Status;
 
+use super::activity::Activity;
 use super::scheduler::Context;
 use super::special::NewBlock;
-use super::types::{Activity, BlockMask, FaultRecord, Launch, NewWarp, WarpIndex};
+use super::types::{BlockMask, FaultRecord, Launch, NewWarp, ThreadCount, WarpIndex};
 
 /// Room for every report that can be owed at once: eight blocks, a fault and a read.
 const REPORTS: usize = 16;
@@ -38,7 +39,7 @@ pub struct Controller {
     /// A launch begins.
     pub starts: Signal<Out, bool>,
     /// The threads in a block, once they are counted.
-    pub threads: Signal<In, Maybe<Bits<10>>>,
+    pub threads: Signal<In, Maybe<ThreadCount>>,
     /// A block begins.
     pub new_block: Signal<Out, Maybe<NewBlock>>,
     /// Its warps.
@@ -50,7 +51,7 @@ pub struct Controller {
     /// Memory owes the SM nothing.
     pub quiet: Signal<In, bool>,
 
-    /// Faults of the scheduler and of the load/store unit.
+    /// Faults of the cores and of the load/store unit.
     pub fault_records: [Signal<In, Maybe<FaultRecord>>; 2],
     /// There has been one.
     pub halt: Signal<Out, bool>,
@@ -81,6 +82,7 @@ impl Controller {
         Self {
             inbox: Fifo::new(2),
             outbox: Fifo::new(REPORTS),
+            launcher: Launcher::new(config),
             counters: Counters::new(config),
             status: Status::new(config.warps),
             ..Self::default()

@@ -6,7 +6,7 @@ use tesla_vocabulary::{Fault, Wait};
 
 use crate::scheduler::Context;
 use crate::special::NewBlock;
-use crate::types::{FaultRecord, WarpIndex};
+use crate::types::{BLOCK_BITS, FaultRecord, WarpIndex};
 
 // The index of each register, or of the first on its page.
 const COUNTERS: usize = SmRegister::Counter(host::Counter::ALL[0]).index() as usize;
@@ -19,6 +19,9 @@ const WARP_STATUS: usize = SmRegister::WarpStatus(0).index() as usize;
 const WARP_PC: usize = SmRegister::WarpPc(0).index() as usize;
 const WARP_MASK: usize = SmRegister::WarpMask(0).index() as usize;
 const WARP_BLOCK: usize = SmRegister::WarpBlock(0).index() as usize;
+
+/// The registers on a page, and so the warp slots that have whole pages.
+const PAGE: usize = WARP_PC - WARP_STATUS;
 
 /// Answers a read in three or four clocks: it asks the scheduler about the warp that the index
 /// names, looks up that warp's block or the fault's, and picks the word that was wanted.
@@ -45,7 +48,7 @@ pub struct Status {
     pub inspected_context: Signal<In, Context>,
 
     progress: Reg<Shader, Progress>,
-    block_ids: Ram<Shader, Word, 3>,
+    block_ids: Ram<Shader, Word, BLOCK_BITS>,
     word: Reg<Shader, Word>,
     wants_block: Reg<Shader, bool>,
     warps: usize,
@@ -64,6 +67,21 @@ impl Status {
     pub fn new(warps: usize) -> Self {
         Self { warps, ..Self::default() }
     }
+
+    /// The page of a register, as if all slots had whole pages, and its warp slot or its counter.
+    #[hdl_fn]
+    fn decode(&self, index: Bits<8>) -> (Bits<8>, WarpIndex) {
+        let page = index & 0xe0;
+        let item: WarpIndex = (index ^ page).resize();
+        let (first, second) =
+            (SmRegister::WarpStatus(32).index(), SmRegister::WarpMask(32).index());
+        if self.warps > PAGE && (page == first as u64 || page == second as u64) {
+            let (pair, half) = (page & 0x40, (index & 0x10) << 1);
+            (pair | half | WARP_STATUS as u64, item & 0xf | PAGE as u64)
+        } else {
+            (page, item)
+        }
+    }
 }
 
 impl Logic for Status {
@@ -74,7 +92,7 @@ impl Logic for Status {
 
         // Ask the scheduler.
         let (progress, index) = (self.progress.q(), self.reads.data.val());
-        let warp: WarpIndex = index.resize();
+        let (page, warp) = self.decode(index);
         self.inspect.offer(self.reads.valid.val() && progress == Progress::Asking, warp);
         if self.inspect.fire() {
             self.progress.set(Progress::Looking);
@@ -83,11 +101,9 @@ impl Logic for Status {
         // Pick the word, and look the block up.
         let (wait, context) = (self.inspected_wait.val(), self.inspected_context.val());
         let record = self.fault_record.val();
-        /// The index without its warp or counter.
-        let page = index & 0xe0;
         let of_warp = !matches!(index.index(), FAULT_KIND..=FAULT_BLOCK)
             && page != COUNTERS as u64
-            && warp.resize::<6>() < self.warps as u64
+            && warp < self.warps as u64
             && wait != Wait::Free;
         let block = if of_warp { context.resources.block } else { record.resources.block };
         self.block_ids.read(progress == Progress::Looking, block);

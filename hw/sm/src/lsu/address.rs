@@ -9,7 +9,10 @@ use super::classifier::classify;
 use super::records::{HalfWarp, WarpAccess, thread};
 use super::reporter::{Checked, CheckedAddress, Reporter};
 use crate::collector::{Job, RowAddress};
-use crate::types::{Beat, Dispatch, FaultRecord, LANES, LaneMask, Launch, Pc, Row, WarpResources};
+use crate::pipe::{LaneSequencer, LaneStep};
+use crate::types::{
+    Beat, Dispatch, FaultRecord, LANES, LaneMask, Launch, Pc, Row, WarpResources, lanes_of,
+};
 
 /// Both constant banks.
 const CONSTANT_BYTES: u64 = 2 * CONSTANT_BANK_BYTES as u64;
@@ -35,7 +38,7 @@ pub struct AddressUnit {
     /// A bad address, two clocks late.
     pub fault_record: Signal<Out, Maybe<FaultRecord>>,
 
-    beat: Reg<Shader, Beat>,
+    sequencer: LaneSequencer,
     stage: Stage<Shader, Quarter>,
     lanes: [AddressLane; LANES],
     lower_addresses: Reg<Shader, Row>,
@@ -79,6 +82,7 @@ impl AddressUnit {
     /// The unit of an SM of the configuration.
     pub fn new(config: &Config) -> Self {
         Self {
+            sequencer: LaneSequencer::new(LANES),
             reporter: Reporter::new(),
             warps: config.warps,
             has_atomics: config.global_atomics || config.shared_atomics,
@@ -125,19 +129,18 @@ impl Logic for AddressUnit {
     #[hdl_gen]
     fn update(&mut self) {
         // The first clock: describe the access, and look a beat's registers up.
-        let (job, beat) = (self.jobs.data.val(), self.beat.q());
+        let job = self.jobs.data.val();
+        let enters = self.jobs.valid.val() && self.stage.push.ready.val();
+        let LaneStep { beat, ends_warp, .. } = self.sequencer.step(enters);
         let Dispatch { mask, value: offset, resources, pc, .. } = job.instruction;
         let access = classify(job, self.has_atomics, self.has_textures);
         let window = self.window(access, resources);
-        let lanes = if access.fence { 0.into() } else { (mask >> thread(beat, 0)).resize() };
+        let lanes = if access.fence { 0.into() } else { lanes_of(mask, beat) };
         let entering = Quarter { access, window, offset, beat, lanes, resources, pc };
         self.stage.push.offer(self.jobs.valid.val(), entering);
         let row = RowAddress { beat, slot: job.slot, word: 0.into() };
-        self.lookup.next = Maybe::new(self.stage.push.fire(), row);
-        self.jobs.accept(self.stage.push.ready.val() && beat.all());
-        if self.stage.push.fire() {
-            self.beat.set(beat + 1);
-        }
+        self.lookup.next = Maybe::new(enters, row);
+        self.jobs.accept(self.stage.push.ready.val() && ends_warp);
 
         // The second: add, check and place.
         let Maybe { valid, data: quarter } = self.stage.pop.offered();

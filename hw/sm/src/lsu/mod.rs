@@ -16,7 +16,8 @@ mod stepper;
 mod write_back;
 
 use tesla_hdl::prelude::*;
-use tesla_isa::Config;
+use tesla_isa::pipes::Pipe;
+use tesla_isa::{Config, Unit};
 use tesla_memory::link::{Request, Response, SmIndex};
 use tesla_vocabulary::Space;
 
@@ -31,11 +32,11 @@ use splitter::Splitter;
 use stepper::Stepper;
 use write_back::WriteBack;
 
+use super::activity::PassEvent;
 use super::collector::Collector;
 use super::front::CacheOffset;
-use super::types::{
-    Dispatch, FaultRecord, Launch, Physical, Row, RowWrite, ScoreboardTag, WarpIndex,
-};
+use super::pipe::PipePort;
+use super::types::{FaultRecord, Launch};
 
 /// What the load/store unit does in one clock, for the counters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -70,21 +71,8 @@ pub struct LoadStoreUnit {
     /// The launch registers.
     pub launch: Signal<In, Launch>,
 
-    /// An instruction.
-    pub dispatch: Signal<In, Maybe<Dispatch>>,
-    /// Reads of the register file: addresses, and data to store, atomics' operands or coordinates.
-    pub reads: [Sender<Maybe<Physical>>; 2],
-    /// Their rows.
-    pub rows: [Signal<In, Maybe<Row>>; 2],
-    /// This warp's operands are being read.
-    pub collected: Signal<Out, Maybe<WarpIndex>>,
-    /// There is room for another instruction.
-    pub credit: Signal<Out, bool>,
-    /// Loaded values.
-    #[part(arbitrated)]
-    pub write: Sender<RowWrite>,
-    /// The instruction whose result is complete, or the store that is on its way.
-    pub retire: Signal<Out, Maybe<ScoreboardTag>>,
+    /// The cores. It reads addresses, and data to store, atomics' operands or coordinates.
+    pub port: PipePort,
 
     /// A lookup in the constant cache.
     pub constant_load: Sender<CacheOffset>,
@@ -101,6 +89,8 @@ pub struct LoadStoreUnit {
     pub fault_record: Signal<Out, Maybe<FaultRecord>>,
     /// What to count.
     pub events: Signal<Out, LsuEvents>,
+    /// Whose any of that is.
+    pub pass: Signal<Out, Maybe<PassEvent>>,
 
     collector: Collector,
     addresses: AddressUnit,
@@ -117,6 +107,7 @@ impl LoadStoreUnit {
     /// The unit with the configuration's shared memory, load queue and features.
     pub fn new(config: &Config) -> Self {
         Self {
+            port: PipePort::new(Pipe::of(Unit::Lsu)),
             collector: Collector::new(),
             addresses: AddressUnit::new(config),
             splitter: Splitter::new(config),
@@ -131,13 +122,7 @@ impl LoadStoreUnit {
 impl Logic for LoadStoreUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        self.collector.dispatch.next = self.dispatch.val();
-        self.collected.next = self.collector.collected.val();
-        for i in 0..2 {
-            connect(&mut self.collector.reads[i], &mut self.reads[i]);
-            self.collector.rows[i].next = self.rows[i].val();
-        }
-
+        self.collector.serve(&mut self.port);
         self.addresses.index.next = self.index.val();
         self.addresses.launch.next = self.launch.val();
         connect(&mut self.collector.jobs, &mut self.addresses.jobs);
@@ -148,7 +133,7 @@ impl Logic for LoadStoreUnit {
         connect(&mut self.splitter.passes, &mut self.stepper.passes);
         self.collector.lookups[1].next = self.stepper.lookup.val();
         self.stepper.row.next = self.collector.operands[1].val();
-        self.credit.next = self.stepper.credit.val();
+        self.port.credit.next = self.stepper.credit.val();
         connect(&mut self.stepper.steps, &mut self.steps.push);
 
         // A store to memory has no result to wait for, so it retires the on-chip way.
@@ -171,8 +156,8 @@ impl Logic for LoadStoreUnit {
 
         connect(&mut self.on_chip.results, &mut self.write_back.results[0]);
         connect(&mut self.off_chip.results, &mut self.write_back.results[1]);
-        connect(&mut self.write_back.write, &mut self.write);
-        self.retire.next = self.write_back.retire.val();
+        connect(&mut self.write_back.write, &mut self.port.write);
+        self.port.retire.next = self.write_back.retire.val();
 
         /// The space of the pass that begins, and of its transaction if it has one.
         let pass = Maybe::new(self.steps.pop.fire() && step.begins_pass, access.space);
@@ -186,5 +171,7 @@ impl Logic for LoadStoreUnit {
             global_atomic: transaction.is(Space::Global) && access.atomic,
             texture: transaction.valid && access.sample,
         };
+        let event = PassEvent { tag: access.tag, replay: self.events.val().replay };
+        self.pass.next = Maybe::new(self.events.val() != LsuEvents::default(), event);
     }
 }

@@ -54,10 +54,10 @@ impl ReadPort {
         Self {
             expected: VecDeque::new(),
             granted: 0,
-            whim: Whim::new(engine, &format!("reads[{port}]"), refusals, seed),
-            valid: Output::new(engine, &format!("reads[{port}].valid")),
-            register: Output::new(engine, &format!("reads[{port}].data")),
-            row: Input::new(engine, &format!("rows[{port}]")),
+            whim: Whim::new(engine, &format!("port.reads[{port}]"), refusals, seed),
+            valid: Output::new(engine, &format!("port.reads[{port}].valid")),
+            register: Output::new(engine, &format!("port.reads[{port}].data")),
+            row: Input::new(engine, &format!("port.rows[{port}]")),
             rows: VecDeque::new(),
             idle: Random::new(seed).wire(),
         }

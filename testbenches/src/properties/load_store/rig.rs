@@ -99,15 +99,18 @@ impl Scheduler {
         let fault_record = Output::new(engine, "fault_record");
         let seed = |neighbour: usize| seed ^ neighbour as u64;
         Self {
-            dispatch: (Input::new(engine, "dispatch.valid"), Input::new(engine, "dispatch.data")),
-            collected: Output::new(engine, "collected"),
-            credit: Output::new(engine, "credit"),
-            write: (
-                Whim::new(engine, "write", pace.refusals[3], seed(3)),
-                Output::new(engine, "write.valid"),
-                Output::new(engine, "write.data"),
+            dispatch: (
+                Input::new(engine, "port.dispatch.valid"),
+                Input::new(engine, "port.dispatch.data"),
             ),
-            retire: Output::new(engine, "retire"),
+            collected: Output::new(engine, "port.collected"),
+            credit: Output::new(engine, "port.credit"),
+            write: (
+                Whim::new(engine, "port.write", pace.refusals[3], seed(3)),
+                Output::new(engine, "port.write.valid"),
+                Output::new(engine, "port.write.data"),
+            ),
+            retire: Output::new(engine, "port.retire"),
             fault_record,
             events: Output::new(engine, "events"),
             reads: [0, 1].map(|port| ReadPort::new(engine, port, pace.refusals[port], seed(port))),

@@ -50,7 +50,11 @@ pub fn runs_each_thread_on_its_own_path(runner: &Runner) -> Outcome {
     };
     let oldest = design(Config::g80(), Policy::OldestFirst, 2, 8);
     let greedy = design(Config::gt200(), Policy::GreedyThenOldest, 8, 128);
-    runner.configs([Config::mini(), oldest, greedy]).try_for_each(|config| {
+    let mut lowest = design(Config::mini(), Policy::LowestPc, 3, 16);
+    (lowest.lanes, lowest.warps) = (16, 12);
+    runner.configs([Config::mini(), oldest, greedy, lowest]).try_for_each(|mut config| {
+        // The chip's properties have cores take turns.
+        (config.warps, config.cores_per_sm) = (config.core_warps(), 1);
         let warps = prop_oneof![1..=config.warps.min(4), 1..=config.warps, Just(config.warps)];
         let launch = (routines(&config), warps, any::<u64>().no_shrink(), Stalls::any());
         let launches = prop::collection::vec(launch, 1..3);
@@ -96,7 +100,8 @@ struct Run {
     slowness: usize,
     clock: usize,
     last_issue: usize,
-    sp_free_at: usize,
+    /// When each row of SPs has its read ports free, the next to get a warp first.
+    sps_free_at: VecDeque<usize>,
 }
 
 impl Run {
@@ -137,7 +142,7 @@ impl Run {
             random,
             clock: 0,
             last_issue: 0,
-            sp_free_at: 0,
+            sps_free_at: vec![0; config.lanes / 8].into(),
         }
     }
 
@@ -152,7 +157,7 @@ impl Run {
             self.starts.drive(bench);
             let launching =
                 self.starts.waiting.front().map(|warp| 1 << warp.resources.block.index());
-            bench.poke_u64("launching", launching.unwrap_or(0));
+            bench.poke_u64("shut_elsewhere", launching.unwrap_or(0));
             bench.poke("halt", self.random.one_in(50));
             bench.poke("inspect.valid", self.random.one_in(8));
             bench.poke_u64("inspect.data", self.random.below(self.slots) as u64);
@@ -231,10 +236,15 @@ impl Run {
         let (collected, credit) = match dispatch.unit {
             Unit::Control => return Ok(()),
             Unit::Sp | Unit::Fp64 => {
-                prop_assert!(self.clock >= self.sp_free_at, "the SPs' read ports are still busy");
-                self.sp_free_at = self.clock + 4;
-                if dispatch.unit == Unit::Fp64 {
-                    (self.sp_free_at, retires) = (self.clock + 8, Some(self.clock + 44));
+                let is_double = dispatch.unit == Unit::Fp64;
+                let rows = if is_double { self.sps_free_at.len() } else { 1 };
+                for free_at in self.sps_free_at.iter_mut().take(rows) {
+                    prop_assert!(self.clock >= *free_at, "the SPs' read ports are still busy");
+                    *free_at = self.clock + if is_double { 8 } else { 4 };
+                }
+                self.sps_free_at.rotate_left(1);
+                if is_double {
+                    retires = Some(self.clock + 44);
                 }
                 (None, None)
             }

@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::front::FETCH_LATENCY;
-use tesla_hw::sm::scheduler::Context;
+use tesla_hw::sm::scheduler::{Context, WarpFacts};
 use tesla_hw::sm::types::{
-    BlockMask, Caches, Dispatch, FaultRecord, Fetched, Mask, NewWarp, Physical, PredicateWrite,
-    RegisterRange, ScoreboardTag, Unit, WarpIndex,
+    BlockMask, Caches, Decoded, Dispatch, FaultRecord, Fetched, Mask, NewWarp, Physical,
+    PredicateWrite, RegisterRange, ScoreboardTag, Unit, Waits, WarpIndex,
 };
-use tesla_hw::vocabulary::{Fault, Op, Wait};
+use tesla_hw::vocabulary::{Fault, Op, Space, Wait};
 use tesla_isa::Config;
+use tesla_isa::config::Policy;
 use tesla_sim::engine::Bench;
 
 use super::paths::Paths;
@@ -35,6 +36,9 @@ pub const CAUSES: [(Wait, Wait); 6] = [
 pub struct Monitor {
     slots: Vec<Slot>,
     queue: Queue,
+    /// What a policy can know of each warp, and whether this one is told.
+    facts: Vec<WarpFacts>,
+    keeps_facts: bool,
     units: Units,
     stack_depth: usize,
     clock: usize,
@@ -56,7 +60,9 @@ impl Monitor {
         Self {
             slots: vec![slot; config.warps],
             queue: Queue::new(config.scheduler),
-            units: Units::default(),
+            facts: vec![WarpFacts::default(); config.warps],
+            keeps_facts: config.scheduler == Policy::LowestPc,
+            units: Units::new(config.lanes),
             stack_depth: config.stack_depth,
             clock: 0,
             issue_slot: false,
@@ -86,24 +92,43 @@ impl Monitor {
             let slot = &mut self.slots[warp.warp.index()];
             (slot.phase, slot.paths) = (Phase::NeedsFetch, Paths::new(warp));
             self.queue.move_to_back(warp.warp.index());
+            self.facts[warp.warp.index()] =
+                WarpFacts { block: warp.resources.block, ..WarpFacts::default() };
         }
         self.issue_slot = !self.issue_slot && waits.iter().any(|&wait| wait != Wait::Free);
         self.clock += 1;
         Ok(())
     }
 
-    fn blocks(&self, bench: &Bench, counts: impl Fn(&Slot) -> bool) -> u8 {
-        let launching = bench.peek::<BlockMask>("launching").to_u8();
-        self.slots
-            .iter()
-            .filter(|slot| counts(slot))
-            .fold(launching, |all, slot| all | slot.block())
+    fn blocks(&self, counts: impl Fn(&Slot) -> bool) -> BlockMask {
+        let slots = self.slots.iter().filter(|slot| counts(slot));
+        slots.fold(0, |all, slot| all | slot.block()).to_bits()
+    }
+
+    fn shut(&self) -> BlockMask {
+        self.blocks(|slot| !slot.at_barrier && slot.phase != Phase::Exited)
+    }
+
+    fn count_miss(&mut self, warp: usize) {
+        let misses = &mut self.facts[warp].misses;
+        *misses = misses.to_u8().saturating_add(1).to_bits();
     }
 
     fn check_status(&mut self, bench: &Bench, waits: &[Wait]) -> TestCaseResult {
         let resident = (0..waits.len()).filter(|&warp| waits[warp] != Wait::Free);
         expect::<Mask>(bench, "resident", resident.map(|warp| 1 << warp).sum::<u32>().to_bits())?;
-        expect::<BlockMask>(bench, "occupied", self.blocks(bench, |_| true).to_bits())?;
+        let all = Waits::from_fn(|warp| waits.get(warp).copied().unwrap_or(Wait::Free));
+        expect(bench, "waits", all)?;
+        expect(
+            bench,
+            "occupied",
+            self.blocks(|_| true) | bench.peek::<BlockMask>("shut_elsewhere"),
+        )?;
+        expect(bench, "shut", self.shut())?;
+        expect(bench, "picks", self.issue_slot)?;
+        for (warp, &facts) in self.facts.iter().enumerate().filter(|_| self.keeps_facts) {
+            expect(bench, &format!("policy.lowest_pc.port.warps[{warp}]"), facts)?;
+        }
         expect(bench, "start.ready", !self.issue_slot)?;
         expect(bench, "inspect.ready", !self.issue_slot)?;
         expect_maybe(bench, "stall", self.stalls[0])?;
@@ -121,7 +146,7 @@ impl Monitor {
 
     /// Opens barriers, retries misses and frees slots.
     fn let_time_pass(&mut self, bench: &Bench) {
-        let shut = self.blocks(bench, |slot| !slot.at_barrier && slot.phase != Phase::Exited);
+        let shut = (self.shut() | bench.peek::<BlockMask>("shut_elsewhere")).to_u8();
         let filling: Caches = bench.peek("filling");
         for slot in &mut self.slots {
             slot.at_barrier &= shut & slot.block() != 0;
@@ -148,7 +173,7 @@ impl Monitor {
                     ScoreboardTag { warp: warp.to_bits(), entry: bits::<8>(1) << entry as u64 };
                 let place = |span: RegisterRange| Maybe::<Physical> {
                     valid: span.used,
-                    data: resources.registers + span.first.to_u64(),
+                    data: (resources.registers + span.first.to_u64()).resize(),
                 };
                 let found: Dispatch = bench.peek("dispatch.data");
                 dispatch = Some(Dispatch {
@@ -219,24 +244,37 @@ impl Monitor {
             });
             slot.phase = Phase::Moving;
             self.leaving = Some((warp, given));
+            let Decoded { op, unit, modifiers, .. } = self.slots[warp].buffer;
+            let is_in_memory = [Space::Global, Space::Local].contains(&modifiers.space);
+            let loads = op == Op::Tex || ([Op::Ld, Op::Atom].contains(&op) && is_in_memory);
+            if given.is_some() && unit == Unit::Lsu && loads {
+                self.count_miss(warp);
+            }
             self.stalls[0] = Some(if given.is_some() { Wait::Turn } else { Wait::Fetch });
         }
         if self.issue_slot && waits.iter().any(|&wait| wait != Wait::Free) {
             let cause = CAUSES.iter().find(|(wait, _)| waits.contains(wait));
             self.stalls[1] = Some(cause.map_or(Wait::Barrier, |cause| cause.1));
-            self.picked = if bench.peek("halt") { None } else { self.queue.pick(waits) };
+            self.picked =
+                if bench.peek("halt") { None } else { self.queue.pick(waits, &self.facts) };
         }
     }
 
     fn fetch(&mut self, bench: &Bench, needs_fetch: &[bool]) -> TestCaseResult {
         let asking = self.fetches[FETCH_LATENCY];
         expect_maybe(bench, "fetch", asking.map(|warp| self.slots[warp].paths.context.pc))?;
+        if let Some(warp) = asking {
+            self.facts[warp].pc = self.slots[warp].paths.context.pc;
+        }
         if let Some(warp) = self.fetches.pop_front().flatten() {
             let (Fetched { missed, instruction }, slot) =
                 (bench.peek("fetched"), &mut self.slots[warp]);
             slot.buffer = instruction;
             slot.phase =
                 if missed == Caches::default() { Phase::Buffered } else { Phase::Missed(missed) };
+            if missed != Caches::default() {
+                self.count_miss(warp);
+            }
         }
         let mut turns =
             (1..=needs_fetch.len()).map(|step| (self.last_fetched + step) % needs_fetch.len());

@@ -5,33 +5,42 @@ use proptest::test_runner::TestCaseResult;
 use tesla_hw::memory::link::SmIndex;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::special::{NewBlock, SpecialQuery, SpecialRegisters};
-use tesla_hw::sm::types::{LANES, Launch, Row};
+use tesla_hw::sm::types::{LANES, Launch, Row, ThreadCount};
 use tesla_hw::vocabulary::Special;
+use tesla_isa::Config;
 use tesla_sim::engine::Bench;
 
 use super::maybe::{expect_maybe, maybe};
 use crate::harness::{Outcome, Runner, expect};
 use crate::random::Random;
 
-const MOST_THREADS: usize = tesla_isa::config::MAX_THREADS;
-
-/// For any shape of block, counting its threads takes a clock for each, and stops at 512; then every
-/// register reads as the instruction set says, one clock after it was asked for.
+/// For any shape of block, counting its threads takes a clock for each, and stops at the largest block;
+/// then every register reads as the instruction set says, one clock after it was asked for.
 pub fn read_as_specified(runner: &Runner) -> Outcome {
-    let side = || prop_oneof![3 => 1..4_usize, 2 => 1..24_usize, 1 => 1..1024_usize];
-    let launches =
-        prop::collection::vec(([side(), side(), side()], any::<u64>().no_shrink()), 1..3);
-    runner.check(SpecialRegisters::new(), 40, launches, |bench, launches| {
-        launches
-            .into_iter()
-            .try_for_each(|(shape, seed)| launch(bench, shape, &mut Random::new(seed)))
+    let mut large = Config::mini();
+    large.block_threads = 1024;
+    runner.configs([Config::mini(), large]).try_for_each(|config| {
+        let most = config.block_threads;
+        let side = |limit| prop_oneof![3 => 1..4_usize, 2 => 1..24_usize, 1 => 1..limit];
+        let shape = [side(2 * most), side(2 * most), side(1024)];
+        let launches = prop::collection::vec((shape, any::<u64>().no_shrink()), 1..3);
+        runner.check(SpecialRegisters::new(&config), 40, launches, |bench, launches| {
+            launches
+                .into_iter()
+                .try_for_each(|(shape, seed)| launch(bench, shape, most, &mut Random::new(seed)))
+        })
     })
 }
 
-fn launch(bench: &mut Bench, [x, y, z]: [usize; 3], random: &mut Random) -> TestCaseResult {
-    let [block_x, block_y, block_z] = [x, y, z].map(usize::to_bits);
+fn launch(
+    bench: &mut Bench,
+    [x, y, z]: [usize; 3],
+    most: usize,
+    random: &mut Random,
+) -> TestCaseResult {
+    let (block_x, block_y, block_z) = (x.to_bits(), y.to_bits(), z.to_bits());
     let launch = Launch { block_x, block_y, block_z, ..random.wire() };
-    let (index, threads) = (random.wire::<SmIndex>(), (x * y * z).min(MOST_THREADS));
+    let (index, threads) = (random.wire::<SmIndex>(), (x * y * z).min(most));
     bench.poke("launch", launch);
     bench.poke("index", index);
     bench.poke("starts", true);
@@ -45,7 +54,7 @@ fn launch(bench: &mut Bench, [x, y, z]: [usize; 3], random: &mut Random) -> Test
 
     let (mut clock, mut sampled, mut blocks) = (threads, None, [None::<Word>; 8]);
     for _ in 0..300 {
-        expect_maybe::<Bits<10>>(bench, "threads", Some(threads.to_bits()))?;
+        expect_maybe::<ThreadCount>(bench, "threads", Some(threads.to_bits()))?;
         let (running, new_block) =
             (random.one_in(2), random.one_in(4).then(|| random.wire::<NewBlock>()));
         bench.poke("running", running);

@@ -22,19 +22,13 @@ impl Twin {
                 quote!(#out.get(#name))
             }
             Expr::Field(it) if is_next => {
-                let signal = fixed(&it.base);
+                let signal = self.part(&it.base)?;
                 quote!(#out.next(#signal.address()))
             }
             Expr::Field(it) => {
                 let (whole, name) =
                     (self.value(&mut it.base)?, it.member.to_token_stream().to_string());
                 quote!(#out.field(#whole, #name))
-            }
-            Expr::Index(it) if self.names.is_part(&it.expr) => {
-                return refuse(
-                    &it.index,
-                    "a list of parts has no signal as its index; loop over it",
-                );
             }
             Expr::Index(it) => {
                 let (array, index) = (self.value(&mut it.expr)?, self.value(&mut it.index)?);
@@ -114,6 +108,14 @@ impl Twin {
     pub(super) fn typed_value(&mut self, expression: &mut Expr) -> Result<TokenStream> {
         let value = self.value(expression)?;
         Ok(self.convert("Same", vec![value], expression))
+    }
+
+    /// The path to a part, as the twin follows it.
+    pub(super) fn part(&self, path: &Expr) -> Result<TokenStream> {
+        match self.names.is_fixed(path) {
+            true => Ok(fixed(path)),
+            false => refuse(path, "a signal cannot choose among parts; loop over them"),
+        }
     }
 
     /// What an assignment changes.

@@ -17,11 +17,17 @@ pub enum Stage {
     Fixed,
 }
 
-/// The methods of lists, options and parameters. Any other method of a part is logic.
-const FIXED_METHODS: &str = "as_mut as_ref checked_sub chunks chunks_mut clamp clone contains \
-    div_ceil first first_mut get get_mut ilog2 into is_empty is_multiple_of is_none is_power_of_two \
-    is_some iter iter_mut last last_mut len max min next_power_of_two pow saturating_sub split_at \
-    split_at_mut split_first split_first_mut split_last split_last_mut to_bits trailing_zeros windows";
+/// The methods of lists, options, iterators and parameters. Any other method of a part is logic.
+const FIXED_METHODS: &str = "all any as_mut as_ref chain checked_sub chunks chunks_mut clamp clone \
+    contains copied count div_ceil enumerate expect filter find first first_mut flatten fold get get_mut \
+    ilog2 into into_iter is_empty is_multiple_of is_none is_power_of_two is_some is_some_and iter \
+    iter_mut last last_mut len map map_or mask max min next_power_of_two nth position pow rev \
+    saturating_sub skip split_at split_at_mut split_first split_first_mut split_last split_last_mut \
+    step_by sum take take_while to_bits trailing_zeros unwrap unwrap_or windows zip";
+
+pub fn is_fixed_method(name: &Ident) -> bool {
+    FIXED_METHODS.split_whitespace().any(|it| name == it)
+}
 
 /// The names in scope, the innermost last.
 #[derive(Clone, Default)]
@@ -61,12 +67,21 @@ impl Names {
             Expr::Paren(it) => self.lends(&it.expr),
             Expr::Array(it) => it.elems.iter().any(|item| self.lends(item)),
             Expr::Tuple(it) => it.elems.iter().any(|item| self.lends(item)),
-            Expr::MethodCall(it) if it.method == "len" => false,
-            Expr::MethodCall(it) => {
-                self.lends(&it.receiver) || it.args.iter().any(|a| self.lends(a))
+            Expr::Closure(it) => self.lends(&it.body),
+            Expr::Match(it) => {
+                self.lends(&it.expr) || it.arms.iter().any(|arm| self.lends(&arm.body))
+            }
+            Expr::Block(it) => self.block_lends(&it.block),
+            Expr::If(it) => {
+                self.block_lends(&it.then_branch)
+                    || it.else_branch.iter().any(|it| self.lends(&it.1))
             }
             _ => self.is_part(value),
         }
+    }
+
+    fn block_lends(&self, block: &syn::Block) -> bool {
+        matches!(block.stmts.last(), Some(syn::Stmt::Expr(last, None)) if self.lends(last))
     }
 
     fn stage(&self, name: &Ident) -> Stage {
@@ -85,6 +100,10 @@ impl Names {
             Expr::Index(it) => self.is_part(&it.expr),
             Expr::Paren(it) => self.is_part(&it.expr),
             Expr::Group(it) => self.is_part(&it.expr),
+            Expr::MethodCall(it) => {
+                let lends = self.lends(&it.receiver) || it.args.iter().any(|it| self.lends(it));
+                lends && is_fixed_method(&it.method) && it.method != "len" && it.method != "to_bits"
+            }
             Expr::Unary(it) => matches!(it.op, syn::UnOp::Deref(_)) && self.is_part(&it.expr),
             _ => false,
         }
@@ -101,8 +120,7 @@ impl Names {
 
     /// Whether a call reads or drives the ports of its receiver.
     pub fn is_method_of_part(&self, call: &ExprMethodCall) -> bool {
-        let name = call.method.to_string();
-        self.is_part(&call.receiver) && !FIXED_METHODS.split_whitespace().any(|it| it == name)
+        call.method == "val" || self.lends(&call.receiver) && !is_fixed_method(&call.method)
     }
 
     pub fn is_fixed(&self, expression: &Expr) -> bool {
@@ -112,54 +130,87 @@ impl Names {
     }
 }
 
-/// Looks for logic. Names that are declared on the way stay, which can only find too much.
+/// Looks for logic.
 struct Search {
     names: Names,
     found: bool,
 }
 
+impl Search {
+    /// Looks at a value, and then declares the names that it is given.
+    fn source<'a>(&mut self, value: &Expr, patterns: impl IntoIterator<Item = &'a Pat>) {
+        self.visit_expr(value);
+        patterns.into_iter().for_each(|pattern| self.names.declare_from(pattern, value));
+    }
+
+    fn scoped(&mut self, search: impl FnOnce(&mut Self)) {
+        let outer = self.names.0.len();
+        search(self);
+        self.names.0.truncate(outer);
+    }
+}
+
 impl Visit<'_> for Search {
     fn visit_expr(&mut self, expression: &Expr) {
-        let names = &mut self.names;
-        match expression {
-            Expr::Path(it) => {
-                self.found |= it.path.get_ident().is_some_and(|it| names.stage(it) == Stage::Wire);
-            }
-            Expr::Field(_) => self.found |= names.is_next(expression),
-            Expr::Call(it) => {
-                let is_lent =
-                    |it: &Expr| matches!(it, Expr::Reference(_) | Expr::Path(_)) && names.lends(it);
-                self.found |= it.args.iter().any(is_lent);
-            }
+        let names = &self.names;
+        let is_lent =
+            |it: &Expr| matches!(it, Expr::Reference(_) | Expr::Path(_)) && names.lends(it);
+        self.found |= match expression {
+            Expr::Path(it) => it.path.get_ident().is_some_and(|it| names.stage(it) == Stage::Wire),
+            Expr::Field(_) => names.is_next(expression),
+            Expr::Call(it) => it.args.iter().any(is_lent),
             Expr::MethodCall(it) => {
-                self.found |=
-                    names.is_method_of_part(it) || it.method == "mask" && !it.args.is_empty();
-                if let Some(Expr::Closure(closure)) = it.args.last() {
-                    closure.inputs.iter().for_each(|input| names.declare_from(input, &it.receiver));
-                }
-            }
-            Expr::ForLoop(it) => names.declare_from(&it.pat, &it.expr),
-            Expr::Let(it) => names.declare_from(&it.pat, &it.expr),
-            Expr::Match(it) => {
-                it.arms.iter().for_each(|arm| names.declare_from(&arm.pat, &it.expr))
+                names.is_method_of_part(it) || it.method == "mask" && !it.args.is_empty()
             }
             // These are looked into, if only to be refused.
-            Expr::Assign(_) | Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => {
-                self.found = true
+            Expr::Assign(_) | Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+            _ => false,
+        };
+        match expression {
+            _ if self.found => {}
+            Expr::Const(_) => {}
+            Expr::Let(it) => self.source(&it.expr, [&*it.pat]),
+            Expr::If(it) => {
+                self.scoped(|this| {
+                    this.visit_expr(&it.cond);
+                    this.visit_block(&it.then_branch);
+                });
+                it.else_branch.iter().for_each(|(_, otherwise)| self.visit_expr(otherwise));
             }
-            Expr::Const(_) => return,
-            _ => {}
-        }
-        if !self.found {
-            visit::visit_expr(self, expression);
+            Expr::ForLoop(it) => self.scoped(|this| {
+                this.source(&it.expr, [&*it.pat]);
+                this.visit_block(&it.body);
+            }),
+            Expr::Match(it) => it.arms.iter().for_each(|arm| {
+                self.scoped(|this| {
+                    this.source(&it.expr, [&arm.pat]);
+                    this.visit_arm(arm);
+                });
+            }),
+            Expr::MethodCall(it) => {
+                self.visit_expr(&it.receiver);
+                for argument in &it.args {
+                    self.scoped(|this| {
+                        if let Expr::Closure(closure) = argument {
+                            closure
+                                .inputs
+                                .iter()
+                                .for_each(|input| this.names.declare_from(input, &it.receiver));
+                        }
+                        this.visit_expr(argument);
+                    });
+                }
+            }
+            _ => visit::visit_expr(self, expression),
         }
     }
 
+    fn visit_block(&mut self, block: &syn::Block) {
+        self.scoped(|this| visit::visit_block(this, block));
+    }
+
     fn visit_local(&mut self, local: &syn::Local) {
-        if let Some(init) = &local.init {
-            self.visit_expr(&init.expr);
-            self.names.declare_from(&local.pat, &init.expr);
-        }
+        local.init.iter().for_each(|init| self.source(&init.expr, [&local.pat]));
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {

@@ -1,7 +1,8 @@
 //! What each counter counts.
 
+use tesla_hw::sm::activity::Activity;
 use tesla_hw::sm::control::Events;
-use tesla_hw::sm::types::{Activity, Mask, Unit};
+use tesla_hw::sm::types::{Mask, Unit};
 use tesla_hw::vocabulary::{Op, Wait};
 use tesla_isa::Config;
 use tesla_isa::host::Counter;

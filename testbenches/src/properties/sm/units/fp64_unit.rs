@@ -7,7 +7,7 @@ use tesla_hw::lanes::fp64::Fp64Operation;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::fp64_unit::Fp64Unit;
 use tesla_hw::sm::types::{Dispatch, LANES, RowWrite};
-use tesla_isa::{Instruction, Slot, WARP_SIZE};
+use tesla_isa::{Config, Instruction, Slot, WARP_SIZE};
 use tesla_sim::engine::Bench;
 
 use super::{BEATS, ReadPort, Work, contents, expect_maybe, expect_write, maybe, write};
@@ -16,25 +16,38 @@ use crate::oracle;
 use crate::properties::fp64;
 use crate::random::Random;
 
-/// Clocks from an instruction's dispatch to the offer of its first row, and to its retirement.
+/// Clocks from an instruction's dispatch to the offer of its first row, and to its retirement
+/// beside eight SPs.
 const WRITES: usize = 24;
 const RETIRES: usize = 44;
 
 /// Every instruction reads its pairs of registers, and writes what the oracle makes of them for the
 /// threads that take part, each in its own clock unless the register file holds it up.
 pub fn runs_a_warp_on_time(runner: &Runner) -> Outcome {
-    runner.check(Fp64Unit::new(), 40, Work::any(fp64::ops().collect(), 10), |bench, work| {
-        let (mut plan, mut clock) = (Plan::default(), 0);
-        for work in &work {
-            plan.add(clock + work.pause, work);
-            clock += work.pause + WARP_SIZE;
-        }
-        plan.follow(bench, clock + WRITES + LANES, Random::new(work[0].seed))
-    })
+    let mut wide = Config::mini();
+    wide.lanes = 16;
+    [(Config::mini(), RETIRES), (wide, RETIRES + 2)].into_iter().try_for_each(
+        |(config, retires)| {
+            runner.check(
+                Fp64Unit::new(&config),
+                40,
+                Work::any(fp64::ops().collect(), 10),
+                |bench, work| {
+                    let (mut plan, mut clock) = (Plan { retires, ..Plan::default() }, 0);
+                    for work in &work {
+                        plan.add(clock + work.pause, work);
+                        clock += work.pause + WARP_SIZE;
+                    }
+                    plan.follow(bench, clock + WRITES + LANES, Random::new(work[0].seed))
+                },
+            )
+        },
+    )
 }
 
 #[derive(Default)]
 struct Plan {
+    retires: usize,
     dispatches: BTreeMap<usize, Dispatch>,
     ports: [ReadPort; 3],
     /// Each row, with the clock from which it is on offer.
@@ -81,26 +94,26 @@ impl Plan {
     fn follow(mut self, bench: &mut Bench, clocks: usize, mut random: Random) -> TestCaseResult {
         for clock in 0..clocks {
             let dispatch = |ago| self.dispatches.get(&clock.checked_sub(ago)?).copied();
-            bench.poke("dispatch", maybe(dispatch(0), &mut random));
+            bench.poke("port.dispatch", maybe(dispatch(0), &mut random));
             for (index, port) in self.ports.iter_mut().enumerate() {
                 // The SPs' rows come by in between.
                 let row = Some(port.row()).filter(|row| row.valid).map(|row| row.data);
-                bench.poke(&format!("rows[{index}]"), maybe(row, &mut random).data);
+                bench.poke(&format!("port.rows[{index}].data"), maybe(row, &mut random).data);
                 let reads = dispatch(index).or(dispatch(index + BEATS)).is_some();
-                expect(bench, &format!("reads[{index}].valid"), reads)?;
+                expect(bench, &format!("port.reads[{index}].valid"), reads)?;
                 if reads {
-                    port.grant(bench, &format!("reads[{index}].data"))?;
+                    port.grant(bench, &format!("port.reads[{index}].data"))?;
                 }
             }
             let offer = self.writes.front().copied().filter(|&(from, _)| from <= clock);
             let ready = random.one_in(2) || offer.is_some_and(|(from, _)| clock >= from + 6);
-            bench.poke("write.ready", ready);
-            expect(bench, "write.valid", offer.is_some())?;
+            bench.poke("port.write.ready", ready);
+            expect(bench, "port.write.valid", offer.is_some())?;
             if let Some((_, write)) = offer {
                 expect_write(bench, write)?;
                 self.writes.pop_front_if(|_| ready);
             }
-            expect_maybe(bench, "retire", dispatch(RETIRES).map(|it| it.tag))?;
+            expect_maybe(bench, "port.retire", dispatch(self.retires).map(|it| it.tag))?;
             bench.step();
         }
         Ok(())
