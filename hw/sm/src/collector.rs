@@ -3,10 +3,13 @@
 use tesla_hdl::prelude::*;
 
 use super::pipe::PipePort;
-use super::types::{BEATS, Beat, Dispatch, Physical, Row, WarpIndex};
+use super::types::{BEATS, Beat, Dispatch, Physical, Row, WarpIndex, bits_for};
 
 /// Instructions that a collector holds. The scheduler sends no more until it gets a credit.
 pub const QUEUE: usize = tesla_isa::pipes::MAX_QUEUE;
+
+/// The place of one of them.
+pub type QueueSlot = Bits<{ bits_for(QUEUE) }>;
 
 /// An instruction whose operands are at hand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -14,7 +17,7 @@ pub struct Job {
     /// The instruction.
     pub instruction: Dispatch,
     /// Where in the collector its operands are.
-    pub slot: Bits<2>,
+    pub slot: QueueSlot,
 }
 
 /// A row in the collector.
@@ -23,7 +26,7 @@ pub struct RowAddress {
     /// The quarter of the warp.
     pub beat: Beat,
     /// The job's slot.
-    pub slot: Bits<2>,
+    pub slot: QueueSlot,
     /// The register of a wide store; otherwise 0.
     pub word: Bits<2>,
 }
@@ -54,7 +57,7 @@ pub struct Collector {
     waiting: Fifo<Shader, Dispatch>,
     finished: Fifo<Shader, Job>,
     buffers: [OperandBuffer; 2],
-    slot: Reg<Shader, Bits<2>>,
+    slot: Reg<Shader, QueueSlot>,
     /// The register of `b` to read next.
     word: Reg<Shader, Bits<2>>,
     a_granted: Reg<Shader, bool>,
@@ -139,7 +142,7 @@ struct OperandBuffer {
     lookup: Signal<In, Maybe<RowAddress>>,
     operand: Signal<Out, Row>,
 
-    rows: Ram<Shader, Row, 6>,
+    rows: Ram<Shader, Row, { RowAddress::BITS }>,
     cursor: Reg<Shader, RowAddress>,
 }
 

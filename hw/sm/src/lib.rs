@@ -135,11 +135,9 @@ impl Logic for Sm {
         front_end.fetch.next = fetch;
 
         // The shared pipes.
-        connect(
-            &mut self.sfu_array.port,
-            &mut self.switches[switch(&self._shared, Unit::Sfu)].pipe,
-        );
-        connect(&mut lsu.port, &mut self.switches[switch(&self._shared, Unit::Lsu)].pipe);
+        let (sfus, loads) = (switch(&self._shared, Unit::Sfu), switch(&self._shared, Unit::Lsu));
+        connect(&mut self.sfu_array.port, &mut self.switches[sfus].pipe);
+        connect(&mut lsu.port, &mut self.switches[loads].pipe);
 
         // Memory. The caches are the port's first clients.
         connect(&mut lsu.constant_load, &mut front_end.constant_load);

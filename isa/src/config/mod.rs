@@ -42,6 +42,8 @@ pub const MAX_BLOCKS: usize = 8;
 pub const MAX_CORE_REGISTERS: usize = 16384;
 /// The most registers in an SM.
 pub const MAX_REGISTERS: usize = MAX_CORES * MAX_CORE_REGISTERS;
+/// The most banks in a core's register file.
+pub const MAX_REGISTER_BANKS: usize = 16;
 /// The most threads in a block, on any chip.
 pub const MAX_THREADS: usize = 1024;
 /// The most threads in a block on a Tesla chip.
@@ -193,7 +195,7 @@ config! {
     /// A block's registers are rounded up to a multiple of this.
     register_unit: usize = PowerOfTwo(32, MAX_CORE_REGISTERS);
     /// Banks of a core's register file.
-    register_banks: usize = PowerOfTwo(4, 16);
+    register_banks: usize = PowerOfTwo(4, MAX_REGISTER_BANKS);
     /// Shared memory in an SM.
     shared_bytes: usize = Multiple(SHARED_UNIT, MAX_SHARED_BYTES);
     /// Banks of the shared memory.

@@ -1,10 +1,13 @@
 //! The register file's banks, and the groups that a read sweeps.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::config::MAX_REGISTER_BANKS;
 
 use crate::pipe::{READ_PORTS, RESERVED_PORTS};
 use crate::types::{BEATS, Beat, LANES, LaneMask, REGISTER_BITS, Row, bits_for};
 
+/// A group of banks.
+pub type GroupIndex = Bits<{ bits_for(MAX_REGISTER_BANKS / BEATS) }>;
 /// A row of a bank.
 type Entry = Bits<REGISTER_BITS>;
 
@@ -12,7 +15,7 @@ type Entry = Bits<REGISTER_BITS>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Location {
     /// The group of banks.
-    pub group: Bits<2>,
+    pub group: GroupIndex,
     /// The row in each of them.
     pub entry: Entry,
 }
@@ -36,7 +39,7 @@ pub struct BankGroup {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// Which group this is.
-    pub index: Signal<In, Bits<2>>,
+    pub index: Signal<In, GroupIndex>,
     /// What each read port asks for, of any group.
     pub wanted: Signal<In, Array<Maybe<Location>, READ_PORTS>>,
     /// The port that this group serves.
@@ -116,7 +119,7 @@ impl Logic for BankGroup {
 #[derive(LogicBlock, Part)]
 struct Bank {
     clock: Signal<In, Clk<Shader>>,
-    group: Signal<In, Bits<2>>,
+    group: Signal<In, GroupIndex>,
     beat: Signal<In, Beat>,
     read: Signal<In, Maybe<Entry>>,
     row: Signal<Out, Row>,

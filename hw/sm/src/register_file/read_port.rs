@@ -2,6 +2,7 @@
 
 use tesla_hdl::prelude::*;
 
+use super::bank::GroupIndex;
 use crate::types::{Beat, Row};
 
 /// Follows a granted read from bank to bank, and picks up its four rows.
@@ -16,7 +17,7 @@ pub struct ReadPort {
     /// of no register,
     pub zeros: Signal<In, bool>,
     /// or in this group.
-    pub group: Signal<In, Bits<2>>,
+    pub group: Signal<In, GroupIndex>,
     /// Every bank's last read.
     pub banks: Vec<Signal<In, Row>>,
     /// This port's row.
@@ -31,7 +32,7 @@ struct Sweep {
     /// It is active, and not at its last row.
     busy: bool,
     zeros: bool,
-    group: Bits<2>,
+    group: GroupIndex,
     beat: Beat,
 }
 
@@ -56,7 +57,7 @@ impl Logic for ReadPort {
             self.sweep.d.next.active = false;
         }
 
-        let bank: Bits<4> = concat(group, beat);
+        let bank: Bits<{ GroupIndex::BITS + Beat::BITS }> = concat(group, beat);
         let row = (1..self.banks.len()).fold(self.banks[0].val(), |row, i| {
             if bank == i as u64 { self.banks[i].val() } else { row }
         });

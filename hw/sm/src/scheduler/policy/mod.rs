@@ -119,7 +119,7 @@ impl Logic for Policy {
         if let Some(block) = &mut self.lowest_pc {
             preferred = consult(&mut block.port, &self.history, round);
         }
-        self.winner.next = lowest_index(chosen);
+        self.winner.next = encode(chosen);
 
         assert!(!(events.start.valid && self.accept.val()), "no warp starts in an issue slot");
         let rotated = if self.rotates { issued } else { 0.into() };
