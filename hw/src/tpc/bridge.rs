@@ -8,6 +8,19 @@ use tesla_memory::packet::{Client, Dispatch, Packet, ReportPacket};
 const MEMORY_DEPTH: usize = 8;
 const CONTROL_DEPTH: usize = 4;
 
+/// The four streams to and from an SM, in the shader domain.
+#[bundle(SmPortMate)]
+pub struct SmPort {
+    /// Commands to the SM.
+    pub commands: Sender<Command>,
+    /// Reports from the SM.
+    pub reports: Receiver<Report>,
+    /// Requests from the SM.
+    pub requests: Receiver<Request>,
+    /// Responses to the SM.
+    pub responses: Sender<Response>,
+}
+
 /// Carries one SM's four streams between the shader and core domains. On the core side it picks out
 /// the packets for this SM, and names the SM on those from it. Samples go to the texture unit
 /// instead, whose results take the clocks that memory's responses leave.
@@ -37,14 +50,8 @@ pub struct SmBridge {
 
     /// The shader clock.
     pub shader_clock: Signal<In, Clk<Shader>>,
-    /// Commands to the SM.
-    pub sm_commands: Sender<Command>,
-    /// Reports from the SM.
-    pub sm_reports: Receiver<Report>,
-    /// Requests from the SM.
-    pub sm_requests: Receiver<Request>,
-    /// Responses to the SM.
-    pub sm_responses: Sender<Response>,
+    /// The SM.
+    pub sm: SmPort,
 
     command_queue: CrossingFifo<Core, Shader, Command>,
     report_queue: CrossingFifo<Shader, Core, Report>,
@@ -70,21 +77,21 @@ impl SmBridge {
 impl Logic for SmBridge {
     #[hdl_gen]
     fn update(&mut self) {
-        let (sm, dispatch) = (self.index.val(), self.dispatch.val());
-        let addressed = dispatch.data.broadcast || dispatch.data.sm == sm;
+        let (index, dispatch) = (self.index.val(), self.dispatch.val());
+        let addressed = dispatch.data.broadcast || dispatch.data.sm == index;
         self.command_queue.push.offer(dispatch.valid && addressed, dispatch.data.command);
         self.room.next = self.command_queue.push.ready.val();
-        connect(&mut self.command_queue.pop, &mut self.sm_commands);
+        connect(&mut self.command_queue.pop, &mut self.sm.commands);
 
-        connect(&mut self.sm_reports, &mut self.report_queue.push);
+        connect(&mut self.sm.reports, &mut self.report_queue.push);
         let report = self.report_queue.pop.offered();
-        self.reports.offer(report.valid, ReportPacket { sm, message: report.data });
+        self.reports.offer(report.valid, ReportPacket { sm: index, message: report.data });
         self.report_queue.pop.accept(self.reports.ready.val());
 
-        connect(&mut self.sm_requests, &mut self.request_queue.push);
+        connect(&mut self.sm.requests, &mut self.request_queue.push);
         let request = self.request_queue.pop.offered();
         self.requests
-            .offer(request.valid, Packet { sm, client: Client::Sm, message: request.data });
+            .offer(request.valid, Packet { sm: index, client: Client::Sm, message: request.data });
         self.request_queue.pop.accept(self.requests.ready.val());
         if let Some(samples) = &mut self.samples {
             let is_sample = request.data.purpose == Purpose::Sample;
@@ -95,7 +102,7 @@ impl Logic for SmBridge {
             }
         }
 
-        let response_is_mine = self.responses.data.val().sm == sm;
+        let response_is_mine = self.responses.data.val().sm == index;
         let response = self.responses.offered().when(response_is_mine);
         self.response_queue.push.offer(response.valid, response.data.message);
         self.responses.accept(self.response_queue.push.ready.val() && response_is_mine);
@@ -105,6 +112,6 @@ impl Logic for SmBridge {
                 connect(results, &mut self.response_queue.push);
             }
         }
-        connect(&mut self.response_queue.pop, &mut self.sm_responses);
+        connect(&mut self.response_queue.pop, &mut self.sm.responses);
     }
 }

@@ -2,10 +2,10 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::{Command, Report, Request, Response, SmIndex};
+use tesla_memory::link::{Request, Response, SmIndex};
 use tesla_memory::packet::{Client, Dispatch, Packet, ReportPacket};
 
-use super::SmBridge;
+use super::{SmBridge, SmPort};
 
 /// The SM controller: gives a TPC's SMs and its texture unit one path to memory, and the SMs one to
 /// the host interface.
@@ -43,14 +43,8 @@ pub struct SmController {
     pub shader_clock: Signal<In, Clk<Shader>>,
     /// Each SM's index.
     pub sm_indices: Vec<Signal<Out, SmIndex>>,
-    /// Commands to each SM.
-    pub sm_commands: Vec<Sender<Command>>,
-    /// Reports from each SM.
-    pub sm_reports: Vec<Receiver<Report>>,
-    /// Requests from each SM.
-    pub sm_requests: Vec<Receiver<Request>>,
-    /// Responses to each SM.
-    pub sm_responses: Vec<Sender<Response>>,
+    /// Each SM's streams.
+    pub sms: Vec<SmPort>,
 
     bridges: Vec<SmBridge>,
     report_merge: Merge<Core, ReportPacket>,
@@ -69,10 +63,7 @@ impl SmController {
             texel_reads: config.textures.then(Receiver::default),
             texels: config.textures.then(Sender::default),
             sm_indices: repeat(sms, Signal::default),
-            sm_commands: repeat(sms, Sender::default),
-            sm_reports: repeat(sms, Receiver::default),
-            sm_requests: repeat(sms, Receiver::default),
-            sm_responses: repeat(sms, Sender::default),
+            sms: repeat(sms, SmPort::default),
             bridges: repeat(sms, || SmBridge::new(config.textures)),
             report_merge: Merge::new(sms + tlbs),
             request_merge: Merge::new(sms + texture_units),
@@ -84,7 +75,7 @@ impl SmController {
 impl Logic for SmController {
     #[hdl_gen]
     fn update(&mut self) {
-        let sms = self.bridges.len();
+        let after_sms = self.sms.len();
         let first_sm = self.first_sm.val();
         let response = self.responses.offered();
         let is_texel = self.texels.is_some() && response.data.client == Client::Texture;
@@ -94,11 +85,7 @@ impl Logic for SmController {
         for (i, bridge) in self.bridges.iter_mut().enumerate() {
             self.sm_indices[i].next = first_sm + i as u64;
             bridge.index.next = self.sm_indices[i].val();
-            connect(&mut bridge.sm_commands, &mut self.sm_commands[i]);
-            connect(&mut self.sm_reports[i], &mut bridge.sm_reports);
-            connect(&mut self.sm_requests[i], &mut bridge.sm_requests);
-            connect(&mut bridge.sm_responses, &mut self.sm_responses[i]);
-
+            connect(&mut bridge.sm, &mut self.sms[i]);
             bridge.dispatch.next = self.dispatch.val();
             connect(&mut bridge.reports, &mut self.report_merge.push[i]);
             connect(&mut bridge.requests, &mut self.request_merge.push[i]);
@@ -112,15 +99,15 @@ impl Logic for SmController {
         // The texture unit and the TLB take their turns after the SMs.
         if let (Some(reads), Some(texels)) = (&mut self.texel_reads, &mut self.texels) {
             let read = Packet { sm: first_sm, client: Client::Texture, message: reads.data.val() };
-            self.request_merge.push[sms].offer(reads.valid.val(), read);
-            reads.accept(self.request_merge.push[sms].ready.val());
+            self.request_merge.push[after_sms].offer(reads.valid.val(), read);
+            reads.accept(self.request_merge.push[after_sms].ready.val());
             texels.offer(response.valid && is_texel, response.data.message);
             if is_texel {
                 self.responses.accept(texels.ready.val());
             }
         }
         if let Some(faults) = &mut self.faults {
-            connect(faults, &mut self.report_merge.push[sms]);
+            connect(faults, &mut self.report_merge.push[after_sms]);
         }
         connect(&mut self.report_merge.pop, &mut self.reports);
         connect(&mut self.request_merge.pop, &mut self.requests);

@@ -12,6 +12,7 @@ use tesla_memory::packet::{Dispatch, Packet, ReportPacket};
 use tesla_memory::{CacheLevel, CachePlan, Meter, Reading, Relay, Tlb};
 use tesla_sm::Sm;
 
+pub use bridge::{SmPort, SmPortMate};
 pub use controller::SmController;
 
 use bridge::SmBridge;
@@ -83,10 +84,10 @@ impl Logic for Tpc {
         connect(&mut controller.reports, &mut self.reports);
         for (i, sm) in self.sms.iter_mut().enumerate() {
             sm.index.next = controller.sm_indices[i].val();
-            connect(&mut controller.sm_commands[i], &mut sm.commands);
-            connect(&mut sm.reports, &mut controller.sm_reports[i]);
-            connect(&mut sm.requests, &mut controller.sm_requests[i]);
-            connect(&mut controller.sm_responses[i], &mut sm.responses);
+            connect(&mut controller.sms[i].commands, &mut sm.commands);
+            connect(&mut sm.reports, &mut controller.sms[i].reports);
+            connect(&mut sm.requests, &mut controller.sms[i].requests);
+            connect(&mut controller.sms[i].responses, &mut sm.responses);
         }
 
         let counter = self.reading.val().data.counter;
