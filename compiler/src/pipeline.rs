@@ -134,6 +134,7 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
             Callee::Function(index) => select(context, index)?,
             Callee::Routine(routine) => routine.function(line),
         };
+        function.block_threads = Some(context.options.config.block_threads);
         make_single_assignment(&mut function);
         clean_up(&mut function);
         function.settle_masks();

@@ -18,7 +18,8 @@ pub struct Builder {
 impl Builder {
     /// Starts a new function, in its entry block.
     pub fn new(line: SourceLine) -> Self {
-        let builder = Self::over(Function { blocks: vec![Block::default()], classes: Vec::new() });
+        let builder =
+            Self::over(Function { blocks: vec![Block::default()], ..Function::default() });
         builder.line.set(line);
         builder
     }

@@ -286,6 +286,8 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// For each value.
     pub classes: Vec<Class>,
+    /// The most threads in a block that runs it, once the chip is known.
+    pub block_threads: Option<usize>,
 }
 
 impl Function {

@@ -288,14 +288,6 @@ impl<'a, 'd, 'c> Run<'a, 'd, 'c> {
                         Assigned::Always => {
                             (Rule::DoubleDriver, "is driven by two calls of `connect`")
                         }
-                        // TRANSITIONAL
-                        Assigned::Never if *direction == Direction::Local => {
-                            for wire in wires.clone() {
-                                let width = self.draft.graph.width(self.draft.wires[wire].settled);
-                                self.draft.wires[wire].state.value = self.draft.graph.zero(width);
-                            }
-                            return;
-                        }
                         Assigned::Never => (Rule::MissingDriver, "is never assigned"),
                         Assigned::Sometimes => {
                             (Rule::Latch, "is not assigned on every path; assign a default first")

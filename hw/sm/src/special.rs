@@ -1,10 +1,15 @@
 //! The special registers: thread, block and clock.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::Config;
+use tesla_isa::config::MAX_THREADS;
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::Special;
 
-use super::types::{Beat, BlockIndex, LANES, Launch, Row, WarpIndex, WarpResources};
+use super::types::{
+    BLOCK_BITS, Beat, BlockIndex, LANE_BITS, LANES, Launch, Row, ThreadCount, WarpIndex,
+    WarpResources, bits_for,
+};
 
 /// A quarter of a warp's special register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -43,7 +48,7 @@ pub struct SpecialRegisters {
     /// A launch begins.
     pub starts: Signal<In, bool>,
     /// The threads in a block, once the table is complete.
-    pub threads: Signal<Out, Maybe<Bits<10>>>,
+    pub threads: Signal<Out, Maybe<ThreadCount>>,
     /// A block begins.
     pub new_block: Signal<In, Maybe<NewBlock>>,
     /// The SM holds a block, so its clock register counts.
@@ -53,115 +58,116 @@ pub struct SpecialRegisters {
     /// The answer.
     pub row: Signal<Out, Row>,
 
-    thread_ids: [Ram<Shader, ThreadId, 6>; LANES],
+    block_threads: usize,
+    thread_ids: [Ram<Shader, ThreadId, { bits_for(MAX_THREADS / LANES) }>; LANES],
     walking: Reg<Shader, bool>,
-    walked: Reg<Shader, Bits<10>>,
+    walked: Reg<Shader, ThreadCount>,
     position: Reg<Shader, ThreadId>,
-    block_ids: Ram<Shader, Word, 3>,
+    block_ids: Ram<Shader, Word, BLOCK_BITS>,
     clocks: Counter<Shader, 1>,
     /// The clock as of a warp's first beat, so that all its threads read the same.
     sampled: Reg<Shader, Word>,
     asked: Delay<Shader, SpecialQuery>,
-
-    uniform: Signal<Local, Word>,
-    id: Signal<Local, ThreadId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct ThreadId {
-    x: Bits<10>,
-    y: Bits<10>,
-    z: Bits<10>,
+    x: Coordinate,
+    y: Coordinate,
+    z: Coordinate,
 }
+
+type Coordinate = Bits<{ bits_for(MAX_THREADS) }>;
 
 impl SpecialRegisters {
     /// The registers, before any launch.
-    pub fn new() -> Self {
-        Self { asked: Delay::new(1), ..Self::default() }
+    pub fn new(config: &Config) -> Self {
+        let block_threads = config.block_threads;
+        let thread_ids = std::array::from_fn(|_| Ram::new(block_threads / LANES));
+        Self { block_threads, thread_ids, asked: Delay::new(1), ..Self::default() }
+    }
+}
+
+#[hdl_fn]
+impl SpecialRegisters {
+    /// Keeps only the bits that the chip's largest block needs.
+    fn trim(&self, count: ThreadCount) -> ThreadCount {
+        count & (2 * self.block_threads as u64 - 1)
+    }
+
+    /// Takes the walk through the block one thread further.
+    fn walk(&mut self) {
+        let (launch, ThreadId { x, y, z }) = (self.launch.val(), self.position.q());
+        let row_ends = self.trim(x.resize() + 1) >= self.trim(launch.block_x);
+        let layer_ends = self.trim(y.resize() + 1) >= self.trim(launch.block_y);
+        self.walked.set(self.trim(self.walked.q() + 1));
+        self.position.set(match (row_ends, layer_ends) {
+            (false, _) => ThreadId { x: x + 1, y, z },
+            (true, false) => ThreadId { x: 0.into(), y: y + 1, z },
+            (true, true) => ThreadId { x: 0.into(), y: 0.into(), z: z + 1 },
+        });
+        // No shape that the host may write keeps the walk going past the table's end.
+        if (row_ends && layer_ends && z + 1 >= launch.block_z)
+            || self.walked.q() == self.block_threads as u64 - 1
+        {
+            self.walking.set(false);
+        }
+    }
+
+    /// The value of a register that is the same in all of a warp's threads.
+    fn uniform(&self, asked: SpecialQuery) -> Word {
+        let launch = self.launch.val();
+        match asked.register {
+            Special::BlockSizeX => self.trim(launch.block_x).resize(),
+            Special::BlockSizeY => self.trim(launch.block_y).resize(),
+            Special::BlockSizeZ => launch.block_z.resize(),
+            Special::BlockX => self.block_ids.data() & 0xffff,
+            Special::BlockY => self.block_ids.data() >> 16,
+            Special::GridX => launch.grid_x.resize(),
+            Special::GridY => launch.grid_y.resize(),
+            Special::Warp => asked.warp.resize(),
+            Special::Sm => self.index.val().resize(),
+            _ => self.sampled.q(),
+        }
     }
 }
 
 impl Logic for SpecialRegisters {
     #[hdl_gen]
     fn update(&mut self) {
+        let (walking, walked) = (self.walking.q(), self.walked.q());
         if self.starts.val() {
-            self.walking.d.next = true;
-            self.walked.d.next = 0.into();
-            self.position.d.next.x = 0.into();
-            self.position.d.next.y = 0.into();
-            self.position.d.next.z = 0.into();
-        } else if self.walking.q.val() {
-            self.walked.d.next = self.walked.q.val() + 1;
-            self.position.d.next.x = self.position.q.val().x + 1;
-            if self.position.q.val().x + 1 >= self.launch.val().block_x {
-                self.position.d.next.x = 0.into();
-                self.position.d.next.y = self.position.q.val().y + 1;
-                if self.position.q.val().y + 1 >= self.launch.val().block_y {
-                    self.position.d.next.y = 0.into();
-                    self.position.d.next.z = self.position.q.val().z + 1;
-                    self.walking.d.next = self.position.q.val().z + 1 < self.launch.val().block_z;
-                }
-            }
-            // No shape that the host may write keeps the walk going past the table's end.
-            if self.walked.q.val() == 511 {
-                self.walking.d.next = false;
-            }
+            self.walking.set(true);
+            self.walked.set(0.into());
+            self.position.set(ThreadId::default());
+        } else if walking {
+            self.walk();
         }
-        self.threads.next.valid = !self.walking.q.val();
-        self.threads.next.data = self.walked.q.val();
+        self.threads.next = Maybe::new(!walking, walked);
 
-        self.block_ids.write.next = self.new_block.val().valid;
-        self.block_ids.write_address.next = self.new_block.val().data.slot;
-        self.block_ids.write_data.next = self.new_block.val().data.id;
-        self.block_ids.read.next = self.query.val().valid;
-        self.block_ids.read_address.next = self.query.val().data.resources.block;
-
+        let (block, query) = (self.new_block.val(), self.query.val());
+        self.block_ids.write(block.valid, block.data.slot, block.data.id);
+        self.block_ids.read(query.valid, query.data.resources.block);
         self.clocks.clear.next = self.starts.val();
         self.clocks.amount.next = self.running.val().into();
-        if self.query.val().valid && self.query.val().data.beat == 0 {
-            self.sampled.d.next = self.clocks.total.val();
+        if query.valid && query.data.beat == 0 {
+            self.sampled.set(self.clocks.total.val());
         }
 
-        self.asked.d.next = self.query.val();
-        match self.asked.q.val().data.register {
-            Special::BlockSizeX => {
-                self.uniform.next = bit_cast::<32, 10>(self.launch.val().block_x)
-            }
-            Special::BlockSizeY => {
-                self.uniform.next = bit_cast::<32, 10>(self.launch.val().block_y)
-            }
-            Special::BlockSizeZ => {
-                self.uniform.next = bit_cast::<32, 10>(self.launch.val().block_z)
-            }
-            Special::BlockX => self.uniform.next = self.block_ids.read_data.val() & 0xffff,
-            Special::BlockY => self.uniform.next = self.block_ids.read_data.val() >> 16,
-            Special::GridX => self.uniform.next = bit_cast::<32, 16>(self.launch.val().grid_x),
-            Special::GridY => self.uniform.next = bit_cast::<32, 16>(self.launch.val().grid_y),
-            Special::Warp => self.uniform.next = bit_cast::<32, 5>(self.asked.q.val().data.warp),
-            Special::Sm => self.uniform.next = bit_cast::<32, 8>(self.index.val()),
-            _ => self.uniform.next = self.sampled.q.val(),
-        }
-        for lane in 0..LANES {
-            self.thread_ids[lane].write.next =
-                self.walking.q.val() && self.walked.q.val().get_bits::<3>(0) == lane.to_bits::<3>();
-            self.thread_ids[lane].write_address.next = self.walked.q.val().get_bits::<6>(3);
-            self.thread_ids[lane].write_data.next = self.position.q.val();
-            self.thread_ids[lane].read.next = self.query.val().valid && !self.walking.q.val();
-            self.thread_ids[lane].read_address.next =
-                (bit_cast::<6, 4>(self.query.val().data.resources.rank) << 2)
-                    | bit_cast::<6, 2>(self.query.val().data.beat);
-
-            self.id.next = self.thread_ids[lane].read_data.val();
-            match self.asked.q.val().data.register {
-                Special::ThreadX => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().x),
-                Special::ThreadY => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().y),
-                Special::ThreadZ => self.row.next[lane] = bit_cast::<32, 10>(self.id.val().z),
-                Special::Lane => {
-                    self.row.next[lane] = (bit_cast::<32, 2>(self.asked.q.val().data.beat) << 3)
-                        | lane.to_bits::<32>();
-                }
-                _ => self.row.next[lane] = self.uniform.val(),
-            }
+        let asked = self.asked.delay(query).data;
+        let uniform = self.uniform(asked);
+        for (lane, ids) in self.thread_ids.iter_mut().enumerate() {
+            let number = lane.to_bits::<LANE_BITS>();
+            let walked_here = walking && walked.resize() == number;
+            ids.write(walked_here, walked.get_bits(LANE_BITS), self.position.q());
+            ids.read(query.valid && !walking, concat(query.data.resources.rank, query.data.beat));
+            self.row.next[lane] = match asked.register {
+                Special::ThreadX => ids.data().x.resize(),
+                Special::ThreadY => ids.data().y.resize(),
+                Special::ThreadZ => ids.data().z.resize(),
+                Special::Lane => concat(asked.beat, number),
+                _ => uniform,
+            };
         }
     }
 }

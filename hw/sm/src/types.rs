@@ -2,33 +2,98 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::WARP_SIZE;
+use tesla_isa::config::{
+    MAX_BLOCKS, MAX_CORE_REGISTERS, MAX_CORE_WARPS, MAX_CORES, MAX_SCOREBOARD_ENTRIES, MAX_THREADS,
+    MAX_WARPS,
+};
+use tesla_isa::pipes::{PIPES, ROW_WORDS};
 use tesla_vocabulary::{Fault, Modifiers, Op, Wait};
 
-/// Threads that the SM handles in one clock.
-pub const LANES: usize = 8;
+/// The bits that tell this many things apart.
+pub const fn bits_for(things: usize) -> usize {
+    things.next_power_of_two().ilog2() as usize
+}
 
-/// One bit for each thread of a warp, or for each warp slot.
+/// Threads that one datapath can take in a clock.
+pub const LANES: usize = ROW_WORDS;
+/// The rows of a warp's register.
+pub const BEATS: usize = WARP_SIZE / LANES;
+/// The bits that name a lane,
+pub const LANE_BITS: usize = bits_for(LANES);
+/// a warp slot of one core,
+pub const SLOT_BITS: usize = bits_for(MAX_CORE_WARPS);
+/// a warp's register in one core,
+pub const REGISTER_BITS: usize = bits_for(MAX_CORE_REGISTERS / WARP_SIZE);
+/// and a block slot.
+pub const BLOCK_BITS: usize = bits_for(MAX_BLOCKS);
+/// The predicate that is always true.
+pub const TRUE: u64 = tesla_isa::Predicate::TRUE.0 as u64;
+
+/// One bit for each thread of a warp.
 pub type Mask = Bits<WARP_SIZE>;
 /// One bit for each lane.
 pub type LaneMask = Bits<LANES>;
 /// One word for each lane.
 pub type Row = Array<Word, LANES>;
+/// A lane.
+pub type LaneIndex = Bits<LANE_BITS>;
 /// Which quarter of a warp is in the lanes.
-pub type Beat = Bits<2>;
+pub type Beat = Bits<{ bits_for(BEATS) }>;
 /// An instruction's index in its kernel.
 pub type Pc = Bits<20>;
-/// A warp slot.
-pub type WarpIndex = Bits<5>;
+/// A core of the SM.
+pub type CoreIndex = Bits<{ bits_for(MAX_CORES) }>;
+/// A warp slot of the SM. With several cores, the low bits name the core.
+pub type WarpIndex = Bits<{ bits_for(MAX_WARPS) }>;
+/// A warp slot, counted within its core.
+pub type SlotIndex = Bits<SLOT_BITS>;
+/// One bit for each of those.
+pub type SlotMask = Bits<MAX_CORE_WARPS>;
+/// What each of them waits for.
+pub type Waits = Array<Wait, MAX_CORE_WARPS>;
 /// A block slot.
-pub type BlockIndex = Bits<3>;
+pub type BlockIndex = Bits<BLOCK_BITS>;
 /// One bit for each block slot.
-pub type BlockMask = Bits<8>;
+pub type BlockMask = Bits<MAX_BLOCKS>;
+/// A number of threads, up to those of the largest block.
+pub type ThreadCount = Bits<{ bits_for(MAX_THREADS + 1) }>;
+/// Which warp of its block a warp is.
+pub type Rank = Bits<{ bits_for(MAX_THREADS / WARP_SIZE) }>;
 /// One bit for each of a warp's scoreboard entries.
-pub type EntryMask = Bits<8>;
+pub type EntryMask = Bits<MAX_SCOREBOARD_ENTRIES>;
+/// The instruction that each pipe of the table finishes.
+pub type Retirements = Array<Maybe<ScoreboardTag>, { PIPES.len() }>;
 /// A predicate's number. 7 is always true.
 pub type PredicateIndex = Bits<3>;
-/// A whole warp's register, by its place in the register file.
-pub type Physical = Bits<9>;
+/// A whole warp's register, by its place in its core's register file.
+pub type CoreRegister = Bits<REGISTER_BITS>;
+/// The same, below the number of that core.
+pub type Physical = Bits<{ CoreIndex::BITS + REGISTER_BITS }>;
+
+/// The core that has a warp slot, in an SM with this many.
+#[hdl_fn]
+pub fn core_of_warp(warp: WarpIndex, cores: usize) -> CoreIndex {
+    warp.resize() & (cores as u64 - 1)
+}
+
+/// The core that has a register.
+#[hdl_fn]
+pub fn core_of_register(register: Physical) -> CoreIndex {
+    register.get_bits(REGISTER_BITS)
+}
+
+/// Joins sources that are never valid together, one at a time: `next` is the one with this number.
+/// The first takes no logic.
+#[hdl_fn]
+pub fn in_turn<T: Wire>(number: usize, earlier: Maybe<T>, next: Maybe<T>) -> Maybe<T> {
+    if number == 0 || next.valid { next } else { earlier }
+}
+
+/// The bits of a warp's mask that belong to one beat.
+#[hdl_fn]
+pub fn lanes_of(mask: Mask, beat: Beat) -> LaneMask {
+    mask.cast::<Array<LaneMask, BEATS>>()[beat.index()]
+}
 
 /// The launch registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -54,9 +119,9 @@ pub struct Launch {
     /// Blocks in y.
     pub grid_y: Bits<16>,
     /// Threads in x.
-    pub block_x: Bits<10>,
+    pub block_x: ThreadCount,
     /// Threads in y.
-    pub block_y: Bits<10>,
+    pub block_y: ThreadCount,
     /// Threads in z.
     pub block_z: Bits<10>,
     /// Registers for each thread.
@@ -171,9 +236,9 @@ pub struct WarpResources {
     /// Its block's slot.
     pub block: BlockIndex,
     /// Which warp of that block it is.
-    pub rank: Bits<4>,
+    pub rank: Rank,
     /// Its `r0`.
-    pub registers: Physical,
+    pub registers: CoreRegister,
     /// Its block's shared memory, in units of 16 bytes.
     pub shared: Bits<12>,
 }
@@ -272,33 +337,4 @@ pub struct FaultRecord {
     pub pc: Pc,
     /// The address that the lowest of them used.
     pub address: Word,
-}
-
-/// What an SM does in one clock, for counters, traces and checks in lock-step.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Activity {
-    /// The instruction that leaves for its unit.
-    pub issue: Maybe<Issue>,
-    /// Valid once for each issue slot: why nothing issues, or `Turn` if something does.
-    pub stall: Maybe<Wait>,
-    /// The instructions that the SPs, the SFUs, the load/store unit and the double-precision unit
-    /// finish.
-    pub retire: Array<Maybe<ScoreboardTag>, 4>,
-    /// The slots that hold a warp.
-    pub resident: Mask,
-}
-
-/// An instruction that issues.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Issue {
-    /// Its warp.
-    pub warp: WarpIndex,
-    /// Its index.
-    pub pc: Pc,
-    /// Its operation.
-    pub op: Op,
-    /// The unit that it goes to.
-    pub unit: Unit,
-    /// The threads that take part.
-    pub mask: Mask,
 }

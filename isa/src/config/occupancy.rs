@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Config, MAX_THREADS, SHARED_UNIT};
+use super::{Config, SHARED_UNIT};
 use crate::{Register, WARP_SIZE};
 
 /// Something that the blocks on an SM share.
@@ -48,9 +48,9 @@ pub struct Occupancy {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DoesNotFit {
-    /// The block's size is out of range.
-    #[error("a block has 1 to {MAX_THREADS} threads, not {0}")]
-    Threads(usize),
+    /// The block's size, the first number, is 0 or more than the second.
+    #[error("a block has 1 to {1} threads, not {0}")]
+    Threads(usize, usize),
     /// A thread cannot name so many registers.
     #[error("a thread has at most {most} registers, not {0}", most = Register::ZERO.0)]
     ThreadRegisters(usize),
@@ -80,8 +80,8 @@ impl Config {
         registers: usize,
         shared_bytes: usize,
     ) -> Result<Occupancy, DoesNotFit> {
-        if !(1..=MAX_THREADS).contains(&threads) {
-            return Err(DoesNotFit::Threads(threads));
+        if !(1..=self.block_threads).contains(&threads) {
+            return Err(DoesNotFit::Threads(threads, self.block_threads));
         }
         if registers > Register::ZERO.0.into() {
             return Err(DoesNotFit::ThreadRegisters(registers));

@@ -1,6 +1,8 @@
 //! What a configuration can do at best.
 
 use super::Config;
+use crate::Unit;
+use crate::pipes::{Pipe, ROW_WORDS};
 
 /// A peak rate, as a product.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,10 +31,14 @@ impl Config {
             unit,
             factors: [&[(self.sms(), "SMs")], per_clock, &[(self.shader_mhz, "MHz")]].concat(),
         };
-        vec![
-            on_sms("multiply-add", "GFLOPS", &[(8, "SPs"), (2, "FLOP")]),
-            on_sms("with SFU multiplies", "GFLOPS", &[(24, "FLOP (8 SPs x 2 + 2 SFUs x 4)")]),
-            on_sms("special functions", "G/s", &[(2, "SFUs")]),
+        let [sps, sfus] = [Unit::Sp, Unit::Sfu].map(|unit| Pipe::of(unit).lanes_per_sm(self));
+        let mut rates = vec![on_sms("multiply-add", "GFLOPS", &[(sps, "SPs"), (2, "FLOP")])];
+        if self.has_dual_issue() {
+            let flops = (2 * sps + ROW_WORDS, "FLOP (2 an SP, 4 an SFU)");
+            rates.push(on_sms("with SFU multiplies", "GFLOPS", &[flops]));
+        }
+        rates.extend([
+            on_sms("special functions", "G/s", &[(sfus, "SFUs")]),
             // A pass over the banks takes two clocks, and serves at most a half-warp.
             on_sms("shared memory", "GB/s", &[(self.shared_banks.min(16), "banks"), (2, "bytes")]),
             Rate {
@@ -44,6 +50,7 @@ impl Config {
                     (self.mem_mhz, "MHz"),
                 ],
             },
-        ]
+        ]);
+        rates
     }
 }

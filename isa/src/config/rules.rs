@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{Config, MAX_CACHE_SETS, MAX_SMS};
+use super::{Config, MAX_CACHE_SETS, MAX_CORE_REGISTERS, MAX_CORE_WARPS, MAX_SMS};
 
 /// The most lines in an SM's cache.
 const MAX_CACHE_LINES: usize = 64;
@@ -102,12 +102,24 @@ impl Config {
     pub fn validate(&self) -> Result<(), ConfigError> {
         let values = self.values();
         Self::FIELDS.iter().try_for_each(|field| field.check(&values[field.key]))?;
-        let Self { registers, register_unit, .. } = *self;
+        let Self { cores_per_sm: cores, warps, registers, register_unit, .. } = *self;
         rule(
             self.sms() <= MAX_SMS,
             &["tpcs", "sms_per_tpc"],
             format!("`tpcs` times `sms_per_tpc` is {} SMs, but the most is {MAX_SMS}", self.sms()),
         )?;
+        for (key, amount, most) in
+            [("warps", warps, MAX_CORE_WARPS), ("registers", registers, MAX_CORE_REGISTERS)]
+        {
+            rule(
+                amount <= most * cores && amount.is_multiple_of(cores),
+                &[key, "cores_per_sm"],
+                format!(
+                    "`{key}` is {amount}, but must give each core an equal share from 1 to {most}, \
+                     and `cores_per_sm` is {cores}"
+                ),
+            )?;
+        }
         rule(
             register_unit <= registers,
             &["register_unit", "registers"],

@@ -53,7 +53,8 @@ fn every_choice_can_be_set() {
 #[test]
 fn errors_name_the_line_the_key_and_the_range() {
     let cases = [
-        ("warps = 33", "`warps` is 33, but must be an integer from 1 to 32"),
+        ("warps = 33", "`warps` is 33, but must give each core an equal share from 1 to 32"),
+        ("warps = 49", "`warps` is 49, but must be an integer from 1 to 48"),
         ("warps = -1", "`warps` is -1"),
         ("warps = 2.5", "`warps` is 2.5"),
         ("warps = \"many\"", "`warps` is \"many\""),
@@ -108,6 +109,24 @@ fn occupancy_follows_teslas_allocation() {
         g80.occupancy(512, 17, 0).unwrap_err().to_string(),
         "a block of 512 threads does not fit: it needs 8704 registers, and an SM has 8192"
     );
-    assert_eq!(g80.occupancy(513, 1, 0), Err(DoesNotFit::Threads(513)));
+    assert_eq!(g80.occupancy(513, 1, 0), Err(DoesNotFit::Threads(513, 512)));
     assert!(g80.occupancy(1, 1, usize::MAX).is_err());
+}
+
+#[test]
+fn a_configuration_stored_without_the_keys_of_cores_has_one_of_eight_lanes() {
+    let mut stored = serde_json::json!(Config::gt200());
+    for key in ["cores_per_sm", "lanes", "block_threads"] {
+        stored.as_object_mut().unwrap().remove(key).unwrap();
+    }
+    assert_eq!(serde_json::from_value::<Config>(stored).unwrap(), Config::gt200());
+}
+
+#[test]
+fn cores_get_equal_shares() {
+    let load = |settings: [&str; 2]| Config::load("g80", &settings.map(Into::into));
+    assert_eq!(load(["warps=48", "cores_per_sm=2"]).unwrap().core_warps(), 24);
+    for settings in [["cores_per_sm=2", "warps=25"], ["cores_per_sm=1", "registers=32768"]] {
+        assert!(load(settings).unwrap_err().to_string().contains("an equal share"), "{settings:?}");
+    }
 }

@@ -6,6 +6,7 @@
 //! Clocks are events: [`Engine::edge`] applies a whole pulse, so a clock's level always reads low.
 //! Every register and RAM starts at zero.
 
+mod assertions;
 mod bench;
 mod clocks;
 mod error;
@@ -23,6 +24,7 @@ use std::collections::HashMap;
 use tesla_export::netlist::Netlist;
 use tesla_hdl::reflect::{Direction, Part, Shape, Wire, load_bits, store_bits};
 
+pub use assertions::Violation;
 pub use bench::Bench;
 pub use clocks::{Clock, Domains, Schedule, Tick};
 pub use error::EngineError;
@@ -31,6 +33,7 @@ pub use names::SignalInfo;
 pub use observer::Observer;
 pub use state::State;
 
+use assertions::{Checker, Finding};
 use clocks::ClockPins;
 use kind::Options;
 use names::Place;
@@ -47,6 +50,15 @@ trait Backend {
     fn settle(&mut self, top: &mut dyn Part) -> Result<(), EngineError>;
     /// Clocks the state of `domains`. A `settle` follows before the next `read` or `edge`.
     fn edge(&mut self, top: &mut dyn Part, domains: Domains);
+    /// The assertions that have failed since the last call: for each block, at least its first.
+    /// An engine that is always worth asking need only know those of the last edge.
+    fn take_findings(&mut self) -> Vec<Finding>;
+    /// Whether to take the findings now, so many edges after the last time.
+    fn is_worth_asking(&mut self, _edges: usize) -> bool {
+        true
+    }
+    /// The findings will be taken soon, whatever that costs.
+    fn expect_check(&mut self) {}
     /// Gives all state random contents. A `settle` follows before the next `read` or `edge`.
     fn scramble(&mut self, _seed: u64) -> Result<(), EngineError> {
         Err(EngineError::OnlyFast("scramble its state"))
@@ -85,6 +97,7 @@ pub struct Engine {
     resets: Vec<(Signal, bool)>,
     observers: RefCell<Vec<Box<dyn Observer>>>,
     scrambled: bool,
+    checker: Checker,
     // Reading settles the logic first, which no caller can observe.
     inner: RefCell<Inner>,
 }
@@ -95,15 +108,15 @@ struct Inner {
     numbers: HashMap<Vec<usize>, usize>,
     values: Vec<Value>,
     /// Counts writes and edges, so that a value is fetched once between two of them.
-    epoch: u64,
+    version: u64,
     settled: bool,
     failure: Option<EngineError>,
 }
 
 struct Value {
     words: Vec<u64>,
-    /// The epoch in which it was fetched. An input is always current.
-    epoch: u64,
+    /// The version in which it was fetched. An input is always current.
+    version: u64,
 }
 
 impl Engine {
@@ -164,10 +177,11 @@ impl Engine {
         let backend = kind.backend(&*top, netlist, &pins, options)?;
         let (numbers, values) = Default::default();
         let inner =
-            Inner { top, backend, numbers, values, epoch: 0, settled: false, failure: None };
+            Inner { top, backend, numbers, values, version: 0, settled: false, failure: None };
         let (resets, observers) = Default::default();
         let inner = RefCell::new(inner);
-        let mut engine = Self { kind, pins, resets, observers, scrambled: false, inner };
+        let checker = Checker::new(!pins.resets.is_empty());
+        let mut engine = Self { kind, pins, resets, observers, scrambled: false, checker, inner };
         for (name, active) in engine.pins.resets.clone() {
             engine.resets.push((engine.input(&name)?, active));
         }
@@ -206,7 +220,7 @@ impl Engine {
             None => {
                 inner.backend.watch(&place)?;
                 let words = vec![0; place.shape.width().div_ceil(64)];
-                inner.values.push(Value { words, epoch: if is_input { u64::MAX } else { 0 } });
+                inner.values.push(Value { words, version: if is_input { u64::MAX } else { 0 } });
                 inner.numbers.insert(place.members, inner.values.len() - 1);
                 inner.touch();
                 inner.values.len() - 1
@@ -223,7 +237,7 @@ impl Engine {
         let inner = &mut *self.inner.borrow_mut();
         let (name, direction, shape) = (name.to_owned(), Direction::Local, Shape::Bits(width));
         inner.backend.watch(&Place { name, members: vec![], direction, shape, is_port: false })?;
-        inner.values.push(Value { words: vec![0; width.div_ceil(64)], epoch: 0 });
+        inner.values.push(Value { words: vec![0; width.div_ceil(64)], version: 0 });
         inner.touch();
         Ok(Signal { whole: inner.values.len() - 1, offset: 0, width, writable: false })
     }
@@ -339,19 +353,22 @@ impl Engine {
     }
 
     /// Applies one rising edge to all of `domains` at the same instant.
+    ///
+    /// If an assertion fails, the edge has still happened, and the run may go on.
     pub fn edge(&mut self, domains: Domains) -> Result<(), EngineError> {
         self.settle()?;
         self.announce(domains)?;
+        let earlier = self.follow_reset();
         let inner = self.inner.get_mut();
         inner.backend.edge(&mut *inner.top, domains);
         inner.touch();
-        Ok(())
+        earlier.and(self.count_edge(domains))
     }
 }
 
 impl Inner {
     fn touch(&mut self) {
-        self.epoch += 1;
+        self.version += 1;
         self.settled = false;
     }
 
@@ -363,12 +380,12 @@ impl Inner {
     }
 
     fn fetch(&mut self, whole: usize) -> &[u64] {
-        if self.values[whole].epoch < self.epoch {
+        if self.values[whole].version < self.version {
             self.settle();
             if self.failure.is_none() {
                 self.backend.read(&mut *self.top, whole, &mut self.values[whole].words);
             }
-            self.values[whole].epoch = self.epoch;
+            self.values[whole].version = self.version;
         }
         &self.values[whole].words
     }

@@ -1,6 +1,5 @@
 //! What `cudaGetDeviceProperties` says about a GPU.
 
-use tesla_isa::config::MAX_THREADS;
 use tesla_isa::texture::{MAX_EXTENT, MAX_PITCH, MAX_TEXELS, PITCH_UNIT};
 use tesla_isa::{CONSTANT_BANK_BYTES, Config, WARP_SIZE};
 use tesla_sim::driver::{Launch, Memory};
@@ -33,8 +32,8 @@ pub fn field(config: &Config, name: &str) -> u64 {
         "clockRate" => config.shader_mhz * 1000,
         "memoryClockRate" => config.mem_mhz * 1000,
         "memoryBusWidth" => config.partitions * PARTITION_BITS,
-        "maxThreadsPerBlock" => MAX_THREADS.min(config.warps * WARP_SIZE),
-        "maxThreadsDim" => side(Launch::LARGEST_BLOCK),
+        "maxThreadsPerBlock" => config.block_threads.min(config.warps * WARP_SIZE),
+        "maxThreadsDim" => side(Launch::largest_block(config)),
         "maxGridSize" => side(Launch::LARGEST_GRID),
         "maxThreadsPerMultiProcessor" => config.warps * WARP_SIZE,
         "maxBlocksPerMultiProcessor" => config.blocks,

@@ -139,3 +139,54 @@ impl VisitMut for Witness {
     /// What the compiler works out is no hardware.
     fn visit_expr_const_mut(&mut self, _: &mut syn::ExprConst) {}
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_is_read_as_one_however_the_code_comes_by_it() {
+        for code in [
+            quote!(self.y.next = self.list.last().unwrap().q();),
+            quote!(let chosen = if self.flag { &self.a } else { &self.b }; self.y.next = chosen.q();),
+            quote!(for part in (0..2).map(|i| &self.list[i]) {
+                self.y.next = part.q();
+            }),
+            quote!(self.y.next = (0..2).any(|wire| wire == 1) && self.list.iter().any(|wire| wire.q());),
+        ] {
+            let expanded = update(parse_quote!(fn update(&mut self) { #code })).to_string();
+            assert!(expanded.contains("q_in_hardware"), "{expanded}");
+        }
+        let shadow = item(parse_quote!(
+            fn first(&self) -> bool {
+                self.x.val()
+            }
+        ))
+        .to_string();
+        assert!(shadow.contains("choose another"), "{shadow}");
+    }
+
+    #[test]
+    fn what_has_no_meaning_as_hardware_is_refused_with_its_cause() {
+        for (code, cause) in [
+            (quote!(while self.x.val() {}), "loops only with `for`"),
+            (
+                quote!(if self.x.val() {
+                    return;
+                }),
+                "no jumps",
+            ),
+            (quote!(self.y.next = self.x.val() / 3;), "does not divide"),
+            (quote!(self.y.next = self.list[self.x.val().index()].val();), "loop over them"),
+            (quote!(for i in 0..self.x.val().index() {}), "ends of a range"),
+            (quote!(assert!(self.x.val());), "has a name"),
+            (quote!(println!("x");), "only `assert!`"),
+            (quote!(let wire;), "has a value"),
+            (quote!(self.depth = 1;), "assigns only"),
+            (quote!(if let Op::Add = self.op.val() {}), "use `match`"),
+        ] {
+            let expanded = update(parse_quote!(fn update(&mut self) { #code })).to_string();
+            assert!(expanded.contains("compile_error") && expanded.contains(cause), "{expanded}");
+        }
+    }
+}

@@ -4,28 +4,15 @@ mod bank;
 mod read_port;
 
 use tesla_hdl::prelude::*;
-use tesla_isa::{Config, WARP_SIZE};
+use tesla_isa::{Config, Unit, WARP_SIZE};
 
-pub(super) use bank::BEATS;
 use bank::{BankGroup, BankWrite, Location};
 use read_port::ReadPort;
 
-use super::types::{Physical, Row, RowWrite};
+use super::pipe::{READ_PORTS, Seats};
+use super::types::{BEATS, CoreRegister, Physical, Row, RowWrite};
 
-/// Read ports: three for the SPs and doubles, two for the SFUs, two for the load/store unit.
-pub const READ_PORTS: usize = 7;
-/// The first read ports, which win over the rest.
-pub const RESERVED_PORTS: usize = 3;
-/// The priority of each write port, 0 first: the SPs', the SFUs', the load/store unit's and, if
-/// there is one, the double-precision unit's.
-const WRITE_PRIORITIES: [usize; 4] = [0, 2, 3, 1];
-
-/// How many write ports the configuration's register file has.
-pub fn write_ports(config: &Config) -> usize {
-    WRITE_PRIORITIES.len() - usize::from(!config.fp64)
-}
-
-/// The registers of all the SM's warps, in banks of RAM with one read and one write port each.
+/// The registers of all a core's warps, in banks of RAM with one read and one write port each.
 ///
 /// Shader domain. A warp's register is four rows of eight words, one in each bank of a group of
 /// four, and neighbouring registers are in different groups. A read sweeps its group one bank a
@@ -35,123 +22,130 @@ pub fn write_ports(config: &Config) -> usize {
 /// last of them. A read of no register gives zeros and needs no bank. The reserved ports are always
 /// granted, as long as no two of them ask in one clock; the rest take turns. A write is of one row,
 /// and waits only while a port with priority wants the same bank. The next clock's read sees it.
-/// In an SM, the scoreboard keeps a row from being read in the clock in which it is written.
+/// In an SM, the scoreboard keeps a row from being read in the clock in which it is written, but
+/// for one case. The SFUs retire before their last row, which the doubles and the SPs together can
+/// hold up until that clock. So on a chip with doubles, a read gets that row as it is written.
+///
+/// The table of pipes gives the ports. Three reads in four clocks nearly fill a group, so a second
+/// row of SPs reads a second copy of the banks, which takes the same writes.
 #[derive(LogicBlock, Part)]
 pub struct RegisterFile {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// The registers to read.
-    pub reads: [Receiver<Maybe<Physical>>; READ_PORTS],
+    pub reads: Vec<Receiver<Maybe<Physical>>>,
     /// Their rows.
-    pub rows: [Signal<Out, Maybe<Row>>; READ_PORTS],
+    pub rows: Vec<Signal<Out, Maybe<Row>>>,
     /// The rows to write.
     pub writes: Vec<Receiver<RowWrite>>,
     /// A read or a write lost its bank in this clock.
     pub conflict: Signal<Out, bool>,
 
+    /// The groups of each copy, one copy after the other.
     groups: Vec<BankGroup>,
+    groups_per_copy: usize,
     ports: Vec<ReadPort>,
-
-    group_mask: Constant<Physical>,
-    group_shift: Constant<Bits<2>>,
-    priorities: Vec<Constant<Bits<2>>>,
-    register: Signal<Local, Physical>,
-    wanted: Signal<Local, Array<Maybe<Location>, READ_PORTS>>,
-    granted: Signal<Local, Bits<READ_PORTS>>,
-    placed: Vec<Signal<Local, BankWrite>>,
-    write: Signal<Local, BankWrite>,
-    rival: Signal<Local, BankWrite>,
-    won: Signal<Local, Maybe<BankWrite>>,
+    _seats: Seats,
 }
 
 impl RegisterFile {
     /// The register file with the configuration's size and banks.
     pub fn new(config: &Config) -> Self {
-        let groups = config.register_banks / BEATS;
-        let entries = (config.registers / WARP_SIZE).div_ceil(groups);
-        let writers = write_ports(config);
+        let (seats, groups) = (Seats::new(config), config.register_banks / BEATS);
+        let entries = (config.core_registers() / WARP_SIZE).div_ceil(groups);
+        let forwards = config.fp64.then(|| seats.find(Unit::Sfu, 0));
+        let (readers, writers) = (seats.read_ports(), seats.0.len());
         Self {
+            reads: repeat(readers, Receiver::default),
+            rows: repeat(readers, Signal::default),
             writes: repeat(writers, Receiver::default),
-            placed: repeat(writers, Signal::default),
-            priorities: WRITE_PRIORITIES[..writers].iter().copied().map(constant).collect(),
-            groups: repeat(groups, || BankGroup::new(entries, writers)),
-            ports: repeat(READ_PORTS, || ReadPort::new(config.register_banks)),
-            group_mask: constant(groups - 1),
-            group_shift: constant(groups.ilog2() as usize),
+            groups: repeat(readers.div_ceil(READ_PORTS) * groups, || {
+                BankGroup::new(entries, writers, forwards)
+            }),
+            groups_per_copy: groups,
+            ports: repeat(readers, || ReadPort::new(config.register_banks)),
+            _seats: seats,
             ..Self::default()
         }
     }
 }
 
+#[hdl_fn]
+impl RegisterFile {
+    fn locate(&self, register: Physical) -> Location {
+        let own: CoreRegister = register.resize();
+        let group = own.resize() & (self.groups_per_copy - 1).to_bits();
+        Location { group, entry: own >> self.groups_per_copy.ilog2() as u64 }
+    }
+
+    /// Asks a read port's copy for its bank, and gives whether it lost that.
+    fn read(&mut self, number: usize) -> bool {
+        let (first, own) = (number / READ_PORTS * self.groups_per_copy, number % READ_PORTS);
+        let Maybe { valid: asks, data: register } = self.reads[number].offered();
+        let (available, location) =
+            (self.ports[number].available.val(), self.locate(register.data));
+        let wanted = Maybe::new(asks && register.valid && available, location);
+        let port = &mut self.ports[number];
+        let mut granted = false;
+        for g in 0..self.groups_per_copy {
+            let group = &mut self.groups[first + g];
+            group.wanted.next[own] = wanted;
+            granted |= group.granted.val().get_bit(own);
+            for beat in 0..BEATS {
+                port.banks[BEATS * g + beat].next = group.rows[beat].val();
+            }
+        }
+        self.reads[number].accept(granted || (available && !register.valid));
+        port.starts.next = self.reads[number].fire();
+        port.zeros.next = !register.valid;
+        port.group.next = location.group;
+        self.rows[number].next = port.row.val();
+        wanted.valid && !granted
+    }
+
+    /// What a write port offers, by its bank.
+    fn offer(&self, number: usize) -> Maybe<BankWrite> {
+        let RowWrite { register, beat, lanes, row } = self.writes[number].data.val();
+        let write = BankWrite { location: self.locate(register), beat, lanes, row };
+        Maybe::new(self.writes[number].valid.val(), write)
+    }
+
+    /// Gives a write its bank in all copies, unless one with priority wants it, and gives whether it
+    /// lost that.
+    fn write(&mut self, number: usize) -> bool {
+        let own = self.offer(number);
+        let yields = (0..self.writes.len()).any(|other| {
+            self._seats.outranks(other, number) && same_bank(self.offer(other), own.data)
+        });
+        self.writes[number].accept(!yields);
+        for group in &mut self.groups {
+            group.writes[number].next = own.when(!yields);
+        }
+        own.valid && yields
+    }
+}
+
+#[hdl_fn]
+fn same_bank(rival: Maybe<BankWrite>, write: BankWrite) -> bool {
+    rival.valid
+        && rival.data.location.group == write.location.group
+        && rival.data.beat == write.beat
+}
+
 impl Logic for RegisterFile {
     #[hdl_gen]
     fn update(&mut self) {
-        self.conflict.next = false;
-        self.granted.next = 0.into();
-        for g in 0..self.groups.len() {
-            self.granted.next = self.granted.val() | self.groups[g].granted.val();
+        for (g, group) in self.groups.iter_mut().enumerate() {
+            group.index.next = (g % self.groups_per_copy).to_bits();
+            group.wanted.next = Array::default();
         }
-        for p in 0..READ_PORTS {
-            self.register.next = (self.reads[p].data.val()).data;
-            self.wanted.next[p].valid = self.reads[p].valid.val()
-                && (self.reads[p].data.val()).valid
-                && self.ports[p].available.val();
-            self.wanted.next[p].data.group =
-                bit_cast::<2, 9>(self.register.val() & self.group_mask.val());
-            self.wanted.next[p].data.entry = self.register.val() >> self.group_shift.val();
-            self.reads[p].ready.next = self.granted.val().get_bit(p)
-                || (self.ports[p].available.val() && !(self.reads[p].data.val()).valid);
-            if self.wanted.val()[p].valid && !self.granted.val().get_bit(p) {
-                self.conflict.next = true;
-            }
-
-            self.ports[p].starts.next = self.reads[p].valid.val() && self.reads[p].ready.val();
-            self.ports[p].zeros.next = !(self.reads[p].data.val()).valid;
-            self.ports[p].group.next = self.wanted.val()[p].data.group;
-            for g in 0..self.groups.len() {
-                for beat in 0..BEATS {
-                    self.ports[p].banks[4 * g + beat].next = self.groups[g].rows[beat].val();
-                }
-            }
-            self.rows[p].next = self.ports[p].row.val();
+        let mut lost = false;
+        for port in 0..self.reads.len() {
+            lost |= self.read(port);
         }
-
-        for p in 0..self.writes.len() {
-            self.register.next = (self.writes[p].data.val()).register;
-            self.write.next.location.group =
-                bit_cast::<2, 9>(self.register.val() & self.group_mask.val());
-            self.write.next.location.entry = self.register.val() >> self.group_shift.val();
-            self.write.next.beat = (self.writes[p].data.val()).beat;
-            self.write.next.lanes = (self.writes[p].data.val()).lanes;
-            self.write.next.row = (self.writes[p].data.val()).row;
-            self.placed[p].next = self.write.val();
+        for port in 0..self.writes.len() {
+            lost |= self.write(port);
         }
-        for p in 0..self.writes.len() {
-            self.write.next = self.placed[p].val();
-            self.writes[p].ready.next = true;
-            for other in 0..self.writes.len() {
-                self.rival.next = self.placed[other].val();
-                if self.priorities[other].val() < self.priorities[p].val()
-                    && self.writes[other].valid.val()
-                    && self.rival.val().location.group == self.write.val().location.group
-                    && self.rival.val().beat == self.write.val().beat
-                {
-                    self.writes[p].ready.next = false;
-                }
-            }
-            if self.writes[p].valid.val() && !self.writes[p].ready.val() {
-                self.conflict.next = true;
-            }
-            self.won.next.valid = self.writes[p].valid.val() && self.writes[p].ready.val();
-            self.won.next.data = self.write.val();
-            for g in 0..self.groups.len() {
-                self.groups[g].writes[p].next = self.won.val();
-            }
-        }
-
-        for g in 0..self.groups.len() {
-            self.groups[g].index.next = g.to_bits::<2>();
-            self.groups[g].wanted.next = self.wanted.val();
-        }
+        self.conflict.next = lost;
     }
 }

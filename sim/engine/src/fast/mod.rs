@@ -6,13 +6,15 @@
 //! 1. [`placement`] gives every instance a lane.
 //! 2. [`circuit`] cuts every value into 16-bit limbs, as one [`graph`] for the whole design.
 //! 3. [`merge`] joins registers that are always equal.
-//! 4. [`partition`] deals the state out to [`piece`]s, each of one clock domain, and a [`draft`] cuts
-//!    out the logic that a piece needs.
+//! 4. [`partitioner`] deals the state out to [`partition`]s, each of one clock domain, and a
+//!    [`draft`] cuts out the logic that a partition needs.
 //! 5. [`guards`] finds when each operation is needed, and [`order`] lays them out as a [`tape`].
 //! 6. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
 //!
-//! The [`machine`] runs the pieces, alone or with a [`team`] of threads. For those, the pieces of the
-//! largest domain are [`cut`] into parts.
+//! The [`machine`] runs the partitions, alone or with a [`team`] of threads. For those, the
+//! partitions of the largest domain are [`cut`] into parts.
+//!
+//! Assertions become [`monitors`] in the netlist before all this.
 //!
 //! Only state is kept between edges. Other signals are computed from it when somebody reads them.
 
@@ -29,9 +31,10 @@ mod host;
 mod interpreter;
 mod machine;
 mod merge;
+mod monitors;
 mod order;
 mod partition;
-mod piece;
+mod partitioner;
 mod placement;
 mod program;
 mod rows;
@@ -47,16 +50,21 @@ use rustc_hash::FxHashMap;
 use tesla_export::netlist::Netlist;
 use tesla_hdl::reflect::Part;
 
-use super::{Backend, ClockPins, Domains, EngineError, Options, Place, State};
+use super::{Backend, ClockPins, Domains, EngineError, Finding, Options, Place, State};
 use circuit::{Circuit, Words};
 use graph::Id;
 use machine::Machine;
-use piece::Home;
+use partition::Home;
 use placement::{Placement, Seat};
 use vector::LaneSet;
 
 /// The fewest operations for which a module's tiles are worth sharing one program.
 const GRAIN: usize = 16_000;
+
+/// The edges after which threads are stopped, to see whether an assertion has failed.
+const UNDISTURBED: usize = 60_000;
+/// The rounds for which they stay so if a check is expected.
+const CHECK_ROUNDS: u32 = 8;
 
 pub(super) struct Fast {
     netlist: Netlist,
@@ -65,6 +73,7 @@ pub(super) struct Fast {
     /// For each gate that `words` names, the machine's.
     renumber: Vec<Id>,
     machine: Machine,
+    monitors: Vec<monitors::Placed>,
     watched: Vec<Watched>,
     /// For the top's ports, and for all else: a trace must not slow down the reading of pins.
     views: [View; 2],
@@ -89,7 +98,7 @@ struct Field {
 /// Computes the watched signals that are not state.
 #[derive(Default)]
 struct View {
-    piece: u32,
+    partition: u32,
     /// The gate for each slot, and the lanes in which it is wanted.
     values: Vec<(Id, LaneSet)>,
     slots: FxHashMap<Id, usize>,
@@ -105,34 +114,40 @@ impl View {
         }
         self.is_compiled &= self.values[slot].1 & 1 << lane != 0;
         self.values[slot].1 |= 1 << lane;
-        Home { piece: self.piece, slot: slot as u32 }
+        Home { partition: self.partition, slot: slot as u32 }
     }
 
     fn refresh(&mut self, machine: &mut Machine) {
         if !std::mem::replace(&mut self.is_compiled, true) {
-            machine.compile_view(self.piece, &self.values);
+            machine.compile_view(self.partition, &self.values);
         }
-        machine.run_view(self.piece);
+        machine.run_view(self.partition);
         self.is_current = true;
     }
 }
 
 impl Fast {
     pub(super) fn new(
-        netlist: Netlist,
+        mut netlist: Netlist,
         pins: &ClockPins,
         options: Options,
     ) -> Result<Self, EngineError> {
+        let of_module = monitors::add(&mut netlist);
         let placement = Placement::new(&netlist, if options.is_restless { 0 } else { GRAIN })
             .map_err(|module| EngineError::NeverSettles(format!("`{module}`")))?;
         let (circuit, words) = Circuit::new(&netlist, &placement, pins)?;
         let (circuit, renumber) = merge::merge(circuit);
         let outputs = netlist.top().outputs.iter().flat_map(|pin| &words.of_tile[0][pin.index()].0);
-        let outputs: Vec<Id> = outputs.map(|piece| renumber[piece.limb.index()]).collect();
-        let shares = partition::partition(&circuit, &placement, &outputs, options);
+        let outputs: Vec<Id> = outputs.map(|segment| renumber[segment.limb.index()]).collect();
+        let shares = partitioner::divide(&circuit, &placement, &outputs, options);
         let mut machine = Machine::new(circuit, shares, options);
-        let views = [(); 2].map(|()| View { piece: machine.add_piece(), ..View::default() });
-        Ok(Self { netlist, placement, words, renumber, machine, watched: vec![], views })
+        let views =
+            [(); 2].map(|()| View { partition: machine.add_partition(), ..View::default() });
+        let (monitors, watched) = Default::default();
+        let mut fast =
+            Self { netlist, placement, words, renumber, machine, monitors, watched, views };
+        fast.place_monitors(&of_module);
+        Ok(fast)
     }
 }
 
@@ -145,11 +160,12 @@ impl Backend for Fast {
             self.placement.tiles[seat.tile].children[instance][seat.lane]
         });
         let mut watched = Watched { fields: vec![], is_port: place.is_port, is_computed: false };
-        for piece in signal.leaves.iter().flat_map(|n| &self.words.of_tile[seat.tile][n.index()].0)
+        for segment in
+            signal.leaves.iter().flat_map(|n| &self.words.of_tile[seat.tile][n.index()].0)
         {
-            let (limb, lane) = self.words.gathers.origin(piece.limb, seat.lane);
+            let (limb, lane) = self.words.gathers.origin(segment.limb, seat.lane);
             let (graph, value) = (&self.machine.circuit.graph, self.renumber[limb.index()]);
-            let (low, width, is_mask) = (piece.low, piece.width, graph.is_mask(value));
+            let (low, width, is_mask) = (segment.low, segment.width, graph.is_mask(value));
             let home = if graph.operands(value).is_empty() {
                 self.machine.home(value)
             } else {
@@ -207,13 +223,33 @@ impl Backend for Fast {
         self.machine.edge(domains);
     }
 
+    fn take_findings(&mut self) -> Vec<Finding> {
+        self.empty_monitors()
+    }
+
+    fn is_worth_asking(&mut self, edges: usize) -> bool {
+        let Some(team) = self.machine.team.as_mut().filter(|it| it.is_at_work()) else {
+            return true;
+        };
+        if edges >= UNDISTURBED {
+            team.pause(0);
+        }
+        edges >= monitors::OLDEST
+    }
+
+    fn expect_check(&mut self) {
+        self.machine.team.iter_mut().for_each(|team| team.pause(CHECK_ROUNDS));
+    }
+
     fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
         self.set_at_random(seed);
+        self.clear_monitors();
         Ok(())
     }
 
     fn save(&mut self) -> Result<State, EngineError> {
-        Ok(State { design: state::fingerprint(&self.netlist), limbs: self.limbs(), inputs: vec![] })
+        let (inputs, cycles) = Default::default();
+        Ok(State { design: state::fingerprint(&self.netlist), limbs: self.limbs(), inputs, cycles })
     }
 
     fn restore(&mut self, saved: &State) -> Result<(), EngineError> {

@@ -3,7 +3,8 @@
 
 use proptest::prelude::*;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::types::{Decoded, EntryMask, Mask, RegisterRange, ScoreboardTag, WarpIndex};
+use tesla_hw::sm::scheduler::SlotTag;
+use tesla_hw::sm::types::{Decoded, EntryMask, Mask, RegisterRange, SlotIndex};
 use tesla_hw::vocabulary::Wait;
 use tesla_isa::Config;
 
@@ -37,11 +38,10 @@ fn the_scoreboard_flags_just_the_hazards(runner: &Runner) -> Outcome {
                 let (owner, entry, reader) =
                     (random.below(warps), random.below(entries), random.below(warps));
                 let (is_claimed, is_read) = (random.one_in(2), random.one_in(2));
-                let tag =
-                    ScoreboardTag { warp: owner.to_bits(), entry: (1usize << entry).to_bits() };
+                let tag = SlotTag { warp: owner.to_bits(), entry: (1usize << entry).to_bits() };
                 bench.poke("claim", Maybe { valid: is_claimed, data: tag });
                 bench.poke("claimant", claimant);
-                bench.poke("read", Maybe::<WarpIndex> { valid: is_read, data: reader.to_bits() });
+                bench.poke("read", Maybe::<SlotIndex> { valid: is_read, data: reader.to_bits() });
                 bench.poke("candidate", candidate);
                 let hazards: EntryMask = bench.peek("hazards");
                 for (entry, claim) in compared.iter().enumerate() {

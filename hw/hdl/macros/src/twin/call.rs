@@ -5,8 +5,20 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprClosure, ExprMethodCall, PathArguments, Result, parse_quote_spanned};
 
-use super::stage::{Stage, fixed};
+use super::stage::{Stage, fixed, is_fixed_method};
 use super::{Twin, refuse, twin_name};
+
+/// What is taken for one of the dialect's own operations, whoever declares it.
+const OPERATIONS: &str = "all any cast fold from from_fn get_bit get_bits index into map mask replace_bit \
+    resize set_bit set_bits times unpack val xor";
+
+/// Whether a call of this function would not reach its twin.
+pub fn is_reserved(function: &syn::Signature) -> bool {
+    match function.receiver().map(|it| it.reference.is_some()) {
+        Some(true) => function.ident == "val" || is_fixed_method(&function.ident),
+        _ => OPERATIONS.split_whitespace().any(|it| function.ident == it),
+    }
+}
 
 impl Twin {
     pub(super) fn call(&mut self, whole: &mut Expr) -> Result<TokenStream> {
@@ -55,7 +67,7 @@ impl Twin {
         let Expr::MethodCall(call) = whole else { return self.value(whole) };
         let (twin, generics) = (twin_name(&call.method), call.turbofish.clone());
         if self.names.is_method_of_part(call) {
-            let part = fixed(&call.receiver);
+            let part = self.part(&call.receiver)?;
             if call.method == "val" {
                 return Ok(quote!(#out.read(#part.address())));
             }

@@ -62,6 +62,12 @@ impl Twin {
         body: &Block,
         is_update: bool,
     ) -> Result<(Vec<TokenStream>, TokenStream)> {
+        if call::is_reserved(sig) {
+            return refuse(
+                &sig.ident,
+                "hardware has a meaning of its own for this name; choose another",
+            );
+        }
         self.is_update = is_update;
         let (out, describe) = (self.out(), quote!(tesla_hdl::describe));
         let (mut parameters, mut copied, mut unpacked) = (vec![], vec![], vec![]);

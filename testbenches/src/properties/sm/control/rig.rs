@@ -10,6 +10,7 @@ use tesla_hw::sm::scheduler::Context;
 use tesla_hw::sm::special::NewBlock;
 use tesla_hw::sm::types::{BlockMask, NewWarp, WarpIndex};
 use tesla_hw::vocabulary::Wait;
+use tesla_isa::config::MAX_WARPS;
 use tesla_sim::engine::Bench;
 
 use crate::harness::{Agent, Sink, Source, Stalls, expect};
@@ -28,7 +29,7 @@ pub struct Rig<'a> {
     /// Each with its block's x and y.
     pub new_warps: VecDeque<(NewWarp, Word)>,
     /// What the scheduler shows of each slot.
-    pub slots: [(Wait, Context); 32],
+    pub slots: [(Wait, Context); MAX_WARPS],
     pub occupied: BlockMask,
     /// The clocks in which `starts` has been high.
     pub starts: usize,

@@ -112,9 +112,9 @@ fn write(it: &Dispatch, offset: u64, words: &Register, beat: usize) -> RowWrite 
 
 /// Fails unless the port `write` offers `wanted`, but for the lanes that do not change.
 fn expect_write(bench: &Bench, mut wanted: RowWrite) -> TestCaseResult {
-    let found: RowWrite = bench.peek("write.data");
+    let found: RowWrite = bench.peek("port.write.data");
     for lane in (0..LANES).filter(|&lane| !wanted.lanes.get_bit(lane)) {
         wanted.row[lane] = found.row[lane];
     }
-    expect(bench, "write.data", wanted)
+    expect(bench, "port.write.data", wanted)
 }

@@ -102,24 +102,24 @@ impl Plan {
         let junk = &mut Random::new(0);
         for clock in 0..clocks {
             let now = self.clocks.remove(&clock).unwrap_or_default();
-            bench.poke("dispatch", maybe(now.dispatch, junk));
+            bench.poke("port.dispatch", maybe(now.dispatch, junk));
             bench.poke("special_row", maybe(now.answer, junk).data);
             for (index, port) in self.ports.iter_mut().enumerate() {
-                bench.poke(&format!("rows[{index}]"), port.row());
-                expect(bench, &format!("reads[{index}].valid"), now.reads[index])?;
+                bench.poke(&format!("port.rows[{index}]"), port.row());
+                expect(bench, &format!("port.reads[{index}].valid"), now.reads[index])?;
                 if now.reads[index] {
-                    port.grant(bench, &format!("reads[{index}].data"))?;
+                    port.grant(bench, &format!("port.reads[{index}].data"))?;
                 }
             }
             expect_maybe(bench, "special", now.query)?;
-            expect(bench, "write.valid", now.write.is_some())?;
+            expect(bench, "port.write.valid", now.write.is_some())?;
             now.write.map_or(Ok(()), |write| expect_write(bench, write))?;
-            let found: Mask = bench.peek("predicate_write.data.values");
+            let found: Mask = bench.peek("port.predicate_write.data.values");
             let predicate = now
                 .predicate
                 .map(|it| PredicateWrite { values: it.values & it.mask | found & !it.mask, ..it });
-            expect_maybe(bench, "predicate_write", predicate)?;
-            expect_maybe(bench, "retire", now.retire)?;
+            expect_maybe(bench, "port.predicate_write", predicate)?;
+            expect_maybe(bench, "port.retire", now.retire)?;
             bench.step();
         }
         Ok(())
