@@ -33,7 +33,7 @@ pub struct MemoryPort {
 impl MemoryPort {
     /// An idle port.
     pub fn new() -> Self {
-        Self { outgoing: Fifo::new(4), incoming: Delay::new(1), ..Self::default() }
+        Self { outgoing: Fifo::new(4), ..Self::default() }
     }
 }
 

@@ -78,7 +78,6 @@ impl SfuArray {
             sequencer: LaneSequencer::new(SFUS),
             retiring_beat: ((pipe.latency)(config) - FIRST_ROW_LATENCY) / MULTIPLIERS,
             collector: Collector::with_registers(1),
-            entering: Delay::new(1),
             sfus: repeat(SFUS, Sfu::new),
             leaving: Delay::new(LATENCY),
             results: Fifo::new(BACKLOG),

@@ -79,13 +79,9 @@ impl SpArray {
             sequencer: LaneSequencer::new(LANES),
             has_votes: config.votes,
             has_ballot: config.ballot,
-            reading_b: Delay::new(1),
             a: Delay::new(2),
-            b: Delay::new(1),
-            entering: Delay::new(1),
             sps: repeat(LANES, || Sp::new(latency)),
             leaving: Delay::new(latency),
-            finished: Delay::new(1),
             ..Self::default()
         }
     }

@@ -84,7 +84,7 @@ impl SpecialRegisters {
     pub fn new(config: &Config) -> Self {
         let block_threads = config.block_threads;
         let thread_ids = std::array::from_fn(|_| Ram::new(block_threads / LANES));
-        Self { block_threads, thread_ids, asked: Delay::new(1), ..Self::default() }
+        Self { block_threads, thread_ids, ..Self::default() }
     }
 }
 

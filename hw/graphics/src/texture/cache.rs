@@ -66,8 +66,6 @@ impl TextureCache {
             taps: repeat(lanes, || Taps::new(sets)),
             sets: repeat(sets, || CacheSet::new(sets, ways, lanes)),
             lookups: Fifo::new(QUEUE),
-            reading: Delay::new(1),
-            gathering: Delay::new(1),
             ..Self::default()
         }
     }

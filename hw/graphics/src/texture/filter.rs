@@ -58,13 +58,7 @@ pub struct FilterUnit {
 impl FilterUnit {
     /// An empty pipeline.
     pub fn new() -> Self {
-        Self {
-            rows: Delay::new(1),
-            plane: Delay::new(1),
-            sample: Delay::new(1),
-            normal: Delay::new(1),
-            ..Self::default()
-        }
+        Self { ..Self::default() }
     }
 }
 

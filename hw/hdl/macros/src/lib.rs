@@ -13,7 +13,8 @@ use syn::{Attribute, Error, Expr, ExprLit, Lit, parse_macro_input};
 ///
 /// `#[part(interface)]` marks a group of ports. `#[part(role = EXPR)]` gives a cell its `Role`; the
 /// expression may use `self`. `#[part(arbitrated)]` on a stream frees it from the handshake's
-/// assertion. Fields whose names start with `_` are not hardware.
+/// assertion, and `#[part(default = EXPR)]` gives a field its default.
+/// Fields whose names start with `_` are not hardware.
 #[proc_macro_derive(Part, attributes(part))]
 pub fn derive_part(input: TokenStream) -> TokenStream {
     part::derive(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()

@@ -13,6 +13,7 @@ struct Options {
     /// The cell's `d` follows its `q` unless the parent assigns it.
     holds: bool,
     role: Option<Expr>,
+    default: Option<Expr>,
 }
 
 fn options(attributes: &[Attribute]) -> Result<Options> {
@@ -23,8 +24,13 @@ fn options(attributes: &[Attribute]) -> Result<Options> {
                 "interface" => options.interface = true,
                 "arbitrated" => options.arbitrated = true,
                 "holds" => options.holds = true,
+                "default" => options.default = Some(option.value()?.parse()?),
                 "role" => options.role = Some(option.value()?.parse()?),
-                _ => return Err(option.error("expected `interface`, `arbitrated` or `role = ...`")),
+                _ => {
+                    return Err(
+                        option.error("expected `interface`, `arbitrated`, `default` or `role`")
+                    );
+                }
             }
             Ok(())
         })?;
@@ -43,8 +49,11 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     }
     let members: Vec<_> = fields.iter().map(|field| &field.ident).collect();
     let docs = fields.iter().map(|field| doc_comment(&field.attrs));
-    let arbitrated = fields.iter().map(|field| Ok(options(&field.attrs)?.arbitrated));
-    let arbitrated = arbitrated.collect::<Result<Vec<_>>>()?;
+    let given = fields.iter().map(|field| options(&field.attrs)).collect::<Result<Vec<_>>>()?;
+    let arbitrated = given.iter().map(|options| options.arbitrated);
+    let blank = quote!(tesla_hdl::reflect::Part::blank());
+    let defaults =
+        given.iter().map(|it| it.default.as_ref().map_or(blank.clone(), |it| quote!(#it)));
     let indices: Vec<usize> = (0..members.len()).collect();
 
     let (reflect, name, options) =
@@ -59,7 +68,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         impl #generics #reflect::Part for #name #arguments #bounds {
             fn blank() -> Self {
-                Self { #(#members: #reflect::Part::blank(),)* #(#hidden: Default::default(),)* }
+                Self { #(#members: #defaults,)* #(#hidden: Default::default(),)* }
             }
             fn member(&self, index: usize) -> Option<#reflect::Member<'_>> {
                 let fields: &[(&str, &str, bool)] = &[#((stringify!(#members), #docs, #arbitrated)),*];

@@ -36,7 +36,7 @@ impl<T: Wire> Maybe<T> {
     }
 }
 
-/// Delays a value by a fixed number of clocks. Data registers load only when valid.
+/// Delays a value by a fixed number of clocks, by default one. Data registers load only when valid.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Inline)]
 pub struct Delay<D: Domain, T: Wire> {
@@ -47,7 +47,9 @@ pub struct Delay<D: Domain, T: Wire> {
     /// The value of some clocks ago.
     pub q: Signal<Out, Maybe<T>>,
 
+    #[part(default = vec![Reg::default()])]
     valid: Vec<Reg<D, bool>>,
+    #[part(default = vec![Reg::default()])]
     data: Vec<Reg<D, T>>,
 }
 

@@ -67,16 +67,7 @@ pub struct Fp64 {
 impl Fp64 {
     /// The lane.
     pub fn new() -> Self {
-        Self {
-            operands: Delay::new(1),
-            terms: Delay::new(1),
-            addends: Delay::new(1),
-            sum: Delay::new(1),
-            nearly_normal: Delay::new(1),
-            normal: Delay::new(1),
-            results: Delay::new(1),
-            ..Self::default()
-        }
+        Self { ..Self::default() }
     }
 }
 

@@ -30,14 +30,7 @@ impl Interpolator {
     pub const LATENCY: usize = 3 + Parabola::LATENCY;
 
     pub fn new() -> Self {
-        Self {
-            operand: Delay::new(1),
-            parabola: Parabola::new(),
-            frame: Delay::new(Parabola::LATENCY),
-            raw: Delay::new(1),
-            normal: Delay::new(1),
-            ..Self::default()
-        }
+        Self { parabola: Parabola::new(), frame: Delay::new(Parabola::LATENCY), ..Self::default() }
     }
 }
 

@@ -52,13 +52,7 @@ pub struct Lane {
 impl Lane {
     /// A lane whose products take `latency` clocks, at least 4.
     pub fn new(latency: usize) -> Self {
-        Self {
-            operands: Delay::new(1),
-            multiplied: Delay::new(1),
-            unrounded: Delay::new(1),
-            products: Delay::new(latency - 3),
-            ..Self::default()
-        }
+        Self { products: Delay::new(latency - 3), ..Self::default() }
     }
 }
 

@@ -74,13 +74,7 @@ impl Parabola {
                 c2_negative: entry.c2 < 0,
             }
         };
-        Self {
-            table: Rom::new(entry),
-            x: Delay::new(1),
-            partial: Delay::new(1),
-            sum: Delay::new(1),
-            ..Self::default()
-        }
+        Self { table: Rom::new(entry), ..Self::default() }
     }
 }
 

@@ -84,13 +84,8 @@ impl Sp {
         assert!(latency >= MIN_LATENCY, "an SP takes at least {MIN_LATENCY} clocks, not {latency}");
         let cuts = (latency - MIN_LATENCY).min(2);
         Self {
-            operands: Delay::new(1),
             multiplied: Delay::new((cuts > 0).into()),
-            terms: Delay::new(1),
-            addends: Delay::new(1),
             aligned: Delay::new((cuts > 1).into()),
-            sum: Delay::new(1),
-            normal: Delay::new(1),
             results: Delay::new(1 + latency - MIN_LATENCY - cuts),
             ..Self::default()
         }

@@ -80,7 +80,6 @@ impl Fp64Unit {
             sequencer: LaneSequencer::new(1),
             retiring: (pipe.latency)(config) - 2 - LEAD - LATENCY,
             stagger: std::array::from_fn(Delay::new),
-            entering: Delay::new(1),
             lane: Box::new(Fp64::new()),
             leaving: Delay::new(LATENCY),
             ..Self::default()

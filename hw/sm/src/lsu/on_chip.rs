@@ -51,7 +51,6 @@ impl OnChip {
         Self {
             shared: SharedMemory::new(config.shared_bytes, config.shared_banks),
             atomics: config.shared_atomics.then(SharedAtomics::default),
-            reading: Delay::new(1),
             queue: Fifo::new(BACKLOG),
             ..Self::default()
         }

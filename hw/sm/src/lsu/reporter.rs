@@ -49,7 +49,7 @@ pub struct Reporter {
 impl Reporter {
     /// A reporter with nothing to report.
     pub fn new() -> Self {
-        Self { held: Delay::new(1), reported: Delay::new(1), ..Self::default() }
+        Self { ..Self::default() }
     }
 }
 

@@ -159,8 +159,6 @@ impl BranchUnit {
             stack_depth,
             contexts: Ram::new(warps),
             stacks: Ram::new(warps * stack_depth),
-            held: Delay::new(1),
-            late_push: Delay::new(1),
             ..Self::default()
         }
     }

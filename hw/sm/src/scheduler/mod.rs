@@ -137,9 +137,6 @@ impl WarpScheduler {
             branch: BranchUnit::new(warps, config.stack_depth),
             buffer: Ram::new(warps),
             arriving: Delay::new(FETCH_LATENCY - 1),
-            arrived: Delay::new(1),
-            cause: Delay::new(1),
-            verdict: Delay::new(1),
             ..Self::default()
         }
     }

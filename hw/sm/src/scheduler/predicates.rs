@@ -31,7 +31,6 @@ impl Predicates {
     pub fn new(warps: usize) -> Self {
         Self {
             copies: std::array::from_fn(|_| Ram::new(warps << PredicateIndex::BITS)),
-            merging: Delay::new(1),
             ..Self::default()
         }
     }
