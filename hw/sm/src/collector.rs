@@ -62,12 +62,7 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// An empty collector, whose `b` can be four registers.
-    pub fn new() -> Self {
-        Self::with_registers(4)
-    }
-
-    /// One whose `b` is at most this many registers.
+    /// An empty collector, whose `b` is at most this many registers: up to four.
     pub(super) fn with_registers(registers: usize) -> Self {
         Self {
             waiting: Fifo::new(QUEUE),

@@ -16,7 +16,6 @@ mod sm_core;
 pub mod sp_array;
 pub mod special;
 pub mod types;
-mod vote;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::{Config, Unit};
@@ -78,7 +77,6 @@ impl Sm {
             _shared: shared_pipes(config).map(|pipe| pipe.unit).collect(),
             sfu_array: Box::new(SfuArray::new(config)),
             lsu: Box::new(LoadStoreUnit::new(config)),
-            memory_port: MemoryPort::new(),
             ..Self::default()
         }
     }

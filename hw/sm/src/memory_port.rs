@@ -26,15 +26,9 @@ pub struct MemoryPort {
     pub responses: Receiver<Response>,
 
     arbiter: Arbiter<Shader, CLIENTS, 2>,
+    #[part(default = Fifo::new(4))]
     outgoing: Fifo<Shader, Request>,
     incoming: Delay<Shader, Response>,
-}
-
-impl MemoryPort {
-    /// An idle port.
-    pub fn new() -> Self {
-        Self { outgoing: Fifo::new(4), ..Self::default() }
-    }
 }
 
 impl Logic for MemoryPort {

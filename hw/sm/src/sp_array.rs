@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_isa::pipes::Pipe;
 use tesla_isa::{Config, Unit};
 use tesla_lanes::sp::{Sp, SpOperation};
-use tesla_vocabulary::{Modifiers, Op};
+use tesla_vocabulary::{Combine, Modifiers, Op};
 
 use super::pipe::{LaneSequencer, LaneStep, PipePort};
 use super::special::SpecialQuery;
@@ -12,7 +12,6 @@ use super::types::{
     Beat, Dispatch, LANES, LaneMask, Mask, Physical, PredicateIndex, PredicateWrite, Row, RowWrite,
     ScoreboardTag, TRUE, lanes_of,
 };
-use super::vote::{count_ballot, count_vote};
 
 /// Of the pipe's latency, the clocks outside the SP: two to issue, three to read operands, three for
 /// the later beats, and two to tell the scoreboard.
@@ -103,20 +102,16 @@ impl SpArray {
         } else if step.ends_warp {
             self.reading_c.d.next.valid = false;
         }
-        assert!(
-            !(second.valid && third.valid) || step.ends_warp,
-            "a warp has the SPs for four clocks"
-        );
+        let overlaps = second.valid && third.valid;
+        assert!(!overlaps || step.ends_warp, "a warp has the SPs for four clocks");
         third
     }
 
     /// Gives each SP its thread's operands.
     fn execute(&mut self, entering: Maybe<Entering>) {
         let Entering { op, modifiers, value, ps, destination } = entering.data;
-        let (a, b) = (
-            self.a.delay(self.port.rows[0].val()).data,
-            self.b.delay(self.port.rows[1].val()).data,
-        );
+        let a = self.a.delay(self.port.rows[0].val()).data;
+        let b = self.b.delay(self.port.rows[1].val()).data;
         let c = self.port.rows[2].val().data;
         for (lane, sp) in self.sps.iter_mut().enumerate() {
             // An absent register reads as zero, and so does an absent value: one of them is `b`.
@@ -132,21 +127,15 @@ impl SpArray {
     fn write_back(&mut self, leaving: Maybe<Destination>) {
         let Destination { tag, d, pd, beat, lanes } = leaving.data;
         let row = Row::from_fn(|lane| self.sps[lane].result.val().data.value);
-        self.port
-            .write
-            .offer(leaving.valid && d.valid, RowWrite { register: d.data, beat, lanes, row });
+        let write = RowWrite { register: d.data, beat, lanes, row };
+        self.port.write.offer(leaving.valid && d.valid, write);
 
         let gathered = self.predicate.q();
         if leaving.valid {
-            self.predicate.set(PredicateWrite {
-                warp: tag.warp,
-                predicate: pd,
-                mask: shift_in(gathered.mask, lanes),
-                values: shift_in(
-                    gathered.values,
-                    self.sps.iter().mask(|sp| sp.result.val().data.pd),
-                ),
-            });
+            let mask = shift_in(gathered.mask, lanes);
+            let values =
+                shift_in(gathered.values, self.sps.iter().mask(|sp| sp.result.val().data.pd));
+            self.predicate.set(PredicateWrite { warp: tag.warp, predicate: pd, mask, values });
         }
         let finished = self.finished.delay(Maybe::new(leaving.valid && beat == 3, tag));
         self.port.retire.next = finished;
@@ -179,4 +168,30 @@ impl Logic for SpArray {
         let leaving = self.leaving.delay(entering.map(|it| it.destination));
         self.write_back(leaving);
     }
+}
+
+/// Counts a vote, and leaves the SPs an ordinary instruction that writes the outcome: `isetp.eq.and`
+/// for `vany` and `vall`. Any other instruction stays as it is.
+///
+/// Votes are the only instructions in which a warp's threads see one another's values. A warp's
+/// source predicate is read as one mask, so all 32 votes are at hand before the first beat.
+#[hdl_fn]
+fn count_vote(instruction: Dispatch) -> Dispatch {
+    let Dispatch { op, ps, mask, .. } = instruction;
+    let mut counted = instruction;
+    if matches!(op, Op::Vany | Op::Vall) {
+        let carried = ps & mask == mask || (op == Op::Vany && (ps & mask).any());
+        // Both sources are absent, and so equal.
+        counted.op = Op::Isetp;
+        counted.modifiers.compare.equal = true;
+        counted.modifiers.combine = Combine::And;
+        counted.ps = if carried { mask } else { 0.into() };
+    }
+    counted
+}
+
+/// The same for `ballot`, which becomes a `mov`.
+#[hdl_fn]
+fn count_ballot(it: Dispatch) -> Dispatch {
+    if it.op == Op::Ballot { Dispatch { op: Op::Mov, value: it.ps & it.mask, ..it } } else { it }
 }

@@ -1,8 +1,7 @@
 //! The work distributor.
 
 use tesla_hdl::prelude::*;
-use tesla_isa::Config;
-use tesla_isa::host;
+use tesla_isa::{Config, host};
 use tesla_memory::link::{Command, CommandKind, ReportKind};
 use tesla_memory::packet::{Dispatch, ReportPacket};
 use tesla_vocabulary::LaunchRegister;
@@ -130,9 +129,8 @@ impl Logic for WorkDistributor {
         let winner = self.turn.winner.val().when(phase == Phase::Dealing && !self.halt.val());
         let value = concat(self.y.q(), self.x.q());
         let command = Command { kind: CommandKind::Block, index: 0.into(), value };
-        self.outgoing
-            .push
-            .offer(winner.valid, Dispatch { broadcast: false, sm: winner.data, command });
+        let block = Dispatch { broadcast: false, sm: winner.data, command };
+        self.outgoing.push.offer(winner.valid, block);
         let deals = self.outgoing.push.fire();
         self.turn.restart.next = starts;
         self.turn.accept.next = deals;
@@ -145,8 +143,8 @@ impl Logic for WorkDistributor {
         }
         for (sm, resident) in self.resident.iter_mut().enumerate() {
             self.turn.requests[sm].next = resident.q() < fit.data;
-            let load = resident.q() + (deals && winner.data == sm as u64);
-            resident.set(if block_ends && report.data.sm == sm as u64 { load - 1 } else { load });
+            let gains = deals && winner.data == sm as u64;
+            resident.set(up_down(resident.q(), gains, block_ends && report.data.sm == sm as u64));
         }
 
         let all_idle = self.resident.iter().all(|resident| resident.q() == 0);

@@ -97,7 +97,6 @@ impl HostInterface {
             sms: config.sms(),
             registers: HostRegisters::new(config),
             monitor: Monitor::new(config.partitions),
-            stopwatch: Stopwatch::new(),
             tally: Tally::new(config.sms()),
             ..Self::default()
         }

@@ -139,21 +139,19 @@ impl Logic for Occupancy {
             && need.warps <= left.warps
             && need.registers <= left.registers
             && need.shared_bytes <= left.shared_bytes;
-        self.blocks.next = Maybe::new(false, count);
-        if self.starting.q().get_bit(2) {
-            self.counting.set(true);
+        let (begins, counting) = (self.starting.q().get_bit(2), self.counting.q());
+        self.counting.set(begins || (counting && another_fits));
+        self.blocks.next = Maybe::new(counting && !begins && !another_fits, count);
+        if begins {
             self.left.set(self.budget.val());
             self.count.set(0.into());
-        } else if self.counting.q() && another_fits {
+        } else if counting && another_fits {
             self.count.set(count + 1);
             self.left.set(Budget {
                 warps: left.warps - need.warps,
                 registers: left.registers - need.registers,
                 shared_bytes: left.shared_bytes - need.shared_bytes,
             });
-        } else if self.counting.q() {
-            self.counting.set(false);
-            self.blocks.next.valid = true;
         }
     }
 }

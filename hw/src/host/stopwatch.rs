@@ -32,15 +32,11 @@ pub(super) struct Stopwatch {
 
     /// The last value of `running` that went into the queue.
     told: Reg<Core, bool>,
+    #[part(default = CrossingFifo::new(4))]
     cues: CrossingFifo<Core, Shader, Cue>,
     counter: CycleCounter,
+    #[part(default = CrossingFifo::new(2))]
     counts: CrossingFifo<Shader, Core, Bits<64>>,
-}
-
-impl Stopwatch {
-    pub fn new() -> Self {
-        Self { cues: CrossingFifo::new(4), counts: CrossingFifo::new(2), ..Self::default() }
-    }
 }
 
 impl Logic for Stopwatch {

@@ -23,37 +23,10 @@ pub struct Events {
     pub lsu: LsuEvents,
 }
 
-/// A bit for each `tesla_isa::host::Counter` that counts by one, under its name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Increments {
-    warp_instructions: bool,
-    dual_issues: bool,
-    divergent_branches: bool,
-    global_load_transactions: bool,
-    global_store_transactions: bool,
-    local_load_transactions: bool,
-    local_store_transactions: bool,
-    shared_conflict_replays: bool,
-    register_bank_conflicts: bool,
-    instruction_cache_hits: bool,
-    instruction_cache_misses: bool,
-    constant_cache_hits: bool,
-    constant_cache_misses: bool,
-    active_slots: bool,
-    stall_unit: bool,
-    stall_result: bool,
-    stall_fetch: bool,
-    stall_memory: bool,
-    stall_miss: bool,
-    stall_barrier: bool,
-    global_atomic_transactions: bool,
-    texture_requests: bool,
-    fp64_instructions: bool,
-}
-
-const EVENTS: usize = Increments::BITS;
-/// The other counters, each of which adds up the bits of a mask.
+/// The counters that add up the bits of a mask.
 const SUMS: [host::Counter; 2] = [host::Counter::ThreadInstructions, host::Counter::WarpSlots];
+/// The others count events, by one.
+const EVENTS: usize = host::Counter::ALL.len() - SUMS.len();
 
 /// Counts events two or three clocks after they happen, off everyone else's critical path.
 #[derive(LogicBlock, Part)]
@@ -72,10 +45,10 @@ pub struct Counters {
     pub value: Signal<Out, Word>,
 
     happened: Reg<Shader, Bits<EVENTS>>,
-    /// One for each event that can happen on this chip,
-    tallies: Vec<Counter<Shader, 1>>,
-    /// with that event's bit, and the index by which the host knows it.
-    _wiring: Vec<(usize, u64)>,
+    /// The event of each of those bits,
+    _kinds: Vec<host::Counter>,
+    /// and its counter, if it can happen on this chip.
+    tallies: Vec<Option<Counter<Shader, 1>>>,
     masks: [Reg<Shader, Mask>; SUMS.len()],
     amounts: [Reg<Shader, Bits<6>>; SUMS.len()],
     sums: [Counter<Shader, 6>; SUMS.len()],
@@ -84,21 +57,50 @@ pub struct Counters {
 impl Counters {
     /// The counters of the units that the configuration has, all zero.
     pub fn new(config: &Config) -> Self {
-        let events = Increments::shape().parts();
-        let wiring: Vec<_> = host::Counter::ALL
-            .iter()
-            .filter(|counter| match counter {
-                host::Counter::GlobalAtomicTransactions => config.global_atomics,
-                host::Counter::TextureRequests => config.textures,
-                host::Counter::Fp64Instructions => config.fp64,
-                _ => true,
-            })
-            .filter_map(|&counter| {
-                let bit = events.iter().position(|(name, ..)| name == counter.name())?;
-                Some((bit, counter as u64))
-            })
-            .collect();
-        Self { tallies: repeat(wiring.len(), Counter::default), _wiring: wiring, ..Self::default() }
+        let kinds: Vec<_> =
+            host::Counter::ALL.iter().copied().filter(|it| !SUMS.contains(it)).collect();
+        let can_happen = |kind: &host::Counter| match kind {
+            host::Counter::GlobalAtomicTransactions => config.global_atomics,
+            host::Counter::TextureRequests => config.textures,
+            host::Counter::Fp64Instructions => config.fp64,
+            _ => true,
+        };
+        let tallies = kinds.iter().map(|kind| can_happen(kind).then(Counter::default)).collect();
+        Self { _kinds: kinds, tallies, ..Self::default() }
+    }
+
+    /// The event of the counter with this bit happens in this clock.
+    #[hdl_fn]
+    fn happens(&self, bit: usize) -> bool {
+        let Activity { issue, stall, .. } = self.activity.val();
+        let Events { diverged, bank_conflict, hits, misses, lsu } = self.events.val();
+        let unit = issue.map(|it| it.unit);
+        match self._kinds[bit] {
+            host::Counter::WarpInstructions => issue.valid,
+            host::Counter::DualIssues => unit.is(Unit::Sfu) && issue.data.op == Op::Fmul,
+            host::Counter::DivergentBranches => diverged,
+            host::Counter::GlobalLoadTransactions => lsu.global_load,
+            host::Counter::GlobalStoreTransactions => lsu.global_store,
+            host::Counter::LocalLoadTransactions => lsu.local_load,
+            host::Counter::LocalStoreTransactions => lsu.local_store,
+            host::Counter::SharedConflictReplays => lsu.replay,
+            host::Counter::RegisterBankConflicts => bank_conflict,
+            host::Counter::InstructionCacheHits => hits.instruction,
+            host::Counter::InstructionCacheMisses => misses.instruction,
+            host::Counter::ConstantCacheHits => hits.constant,
+            host::Counter::ConstantCacheMisses => misses.constant,
+            host::Counter::ActiveSlots => stall.valid,
+            host::Counter::StallUnit => stall.is(Wait::Unit),
+            host::Counter::StallResult => stall.is(Wait::Result),
+            host::Counter::StallFetch => stall.is(Wait::Fetch),
+            host::Counter::StallMemory => stall.is(Wait::Memory),
+            host::Counter::StallMiss => stall.is(Wait::Miss),
+            host::Counter::StallBarrier => stall.is(Wait::Barrier),
+            host::Counter::GlobalAtomicTransactions => lsu.global_atomic,
+            host::Counter::TextureRequests => lsu.texture,
+            host::Counter::Fp64Instructions => unit.is(Unit::Fp64),
+            host::Counter::ThreadInstructions | host::Counter::WarpSlots => false,
+        }
     }
 }
 
@@ -106,40 +108,15 @@ impl Logic for Counters {
     #[hdl_gen]
     fn update(&mut self) {
         let Activity { issue, stall, resident, .. } = self.activity.val();
-        let Events { diverged, bank_conflict, hits, misses, lsu } = self.events.val();
-        let unit = issue.map(|it| it.unit);
-        let increments = Increments {
-            warp_instructions: issue.valid,
-            dual_issues: unit.is(Unit::Sfu) && issue.data.op == Op::Fmul,
-            divergent_branches: diverged,
-            global_load_transactions: lsu.global_load,
-            global_store_transactions: lsu.global_store,
-            local_load_transactions: lsu.local_load,
-            local_store_transactions: lsu.local_store,
-            shared_conflict_replays: lsu.replay,
-            register_bank_conflicts: bank_conflict,
-            instruction_cache_hits: hits.instruction,
-            instruction_cache_misses: misses.instruction,
-            constant_cache_hits: hits.constant,
-            constant_cache_misses: misses.constant,
-            active_slots: stall.valid,
-            stall_unit: stall.is(Wait::Unit),
-            stall_result: stall.is(Wait::Result),
-            stall_fetch: stall.is(Wait::Fetch),
-            stall_memory: stall.is(Wait::Memory),
-            stall_miss: stall.is(Wait::Miss),
-            stall_barrier: stall.is(Wait::Barrier),
-            global_atomic_transactions: lsu.global_atomic,
-            texture_requests: lsu.texture,
-            fp64_instructions: unit.is(Unit::Fp64),
-        };
-        self.happened.set(increments.cast());
+        self.happened.set((0..EVENTS).mask(|bit| self.happens(bit)));
         self.value.next = 0.into();
-        for (tally, &(bit, index)) in self.tallies.iter_mut().zip(&self._wiring) {
-            tally.clear.next = self.clear.val();
-            tally.amount.next = self.happened.q().get_bits(bit);
-            if self.select.val() == index {
-                self.value.next = tally.total.val();
+        for bit in 0..EVENTS {
+            if let Some(tally) = &mut self.tallies[bit] {
+                tally.clear.next = self.clear.val();
+                tally.amount.next = self.happened.q().get_bits(bit);
+                if self.select.val() == self._kinds[bit] as u64 {
+                    self.value.next = tally.total.val();
+                }
             }
         }
 

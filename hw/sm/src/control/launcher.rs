@@ -62,11 +62,8 @@ impl Logic for Launcher {
         let allocated = self.allocated.q();
         let finished = lowest_one(allocated & !self.occupied.val());
         self.ended.next = finished.any() && (self.quiet.val() || finished != allocated);
-        let kept = if self.ended.val() && self.end_reported.val() {
-            allocated & !finished
-        } else {
-            allocated
-        };
+        let is_freed = self.ended.val() && self.end_reported.val();
+        let kept = if is_freed { allocated & !finished } else { allocated };
 
         // The warp that the walk has reached.
         let (launch, resources) = (self.launch.val(), self.resources.q());
@@ -102,11 +99,8 @@ impl Logic for Launcher {
                 let shared = shared + (launch.shared_bytes + 15).get_bits(4);
                 WarpResources { block: block + 1, rank: 0.into(), registers, shared }
             } else {
-                WarpResources {
-                    rank: (rank + 1) & (self.block_warps as u64 - 1),
-                    registers,
-                    ..resources
-                }
+                let rank = (rank + 1) & (self.block_warps as u64 - 1);
+                WarpResources { block, rank, registers, shared }
             });
         }
     }

@@ -142,23 +142,17 @@ impl Logic for Controller {
 
         // One report a clock: what was read, else the fault, else a block's end.
         let answer = self.status.answer.val();
-        let outbox = &mut self.outbox.push;
         self.launcher.end_reported.next = !answer.valid && !halted;
-        if answer.valid {
-            outbox.offer(true, Report { kind: ReportKind::Value, value: answer.data });
+        let (is_due, report) = if answer.valid {
+            (true, Report { kind: ReportKind::Value, value: answer.data })
         } else if halted {
-            outbox.offer(
-                !self.fault_reported.q(),
-                Report { kind: ReportKind::Fault, value: fault.unpack() },
-            );
-            self.fault_reported.set(true);
+            (!self.fault_reported.q(), Report { kind: ReportKind::Fault, value: fault.unpack() })
         } else {
-            outbox.offer(
-                self.launcher.ended.val(),
-                Report { kind: ReportKind::BlockDone, value: 0.into() },
-            );
-        }
-        assert!(!outbox.valid.val() || outbox.ready.val(), "there is room for every report");
+            (self.launcher.ended.val(), Report { kind: ReportKind::BlockDone, value: 0.into() })
+        };
+        self.fault_reported.set(self.fault_reported.q() || (halted && !answer.valid));
+        self.outbox.push.offer(is_due, report);
+        assert!(!is_due || self.outbox.push.ready.val(), "there is room for every report");
         connect(&mut self.outbox.pop, &mut self.reports);
     }
 }

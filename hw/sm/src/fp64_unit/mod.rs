@@ -114,12 +114,11 @@ impl Fp64Unit {
         for source in &mut self.sources {
             source.thread.next = Maybe::new(running.valid, thread);
         }
-        if running.valid {
-            self.running
-                .set(Maybe::new(!step.ends_warp, Instruction { mask: mask >> 1, ..running.data }));
-        }
         if self.sources[2].arrives.val() {
             self.running.set(Maybe::new(true, self.reading.q()));
+        } else if running.valid {
+            let rest = Instruction { mask: mask >> 1, ..running.data };
+            self.running.set(Maybe::new(!step.ends_warp, rest));
         }
         let pair = !matches!(op, Op::Dset | Op::D2f | Op::D2i);
         let destination = Destination { tag, d, pair, thread, active: mask.get_bit(0) };

@@ -152,8 +152,7 @@ impl Logic for Cache {
         let pairs: Array<Bits<64>, { SECTOR_WORDS / 2 }> = self.data.data().cast();
         let pair = pairs[self.word_index.q().get_bits::<2>(1).index()];
         self.double_word.next = pair;
-        self.word.next =
-            if self.word_index.q().get_bit(0) { pair.get_bits(32) } else { pair.resize() };
+        self.word.next = pair.cast::<Array<Word, 2>>()[self.word_index.q().resize::<1>().index()];
 
         // A miss starts a fill.
         self.filling.next = wanted.valid;
@@ -182,11 +181,8 @@ impl Logic for Cache {
             }
         }
         let within_line = response.tag.resize::<3>() | response.sector.resize();
-        self.data.write(
-            arrives,
-            victim.resize() << line_shift | within_line.resize(),
-            response.data,
-        );
+        let entry = victim.resize() << line_shift | within_line.resize();
+        self.data.write(arrives, entry, response.data);
         if arrives {
             self.received.set(self.received.q() + 1);
         }

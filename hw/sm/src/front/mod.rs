@@ -87,12 +87,9 @@ impl Logic for FrontEnd {
         let in_code = fetch.data < launch.code_length;
         instructions.lookup.next = fetch.when(in_code).map(|pc| pc.resize() << 3);
         let found = instructions.hit.val();
-        self.outcome[0].set(Outcome {
-            found,
-            past_end: fetch.valid && !in_code,
-            has_constant: false,
-            missed: Caches { instruction: fetch.valid && in_code && !found, constant: false },
-        });
+        let missed = Caches { instruction: fetch.valid && in_code && !found, constant: false };
+        let past_end = fetch.valid && !in_code;
+        self.outcome[0].set(Outcome { found, past_end, has_constant: false, missed });
 
         // Clock 1: the word goes to the decoder.
         self.decoder.word.next =

@@ -5,8 +5,7 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::{Fault, Space};
 
-use super::classifier::classify;
-use super::records::{HalfWarp, WarpAccess, thread};
+use super::records::{HalfWarp, WarpAccess, classify, thread};
 use super::reporter::{Checked, CheckedAddress, Reporter};
 use crate::collector::{Job, RowAddress};
 use crate::pipe::{LaneSequencer, LaneStep};
@@ -40,7 +39,6 @@ pub struct AddressUnit {
 
     sequencer: LaneSequencer,
     stage: Stage<Shader, Quarter>,
-    lanes: [AddressLane; LANES],
     lower_addresses: Reg<Shader, Row>,
     lower_lanes: Reg<Shader, LaneMask>,
     reporter: Reporter,
@@ -83,7 +81,6 @@ impl AddressUnit {
     pub fn new(config: &Config) -> Self {
         Self {
             sequencer: LaneSequencer::new(LANES),
-            reporter: Reporter::new(),
             warps: config.warps,
             has_atomics: config.global_atomics || config.shared_atomics,
             has_textures: config.textures,
@@ -150,21 +147,23 @@ impl Logic for AddressUnit {
         } else {
             (!(bits::<4>(15) << quarter.access.width)).resize()
         };
-        for (i, lane) in self.lanes.iter_mut().enumerate() {
-            // An idle lane's register may never have been written. In a four-state simulator it
-            // would spread its `x` through the shifts that pick banks.
-            lane.register.next =
-                if quarter.lanes.get_bit(i) { self.row.val()[i] } else { 0.into() };
-            lane.offset.next = quarter.offset;
-            lane.span.next = span;
-            lane.window.next = quarter.window;
-            lane.thread.next = thread(quarter.beat, i);
-        }
-        let addresses: Row = Array::from_fn(|i| self.lanes[i].placed.val());
-        let good = quarter.lanes & self.lanes.iter().mask(|lane| lane.legal.val());
+        // An idle lane's register may never have been written. In a four-state simulator it
+        // would spread its `x` through the shifts that pick banks.
+        let registers =
+            Row::from_fn(|i| if quarter.lanes.get_bit(i) { self.row.val()[i] } else { 0.into() });
+        /// The addresses as the program sees them.
+        let sums = registers.map(|register| register + quarter.offset);
+        let misaligned: LaneMask = sums.into_iter().mask(|sum| (sum.resize() & span).any());
+        let outside: LaneMask = sums.into_iter().mask(|sum| quarter.window.excludes(sum, span));
+        let forgiven: LaneMask = sums.into_iter().mask(|sum| quarter.window.forgives(sum));
+        let addresses = Row::from_fn(|i| quarter.window.place(sums[i], thread(quarter.beat, i)));
+        let good = quarter.lanes & !misaligned & !outside;
         let checked = Checked {
-            lanes: Array::from_fn(|i| self.lanes[i].checked.val()),
-            bad: quarter.lanes & self.lanes.iter().mask(|lane| lane.faults.val()),
+            lanes: Array::from_fn(|i| CheckedAddress {
+                address: sums[i],
+                misaligned: misaligned.get_bit(i),
+            }),
+            bad: quarter.lanes & (misaligned | outside & !forgiven),
             outside: quarter.window.fault,
             beat: quarter.beat,
             resources: quarter.resources,
@@ -190,36 +189,21 @@ impl Logic for AddressUnit {
     }
 }
 
-/// One thread's address. Combinational.
-#[derive(LogicBlock, Part)]
-struct AddressLane {
-    register: Signal<In, Word>,
-    offset: Signal<In, Word>,
-    /// The access's bytes less one.
-    span: Signal<In, Bits<5>>,
-    window: Signal<In, Window>,
-    /// The thread's place in its warp.
-    thread: Signal<In, Bits<5>>,
-    /// The address as the program sees it.
-    checked: Signal<Out, CheckedAddress>,
-    /// Where that is.
-    placed: Signal<Out, Word>,
-    legal: Signal<Out, bool>,
-    faults: Signal<Out, bool>,
-}
+#[hdl_fn]
+impl Window {
+    /// An access of `span` bytes and one more does not lie within it.
+    fn excludes(self, address: Word, span: Bits<5>) -> bool {
+        address < self.low || (address | span.resize()) >= self.high
+    }
 
-impl Logic for AddressLane {
-    #[hdl_gen]
-    fn update(&mut self) {
-        let (window, span) = (self.window.val(), self.span.val());
-        let address = self.register.val() + self.offset.val();
-        let misaligned = (address.resize() & span).any();
-        let outside = address < window.low || (address | span.resize()) >= window.high;
-        let is_near = matches!(address.get_bits::<16>(16).index(), 0 | 0xffff);
-        self.checked.next = CheckedAddress { address, misaligned };
-        self.legal.next = !misaligned && !outside;
-        self.faults.next = misaligned || (outside && !(window.lenient && is_near));
-        let interleaved = address >> 2 << 7 | self.thread.val().resize() << 2 | address & 3;
-        self.placed.next = (if window.interleaved { interleaved } else { address }) + window.base;
+    /// A thread that is outside at this address only sits out.
+    fn forgives(self, address: Word) -> bool {
+        self.lenient && matches!(address.get_bits::<16>(16).index(), 0 | 0xffff)
+    }
+
+    /// Where an address is, for the thread with this place in its warp.
+    fn place(self, address: Word, thread: Bits<5>) -> Word {
+        let interleaved = address >> 2 << 7 | thread.resize() << 2 | address & 3;
+        (if self.interleaved { interleaved } else { address }) + self.base
     }
 }

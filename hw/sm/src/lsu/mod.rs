@@ -1,12 +1,10 @@
 //! The load/store unit: a warp's access becomes half-warps, then passes, then steps of one row.
 
 mod address;
-mod classifier;
 mod coalescer;
 mod load_queue;
 mod off_chip;
 mod on_chip;
-mod packer;
 mod records;
 mod reporter;
 mod shared;
@@ -108,7 +106,7 @@ impl LoadStoreUnit {
     pub fn new(config: &Config) -> Self {
         Self {
             port: PipePort::new(Pipe::of(Unit::Lsu)),
-            collector: Collector::new(),
+            collector: Collector::with_registers(4),
             addresses: AddressUnit::new(config),
             splitter: Splitter::new(config),
             on_chip: OnChip::new(config),

@@ -2,12 +2,14 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::{Change, Purpose, Request, Response, Sampling, SectorAddress};
+use tesla_memory::link::{
+    Change, Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sampling, Sector, SectorAddress,
+};
 use tesla_vocabulary::Geometry;
 
 use super::load_queue::LoadQueue;
-use super::packer::{MaskedSector, pack};
 use super::records::{Loaded, Step, WarpAccess};
+use crate::types::LANES;
 
 /// Turns steps into requests, one a clock.
 ///
@@ -40,6 +42,15 @@ pub struct OffChip {
     writes_in_flight: Reg<Shader, Bits<8>>,
     /// By the coalescing rule, threads can store to parts of one word.
     shares_words: bool,
+}
+
+/// A sector of which some bytes count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct MaskedSector {
+    /// The data.
+    data: Sector,
+    /// The bytes that count.
+    bytes: Bits<SECTOR_BYTES>,
 }
 
 impl OffChip {
@@ -101,23 +112,45 @@ impl Logic for OffChip {
         self.steps.accept(clear && (!sends || self.requests.ready.val()));
         let taken = self.steps.fire();
         if taken && step.access.writes() {
-            self.gathered.set(if sends {
-                MaskedSector { bytes: 0.into(), ..self.gathered.q() }
-            } else {
-                packed
-            });
+            let emptied = MaskedSector { bytes: 0.into(), ..self.gathered.q() };
+            self.gathered.set(if sends { emptied } else { packed });
         }
 
         let response = self.response.val();
-        let with_sent = if taken && store && sends { in_flight + 1 } else { in_flight };
-        self.writes_in_flight.set(if response.valid && response.data.write {
-            with_sent - 1
-        } else {
-            with_sent
-        });
+        let write_answered = response.valid && response.data.write;
+        self.writes_in_flight.set(up_down(in_flight, taken && store && sends, write_answered));
         self.loads.step.next = step;
         self.loads.push.next = taken && !store;
         self.loads.response.next = response.when(!response.data.write);
         connect(&mut self.loads.results, &mut self.results);
     }
+}
+
+/// The crossbar from lanes to the words of a sector.
+///
+/// It adds a step's data to what earlier steps have put in. Where lanes meet in a byte, the
+/// highest wins. Unless the coalescing rule `shares_words` among threads, a lane replaces a whole word.
+///
+/// The second operands of a compare-and-swap go to the sector's other half, where they do not count.
+#[hdl_fn]
+fn pack(step: Step, earlier: MaskedSector, shares_words: bool) -> MaskedSector {
+    let mut sector = earlier;
+    for lane in 0..LANES {
+        let word: Bits<3> = step.addresses[lane].get_bits(2);
+        let target = if step.access.atomic && step.surplus { word ^ 4 } else { word };
+        let replaced: Word = Array::<Bits<8>, 4>::from_fn(|byte| {
+            if step.bytes[lane].get_bit(byte) || !shares_words { 0xff.into() } else { 0.into() }
+        })
+        .cast();
+        let takes_part = step.lanes.get_bit(lane);
+        if takes_part {
+            sector.bytes = sector.bytes | step.bytes[lane].resize() << (word.resize::<5>() << 2);
+        }
+        for i in 0..SECTOR_WORDS {
+            if takes_part && target == i as u64 {
+                sector.data[i] = sector.data[i] & !replaced | step.data[lane] & replaced;
+            }
+        }
+    }
+    sector
 }

@@ -90,13 +90,10 @@ impl Logic for OnChip {
         self.reading.set(Maybe::new(has_result, Reading { destination, constant, shared }));
 
         // The second: queue the words.
-        let row = self
-            .shared
-            .words
-            .val()
-            .map(|word| if read.data.constant { self.constant_word.val() } else { word });
+        let (pending, banks) = (read.data, self.shared.words.val());
+        let row = banks.map(|word| if pending.constant { self.constant_word.val() } else { word });
         let loaded =
-            Loaded { destination: read.data.destination, words: row, shared: read.data.shared };
+            Loaded { destination: pending.destination, words: row, shared: pending.shared };
         self.queue.push.offer(read.valid, loaded);
         assert!(!read.valid || queue_ready, "there is room for what has been read");
         connect(&mut self.queue.pop, &mut self.results);

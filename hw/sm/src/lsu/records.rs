@@ -1,16 +1,15 @@
 //! An access, as it is cut finer from stage to stage.
 
 use tesla_hdl::prelude::*;
-use tesla_vocabulary::{Atomic, Geometry, Space};
+use tesla_vocabulary::{Atomic, Geometry, Op, Space};
 
-use crate::types::{Beat, LANES, LaneMask, Physical, Row, ScoreboardTag};
+use crate::collector::Job;
+use crate::types::{Beat, Dispatch, LANE_BITS, LANES, LaneMask, Physical, Row, ScoreboardTag};
 
 /// Threads that are served together.
 pub const HALF_WARP: usize = 2 * LANES;
 /// The threads of a half-warp's first beat.
 pub const FIRST_BEAT: u64 = (1 << LANES) - 1;
-/// The width of a lane's number.
-pub const LANE_BITS: usize = LANES.ilog2() as usize;
 
 /// One bit for each thread of a half-warp.
 pub type HalfMask = Bits<HALF_WARP>;
@@ -60,6 +59,34 @@ impl WarpAccess {
     /// It changes memory.
     pub fn writes(self) -> bool {
         self.store || self.atomic
+    }
+}
+
+/// Describes an instruction to the later stages.
+///
+/// The fields for a feature that the chip lacks are constant, and with them all that they steer.
+#[hdl_fn]
+pub fn classify(job: Job, has_atomics: bool, has_textures: bool) -> WarpAccess {
+    let Dispatch { op, tag, modifiers, d, b_extra, .. } = job.instruction;
+    let fence = op == Op::Membar;
+    let (atomic, sample) = (has_atomics && op == Op::Atom, has_textures && op == Op::Tex);
+    let space = if fence || sample { Space::Global } else { modifiers.space };
+    let last_word = extra_words(modifiers.width);
+    WarpAccess {
+        tag,
+        slot: job.slot,
+        space,
+        store: op == Op::St || fence,
+        fence,
+        atomic,
+        operation: if has_atomics { modifiers.atomic } else { Atomic::default() },
+        sample,
+        geometry: if has_textures { modifiers.geometry } else { Geometry::default() },
+        width: modifiers.width,
+        last_word,
+        last_step: if space == Space::Global { last_word | b_extra } else { atomic.unpack() },
+        signed: modifiers.signed,
+        d,
     }
 }
 

@@ -3,8 +3,8 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Fault;
 
-use super::records::{LANE_BITS, thread};
-use crate::types::{Beat, FaultRecord, LANES, LaneMask, Pc, WarpResources};
+use super::records::thread;
+use crate::types::{Beat, FaultRecord, LANE_BITS, LANES, LaneMask, Pc, WarpResources};
 
 /// A quarter of a warp whose addresses have been checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -44,13 +44,6 @@ pub struct Reporter {
 
     held: Delay<Shader, Checked>,
     reported: Delay<Shader, FaultRecord>,
-}
-
-impl Reporter {
-    /// A reporter with nothing to report.
-    pub fn new() -> Self {
-        Self { ..Self::default() }
-    }
 }
 
 impl Logic for Reporter {

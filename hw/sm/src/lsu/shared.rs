@@ -40,10 +40,8 @@ pub struct SharedMemory {
 impl SharedMemory {
     /// A memory of this many bytes, in a power of two of banks.
     pub fn new(bytes: usize, banks: usize) -> Self {
-        Self {
-            banks: repeat(banks, || SharedBank::new(bytes / 4 / banks, banks)),
-            ..Self::default()
-        }
+        let words = bytes / 4 / banks;
+        Self { banks: repeat(banks, || SharedBank::new(words, banks)), ..Self::default() }
     }
 }
 

@@ -3,9 +3,9 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Space;
 
-use super::records::{Destination, HALF_WARP, HalfMask, LANE_BITS, Pass, ShortAddress, Step};
+use super::records::{Destination, HALF_WARP, HalfMask, Pass, ShortAddress, Step};
 use crate::collector::RowAddress;
-use crate::types::{Beat, LANES, Row};
+use crate::types::{Beat, LANE_BITS, LANES, Row};
 
 /// Gives one step a clock, with its row of the data operand.
 ///
@@ -127,10 +127,8 @@ impl Logic for Stepper {
         }
 
         // A clock later, the row has been looked up.
-        self.steps.offer(
-            self.outgoing.pop.valid.val(),
-            with_data(self.outgoing.pop.data.val(), self.row.val()),
-        );
+        let looked_up = self.outgoing.pop.offered();
+        self.steps.offer(looked_up.valid, with_data(looked_up.data, self.row.val()));
         self.outgoing.pop.accept(self.steps.ready.val());
     }
 }

@@ -58,11 +58,11 @@ impl BankGroup {
     /// A group that holds this many registers, under this many write ports, of which it may forward one.
     pub fn new(entries: usize, writers: usize, forwards: Option<usize>) -> Self {
         Self {
-            forwarded: forwards.map(|_| Delay::new(1)),
+            forwarded: forwards.map(|_| Delay::default()),
             forwarded_port: forwards.unwrap_or_default(),
             writes: repeat(writers, Signal::default),
             banks: repeat(BEATS, || Bank::new(entries, writers)),
-            sweep: repeat(BEATS - 1, || Delay::new(1)),
+            sweep: repeat(BEATS - 1, Delay::default),
             ..Self::default()
         }
     }

@@ -127,9 +127,7 @@ impl RegisterFile {
 
 #[hdl_fn]
 fn same_bank(rival: Maybe<BankWrite>, write: BankWrite) -> bool {
-    rival.valid
-        && rival.data.location.group == write.location.group
-        && rival.data.beat == write.beat
+    rival.map(|it| it.location.group).is(write.location.group) && rival.data.beat == write.beat
 }
 
 impl Logic for RegisterFile {

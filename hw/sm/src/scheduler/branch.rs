@@ -309,21 +309,12 @@ impl Logic for BranchUnit {
         let start = self.start.val();
         assert!(!(start.valid && held.valid), "no warp starts in the clock after a step");
         if start.valid {
-            self.contexts.write(true, start.data.warp.resize(), first_context(start.data));
+            let NewWarp { warp, resources, threads: live } = start.data;
+            let join = NO_JOIN.into();
+            let first = Context { resources, active: live, live, join, ..Context::default() };
+            self.contexts.write(true, warp.resize(), first);
         } else {
             self.contexts.write(resolves, now.warp, after);
         }
-    }
-}
-
-#[hdl_fn]
-fn first_context(warp: NewWarp) -> Context {
-    let NewWarp { resources, threads, .. } = warp;
-    Context {
-        resources,
-        active: threads,
-        live: threads,
-        join: NO_JOIN.into(),
-        ..Context::default()
     }
 }

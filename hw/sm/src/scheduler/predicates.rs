@@ -29,10 +29,8 @@ pub struct Predicates {
 impl Predicates {
     /// The predicates of this many warps.
     pub fn new(warps: usize) -> Self {
-        Self {
-            copies: std::array::from_fn(|_| Ram::new(warps << PredicateIndex::BITS)),
-            ..Self::default()
-        }
+        let copies = std::array::from_fn(|_| Ram::new(warps << PredicateIndex::BITS));
+        Self { copies, ..Self::default() }
     }
 }
 

@@ -141,12 +141,6 @@ impl WarpSlot {
         if self.at_barrier.q() { Wait::Barrier } else { wait }
     }
 
-    fn enter(&mut self, when: bool, phase: Phase) {
-        if when {
-            self.phase.set(phase);
-        }
-    }
-
     /// The warp's fetch is answered.
     fn arrive(&mut self, events: Events) {
         if events.missed.instruction {
@@ -218,32 +212,22 @@ impl Logic for WarpSlot {
         });
         self.busy.set(still_busy);
 
+        let Events { filling, resolved, .. } = events;
         match phase {
-            Phase::Free => {
-                if events.start.is(index) {
-                    self.phase.set(Phase::NeedsFetch);
-                    self.block.set(events.start_block);
-                }
+            Phase::Free if events.start.is(index) => {
+                self.phase.set(Phase::NeedsFetch);
+                self.block.set(events.start_block);
             }
-            Phase::NeedsFetch => self.enter(events.fetch.is(index), Phase::Fetching),
-            Phase::Fetching => {
-                if events.arrival.is(index) {
-                    self.arrive(events);
-                }
+            Phase::NeedsFetch if events.fetch.is(index) => self.phase.set(Phase::Fetching),
+            Phase::Fetching if events.arrival.is(index) => self.arrive(events),
+            Phase::MissedInstruction if !filling.instruction => self.phase.set(Phase::NeedsFetch),
+            Phase::MissedConstant if !filling.constant => self.phase.set(Phase::NeedsFetch),
+            Phase::Buffered if events.issue.is(index) => {
+                self.issue(events.issue_unit, free_entry, still_busy)
             }
-            Phase::MissedInstruction => self.enter(!events.filling.instruction, Phase::NeedsFetch),
-            Phase::MissedConstant => self.enter(!events.filling.constant, Phase::NeedsFetch),
-            Phase::Buffered => {
-                if events.issue.is(index) {
-                    self.issue(events.issue_unit, free_entry, still_busy);
-                }
-            }
-            Phase::Issued => {
-                if events.resolved.map(|it| it.warp).is(index) {
-                    self.resolve(events.resolved.data);
-                }
-            }
-            Phase::Exited => self.enter(!busy.any(), Phase::Free),
+            Phase::Issued if resolved.map(|it| it.warp).is(index) => self.resolve(resolved.data),
+            Phase::Exited if !busy.any() => self.phase.set(Phase::Free),
+            _ => {}
         }
     }
 }

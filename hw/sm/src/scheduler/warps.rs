@@ -50,11 +50,9 @@ impl Warps {
     pub fn new(warps: usize, scoreboard_entries: usize) -> Self {
         Self { slots: repeat(warps, || WarpSlot::new(scoreboard_entries)), ..Self::default() }
     }
-}
 
-#[hdl_fn]
-impl Warps {
     /// The warps that wait for this.
+    #[hdl_fn]
     fn waiting(&self, wait: Wait) -> SlotMask {
         self.slots.iter().mask(|slot| slot.state.val().wait == wait)
     }
@@ -84,8 +82,7 @@ impl Logic for Warps {
         self.needs_fetch.next = self.slots.iter().mask(|it| it.needs_fetch.val());
         self.eligible.next = self.waiting(Wait::Turn);
         self.not_stalled.next = self.eligible.val() | on_unit | on_fetch;
-        let want_sp: SlotMask = self.slots.iter().mask(|it| it.wants_sp.val());
-        self.sp_wanted.next = want_sp.any();
+        self.sp_wanted.next = self.slots.iter().any(|it| it.wants_sp.val());
         self.cause.next = if on_unit.any() {
             Wait::Unit
         } else if self.waiting(Wait::Result).any() {

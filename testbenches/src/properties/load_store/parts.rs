@@ -139,7 +139,7 @@ fn serves_its_clients_in_turn(runner: &Runner) -> Outcome {
     let eager =
         prop_oneof![Just(Default::default()), [Stalls::any(), Stalls::any(), Stalls::any()]];
     let cases = (eager, Stalls::any(), any::<u64>().no_shrink());
-    runner.check(MemoryPort::new(), 12, cases, |bench, (early, late, seed)| {
+    runner.check(MemoryPort::default(), 12, cases, |bench, (early, late, seed)| {
         let random = &mut Random::new(seed);
         let always_asking = early == <[Stalls; CLIENTS]>::default();
         let mut expected: [VecDeque<Request>; CLIENTS] = Default::default();

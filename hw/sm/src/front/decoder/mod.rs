@@ -11,10 +11,9 @@ use access::{Atomics, access_operands};
 use form::Form;
 
 use super::CacheOffset;
-use crate::types::{Condition, Decoded, Pc, PredicateIndex, RegisterRange, Unit};
+use crate::types::{Condition, Decoded, Pc, PredicateIndex, RegisterRange, TRUE, Unit};
 
 const ZERO_REGISTER: u64 = tesla_isa::Register::ZERO.0 as u64;
-const TRUE_PREDICATE: u64 = tesla_isa::Predicate::TRUE.0 as u64;
 /// The bits that the offset of an aligned constant may have set.
 const ALIGNED_CONSTANT: u64 = field::CONSTANT.mask() & !(3 << field::CONSTANT.offset);
 
@@ -129,7 +128,7 @@ impl Logic for Decoder {
             Fault::None
         };
 
-        let ps = if form.ps { field.ps } else { TRUE_PREDICATE.into() };
+        let ps = if form.ps { field.ps } else { TRUE.into() };
         self.decoded.next = Decoded {
             op: form.op,
             unit: if fault == Fault::None { form.unit } else { Unit::Control },
@@ -139,7 +138,7 @@ impl Logic for Decoder {
             a: ranges[1],
             b: ranges[2],
             c: ranges[3],
-            pd: if form.pd { field.pd } else { TRUE_PREDICATE.into() },
+            pd: if form.pd { field.pd } else { TRUE.into() },
             ps: Condition { predicate: ps, negated: field.negate_ps },
             value: value(form, field),
             join: field.join,
