@@ -1,18 +1,16 @@
 //! The SM's side of the conversation with the work distributor and the host.
 
 mod counters;
-mod launch_registers;
 mod launcher;
 mod status;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_memory::link::{Command, CommandKind, Report, ReportKind};
-use tesla_vocabulary::{Fault, Wait};
+use tesla_vocabulary::{Fault, LaunchRegister, Wait};
 
 use counters::Counters;
 pub use counters::Events;
-use launch_registers::LaunchRegisters;
 use launcher::Launcher;
 use status::Status;
 
@@ -68,7 +66,8 @@ pub struct Controller {
 
     inbox: Fifo<Shader, Command>,
     outbox: Fifo<Shader, Report>,
-    registers: LaunchRegisters,
+    /// The SM's copy of the launch registers.
+    registers: Reg<Shader, Launch>,
     launcher: Launcher,
     counters: Counters,
     status: Status,
@@ -97,7 +96,9 @@ impl Logic for Controller {
         connect(&mut self.commands, &mut self.inbox.push);
         let command = self.inbox.pop.data.val();
         let kind = Maybe::new(self.inbox.pop.valid.val(), command.kind);
-        self.registers.write.next = Maybe::new(kind.is(CommandKind::Configure), command);
+        if kind.is(CommandKind::Configure) {
+            self.registers.set(configure(self.registers.q(), command));
+        }
         self.starts.next = kind.is(CommandKind::Start);
         self.launcher.blocks.offer(kind.is(CommandKind::Block), command.value);
         self.status.reads.offer(kind.is(CommandKind::Read), command.index);
@@ -107,7 +108,7 @@ impl Logic for Controller {
             _ => true,
         });
 
-        self.launch.next = self.registers.launch.val();
+        self.launch.next = self.registers.q();
         self.launcher.launch.next = self.launch.val();
         self.launcher.threads.next = self.threads.val();
         self.launcher.occupied.next = self.occupied.val();
@@ -155,4 +156,32 @@ impl Logic for Controller {
         assert!(!is_due || self.outbox.push.ready.val(), "there is room for every report");
         connect(&mut self.outbox.pop, &mut self.reports);
     }
+}
+
+/// Writes a launch register, and keeps of it the bits that its range needs.
+#[hdl_fn]
+fn configure(before: Launch, command: Command) -> Launch {
+    let Command { index, value, .. } = command;
+    let mut launch = before;
+    if index < tesla_isa::host::LaunchRegister::ALL.len() as u64 {
+        match index.unpack::<LaunchRegister>() {
+            LaunchRegister::CodeBase => launch.code_base = value,
+            LaunchRegister::CodeLength => launch.code_length = value.resize(),
+            LaunchRegister::ConstantBase => launch.constant_base = value,
+            LaunchRegister::LocalBase => launch.local_base = value,
+            LaunchRegister::LocalBytes => launch.local_bytes = value.resize(),
+            LaunchRegister::LocalShift => launch.local_shift = value.resize(),
+            LaunchRegister::MemoryBase => launch.memory_base = value,
+            LaunchRegister::MemoryLimit => launch.memory_limit = value,
+            LaunchRegister::GridX => launch.grid_x = value.resize(),
+            LaunchRegister::GridY => launch.grid_y = value.resize(),
+            LaunchRegister::BlockX => launch.block_x = value.resize(),
+            LaunchRegister::BlockY => launch.block_y = value.resize(),
+            LaunchRegister::BlockZ => launch.block_z = value.resize(),
+            LaunchRegister::Registers => launch.registers = value.resize(),
+            LaunchRegister::SharedBytes => launch.shared_bytes = value.resize(),
+            LaunchRegister::PageDirectory => {}
+        }
+    }
+    launch
 }
