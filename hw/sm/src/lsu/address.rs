@@ -6,11 +6,11 @@ use tesla_memory::link::SmIndex;
 use tesla_vocabulary::{Fault, Space};
 
 use super::records::{HalfWarp, WarpAccess, classify, thread};
-use super::reporter::{Checked, CheckedAddress, Reporter};
 use crate::collector::{Job, RowAddress};
 use crate::pipe::{LaneSequencer, LaneStep};
 use crate::types::{
-    Beat, Dispatch, FaultRecord, LANES, LaneMask, Launch, Pc, Row, WarpResources, lanes_of,
+    Beat, Dispatch, FaultRecord, LANE_BITS, LANES, LaneMask, Launch, Pc, Row, WarpResources,
+    lanes_of,
 };
 
 /// Both constant banks.
@@ -41,7 +41,8 @@ pub struct AddressUnit {
     stage: Stage<Shader, Quarter>,
     lower_addresses: Reg<Shader, Row>,
     lower_lanes: Reg<Shader, LaneMask>,
-    reporter: Reporter,
+    checked: Delay<Shader, Checked>,
+    reported: Delay<Shader, FaultRecord>,
 
     warps: usize,
     has_atomics: bool,
@@ -74,6 +75,28 @@ struct Quarter {
     lanes: LaneMask,
     resources: WarpResources,
     pc: Pc,
+}
+
+/// A quarter of a warp whose addresses have been checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Checked {
+    /// Each lane's address.
+    lanes: Array<CheckedAddress, LANES>,
+    /// The lanes that take part, and are misaligned or outside their space.
+    bad: LaneMask,
+    /// What an address outside this space is called.
+    outside: Fault,
+    beat: Beat,
+    resources: WarpResources,
+    pc: Pc,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct CheckedAddress {
+    /// The address as the program sees it.
+    address: Word,
+    /// It is not a multiple of the access's size.
+    misaligned: bool,
 }
 
 impl AddressUnit {
@@ -119,6 +142,18 @@ impl AddressUnit {
                 Window { high: CONSTANT_BYTES.into(), fault: Fault::ConstantAddress, ..plain }
             }
         }
+    }
+
+    /// Names the lowest bad lane's fault and address. Latency 2: the choice has a clock of its own.
+    #[hdl_fn]
+    fn report(&mut self, checked: Maybe<Checked>) {
+        let held = self.checked.delay(checked);
+        let Checked { lanes, bad, outside, beat, resources, pc } = held.data;
+        let first = lanes[lowest_index::<LANE_BITS, LANES>(bad).index()];
+        let fault = if first.misaligned { Fault::Misaligned } else { outside };
+        let threads = bad.resize() << thread(beat, 0);
+        let record = FaultRecord { fault, resources, threads, pc, address: first.address };
+        self.fault_record.next = self.reported.delay(Maybe::new(held.valid && bad.any(), record));
     }
 }
 
@@ -169,8 +204,7 @@ impl Logic for AddressUnit {
             resources: quarter.resources,
             pc: quarter.pc,
         };
-        self.reporter.checked.next = Maybe::new(valid, checked);
-        self.fault_record.next = self.reporter.fault_record.val();
+        self.report(Maybe::new(valid, checked));
 
         // A half-warp's first beat waits for its second.
         let second_beat = quarter.beat.get_bit(0);

@@ -6,7 +6,6 @@ mod load_queue;
 mod off_chip;
 mod on_chip;
 mod records;
-mod reporter;
 mod shared;
 mod shared_atomics;
 mod splitter;
