@@ -7,7 +7,6 @@ mod off_chip;
 mod on_chip;
 mod records;
 mod shared;
-mod shared_atomics;
 mod splitter;
 mod stepper;
 mod write_back;

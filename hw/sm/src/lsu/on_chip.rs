@@ -2,12 +2,13 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
+use tesla_memory::AtomicAlu;
 use tesla_vocabulary::Space;
 
 use super::records::{Destination, Loaded, Step};
 use super::shared::{SharedAccess, SharedMemory};
-use super::shared_atomics::SharedAtomics;
 use crate::front::CacheOffset;
+use crate::types::{LANES, Row};
 
 /// Results that can wait for write-back.
 const BACKLOG: usize = 8;
@@ -33,7 +34,9 @@ pub struct OnChip {
     pub results: Sender<Loaded>,
 
     shared: SharedMemory,
-    atomics: Option<SharedAtomics>,
+    /// With shared atomics: the operands of one's first step. The second has a compare-and-swap's.
+    operands: Option<Reg<Shader, Row>>,
+    alus: Vec<AtomicAlu>,
     reading: Delay<Shader, Reading>,
     queue: Fifo<Shader, Loaded>,
 }
@@ -50,7 +53,8 @@ impl OnChip {
     pub fn new(config: &Config) -> Self {
         Self {
             shared: SharedMemory::new(config.shared_bytes, config.shared_banks),
-            atomics: config.shared_atomics.then(SharedAtomics::default),
+            operands: config.shared_atomics.then(Reg::default),
+            alus: repeat(if config.shared_atomics { LANES } else { 0 }, AtomicAlu::default),
             queue: Fifo::new(BACKLOG),
             ..Self::default()
         }
@@ -76,12 +80,23 @@ impl Logic for OnChip {
 
         let words = step.addresses.map(|address| address.get_bits(2));
         let mut banked = SharedAccess { store: access.store, lanes, words, bytes, data };
-        if let Some(atomics) = &mut self.atomics {
-            atomics.step.next = step;
-            atomics.taken.next = self.steps.fire();
-            atomics.old.next = self.shared.words.val();
+        // An atomic's second step writes what the ALUs make of what its first step read. No other
+        // access comes between the two, and a pass has one thread for each bank.
+        if let Some(operands) = &mut self.operands {
+            if self.steps.fire() && access.atomic {
+                operands.set(data);
+            }
+            for (lane, alu) in self.alus.iter_mut().enumerate() {
+                alu.operation.next = access.operation;
+                alu.old.next = self.shared.words.val()[lane];
+                alu.operand.next = operands.q()[lane];
+                alu.replacement.next = data[lane];
+                alu.carry.next = false;
+                alu.partner_differs.next = false;
+            }
             if step.surplus {
-                banked = SharedAccess { store: true, data: atomics.new.val(), ..banked };
+                let new = Row::from_fn(|lane| self.alus[lane].new.val());
+                banked = SharedAccess { store: true, data: new, ..banked };
             }
         }
         self.shared.access.next = Maybe::new(goes && access.space == Space::Shared, banked);
