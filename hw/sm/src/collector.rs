@@ -53,7 +53,10 @@ pub struct Collector {
 
     waiting: Fifo<Shader, Dispatch>,
     finished: Fifo<Shader, Job>,
-    buffers: [OperandBuffer; 2],
+    /// The rows of each read port,
+    buffers: [Ram<Shader, Row, 6>; 2],
+    /// and where its next one goes.
+    cursors: [Reg<Shader, RowAddress>; 2],
     slot: Reg<Shader, Bits<2>>,
     /// The register of `b` to read next.
     word: Reg<Shader, Bits<2>>,
@@ -67,7 +70,7 @@ impl Collector {
         Self {
             waiting: Fifo::new(QUEUE),
             finished: Fifo::new(QUEUE),
-            buffers: [1, registers].map(OperandBuffer::new),
+            buffers: [1, registers].map(|words| Ram::new(words * QUEUE * BEATS)),
             ..Self::default()
         }
     }
@@ -114,48 +117,18 @@ impl Logic for Collector {
         connect(&mut self.finished.pop, &mut self.jobs);
 
         for (i, buffer) in self.buffers.iter_mut().enumerate() {
-            let word = if i == 0 { 0.into() } else { word };
-            let first = RowAddress { beat: 0.into(), slot, word };
-            buffer.granted.next = Maybe::new(self.reads[i].fire(), first);
-            buffer.row.next = self.rows[i].val();
-            buffer.lookup.next = self.lookups[i].val();
-            self.operands[i].next = buffer.operand.val();
+            let (row, lookup, cursor) =
+                (self.rows[i].val(), self.lookups[i].val(), self.cursors[i].q());
+            if self.reads[i].fire() {
+                let word = if i == 0 { 0.into() } else { word };
+                self.cursors[i].set(RowAddress { beat: 0.into(), slot, word });
+            } else if row.valid {
+                self.cursors[i].set(RowAddress { beat: cursor.beat + 1, ..cursor });
+            }
+            buffer.write(row.valid, cursor.cast(), row.data);
+            // A row is not looked at while it arrives.
+            buffer.read(lookup.valid && !(row.valid && lookup.data == cursor), lookup.data.cast());
+            self.operands[i].next = buffer.data();
         }
-    }
-}
-
-/// Stores the rows of one read port. A row is not looked at while it arrives.
-#[derive(LogicBlock, Part)]
-struct OperandBuffer {
-    clock: Signal<In, Clk<Shader>>,
-    /// Where the next four rows go.
-    granted: Signal<In, Maybe<RowAddress>>,
-    row: Signal<In, Maybe<Row>>,
-    lookup: Signal<In, Maybe<RowAddress>>,
-    operand: Signal<Out, Row>,
-
-    rows: Ram<Shader, Row, 6>,
-    cursor: Reg<Shader, RowAddress>,
-}
-
-impl OperandBuffer {
-    fn new(registers: usize) -> Self {
-        Self { rows: Ram::new(registers * QUEUE * BEATS), ..Self::default() }
-    }
-}
-
-impl Logic for OperandBuffer {
-    #[hdl_gen]
-    fn update(&mut self) {
-        let (granted, row, lookup) = (self.granted.val(), self.row.val(), self.lookup.val());
-        let cursor = self.cursor.q();
-        if granted.valid {
-            self.cursor.set(granted.data);
-        } else if row.valid {
-            self.cursor.d.next.beat = cursor.beat + 1;
-        }
-        self.rows.write(row.valid, cursor.cast(), row.data);
-        self.rows.read(lookup.valid && !(row.valid && lookup.data == cursor), lookup.data.cast());
-        self.operand.next = self.rows.data();
     }
 }
