@@ -1,16 +1,14 @@
 //! The register file.
 
 mod bank;
-mod read_port;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::{Config, Unit, WARP_SIZE};
 
 use bank::{BankGroup, BankWrite, Location};
-use read_port::ReadPort;
 
 use super::pipe::{READ_PORTS, Seats};
-use super::types::{BEATS, CoreRegister, Physical, Row, RowWrite};
+use super::types::{BEATS, Beat, CoreRegister, Physical, Row, RowWrite};
 
 /// The registers of all a core's warps, in banks of RAM with one read and one write port each.
 ///
@@ -44,8 +42,20 @@ pub struct RegisterFile {
     /// The groups of each copy, one copy after the other.
     groups: Vec<BankGroup>,
     groups_per_copy: usize,
-    ports: Vec<ReadPort>,
+    /// For each read port, the read that it follows from bank to bank.
+    sweeps: Vec<Reg<Shader, Sweep>>,
     _seats: Seats,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Sweep {
+    active: bool,
+    /// It is active, and not at its last row.
+    busy: bool,
+    /// It is of no register.
+    zeros: bool,
+    group: Bits<2>,
+    beat: Beat,
 }
 
 impl RegisterFile {
@@ -63,7 +73,7 @@ impl RegisterFile {
                 BankGroup::new(entries, writers, forwards)
             }),
             groups_per_copy: groups,
-            ports: repeat(readers, || ReadPort::new(config.register_banks)),
+            sweeps: repeat(readers, Reg::default),
             _seats: seats,
             ..Self::default()
         }
@@ -82,25 +92,40 @@ impl RegisterFile {
     fn read(&mut self, number: usize) -> bool {
         let (first, own) = (number / READ_PORTS * self.groups_per_copy, number % READ_PORTS);
         let Maybe { valid: asks, data: register } = self.reads[number].offered();
-        let (available, location) =
-            (self.ports[number].available.val(), self.locate(register.data));
-        let wanted = Maybe::new(asks && register.valid && available, location);
-        let port = &mut self.ports[number];
+        let (sweep, location) = (self.sweeps[number].q(), self.locate(register.data));
+        let wanted = Maybe::new(asks && register.valid && !sweep.busy, location);
         let mut granted = false;
         for g in 0..self.groups_per_copy {
             let group = &mut self.groups[first + g];
             group.wanted.next[own] = wanted;
             granted |= group.granted.val().get_bit(own);
-            for beat in 0..BEATS {
-                port.banks[BEATS * g + beat].next = group.rows[beat].val();
-            }
         }
-        self.reads[number].accept(granted || (available && !register.valid));
-        port.starts.next = self.reads[number].fire();
-        port.zeros.next = !register.valid;
-        port.group.next = location.group;
-        self.rows[number].next = port.row.val();
+        self.reads[number].accept(granted || (!sweep.busy && !register.valid));
+        self.sweeps[number].set(if self.reads[number].fire() {
+            let (zeros, group) = (!register.valid, location.group);
+            Sweep { active: true, busy: true, zeros, group, beat: 0.into() }
+        } else if sweep.busy {
+            Sweep { beat: sweep.beat + 1, busy: sweep.beat != 2, ..sweep }
+        } else {
+            Sweep { active: false, ..sweep }
+        });
+        self.rows[number].next = self.pick_up(sweep, first);
         wanted.valid && !granted
+    }
+
+    /// The row that a sweep has come to, in the copy whose groups begin at `first`.
+    fn pick_up(&self, sweep: Sweep, first: usize) -> Maybe<Row> {
+        let Sweep { active, zeros, group, beat, .. } = sweep;
+        let bank: Bits<4> = concat(group, beat);
+        let row =
+            (1..self.groups_per_copy * BEATS).fold(self.groups[first].rows[0].val(), |row, i| {
+                if bank == i as u64 {
+                    self.groups[first + i / BEATS].rows[i % BEATS].val()
+                } else {
+                    row
+                }
+            });
+        Maybe::new(active, if active && !zeros { row } else { Row::default() })
     }
 
     /// What a write port offers, by its bank.
