@@ -34,7 +34,9 @@ pub(super) struct Stopwatch {
     told: Reg<Core, bool>,
     #[part(default = CrossingFifo::new(4))]
     cues: CrossingFifo<Core, Shader, Cue>,
-    counter: CycleCounter,
+    counting: Reg<Shader, bool>,
+    /// The shader clocks from a start to a stop.
+    cycles: Reg<Shader, Bits<64>>,
     #[part(default = CrossingFifo::new(2))]
     counts: CrossingFifo<Shader, Core, Bits<64>>,
 }
@@ -57,37 +59,12 @@ impl Logic for Stopwatch {
         // The shader side.
         self.cues.pop.accept(true);
         let cue = self.cues.pop.taken();
-        self.counter.start.next = cue.is(Cue::Start);
-        self.counter.stop.next = cue.is(Cue::Stop);
-        self.counts.push.offer(cue.is(Cue::Read), self.counter.count.val());
-    }
-}
-
-/// Counts the shader clocks from `start` to `stop`.
-#[derive(LogicBlock, Part)]
-struct CycleCounter {
-    /// The shader clock.
-    clock: Signal<In, Clk<Shader>>,
-    /// Count from zero.
-    start: Signal<In, bool>,
-    /// Hold the count.
-    stop: Signal<In, bool>,
-    /// The count.
-    count: Signal<Out, Bits<64>>,
-
-    running: Reg<Shader, bool>,
-    cycles: Reg<Shader, Bits<64>>,
-}
-
-impl Logic for CycleCounter {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.running.set(self.start.val() || (self.running.q() && !self.stop.val()));
-        if self.start.val() {
+        self.counting.set(cue.is(Cue::Start) || (self.counting.q() && !cue.is(Cue::Stop)));
+        if cue.is(Cue::Start) {
             self.cycles.set(0.into());
-        } else if self.running.q() {
+        } else if self.counting.q() {
             self.cycles.set(self.cycles.q() + 1);
         }
-        self.count.next = self.cycles.q();
+        self.counts.push.offer(cue.is(Cue::Read), self.cycles.q());
     }
 }
