@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP};
 use tesla_memory::Reading;
-use tesla_memory::link::{Command, CommandKind, SectorAddress};
+use tesla_memory::link::{Command, CommandKind, ReportKind, SectorAddress};
 use tesla_memory::packet::{Dispatch, ReportPacket};
 use tesla_vocabulary::{ChipRegister, Status};
 
@@ -13,8 +13,10 @@ use super::monitor::Monitor;
 use super::port::{Answer, LitePort, RegisterAccess};
 use super::registers::HostRegisters;
 use super::stopwatch::Stopwatch;
-use super::tally::Tally;
 use super::{AxiLiteSubordinate, Progress};
+
+/// The sum of 256 words fits.
+const SUM_BITS: usize = 40;
 
 /// What an access calls for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -83,7 +85,10 @@ pub struct HostInterface {
     registers: HostRegisters,
     monitor: Monitor,
     stopwatch: Stopwatch,
-    tally: Tally,
+    /// The SMs that have yet to answer a read, and the sum of the others' values.
+    missing: Reg<Core, Bits<9>>,
+    total: Reg<Core, Bits<SUM_BITS>>,
+    complete: Reg<Core, bool>,
     awaiting: Reg<Core, bool>,
     started: Reg<Core, bool>,
     asked_caches: Reg<Core, bool>,
@@ -97,9 +102,27 @@ impl HostInterface {
             sms: config.sms(),
             registers: HostRegisters::new(config),
             monitor: Monitor::new(config.partitions),
-            tally: Tally::new(config.sms()),
             ..Self::default()
         }
+    }
+}
+
+#[hdl_fn]
+impl HostInterface {
+    /// Adds up the values that a `Read` on the bus brings back: one SM's, or for a broadcast all.
+    /// The sum follows the last value by a clock.
+    fn tally(&mut self) -> Maybe<Bits<64>> {
+        let (dispatch, report) = (self.dispatch.val(), self.report.val());
+        self.complete.set(false);
+        if dispatch.valid && dispatch.data.command.kind == CommandKind::Read {
+            self.total.set(0.into());
+            self.missing.set(if dispatch.data.broadcast { self.sms.to_bits() } else { 1.into() });
+        } else if report.valid && report.data.message.kind == ReportKind::Value {
+            self.total.set(self.total.q() + report.data.message.value.resize::<SUM_BITS>());
+            self.missing.set(self.missing.q() - 1);
+            self.complete.set(self.missing.q() == 1);
+        }
+        Maybe::new(self.complete.q(), self.total.q().resize())
     }
 }
 
@@ -159,14 +182,13 @@ impl Logic for HostInterface {
         self.reading.next = Maybe::new(self.asked_caches.q(), reading);
 
         // Gather their reply.
-        self.tally.dispatch.next = self.dispatch.val();
-        self.tally.report.next = self.report.val();
+        let sum = self.tally();
         let reply = if self.relayed.val().valid {
             Maybe::new(true, self.relayed.val().data.sum.resize::<64>())
         } else if self.stopwatch.count.val().valid {
             self.stopwatch.count.val()
         } else {
-            self.tally.sum.val()
+            sum
         };
 
         self.registers.target.next = target;

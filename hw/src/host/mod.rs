@@ -9,7 +9,6 @@ mod occupancy;
 mod port;
 mod registers;
 mod stopwatch;
-mod tally;
 
 pub use bus::CommandBus;
 pub use distributor::{Progress, WorkDistributor};
