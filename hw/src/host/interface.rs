@@ -2,7 +2,10 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_isa::host::{CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP};
+use tesla_isa::host::{
+    CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, ConfigRegister, IDENTITY, LaunchRegister,
+    VERSION,
+};
 use tesla_memory::Reading;
 use tesla_memory::link::{Command, CommandKind, ReportKind, SectorAddress};
 use tesla_memory::packet::{Dispatch, ReportPacket};
@@ -11,10 +14,10 @@ use tesla_vocabulary::{ChipRegister, Status};
 use super::decoder::{Region, Target, decode};
 use super::monitor::Monitor;
 use super::port::{Answer, LitePort, RegisterAccess};
-use super::registers::HostRegisters;
 use super::stopwatch::Stopwatch;
 use super::{AxiLiteSubordinate, Progress};
 
+const PAGE_DIRECTORY: usize = LaunchRegister::PageDirectory as usize;
 /// The sum of 256 words fits.
 const SUM_BITS: usize = 40;
 
@@ -82,7 +85,10 @@ pub struct HostInterface {
 
     sms: usize,
     port: LitePort,
-    registers: HostRegisters,
+    _sizes: Vec<usize>,
+    launch: Vec<Reg<Core, Word>>,
+    /// The high word of the last reply.
+    upper: Reg<Core, Word>,
     monitor: Monitor,
     stopwatch: Stopwatch,
     /// The SMs that have yet to answer a read, and the sum of the others' values.
@@ -100,7 +106,8 @@ impl HostInterface {
         Self {
             bus_errors: repeat(config.partitions, Signal::default),
             sms: config.sms(),
-            registers: HostRegisters::new(config),
+            _sizes: ConfigRegister::ALL.iter().map(|size| size.value(config)).collect(),
+            launch: repeat(LaunchRegister::ALL.len(), Reg::default),
             monitor: Monitor::new(config.partitions),
             ..Self::default()
         }
@@ -109,6 +116,36 @@ impl HostInterface {
 
 #[hdl_fn]
 impl HostInterface {
+    /// The value of any register that needs no other block's help.
+    fn show(&self, target: Target) -> Word {
+        let Target { region, index, name } = target;
+        let (outcome, progress) = (self.monitor.outcome.val(), self.progress.val());
+        let own: Word = match name {
+            ChipRegister::Identity => IDENTITY.to_bits(),
+            ChipRegister::Version => VERSION.to_bits(),
+            ChipRegister::Status => outcome.status.unpack(),
+            ChipRegister::Upper => self.upper.q(),
+            ChipRegister::BlocksPerSm => progress.blocks_per_sm.resize(),
+            ChipRegister::BlocksDone => progress.blocks_done,
+            ChipRegister::FaultKind => outcome.fault_kind.resize(),
+            ChipRegister::FaultUnit => outcome.fault_unit.resize(),
+            ChipRegister::FaultAddress => outcome.fault_address.resize::<32>() << 5,
+            _ => 0.into(),
+        };
+        let mut value = if region == Region::Chip { own } else { 0.into() };
+        for (i, size) in self._sizes.iter().enumerate() {
+            if region == Region::Config && index == i as u64 {
+                value = size.to_bits();
+            }
+        }
+        for (i, register) in self.launch.iter().enumerate() {
+            if region == Region::Launch && index == i as u64 {
+                value = register.q();
+            }
+        }
+        value
+    }
+
     /// Adds up the values that a `Read` on the bus brings back: one SM's, or for a broadcast all.
     /// The sum follows the last value by a clock.
     fn tally(&mut self) -> Maybe<Bits<64>> {
@@ -190,15 +227,17 @@ impl Logic for HostInterface {
         } else {
             sum
         };
+        if reply.valid {
+            self.upper.set(reply.data.get_bits(32));
+        }
 
-        self.registers.target.next = target;
-        self.registers.launch_value.next =
-            Maybe::new(action == Action::Configure && sent, command.value);
-        self.registers.upper_value.next = reply.map(|value| value.get_bits::<32>(32));
-        self.registers.outcome.next = self.monitor.outcome.val();
-        self.registers.progress.next = self.progress.val();
-        self.page_directory.next = self.registers.page_directory.val();
-
+        // Keep the launch registers, and follow the launch.
+        for (i, register) in self.launch.iter_mut().enumerate() {
+            if action == Action::Configure && sent && target.index == i as u64 {
+                register.set(command.value);
+            }
+        }
+        self.page_directory.next = self.launch[PAGE_DIRECTORY].q().get_bits(5);
         let starts = action == Action::Start && sent;
         self.started.set(starts);
         self.start.next = self.started.q();
@@ -223,8 +262,7 @@ impl Logic for HostInterface {
             Action::Await => (reply.valid, !reply.valid),
         };
         self.awaiting.set(waits);
-        let data =
-            if action == Action::Await { reply.data.resize() } else { self.registers.value.val() };
+        let data = if action == Action::Await { reply.data.resize() } else { self.show(target) };
         self.port.answer.next =
             Maybe::new(answers, Answer { refused: action == Action::Refuse, data });
     }

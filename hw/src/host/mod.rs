@@ -7,7 +7,6 @@ mod interface;
 mod monitor;
 mod occupancy;
 mod port;
-mod registers;
 mod stopwatch;
 
 pub use bus::CommandBus;
