@@ -107,11 +107,9 @@ impl SpecialRegisters {
             (true, true) => ThreadId { x: 0.into(), y: 0.into(), z: z + 1 },
         });
         // No shape that the host may write keeps the walk going past the table's end.
-        if (row_ends && layer_ends && z + 1 >= launch.block_z)
-            || self.walked.q() == self.block_threads as u64 - 1
-        {
-            self.walking.set(false);
-        }
+        let table_ends = self.walked.q() == self.block_threads as u64 - 1;
+        let block_ends = row_ends && layer_ends && z + 1 >= launch.block_z;
+        self.walking.set(!block_ends && !table_ends);
     }
 
     /// The value of a register that is the same in all of a warp's threads.

@@ -209,8 +209,8 @@ impl Logic for HostInterface {
             _ => (action == Action::Configure, CommandKind::Configure),
         };
         let command = Command { kind, index: target.index, value: access.data.data };
-        self.commands
-            .offer(sends, Dispatch { broadcast: target.region != Region::Sm, sm, command });
+        let broadcast = target.region != Region::Sm;
+        self.commands.offer(sends, Dispatch { broadcast, sm, command });
         let sent = self.commands.fire();
         self.stopwatch.running.next = status == Status::Running;
         self.stopwatch.ask.next = action == Action::AskStopwatch;

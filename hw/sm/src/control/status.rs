@@ -94,9 +94,6 @@ impl Logic for Status {
         let (progress, index) = (self.progress.q(), self.reads.data.val());
         let (page, warp) = self.decode(index);
         self.inspect.offer(self.reads.valid.val() && progress == Progress::Asking, warp);
-        if self.inspect.fire() {
-            self.progress.set(Progress::Looking);
-        }
 
         // Pick the word, and look the block up.
         let (wait, context) = (self.inspected_wait.val(), self.inspected_context.val());
@@ -108,7 +105,6 @@ impl Logic for Status {
         let block = if of_warp { context.resources.block } else { record.resources.block };
         self.block_ids.read(progress == Progress::Looking, block);
         if progress == Progress::Looking {
-            self.progress.set(Progress::Answering);
             self.word.set(match (page.index(), index.index()) {
                 (COUNTERS, _) => self.counter.val(),
                 (_, FAULT_KIND) => record.fault.unpack(),
@@ -133,8 +129,11 @@ impl Logic for Status {
         let word = if self.wants_block.q() { self.block_ids.data() } else { self.word.q() };
         self.answer.next = Maybe::new(answers, word);
         self.reads.accept(answers);
-        if answers {
-            self.progress.set(Progress::Asking);
+        match progress {
+            Progress::Asking if self.inspect.fire() => self.progress.set(Progress::Looking),
+            Progress::Looking => self.progress.set(Progress::Answering),
+            Progress::Answering => self.progress.set(Progress::Asking),
+            _ => {}
         }
     }
 }

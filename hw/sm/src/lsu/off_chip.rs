@@ -128,10 +128,9 @@ impl Logic for OffChip {
 
 /// The crossbar from lanes to the words of a sector.
 ///
-/// It adds a step's data to what earlier steps have put in. Where lanes meet in a byte, the
-/// highest wins. Unless the coalescing rule `shares_words` among threads, a lane replaces a whole word.
-///
-/// The second operands of a compare-and-swap go to the sector's other half, where they do not count.
+/// It adds a step's data to what earlier steps have put in. Where lanes meet in a byte, the highest
+/// wins. Unless the coalescing rule `shares_words` among threads, a lane replaces a whole word. The
+/// second operands of a compare-and-swap go to the sector's other half, where they do not count.
 #[hdl_fn]
 fn pack(step: Step, earlier: MaskedSector, shares_words: bool) -> MaskedSector {
     let mut sector = earlier;

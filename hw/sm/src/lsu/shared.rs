@@ -79,10 +79,8 @@ fn conflicts(access: SharedAccess, banks: Array<Bits<5>, LANES>) -> bool {
     let SharedAccess { store, lanes, words, .. } = access;
     (0..LANES).any(|i| {
         (0..i).any(|j| {
-            lanes.get_bit(i)
-                && lanes.get_bit(j)
-                && banks[i] == banks[j]
-                && (store || words[i] != words[j])
+            let meet = lanes.get_bit(i) && lanes.get_bit(j) && banks[i] == banks[j];
+            meet && (store || words[i] != words[j])
         })
     })
 }

@@ -97,18 +97,18 @@ impl Logic for Splitter {
         let neighbours =
             pending & (0..HALF_WARP).mask(|k| !((short[k] ^ leader_byte) & telling).any());
 
-        let Transaction { served: mut group, mut extra_sectors } = self.coalescer.transaction.val();
-        if global_atomic {
-            group = first_in_column;
-            extra_sectors = 0.into();
-        } else if sample {
-            group = if (pending & FIRST_BEAT).any() { neighbours & FIRST_BEAT } else { neighbours };
-            extra_sectors = access.last_word;
-        } else if access.space == Space::Constant {
-            group = neighbours;
-        } else if access.space == Space::Shared {
-            group = if access.writes() { first_in_column } else { first_in_column | neighbours };
-        }
+        let Transaction { served, extra_sectors } = self.coalescer.transaction.val();
+        let (group, extra_sectors) = match access.space {
+            _ if global_atomic => (first_in_column, 0.into()),
+            _ if sample && (pending & FIRST_BEAT).any() => {
+                (neighbours & FIRST_BEAT, access.last_word)
+            }
+            _ if sample => (neighbours, access.last_word),
+            Space::Constant => (neighbours, extra_sectors),
+            Space::Shared if access.writes() => (first_in_column, extra_sectors),
+            Space::Shared => (first_in_column | neighbours, extra_sectors),
+            _ => (served, extra_sectors),
+        };
 
         // The group has a pass for each word.
         let word = self.word.q();

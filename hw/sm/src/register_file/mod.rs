@@ -140,7 +140,10 @@ impl RegisterFile {
     fn write(&mut self, number: usize) -> bool {
         let own = self.offer(number);
         let yields = (0..self.writes.len()).any(|other| {
-            self._seats.outranks(other, number) && same_bank(self.offer(other), own.data)
+            let Maybe { valid, data: rival } = self.offer(other);
+            let same_bank =
+                rival.location.group == own.data.location.group && rival.beat == own.data.beat;
+            self._seats.outranks(other, number) && valid && same_bank
         });
         self.writes[number].accept(!yields);
         for group in &mut self.groups {
@@ -148,11 +151,6 @@ impl RegisterFile {
         }
         own.valid && yields
     }
-}
-
-#[hdl_fn]
-fn same_bank(rival: Maybe<BankWrite>, write: BankWrite) -> bool {
-    rival.map(|it| it.location.group).is(write.location.group) && rival.data.beat == write.beat
 }
 
 impl Logic for RegisterFile {

@@ -281,11 +281,9 @@ impl Logic for BranchUnit {
         let held = self.held.delay(self.step.val());
         let (now, before, taking_part) = (held.data, self.before.q(), self.taking_part.val());
         let is_new = now.join != NO_JOIN && now.join != before.join;
-        let split = if is_new {
-            Split { is_new, join: now.join, depth: before.depth + 1 }
-        } else {
-            Split { is_new, join: before.join, depth: before.depth }
-        };
+        let (join, depth) =
+            if is_new { (now.join, before.depth + 1) } else { (before.join, before.depth) };
+        let split = Split { is_new, join, depth };
         let effect = if now.pops { self.pop() } else { self.run(held, split) };
         let Effect { after, fault, barrier, .. } = effect;
         self.access_stacks(now, split, effect);

@@ -23,17 +23,6 @@ impl Atomics {
     }
 }
 
-/// How many registers an access moves each way, and whether the chip has such an access.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct AccessOperands {
-    /// The registers after the first of `d`.
-    pub d_extra: Bits<2>,
-    /// What it sends with the address: a store's data, an atomic's operands or the coordinates.
-    pub data: RegisterRange,
-    /// The chip has such an access.
-    pub legal: bool,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Fields {
     d: Bits<7>,
@@ -44,9 +33,11 @@ struct Fields {
     geometry: Geometry,
 }
 
-/// Decodes the word of an operation that has an address.
+/// Decodes the word of an operation that has an address. Gives how many registers follow the first
+/// of `d`; those that it sends with the address (a store's data, an atomic's operands or the
+/// coordinates); and whether the chip has such an access.
 #[hdl_fn]
-pub fn access_operands(op: Op, word: Bits<64>, has: Atomics) -> AccessOperands {
+pub fn access_operands(op: Op, word: Bits<64>, has: Atomics) -> (Bits<2>, RegisterRange, bool) {
     let Fields { d, c, space, width, atomic, geometry } = from_word::<Fields>(word);
     let (d_extra, operation) = (extra_words(width), atomic.cast::<Atomic>());
     let extra: Bits<2> = match op {
@@ -71,5 +62,5 @@ pub fn access_operands(op: Op, word: Bits<64>, has: Atomics) -> AccessOperands {
         _ => !(d.resize() & d_extra).any(),
     };
     let first = if op == Op::St { d } else { c };
-    AccessOperands { d_extra, data: RegisterRange { used: op != Op::Ld, first, extra }, legal }
+    (d_extra, RegisterRange { used: op != Op::Ld, first, extra }, legal)
 }

@@ -39,12 +39,8 @@ pub struct Decoder {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Opcode {
-    op: Bits<7>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Operands {
+    op: Bits<7>,
     guard: PredicateIndex,
     negate_guard: bool,
     d: Bits<7>,
@@ -86,7 +82,7 @@ impl Logic for Decoder {
     #[hdl_gen]
     fn update(&mut self) {
         let word = self.word.val();
-        self.table.read(word.valid, from_word::<Opcode>(word.data).op);
+        self.table.read(word.valid, from_word::<Operands>(word.data).op);
         if word.valid {
             self.held.set(word.data);
         }
@@ -95,7 +91,7 @@ impl Logic for Decoder {
         let (form, held) = (self.table.data(), self.held.q());
         let field: Operands = from_word(held);
         let modifiers: Modifiers = from_word(held);
-        let access = access_operands(form.op, held, self.atomics.val());
+        let (d_extra, sent, has_access) = access_operands(form.op, held, self.atomics.val());
         let b_kind = Maybe::new(form.b, field.b_kind);
         self.constant.next = Maybe::new(b_kind.is(SourceKind::Constant), field.constant.resize());
 
@@ -107,13 +103,13 @@ impl Logic for Decoder {
             range(form.c, field.c, form.pair_sources),
         ]);
         if form.address {
-            ranges[0].extra = access.d_extra;
-            ranges[2] = access.data;
+            ranges[0].extra = d_extra;
+            ranges[2] = sent;
         }
         ranges =
             ranges.map(|it| RegisterRange { used: it.used && it.first != ZERO_REGISTER, ..it });
 
-        let known = if form.address { access.legal } else { form.op != Op::Illegal };
+        let known = if form.address { has_access } else { form.op != Op::Illegal };
         let illegal = !known
             || ranges.into_iter().any(|it| it.used && !fits(it, self.registers.val()))
             || b_kind.is(SourceKind::Reserved)
