@@ -7,9 +7,7 @@ mod interface;
 mod monitor;
 mod occupancy;
 mod port;
-mod registers;
 mod stopwatch;
-mod tally;
 
 pub use bus::CommandBus;
 pub use distributor::{Progress, WorkDistributor};

@@ -80,7 +80,6 @@ impl Fp64Unit {
             sequencer: LaneSequencer::new(1),
             retiring: (pipe.latency)(config) - 2 - LEAD - LATENCY,
             stagger: std::array::from_fn(Delay::new),
-            entering: Delay::new(1),
             lane: Box::new(Fp64::new()),
             leaving: Delay::new(LATENCY),
             ..Self::default()
@@ -115,12 +114,11 @@ impl Fp64Unit {
         for source in &mut self.sources {
             source.thread.next = Maybe::new(running.valid, thread);
         }
-        if running.valid {
-            self.running
-                .set(Maybe::new(!step.ends_warp, Instruction { mask: mask >> 1, ..running.data }));
-        }
         if self.sources[2].arrives.val() {
             self.running.set(Maybe::new(true, self.reading.q()));
+        } else if running.valid {
+            let rest = Instruction { mask: mask >> 1, ..running.data };
+            self.running.set(Maybe::new(!step.ends_warp, rest));
         }
         let pair = !matches!(op, Op::Dset | Op::D2f | Op::D2i);
         let destination = Destination { tag, d, pair, thread, active: mask.get_bit(0) };

@@ -40,10 +40,8 @@ pub struct SharedMemory {
 impl SharedMemory {
     /// A memory of this many bytes, in a power of two of banks.
     pub fn new(bytes: usize, banks: usize) -> Self {
-        Self {
-            banks: repeat(banks, || SharedBank::new(bytes / 4 / banks, banks)),
-            ..Self::default()
-        }
+        let words = bytes / 4 / banks;
+        Self { banks: repeat(banks, || SharedBank::new(words, banks)), ..Self::default() }
     }
 }
 
@@ -81,10 +79,8 @@ fn conflicts(access: SharedAccess, banks: Array<Bits<5>, LANES>) -> bool {
     let SharedAccess { store, lanes, words, .. } = access;
     (0..LANES).any(|i| {
         (0..i).any(|j| {
-            lanes.get_bit(i)
-                && lanes.get_bit(j)
-                && banks[i] == banks[j]
-                && (store || words[i] != words[j])
+            let meet = lanes.get_bit(i) && lanes.get_bit(j) && banks[i] == banks[j];
+            meet && (store || words[i] != words[j])
         })
     })
 }

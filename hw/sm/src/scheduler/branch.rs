@@ -159,8 +159,6 @@ impl BranchUnit {
             stack_depth,
             contexts: Ram::new(warps),
             stacks: Ram::new(warps * stack_depth),
-            held: Delay::new(1),
-            late_push: Delay::new(1),
             ..Self::default()
         }
     }
@@ -283,11 +281,9 @@ impl Logic for BranchUnit {
         let held = self.held.delay(self.step.val());
         let (now, before, taking_part) = (held.data, self.before.q(), self.taking_part.val());
         let is_new = now.join != NO_JOIN && now.join != before.join;
-        let split = if is_new {
-            Split { is_new, join: now.join, depth: before.depth + 1 }
-        } else {
-            Split { is_new, join: before.join, depth: before.depth }
-        };
+        let (join, depth) =
+            if is_new { (now.join, before.depth + 1) } else { (before.join, before.depth) };
+        let split = Split { is_new, join, depth };
         let effect = if now.pops { self.pop() } else { self.run(held, split) };
         let Effect { after, fault, barrier, .. } = effect;
         self.access_stacks(now, split, effect);
@@ -311,21 +307,12 @@ impl Logic for BranchUnit {
         let start = self.start.val();
         assert!(!(start.valid && held.valid), "no warp starts in the clock after a step");
         if start.valid {
-            self.contexts.write(true, start.data.warp.resize(), first_context(start.data));
+            let NewWarp { warp, resources, threads: live } = start.data;
+            let join = NO_JOIN.into();
+            let first = Context { resources, active: live, live, join, ..Context::default() };
+            self.contexts.write(true, warp.resize(), first);
         } else {
             self.contexts.write(resolves, now.warp, after);
         }
-    }
-}
-
-#[hdl_fn]
-fn first_context(warp: NewWarp) -> Context {
-    let NewWarp { resources, threads, .. } = warp;
-    Context {
-        resources,
-        active: threads,
-        live: threads,
-        join: NO_JOIN.into(),
-        ..Context::default()
     }
 }

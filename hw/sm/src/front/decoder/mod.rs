@@ -11,10 +11,9 @@ use access::{Atomics, access_operands};
 use form::Form;
 
 use super::CacheOffset;
-use crate::types::{Condition, Decoded, Pc, PredicateIndex, RegisterRange, Unit};
+use crate::types::{Condition, Decoded, Pc, PredicateIndex, RegisterRange, TRUE, Unit};
 
 const ZERO_REGISTER: u64 = tesla_isa::Register::ZERO.0 as u64;
-const TRUE_PREDICATE: u64 = tesla_isa::Predicate::TRUE.0 as u64;
 /// The bits that the offset of an aligned constant may have set.
 const ALIGNED_CONSTANT: u64 = field::CONSTANT.mask() & !(3 << field::CONSTANT.offset);
 
@@ -40,12 +39,8 @@ pub struct Decoder {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Opcode {
-    op: Bits<7>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Operands {
+    op: Bits<7>,
     guard: PredicateIndex,
     negate_guard: bool,
     d: Bits<7>,
@@ -87,7 +82,7 @@ impl Logic for Decoder {
     #[hdl_gen]
     fn update(&mut self) {
         let word = self.word.val();
-        self.table.read(word.valid, from_word::<Opcode>(word.data).op);
+        self.table.read(word.valid, from_word::<Operands>(word.data).op);
         if word.valid {
             self.held.set(word.data);
         }
@@ -96,7 +91,7 @@ impl Logic for Decoder {
         let (form, held) = (self.table.data(), self.held.q());
         let field: Operands = from_word(held);
         let modifiers: Modifiers = from_word(held);
-        let access = access_operands(form.op, held, self.atomics.val());
+        let (d_extra, sent, has_access) = access_operands(form.op, held, self.atomics.val());
         let b_kind = Maybe::new(form.b, field.b_kind);
         self.constant.next = Maybe::new(b_kind.is(SourceKind::Constant), field.constant.resize());
 
@@ -108,13 +103,13 @@ impl Logic for Decoder {
             range(form.c, field.c, form.pair_sources),
         ]);
         if form.address {
-            ranges[0].extra = access.d_extra;
-            ranges[2] = access.data;
+            ranges[0].extra = d_extra;
+            ranges[2] = sent;
         }
         ranges =
             ranges.map(|it| RegisterRange { used: it.used && it.first != ZERO_REGISTER, ..it });
 
-        let known = if form.address { access.legal } else { form.op != Op::Illegal };
+        let known = if form.address { has_access } else { form.op != Op::Illegal };
         let illegal = !known
             || ranges.into_iter().any(|it| it.used && !fits(it, self.registers.val()))
             || b_kind.is(SourceKind::Reserved)
@@ -129,7 +124,7 @@ impl Logic for Decoder {
             Fault::None
         };
 
-        let ps = if form.ps { field.ps } else { TRUE_PREDICATE.into() };
+        let ps = if form.ps { field.ps } else { TRUE.into() };
         self.decoded.next = Decoded {
             op: form.op,
             unit: if fault == Fault::None { form.unit } else { Unit::Control },
@@ -139,7 +134,7 @@ impl Logic for Decoder {
             a: ranges[1],
             b: ranges[2],
             c: ranges[3],
-            pd: if form.pd { field.pd } else { TRUE_PREDICATE.into() },
+            pd: if form.pd { field.pd } else { TRUE.into() },
             ps: Condition { predicate: ps, negated: field.negate_ps },
             value: value(form, field),
             join: field.join,
