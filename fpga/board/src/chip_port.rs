@@ -33,15 +33,11 @@ pub(super) struct ChipPort {
     /// The chip's response. Before its reset has acted, it may give some that nothing asked for.
     pub response: Signal<In, Maybe<Answer>>,
 
+    #[part(default = CrossingFifo::new(2))]
     there: CrossingFifo<Memory, Core, ChipAccess>,
+    #[part(default = CrossingFifo::new(2))]
     back: CrossingFifo<Core, Memory, Answer>,
     awaited: Reg<Core, bool>,
-}
-
-impl ChipPort {
-    pub fn new() -> Self {
-        Self { there: CrossingFifo::new(2), back: CrossingFifo::new(2), ..Self::default() }
-    }
 }
 
 impl Logic for ChipPort {

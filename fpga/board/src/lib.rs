@@ -14,8 +14,9 @@ mod ulx3s;
 
 pub use access::{Access, Answer};
 pub use bridge::Bridge;
-pub use ram::{BoardRam, Burst, ReadBeat, WriteBeat};
+pub use ram::BoardRam;
 pub use system::System;
+pub use tesla_hw::memory::{Burst, ReadBeat, WriteBeat};
 pub use uart::{UartReceiver, UartTransmitter};
 pub use ulx3s::Ulx3s;
 

@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::host::serial::RamMap;
 
-use super::{Access, Answer, Byte};
+use super::{Access, Answer, Burst, Byte, ReadBeat, WriteBeat};
 
 /// The bytes that the chip's data bus carries in a clock.
 const BEAT_BYTES: usize = 16;
@@ -11,37 +11,6 @@ const BEAT_BYTES: usize = 16;
 const PAGE_BYTES: usize = 4096;
 /// Enough to number the beats of the largest RAM.
 const ROW_BITS: usize = 16;
-
-/// What an AXI address channel carries, for an incrementing burst of whole beats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct Burst {
-    /// The first byte.
-    pub address: Word,
-    /// Beats less one.
-    pub extra_beats: Bits<8>,
-}
-
-/// What the AXI write data channel carries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct WriteBeat {
-    /// The bytes.
-    pub data: Bits<128>,
-    /// Which of them count.
-    pub strobes: Bits<BEAT_BYTES>,
-    /// It ends its burst.
-    pub last: bool,
-}
-
-/// What the AXI read data channel carries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub struct ReadBeat {
-    /// The bytes.
-    pub data: Bits<128>,
-    /// There is no RAM at its address.
-    pub error: bool,
-    /// It ends its burst.
-    pub last: bool,
-}
 
 /// For each window, in pages: its first address, its length, and where the RAM has it.
 fn windows(map: RamMap) -> Vec<(u64, u64, u64)> {

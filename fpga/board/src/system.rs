@@ -77,7 +77,6 @@ impl System {
             receiver: UartReceiver::new(mem_mhz),
             transmitter: UartTransmitter::new(mem_mhz),
             switchboard: Switchboard::new(config, map),
-            port: ChipPort::new(),
             ram: BoardRam::new(map),
             gpu: Box::new(Gpu::new(config)),
             ..Self::default()

@@ -3,9 +3,38 @@
 use tesla_hdl::prelude::*;
 
 /// What one clock of the data bus carries: half a sector, lowest address first.
-pub(super) type Beat = Array<Word, 4>;
-/// A sector as the two beats that carry it.
-pub(super) type Beats = Array<Beat, 2>;
+pub type Beat = Bits<128>;
+
+/// What an AXI address channel carries, apart from constants: an incrementing burst of whole beats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Burst {
+    /// The first byte.
+    pub address: Word,
+    /// Beats less one.
+    pub extra_beats: Bits<8>,
+}
+
+/// What the AXI write data channel carries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct WriteBeat {
+    /// The bytes.
+    pub data: Beat,
+    /// Which of them count.
+    pub strobes: Bits<16>,
+    /// It ends its burst.
+    pub last: bool,
+}
+
+/// What the AXI read data channel carries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct ReadBeat {
+    /// The bytes.
+    pub data: Beat,
+    /// The read failed, as where there is no memory.
+    pub error: bool,
+    /// It ends its burst.
+    pub last: bool,
+}
 
 /// An AXI4 manager port with 32-bit addresses and 128-bit data.
 #[bundle(AxiSubordinate)]

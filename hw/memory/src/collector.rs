@@ -2,20 +2,9 @@
 
 use tesla_hdl::prelude::*;
 
-use super::axi::Beat;
+use super::axi::{Beat, ReadBeat};
 use crate::link::{Response, Tag};
 use crate::packet::Packet;
-
-/// What the AXI read data channel carries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub(super) struct ReadBeat {
-    /// The bytes.
-    pub data: Beat,
-    /// The read failed.
-    pub error: bool,
-    /// It ends its burst.
-    pub last: bool,
-}
 
 /// Turns pairs of read beats, and write responses, into responses for the SMs that asked.
 ///

@@ -2,34 +2,14 @@
 
 use tesla_hdl::prelude::*;
 
-use super::axi::{Beat, Beats};
+use super::axi::{Beat, Burst, WriteBeat};
 use crate::link::{Request, SECTOR_BYTES};
-
-/// What an AXI address channel carries, apart from constants.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub(super) struct Burst {
-    /// The first byte.
-    pub address: Word,
-    /// Beats less one.
-    pub extra_beats: Bits<8>,
-}
-
-/// What the AXI write data channel carries.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-pub(super) struct WriteBeat {
-    /// The bytes.
-    pub data: Beat,
-    /// Which of them count.
-    pub strobes: Bits<16>,
-    /// It ends its burst.
-    pub last: bool,
-}
 
 /// A write's data, waiting for the bus.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Payload {
-    /// The bytes.
-    beats: Beats,
+    /// The bytes: a sector, as the two beats that carry it.
+    beats: Array<Beat, 2>,
     /// Which of them count.
     byte_mask: Bits<SECTOR_BYTES>,
 }
@@ -81,11 +61,8 @@ impl Logic for Issuer {
         self.write_data.push.offer(write_goes, payload);
         let Payload { beats: halves, byte_mask } = self.write_data.pop.data.val();
         let last = self.second_beat.q();
-        let (data, strobes) = if last {
-            (halves[1], byte_mask.get_bits(16))
-        } else {
-            (halves[0], byte_mask.get_bits(0))
-        };
+        let data = if last { halves[1] } else { halves[0] };
+        let strobes = if last { byte_mask.get_bits(16) } else { byte_mask.get_bits(0) };
         self.beats.offer(self.write_data.pop.valid.val(), WriteBeat { data, strobes, last });
         self.write_data.pop.accept(self.beats.ready.val() && last);
         if self.beats.fire() {

@@ -17,7 +17,7 @@ mod router;
 mod switch;
 
 pub use atomic::{AtomicAlu, AtomicUnit};
-pub use axi::AxiManager;
+pub use axi::{AxiManager, Beat, Burst, ReadBeat, WriteBeat};
 pub use cache::{CacheLevel, CachePlan};
 pub use crossbar::Crossbar;
 pub use delay_line::DelayLine;

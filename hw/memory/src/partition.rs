@@ -3,7 +3,8 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 
-use super::collector::{Collector, ReadBeat};
+use super::axi::ReadBeat;
+use super::collector::Collector;
 use super::issuer::Issuer;
 use super::request_table::RequestTable;
 use super::{AtomicUnit, AxiManager, CacheLevel, CachePlan, CounterChainStage, Reading};
@@ -141,7 +142,7 @@ impl Partition {
         self.issuer.writes.accept(self.axi.awready.val());
 
         let beat = self.issuer.beats.data.val();
-        self.axi.wdata.next = beat.data.cast();
+        self.axi.wdata.next = beat.data;
         self.axi.wstrb.next = beat.strobes;
         self.axi.wlast.next = beat.last;
         self.axi.wvalid.next = self.issuer.beats.valid.val();
@@ -165,7 +166,7 @@ impl Partition {
         self.axi.arvalid.next = self.issuer.reads.valid.val();
         self.issuer.reads.accept(self.axi.arready.val());
 
-        let (data, error) = (self.axi.rdata.val().cast(), self.axi.rresp.val().get_bit(1));
+        let (data, error) = (self.axi.rdata.val(), self.axi.rresp.val().get_bit(1));
         let beat = ReadBeat { data, error, last: self.axi.rlast.val() };
         self.collector.beats.offer(self.axi.rvalid.val(), beat);
         self.axi.rready.next = self.collector.beats.ready.val();

@@ -78,7 +78,7 @@ impl SfuArray {
             sequencer: LaneSequencer::new(SFUS),
             retiring_beat: ((pipe.latency)(config) - FIRST_ROW_LATENCY) / MULTIPLIERS,
             collector: Collector::with_registers(1),
-            sfus: repeat(SFUS, Sfu::new),
+            sfus: repeat(SFUS, Sfu::default),
             leaving: Delay::new(LATENCY),
             results: Fifo::new(BACKLOG),
             ..Self::default()

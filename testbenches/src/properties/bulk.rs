@@ -63,7 +63,7 @@ fn singles_are_exact_in_bulk(runner: &Runner) -> Outcome {
 
 fn doubles_are_exact_in_bulk(runner: &Runner) -> Outcome {
     let cases = (select(&[Op::Dadd, Op::Dmul, Op::Dfma, Op::Dfma][..]), any::<u64>());
-    runner.check(Fp64::new(), 20, cases, |bench, (op, seed)| {
+    runner.check(Fp64::default(), 20, cases, |bench, (op, seed)| {
         let random = &mut Random::new(seed);
         let data = crate::properties::fp64::operation(op, random);
         bench.poke("operation", Maybe { valid: true, data });

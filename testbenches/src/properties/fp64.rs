@@ -40,7 +40,7 @@ pub fn multiply_add_is_bit_exact(runner: &Runner) -> Outcome {
 fn agrees_with_oracle(runner: &Runner, ops: Vec<Op>) -> Outcome {
     let clock = (prop::bool::weighted(0.9), operands::for_any(ops, operation));
     let clock = clock.prop_map(|(valid, data)| Maybe { valid, data });
-    runner.check(Fp64::new(), 400, prop::collection::vec(clock, 1..200), |bench, items| {
+    runner.check(Fp64::default(), 400, prop::collection::vec(clock, 1..200), |bench, items| {
         let pipeline = Pipeline::<_, Bits<64>>::new(bench, "operation", "result", LATENCY);
         runner.count("vectors", items.iter().filter(|item| item.valid).count());
         pipeline.check(bench, &items, |index, found| {

@@ -69,7 +69,7 @@ impl ReducedRange {
 pub fn has_its_good_bits(runner: &Runner) -> Outcome {
     let cases = select(&REDUCED_RANGES[..])
         .prop_flat_map(|range| (prop::collection::vec(range.sources.clone(), 1..400), Just(range)));
-    runner.check(Sfu::new(), 200, cases, |bench, (sources, range)| {
+    runner.check(Sfu::default(), 200, cases, |bench, (sources, range)| {
         runner.count("vectors", sources.len());
         let good_bits = range.measure(bench, &sources)?;
         prop_assert!(good_bits >= range.good_bits, "only {good_bits:.2} good bits");
@@ -80,7 +80,7 @@ pub fn has_its_good_bits(runner: &Runner) -> Outcome {
 /// The fewest good bits over every source of a reduced range.
 pub fn sweep(runner: &Runner, range: &ReducedRange) -> Result<f64, Failure> {
     const BATCH: u32 = 1 << 12;
-    let mut bench = runner.bench(Sfu::new())?;
+    let mut bench = runner.bench(Sfu::default())?;
     range.sources.clone().step_by(BATCH as usize).try_fold(f64::INFINITY, |fewest, first| {
         let sources: Vec<_> = (first..range.sources.end.min(first + BATCH)).collect();
         let measured = range.measure(&mut bench, &sources);
@@ -115,7 +115,7 @@ pub fn operation() -> impl Strategy<Value = (Op, SfuOperation, f32)> {
 /// functions are within CUDA's bounds for its intrinsics, special values included.
 pub fn is_right_on_any_float(runner: &Runner) -> Outcome {
     let clocks = prop::collection::vec((prop::bool::weighted(0.9), operation()), 1..100);
-    runner.check(Sfu::new(), 600, clocks, |bench, clocks| {
+    runner.check(Sfu::default(), 600, clocks, |bench, clocks| {
         let items: Vec<_> =
             clocks.iter().map(|&(valid, case)| Maybe { valid, data: case.1 }).collect();
         runner.count("vectors", items.iter().filter(|item| item.valid).count());
@@ -240,7 +240,7 @@ mod tests {
 
     #[test]
     fn powers_of_two_are_exact() {
-        let bench = &mut Runner::default().bench(Sfu::new()).unwrap();
+        let bench = &mut Runner::default().bench(Sfu::default()).unwrap();
         let exponents: Vec<f32> = (-126..=126i8).map(f32::from).collect();
         let powers = |scale: f32| -> Vec<f32> {
             exponents.iter().map(|&n| 2f64.powi((n * scale) as i32) as f32).collect()

@@ -55,13 +55,6 @@ pub struct FilterUnit {
     normal: Delay<Core, Formatted<Raw>>,
 }
 
-impl FilterUnit {
-    /// An empty pipeline.
-    pub fn new() -> Self {
-        Self { ..Self::default() }
-    }
-}
-
 impl Logic for FilterUnit {
     #[hdl_gen]
     fn update(&mut self) {

@@ -12,7 +12,6 @@ mod records;
 mod response_queue;
 mod sequencer;
 mod set;
-mod setup;
 mod taps;
 
 use tesla_hdl::prelude::*;
@@ -80,7 +79,7 @@ impl TextureUnit {
             address_generator: Box::new(AddressGenerator::new(config.texture_address_units, lanes)),
             sequencer: Box::new(ChannelSequencer::new(lanes)),
             cache: Box::new(TextureCache::new(sets, ways, lanes)),
-            filters: repeat(lanes, FilterUnit::new),
+            filters: repeat(lanes, FilterUnit::default),
             routes: Delay::new(filter::LATENCY),
             responses: Box::new(ResponseQueue::new(sms, lanes, config.texture_delay, latency)),
             misses: Merge::new(1 + sets),

@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_memory::link::{Response, SECTOR_WORDS, Sector};
 
-use super::records::{CHANNELS, Route};
+use super::records::{CHANNELS, Requester, Route};
 
 /// The clocks that the queue takes even with no delay.
 const QUEUE_LATENCY: usize = 2;
@@ -66,10 +66,10 @@ impl ResponseQueue {
 impl Logic for ResponseQueue {
     #[hdl_gen]
     fn update(&mut self) {
-        let Maybe { valid, data: Route { requester, channel, last_channel, last_batch } } =
-            self.route.val();
+        let Maybe { valid, data: route } = self.route.val();
+        let Route { requester: Requester { sm, tag }, channel, last_channel, last_batch } = route;
         let kept = self.earlier.len();
-        let row: Sector = Array::from_fn(|lane| {
+        let data: Sector = Array::from_fn(|lane| {
             if lane < kept {
                 self.earlier[lane].q()[channel.index()]
             } else {
@@ -79,21 +79,15 @@ impl Logic for ResponseQueue {
         for (lane, earlier) in self.earlier.iter_mut().enumerate() {
             for i in 0..CHANNELS {
                 if valid && channel == i as u64 {
-                    earlier.d.next[i] = row[lane + self.words.len()];
+                    earlier.d.next[i] = data[lane + self.words.len()];
                 }
             }
         }
 
         let (now, level) = (self.now.q(), self.queue.level.val());
         let enters = valid && last_batch;
-        let response = Response {
-            write: false,
-            tag: requester.tag,
-            sector: channel,
-            last: last_channel,
-            data: row,
-        };
-        self.queue.push.offer(enters, TimedResponse { stamp: now, sm: requester.sm, response });
+        let response = Response { write: false, tag, sector: channel, last: last_channel, data };
+        self.queue.push.offer(enters, TimedResponse { stamp: now, sm, response });
         assert!(!enters || self.queue.push.ready.val(), "the queue has room for every result");
         self.room.next = level <= (self.depth - self.latency - 1) as u64;
 

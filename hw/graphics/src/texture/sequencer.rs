@@ -22,7 +22,6 @@ pub struct ChannelSequencer {
 
     channel: Reg<Core, Bits<2>>,
     back: Reg<Core, bool>,
-    corners: Vec<Corners>,
 }
 
 impl ChannelSequencer {
@@ -31,7 +30,6 @@ impl ChannelSequencer {
         Self {
             footprints: repeat(lanes, Signal::default),
             quads: repeat(lanes, Signal::default),
-            corners: repeat(lanes, Corners::default),
             ..Self::default()
         }
     }
@@ -43,16 +41,10 @@ impl Logic for ChannelSequencer {
         let (batch, channel, back) = (self.batches.data.val(), self.channel.q(), self.back.q());
         let front = batch.volume && !back;
         let last_channel = channel == batch.last_channel;
-        let step = Step {
-            route: Route {
-                requester: batch.requester,
-                channel,
-                last_channel,
-                last_batch: batch.last,
-            },
-            filtering: Filtering { format: batch.format, front, back },
-            border: batch.border[channel.index()],
-        };
+        let Batch { requester, last: last_batch, format, border, .. } = batch;
+        let route = Route { requester, channel, last_channel, last_batch };
+        let filtering = Filtering { format, front, back };
+        let step = Step { route, filtering, border: border[channel.index()] };
         self.steps.offer(self.batches.valid.val(), step);
         self.batches.accept(self.steps.fire() && !front && last_channel);
         if self.steps.fire() {
@@ -65,41 +57,21 @@ impl Logic for ChannelSequencer {
         let address = batch.base + (channel.resize::<32>() << batch.size_shift);
         /// The channel in the first texel, if the texture has it.
         let origin = Maybe::new(!(channel >> batch.channel_shift).any(), address);
-        for (lane, corners) in self.corners.iter_mut().enumerate() {
-            corners.footprint.next = self.footprints[lane].val();
-            corners.origin.next = origin;
-            corners.back.next = back;
-            self.quads[lane].next = corners.quad.val();
+        for (quad, footprint) in self.quads.iter_mut().zip(&self.footprints) {
+            quad.next = corners_of(footprint.val(), origin, back);
         }
     }
 }
 
-/// Adds up the addresses of one lane's texels in one plane. Combinational.
-#[derive(LogicBlock, Part)]
-struct Corners {
-    footprint: Signal<In, Footprint>,
-    origin: Signal<In, Maybe<Word>>,
-    back: Signal<In, bool>,
-    quad: Signal<Out, Quad<Maybe<Word>>>,
-}
-
-impl Logic for Corners {
-    #[hdl_gen]
-    fn update(&mut self) {
-        let Footprint { x, y, z } = self.footprint.val();
-        // The first texel of the plane, and of each row.
-        let plane = add_sectors(self.origin.val(), if self.back.val() { z.far } else { z.near });
-        let (near, far) = (add_sectors(plane, y.near), add_sectors(plane, y.far));
-        self.quad.next = Quad {
-            corners: Array([
-                add(near, x.near),
-                add(near, x.far),
-                add(far, x.near),
-                add(far, x.far),
-            ]),
-            weights: Weights { x: x.weight, y: y.weight, z: z.weight },
-        };
-    }
+/// Adds up the addresses of one lane's texels in one plane.
+#[hdl_fn]
+fn corners_of(footprint: Footprint, origin: Maybe<Word>, back: bool) -> Quad<Maybe<Word>> {
+    let Footprint { x, y, z } = footprint;
+    // The first texel of the plane, and of each row.
+    let plane = add_sectors(origin, if back { z.far } else { z.near });
+    let (near, far) = (add_sectors(plane, y.near), add_sectors(plane, y.far));
+    let corners = Array([add(near, x.near), add(near, x.far), add(far, x.near), add(far, x.far)]);
+    Quad { corners, weights: Weights { x: x.weight, y: y.weight, z: z.weight } }
 }
 
 #[hdl_fn]

@@ -7,11 +7,9 @@
 mod float;
 mod integer;
 mod normaliser;
-mod product;
 mod rounder;
 
-pub use float::{Class, Float, NAN, ONE, Raw, SIGN, modify_sign, unpack_float};
+pub use float::{Class, Float, NAN, ONE, Raw, SIGN, float_product, modify_sign, unpack_float};
 pub use integer::{extend, invert_if, negate_if};
 pub use normaliser::{normalise, normalise_or_shift};
-pub use product::float_product;
 pub use rounder::{round, rounds_to_zero, rounds_up};

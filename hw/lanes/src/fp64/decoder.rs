@@ -4,8 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_vocabulary::{Modifiers, Op};
 
 use super::Fp64Operation;
-use super::comparator::compare;
-use super::number::{BIAS, FLOAT_TO_DOUBLE, INTEGER, Number, unpack_double, widen};
+use super::number::{BIAS, FLOAT_TO_DOUBLE, INTEGER, Number, compare, unpack_double, widen};
 use super::rounder::{Ending, FLOAT_DROPS, Format};
 use crate::arith::{Class, modify_sign, negate_if};
 

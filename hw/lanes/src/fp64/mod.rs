@@ -4,7 +4,6 @@
 //! `docs/arithmetic.md` shows how.
 
 mod adder;
-mod comparator;
 mod decoder;
 mod multiplier;
 mod normaliser;
@@ -62,13 +61,6 @@ pub struct Fp64 {
     nearly_normal: Delay<Shader, Sum<NEARLY_NORMAL>>,
     normal: Delay<Shader, Sum<UNROUNDED>>,
     results: Delay<Shader, Bits<64>>,
-}
-
-impl Fp64 {
-    /// The lane.
-    pub fn new() -> Self {
-        Self { ..Self::default() }
-    }
 }
 
 impl Logic for Fp64 {

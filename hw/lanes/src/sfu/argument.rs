@@ -62,14 +62,11 @@ fn split_float(call: Call) -> (Position, Frame) {
     let power = float.exponent - Raw::BIAS;
     let half_power = (power >> 1).replace_bit(9, power.get_bit(9));
     let fraction: Position = a.resize::<23>().resize::<25>() << 1;
+    let (unscaled, odd) = (bits::<10>(UNSCALED), power.get_bit(0));
     let (position, exponent, sign) = match op {
-        Op::Rcp => (fraction << 1, bits::<10>(UNSCALED) - power, float.sign),
+        Op::Rcp => (fraction << 1, unscaled - power, float.sign),
         // An odd power of two leaves a factor of 2 for the table's second half.
-        Op::Rsqrt => (
-            fraction.replace_bit(24, power.get_bit(0)),
-            bits::<10>(UNSCALED) - half_power,
-            float.sign,
-        ),
+        Op::Rsqrt => (fraction.replace_bit(24, odd), unscaled - half_power, float.sign),
         _ => (fraction, power, power.get_bit(9)),
     };
     let mut frame = Frame { exponent, sign, class: Class::Finite, logarithm: op == Op::Lg2 };

@@ -4,8 +4,10 @@ use tesla_hdl::prelude::*;
 use tesla_vocabulary::Rounding;
 
 use super::argument::{Call, Frame, split};
-use super::parabola::Parabola;
+use super::parabola::{self, Parabola};
 use crate::arith::{Raw, negate_if, normalise, round};
+
+pub const LATENCY: usize = 3 + parabola::LATENCY;
 
 /// Computes a special function: splits the argument, interpolates, and rounds.
 ///
@@ -21,17 +23,10 @@ pub struct Interpolator {
 
     operand: Delay<Shader, Call>,
     parabola: Parabola,
+    #[part(default = Delay::new(parabola::LATENCY))]
     frame: Delay<Shader, Frame>,
     raw: Delay<Shader, Raw>,
     normal: Delay<Shader, Raw>,
-}
-
-impl Interpolator {
-    pub const LATENCY: usize = 3 + Parabola::LATENCY;
-
-    pub fn new() -> Self {
-        Self { parabola: Parabola::new(), frame: Delay::new(Parabola::LATENCY), ..Self::default() }
-    }
 }
 
 impl Logic for Interpolator {
@@ -55,12 +50,8 @@ fn assemble(interpolated: Word, frame: Frame) -> Raw {
     if logarithm {
         /// It has 7 bits before the point and 25 after it.
         let fixed: Word = concat(exponent.resize::<7>(), interpolated.get_bits::<25>(5));
-        Raw {
-            significand: negate_if(sign, fixed),
-            exponent: (Raw::INTEGER - 25).into(),
-            sign,
-            class,
-        }
+        let exponent = (Raw::INTEGER - 25).into();
+        Raw { significand: negate_if(sign, fixed), exponent, sign, class }
     } else {
         Raw { significand: interpolated, exponent, sign, class }
     }

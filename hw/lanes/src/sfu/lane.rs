@@ -3,6 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Rounding;
 
+use super::interpolator::LATENCY;
 use crate::arith::{Raw, float_product, round};
 
 /// A float multiplication.
@@ -46,14 +47,9 @@ pub struct Lane {
     operands: Delay<Shader, Factors>,
     multiplied: Delay<Shader, Multiplied>,
     unrounded: Delay<Shader, Unrounded>,
+    /// The last register, and those that pad the latency.
+    #[part(default = Delay::new(LATENCY - 3))]
     products: Delay<Shader, Word>,
-}
-
-impl Lane {
-    /// A lane whose products take `latency` clocks, at least 4.
-    pub fn new(latency: usize) -> Self {
-        Self { products: Delay::new(latency - 3), ..Self::default() }
-    }
 }
 
 impl Logic for Lane {

@@ -47,23 +47,9 @@ pub struct Sfu {
     pub result: Signal<Out, Maybe<Array<Word, LANES>>>,
 
     interpolator: Interpolator,
-    lanes: Vec<Lane>,
+    lanes: [Lane; LANES],
+    #[part(default = Delay::new(LATENCY - interpolator::LATENCY))]
     results: Delay<Shader, Array<Word, LANES>>,
-}
-
-impl Sfu {
-    /// The clocks from an operation to its result.
-    pub const LATENCY: usize = LATENCY;
-
-    /// An SFU.
-    pub fn new() -> Self {
-        Self {
-            interpolator: Interpolator::new(),
-            lanes: repeat(LANES, || Lane::new(Interpolator::LATENCY)),
-            results: Delay::new(LATENCY - Interpolator::LATENCY),
-            ..Self::default()
-        }
-    }
 }
 
 impl Logic for Sfu {

@@ -1,7 +1,7 @@
 //! The table of coefficients, and the pipeline that evaluates one of its parabolas.
 
 use tesla_hdl::prelude::*;
-use tesla_isa::sfu::Table;
+use tesla_isa::sfu::{Coefficients, Table};
 
 use crate::arith::invert_if;
 
@@ -9,6 +9,7 @@ use crate::arith::invert_if;
 pub const ADDRESS_BITS: usize = 9;
 /// The bits of a position below its table index.
 pub const OFFSET_BITS: usize = 18;
+pub const LATENCY: usize = 3;
 
 /// Where a table starts in the ROM. The longer ones are aligned, so that no index needs an adder.
 pub fn base(table: Table) -> Bits<ADDRESS_BITS> {
@@ -16,7 +17,7 @@ pub fn base(table: Table) -> Bits<ADDRESS_BITS> {
     before.map(|table| table.entries().len()).sum::<usize>().to_bits()
 }
 
-/// One entry of the ROM: `tesla_isa::sfu::Coefficients`, as signs and magnitudes.
+/// One entry of the ROM: [`Coefficients`], as signs and magnitudes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 struct Entry {
     c0: Bits<27>,
@@ -24,6 +25,16 @@ struct Entry {
     c1_negative: bool,
     c2: Bits<13>,
     c2_negative: bool,
+}
+
+fn rom() -> Rom<Shader, Entry, ADDRESS_BITS> {
+    let mut entries = Table::ALL.into_iter().flat_map(Table::entries).copied();
+    Rom::new(|_| {
+        let Coefficients { c0, c1, c2 } = entries.next().unwrap_or_default();
+        let (c1_negative, c2_negative) = (c1 < 0, c2 < 0);
+        let (c1, c2) = (c1.unsigned_abs().to_bits(), c2.unsigned_abs().to_bits());
+        Entry { c0: c0.to_bits(), c1, c1_negative, c2, c2_negative }
+    })
 }
 
 /// A parabola that lacks only its last term, and the sum.
@@ -53,29 +64,11 @@ pub struct Parabola {
     /// The parabola's value there.
     pub value: Signal<Out, Maybe<Word>>,
 
+    #[part(default = rom())]
     table: Rom<Shader, Entry, ADDRESS_BITS>,
     x: Delay<Shader, Bits<OFFSET_BITS>>,
     partial: Delay<Shader, Partial>,
     sum: Delay<Shader, Word>,
-}
-
-impl Parabola {
-    pub const LATENCY: usize = 3;
-
-    pub fn new() -> Self {
-        let mut entries = Table::ALL.into_iter().flat_map(Table::entries).copied();
-        let entry = |_| {
-            let entry = entries.next().unwrap_or_default();
-            Entry {
-                c0: entry.c0.to_bits(),
-                c1: entry.c1.unsigned_abs().to_bits(),
-                c1_negative: entry.c1 < 0,
-                c2: entry.c2.unsigned_abs().to_bits(),
-                c2_negative: entry.c2 < 0,
-            }
-        };
-        Self { table: Rom::new(entry), ..Self::default() }
-    }
 }
 
 impl Logic for Parabola {

@@ -4,6 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_isa::sfu::{REDUCED_HUGE, REDUCED_NAN};
 use tesla_vocabulary::Op;
 
+use super::decoder::Options;
 use super::multiplier::Terms;
 use super::rounder::{Ending, Format};
 use crate::arith::{Class, Raw, SIGN, invert_if, unpack_float};
@@ -45,22 +46,19 @@ pub fn order_terms(terms: Terms) -> Addends {
     let Terms { op, product, addend, count, pd, options } = terms;
     let negative = options.signed && addend.get_bit(31);
 
+    let Options { rounding, saturate, .. } = options;
+    let ending = Ending { rounding, saturate, pd, ..Ending::default() };
     /// Unless the operation says otherwise below, it is an integer product plus the addend.
     let mut plan = Addends {
         fixed: Raw { exponent: Raw::INTEGER.into(), ..product },
         moving: addend,
         invert: options.negate,
-        ending: Ending {
-            rounding: options.rounding,
-            saturate: options.saturate,
-            pd,
-            ..Ending::default()
-        },
+        ending,
         ..Addends::default()
     };
     match op {
-        Op::Fadd | Op::Fmul | Op::Fmad => plan = float_sum(terms, plan.ending),
-        Op::Frnd | Op::F2i | Op::RrEx2 | Op::RrSin => plan = conversion(terms, plan.ending),
+        Op::Fadd | Op::Fmul | Op::Fmad => plan = float_sum(terms, ending),
+        Op::Frnd | Op::F2i | Op::RrEx2 | Op::RrSin => plan = conversion(terms, ending),
         Op::I2f => {
             plan.invert = negative;
             plan.fixed.sign = negative;

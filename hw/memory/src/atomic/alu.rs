@@ -3,8 +3,6 @@
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::Atomic;
 
-use crate::link::{Change, SECTOR_WORDS, Sector};
-
 /// What an atomic leaves in one word, with one comparator and one adder. Combinational.
 #[derive(LogicBlock, Part)]
 pub struct AtomicAlu {
@@ -60,49 +58,5 @@ impl Logic for AtomicAlu {
             _ if takes => operand,
             _ => old + addend + plus_one,
         };
-    }
-}
-
-/// What an atomic request leaves in a sector: an ALU for each word. Combinational.
-#[derive(LogicBlock, Part)]
-pub(super) struct SectorAlu {
-    /// What to do.
-    pub change: Signal<In, Change>,
-    /// The words to do it to.
-    pub words: Signal<In, Bits<SECTOR_WORDS>>,
-    /// The request's data.
-    pub operands: Signal<In, Sector>,
-    /// What was there.
-    pub old: Signal<In, Sector>,
-    /// What is left there.
-    pub new: Signal<Out, Sector>,
-
-    alus: [AtomicAlu; SECTOR_WORDS],
-    has_wide: bool,
-}
-
-impl SectorAlu {
-    /// The ALUs, which can work in pairs if `wide`.
-    pub fn new(wide: bool) -> Self {
-        Self { has_wide: wide, ..Self::default() }
-    }
-}
-
-impl Logic for SectorAlu {
-    #[hdl_gen]
-    fn update(&mut self) {
-        let (before, given) = (self.old.val(), self.operands.val());
-        let is_wide = self.has_wide && self.change.val().wide;
-        for (word, alu) in self.alus.iter_mut().enumerate() {
-            let partner = word ^ 1;
-            alu.operation.next = self.change.val().operation;
-            alu.old.next = before[word];
-            alu.operand.next = given[word];
-            alu.replacement.next = given[word ^ (SECTOR_WORDS / 2)];
-            alu.carry.next = is_wide && word > partner && before[partner] > !given[partner];
-            alu.partner_differs.next = is_wide && before[partner] != given[partner];
-            self.new.next[word] =
-                if self.words.val().get_bit(word) { alu.new.val() } else { before[word] };
-        }
     }
 }

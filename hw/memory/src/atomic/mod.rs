@@ -7,7 +7,6 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 
 pub use alu::AtomicAlu;
-use alu::SectorAlu;
 use locks::{LockIndex, Locks};
 
 use crate::link::{
@@ -51,7 +50,9 @@ pub struct AtomicUnit {
     copies: Ram<Core, Sector, 5>,
     /// The atomic whose sector has just been read from there.
     working: Stage<Core, PendingAtomic>,
-    alu: SectorAlu,
+    alus: [AtomicAlu; SECTOR_WORDS],
+    /// The ALUs can work in pairs.
+    has_wide: bool,
     /// The atomics whose results are on their way to memory.
     writing: Fifo<Core, Answer>,
     outgoing: Merge<Core, Packet<Request>>,
@@ -100,11 +101,28 @@ impl AtomicUnit {
             locks: Locks::new(config.atomic_sectors),
             waiting: Fifo::new(QUEUE_DEPTH),
             copies: Ram::new(config.atomic_sectors),
-            alu: SectorAlu::new(config.wide_atomics),
+            has_wide: config.wide_atomics,
             writing: Fifo::new(QUEUE_DEPTH),
             outgoing: Merge::new(2),
             ..Self::default()
         }
+    }
+
+    /// What an atomic leaves in a sector, with an ALU for each word.
+    #[hdl_fn]
+    fn perform(&mut self, atomic: PendingAtomic, old: Sector) -> Sector {
+        let PendingAtomic { change, words, operands, .. } = atomic;
+        let is_wide = self.has_wide && change.wide;
+        for (word, alu) in self.alus.iter_mut().enumerate() {
+            let partner = word ^ 1;
+            alu.operation.next = change.operation;
+            alu.old.next = old[word];
+            alu.operand.next = operands[word];
+            alu.replacement.next = operands[word ^ (SECTOR_WORDS / 2)];
+            alu.carry.next = is_wide && word > partner && old[partner] > !operands[partner];
+            alu.partner_differs.next = is_wide && old[partner] != operands[partner];
+        }
+        Array::from_fn(|i| if words.get_bit(i) { self.alus[i].new.val() } else { old[i] })
     }
 }
 
@@ -148,12 +166,9 @@ impl Logic for AtomicUnit {
         let is_ours = responds && returned.client == Client::Atomics;
         let is_fill = is_ours && !response.write;
         let (atomic, old) = (self.working.pop.data.val(), self.copies.data());
-        self.alu.change.next = atomic.change;
-        self.alu.words.next = atomic.words;
-        self.alu.operands.next = atomic.operands;
-        self.alu.old.next = old;
+        let new = self.perform(atomic, old);
         let may_end = self.working.pop.valid.val() && self.writing.push.ready.val() && !is_fill;
-        self.outgoing.push[1].offer(may_end, atomic.write_through(self.alu.new.val()));
+        self.outgoing.push[1].offer(may_end, atomic.write_through(new));
         let ends = self.outgoing.push[1].ready.val();
         self.working.pop.accept(ends);
         self.writing.push.offer(ends, Answer { lock: atomic.lock, old });
@@ -162,7 +177,7 @@ impl Logic for AtomicUnit {
         if is_fill {
             self.copies.write(true, response.tag.resize(), response.data);
         } else {
-            self.copies.write(ends, atomic.lock, self.alu.new.val());
+            self.copies.write(ends, atomic.lock, new);
         }
 
         // Memory's answer to that write becomes the atomic's.

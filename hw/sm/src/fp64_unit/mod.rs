@@ -80,7 +80,7 @@ impl Fp64Unit {
             sequencer: LaneSequencer::new(1),
             retiring: (pipe.latency)(config) - 2 - LEAD - LATENCY,
             stagger: std::array::from_fn(Delay::new),
-            lane: Box::new(Fp64::new()),
+            lane: Box::default(),
             leaving: Delay::new(LATENCY),
             ..Self::default()
         }
