@@ -3,8 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 
-use super::router::{RequestRouter, ResponseRouter};
-use super::switch::Switch;
+use super::switch::{Routed, Switch};
 use crate::link::{Request, Response};
 use crate::packet::Packet;
 
@@ -33,9 +32,11 @@ pub struct Crossbar {
     /// Responses to each TPC.
     pub to_tpcs: Vec<Sender<Packet<Response>>>,
 
-    request_routers: Vec<RequestRouter>,
+    sms_per_tpc: usize,
+    /// Each input takes a clock to work out where its flit goes.
+    routed_requests: Vec<Stage<Core, Routed<Packet<Request>>>>,
     requests: Switch<Packet<Request>>,
-    response_routers: Vec<ResponseRouter>,
+    routed_responses: Vec<Stage<Core, Routed<Packet<Response>>>>,
     responses: Switch<Packet<Response>>,
 }
 
@@ -48,9 +49,10 @@ impl Crossbar {
             to_partitions: repeat(partitions, Sender::default),
             from_partitions: repeat(partitions, Receiver::default),
             to_tpcs: repeat(tpcs, Sender::default),
-            request_routers: repeat(tpcs, || RequestRouter::new(partitions)),
+            sms_per_tpc,
+            routed_requests: repeat(tpcs, Stage::default),
             requests: Switch::new(tpcs, partitions, None),
-            response_routers: repeat(partitions, || ResponseRouter::new(sms_per_tpc)),
+            routed_responses: repeat(partitions, Stage::default),
             responses: Switch::new(partitions, tpcs, Some(crossbar_queue)),
             ..Self::default()
         }
@@ -60,15 +62,32 @@ impl Crossbar {
 impl Logic for Crossbar {
     #[hdl_gen]
     fn update(&mut self) {
-        for (t, router) in self.request_routers.iter_mut().enumerate() {
-            connect(&mut self.from_tpcs[t], &mut router.push);
-            connect(&mut router.pop, &mut self.requests.inputs[t]);
+        for (t, stage) in self.routed_requests.iter_mut().enumerate() {
+            let request = route(self.from_tpcs[t].data.val(), self.to_partitions.len());
+            stage.push.offer(self.from_tpcs[t].valid.val(), request);
+            self.from_tpcs[t].accept(stage.push.ready.val());
+            connect(&mut stage.pop, &mut self.requests.inputs[t]);
             connect(&mut self.responses.outputs[t], &mut self.to_tpcs[t]);
         }
-        for (p, router) in self.response_routers.iter_mut().enumerate() {
+        for (p, stage) in self.routed_responses.iter_mut().enumerate() {
             connect(&mut self.requests.outputs[p], &mut self.to_partitions[p]);
-            connect(&mut self.from_partitions[p], &mut router.push);
-            connect(&mut router.pop, &mut self.responses.inputs[p]);
+            let Maybe { valid, data: payload } = self.from_partitions[p].offered();
+            let (tpc, _) = divide(payload.sm.resize(), self.sms_per_tpc);
+            stage.push.offer(valid, Routed { port: tpc.resize(), payload });
+            self.from_partitions[p].accept(stage.push.ready.val());
+            connect(&mut stage.pop, &mut self.responses.inputs[p]);
         }
     }
+}
+
+/// Finds a request's partition, and its address there.
+///
+/// Memory is dealt out to the partitions in stripes of 256 bytes, or 8 sectors: stripe `s` is stripe
+/// `s / partitions` of partition `s % partitions`. No request spans two stripes.
+#[hdl_fn]
+fn route(packet: Packet<Request>, partitions: usize) -> Routed<Packet<Request>> {
+    let (stripe, partition) = divide(packet.message.address.get_bits(3), partitions);
+    let address = concat(stripe, packet.message.address.resize::<3>());
+    let payload = packet.carrying(Request { address, ..packet.message });
+    Routed { port: partition.resize(), payload }
 }

@@ -13,7 +13,6 @@ pub mod packet;
 mod paging;
 mod partition;
 mod request_table;
-mod router;
 mod switch;
 
 pub use atomic::{AtomicAlu, AtomicUnit};
