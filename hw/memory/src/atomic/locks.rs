@@ -7,6 +7,15 @@ use crate::link::SectorAddress;
 /// A lock's number.
 pub(super) type LockIndex = Bits<5>;
 
+/// One lock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Lock {
+    sector: SectorAddress,
+    /// The atomics that have it: no more than the unit's queues hold.
+    users: Bits<6>,
+    arrived: bool,
+}
+
 /// Knows which sectors are locked. A lock is held from the arrival of an atomic until that one and
 /// all that have joined it are answered.
 #[derive(LogicBlock, Part)]
@@ -32,32 +41,33 @@ pub(super) struct Locks {
     /// Its sector has come.
     pub filled: Signal<Out, bool>,
 
-    locks: Vec<Lock>,
+    locks: Vec<Reg<Core, Lock>>,
 }
 
 impl Locks {
     /// This many locks, up to 32.
     pub fn new(count: usize) -> Self {
-        Self { locks: repeat(count, Lock::default), ..Self::default() }
+        Self { locks: repeat(count, Reg::default), ..Self::default() }
     }
 }
 
 impl Logic for Locks {
     #[hdl_gen]
     fn update(&mut self) {
+        let (address, within) = (self.address.val(), self.extra_sectors.val().resize::<27>());
         /// The first free lock, and the one that has a sector of the request.
         let (mut free, mut holder) = (Maybe::<LockIndex>::default(), Maybe::default());
         self.filled.next = false;
         for (i, lock) in self.locks.iter().enumerate() {
             let this: Maybe<LockIndex> = Maybe::new(true, i.to_bits());
-            if !lock.held.val() && !free.valid {
+            if !lock.q().users.any() && !free.valid {
                 free = this;
             }
-            if lock.held.val() && lock.covers.val() {
+            if lock.q().users.any() && (lock.q().sector & !within) == address {
                 holder = this;
             }
             if self.query.val() == this.data {
-                self.filled.next = lock.filled.val();
+                self.filled.next = lock.q().arrived;
             }
         }
         let chosen = if holder.valid { holder } else { free };
@@ -66,49 +76,16 @@ impl Logic for Locks {
         assert!(!self.take.val() || chosen.valid, "an atomic goes ahead only with a lock");
 
         for (i, lock) in self.locks.iter_mut().enumerate() {
-            lock.address.next = self.address.val();
-            lock.extra_sectors.next = self.extra_sectors.val();
-            lock.take.next = self.take.val() && chosen.data == i as u64;
-            lock.fill.next = self.fill.val().is(i.to_bits());
-            lock.leave.next = self.leave.val().is(i.to_bits());
+            let takes = self.take.val() && chosen.data == i as u64;
+            let (users, leaves) = (lock.q().users, self.leave.val().is(i.to_bits()));
+            if takes && !users.any() {
+                lock.d.next.sector = address;
+                lock.d.next.arrived = false;
+            } else if self.fill.val().is(i.to_bits()) {
+                lock.d.next.arrived = true;
+            }
+            assert!(!leaves || users.any(), "only a lock that is held is left");
+            lock.d.next.users = up_down(users, takes, leaves);
         }
-    }
-}
-
-/// One lock.
-#[derive(LogicBlock, Part)]
-struct Lock {
-    clock: Signal<In, Clk<Core>>,
-    address: Signal<In, SectorAddress>,
-    extra_sectors: Signal<In, Bits<2>>,
-    take: Signal<In, bool>,
-    fill: Signal<In, bool>,
-    leave: Signal<In, bool>,
-    held: Signal<Out, bool>,
-    /// Its sector is among the request's.
-    covers: Signal<Out, bool>,
-    filled: Signal<Out, bool>,
-
-    sector: Reg<Core, SectorAddress>,
-    /// The atomics that have it: no more than the unit's queues hold.
-    users: Reg<Core, Bits<6>>,
-    arrived: Reg<Core, bool>,
-}
-
-impl Logic for Lock {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.held.next = self.users.q().any();
-        self.covers.next =
-            (self.sector.q() & !self.extra_sectors.val().resize::<27>()) == self.address.val();
-        self.filled.next = self.arrived.q();
-        if self.take.val() && !self.held.val() {
-            self.sector.set(self.address.val());
-            self.arrived.set(false);
-        } else if self.fill.val() {
-            self.arrived.set(true);
-        }
-        assert!(!self.leave.val() || self.held.val(), "only a lock that is held is left");
-        self.users.set(up_down(self.users.q(), self.take.val(), self.leave.val()));
     }
 }
