@@ -1,6 +1,5 @@
 //! The read-only caches between the SMs and DRAM.
 
-mod fetcher;
 mod level;
 mod mshrs;
 mod plan;
@@ -13,9 +12,8 @@ pub use level::CacheLevel;
 pub use plan::CachePlan;
 
 use super::{CounterIndex, DelayLine, Meter};
-use crate::link::{Purpose, Request, Response, SectorAddress, Tag};
-use crate::packet::Packet;
-use fetcher::{Fetcher, Miss};
+use crate::link::{Purpose, Request, Response, SectorAddress, SmIndex, Tag};
+use crate::packet::{Client, Packet};
 use mshrs::Mshrs;
 use store::{Store, StoreRead};
 use tags::Tags;
@@ -25,6 +23,8 @@ const LINE_BITS: usize = 12;
 const MSHR_BITS: usize = 3;
 /// A line of textures is read in up to eight pieces.
 const WAITERS_PER_MSHR: usize = 8;
+/// The most sectors in one request.
+const BURST: usize = 4;
 
 /// A line's set times the ways, plus its way.
 type Line = Bits<LINE_BITS>;
@@ -52,6 +52,19 @@ struct Waiter {
     /// The read.
     read: StoreRead,
     /// The MSHR that follows the line.
+    mshr: MshrIndex,
+}
+
+/// A line to fetch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Miss {
+    /// The SM whose read missed.
+    sm: SmIndex,
+    /// That read's purpose.
+    purpose: Purpose,
+    /// The line's first sector.
+    address: SectorAddress,
+    /// The MSHR that follows it.
     mshr: MshrIndex,
 }
 
@@ -83,13 +96,17 @@ struct ReadCache {
 
     /// The sectors in a line.
     sectors: usize,
+    /// The name on its own reads.
+    _client: Client,
     delay: DelayLine<Read>,
     inbox: Fifo<Core, Read>,
     /// The read whose tags are being compared.
     current: Stage<Core, Read>,
     tags: Tags,
     mshrs: Mshrs,
-    fetcher: Fetcher,
+    fill_delay: DelayLine<Miss>,
+    fetching: Stage<Core, Miss>,
+    second_half: Reg<Core, bool>,
     waiting: Fifo<Core, Waiter>,
     store: Store,
     meter: Meter<1>,
@@ -100,15 +117,38 @@ impl ReadCache {
         let mshrs = plan.mshrs.min(plan.bytes / plan.line);
         Self {
             sectors: plan.sectors(),
+            _client: plan.client,
             delay: DelayLine::new(plan.delay),
             inbox: Fifo::new(2),
             tags: Tags::new(plan),
             mshrs: Mshrs::new(plan, mshrs),
-            fetcher: Fetcher::new(plan),
+            fill_delay: DelayLine::new(plan.fill_delay),
             waiting: Fifo::new(WAITERS_PER_MSHR * mshrs),
             store: Store::new(plan),
             meter: Meter::new(plan.hits),
             ..Self::default()
+        }
+    }
+
+    /// Asks memory for a line, in two halves if it has 256 bytes. A request's tag is twice its MSHR,
+    /// plus the half. Latency 1, plus the plan's `fill_delay`; a request in every clock.
+    #[hdl_fn]
+    fn fetch_line(&mut self) {
+        connect(&mut self.fill_delay.pop, &mut self.fetching.push);
+        let Maybe { valid, data: Miss { sm, purpose, address, mshr } } =
+            self.fetching.pop.offered();
+        let (has_halves, is_second) = (self.sectors > BURST, self.second_half.q());
+        let message = Request {
+            purpose,
+            address: if is_second { address | BURST as u64 } else { address },
+            extra_sectors: (self.sectors.min(BURST) - 1).to_bits(),
+            tag: (mshr.resize::<8>() << 1).replace_bit(0, is_second),
+            ..Request::default()
+        };
+        self.fetches.offer(valid, Packet { sm, client: self._client, message });
+        self.fetching.pop.accept(self.fetches.ready.val() && is_second == has_halves);
+        if self.fetches.fire() {
+            self.second_half.set(has_halves && !is_second);
         }
     }
 }
@@ -143,7 +183,7 @@ impl Logic for ReadCache {
 
         // Any other read waits on an MSHR. A miss takes a free one, and has its line fetched.
         let may_wait = valid && self.waiting.push.ready.val();
-        let may_fetch = mshr.valid && self.fetcher.misses.ready.val();
+        let may_fetch = mshr.valid && self.fill_delay.push.ready.val();
         let misses = may_wait && !present && !followed && may_fetch;
         let waits = misses || (may_wait && present && followed);
         self.current.pop.accept(waits || self.store.hits.ready.val());
@@ -152,8 +192,8 @@ impl Logic for ReadCache {
         self.tags.replace.next = misses;
         let miss =
             Miss { sm: reader.sm, purpose, address: address & !within_line, mshr: mshr.data };
-        self.fetcher.misses.offer(misses, miss);
-        connect(&mut self.fetcher.requests, &mut self.fetches);
+        self.fill_delay.push.offer(misses, miss);
+        self.fetch_line();
 
         // A fetched sector goes into the store. Its tag has the MSHR and the half of the line.
         let Maybe { valid: arrives, data: fill } = self.fetched.val();
