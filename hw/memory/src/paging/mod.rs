@@ -1,6 +1,5 @@
 //! Virtual memory. [`tesla_isa::host::paging`] has the format of the page tables.
 
-mod entries;
 mod walker;
 
 use tesla_hdl::prelude::*;
@@ -10,13 +9,13 @@ use tesla_isa::host::{CacheCounter, Fault};
 use super::{CounterIndex, Meter};
 use crate::link::{Purpose, Report, ReportKind, Request, Response, SECTOR_WORDS, SectorAddress};
 use crate::packet::{Client, Packet, ReportPacket};
-use entries::Entries;
 use walker::Walker;
 
 /// A sector's address is its region, its page in the region, and its offset in the page.
 const REGION_BITS: usize = 13;
 const PAGE_BITS: usize = 3;
 const OFFSET_BITS: usize = 11;
+const ENTRY_BITS: usize = 6;
 
 /// An aligned 512 KB of virtual memory.
 type Region = Bits<REGION_BITS>;
@@ -59,7 +58,10 @@ pub struct Tlb {
     /// Its value if it is one of the TLB's, or else 0.
     pub count: Signal<Out, Word>,
 
-    entries: Entries,
+    /// The entries: a fully associative map from regions to their frames.
+    regions: Vec<Reg<Core, Maybe<Region>>>,
+    frames: Ram<Core, Frames, ENTRY_BITS>,
+    oldest: Reg<Core, Bits<ENTRY_BITS>>,
     walker: Walker,
     looked_up: Stage<Core, LookedUp>,
     /// The next request to be translated has been counted as a miss.
@@ -72,9 +74,27 @@ impl Tlb {
     /// A TLB of `tlb_entries` entries.
     pub fn new(config: &Config) -> Self {
         Self {
-            entries: Entries::new(config.tlb_entries),
+            regions: repeat(config.tlb_entries, Reg::default),
+            frames: Ram::new(config.tlb_entries),
             meter: Meter::new(CacheCounter::TlbL1Hits),
             ..Self::default()
+        }
+    }
+
+    /// Replaces the oldest entry, if a region's frames are `found`. `invalidate` forgets them all.
+    #[hdl_fn]
+    fn enter(&mut self, region: Region, found: Maybe<Frames>) {
+        let victim = self.oldest.q();
+        for (i, tag) in self.regions.iter_mut().enumerate() {
+            if self.invalidate.val() {
+                tag.d.next.valid = false;
+            } else if found.valid && victim == i as u64 {
+                tag.set(Maybe::new(true, region));
+            }
+        }
+        self.frames.write(found.valid, victim, found.data);
+        if found.valid {
+            self.oldest.set((victim + 1) & (self.regions.len() as u64 - 1));
         }
     }
 }
@@ -86,12 +106,16 @@ impl Logic for Tlb {
         let Maybe { valid, data: request } = self.requests.offered();
         let is_virtual = self.root.val().any();
         let region: Region = request.message.address.get_bits(PAGE_BITS + OFFSET_BITS);
-        self.entries.invalidate.next = self.invalidate.val();
-        self.entries.region.next = region;
-        let misses = is_virtual && !self.entries.present.val();
+        let mut entry: Maybe<Bits<ENTRY_BITS>> = Maybe::default();
+        for (i, tag) in self.regions.iter().enumerate() {
+            if tag.q().is(region) {
+                entry = Maybe::new(true, i.to_bits());
+            }
+        }
+        let misses = is_virtual && !entry.valid;
         self.requests.accept(self.looked_up.push.ready.val() && !misses);
         let translates = self.requests.fire() && is_virtual;
-        self.entries.read.next = translates;
+        self.frames.read(translates, entry.data);
 
         // The walker's reads go out in the place of the request that waits for them.
         self.walker.root.next = self.root.val();
@@ -108,14 +132,14 @@ impl Logic for Tlb {
         let response = self.from_memory.offered();
         let is_walk = response.data.client == Client::Walker;
         self.walker.answer.next = Maybe::new(response.valid && is_walk, response.data.message.data);
-        self.entries.enter.next = self.walker.found.val();
+        self.enter(region, self.walker.found.val());
         self.responses.offer(response.valid && !is_walk, response.data);
         self.from_memory.accept(self.responses.ready.val() || is_walk);
 
         // In the next clock it leaves with its page's frame, or faults.
         let held = self.looked_up.pop.data.val();
         let address = held.request.message.address;
-        let frame = self.entries.frames.val()[address.get_bits::<PAGE_BITS>(OFFSET_BITS).index()];
+        let frame = self.frames.data()[address.get_bits::<PAGE_BITS>(OFFSET_BITS).index()];
         let is_mapped = !held.is_virtual || frame.valid;
         self.to_memory.offer(self.looked_up.pop.valid.val() && is_mapped, held.request);
         if held.is_virtual {
