@@ -3,7 +3,7 @@
 use tesla_hdl::prelude::*;
 use tesla_memory::link::SectorAddress;
 
-use super::axis::{Axis, AxisMode};
+use super::axis::{AxisMode, Folded, fold_coordinate, locate};
 use super::records::{Footprint, TexelPair};
 
 /// One lane of a fetch.
@@ -62,7 +62,9 @@ pub struct AddressUnit {
     /// The texels of the sample there.
     pub footprint: Signal<Out, Footprint>,
 
-    axes: [Axis; 3],
+    /// The two stages of each axis.
+    folded: [Reg<Core, Folded>; 3],
+    pairs: [Reg<Core, TexelPair<Bits<16>>>; 3],
     first: Reg<Core, Bypass>,
     second: Reg<Core, Bypass>,
 }
@@ -72,24 +74,24 @@ impl Logic for AddressUnit {
     fn update(&mut self) {
         let Point { active, coordinates } = self.point.val();
         let SamplerState { modes, last_index } = self.sampler.val();
-        for (i, axis) in self.axes.iter_mut().enumerate() {
-            axis.coordinate.next = coordinates[i];
-            axis.mode.next = modes[i];
-            axis.enter.next = self.enter.val();
-            axis.advance.next = self.advance.val();
-        }
         let outside = last_index.valid && coordinates[0] > last_index.data.resize::<32>();
         if self.enter.val() {
             let index = Maybe::new(last_index.valid, coordinates[0].resize::<27>());
             self.first.set(Bypass { reads: active && !outside, index });
+            for (axis, folded) in self.folded.iter_mut().enumerate() {
+                folded.set(fold_coordinate(coordinates[axis], modes[axis]));
+            }
         }
         if self.advance.val() {
             self.second.set(self.first.q());
+            for (pair, folded) in self.pairs.iter_mut().zip(&self.folded) {
+                pair.set(locate(folded.q()));
+            }
         }
 
         let Bypass { reads, index } = self.second.q();
         let Strides { texel_shift, row, plane } = self.strides.val();
-        let x = self.axes[0].pair.val();
+        let x = self.pairs[0].q();
         let column = if index.valid { index } else { x.near.map(|it| it.resize::<27>()) };
         self.footprint.next = Footprint {
             x: TexelPair {
@@ -97,8 +99,8 @@ impl Logic for AddressUnit {
                 far: x.far.when(reads).map(|it| it.resize::<32>() << texel_shift),
                 weight: x.weight,
             },
-            y: in_sectors(self.axes[1].pair.val(), row),
-            z: in_sectors(self.axes[2].pair.val(), plane),
+            y: in_sectors(self.pairs[1].q(), row),
+            z: in_sectors(self.pairs[2].q(), plane),
         };
     }
 }

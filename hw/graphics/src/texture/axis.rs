@@ -18,45 +18,17 @@ pub struct AxisMode {
     pub linear: bool,
 }
 
-/// One axis of an address unit. Two stages: the first makes a fixed-point number of the float and
-/// folds it into one period, and the second scales it and deals with the ends.
-#[derive(LogicBlock, Part)]
-pub struct Axis {
-    /// The core clock.
-    pub clock: Signal<In, Clk<Core>>,
-    /// A float.
-    pub coordinate: Signal<In, Word>,
-    /// How to read it.
-    pub mode: Signal<In, AxisMode>,
-    /// The first stage takes them in this clock.
-    pub enter: Signal<In, bool>,
-    /// The second takes what the first holds.
-    pub advance: Signal<In, bool>,
-    /// What the second holds.
-    pub pair: Signal<Out, TexelPair<Bits<16>>>,
-
-    folded: Reg<Core, Bits<27>>,
-    held: Reg<Core, AxisMode>,
-    result: Reg<Core, TexelPair<Bits<16>>>,
-}
-
-impl Logic for Axis {
-    #[hdl_gen]
-    fn update(&mut self) {
-        if self.enter.val() {
-            self.folded.set(fold_coordinate(self.coordinate.val(), self.mode.val()));
-            self.held.set(self.mode.val());
-        }
-        if self.advance.val() {
-            self.result.set(locate(self.folded.q(), self.held.q()));
-        }
-        self.pair.next = self.result.q();
-    }
+/// A coordinate between the two stages of an axis. The first makes a fixed-point number of the float
+/// and folds it into one period, and the second scales it and deals with the ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Folded {
+    value: Bits<27>,
+    mode: AxisMode,
 }
 
 /// A float in fixed point. A normalised coordinate keeps 25 bits after the point, and a plain one 9.
 #[hdl_fn]
-fn fold_coordinate(coordinate: Word, mode: AxisMode) -> Bits<27> {
+pub fn fold_coordinate(coordinate: Word, mode: AxisMode) -> Folded {
     let Float { fraction, exponent, sign } = coordinate.cast::<Float>();
     /// The exponent from which the fixed-point number has only zeros.
     let top: Bits<8> = if mode.normalised { 151.into() } else { 167.into() };
@@ -65,25 +37,27 @@ fn fold_coordinate(coordinate: Word, mode: AxisMode) -> Bits<27> {
     let significand = if sign { significand - 1 } else { significand };
     let shifted = if exponent < top { significand >> (top - exponent) } else { significand };
     let fixed = shifted.resize::<26>().resize::<27>();
-    match mode.addressing {
+    let value: Bits<27> = match mode.addressing {
         _ if !exponent.any() || (exponent.all() && fraction.any()) => 0.into(),
         Addressing::Wrap if mode.normalised => invert_if(sign, fixed) & 0x1ff_ffff,
         // The sign would invert all bits, which a reflection does not notice.
         Addressing::Mirror if mode.normalised => invert_if(fixed.get_bit(25), fixed) & 0x1ff_ffff,
         _ if exponent >= top - 23 => invert_if(sign, bits::<27>(0x3ff_ffff)),
         _ => invert_if(sign, fixed),
-    }
+    };
+    Folded { value, mode }
 }
 
 /// Scales a folded coordinate to texels, and finds the two around it.
 #[hdl_fn]
-fn locate(folded: Bits<27>, mode: AxisMode) -> TexelPair<Bits<16>> {
+pub fn locate(folded: Folded) -> TexelPair<Bits<16>> {
+    let Folded { value, mode } = folded;
     let scale: Bits<17> =
         if mode.normalised { mode.last.resize::<17>() + 1 } else { 0x1_0000.into() };
     /// In 512ths of a texel, with a sign.
-    let mut position = folded.resize::<26>().times::<42>(scale).get_bits::<28>(16);
+    let mut position = value.resize::<26>().times::<42>(scale).get_bits::<28>(16);
     // The sign bit is worth -2 or -2^17.
-    if folded.get_bit(26) {
+    if value.get_bit(26) {
         position = position - (scale.resize::<28>() << 10);
     }
     if mode.linear {
