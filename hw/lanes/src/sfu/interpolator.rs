@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_vocabulary::Rounding;
 
 use super::argument::{Call, Frame, split};
-use super::parabola::{self, Parabola};
+use super::parabola::{self, ADDRESS_BITS, Entry, OFFSET_BITS, Partial, add_terms, linear_term};
 use crate::arith::{Raw, negate_if, normalise, round};
 
 pub const LATENCY: usize = 3 + parabola::LATENCY;
@@ -22,7 +22,11 @@ pub struct Interpolator {
     pub value: Signal<Out, Maybe<Word>>,
 
     operand: Delay<Shader, Call>,
-    parabola: Parabola,
+    #[part(default = parabola::rom())]
+    table: Rom<Shader, Entry, ADDRESS_BITS>,
+    x: Delay<Shader, Bits<OFFSET_BITS>>,
+    partial: Delay<Shader, Partial>,
+    sum: Delay<Shader, Word>,
     #[part(default = Delay::new(parabola::LATENCY))]
     frame: Delay<Shader, Frame>,
     raw: Delay<Shader, Raw>,
@@ -34,10 +38,12 @@ impl Logic for Interpolator {
     fn update(&mut self) {
         let operand = self.operand.delay(self.call.val());
         let (address, offset, frame) = split(operand.data);
-        self.parabola.address.next = address;
-        self.parabola.offset.next = Maybe::new(operand.valid, offset);
+        self.table.read(operand.valid, address);
+        let x = self.x.delay(Maybe::new(operand.valid, offset));
+        let partial = self.partial.delay(x.map(|x| linear_term(self.table.data(), x)));
+        let sum = self.sum.delay(partial.map(add_terms));
         let frame = self.frame.delay(Maybe::new(operand.valid, frame));
-        let raw = self.raw.delay(self.parabola.value.val().map(|y| assemble(y, frame.data)));
+        let raw = self.raw.delay(sum.map(|y| assemble(y, frame.data)));
         let normal = self.normal.delay(raw.map(normalise));
         self.value.next = normal.map(|number| round(number, Rounding::Nearest, false));
     }

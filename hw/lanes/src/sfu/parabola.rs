@@ -1,4 +1,5 @@
-//! The table of coefficients, and the pipeline that evaluates one of its parabolas.
+//! The table of coefficients, and the stages that evaluate one of its parabolas: `c0 + c1 x + c2 x²`,
+//! with 30 bits after the point. `x` is how far into the entry's interval to go.
 
 use tesla_hdl::prelude::*;
 use tesla_isa::sfu::{Coefficients, Table};
@@ -9,6 +10,7 @@ use crate::arith::invert_if;
 pub const ADDRESS_BITS: usize = 9;
 /// The bits of a position below its table index.
 pub const OFFSET_BITS: usize = 18;
+/// The clocks from a lookup to its value.
 pub const LATENCY: usize = 3;
 
 /// Where a table starts in the ROM. The longer ones are aligned, so that no index needs an adder.
@@ -19,7 +21,7 @@ pub fn base(table: Table) -> Bits<ADDRESS_BITS> {
 
 /// One entry of the ROM: [`Coefficients`], as signs and magnitudes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Entry {
+pub struct Entry {
     c0: Bits<27>,
     c1: Bits<18>,
     c1_negative: bool,
@@ -27,7 +29,7 @@ struct Entry {
     c2_negative: bool,
 }
 
-fn rom() -> Rom<Shader, Entry, ADDRESS_BITS> {
+pub fn rom() -> Rom<Shader, Entry, ADDRESS_BITS> {
     let mut entries = Table::ALL.into_iter().flat_map(Table::entries).copied();
     Rom::new(|_| {
         let Coefficients { c0, c1, c2 } = entries.next().unwrap_or_default();
@@ -39,7 +41,7 @@ fn rom() -> Rom<Shader, Entry, ADDRESS_BITS> {
 
 /// A parabola that lacks only its last term, and the sum.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
-struct Partial {
+pub struct Partial {
     /// `c0`, and below it the ones that complete the negation of the other terms.
     constant: Word,
     /// `c1 x`, inverted if it is negative.
@@ -50,41 +52,9 @@ struct Partial {
     c2_negative: bool,
 }
 
-/// Looks up three coefficients and gives `c0 + c1 x + c2 x²`, with 30 bits after the point.
-///
-/// Shader domain; one value a clock; latency 3.
-#[derive(LogicBlock, Part)]
-pub struct Parabola {
-    /// The shader clock.
-    pub clock: Signal<In, Clk<Shader>>,
-    /// The entry of the table.
-    pub address: Signal<In, Bits<ADDRESS_BITS>>,
-    /// `x`: how far into the entry's interval to go.
-    pub offset: Signal<In, Maybe<Bits<OFFSET_BITS>>>,
-    /// The parabola's value there.
-    pub value: Signal<Out, Maybe<Word>>,
-
-    #[part(default = rom())]
-    table: Rom<Shader, Entry, ADDRESS_BITS>,
-    x: Delay<Shader, Bits<OFFSET_BITS>>,
-    partial: Delay<Shader, Partial>,
-    sum: Delay<Shader, Word>,
-}
-
-impl Logic for Parabola {
-    #[hdl_gen]
-    fn update(&mut self) {
-        self.table.read(self.offset.val().valid, self.address.val());
-        let x = self.x.delay(self.offset.val());
-        let entry = self.table.data();
-        let partial = self.partial.delay(x.map(|x| linear_term(entry, x)));
-        self.value.next = self.sum.delay(partial.map(add_terms));
-    }
-}
-
 /// The second clock: the linear term, and the square.
 #[hdl_fn]
-fn linear_term(entry: Entry, x: Bits<OFFSET_BITS>) -> Partial {
+pub fn linear_term(entry: Entry, x: Bits<OFFSET_BITS>) -> Partial {
     let Entry { c0, c1, c1_negative, c2, c2_negative } = entry;
     let coarse = x.get_bits::<16>(2);
     let negatives = bits::<2>(0) + c1_negative + c2_negative;
@@ -99,7 +69,7 @@ fn linear_term(entry: Entry, x: Bits<OFFSET_BITS>) -> Partial {
 
 /// The third: the quadratic term, and the sum.
 #[hdl_fn]
-fn add_terms(partial: Partial) -> Word {
+pub fn add_terms(partial: Partial) -> Word {
     let quadratic: Word = partial.c2.times::<29>(partial.square).get_bits(10);
     partial.constant + partial.linear + invert_if(partial.c2_negative, quadratic)
 }
