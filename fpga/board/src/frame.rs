@@ -19,34 +19,12 @@ fn is_special(byte: Byte) -> bool {
     byte == FLAG || byte == ESCAPE
 }
 
-/// The CRC-32 of a row of bytes.
-#[derive(LogicBlock, Part)]
-struct Crc {
-    clock: Signal<In, Clk<Memory>>,
-    /// Start a new row.
-    clear: Signal<In, bool>,
-    /// The row's next byte.
-    byte: Signal<In, Maybe<Byte>>,
-    /// The CRC up to the last clock.
-    value: Signal<Out, Word>,
-
-    sum: Reg<Memory, Word>,
-}
-
-impl Logic for Crc {
-    #[hdl_gen]
-    fn update(&mut self) {
-        let (sum, byte) = (self.sum.q(), self.byte.val());
-        let remainder = (0..8).fold(!sum ^ byte.data.resize::<32>(), |rest, _| {
-            if rest.get_bit(0) { (rest >> 1) ^ POLYNOMIAL } else { rest >> 1 }
-        });
-        if self.clear.val() {
-            self.sum.set(0.into());
-        } else if byte.valid {
-            self.sum.set(!remainder);
-        }
-        self.value.next = sum;
-    }
+/// The CRC-32 of a row of bytes, from that of all but the last. An empty row has 0.
+#[hdl_fn]
+fn crc_with(crc: Word, byte: Byte) -> Word {
+    !(0..8).fold(!crc ^ byte.resize::<32>(), |rest, _| {
+        if rest.get_bit(0) { (rest >> 1) ^ POLYNOMIAL } else { rest >> 1 }
+    })
 }
 
 /// Finds the words in a row of bytes, and says at each flag whether they were a sound frame. Each
@@ -64,7 +42,7 @@ pub(super) struct Deframer {
     /// The frame ends, and whether it is intact.
     pub ending: Signal<Out, Maybe<bool>>,
 
-    crc: Crc,
+    crc: Reg<Memory, Word>,
     escaped: Reg<Memory, bool>,
     /// How many bytes of the word have come.
     count: Reg<Memory, Bits<2>>,
@@ -82,18 +60,18 @@ impl Logic for Deframer {
             self.escaped.set(byte.data == ESCAPE);
         }
 
-        self.crc.byte.next = plain;
         self.word.next =
             Maybe::new(plain.valid && count == 3, concat(plain.data, self.earlier.q()));
         if plain.valid {
+            self.crc.set(crc_with(self.crc.q(), plain.data));
             self.count.set(count + 1);
             self.earlier.set(self.word.val().data.get_bits(8));
         }
 
         let ends = byte.valid && byte.data == FLAG;
-        self.ending.next = Maybe::new(ends, self.crc.value.val() == RESIDUE && count == 0);
-        self.crc.clear.next = ends;
+        self.ending.next = Maybe::new(ends, self.crc.q() == RESIDUE && count == 0);
         if ends {
+            self.crc.set(0.into());
             self.count.set(0.into());
         }
     }
@@ -133,7 +111,7 @@ pub(super) struct Framer {
     /// The bytes for the line.
     pub bytes: Sender<Byte>,
 
-    crc: Crc,
+    crc: Reg<Memory, Word>,
     phase: Reg<Memory, Framing>,
     /// Shifts down as its bytes go.
     held: Reg<Memory, FrameWord>,
@@ -159,15 +137,18 @@ impl Logic for Framer {
 
         let (comes, goes) = (self.words.fire(), self.bytes.fire());
         let plain_goes = within && goes && !must_escape;
-        self.crc.clear.next = phase == Framing::Open;
-        self.crc.byte.next = Maybe::new(plain_goes, plain);
+        if phase == Framing::Open {
+            self.crc.set(0.into());
+        } else if plain_goes {
+            self.crc.set(crc_with(self.crc.q(), plain));
+        }
         if within && goes {
             self.escaped.set(must_escape);
         }
         if comes {
             self.held.set(self.words.data.val());
         } else if phase == Framing::Sum {
-            self.held.d.next.word = self.crc.value.val();
+            self.held.d.next.word = self.crc.q();
         } else if plain_goes {
             self.held.d.next.word = held.word >> 8;
             self.count.set(self.count.q() + 1);
