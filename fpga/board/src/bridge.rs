@@ -3,8 +3,8 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::host::serial::{self, Operation, Outcome};
 
+use super::Byte;
 use super::frame::{Deframer, FrameWord, Framer};
-use super::{Access, Answer, Byte};
 
 const READ: u64 = Operation::Read as u64;
 const WRITE: u64 = Operation::Write as u64;
@@ -21,6 +21,26 @@ const BARE_WORDS: u64 = HEAD_WORDS + 1;
 const INDEX_BITS: usize = 9;
 /// A word's index in a request. The highest stands for any that is too far.
 type WordIndex = Bits<INDEX_BITS>;
+
+/// A read or write of a word. The bridge makes one at a time, and each gets one answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Access {
+    /// A write, not a read.
+    pub write: bool,
+    /// The word's first byte. The two lowest bits are ignored.
+    pub address: Word,
+    /// What to write.
+    pub data: Word,
+}
+
+/// The outcome of an [`Access`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct Answer {
+    /// It was refused, and had no effect.
+    pub refused: bool,
+    /// What was read.
+    pub data: Word,
+}
 
 /// The first word of a request, and of its reply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]

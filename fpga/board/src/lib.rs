@@ -2,7 +2,6 @@
 //!
 //! [`System`] suits any board. [`Ulx3s`] gives it one board's pins.
 
-mod access;
 mod bridge;
 mod chip_port;
 mod frame;
@@ -12,8 +11,7 @@ mod system;
 mod uart;
 mod ulx3s;
 
-pub use access::{Access, Answer};
-pub use bridge::Bridge;
+pub use bridge::{Access, Answer, Bridge};
 pub use ram::BoardRam;
 pub use system::System;
 pub use tesla_hw::memory::{Burst, ReadBeat, WriteBeat};
