@@ -13,11 +13,10 @@ pub mod packet;
 mod paging;
 mod partition;
 mod request_table;
-mod router;
 mod switch;
 
 pub use atomic::{AtomicAlu, AtomicUnit};
-pub use axi::AxiManager;
+pub use axi::{AxiManager, Beat, Burst, ReadBeat, WriteBeat};
 pub use cache::{CacheLevel, CachePlan};
 pub use crossbar::Crossbar;
 pub use delay_line::DelayLine;
