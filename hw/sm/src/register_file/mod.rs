@@ -5,7 +5,7 @@ mod bank;
 use tesla_hdl::prelude::*;
 use tesla_isa::{Config, Unit, WARP_SIZE};
 
-use bank::{BankGroup, BankWrite, Location};
+use bank::{BankGroup, BankWrite, GroupIndex, Location};
 
 use super::pipe::{READ_PORTS, Seats};
 use super::types::{BEATS, Beat, CoreRegister, Physical, Row, RowWrite};
@@ -54,7 +54,7 @@ struct Sweep {
     busy: bool,
     /// It is of no register.
     zeros: bool,
-    group: Bits<2>,
+    group: GroupIndex,
     beat: Beat,
 }
 
@@ -116,7 +116,7 @@ impl RegisterFile {
     /// The row that a sweep has come to, in the copy whose groups begin at `first`.
     fn pick_up(&self, sweep: Sweep, first: usize) -> Maybe<Row> {
         let Sweep { active, zeros, group, beat, .. } = sweep;
-        let bank: Bits<4> = concat(group, beat);
+        let bank: Bits<{ GroupIndex::BITS + Beat::BITS }> = concat(group, beat);
         let row =
             (1..self.groups_per_copy * BEATS).fold(self.groups[first].rows[0].val(), |row, i| {
                 if bank == i as u64 {
