@@ -58,9 +58,6 @@ impl Gpu {
     pub fn new(config: &Config) -> Self {
         Self {
             m: repeat(config.partitions, MemoryPins::default),
-            core_reset: ResetSynchronizer::new(),
-            shader_reset: ResetSynchronizer::new(),
-            mem_reset: ResetSynchronizer::new(),
             sms_per_tpc: config.sms_per_tpc,
             host: HostInterface::new(config),
             distributor: WorkDistributor::new(config),

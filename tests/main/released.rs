@@ -79,6 +79,18 @@ fn stimulus_tables_pass() {
 }
 
 #[test]
+fn a_stimulus_table_may_name_every_port_of_every_block() {
+    let sandbox = released();
+    for line in sandbox.read("block-ports.txt").lines() {
+        let (block, ports) = line.split_once(": ").unwrap();
+        let (titles, cells) = (ports.replace(' ', " | "), " |".repeat(ports.split(' ').count()));
+        let table = format!("tesla-stimulus 1\ngpu mini\n| step | {titles} |\n| 0 |{cells}\n");
+        sandbox.write("ports.stimulus", &table);
+        sandbox.run(&format!("sim {block} --stimulus ports.stimulus")).succeeds();
+    }
+}
+
+#[test]
 fn the_verilog_has_every_port() {
     let sandbox = released();
     sandbox.run("export --gpu mini --out verilog").succeeds();

@@ -21,7 +21,7 @@ pub const CELLS: &[fn() -> Box<dyn Part>] = &[
     || Box::new(Merge::<Core, Payload>::new(3)),
     || Box::new(Ram::<Core, Bits<8>, 17>::default()),
     || Box::new(Reg::<Core, Word>::reset_to(0x1234_5678.into())),
-    || Box::new(ResetSynchronizer::<Core>::new()),
+    || Box::new(ResetSynchronizer::<Core>::default()),
     || Box::new(Rom::<Core, Bits<20>, 6>::new(|i| (i * i * 201).to_bits())),
     || Box::new(RoundRobin::<Core>::new(5)),
     || Box::new(Slice::<Core, Payload>::default()),

@@ -17,14 +17,8 @@ impl<'a> Run<'a, '_, '_> {
         name: &'static str,
         at: &'static Location,
     ) -> Outcome<Value<'a>> {
-        let clocks: Vec<_> =
-            self.scope.iter().filter_map(|it| self.draft.clock_of(&it.1)).collect();
-        let [(clock, reset)] = clocks[..] else {
-            return Err(format!(
-                "has an assertion, which needs one clock, in a block with {}",
-                clocks.len()
-            ));
-        };
+        let first = self.scope.iter().find_map(|it| self.draft.clock_of(&it.1));
+        let (clock, reset) = first.ok_or("has an assertion, which needs a clock")?;
         let graph = &mut self.draft.graph;
         let holds = graph.number(&holds)?;
         let fails =

@@ -100,7 +100,7 @@ faulty! { loop_within_a_block: Loop, "y", "y -> y" {}
     }
 }
 
-faulty! { assertion_without_a_clock: Construct, "update", "needs one clock" {}
+faulty! { assertion_without_a_clock: Construct, "update", "needs a clock" {}
     #[hdl_gen]
     fn update(&mut self) {
         self.y.next = self.x.val();

@@ -46,6 +46,7 @@ impl Logic for ChipPort {
         let Access { write, address, data } = self.access.val().data;
         let request = ChipAccess { write, address: address.resize(), data };
         self.there.push.offer(self.access.val().valid, request);
+        assert!(!self.access.val().valid || self.there.push.ready.val(), "an access has room");
         connect(&mut self.there.pop, &mut self.requests);
 
         let response = self.response.val();

@@ -72,8 +72,6 @@ impl System {
             ));
         }
         Ok(Self {
-            core_reset: ResetSynchronizer::new(),
-            mem_reset: ResetSynchronizer::new(),
             receiver: UartReceiver::new(mem_mhz),
             transmitter: UartTransmitter::new(mem_mhz),
             switchboard: Switchboard::new(config, map),

@@ -55,12 +55,7 @@ impl Ulx3s {
 
     /// The board with the GPU that a valid `config` describes, or why it cannot have that one.
     pub fn new(config: &Config) -> Result<Self, String> {
-        Ok(Self {
-            unlocked: ResetSynchronizer::new(),
-            pressed: ResetSynchronizer::new(),
-            system: System::new(config, Self::RAM)?,
-            ..Self::default()
-        })
+        Ok(Self { system: System::new(config, Self::RAM)?, ..Self::default() })
     }
 }
 

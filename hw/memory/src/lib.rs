@@ -20,6 +20,6 @@ pub use axi::{AxiManager, Beat, Burst, ReadBeat, WriteBeat};
 pub use cache::{CacheLevel, CachePlan};
 pub use crossbar::Crossbar;
 pub use delay_line::DelayLine;
-pub use meter::{CounterChainStage, CounterIndex, Meter, Reading};
+pub use meter::{CounterIndex, Meter, Reading, add_count};
 pub use paging::Tlb;
 pub use partition::Partition;

@@ -62,36 +62,9 @@ impl<const N: usize> Logic for Meter<N> {
     }
 }
 
-/// A stage of the counter chain: adds a TPC's or a partition's count to a [`Reading`].
-///
-/// Core domain; latency 1.
-#[derive(LogicBlock, Part)]
-#[part(role = Role::Inline)]
-pub struct CounterChainStage {
-    /// The core clock.
-    pub clock: Signal<In, Clk<Core>>,
-    /// The reading as it comes.
-    pub reading: Signal<In, Maybe<Reading>>,
-    /// The value here of the counter that it names.
-    pub count: Signal<In, Word>,
-    /// The reading as it goes on.
-    pub relayed: Signal<Out, Maybe<Reading>>,
-
-    stage: Delay<Core, Reading>,
-}
-
-impl CounterChainStage {
-    /// A stage, which is a wire unless there is a meter behind it.
-    pub fn new(has_meter: bool) -> Self {
-        Self { stage: Delay::new(has_meter.into()), ..Self::default() }
-    }
-}
-
-impl Logic for CounterChainStage {
-    #[hdl_gen]
-    fn update(&mut self) {
-        let count = self.count.val();
-        let added = self.reading.val().map(|it| Reading { sum: it.sum + count.resize(), ..it });
-        self.relayed.next = self.stage.delay(added);
-    }
+/// A stage of the counter chain: adds a TPC's or a partition's count to a reading. A register follows,
+/// unless there is no meter behind the stage.
+#[hdl_fn]
+pub fn add_count(reading: Maybe<Reading>, count: Word) -> Maybe<Reading> {
+    reading.map(|it| Reading { sum: it.sum + count.resize(), ..it })
 }

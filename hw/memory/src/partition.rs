@@ -7,7 +7,7 @@ use super::axi::ReadBeat;
 use super::collector::Collector;
 use super::issuer::Issuer;
 use super::request_table::RequestTable;
-use super::{AtomicUnit, AxiManager, CacheLevel, CachePlan, CounterChainStage, Reading};
+use super::{AtomicUnit, AxiManager, CacheLevel, CachePlan, Reading, add_count};
 use crate::link::{Request, Response};
 use crate::packet::Packet;
 
@@ -48,7 +48,7 @@ pub struct Partition {
     pub axi: AxiManager,
 
     caches: Box<CacheLevel>,
-    counter_chain: CounterChainStage,
+    counter_chain: Delay<Core, Reading>,
     atomics: Option<AtomicUnit>,
     inbound: CrossingFifo<Core, Memory, Packet<Request>>,
     reads: RequestTable,
@@ -66,7 +66,7 @@ impl Partition {
         let depth = QUEUE_DEPTH.min(4 * config.partition_reads);
         Self {
             caches: Box::new(CacheLevel::new(&caches, config.rop_delay)),
-            counter_chain: CounterChainStage::new(!caches.is_empty()),
+            counter_chain: Delay::new((!caches.is_empty()).into()),
             atomics: config.global_atomics.then(|| AtomicUnit::new(config)),
             inbound: CrossingFifo::new(depth),
             reads: RequestTable::new(config.partition_reads),
@@ -93,9 +93,8 @@ impl Logic for Partition {
             connect(&mut self.outbound.pop, &mut self.caches.from_memory);
         }
         self.caches.counter.next = self.reading.val().data.counter;
-        self.counter_chain.reading.next = self.reading.val();
-        self.counter_chain.count.next = self.caches.count.val();
-        self.relayed.next = self.counter_chain.relayed.val();
+        let counted = add_count(self.reading.val(), self.caches.count.val());
+        self.relayed.next = self.counter_chain.delay(counted);
 
         let request = self.inbound.pop.data.val();
         self.reads.request.next = request;

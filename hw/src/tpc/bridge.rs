@@ -81,6 +81,7 @@ impl Logic for SmBridge {
         let addressed = dispatch.data.broadcast || dispatch.data.sm == index;
         self.command_queue.push.offer(dispatch.valid && addressed, dispatch.data.command);
         self.room.next = self.command_queue.push.ready.val();
+        assert!(!dispatch.valid || self.room.val(), "a command comes only if there is room");
         connect(&mut self.command_queue.pop, &mut self.sm.commands);
 
         connect(&mut self.sm.reports, &mut self.report_queue.push);

@@ -9,7 +9,7 @@ use tesla_isa::Config;
 use tesla_isa::host::CacheCounter;
 use tesla_memory::link::{Request, Response, SectorAddress, SmIndex};
 use tesla_memory::packet::{Dispatch, Packet, ReportPacket};
-use tesla_memory::{CacheLevel, CachePlan, CounterChainStage, Meter, Reading, Tlb};
+use tesla_memory::{CacheLevel, CachePlan, Meter, Reading, Tlb, add_count};
 use tesla_sm::Sm;
 
 pub use bridge::{SmPort, SmPortMate};
@@ -54,20 +54,21 @@ pub struct Tpc {
     texture_meter: Option<Meter<5>>,
     caches: Box<CacheLevel>,
     tlb: Option<Box<Tlb>>,
-    relay: CounterChainStage,
+    counter_chain: Delay<Core, Reading>,
 }
 
 impl Tpc {
     /// A cluster of `sms_per_tpc` SMs.
     pub fn new(config: &Config) -> Self {
         let caches = CachePlan::of_tpc(config);
+        let has_meter = config.textures || !caches.is_empty() || config.paging;
         Self {
             controller: SmController::new(config),
             texture: config.textures.then(|| Box::new(TextureUnit::new(config))),
             texture_meter: config.textures.then(|| Meter::new(CacheCounter::TextureL1Hits)),
             caches: Box::new(CacheLevel::new(&caches, 0)),
             tlb: config.paging.then(|| Box::new(Tlb::new(config))),
-            relay: CounterChainStage::new(config.textures || !caches.is_empty() || config.paging),
+            counter_chain: Delay::new(has_meter.into()),
             sms: repeat(config.sms_per_tpc, || Sm::new(config)),
             ..Self::default()
         }
@@ -98,12 +99,10 @@ impl Logic for Tpc {
         /// That counter's value here: the units that do not have it give 0.
         let mut count = self.caches.count.val();
 
-        if let (Some(texture), Some(meter), Some(reads), Some(texels)) = (
-            &mut self.texture,
-            &mut self.texture_meter,
-            &mut controller.texel_reads,
-            &mut controller.texels,
-        ) {
+        if let (Some(texture), Some(meter)) = (&mut self.texture, &mut self.texture_meter)
+            && let (Some(reads), Some(texels)) =
+                (&mut controller.texel_reads, &mut controller.texels)
+        {
             texture.invalidate.next = self.start.val();
             for (i, samples) in controller.samples.iter_mut().enumerate() {
                 connect(samples, &mut texture.samples[i]);
@@ -133,8 +132,6 @@ impl Logic for Tpc {
             connect(&mut self.responses, &mut self.caches.from_memory);
         }
 
-        self.relay.reading.next = self.reading.val();
-        self.relay.count.next = count;
-        self.relayed.next = self.relay.relayed.val();
+        self.relayed.next = self.counter_chain.delay(add_count(self.reading.val(), count));
     }
 }

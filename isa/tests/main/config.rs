@@ -59,7 +59,7 @@ fn errors_name_the_line_the_key_and_the_range() {
         ("warps = 2.5", "`warps` is 2.5"),
         ("warps = \"many\"", "`warps` is \"many\""),
         ("shared_banks = 12", "a power of two from 1 to 32"),
-        ("registers = 1000", "a multiple of 256 from 256 to 16384"),
+        ("registers = 1000", "a multiple of 256 from 256 to 32768"),
         ("scheduler = \"fair\"", "one of round-robin, oldest-first, greedy-then-oldest"),
         ("wraps = 8", "did you mean `warps`?"),
         ("sms = 8", "did you mean `sms_per_tpc`?"),

@@ -62,7 +62,7 @@ pub fn keeps_up_with_the_slower_side(runner: &Runner) -> Outcome {
 /// A domain's reset follows the pin by two clocks, both ways, although it resets that very domain.
 pub fn reset_follows_the_pin(runner: &Runner) -> Outcome {
     let levels = prop::collection::vec(any::<bool>(), 2..40);
-    runner.check(ResetSynchronizer::<Core>::new(), 16, levels, |bench, levels| {
+    runner.check(ResetSynchronizer::<Core>::default(), 16, levels, |bench, levels| {
         for (clock, &level) in levels.iter().enumerate() {
             let reset: bool = bench.peek("reset");
             if clock >= 2 {

@@ -13,6 +13,38 @@ const SINCE_1: &[(&str, &str)] = &[
     ("first_incident", "first_fault"),
     ("hungry", "needs_fetch"),
     ("flowing", "not_stalled"),
+    // An SM's cores.
+    ("scheduler", "cores[0].scheduler"),
+    ("register_file", "cores[0].register_file"),
+    ("sp_array", "cores[0].sp_arrays[0]"),
+    ("special", "cores[0].special[0]"),
+    ("fp64[0]", "cores[0].fp64"),
+    ("dispatch", "cores[0].scheduler.dispatch"),
+    ("launching", "shut_elsewhere"),
+    ("favourite", "greedy.favourite"),
+    // A pipe's port.
+    ("dispatch", "port.dispatch"),
+    ("reads", "port.reads"),
+    ("rows", "port.rows"),
+    ("collected", "port.collected"),
+    ("credit", "port.credit"),
+    ("write", "port.write"),
+    ("predicate_write", "port.predicate_write"),
+    ("retire", "port.retire"),
+    // Optional units.
+    ("tlb[0]", "tlb"),
+    ("texture[0]", "texture"),
+    ("texture_meter[0]", "texture_meter"),
+    ("atomics[0]", "atomics"),
+    // The caches and the texture unit.
+    ("fills", "mshrs"),
+    ("records", "entries"),
+    ("lag", "delay"),
+    ("relay.stage", "counter_chain"),
+    ("intakes", "assemblers"),
+    ("addresser", "address_generator"),
+    ("stepper", "sequencer"),
+    ("outlet", "responses"),
 ];
 
 /// The search for a name ends after this many tries, so that no title can make it long.

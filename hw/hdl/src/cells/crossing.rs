@@ -39,15 +39,10 @@ pub struct ResetSynchronizer<D: Domain> {
     /// The domain's reset: active high.
     pub reset: Signal<Out, bool>,
 
+    #[part(default = Reg::without_reset())]
     caught: Reg<D, bool>,
+    #[part(default = Reg::without_reset())]
     settled: Reg<D, bool>,
-}
-
-impl<D: Domain> ResetSynchronizer<D> {
-    /// A synchroniser whose flip-flops have no reset of their own.
-    pub fn new() -> Self {
-        Self { caught: Reg::without_reset(), settled: Reg::without_reset(), ..Self::default() }
-    }
 }
 
 impl<D: Domain> Logic for ResetSynchronizer<D> {

@@ -69,6 +69,10 @@ impl Logic for Results {
         if self.destination.val().valid {
             self.partial.set(rows);
             if thread.resize::<LANE_BITS>().all() {
+                assert!(
+                    !self.write.valid.val() || self.write.ready.val() && low_waits != high_waits,
+                    "both rows leave before the next"
+                );
                 self.complete.set(rows);
                 self.register.set(d);
                 self.beat.set(thread.get_bits(LANE_BITS));

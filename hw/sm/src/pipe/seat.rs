@@ -49,8 +49,6 @@ pub struct Seat {
     pub row: usize,
     /// Which of that pipe's datapaths it is, and so which copy of the banks it reads.
     pub copy: usize,
-    /// How many the pipe has.
-    pub copies: usize,
 }
 
 impl Seat {
@@ -84,8 +82,7 @@ impl Seats {
     /// Those of the configuration.
     pub fn new(config: &Config) -> Self {
         let pipe = |(row, pipe): (usize, &Pipe)| {
-            let copies = pipe.datapaths(config);
-            (0..copies).map(move |copy| Seat { row, copy, copies })
+            (0..pipe.datapaths(config)).map(move |copy| Seat { row, copy })
         };
         let mut seats: Vec<_> = PIPES.iter().enumerate().flat_map(pipe).collect();
         seats.sort_by_key(|seat| seat.copy);

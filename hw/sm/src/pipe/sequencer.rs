@@ -55,8 +55,7 @@ impl Logic for LaneSequencer {
     #[hdl_gen]
     fn update(&mut self) {
         let (beat, last_lane) = (self.beat.q(), (LANES - self.lanes) as u64);
-        let mut first = LaneIndex::default();
-        let mut ends_row = true;
+        let (mut first, mut ends_row) = (LaneIndex::default(), true);
         if let Some(lane) = &mut self.lane {
             first = lane.q();
             ends_row = self.whole_rows.val() || first == last_lane;

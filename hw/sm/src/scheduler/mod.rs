@@ -169,6 +169,10 @@ impl WarpScheduler {
         let slot = start.map(|it| self.slot_of(it.warp));
         self.branch.start.next =
             Maybe::new(slot.valid, NewWarp { warp: slot.data.resize(), ..new });
+        assert!(
+            !slot.valid || !self.warps.resident.val().get_bit(slot.data.index()),
+            "a warp starts in a free slot"
+        );
         self.warps.events.next.start = slot;
         self.warps.events.next.start_block = new.resources.block;
         self.policy.events.next.start = slot;

@@ -15,6 +15,8 @@ pub struct Monitor {
     clock: usize,
     streams: Vec<Stream>,
     was_reset: bool,
+    /// The block's `assert!`s are on its first clock.
+    hears_verdict: bool,
     /// The block has run since the last edge. If not, all its ports are as they were.
     pub has_run: bool,
 }
@@ -37,14 +39,18 @@ impl Monitor {
                 clock,
                 streams: vec![],
                 was_reset: false,
+                hears_verdict: false,
                 has_run: true,
             }),
             _ => None,
         };
         let mut all: Vec<Self> = members(block).enumerate().filter_map(monitor).collect();
         let is_crossing = matches!(block.kind(), Kind::Block(info) if info.role == Role::Crossing);
-        if all.is_empty() || all.len() > 1 && !is_crossing {
-            return vec![];
+        let Some(first) = all.first_mut() else { return all };
+        first.hears_verdict = true;
+        if all.len() > 1 && !is_crossing {
+            all.truncate(1);
+            return all;
         }
         let mut streams = vec![];
         find_streams(block, "", &[], &mut streams);
@@ -62,6 +68,7 @@ impl Monitor {
         path: &str,
         verdict: Option<Violation>,
     ) -> Option<Finding> {
+        let verdict = verdict.filter(|_| self.hears_verdict);
         if !std::mem::take(&mut self.has_run) && verdict.is_none() {
             return None;
         }

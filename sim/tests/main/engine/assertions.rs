@@ -82,6 +82,7 @@ block! {
         pub offer: Signal<In, Maybe<Bits<70>>>,
         pub pop: Sender<Bits<70>>,
         pub bid: Signal<In, bool>,
+        pub is_forbidden: Signal<In, bool>,
         counters: [Counter; 3],
         passage: Passage,
     }
@@ -94,6 +95,7 @@ block! {
         self.passage.offer.next = self.offer.val();
         self.passage.bid.next = self.bid.val();
         self.passage.bids.accept(false);
+        assert!(!self.is_forbidden.val(), "it is not forbidden");
         connect(&mut self.passage.pop, &mut self.pop);
     }
 }
@@ -178,6 +180,11 @@ fn a_failure_names_its_instance_its_cycle_and_its_line() {
 fn of_failures_at_one_edge_the_deepest_is_reported() {
     let rows: [Row; 2] = [(&[("step", 7)], 3), (&[("blown", 6)], 1)];
     expect(&rows, ODD_NAME, "counters[1].fuse", "core", 3);
+}
+
+#[test]
+fn a_block_with_two_clocks_asserts_on_its_first() {
+    expect(&[(&[], 2), (&[("is_forbidden", 1)], 3)], "it is not forbidden", "", "core", 2);
 }
 
 #[test]
