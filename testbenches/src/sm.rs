@@ -187,7 +187,9 @@ fn a_warp_takes_4_clocks_on_the_sps_and_16_on_the_sfus() {
 fn sixteen_lanes_take_a_warp_every_2_clocks_and_two_cores_one_every_clock() {
     let mut rig = Rig::of(&wide_chip());
     assert_eq!(rig.clocks(32 * 32, "fmad r1, r1, r2, r3") / 32.0, 1.0);
-    assert_eq!(rig.clocks(8 * 32, "rcp r1, r1") / 8.0, 16.0, "the cores share the SFUs");
+    // The two runs that are compared may end in different turns of the cores, a few clocks apart.
+    let clocks = rig.clocks(8 * 32, "rcp r1, r1") / 8.0;
+    assert!((clocks - 16.0).abs() < 0.1, "the cores share the SFUs, yet a warp takes {clocks}");
     for (chain, clocks) in
         [("fadd r1, r1, r2", 24.0), ("rcp r1, r1", 32.0), ("dadd r2, r2, r4", 50.0)]
     {

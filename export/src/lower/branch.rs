@@ -18,6 +18,9 @@ impl<'a> Run<'a, '_, '_> {
         if graph.is_zero(undecided) {
             return Ok(Value::unsigned(left));
         }
+        if graph.is_ones(undecided) {
+            return self.body(right);
+        }
         let (end, right) = self.try_out(undecided, right);
         self.merge(&[undecided], &[end, BTreeMap::new()]);
         let graph = &mut self.draft.graph;

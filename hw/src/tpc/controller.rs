@@ -44,7 +44,7 @@ pub struct SmController {
     /// Each SM's index.
     pub sm_indices: Vec<Signal<Out, SmIndex>>,
     /// Each SM's streams.
-    pub sms: Vec<SmPort>,
+    pub sm_ports: Vec<SmPort>,
 
     bridges: Vec<SmBridge>,
     report_merge: Merge<Core, ReportPacket>,
@@ -63,7 +63,7 @@ impl SmController {
             texel_reads: config.textures.then(Receiver::default),
             texels: config.textures.then(Sender::default),
             sm_indices: repeat(sms, Signal::default),
-            sms: repeat(sms, SmPort::default),
+            sm_ports: repeat(sms, SmPort::default),
             bridges: repeat(sms, || SmBridge::new(config.textures)),
             report_merge: Merge::new(sms + tlbs),
             request_merge: Merge::new(sms + texture_units),
@@ -75,7 +75,7 @@ impl SmController {
 impl Logic for SmController {
     #[hdl_gen]
     fn update(&mut self) {
-        let after_sms = self.sms.len();
+        let after_sms = self.sm_ports.len();
         let first_sm = self.first_sm.val();
         let response = self.responses.offered();
         let is_texel = self.texels.is_some() && response.data.client == Client::Texture;
@@ -85,7 +85,7 @@ impl Logic for SmController {
         for (i, bridge) in self.bridges.iter_mut().enumerate() {
             self.sm_indices[i].next = first_sm + i as u64;
             bridge.index.next = self.sm_indices[i].val();
-            connect(&mut bridge.sm, &mut self.sms[i]);
+            connect(&mut bridge.sm, &mut self.sm_ports[i]);
             bridge.dispatch.next = self.dispatch.val();
             connect(&mut bridge.reports, &mut self.report_merge.push[i]);
             connect(&mut bridge.requests, &mut self.request_merge.push[i]);

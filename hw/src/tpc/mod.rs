@@ -85,10 +85,10 @@ impl Logic for Tpc {
         connect(&mut controller.reports, &mut self.reports);
         for (i, sm) in self.sms.iter_mut().enumerate() {
             sm.index.next = controller.sm_indices[i].val();
-            connect(&mut controller.sms[i].commands, &mut sm.commands);
-            connect(&mut sm.reports, &mut controller.sms[i].reports);
-            connect(&mut sm.requests, &mut controller.sms[i].requests);
-            connect(&mut controller.sms[i].responses, &mut sm.responses);
+            connect(&mut controller.sm_ports[i].commands, &mut sm.commands);
+            connect(&mut sm.reports, &mut controller.sm_ports[i].reports);
+            connect(&mut sm.requests, &mut controller.sm_ports[i].requests);
+            connect(&mut controller.sm_ports[i].responses, &mut sm.responses);
         }
 
         let counter = self.reading.val().data.counter;

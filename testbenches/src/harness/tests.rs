@@ -17,6 +17,8 @@ use crate::stimulus::Stimulus;
 #[derive(LogicBlock, Part)]
 struct Restless {
     pub clock: Signal<In, Clk<Core>>,
+    /// Its own assertion would catch it before a `Sink` could.
+    #[part(arbitrated)]
     pub pop: Sender<Word>,
     count: Reg<Core, Word>,
 }
@@ -24,9 +26,8 @@ struct Restless {
 impl Logic for Restless {
     #[hdl_gen]
     fn update(&mut self) {
-        self.count.d.next = self.count.q.val() + 1;
-        self.pop.valid.next = true;
-        self.pop.data.next = self.count.q.val();
+        self.count.set(self.count.q() + 1);
+        self.pop.offer(true, self.count.q());
     }
 }
 

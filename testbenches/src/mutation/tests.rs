@@ -145,12 +145,15 @@ fn proofs(block: impl Part) -> Report {
 }
 
 #[test]
-fn a_delay_can_lose_any_one_enable_and_nothing_else() {
+fn a_delay_can_lose_any_one_enable_or_a_reset_value_that_never_leaves_it() {
     let report = proofs(Delay::<Core, Word>::new(3));
     let proved = report.verdicts().filter(|(_, verdict)| **verdict != Verdict::Survived);
-    let proved: Vec<_> = proved.map(|(mutant, _)| mutant).collect();
-    assert!(proved.iter().all(|mutant| mutant.kind == Kind::DroppedEnable), "{proved:?}");
-    assert_eq!(proved.len(), 3, "{proved:?}");
+    let mut proved: Vec<_> = proved.map(|(mutant, _)| (mutant.kind, &mutant.signal[..])).collect();
+    proved.sort();
+    let [first, second, last] = ["data[0].q", "data[1].q", "data[2].q"];
+    let enables = [first, second, last].map(|signal| (Kind::DroppedEnable, signal));
+    let resets = [first, second].map(|signal| (Kind::WrongReset, signal));
+    assert_eq!(proved, [&enables[..], &resets].concat());
 }
 
 #[test]

@@ -70,15 +70,15 @@ impl Stub {
         let filtered =
             flow(random, most * usize::from(textures), |_, it| Response { write: true, ..it });
         let mut sources: Vec<Box<dyn Agent>> = vec![
-            Box::new(ports.source(&format!("sms[{sm}].reports"), shader, &told)),
-            Box::new(ports.source(&format!("sms[{sm}].requests"), shader, &asked)),
+            Box::new(ports.source(&format!("sm_ports[{sm}].reports"), shader, &told)),
+            Box::new(ports.source(&format!("sm_ports[{sm}].requests"), shader, &asked)),
         ];
         if textures {
             sources.push(Box::new(ports.source(&format!("results[{sm}]"), core, &filtered)));
         }
         Ok(Self {
-            commands: ports.sink(&format!("sms[{sm}].commands"), shader),
-            responses: ports.sink(&format!("sms[{sm}].responses"), shader),
+            commands: ports.sink(&format!("sm_ports[{sm}].commands"), shader),
+            responses: ports.sink(&format!("sm_ports[{sm}].responses"), shader),
             samples: textures.then(|| ports.sink(&format!("samples[{sm}]"), core)),
             told,
             asked,

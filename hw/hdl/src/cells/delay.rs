@@ -86,13 +86,12 @@ impl<D: Domain, T: Wire> Delay<D, T> {
 impl<D: Domain, T: Wire> Logic for Delay<D, T> {
     #[hdl_gen]
     fn update(&mut self) {
-        self.q.next = self.d.val();
+        let mut tap = self.d.val();
         for (valid, data) in self.valid.iter_mut().zip(&mut self.data) {
-            valid.set(self.q.val().valid);
-            if self.q.val().valid {
-                data.set(self.q.val().data);
-            }
-            self.q.next = Maybe::new(valid.q(), data.q());
+            valid.set(tap.valid);
+            data.set(if tap.valid { tap.data } else { data.q() });
+            tap = Maybe::new(valid.q(), data.q());
         }
+        self.q.next = tap;
     }
 }
