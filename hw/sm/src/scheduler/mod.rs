@@ -330,7 +330,7 @@ impl WarpScheduler {
 
     /// The core may fetch in this clock, and issue in the next.
     fn is_own_turn(&self) -> bool {
-        !self.issue_slot.q() && !(self.cores > 1 && self.yields.val())
+        !(self.issue_slot.q() || (self.cores > 1 && self.yields.val()))
     }
 
     fn slot_of(&self, warp: WarpIndex) -> SlotIndex {
