@@ -114,7 +114,7 @@ fn find(part: &dyn Part, type_name: &str, wanted: &[File], path: &str) -> Option
         return verilog(part).is_ok_and(|found| found == wanted).then_some(dotted);
     }
     let members = (0..).map_while(|index| Some((index, part.member(index)?)));
-    members.filter(|it| !it.1.part.port().is_some()).find_map(|(index, member)| {
+    members.filter(|it| it.1.part.port().is_none()).find_map(|(index, member)| {
         let path = match member.name {
             "" => format!("{path}[{index}]"),
             name => format!("{dotted}{name}"),
