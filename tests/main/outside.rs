@@ -47,6 +47,15 @@ fn the_tutorial_works_in_a_crate_of_ones_own() {
     let (passed, said) = cargo(&["test"]);
     assert!(passed && said.contains("1 passed"), "{said}");
 
+    let dialect = fs::read_to_string(Path::new(root).join("docs/dialect.md")).unwrap();
+    let example = dialect.split("```rust\n").nth(1).unwrap().split("```").next().unwrap();
+    let lower =
+        "fn main() { tesla_export::netlist::Netlist::lower(&Turnstile::default()).unwrap(); }";
+    fs::create_dir(folder.path().join("examples")).unwrap();
+    write("examples/turnstile.rs", &format!("{example}\n{lower}"));
+    let (ran, said) = cargo(&["run", "--example", "turnstile"]);
+    assert!(ran, "{said}");
+
     // Each mistake is reported at its own line, and nowhere else.
     let (sound, line) = (read("src/main.rs"), "self.sum.set(next_sum);");
     let place = format!("src/main.rs:{}:", sound[..sound.find(line).unwrap()].lines().count());
