@@ -50,6 +50,7 @@ fn one_cluster_of_g80_nears_its_peak_and_does_not_coalesce_a_permutation() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn only_predicted_figures_make_the_headline() {
     let sandbox = Sandbox::new();
     let run = |benchmarks| format!("calibrate --gpu mini --json c.json {benchmarks}");

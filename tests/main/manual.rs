@@ -98,6 +98,7 @@ fn the_manuals_transcripts_are_true() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn the_tutorials_are_true() {
     let pictures = ["uncoalesced", "conflict", "stall", "dual-issue", "contention", "policies"];
     check(&["tutorials.md"], &pictures.map(|name| (name, name)));

@@ -68,6 +68,7 @@ fn an_fst_of_every_signal_equals_its_vcd() {
 
 /// The writer starts a new block after 4 MB of changes, and a variable may be silent in one.
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn an_fst_of_several_blocks_equals_its_vcd() {
     let sandbox = sandbox();
     let variables = [("wide", 700), ("early", 1), ("state", 0)]

@@ -113,6 +113,7 @@ fn proofs_without_yosys_say_how_to_get_it() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn coverage_lists_what_is_missing() {
     let printed = falls_short("verify --coverage cells/fifos-are-queues");
     assert!(printed.contains("not toggled: sum[") && printed.contains("not hit: fault trap"));

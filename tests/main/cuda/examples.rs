@@ -11,6 +11,7 @@ fn last_column(output: &str) -> Vec<f64> {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn every_example_passes_on_the_model() {
     let sandbox = sandbox();
     let names = fs::read_dir(sandbox.path("examples")).unwrap().map(|it| it.unwrap().file_name());

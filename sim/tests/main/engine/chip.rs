@@ -55,6 +55,7 @@ fn fast_and_verilator_agree_on_longer_kernels_on_mini() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn threads_change_nothing_on_mini() {
     let (config, workloads) = (Config::mini(), [Workload::Sort { blocks: 2, keys: 3 }]);
     let on = |engine: Result<Engine, _>| {

@@ -198,12 +198,13 @@ crate::properties! {
     "export" {
         blocks_agree: "Each block's outputs are the same on rust-hdl and the fast engine.",
         cells_agree: "So are each cell's.",
-        lowering_keeps_the_meaning: "So are those of each corner of rust-hdl's dialect.",
+        lowering_keeps_the_meaning: "So are those of each corner of the dialect.",
         #[full] verilator_agrees: "The Verilog of all these, in one Verilator build, gives them too.",
     }
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn verilator_agrees_on_the_small_designs() {
     let designs: Vec<_> = [corners(), cells()].into_iter().flatten().collect();
     Runner::test(|runner| agree(runner, &designs, Some(&rack(&designs)?)));
