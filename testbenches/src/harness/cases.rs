@@ -52,7 +52,8 @@ impl Runner {
         test: impl Fn(&mut Bench, S::Value) -> TestCaseResult,
     ) -> Outcome {
         let check = run::next_check();
-        if !self.admits(check, None) {
+        let refuses_preludes = self.instrument.iter().any(|it| !it.admits_preludes());
+        if self.prelude.is_some() && refuses_preludes || !self.admits(check, None) {
             return Ok(());
         }
         let bench = self.bench(block)?;

@@ -23,6 +23,11 @@ pub trait Instrument: Send + Sync {
     /// Looks at an engine after each case of a check, and before any engine is dropped.
     fn inspect(&self, _engine: &Engine) {}
 
+    /// Whether to run a check with a [prelude](super::Runner::prelude), which may break the block's contracts.
+    fn admits_preludes(&self) -> bool {
+        true
+    }
+
     /// The clock edges after which a case fails as hung.
     fn patience(&self) -> u64 {
         2_000_000

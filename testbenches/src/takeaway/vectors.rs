@@ -180,6 +180,11 @@ impl Instrument for Scout {
         Ok(engine)
     }
 
+    /// The Verilog's assertions would fail on them.
+    fn admits_preludes(&self) -> bool {
+        false
+    }
+
     fn admits(&self, _check: usize, case: Option<u32>) -> bool {
         let state = &mut *self.tape.lock();
         if case.is_none() {
