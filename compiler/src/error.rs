@@ -26,7 +26,7 @@ pub struct Place {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
-    /// The text is not valid PTX.
+    /// The text is not valid PTX or TGSI.
     #[error("{0}")]
     Invalid(String),
     /// The code needs hardware that the configuration lacks.

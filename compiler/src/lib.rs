@@ -1,6 +1,6 @@
-//! The compiler from PTX to the chip's instruction set.
+//! The compiler from PTX, and from [shaders](tgsi), to the chip's instruction set.
 //!
-//! [`Module::link`] parses, and [`Module::compile`] runs these passes, in `pipeline`:
+//! [`Module::link`] parses, and [`Module::compile`] runs these passes, in `pipeline` and `back_end`:
 //!
 //! | Pass | Does |
 //! |---|---|
@@ -15,6 +15,7 @@
 //! | `emit` | guards short branches, makes warps reconverge, links and encodes |
 
 mod allocate;
+mod back_end;
 mod emit;
 mod error;
 mod expand;
@@ -32,6 +33,7 @@ mod plan;
 mod ptx;
 mod schedule;
 mod select;
+pub mod tgsi;
 mod window;
 
 use tesla_isa::{Config, Register};

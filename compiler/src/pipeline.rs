@@ -3,19 +3,19 @@
 use std::collections::HashMap;
 
 use tesla_isa::config::MAX_LOCAL_BYTES;
-use tesla_isa::{Kernel, Register};
+use tesla_isa::{Kernel, PARAMETER_BYTES, Register};
 
-use super::allocate::{Footprint, Limits, allocate};
-use super::emit::{self, Code, Lowering, STACK_POINTER};
+use super::back_end::BackEnd;
+use super::emit;
 use super::error::{Cause, Error, Result};
 use super::frame::Frame;
-use super::ir::{Callee, Function, Kind, Meeting};
+use super::ir::{Callee, Function, Kind};
 use super::optimise::{
     clean_up, enclose_critical_sections, make_single_assignment, resolve_generic_addresses,
 };
 use super::plan::Plan;
 use super::select::{Context, select};
-use super::{MIN_REGISTERS, Module, Options, expand, hoist, legalise, schedule};
+use super::{MIN_REGISTERS, Module, Options, expand};
 
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
@@ -63,55 +63,17 @@ impl Module {
         let has_stack = functions
             .iter()
             .any(|(it, _)| matches!(it, Callee::Function(it) if context.frames.contains_key(it)));
-        let first = if has_stack { STACK_POINTER.0 + 1 } else { 0 };
-
-        let meetings = &Meeting::of_calls(&functions);
-        let mut footprints: HashMap<Callee, Footprint> = HashMap::new();
-        let mut codes: Vec<(Callee, Code)> = Vec::new();
-        for (name, mut function) in functions {
-            legalise::legalise(&mut function);
-            let budget = max_registers - u32::from(first);
-            let spare = schedule::schedule(&mut function, budget, &options.config);
-            hoist::hoist(&mut function, spare);
-            let on_stack =
-                if let Callee::Function(it) = name { context.frames.get_mut(&it) } else { None };
-            let recursive = on_stack.is_some();
-            let frame = on_stack.unwrap_or(&mut context.fixed);
-            let footprint = &|callee| footprints.get(&callee).copied();
-            let attempt = |leave_scratch| -> Result<_> {
-                let (mut function, mut frame) = (function.clone(), *frame);
-                let limits =
-                    Limits { first: first.into(), max_registers, leave_scratch, footprint };
-                let places = &allocate(&mut function, &limits, &mut frame)?;
-                let frame_bytes =
-                    if recursive { frame.bytes.next_multiple_of(Frame::ALIGN) } else { 0 };
-                let function = &function;
-                let lowering =
-                    Lowering { function, places, first, frame_bytes, max_registers, meetings };
-                Ok(lowering.code().map(|code| (code, frame)))
-            };
-            let code;
-            (code, *frame) = match attempt(false)? {
-                Some(done) => done,
-                None => attempt(true)?.expect("the scratch registers were left free"),
-            };
-            if let Some((cause, line)) = code.refusal(&options.config) {
-                return Err(self.error(cause, line));
-            }
-
-            let own = code.footprint();
-            kernel.registers = kernel.registers.max(own.registers).max(1);
-            // Arguments that it passes on, or never reads, are not in its code.
-            let passed = function.instructions().filter(|it| it.is_fence());
-            let passed = passed.map(|it| it.results.len().max(it.sources.len()) as u32).max();
-            let registers = own.registers.max(u32::from(first) + passed.unwrap_or(0));
-            let with = |all: Footprint, callee| Some(all.with(*footprints.get(&callee)?));
-            if let Some(all) = code.callees().try_fold(Footprint { registers, ..own }, with) {
-                footprints.insert(name, all);
-            }
-            codes.push((name, code));
+        let back_end = BackEnd {
+            config: &options.config,
+            max_registers,
+            fixed: &mut context.fixed,
+            frames: has_stack.then_some(&mut context.frames),
+        };
+        let mut codes = back_end.generate(functions)?;
+        let refusal = codes.iter().rev().find_map(|(_, code)| code.refusal(&options.config));
+        if let Some((cause, line)) = refusal {
+            return Err(self.error(cause, line));
         }
-        codes.reverse();
         kernel.shared_bytes = plan.shared_bytes;
         kernel.local_bytes = context.fixed.bytes;
         if has_stack {
@@ -120,7 +82,7 @@ impl Module {
             kernel.local_bytes =
                 base.saturating_add(options.stack_bytes).min(MAX_LOCAL_BYTES as u32);
         }
-        emit::link(kernel, &codes, &self.files).map_err(Error::from)
+        emit::link(kernel, &codes, &self.files, PARAMETER_BYTES).map_err(Error::from)
     }
 }
 
@@ -141,11 +103,7 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
         resolve_generic_addresses(&mut function, &context.plan.windows, &context.options.config);
         clean_up(&mut function);
         enclose_critical_sections(&mut function);
-        // The expansion of a division has multiplications of its own.
-        for _ in 0..2 {
-            expand::expand(&mut function);
-            clean_up(&mut function);
-        }
+        expand::expand(&mut function);
         for instruction in function.instructions() {
             if let Kind::Call(callee) = instruction.kind
                 && seen.insert(callee)

@@ -25,11 +25,12 @@ type Pressure = [i32; 2];
 fn latency(instruction: &Instruction, config: &Config) -> u32 {
     let of = |class| (Pipe::of(class).latency)(config) as u32;
     match (instruction.kind, instruction.modifiers.space) {
-        (Kind::Load(_) | Kind::Atomic(_) | Kind::Texture, Space::Global | Space::Local) => {
+        (Kind::Load(_) | Kind::Atomic(_) | Kind::Texture(_), Space::Global | Space::Local) => {
             MEMORY_LATENCY
         }
         (Kind::Load(_) | Kind::Atomic(_), _) => of(Unit::Lsu),
-        (Kind::Store(_), _) => ISSUE_INTERVAL,
+        (Kind::Store(_) | Kind::Output(_), _) => ISSUE_INTERVAL,
+        (Kind::Record(_) | Kind::Plane(_), _) => of(Unit::Sfu),
         (Kind::Machine(op), _) if !matches!(op.row().unit, Unit::Control | Unit::Lsu) => {
             of(op.row().unit)
         }
@@ -103,7 +104,7 @@ fn dependences(function: &Function, block: &Block, config: &Config) -> Vec<Node>
             after.extend(fence.replace(index).map_or(0, |fence| fence + 1)..index);
         }
         // What a kernel stores, its own texture fetches need not see.
-        if let Some(Access { volatile, .. }) = it.kind.access().filter(|_| it.kind != Kind::Texture)
+        if let Some(Access { volatile, .. }) = it.kind.access().filter(|_| !matches!(it.kind, Kind::Texture(_)))
         {
             let (store, loads) = &mut accesses[it.modifiers.space as usize];
             after.extend(*store);

@@ -172,6 +172,10 @@ impl Lowering<'_> {
         Instruction { a, guard, offset: it.offset, ..self.machine(op, it) }
     }
 
+    fn at_word(&self, op: Op, word: u32, it: &ir::Instruction) -> Instruction {
+        Instruction { offset: word as i32, ..self.machine(op, it) }
+    }
+
     fn lines(&self, it: &ir::Instruction, source: SourceLine) -> Vec<Line> {
         let mut output = Vec::new();
         let passing = (self.first..).map(Register);
@@ -186,7 +190,10 @@ impl Lowering<'_> {
             Kind::Load(_) => output.push(self.access(Op::Ld, it)),
             Kind::Store(_) => output.push(self.access(Op::St, it)),
             Kind::Atomic(_) => output.push(self.access(Op::Atom, it)),
-            Kind::Texture => output.push(self.access(Op::Tex, it)),
+            Kind::Texture(op) => output.push(self.access(op, it)),
+            Kind::Record(word) => output.push(self.at_word(Op::Lda, word, it)),
+            Kind::Plane(word) => output.push(self.at_word(Op::Ipa, word, it)),
+            Kind::Output(word) => output.push(self.at_word(Op::Out, word, it)),
             Kind::Copy if self.function.classes[it.results[0].index()] == Class::Predicate => {
                 let (out, ps) = (self.with_results(Op::Isetp, it), self.condition(it.sources[0]));
                 let modifiers =

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use tesla_isa::{
     Condition, Config, Instruction, Kernel, MAX_INSTRUCTIONS, MAX_LITERALS, NO_JOIN, Op, Operand,
-    PARAMETER_BYTES, Slot, SourceLine, Space, Width,
+    Slot, SourceLine, Space, Width,
 };
 
 use super::allocate::Footprint;
@@ -106,17 +106,19 @@ impl Code {
     }
 }
 
-/// Fills in a kernel's code, literals and lines. Its own function comes first. `files` names the
-/// files to which the lines refer.
+/// Fills in a kernel's code, registers, literals and lines. Its own function comes first. `files` names the
+/// files to which the lines refer, and the literals will be at `literal_base` in constant memory.
 pub fn link(
     kernel: &mut Kernel,
     functions: &[(Callee, Code)],
     files: &[String],
+    literal_base: u32,
 ) -> Result<(), Cause> {
     let (mut starts, mut length) = (HashMap::new(), 0);
     for (callee, code) in functions {
         starts.insert(*callee, length as u32);
         length += code.0.len();
+        kernel.registers = kernel.registers.max(code.footprint().registers).max(1);
     }
     if length > MAX_INSTRUCTIONS {
         return Err(Cause::Limit(format!("a kernel may have {MAX_INSTRUCTIONS} instructions")));
@@ -132,7 +134,7 @@ pub fn link(
                     if it.op.has(Slot::B) && it.op.row().immediate.compress(bits).is_none() =>
                 {
                     let index = number(&mut literals, bits, &mut kernel.literals, || bits);
-                    it.b = Operand::Constant(PARAMETER_BYTES + 4 * index);
+                    it.b = Operand::Constant(literal_base + 4 * index);
                 }
                 _ => {}
             }

@@ -11,13 +11,21 @@ use tesla_isa::{Modifiers, Op, SourceLine};
 use super::ir::{
     Builder, Callee, Double, Function, Instruction, Kind, Long, Operand, Routine, Word,
 };
-use super::optimise::KnownBits;
+use super::optimise::{KnownBits, clean_up};
 
 pub use divide::truncate_to_long;
 pub use float::{FRACTION, HIDDEN_BIT, INFINITY, long_to_float, rounds_away};
 
-/// Expands multiplications, and expands or calls each routine.
+/// Expands multiplications, and expands or calls each routine. Then cleans up.
 pub fn expand(function: &mut Function) {
+    // The expansion of a division has multiplications of its own.
+    for _ in 0..2 {
+        expand_once(function);
+        clean_up(function);
+    }
+}
+
+fn expand_once(function: &mut Function) {
     let known = KnownBits::of(function);
     let mut uses = HashMap::new();
     for instruction in function.instructions() {

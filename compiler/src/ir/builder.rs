@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use tesla_isa::{Geometry, Modifiers, SourceLine, Width};
+use tesla_isa::{Geometry, Modifiers, Op, SourceLine, Width};
 
 use super::{Block, Class, Edge, Flag, Function, Instruction, Kind, Long, Operand, Value, Word};
 
@@ -101,6 +101,7 @@ impl Builder {
     /// The first 1, 2 or 4 channels of the texture whose descriptor is at `address`.
     pub fn fetch(
         &self,
+        op: Op,
         address: Word,
         geometry: Geometry,
         coordinates: &[Word],
@@ -112,7 +113,7 @@ impl Builder {
         let width = Width::ALL[(4 * channels).ilog2() as usize];
         let (modifiers, results) =
             (Modifiers { geometry, width, ..Modifiers::default() }, self.values(channels));
-        self.emit(Kind::Texture, modifiers, &results, &sources);
+        self.emit(Kind::Texture(op), modifiers, &results, &sources);
         results.into_iter().map(|it| self.word(it)).collect()
     }
 

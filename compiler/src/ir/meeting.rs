@@ -32,7 +32,8 @@ impl Meeting {
             Kind::Meet(meeting) => meeting,
             Kind::Call(callee) => calls.get(&callee).copied().unwrap_or_default(),
             Kind::Machine(Op::Bar) => Self::Whole,
-            Kind::Machine(Op::Vany | Op::Vall | Op::Ballot | Op::Membar) => Self::Step,
+            Kind::Machine(Op::Membar) => Self::Step,
+            kind if kind.is_collective() => Self::Step,
             kind => match kind.access() {
                 Some(_) if it.modifiers.space == Space::Shared => Self::Step,
                 Some(access) if access.volatile && it.modifiers.space == Space::Global => {

@@ -139,7 +139,13 @@ pub enum Kind {
     /// As a store. It has no results if nothing reads them, and the warp then does not wait.
     Atomic(Access),
     /// As a load, from the address of a texture's descriptor. The coordinates follow the guard.
-    Texture,
+    Texture(Op),
+    /// This word of a shader's record.
+    Record(u32),
+    /// The plane at this word of it, times the source.
+    Plane(u32),
+    /// Sends its sources as this word of a shader's output, and those that follow.
+    Output(u32),
     Copy,
     /// Two predicates, combined as the modifiers say.
     Logic,
@@ -162,11 +168,17 @@ impl Kind {
     /// Makes no code and asks nothing, but keeps its source alive for an analysis to find.
     pub const MARK: Self = Self::Meet(Meeting::None);
 
+    /// Whether its results depend on the warp's other threads.
+    pub fn is_collective(self) -> bool {
+        use Op::{Ballot, Ddx, Ddy, Smp, Smpb, Vall, Vany};
+        matches!(self, Self::Machine(Vany | Vall | Ballot | Ddx | Ddy) | Self::Texture(Smp | Smpb))
+    }
+
     /// How it reaches memory, if it does.
     pub fn access(self) -> Option<Access> {
         match self {
             Self::Load(access) | Self::Store(access) | Self::Atomic(access) => Some(access),
-            Self::Texture => Some(Access::default()),
+            Self::Texture(_) => Some(Access::default()),
             _ => None,
         }
     }
@@ -222,13 +234,13 @@ impl Instruction {
                     | Kind::Atomic(_)
                     | Kind::Load(Access { volatile: true, .. })
                     | Kind::Meet(_)
+                    | Kind::Output(_)
             )
     }
 
     /// Whether its results depend on its sources alone.
     pub fn is_pure(&self) -> bool {
-        let votes = matches!(self.kind, Kind::Machine(Op::Vany | Op::Vall | Op::Ballot));
-        !(self.has_effect() || self.kind.access().is_some() || votes)
+        !(self.has_effect() || self.kind.access().is_some() || self.kind.is_collective())
     }
 }
 

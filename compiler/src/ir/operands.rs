@@ -23,7 +23,9 @@ impl Instruction {
         match self.kind {
             Kind::Machine(op) => self.machine_operands(op),
             Kind::Store(_) => vec![(Slot::Data, data)],
-            Kind::Atomic(_) | Kind::Texture => vec![(Slot::C, data)],
+            Kind::Atomic(_) | Kind::Texture(_) => vec![(Slot::C, data)],
+            Kind::Plane(_) => vec![(Slot::A, 0..1)],
+            Kind::Output(_) => vec![(Slot::Data, 0..self.sources.len())],
             _ => Vec::new(),
         }
     }

@@ -35,7 +35,7 @@ pub fn remove(function: &mut Function) -> bool {
             let used = it.results.iter().rposition(is_needed).map_or(0, |last| last + 1);
             match it.kind {
                 Kind::Atomic(_) if used == 0 => it.results.clear(),
-                Kind::Texture => {
+                Kind::Texture(_) => {
                     it.results.truncate(used.next_power_of_two());
                     it.modifiers.width = Width::ALL[(4 * it.results.len()).ilog2() as usize];
                 }

@@ -1,7 +1,7 @@
 //! `tex` and `txq`. A texture's handle is the address of its descriptor.
 
 use tesla_isa::texture::{MAX_EXTENT, MAX_TEXELS};
-use tesla_isa::{Geometry, Rounding, Space};
+use tesla_isa::{Geometry, Op, Rounding, Space};
 
 use super::memory::Location;
 use super::operand::{F32, U32};
@@ -53,7 +53,7 @@ impl<'a> Selector<'a, '_> {
         };
         let point = point.iter().map(coordinate).collect::<Selected<Vec<_>>>()?;
         // The channels that nothing reads are dropped later.
-        let channels = self.b.fetch(self.word(texture, U32)?, geometry, &point, CHANNELS);
+        let channels = self.b.fetch(Op::Tex, self.word(texture, U32)?, geometry, &point, CHANNELS);
         results.iter().zip(channels).try_for_each(|(to, channel)| self.write(to, channel))
     }
 
