@@ -1,6 +1,7 @@
 //! Instructions to words and back. The two directions are exact inverses.
 
 use crate::field::{self, Field};
+use crate::graphics::shading::MAX_WORDS;
 use crate::{
     Atomic, Combine, Compare, Condition, Geometry, Immediate, Instruction, Modifier, Modifiers, Op,
     Operand, Predicate, Register, Rounding, Slot, Space, Special, Width,
@@ -89,6 +90,7 @@ fn visit(instruction: &mut Instruction, coder: &mut impl Coder) -> Result<()> {
                 coder.index(field::A, &mut a.0)?;
                 *offset = coder.immediate(Immediate::Integer, *offset as u32)? as i32;
             }
+            Slot::Word => *offset = coder.immediate(Immediate::Integer, *offset as u32)? as i32,
             Slot::Target => coder.number(field::TARGET, target)?,
             Slot::Join => coder.number(field::JOIN, join)?,
         }
@@ -120,7 +122,7 @@ fn visit(instruction: &mut Instruction, coder: &mut impl Coder) -> Result<()> {
 
 /// Why fields that are each in range do not go together.
 fn broken_rule(it: &Instruction) -> Option<&'static str> {
-    let Modifiers { space, width, atomic, .. } = it.modifiers;
+    let Modifiers { space, width, atomic, geometry, .. } = it.modifiers;
     let wide_atomic = space == Space::Global
         && matches!(atomic, Atomic::Add | Atomic::Exchange | Atomic::CompareAndSwap);
     let misaligned = |(_, first, words): (_, Register, u32)| u32::from(first.0) % words != 0;
@@ -132,8 +134,19 @@ fn broken_rule(it: &Instruction) -> Option<&'static str> {
         Op::Atom if width != Width::Word && !(width == Width::Double && wide_atomic) => {
             "atomics have 32 bits, or 64 for `add`, `exch` and `cas` on global memory"
         }
-        Op::Tex if width.bytes() < 4 => "a texture fetch gives one, two or four whole registers",
-        Op::Ld | Op::St if misaligned((Slot::D, it.d, width.registers())) => WIDE,
+        Op::Tex | Op::Smp | Op::Smpb | Op::Smpl if width.bytes() < 4 => {
+            "a texture fetch gives one, two or four whole registers"
+        }
+        op if op.samples() && !matches!(geometry, Geometry::Two | Geometry::Three) => {
+            "a sample has two or three coordinates"
+        }
+        op if op.has(Slot::Word) && it.offset as u32 >= MAX_WORDS => "a word is from 0 to 511",
+        Op::Ipa if it.offset % 4 != 0 => "a plane starts at a multiple of 4 words",
+        Op::Out if width.bytes() < 4 => "an output is one, two or four whole registers",
+        Op::Out if !(it.offset as u32).is_multiple_of(width.registers()) => {
+            "a wide output starts at a multiple of its words"
+        }
+        Op::Ld | Op::St | Op::Out if misaligned((Slot::D, it.d, width.registers())) => WIDE,
         _ if it.spans().any(misaligned) => WIDE,
         _ if it.registers() > Register::ZERO.0.into() => "a wide operand cannot go on into `rz`",
         _ => return None,

@@ -104,7 +104,7 @@ pub struct Instruction {
     pub pd: Predicate,
     /// The source predicate.
     pub ps: Condition,
-    /// What is added to the address; 20 bits.
+    /// What is added to the address, in 20 bits; or the word of a record or an output.
     pub offset: i32,
     /// The special register.
     pub special: Special,
@@ -141,10 +141,13 @@ impl Instruction {
         let Modifiers { width, atomic, geometry, .. } = self.modifiers;
         let pair_if = |marker| 1 + u32::from(self.op.row().modifiers.contains(&marker));
         match (slot, self.op) {
-            (Slot::D | Slot::Data, op) if op.has(Slot::Address) => width.registers(),
+            (Slot::D | Slot::Data, op) if op.has(Slot::Address) || op == Op::Out => {
+                width.registers()
+            }
             (Slot::C, Op::Atom) if atomic == Atomic::CompareAndSwap => 2 * width.registers(),
             (Slot::C, Op::Atom) => width.registers(),
-            (Slot::C, Op::Tex) => (geometry as u32).next_power_of_two(),
+            (Slot::C, Op::Tex | Op::Smp) => (geometry as u32).next_power_of_two(),
+            (Slot::C, Op::Smpb | Op::Smpl) => 4,
             (Slot::D, _) => pair_if(Modifier::PairD),
             (Slot::A | Slot::B | Slot::C, _) => pair_if(Modifier::PairSources),
             _ => 1,

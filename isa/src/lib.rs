@@ -7,6 +7,7 @@ mod codec;
 pub mod config;
 pub mod field;
 mod flow;
+pub mod graphics;
 pub mod host;
 mod image;
 mod instruction;

@@ -49,6 +49,8 @@ macro_rules! instruction_table {
         RrSin = 41, "rrsin", Sp, Float, [D, A], [NegateA, AbsoluteA],
             "d = a, in radians, reduced for `sin` and `cos`";
         RrEx2 = 42, "rrex2", Sp, Float, [D, A], [NegateA, AbsoluteA], "d = a reduced for `ex2`";
+        Ddx = 43, "ddx", Sp, Float, [D, A], [], "d = the right pixel's a - the left one's, in the thread's row of its quad";
+        Ddy = 44, "ddy", Sp, Float, [D, A], [], "d = the lower pixel's a - the upper one's, in the thread's column of its quad";
 
         Iadd = 48, "iadd", Sp, Integer, [D, A, B], [NegateA, NegateB], "d = a + b";
         Iaddc = 49, "iaddc", Sp, Integer, [D, Pd, A, B, Ps], [InvertA, InvertB],
@@ -77,6 +79,8 @@ macro_rules! instruction_table {
         Ex2 = 67, "ex2", Sfu, Float, [D, A], [], "d = 2 to the power of what `rrex2` reduced to a";
         Sin = 68, "sin", Sfu, Float, [D, A], [], "d = the sine of what `rrsin` reduced to a";
         Cos = 69, "cos", Sfu, Float, [D, A], [], "d = the cosine of what `rrsin` reduced to a";
+        Lda = 72, "lda", Sfu, Integer, [D, Word], [], "d = a word of the record of the thread's vertex or primitive";
+        Ipa = 73, "ipa", Sfu, Integer, [D, Word, A], [], "d = the plane at that word, at the thread's pixel, * a";
 
         Ld = 80, "ld", Lsu, Integer, [D, Address], [Space, Signed, Width],
             "Loads d, or an aligned pair or four from d up. Bytes and halves are extended.";
@@ -88,6 +92,14 @@ macro_rules! instruction_table {
             "d = what is at the address, which is changed with c in the same indivisible step";
         Tex = 84, "tex", Lsu, Integer, [D, Address, C], [Geometry, Width],
             "d and up = the first 1, 2 or 4 channels at coordinates c and up, of the texture whose descriptor is at the address";
+        Smp = 85, "smp", Lsu, Integer, [D, Address, C], [Geometry, Width],
+            "The same for a texture with levels, whose sampler is at the address. The quad's derivatives choose the level.";
+        Smpb = 86, "smpb", Lsu, Integer, [D, Address, C], [Geometry, Width],
+            "The same, with a bias to the level after the coordinates.";
+        Smpl = 87, "smpl", Lsu, Integer, [D, Address, C], [Geometry, Width],
+            "The same, with the level itself after the coordinates.";
+        Out = 88, "out", Lsu, Integer, [Word, Data], [Width],
+            "Writes 1, 2 or 4 words of the output of the thread's vertex or pixel.";
 
         Dadd = 96, "dadd", Fp64, Double, [D, A, B],
             [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB, Rounding], "d = a + b";
@@ -166,6 +178,8 @@ pub enum Slot {
     Special,
     /// The register `a` plus `offset`, in bytes.
     Address,
+    /// The word `offset` of a shader's record or output.
+    Word,
     /// The instruction `target`.
     Target,
     /// The instruction `join`.
@@ -282,6 +296,16 @@ impl Op {
     /// Whether it has this operand.
     pub fn has(self, slot: Slot) -> bool {
         self.row().slots.contains(&slot)
+    }
+
+    /// Whether it is `smp`, `smpb` or `smpl`.
+    pub fn samples(self) -> bool {
+        matches!(self, Self::Smp | Self::Smpb | Self::Smpl)
+    }
+
+    /// Whether it is legal only in a draw.
+    pub fn needs_draw(self) -> bool {
+        self.has(Slot::Word)
     }
 }
 

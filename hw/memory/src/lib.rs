@@ -12,6 +12,7 @@ mod meter;
 pub mod packet;
 mod paging;
 mod partition;
+pub mod raster;
 mod request_table;
 mod switch;
 

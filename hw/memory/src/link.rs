@@ -36,6 +36,14 @@ pub enum Purpose {
     Texel,
     /// A walker's read of the page directory or of a page table.
     Table,
+    /// A shader's output, for its TPC.
+    Output,
+    /// A quad's depths, for a ROP. [`crate::raster`] makes this request and the next two.
+    Depth,
+    /// A quad's colours.
+    Colour,
+    /// A fill of a piece of a surface.
+    Clear,
 }
 
 /// How an atomic request changes its sector.
@@ -62,6 +70,22 @@ pub struct Sampling {
     pub geometry: Geometry,
     /// This request has the last of them.
     pub last: bool,
+    /// The instruction.
+    pub kind: SampleKind,
+}
+
+/// The instruction behind a [`Sampling`]. The last two send one more coordinate than their geometry has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub enum SampleKind {
+    /// `tex`
+    #[default]
+    Fetch,
+    /// `smp`
+    Derived,
+    /// `smpb`
+    Biased,
+    /// `smpl`
+    Explicit,
 }
 
 /// A read of one, two or four sectors, or a write to one. Memory takes the requests that one SM
@@ -118,6 +142,11 @@ pub enum CommandKind {
     Read,
     /// Issue no more, as after a fault, so that the warps hold still to be read.
     Stop,
+    /// A draw begins, with the launch registers as they are: invalidate the SM's own caches, and keep
+    /// the counters. Its blocks have one warp, and come from the TPC. Only while no block runs.
+    Draw,
+    /// A command buffer begins. To an SM it is a `Start`, but no block follows.
+    Run,
 }
 
 /// What the host interface and the work distributor ask of an SM. It takes each in bounded time.

@@ -24,6 +24,10 @@ pub enum Client {
     TlbL2,
     /// A partition's atomic unit.
     Atomics,
+    /// Its TPC's pre-ROP.
+    PreRop,
+    /// A partition's ROPs.
+    Rop,
 }
 
 /// A request with where it comes from, or a response with where it goes.

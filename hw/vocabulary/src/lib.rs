@@ -1,6 +1,7 @@
 //! The instruction set's and the host's names, as values that a signal can carry.
 
 mod fields;
+pub mod graphics;
 
 use tesla_hdl::prelude::*;
 
@@ -38,6 +39,8 @@ macro_rules! named {
         }
     };
 }
+use named;
+
 tesla_isa::special_registers!(named);
 tesla_isa::launch_registers!(named);
 tesla_isa::chip_registers!(named);

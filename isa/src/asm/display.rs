@@ -55,6 +55,7 @@ pub(super) fn text(it: &Instruction, name_of: &dyn Fn(u32) -> Option<String>) ->
                 (base, offset @ ..0) => format!("[{base} - {}]", offset.unsigned_abs()),
                 (base, offset) => format!("[{base} + {}]", integer(offset)),
             },
+            Slot::Word => format!("[{}]", it.offset),
             Slot::Target => format!("L{}", it.target),
             Slot::Join if it.join != NO_JOIN => format!("L{}", it.join),
             Slot::Join if always => return None,

@@ -5,6 +5,7 @@ use tesla_support::input::hint;
 use super::token::{Result, Token, Tokens, is_name};
 use super::value::{self, Symbol, Value};
 use super::{Assembler, Reference, suffix};
+use crate::graphics::shading::MAX_WORDS;
 use crate::{
     CONSTANT_BANK_BYTES, Combine, Condition, Immediate, Instruction, Modifier, Op, Operand,
     Predicate, Register, Slot, Space, Special, field,
@@ -26,6 +27,7 @@ impl Slot {
             Self::Long => "immediate",
             Self::Special => "special",
             Self::Address => "[a + offset]",
+            Self::Word => "[word]",
             Self::Target => "target",
             Self::Join => "join",
         }
@@ -84,6 +86,12 @@ impl<'a> Assembler<'a> {
             Slot::Long => it.b = Operand::Immediate(self.immediate(it.op, tokens)?),
             Slot::Special => it.special = special(tokens)?,
             Slot::Address => self.address(it, tokens)?,
+            Slot::Word => {
+                tokens.expect("[")?;
+                let words = 0..=i64::from(MAX_WORDS) - 1;
+                it.offset = self.symbols.integer(tokens, "a word", words)? as i32;
+                tokens.expect("]")?;
+            }
             Slot::Target | Slot::Join => {
                 let label = tokens.take();
                 if !is_name(label.text) {

@@ -1,6 +1,6 @@
 //! The optional features, the compute capabilities that they make up, and who needs which.
 
-use super::Config;
+use super::{Config, MAX_SMS, MAX_TPCS};
 use crate::{Instruction, Op, Space, Unit, Width};
 
 /// The highest compute capability is 1 point this.
@@ -35,6 +35,23 @@ impl Config {
         missing.map(|(since, _)| since - 1).min().unwrap_or(LAST_CAPABILITY)
     }
 
+    /// What the chip would need to have the graphics pipeline, if it lacks that.
+    pub fn lacks_for_graphics(&self) -> Option<&'static str> {
+        let needs = [
+            (self.graphics, "`graphics`"),
+            (self.textures, "`textures`"),
+            (self.shared_banks >= 16, "at least 16 `shared_banks`"),
+            // The front has the place on the crossbar after the last TPC.
+            (self.sms() < MAX_SMS && self.tpcs < MAX_TPCS, "fewer `tpcs`"),
+        ];
+        needs.into_iter().find(|(has, _)| !has).map(|(_, need)| need)
+    }
+
+    /// Whether it has the graphics pipeline.
+    pub fn has_graphics(&self) -> bool {
+        self.lacks_for_graphics().is_none()
+    }
+
     /// The key of a field that must be true for the chip to run `instruction`, and is not.
     /// To such a chip the instruction is illegal.
     pub fn lacks(&self, instruction: &Instruction) -> Option<&'static str> {
@@ -43,6 +60,8 @@ impl Config {
             Op::Vany | Op::Vall => ("votes", self.votes),
             Op::Ballot => ("ballot", self.ballot),
             Op::Tex => ("textures", self.textures),
+            Op::Ddx | Op::Ddy => ("graphics", self.has_graphics()),
+            op if op.samples() || op.needs_draw() => ("graphics", self.has_graphics()),
             Op::Atom if modifiers.space == Space::Shared => ("shared_atomics", self.shared_atomics),
             Op::Atom if self.global_atomics && modifiers.width == Width::Double => {
                 ("wide_atomics", self.wide_atomics)

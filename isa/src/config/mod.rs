@@ -244,6 +244,10 @@ config! {
     texture_cache_ways: usize = Between(1, 24);
     /// Core clocks that stand for its unknown logic and wires.
     texture_delay: usize = Between(0, 255);
+
+    /// The graphics pipeline. A chip lacks it all the same if it has no `textures`, fewer than 16
+    /// `shared_banks`, or the most SMs or TPCs that there can be.
+    graphics: bool = Flag, or "bool::default";
 }
 
 impl Config {

@@ -87,6 +87,7 @@ impl Config {
             texture_cache_sets: 8,
             texture_cache_ways: 20,
             texture_delay: 93,
+            graphics: true,
         }
     }
 
@@ -118,7 +119,7 @@ impl Config {
 
     /// The Tesla C1060: the same chip as a compute board, with more and slower memory.
     pub fn tesla_c1060() -> Self {
-        Self { mem_mhz: 800, memory_mb: 4096, ..Self::gt200() }
+        Self { mem_mhz: 800, memory_mb: 4096, graphics: false, ..Self::gt200() }
     }
 
     /// One TPC and two partitions, with every feature, small caches and a quick memory: for tests.
@@ -186,6 +187,7 @@ impl Config {
             constant_cache_bytes: 256,
             constant_cache_ways: 1,
             textures: false,
+            graphics: false,
             ..Self::g80()
         }
     }

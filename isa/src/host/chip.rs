@@ -20,7 +20,7 @@ macro_rules! chip_registers {
         ChipRegister {
             #[default] Identity "identity" "0x54534c41, which spells TSLA.",
             Version "version" "The version of this register map.",
-            Control "control" "Write 1 to start a launch, 2 to lower `irq`, or 4 to stop every SM where it is. The lowest bit that is set counts. Reads as 0.",
+            Control "control" "Write 1 to start a launch, 2 to lower `irq`, 4 to stop every SM where it is, or 8 to run a command buffer. The lowest bit that is set counts. Reads as 0.",
             Status "status" "0 before the first launch, 1 while one runs, 2 when it is done, 3 after a fault.",
             Cycles "cycles" "The low half of the launch's shader cycles so far.",
             Upper "upper" "The high half of the last read of `cycles`, a cache counter, a total or an SM's register.",
@@ -28,7 +28,7 @@ macro_rules! chip_registers {
             BlocksDone "blocks_done" "The blocks of the launch that have ended.",
             FaultKind "fault_kind" "The code of the first fault.",
             FaultUnit "fault_unit" "The SM that raised it, or for `bus` the partition.",
-            FaultAddress "fault_address" "For `unmapped`, the first address of the memory transaction.",
+            FaultAddress "fault_address" "For `unmapped`, the first address of the memory transaction; for `bad_command`, the command's.",
         }
     } };
 }
@@ -93,6 +93,25 @@ pub const CONTROL_ACKNOWLEDGE: u32 = 2;
 /// The bit of [`ChipRegister::Control`] that halts all SMs until reset, with the fault `stopped`.
 pub const CONTROL_STOP: u32 = 4;
 
+/// The bit of [`ChipRegister::Control`] that runs a command buffer, on a chip with graphics.
+pub const CONTROL_RUN: u32 = 8;
+
+named! {
+    /// A register that names the next command buffer. They follow the launch registers, on a chip
+    /// with graphics.
+    CommandRegister {
+        #[default] CommandBase "command_base" "The address of the command buffer; a multiple of 32.",
+        CommandWords "command_words" "Its length in words.",
+    }
+}
+
+impl CommandRegister {
+    /// Its index among the launch registers.
+    pub const fn index(self) -> u8 {
+        LaunchRegister::ALL.len() as u8 + self as u8
+    }
+}
+
 /// Anything that has an address on the host's bus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -103,6 +122,8 @@ pub enum HostRegister {
     Config(ConfigRegister),
     /// The next launch. It cannot be written while one runs, or after a fault.
     Launch(LaunchRegister),
+    /// The next command buffer. It can be written when a launch register can.
+    Command(CommandRegister),
     /// The low half of a counter's sum over the TPCs or the partitions.
     Cache(CacheCounter),
     /// The low half of a register's sum over all SMs.
@@ -133,6 +154,7 @@ impl HostRegister {
             Self::Chip(register) => (Self::CHIP_BASE, register as u8),
             Self::Config(register) => (Self::CONFIG_BASE, register as u8),
             Self::Launch(register) => (Self::LAUNCH_BASE, register as u8),
+            Self::Command(register) => (Self::LAUNCH_BASE, register.index()),
             Self::Cache(counter) => (Self::CACHE_BASE, counter as u8),
             Self::Total(register) => (Self::TOTAL_BASE, register.index()),
             Self::Sm(sm, register) => {

@@ -9,8 +9,8 @@ mod sm;
 
 pub use caches::CacheCounter;
 pub use chip::{
-    ADDRESS_BITS, CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, ChipRegister, ConfigRegister,
-    HostRegister, IDENTITY, Status, VERSION,
+    ADDRESS_BITS, CONTROL_ACKNOWLEDGE, CONTROL_RUN, CONTROL_START, CONTROL_STOP, ChipRegister,
+    CommandRegister, ConfigRegister, HostRegister, IDENTITY, Status, VERSION,
 };
 pub use launch::LaunchValues;
 pub use sm::{Counter, Fault, LaunchRegister, SmRegister, Wait, WarpStatus};

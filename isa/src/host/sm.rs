@@ -51,6 +51,7 @@ macro_rules! faults {
             Bus "bus" "the memory answered with an error",
             Stopped "stopped" "stopped by the host",
             Unmapped "unmapped" "address in a page that is not mapped",
+            BadCommand "bad_command" "a command that the graphics pipeline does not have",
         }
     } };
 }

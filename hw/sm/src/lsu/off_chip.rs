@@ -93,7 +93,11 @@ impl Logic for OffChip {
             write: store,
             purpose,
             change: Change { operation, wide: atomic && last_word.get_bit(0) },
-            sampling: Sampling { geometry, last: sample && step.count == last_coordinate },
+            sampling: Sampling {
+                geometry,
+                last: sample && step.count == last_coordinate,
+                ..Sampling::default()
+            },
             address,
             extra_sectors: if store { 0.into() } else { step.extra_sectors },
             tag: self.loads.tag.val(),

@@ -274,7 +274,11 @@ impl<'a> Oracle<'a> {
             for (axis, coordinate) in coordinates.iter().enumerate() {
                 let mut request = Request {
                     purpose: Purpose::Sample,
-                    sampling: Sampling { geometry, last: axis + 1 == coordinates.len() },
+                    sampling: Sampling {
+                        geometry,
+                        last: axis + 1 == coordinates.len(),
+                        ..Sampling::default()
+                    },
                     address: (group[0].1 / SECTOR_BYTES as u32).to_bits(),
                     extra_sectors: (it.plan.words() - 1).to_bits(),
                     ..Request::default()

@@ -40,7 +40,7 @@ impl Fetch {
         let geometry = vocabulary::Geometry::load(&[self.geometry as u64], 0);
         (0..axes).map(move |axis| Request {
             purpose: Purpose::Sample,
-            sampling: Sampling { geometry, last: axis + 1 == axes },
+            sampling: Sampling { geometry, last: axis + 1 == axes, ..Sampling::default() },
             address: (self.descriptor / DESCRIPTOR_BYTES).to_bits(),
             extra_sectors: (self.channels - 1).to_bits(),
             tag: self.tag.to_bits(),
