@@ -104,7 +104,8 @@ fn dependences(function: &Function, block: &Block, config: &Config) -> Vec<Node>
             after.extend(fence.replace(index).map_or(0, |fence| fence + 1)..index);
         }
         // What a kernel stores, its own texture fetches need not see.
-        if let Some(Access { volatile, .. }) = it.kind.access().filter(|_| !matches!(it.kind, Kind::Texture(_)))
+        if let Some(Access { volatile, .. }) =
+            it.kind.access().filter(|_| !matches!(it.kind, Kind::Texture(_)))
         {
             let (store, loads) = &mut accesses[it.modifiers.space as usize];
             after.extend(*store);

@@ -103,6 +103,8 @@ fn close_gaps(function: &mut Function) -> Vec<u32> {
 fn at_most(limit: usize, count: usize, what: &str) -> Result<(), Cause> {
     match count <= limit {
         true => Ok(()),
-        false => Err(Cause::Limit(format!("the shaders need {count} {what}; the chip has {limit}"))),
+        false => {
+            Err(Cause::Limit(format!("the shaders need {count} {what}; the chip has {limit}")))
+        }
     }
 }

@@ -77,7 +77,8 @@ impl Facts {
     /// A clamp to [0, 1] joins the arithmetic before it.
     fn saturation(&self, b: &Builder, it: &Instruction) -> Option<Operand> {
         let clamps = it.modifiers == Modifiers { saturate: true, ..Modifiers::default() };
-        let inner = self.private(it.sources[0]).filter(|_| clamps && it.sources[1] == SIGN.into())?;
+        let inner =
+            self.private(it.sources[0]).filter(|_| clamps && it.sources[1] == SIGN.into())?;
         let modifiers = Modifiers { saturate: true, ..inner.modifiers };
         matches!(inner.kind, Kind::Machine(Op::Fadd | Op::Fmul | Op::Fmad))
             .then(|| b.compute(inner.kind, modifiers, &inner.sources).into())
@@ -92,13 +93,19 @@ impl Facts {
         }
         let terms = [(sum.sources[0], m.negate_a), (sum.sources[1], m.negate_b)];
         [(terms[1], terms[0]), (terms[0], terms[1])].into_iter().find_map(|(product, addend)| {
-            let is_product = |it: &&Instruction| it.kind == Kind::Machine(Op::Fmul) && !it.modifiers.saturate;
-            let Instruction { modifiers, sources, .. } = self.private(product.0).filter(is_product)?;
+            let is_product =
+                |it: &&Instruction| it.kind == Kind::Machine(Op::Fmul) && !it.modifiers.saturate;
+            let Instruction { modifiers, sources, .. } =
+                self.private(product.0).filter(is_product)?;
             // Any other addend would first be moved to a register.
             addend.0.value()?;
             let negate_a = modifiers.negate_a ^ product.1;
-            let modifiers = Modifiers { negate_a, negate_c: addend.1, saturate: m.saturate, ..*modifiers };
-            Some(b.compute(Kind::Machine(Op::Fmad), modifiers, &[sources[0], sources[1], addend.0]).into())
+            let modifiers =
+                Modifiers { negate_a, negate_c: addend.1, saturate: m.saturate, ..*modifiers };
+            Some(
+                b.compute(Kind::Machine(Op::Fmad), modifiers, &[sources[0], sources[1], addend.0])
+                    .into(),
+            )
         })
     }
 
@@ -136,11 +143,13 @@ impl Facts {
     /// A selection between two floats, compared with a third, is its predicate or is known.
     fn comparison(&self, it: &Instruction) -> Option<Operand> {
         let m = it.modifiers;
-        let (by, choices) = self.selection(it.sources[0]).filter(|_| m.combine == Combine::Alone)?;
+        let (by, choices) =
+            self.selection(it.sources[0]).filter(|_| m.combine == Combine::Alone)?;
         let other = float(it.sources[1], m.absolute_b, m.negate_b)?;
         let holds = |bits: u32| {
             let order = float(bits.into(), m.absolute_a, m.negate_a)?.partial_cmp(&other)?;
-            let outcome = [Compare::Less, Compare::Equal, Compare::Greater][(order as isize + 1) as usize];
+            let outcome =
+                [Compare::Less, Compare::Equal, Compare::Greater][(order as isize + 1) as usize];
             Some(m.compare as u8 & outcome as u8 != 0)
         };
         Some(match (holds(choices[0])?, holds(choices[1])?) {

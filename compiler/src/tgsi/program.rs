@@ -76,7 +76,8 @@ pub fn compile(
     functions.extend([(Callee::Function(1), pixel_code), (Callee::Function(0), vertex_code)]);
     let mut fixed = context.frame;
     let max_registers = max_registers(config);
-    let codes = BackEnd { config, max_registers, fixed: &mut fixed, frames: None }.generate(functions)?;
+    let codes =
+        BackEnd { config, max_registers, fixed: &mut fixed, frames: None }.generate(functions)?;
     let mut kernel = Kernel { name: "draw".into(), local_bytes: fixed.bytes, ..Kernel::default() };
     let files = ["vertex shader", "pixel shader"].map(String::from);
     emit::link(&mut kernel, &codes, &files, layout.literals)?;

@@ -119,7 +119,8 @@ impl Parser {
         if line.enclosed("[", "]")? != Some(next) {
             return Err(format!("the next immediate is `IMM[{next}]`"));
         }
-        let is_float = line.choice("type", &[("FLT32", true), ("UINT32", false), ("INT32", false)])?;
+        let is_float =
+            line.choice("type", &[("FLT32", true), ("UINT32", false), ("INT32", false)])?;
         line.expect("{")?;
         let mut words = [0; 4];
         for word in &mut words {

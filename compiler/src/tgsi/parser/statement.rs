@@ -55,7 +55,14 @@ impl Parser {
             line.number()?;
         }
         let line = self.line;
-        self.shader.statements.push(Statement { opcode, saturate, destination, sources, target, line });
+        self.shader.statements.push(Statement {
+            opcode,
+            saturate,
+            destination,
+            sources,
+            target,
+            line,
+        });
         Ok(())
     }
 
@@ -73,7 +80,11 @@ impl Parser {
         if self.open.len() > MAX_NESTING {
             return Err(format!("branches and loops may nest {MAX_NESTING} deep"));
         }
-        if fits { Ok(()) } else { Err(format!("`{name}` does not match the `IF` or `BGNLOOP` before it")) }
+        if fits {
+            Ok(())
+        } else {
+            Err(format!("`{name}` does not match the `IF` or `BGNLOOP` before it"))
+        }
     }
 
     fn destination(&self, line: &mut Cursor) -> Parsed<Destination> {

@@ -68,7 +68,7 @@ fn wide(words: usize) -> Modifiers {
 }
 
 impl<'a> Translator<'a> {
-    fn new(b: &'a Builder, shader: &'a Shader, context: &mut Context<'a>) -> Result<Self> {
+    fn new<'c: 'a>(b: &'a Builder, shader: &'a Shader, context: &mut Context<'c>) -> Result<Self> {
         let Context { vertex, variant, layout, .. } = *context;
         Ok(Self {
             b,
@@ -99,11 +99,14 @@ impl<'a> Translator<'a> {
     fn statement(&mut self, it: &Statement) {
         let zero = self.b.word(0);
         let mut sources = [[zero; 4]; 3];
-        for ((words, source), kind) in sources.iter_mut().zip(&it.sources).zip(it.opcode.sources.chars()) {
+        for ((words, source), kind) in
+            sources.iter_mut().zip(&it.sources).zip(it.opcode.sources.chars())
+        {
             *words = self.source(source, kind == 'f');
         }
         let mask = it.destination.as_ref().map_or([false; 4], |it| it.mask);
-        let each = |word: &dyn Fn(usize) -> Word<'a>| from_fn(|at| if mask[at] { word(at) } else { zero });
+        let each =
+            |word: &dyn Fn(usize) -> Word<'a>| from_fn(|at| if mask[at] { word(at) } else { zero });
         let result = match it.opcode.action {
             Action::Each(formula) => each(&|at| formula(sources.map(|it| it[at]))),
             Action::First(formula) => [formula(sources.map(|it| it[0])); 4],
@@ -116,7 +119,8 @@ impl<'a> Translator<'a> {
         };
         // The copies let a statement swap the components of a register.
         let copy = |word: Word| self.b.compute(Kind::Copy, Modifiers::default(), &[word.operand]);
-        let result = each(&|at| if it.saturate { result[at].saturated() } else { copy(result[at]) });
+        let result =
+            each(&|at| if it.saturate { result[at].saturated() } else { copy(result[at]) });
         it.destination.iter().for_each(|destination| self.write(destination, result));
     }
 

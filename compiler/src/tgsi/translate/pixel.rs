@@ -17,7 +17,8 @@ use crate::tgsi::shader::{Interpolation, Port, Semantic, Shader};
 
 /// Whether a pixel may be discarded.
 pub fn discards(pixel: &Shader, variant: &Variant) -> bool {
-    let kills = pixel.statements.iter().any(|it| matches!(it.opcode.action, Action::Flow(Flow::Kill)));
+    let kills =
+        pixel.statements.iter().any(|it| matches!(it.opcode.action, Action::Flow(Flow::Kill)));
     kills || variant.polygon_stipple || variant.alpha_test.is_some()
 }
 
@@ -49,14 +50,18 @@ impl<'a> Translator<'a> {
 
     fn varying(&self, Port { semantic, index, interpolation }: Port, at: usize) -> Word<'a> {
         let is_sprite = match semantic {
-            Semantic::TextureCoordinate => self.variant.sprite_coordinates.unbounded_shr(index) & 1 == 1,
+            Semantic::TextureCoordinate => {
+                self.variant.sprite_coordinates.unbounded_shr(index) & 1 == 1
+            }
             _ => semantic == Semantic::PointCoordinate,
         };
         let t = if self.variant.inverted_sprites { Sprite::InvertedT } else { Sprite::T };
-        let sprite = if is_sprite { [Sprite::S, t, Sprite::Zero, Sprite::One][at] } else { Sprite::None };
+        let sprite =
+            if is_sprite { [Sprite::S, t, Sprite::Zero, Sprite::One][at] } else { Sprite::None };
         let output = |semantic| Some(Output::Register(self.vertex.output(semantic, index)?, at));
         let is_two_sided = semantic == Semantic::Colour && self.variant.two_sided;
-        let (front, back) = (output(semantic), output(Semantic::BackColour).filter(|_| is_two_sided));
+        let (front, back) =
+            (output(semantic), output(Semantic::BackColour).filter(|_| is_two_sided));
         let outputs = [front.or(back), back.or(front)];
         let kind = match interpolation {
             _ if outputs[0].is_none() && (!is_sprite || at >= 2) => return self.b.word(UNSET[at]),

@@ -107,7 +107,9 @@ impl<'a> Translator<'a> {
     fn address(&self, file: File, number: u32) -> Option<(Space, u32)> {
         let Registers { in_memory, base, .. } = &self.registers;
         let (space, base, place) = match file {
-            File::Constant => (Space::Constant, self.layout.constants[self.shader.stage as usize], number),
+            File::Constant => {
+                (Space::Constant, self.layout.constants[self.shader.stage as usize], number)
+            }
             File::Temporary => (Space::Local, *base, in_memory.binary_search(&number).ok()? as u32),
             _ => return None,
         };
@@ -128,7 +130,8 @@ impl<'a> Translator<'a> {
         }
         let (place, first) = (self.place(register), register.among.start);
         register.among.clone().skip(1).fold(self.element(register.file, first), |others, number| {
-            let (is_it, words) = (place.equals(number - first), self.element(register.file, number));
+            let (is_it, words) =
+                (place.equals(number - first), self.element(register.file, number));
             from_fn(|at| is_it.select(words[at], others[at]))
         })
     }
@@ -139,7 +142,9 @@ impl<'a> Translator<'a> {
             (Some((Space::Constant, address)), _) => self.constant(address + 4 * at as u32),
             (Some((space, address)), _) => self.load(space, self.b.word(address + 4 * at as u32)),
             (_, File::Immediate) => self.b.word(self.shader.immediates[number as usize][at]),
-            (_, File::Input) if self.shader.stage == Stage::Vertex => self.record(4 * number + at as u32),
+            (_, File::Input) if self.shader.stage == Stage::Vertex => {
+                self.record(4 * number + at as u32)
+            }
             (_, File::Input) => self.pixel_input(self.shader.inputs[number as usize], at),
             _ => self.b.word(self.registers.value(file, number, at)),
         })

@@ -15,11 +15,17 @@ use crate::tgsi::shader::{Shape, Stage, Target};
 type Point<'a> = [Word<'a>; 3];
 
 impl<'a> Translator<'a> {
-    pub(super) fn sample(&self, target: &Target, level: Level, sources: [Vector<'a>; 3]) -> Vector<'a> {
+    pub(super) fn sample(
+        &self,
+        target: &Target,
+        level: Level,
+        sources: [Vector<'a>; 3],
+    ) -> Vector<'a> {
         let (b, stage, w) = (self.b, self.shader.stage, sources[0][3]);
         let unit = self.place(&target.sampler) + target.sampler.among.start;
         let entry = unit * VECTOR_BYTES + self.layout.textures[stage as usize];
-        let [descriptor, size @ ..]: Vector = from_fn(|at| self.load(Space::Constant, entry + 4 * at as u32));
+        let [descriptor, size @ ..]: Vector =
+            from_fn(|at| self.load(Space::Constant, entry + 4 * at as u32));
 
         let [mut point, dx, dy] = sources.map(|[x, y, z, _]| [x, y, z]);
         if level == Level::Projected {
@@ -101,7 +107,9 @@ struct Face<'a> {
 
 impl<'a> Face<'a> {
     fn toward([x, y, z]: Point<'a>) -> Self {
-        let outweighs = |a: Word<'a>, b: Word<'a>| a.absolute().compare_floats(Compare::GreaterEqual, b.absolute());
+        let outweighs = |a: Word<'a>, b: Word<'a>| {
+            a.absolute().compare_floats(Compare::GreaterEqual, b.absolute())
+        };
         let is_x = outweighs(x, y) & outweighs(x, z);
         let is_y = outweighs(y, z) & !is_x;
         Self { is_x, is_y, sign: is_x.select(x, is_y.select(y, z)) & SIGN }
@@ -119,7 +127,11 @@ impl<'a> Face<'a> {
         let [across, down, out] = self.turn(direction);
         let (scale, half) = (out.reciprocal().times(HALF), out.builder.word(HALF));
         let layer = self.is_x.select(0, self.is_y.select(2, 4)) + (self.sign >> 31);
-        [across.times_plus(scale, half), down.times_plus(scale, half), layer.to_float(false, Rounding::Nearest)]
+        [
+            across.times_plus(scale, half),
+            down.times_plus(scale, half),
+            layer.to_float(false, Rounding::Nearest),
+        ]
     }
 
     /// The derivative of that point, given the direction's.
