@@ -11,6 +11,7 @@
 
 mod choices;
 mod commands;
+pub mod rop;
 pub mod shading;
 mod state;
 pub mod surface;

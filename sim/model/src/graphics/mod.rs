@@ -1,0 +1,3 @@
+//! The graphics pipeline.
+
+pub mod rop;
