@@ -12,6 +12,7 @@
 mod choices;
 mod commands;
 pub mod rop;
+pub mod sampler;
 pub mod shading;
 mod state;
 pub mod surface;
