@@ -1,7 +1,7 @@
 //! The sampler of `smp`, `smpb` and `smpl`, and their arithmetic, bit for bit.
 //!
-//! Every sampler and every coordinate has a result. Addresses wrap at 2^32, and `>>` rounds down. A
-//! coordinate that the geometry lacks is 0 and is not filtered; `index` counts as `1d`.
+//! Every sampler and every coordinate has a result. Addresses wrap at 2^32, and `>>` rounds down. With
+//! two coordinates, z is 0 and is not filtered.
 //!
 //! # The level of detail
 //!
@@ -61,7 +61,7 @@ macro_rules! sampler_choices {
             /// What a texel's word holds, and how it becomes channels of 24 bits.
             Texels {
                 #[default] Colour "colour" "Four bytes, red lowest. Each is repeated three times.",
-                Srgb "srgb" "The same, but red, green and blue are made linear, as 16 bits whose upper byte is repeated.",
+                Srgb "srgb" "The same, but red, green and blue are made linear as the ROPs do, and the upper of those two bytes is repeated.",
                 Depth "depth" "A depth in the low 24 bits, which is every channel.",
                 Shadow "shadow" "A depth. Every channel is all ones if the reference passes the test against it, or else 0.",
             }
@@ -201,11 +201,4 @@ impl Sampler {
 /// Half the binary logarithm of `1 + fraction / 256`, to the nearest 256th.
 pub fn half_logarithm(fraction: u8) -> u8 {
     ((1.0 + f64::from(fraction) / 256.0).log2() * 128.0).round() as u8
-}
-
-/// The linear value of a channel in sRGB, to the nearest 65,535th.
-pub fn linear_of_srgb(stored: u8) -> u16 {
-    let value = f64::from(stored) / 255.0;
-    let linear = if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
-    (linear * 65535.0).round() as u16
 }

@@ -17,6 +17,7 @@ pub mod memory;
 pub mod paging;
 mod program;
 mod registers;
+pub mod sampler;
 mod sfu;
 mod texture;
 mod traffic;

@@ -58,7 +58,7 @@ pub struct Sample {
 
 /// The near and the far texel along one axis, if they are read, and the far one's weight.
 #[derive(Clone, Copy, Debug)]
-struct Neighbours([Option<u32>; 2], i64);
+pub struct Neighbours(pub [Option<u32>; 2], pub i64);
 
 impl Sample {
     /// The fetch at `point`, of which `geometry` uses the first one, two or three words.
@@ -69,7 +69,11 @@ impl Sample {
                 Neighbours([Some(point[0]).filter(|&x| x <= texture.last[0]), None], 0)
             }
             _ if axis >= geometry as usize => Neighbours([Some(0), None], 0),
-            _ => neighbours(&texture, axis, f32::from_bits(point[axis]), filtered),
+            _ => {
+                let Descriptor { last, addressing, normalised, .. } = texture;
+                let (size, mode) = (last[axis] % MAX_EXTENT + 1, addressing[axis]);
+                neighbours(f32::from_bits(point[axis]), size, mode, normalised, filtered)
+            }
         });
         Self { texture, filtered, axes }
     }
@@ -110,18 +114,26 @@ impl Sample {
     }
 }
 
-fn neighbours(texture: &Descriptor, axis: usize, x: f32, filtered: bool) -> Neighbours {
+/// The texels around `x` on an axis that has `size` of them.
+#[inline]
+pub fn neighbours(
+    x: f32,
+    size: u32,
+    mode: Addressing,
+    normalised: bool,
+    filtered: bool,
+) -> Neighbours {
     const ONE: i64 = 1 << 25;
-    let size = i64::from(texture.last[axis] % MAX_EXTENT) + 1;
+    let size = i64::from(size);
     let x = if x.is_nan() || x.is_subnormal() { 0.0 } else { f64::from(x).clamp(-1e9, 1e9) };
     let fixed = |one: i64| (x * one as f64).floor() as i64;
     let limited = |one| fixed(one).clamp(-2 * ONE, 2 * ONE - 1);
-    let mode = match texture.addressing[axis] {
-        Addressing::Wrap | Addressing::Mirror if !texture.normalised => Addressing::Clamp,
+    let mode = match mode {
+        Addressing::Wrap | Addressing::Mirror if !normalised => Addressing::Clamp,
         mode => mode,
     };
     let position = match (mode, fixed(ONE).rem_euclid(2 * ONE)) {
-        _ if !texture.normalised => limited(512),
+        _ if !normalised => limited(512),
         (Addressing::Wrap, phase) => (phase % ONE * size) >> 16,
         (Addressing::Mirror, phase) => (phase.min(2 * ONE - 1 - phase) * size) >> 16,
         _ => (limited(ONE) * size) >> 16,
@@ -129,8 +141,9 @@ fn neighbours(texture: &Descriptor, axis: usize, x: f32, filtered: bool) -> Neig
     let centred = (position - 255).div_euclid(2);
     let (near, weight) = if filtered { (centred >> 8, centred & 255) } else { (position >> 9, 0) };
     let inside = |index: i64| match mode {
+        _ if (0..size).contains(&index) => Some(index as u32),
         Addressing::Wrap => Some(index.rem_euclid(size) as u32),
-        Addressing::Border => (0..size).contains(&index).then_some(index as u32),
+        Addressing::Border => None,
         _ => Some(index.clamp(0, size - 1) as u32),
     };
     Neighbours([inside(near), inside(near + 1).filter(|_| weight != 0)], weight)

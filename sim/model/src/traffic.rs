@@ -26,7 +26,7 @@ fn segments(addresses: &Lanes, mask: u32, bytes: u32) -> u32 {
 }
 
 /// The lanes of `mask`, in groups that have the same key.
-fn alike(keys: &Lanes, mut mask: u32) -> impl Iterator<Item = u32> {
+pub fn alike(keys: &Lanes, mut mask: u32) -> impl Iterator<Item = u32> {
     std::iter::from_fn(move || {
         let first = lanes::of(mask).next()?;
         let group = mask & mask_where(|lane| keys[lane] == keys[first]);

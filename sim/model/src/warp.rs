@@ -7,7 +7,7 @@ use super::control::Control;
 use super::lanes::{Lanes, each};
 use super::program::Program;
 use super::registers::Registers;
-use super::{Counters, access, arithmetic, atomic, double, texture};
+use super::{Counters, access, arithmetic, atomic, double, sampler, texture};
 use crate::memory::Memory;
 
 /// Where a warp is, in the chip and in the grid.
@@ -127,6 +127,9 @@ impl Warp {
             Op::Ld | Op::St => outcome = access::execute(it, self, mask, around),
             Op::Atom => outcome = atomic::execute(it, &mut self.registers, mask, around),
             Op::Tex => outcome = texture::execute(it, &mut self.registers, mask, around),
+            Op::Smp | Op::Smpb | Op::Smpl => {
+                outcome = sampler::execute(it, &mut self.registers, mask, around);
+            }
             Op::Vany | Op::Vall | Op::Ballot => self.vote(it, mask),
             _ if is_double => double::execute(it, &mut self.registers, mask),
             _ => arithmetic::execute(it, &mut self.registers, mask),
