@@ -11,6 +11,8 @@
 
 mod choices;
 mod commands;
+pub mod rop;
+pub mod sampler;
 pub mod shading;
 mod state;
 pub mod surface;
