@@ -14,6 +14,8 @@ pub const STIPPLE_SIDE: u32 = 32;
 pub struct Parameters {
     /// What the alpha test compares with.
     pub alpha_reference: f32,
+    /// The number of the instance that is drawn.
+    pub instance: u32,
     /// The user's clip planes.
     pub clip_planes: [[f32; 4]; MAX_CLIP_DISTANCES],
     /// Pixel (`x`, `y`) is bit `31 - x % 32` of word `y % 32`.
@@ -41,6 +43,7 @@ pub struct Layout {
     pub clip_planes: u32,
     pub stipple: u32,
     pub alpha_reference: u32,
+    pub instance: u32,
     pub literals: u32,
 }
 
@@ -57,6 +60,7 @@ impl Layout {
             clip_planes: part(u8::BITS - variant.clip_planes.leading_zeros()),
             stipple: part(if variant.polygon_stipple { STIPPLE_SIDE / 4 } else { 0 }),
             alpha_reference: part(variant.alpha_test.is_some().into()),
+            instance: part(shaders.iter().any(|it| it.system_values > 0).into()),
             literals: end,
         }
     }
@@ -72,14 +76,15 @@ impl Layout {
             let [x, y, z] = it.size.map(|size| (size as f32).to_bits());
             [it.descriptor, x, y, z]
         };
-        let Parameters { alpha_reference, clip_planes, stipple, textures } = parameters;
+        let Parameters { alpha_reference, instance, clip_planes, stipple, textures } = parameters;
         fill_to(self.constants[1], &mut constants[0].iter().copied());
         fill_to(self.textures[0], &mut constants[1].iter().copied());
         fill_to(self.textures[1], &mut textures[0].iter().flat_map(entry));
         fill_to(self.clip_planes, &mut textures[1].iter().flat_map(entry));
         fill_to(self.stipple, &mut clip_planes.as_flattened().iter().map(|it| it.to_bits()));
         fill_to(self.alpha_reference, &mut stipple.iter().copied());
-        fill_to(self.literals, &mut std::iter::once(alpha_reference.to_bits()));
+        fill_to(self.instance, &mut std::iter::once(alpha_reference.to_bits()));
+        fill_to(self.literals, &mut std::iter::once(*instance));
         memory
     }
 }

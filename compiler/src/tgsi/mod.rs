@@ -56,7 +56,4 @@ pub struct Variant {
     pub point_size: bool,
     /// The same for its edge flag.
     pub edge_flags: bool,
-    /// For each stage and texture unit, a bit for each axis whose coordinate is clamped to [0, 1].
-    /// With a border and a linear filter, that makes `GL_CLAMP`.
-    pub gl_clamp: [[u8; SAMPLERS]; 2],
 }

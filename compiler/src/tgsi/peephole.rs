@@ -2,6 +2,7 @@
 
 use tesla_isa::{Combine, Compare, Modifiers, Op};
 
+use super::float::ONE;
 use crate::ir::{Builder, Flag, Function, Instruction, Kind, Operand, SIGN, Word};
 use crate::optimise::clean_up;
 
@@ -62,14 +63,21 @@ impl Facts {
     /// What can stand for the instruction's result.
     fn better(&self, b: &Builder, it: &Instruction) -> Option<Operand> {
         let Kind::Machine(op) = it.kind else { return None };
+        let m = it.modifiers;
         match op {
             Op::Fadd => self.saturation(b, it).or_else(|| self.multiply_add(b, it)),
+            Op::Fmul if m == Modifiers::default() && it.sources[1] == ONE.into() => {
+                Some(it.sources[0])
+            }
+            Op::Fmax if m.negate_a != m.negate_b && it.sources[0] == it.sources[1] => {
+                Some(b.word(it.sources[0]).absolute().into())
+            }
             Op::Rcp => {
-                let divisor = float(it.sources[0], it.modifiers.absolute_a, it.modifiers.negate_a)?;
+                let divisor = float(it.sources[0], m.absolute_a, m.negate_a)?;
                 Some(divisor.recip().to_bits().into()).filter(|_| divisor.is_normal())
             }
             Op::And | Op::Or | Op::Xor => self.logic(b, it, op),
-            Op::Fsetp => self.comparison(it),
+            Op::Fsetp => self.comparison(b, it),
             _ => None,
         }
     }
@@ -140,11 +148,11 @@ impl Facts {
         Some(word.into())
     }
 
-    /// A selection between two floats, compared with a third, is its predicate or is known.
-    fn comparison(&self, it: &Instruction) -> Option<Operand> {
-        let m = it.modifiers;
+    /// A comparison of an immediate with another, or with a selection between two, needs no floats.
+    fn comparison(&self, b: &Builder, it: &Instruction) -> Option<Operand> {
+        let (m, a) = (it.modifiers, it.sources[0]);
         let (by, choices) =
-            self.selection(it.sources[0]).filter(|_| m.combine == Combine::Alone)?;
+            a.immediate().map(|it| (Operand::TRUE, [it; 2])).or_else(|| self.selection(a))?;
         let other = float(it.sources[1], m.absolute_b, m.negate_b)?;
         let holds = |bits: u32| {
             let order = float(bits.into(), m.absolute_a, m.negate_a)?.partial_cmp(&other)?;
@@ -152,10 +160,14 @@ impl Facts {
                 [Compare::Less, Compare::Equal, Compare::Greater][(order as isize + 1) as usize];
             Some(m.compare as u8 & outcome as u8 != 0)
         };
-        Some(match (holds(choices[0])?, holds(choices[1])?) {
+        let outcome = b.flag(match (holds(choices[0])?, holds(choices[1])?) {
             (true, false) => by,
             (false, true) => by.opposite(),
             (both, _) => u32::from(both).into(),
+        });
+        Some(match m.combine {
+            Combine::Alone => outcome.into(),
+            combine => outcome.combine(combine, b.flag(it.sources[2])).into(),
         })
     }
 }

@@ -38,6 +38,8 @@ pub struct Program {
     pub edge_word: u32,
     /// The pixel shader gives a colour.
     pub writes_colour: bool,
+    /// For each stage, a bit for each texture unit that it declares.
+    pub samplers: [u32; 2],
     layout: Layout,
 }
 
@@ -100,6 +102,7 @@ pub fn compile(
         size_word: outputs.size_word,
         edge_word: outputs.edge_word,
         writes_colour: pixel.output(Semantic::Colour, 0).is_some(),
+        samplers: [vertex.samplers, pixel.samplers],
         layout,
     })
 }

@@ -19,6 +19,8 @@ pub struct Shader {
     pub samplers: u32,
     pub(super) temporaries: u32,
     pub(super) addresses: u32,
+    /// The registers `SV`. The only such value is the instance's number.
+    pub(super) system_values: u32,
     pub(super) immediates: Vec<[u32; 4]>,
     /// Pixels have their centres at whole coordinates.
     pub(super) integer_centres: bool,
@@ -102,6 +104,7 @@ pub enum File {
     Constant,
     Immediate,
     Sampler,
+    SystemValue,
 }
 
 /// A register of four words.

@@ -69,6 +69,8 @@ impl Parser {
                 let Some(array) = line.enclosed("(", ")")? else { return line.expected("`(`") };
                 self.arrays.insert((file, array), range.clone());
             } else if IDLE.iter().any(|it| line.take(it)) {
+            } else if file == File::SystemValue {
+                line.choice("system value", &[("INSTANCEID", ())])?;
             } else if port.semantic == Semantic::None {
                 port.semantic = line.choice("semantic", &SEMANTICS)?;
                 port.index = line.enclosed("[", "]")?.unwrap_or(0);
@@ -84,6 +86,7 @@ impl Parser {
             File::Input | File::Output => MAX_PORTS,
             File::Temporary => MAX_TEMPORARIES,
             File::Address => MAX_ADDRESSES,
+            File::SystemValue => 1,
             File::Constant => MAX_CONSTANTS,
             File::Sampler => SAMPLERS as u32,
             File::Immediate => return Err("an immediate takes no `DCL`".into()),
@@ -107,6 +110,7 @@ impl Parser {
             File::Output => add(&mut shader.outputs),
             File::Temporary => shader.temporaries = size,
             File::Address => shader.addresses = size,
+            File::SystemValue => shader.system_values = size,
             File::Constant => shader.constants = size,
             File::Sampler => range.for_each(|unit| shader.samplers |= 1 << unit),
             File::Immediate => {}

@@ -14,7 +14,7 @@ use super::{FILE_NAME, MAX_TGSI_BYTES};
 use crate::error::{Cause, Result};
 use cursor::{Cursor, Parsed};
 
-const FILES: [(&str, File); 7] = [
+const FILES: [(&str, File); 8] = [
     ("IN", File::Input),
     ("OUT", File::Output),
     ("TEMP", File::Temporary),
@@ -22,6 +22,7 @@ const FILES: [(&str, File); 7] = [
     ("CONST", File::Constant),
     ("IMM", File::Immediate),
     ("SAMP", File::Sampler),
+    ("SV", File::SystemValue),
 ];
 
 #[derive(Default)]
@@ -84,6 +85,7 @@ impl Parser {
             File::Output => shader.outputs.len() as u32,
             File::Temporary => shader.temporaries,
             File::Address => shader.addresses,
+            File::SystemValue => shader.system_values,
             File::Constant => shader.constants,
             File::Immediate => shader.immediates.len() as u32,
             File::Sampler => u32::BITS - shader.samplers.leading_zeros(),

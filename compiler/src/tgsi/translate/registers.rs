@@ -141,6 +141,7 @@ impl<'a> Translator<'a> {
         from_fn(|at| match (self.address(file, number), file) {
             (Some((Space::Constant, address)), _) => self.constant(address + 4 * at as u32),
             (Some((space, address)), _) => self.load(space, self.b.word(address + 4 * at as u32)),
+            (_, File::SystemValue) => self.constant(self.layout.instance),
             (_, File::Immediate) => self.b.word(self.shader.immediates[number as usize][at]),
             (_, File::Input) if self.shader.stage == Stage::Vertex => {
                 self.record(4 * number + at as u32)

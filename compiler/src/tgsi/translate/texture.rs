@@ -1,5 +1,5 @@
-//! Samples. The texture unit takes normalised coordinates on one face, so projection, rectangles,
-//! cubes, given derivatives and `GL_CLAMP` are arithmetic here.
+//! Samples. The texture unit takes a point on one face, so projection, cubes and given derivatives
+//! are arithmetic here.
 
 use std::array::from_fn;
 
@@ -8,7 +8,7 @@ use tesla_isa::{Compare, Geometry, Op, Rounding, Space};
 use super::{Translator, Vector};
 use crate::ir::{Flag, SIGN, Word};
 use crate::tgsi::constants::VECTOR_BYTES;
-use crate::tgsi::float::{HALF, dot};
+use crate::tgsi::float::{HALF, ONE, dot};
 use crate::tgsi::opcode::Level;
 use crate::tgsi::shader::{Shape, Stage, Target};
 
@@ -24,8 +24,9 @@ impl<'a> Translator<'a> {
         let (b, stage, w) = (self.b, self.shader.stage, sources[0][3]);
         let unit = self.place(&target.sampler) + target.sampler.among.start;
         let entry = unit * VECTOR_BYTES + self.layout.textures[stage as usize];
-        let [descriptor, size @ ..]: Vector =
+        let [descriptor, x, y, z]: Vector =
             from_fn(|at| self.load(Space::Constant, entry + 4 * at as u32));
+        let mut size = [x, y, z];
 
         let [mut point, dx, dy] = sources.map(|[x, y, z, _]| [x, y, z]);
         if level == Level::Projected {
@@ -43,12 +44,7 @@ impl<'a> Translator<'a> {
         match target.shape {
             Shape::Line => point[1] = b.word(HALF),
             Shape::Plane | Shape::Volume => {}
-            Shape::Rectangle => {
-                let normalise = |[x, y, z]: Point<'a>| {
-                    [x.times(size[0].reciprocal()), y.times(size[1].reciprocal()), z]
-                };
-                (point, gradients) = (normalise(point), gradients.map(|it| it.map(normalise)));
-            }
+            Shape::Rectangle => size = [b.word(ONE); 3],
             Shape::Cube => {
                 let face = Face::toward(point);
                 gradients = gradients.map(|it| it.map(|gradient| face.gradient(point, gradient)));
@@ -60,10 +56,6 @@ impl<'a> Translator<'a> {
             Shape::Volume => 3,
             _ => 2,
         };
-        for (axis, coordinate) in point[..axes].iter_mut().enumerate() {
-            *coordinate = self.clamps(unit, axis).select(coordinate.saturated(), *coordinate);
-        }
-
         let has_third = target.shadow || matches!(target.shape, Shape::Volume | Shape::Cube);
         let geometry = if has_third { Geometry::Three } else { Geometry::Two };
         let (op, last) = match (gradients.map(|it| detail(it, &size[..axes])), level, stage) {
@@ -78,16 +70,9 @@ impl<'a> Translator<'a> {
         let channels = b.fetch(op, descriptor, geometry, &coordinates, 4);
         from_fn(|at| channels[at])
     }
-
-    /// Whether a unit has `GL_CLAMP` along an axis.
-    fn clamps(&self, unit: Word<'a>, axis: usize) -> Flag<'a> {
-        let units = self.variant.gl_clamp[self.shader.stage as usize].iter().rev();
-        let mask = units.fold(0, |mask, axes| mask << 1 | u32::from(axes >> axis & 1));
-        !((self.b.word(mask) >> unit) & 1).equals(0)
-    }
 }
 
-/// The level of detail for two derivatives of normalised coordinates.
+/// The level of detail for two derivatives of coordinates, in which 1 is `size` texels.
 fn detail<'a>(gradients: [Point<'a>; 2], size: &[Word<'a>]) -> Word<'a> {
     let [x, y] = gradients.map(|gradient| {
         let texels: Vec<_> = gradient.iter().zip(size).map(|(it, &size)| it.times(size)).collect();
