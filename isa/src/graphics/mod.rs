@@ -13,6 +13,7 @@ mod choices;
 mod commands;
 pub mod rop;
 pub mod sampler;
+pub mod raster;
 pub mod shading;
 mod state;
 pub mod surface;

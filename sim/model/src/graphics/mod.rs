@@ -1,3 +1,4 @@
 //! The graphics pipeline.
 
+pub mod geometry;
 pub mod rop;
