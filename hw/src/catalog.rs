@@ -14,6 +14,7 @@ use tesla_sm::scheduler::WarpScheduler;
 
 use crate::gpu::Gpu;
 use crate::host::WorkDistributor;
+use crate::tpc::Tpc;
 
 /// A block with a name of its own on the command line.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +67,12 @@ pub fn gpu(config: &Config) -> Box<dyn Part> {
 #[inline(never)]
 pub fn sm(config: &Config) -> Box<dyn Part> {
     Box::new(Sm::new(config))
+}
+
+/// One TPC, likewise.
+#[inline(never)]
+pub fn tpc(config: &Config) -> Box<dyn Part> {
+    Box::new(Tpc::new(config))
 }
 
 /// The block of this name.

@@ -107,6 +107,14 @@ impl Logic for Gpu {
             connect(&mut self.crossbar.to_tpcs[t], &mut tpc.responses);
             tpc.start.next = self.host.start.val();
             tpc.page_directory.next = self.host.page_directory.val();
+            if let Some(graphics) = &mut tpc.graphics {
+                graphics.state.next = Maybe::default();
+                graphics.slots.next = 0.into();
+                graphics.sync.next = false;
+                graphics.vertices.offer(false, Default::default());
+                graphics.outputs.accept(false);
+                graphics.pixels.offer(false, Default::default());
+            }
             tpc.reading.next = reading;
             reading = tpc.relayed.val();
         }

@@ -119,6 +119,21 @@ pub struct PixelWork {
     pub payload: Array<Word, 8>,
 }
 
+/// What a TPC does in one clock, for the counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub struct TpcActivity {
+    /// A batch of vertices starts.
+    pub vertex_batch: bool,
+    /// A batch of pixels starts.
+    pub pixel_batch: bool,
+    /// A quad is taken into a batch.
+    pub quad: bool,
+    /// Its SMs that hold a batch of vertices,
+    pub vertex_sms: Bits<3>,
+    /// and those that hold one of pixels.
+    pub pixel_sms: Bits<3>,
+}
+
 /// All that the front of the pipeline and a TPC tell each other, from the front's side.
 #[bundle(TpcPortMate)]
 pub struct TpcPort {
@@ -139,4 +154,6 @@ pub struct TpcPort {
     /// It holds no work, its SMs have no batch and no store in flight, and the ROPs have answered
     /// every request. It is low from the clock after one in which it takes anything.
     pub idle: Signal<In, bool>,
+    /// What it does.
+    pub activity: Signal<In, TpcActivity>,
 }

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod axi;
+pub mod batch;
 mod cache;
 mod collector;
 mod crossbar;

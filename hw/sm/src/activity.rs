@@ -27,6 +27,8 @@ pub struct CoreActivity {
     pub stall: Signal<Out, Maybe<Wait>>,
     /// the instruction that leaves for its unit;
     pub issue: Signal<Out, Maybe<Issue>>,
+    /// the program that its warp runs;
+    pub program: Signal<Out, ProgramKind>,
     /// its scoreboard entry, or for the branch unit one that is free;
     pub entry: Signal<Out, EntryMask>,
     /// and whether it splits its warp.
@@ -56,6 +58,18 @@ pub struct Activity {
     pub retire: Retirements,
     /// The slots that hold a warp, in the core whose issue slot it is.
     pub resident: SlotMask,
+}
+
+/// What a warp's threads are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+pub enum ProgramKind {
+    /// Those of a kernel.
+    #[default]
+    Compute,
+    /// Vertices.
+    Vertex,
+    /// Pixels.
+    Pixel,
 }
 
 /// An instruction that issues.

@@ -1,6 +1,8 @@
 //! The streaming multiprocessor.
 
 pub mod activity;
+pub mod attributes;
+pub mod batch_port;
 mod block_table;
 pub mod collector;
 pub mod control;
@@ -22,6 +24,7 @@ use tesla_isa::{Config, Unit};
 use tesla_memory::link::{Command, Report, Request, Response, SmIndex};
 
 use activity::Activity;
+use batch_port::BatchPort;
 use block_table::BlockTable;
 use control::{Controller, Events};
 use front::FrontEnd;
@@ -62,6 +65,7 @@ pub struct Sm {
     sfu_array: Box<SfuArray>,
     lsu: Box<LoadStoreUnit>,
     memory_port: MemoryPort,
+    batch_port: Option<BatchPort>,
 }
 
 impl Sm {
@@ -77,6 +81,8 @@ impl Sm {
             _shared: shared_pipes(config).map(|pipe| pipe.unit).collect(),
             sfu_array: Box::new(SfuArray::new(config)),
             lsu: Box::new(LoadStoreUnit::new(config)),
+            memory_port: MemoryPort::new(config.has_graphics()),
+            batch_port: config.has_graphics().then(BatchPort::default),
             ..Self::default()
         }
     }
@@ -97,7 +103,7 @@ impl Logic for Sm {
         connect(&mut self.commands, &mut controller.commands);
         connect(&mut controller.reports, &mut self.reports);
         front_end.launch.next = controller.launch.val();
-        front_end.invalidate.next = controller.starts.val();
+        front_end.invalidate.next = controller.invalidate.val();
         lsu.index.next = self.index.val();
         lsu.launch.next = controller.launch.val();
         connect(&mut controller.new_warps, &mut blocks.new_warps);
@@ -119,6 +125,7 @@ impl Logic for Sm {
             core.halt.next = controller.halt.val();
             controller.threads.next = core.threads.val();
             core.running.next = blocks.occupied.val().any();
+            core.pixel_slots.next = 0.into();
             connect(&mut blocks.cores[c], &mut core.warps);
             core.fetched.next = front_end.fetched.val();
             core.filling.next = front_end.filling.val();
@@ -149,6 +156,25 @@ impl Logic for Sm {
         lsu.response.next = memory.to_clients[caches].val();
         connect(&mut memory.requests, &mut self.requests);
         connect(&mut self.responses, &mut memory.responses);
+
+        // Draws. The TPC fills shared memory, and the SFUs read it.
+        if let (Some(port), Some(batches)) = (&mut self.batch_port, &mut controller.batches)
+            && let (Some(sfus), Some(records)) = (&mut self.sfu_array.draw, &mut lsu.records)
+        {
+            port.shared_bytes.next = controller.launch.val().shared_bytes;
+            port.delivery.next = memory.to_clients[caches + 1].val();
+            connect(&mut port.requests, &mut memory.from_clients[caches + 1]);
+            connect(&mut port.link, batches);
+            records.fill.next = port.fill.val();
+            records.read.next = sfus.read.val();
+            sfus.words.next = records.words.val();
+            sfus.drawing.next = controller.launch.val().drawing;
+            sfus.layout.next = port.layout.val();
+            sfus.slot.next = port.slot.val();
+            for core in &mut self.cores {
+                core.pixel_slots.next = port.pixel_slots.val();
+            }
+        }
 
         // What the host can see.
         let [of_cores, of_lsu] = &mut controller.fault_records;

@@ -3,8 +3,8 @@
 use tesla_hdl::prelude::*;
 use tesla_memory::link::{Request, Response};
 
-/// The instruction cache, the constant cache and the load/store unit.
-const CLIENTS: usize = 3;
+/// The instruction cache, the constant cache, the load/store unit and, with graphics, the batch port.
+const CLIENTS: usize = 4;
 /// The part of a tag that is the client's own.
 const OWN_TAG_BITS: u64 = 6;
 const OWN_TAG: u64 = (1 << OWN_TAG_BITS) - 1;
@@ -17,9 +17,9 @@ pub struct MemoryPort {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// The clients' requests, with tags below 64.
-    pub from_clients: [Receiver<Request>; CLIENTS],
+    pub from_clients: Vec<Receiver<Request>>,
     /// Their responses.
-    pub to_clients: [Signal<Out, Maybe<Response>>; CLIENTS],
+    pub to_clients: Vec<Signal<Out, Maybe<Response>>>,
     /// Requests to the TPC.
     pub requests: Sender<Request>,
     /// Responses from it.
@@ -29,6 +29,18 @@ pub struct MemoryPort {
     #[part(default = Fifo::new(4))]
     outgoing: Fifo<Shader, Request>,
     incoming: Delay<Shader, Response>,
+}
+
+impl MemoryPort {
+    /// The port of an SM with graphics, or without.
+    pub fn new(has_graphics: bool) -> Self {
+        let clients = CLIENTS - usize::from(!has_graphics);
+        Self {
+            from_clients: repeat(clients, Receiver::default),
+            to_clients: repeat(clients, Signal::default),
+            ..Self::default()
+        }
+    }
 }
 
 impl Logic for MemoryPort {

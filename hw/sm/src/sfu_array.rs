@@ -6,6 +6,7 @@ use tesla_isa::{Config, Unit};
 use tesla_lanes::sfu::{LATENCY, Sfu, SfuOperation};
 use tesla_vocabulary::{Modifiers, Op};
 
+use super::attributes::{self, AttributePort, AttributeQuery, AttributeUnit};
 use super::collector::{Collector, Job, RowAddress};
 use super::pipe::{LaneSequencer, LaneStep, PipePort};
 use super::types::{
@@ -15,7 +16,7 @@ use super::types::{
 const SFUS: usize = 2;
 const MULTIPLIERS: usize = LANES / SFUS;
 /// Rows that can wait for the register file. An instruction starts only while half of them are
-/// free, which is room for it and for all that are in the pipeline.
+/// free, which is room for it and for all that are in the pipeline. In a draw it takes three quarters.
 const BACKLOG: usize = 32;
 /// The dependent latency of a function that retires with its first row.
 const FIRST_ROW_LATENCY: usize = 20;
@@ -24,15 +25,22 @@ const FIRST_ROW_LATENCY: usize = 20;
 ///
 /// Shader domain. To reach a dependent latency of 28 clocks, an instruction retires with its third
 /// row: the fourth is written before any reader's sweep gets to it. For 32 it retires with the last.
+///
+/// `lda` and `ipa` take 4 clocks, and `ipa` ends on the multipliers. So that it cannot meet another
+/// instruction there, in a draw every step waits 7 clocks, as long as a plane takes.
 #[derive(LogicBlock, Part)]
 pub struct SfuArray {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
     /// The core.
     pub port: PipePort,
+    /// With graphics: the batches' records.
+    pub draw: Option<AttributePort>,
 
     collector: Collector,
     sequencer: LaneSequencer,
+    attributes: Option<Box<AttributeUnit>>,
+    waiting: Option<Delay<Shader, Step>>,
     entering: Delay<Shader, Entering>,
     sfus: Vec<Sfu>,
     leaving: Delay<Shader, Destination>,
@@ -40,6 +48,14 @@ pub struct SfuArray {
     partial: Reg<Shader, Row>,
     results: Fifo<Shader, Finished>,
     retiring_beat: usize,
+}
+
+/// A step whose operands are yet to be looked up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Step {
+    entering: Entering,
+    row: RowAddress,
+    ends_warp: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -59,6 +75,8 @@ struct Destination {
     beat: Beat,
     lanes: LaneMask,
     multiply: bool,
+    /// It is an `lda`, whose row goes past the SFUs.
+    loads: bool,
     beat_ends: bool,
 }
 
@@ -75,6 +93,9 @@ impl SfuArray {
         assert_eq!((pipe.lanes)(config), SFUS, "the table gives the SFUs their number");
         Self {
             port: PipePort::new(pipe),
+            draw: config.has_graphics().then(AttributePort::default),
+            attributes: config.has_graphics().then(Box::default),
+            waiting: config.has_graphics().then(|| Delay::new(attributes::LATENCY - 1)),
             sequencer: LaneSequencer::new(SFUS),
             retiring_beat: ((pipe.latency)(config) - FIRST_ROW_LATENCY) / MULTIPLIERS,
             collector: Collector::with_registers(1),
@@ -88,42 +109,58 @@ impl SfuArray {
 
 #[hdl_fn]
 impl SfuArray {
-    /// Takes the oldest instruction one step further, and looks that step's rows up.
-    fn sequence(&mut self) -> Maybe<Entering> {
+    /// Takes the oldest instruction one step further.
+    fn sequence(&mut self, drawing: bool) -> Maybe<Step> {
         let Maybe { valid, data: Job { instruction, slot } } = self.collector.jobs.offered();
-        let Dispatch { op, modifiers, value, tag, d, mask, .. } = instruction;
+        let Dispatch { op, modifiers, value, tag, resources, d, mask, .. } = instruction;
         let LaneStep { beat, lane, ends_row: beat_ends, ends_warp } = self.sequencer.step.val();
-        let (pair, multiply) = (lane.get_bits(SFUS.ilog2() as usize), op == Op::Fmul);
+        let (loads, interpolates) = (drawing && op == Op::Lda, drawing && op == Op::Ipa);
+        let (pair, multiply) =
+            (lane.get_bits(SFUS.ilog2() as usize), op == Op::Fmul || interpolates);
         // Once an instruction has begun, it takes a step in every clock.
-        let has_room = self.results.level.val() < BACKLOG as u64 / 2;
+        let level = self.results.level.val();
+        let has_room =
+            if drawing { level < BACKLOG as u64 / 4 } else { level < BACKLOG as u64 / 2 };
         let advance = valid && (beat.any() || lane.any() || has_room);
         self.sequencer.advance.next = advance;
-        self.sequencer.whole_rows.next = multiply;
+        self.sequencer.whole_rows.next = multiply || loads;
         self.collector.jobs.accept(advance && ends_warp);
-        for lookup in &mut self.collector.lookups {
-            lookup.next = Maybe::new(advance, RowAddress { beat, slot, word: 0.into() });
-        }
         let lanes = lanes_of(mask, beat);
-        let destination = Destination { tag, d, beat, lanes, multiply, beat_ends };
-        Maybe::new(advance, Entering { op, modifiers, value, pair, destination })
+        if let Some(unit) = &mut self.attributes {
+            let query =
+                AttributeQuery { interpolates, word: value.resize(), resources, beat, lanes };
+            unit.query.next = Maybe::new(advance && (loads || interpolates), query);
+        }
+        let destination = Destination { tag, d, beat, lanes, multiply, loads, beat_ends };
+        let entering = Entering { op, modifiers, value, pair, destination };
+        let row = RowAddress { beat, slot, word: 0.into() };
+        Maybe::new(advance, Step { entering, row, ends_warp })
     }
 
     /// SFU `s` has lanes s, s + 2, s + 4 and s + 6: all at once to multiply, else in turn.
     fn execute(&mut self, entering: Maybe<Entering>) {
-        let Entering { op, modifiers, value, pair, .. } = entering.data;
-        let (a, b) = (self.collector.operands[0].val(), self.collector.operands[1].val());
+        let Entering { mut op, modifiers, value, pair, destination } = entering.data;
+        let a = self.collector.operands[0].val();
+        let mut b = self.collector.operands[1].val().map(|word| word | value);
+        if let Some(unit) = &mut self.attributes {
+            // `ipa` has no modifiers, so theirs are the bits of a plain `fmul`.
+            let interpolates = op == Op::Ipa;
+            b = if interpolates { unit.values.val() } else { b };
+            op = if interpolates { Op::Fmul } else { op };
+        }
         for (s, sfu) in self.sfus.iter_mut().enumerate() {
             let mut a = Array::<Word, MULTIPLIERS>::from_fn(|m| a[SFUS * m + s]);
             a[0] = a[pair.index()];
-            let b = Array::from_fn(|m| b[SFUS * m + s] | value);
-            sfu.operation.next = Maybe::new(entering.valid, SfuOperation { op, modifiers, a, b });
+            let b = Array::from_fn(|m| b[SFUS * m + s]);
+            let operation = SfuOperation { op, modifiers, a, b };
+            sfu.operation.next = Maybe::new(entering.valid && !destination.loads, operation);
         }
     }
 
     /// Puts a row of results together, and queues it for the register file.
     fn gather(&mut self, leaving: Maybe<Destination>) {
-        let Destination { tag, d, beat, lanes, multiply, beat_ends } = leaving.data;
-        let row = Row::from_fn(|lane| {
+        let Destination { tag, d, beat, lanes, multiply, loads, beat_ends } = leaving.data;
+        let mut row = Row::from_fn(|lane| {
             let results = self.sfus[lane % SFUS].result.val().data;
             let shifted =
                 if lane + SFUS < LANES { self.partial.q()[lane + SFUS] } else { results[0] };
@@ -132,9 +169,16 @@ impl SfuArray {
         if leaving.valid && !beat_ends {
             self.partial.set(row);
         }
+        if let Some(unit) = &mut self.attributes {
+            unit.loaded.accept(leaving.valid && loads);
+            if loads {
+                row = unit.loaded.data.val();
+            }
+        }
         let lanes = if d.valid { lanes } else { 0.into() };
         let write = RowWrite { register: d.data, beat, lanes, row };
         self.results.push.offer(leaving.valid && beat_ends, Finished { tag, write });
+        assert!(!leaving.valid || self.results.push.ready.val(), "there is room for every row");
     }
 }
 
@@ -142,9 +186,21 @@ impl Logic for SfuArray {
     #[hdl_gen]
     fn update(&mut self) {
         self.collector.serve(&mut self.port);
-        let step = self.sequence();
-        self.port.credit.next = self.collector.jobs.ready.val();
-        let entering = self.entering.delay(step);
+        let mut drawing = false;
+        if let (Some(port), Some(unit)) = (&mut self.draw, &mut self.attributes) {
+            connect(&mut unit.port, port);
+            drawing = port.drawing.val();
+        }
+        let mut step = self.sequence(drawing);
+        if let Some(waiting) = &mut self.waiting {
+            let late = waiting.delay(step.when(drawing));
+            step = if drawing { late } else { step };
+        }
+        for lookup in &mut self.collector.lookups {
+            lookup.next = step.map(|it| it.row);
+        }
+        self.port.credit.next = step.valid && step.data.ends_warp;
+        let entering = self.entering.delay(step.map(|it| it.entering));
         self.execute(entering);
         let leaving = self.leaving.delay(entering.map(|it| it.destination));
         self.gather(leaving);

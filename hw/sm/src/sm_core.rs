@@ -5,7 +5,7 @@ use tesla_isa::pipes::Pipe;
 use tesla_isa::{Config, Unit};
 use tesla_memory::link::SmIndex;
 
-use crate::activity::{CoreActivity, Issue, PassEvent};
+use crate::activity::{CoreActivity, Issue, PassEvent, ProgramKind};
 use crate::block_table::WarpSocket;
 use crate::fp64_unit::Fp64Unit;
 use crate::pipe::{PipeBus, PipeSocket, Seats, shared_pipes};
@@ -14,7 +14,8 @@ use crate::scheduler::WarpScheduler;
 use crate::sp_array::SpArray;
 use crate::special::{NewBlock, SpecialRegisters};
 use crate::types::{
-    Caches, CoreIndex, Dispatch, FaultRecord, Fetched, Launch, Pc, ThreadCount, core_of_warp,
+    BlockMask, Caches, CoreIndex, Dispatch, FaultRecord, Fetched, Launch, Pc, ThreadCount,
+    core_of_warp,
 };
 
 /// A scheduler with its warps, their registers, and the pipes that it has to itself.
@@ -39,6 +40,8 @@ pub struct SmCore {
     pub new_block: Signal<In, Maybe<NewBlock>>,
     /// The SM holds a block.
     pub running: Signal<In, bool>,
+    /// In a draw, the block slots whose threads are pixels.
+    pub pixel_slots: Signal<In, BlockMask>,
     /// The block table.
     pub warps: WarpSocket,
 
@@ -168,7 +171,7 @@ impl SmCore {
     fn record(&mut self) {
         let (activity, scheduler) = (&mut self.activity, &self.scheduler);
         let (dispatch, pass) = (scheduler.dispatch.val(), self.pass.val());
-        let Dispatch { tag, pc, op, unit, mask, .. } = dispatch.data;
+        let Dispatch { tag, resources, pc, op, unit, mask, .. } = dispatch.data;
         activity.start.next = scheduler.start.taken();
         activity.block.next = self.new_block.val().data.id;
         activity.resident.next = scheduler.resident.val();
@@ -177,6 +180,13 @@ impl SmCore {
         activity.stall.next = scheduler.stall.val();
         activity.issue.next =
             Maybe::new(dispatch.valid, Issue { warp: tag.warp, pc, op, unit, mask });
+        activity.program.next = if !self.launch.val().drawing {
+            ProgramKind::Compute
+        } else if self.pixel_slots.val().get_bit(resources.block.index()) {
+            ProgramKind::Pixel
+        } else {
+            ProgramKind::Vertex
+        };
         activity.entry.next = tag.entry;
         activity.diverged.next = scheduler.diverged.val();
         activity.pass.next =

@@ -35,6 +35,7 @@ pub struct SpArray {
 
     has_votes: bool,
     has_ballot: bool,
+    has_derivatives: bool,
     reading_b: Delay<Shader, Dispatch>,
     /// The instruction whose `c` is being read, for four clocks.
     reading_c: Reg<Shader, Maybe<Dispatch>>,
@@ -78,6 +79,7 @@ impl SpArray {
             sequencer: LaneSequencer::new(LANES),
             has_votes: config.votes,
             has_ballot: config.ballot,
+            has_derivatives: config.has_graphics(),
             a: Delay::new(2),
             sps: repeat(LANES, || Sp::new(latency)),
             leaving: Delay::new(latency),
@@ -117,7 +119,10 @@ impl SpArray {
             // An absent register reads as zero, and so does an absent value: one of them is `b`.
             let b = if op == Op::S2r { self.special_row.val()[lane] } else { b[lane] | value };
             let ps = ps.get_bit(lane);
-            let operation = SpOperation { op, modifiers, a: a[lane], b, c: c[lane], ps };
+            let mut operation = SpOperation { op, modifiers, a: a[lane], b, c: c[lane], ps };
+            if self.has_derivatives && matches!(op, Op::Ddx | Op::Ddy) {
+                operation = difference(operation, a, destination.lanes, lane);
+            }
             sp.operation.next =
                 Maybe::new(entering.valid && destination.lanes.get_bit(lane), operation);
         }
@@ -142,6 +147,20 @@ impl SpArray {
         self.port.predicate_write.next =
             Maybe::new(finished.valid && gathered.predicate != TRUE, gathered);
     }
+}
+
+/// Makes a subtraction of one lane's `ddx` or `ddy`. A row of `a` holds two whole quads.
+#[hdl_fn]
+fn difference(derivative: SpOperation, a: Row, lanes: LaneMask, lane: usize) -> SpOperation {
+    let (left, right, upper, lower) = (lane & !1, lane | 1, lane & !2, lane | 2);
+    let (a, b, both): (Word, Word, bool) = if derivative.op == Op::Ddx {
+        (a[right], a[left], lanes.get_bit(right) && lanes.get_bit(left))
+    } else {
+        (a[lower], a[upper], lanes.get_bit(lower) && lanes.get_bit(upper))
+    };
+    let (a, b): (Word, Word) = if both { (a, b) } else { (0.into(), 0.into()) };
+    let modifiers = Modifiers { negate_b: true, ..Modifiers::default() };
+    SpOperation { op: Op::Fadd, modifiers, a, b, ..derivative }
 }
 
 /// A beat's bits shift in from the top, so that the fourth completes the mask.
@@ -173,8 +192,7 @@ impl Logic for SpArray {
 /// Counts a vote, and leaves the SPs an ordinary instruction that writes the outcome: `isetp.eq.and`
 /// for `vany` and `vall`. Any other instruction stays as it is.
 ///
-/// Votes are the only instructions in which a warp's threads see one another's values. A warp's
-/// source predicate is read as one mask, so all 32 votes are at hand before the first beat.
+/// A warp's source predicate is read as one mask, so all 32 votes are at hand before the first beat.
 #[hdl_fn]
 fn count_vote(instruction: Dispatch) -> Dispatch {
     let Dispatch { op, ps, mask, .. } = instruction;

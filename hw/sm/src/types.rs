@@ -128,6 +128,8 @@ pub struct Launch {
     pub registers: Bits<7>,
     /// Shared memory for each block.
     pub shared_bytes: Bits<17>,
+    /// It is a draw, whose blocks are batches of vertices or pixels.
+    pub drawing: bool,
 }
 
 /// Where an instruction executes.
@@ -252,6 +254,8 @@ pub struct NewWarp {
     pub resources: WarpResources,
     /// Its threads.
     pub threads: Mask,
+    /// Its first instruction.
+    pub entry: Pc,
 }
 
 /// Names an instruction in flight. Its unit hands it back when the result is written.

@@ -23,7 +23,8 @@ pub struct SmPort {
 
 /// Carries one SM's four streams between the shader and core domains. On the core side it picks out
 /// the packets for this SM, and names the SM on those from it. Samples go to the texture unit
-/// instead, whose results take the clocks that memory's responses leave.
+/// instead, whose results take the clocks that memory's responses leave. Outputs go to the TPC's
+/// graphics blocks, whose messages take the clocks that are still left.
 ///
 /// Latency is 3 clocks of the receiving side. The memory streams move a flit in every clock of the
 /// slower side.
@@ -47,6 +48,10 @@ pub struct SmBridge {
     pub samples: Option<Sender<Request>>,
     /// Their results.
     pub results: Option<Receiver<Response>>,
+    /// With graphics: the SM's outputs and notices,
+    pub outputs: Option<Sender<Request>>,
+    /// and its batches.
+    pub batches: Option<Receiver<Response>>,
 
     /// The shader clock.
     pub shader_clock: Signal<In, Clk<Shader>>,
@@ -61,10 +66,12 @@ pub struct SmBridge {
 
 impl SmBridge {
     /// A bridge with empty queues.
-    pub fn new(textures: bool) -> Self {
+    pub fn new(textures: bool, graphics: bool) -> Self {
         Self {
             samples: textures.then(Sender::default),
             results: textures.then(Receiver::default),
+            outputs: graphics.then(Sender::default),
+            batches: graphics.then(Receiver::default),
             command_queue: CrossingFifo::new(CONTROL_DEPTH),
             report_queue: CrossingFifo::new(CONTROL_DEPTH),
             request_queue: CrossingFifo::new(MEMORY_DEPTH),
@@ -102,6 +109,14 @@ impl Logic for SmBridge {
                 self.request_queue.pop.accept(samples.ready.val());
             }
         }
+        if let Some(outputs) = &mut self.outputs {
+            let is_output = request.data.purpose == Purpose::Output;
+            outputs.offer(request.valid && is_output, request.data);
+            if is_output {
+                self.requests.valid.next = false;
+                self.request_queue.pop.accept(outputs.ready.val());
+            }
+        }
 
         let response_is_mine = self.responses.data.val().sm == index;
         let response = self.responses.offered().when(response_is_mine);
@@ -111,6 +126,12 @@ impl Logic for SmBridge {
             results.accept(false);
             if !response.valid {
                 connect(results, &mut self.response_queue.push);
+            }
+        }
+        if let (Some(batches), Some(results)) = (&mut self.batches, &mut self.results) {
+            batches.accept(false);
+            if batches.valid.val() && !response.valid && !results.valid.val() {
+                connect(batches, &mut self.response_queue.push);
             }
         }
         connect(&mut self.response_queue.pop, &mut self.sm.responses);

@@ -7,7 +7,7 @@ use tesla_memory::packet::{Client, Dispatch, Packet, ReportPacket};
 
 use super::{SmBridge, SmPort};
 
-/// The SM controller: gives a TPC's SMs and its texture unit one path to memory, and the SMs one to
+/// The SM controller: gives a TPC's SMs, its texture unit and its pre-ROP one path to memory, and the SMs one to
 /// the host interface.
 ///
 /// It works in the core domain, behind a bridge for each SM. All take turns, and each path moves
@@ -38,6 +38,14 @@ pub struct SmController {
     pub texel_reads: Option<Receiver<Request>>,
     /// Their data.
     pub texels: Option<Sender<Response>>,
+    /// With graphics: each SM's outputs and notices,
+    pub outputs: Vec<Sender<Request>>,
+    /// and its batches.
+    pub batches: Vec<Receiver<Response>>,
+    /// The pre-ROP's requests, which go out under the first SM's index too.
+    pub rop_requests: Option<Receiver<Request>>,
+    /// Their answers.
+    pub rop_response: Option<Signal<Out, Maybe<Response>>>,
 
     /// The shader clock.
     pub shader_clock: Signal<In, Clk<Shader>>,
@@ -56,17 +64,22 @@ impl SmController {
     pub fn new(config: &Config) -> Self {
         let sms = config.sms_per_tpc;
         let (tlbs, texture_units) = (usize::from(config.paging), usize::from(config.textures));
+        let (graphics, pre_rops) = (config.has_graphics(), usize::from(config.has_graphics()));
         Self {
             faults: config.paging.then(Receiver::default),
             samples: repeat(texture_units * sms, Sender::default),
             results: repeat(texture_units * sms, Receiver::default),
             texel_reads: config.textures.then(Receiver::default),
             texels: config.textures.then(Sender::default),
+            outputs: repeat(pre_rops * sms, Sender::default),
+            batches: repeat(pre_rops * sms, Receiver::default),
+            rop_requests: graphics.then(Receiver::default),
+            rop_response: graphics.then(Signal::default),
             sm_indices: repeat(sms, Signal::default),
             sm_ports: repeat(sms, SmPort::default),
-            bridges: repeat(sms, || SmBridge::new(config.textures)),
+            bridges: repeat(sms, || SmBridge::new(config.textures, graphics)),
             report_merge: Merge::new(sms + tlbs),
-            request_merge: Merge::new(sms + texture_units),
+            request_merge: Merge::new(sms + texture_units + pre_rops),
             ..Self::default()
         }
     }
@@ -79,6 +92,7 @@ impl Logic for SmController {
         let first_sm = self.first_sm.val();
         let response = self.responses.offered();
         let is_texel = self.texels.is_some() && response.data.client == Client::Texture;
+        let is_rops = self.rop_response.is_some() && response.data.client == Client::PreRop;
         self.room.next = self.bridges.iter().all(|bridge| bridge.room.val());
         self.responses.accept(self.bridges.iter().any(|bridge| bridge.responses.ready.val()));
 
@@ -89,14 +103,18 @@ impl Logic for SmController {
             bridge.dispatch.next = self.dispatch.val();
             connect(&mut bridge.reports, &mut self.report_merge.push[i]);
             connect(&mut bridge.requests, &mut self.request_merge.push[i]);
-            bridge.responses.offer(response.valid && !is_texel, response.data);
+            bridge.responses.offer(response.valid && !is_texel && !is_rops, response.data);
             if let (Some(samples), Some(results)) = (&mut bridge.samples, &mut bridge.results) {
                 connect(samples, &mut self.samples[i]);
                 connect(&mut self.results[i], results);
             }
+            if let (Some(outputs), Some(batches)) = (&mut bridge.outputs, &mut bridge.batches) {
+                connect(outputs, &mut self.outputs[i]);
+                connect(&mut self.batches[i], batches);
+            }
         }
 
-        // The texture unit and the TLB take their turns after the SMs.
+        // The texture unit, the pre-ROP and the TLB take their turns after the SMs.
         if let (Some(reads), Some(texels)) = (&mut self.texel_reads, &mut self.texels) {
             let read = Packet { sm: first_sm, client: Client::Texture, message: reads.data.val() };
             self.request_merge.push[after_sms].offer(reads.valid.val(), read);
@@ -104,6 +122,19 @@ impl Logic for SmController {
             texels.offer(response.valid && is_texel, response.data.message);
             if is_texel {
                 self.responses.accept(texels.ready.val());
+            }
+        }
+        if let (Some(requests), Some(answer)) = (&mut self.rop_requests, &mut self.rop_response) {
+            let port = &mut self.request_merge.push[after_sms + 1];
+            let message = requests.data.val();
+            port.offer(
+                requests.valid.val(),
+                Packet { sm: first_sm, client: Client::PreRop, message },
+            );
+            requests.accept(port.ready.val());
+            answer.next = Maybe::new(response.valid && is_rops, response.data.message);
+            if is_rops {
+                self.responses.accept(true);
             }
         }
         if let Some(faults) = &mut self.faults {

@@ -4,10 +4,12 @@ mod bridge;
 mod controller;
 
 use tesla_graphics::TextureUnit;
+use tesla_graphics::cluster::GraphicsCluster;
+use tesla_graphics::link::TpcPortMate;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::CacheCounter;
-use tesla_memory::link::{Request, Response, SectorAddress, SmIndex};
+use tesla_memory::link::{CommandKind, Request, Response, SectorAddress, SmIndex};
 use tesla_memory::packet::{Dispatch, Packet, ReportPacket};
 use tesla_memory::{CacheLevel, CachePlan, Meter, Reading, Tlb, add_count};
 use tesla_sm::Sm;
@@ -47,11 +49,14 @@ pub struct Tpc {
     pub reading: Signal<In, Maybe<Reading>>,
     /// The same with this TPC's count added.
     pub relayed: Signal<Out, Maybe<Reading>>,
+    /// The front of the graphics pipeline, if there is one.
+    pub graphics: Option<TpcPortMate>,
 
     controller: SmController,
     sms: Vec<Sm>,
     texture: Option<Box<TextureUnit>>,
     texture_meter: Option<Meter<5>>,
+    cluster: Option<Box<GraphicsCluster>>,
     caches: Box<CacheLevel>,
     tlb: Option<Box<Tlb>>,
     counter_chain: Delay<Core, Reading>,
@@ -63,6 +68,8 @@ impl Tpc {
         let caches = CachePlan::of_tpc(config);
         let has_meter = config.textures || !caches.is_empty() || config.paging;
         Self {
+            graphics: config.has_graphics().then(TpcPortMate::default),
+            cluster: config.has_graphics().then(|| Box::new(GraphicsCluster::new(config))),
             controller: SmController::new(config),
             texture: config.textures.then(|| Box::new(TextureUnit::new(config))),
             texture_meter: config.textures.then(|| Meter::new(CacheCounter::TextureL1Hits)),
@@ -91,6 +98,23 @@ impl Logic for Tpc {
             connect(&mut controller.sm_ports[i].responses, &mut sm.responses);
         }
 
+        let mut sync = false;
+        if let (Some(front), Some(cluster)) = (&mut self.graphics, &mut self.cluster)
+            && let (Some(requests), Some(response)) =
+                (&mut controller.rop_requests, &mut controller.rop_response)
+        {
+            connect(front, &mut cluster.front);
+            sync = front.sync.val();
+            cluster.draws.next =
+                self.dispatch.val().map(|it| it.command.kind).is(CommandKind::Draw);
+            for (i, outputs) in controller.outputs.iter_mut().enumerate() {
+                connect(outputs, &mut cluster.from_sms[i]);
+                connect(&mut cluster.to_sms[i], &mut controller.batches[i]);
+            }
+            connect(&mut cluster.requests, requests);
+            cluster.response.next = response.val();
+        }
+
         let counter = self.reading.val().data.counter;
         self.caches.invalidate.next = self.start.val();
         connect(&mut controller.requests, &mut self.caches.requests);
@@ -103,7 +127,7 @@ impl Logic for Tpc {
             && let (Some(reads), Some(texels)) =
                 (&mut controller.texel_reads, &mut controller.texels)
         {
-            texture.invalidate.next = self.start.val();
+            texture.invalidate.next = self.start.val() || sync;
             for (i, samples) in controller.samples.iter_mut().enumerate() {
                 connect(samples, &mut texture.samples[i]);
                 connect(&mut texture.results[i], &mut controller.results[i]);

@@ -3,11 +3,20 @@
 use tesla_hw::prelude::*;
 use tesla_hw::sm::types::{Condition, Decoded, RegisterRange, Unit};
 use tesla_hw::vocabulary::{Fault, Modifiers};
-use tesla_isa::{Config, Instruction, Operand, Register, Slot};
+use tesla_isa::{Config, Instruction, Op, Operand, Register, Slot};
 
-/// The word's instruction, if the chip can run it for a kernel that has so many registers.
-pub fn instruction(word: u64, registers: u32, config: &Config) -> Option<Instruction> {
-    let legal = |it: &Instruction| it.registers() <= registers && config.lacks(it).is_none();
+/// The word's instruction, if the chip can run it for a kernel or a draw that has so many registers.
+pub fn instruction(
+    word: u64,
+    registers: u32,
+    drawing: bool,
+    config: &Config,
+) -> Option<Instruction> {
+    let legal = |it: &Instruction| {
+        it.registers() <= registers
+            && config.lacks(it).is_none()
+            && (drawing || !it.op.needs_draw())
+    };
     Instruction::decode(word).ok().filter(legal)
 }
 
@@ -33,7 +42,7 @@ pub fn decoded(it: &Instruction, word: u64, found: Decoded) -> Decoded {
         None => RegisterRange { used: false, ..found },
     };
     let among = |slots: &[Slot]| slots.iter().copied().find(|&slot| it.op.has(slot));
-    let access = it.op.has(Slot::Address);
+    let access = it.op.has(Slot::Address) || it.op == Op::Out;
     let second = among(if access { &[Slot::Data, Slot::C] } else { &[Slot::B] });
     let mut b = span(second, found.b);
     if access {
@@ -50,7 +59,7 @@ pub fn decoded(it: &Instruction, word: u64, found: Decoded) -> Decoded {
     }
     let value = match it.b {
         Operand::Immediate(value) => value,
-        _ if access => it.offset as u32,
+        _ if access || it.op.has(Slot::Word) => it.offset as u32,
         _ if it.op.has(Slot::Special) => it.special as u32,
         _ => it.target,
     };

@@ -4,5 +4,6 @@ pub(crate) mod decoder;
 mod float;
 pub(crate) mod fp64;
 pub(crate) mod memory;
+pub(crate) mod shading;
 pub mod sp;
 pub(crate) mod traffic;

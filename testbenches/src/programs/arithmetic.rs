@@ -13,6 +13,7 @@ impl Writer<'_> {
     pub fn arithmetic(&mut self) {
         let computes = |op: &&Op| {
             !matches!(op.row().unit, Unit::Control | Unit::Lsu)
+                && !op.needs_draw()
                 && self.config.lacks(&Instruction::new(**op)).is_none()
         };
         let mut ops: Vec<Op> = Op::ALL.iter().filter(computes).copied().collect();

@@ -57,7 +57,7 @@ pub fn sp_equals_model(runner: &Runner) -> Outcome {
 
 /// Each SFU operation gives the model's bits.
 pub fn sfu_equals_model(runner: &Runner) -> Outcome {
-    let ops = Op::ALL.iter().copied().filter(|op| op.row().unit == Unit::Sfu);
+    let ops = Op::ALL.iter().copied().filter(|op| op.row().unit == Unit::Sfu && !op.needs_draw());
     runner.check(Sfu::default(), 150, cases(ops), |bench, (op, word, threads)| {
         let item = |&(sources, _): &Sources| {
             let [a, b, _] = sources.map(|source| Array::from_fn(|_| source.to_bits()));

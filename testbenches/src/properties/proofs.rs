@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use tesla_hw::cells::Arbiter;
+use tesla_hw::graphics::cluster::{DepthQueue, ReorderBuffer};
 use tesla_hw::memory::Crossbar;
 use tesla_hw::prelude::{Bits, Core, Fifo, Part};
 use tesla_hw::sm::scheduler::WarpScheduler;
@@ -88,11 +89,23 @@ fn crossbar(_: &Runner) -> Outcome {
     prove(&Crossbar::new(&config), statement, ["tesla_fifo", "push_ready", "1'b1"])
 }
 
+fn reorder_buffer(_: &Runner) -> Outcome {
+    let statement = include_str!("../../proofs/reorder.sv");
+    prove(&ReorderBuffer::new(3), statement, ["tesla_reorder_buffer", "done_q[1]", "1'b1"])
+}
+
+fn depth_queue(_: &Runner) -> Outcome {
+    let statement = include_str!("../../proofs/depth_queue.sv");
+    prove(&DepthQueue::new(3), statement, ["tesla_depth_queue", "answered_q[1]", "1'b1"])
+}
+
 crate::properties! {
     "proof" {
         #[full] fifo: "A FIFO never loses, repeats, reorders or holds back a payload.",
         #[full] arbiter: "An arbiter grants one request, and starves none.",
         #[full] scoreboard: "The scoreboard flags exactly the hazards.",
         #[full] crossbar: "A 2 x 2 crossbar delivers each flow in order and in bounded time.",
+        #[full] reorder_buffer: "Batches that end in any order are released in order, after their ends.",
+        #[full] depth_queue: "Quads whose tests are answered in any order leave in order, each with its verdict.",
     }
 }

@@ -13,9 +13,12 @@ use crate::random::Random;
 /// Operations in one case. A shrunk failure keeps only those it needs.
 const BURST: std::ops::Range<usize> = 1..200;
 
-/// Every operation that an SP executes. Votes are counted before they get there.
+/// Every operation that an SP executes. Votes and derivatives are made into others before they get there.
 pub fn ops() -> impl Iterator<Item = Op> {
-    let ops = Op::ALL.iter().copied().filter(|op| !matches!(op, Op::Vany | Op::Vall | Op::Ballot));
+    let ops = Op::ALL
+        .iter()
+        .copied()
+        .filter(|op| !matches!(op, Op::Vany | Op::Vall | Op::Ballot | Op::Ddx | Op::Ddy));
     ops.filter(|op| matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu))
 }
 

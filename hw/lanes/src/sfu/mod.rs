@@ -4,6 +4,7 @@ mod argument;
 mod interpolator;
 mod lane;
 mod parabola;
+mod plane;
 
 use tesla_hdl::prelude::*;
 use tesla_vocabulary::{Modifiers, Op};
@@ -11,6 +12,7 @@ use tesla_vocabulary::{Modifiers, Op};
 use argument::Call;
 use interpolator::Interpolator;
 use lane::{Factors, Lane};
+pub use plane::{PLANE_LATENCY, PlaneEquation, PlaneQuery};
 
 use crate::arith::modify_sign;
 

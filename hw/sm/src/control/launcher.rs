@@ -5,10 +5,11 @@ use tesla_isa::{Config, WARP_SIZE};
 
 use crate::special::NewBlock;
 use crate::types::{
-    BlockMask, Launch, Mask, NewWarp, ThreadCount, WarpIndex, WarpResources, core_of_warp,
+    BlockIndex, BlockMask, Launch, Mask, NewWarp, Pc, ThreadCount, WarpIndex, WarpResources,
+    core_of_warp,
 };
 
-/// Starts a block's warps in the first free block slot.
+/// Starts a block's warps in the first free block slot that it may have.
 ///
 /// A launch's blocks are all one size, so block slot `k` owns the `k`th share of everything. The
 /// launcher finds that share by walking over the earlier ones, a warp a clock, adding up.
@@ -23,6 +24,10 @@ pub struct Launcher {
     pub threads: Signal<In, Maybe<ThreadCount>>,
     /// The blocks to run, by x and y. Each is taken with its last warp.
     pub blocks: Receiver<Word>,
+    /// The slots that the block may have.
+    pub allowed: Signal<In, BlockMask>,
+    /// Its first instruction.
+    pub entry: Signal<In, Pc>,
     /// The block has a slot.
     pub new_block: Signal<Out, Maybe<NewBlock>>,
     /// Its warps.
@@ -34,8 +39,8 @@ pub struct Launcher {
     pub occupied: Signal<In, BlockMask>,
     /// Memory owes the SM nothing.
     pub quiet: Signal<In, bool>,
-    /// A block has ended. The SM's last one does not until it is quiet.
-    pub ended: Signal<Out, bool>,
+    /// The slot of a block that has ended. The SM's last one does not until it is quiet.
+    pub ended: Signal<Out, Maybe<BlockIndex>>,
     /// If so, that is reported in this clock, and its slot is free.
     pub end_reported: Signal<In, bool>,
 
@@ -61,8 +66,9 @@ impl Logic for Launcher {
         // The block that ends.
         let allocated = self.allocated.q();
         let finished = lowest_one(allocated & !self.occupied.val());
-        self.ended.next = finished.any() && (self.quiet.val() || finished != allocated);
-        let is_freed = self.ended.val() && self.end_reported.val();
+        let ends = finished.any() && (self.quiet.val() || finished != allocated);
+        self.ended.next = Maybe::new(ends, encode(finished));
+        let is_freed = ends && self.end_reported.val();
         let kept = if is_freed { allocated & !finished } else { allocated };
 
         // The warp that the walk has reached.
@@ -70,11 +76,13 @@ impl Logic for Launcher {
         let WarpResources { block, rank, registers, shared } = resources;
         let slot: BlockMask = one_hot(block);
         let walking = self.blocks.valid.val() && self.threads.val().valid;
-        let free = self.claimed.q().any() || (rank == 0 && !(allocated & slot).any());
+        let free =
+            self.claimed.q().any() || (rank == 0 && (slot & self.allowed.val() & !allocated).any());
         let threads_left = self.threads.val().data - (rank.resize() << WARP_SIZE.ilog2() as u64);
         let last_warp = threads_left <= WARP_SIZE as u64;
         let threads = !(Mask::mask() << threads_left);
-        self.new_warps.offer(walking && free, NewWarp { warp: self.warp.q(), resources, threads });
+        let new_warp = NewWarp { warp: self.warp.q(), resources, threads, entry: self.entry.val() };
+        self.new_warps.offer(walking && free, new_warp);
         let new_block = NewBlock { slot: block, id: self.blocks.data.val() };
         self.new_block.next = Maybe::new(walking && free && rank == 0, new_block);
         self.launching.next = self.claimed.q();

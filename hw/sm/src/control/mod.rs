@@ -6,6 +6,7 @@ mod status;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
+use tesla_memory::batch::{Notice, NoticeKind};
 use tesla_memory::link::{Command, CommandKind, Report, ReportKind};
 use tesla_vocabulary::{Fault, LaunchRegister, Wait};
 
@@ -15,6 +16,7 @@ use launcher::Launcher;
 use status::Status;
 
 use super::activity::Activity;
+use super::batch_port::BatchSocket;
 use super::scheduler::Context;
 use super::special::NewBlock;
 use super::types::{BlockMask, FaultRecord, Launch, NewWarp, ThreadCount, WarpIndex};
@@ -36,6 +38,10 @@ pub struct Controller {
     pub launch: Signal<Out, Launch>,
     /// A launch begins.
     pub starts: Signal<Out, bool>,
+    /// A launch or a draw does, so the caches are stale.
+    pub invalidate: Signal<Out, bool>,
+    /// With graphics: where a draw's blocks come from.
+    pub batches: Option<BatchSocket>,
     /// The threads in a block, once they are counted.
     pub threads: Signal<In, Maybe<ThreadCount>>,
     /// A block begins.
@@ -79,6 +85,7 @@ impl Controller {
     /// The controller of an SM of the configuration.
     pub fn new(config: &Config) -> Self {
         Self {
+            batches: config.has_graphics().then(BatchSocket::default),
             inbox: Fifo::new(2),
             outbox: Fifo::new(REPORTS),
             launcher: Launcher::new(config),
@@ -99,7 +106,14 @@ impl Logic for Controller {
         if kind.is(CommandKind::Configure) {
             self.registers.set(configure(self.registers.q(), command));
         }
-        self.starts.next = kind.is(CommandKind::Start);
+        let has_graphics = self.batches.is_some();
+        let starts = kind.is(CommandKind::Start) || (has_graphics && kind.is(CommandKind::Run));
+        let draws = has_graphics && kind.is(CommandKind::Draw);
+        self.starts.next = starts;
+        self.invalidate.next = starts || draws;
+        if starts || draws {
+            self.registers.d.next.drawing = draws;
+        }
         self.launcher.blocks.offer(kind.is(CommandKind::Block), command.value);
         self.status.reads.offer(kind.is(CommandKind::Read), command.index);
         self.inbox.pop.accept(match command.kind {
@@ -111,6 +125,8 @@ impl Logic for Controller {
         self.launch.next = self.registers.q();
         self.launcher.launch.next = self.launch.val();
         self.launcher.threads.next = self.threads.val();
+        self.launcher.allowed.next = BlockMask::mask();
+        self.launcher.entry.next = 0.into();
         self.launcher.occupied.next = self.occupied.val();
         self.launcher.quiet.next = self.quiet.val();
         connect(&mut self.launcher.new_warps, &mut self.new_warps);
@@ -149,12 +165,38 @@ impl Logic for Controller {
         } else if halted {
             (!self.fault_reported.q(), Report { kind: ReportKind::Fault, value: fault.unpack() })
         } else {
-            (self.launcher.ended.val(), Report { kind: ReportKind::BlockDone, value: 0.into() })
+            let is_done = self.launcher.ended.val().valid && !self.launch.val().drawing;
+            (is_done, Report { kind: ReportKind::BlockDone, value: 0.into() })
         };
         self.fault_reported.set(self.fault_reported.q() || (halted && !answer.valid));
         self.outbox.push.offer(is_due, report);
         assert!(!is_due || self.outbox.push.ready.val(), "there is room for every report");
         connect(&mut self.outbox.pop, &mut self.reports);
+        self.serve_tpc(draws);
+    }
+}
+
+impl Controller {
+    /// In a draw the TPC brings the blocks, picks their slots, and hears of their ends.
+    #[hdl_fn]
+    fn serve_tpc(&mut self, draws: bool) {
+        if let Some(tpc) = &mut self.batches {
+            let (launcher, drawing) = (&mut self.launcher, self.registers.q().drawing);
+            let batch = tpc.batches.offered();
+            assert!(!batch.valid || drawing, "a batch comes only in a draw");
+            if drawing {
+                launcher.blocks.offer(batch.valid, 0.into());
+                launcher.threads.next = Maybe::new(true, batch.data.last_thread.resize() + 1);
+                launcher.allowed.next = one_hot(batch.data.slot);
+                launcher.entry.next = batch.data.entry;
+            }
+            tpc.batches.accept(launcher.blocks.ready.val());
+
+            let ended = launcher.ended.val().when(drawing && launcher.end_reported.val());
+            let kind = if draws { NoticeKind::Ready } else { NoticeKind::Ended };
+            let notice = Notice { slot: ended.data, kind, ..Notice::default() };
+            tpc.notice.next = Maybe::new(draws || ended.valid, notice);
+        }
     }
 }
 

@@ -99,6 +99,7 @@ impl Logic for FrontEnd {
         // Clock 2: decode, and look a constant operand up.
         let decoding = self.outcome[1].q();
         self.decoder.registers.next = launch.registers;
+        self.decoder.drawing.next = launch.drawing;
         self.decoder.past_end.next = decoding.past_end;
         if decoding.found || decoding.past_end {
             self.decoded.set(self.decoder.decoded.val());

@@ -1,6 +1,7 @@
 //! Address generation and checking.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::graphics::shading::MAX_WORDS;
 use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::{Fault, Space};
@@ -47,6 +48,7 @@ pub struct AddressUnit {
     warps: usize,
     has_atomics: bool,
     has_textures: bool,
+    has_graphics: bool,
 }
 
 /// How an address space appears to one warp.
@@ -107,6 +109,7 @@ impl AddressUnit {
             warps: config.warps,
             has_atomics: config.global_atomics || config.shared_atomics,
             has_textures: config.textures,
+            has_graphics: config.has_graphics(),
             ..Self::default()
         }
     }
@@ -118,6 +121,7 @@ impl AddressUnit {
         let first_slot: Bits<14> = self.index.val().times(self.warps.to_bits::<6>());
         let slot: Word = (first_slot + access.tag.warp.resize()).resize();
         match access.space {
+            _ if access.output => Window { high: (4 * MAX_WORDS).to_bits(), ..plain },
             Space::Global => Window {
                 low: launch.memory_base,
                 high: launch.memory_limit,
@@ -125,7 +129,8 @@ impl AddressUnit {
                 ..plain
             },
             Space::Shared => Window {
-                high: launch.shared_bytes.resize(),
+                // In a draw it holds the records, which only the SFUs read.
+                high: if launch.drawing { 0.into() } else { launch.shared_bytes.resize() },
                 fault: Fault::SharedAddress,
                 base: resources.shared.resize() << 4,
                 lenient: !access.writes(),
@@ -164,8 +169,9 @@ impl Logic for AddressUnit {
         let job = self.jobs.data.val();
         let enters = self.jobs.valid.val() && self.stage.push.ready.val();
         let LaneStep { beat, ends_warp, .. } = self.sequencer.step(enters);
-        let Dispatch { mask, value: offset, resources, pc, .. } = job.instruction;
-        let access = classify(job, self.has_atomics, self.has_textures);
+        let Dispatch { mask, value, resources, pc, .. } = job.instruction;
+        let access = classify(job, self.has_atomics, self.has_textures, self.has_graphics);
+        let offset = if access.output { value << 2 } else { value };
         let window = self.window(access, resources);
         let lanes = if access.fence { 0.into() } else { lanes_of(mask, beat) };
         let entering = Quarter { access, window, offset, beat, lanes, resources, pc };

@@ -21,6 +21,7 @@ use address::AddressUnit;
 pub use coalescer::{Coalescer, Demand, Transaction};
 use off_chip::OffChip;
 use on_chip::OnChip;
+pub use on_chip::RecordPort;
 use records::Step;
 pub(crate) use records::extra_words;
 pub use shared::{SharedAccess, SharedMemory};
@@ -53,7 +54,7 @@ pub struct LsuEvents {
     pub texture: bool,
 }
 
-/// Performs loads, stores, atomics and texture fetches in the order of their issue.
+/// Performs loads, stores, atomics, texture fetches and outputs in the order of their issue.
 ///
 /// Shader domain; eight lanes a clock, so a warp in four clocks at best. Each half-warp is served in
 /// passes: one for each memory transaction, round of shared-memory banks or constant word. What
@@ -80,6 +81,8 @@ pub struct LoadStoreUnit {
     pub response: Signal<In, Maybe<Response>>,
     /// Memory has every store so far.
     pub stores_done: Signal<Out, bool>,
+    /// With graphics: the way to the batches' records in shared memory.
+    pub records: Option<RecordPort>,
 
     /// A bad address. Its half-warp's faulty lanes are dropped.
     pub fault_record: Signal<Out, Maybe<FaultRecord>>,
@@ -104,6 +107,7 @@ impl LoadStoreUnit {
     pub fn new(config: &Config) -> Self {
         Self {
             port: PipePort::new(Pipe::of(Unit::Lsu)),
+            records: config.has_graphics().then(RecordPort::default),
             collector: Collector::with_registers(4),
             addresses: AddressUnit::new(config),
             splitter: Splitter::new(config),
@@ -146,6 +150,9 @@ impl Logic for LoadStoreUnit {
 
         connect(&mut self.on_chip.constant_load, &mut self.constant_load);
         self.on_chip.constant_word.next = self.constant_word.val();
+        if let (Some(port), Some(records)) = (&mut self.records, &mut self.on_chip.records) {
+            connect(records, port);
+        }
         connect(&mut self.off_chip.requests, &mut self.requests);
         self.off_chip.response.next = self.response.val();
         self.stores_done.next = self.off_chip.stores_done.val();
@@ -157,7 +164,7 @@ impl Logic for LoadStoreUnit {
 
         /// The space of the pass that begins, and of its transaction if it has one.
         let pass = Maybe::new(self.steps.pop.fire() && step.begins_pass, access.space);
-        let transaction = pass.when(step.lanes.any());
+        let transaction = pass.when(step.lanes.any() && !access.output);
         self.events.next = LsuEvents {
             global_load: transaction.is(Space::Global) && !access.writes() && !access.sample,
             global_store: transaction.is(Space::Global) && access.store,

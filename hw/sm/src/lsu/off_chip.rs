@@ -1,9 +1,11 @@
-//! The steps that leave the SM: global and local ones, and texture fetches.
+//! The steps that leave the SM: global and local ones, texture fetches and outputs.
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
+use tesla_memory::batch::{Notice, NoticeKind};
 use tesla_memory::link::{
-    Change, Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, Sampling, Sector, SectorAddress,
+    Change, Purpose, Request, Response, SECTOR_BYTES, SECTOR_WORDS, SampleKind, Sampling, Sector,
+    SectorAddress,
 };
 use tesla_vocabulary::Geometry;
 
@@ -19,6 +21,7 @@ use crate::types::LANES;
 /// | store | one for each group of lanes, when their words have been gathered |
 /// | atomic | one for the transaction, when its operands have been gathered |
 /// | texture | one for each coordinate |
+/// | output | one for each step, which is not answered |
 ///
 /// A fence waits here until every request has been answered.
 #[derive(LogicBlock, Part)]
@@ -70,17 +73,24 @@ impl Logic for OffChip {
         let (step, in_flight) = (self.steps.data.val(), self.writes_in_flight.q());
         let WarpAccess { store, fence, atomic, operation, sample, geometry, last_word, .. } =
             step.access;
+        let WarpAccess { kind, output, tag, .. } = step.access;
         self.stores_done.next = !in_flight.any();
 
         let packed = pack(step, self.gathered.q(), self.shares_words);
         let leader: SectorAddress = step.leader.get_bits(5);
         let first_sector = leader & !step.extra_sectors.resize();
-        let last_coordinate: Bits<2> = match geometry {
+        let last_axis: Bits<2> = match geometry {
             Geometry::Two => 1.into(),
             Geometry::Three => 2.into(),
             _ => 0.into(),
         };
-        let (purpose, address, due) = if store {
+        let last_coordinate = last_axis + matches!(kind, SampleKind::Biased | SampleKind::Explicit);
+        let (purpose, address, due) = if output {
+            // A batch is one warp, so its warp slot has its block slot's number.
+            let (word, beat, slot) =
+                (step.leader.get_bits(2), step.destination.beat, tag.warp.resize());
+            (Purpose::Output, Notice { word, beat, slot, kind: NoticeKind::Row }.unpack(), true)
+        } else if store {
             (Purpose::Data, first_sector | step.sector.resize(), step.ends_group)
         } else if atomic {
             (Purpose::Atomic, first_sector, step.ends_pass)
@@ -93,11 +103,7 @@ impl Logic for OffChip {
             write: store,
             purpose,
             change: Change { operation, wide: atomic && last_word.get_bit(0) },
-            sampling: Sampling {
-                geometry,
-                last: sample && step.count == last_coordinate,
-                ..Sampling::default()
-            },
+            sampling: Sampling { geometry, last: sample && step.count == last_coordinate, kind },
             address,
             extra_sectors: if store { 0.into() } else { step.extra_sectors },
             tag: self.loads.tag.val(),
@@ -122,7 +128,8 @@ impl Logic for OffChip {
 
         let response = self.response.val();
         let write_answered = response.valid && response.data.write;
-        self.writes_in_flight.set(up_down(in_flight, taken && store && sends, write_answered));
+        let writes = taken && store && sends && !output;
+        self.writes_in_flight.set(up_down(in_flight, writes, write_answered));
         self.loads.step.next = step;
         self.loads.push.next = taken && !store;
         self.loads.response.next = response.when(!response.data.write);

@@ -3,15 +3,28 @@
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_memory::AtomicAlu;
+use tesla_memory::batch::Fill;
 use tesla_vocabulary::Space;
 
 use super::records::{Destination, Loaded, Step};
 use super::shared::{SharedAccess, SharedMemory};
+use crate::attributes::RecordRead;
 use crate::front::CacheOffset;
 use crate::types::{LANES, Row};
 
 /// Results that can wait for write-back.
 const BACKLOG: usize = 8;
+
+/// Shared memory as others use it in a draw, in which no thread's own access reaches it.
+#[bundle(RecordSocket)]
+pub struct RecordPort {
+    /// The TPC's words.
+    pub fill: Signal<In, Maybe<Fill>>,
+    /// A read by the SFUs.
+    pub read: Signal<In, Maybe<RecordRead>>,
+    /// Its words, one clock later.
+    pub words: Signal<Out, Row>,
+}
 
 /// Performs a step on shared memory or the constant cache, and queues its words for write-back.
 ///
@@ -32,6 +45,8 @@ pub struct OnChip {
     pub constant_word: Signal<In, Word>,
     /// The steps that have something to write or to retire.
     pub results: Sender<Loaded>,
+    /// With graphics: the way to the batches' records.
+    pub records: Option<RecordPort>,
 
     shared: SharedMemory,
     /// With shared atomics: the operands of one's first step. The second has a compare-and-swap's.
@@ -52,7 +67,12 @@ impl OnChip {
     /// The path, with the configuration's shared memory.
     pub fn new(config: &Config) -> Self {
         Self {
-            shared: SharedMemory::new(config.shared_bytes, config.shared_banks),
+            records: config.has_graphics().then(RecordPort::default),
+            shared: SharedMemory::new(
+                config.shared_bytes,
+                config.shared_banks,
+                config.has_graphics(),
+            ),
             operands: config.shared_atomics.then(Reg::default),
             alus: repeat(if config.shared_atomics { LANES } else { 0 }, AtomicAlu::default),
             queue: Fifo::new(BACKLOG),
@@ -100,6 +120,15 @@ impl Logic for OnChip {
             }
         }
         self.shared.access.next = Maybe::new(goes && access.space == Space::Shared, banked);
+        if let (Some(records), Some(fill)) = (&mut self.records, &mut self.shared.fill) {
+            fill.next = records.fill.val();
+            records.words.next = self.shared.words.val();
+            let Maybe { valid: reads, data: RecordRead { lanes, words } } = records.read.val();
+            if reads {
+                let load = SharedAccess { store: false, lanes, words, ..banked };
+                self.shared.access.next = Maybe::new(true, load);
+            }
+        }
         let shared = access.space == Space::Shared && !access.store;
         let has_result = self.steps.fire() && (destination.lanes.any() || destination.last);
         self.reading.set(Maybe::new(has_result, Reading { destination, constant, shared }));

@@ -1,6 +1,7 @@
 //! An access, as it is cut finer from stage to stage.
 
 use tesla_hdl::prelude::*;
+use tesla_memory::link::SampleKind;
 use tesla_vocabulary::{Atomic, Geometry, Op, Space};
 
 use crate::collector::Job;
@@ -37,6 +38,10 @@ pub struct WarpAccess {
     pub sample: bool,
     /// The coordinates of that.
     pub geometry: Geometry,
+    /// Which instruction that is.
+    pub kind: SampleKind,
+    /// It is an `out`: a store to the TPC, whose space counts as the global one.
+    pub output: bool,
     /// The base-2 logarithm of its bytes.
     pub width: Bits<3>,
     /// Its last word for each thread: 0, 1 or 3.
@@ -56,6 +61,11 @@ impl WarpAccess {
         matches!(self.space, Space::Global | Space::Local)
     }
 
+    /// Its data travel as sectors with a word for each lane, a quarter of the warp at a time.
+    pub fn by_rows(self) -> bool {
+        self.sample || self.output
+    }
+
     /// It changes memory.
     pub fn writes(self) -> bool {
         self.store || self.atomic
@@ -66,22 +76,31 @@ impl WarpAccess {
 ///
 /// The fields for a feature that the chip lacks are constant, and with them all that they steer.
 #[hdl_fn]
-pub fn classify(job: Job, has_atomics: bool, has_textures: bool) -> WarpAccess {
+pub fn classify(job: Job, has_atomics: bool, has_textures: bool, has_graphics: bool) -> WarpAccess {
     let Dispatch { op, tag, modifiers, d, b_extra, .. } = job.instruction;
     let fence = op == Op::Membar;
-    let (atomic, sample) = (has_atomics && op == Op::Atom, has_textures && op == Op::Tex);
-    let space = if fence || sample { Space::Global } else { modifiers.space };
+    let kind = match op {
+        Op::Smp if has_graphics => SampleKind::Derived,
+        Op::Smpb if has_graphics => SampleKind::Biased,
+        Op::Smpl if has_graphics => SampleKind::Explicit,
+        _ => SampleKind::Fetch,
+    };
+    let sample = has_textures && (op == Op::Tex || kind != SampleKind::Fetch);
+    let (atomic, output) = (has_atomics && op == Op::Atom, has_graphics && op == Op::Out);
+    let space = if fence || sample || output { Space::Global } else { modifiers.space };
     let last_word = extra_words(modifiers.width);
     WarpAccess {
         tag,
         slot: job.slot,
         space,
-        store: op == Op::St || fence,
+        store: op == Op::St || fence || output,
         fence,
         atomic,
         operation: if has_atomics { modifiers.atomic } else { Atomic::default() },
         sample,
         geometry: if has_textures { modifiers.geometry } else { Geometry::default() },
+        kind,
+        output,
         width: modifiers.width,
         last_word,
         last_step: if space == Space::Global { last_word | b_extra } else { atomic.unpack() },

@@ -1,6 +1,7 @@
 //! Shared memory.
 
 use tesla_hdl::prelude::*;
+use tesla_memory::batch::Fill;
 
 use crate::types::{LANES, LaneMask, Row};
 
@@ -31,6 +32,8 @@ pub struct SharedMemory {
     pub access: Signal<In, Maybe<SharedAccess>>,
     /// Each lane's word.
     pub words: Signal<Out, Row>,
+    /// With graphics: words to write beside any load. No lane stores in the same clock.
+    pub fill: Option<Signal<In, Maybe<Fill>>>,
 
     banks: Vec<SharedBank>,
     /// The bank that each lane reads.
@@ -38,10 +41,14 @@ pub struct SharedMemory {
 }
 
 impl SharedMemory {
-    /// A memory of this many bytes, in a power of two of banks.
-    pub fn new(bytes: usize, banks: usize) -> Self {
+    /// A memory of this many bytes, in a power of two of banks. To take fills it needs at least eight.
+    pub fn new(bytes: usize, banks: usize, fills: bool) -> Self {
         let words = bytes / 4 / banks;
-        Self { banks: repeat(banks, || SharedBank::new(words, banks)), ..Self::default() }
+        Self {
+            fill: fills.then(Signal::default),
+            banks: repeat(banks, || SharedBank::new(words, banks, fills)),
+            ..Self::default()
+        }
     }
 }
 
@@ -58,6 +65,9 @@ impl Logic for SharedMemory {
         for (i, bank) in self.banks.iter_mut().enumerate() {
             bank.index.next = i.to_bits();
             bank.access.next = self.access.val();
+            if let (Some(fill), Some(port)) = (&mut self.fill, &mut bank.fill) {
+                port.next = fill.val();
+            }
             for lane in 0..LANES {
                 if self.sources.q()[lane] == i as u64 {
                     self.words.next[lane] = bank.word.val();
@@ -92,14 +102,20 @@ struct SharedBank {
     index: Signal<In, Bits<5>>,
     access: Signal<In, Maybe<SharedAccess>>,
     word: Signal<Out, Word>,
+    fill: Option<Signal<In, Maybe<Fill>>>,
 
     bytes: Vec<Ram<Shader, Bits<8>, 14>>,
     banks: usize,
 }
 
 impl SharedBank {
-    fn new(words: usize, banks: usize) -> Self {
-        Self { bytes: repeat(4, || Ram::new(words)), banks, ..Self::default() }
+    fn new(words: usize, banks: usize, fills: bool) -> Self {
+        Self {
+            fill: fills.then(Signal::default),
+            bytes: repeat(4, || Ram::new(words)),
+            banks,
+            ..Self::default()
+        }
     }
 }
 
@@ -116,9 +132,21 @@ impl Logic for SharedBank {
                 data = access.data[lane];
             }
         }
+        let (mut stores, mut target) = (valid && access.store, entry);
+        if let Some(port) = &mut self.fill {
+            let Maybe { valid: fills, data: Fill { words, first, count } } = port.val();
+            /// Which of the fill's words would be in this bank.
+            let place = bank_of(self.index.val().resize() - first, self.banks);
+            if fills {
+                stores = place < count.resize::<5>();
+                enables = Bits::mask();
+                target = (first + place.resize::<14>()) >> self.banks.ilog2() as u64;
+                data = words.unpack::<Row>()[place.resize::<3>().index()];
+            }
+        }
         for (i, ram) in self.bytes.iter_mut().enumerate() {
             ram.read(valid && !access.store, entry);
-            ram.write(valid && access.store && enables.get_bit(i), entry, data.get_bits(8 * i));
+            ram.write(stores && enables.get_bit(i), target, data.get_bits(8 * i));
         }
         self.word.next = Array::<Bits<8>, 4>::from_fn(|i| self.bytes[i].data()).cast();
     }

@@ -19,6 +19,7 @@ use super::records::{FIRST_BEAT, HALF_WARP, HalfMask, HalfWarp, Pass};
 /// | constant | all that read its word |
 /// | global atomic | the first for each other word of its sector, or half sector if it compares |
 /// | texture | all in its quarter of the warp that have its descriptor |
+/// | output | all in its quarter of the warp |
 ///
 /// Outside global memory, each word of a wide access is a pass of its own.
 #[derive(LogicBlock, Part)]
@@ -73,7 +74,7 @@ impl Logic for Splitter {
         let HalfWarp { access, upper, threads, addresses } = half;
         let global_atomic =
             self.has_global_atomics && access.atomic && access.space == Space::Global;
-        let sample = self.has_textures && access.sample;
+        let by_rows = self.has_textures && access.by_rows();
         let pending = threads & !self.served.q();
         let skip = !upper && !pending.any();
 
@@ -93,17 +94,17 @@ impl Logic for Splitter {
         self.coalescer.demand.next =
             Demand { addresses: short, width, threads, pending, leader: leader_byte };
         /// The address bits that make a thread the leader's neighbour if they agree.
-        let telling: Word = if sample { 0x1e0.into() } else { 0x1fc.into() };
+        let telling: Word = if by_rows { 0x1e0.into() } else { 0x1fc.into() };
         let neighbours =
             pending & (0..HALF_WARP).mask(|k| !((short[k] ^ leader_byte) & telling).any());
 
         let Transaction { served, extra_sectors } = self.coalescer.transaction.val();
         let (group, extra_sectors) = match access.space {
             _ if global_atomic => (first_in_column, 0.into()),
-            _ if sample && (pending & FIRST_BEAT).any() => {
+            _ if by_rows && (pending & FIRST_BEAT).any() => {
                 (neighbours & FIRST_BEAT, access.last_word)
             }
-            _ if sample => (neighbours, access.last_word),
+            _ if by_rows => (neighbours, access.last_word),
             Space::Constant => (neighbours, extra_sectors),
             Space::Shared if access.writes() => (first_in_column, extra_sectors),
             Space::Shared => (first_in_column | neighbours, extra_sectors),

@@ -64,8 +64,7 @@ impl Logic for Stepper {
 
         // Which lanes.
         let addresses: Array<ShortAddress, LANES> = Array::from_fn(|lane| {
-            if access.sample {
-                // Coordinates and channels travel as sectors with a word for each lane.
+            if access.by_rows() {
                 concat(word, (4 * lane).to_bits::<5>())
             } else if second_beat {
                 pass.addresses[LANES + lane] | word_offset
@@ -78,7 +77,7 @@ impl Logic for Stepper {
         let lanes = candidates & sectors.into_iter().mask(|it| on_chip || it == sector);
 
         // Whether these lanes are the last is found beside them, not after them.
-        let one_sector = access.sample || !spans_sectors(remaining, pass.addresses);
+        let one_sector = access.by_rows() || !spans_sectors(remaining, pass.addresses);
         let last_group =
             if on_chip { second_beat } else { (second_beat || !upper.any()) && one_sector };
         let ends_group = count == access.last_step || !candidates.any();

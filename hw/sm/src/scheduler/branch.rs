@@ -307,9 +307,9 @@ impl Logic for BranchUnit {
         let start = self.start.val();
         assert!(!(start.valid && held.valid), "no warp starts in the clock after a step");
         if start.valid {
-            let NewWarp { warp, resources, threads: live } = start.data;
+            let NewWarp { warp, resources, threads: live, entry: pc } = start.data;
             let join = NO_JOIN.into();
-            let first = Context { resources, active: live, live, join, ..Context::default() };
+            let first = Context { resources, pc, active: live, live, join, ..Context::default() };
             self.contexts.write(true, warp.resize(), first);
         } else {
             self.contexts.write(resolves, now.warp, after);

@@ -47,7 +47,7 @@ pub struct WarpScheduler {
     pub index: Signal<In, CoreIndex>,
     /// It is another core's turn: to fetch in this clock, and to issue in the next.
     pub yields: Signal<In, bool>,
-    /// Warps to start at PC 0.
+    /// Warps to start.
     pub start: Receiver<NewWarp>,
     /// The blocks in which one of its warps has yet to reach the barrier,
     pub shut: Signal<Out, BlockMask>,
@@ -96,6 +96,7 @@ pub struct WarpScheduler {
     pub inspected_context: Signal<Out, Context>,
 
     cores: usize,
+    has_graphics: bool,
     warps: Warps,
     policy: Policy,
     units: Units,
@@ -129,6 +130,7 @@ impl WarpScheduler {
         let warps = config.core_warps();
         Self {
             cores: config.cores_per_sm,
+            has_graphics: config.has_graphics(),
             warps: Warps::new(warps, config.scoreboard_entries),
             policy: Policy::new(config.scheduler, warps),
             units: Units::new(config),
@@ -253,7 +255,8 @@ impl WarpScheduler {
         self.units.wanted.next = if executes { instruction.unit } else { Unit::Control };
         self.warps.events.next.issue = Maybe::new(self.picked.q(), warp);
         self.warps.events.next.issue_unit = unit;
-        self.policy.events.next.load = Maybe::new(executes && reads_memory(instruction), warp);
+        let loads = reads_memory(instruction, self.has_graphics);
+        self.policy.events.next.load = Maybe::new(executes && loads, warp);
         self.scoreboard.claim.next = Maybe::new(unit != Unit::Control, SlotTag { warp, entry });
         self.scoreboard.claimant.next = instruction;
         self.predicates.read.next = Maybe::new(executes, warp);
@@ -354,8 +357,9 @@ impl WarpScheduler {
 
 /// The instruction waits for data from device memory.
 #[hdl_fn]
-fn reads_memory(it: Decoded) -> bool {
+fn reads_memory(it: Decoded, has_graphics: bool) -> bool {
+    let samples =
+        it.op == Op::Tex || (has_graphics && matches!(it.op, Op::Smp | Op::Smpb | Op::Smpl));
     let is_in_memory = matches!(it.modifiers.space, Space::Global | Space::Local);
-    it.unit == Unit::Lsu
-        && (it.op == Op::Tex || (matches!(it.op, Op::Ld | Op::Atom) && is_in_memory))
+    it.unit == Unit::Lsu && (samples || (matches!(it.op, Op::Ld | Op::Atom) && is_in_memory))
 }

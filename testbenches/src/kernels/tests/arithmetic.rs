@@ -68,7 +68,7 @@ fn execute(device: &mut Device, it: Instruction, cases: &[[u32; 4]]) -> Vec<[u32
 
 /// The frame has no room for doubles, which the random programs compare in lock-step.
 fn is_arithmetic(op: Op) -> bool {
-    (op.has(Slot::A) || op.has(Slot::B)) && op.row().unit != Unit::Fp64
+    (op.has(Slot::A) || op.has(Slot::B)) && op.row().unit != Unit::Fp64 && !op.needs_draw()
 }
 
 #[test]

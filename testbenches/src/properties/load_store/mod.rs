@@ -9,8 +9,9 @@ mod script;
 use neighbours::Latency;
 use proptest::prelude::*;
 use rig::{Pace, run};
-use script::Kind::{self, Atomic, Fence, Load, Store, Texture};
+use script::Kind::{self, Atomic, Fence, Load, Output, Store, Texture};
 use script::{Instruction, Pattern, Plan, World};
+use tesla_hw::memory::link::SampleKind::{Biased, Fetch};
 use tesla_hw::prelude::ToBits;
 use tesla_hw::sm::lsu::LoadStoreUnit;
 use tesla_hw::vocabulary::Atomic::{Add, CompareAndSwap};
@@ -63,8 +64,10 @@ fn train(world: &World, (kind, bytes, stride): Shape, count: usize) -> Vec<Instr
     let copy = |index: usize| {
         let plan = Plan { kind, bytes, pattern: Pattern::Stride(stride), seed: index as u64 };
         let mut it = world.instruction(plan);
-        it.dispatch.value = world.bounds(plan.space()).0.next_multiple_of(512).to_bits();
-        it.a = std::array::from_fn(|thread| thread as u32 * stride * plan.span());
+        if kind != Output {
+            it.dispatch.value = world.bounds(plan.space()).0.next_multiple_of(512).to_bits();
+            it.a = std::array::from_fn(|thread| thread as u32 * stride * plan.span());
+        }
         it.dispatch.resources.shared = 0.into();
         it.dispatch.d.data = (4 * index).to_bits();
         it.dispatch.tag.warp = (index / 8).to_bits();
@@ -95,13 +98,16 @@ fn keeps_its_pace(runner: &Runner) -> Outcome {
         ((Load(Local), 4, 0), 18 + MEMORY, 4),
         ((Atomic(Global, Add), 4, 1), 20 + MEMORY, 8),
         ((Atomic(Global, CompareAndSwap), 4, 0), 82 + MEMORY, 64),
-        ((Texture(Geometry::One), 4, 0), 20 + MEMORY, 8),
-        ((Texture(Geometry::Two), 4, 0), 26 + MEMORY, 8),
+        ((Texture(Geometry::One, Fetch), 4, 0), 20 + MEMORY, 8),
+        ((Texture(Geometry::Two, Fetch), 4, 0), 26 + MEMORY, 8),
+        ((Texture(Geometry::Two, Biased), 16, 0), 39 + MEMORY, 16),
+        ((Output, 4, 0), 20, 8),
+        ((Output, 16, 0), 30, 16),
         ((Fence, 1, 0), 17, 4),
     ];
     runner.check(LoadStoreUnit::new(&config), 1, any::<u64>().no_shrink(), |bench, seed| {
         let mut world = World::new(&config, seed);
-        world.launch.shared_bytes = config.shared_bytes.to_bits();
+        (world.launch.shared_bytes, world.launch.drawing) = (config.shared_bytes.to_bits(), false);
         let mut measured = vec![];
         for (shape, ..) in table {
             let mut spans =
@@ -131,7 +137,7 @@ fn fills_its_queues(runner: &Runner) -> Outcome {
     let table = [
         ((Store(Global), 4, 1), 80, 255),
         ((Load(Global), 4, 1), 40, sectors),
-        ((Texture(Geometry::Three), 16, 0), 10, sectors),
+        ((Texture(Geometry::Three, Fetch), 16, 0), 10, sectors),
         ((Atomic(Global, CompareAndSwap), 8, 1), 6, sectors / 2),
     ];
     runner.check(LoadStoreUnit::new(&config), 1, any::<u64>().no_shrink(), |bench, seed| {

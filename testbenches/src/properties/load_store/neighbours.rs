@@ -199,6 +199,9 @@ impl Backing {
         prop_assert!(request.tag < 64, "the memory port needs the top of a tag");
         prop_assert!(self.open_sample.take().is_none_or(|first| first.tag == request.tag));
         (self.taken, self.last_request) = (self.taken + 1, self.now);
+        if request.purpose == Purpose::Output {
+            return Ok(());
+        }
 
         let mut responses = VecDeque::from(self.memory.serve(&request));
         if request.purpose == Purpose::Sample {

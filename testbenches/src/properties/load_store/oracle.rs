@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tesla_hw::memory::link::{Purpose, Request, SECTOR_BYTES, Sampling, Sector};
-use tesla_hw::prelude::ToBits;
+use tesla_hw::memory::batch::{Notice, NoticeKind};
+use tesla_hw::memory::link::{Purpose, Request, SECTOR_BYTES, SampleKind, Sampling, Sector};
+use tesla_hw::prelude::{BitsExt, Reinterpret, ToBits};
 use tesla_hw::sm::lsu::LsuEvents;
 use tesla_hw::sm::types::FaultRecord;
 use tesla_hw::vocabulary::{Atomic, Fault, Geometry, Space};
@@ -67,6 +68,9 @@ impl<'a> Oracle<'a> {
     /// Performs an instruction. An atomic's operands are chosen here, where what they meet is known.
     pub fn perform(&mut self, it: &mut Instruction) -> Effects {
         let random = &mut Random::new(it.plan.seed);
+        if it.plan.kind == Kind::Output {
+            return Effects { requests: outputs(it), ..Effects::default() };
+        }
         for half in [0, 2] {
             let threads = [half, half + 1].map(|quarter| self.admit(it, quarter)).concat();
             match it.plan.kind {
@@ -75,8 +79,8 @@ impl<'a> Oracle<'a> {
                     self.cost(it, &threads);
                 }
                 Kind::Atomic(_, operation) => self.update(it, operation, &threads, random),
-                Kind::Texture(geometry) => self.sample(it, geometry, &threads),
-                Kind::Fence => {}
+                Kind::Texture(geometry, kind) => self.sample(it, geometry, kind, &threads),
+                Kind::Fence | Kind::Output => {}
             }
         }
         std::mem::take(&mut self.effects)
@@ -267,18 +271,21 @@ impl<'a> Oracle<'a> {
         }
     }
 
-    fn sample(&mut self, it: &Instruction, geometry: Geometry, threads: &[Thread]) {
-        let coordinates = &it.b[..it.b.len().min(3)];
+    fn sample(
+        &mut self,
+        it: &Instruction,
+        geometry: Geometry,
+        kind: SampleKind,
+        threads: &[Thread],
+    ) {
+        let has_level = matches!(kind, SampleKind::Biased | SampleKind::Explicit);
+        let coordinates = &it.b[..(geometry as usize).max(1) + usize::from(has_level)];
         for group in by_quarter_and_sector(threads) {
             self.effects.events.push(LsuEvents { texture: true, ..LsuEvents::default() });
             for (axis, coordinate) in coordinates.iter().enumerate() {
                 let mut request = Request {
                     purpose: Purpose::Sample,
-                    sampling: Sampling {
-                        geometry,
-                        last: axis + 1 == coordinates.len(),
-                        ..Sampling::default()
-                    },
+                    sampling: Sampling { geometry, last: axis + 1 == coordinates.len(), kind },
                     address: (group[0].1 / SECTOR_BYTES as u32).to_bits(),
                     extra_sectors: (it.plan.words() - 1).to_bits(),
                     ..Request::default()
@@ -294,6 +301,27 @@ impl<'a> Oracle<'a> {
             }
         }
     }
+}
+
+/// The requests of an `out`: one for each word of each quarter of the warp that has a thread.
+fn outputs(it: &Instruction) -> Vec<Request> {
+    let mut requests = vec![];
+    for (beat, word) in (0..4).flat_map(|beat| (0..it.plan.words()).map(move |word| (beat, word))) {
+        let notice = Notice {
+            word: (it.dispatch.value.index() + word).to_bits(),
+            beat: beat.to_bits(),
+            slot: it.dispatch.tag.warp.resize(),
+            kind: NoticeKind::Row,
+        };
+        let (purpose, address) = (Purpose::Output, notice.unpack());
+        let mut request = Request { write: true, purpose, address, ..Request::default() };
+        for lane in (0..8).filter(|lane| it.dispatch.mask.get_bit(8 * beat + lane)) {
+            request.data[lane] = it.b[word][8 * beat + lane].to_bits();
+            request.byte_mask = request.byte_mask | 0xf << (4 * lane);
+        }
+        requests.extend(Some(request).filter(|it| it.byte_mask.any()));
+    }
+    requests
 }
 
 /// The threads, with the addresses of a later word of theirs.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use proptest::prelude::*;
+use tesla_hw::memory::batch::Fill;
 use tesla_hw::memory::link::{Request, Response};
 use tesla_hw::prelude::{Array, Maybe, ToBits};
 use tesla_hw::sm::lsu::{Coalescer, Demand, SharedAccess, SharedMemory, Transaction};
@@ -90,7 +91,7 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     (widest.shared_banks, widest.shared_bytes, narrowest.shared_banks) = (32, 65536, 1);
     runner.configs([Config::mini(), widest, narrowest]).try_for_each(|config| {
         let (words, banks) = (config.shared_bytes / 4, config.shared_banks);
-        let block = SharedMemory::new(config.shared_bytes, banks);
+        let block = SharedMemory::new(config.shared_bytes, banks, config.has_graphics());
         runner.check(block, 3, any::<u64>().no_shrink(), |bench, seed| {
             let random = &mut Random::new(seed);
             let (input, output) = (Input::new(bench, "access"), Output::<Row>::new(bench, "words"));
@@ -111,6 +112,11 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
             for _ in 0..400 {
                 let (valid, data) = (!random.one_in(5), shared_access(&pool, banks, random));
                 input.set(bench, Maybe { valid, data });
+                let fills = config.has_graphics() && !(valid && data.store) && random.one_in(3);
+                let fill = Fill { first: random.pick(&pool).to_bits(), ..random.wire() };
+                if config.has_graphics() {
+                    bench.poke("fill", Maybe { valid: fills, data: fill });
+                }
                 bench.step();
                 expected.retain(|_| !valid);
                 for lane in (0..8).filter(|&lane| valid && data.lanes.get_bit(lane)) {
@@ -123,6 +129,10 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
                         memory.store(address + byte as u32, 1, value.to_u64() >> (8 * byte));
                     }
                 }
+                for word in (0..fill.count.index()).filter(|_| fills) {
+                    let address = 4 * ((fill.first.index() + word) % words) as u32;
+                    memory.store(address, 4, fill.words[word].to_u64());
+                }
                 let row = output.get(bench);
                 for &(lane, word) in &expected {
                     prop_assert_eq!(row[lane].to_u64(), word, "lane {}", lane);
@@ -134,12 +144,11 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
 }
 
 fn serves_its_clients_in_turn(runner: &Runner) -> Outcome {
-    const CLIENTS: usize = 3;
+    const CLIENTS: usize = 4;
     const EACH: usize = 12;
-    let eager =
-        prop_oneof![Just(Default::default()), [Stalls::any(), Stalls::any(), Stalls::any()]];
+    let eager = prop_oneof![Just(Default::default()), [(); CLIENTS].map(|()| Stalls::any())];
     let cases = (eager, Stalls::any(), any::<u64>().no_shrink());
-    runner.check(MemoryPort::default(), 12, cases, |bench, (early, late, seed)| {
+    runner.check(MemoryPort::new(true), 12, cases, |bench, (early, late, seed)| {
         let random = &mut Random::new(seed);
         let always_asking = early == <[Stalls; CLIENTS]>::default();
         let mut expected: [VecDeque<Request>; CLIENTS] = Default::default();
@@ -161,8 +170,8 @@ fn serves_its_clients_in_turn(runner: &Runner) -> Outcome {
             bench.poke("responses.valid", valid);
             bench.poke("responses.data", response);
             prop_assert!(bench.peek::<bool>("responses.ready"));
-            let [first, second, third] = &mut clients;
-            cycle(bench, &mut [first, second, third, &mut sink])?;
+            let [first, second, third, fourth] = &mut clients;
+            cycle(bench, &mut [first, second, third, fourth, &mut sink])?;
             if valid {
                 latest = Response { tag: response.tag & 63, ..response };
             }
@@ -187,7 +196,7 @@ crate::properties! {
             "Transactions have the addresses, sizes and threads of capability 1.0, or of 1.2.",
     }
     "shared-memory" {
-        equals_a_plain_memory: "Any lanes that have no bank conflict see a plain memory.",
+        equals_a_plain_memory: "Any lanes that have no bank conflict see a plain memory, with its fills.",
     }
     "memory-port" {
         serves_its_clients_in_turn: "Requests leave in turn, and responses reach who asked.",

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use tesla_hw::memory::link::SampleKind;
 use tesla_hw::prelude::{Maybe, ToBits};
 use tesla_hw::sm::types::{Dispatch, Launch};
 use tesla_hw::vocabulary::{Atomic, Geometry, Op, Space};
@@ -21,7 +22,8 @@ pub enum Kind {
     Load(Space),
     Store(Space),
     Atomic(Space, Atomic),
-    Texture(Geometry),
+    Texture(Geometry, SampleKind),
+    Output,
     Fence,
 }
 
@@ -77,8 +79,17 @@ impl Plan {
         }
         if config.textures {
             for geometry in [Geometry::Index, Geometry::One, Geometry::Two, Geometry::Three] {
-                forms.extend([4, 8, 16].map(|bytes| (Kind::Texture(geometry), bytes)));
+                forms.extend(
+                    [4, 8, 16].map(|bytes| (Kind::Texture(geometry, SampleKind::Fetch), bytes)),
+                );
             }
+        }
+        if config.has_graphics() {
+            for kind in [SampleKind::Derived, SampleKind::Biased, SampleKind::Explicit] {
+                forms.extend([4, 16].map(|bytes| (Kind::Texture(Geometry::Two, kind), bytes)));
+                forms.push((Kind::Texture(Geometry::Three, kind), 8));
+            }
+            forms.extend([4, 8, 16, 4, 8, 16].map(|bytes| (Kind::Output, bytes)));
         }
         let pattern = prop_oneof![
             select(&[0, 1, 1, 2, 3, 16][..]).prop_map(Pattern::Stride),
@@ -107,13 +118,13 @@ impl Plan {
     pub fn space(self) -> Space {
         match self.kind {
             Kind::Load(space) | Kind::Store(space) | Kind::Atomic(space, _) => space,
-            Kind::Texture(_) | Kind::Fence => Space::Global,
+            Kind::Texture(..) | Kind::Output | Kind::Fence => Space::Global,
         }
     }
 
     /// The bytes at each address, which it must be a multiple of.
     pub fn span(self) -> u32 {
-        if matches!(self.kind, Kind::Texture(_)) { 32 } else { self.bytes }
+        if matches!(self.kind, Kind::Texture(..)) { 32 } else { self.bytes }
     }
 
     /// The registers that its result or its data to store fill.
@@ -125,9 +136,10 @@ impl Plan {
     pub fn operands(self) -> usize {
         match self.kind {
             Kind::Atomic(_, Atomic::CompareAndSwap) => 2 * self.words(),
-            Kind::Store(_) | Kind::Atomic(..) => self.words(),
-            Kind::Texture(Geometry::Three) => 4,
-            Kind::Texture(Geometry::Two) => 2,
+            Kind::Store(_) | Kind::Atomic(..) | Kind::Output => self.words(),
+            Kind::Texture(Geometry::Three, _) => 4,
+            Kind::Texture(_, SampleKind::Biased | SampleKind::Explicit) => 4,
+            Kind::Texture(Geometry::Two, _) => 2,
             _ => 1,
         }
     }
@@ -173,6 +185,7 @@ impl World {
         launch.local_shift = shift.to_bits();
         launch.local_bytes = up_to(1 << (shift - 5)).to_bits();
         launch.shared_bytes = up_to(config.shared_bytes).to_bits();
+        launch.drawing = config.has_graphics() && random.one_in(5);
         let haunts = [(); 3].map(|()| random.bits() as u32);
         Self { config: config.clone(), index: random.bits() as u8, launch, haunts }
     }
@@ -181,6 +194,7 @@ impl World {
     pub fn bounds(&self, space: Space) -> (u32, u32) {
         match space {
             Space::Global => (self.launch.memory_base.to_u32(), self.launch.memory_limit.to_u32()),
+            Space::Shared if self.launch.drawing => (0, 0),
             Space::Shared => (0, self.launch.shared_bytes.to_u32()),
             Space::Local => (0, self.launch.local_bytes.to_u32()),
             Space::Constant => (0, 2 * CONSTANT_BANK_BYTES),
@@ -192,7 +206,7 @@ impl World {
         let anchor =
             if random.one_in(3) { random.bits() as u32 } else { *random.pick(&self.haunts) };
         let base = (low + 511 + anchor % (high - low).saturating_sub(1024).max(1)) & !511;
-        let bits = (high.ilog2() as usize + 2).min(32);
+        let bits = (high.max(1).ilog2() as usize + 2).min(32);
         let (stray, spread) = (random.below(48), 1 << random.below(10));
         let skew = random.below(512) as u32;
         std::array::from_fn(|thread| {
@@ -236,24 +250,30 @@ impl World {
             data: random.below(509).to_bits(),
         };
         let fence = plan.kind == Kind::Fence;
-        it.a = register(!fence);
+        it.a = register(!fence && plan.kind != Kind::Output);
         it.b = register(!fence && !matches!(plan.kind, Kind::Load(_)));
-        it.d = register(!fence && !matches!(plan.kind, Kind::Store(_)));
+        it.d = register(!fence && !matches!(plan.kind, Kind::Store(_) | Kind::Output));
         it.b_extra = (plan.operands() - 1).to_bits();
         it.modifiers.width = plan.bytes.ilog2().to_bits();
-        if !matches!(plan.kind, Kind::Texture(_) | Kind::Fence) {
+        if !matches!(plan.kind, Kind::Texture(..) | Kind::Output | Kind::Fence) {
             it.modifiers.space = plan.space();
         }
         match plan.kind {
             Kind::Load(_) => it.op = Op::Ld,
             Kind::Store(_) => it.op = Op::St,
             Kind::Atomic(_, operation) => (it.op, it.modifiers.atomic) = (Op::Atom, operation),
-            Kind::Texture(geometry) => (it.op, it.modifiers.geometry) = (Op::Tex, geometry),
+            Kind::Texture(geometry, kind) => {
+                it.op = [Op::Tex, Op::Smp, Op::Smpb, Op::Smpl][kind as usize];
+                it.modifiers.geometry = geometry;
+            }
+            Kind::Output => it.op = Op::Out,
             Kind::Fence => it.op = Op::Membar,
         }
 
         let addresses = self.addresses(plan, random);
-        if !it.a.valid {
+        if plan.kind == Kind::Output {
+            it.value = (random.below(512) / plan.words() * plan.words()).to_bits();
+        } else if !it.a.valid {
             it.value = addresses[0].to_bits();
         }
         let a = addresses.map(|at| at.wrapping_sub(it.value.to_u32()) * u32::from(it.a.valid));
@@ -264,7 +284,8 @@ impl World {
     /// Stores that put a fresh memory's noise in every row of shared memory that `later` may use.
     pub fn prologue(&self, later: &[Instruction]) -> Vec<Instruction> {
         let mut rows = BTreeSet::new();
-        for it in later.iter().filter(|it| it.plan.space() == Space::Shared) {
+        for it in later.iter().filter(|it| it.plan.space() == Space::Shared && !self.launch.drawing)
+        {
             let addresses = (0..32).map(|thread| it.address(thread) as usize);
             let inside = addresses.filter(|&address| address < self.launch.shared_bytes.index());
             rows.extend(

@@ -126,7 +126,12 @@ impl Run {
             let block = ((first_block + number / warps_per_block) % MAX_BLOCKS).to_bits();
             let (resources, mask) =
                 (WarpResources { block, ..random.wire() }, u32::MAX >> (32 - threads));
-            starts.extend([NewWarp { warp: slot.to_bits(), resources, threads: mask.to_bits() }]);
+            starts.extend([NewWarp {
+                warp: slot.to_bits(),
+                resources,
+                threads: mask.to_bits(),
+                entry: bits(0),
+            }]);
             let thread = |_| Thread::new(shared_luck.unwrap_or_else(|| random.bits()));
             warps.push(Warp { slot, threads: (0..threads).map(thread).collect(), barriers: 0 });
         }

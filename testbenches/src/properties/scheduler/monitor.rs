@@ -39,6 +39,7 @@ pub struct Monitor {
     /// What a policy can know of each warp, and whether this one is told.
     facts: Vec<WarpFacts>,
     keeps_facts: bool,
+    has_graphics: bool,
     units: Units,
     stack_depth: usize,
     clock: usize,
@@ -61,6 +62,7 @@ impl Monitor {
             slots: vec![slot; config.warps],
             queue: Queue::new(config.scheduler),
             facts: vec![WarpFacts::default(); config.warps],
+            has_graphics: config.has_graphics(),
             keeps_facts: config.scheduler == Policy::LowestPc,
             units: Units::new(config.lanes),
             stack_depth: config.stack_depth,
@@ -246,7 +248,9 @@ impl Monitor {
             self.leaving = Some((warp, given));
             let Decoded { op, unit, modifiers, .. } = self.slots[warp].buffer;
             let is_in_memory = [Space::Global, Space::Local].contains(&modifiers.space);
-            let loads = op == Op::Tex || ([Op::Ld, Op::Atom].contains(&op) && is_in_memory);
+            let samples = self.has_graphics && [Op::Smp, Op::Smpb, Op::Smpl].contains(&op);
+            let loads =
+                op == Op::Tex || samples || ([Op::Ld, Op::Atom].contains(&op) && is_in_memory);
             if given.is_some() && unit == Unit::Lsu && loads {
                 self.count_miss(warp);
             }

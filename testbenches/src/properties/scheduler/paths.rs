@@ -21,10 +21,10 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn new(NewWarp { resources, threads, .. }: NewWarp) -> Self {
+    pub fn new(NewWarp { resources, threads, entry: pc, .. }: NewWarp) -> Self {
         let join = NO_JOIN.to_bits();
         let context =
-            Context { resources, active: threads, live: threads, join, ..Context::default() };
+            Context { resources, pc, active: threads, live: threads, join, ..Context::default() };
         Self { context, stack: vec![] }
     }
 

@@ -35,13 +35,22 @@ pub(super) fn plausible(op: Op, random: &mut Random) -> u64 {
     } else if op.has(Slot::Address) && !random.one_in(4) {
         word = with(word, field::WIDTH, *random.pick(&[2, 2, 3, 3, 4]));
         word = with(word, field::SPACE, random.bits() & *random.pick(&[1, 3]));
+    } else if op.has(Slot::Word) {
+        let (step, end) = (*random.pick(&[1, 2, 4, 4]), *random.pick(&[512, 512, 512, 1024]));
+        word = with(word, field::IMMEDIATE, random.bits() % end / step * step);
+        word = with(word, field::WIDTH, *random.pick(&[1, 2, 2, 3, 4, 4]));
+    }
+    if op.samples() && !random.one_in(4) {
+        word = with(word, field::GEOMETRY, 2 + random.bits() % 2);
     }
     with(word & fields, field::OP, op as u64)
 }
 
-/// A word, a kernel's registers, and whether the fetch was past the end.
-fn fetch() -> impl Strategy<Value = (u64, u32, bool)> {
-    let accesses = prop::sample::select(&[Op::Ld, Op::St, Op::Atom, Op::Atom, Op::Tex][..]);
+/// A word, a kernel's registers, whether it is a shader, and whether the fetch was past the end.
+fn fetch() -> impl Strategy<Value = (u64, u32, bool, bool)> {
+    let accesses = prop::sample::select(
+        &[Op::Ld, Op::St, Op::Atom, Op::Atom, Op::Tex, Op::Smp, Op::Smpl, Op::Out][..],
+    );
     let op = prop_oneof![2 => prop::sample::select(Op::ALL), 1 => accesses];
     (op, any::<u64>().no_shrink()).prop_map(|(op, seed)| {
         let random = &mut Random::new(seed);
@@ -49,26 +58,27 @@ fn fetch() -> impl Strategy<Value = (u64, u32, bool)> {
         let needed = Instruction::decode(word).map_or(127, |it| it.registers());
         let any = random.below(128) as u32;
         let registers = *random.pick(&[127, 127, needed, needed, needed.saturating_sub(1), any]);
-        (word, registers, random.one_in(30))
+        (word, registers, !random.one_in(4), random.one_in(30))
     })
 }
 
 /// A word is legal to the decoder exactly if the codec reads it, the chip has its feature and the
 /// kernel its registers; and then every field is the codec's. The answer holds until the next word.
 pub fn agrees_with_the_codec(runner: &Runner) -> Outcome {
-    let chips = [Config::mini(), Config::g80().with_capability(1), Config::g80()];
+    let chips = [Config::mini(), Config::g80().with_capability(1), Config::g80(), Config::fpga()];
     runner.configs(chips).try_for_each(|config| {
         let fetches = prop::collection::vec((fetch(), prop::bool::weighted(0.1)), 1..400);
         runner.check(Decoder::new(&config), 60, fetches, |bench, fetches| {
-            for ((word, registers, past_end), pause) in fetches {
+            for ((word, registers, drawing, past_end), pause) in fetches {
                 bench.poke("word", Maybe { valid: true, data: bits::<64>(word) });
                 bench.step();
                 bench.poke("word", Maybe { valid: false, data: bits::<64>(!word) });
                 bench.steps(pause.into());
                 bench.poke_u64("registers", registers.into());
+                bench.poke("drawing", drawing);
                 bench.poke("past_end", past_end);
                 let found: Decoded = bench.peek("decoded");
-                let wanted = match oracle::instruction(word, registers, &config) {
+                let wanted = match oracle::instruction(word, registers, drawing, &config) {
                     _ if past_end => oracle::faulty(Fault::BadPc, found),
                     None => oracle::faulty(Fault::IllegalInstruction, found),
                     Some(instruction) => {

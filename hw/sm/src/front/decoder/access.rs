@@ -31,20 +31,31 @@ struct Fields {
     width: Bits<3>,
     atomic: Bits<4>,
     geometry: Geometry,
+    immediate: Bits<20>,
 }
 
-/// Decodes the word of an operation that has an address. Gives how many registers follow the first
+/// Decodes the word of an operation that has an address, or of `out`. Gives how many registers follow the first
 /// of `d`; those that it sends with the address (a store's data, an atomic's operands or the
 /// coordinates); and whether the chip has such an access.
 #[hdl_fn]
-pub fn access_operands(op: Op, word: Bits<64>, has: Atomics) -> (Bits<2>, RegisterRange, bool) {
-    let Fields { d, c, space, width, atomic, geometry } = from_word::<Fields>(word);
+pub fn access_operands(
+    op: Op,
+    word: Bits<64>,
+    has: Atomics,
+    has_graphics: bool,
+) -> (Bits<2>, RegisterRange, bool) {
+    let Fields { d, c, space, width, atomic, geometry, immediate } = from_word::<Fields>(word);
+    let (outputs, samples) = (has_graphics && op == Op::Out, has_graphics && op == Op::Smp);
+    /// A bias or a level follows the coordinates.
+    let has_level = has_graphics && matches!(op, Op::Smpb | Op::Smpl);
+    let fetches = op == Op::Tex || samples;
     let (d_extra, operation) = (extra_words(width), atomic.cast::<Atomic>());
     let extra: Bits<2> = match op {
         Op::Atom if operation == Atomic::CompareAndSwap => d_extra << 1 | 1,
         Op::Atom | Op::St => d_extra,
-        Op::Tex if geometry == Geometry::Two => 1.into(),
-        Op::Tex if geometry == Geometry::Three => 3.into(),
+        _ if outputs => d_extra,
+        _ if has_level || (fetches && geometry == Geometry::Three) => 3.into(),
+        _ if fetches && geometry == Geometry::Two => 1.into(),
         _ => 0.into(),
     };
     let can_be_wide = matches!(operation, Atomic::Add | Atomic::Exchange | Atomic::CompareAndSwap);
@@ -57,10 +68,16 @@ pub fn access_operands(op: Op, word: Bits<64>, has: Atomics) -> (Bits<2>, Regist
     let legal = match op {
         Op::Atom => has_atomic && atomic < tesla_isa::Atomic::ALL.len() as u64,
         Op::Tex => width >= 2,
+        _ if samples || has_level => {
+            width >= 2 && matches!(geometry, Geometry::Two | Geometry::Three)
+        }
+        _ if outputs => {
+            width >= 2 && !((d.resize::<2>() | immediate.resize::<2>()) & d_extra).any()
+        }
         Op::St if space == Space::Constant => false,
         // Unlike any other wide operand, that of a load or store cannot be `rz`.
         _ => !(d.resize() & d_extra).any(),
     };
-    let first = if op == Op::St { d } else { c };
+    let first = if op == Op::St || outputs { d } else { c };
     (d_extra, RegisterRange { used: op != Op::Ld, first, extra }, legal)
 }

@@ -1,6 +1,7 @@
 //! The instruction table, as the contents of the decoder's ROM.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::graphics::shading::{MAX_WORDS, PLANE_WORDS};
 use tesla_isa::{Config, Immediate, Instruction, Modifier, Slot, field};
 use tesla_vocabulary::Op;
 
@@ -21,7 +22,10 @@ pub struct Form {
     pub ps: bool,
     pub long: bool,
     pub special: bool,
-    pub address: bool,
+    /// It is the load/store unit's, and has an address or is `out`.
+    pub access: bool,
+    /// It names a word of a record or of an output.
+    pub word: bool,
     pub target: bool,
     pub sized: bool,
     pub pair_d: bool,
@@ -49,6 +53,11 @@ impl Form {
             // The high bit would round down or up.
             allowed &= !(2 << field::ROUNDING.offset);
         }
+        if op.has(Slot::Word) {
+            let step = if op == tesla_isa::Op::Ipa { PLANE_WORDS } else { 1 };
+            let words = u64::from(MAX_WORDS - step) << field::IMMEDIATE.offset;
+            allowed &= !field::IMMEDIATE.mask() | words;
+        }
         Self {
             allowed: bits(allowed),
             op: op.into(),
@@ -62,7 +71,8 @@ impl Form {
             ps: op.has(Slot::Ps),
             long: op.has(Slot::Long),
             special: op.has(Slot::Special),
-            address,
+            access: address || op == tesla_isa::Op::Out,
+            word: op.has(Slot::Word),
             target: op.has(Slot::Target),
             sized: row.modifiers.contains(&Modifier::Width),
             pair_d: row.modifiers.contains(&Modifier::PairD),

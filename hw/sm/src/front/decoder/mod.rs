@@ -26,6 +26,8 @@ pub struct Decoder {
     pub word: Signal<In, Maybe<Bits<64>>>,
     /// Registers for each thread. An instruction that names another is illegal.
     pub registers: Signal<In, Bits<7>>,
+    /// The launch is a draw. In any other, `lda`, `ipa` and `out` are illegal.
+    pub drawing: Signal<In, bool>,
     /// There was no word, because the PC is past the end of the code.
     pub past_end: Signal<In, bool>,
     /// The instruction, but for the value of a constant operand.
@@ -36,6 +38,7 @@ pub struct Decoder {
     table: Rom<Shader, Form, 7>,
     held: Reg<Shader, Bits<64>>,
     atomics: Constant<Atomics>,
+    has_graphics: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -73,6 +76,7 @@ impl Decoder {
         Self {
             table: Rom::new(|opcode| Form::of(opcode, config)),
             atomics: Constant::new(Atomics::of(config)),
+            has_graphics: config.has_graphics(),
             ..Self::default()
         }
     }
@@ -91,7 +95,8 @@ impl Logic for Decoder {
         let (form, held) = (self.table.data(), self.held.q());
         let field: Operands = from_word(held);
         let modifiers: Modifiers = from_word(held);
-        let (d_extra, sent, has_access) = access_operands(form.op, held, self.atomics.val());
+        let (d_extra, sent, has_access) =
+            access_operands(form.op, held, self.atomics.val(), self.has_graphics);
         let b_kind = Maybe::new(form.b, field.b_kind);
         self.constant.next = Maybe::new(b_kind.is(SourceKind::Constant), field.constant.resize());
 
@@ -102,16 +107,17 @@ impl Logic for Decoder {
             range(b_kind.is(SourceKind::Register), field.b, form.pair_sources),
             range(form.c, field.c, form.pair_sources),
         ]);
-        if form.address {
+        if form.access {
             ranges[0].extra = d_extra;
             ranges[2] = sent;
         }
         ranges =
             ranges.map(|it| RegisterRange { used: it.used && it.first != ZERO_REGISTER, ..it });
 
-        let known = if form.address { has_access } else { form.op != Op::Illegal };
+        let known = if form.access { has_access } else { form.op != Op::Illegal };
         let illegal = !known
             || ranges.into_iter().any(|it| it.used && !fits(it, self.registers.val()))
+            || (form.word && !self.drawing.val())
             || b_kind.is(SourceKind::Reserved)
             || (held & !allowed_bits(form, field.b_kind)).any()
             || (form.sized && modifiers.width > 4)
@@ -166,14 +172,18 @@ fn allowed_bits(form: Form, b_kind: SourceKind) -> Bits<64> {
     }
 }
 
-/// An instruction's immediate, offset, special register or target; else zero.
+/// An instruction's immediate, offset, word, special register or target; else zero.
 #[hdl_fn]
 fn value(form: Form, field: Operands) -> Word {
     if form.long {
         field.long
     } else if form.target {
         field.target.resize()
-    } else if form.address || form.special || (form.b && field.b_kind == SourceKind::Immediate) {
+    } else if form.access
+        || form.word
+        || form.special
+        || (form.b && field.b_kind == SourceKind::Immediate)
+    {
         if form.float { field.immediate.resize() << 12 } else { sign_extend(field.immediate) }
     } else {
         0.into()

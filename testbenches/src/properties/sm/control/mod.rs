@@ -157,9 +157,10 @@ impl<'a> Host<'a> {
                 shared: (slot * self.launch.shared_bytes.index().div_ceil(16) % 4096).to_bits(),
             };
             let threads = (u32::MAX >> (WARP_SIZE * (rank + 1)).saturating_sub(threads)).to_bits();
-            self.rig
-                .new_warps
-                .push_back((NewWarp { warp: warp.to_bits(), resources, threads }, value));
+            self.rig.new_warps.push_back((
+                NewWarp { warp: warp.to_bits(), resources, threads, entry: bits(0) },
+                value,
+            ));
         }
         self.rig.settle()
     }

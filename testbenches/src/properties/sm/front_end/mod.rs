@@ -161,7 +161,12 @@ impl<'a> Run<'a> {
             Some(Fetch::Missed(caches)) => return expect(bench, "fetched.missed", caches),
             Some(Fetch::PastEnd) => oracle::faulty(Fault::BadPc, found),
             Some(Fetch::Found(word, constant)) => {
-                match oracle::instruction(word, self.launch.registers.to_u32(), self.config) {
+                match oracle::instruction(
+                    word,
+                    self.launch.registers.to_u32(),
+                    self.launch.drawing,
+                    self.config,
+                ) {
                     None => oracle::faulty(Fault::IllegalInstruction, found),
                     Some(instruction) => {
                         let decoded = oracle::decoded(&instruction, word, found);
@@ -181,7 +186,7 @@ fn word(random: &mut Random, offsets: &Haunts, config: &Config) -> u64 {
     loop {
         let op = *random.pick(Op::ALL);
         let word = plausible(op, random);
-        match oracle::instruction(word, 127, config).as_ref().map(oracle::constant) {
+        match oracle::instruction(word, 127, true, config).as_ref().map(oracle::constant) {
             Some(Some(_)) => return with(word, field::CONSTANT, offsets.known(random) as u64 & !3),
             Some(None) => return word,
             None => {}

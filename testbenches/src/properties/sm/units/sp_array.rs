@@ -1,8 +1,9 @@
-//! The eight SPs together, and votes.
+//! The eight SPs together, votes and derivatives.
 
 use std::collections::BTreeMap;
 
 use proptest::test_runner::TestCaseResult;
+use rustc_apfloat::Round;
 use tesla_hw::lanes::sp::SpOperation;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::sp_array::SpArray;
@@ -16,7 +17,7 @@ use super::{
     BEATS, ReadPort, Register, Work, contents, expect_maybe, expect_write, maybe, row, write,
 };
 use crate::harness::{Outcome, Runner, expect};
-use crate::oracle;
+use crate::oracle::{self, float};
 use crate::random::Random;
 
 /// Clocks from an instruction's dispatch to its first row's write.
@@ -28,10 +29,16 @@ pub fn runs_a_warp_on_time(runner: &Runner) -> Outcome {
     runner.configs([Config::mini(), Config::g80()]).try_for_each(|config| {
         let votes =
             [tesla_isa::Op::Vany, tesla_isa::Op::Vall, tesla_isa::Op::Ballot, tesla_isa::Op::S2r];
-        let ops = tesla_isa::Op::ALL.iter().copied().chain(votes.repeat(2)).filter(|&op| {
-            matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu)
-                && config.lacks(&Instruction::new(op)).is_none()
-        });
+        let derivatives = [tesla_isa::Op::Ddx, tesla_isa::Op::Ddy];
+        let ops = tesla_isa::Op::ALL
+            .iter()
+            .copied()
+            .chain(votes.repeat(2))
+            .chain(derivatives.repeat(2))
+            .filter(|&op| {
+                matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu)
+                    && config.lacks(&Instruction::new(op)).is_none()
+            });
         runner.check(SpArray::new(&config), 40, Work::any(ops.collect(), 40), |bench, work| {
             let (mut plan, mut clock) = (Plan::default(), 0);
             for work in work {
@@ -137,6 +144,8 @@ fn results(it: &Dispatch, sources: [Register; 3]) -> (Register, Mask) {
         let operation = SpOperation { op: it.op, modifiers: it.modifiers, a, b, c, ps };
         words[thread] = match it.op {
             Op::Ballot => ayes().map(|thread| 1 << thread).sum(),
+            Op::Ddx => derivative(it.mask, sources[0], thread, 1),
+            Op::Ddy => derivative(it.mask, sources[0], thread, 2),
             _ => oracle::sp::value(&operation).unwrap_or(0),
         };
         let predicate = match it.op {
@@ -149,8 +158,18 @@ fn results(it: &Dispatch, sources: [Register; 3]) -> (Register, Mask) {
     (words, predicates)
 }
 
+/// The difference between a thread's value and its neighbour's, who is `step` lanes away in its quad.
+fn derivative(mask: Mask, values: Register, thread: usize, step: usize) -> u32 {
+    let first = thread - thread / step % 2 * step;
+    if !mask.get_bit(first) || !mask.get_bit(first + step) {
+        return 0;
+    }
+    let [from, to] = [first, first + step].map(|thread| float::read(values[thread]));
+    float::write(float::sum(to, -from), Round::NearestTiesToEven)
+}
+
 crate::properties! {
     "sp-array" {
-        runs_a_warp_on_time: "Each thread gets its result or its warp's vote, exactly on time.",
+        runs_a_warp_on_time: "Each thread gets its result, derivative or vote, exactly on time.",
     }
 }
