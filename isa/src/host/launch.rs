@@ -10,6 +10,8 @@ macro_rules! values {
         pub struct LaunchValues {
             $(#[doc = concat!("See [`LaunchRegister::", stringify!($register), "`].")]
             pub $field: u32,)*
+            /// If it is a command buffer, the values of the [`CommandRegister`](super::CommandRegister)s.
+            pub commands: Option<[u32; 2]>,
         }
 
         impl LaunchValues {

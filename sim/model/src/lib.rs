@@ -10,6 +10,7 @@ mod atomic;
 mod control;
 mod double;
 mod float;
+pub mod graphics;
 mod lanes;
 mod lock_step;
 pub mod memory;

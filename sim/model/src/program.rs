@@ -20,12 +20,13 @@ impl Program {
     pub fn new(config: &Config, launch: LaunchValues, memory: &Memory) -> Self {
         let decode = |pc: u32| {
             let mut bytes = [0; 8];
-            memory.load(launch.code_base + 8 * pc, &mut bytes);
+            memory.load(launch.code_base.wrapping_add(8 * pc), &mut bytes);
             let mut it = Instruction::decode(u64::from_le_bytes(bytes)).ok()?;
             if let Operand::Constant(address) = it.b {
-                it.b = Operand::Immediate(memory.load_word(launch.constant_base + address));
+                it.b = Operand::Immediate(memory.load_word(launch.constant_base.wrapping_add(address)));
             }
-            (it.registers() <= launch.registers && config.lacks(&it).is_none()).then_some(it)
+            let is_in_place = launch.commands.is_some() || !it.op.needs_draw();
+            (it.registers() <= launch.registers && config.lacks(&it).is_none() && is_in_place).then_some(it)
         };
         Self {
             launch,

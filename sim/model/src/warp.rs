@@ -8,6 +8,7 @@ use super::lanes::{Lanes, each};
 use super::program::Program;
 use super::registers::Registers;
 use super::{Counters, access, arithmetic, atomic, double, texture};
+use crate::graphics::batch::{Batch, differentiate};
 use crate::memory::Memory;
 
 /// Where a warp is, in the chip and in the grid.
@@ -63,6 +64,8 @@ pub struct Warp {
     pub registers: Registers,
     /// It waits for the other warps of its block.
     pub at_barrier: bool,
+    /// In a draw, its inputs and outputs.
+    pub batch: Batch,
 }
 
 impl Warp {
@@ -73,6 +76,7 @@ impl Warp {
             control: Control::new(!u32::MAX.unbounded_shl(threads)),
             registers: Registers::new(program.launch.registers),
             at_barrier: false,
+            batch: Batch::default(),
         }
     }
 
@@ -127,6 +131,8 @@ impl Warp {
             Op::Ld | Op::St => outcome = access::execute(it, self, mask, around),
             Op::Atom => outcome = atomic::execute(it, &mut self.registers, mask, around),
             Op::Tex => outcome = texture::execute(it, &mut self.registers, mask, around),
+            Op::Lda | Op::Ipa | Op::Out => self.batch.execute(it, &mut self.registers, mask),
+            Op::Ddx | Op::Ddy => differentiate(it, &mut self.registers, mask),
             Op::Vany | Op::Vall | Op::Ballot => self.vote(it, mask),
             _ if is_double => double::execute(it, &mut self.registers, mask),
             _ => arithmetic::execute(it, &mut self.registers, mask),

@@ -8,7 +8,7 @@ use tesla_isa::{Instruction, Kernel};
 use tesla_link::SerialError;
 use tesla_support::failure::Failure;
 
-use super::CheckpointError;
+use super::{COMMAND_BUFFER, CheckpointError};
 
 use super::MemoryError;
 use crate::trace::TraceError;
@@ -132,6 +132,16 @@ pub struct FaultReport {
     pub transaction: Option<Transaction>,
     /// The address of a store that the chip let through and the memory refused.
     pub stray_store: Option<u32>,
+    /// The address of a bad command.
+    pub command: Option<u32>,
+}
+
+impl FaultReport {
+    /// A report that says no more than the kind.
+    pub(super) fn new(kernel: &Kernel, kind: Fault) -> Self {
+        let (thread, transaction, stray_store, command) = Default::default();
+        Self { kernel: kernel.name.clone(), kind, thread, transaction, stray_store, command }
+    }
 }
 
 /// A request that has left its SM, and so belongs to no thread any more.
@@ -190,6 +200,10 @@ pub struct LiveWarp {
     pub wait: Wait,
 }
 
+fn subject(kernel: &str) -> String {
+    if kernel == COMMAND_BUFFER { format!("a {kernel}") } else { format!("kernel `{kernel}`") }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "pc {}", self.pc)?;
@@ -202,7 +216,10 @@ impl fmt::Display for Location {
 
 impl fmt::Display for FaultReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "fault in kernel `{}`: {}", self.kernel, self.kind.meaning())?;
+        write!(formatter, "fault in {}: {}", subject(&self.kernel), self.kind.meaning())?;
+        if let Some(address) = self.command.or(self.transaction.filter(|_| self.kernel == COMMAND_BUFFER).map(|it| it.address)) {
+            return write!(formatter, ": {address:#010x}");
+        }
         if let Some(Transaction { sm, address }) = self.transaction {
             write!(formatter, ": {address:#010x}\n  in a request of SM {sm} or its texture unit")?;
         }
@@ -229,7 +246,7 @@ impl fmt::Display for Hang {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { kernel, shader_cycles, warps } = self;
         let (count, plural) = (warps.len(), if warps.len() == 1 { "" } else { "s" });
-        write!(formatter, "kernel `{kernel}` after {shader_cycles} shader cycles")?;
+        write!(formatter, "{} after {shader_cycles} shader cycles", subject(kernel))?;
         write!(formatter, ", with {count} live warp{plural}")?;
         warps.iter().try_for_each(|warp| write!(formatter, "\n  {warp}"))
     }

@@ -105,8 +105,7 @@ impl Launch {
         }
     }
 
-    /// Puts the code, parameters, literals and page tables of a checked launch in memory. The code,
-    /// local memory and the tables lie above all allocations, so that no global store can reach them.
+    /// Puts the code, parameters, literals and page tables of a checked launch in memory.
     pub(super) fn load(
         &self,
         kernel: &Kernel,
@@ -114,44 +113,63 @@ impl Launch {
         memory: &mut Memory,
     ) -> Result<LaunchValues, LaunchError> {
         let code: Vec<u8> = kernel.code.iter().flat_map(|word| word.to_le_bytes()).collect();
-        // With room to spare, since an SM may fetch the word after the last.
-        let code_bytes = (code.len() as u64 + 1).next_multiple_of(LOCAL_UNIT);
-        let warp_bytes = u64::from(kernel.local_bytes).next_multiple_of(4) * WARP_SIZE as u64;
-        let stride = warp_bytes.next_power_of_two().max(LOCAL_UNIT);
-        let slots = if warp_bytes == 0 { 0 } else { config.sms() * config.warps };
-        let no_room = |cause| LaunchError::Memory { kernel: kernel.name.clone(), cause };
-        let code_base =
-            memory.above_allocations(code_bytes + stride * slots as u64).map_err(no_room)?;
-        let page_directory =
-            if config.paging { map_what_is_used(memory, code_base).map_err(no_room)? } else { 0 };
-        memory.store(code_base, &code);
-
+        let placed = place(kernel, &code, config, memory)?;
         let mut bank = self.parameters.clone();
         bank.resize(PARAMETER_BYTES as usize, 0);
         bank.extend(kernel.literals.iter().flat_map(|word| word.to_le_bytes()));
         memory.store(Memory::CONSTANT_BASE, &bank);
-
-        let local_base = code_base + code_bytes as u32;
-        let bounds = memory.begin_launch(local_base);
         Ok(LaunchValues {
-            code_base,
-            code_length: kernel.code.len() as u32,
-            constant_base: Memory::CONSTANT_BASE,
-            local_base,
-            local_bytes: kernel.local_bytes,
-            local_shift: stride.ilog2(),
-            memory_base: bounds.start,
-            memory_limit: bounds.end,
             grid_x: self.grid[0],
             grid_y: self.grid[1],
             block_x: self.block[0],
             block_y: self.block[1],
             block_z: self.block[2],
-            registers: kernel.registers,
             shared_bytes: self.shared_bytes(kernel),
-            page_directory,
+            ..placed
         })
     }
+}
+
+/// Puts `code`, local memory and the page tables above all allocations, so that no global store can
+/// reach them. Gives a launch of one thread.
+pub(super) fn place(
+    kernel: &Kernel,
+    code: &[u8],
+    config: &Config,
+    memory: &mut Memory,
+) -> Result<LaunchValues, LaunchError> {
+    // With room to spare, since an SM may fetch the word after the last.
+    let code_bytes = (code.len() as u64 + 1).next_multiple_of(LOCAL_UNIT);
+    let warp_bytes = u64::from(kernel.local_bytes).next_multiple_of(4) * WARP_SIZE as u64;
+    let stride = warp_bytes.next_power_of_two().max(LOCAL_UNIT);
+    let slots = if warp_bytes == 0 { 0 } else { config.sms() * config.warps };
+    let no_room = |cause| LaunchError::Memory { kernel: kernel.name.clone(), cause };
+    let code_base = memory.above_allocations(code_bytes + stride * slots as u64).map_err(no_room)?;
+    let page_directory =
+        if config.paging { map_what_is_used(memory, code_base).map_err(no_room)? } else { 0 };
+    memory.store(code_base, code);
+
+    let local_base = code_base + code_bytes as u32;
+    let bounds = memory.begin_launch(local_base);
+    Ok(LaunchValues {
+        code_base,
+        code_length: kernel.code.len() as u32,
+        constant_base: Memory::CONSTANT_BASE,
+        local_base,
+        local_bytes: kernel.local_bytes,
+        local_shift: stride.ilog2(),
+        memory_base: bounds.start,
+        memory_limit: bounds.end,
+        grid_x: 1,
+        grid_y: 1,
+        block_x: 1,
+        block_y: 1,
+        block_z: 1,
+        registers: kernel.registers,
+        shared_bytes: 0,
+        page_directory,
+        commands: None,
+    })
 }
 
 /// The x, y and z of a block's thread with this index. Threads count x first.

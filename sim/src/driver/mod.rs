@@ -4,6 +4,7 @@
 mod board;
 mod checkpoint;
 mod chip;
+mod commands;
 mod error;
 mod kind;
 mod launch;
@@ -20,6 +21,7 @@ use std::time::Instant;
 
 use tesla_engine::Engine;
 use tesla_hw::catalog;
+use tesla_isa::host::LaunchValues;
 use tesla_isa::{Config, Kernel};
 use tesla_support::output::Output;
 use tesla_waveforms::report::Report;
@@ -29,6 +31,7 @@ pub use board::clocks;
 use checkpoint::Journal;
 pub use checkpoint::{Checkpoint, CheckpointError, Moment};
 use chip::{Chip, Job};
+pub use commands::COMMAND_BUFFER;
 pub use error::{
     DeviceError, FaultReport, Hang, LaunchError, LiveWarp, Location, ThreadFault, Transaction,
 };
@@ -274,12 +277,19 @@ impl Device {
 
     /// Runs a kernel to its end.
     pub fn launch(&mut self, kernel: &Kernel, launch: &Launch) -> Result<LaunchStats, LaunchError> {
-        let Self { board, remote, memory, watch, stats } = self;
+        let Self { remote, memory, stats, .. } = self;
         let config = &stats.config;
         let blocks_per_sm = launch.blocks_per_sm(kernel, config)?;
         // The caller may have put another memory in the place of ours.
         remote.iter().for_each(|remote| memory.confine(remote.map));
         let values = launch.load(kernel, config, memory)?;
+        self.execute(kernel, values, blocks_per_sm)
+    }
+
+    /// Runs what is loaded in memory.
+    fn execute(&mut self, kernel: &Kernel, values: LaunchValues, blocks_per_sm: u32) -> Result<LaunchStats, LaunchError> {
+        let Self { board, remote, memory, watch, stats } = self;
+        let config = &stats.config;
         let job = Job { config, kernel, values };
         if let (Some(board), true) = (&mut *board, stats.launches.is_empty()) {
             let began = Instant::now();
@@ -292,15 +302,16 @@ impl Device {
                 remote.check_constants(memory, &job)?;
                 Run { chip: remote, memory, job }.complete(watch)
             }
+            (None, None) if values.commands.is_some() => commands::run_on_model(job, memory, watch),
             (None, None) => model::run(config, kernel, values, blocks_per_sm, memory, watch),
         };
         let figures = LaunchStats {
             kernel: kernel.name.clone(),
             completed: outcome.is_ok(),
-            grid: launch.grid,
-            block: launch.block,
+            grid: [values.grid_x, values.grid_y, 1],
+            block: [values.block_x, values.block_y, values.block_z],
             registers: kernel.registers,
-            shared_bytes: launch.shared_bytes(kernel),
+            shared_bytes: values.shared_bytes,
             local_bytes: kernel.local_bytes,
             blocks_per_sm,
             counts,

@@ -49,7 +49,7 @@ pub(super) fn run(
     (counts, outcome)
 }
 
-fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &WarpState) -> FaultReport {
+pub(super) fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &WarpState) -> FaultReport {
     let index = warp.place.rank * WARP_SIZE as u32 + stop.lane;
     let thread = ThreadFault {
         sm: warp.place.sm as usize,
@@ -58,13 +58,7 @@ fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &WarpState) -
         location: Location::of(kernel, warp.pc),
         address: stop.address,
     };
-    FaultReport {
-        kernel: kernel.name.clone(),
-        kind: stop.fault,
-        thread: Some(thread),
-        transaction: None,
-        stray_store: None,
-    }
+    FaultReport { thread: Some(thread), ..FaultReport::new(kernel, stop.fault) }
 }
 
 fn hang(kernel: &Kernel, model: &Model) -> Hang {

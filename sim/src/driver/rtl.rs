@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use tesla_isa::host::{
-    CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, CacheCounter, ChipRegister, Counter, Fault,
+    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CommandRegister, CONTROL_START, CONTROL_STOP, CacheCounter, ChipRegister, Counter, Fault,
     HostRegister, LaunchRegister, SmRegister, Status, Wait, WarpStatus,
 };
 
@@ -55,8 +55,12 @@ impl<C: Chip> Run<'_, C> {
             let value = self.job.values.get(register);
             self.chip.write(self.memory, HostRegister::Launch(register), value)?;
         }
+        let commands = self.job.values.commands;
+        for (&register, value) in CommandRegister::ALL.iter().zip(commands.into_iter().flatten()) {
+            self.chip.write(self.memory, HostRegister::Command(register), value)?;
+        }
         self.chip.begin_launch(self.memory, &self.job)?;
-        self.control(CONTROL_START)?;
+        self.control(if commands.is_some() { CONTROL_RUN } else { CONTROL_START })?;
         Ok(Waiting { began: self.chip.shader_cycles(), next_poll: POLL_CYCLES })
     }
 
@@ -116,15 +120,11 @@ impl<C: Chip> Run<'_, C> {
         self.control(CONTROL_STOP)?;
         let code = self.own(ChipRegister::FaultKind)?;
         let kind = *Fault::ALL.get(code as usize).ok_or_else(|| unknown("fault", code))?;
-        let mut report = FaultReport {
-            kernel: self.job.kernel.name.clone(),
-            kind,
-            thread: None,
-            transaction: None,
-            stray_store: None,
-        };
+        let mut report = FaultReport::new(self.job.kernel, kind);
         if let (Fault::Bus, address @ Some(_)) = (kind, self.memory.stray_store()) {
             (report.kind, report.stray_store) = (Fault::GlobalAddress, address);
+        } else if kind == Fault::BadCommand {
+            report.command = Some(self.own(ChipRegister::FaultAddress)?);
         } else if kind == Fault::Unmapped {
             let sm = self.own(ChipRegister::FaultUnit)? as usize;
             let address = self.own(ChipRegister::FaultAddress)?;
