@@ -3,6 +3,7 @@
 mod assembler;
 pub(crate) mod batch;
 mod pixels;
+pub mod rop;
 
 use std::collections::HashMap;
 
