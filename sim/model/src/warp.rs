@@ -7,6 +7,7 @@ use super::control::Control;
 use super::lanes::{Lanes, each};
 use super::program::Program;
 use super::registers::Registers;
+use super::{Counters, access, arithmetic, atomic, double, sampler, texture};
 use super::{Counters, access, arithmetic, atomic, double, texture};
 use crate::graphics::batch::{Batch, differentiate};
 use crate::memory::Memory;
@@ -133,6 +134,9 @@ impl Warp {
             Op::Tex => outcome = texture::execute(it, &mut self.registers, mask, around),
             Op::Lda | Op::Ipa | Op::Out => self.batch.execute(it, &mut self.registers, mask),
             Op::Ddx | Op::Ddy => differentiate(it, &mut self.registers, mask),
+            Op::Smp | Op::Smpb | Op::Smpl => {
+                outcome = sampler::execute(it, &mut self.registers, mask, around);
+            }
             Op::Vany | Op::Vall | Op::Ballot => self.vote(it, mask),
             _ if is_double => double::execute(it, &mut self.registers, mask),
             _ => arithmetic::execute(it, &mut self.registers, mask),

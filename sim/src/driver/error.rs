@@ -217,7 +217,10 @@ impl fmt::Display for Location {
 impl fmt::Display for FaultReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "fault in {}: {}", subject(&self.kernel), self.kind.meaning())?;
-        if let Some(address) = self.command.or(self.transaction.filter(|_| self.kernel == COMMAND_BUFFER).map(|it| it.address)) {
+        if let Some(address) = self
+            .command
+            .or(self.transaction.filter(|_| self.kernel == COMMAND_BUFFER).map(|it| it.address))
+        {
             return write!(formatter, ": {address:#010x}");
         }
         if let Some(Transaction { sm, address }) = self.transaction {

@@ -144,7 +144,8 @@ pub(super) fn place(
     let stride = warp_bytes.next_power_of_two().max(LOCAL_UNIT);
     let slots = if warp_bytes == 0 { 0 } else { config.sms() * config.warps };
     let no_room = |cause| LaunchError::Memory { kernel: kernel.name.clone(), cause };
-    let code_base = memory.above_allocations(code_bytes + stride * slots as u64).map_err(no_room)?;
+    let code_base =
+        memory.above_allocations(code_bytes + stride * slots as u64).map_err(no_room)?;
     let page_directory =
         if config.paging { map_what_is_used(memory, code_base).map_err(no_room)? } else { 0 };
     memory.store(code_base, code);

@@ -287,7 +287,12 @@ impl Device {
     }
 
     /// Runs what is loaded in memory.
-    fn execute(&mut self, kernel: &Kernel, values: LaunchValues, blocks_per_sm: u32) -> Result<LaunchStats, LaunchError> {
+    fn execute(
+        &mut self,
+        kernel: &Kernel,
+        values: LaunchValues,
+        blocks_per_sm: u32,
+    ) -> Result<LaunchStats, LaunchError> {
         let Self { board, remote, memory, watch, stats } = self;
         let config = &stats.config;
         let job = Job { config, kernel, values };

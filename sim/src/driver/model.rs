@@ -49,7 +49,12 @@ pub(super) fn run(
     (counts, outcome)
 }
 
-pub(super) fn fault(kernel: &Kernel, values: &LaunchValues, stop: Stop, warp: &WarpState) -> FaultReport {
+pub(super) fn fault(
+    kernel: &Kernel,
+    values: &LaunchValues,
+    stop: Stop,
+    warp: &WarpState,
+) -> FaultReport {
     let index = warp.place.rank * WARP_SIZE as u32 + stop.lane;
     let thread = ThreadFault {
         sm: warp.place.sm as usize,

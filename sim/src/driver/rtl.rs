@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use tesla_isa::host::{
-    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CommandRegister, CONTROL_START, CONTROL_STOP, CacheCounter, ChipRegister, Counter, Fault,
-    HostRegister, LaunchRegister, SmRegister, Status, Wait, WarpStatus,
+    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CONTROL_START, CONTROL_STOP, CacheCounter, ChipRegister,
+    CommandRegister, Counter, Fault, HostRegister, LaunchRegister, SmRegister, Status, Wait,
+    WarpStatus,
 };
 
 use super::checkpoint::Waiting;

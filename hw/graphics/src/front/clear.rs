@@ -60,18 +60,26 @@ pub struct ClearUnit {
 /// Which of the `N` pixels from `first` up are from `from` to just before `to`.
 #[hdl_fn]
 fn within<const N: usize>(first: Bits<16>, from: Bits<16>, to: Bits<16>) -> Bits<N> {
-    let after_start = if from > first { Bits::<N>::mask() << (from - first) } else { Bits::<N>::mask() };
+    let after_start =
+        if from > first { Bits::<N>::mask() << (from - first) } else { Bits::<N>::mask() };
     after_start & !(Bits::<N>::mask() << (to - first))
 }
 
 impl Logic for ClearUnit {
     #[hdl_gen]
     fn update(&mut self) {
-        let Maybe { valid, data: Clear { base, pitch, from, to, value, mask } } = self.clears.offered();
-        let (left, top, right, bottom) = (from.x & 0x3fff, from.y & 0x3fff, to.x & 0x3fff, to.y & 0x3fff);
+        let Maybe { valid, data: Clear { base, pitch, from, to, value, mask } } =
+            self.clears.offered();
+        let (left, top, right, bottom) =
+            (from.x & 0x3fff, from.y & 0x3fff, to.x & 0x3fff, to.y & 0x3fff);
         let x = (left & 0x3ff0) + (self.column.q().resize::<16>() << 4);
         let y = (top & 0x3ffc) + (self.row.q().resize::<16>() << 2);
-        let fill = PieceFill { value, mask, columns: within(x, left, right), rows: within(y, top, bottom) };
+        let fill = PieceFill {
+            value,
+            mask,
+            columns: within(x, left, right),
+            rows: within(y, top, bottom),
+        };
         let piece = clear_request(sector_of(base, pitch, x.resize(), y.resize()), fill);
 
         let report = self.reports.offered();
@@ -85,7 +93,9 @@ impl Logic for ClearUnit {
         };
 
         let (is_empty, room) = (left >= right || top >= bottom, self.outgoing.push.ready.val());
-        self.outgoing.push.offer((valid && !is_empty) || report.valid, if valid { piece } else { count });
+        self.outgoing
+            .push
+            .offer((valid && !is_empty) || report.valid, if valid { piece } else { count });
         self.reports.accept(room);
         let (ends_row, is_last_row) = (x + 16 >= right, y + 4 >= bottom);
         self.clears.accept(is_empty || (room && ends_row && is_last_row));

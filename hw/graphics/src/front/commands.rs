@@ -169,7 +169,11 @@ impl Logic for CommandProcessor {
             Phase::Header if drained && self.exhausted.val() => self.phase.set(Phase::Finish),
             Phase::Body if takes => {
                 self.body.set(Array([pitch, third, fourth, fifth, sixth, word]));
-                self.header.set(Header { register: header.register + 1, words: header.words - 1, ..header });
+                self.header.set(Header {
+                    register: header.register + 1,
+                    words: header.words - 1,
+                    ..header
+                });
                 if header.words == 1 {
                     self.phase.set(Phase::Execute);
                 }

@@ -34,7 +34,11 @@ pub struct VertexDistributor {
 impl VertexDistributor {
     /// A distributor among `tpcs` TPCs.
     pub fn new(tpcs: usize) -> Self {
-        Self { to_tpcs: repeat(tpcs, Sender::default), from_tpcs: repeat(tpcs, Receiver::default), ..Self::default() }
+        Self {
+            to_tpcs: repeat(tpcs, Sender::default),
+            from_tpcs: repeat(tpcs, Receiver::default),
+            ..Self::default()
+        }
     }
 }
 

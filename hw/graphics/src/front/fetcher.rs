@@ -64,7 +64,10 @@ impl Logic for CommandFetcher {
 
         let Read { address, payload } = self.reader.pop.data.val();
         let word = bytes_at(self.reader.sector.val(), address.data.resize());
-        self.words.offer(self.reader.pop.valid.val(), CommandWord { word, address: address.data, left: payload });
+        self.words.offer(
+            self.reader.pop.valid.val(),
+            CommandWord { word, address: address.data, left: payload },
+        );
         self.reader.pop.accept(self.words.ready.val());
         self.exhausted.next = !left.any() && self.reader.idle.val();
     }

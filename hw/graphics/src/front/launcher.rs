@@ -12,7 +12,19 @@ use super::assembler::Draw;
 /// The launch registers that a draw writes, in the order of [`values`].
 const REGISTERS: [LaunchRegister; WRITES] = {
     use LaunchRegister::*;
-    [CodeBase, CodeLength, ConstantBase, Registers, LocalBytes, SharedBytes, BlockX, BlockY, BlockZ, GridX, GridY]
+    [
+        CodeBase,
+        CodeLength,
+        ConstantBase,
+        Registers,
+        LocalBytes,
+        SharedBytes,
+        BlockX,
+        BlockY,
+        BlockZ,
+        GridX,
+        GridY,
+    ]
 };
 const WRITES: usize = 11;
 
@@ -51,8 +63,21 @@ fn values(program: Program, linkage: Linkage) -> Array<Word, WRITES> {
     let pixels = (primitive_stride + 1) << BATCH_QUADS.ilog2() as u64;
     let shared_bytes = (if vertices > pixels { vertices } else { pixels }) << 2;
     let (threads, one) = (WARP_SIZE.to_bits::<32>(), bits::<32>(1));
-    let (length, registers, local) = (code_length.resize(), registers.resize(), local_bytes.resize());
-    Array([code_base, length, constant_base, registers, local, shared_bytes, threads, one, one, one, one])
+    let (length, registers, local) =
+        (code_length.resize(), registers.resize(), local_bytes.resize());
+    Array([
+        code_base,
+        length,
+        constant_base,
+        registers,
+        local,
+        shared_bytes,
+        threads,
+        one,
+        one,
+        one,
+        one,
+    ])
 }
 
 impl Logic for DrawLauncher {

@@ -51,7 +51,8 @@ impl Logic for FrontPort {
     #[hdl_gen]
     fn update(&mut self) {
         for (unit, push) in self.units.iter_mut().zip(&mut self.merge.push) {
-            let packet = Packet { sm: self.sms.to_bits(), client: Client::Sm, message: unit.data.val() };
+            let packet =
+                Packet { sm: self.sms.to_bits(), client: Client::Sm, message: unit.data.val() };
             push.offer(unit.valid.val(), packet);
             unit.accept(push.ready.val());
         }

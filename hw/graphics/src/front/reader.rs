@@ -122,7 +122,8 @@ impl<T: Wire> Logic for Reader<T> {
         self.arrived.set(if arrives { arrived | one_hot(place) } else { arrived });
         connect(&mut self.leaving.pop, &mut self.pop);
         self.sector.next = self.sectors.data();
-        self.idle.next = !self.queue.level.val().any() && !self.queue.pop.valid.val() && !self.pop.valid.val();
+        self.idle.next =
+            !self.queue.level.val().any() && !self.queue.pop.valid.val() && !self.pop.valid.val();
     }
 }
 

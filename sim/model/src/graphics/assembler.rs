@@ -18,7 +18,11 @@ pub struct Primitive {
 }
 
 /// The primitives that `count` elements make.
-pub fn primitives(topology: Topology, count: u32, first_provokes: bool) -> impl Iterator<Item = Primitive> {
+pub fn primitives(
+    topology: Topology,
+    count: u32,
+    first_provokes: bool,
+) -> impl Iterator<Item = Primitive> {
     let (vertices, number) = match topology {
         Topology::Points => (1, count),
         Topology::Lines => (2, count / 2),

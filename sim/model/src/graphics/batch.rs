@@ -61,7 +61,8 @@ impl Plane {
         let field = |word: u32| word >> 23 & 0xff;
         let greatest = words.into_iter().map(field).fold(0, u32::max);
         let aligned = words.map(|word| {
-            let significand = if field(word) == 0 { 0 } else { i64::from(word & 0x7f_ffff | 1 << 23) };
+            let significand =
+                if field(word) == 0 { 0 } else { i64::from(word & 0x7f_ffff | 1 << 23) };
             let magnitude = (significand << 16).unbounded_shr(greatest - field(word));
             if word & SIGN == 0 { magnitude } else { -magnitude }
         });

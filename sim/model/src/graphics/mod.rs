@@ -60,13 +60,24 @@ impl<'a> Renderer<'a> {
         go_on: &'a mut dyn FnMut(u64) -> bool,
     ) -> Self {
         let (state, geometry, passed, work) = Default::default();
-        Self { config, launch, memory, go_on, state, geometry, counters: Counters([0; _]), passed, work }
+        Self {
+            config,
+            launch,
+            memory,
+            go_on,
+            state,
+            geometry,
+            counters: Counters([0; _]),
+            passed,
+            work,
+        }
     }
 
     /// Runs every command.
     pub fn run(&mut self) -> Result<(), Halt> {
         let [base, length] = self.launch.commands.unwrap_or_default();
-        let words: Vec<_> = (0..length).map(|word| self.memory.load_word(base + 4 * word)).collect();
+        let words: Vec<_> =
+            (0..length).map(|word| self.memory.load_word(base + 4 * word)).collect();
         let mut rest = &words[..];
         while !rest.is_empty() {
             let bad = Halt::Fault(Fault::BadCommand, base + 4 * (length - rest.len() as u32));
@@ -114,7 +125,9 @@ impl<'a> Renderer<'a> {
             // A batch takes primitives while it has a lane for each of their vertices.
             let (mut vertices, mut batch) = (vec![], vec![]);
             lanes.clear();
-            while let Some(mut primitive) = next.take_if(|_| vertices.len() + 3 <= WARP_SIZE && batch.len() < 64) {
+            while let Some(mut primitive) =
+                next.take_if(|_| vertices.len() + 3 <= WARP_SIZE && batch.len() < 64)
+            {
                 for element in &mut primitive.elements[..primitive.vertices] {
                     let vertex = self.vertex(draw, *element)?;
                     *element = *lanes.entry(vertex).or_insert_with(|| {
@@ -127,8 +140,15 @@ impl<'a> Renderer<'a> {
             }
             let outputs = self.shade_vertices(&program, &vertices)?;
             for Primitive { elements, vertices, provoking, restarts } in batch {
-                let corners = elements.map(|lane| outputs.get(lane as usize).map_or(&[][..], |it| it));
-                self.geometry.draw(&self.state, &corners[..vertices], provoking, restarts, &mut fragments);
+                let corners =
+                    elements.map(|lane| outputs.get(lane as usize).map_or(&[][..], |it| it));
+                self.geometry.draw(
+                    &self.state,
+                    &corners[..vertices],
+                    provoking,
+                    restarts,
+                    &mut fragments,
+                );
                 self.spend(CLOCKS_PER_INSTRUCTION * self.config.sms() as u64)?;
                 for piece in fragments.drain(..) {
                     pixels.add(self, &program, &piece)?;
@@ -141,7 +161,8 @@ impl<'a> Renderer<'a> {
     /// The draw's shaders, if a warp of them fits an SM.
     fn program(&self) -> Result<Program, Halt> {
         let State { program: it, linkage, .. } = self.state;
-        let fit = self.config.occupancy(WARP_SIZE, it.registers as usize, linkage.batch_bytes() as usize);
+        let fit =
+            self.config.occupancy(WARP_SIZE, it.registers as usize, linkage.batch_bytes() as usize);
         fit.map_err(|_| Halt::Fault(Fault::DoesNotFit, 0))?;
         let launch = LaunchValues {
             code_base: it.code_base,
@@ -159,13 +180,19 @@ impl<'a> Renderer<'a> {
         let (element, assembly) = (draw.first.wrapping_add(element), self.state.assembly);
         let index = match assembly.index_size.bytes() {
             0 => element,
-            bytes => self.read(assembly.index_base.wrapping_add(element.wrapping_mul(bytes)), bytes)?,
+            bytes => {
+                self.read(assembly.index_base.wrapping_add(element.wrapping_mul(bytes)), bytes)?
+            }
         };
         Ok(index.wrapping_add(draw.bias))
     }
 
     /// Each vertex's output.
-    fn shade_vertices(&mut self, program: &Program, vertices: &[u32]) -> Result<Vec<Vec<u32>>, Halt> {
+    fn shade_vertices(
+        &mut self,
+        program: &Program,
+        vertices: &[u32],
+    ) -> Result<Vec<Vec<u32>>, Halt> {
         let linkage = self.state.linkage;
         let mut batch = Batch::new(linkage.outputs as usize);
         for (lane, &vertex) in vertices.iter().enumerate() {
@@ -175,11 +202,19 @@ impl<'a> Renderer<'a> {
             }
         }
         let batch = self.shade(program, linkage.vertex_entry, vertices.len(), batch)?;
-        Ok((0..vertices.len()).map(|lane| batch.outputs.iter().map(|it| it[lane]).collect()).collect())
+        Ok((0..vertices.len())
+            .map(|lane| batch.outputs.iter().map(|it| it[lane]).collect())
+            .collect())
     }
 
     /// Runs a warp to its end, and gives its batch back.
-    fn shade(&mut self, program: &Program, entry: u32, threads: usize, batch: Batch) -> Result<Batch, Halt> {
+    fn shade(
+        &mut self,
+        program: &Program,
+        entry: u32,
+        threads: usize,
+        batch: Batch,
+    ) -> Result<Batch, Halt> {
         let mut warp = Warp::new(program, Place { sm: 0, slot: 0, block: [0; 2], rank: 0 });
         warp.control.exit(u32::MAX.unbounded_shl(threads as u32));
         (warp.control.pc, warp.batch) = (entry, batch);
@@ -210,7 +245,8 @@ impl<'a> Renderer<'a> {
     /// The byte, half or word at an address, whose low bits count as 0.
     fn read(&self, address: u32, bytes: u32) -> Result<u32, Halt> {
         self.check(address)?;
-        Ok(self.memory.load_word(address) >> (8 * (address & 3 & !(bytes - 1))) & u32::MAX >> (32 - 8 * bytes))
+        Ok(self.memory.load_word(address) >> (8 * (address & 3 & !(bytes - 1)))
+            & u32::MAX >> (32 - 8 * bytes))
     }
 
     fn change(&mut self, address: u32, change: impl FnOnce(u32) -> u32) -> Result<(), Halt> {

@@ -24,7 +24,12 @@ struct Waiting {
 
 impl Pixels {
     /// Takes a primitive's quads, and draws each batch that they fill.
-    pub fn add(&mut self, chip: &mut Renderer, program: &Program, of: &Fragments) -> Result<(), Halt> {
+    pub fn add(
+        &mut self,
+        chip: &mut Renderer,
+        program: &Program,
+        of: &Fragments,
+    ) -> Result<(), Halt> {
         let mut start = None;
         for &Quad { x, y, coverage } in &of.quads {
             let Batch { records, starts, places: [dx, dy], .. } = &mut self.batch;
@@ -36,7 +41,11 @@ impl Pixels {
                 starts[lane] = record;
                 (dx[lane], dy[lane]) = (x + pixel % 2 - of.origin[0], y + pixel / 2 - of.origin[1]);
             }
-            self.quads.push(Waiting { quad: Quad { x, y, coverage }, back: of.back, depth: of.depth });
+            self.quads.push(Waiting {
+                quad: Quad { x, y, coverage },
+                back: of.back,
+                depth: of.depth,
+            });
             if self.quads.len() == BATCH_QUADS {
                 self.finish(chip, program)?;
                 start = None;
@@ -49,7 +58,8 @@ impl Pixels {
     pub fn finish(&mut self, chip: &mut Renderer, program: &Program) -> Result<(), Halt> {
         let mut batch = std::mem::take(&mut self.batch);
         batch.outputs.resize(PIXEL_OUTPUTS, [0; _]);
-        self.batch = chip.shade(program, chip.state.linkage.pixel_entry, 4 * self.quads.len(), batch)?;
+        self.batch =
+            chip.shade(program, chip.state.linkage.pixel_entry, 4 * self.quads.len(), batch)?;
         self.batch.records.clear();
         for (index, waiting) in self.quads.drain(..).enumerate() {
             for pixel in (0..4).filter(|pixel| waiting.quad.coverage >> pixel & 1 == 1) {
@@ -61,7 +71,13 @@ impl Pixels {
 }
 
 impl Renderer<'_> {
-    fn draw_pixel(&mut self, of: &Waiting, pixel: u32, batch: &Batch, lane: usize) -> Result<(), Halt> {
+    fn draw_pixel(
+        &mut self,
+        of: &Waiting,
+        pixel: u32,
+        batch: &Batch,
+        lane: usize,
+    ) -> Result<(), Halt> {
         let (linkage, targets) = (self.state.linkage, self.state.targets);
         let output = |word: u32| batch.outputs[word as usize][lane];
         let (x, y) = (of.quad.x + pixel % 2, of.quad.y + pixel / 2);

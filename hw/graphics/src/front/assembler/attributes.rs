@@ -79,7 +79,8 @@ impl AttributeFetcher {
         let Maybe { valid, data: BatchVertex { vertex, lane, last } } = self.push.offered();
         let (attribute, count) = (self.attribute.q(), self.linkage.q().attributes);
         let sources = Array::<Attribute, MAX_ATTRIBUTES>::from_fn(|i| self.sources[i].q());
-        let Attribute { base, stride, vertices, last_component, component, normalised } = sources[attribute.index()];
+        let Attribute { base, stride, vertices, last_component, component, normalised } =
+            sources[attribute.index()];
         let place = (base + vertex.times::<32>(stride)) & (Word::mask() << size_shift(component));
         let ends_vertex = attribute.resize::<5>() + 1 >= count;
         let format = Format { component, normalised };
@@ -111,18 +112,24 @@ impl AttributeFetcher {
     /// Picks its components out of them.
     fn extract(&mut self) {
         let Maybe { valid, data: Read { address, payload: share } } = self.reader.pop.offered();
-        let (Item { lane, attribute, last, format, last_component }, sector) = (share.item, self.reader.sector.val());
+        let (Item { lane, attribute, last, format, last_component }, sector) =
+            (share.item, self.reader.sector.val());
         if valid && share.is_first_of_two {
             self.earlier_sector.set(sector);
         }
         let words = Array::<Word, 4>::from_fn(|i| {
             let offset = offset_of(address.data, i.to_bits(), format.component);
             let is_earlier = share.straddles && !offset.get_bit(5);
-            let word = bytes_at(if is_earlier { self.earlier_sector.q() } else { sector }, offset.resize());
+            let word = bytes_at(
+                if is_earlier { self.earlier_sector.q() } else { sector },
+                offset.resize(),
+            );
             if address.valid { word } else { 0.into() }
         });
         let input = VertexInput { lane, attribute, words, last };
-        self.stored.push.offer(valid && !share.is_first_of_two, Numbers { input, format, last_component });
+        self.stored
+            .push
+            .offer(valid && !share.is_first_of_two, Numbers { input, format, last_component });
         self.reader.pop.accept(self.stored.push.ready.val());
     }
 
@@ -166,7 +173,9 @@ impl Logic for AttributeFetcher {
         self.extract();
         self.convert();
         connect(&mut self.scaled.pop, &mut self.pop);
-        let is_converting = self.stored.pop.valid.val() || self.converted.pop.valid.val() || self.pop.valid.val();
-        self.idle.next = !self.addressed.pop.valid.val() && self.reader.idle.val() && !is_converting;
+        let is_converting =
+            self.stored.pop.valid.val() || self.converted.pop.valid.val() || self.pop.valid.val();
+        self.idle.next =
+            !self.addressed.pop.valid.val() && self.reader.idle.val() && !is_converting;
     }
 }

@@ -58,7 +58,8 @@ pub struct Batcher {
 impl Logic for Batcher {
     #[hdl_gen]
     fn update(&mut self) {
-        let Maybe { valid, data: Assembled { shape, vertices, provoking, restarts } } = self.push.offered();
+        let Maybe { valid, data: Assembled { shape, vertices, provoking, restarts } } =
+            self.push.offered();
         let (taken, corner, count) = (self.taken.q(), self.corner.q(), self.primitive_count.q());
         let room = self.outgoing.push.ready.val() && self.backlog.push.ready.val();
         let is_full = taken > WARP_SIZE as u64 - 3 || count == BATCH_PRIMITIVES;
@@ -66,12 +67,21 @@ impl Logic for Batcher {
         let steps = room && valid && !closes;
 
         // Look the corner up among the batch's vertices.
-        let vertex = if corner == 0 { vertices[0] } else if corner == 1 { vertices[1] } else { vertices[2] };
+        let vertex = if corner == 0 {
+            vertices[0]
+        } else if corner == 1 {
+            vertices[1]
+        } else {
+            vertices[2]
+        };
         let equal: Word = self.lanes.iter().mask(|lane| lane.q() == vertex);
         let holders = equal & !(Word::mask() << taken);
         let (is_new, newest_lane): (bool, Lane) = (!holders.any(), (taken - 1).resize());
         let lane: Lane = if is_new { taken.resize() } else { encode(holders) };
-        let lanes = Array::<Lane, 3>::from_fn(|i| if corner <= i as u64 { lane } else { self.found.q()[i] });
+        let lanes =
+            Array::<Lane, 3>::from_fn(
+                |i| if corner <= i as u64 { lane } else { self.found.q()[i] },
+            );
         let (adds, completes) = (steps && is_new, steps && corner == shape.cast::<Bits<2>>());
         self.push.accept(completes);
 

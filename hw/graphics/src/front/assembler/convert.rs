@@ -37,7 +37,8 @@ pub fn to_float(stored: Word, format: Format) -> Word {
     };
     let sign = is_signed && (stored & top).any();
     let magnitude = (if sign { !stored + 1 } else { stored }) & ((top << 1) - 1);
-    let significand = if sign && format.normalised && magnitude == top { top - 1 } else { magnitude };
+    let significand =
+        if sign && format.normalised && magnitude == top { top - 1 } else { magnitude };
     let integer = Raw { significand, exponent: Raw::INTEGER.into(), sign, class: Class::Finite };
     let float = round(normalise(integer), Rounding::Nearest, false);
     if format.component == Component::Float { stored } else { float }

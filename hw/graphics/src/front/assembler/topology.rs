@@ -57,16 +57,25 @@ impl Logic for PrimitiveAssembler {
         let new = if closing { self.first.q() } else { vertex };
         let (shape, vertices, first_corner) = match topology {
             Topology::Points => (Shape::Point, Array([new, new, new]), bits::<2>(0)),
-            Topology::Lines | Topology::LineLoop | Topology::LineStrip => (Shape::Line, Array([old, new, new]), bits::<2>(0)),
-            Topology::TriangleStrip if self.odd.q() => (Shape::Triangle, Array([old, older, new]), bits::<2>(1)),
-            Topology::TriangleFan => (Shape::Triangle, Array([self.first.q(), old, new]), bits::<2>(1)),
+            Topology::Lines | Topology::LineLoop | Topology::LineStrip => {
+                (Shape::Line, Array([old, new, new]), bits::<2>(0))
+            }
+            Topology::TriangleStrip if self.odd.q() => {
+                (Shape::Triangle, Array([old, older, new]), bits::<2>(1))
+            }
+            Topology::TriangleFan => {
+                (Shape::Triangle, Array([self.first.q(), old, new]), bits::<2>(1))
+            }
             _ => (Shape::Triangle, Array([older, old, new]), bits::<2>(0)),
         };
         let last_corner: Bits<2> = shape.cast();
         let completes = seen >= last_corner;
         let provoking = if self.first_provokes.val() { first_corner } else { last_corner };
         let restarts = shape == Shape::Line && seen == 1;
-        self.outgoing.push.offer(closing || (valid && completes), Assembled { shape, vertices, provoking, restarts });
+        self.outgoing.push.offer(
+            closing || (valid && completes),
+            Assembled { shape, vertices, provoking, restarts },
+        );
         let room = self.outgoing.push.ready.val();
         self.elements.accept(room && !closing);
         connect(&mut self.outgoing.pop, &mut self.primitives);
@@ -77,7 +86,11 @@ impl Logic for PrimitiveAssembler {
         }
         if takes {
             let is_list = matches!(topology, Topology::Lines | Topology::Triangles);
-            self.seen.set(if last || (is_list && completes) { 0.into() } else { seen + (seen != 2) });
+            self.seen.set(if last || (is_list && completes) {
+                0.into()
+            } else {
+                seen + (seen != 2)
+            });
             self.odd.set(!last && completes && !self.odd.q());
             self.older.set(old);
             self.old.set(vertex);
