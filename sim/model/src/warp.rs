@@ -8,7 +8,6 @@ use super::lanes::{Lanes, each};
 use super::program::Program;
 use super::registers::Registers;
 use super::{Counters, access, arithmetic, atomic, double, sampler, texture};
-use super::{Counters, access, arithmetic, atomic, double, texture};
 use crate::graphics::batch::{Batch, differentiate};
 use crate::memory::Memory;
 

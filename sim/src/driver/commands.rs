@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use tesla_isa::WARP_SIZE;
 use tesla_isa::config::MAX_LOCAL_BYTES;
 use tesla_isa::graphics::Commands;
 use tesla_isa::host::{Counter, Fault, LaunchValues};
@@ -35,7 +34,7 @@ impl Device {
         let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let placed = place(&kernel, &bytes, &self.stats.config, &mut self.memory)?;
         let commands = Some([placed.code_base, words.len() as u32]);
-        self.execute(&kernel, LaunchValues { commands, block_x: WARP_SIZE as u32, ..placed }, 0)
+        self.execute(&kernel, LaunchValues { commands, ..placed }, 0)
     }
 }
 

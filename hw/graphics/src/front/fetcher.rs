@@ -42,7 +42,7 @@ impl Logic for CommandFetcher {
         let Maybe { valid, data: Command { kind, index, value } } = self.command.val();
         let register = Maybe::new(valid && kind == CommandKind::Configure, index);
         if register.is(BASE.into()) {
-            self.base.set(value & 0xffff_ffe0);
+            self.base.set(value >> 5 << 5);
         }
         if register.is(WORDS.into()) {
             self.length.set(value);

@@ -170,6 +170,7 @@ impl<'a> Renderer<'a> {
             constant_base: it.constant_base,
             registers: it.registers,
             local_bytes: it.local_bytes,
+            block_x: WARP_SIZE as u32,
             ..self.launch
         };
         Ok(Program::new(self.config, launch, self.memory))

@@ -48,8 +48,8 @@ impl Logic for IndexFetcher {
         let address = match index_size {
             IndexSize::None => Maybe::new(false, rest.first),
             IndexSize::Byte => Maybe::new(true, index_base + rest.first),
-            IndexSize::Half => Maybe::new(true, (index_base & 0xffff_fffe) + (rest.first << 1)),
-            IndexSize::Word => Maybe::new(true, (index_base & 0xffff_fffc) + (rest.first << 2)),
+            IndexSize::Half => Maybe::new(true, ((index_base >> 1) + rest.first) << 1),
+            IndexSize::Word => Maybe::new(true, ((index_base >> 2) + rest.first) << 2),
         };
         self.reader.forget.next = self.draw.val().valid;
         self.reader.push.offer(rest.count.any(), Read { address, payload: rest.count == 1 });
