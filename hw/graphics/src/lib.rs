@@ -1,6 +1,5 @@
 //! The units that a GPU has for graphics.
 
-pub mod front;
 pub mod link;
 mod texture;
 

@@ -11,6 +11,7 @@
 
 mod choices;
 mod commands;
+pub mod raster;
 pub mod rop;
 pub mod sampler;
 pub mod shading;

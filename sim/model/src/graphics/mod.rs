@@ -2,6 +2,7 @@
 
 mod assembler;
 pub(crate) mod batch;
+pub mod geometry;
 mod pixels;
 pub mod rop;
 
