@@ -8,7 +8,7 @@ use crate::link::{Lane, Primitive};
 
 /// The most primitives in a batch.
 const BATCH_PRIMITIVES: u64 = 64;
-/// The primitives that can wait for their vertices to be shaded. Any one batch must fit.
+/// The primitives that can wait for their vertices to be shaded.
 const BACKLOG: usize = 256;
 
 /// A vertex of a batch.
@@ -61,10 +61,12 @@ impl Logic for Batcher {
         let Maybe { valid, data: Assembled { shape, vertices, provoking, restarts } } =
             self.push.offered();
         let (taken, corner, count) = (self.taken.q(), self.corner.q(), self.primitive_count.q());
-        let room = self.outgoing.push.ready.val() && self.backlog.push.ready.val();
+        let room = self.outgoing.push.ready.val();
         let is_full = taken > WARP_SIZE as u64 - 3 || count == BATCH_PRIMITIVES;
         let closes = room && corner == 0 && count.any() && (is_full || self.close.val());
-        let steps = room && valid && !closes;
+        /// A batch that has begun holds a slot of an SM, so it must never wait for the backlog.
+        let may_begin = self.backlog.level.val() <= BACKLOG as u64 - BATCH_PRIMITIVES;
+        let steps = room && valid && !closes && (taken.any() || may_begin);
 
         // Look the corner up among the batch's vertices.
         let vertex = if corner == 0 {
@@ -89,6 +91,7 @@ impl Logic for Batcher {
         self.outgoing.push.offer(closes || (adds && taken.any()), held);
         let primitive = Primitive { last: closes, ..self.newest_primitive.q() };
         self.backlog.push.offer(closes || (completes && count.any()), primitive);
+        assert!(!count.any() || self.backlog.push.ready.val(), "the backlog has room for a whole batch");
         connect(&mut self.outgoing.pop, &mut self.vertices);
         connect(&mut self.backlog.pop, &mut self.primitives);
 
