@@ -1,5 +1,6 @@
 //! The top of the chip.
 
+use tesla_graphics::front::GraphicsFront;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_memory::{AxiManager, Crossbar, Partition};
@@ -48,6 +49,7 @@ pub struct Gpu {
     host: HostInterface,
     distributor: WorkDistributor,
     command_bus: CommandBus,
+    front: Option<Box<GraphicsFront>>,
     tpcs: Vec<Tpc>,
     crossbar: Crossbar,
     partitions: Vec<Partition>,
@@ -61,7 +63,8 @@ impl Gpu {
             sms_per_tpc: config.sms_per_tpc,
             host: HostInterface::new(config),
             distributor: WorkDistributor::new(config),
-            command_bus: CommandBus::new(config.tpcs),
+            command_bus: CommandBus::new(config),
+            front: config.has_graphics().then(|| Box::new(GraphicsFront::new(config))),
             tpcs: repeat(config.tpcs, || Tpc::new(config)),
             crossbar: Crossbar::new(config),
             partitions: repeat(config.partitions, || Partition::new(config)),
@@ -121,5 +124,37 @@ impl Logic for Gpu {
             reading = partition.relayed.val();
         }
         self.host.relayed.next = reading;
+        self.wire_graphics();
+    }
+}
+
+#[hdl_fn]
+impl Gpu {
+    /// The front stands after the last TPC, on the command bus and on the crossbar.
+    fn wire_graphics(&mut self) {
+        let node = self.tpcs.len();
+        if let (Some(front), Some(commands)) = (&mut self.front, &mut self.command_bus.from_front)
+            && let (Some(ending), Some(slots)) = (&mut self.host.ending, &self.distributor.slots)
+        {
+            front.start.next = self.host.start.val();
+            front.page_directory.next = self.host.page_directory.val();
+            ending.next = front.ending.val();
+            front.slots.next = slots.val();
+            front.dispatch.next = self.command_bus.dispatch.val();
+            connect(&mut front.commands, commands);
+            connect(&mut front.faults, &mut self.command_bus.from_tpcs[node]);
+            connect(&mut front.requests, &mut self.crossbar.from_tpcs[node]);
+            connect(&mut self.crossbar.to_tpcs[node], &mut front.responses);
+            for (t, tpc) in self.tpcs.iter_mut().enumerate() {
+                if let Some(port) = &mut tpc.graphics {
+                    connect(&mut front.tpcs[t], port);
+                }
+            }
+            for (p, partition) in self.partitions.iter_mut().enumerate() {
+                if let Some(port) = &mut partition.graphics {
+                    connect(port, &mut front.rops[p]);
+                }
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ use tesla_hw::sm::types::{LANES, NewWarp, PredicateWrite, REGISTER_BITS, RowWrit
 use tesla_isa::Config;
 use tesla_isa::host::{Counter, LaunchValues};
 use tesla_model::Event;
+use tesla_model::graphics::Renderer;
 use tesla_model::memory::Memory;
 
 use crate::activity::{Effects, word};
@@ -15,18 +16,23 @@ pub struct LockStep {
     /// The cores of each SM.
     sms: Vec<Vec<Effects>>,
     launch: Option<tesla_model::LockStep>,
+    /// A command buffer, with the memory that it began with. Only its results are compared.
+    drawing: Option<(Config, LaunchValues, Memory)>,
 }
 
 impl LockStep {
     pub fn new(engine: &Engine, config: &Config) -> Result<Self, EngineError> {
         let sms = (0..config.sms()).map(|sm| Effects::of_sm(engine, config, sm));
         let sms = sms.collect::<Result<_, _>>()?;
-        Ok(Self { shader: engine.domain("shader")?, sms, launch: None })
+        Ok(Self { shader: engine.domain("shader")?, sms, launch: None, drawing: None })
     }
 
     /// Starts to follow a launch whose code, constants and data are in `memory`.
     pub fn begin(&mut self, config: &Config, launch: LaunchValues, memory: &Memory) {
-        self.launch = Some(tesla_model::LockStep::new(config, launch, memory));
+        match launch.commands {
+            Some(_) => self.drawing = Some((config.clone(), launch, memory.clone())),
+            None => self.launch = Some(tesla_model::LockStep::new(config, launch, memory)),
+        }
     }
 
     /// Looks at the hardware after a tick.
@@ -39,7 +45,7 @@ impl LockStep {
 
     /// Stops following a launch that has failed.
     pub fn abandon(&mut self) {
-        self.launch = None;
+        (self.launch, self.drawing) = (None, None);
     }
 
     /// Compares what a launch that the hardware completed has left behind.
@@ -48,7 +54,23 @@ impl LockStep {
         memory: &Memory,
         counted: impl Fn(Counter) -> Option<u64>,
     ) -> Result<(), String> {
+        if let Some((config, launch, wanted)) = self.drawing.take() {
+            return compare_drawing(&config, launch, wanted, memory);
+        }
         self.launch.take().map_or(Ok(()), |model| model.end(memory, counted))
+    }
+}
+
+/// Runs a command buffer on the model, and compares every allocation with what the hardware `got`.
+fn compare_drawing(config: &Config, launch: LaunchValues, mut wanted: Memory, got: &Memory) -> Result<(), String> {
+    let ended = Renderer::new(config, launch, &mut wanted, &mut |_| true).run();
+    ended.or(Err("the model does not run the command buffer to its end"))?;
+    match got.first_difference(&wanted).filter(|&address| address < wanted.mapped().end) {
+        Some(address) => {
+            let [got, wanted] = [got, &wanted].map(|it| it.load_word(address));
+            Err(format!("the word at {address:#x} ends as {got:#010x}, not {wanted:#010x}"))
+        }
+        None => Ok(()),
     }
 }
 

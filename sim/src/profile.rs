@@ -88,7 +88,7 @@ impl Profiler {
             kernels: vec![],
             launches: vec![],
             timeline: Timeline::new(config.sms() * config.warps),
-            links: vec![vec![Link::default(); config.partitions]; config.tpcs],
+            links: vec![vec![Link::default(); config.partitions]; config.nodes()],
             partition_waits: vec![0; config.partitions],
         };
         Ok(Self {

@@ -41,9 +41,9 @@ pub struct Crossbar {
 }
 
 impl Crossbar {
-    /// A crossbar between `tpcs` TPCs and `partitions` partitions.
+    /// A crossbar between `tpcs` TPCs and `partitions` partitions. The graphics front counts as one more TPC.
     pub fn new(config: &Config) -> Self {
-        let Config { tpcs, partitions, sms_per_tpc, crossbar_queue, .. } = *config;
+        let (tpcs, Config { partitions, sms_per_tpc, crossbar_queue, .. }) = (config.nodes(), config.clone());
         Self {
             from_tpcs: repeat(tpcs, Receiver::default),
             to_partitions: repeat(partitions, Sender::default),

@@ -1,10 +1,11 @@
 //! The bus between the front of the chip and the TPCs.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::Config;
 use tesla_memory::packet::{Dispatch, ReportPacket};
 
-/// Shows every TPC the commands of the host interface and the work distributor, and gathers the
-/// TPCs' reports. A command goes out only when all TPCs have room, so all see the same sequence.
+/// Shows every TPC the commands of the host interface, the work distributor and the graphics front, and
+/// gathers their reports. A command goes out only when all TPCs have room, so all see the same sequence.
 ///
 /// Core domain. Latency 1 each way; one command and one report a clock.
 #[derive(LogicBlock, Part)]
@@ -15,11 +16,13 @@ pub struct CommandBus {
     pub from_host: Receiver<Dispatch>,
     /// The work distributor's commands.
     pub from_distributor: Receiver<Dispatch>,
+    /// The graphics front's commands, if there is one.
+    pub from_front: Option<Receiver<Dispatch>>,
     /// Each TPC can take a command.
     pub room: Vec<Signal<In, bool>>,
     /// The command of this clock.
     pub dispatch: Signal<Out, Maybe<Dispatch>>,
-    /// Each TPC's reports.
+    /// Each TPC's reports, and then the front's.
     pub from_tpcs: Vec<Receiver<ReportPacket>>,
     /// The report of this clock.
     pub report: Signal<Out, Maybe<ReportPacket>>,
@@ -29,13 +32,14 @@ pub struct CommandBus {
 }
 
 impl CommandBus {
-    /// A bus to `tpcs` TPCs.
-    pub fn new(tpcs: usize) -> Self {
+    /// The bus of the chip that `config` describes.
+    pub fn new(config: &Config) -> Self {
         Self {
-            room: repeat(tpcs, Signal::default),
-            from_tpcs: repeat(tpcs, Receiver::default),
-            commands: Merge::new(2),
-            reports: Merge::new(tpcs),
+            from_front: config.has_graphics().then(Receiver::default),
+            room: repeat(config.tpcs, Signal::default),
+            from_tpcs: repeat(config.nodes(), Receiver::default),
+            commands: Merge::new(2 + usize::from(config.has_graphics())),
+            reports: Merge::new(config.nodes()),
             ..Self::default()
         }
     }
@@ -46,6 +50,9 @@ impl Logic for CommandBus {
     fn update(&mut self) {
         connect(&mut self.from_host, &mut self.commands.push[0]);
         connect(&mut self.from_distributor, &mut self.commands.push[1]);
+        if let Some(front) = &mut self.from_front {
+            connect(front, &mut self.commands.push[2]);
+        }
         self.commands.pop.accept(self.room.iter().all(|room| room.val()));
         self.dispatch.next = self.commands.pop.taken();
 

@@ -33,12 +33,12 @@ pub(super) struct Target {
 }
 
 /// Each region, with its addresses from the first up to, but not including, the second.
-fn regions(sms: usize) -> [(Region, u64, u64); 6] {
+fn regions(sms: usize, launch_registers: usize) -> [(Region, u64, u64); 6] {
     let per_sm = HostRegister::SM_STRIDE as usize / 4;
     [
         (Region::Chip, HostRegister::CHIP_BASE, host::ChipRegister::ALL.len()),
         (Region::Config, HostRegister::CONFIG_BASE, host::ConfigRegister::ALL.len()),
-        (Region::Launch, HostRegister::LAUNCH_BASE, host::LaunchRegister::ALL.len()),
+        (Region::Launch, HostRegister::LAUNCH_BASE, launch_registers),
         (Region::Cache, HostRegister::CACHE_BASE, host::CacheCounter::ALL.len()),
         (Region::Total, HostRegister::TOTAL_BASE, per_sm),
         (Region::Sm, HostRegister::SM_BASE, per_sm * sms),
@@ -48,9 +48,9 @@ fn regions(sms: usize) -> [(Region, u64, u64); 6] {
 
 /// The address decoder: the register, and its SM in the region that has one.
 #[hdl_fn]
-pub(super) fn decode(address: Address, sms: usize) -> (Target, SmIndex) {
+pub(super) fn decode(address: Address, sms: usize, launch_registers: usize) -> (Target, SmIndex) {
     let (mut region, mut offset) = (Region::Unmapped, Address::default());
-    for (candidate, base, end) in regions(sms) {
+    for (candidate, base, end) in regions(sms, launch_registers) {
         if address >= base && address < end {
             region = candidate;
             offset = address - base;

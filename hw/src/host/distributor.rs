@@ -37,7 +37,8 @@ enum Phase {
 
 /// The work distributor: hands a grid's blocks, x first, to the SMs that have room, in turn.
 ///
-/// It learns of a launch as the SMs do, from the `Configure` and `Start` commands on the bus.
+/// It learns of a launch as the SMs do, from the `Configure` and `Start` commands on the bus. Of a
+/// `Draw` it only works out how many batches fit an SM.
 ///
 /// Core domain. The first block goes out at most 14 clocks after `Start`, then one in every clock,
 /// and the next for a full SM 2 clocks after that SM's report.
@@ -55,6 +56,8 @@ pub struct WorkDistributor {
     pub blocks: Sender<Dispatch>,
     /// The state of the launch.
     pub progress: Signal<Out, Progress>,
+    /// On a chip with graphics, the blocks that fit an SM: valid as they are found, and then held.
+    pub slots: Option<Signal<Out, Maybe<BlockCount>>>,
 
     occupancy: Occupancy,
     turn: RoundRobin<Core>,
@@ -74,6 +77,7 @@ impl WorkDistributor {
     /// A distributor for the SMs of `config`.
     pub fn new(config: &Config) -> Self {
         Self {
+            slots: config.has_graphics().then(Signal::default),
             occupancy: Occupancy::new(config),
             turn: RoundRobin::new(config.sms()),
             resident: repeat(config.sms(), Reg::default),
@@ -125,6 +129,12 @@ impl Logic for WorkDistributor {
         self.occupancy.start.next = starts;
         let (phase, fit) = (self.phase.q(), self.occupancy.blocks.val());
 
+        if let Some(slots) = &mut self.slots {
+            let draws = dispatch.valid && dispatch.data.command.kind == CommandKind::Draw;
+            self.occupancy.start.next = starts || draws;
+            slots.next = fit;
+        }
+
         // Offer the next block to the SM whose turn it is.
         let winner = self.turn.winner.val().when(phase == Phase::Dealing && !self.halt.val());
         let value = concat(self.y.q(), self.x.q());
@@ -150,7 +160,7 @@ impl Logic for WorkDistributor {
         let all_idle = self.resident.iter().all(|resident| resident.q() == 0);
         self.progress.next = Progress {
             finished: phase == Phase::Draining && all_idle,
-            does_not_fit: phase == Phase::Sizing && fit.valid && fit.data == 0,
+            does_not_fit: fit.valid && fit.data == 0,
             blocks_per_sm: fit.data,
             blocks_done: self.done.q(),
         };

@@ -1,9 +1,10 @@
 //! The host interface.
 
+use tesla_graphics::front::Ending;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{
-    CONTROL_ACKNOWLEDGE, CONTROL_START, CONTROL_STOP, ConfigRegister, IDENTITY, LaunchRegister,
+    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CommandRegister, CONTROL_START, CONTROL_STOP, ConfigRegister, IDENTITY, LaunchRegister,
     VERSION,
 };
 use tesla_memory::Reading;
@@ -33,6 +34,7 @@ enum Action {
     Acknowledge,
     Configure,
     Start,
+    Run,
     Stop,
     AskSms,
     AskStopwatch,
@@ -70,6 +72,8 @@ pub struct HostInterface {
     pub report: Signal<In, Maybe<ReportPacket>>,
     /// The work distributor's view of the launch.
     pub progress: Signal<In, Progress>,
+    /// The end of a command buffer, on a chip with graphics.
+    pub ending: Option<Signal<In, Ending>>,
     /// Each partition has met an error.
     pub bus_errors: Vec<Signal<In, bool>>,
     /// The launch has faulted.
@@ -103,11 +107,13 @@ pub struct HostInterface {
 impl HostInterface {
     /// The interface of the chip that `config` describes.
     pub fn new(config: &Config) -> Self {
+        let command_registers = if config.has_graphics() { CommandRegister::ALL.len() } else { 0 };
         Self {
+            ending: config.has_graphics().then(Signal::default),
             bus_errors: repeat(config.partitions, Signal::default),
             sms: config.sms(),
             _sizes: ConfigRegister::ALL.iter().map(|size| size.value(config)).collect(),
-            launch: repeat(LaunchRegister::ALL.len(), Reg::default),
+            launch: repeat(LaunchRegister::ALL.len() + command_registers, Reg::default),
             monitor: Monitor::new(config.partitions),
             ..Self::default()
         }
@@ -129,7 +135,7 @@ impl HostInterface {
             ChipRegister::BlocksDone => progress.blocks_done,
             ChipRegister::FaultKind => outcome.fault_kind.resize(),
             ChipRegister::FaultUnit => outcome.fault_unit.resize(),
-            ChipRegister::FaultAddress => outcome.fault_address.resize::<32>() << 5,
+            ChipRegister::FaultAddress => outcome.fault_address,
             _ => 0.into(),
         };
         let mut value = if region == Region::Chip { own } else { 0.into() };
@@ -165,13 +171,15 @@ impl HostInterface {
 
 /// What a new access calls for. Only an `idle` chip takes a launch.
 #[hdl_fn]
-fn choose(access: RegisterAccess, target: Target, idle: bool) -> Action {
+fn choose(access: RegisterAccess, target: Target, idle: bool, draws: bool) -> Action {
     let control = if (access.data & CONTROL_START as u64).any() {
         if idle { Action::Start } else { Action::Refuse }
     } else if (access.data & CONTROL_ACKNOWLEDGE as u64).any() {
         Action::Acknowledge
     } else if (access.data & CONTROL_STOP as u64).any() {
         Action::Stop
+    } else if draws && (access.data & CONTROL_RUN as u64).any() {
+        if idle { Action::Run } else { Action::Refuse }
     } else {
         Action::Show
     };
@@ -192,18 +200,19 @@ impl Logic for HostInterface {
         // Decode the access.
         connect(&mut self.port.axil, &mut self.axil);
         let (access, status) = (self.port.access.val(), self.monitor.outcome.val().status);
-        let (target, sm) = decode(access.data.address, self.sms);
+        let (target, sm) = decode(access.data.address, self.sms, self.launch.len());
         let action = if !access.valid {
             Action::Rest
         } else if self.awaiting.q() {
             Action::Await
         } else {
-            choose(access.data, target, matches!(status, Status::Idle | Status::Done))
+            choose(access.data, target, matches!(status, Status::Idle | Status::Done), self.ending.is_some())
         };
 
         // Ask the bus, the stopwatch or the caches.
         let (sends, kind) = match action {
             Action::Start => (true, CommandKind::Start),
+            Action::Run => (true, CommandKind::Run),
             Action::Stop => (true, CommandKind::Stop),
             Action::AskSms => (true, CommandKind::Read),
             _ => (action == Action::Configure, CommandKind::Configure),
@@ -238,12 +247,16 @@ impl Logic for HostInterface {
             }
         }
         self.page_directory.next = self.launch[PAGE_DIRECTORY].q().get_bits(5);
-        let starts = action == Action::Start && sent;
+        let starts = matches!(action, Action::Start | Action::Run) && sent;
         self.started.set(starts);
         self.start.next = self.started.q();
         self.monitor.start.next = starts;
         self.monitor.acknowledge.next = action == Action::Acknowledge;
         self.monitor.progress.next = self.progress.val();
+        self.monitor.ending.next = Ending::default();
+        if let Some(ending) = &self.ending {
+            self.monitor.ending.next = ending.val();
+        }
         self.monitor.report.next = self.report.val();
         for (p, error) in self.bus_errors.iter().enumerate() {
             self.monitor.bus_errors[p].next = error.val();
@@ -255,7 +268,7 @@ impl Logic for HostInterface {
         let (answers, waits) = match action {
             Action::Rest => (false, self.awaiting.q()),
             Action::Refuse | Action::Show | Action::Acknowledge => (true, false),
-            Action::Configure | Action::Start | Action::Stop => (sent, false),
+            Action::Configure | Action::Start | Action::Run | Action::Stop => (sent, false),
             Action::AskSms => (false, sent),
             Action::AskStopwatch => (false, self.stopwatch.asked.val()),
             Action::AskCaches => (false, true),

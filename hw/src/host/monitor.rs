@@ -1,8 +1,9 @@
 //! The state of the launch.
 
+use tesla_graphics::front::Ending;
 use tesla_hdl::prelude::*;
 use tesla_isa::host::Fault;
-use tesla_memory::link::{ReportKind, SectorAddress};
+use tesla_memory::link::ReportKind;
 use tesla_memory::packet::ReportPacket;
 use tesla_vocabulary::Status;
 
@@ -11,6 +12,7 @@ use super::Progress;
 /// The low bits of a fault's report. A sector's address leaves them free.
 const CODE_BITS: usize = 5;
 const DOES_NOT_FIT: u64 = Fault::DoesNotFit as u64;
+const BAD_COMMAND: u64 = Fault::BadCommand as u64;
 const BUS: u64 = Fault::Bus as u64;
 
 /// Whether a launch runs, and how the last one ended.
@@ -22,8 +24,8 @@ pub(super) struct Outcome {
     pub fault_kind: Bits<CODE_BITS>,
     /// The SM or partition that raised it.
     pub fault_unit: Bits<8>,
-    /// The sector that a TLB could not translate.
-    pub fault_address: SectorAddress,
+    /// The sector that a TLB could not translate, or the bad command.
+    pub fault_address: Word,
 }
 
 /// Follows a launch from its start to its end or first fault, and raises the interrupt at either.
@@ -39,6 +41,8 @@ pub(super) struct Monitor {
     pub acknowledge: Signal<In, bool>,
     /// The work distributor's view.
     pub progress: Signal<In, Progress>,
+    /// The graphics front's.
+    pub ending: Signal<In, Ending>,
     /// The report on the bus.
     pub report: Signal<In, Maybe<ReportPacket>>,
     /// Each partition has met an error.
@@ -62,22 +66,27 @@ impl Logic for Monitor {
     #[hdl_gen]
     fn update(&mut self) {
         let (state, progress, report) = (self.state.q(), self.progress.val(), self.report.val());
+        let ending = self.ending.val();
         /// The state after this clock's events.
         let mut seen = state;
         if self.start.val() {
             seen.status = Status::Running;
-        } else if progress.finished {
+        } else if progress.finished || ending.finished {
             seen.status = Status::Done;
         }
         if progress.does_not_fit {
             seen = Outcome { status: Status::Faulted, fault_kind: DOES_NOT_FIT.into(), ..seen };
+        }
+        if ending.bad_command.valid {
+            let (fault_kind, fault_address) = (BAD_COMMAND.into(), ending.bad_command.data);
+            seen = Outcome { status: Status::Faulted, fault_kind, fault_address, ..seen };
         }
         if report.valid && report.data.message.kind == ReportKind::Fault {
             seen = Outcome {
                 status: Status::Faulted,
                 fault_kind: report.data.message.value.resize(),
                 fault_unit: report.data.sm,
-                fault_address: report.data.message.value.get_bits(CODE_BITS),
+                fault_address: report.data.message.value >> CODE_BITS as u64 << CODE_BITS as u64,
             };
         }
         for (partition, error) in self.bus_errors.iter().enumerate() {

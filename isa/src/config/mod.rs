@@ -256,6 +256,11 @@ impl Config {
         self.tpcs * self.sms_per_tpc
     }
 
+    /// The units that send requests into the crossbar: the TPCs, and then the graphics front.
+    pub fn nodes(&self) -> usize {
+        self.tpcs + usize::from(self.has_graphics())
+    }
+
     /// Warp slots in a core.
     pub fn core_warps(&self) -> usize {
         self.warps / self.cores_per_sm

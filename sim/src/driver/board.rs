@@ -321,8 +321,7 @@ impl Chip for Board {
         self.drams.iter_mut().for_each(Dram::clear_row_counts);
         self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, job.kernel));
         self.profiler.iter_mut().for_each(|profiler| profiler.begin_launch(cycle, job.kernel));
-        let lock_step = self.lock_step.iter_mut().filter(|_| job.values.commands.is_none());
-        lock_step.for_each(|it| it.begin(job.config, job.values, memory));
+        self.lock_step.iter_mut().for_each(|it| it.begin(job.config, job.values, memory));
         Ok(())
     }
 

@@ -98,6 +98,7 @@ impl Logic for DrawLauncher {
         self.pop.offer(self.launched.q(), self.push.data.val());
         self.push.accept(self.pop.fire());
         self.sent.set(if self.pop.fire() { 0.into() } else { sent + self.commands.fire() });
-        self.launched.set(self.fits.val() || (self.launched.q() && !self.pop.ready.val()));
+        let is_sized = self.fits.val() && sent > WRITES as u64;
+        self.launched.set(is_sized || (self.launched.q() && !self.pop.ready.val()));
     }
 }

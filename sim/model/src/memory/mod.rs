@@ -318,7 +318,7 @@ impl Memory {
     }
 
     /// The lowest address at which two memories differ.
-    pub(crate) fn first_difference(&self, other: &Self) -> Option<u32> {
+    pub fn first_difference(&self, other: &Self) -> Option<u32> {
         let pairs = self.pages.iter().zip(&other.pages).enumerate();
         let differing = pairs.filter(|(_, (mine, theirs))| mine.bytes() != theirs.bytes());
         let mut words = differing.flat_map(|(page, _)| {
