@@ -6,7 +6,7 @@ use tesla_isa::Config;
 use tesla_lanes::fp64::Fp64;
 use tesla_lanes::sfu::Sfu;
 use tesla_lanes::sp::{self, Sp};
-use tesla_memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, Partition, Tlb};
+use tesla_memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, Partition, Rop, Tlb};
 use tesla_sm::Sm;
 use tesla_sm::lsu::LoadStoreUnit;
 use tesla_sm::register_file::RegisterFile;
@@ -50,6 +50,7 @@ pub static BLOCKS: &[Entry] = &[
     Entry { name: "crossbar", build: |config| Box::new(Crossbar::new(config)) },
     Entry { name: "partition", build: |config| Box::new(Partition::new(config)) },
     Entry { name: "atomic-unit", build: |config| Box::new(AtomicUnit::new(config)) },
+    Entry { name: "rop", build: |_| Box::new(Rop::default()) },
     Entry {
         name: "crossing-fifo",
         build: |_| Box::new(CrossingFifo::<Core, Shader, Word>::new(8)),

@@ -117,6 +117,11 @@ impl Logic for Gpu {
             self.host.bus_errors[p].next = partition.failed.val();
             connect(&mut partition.axi, &mut self.m[p].axi);
             partition.start.next = self.host.start.val();
+            if let Some(port) = &mut partition.graphics {
+                port.state.next = Maybe::default();
+                port.flush.next = false;
+                port.sync.next = false;
+            }
             partition.reading.next = reading;
             reading = partition.relayed.val();
         }

@@ -1,4 +1,4 @@
-//! The way from the TPCs to DRAM: caches, paging, the crossbar and the partitions.
+//! The way from the TPCs to DRAM: caches, paging, the crossbar, and the partitions with their ROPs.
 
 mod atomic;
 mod axi;
@@ -14,6 +14,7 @@ mod paging;
 mod partition;
 pub mod raster;
 mod request_table;
+mod rop;
 mod switch;
 
 pub use atomic::{AtomicAlu, AtomicUnit};
@@ -24,3 +25,4 @@ pub use delay_line::DelayLine;
 pub use meter::{CounterIndex, Meter, Reading, add_count};
 pub use paging::Tlb;
 pub use partition::Partition;
+pub use rop::{Rop, RopActivity, RopPort, RopPortMate};

@@ -7,6 +7,7 @@ use super::axi::ReadBeat;
 use super::collector::Collector;
 use super::issuer::Issuer;
 use super::request_table::RequestTable;
+use super::rop::{RopPort, Shunt};
 use super::{AtomicUnit, AxiManager, CacheLevel, CachePlan, Reading, add_count};
 use crate::link::{Request, Response};
 use crate::packet::Packet;
@@ -15,8 +16,8 @@ use crate::packet::Packet;
 /// reads in flight needs no more than their sectors.
 const QUEUE_DEPTH: usize = 32;
 
-/// A memory partition: serves the crossbar's requests from its caches, its atomic unit and one AXI4
-/// port.
+/// A memory partition: serves the crossbar's requests from its caches, its atomic unit, its ROP and
+/// one AXI4 port.
 ///
 /// Loads and stores start in the order in which they came. AXI keeps reads in order and writes in order,
 /// but not one against the other, so a request waits while one of the other kind to any of its
@@ -41,6 +42,8 @@ pub struct Partition {
     pub reading: Signal<In, Maybe<Reading>>,
     /// The same with this partition's count added.
     pub relayed: Signal<Out, Maybe<Reading>>,
+    /// The front of the graphics pipeline, if the chip has one.
+    pub graphics: Option<RopPort>,
 
     /// The memory clock.
     pub mem_clock: Signal<In, Clk<Memory>>,
@@ -50,6 +53,7 @@ pub struct Partition {
     caches: Box<CacheLevel>,
     counter_chain: Delay<Core, Reading>,
     atomics: Option<AtomicUnit>,
+    raster: Option<Shunt>,
     inbound: CrossingFifo<Core, Memory, Packet<Request>>,
     reads: RequestTable,
     writes: RequestTable,
@@ -65,9 +69,11 @@ impl Partition {
         let caches = CachePlan::of_partition(config);
         let depth = QUEUE_DEPTH.min(4 * config.partition_reads);
         Self {
+            graphics: config.has_graphics().then(RopPort::default),
             caches: Box::new(CacheLevel::new(&caches, config.rop_delay)),
             counter_chain: Delay::new((!caches.is_empty()).into()),
             atomics: config.global_atomics.then(|| AtomicUnit::new(config)),
+            raster: config.has_graphics().then(Shunt::default),
             inbound: CrossingFifo::new(depth),
             reads: RequestTable::new(config.partition_reads),
             writes: RequestTable::new(config.partition_reads),
@@ -92,6 +98,7 @@ impl Logic for Partition {
             connect(&mut self.caches.to_memory, &mut self.inbound.push);
             connect(&mut self.outbound.pop, &mut self.caches.from_memory);
         }
+        self.insert_rop();
         self.caches.counter.next = self.reading.val().data.counter;
         let counted = add_count(self.reading.val(), self.caches.count.val());
         self.relayed.next = self.counter_chain.delay(counted);
@@ -126,6 +133,29 @@ impl Logic for Partition {
 
 #[hdl_fn]
 impl Partition {
+    /// Puts the ROP, if there is one, around the caches and the atomic unit.
+    fn insert_rop(&mut self) {
+        if let (Some(port), Some(raster)) = (&mut self.graphics, &mut self.raster) {
+            connect(&mut raster.graphics, port);
+            if let Some(sync) = &mut self.caches.sync {
+                sync.next = port.sync.val();
+            }
+            connect(&mut self.requests, &mut raster.requests);
+            connect(&mut raster.responses, &mut self.responses);
+            connect(&mut raster.other_requests, &mut self.caches.requests);
+            connect(&mut self.caches.responses, &mut raster.other_responses);
+            if let Some(atomics) = &mut self.atomics {
+                connect(&mut atomics.to_memory, &mut raster.other_to_memory);
+                connect(&mut raster.other_from_memory, &mut atomics.from_memory);
+            } else {
+                connect(&mut self.caches.to_memory, &mut raster.other_to_memory);
+                connect(&mut raster.other_from_memory, &mut self.caches.from_memory);
+            }
+            connect(&mut raster.to_memory, &mut self.inbound.push);
+            connect(&mut self.outbound.pop, &mut raster.from_memory);
+        }
+    }
+
     /// AXI's write address, write data and write response channels.
     fn write_channels(&mut self) {
         let burst = self.issuer.writes.data.val();

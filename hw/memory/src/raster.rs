@@ -1,6 +1,6 @@
 //! Requests to the ROPs. Each has one response. That of a depth request has the pixels that passed in the
-//! low bits of its first word; the others are answered as writes, as soon as their place in the ROP's
-//! order is certain.
+//! low bits of its first word; the others are answered as writes. A request is answered only after it
+//! has taken effect in the ROP's store.
 
 use tesla_hdl::prelude::*;
 

@@ -18,6 +18,9 @@ pub struct CacheLevel {
     pub clock: Signal<In, Clk<Core>>,
     /// Empties the caches and clears their counters. Only while none has a read.
     pub invalidate: Signal<In, bool>,
+    /// Empties the caches whose plans say so, if there are any, and keeps their counters. Only while
+    /// those have no read.
+    pub sync: Option<Signal<In, bool>>,
     /// Requests from the SMs' side.
     pub requests: Receiver<Packet<Request>>,
     /// Their responses.
@@ -44,6 +47,7 @@ impl CacheLevel {
     pub fn new(plans: &[CachePlan], delay: usize) -> Self {
         let has_caches = !plans.is_empty();
         Self {
+            sync: plans.iter().any(|plan| plan.syncs).then(Signal::default),
             _plans: plans.to_vec(),
             caches: plans.iter().map(ReadCache::new).collect(),
             delay: DelayLine::new(delay),
@@ -75,6 +79,9 @@ impl Logic for CacheLevel {
             cache.fetched.next = Maybe::new(response.valid && is_fill, response.data.message);
             returns &= !is_fill;
             cache.invalidate.next = self.invalidate.val();
+            if let (Some(sync), Some(own)) = (&self.sync, &mut cache.sync) {
+                own.next = sync.val();
+            }
             cache.counter.next = self.counter.val();
         }
         self.count.next =

@@ -81,6 +81,8 @@ struct ReadCache {
     clock: Signal<In, Clk<Core>>,
     /// Empties the cache and clears its counters. Only while it has no read.
     invalidate: Signal<In, bool>,
+    /// The same, but it keeps the counters.
+    sync: Option<Signal<In, bool>>,
     /// The reads to serve.
     reads: Receiver<Read>,
     /// Their data.
@@ -116,6 +118,7 @@ impl ReadCache {
     fn new(plan: &CachePlan) -> Self {
         let mshrs = plan.mshrs.min(plan.bytes / plan.line);
         Self {
+            sync: plan.syncs.then(Signal::default),
             sectors: plan.sectors(),
             _client: plan.client,
             delay: DelayLine::new(plan.delay),
@@ -168,6 +171,9 @@ impl Logic for ReadCache {
         self.inbox.pop.accept(self.current.push.ready.val() && self.tags.ready.val());
         self.tags.lookup.next = Maybe::new(self.inbox.pop.fire(), next.data.address);
         self.tags.invalidate.next = self.invalidate.val();
+        if let Some(sync) = &self.sync {
+            self.tags.invalidate.next = self.invalidate.val() || sync.val();
+        }
 
         // They are compared in the next clock. A hit goes to the store, if its line has come.
         let Maybe { valid, data: read } = self.current.pop.offered();
@@ -218,7 +224,7 @@ impl Logic for ReadCache {
 
         let is_busy = next.valid || valid || oldest.valid;
         assert!(
-            !(self.invalidate.val() && is_busy),
+            !(self.tags.invalidate.val() && is_busy),
             "a cache is emptied only while it has no read"
         );
         assert!(!valid || extra_sectors.resize::<27>() <= within_line, "a read fits in a line");

@@ -27,6 +27,8 @@ pub struct CachePlan {
     pub delay: usize,
     /// Clocks added to every fill.
     pub fill_delay: usize,
+    /// A `sync` of the graphics pipeline empties it.
+    pub syncs: bool,
 }
 
 impl CachePlan {
@@ -44,6 +46,7 @@ impl CachePlan {
             mshrs: 2,
             delay: config.constant_l2_delay,
             fill_delay: 0,
+            syncs: false,
         };
         [constant_l2].into_iter().filter(|plan| plan.bytes > 0).collect()
     }
@@ -61,6 +64,7 @@ impl CachePlan {
             mshrs: 2,
             delay: config.constant_l3_delay,
             fill_delay: 0,
+            syncs: false,
         };
         let texture_l2 = Self {
             serves: &[Purpose::Texel],
@@ -73,6 +77,7 @@ impl CachePlan {
             mshrs: 8,
             delay: config.texture_l2_delay,
             fill_delay: 0,
+            syncs: config.has_graphics(),
         };
         let tlb_l2 = Self {
             serves: &[Purpose::Table],
@@ -84,6 +89,7 @@ impl CachePlan {
             mshrs: 2,
             delay: config.tlb_l2_delay,
             fill_delay: config.tlb_miss_delay,
+            syncs: false,
         };
         [constant_l3, texture_l2, tlb_l2].into_iter().filter(|plan| plan.bytes > 0).collect()
     }
