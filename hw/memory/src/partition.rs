@@ -87,18 +87,11 @@ impl Logic for Partition {
     #[hdl_gen]
     fn update(&mut self) {
         self.caches.invalidate.next = self.start.val();
-        connect(&mut self.requests, &mut self.caches.requests);
-        connect(&mut self.caches.responses, &mut self.responses);
         if let Some(atomics) = &mut self.atomics {
             connect(&mut self.caches.to_memory, &mut atomics.requests);
             connect(&mut atomics.responses, &mut self.caches.from_memory);
-            connect(&mut atomics.to_memory, &mut self.inbound.push);
-            connect(&mut self.outbound.pop, &mut atomics.from_memory);
-        } else {
-            connect(&mut self.caches.to_memory, &mut self.inbound.push);
-            connect(&mut self.outbound.pop, &mut self.caches.from_memory);
         }
-        self.insert_rop();
+        self.wire_ends();
         self.caches.counter.next = self.reading.val().data.counter;
         let counted = add_count(self.reading.val(), self.caches.count.val());
         self.relayed.next = self.counter_chain.delay(counted);
@@ -133,8 +126,8 @@ impl Logic for Partition {
 
 #[hdl_fn]
 impl Partition {
-    /// Puts the ROP, if there is one, around the caches and the atomic unit.
-    fn insert_rop(&mut self) {
+    /// Wires the caches and the atomic unit to the crossbar and to memory, past the ROP if there is one.
+    fn wire_ends(&mut self) {
         if let (Some(port), Some(raster)) = (&mut self.graphics, &mut self.raster) {
             connect(&mut raster.graphics, port);
             if let Some(sync) = &mut self.caches.sync {
@@ -153,6 +146,16 @@ impl Partition {
             }
             connect(&mut raster.to_memory, &mut self.inbound.push);
             connect(&mut self.outbound.pop, &mut raster.from_memory);
+        } else {
+            connect(&mut self.requests, &mut self.caches.requests);
+            connect(&mut self.caches.responses, &mut self.responses);
+            if let Some(atomics) = &mut self.atomics {
+                connect(&mut atomics.to_memory, &mut self.inbound.push);
+                connect(&mut self.outbound.pop, &mut atomics.from_memory);
+            } else {
+                connect(&mut self.caches.to_memory, &mut self.inbound.push);
+                connect(&mut self.outbound.pop, &mut self.caches.from_memory);
+            }
         }
     }
 
