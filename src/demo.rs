@@ -1,7 +1,7 @@
 //! `tesla demo`
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tesla_export::netlist::Netlist;
 use tesla_hw::catalog;
@@ -24,10 +24,10 @@ const IDLE_THREADS: u32 = 13;
 /// With these, every product and sum is exact, so the chip and the host must agree bit for bit.
 const COEFFICIENTS: [f32; 2] = [2.0, 0.5];
 
-/// Run a vector add on every SM, check it, and write its waveforms, its report and the chip's Verilog
+/// Run a vector add and draw a scene, and write the waveforms, the picture, a report and the chip's Verilog
 #[derive(clap::Args)]
 pub struct Command {
-    /// The folder for trace.vcd, report.html and verilog/
+    /// The folder for trace.vcd, frame.png, report.html and verilog/
     #[arg(short, long, value_name = "DIR", value_parser = crate::files::folder(), default_value = "tesla-demo")]
     out: PathBuf,
     #[command(flatten)]
@@ -39,6 +39,7 @@ impl Command {
         let config = self.gpu.config()?;
         let (trace, verilog) = (self.out.join("trace.vcd"), self.out.join("verilog"));
         let report = self.out.join("report.html");
+        let picture = self.out.join("frame.png");
         let options = RunOptions {
             engine: DeviceKind::default(),
             device: None,
@@ -62,11 +63,24 @@ impl Command {
         say(written)?;
 
         let mut session = Session::with_sources(&config, &options, |_| Some(SOURCE.into()))?;
-        let outcome = vector_add(&mut session.device, &config);
+        let outcome = vector_add(&mut session.device, &config).and_then(|lines| {
+            session.device.finish_trace()?;
+            Ok(if config.has_graphics() { lines + &scene(&mut session, &config, &picture)? } else { lines })
+        });
         say(session.finish(outcome)?)?;
         say(format!("Wrote the waveforms to {}: open them in GTKWave or Surfer", trace.display()))?;
         say(format!("Wrote the report to {}: open it in a browser", report.display()))
     }
+}
+
+/// Draws the scene and saves it. Gives the lines that say so.
+fn scene(session: &mut Session, config: &Config, path: &Path) -> Result<String> {
+    let (frame, stats) = tesla_gl::draw_scene(&mut session.device)?;
+    frame.save(path)?;
+    let (width, height) = (frame.width, frame.height);
+    session.show(|| Some(frame));
+    let summary = session::summary(config, &stats);
+    Ok(format!("\nDrew a lit, textured scene of {width} x {height} pixels to {}\n{summary}", path.display()))
 }
 
 /// Runs the kernel and checks it. Gives the lines that say so.

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use tesla_gl::Frame;
 use tesla_isa::Config;
 use tesla_isa::host::Counter;
 use tesla_sim::driver::{
@@ -18,7 +19,7 @@ use tesla_sim::trace::Remark;
 use tesla_support::console;
 use tesla_support::failure::{Failure, Result};
 use tesla_support::output::Output;
-use tesla_waveforms::report::{Listing, Report};
+use tesla_waveforms::report::{Listing, Picture, Report};
 
 use crate::checkpoint::CheckpointOptions;
 use crate::files::{Files, Format};
@@ -96,6 +97,7 @@ pub struct Session {
     pub device: Device,
     stats: Option<Output>,
     report: Option<Output>,
+    frames: Vec<Picture>,
     pub bar: ProgressBar,
     /// Set by Ctrl-C.
     pub interrupt: Arc<AtomicBool>,
@@ -152,7 +154,15 @@ impl Session {
             let bar = bar.clone();
             move |progress| show(&bar, progress)
         });
-        Ok(Self { device, stats, report, bar, interrupt })
+        Ok(Self { device, stats, report, frames: vec![], bar, interrupt })
+    }
+
+    /// Puts a frame that has just been drawn into the report, if that has room for it.
+    pub fn show(&mut self, frame: impl FnOnce() -> Option<Frame>) {
+        if self.report.is_some() && self.frames.len() < Picture::MOST {
+            let launches = self.device.stats().launches.len();
+            self.frames.extend(frame().map(|it| Picture::new(launches, &it.to_png())));
+        }
     }
 
     /// Completes the outputs, however the work ended: after a fault they are wanted most.
@@ -173,7 +183,8 @@ impl Session {
                 .into_iter()
                 .for_each(|it| console::note(format_args!("the checkpoint is of cycle {it}")));
         });
-        let page = self.report.take().zip(self.device.finish_report());
+        let frames = std::mem::take(&mut self.frames);
+        let page = self.report.take().zip(self.device.finish_report().map(|it| Report { frames, ..it }));
         let reported =
             page.map_or(Ok(()), |(file, page)| file.finish_with(page.to_html().as_bytes()));
         let json = || self.device.stats().to_json();

@@ -139,11 +139,11 @@ impl Gpu {
     fn wire_graphics(&mut self) {
         let node = self.tpcs.len();
         if let (Some(front), Some(commands)) = (&mut self.front, &mut self.command_bus.from_front)
-            && let (Some(ending), Some(slots)) = (&mut self.host.ending, &self.distributor.slots)
+            && let (Some(status), Some(slots)) = (&mut self.host.graphics, &self.distributor.slots)
         {
             front.start.next = self.host.start.val();
             front.page_directory.next = self.host.page_directory.val();
-            ending.next = front.ending.val();
+            connect(&mut front.status, status);
             front.slots.next = slots.val();
             front.dispatch.next = self.command_bus.dispatch.val();
             connect(&mut front.commands, commands);

@@ -1,5 +1,6 @@
 //! The units that a GPU has for graphics.
 
+pub mod front;
 pub mod link;
 mod texture;
 

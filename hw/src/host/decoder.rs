@@ -19,6 +19,7 @@ pub(super) enum Region {
     Cache,
     Total,
     Sm,
+    Graphics,
 }
 
 /// The register that an address names.
@@ -33,7 +34,8 @@ pub(super) struct Target {
 }
 
 /// Each region, with its addresses from the first up to, but not including, the second.
-fn regions(sms: usize, launch_registers: usize) -> [(Region, u64, u64); 6] {
+fn regions(sms: usize, graphics: bool) -> Vec<(Region, u64, u64)> {
+    let launch_registers = host::LaunchRegister::count(graphics);
     let per_sm = HostRegister::SM_STRIDE as usize / 4;
     [
         (Region::Chip, HostRegister::CHIP_BASE, host::ChipRegister::ALL.len()),
@@ -42,15 +44,19 @@ fn regions(sms: usize, launch_registers: usize) -> [(Region, u64, u64); 6] {
         (Region::Cache, HostRegister::CACHE_BASE, host::CacheCounter::ALL.len()),
         (Region::Total, HostRegister::TOTAL_BASE, per_sm),
         (Region::Sm, HostRegister::SM_BASE, per_sm * sms),
+        (Region::Graphics, HostRegister::GRAPHICS_BASE, host::GraphicsCounter::ALL.len()),
     ]
+    .into_iter()
+    .filter(|&(region, ..)| graphics || region != Region::Graphics)
     .map(|(region, base, words)| (region, base as u64, base as u64 + 4 * words as u64))
+    .collect()
 }
 
 /// The address decoder: the register, and its SM in the region that has one.
 #[hdl_fn]
-pub(super) fn decode(address: Address, sms: usize, launch_registers: usize) -> (Target, SmIndex) {
+pub(super) fn decode(address: Address, sms: usize, graphics: &bool) -> (Target, SmIndex) {
     let (mut region, mut offset) = (Region::Unmapped, Address::default());
-    for (candidate, base, end) in regions(sms, launch_registers) {
+    for (candidate, base, end) in regions(sms, *graphics) {
         if address >= base && address < end {
             region = candidate;
             offset = address - base;

@@ -1,10 +1,10 @@
 //! The host interface.
 
-use tesla_graphics::front::Ending;
+use tesla_graphics::front::{Ending, FrontStatusMate};
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{
-    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CommandRegister, CONTROL_START, CONTROL_STOP, ConfigRegister, IDENTITY, LaunchRegister,
+    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CONTROL_START, CONTROL_STOP, ConfigRegister, IDENTITY, LaunchRegister,
     VERSION,
 };
 use tesla_memory::Reading;
@@ -72,8 +72,8 @@ pub struct HostInterface {
     pub report: Signal<In, Maybe<ReportPacket>>,
     /// The work distributor's view of the launch.
     pub progress: Signal<In, Progress>,
-    /// The end of a command buffer, on a chip with graphics.
-    pub ending: Option<Signal<In, Ending>>,
+    /// The graphics front, if there is one.
+    pub graphics: Option<FrontStatusMate>,
     /// Each partition has met an error.
     pub bus_errors: Vec<Signal<In, bool>>,
     /// The launch has faulted.
@@ -88,6 +88,7 @@ pub struct HostInterface {
     pub relayed: Signal<In, Maybe<Reading>>,
 
     sms: usize,
+    has_graphics: bool,
     port: LitePort,
     _sizes: Vec<usize>,
     launch: Vec<Reg<Core, Word>>,
@@ -107,13 +108,13 @@ pub struct HostInterface {
 impl HostInterface {
     /// The interface of the chip that `config` describes.
     pub fn new(config: &Config) -> Self {
-        let command_registers = if config.has_graphics() { CommandRegister::ALL.len() } else { 0 };
         Self {
-            ending: config.has_graphics().then(Signal::default),
+            graphics: config.has_graphics().then(FrontStatusMate::default),
+ has_graphics: config.has_graphics(),
             bus_errors: repeat(config.partitions, Signal::default),
             sms: config.sms(),
             _sizes: ConfigRegister::ALL.iter().map(|size| size.value(config)).collect(),
-            launch: repeat(LaunchRegister::ALL.len() + command_registers, Reg::default),
+            launch: repeat(LaunchRegister::count(config.has_graphics()), Reg::default),
             monitor: Monitor::new(config.partitions),
             ..Self::default()
         }
@@ -148,6 +149,9 @@ impl HostInterface {
             if region == Region::Launch && index == i as u64 {
                 value = register.q();
             }
+        }
+        if let Some(graphics) = &self.graphics {
+            value = if region == Region::Graphics { graphics.count.val() } else { value };
         }
         value
     }
@@ -200,13 +204,13 @@ impl Logic for HostInterface {
         // Decode the access.
         connect(&mut self.port.axil, &mut self.axil);
         let (access, status) = (self.port.access.val(), self.monitor.outcome.val().status);
-        let (target, sm) = decode(access.data.address, self.sms, self.launch.len());
+        let (target, sm) = decode(access.data.address, self.sms, &self.has_graphics);
         let action = if !access.valid {
             Action::Rest
         } else if self.awaiting.q() {
             Action::Await
         } else {
-            choose(access.data, target, matches!(status, Status::Idle | Status::Done), self.ending.is_some())
+            choose(access.data, target, matches!(status, Status::Idle | Status::Done), self.has_graphics)
         };
 
         // Ask the bus, the stopwatch or the caches.
@@ -254,8 +258,9 @@ impl Logic for HostInterface {
         self.monitor.acknowledge.next = action == Action::Acknowledge;
         self.monitor.progress.next = self.progress.val();
         self.monitor.ending.next = Ending::default();
-        if let Some(ending) = &self.ending {
-            self.monitor.ending.next = ending.val();
+        if let Some(graphics) = &mut self.graphics {
+            self.monitor.ending.next = graphics.ending.val();
+            graphics.counter.next = target.index;
         }
         self.monitor.report.next = self.report.val();
         for (p, error) in self.bus_errors.iter().enumerate() {

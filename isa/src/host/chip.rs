@@ -1,6 +1,6 @@
 //! The address map of the host interface. Every register is a 32-bit word.
 
-use super::{CacheCounter, LaunchRegister, SmRegister};
+use super::{CacheCounter, GraphicsCounter, LaunchRegister, SmRegister};
 use crate::Config;
 use crate::choices::named;
 
@@ -105,6 +105,13 @@ named! {
     }
 }
 
+impl LaunchRegister {
+    /// How many there are, with the [`CommandRegister`]s of a chip that has `graphics`.
+    pub const fn count(graphics: bool) -> usize {
+        Self::ALL.len() + if graphics { CommandRegister::ALL.len() } else { 0 }
+    }
+}
+
 impl CommandRegister {
     /// Its index among the launch registers.
     pub const fn index(self) -> u8 {
@@ -126,6 +133,8 @@ pub enum HostRegister {
     Command(CommandRegister),
     /// The low half of a counter's sum over the TPCs or the partitions.
     Cache(CacheCounter),
+    /// A counter of the graphics pipeline, on a chip that has one.
+    Graphics(GraphicsCounter),
     /// The low half of a register's sum over all SMs.
     Total(SmRegister),
     /// A register of the SM with this index.
@@ -143,6 +152,8 @@ impl HostRegister {
     pub const CACHE_BASE: u32 = 0x300;
     /// The address of the first total.
     pub const TOTAL_BASE: u32 = 0x400;
+    /// The address of the first [`GraphicsCounter`].
+    pub const GRAPHICS_BASE: u32 = 0x800;
     /// The address of the first SM's first register.
     pub const SM_BASE: u32 = 0x4_0000;
     /// The bytes from one SM's registers to the next one's.
@@ -156,6 +167,7 @@ impl HostRegister {
             Self::Launch(register) => (Self::LAUNCH_BASE, register as u8),
             Self::Command(register) => (Self::LAUNCH_BASE, register.index()),
             Self::Cache(counter) => (Self::CACHE_BASE, counter as u8),
+            Self::Graphics(counter) => (Self::GRAPHICS_BASE, counter as u8),
             Self::Total(register) => (Self::TOTAL_BASE, register.index()),
             Self::Sm(sm, register) => {
                 (Self::SM_BASE + Self::SM_STRIDE * sm as u32, register.index())

@@ -2,6 +2,7 @@
 
 mod caches;
 mod chip;
+mod graphics;
 mod launch;
 pub mod paging;
 pub mod serial;
@@ -12,5 +13,6 @@ pub use chip::{
     ADDRESS_BITS, CONTROL_ACKNOWLEDGE, CONTROL_RUN, CONTROL_START, CONTROL_STOP, ChipRegister,
     CommandRegister, ConfigRegister, HostRegister, IDENTITY, Status, VERSION,
 };
+pub use graphics::GraphicsCounter;
 pub use launch::LaunchValues;
 pub use sm::{Counter, Fault, LaunchRegister, SmRegister, Wait, WarpStatus};

@@ -1,11 +1,12 @@
 //! The figures of a run, and `stats.json`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use tesla_isa::Config;
-use tesla_isa::host::{CacheCounter, Counter};
+use tesla_isa::host::{CacheCounter, Counter, GraphicsCounter};
 use tesla_support::output::{Output, OutputError};
 
 use super::DeviceKind;
@@ -29,6 +30,8 @@ pub struct Counts {
     pub dram_row_misses: Option<u64>,
     pub(super) counters: [Option<u64>; Counter::ALL.len()],
     pub(super) caches: [Option<u64>; CacheCounter::ALL.len()],
+    /// By [`GraphicsCounter`]; empty unless the RTL ran a command buffer.
+    pub(super) graphics: Vec<u64>,
 }
 
 impl Counts {
@@ -40,6 +43,11 @@ impl Counts {
     /// A counter's sum over all TPCs or all partitions. The model has no caches.
     pub fn cache_counter(&self, counter: CacheCounter) -> Option<u64> {
         self.caches[counter as usize]
+    }
+
+    /// A counter of the graphics pipeline. Only command buffers on the RTL have them.
+    pub fn graphics_counter(&self, counter: GraphicsCounter) -> Option<u64> {
+        self.graphics.get(counter as usize).copied()
     }
 
     /// The keys in `stats.json` of all that is counted but time.
@@ -64,12 +72,14 @@ impl Counts {
 
     /// All but the time, for a checkpoint.
     pub(super) fn to_list(&self) -> Vec<Option<u64>> {
-        self.values().chain([self.shader_cycles]).collect()
+        self.values().chain(self.graphics.iter().copied().map(Some)).chain([self.shader_cycles]).collect()
     }
 
     pub(super) fn from_list(list: &[Option<u64>]) -> Self {
         let mut counts = Self { shader_cycles: list.last().copied().flatten(), ..Self::default() };
         counts.values_mut().zip(list).for_each(|(value, &saved)| *value = saved);
+        let rest = list.iter().take(list.len().saturating_sub(1)).skip(Self::keys().count());
+        counts.graphics = rest.flatten().copied().collect();
         counts
     }
 
@@ -79,6 +89,8 @@ impl Counts {
         };
         add(&mut self.shader_cycles, other.shader_cycles);
         self.values_mut().zip(other.values()).for_each(|(sum, term)| add(sum, term));
+        self.graphics.resize(self.graphics.len().max(other.graphics.len()), 0);
+        self.graphics.iter_mut().zip(&other.graphics).for_each(|(sum, term)| *sum += term);
         self.sim_seconds += other.sim_seconds;
     }
 }
@@ -90,6 +102,10 @@ impl Serialize for Counts {
         map.serialize_entry("shader_cycles", &self.shader_cycles)?;
         for (key, value) in Self::keys().zip(self.values()) {
             map.serialize_entry(key, &value)?;
+        }
+        if !self.graphics.is_empty() {
+            let names = GraphicsCounter::ALL.iter().map(|counter| counter.name());
+            map.serialize_entry("graphics", &BTreeMap::from_iter(names.zip(&self.graphics)))?;
         }
         map.end()
     }

@@ -7,6 +7,7 @@ mod arithmetic;
 mod chips;
 mod memory;
 mod placement;
+mod scene;
 mod texture;
 mod writer;
 
@@ -16,6 +17,7 @@ use tesla_isa::{Config, Kernel, WARP_SIZE};
 use tesla_sim::driver::{Device, Launch, MemoryError};
 
 pub use chips::{Chip, wide_chip};
+pub use scene::Scene;
 
 use crate::random::Random;
 use writer::Writer;

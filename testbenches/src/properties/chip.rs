@@ -15,7 +15,7 @@ use crate::programs::{Chip, Program, wide_chip};
 /// The programs that a random chip runs, to repay its building.
 const PROGRAMS_PER_CHIP: usize = 6;
 
-fn in_lock_step(runner: &Runner, config: &Config) -> Result<Device, Failure> {
+pub(super) fn in_lock_step(runner: &Runner, config: &Config) -> Result<Device, Failure> {
     let mut device = runner.device(config)?;
     device.start_lock_step().map_err(Failure::of)?;
     Ok(device)

@@ -4,6 +4,7 @@ mod timeline;
 
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use tesla_isa::{Config, Instruction, Kernel};
 use tesla_support::input;
@@ -24,6 +25,8 @@ pub struct Report {
     pub kernels: Vec<Listing>,
     /// The launches, in order.
     pub launches: Vec<LaunchSummary>,
+    /// The pictures that they drew.
+    pub frames: Vec<Picture>,
     /// What each warp slot did when.
     pub timeline: Timeline,
     /// The traffic between each TPC and each partition, by TPC.
@@ -88,6 +91,35 @@ pub struct LaunchSummary {
     pub slots: [u64; State::COUNT],
     /// How it used each cache, in the same order for every launch.
     pub caches: Vec<CacheUse>,
+    /// What only a command buffer has.
+    pub drawing: Option<Drawing>,
+}
+
+/// Where a command buffer's time went.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Drawing {
+    /// For each SM, the cycles in which it held a warp of vertices, and those with one of pixels.
+    pub sm_cycles: Vec<[u64; 2]>,
+    /// Each unit's name, and its work as a share of its peak.
+    pub units: Vec<(&'static str, f64)>,
+}
+
+/// A frame.
+#[derive(Serialize)]
+pub struct Picture {
+    /// The launches of the run when it was complete.
+    launches: usize,
+    png: String,
+}
+
+impl Picture {
+    /// The most that a report shows: those at the start of the run.
+    pub const MOST: usize = 16;
+
+    /// The frame in a PNG file, which the run had drawn after so many launches.
+    pub fn new(launches: usize, png: &[u8]) -> Self {
+        Self { launches, png: BASE64_STANDARD.encode(png) }
+    }
 }
 
 /// The lookups in a cache, a TLB or the DRAM's open rows.
@@ -158,12 +190,13 @@ impl Report {
              <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; \
              style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n\
              <style>\n{}</style>\n{}<script id=\"data\" type=\"application/json\">{}</script>\n\
-             <script>\n{}{}</script>\n</html>\n",
+             <script>\n{}{}{}</script>\n</html>\n",
             include_str!("page.css"),
             include_str!("page.html"),
             // Inside a script, only `<` can begin something that ends it.
             data.replace('<', "\\u003c"),
             include_str!("tables.js"),
+            include_str!("frames.js"),
             include_str!("timeline.js"),
         )
     }

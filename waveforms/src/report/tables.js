@@ -83,7 +83,7 @@ function showLaunches() {
     add(row, "td", number + 1);
     add(row, "td", kernels[launch.kernel].name, "code");
     for (const text of [
-      `${count(product(launch.grid))} × ${product(launch.block)}`,
+      launch.drawing ? "" : `${count(product(launch.grid))} × ${product(launch.block)}`,
       count(launch.cycles),
       (launch.warp_instructions / smCycles).toFixed(3),
       percent((2 * launch.warp_slots) / smCycles / config.warps),
@@ -173,7 +173,7 @@ function showCrossbar() {
   const cells = (links, most) => links.map(({ read, written }) =>
     [read + written, most, `${kilobytes(read)} KB read, ${kilobytes(written)} KB written`]);
   const busiest = (links) => Math.max(...links.map((link) => link.read + link.written));
-  data.links.forEach((links, tpc) => heat(`TPC ${tpc}`, cells(links, busiest(data.links.flat())), kilobytes));
+  data.links.forEach((links, tpc) => heat(tpc < config.tpcs ? `TPC ${tpc}` : "Graphics front", cells(links, busiest(data.links.flat())), kilobytes));
   const totals = partitions.map((partition) => ({
     read: sum(data.links.map((links) => links[partition].read)),
     written: sum(data.links.map((links) => links[partition].written)),

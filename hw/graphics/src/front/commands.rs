@@ -86,6 +86,8 @@ pub struct CommandProcessor {
     pub clean: Signal<In, bool>,
     /// Empties the texture caches.
     pub sync: Signal<Out, bool>,
+    /// A buffer is under way.
+    pub running: Signal<Out, bool>,
     /// The end of the buffer.
     pub ending: Signal<Out, Ending>,
 
@@ -153,6 +155,7 @@ impl Logic for CommandProcessor {
             || self.clears.fire()
             || self.reports.fire()
             || self.sync.val();
+        self.running.next = phase != Phase::Idle;
         self.ending.next = Ending {
             finished: phase == Phase::Finish && self.clean.val(),
             bad_command: Maybe::new(phase == Phase::Faulted, self.address.q()),

@@ -1,9 +1,10 @@
 //! The front of the graphics pipeline: all that lies outside the TPCs and the partitions.
 
 pub mod assembler;
-pub mod clear;
-pub mod commands;
-pub mod distributor;
+mod clear;
+mod commands;
+mod counters;
+mod distributor;
 mod fetcher;
 mod launcher;
 mod memory_port;
@@ -21,6 +22,7 @@ use assembler::InputAssembler;
 use clear::ClearUnit;
 use commands::CommandProcessor;
 pub use commands::Ending;
+use counters::{FrontActivity, GraphicsCounters};
 use distributor::VertexDistributor;
 use fetcher::CommandFetcher;
 use launcher::DrawLauncher;
@@ -28,6 +30,17 @@ use memory_port::FrontPort;
 
 /// The readers of commands, indices and attributes, and the clear unit.
 const MEMORY_CLIENTS: usize = 4;
+
+/// What the host interface can see of the front.
+#[bundle(FrontStatusMate)]
+pub struct FrontStatus {
+    /// The end of the command buffer.
+    pub ending: Signal<Out, Ending>,
+    /// A counter, by its code.
+    pub counter: Signal<In, Bits<8>>,
+    /// Its value.
+    pub count: Signal<Out, Word>,
+}
 
 /// Runs command buffers. It sends vertices to the TPCs, makes pixels of what comes back, and sends
 /// those to the TPCs again. They go on from there to the ROPs.
@@ -49,8 +62,8 @@ pub struct GraphicsFront {
     pub slots: Signal<In, Maybe<Bits<4>>>,
     /// The fault of its TLB.
     pub faults: Sender<ReportPacket>,
-    /// The end of the buffer.
-    pub ending: Signal<Out, Ending>,
+    /// The host interface.
+    pub status: FrontStatus,
     /// Requests to the crossbar.
     pub requests: Sender<Packet<Request>>,
     /// Responses from it.
@@ -68,8 +81,7 @@ pub struct GraphicsFront {
     distributor: VertexDistributor,
     primitive_pipeline: Box<PrimitivePipeline>,
     port: FrontPort,
-    /// The pixels that have passed all tests.
-    passed: Reg<Core, Word>,
+    counters: GraphicsCounters,
 }
 
 impl GraphicsFront {
@@ -80,6 +92,7 @@ impl GraphicsFront {
             rops: repeat(config.partitions, RopPortMate::default),
             distributor: VertexDistributor::new(config.tpcs),
             primitive_pipeline: Box::new(PrimitivePipeline::new(config)),
+            counters: GraphicsCounters::new(config),
             port: FrontPort::new(config, MEMORY_CLIENTS),
             ..Self::default()
         }
@@ -102,7 +115,7 @@ impl Logic for GraphicsFront {
         connect(&mut processor.clears, &mut clear_unit.clears);
         connect(&mut processor.reports, &mut clear_unit.reports);
         connect(&mut processor.draws, &mut launcher.push);
-        self.ending.next = processor.ending.val();
+        self.status.ending.next = processor.ending.val();
         let state = processor.state.val();
 
         // A draw.
@@ -118,7 +131,8 @@ impl Logic for GraphicsFront {
         connect(&mut assembler.primitives, &mut primitives.primitives);
         connect(&mut distributor.outputs, &mut primitives.outputs);
 
-        let mut passed = self.passed.q();
+        // The TPCs and the ROPs.
+        let counters = &mut self.counters;
         for (t, tpc) in self.tpcs.iter_mut().enumerate() {
             tpc.state.next = state;
             tpc.slots.next = self.slots.val().data;
@@ -126,11 +140,11 @@ impl Logic for GraphicsFront {
             connect(&mut distributor.to_tpcs[t], &mut tpc.vertices);
             connect(&mut tpc.outputs, &mut distributor.from_tpcs[t]);
             connect(&mut primitives.pixels[t], &mut tpc.pixels);
-            passed = passed + tpc.passed.val().resize::<32>();
+            counters.tpcs[t].next = tpc.activity.val();
+            counters.passes[t].next = tpc.passed.val();
         }
-        self.passed.set(if self.start.val() { 0.into() } else { passed });
-        clear_unit.passed.next = self.passed.q();
-        for rop in &mut self.rops {
+        for (p, rop) in self.rops.iter_mut().enumerate() {
+            counters.rops[p].next = rop.activity.val();
             rop.state.next = state;
             rop.flush.next = processor.flush.val();
             rop.sync.next = processor.sync.val();
@@ -140,8 +154,22 @@ impl Logic for GraphicsFront {
             && assembler.idle.val()
             && distributor.idle.val()
             && primitives.idle.val()
-            && self.tpcs.iter().all(|tpc| tpc.idle.val())
-            && self.rops.iter().all(|rop| rop.idle.val());
+            && self.tpcs.iter().all(|tpc| tpc.idle.val());
+
+        /// What the front's own units do, for the counters and for traces.
+        let activity = FrontActivity {
+            running: processor.running.val(),
+            command_word: fetcher.words.fire(),
+            draw: launcher.pop.fire(),
+            attribute: assembler.vertices.fire(),
+            output_row: distributor.outputs.fire(),
+            primitives: primitives.activity.val(),
+        };
+        counters.clear.next = self.start.val();
+        counters.front.next = activity;
+        counters.counter.next = self.status.counter.val();
+        self.status.count.next = counters.count.val();
+        clear_unit.passed.next = counters.passed.val();
 
         // Memory.
         let port = &mut self.port;

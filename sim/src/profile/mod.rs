@@ -1,18 +1,20 @@
 //! Gathers a report from the chip's own signals, as it runs.
 
+mod drawing;
+
 use tesla_engine::{Domains, Engine, EngineError, Signal, Tick};
 use tesla_hw::prelude::Synth;
-use tesla_hw::sm::activity::{Issue, PassEvent};
+use tesla_hw::sm::activity::{Issue, PassEvent, ProgramKind};
 use tesla_hw::sm::types::ScoreboardTag;
 use tesla_hw::vocabulary::{Op, Wait};
 use tesla_isa::host::{CacheCounter, Counter};
 use tesla_isa::{Config, Kernel};
 use tesla_waveforms::report::{
-    CacheUse, Costs, LaunchSummary, Link, Listing, Report, Slot, State, Timeline,
+    CacheUse, Costs, Drawing, LaunchSummary, Link, Listing, Report, Slot, State, Timeline,
 };
 
 use crate::activity::{Progress, word};
-use crate::driver::{Counts, LaunchStats};
+use crate::driver::{COMMAND_BUFFER, Counts, LaunchStats};
 use crate::trace::{Gate, Window};
 
 const SECTOR_BYTES: u64 = tesla_hw::memory::link::SECTOR_BYTES as u64;
@@ -55,6 +57,8 @@ struct WarpWatch {
     /// Its slot, as the SM counts.
     slot: usize,
     recorded: State,
+    /// What it runs, once it has issued.
+    program: ProgramKind,
     /// The slots since its last issue, which its next one is charged with.
     stalls: [u64; State::COUNT],
 }
@@ -87,6 +91,7 @@ impl Profiler {
             config: config.clone(),
             kernels: vec![],
             launches: vec![],
+            frames: vec![],
             timeline: Timeline::new(config.sms() * config.warps),
             links: vec![vec![Link::default(); config.partitions]; config.nodes()],
             partition_waits: vec![0; config.partitions],
@@ -113,7 +118,9 @@ impl Profiler {
             self.kernels.push(kernel.clone());
             self.kernels.len() - 1
         });
-        let launch = LaunchSummary { kernel: index, start: cycle, ..LaunchSummary::default() };
+        let idle = || Drawing { sm_cycles: vec![[0; 2]; self.report.config.sms()], units: vec![] };
+        let drawing = (kernel.name == COMMAND_BUFFER).then(idle);
+        let launch = LaunchSummary { kernel: index, start: cycle, drawing, ..LaunchSummary::default() };
         self.report.launches.push(launch);
         (self.running, self.counting) = (true, true);
         self.cores.iter_mut().for_each(CoreWatch::clear);
@@ -136,7 +143,7 @@ impl Profiler {
 
     /// Looks at the state after a tick, which falls in this shader cycle.
     pub fn sample(&mut self, engine: &Engine, tick: Tick, cycle: u64) {
-        let Report { config, kernels, launches, timeline, links, partition_waits } =
+        let Report { config, kernels, launches, timeline, links, partition_waits, .. } =
             &mut self.report;
         let Some(launch) = launches.last_mut().filter(|_| self.counting) else { return };
         if tick.domains.intersects(self.shader) {
@@ -148,6 +155,12 @@ impl Profiler {
                     }
                 };
                 launch.flops += watch.sample(engine, cycle, costs, record);
+            }
+            let sms = launch.drawing.iter_mut().flat_map(|it| &mut it.sm_cycles);
+            for (cycles, cores) in sms.zip(self.cores.chunks(config.cores_per_sm)) {
+                for (cycles, kind) in cycles.iter_mut().zip([ProgramKind::Vertex, ProgramKind::Pixel]) {
+                    *cycles += u64::from(cores.iter().any(|core| core.holds(kind)));
+                }
             }
         }
         if tick.domains.intersects(self.core) {
@@ -179,6 +192,8 @@ impl Profiler {
             summary.warp_instructions = count(Counter::WarpInstructions);
             summary.warp_slots = count(Counter::WarpSlots);
             summary.caches = cache_uses(&stats.counts);
+            let units = drawing::unit_loads(&self.report.config, summary, &stats.counts);
+            summary.drawing.iter_mut().for_each(|drawing| drawing.units.clone_from(&units));
             for (state, counter) in [
                 (State::Issue, Counter::WarpInstructions),
                 (State::Unit, Counter::StallUnit),
@@ -212,6 +227,10 @@ impl CoreWatch {
         self.warps
             .iter_mut()
             .for_each(|it| *it = WarpWatch { slot: it.slot, ..WarpWatch::default() });
+    }
+
+    fn holds(&self, program: ProgramKind) -> bool {
+        self.warps.iter().any(|it| it.recorded != State::Empty && it.program == program)
     }
 
     /// Charges this clock's events to `costs`, and gives its floating-point operations.
@@ -274,7 +293,9 @@ impl CoreWatch {
                     cost.divergent += u64::from(self.activity.diverged.get(engine));
                     cost.stalls.iter_mut().zip(it.stalls).for_each(|(sum, slots)| *sum += slots);
                 }
-                it.stalls = Default::default();
+                (it.stalls, it.program) = (Default::default(), self.activity.program.get(engine));
+            } else if it.recorded == State::Empty && it.program != ProgramKind::Compute {
+                it.program = ProgramKind::Compute;
             } else if !matches!(it.state, State::Empty | State::Drain) {
                 it.stalls[it.state as usize] += 1;
             }
