@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use tesla_engine::{Engine, EngineError, Signal};
 use tesla_hw::prelude::{Maybe, Out, Word};
 use tesla_hw::reflect::Wire;
-use tesla_hw::sm::activity::{CoreActivity, Issue, PassEvent};
+use tesla_hw::sm::activity::{CoreActivity, Issue, PassEvent, ProgramKind};
 use tesla_hw::sm::pipe::Seats;
 use tesla_hw::sm::types::{
     EntryMask, NewWarp, PredicateWrite, Retirements, RowWrite, ScoreboardTag, Waits,
@@ -111,6 +111,7 @@ pub struct Progress {
     pub waits: Tap<Waits>,
     pub issue: MaybeTap<Issue>,
     pub entry: Tap<EntryMask>,
+    pub program: Tap<ProgramKind>,
     pub diverged: Tap<bool>,
     pub pass: MaybeTap<PassEvent>,
 }
@@ -124,6 +125,7 @@ impl Progress {
                 waits: tap!(Tap, engine, path, waits),
                 issue: tap!(MaybeTap, engine, path, issue),
                 entry: tap!(Tap, engine, path, entry),
+                program: tap!(Tap, engine, path, program),
                 diverged: tap!(Tap, engine, path, diverged),
                 pass: tap!(MaybeTap, engine, path, pass),
             })

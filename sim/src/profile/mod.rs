@@ -280,6 +280,9 @@ impl CoreWatch {
         let threads = issue.map_or(0, |it| word(it.mask).count_ones().into());
         for it in &mut self.warps {
             let mut slot = Slot { state: it.state, issue: None };
+            if it.recorded == State::Empty {
+                it.program = ProgramKind::default();
+            }
             if let Some(Issue { warp, pc, mask, .. }) = issue
                 && warp.index() == it.slot
             {
@@ -294,8 +297,6 @@ impl CoreWatch {
                     cost.stalls.iter_mut().zip(it.stalls).for_each(|(sum, slots)| *sum += slots);
                 }
                 (it.stalls, it.program) = (Default::default(), self.activity.program.get(engine));
-            } else if it.recorded == State::Empty && it.program != ProgramKind::Compute {
-                it.program = ProgramKind::Compute;
             } else if !matches!(it.state, State::Empty | State::Drain) {
                 it.stalls[it.state as usize] += 1;
             }
