@@ -123,3 +123,50 @@ fn the_configuration_page_is_current() {
     let heading = format!("Key | Meaning | Allowed | `{}`", Config::PRESETS.join("` | `"));
     check("configuration.md", &[("fields", table(&heading, rows))]);
 }
+
+#[test]
+fn the_graphics_commands_page_is_current() {
+    use tesla_isa::graphics::CommandKind;
+    use tesla_isa::host::{GraphicsCounter, HostRegister};
+    let (mut registers, mut choices) = (vec![], vec![]);
+    macro_rules! group {
+        ($(#[doc = $doc:literal])* $group:ident at $first:literal {
+            $($offset:literal $name:ident: $type:ident $(<$bits:literal>)? $meaning:literal,)*
+        }) => {
+            let title = format!("**{}**", stringify!($group));
+            registers.push(vec![String::new(), title, String::new(), concat!($($doc),*).trim().into()]);
+            $(let kind = match stringify!($type) {
+                "Real" => "float".into(),
+                "bool" => "1 bit".into(),
+                "Bits" => concat!($($bits,)? " bits").into(),
+                choice => format!("*{choice}*"),
+            };
+            let index = format!("`{:#05x}`", $first + $offset);
+            registers.push(vec![index, format!("`{}`", stringify!($name)), kind, $meaning.into()]);)*
+        };
+    }
+    macro_rules! choice {
+        ($(#[$doc:meta])* $type:ident $variants:tt) => {
+            choices.extend(tesla_isa::graphics::$type::ALL.iter().map(|&it| {
+                let (kind, code) = (format!("*{}*", stringify!($type)), (it as u8).to_string());
+                vec![kind, code, format!("`{}`", it.name()), it.meaning().into()]
+            }));
+        };
+    }
+    tesla_isa::state_table!(group);
+    tesla_isa::graphics_choices!(choice);
+    let command = |&it: &CommandKind| vec![(it as u8).to_string(), format!("`{}`", it.name()), it.meaning().into()];
+    let counter = |&it: &GraphicsCounter| {
+        let address = format!("`{:#05x}`", HostRegister::Graphics(it).address());
+        vec![address, format!("`{}`", it.name()), it.meaning().into()]
+    };
+    check(
+        "graphics-commands.md",
+        &[
+            ("commands", table("Kind | Name | Does", CommandKind::ALL.iter().map(command))),
+            ("registers", table("Index | Name | Holds | Meaning", registers)),
+            ("choices", table("Choice | Code | Name | Meaning", choices)),
+            ("counters", table("Register | Key | Counts", GraphicsCounter::ALL.iter().map(counter))),
+        ],
+    );
+}
