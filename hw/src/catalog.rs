@@ -1,6 +1,7 @@
 //! The blocks that tools can run, check and export on their own.
 
 use tesla_graphics::TextureUnit;
+use tesla_graphics::raster::Rasteriser;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_lanes::fp64::Fp64;
@@ -41,6 +42,7 @@ pub static BLOCKS: &[Entry] = &[
     Entry { name: "register-file", build: |config| Box::new(RegisterFile::new(config)) },
     Entry { name: "load-store-unit", build: |config| Box::new(LoadStoreUnit::new(config)) },
     Entry { name: "texture-unit", build: |config| Box::new(TextureUnit::new(config)) },
+    Entry { name: "rasteriser", build: |_| Box::new(Rasteriser::default()) },
     Entry {
         name: "cache",
         build: |config| Box::new(CacheLevel::new(&CachePlan::of_tpc(config), 0)),

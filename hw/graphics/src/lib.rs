@@ -1,6 +1,9 @@
 //! The units that a GPU has for graphics.
 
+mod geometry;
 pub mod link;
+pub mod raster;
 mod texture;
 
+pub use geometry::{PrimitiveActivity, PrimitivePipeline};
 pub use texture::{TextureEvents, TextureUnit};

@@ -20,6 +20,7 @@ pub mod memory_system;
 pub mod model_arithmetic;
 pub mod partition;
 pub mod proofs;
+pub mod raster;
 pub mod register_file;
 pub mod report;
 pub mod robustness;

@@ -96,7 +96,7 @@ impl Geometry {
         restarts: bool,
         out: &mut Vec<Fragments>,
     ) {
-        if restarts && vertices.len() == 2 {
+        if state.raster.stipple && restarts && vertices.len() == 2 {
             self.stipple = Stipple::default();
         }
         let source = &Source { vertices, outputs: state.linkage.outputs, provoking };
@@ -141,12 +141,10 @@ impl Setup<'_> {
             PolygonMode::Fill => self.fill(&whole, &whole.bounds, face),
             PolygonMode::Point => flagged.for_each(|i| self.point(corners[i], i, face)),
             PolygonMode::Line => {
-                for (drawn, i) in flagged.enumerate() {
-                    if drawn == 0 {
-                        *self.stipple = Stipple::default();
-                    }
-                    self.line(corners[i], corners[(i + 1) % 3], face);
+                if raster.stipple {
+                    *self.stipple = Stipple::default();
                 }
+                flagged.for_each(|i| self.line(corners[i], corners[(i + 1) % 3], face));
             }
         }
     }
