@@ -20,7 +20,9 @@ impl Format {
     pub const HTML: Self = Self("HTML", &["html", "htm"]);
     pub const IMAGE: Self = Self("a kernel image", &["tki", "bin"]);
     pub const JSON: Self = Self("JSON", &["json"]);
+    pub const STREAM: Self = Self("a recorded stream", &["tgl", "bin"]);
     pub const SVG: Self = Self("SVG", &["svg"]);
+    pub const TEXT: Self = Self("text", &["txt"]);
     pub const TRACE: Self = Self("VCD or FST", &["vcd", "fst"]);
     pub const XML: Self = Self("XML", &["xml"]);
 }

@@ -8,12 +8,14 @@ mod calibrate;
 mod cc;
 mod check;
 mod checkpoint;
+mod child;
 mod completions;
 mod demo;
 mod disasm;
 mod export;
 mod files;
 mod fpga;
+mod gl;
 mod gpu;
 mod info;
 mod kernel_file;
@@ -40,6 +42,7 @@ const STATUS_HELP: &str =
 enum Command {
     Demo(demo::Command),
     Run(Box<run::Command>),
+    Gl(Box<gl::Command>),
     Cc(cc::Command),
     Serve(serve::Command),
     Asm(asm::Command),
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo(command) => command.run(),
         Command::Run(command) => command.run(),
+        Command::Gl(command) => command.run(),
         Command::Cc(command) => command.run(),
         Command::Serve(command) => command.run(),
         Command::Asm(command) => command.run(),

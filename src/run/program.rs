@@ -1,26 +1,22 @@
 //! Builds a CUDA program and runs it: its host code as our child, its kernels on the device.
 
 use std::ffi::OsString;
+use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
-use std::{io, thread};
+use std::process::{Child, Command};
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::process::{DumpableBehavior, set_dumpable_behavior};
-use signal_hook::consts::SIGPIPE;
-use signal_hook::low_level::{emulate_default_handler, signal_name};
 use tesla_cuda::runtime::Ending;
 use tesla_cuda::toolchain::Job;
 use tesla_isa::Config;
-use tesla_support::console;
 use tesla_support::failure::{Failure, Result};
 
 use crate::cc;
+use crate::child::{pass_on, wait};
 use crate::serve::DeviceOptions;
 use crate::session::Session;
 
@@ -68,7 +64,7 @@ impl ProgramOptions {
         if session.interrupt.load(Relaxed) {
             return Err(Failure::failed("interrupted"));
         }
-        pass_on(status, ending)
+        pass_on(status, ending == Ending::Clean)
     }
 
     fn build(&self, files: &[PathBuf], program: &Path, config: &Config) -> Result {
@@ -94,33 +90,5 @@ impl ProgramOptions {
             .args(&self.arguments)
             .env("TESLA_SOCKET", theirs.as_raw_fd().to_string());
         Ok((command.spawn()?, ours))
-    }
-}
-
-/// Waits for the program to end. After an interrupt it has half a second to do so.
-fn wait(child: &mut Child, interrupt: &AtomicBool) -> io::Result<ExitStatus> {
-    let mut patience = 250;
-    while patience > 0 && child.try_wait()?.is_none() {
-        patience -= u32::from(interrupt.load(Relaxed));
-        thread::sleep(Duration::from_millis(2));
-    }
-    child.kill().and_then(|()| child.wait())
-}
-
-/// Ends as the program did, unless it claims success after a fault or an unnoticed refusal.
-fn pass_on(status: ExitStatus, ending: Ending) -> Result {
-    if let Some(signal) = status.signal() {
-        if signal != SIGPIPE {
-            let name = signal_name(signal).map_or(format!("signal {signal}"), str::to_owned);
-            console::note(format_args!("error: the program's host code was ended by {name}"));
-        }
-        // A core dump of ours would be of no use. If the signal does not end us, the status tells.
-        let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
-        let _ = emulate_default_handler(signal);
-        return Err(Failure::quiet(128 + signal as u8));
-    }
-    match status.code().unwrap_or(1) as u8 {
-        0 if ending == Ending::Clean => Ok(()),
-        status => Err(Failure::quiet(status.max(1))),
     }
 }
