@@ -93,6 +93,7 @@ fn the_manuals_transcripts_are_true() {
         "sim.md",
         "textures.md",
         "fpga.md",
+        "opengl.md",
     ];
     check(&pages, &[("wave", "wave"), ("designs", "sweep")]);
 }

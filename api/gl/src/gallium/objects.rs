@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use tesla_isa::graphics::sampler::{self, Swizzle};
 use tesla_isa::graphics::{Blend, Component, Depth, Raster, Stencil, Test};
 
 use super::Format;
@@ -111,48 +112,20 @@ pub struct View {
     pub levels: RangeInclusive<u32>,
     /// For a blit, the one layer that is seen as a 2D texture.
     pub layer: Option<u32>,
-    /// For each channel, the texel's channel from 0 to 3, or 4 for zero and 5 for one.
-    pub swizzle: [u32; 4],
+    pub swizzle: [Swizzle; 4],
+}
+
+impl View {
+    pub const UNSWIZZLED: [Swizzle; 4] = [Swizzle::Red, Swizzle::Green, Swizzle::Blue, Swizzle::Alpha];
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Sampler {
-    pub wraps: [Wrap; 3],
-    pub minify_linearly: bool,
-    pub magnify_linearly: bool,
-    pub mipmaps: Mipmaps,
-    pub compare: Option<Test>,
-    pub bias: f32,
-    pub least_lod: f32,
-    pub greatest_lod: f32,
+    /// Only the fields that do not depend on the texture.
+    pub modes: sampler::Sampler,
+    /// A depth is compared with a reference.
+    pub compares: bool,
     pub border: [f32; 4],
-}
-
-impl Sampler {
-    /// A bit for each axis on which [`Wrap::Clamp`] differs from [`Wrap::Edge`].
-    pub fn axes_to_clamp(&self) -> u8 {
-        let is_linear = self.minify_linearly || self.magnify_linearly;
-        (0..3).filter(|&axis| is_linear && self.wraps[axis] == Wrap::Clamp).map(|axis| 1 << axis).sum()
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Wrap {
-    Repeat,
-    /// OpenGL's oldest: the coordinate is clamped, and a linear filter blends in the border.
-    Clamp,
-    #[default]
-    Edge,
-    Border,
-    Mirror,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Mipmaps {
-    Nearest,
-    Linear,
-    #[default]
-    None,
 }
 
 /// A layer of a level, to draw on.

@@ -12,8 +12,10 @@ pub const MAX_RESOURCE_BYTES: u64 = 1 << 30;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Buffer,
-    /// 1D, 2D or rectangle.
+    /// 1D or 2D.
     Flat,
+    /// 2D, with coordinates that count texels.
+    Rectangle,
     Volume,
     Cube,
 }
@@ -70,7 +72,7 @@ impl Template {
         let (side, most_levels) = match target {
             Target::Buffer => (u32::MAX, 1),
             Target::Volume => (MAX_VOLUME_SIDE, MAX_VOLUME_SIDE.ilog2() + 1),
-            Target::Flat | Target::Cube => (MAX_SIDE, MAX_SIDE.ilog2() + 1),
+            _ => (MAX_SIDE, MAX_SIDE.ilog2() + 1),
         };
         let bytes = |level| self.texels(level) * self.format.bytes() as u64;
         if (target != Target::Buffer && self.size.contains(&0))
@@ -91,7 +93,7 @@ impl Template {
         match self.target {
             Target::Buffer => self.size,
             Target::Volume => [width, height, depth],
-            Target::Flat | Target::Cube => [width, height, self.size[2]],
+            _ => [width, height, self.size[2]],
         }
     }
 

@@ -54,7 +54,7 @@ impl Batch {
         if !self.commands.words().is_empty() {
             let counter = counts.then(|| device.memory_mut().allocate(4)).transpose()?;
             counter.into_iter().for_each(|address| self.commands.report(address));
-            device.draw(&self.commands)?;
+            device.run_commands(&self.commands)?;
             if let Some(address) = counter {
                 passed = device.memory().load_word(address);
                 device.memory_mut().free(address)?;

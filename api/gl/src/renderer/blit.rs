@@ -6,6 +6,7 @@
 use std::mem;
 
 use tesla_compiler::tgsi::{Parameters, Variant};
+use tesla_isa::graphics::sampler::Wrap;
 use tesla_isa::graphics::{Attribute, Blend, Draw, Scissor, State, Targets, Topology, Viewport};
 
 use super::Shaders;
@@ -76,10 +77,11 @@ impl Submission<'_> {
             format: if is_raw { RAW } else { from.format },
             levels: from.level..=from.level,
             layer: (!is_volume).then_some((z * f64::from(size[2])) as u32),
-            swizzle: [0, 1, 2, 3],
+            swizzle: View::UNSWIZZLED,
         };
-        let is_linear = blit.is_linear && !is_raw;
-        let sampler = Sampler { minify_linearly: is_linear, magnify_linearly: is_linear, ..Sampler::default() };
+        let mut sampler = Sampler::default();
+        sampler.modes.magnify_linear = blit.is_linear && !is_raw;
+        (sampler.modes.normalised, sampler.modes.wrap) = (true, [Wrap::Edge; 3]);
         let mut parameters = Parameters::default();
         parameters.textures[1][0] = self.texture(&view, &sampler)?;
 

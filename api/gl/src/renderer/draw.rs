@@ -107,7 +107,6 @@ fn variant(context: &Context, topology: Topology) -> Variant {
         inverted_sprites: points && rasteriser.sprite_is_inverted,
         point_size: points && rasteriser.size_per_vertex,
         edge_flags: has_edges && (points || lines),
-        gl_clamp: context.samplers.map(|stage| stage.map(|sampler| sampler.axes_to_clamp())),
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use tesla_sim::driver::Memory;
 
 use super::resource::{Resources, reorder};
-use crate::gallium::{Region, Target, Template};
+use crate::gallium::{Region, Template};
 use crate::{Frame, Result};
 
 /// Texels, or a query's result, on their way to Mesa. It displays as where they are from.
@@ -19,8 +19,8 @@ impl Readback {
     pub(super) fn of(resources: &mut Resources, memory: &Memory, region: Region) -> Result<Self> {
         let bytes = resources.read(memory, &region)?;
         let resource = resources.get_mut(region.resource)?;
-        let Template { target, format, size, .. } = resource.template;
-        let is_picture = target == Target::Flat && format.is_colour() && region.size == size;
+        let Template { format, size: [width, height, _], .. } = resource.template;
+        let is_picture = format.is_colour() && region.size == [width, height, 1];
         let is_frame = is_picture && std::mem::take(&mut resource.is_fresh);
         Ok(Self { region, bytes, frame: is_frame.then_some(resource.template) })
     }

@@ -12,6 +12,8 @@ use super::no_such;
 use crate::gallium::{Format, Region, Target, Template};
 use crate::{Result, damaged};
 
+static ZEROS: [u8; 1 << 16] = [0; _];
+
 pub struct Resource {
     pub template: Template,
     pub address: u32,
@@ -73,7 +75,9 @@ impl Resources {
             _ => offset(&template, template.levels, 0),
         };
         let address = memory.allocate(bytes)?;
-        memory.zero(address, bytes as u32);
+        for start in (0..bytes).step_by(ZEROS.len()) {
+            memory.store(address + start as u32, &ZEROS[..ZEROS.len().min((bytes - start) as usize)]);
+        }
         self.0.insert(handle, Resource { template, address, is_fresh: false });
         Ok(())
     }

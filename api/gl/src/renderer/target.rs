@@ -77,7 +77,7 @@ impl Submission<'_> {
 }
 
 /// A colour as a surface of this format holds it.
-fn pack(mut colour: [f32; 4], format: Format) -> u32 {
+pub fn pack(mut colour: [f32; 4], format: Format) -> u32 {
     for channel in colour[..3].iter_mut().filter(|_| format.is_srgb()) {
         *channel = match *channel {
             ..0.003_130_8 => 12.92 * *channel,

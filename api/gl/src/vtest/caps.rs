@@ -18,6 +18,7 @@ const VERTEX_OUTPUTS: u32 = 16;
 pub fn caps() -> Vec<u8> {
     const OCCLUSION_QUERIES: u32 = 1 << 11;
     const COLOUR_CLAMPING: u32 = 1 << 19;
+    const MIRROR_CLAMP: u32 = 1 << 21;
     let formats = |wanted: fn(Format) -> bool| {
         let mut mask = [0; 16];
         for (code, _) in TEXELS.iter().filter(|(_, format)| wanted(*format)) {
@@ -31,7 +32,7 @@ pub fn caps() -> Vec<u8> {
         (1, &formats(|_| true)),               // sampler
         (17, &formats(Format::is_colour)),     // render
         (33, &formats(Format::is_depth)),      // depthstencil
-        (65, &[OCCLUSION_QUERIES | COLOUR_CLAMPING]),
+        (65, &[OCCLUSION_QUERIES | COLOUR_CLAMPING | MIRROR_CLAMP]),
         // At 120 Mesa 22 shifts floats to index arrays. Programs see GLSL 1.20 either way.
         (66, &[130]),                          // glsl_level
         (70, &[1]),                            // max_render_targets

@@ -69,9 +69,10 @@ fn template(words: [u32; 9]) -> Result<Template> {
     let [target, format, bind, width, height, depth, _layers, last_level, samples] = words;
     let (target, size) = match target {
         0 => (Target::Buffer, [width, 1, 1]),
-        1 | 2 | 5 => (Target::Flat, [width, height, 1]),
+        1 | 2 => (Target::Flat, [width, height, 1]),
         3 => (Target::Volume, [width, height, depth]),
         4 => (Target::Cube, [width, height, 6]),
+        5 => (Target::Rectangle, [width, height, 1]),
         6..=8 => return Err(unsupported("arrays of textures")),
         _ => return Err(damaged(format!("there is no texture target {target}"))),
     };

@@ -1,12 +1,13 @@
 //! The bodies of the command that creates an object.
 
+use tesla_isa::graphics::sampler::{self, LevelFilter, Swizzle, Wrap};
 use tesla_isa::graphics::{
     Blend, BlendFactor, BlendOp, Depth, MAX_ATTRIBUTES, PolygonMode, Raster, Stencil, StencilOp, Test,
 };
 
 use super::{Words, bit, bits, choose, formats};
 use crate::gallium::{
-    Command, Element, Mipmaps, Object, Query, Rasteriser, Sampler, Surface, Tests, View, Wrap,
+    Command, Element, Object, Query, Rasteriser, Sampler, Surface, Tests, View,
 };
 use crate::{Result, damaged, unsupported};
 
@@ -35,7 +36,7 @@ pub fn create(kind: u32, mut words: Words<'_>) -> Result<Command> {
                 format: formats::texel(format)?,
                 levels: bits(levels, 0, 8)..=bits(levels, 8, 8),
                 layer: None,
-                swizzle: [0, 3, 6, 9].map(|at| bits(swizzle, at, 3).min(5)),
+                swizzle: [0, 3, 6, 9].map(|at| Swizzle::ALL[bits(swizzle, at, 3).min(5) as usize]),
             })
         }
         7 => Object::Sampler(sampler(words)?),
@@ -173,21 +174,21 @@ fn elements(words: Words<'_>) -> Result<Vec<Element>> {
 }
 
 fn sampler(mut words: Words<'_>) -> Result<Sampler> {
-    const WRAPS: [Wrap; 5] = [Wrap::Repeat, Wrap::Clamp, Wrap::Edge, Wrap::Border, Wrap::Mirror];
-    const MIPMAPS: [Mipmaps; 3] = [Mipmaps::Nearest, Mipmaps::Linear, Mipmaps::None];
-    let (flags, [bias, least_lod, greatest_lod], border) = (words.one()?, words.floats()?, words.floats()?);
-    let wrap = |first| choose(&WRAPS, bits(flags, first, 3), "wrap mode");
-    Ok(Sampler {
-        wraps: [wrap(0)?, wrap(3)?, wrap(6)?],
-        minify_linearly: bit(flags, 9),
-        mipmaps: choose(&MIPMAPS, bits(flags, 11, 2), "mipmap filter")?,
-        magnify_linearly: bit(flags, 13),
-        compare: bit(flags, 15).then(|| test(flags, 16)),
+    const FILTERS: [LevelFilter; 3] = [LevelFilter::Nearest, LevelFilter::Linear, LevelFilter::None];
+    let (flags, levels, border) = (words.one()?, words.floats()?, words.floats()?);
+    let [bias, least, greatest] = levels.map(|level| (level * 256.0).round() as i16);
+    let modes = sampler::Sampler {
+        wrap: [0, 3, 6].map(|first| Wrap::ALL[bits(flags, first, 3) as usize]),
+        minify_linear: bit(flags, 9),
+        level_filter: choose(&FILTERS, bits(flags, 11, 2), "mipmap filter")?,
+        magnify_linear: bit(flags, 13),
+        test: test(flags, 16),
         bias,
-        least_lod,
-        greatest_lod,
-        border,
-    })
+        least,
+        greatest,
+        ..Default::default()
+    };
+    Ok(Sampler { modes, compares: bit(flags, 15), border })
 }
 
 fn query(mut words: Words<'_>) -> Result<Query> {
