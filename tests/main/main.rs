@@ -13,6 +13,7 @@ mod errors;
 mod export;
 mod fpga;
 mod fuzz;
+mod gl;
 mod limits;
 mod manual;
 mod maths;

@@ -35,6 +35,22 @@ pub fn renumbered(sample: &[u8], random: &mut Random) -> Vec<u8> {
     sample.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).flat_map(piece).collect()
 }
 
+/// The sample, which is words of 32 bits, with a few of them changed. Most are among the small
+/// numbers, since text and pixels would otherwise take nearly all of the damage.
+pub fn reworded(sample: &[u8], random: &mut Random) -> Vec<u8> {
+    let mut bytes = sample.to_vec();
+    let (words, _) = bytes.as_chunks_mut();
+    let small: Vec<_> = (0..words.len()).filter(|&at| matches!(words[at], [1.., _, _, 0])).collect();
+    for _ in 0..1 + random.below(4) {
+        let at = (random.pick(&small) + random.below(3)).min(words.len() - 1);
+        let word = u32::from_le_bytes(words[at]);
+        let near = [word.wrapping_add(1), word.wrapping_sub(1), word ^ 1 << random.below(32)];
+        let odd = [0, 1, 5, 1000, 0x7f80_0000, 0x7fff_ffff, 1 << 31, u32::MAX];
+        words[at] = random.pick(&[&near[..], &near, &odd].concat()).to_le_bytes();
+    }
+    if random.one_in(8) { change_bytes(bytes, random) } else { bytes }
+}
+
 fn change_a_word(text: &[u8], random: &mut Random) -> Vec<u8> {
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let words: Vec<_> = text.chunk_by(|a, b| in_word(a) && in_word(b)).collect();

@@ -8,7 +8,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::path::Path;
 
-use damage::{damaged, renumbered};
+use damage::{damaged, renumbered, reworded};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
@@ -143,6 +143,21 @@ fn expression() {
     let text = "rose(clk) && phase != STORE || (wide >> 3 << count)[7:4] % 8'h2a > ~unit.out * 2 \
                 || float(wide[31:0]) / 1.5e3 < -signed(count) + ones(`wide`)";
     fuzz_argument(&sandbox, "expression", "wave find t.fst --", text);
+}
+
+/// The packets are damaged, and packed with the right checksum.
+#[test]
+fn opengl_stream() {
+    let (sandbox, file) = (Sandbox::new(), sample("tests/fixtures/gl/scenes.tgl"));
+    let (head, packed) = file.split_at("tesla-gl-stream 1\n".len());
+    let mut packets = vec![];
+    GzDecoder::new(packed).read_to_end(&mut packets).unwrap();
+    fuzz("stream", 60, &packets, reworded, |packets| {
+        let mut packed = GzEncoder::new(head.to_vec(), Compression::fast());
+        packed.write_all(packets).unwrap();
+        sandbox.write("s.tgl", packed.finish().unwrap());
+        sandbox.run_bounded("gl --replay s.tgl --gpu mini --engine model --watchdog 200000".split(' '))
+    });
 }
 
 /// Numbers in the JSON are changed, and it is packed with the right checksum.
