@@ -113,7 +113,7 @@ fn a_feature_that_the_chip_lacks_is_named_and_the_recording_shows_it_again() {
     let (sandbox, cause) = (with_scenes(), "the chip cannot draw antialiased polygons");
     sandbox.run(&format!("{MODEL} --record r.tgl -- ./scenes smooth")).fails(2, &[cause]);
     sandbox.run(&format!("{MODEL} --replay r.tgl")).fails(2, &["r.tgl: packet ", cause]);
-    sandbox.run("gl --gpu fpga -- ./scenes").fails(2, &["`graphics` is false"]);
+    sandbox.run("gl --gpu fpga -- ./scenes").fails(2, &["cannot draw without `graphics`"]);
 }
 
 #[test]

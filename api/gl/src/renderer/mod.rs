@@ -57,9 +57,9 @@ enum Shaders {
 impl Renderer {
     /// A renderer for a GPU that has the graphics pipeline.
     pub fn new(config: &Config) -> Result<Self> {
-        match config.graphics {
-            true => Ok(Self { clients: HashMap::new() }),
-            false => Err(unsupported("at all, since `graphics` is false: choose another --gpu")),
+        match config.lacks_for_graphics() {
+            None => Ok(Self { clients: HashMap::new() }),
+            Some(lack) => Err(unsupported(format!("without {lack}: choose another --gpu"))),
         }
     }
 
