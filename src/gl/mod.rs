@@ -41,7 +41,11 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result {
         let files = self.simulation.files().and(self.outputs.files());
-        files.reads(&self.replay).reads(self.program.first()).reads_gpus([&self.gpu.gpu]).check()?;
+        files
+            .reads(&self.replay)
+            .reads(self.program.first())
+            .reads_gpus([&self.gpu.gpu])
+            .check()?;
         let config = self.gpu.config()?;
         let renderer = Renderer::new(&config)?;
         let replay = self.replay.as_deref().map(Replay::open).transpose()?;
@@ -84,7 +88,8 @@ impl Run {
     fn program(mut self, program: &Path, arguments: &[OsString]) -> Result {
         let (mut server, name) = (Server::listen()?, program.display());
         let started = server.spawn(process::Command::new(program).args(arguments));
-        let mut child = started.map_err(|it| Failure::usage(format!("cannot start {name}: {it}")))?;
+        let mut child =
+            started.map_err(|it| Failure::usage(format!("cannot start {name}: {it}")))?;
         let outcome = self.serve(&mut server, &mut child);
         // It ends before its socket does, or Mesa would complain and abort.
         let status = child.kill().and_then(|()| child.wait()).map_err(Failure::failed)?;

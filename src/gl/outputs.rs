@@ -47,7 +47,8 @@ impl Outputs {
     pub fn open(options: &OutputOptions) -> Result<Self> {
         let OutputOptions { frames, save, record, checksums } = options;
         let recorder = record.as_deref().map(Recorder::create).transpose()?;
-        let checksums = checksums.as_ref().map(|it| Output::create(it, CHECKSUMS_HEADING.as_bytes()));
+        let checksums =
+            checksums.as_ref().map(|it| Output::create(it, CHECKSUMS_HEADING.as_bytes()));
         let checksums = checksums.transpose()?.map(|file| (file, CHECKSUMS_HEADING.into()));
         if let Some(folder) = save {
             fs::create_dir_all(folder).map_err(|error| OutputError::Io(folder.clone(), error))?;

@@ -21,7 +21,10 @@ fn with_scenes() -> Sandbox {
 
 fn with_stream() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("scenes.tgl", fs::read(Path::new(ROOT).join("tests/fixtures/gl/scenes.tgl")).unwrap());
+    sandbox.write(
+        "scenes.tgl",
+        fs::read(Path::new(ROOT).join("tests/fixtures/gl/scenes.tgl")).unwrap(),
+    );
     sandbox
 }
 
@@ -102,7 +105,8 @@ fn a_window_is_saved_and_its_program_stopped() {
     // The red gear is lowest, and the blue one highest.
     let mean_row = |channel: usize| {
         let pixels = frames[1].chunks(3).enumerate();
-        let rows: Vec<_> = pixels.filter(|(_, it)| it[channel] > 128).map(|(at, _)| at / 64).collect();
+        let rows: Vec<_> =
+            pixels.filter(|(_, it)| it[channel] > 128).map(|(at, _)| at / 64).collect();
         rows.iter().sum::<usize>() / rows.len()
     };
     assert!(mean_row(2) < mean_row(1) && mean_row(1) < mean_row(0));
@@ -135,7 +139,8 @@ fn a_program_that_never_connects_is_explained() {
 fn bad_streams_and_outputs_are_refused() {
     let sandbox = with_stream();
     let stream = fs::read(sandbox.path("scenes.tgl")).unwrap();
-    let replay = |bytes: &[u8]| sandbox.write("bad.tgl", bytes).run(&format!("{MODEL} --replay bad.tgl"));
+    let replay =
+        |bytes: &[u8]| sandbox.write("bad.tgl", bytes).run(&format!("{MODEL} --replay bad.tgl"));
     replay(b"").fails(2, &["bad.tgl: it is not a stream"]);
     replay(b"tesla-gl-stream 2\n").fails(2, &["version 2", "version 1"]);
     replay(&stream[..stream.len() / 2]).fails(2, &["bad.tgl: packet ", "cut short"]);

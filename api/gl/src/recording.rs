@@ -65,9 +65,11 @@ impl Replay {
         let (mut file, mut line) = (BufReader::new(File::open(path).map_err(unreadable)?), vec![]);
         file.by_ref().take(32).read_until(b'\n', &mut line).map_err(unreadable)?;
         match String::from_utf8_lossy(&line).strip_prefix(FORMAT).map(str::trim_end) {
-            Some(VERSION) => {
-                Ok(Self { path: path.into(), unpacked: BufReader::new(GzDecoder::new(file)), packets: 0 })
-            }
+            Some(VERSION) => Ok(Self {
+                path: path.into(),
+                unpacked: BufReader::new(GzDecoder::new(file)),
+                packets: 0,
+            }),
             Some(version) => Err(wrong(format!(
                 "it is a stream of version {version}, and this tesla reads version {VERSION}"
             ))),

@@ -156,7 +156,8 @@ fn opengl_stream() {
         let mut packed = GzEncoder::new(head.to_vec(), Compression::fast());
         packed.write_all(packets).unwrap();
         sandbox.write("s.tgl", packed.finish().unwrap());
-        sandbox.run_bounded("gl --replay s.tgl --gpu mini --engine model --watchdog 200000".split(' '))
+        sandbox
+            .run_bounded("gl --replay s.tgl --gpu mini --engine model --watchdog 200000".split(' '))
     });
 }
 

@@ -31,11 +31,28 @@ pub enum Command {
     DestroyContext(u32),
     /// Binds a blend, depth-stencil, rasteriser or vertex-elements object.
     Bind(u32),
-    BindShader { stage: usize, handle: u32 },
-    BindViews { stage: usize, first: usize, handles: Vec<u32> },
-    BindSamplers { stage: usize, first: usize, handles: Vec<u32> },
-    Framebuffer { colour: u32, depth: u32 },
-    Constants { stage: usize, words: Vec<u32> },
+    BindShader {
+        stage: usize,
+        handle: u32,
+    },
+    BindViews {
+        stage: usize,
+        first: usize,
+        handles: Vec<u32>,
+    },
+    BindSamplers {
+        stage: usize,
+        first: usize,
+        handles: Vec<u32>,
+    },
+    Framebuffer {
+        colour: u32,
+        depth: u32,
+    },
+    Constants {
+        stage: usize,
+        words: Vec<u32>,
+    },
     VertexBuffers(Vec<VertexBuffer>),
     IndexBuffer(IndexBuffer),
     Viewport(Viewport),
@@ -48,7 +65,10 @@ pub enum Command {
     Draw(Draw),
     Blit(Blit),
     /// Copies texels as they are, to a region of the same size.
-    Copy { from: Region, to: Region },
+    Copy {
+        from: Region,
+        to: Region,
+    },
     BeginQuery(u32),
     EndQuery(u32),
     /// Puts a query's result in its resource.

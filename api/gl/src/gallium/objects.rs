@@ -101,7 +101,9 @@ pub enum Encoding {
     Half,
     Double,
     /// 10, 10, 10 and 2 bits.
-    Packed { signed: bool },
+    Packed {
+        signed: bool,
+    },
 }
 
 /// How a shader sees a texture.
@@ -116,7 +118,8 @@ pub struct View {
 }
 
 impl View {
-    pub const UNSWIZZLED: [Swizzle; 4] = [Swizzle::Red, Swizzle::Green, Swizzle::Blue, Swizzle::Alpha];
+    pub const UNSWIZZLED: [Swizzle; 4] =
+        [Swizzle::Red, Swizzle::Green, Swizzle::Blue, Swizzle::Alpha];
 }
 
 #[derive(Clone, Copy, Default)]

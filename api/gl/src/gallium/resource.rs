@@ -105,7 +105,9 @@ impl Template {
     /// Refuses a region that the resource does not hold.
     pub fn check(&self, Region { resource, level, origin, size }: &Region) -> Result {
         let fits = |axis: usize| {
-            origin[axis].checked_add(size[axis]).is_some_and(|end| end <= self.level_size(*level)[axis])
+            origin[axis]
+                .checked_add(size[axis])
+                .is_some_and(|end| end <= self.level_size(*level)[axis])
         };
         match *level < self.levels && (0..3).all(fits) {
             true => Ok(()),

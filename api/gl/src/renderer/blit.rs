@@ -61,7 +61,8 @@ impl Submission<'_> {
         if !source.has_surface(from.level, 0) {
             return Err(damaged(format!("resource {} has no level {}", from.resource, from.level)));
         }
-        let (size, is_volume) = (source.template.level_size(from.level), source.template.target == Target::Volume);
+        let (size, is_volume) =
+            (source.template.level_size(from.level), source.template.target == Target::Volume);
         // A place in the source, from 0 to 1, is one in the destination times `scale`, plus `shift`.
         let [(scale_x, shift_x), (scale_y, shift_y), (scale_z, shift_z)] = [0, 1, 2].map(|axis| {
             let ratio = f64::from(from.size[axis]) / f64::from(to.size[axis]);
@@ -69,7 +70,8 @@ impl Submission<'_> {
             (ratio / f64::from(size[axis]), shift / f64::from(size[axis]))
         });
         let z = (f64::from(layer) + 0.5) * scale_z + shift_z;
-        let constants = [scale_x, scale_y, 0.0, 0.0, shift_x, shift_y, z, 1.0].map(|it| (it as f32).to_bits());
+        let constants =
+            [scale_x, scale_y, 0.0, 0.0, shift_x, shift_y, z, 1.0].map(|it| (it as f32).to_bits());
 
         let is_raw = to.format.is_depth();
         let view = View {
@@ -85,26 +87,45 @@ impl Submission<'_> {
         let mut parameters = Parameters::default();
         parameters.textures[1][0] = self.texture(&view, &sampler)?;
 
-        let target = self.target(Surface { resource: to.resource, format: to.format, level: to.level, layer })?;
+        let target = self.target(Surface {
+            resource: to.resource,
+            format: to.format,
+            level: to.level,
+            layer,
+        })?;
         let ([left, right], [top, bottom]) = (ends(to, 0), ends(to, 1));
-        let scissor = intersection([Scissor { left, top, right, bottom }, target.bounds].into_iter().chain(blit.scissor));
+        let scissor = intersection(
+            [Scissor { left, top, right, bottom }, target.bounds].into_iter().chain(blit.scissor),
+        );
         if is_empty(scissor) {
             return Ok(());
         }
-        let channels = if is_raw { 7 * u32::from(blit.depth) + 8 * u32::from(blit.stencil) } else { blit.channels };
+        let channels = if is_raw {
+            7 * u32::from(blit.depth) + 8 * u32::from(blit.stencil)
+        } else {
+            blit.channels
+        };
         let mut state = State {
             viewport: viewport_of(scissor),
             scissor,
-            targets: Targets { has_colour: true, colour_base: target.base, colour_pitch: target.pitch, ..Targets::default() },
+            targets: Targets {
+                has_colour: true,
+                colour_base: target.base,
+                colour_pitch: target.pitch,
+                ..Targets::default()
+            },
             blend: Blend { channels, srgb: to.format.is_srgb(), ..Blend::default() },
             ..State::default()
         };
         let base = self.batch.place(self.device.memory_mut(), CORNERS.map(f32::to_bits).into())?;
-        state.attributes[0] = Attribute { base, stride: 8, vertices: 4, last_component: 1, ..Attribute::default() };
+        state.attributes[0] =
+            Attribute { base, stride: 8, vertices: 4, last_component: 1, ..Attribute::default() };
         let pixel = if is_volume { pixel_shader!("3D") } else { pixel_shader!("2D") };
         let program = self.program(Shaders::Texts([VERTEX, pixel]), Variant::default())?;
         self.load(&mut state, &program, program.constants([&[], &constants], &parameters))?;
-        self.batch.commands.draw(&state, Draw { topology: Topology::TriangleStrip, count: 4, ..Draw::default() });
+        self.batch
+            .commands
+            .draw(&state, Draw { topology: Topology::TriangleStrip, count: 4, ..Draw::default() });
         Ok(())
     }
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use tesla_compiler::tgsi::{Parameters, SAMPLERS};
 use tesla_isa::graphics::{Blend, Scissor, Viewport};
 
-use crate::gallium::{Element, IndexBuffer, Rasteriser, Sampler, Surface, Tests, VertexBuffer, View};
+use crate::gallium::{
+    Element, IndexBuffer, Rasteriser, Sampler, Surface, Tests, VertexBuffer, View,
+};
 
 /// It holds copies of the objects, since Mesa may destroy one that is bound.
 #[derive(Default)]

@@ -3,7 +3,8 @@
 use tesla_compiler::tgsi::{Parameters, Program, Variant};
 use tesla_isa::Compare;
 use tesla_isa::graphics::{
-    self, Blend, BlendFactor, PolygonMode, Raster, Scissor, State, Targets, Test, Topology, Viewport,
+    self, Blend, BlendFactor, PolygonMode, Raster, Scissor, State, Targets, Test, Topology,
+    Viewport,
 };
 
 use super::Shaders;
@@ -26,10 +27,15 @@ impl Submission<'_> {
             return Err(unsupported(format!("more than {MOST_INSTANCES} instances at once")));
         }
         let shapes = shapes(draw.topology, &context.rasteriser.raster);
-        if let Some(shape) = (0..3).find(|&shape| shapes[shape] && context.rasteriser.smooth[shape]) {
-            return Err(unsupported(format!("antialiased {}", ["points", "lines", "polygons"][shape])));
+        if let Some(shape) = (0..3).find(|&shape| shapes[shape] && context.rasteriser.smooth[shape])
+        {
+            return Err(unsupported(format!(
+                "antialiased {}",
+                ["points", "lines", "polygons"][shape]
+            )));
         }
-        let program = self.program(Shaders::Handles(context.shaders), variant(context, draw.topology))?;
+        let program =
+            self.program(Shaders::Handles(context.shaders), variant(context, draw.topology))?;
         (0..draw.instances).try_for_each(|instance| self.draw_instance(draw, &program, instance))
     }
 
@@ -47,12 +53,14 @@ impl Submission<'_> {
         state.targets.has_colour &= program.writes_colour;
         let alpha_reference = context.tests.alpha_reference;
         let parameters = Parameters { alpha_reference, textures, instance, ..context.parameters };
-        let constants = program.constants(context.constants.each_ref().map(Vec::as_slice), &parameters);
+        let constants =
+            program.constants(context.constants.each_ref().map(Vec::as_slice), &parameters);
         self.load(&mut state, program, constants)?;
         for (attribute, &element) in state.attributes.iter_mut().zip(&program.elements) {
             *attribute = self.attribute(element, draw, instance)?;
         }
-        let count = if draw.is_indexed { self.indices(&mut state.assembly, draw)? } else { draw.count };
+        let count =
+            if draw.is_indexed { self.indices(&mut state.assembly, draw)? } else { draw.count };
         let Draw { topology, first, bias, .. } = *draw;
         self.batch.commands.draw(&state, graphics::Draw { topology, first, count, bias });
         Ok(())
@@ -60,9 +68,19 @@ impl Submission<'_> {
 
     /// Puts a program and its constants in memory, and sets the registers that follow from it.
     pub fn load(&mut self, state: &mut State, program: &Program, constants: Vec<u32>) -> Result {
-        let Program { kernel, linkage, routes, clip_word, clip_distances, size_word, edge_word, .. } = program;
+        let Program {
+            kernel,
+            linkage,
+            routes,
+            clip_word,
+            clip_distances,
+            size_word,
+            edge_word,
+            ..
+        } = program;
         // With a word to spare, since an SM may fetch the one after the last.
-        let code = kernel.code.iter().chain([&0]).flat_map(|&word| [word as u32, (word >> 32) as u32]);
+        let code =
+            kernel.code.iter().chain([&0]).flat_map(|&word| [word as u32, (word >> 32) as u32]);
         let memory = self.device.memory_mut();
         state.program = graphics::Program {
             code_base: self.batch.place(memory, code.collect())?,
@@ -86,12 +104,14 @@ fn shapes(topology: Topology, raster: &Raster) -> [bool; 3] {
     match topology {
         Topology::Points => [true, false, false],
         Topology::Lines | Topology::LineLoop | Topology::LineStrip => [false, true, false],
-        _ => [PolygonMode::Point, PolygonMode::Line, PolygonMode::Fill].map(|it| faces.contains(&(it, false))),
+        _ => [PolygonMode::Point, PolygonMode::Line, PolygonMode::Fill]
+            .map(|it| faces.contains(&(it, false))),
     }
 }
 
 fn variant(context: &Context, topology: Topology) -> Variant {
-    let (rasteriser @ Rasteriser { raster, .. }, alpha) = (&context.rasteriser, context.tests.alpha);
+    let (rasteriser @ Rasteriser { raster, .. }, alpha) =
+        (&context.rasteriser, context.tests.alpha);
     let [points, lines, polygons] = shapes(topology, raster);
     let has_edges = topology as u32 >= Topology::Triangles as u32;
     Variant {
@@ -133,13 +153,16 @@ fn fixed_functions(context: &Context, colour: Option<Target>, depth: Option<Targ
         state.targets = Targets { has_colour, colour_base, colour_pitch, ..state.targets };
     }
     if let Some(Target { base: depth_base, pitch: depth_pitch, .. }) = depth {
-        state.targets = Targets { has_depth: !tests.are_off(), depth_base, depth_pitch, ..state.targets };
+        state.targets =
+            Targets { has_depth: !tests.are_off(), depth_base, depth_pitch, ..state.targets };
     }
     state
 }
 
 fn pixels_of(viewport: &Viewport) -> Scissor {
-    let ends = |offset: f32, scale: f32| [-0.5, 0.5].map(|side| (offset + 2.0 * side * scale.abs()).round() as u32);
+    let ends = |offset: f32, scale: f32| {
+        [-0.5, 0.5].map(|side| (offset + 2.0 * side * scale.abs()).round() as u32)
+    };
     let [left, right] = ends(viewport.offset_x, viewport.scale_x);
     let [top, bottom] = ends(viewport.offset_y, viewport.scale_y);
     Scissor { left, top, right, bottom }
@@ -153,7 +176,9 @@ fn blend(context: &Context, format: Format) -> Blend {
         for factor in [&mut blend.colour_source, &mut blend.colour_destination] {
             *factor = match *factor {
                 BlendFactor::DestinationAlpha => BlendFactor::One,
-                BlendFactor::InverseDestinationAlpha | BlendFactor::SaturatedAlpha => BlendFactor::Zero,
+                BlendFactor::InverseDestinationAlpha | BlendFactor::SaturatedAlpha => {
+                    BlendFactor::Zero
+                }
                 other => other,
             };
         }

@@ -65,9 +65,12 @@ impl Renderer {
 
     /// Does what a packet says, to its end. Every call must be given the same device.
     pub fn draw(&mut self, device: &mut Device, packet: &Packet) -> Result<Vec<Readback>> {
-        let (client, memory) = (self.clients.entry(packet.client).or_default(), device.memory_mut());
+        let (client, memory) =
+            (self.clients.entry(packet.client).or_default(), device.memory_mut());
         match packet.decode()? {
-            Message::Create(handle, template) => client.resources.create(memory, handle, template)?,
+            Message::Create(handle, template) => {
+                client.resources.create(memory, handle, template)?
+            }
             Message::Free(handle) => client.resources.free(memory, handle)?,
             Message::Upload(region, bytes) => client.resources.write(memory, &region, bytes)?,
             Message::Download(region) => {

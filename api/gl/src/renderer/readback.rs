@@ -50,7 +50,11 @@ impl Readback {
 
 impl fmt::Display for Readback {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Region { resource, level, origin: [x, y, z], size: [width, height, depth] } = self.region;
-        write!(formatter, "resource {resource} level {level}: {width}x{height}x{depth} at {x},{y},{z}")
+        let Region { resource, level, origin: [x, y, z], size: [width, height, depth] } =
+            self.region;
+        write!(
+            formatter,
+            "resource {resource} level {level}: {width}x{height}x{depth} at {x},{y},{z}"
+        )
     }
 }

@@ -76,14 +76,16 @@ impl Resources {
         };
         let address = memory.allocate(bytes)?;
         for start in (0..bytes).step_by(ZEROS.len()) {
-            memory.store(address + start as u32, &ZEROS[..ZEROS.len().min((bytes - start) as usize)]);
+            memory
+                .store(address + start as u32, &ZEROS[..ZEROS.len().min((bytes - start) as usize)]);
         }
         self.0.insert(handle, Resource { template, address, is_fresh: false });
         Ok(())
     }
 
     pub fn free(&mut self, memory: &mut Memory, handle: u32) -> Result {
-        Ok(memory.free(self.0.remove(&handle).ok_or_else(|| no_such("resource", handle))?.address)?)
+        Ok(memory
+            .free(self.0.remove(&handle).ok_or_else(|| no_such("resource", handle))?.address)?)
     }
 
     pub fn free_all(&mut self, memory: &mut Memory) -> Result {
@@ -101,9 +103,9 @@ impl Resources {
     /// The address and the length of what a buffer holds from `offset` on.
     pub fn buffer(&self, handle: u32, offset: u32) -> Result<(u32, u32)> {
         match self.get(handle)? {
-            Resource { template: Template { target: Target::Buffer, size, .. }, address, .. } => {
-                Ok((address + offset.min(size[0]), size[0].saturating_sub(offset)))
-            }
+            Resource {
+                template: Template { target: Target::Buffer, size, .. }, address, ..
+            } => Ok((address + offset.min(size[0]), size[0].saturating_sub(offset))),
             _ => Err(no_such("buffer", handle)),
         }
     }

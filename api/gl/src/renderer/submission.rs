@@ -73,7 +73,8 @@ impl<'a> Submission<'a> {
                 Shaders::Texts(texts) => texts[stage],
             })?)
         };
-        let program = Rc::new(tgsi::compile(&parse(0)?, &parse(1)?, &variant, self.device.config())?);
+        let program =
+            Rc::new(tgsi::compile(&parse(0)?, &parse(1)?, &variant, self.device.config())?);
         programs.insert((shaders, variant), program.clone());
         Ok(program)
     }
@@ -83,7 +84,9 @@ impl<'a> Submission<'a> {
         match command {
             Command::Create(handle, object) => {
                 if handle == 0 || objects.insert(handle, object).is_some() {
-                    return Err(damaged(format!("a new object has the handle {handle}, which is taken")));
+                    return Err(damaged(format!(
+                        "a new object has the handle {handle}, which is taken"
+                    )));
                 }
             }
             Command::ContinueShader(handle, more) => {
@@ -114,7 +117,8 @@ impl<'a> Submission<'a> {
                 }
             }
             Command::BindSamplers { stage, first, handles } => {
-                for (sampler, handle) in context.samplers[stage].iter_mut().skip(first).zip(handles) {
+                for (sampler, handle) in context.samplers[stage].iter_mut().skip(first).zip(handles)
+                {
                     *sampler = optional!(objects, Sampler, handle)?.unwrap_or_default();
                 }
             }
@@ -168,7 +172,8 @@ impl<'a> Submission<'a> {
     fn destroy(&mut self, handle: u32) -> Result {
         self.end_query(handle)?;
         if let Some(Object::Shader(_)) = self.client.objects.remove(&handle) {
-            let uses = |shaders| matches!(shaders, Shaders::Handles(both) if both.contains(&handle));
+            let uses =
+                |shaders| matches!(shaders, Shaders::Handles(both) if both.contains(&handle));
             self.client.programs.retain(|(shaders, _), _| !uses(*shaders));
         }
         Ok(())

@@ -37,16 +37,26 @@ pub fn quantise(value: impl Into<f64>, greatest: u32) -> u32 {
 
 impl Submission<'_> {
     /// Finds a surface, and notes that it will be drawn on. Call this after what the same draw samples.
-    pub fn target(&mut self, Surface { resource: handle, format, level, layer }: Surface) -> Result<Target> {
+    pub fn target(
+        &mut self,
+        Surface { resource: handle, format, level, layer }: Surface,
+    ) -> Result<Target> {
         let resource = self.client.resources.get_mut(handle)?;
         if !resource.has_surface(level, layer) {
-            return Err(damaged(format!("resource {handle} has no layer {layer} in level {level}")));
+            return Err(damaged(format!(
+                "resource {handle} has no layer {layer} in level {level}"
+            )));
         }
         resource.is_fresh = true;
         self.batch.will_draw_on(handle);
         let [right, bottom, _] = resource.template.level_size(level);
         let bounds = Scissor { left: 0, top: 0, right, bottom };
-        Ok(Target { base: resource.surface(level, layer), pitch: surface::pitch(right), bounds, format })
+        Ok(Target {
+            base: resource.surface(level, layer),
+            pitch: surface::pitch(right),
+            bounds,
+            format,
+        })
     }
 
     /// The colour and the depth that are bound.
@@ -58,7 +68,8 @@ impl Submission<'_> {
 
     pub fn clear(&mut self, clear: &Clear) -> Result {
         let [colour, depth] = self.framebuffer()?;
-        let Scissor { right, bottom, .. } = intersection(colour.iter().chain(&depth).map(|it| it.bounds));
+        let Scissor { right, bottom, .. } =
+            intersection(colour.iter().chain(&depth).map(|it| it.bounds));
         let mut fill = |Target { base, pitch, .. }, value, mask| {
             let (from, to) = ([0, 0], [right, bottom]);
             self.batch.commands.clear(graphics::Clear { base, pitch, from, to, value, mask });
@@ -67,7 +78,8 @@ impl Submission<'_> {
             fill(target, pack(colour, target.format), u32::MAX);
         }
         if let Some(target) = depth.filter(|_| clear.depth.is_some() || clear.stencil.is_some()) {
-            let depth = clear.depth.map(|it| (quantise(it, surface::MAX_DEPTH), surface::MAX_DEPTH));
+            let depth =
+                clear.depth.map(|it| (quantise(it, surface::MAX_DEPTH), surface::MAX_DEPTH));
             let stencil = clear.stencil.map(|it| (u32::from(it) << 24, !surface::MAX_DEPTH));
             let (depth, stencil) = (depth.unwrap_or_default(), stencil.unwrap_or_default());
             fill(target, depth.0 | stencil.0, depth.1 | stencil.1);

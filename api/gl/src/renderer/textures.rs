@@ -31,7 +31,11 @@ impl Submission<'_> {
     }
 
     /// Puts a sampler in memory.
-    pub fn texture(&mut self, view: &View, Sampler { modes, compares, border }: &Sampler) -> Result<Texture> {
+    pub fn texture(
+        &mut self,
+        view: &View,
+        Sampler { modes, compares, border }: &Sampler,
+    ) -> Result<Texture> {
         let View { resource: handle, format, levels, layer, swizzle } = view;
         let (resource, first) = (self.client.resources.get(*handle)?, *levels.start());
         if !resource.has_surface(first, layer.unwrap_or(0)) {
@@ -51,7 +55,9 @@ impl Submission<'_> {
             last_level: last - first,
             texels,
             volume: resource.template.target == Target::Volume,
-            swizzle: swizzle.map(|it| if it == Swizzle::Alpha && format.is_opaque() { Swizzle::One } else { it }),
+            swizzle: swizzle.map(|it| {
+                if it == Swizzle::Alpha && format.is_opaque() { Swizzle::One } else { it }
+            }),
             border,
             ..*modes
         };

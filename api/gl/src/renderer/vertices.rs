@@ -29,7 +29,13 @@ impl Submission<'_> {
         let format @ ElementFormat { components, normalised, .. } = element.format;
         let Some(spare) = room.checked_sub(bytes(format)) else { return Ok(Attribute::default()) };
         let vertices = spare.checked_div(stride).map_or(u32::MAX, |others| others + 1);
-        let attribute = Attribute { base, stride, vertices, last_component: components - 1, ..Attribute::default() };
+        let attribute = Attribute {
+            base,
+            stride,
+            vertices,
+            last_component: components - 1,
+            ..Attribute::default()
+        };
         if let (Encoding::Plain(component), false) = (format.encoding, format.blue_first)
             && (base | stride).is_multiple_of(component.bytes())
             && stride <= u16::MAX.into()
@@ -42,7 +48,9 @@ impl Submission<'_> {
         let mut words = vec![];
         for vertex in 0..convertible(count)? {
             memory.load(base + vertex * stride, &mut stored);
-            words.extend(floats(format, &stored).into_iter().take(components as usize).map(f32::to_bits));
+            words.extend(
+                floats(format, &stored).into_iter().take(components as usize).map(f32::to_bits),
+            );
         }
         let (stride, vertices) = if stride == 0 { (0, vertices) } else { (4 * components, count) };
         Ok(Attribute { base: self.batch.place(memory, words)?, stride, vertices, ..attribute })
@@ -61,7 +69,8 @@ impl Submission<'_> {
             let (memory, bytes) = (self.device.memory_mut(), convertible(count)? * size.bytes());
             let mut words = vec![[0; 4]; bytes.div_ceil(4) as usize];
             memory.load(base, &mut words.as_flattened_mut()[..bytes as usize]);
-            assembly.index_base = self.batch.place(memory, words.into_iter().map(u32::from_le_bytes).collect())?;
+            assembly.index_base =
+                self.batch.place(memory, words.into_iter().map(u32::from_le_bytes).collect())?;
         }
         Ok(count)
     }
@@ -90,9 +99,14 @@ fn floats(format: ElementFormat, stored: &[u8]) -> [f32; 4] {
     };
     let integer = |first, count: u32, is_signed: bool| {
         let (top, unused) = (field(first, count), 64 - count);
-        let value = if is_signed { top.cast_signed() >> unused } else { (top >> unused).cast_signed() };
+        let value =
+            if is_signed { top.cast_signed() >> unused } else { (top >> unused).cast_signed() };
         let greatest = u64::MAX >> (unused + u32::from(is_signed));
-        if format.normalised { (value as f64 / greatest as f64).max(-1.0) as f32 } else { value as f32 }
+        if format.normalised {
+            (value as f64 / greatest as f64).max(-1.0) as f32
+        } else {
+            value as f32
+        }
     };
     let mut values = [0, 1, 2, 3].map(|index| match format.encoding {
         Encoding::Plain(Component::Float) => f32::from_bits((field(32 * index, 32) >> 32) as u32),

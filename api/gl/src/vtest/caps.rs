@@ -26,31 +26,32 @@ pub fn caps() -> Vec<u8> {
         }
         mask
     };
-    let (point, line) = ([1.0, LARGEST_POINT].map(f32::to_bits), [1.0, WIDEST_LINE].map(f32::to_bits));
+    let (point, line) =
+        ([1.0, LARGEST_POINT].map(f32::to_bits), [1.0, WIDEST_LINE].map(f32::to_bits));
     let fields: [(usize, &[u32]); _] = [
-        (0, &[2]),                             // max_version
-        (1, &formats(|_| true)),               // sampler
-        (17, &formats(Format::is_colour)),     // render
-        (33, &formats(Format::is_depth)),      // depthstencil
+        (0, &[2]),                         // max_version
+        (1, &formats(|_| true)),           // sampler
+        (17, &formats(Format::is_colour)), // render
+        (33, &formats(Format::is_depth)),  // depthstencil
         (65, &[OCCLUSION_QUERIES | COLOUR_CLAMPING | MIRROR_CLAMP]),
         // At 120 Mesa 22 shifts floats to index arrays. Programs see GLSL 1.20 either way.
-        (66, &[130]),                          // glsl_level
-        (70, &[1]),                            // max_render_targets
-        (72, &[0x7f]),                         // prim_mask: from points to triangle fans
-        (74, &[1, 1]),                         // max_uniform_blocks, max_viewports
+        (66, &[130]),                                                      // glsl_level
+        (70, &[1]),                                                        // max_render_targets
+        (72, &[0x7f]), // prim_mask: from points to triangle fans
+        (74, &[1, 1]), // max_uniform_blocks, max_viewports
         (77, &[point, point, line, line].concat()), // aliased and smooth
-        (85, &[15f32.to_bits()]),              // max_texture_lod_bias
+        (85, &[15f32.to_bits()]), // max_texture_lod_bias
         (88, &[VERTEX_OUTPUTS, MAX_ATTRIBUTES as u32]), // max_vertex_outputs, max_vertex_attribs
-        (96, &[16]),                           // uniform_buffer_offset_alignment
-        (107, &[2048]),                        // max_vertex_attrib_stride
+        (96, &[16]),   // uniform_buffer_offset_alignment
+        (107, &[2048]), // max_vertex_attrib_stride
         (121, &[MAX_SIDE, MAX_VOLUME_SIDE, MAX_SIDE]), // 2D, 3D and cube
-        (139, &[15]),                          // host_feature_check_version
-        (140, &formats(|_| true)),             // supported_readback_formats
-        (156, &formats(Format::is_colour)),    // scanout
+        (139, &[15]),  // host_feature_check_version
+        (140, &formats(|_| true)), // supported_readback_formats
+        (156, &formats(Format::is_colour)), // scanout
         (174, &[*b"Tesl", *b"a RT", *b"L\0\0\0"].map(u32::from_le_bytes)), // renderer
         (190, &[1f32.to_bits(), SAMPLERS as u32]), // max_anisotropy, max_shader_sampler_views
-        (208, &[16 * MAX_CONSTANTS; 2]),       // max_const_buffer_size
-        (343, &[16 * MAX_CONSTANTS]),          // max_uniform_block_size
+        (208, &[16 * MAX_CONSTANTS; 2]), // max_const_buffer_size
+        (343, &[16 * MAX_CONSTANTS]), // max_uniform_block_size
     ];
     let mut words = [0; BYTES / 4];
     for (index, values) in fields {

@@ -24,7 +24,8 @@ fn command(kind: u32, object: u32, mut words: Words<'_>) -> Result<Option<Comman
         2 => Command::Bind(words.one()?),
         3 => Command::Destroy(words.one()?),
         4 => {
-            let [_slot, scale_x, scale_y, scale_z, offset_x, offset_y, offset_z] = words.floats()?;
+            let [_slot, scale_x, scale_y, scale_z, offset_x, offset_y, offset_z] =
+                words.floats()?;
             Command::Viewport(Viewport { scale_x, scale_y, scale_z, offset_x, offset_y, offset_z })
         }
         5 => match words.take()? {
@@ -33,7 +34,8 @@ fn command(kind: u32, object: u32, mut words: Words<'_>) -> Result<Option<Comman
             _ => return Err(unsupported("to several colour buffers at once")),
         },
         6 => {
-            let buffer = |[stride, offset, resource]: [u32; 3]| VertexBuffer { resource, offset, stride };
+            let buffer =
+                |[stride, offset, resource]: [u32; 3]| VertexBuffer { resource, offset, stride };
             Command::VertexBuffers(words.groups().map(buffer).collect())
         }
         7 => Command::Clear(clear(words)?),
@@ -92,7 +94,8 @@ fn command(kind: u32, object: u32, mut words: Words<'_>) -> Result<Option<Comman
 }
 
 fn scissor(from: u32, to: u32) -> Scissor {
-    let ([left, right], [top, bottom]) = [0, 16].map(|at| [from, to].map(|it| bits(it, at, 16))).into();
+    let ([left, right], [top, bottom]) =
+        [0, 16].map(|at| [from, to].map(|it| bits(it, at, 16))).into();
     Scissor { left, top, right, bottom }
 }
 
@@ -114,7 +117,8 @@ fn clear(mut words: Words<'_>) -> Result<Clear> {
 }
 
 fn draw(mut words: Words<'_>) -> Result<Draw> {
-    let [first, count, mode, indexed, instances, bias, _, restarts, _, _, last_index] = words.take()?;
+    let [first, count, mode, indexed, instances, bias, _, restarts, _, _, last_index] =
+        words.take()?;
     if restarts != 0 {
         return Err(unsupported("with primitive restart"));
     }

@@ -94,7 +94,8 @@ impl Connection {
         }
         match packet.decode()? {
             Message::Create(handle, template) => {
-                let file = memfd_create("tesla-gl", MemfdFlags::CLOEXEC).map_err(io::Error::from)?;
+                let file =
+                    memfd_create("tesla-gl", MemfdFlags::CLOEXEC).map_err(io::Error::from)?;
                 let (file, [.., bytes]) = (File::from(file), Words(&packet.body).take::<11>()?);
                 file.set_len(bytes.into())?;
                 if bytes > 0 {

@@ -53,9 +53,12 @@ pub fn element(code: u32) -> Result<ElementFormat> {
     };
     let family = ELEMENT_FAMILIES.iter().find(|(first, ..)| (*first..first + 4).contains(&code));
     match (family, code) {
-        (Some(&(first, encoding, normalised)), _) => {
-            Ok(ElementFormat { encoding, components: code - first + 1, normalised, blue_first: false })
-        }
+        (Some(&(first, encoding, normalised)), _) => Ok(ElementFormat {
+            encoding,
+            components: code - first + 1,
+            normalised,
+            blue_first: false,
+        }),
         (_, 1) => four(Plain(U8), true, true),
         (_, 8 | 131) => four(Packed { signed: false }, true, code == 131),
         (_, 123 | 174) => four(Packed { signed: false }, false, code == 174),

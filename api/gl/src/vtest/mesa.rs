@@ -8,7 +8,11 @@ use std::process::Command;
 const EGL_VENDOR: &str = "/usr/share/glvnd/egl_vendor.d/50_mesa.json";
 
 /// Sets a program's environment.
-pub(super) fn direct<'a>(program: &'a mut Command, socket: &Path, redirect: &str) -> &'a mut Command {
+pub(super) fn direct<'a>(
+    program: &'a mut Command,
+    socket: &Path,
+    redirect: &str,
+) -> &'a mut Command {
     let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
     preload.push(format!(" {redirect}"));
     if Path::new(EGL_VENDOR).exists() {

@@ -2,13 +2,12 @@
 
 use tesla_isa::graphics::sampler::{self, LevelFilter, Swizzle, Wrap};
 use tesla_isa::graphics::{
-    Blend, BlendFactor, BlendOp, Depth, MAX_ATTRIBUTES, PolygonMode, Raster, Stencil, StencilOp, Test,
+    Blend, BlendFactor, BlendOp, Depth, MAX_ATTRIBUTES, PolygonMode, Raster, Stencil, StencilOp,
+    Test,
 };
 
 use super::{Words, bit, bits, choose, formats};
-use crate::gallium::{
-    Command, Element, Object, Query, Rasteriser, Sampler, Surface, Tests, View,
-};
+use crate::gallium::{Command, Element, Object, Query, Rasteriser, Sampler, Surface, Tests, View};
 use crate::{Result, damaged, unsupported};
 
 pub fn create(kind: u32, mut words: Words<'_>) -> Result<Command> {
@@ -60,7 +59,8 @@ fn test(word: u32, first: u32) -> Test {
 fn blend(mut words: Words<'_>) -> Result<Blend> {
     let [flags, logic_op, target] = words.take()?;
     let logic = bit(flags, 1);
-    let plain = Blend { channels: bits(target, 27, 4), logic, logic_op: logic_op & 15, ..Blend::default() };
+    let plain =
+        Blend { channels: bits(target, 27, 4), logic, logic_op: logic_op & 15, ..Blend::default() };
     if logic || !bit(target, 0) {
         return Ok(plain);
     }
@@ -95,8 +95,10 @@ fn blend(mut words: Words<'_>) -> Result<Blend> {
 }
 
 fn rasteriser(mut words: Words<'_>) -> Result<Rasteriser> {
-    let ([flags, point_size, sprite_coordinates, stipple], [line_width, offset_units, offset_factor]) =
-        (words.take()?, words.floats()?);
+    let (
+        [flags, point_size, sprite_coordinates, stipple],
+        [line_width, offset_units, offset_factor],
+    ) = (words.take()?, words.floats()?);
     let (on, point_size) = (|index| bit(flags, index), f32::from_bits(point_size));
     let mode = |first| choose(PolygonMode::ALL, bits(flags, first, 2), "polygon mode");
     let (has_sprites, whole) = (on(7), |size: f32| size.round().max(1.0));
@@ -174,7 +176,8 @@ fn elements(words: Words<'_>) -> Result<Vec<Element>> {
 }
 
 fn sampler(mut words: Words<'_>) -> Result<Sampler> {
-    const FILTERS: [LevelFilter; 3] = [LevelFilter::Nearest, LevelFilter::Linear, LevelFilter::None];
+    const FILTERS: [LevelFilter; 3] =
+        [LevelFilter::Nearest, LevelFilter::Linear, LevelFilter::None];
     let (flags, levels, border) = (words.one()?, words.floats()?, words.floats()?);
     let [bias, least, greatest] = levels.map(|level| (level * 256.0).round() as i16);
     let modes = sampler::Sampler {
