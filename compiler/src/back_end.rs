@@ -15,6 +15,8 @@ use super::{hoist, legalise, schedule};
 pub struct BackEnd<'a> {
     pub config: &'a Config,
     pub max_registers: u32,
+    /// The most with which an SM holds as many warps as it can.
+    pub free_registers: u32,
     /// The local memory of the functions that are not recursive.
     pub fixed: &'a mut Frame,
     /// The frame of each that is, if the program has a stack.
@@ -24,7 +26,7 @@ pub struct BackEnd<'a> {
 impl BackEnd<'_> {
     /// Takes the functions with callees first, but for recursion, and gives them in the opposite order.
     pub fn generate(self, functions: Vec<(Callee, Function)>) -> Result<Vec<(Callee, Code)>> {
-        let Self { config, max_registers, fixed, mut frames } = self;
+        let Self { config, max_registers, free_registers, fixed, mut frames } = self;
         let first = if frames.is_some() { STACK_POINTER.0 + 1 } else { 0 };
         let meetings = &Meeting::of_calls(&functions);
         let mut footprints: HashMap<Callee, Footprint> = HashMap::new();
@@ -32,7 +34,7 @@ impl BackEnd<'_> {
         for (name, mut function) in functions {
             legalise::legalise(&mut function);
             let budget = max_registers - u32::from(first);
-            let spare = schedule::schedule(&mut function, budget, config);
+            let spare = schedule::schedule(&mut function, free_registers, budget, config);
             hoist::hoist(&mut function, spare);
             let on_stack = match (name, &mut frames) {
                 (Callee::Function(it), Some(frames)) => frames.get_mut(&it),

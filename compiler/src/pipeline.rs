@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tesla_isa::config::MAX_LOCAL_BYTES;
-use tesla_isa::{Kernel, PARAMETER_BYTES, Register};
+use tesla_isa::{Kernel, PARAMETER_BYTES, Register, WARP_SIZE};
 
 use super::back_end::BackEnd;
 use super::emit;
@@ -66,6 +66,7 @@ impl Module {
         let back_end = BackEnd {
             config: &options.config,
             max_registers,
+            free_registers: (options.config.registers / (options.config.warps * WARP_SIZE)) as u32,
             fixed: &mut context.fixed,
             frames: has_stack.then_some(&mut context.frames),
         };

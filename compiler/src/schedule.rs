@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use tesla_isa::pipes::Pipe;
-use tesla_isa::{Config, Predicate, Space, Unit, WARP_SIZE};
+use tesla_isa::{Config, Predicate, Space, Unit};
 
 use super::ir::{Access, Block, Class, Function, Instruction, Kind, Liveness, Value};
 
@@ -54,8 +54,8 @@ struct Node {
 }
 
 /// Gives the number of registers that the budget still has room for, all through the function.
-pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) -> usize {
-    let at_full_occupancy = (config.registers / (config.warps * WARP_SIZE)) as i32;
+/// With up to `free` registers, the most warps fit.
+pub fn schedule(function: &mut Function, free: u32, max_registers: u32, config: &Config) -> usize {
     let live = Liveness::of(function);
     let mut unread = vec![0; function.classes.len()];
     let mut graphs = Vec::new();
@@ -65,10 +65,8 @@ pub fn schedule(function: &mut Function, max_registers: u32, config: &Config) ->
         graphs.push(nodes);
     }
     let needed = graphs.iter().flatten().map(|node| node.peak[0]).max().unwrap_or(0);
-    let step = OCCUPANCY_STEPS
-        .into_iter()
-        .find(|&step| step >= needed.max(at_full_occupancy))
-        .unwrap_or(needed);
+    let step =
+        OCCUPANCY_STEPS.into_iter().find(|&step| step >= needed.max(free as i32)).unwrap_or(needed);
     // One spare register makes up for an allocation that is not perfect.
     let words = needed.max(step - 1).min(max_registers as i32 - 1);
     let budget = [words, i32::from(Predicate::TRUE.0) - 1];

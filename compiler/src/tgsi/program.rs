@@ -77,9 +77,14 @@ pub fn compile(
     let mut functions: Vec<_> = division([&pixel_code, &vertex_code]).into_iter().collect();
     functions.extend([(Callee::Function(1), pixel_code), (Callee::Function(0), vertex_code)]);
     let mut fixed = context.frame;
-    let max_registers = max_registers(config);
-    let codes =
-        BackEnd { config, max_registers, fixed: &mut fixed, frames: None }.generate(functions)?;
+    let back_end = BackEnd {
+        config,
+        max_registers: most_registers(config, 1),
+        free_registers: most_registers(config, batches(config, MIN_REGISTERS)),
+        fixed: &mut fixed,
+        frames: None,
+    };
+    let codes = back_end.generate(functions)?;
     let mut kernel = Kernel { name: "draw".into(), local_bytes: fixed.bytes, ..Kernel::default() };
     let files = ["vertex shader", "pixel shader"].map(String::from);
     emit::link(&mut kernel, &codes, &files, layout.literals)?;
@@ -107,10 +112,14 @@ pub fn compile(
     })
 }
 
-/// The most with which a batch fits an SM.
-fn max_registers(config: &Config) -> u32 {
-    let fits = |&registers: &u32| config.occupancy(WARP_SIZE, registers as usize, 0).is_ok();
-    (MIN_REGISTERS..=Register::ZERO.0.into()).rfind(fits).unwrap_or(MIN_REGISTERS)
+/// How many batches an SM holds if each thread has so many registers.
+fn batches(config: &Config, registers: u32) -> usize {
+    config.occupancy(WARP_SIZE, registers as usize, 0).map_or(0, |it| it.blocks)
+}
+
+fn most_registers(config: &Config, least_batches: usize) -> u32 {
+    let more = MIN_REGISTERS + 1..=Register::ZERO.0.into();
+    more.take_while(|&it| batches(config, it) >= least_batches).last().unwrap_or(MIN_REGISTERS)
 }
 
 fn optimise(function: &mut Function) {

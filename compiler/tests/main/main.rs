@@ -1,4 +1,4 @@
-//! The PTX compiler.
+//! The compiler, from PTX and from TGSI.
 
 mod bench;
 mod bits;
@@ -8,4 +8,5 @@ mod integer;
 mod period;
 mod programs;
 mod refusals;
+mod shaders;
 mod together;
