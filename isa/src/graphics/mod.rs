@@ -11,9 +11,9 @@
 
 mod choices;
 mod commands;
+pub mod raster;
 pub mod rop;
 pub mod sampler;
-pub mod raster;
 pub mod shading;
 mod state;
 pub mod surface;

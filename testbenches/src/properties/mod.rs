@@ -23,6 +23,7 @@ pub mod proofs;
 pub mod register_file;
 pub mod report;
 pub mod robustness;
+pub mod rop;
 pub mod scheduler;
 pub mod sfu;
 pub mod sm;

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use tesla_hw::cells::Arbiter;
-use tesla_hw::memory::Crossbar;
+use tesla_hw::memory::{Crossbar, Rop};
 use tesla_hw::prelude::{Bits, Core, Fifo, Part};
 use tesla_hw::sm::scheduler::WarpScheduler;
 use tesla_isa::Config;
@@ -88,11 +88,17 @@ fn crossbar(_: &Runner) -> Outcome {
     prove(&Crossbar::new(&config), statement, ["tesla_fifo", "push_ready", "1'b1"])
 }
 
+fn rop(_: &Runner) -> Outcome {
+    let statement = include_str!("../../proofs/rop.sv");
+    prove(&Rop::default(), statement, ["tesla_directory", "holders[1]", "1'b0"])
+}
+
 crate::properties! {
     "proof" {
         #[full] fifo: "A FIFO never loses, repeats, reorders or holds back a payload.",
         #[full] arbiter: "An arbiter grants one request, and starves none.",
         #[full] scoreboard: "The scoreboard flags exactly the hazards.",
         #[full] crossbar: "A 2 x 2 crossbar delivers each flow in order and in bounded time.",
+        #[full] rop: "The ROP holds no sector twice, and reads none before its write-back.",
     }
 }

@@ -122,6 +122,8 @@ disturbed! {
     a_partition_bears_late_synchronizers: "partition", late;
     a_partition_recovers_from_reset: "partition", interrupted;
     a_partition_wakes_in_any_state: "partition", scrambled;
+    a_rop_recovers_from_reset: "rop", interrupted;
+    a_rop_wakes_in_any_state: "rop", scrambled;
 }
 
 /// `mini` in lock-step with the model, on an engine that `prepare` has had first.
@@ -193,6 +195,10 @@ crate::properties! {
         a_partition_bears_late_synchronizers: "It is a plain memory when synchronisers resolve late.",
         a_partition_recovers_from_reset: "It is one after a reset in the midst of traffic.",
         a_partition_wakes_in_any_state: "It is one from any power-up contents.",
+    }
+    "rop" {
+        a_rop_recovers_from_reset: "It equals the oracle after a reset in the midst of traffic.",
+        a_rop_wakes_in_any_state: "It does from any power-up contents.",
     }
     "gpu" {
         the_chip_bears_late_synchronizers: "Programs match the model when synchronisers resolve late.",

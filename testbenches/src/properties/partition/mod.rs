@@ -1,6 +1,7 @@
 //! The memory partition, with the DRAM model on its port.
 
 pub mod dram;
+mod graphics;
 mod rig;
 
 use proptest::prelude::*;
@@ -16,6 +17,7 @@ use tesla_sim::engine::{Bench, Clock};
 use super::memory_system::far_memory::{Contents, by_request, noise};
 use crate::harness::{Clocks, Outcome, Runner, Source, Stalls, cycle, expect};
 use crate::random::Random;
+use graphics::{draws_beside_other_traffic, syncs_only_the_texture_cache};
 use rig::{DOMAINS, PlainMemory, Rig, request};
 
 /// `mini`, and one with nothing but a few accesses in flight.
@@ -269,5 +271,7 @@ crate::properties! {
         waits_only_when_it_must: "A request waits just for an overlap, or for room in flight.",
         flags_errors: "An error from memory is flagged before its response leaves.",
         fills_the_bus: "A stream of requests leaves the DRAM's bus idle at most 2% of the time.",
+        draws_beside_other_traffic: "The ROP's requests and the others do not disturb each other.",
+        syncs_only_the_texture_cache: "A `sync` empties the texture cache, and keeps its counters.",
     }
 }
