@@ -26,6 +26,7 @@ pub mod raster;
 pub mod register_file;
 pub mod report;
 pub mod robustness;
+pub mod rop;
 pub mod scheduler;
 pub mod sfu;
 pub mod sm;
