@@ -108,7 +108,8 @@ fn mutants_are_caught_listed_and_replayed() {
 
 #[test]
 fn proofs_without_yosys_say_how_to_get_it() {
-    let ran = Sandbox::new().command("verify --mutate --mutants 1").env("PATH", "").output();
+    let ran =
+        Sandbox::new().command("verify decoder --mutate --mutants 1").env("PATH", "").output();
     crate::sandbox::Ran::from(ran.unwrap()).fails(1, &["yosys-abc", "--proof-seconds 0"]);
 }
 

@@ -1,15 +1,14 @@
 //! A hash-consed graph under construction, and the operations that only move bits.
 
-use std::collections::HashMap;
-
 use num_bigint::BigUint;
+use rustc_hash::FxHashMap;
 
 use crate::netlist::{Node, NodeId, Op};
 
 #[derive(Default)]
 pub(super) struct Graph {
     pub nodes: Vec<Node>,
-    known: HashMap<Node, NodeId>,
+    known: FxHashMap<Node, NodeId>,
 }
 
 /// The number whose low `width` bits are set.

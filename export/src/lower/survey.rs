@@ -1,9 +1,9 @@
 //! Sorts a design's blocks into classes of equal ones, so that each is lowered once.
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use tesla_hdl::describe::{Address, Body, Description, Source, Step};
 use tesla_hdl::reflect::{BlockInfo, Direction, Kind, Member, Part, Role, Shape, members};
 
@@ -21,7 +21,7 @@ pub(super) struct Code {
     pub steps: Vec<(Step, Source)>,
     pub body: Body,
     /// The member indices that lead to each signal that it may touch.
-    pub routes: HashMap<Address, Vec<usize>>,
+    pub routes: FxHashMap<Address, Vec<usize>>,
 }
 
 impl Code {
@@ -34,7 +34,7 @@ impl Code {
             let text = text.or(panic.downcast_ref().copied()).unwrap_or_default();
             return Err((out.source(), format!("panics: {text}")));
         }
-        let ((steps, body), mut routes) = (out.finish(), HashMap::new());
+        let ((steps, body), mut routes) = (out.finish(), FxHashMap::default());
         find_routes(block, &mut vec![], true, &mut routes);
         Ok(Self { steps, body, routes })
     }
@@ -44,7 +44,7 @@ fn find_routes(
     part: &dyn Part,
     route: &mut Vec<usize>,
     is_own: bool,
-    found: &mut HashMap<Address, Vec<usize>>,
+    found: &mut FxHashMap<Address, Vec<usize>>,
 ) {
     for (index, Member { part, .. }) in members(part).enumerate() {
         route.push(index);
@@ -97,7 +97,7 @@ pub(super) fn survey(top: &dyn Part) -> Result<Vec<Class>, Faults> {
 #[derive(Default)]
 struct Survey {
     classes: Vec<Class>,
-    known: HashMap<(&'static str, Role, Traits), usize>,
+    known: FxHashMap<(&'static str, Role, Traits), usize>,
 }
 
 /// All that can differ between two blocks of one type.

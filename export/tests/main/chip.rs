@@ -32,6 +32,7 @@ fn gt200_passes_the_tools() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn each_block_passes_the_tools() {
     for entry in &BLOCKS[1..] {
         assert_exports(&Netlist::lower(&*entry.build(&Config::g80())).unwrap());

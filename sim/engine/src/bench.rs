@@ -1,7 +1,5 @@
 //! An engine for tests: signals by name, and a panic where a program would get an error.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
 use tesla_hdl::reflect::{Part, Wire};
@@ -23,7 +21,6 @@ use super::{Domains, Engine, EngineError, EngineKind, Signal};
 /// ```
 pub struct Bench {
     engine: Engine,
-    signals: RefCell<HashMap<String, Signal>>,
 }
 
 impl Bench {
@@ -49,7 +46,7 @@ impl Bench {
     /// Takes over an engine, and resets it.
     #[track_caller]
     pub fn from_engine(engine: Engine) -> Self {
-        let mut bench = Self { engine, signals: RefCell::default() };
+        let mut bench = Self { engine };
         bench.reset();
         bench
     }
@@ -125,18 +122,12 @@ impl Bench {
 
     #[track_caller]
     fn named(&self, name: &str) -> Signal {
-        if let Some(&signal) = self.signals.borrow().get(name) {
-            return signal;
-        }
-        let signal = expect(self.engine.signal(name));
-        self.signals.borrow_mut().insert(name.to_owned(), signal);
-        signal
+        expect(self.engine.signal(name))
     }
 
     #[track_caller]
     fn named_input(&self, name: &str) -> Signal {
-        let signal = self.named(name);
-        if signal.writable { signal } else { expect(self.engine.input(name)) }
+        expect(self.engine.input(name))
     }
 }
 

@@ -19,8 +19,8 @@ mod state;
 mod verilator;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
+use rustc_hash::FxHashMap;
 use tesla_export::netlist::Netlist;
 use tesla_hdl::reflect::{Direction, Part, Shape, Wire, load_bits, store_bits};
 
@@ -105,7 +105,9 @@ pub struct Engine {
 struct Inner {
     top: Box<dyn Part>,
     backend: Box<dyn Backend>,
-    numbers: HashMap<Vec<usize>, usize>,
+    numbers: FxHashMap<Vec<usize>, usize>,
+    /// Each name that has been looked up.
+    signals: FxHashMap<String, Signal>,
     values: Vec<Value>,
     /// Counts writes and edges, so that a value is fetched once between two of them.
     version: u64,
@@ -175,9 +177,17 @@ impl Engine {
     ) -> Result<Self, EngineError> {
         let pins = ClockPins::of(&*top)?;
         let backend = kind.backend(&*top, netlist, &pins, options)?;
-        let (numbers, values) = Default::default();
-        let inner =
-            Inner { top, backend, numbers, values, version: 0, settled: false, failure: None };
+        let (numbers, signals, values) = Default::default();
+        let inner = Inner {
+            top,
+            backend,
+            numbers,
+            signals,
+            values,
+            version: 0,
+            settled: false,
+            failure: None,
+        };
         let (resets, observers) = Default::default();
         let inner = RefCell::new(inner);
         let checker = Checker::new(!pins.resets.is_empty());
@@ -213,6 +223,9 @@ impl Engine {
     /// On Verilator, look up the first signal that is not a port before the first read or edge.
     pub fn signal(&self, name: &str) -> Result<Signal, EngineError> {
         let inner = &mut *self.inner.borrow_mut();
+        if let Some(&signal) = inner.signals.get(name) {
+            return Ok(signal);
+        }
         let (place, field) = names::find(&*inner.top, name)?;
         let is_input = place.is_port && place.direction == Direction::In;
         let whole = match inner.numbers.get(&place.members) {
@@ -228,7 +241,9 @@ impl Engine {
         };
         let is_clock = field.offset == 0 && self.pins.is_clock(&place.name);
         let width = field.shape.width();
-        Ok(Signal { whole, offset: field.offset, width, writable: is_input && !is_clock })
+        let signal = Signal { whole, offset: field.offset, width, writable: is_input && !is_clock };
+        inner.signals.insert(name.to_owned(), signal);
+        Ok(signal)
     }
 
     /// Looks up, to read, a whole signal that was added to the netlist of [`Self::from_netlist`].

@@ -202,11 +202,13 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "`testbenches/run --full` runs it"]
     fn on_the_hardware() {
         run(Family::Language, DeviceKind::default(), 2000, 3);
     }
 
     #[test]
+    #[ignore = "`testbenches/run --full` runs it"]
     fn warps_on_the_model() {
         run(Family::Warps, DeviceKind::Model, 0, 150);
     }

@@ -7,7 +7,7 @@ use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{File, Options, Verilog};
 use tesla_hw::catalog;
 use tesla_hw::catalog::{BLOCKS, Entry};
-use tesla_hw::reflect::{Kind, Part};
+use tesla_hw::reflect::{Kind, Part, members};
 use tesla_isa::{Config, assemble};
 use tesla_sim::driver::{Device, DeviceKind, Launch};
 use tesla_sim::engine::{Domains, Engine, EngineError, EngineKind, Observer};
@@ -113,8 +113,7 @@ fn find(part: &dyn Part, type_name: &str, wanted: &[File], path: &str) -> Option
     if matches!(part.kind(), Kind::Block(info) if info.full_name == type_name) {
         return verilog(part).is_ok_and(|found| found == wanted).then_some(dotted);
     }
-    let members = (0..).map_while(|index| Some((index, part.member(index)?)));
-    members.filter(|it| it.1.part.port().is_none()).find_map(|(index, member)| {
+    members(part).enumerate().filter(|it| it.1.part.port().is_none()).find_map(|(index, member)| {
         let path = match member.name {
             "" => format!("{path}[{index}]"),
             name => format!("{dotted}{name}"),

@@ -9,7 +9,7 @@ use crate::prelude::*;
 /// written gives the old value. An FPGA's block RAM needs a bypass for that, which synthesis leaves
 /// out if the logic on `read` and `write` rules the case out.
 #[derive(LogicBlock, Part)]
-#[part(role = Role::Ram { depth: self._entries.0.len() })]
+#[part(role = Role::Ram { depth: self._entries.depth })]
 pub struct Ram<D: Domain, T: Wire, const A: usize> {
     /// The domain's clock.
     pub clock: Signal<In, Clk<D>>,
@@ -52,7 +52,7 @@ impl<D: Domain, T: Wire, const A: usize> Logic for Ram<D, T, A> {
 /// A [`Ram`] written in domain `W` and read in domain `R`. It belongs inside a crossing cell, which
 /// must never read the entry that is being written.
 #[derive(LogicBlock, Part)]
-#[part(role = Role::Ram { depth: self._entries.0.len() })]
+#[part(role = Role::Ram { depth: self._entries.depth })]
 pub struct DualClockRam<W: Domain, R: Domain, T: Wire, const A: usize> {
     /// The reader's clock.
     pub read_clock: Signal<In, Clk<R>>,
@@ -95,7 +95,7 @@ impl<W: Domain, R: Domain, T: Wire, const A: usize> Logic for DualClockRam<W, R,
 
 /// A table. Data follow the read by one clock and hold until the next read.
 #[derive(LogicBlock, Part)]
-#[part(role = Role::Rom { contents: self._entries.0.iter().map(|v| v.to_words()).collect() })]
+#[part(role = Role::Rom { contents: self._entries.words() })]
 pub struct Rom<D: Domain, T: Wire, const A: usize> {
     /// The domain's clock.
     pub clock: Signal<In, Clk<D>>,
@@ -112,7 +112,8 @@ pub struct Rom<D: Domain, T: Wire, const A: usize> {
 impl<D: Domain, T: Wire, const A: usize> Rom<D, T, A> {
     /// The table that holds `entry(address)` at every address.
     pub fn new(entry: impl FnMut(usize) -> T) -> Self {
-        Self { _entries: Entries((0..1 << A).map(entry).collect()), ..Self::default() }
+        let values = (0..1 << A).map(entry).collect();
+        Self { _entries: Entries { depth: 1 << A, values }, ..Self::default() }
     }
 }
 
@@ -156,17 +157,28 @@ ports!(DualClockRam<W, R>, write);
 ports!(Rom<D>);
 
 #[derive(Debug)]
-struct Entries<T, const A: usize>(Vec<T>);
+struct Entries<T, const A: usize> {
+    depth: usize,
+    /// A RAM's are made at its first use, since only rust-hdl's simulator needs them.
+    values: Vec<T>,
+}
 
 impl<T: Wire, const A: usize> Entries<T, A> {
     fn new(depth: usize) -> Self {
         assert!(depth <= 1 << A, "{A} address bits cannot name {depth} entries");
-        Self(vec![T::default(); depth.next_power_of_two().max(2)])
+        Self { depth: depth.next_power_of_two().max(2), values: vec![] }
+    }
+
+    fn words(&self) -> Vec<Vec<u64>> {
+        let value = |index| self.values.get(index).copied().unwrap_or_default();
+        (0..self.depth).map(|index: usize| value(index).to_words()).collect()
     }
 
     fn at(&mut self, address: Bits<A>) -> &mut T {
-        let index = address.index() % self.0.len();
-        &mut self.0[index]
+        if self.values.is_empty() {
+            self.values = vec![T::default(); self.depth];
+        }
+        &mut self.values[address.index() % self.depth]
     }
 }
 

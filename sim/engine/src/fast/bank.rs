@@ -58,14 +58,14 @@ pub struct BankPort {
 
 impl BankPort {
     /// The memory's read data must have no slots yet, so that they get adjacent ones.
-    pub fn reader(draft: &mut Draft, memory: &Memory, layout: Layout) -> Self {
+    pub fn reader(draft: &mut Draft, memory: &Memory, layout: Layout, asleep: Id) -> Self {
         let slots: Vec<_> = memory.columns.iter().map(|it| draft.slot(it.read_data)).collect();
-        let port = Self::new(draft, memory, layout, &memory.access.read, &[]);
+        let port = Self::new(draft, memory, layout, &memory.access.read, &[], asleep);
         Self { data: slots[0] as usize, ..port }
     }
 
     /// A ROM has none.
-    pub fn writer(draft: &mut Draft, memory: &Memory, layout: Layout) -> Option<Self> {
+    pub fn writer(draft: &mut Draft, memory: &Memory, layout: Layout, asleep: Id) -> Option<Self> {
         let (port, columns) = (memory.access.write.as_ref()?, &memory.columns);
         let mut data: Vec<Id> = columns.iter().map(|column| column.write_data).collect();
         let mut enables = vec![];
@@ -76,15 +76,25 @@ impl BankPort {
                 data.extend(known.is_none().then_some(column.write_enable));
             }
         }
-        let port = Self::new(draft, memory, layout, port, &data);
+        let port = Self::new(draft, memory, layout, port, &data, asleep);
         let column_enables = enables.into_iter().map(|index| port.data + index).collect();
         Some(Self { column_enables, ..port })
     }
 
-    fn new(draft: &mut Draft, memory: &Memory, layout: Layout, port: &Port, data: &[Id]) -> Self {
+    fn new(
+        draft: &mut Draft,
+        memory: &Memory,
+        layout: Layout,
+        port: &Port,
+        data: &[Id],
+        asleep: Id,
+    ) -> Self {
         let (lanes, address_limbs) = (memory.access.lanes, port.address.len());
-        let control = draft.compute(port.enable, ONES, lanes) as usize;
-        port.address.iter().chain(data).for_each(|&id| _ = draft.compute(id, port.enable, lanes));
+        let control = draft.compute(port.enable, ONES, lanes, asleep) as usize;
+        port.address
+            .iter()
+            .chain(data)
+            .for_each(|&id| _ = draft.compute(id, port.enable, lanes, asleep));
         let (data, columns) = (control + 1 + address_limbs, memory.columns.len());
         Self { lanes, control, address_limbs, data, columns, column_enables: vec![], layout }
     }

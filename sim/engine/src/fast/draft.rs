@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::circuit::Circuit;
-use super::graph::{Gate, Graph, Id, ONES, ZERO};
+use super::graph::{Facts, Gate, Graph, Id, ONES, ZERO};
 use super::guards::Store;
 use super::merge::mix;
 use super::program::Program;
+use super::sleep::Sleepers;
 use super::slots::Slots;
 use super::tape::Tape;
 use super::vector::LaneSet;
@@ -46,6 +47,8 @@ pub struct Draft<'a> {
     parts: Vec<Vec<Store>>,
     /// The slots of each part's state.
     owned: Vec<Vec<u32>>,
+    /// The flag of each block that can sleep.
+    flags: FxHashMap<usize, Id>,
     slots: Slots,
 }
 
@@ -57,6 +60,7 @@ pub struct Finished {
     pub reads: Vec<(Id, u32)>,
     /// The slots of its own state.
     pub owned: Vec<u32>,
+    pub sleepers: Sleepers,
 }
 
 impl Compiler {
@@ -119,7 +123,7 @@ fn ranks(Circuit { graph, registers, memories }: &Circuit) -> Vec<u64> {
                 let (a, b) = if opcode.commutes() { (a.min(b), a.max(b)) } else { (a, b) };
                 ranks[id.index()] = mix(mix(a ^ FxBuildHasher.hash_one(opcode), b), c);
             }
-            Gate::Const(_) | Gate::State => {}
+            Gate::Const(_) | Gate::State | Gate::Asleep { .. } => {}
         }
     }
     ranks
@@ -128,7 +132,7 @@ fn ranks(Circuit { graph, registers, memories }: &Circuit) -> Vec<u64> {
 impl<'a> Draft<'a> {
     pub fn new(whole: &'a Graph, compiler: &'a mut Compiler, group: Option<u32>) -> Self {
         let copies = [(ZERO, ZERO), (ONES, ONES)].into_iter().collect();
-        let (leaves, stores, parts, owned, slots) = Default::default();
+        let (leaves, stores, parts, owned, flags, slots) = Default::default();
         Self {
             whole,
             compiler,
@@ -139,6 +143,7 @@ impl<'a> Draft<'a> {
             stores,
             parts,
             owned,
+            flags,
             slots,
         }
     }
@@ -149,10 +154,21 @@ impl<'a> Draft<'a> {
         self.slots.of(&self.graph, id)
     }
 
+    /// The flag of the last of some blocks, each of which is within the one before.
+    pub fn flag(&mut self, blocks: &[usize]) -> Id {
+        blocks.iter().fold(ZERO, |within, &block| {
+            *self.flags.entry(block).or_insert_with(|| {
+                let flag = self.graph.push(Gate::Asleep { within }, Facts::MASK);
+                self.slots.of(&self.graph, flag);
+                flag
+            })
+        })
+    }
+
     /// Takes the next slot, in which a value is left in those of `lanes` that are enabled.
-    pub fn compute(&mut self, value: Id, enable: Id, lanes: LaneSet) -> u32 {
+    pub fn compute(&mut self, value: Id, enable: Id, lanes: LaneSet, asleep: Id) -> u32 {
         let slot = self.slots.add();
-        self.store(Store { slot, enable, value, keeps: false, lanes });
+        self.store(Store { slot, enable, value, keeps: false, lanes, asleep });
         slot
     }
 
@@ -174,6 +190,10 @@ impl<'a> Draft<'a> {
         let leaves = self.leaves_of_parts();
         self.add_shadows(&leaves);
         let Self { whole, compiler, group, graph, parts, owned, mut slots, .. } = self;
+        let sleepers = |(part, stores): (usize, &Vec<Store>)| {
+            Sleepers::new(&graph, stores, |id| Some(slots.seen_by(slots.find(id)?, Some(part))))
+        };
+        let sleepers: Vec<_> = parts.iter().enumerate().map(sleepers).collect();
         let bodies = match group {
             Some(_) => compiler.compile_once(graph, parts, &mut slots),
             None => compiler.compile(&graph, &parts, &mut slots),
@@ -181,15 +201,23 @@ impl<'a> Draft<'a> {
         let (state, wires): (Vec<Vec<_>>, Vec<Vec<_>>) = (leaves.into_iter())
             .map(|leaves| leaves.into_iter().partition(|it| whole.gate(it.0) == Gate::State))
             .unzip();
-        let finished = |((body, reads), owned)| Finished { feed: None, body, reads, owned };
-        let mut parts: Vec<_> = bodies.into_iter().zip(state).zip(owned).map(finished).collect();
+        let finished = |(((body, reads), owned), sleepers)| Finished {
+            feed: None,
+            body,
+            reads,
+            owned,
+            sleepers,
+        };
+        let mut parts: Vec<_> =
+            bodies.into_iter().zip(state).zip(owned).zip(sleepers).map(finished).collect();
         if wires.iter().all(Vec::is_empty) {
             return (parts, slots);
         }
         let mut feed = Draft::new(whole, compiler, None);
         for wires in wires {
             for (value, slot) in wires {
-                feed.store(Store { slot, enable: ONES, value, keeps: false, lanes: LaneSet::MAX });
+                let (enable, lanes) = (ONES, LaneSet::MAX);
+                feed.store(Store { slot, enable, value, keeps: false, lanes, asleep: ZERO });
             }
             feed.end_part(std::iter::empty());
         }

@@ -28,6 +28,8 @@ pub enum Gate {
     /// A value on its way into a group of tiles. Nothing is simplified across it, so that all
     /// groups of a module get the same gates. `pin` tells a group's wires apart.
     Wire { value: Id, group: u32, pin: u32 },
+    /// The flag of a block that can [sleep](super::sleep), within another's or `ZERO`.
+    Asleep { within: Id },
 }
 
 /// What holds for a gate's value in every lane and at all times.
@@ -77,6 +79,7 @@ impl Facts {
     }
 }
 
+#[derive(Clone)]
 pub struct Graph {
     gates: Vec<Gate>,
     facts: Vec<Facts>,
@@ -149,6 +152,14 @@ impl Graph {
             Gate::Op(Opcode::Xor, [inner, ONES, _]) => Some(inner),
             _ => None,
         }
+    }
+
+    /// A block's flag, and those of the blocks around it. `ZERO` has none.
+    pub fn flags(&self, mut flag: Id) -> impl Iterator<Item = Id> {
+        std::iter::from_fn(move || match self.gate(flag) {
+            Gate::Asleep { within } => Some(std::mem::replace(&mut flag, within)),
+            _ => None,
+        })
     }
 
     /// Adds a gate that is no constant, just as it is.

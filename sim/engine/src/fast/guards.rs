@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::gather::source_lanes;
-use super::graph::{Gate, Graph, Id, ONES};
+use super::graph::{Gate, Graph, Id, ONES, ZERO};
 use super::vector::{LaneSet, Opcode};
 
 /// The fewest operations that are worth a test and a branch.
@@ -26,6 +26,8 @@ pub struct Store {
     pub keeps: bool,
     /// The lanes that are in use.
     pub lanes: LaneSet,
+    /// It must be skipped while this flag is set. `ZERO` if it is in no block that can sleep.
+    pub asleep: Id,
 }
 
 /// Some lane of a mask is set, or if not `set`, clear.
@@ -41,6 +43,8 @@ pub struct Region {
     pub parent: usize,
     pub depth: usize,
     pub condition: Condition,
+    /// It is a block that can sleep, so it has to be skipped however short it is.
+    pub is_block: bool,
 }
 
 pub struct Guards {
@@ -56,13 +60,22 @@ pub struct Guards {
 /// Conditions that all hold whenever a result is needed. Leaving one out is always safe.
 #[derive(Clone, Copy)]
 struct Need {
+    /// The flag of the smallest block that holds all users.
+    asleep: Id,
     len: usize,
     conditions: [Condition; MOST_CONDITIONS],
 }
 
 impl Need {
-    const ALWAYS: Self =
-        Self { len: 0, conditions: [Condition { mask: ONES, set: true }; MOST_CONDITIONS] };
+    const ALWAYS: Self = Self {
+        asleep: ZERO,
+        len: 0,
+        conditions: [Condition { mask: ONES, set: true }; MOST_CONDITIONS],
+    };
+
+    fn awake(store: &Store) -> Self {
+        Self { asleep: store.asleep, ..Self::ALWAYS }
+    }
 
     fn all(&self) -> &[Condition] {
         &self.conditions[..self.len]
@@ -89,8 +102,10 @@ impl Need {
         }
     }
 
-    fn common(&self, other: &Self) -> Self {
-        let mut common = Self::ALWAYS;
+    fn common(&self, graph: &Graph, other: &Self) -> Self {
+        let is_shared = |&flag: &Id| graph.flags(other.asleep).any(|it| it == flag);
+        let asleep = graph.flags(self.asleep).find(is_shared).unwrap_or(ZERO);
+        let mut common = Self { asleep, ..Self::ALWAYS };
         for condition in self.all().iter().filter(|condition| other.all().contains(condition)) {
             common.conditions[common.len] = *condition;
             common.len += 1;
@@ -102,24 +117,27 @@ impl Need {
 impl Guards {
     pub fn new(graph: &Graph, stores: &[Store]) -> Self {
         let store_needs: Vec<_> =
-            stores.iter().map(|store| Need::ALWAYS.and(graph, store.enable, true)).collect();
+            stores.iter().map(|store| Need::awake(store).and(graph, store.enable, true)).collect();
         let (needs, lanes) = propagate(graph, stores, &store_needs);
         let ops = || graph.ids().filter(|&id| !graph.operands(id).is_empty());
         let op_needs = || ops().filter_map(|id| needs[id.index()].as_ref());
         let weights = weigh(graph, op_needs().chain(&store_needs));
 
-        // Conditions nest, with the one that covers the most outermost.
-        let root = Region { parent: 0, depth: 0, condition: Need::ALWAYS.conditions[0] };
+        // Conditions nest, within blocks, with the one that covers the most outermost.
+        let root =
+            Region { parent: 0, depth: 0, condition: Need::ALWAYS.conditions[0], is_block: false };
         let (mut regions, mut sizes) = (vec![root], vec![0]);
-        let mut known = FxHashMap::default();
+        let (mut known, mut path) = (FxHashMap::default(), vec![]);
         let mut region_of = |need: &Need| {
             let weighed =
                 need.all().iter().filter_map(|c| Some((usize::MAX - weights.get(c)?, *c)));
-            let mut path: Vec<_> = weighed.collect();
+            let blocks = graph.flags(need.asleep).map(|mask| (0, Condition { mask, set: false }));
+            path.extend(blocks.chain(weighed));
             path.sort_unstable();
-            path.into_iter().fold(0, |parent: usize, (_, condition)| {
+            path.drain(..).fold(0, |parent: usize, (rank, condition)| {
                 let region = *known.entry((parent, condition)).or_insert_with(|| {
-                    regions.push(Region { parent, depth: regions[parent].depth + 1, condition });
+                    let depth = regions[parent].depth + 1;
+                    regions.push(Region { parent, depth, condition, is_block: rank == 0 });
                     sizes.push(0);
                     regions.len() - 1
                 });
@@ -135,7 +153,8 @@ impl Guards {
 
         let mut kept: Vec<usize> = vec![0];
         for (index, region) in regions.iter().enumerate().skip(1) {
-            kept.push(if sizes[index] < WORTH_GUARDING { kept[region.parent] } else { index });
+            let is_kept = region.is_block || sizes[index] >= WORTH_GUARDING;
+            kept.push(if is_kept { index } else { kept[region.parent] });
         }
         of_gate.iter_mut().flatten().for_each(|region| *region = kept[*region as usize] as u32);
         of_store.iter_mut().for_each(|region| *region = kept[*region]);
@@ -152,10 +171,11 @@ fn propagate(
     let mut found: Vec<(Option<Need>, LaneSet)> = vec![(None, 0); graph.len()];
     let demand = |found: &mut [(Option<Need>, LaneSet)], id: Id, need: Need, lanes: LaneSet| {
         let (old, old_lanes) = &found[id.index()];
-        found[id.index()] = (Some(old.map_or(need, |old| old.common(&need))), old_lanes | lanes);
+        found[id.index()] =
+            (Some(old.map_or(need, |old| old.common(graph, &need))), old_lanes | lanes);
     };
     for (store, &need) in stores.iter().zip(store_needs) {
-        demand(&mut found, store.enable, Need::ALWAYS, store.lanes);
+        demand(&mut found, store.enable, Need::awake(store), store.lanes);
         demand(&mut found, store.value, need, store.lanes);
     }
     let mut depths = vec![0u32; graph.len()];

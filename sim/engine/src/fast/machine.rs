@@ -8,9 +8,10 @@ use super::Options;
 use super::bank::{BankPort, Layout};
 use super::circuit::Circuit;
 use super::draft::{Compiler, Draft, Finished};
-use super::graph::{Id, ONES};
+use super::graph::{Id, ONES, ZERO};
 use super::partition::{self, Duties, Home, Import, Part, Partition};
 use super::partitioner::{Share, Sink};
+use super::sleep::Blocks;
 use super::team::{Export, Team, Traffic};
 use super::vector::{LaneSet, Vector};
 use crate::Domains;
@@ -55,7 +56,7 @@ impl Machine {
             Self { circuit, compiler, partitions, crossing_cells, homes, columns, team };
         machine.add_partition();
         let mut links = Links::default();
-        shares.iter().for_each(|share| machine.build(share, &mut links));
+        shares.iter().for_each(|share| machine.build(share, &mut links, options));
         machine.compiler.forget();
         for partition in 0..machine.partitions.len() {
             for part in 0..machine.partitions[partition].parts.len() {
@@ -78,7 +79,7 @@ impl Machine {
     }
 
     /// Compiles and adds a partition.
-    fn build(&mut self, share: &Share, links: &mut Links) {
+    fn build(&mut self, share: &Share, links: &mut Links, options: Options) {
         let Self { circuit, compiler, partitions, crossing_cells, homes, columns, .. } = self;
         let (partition, mut draft) =
             (partitions.len(), Draft::new(&circuit.graph, compiler, share.group));
@@ -87,6 +88,8 @@ impl Machine {
         let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
         for (part, sinks) in sets.enumerate() {
             let (mut own_cells, mut duties, mut registers) = (vec![], Duties::default(), vec![]);
+            let blocks =
+                if part < share.movable.len() { &Blocks::default() } else { &share.blocks };
             for &sink in sinks {
                 let (memory, owner, cells, ports) = match sink {
                     Sink::Register(index) => {
@@ -107,14 +110,15 @@ impl Machine {
                 for (index, column) in memory.columns.iter().enumerate() {
                     columns.insert(column.read_data, Column { owner, layout, index });
                 }
+                let asleep = draft.flag(blocks.around(memory.site.tile));
                 if !matches!(sink, Sink::Write(_)) {
-                    ports.reads.push(BankPort::reader(&mut draft, memory, layout));
+                    ports.reads.push(BankPort::reader(&mut draft, memory, layout, asleep));
                 }
                 if !matches!(sink, Sink::Read(_)) {
-                    ports.writes.extend(BankPort::writer(&mut draft, memory, layout));
+                    ports.writes.extend(BankPort::writer(&mut draft, memory, layout, asleep));
                 }
             }
-            duties.resets = partition::load(&mut draft, &registers);
+            duties.resets = partition::load(&mut draft, &registers, blocks);
             drafted.push((own_cells, duties, state(sinks)));
             draft.end_part(drafted[part].2.iter().copied());
         }
@@ -130,7 +134,9 @@ impl Machine {
                     Export { part: number, home, shown: slots.seen_by(slot, None), facts },
                 );
             }
-            parts.push(Part { number, is_movable, cells, duties, ..Part::new(&finished) });
+            let part = Part::new(&finished);
+            let sleepers = finished.sleepers.restless(options.is_restless);
+            parts.push(Part { number, is_movable, cells, duties, sleepers, ..part });
             links.reads.push(finished.reads);
         }
         partitions.push(Partition {
@@ -193,7 +199,7 @@ impl Machine {
     /// Makes a partition that no clock runs compute these gates, in these lanes, into its first slots.
     pub fn compile_view(&mut self, view: u32, values: &[(Id, LaneSet)]) {
         let mut draft = Draft::new(&self.circuit.graph, &mut self.compiler, None);
-        values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes));
+        values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes, ZERO));
         draft.end_part(std::iter::empty());
         let (finished, slots) = draft.finish();
         let part = |finished: Finished| Part {
@@ -219,12 +225,27 @@ impl Machine {
         }
     }
 
+    /// Must follow any change of state from outside.
+    pub fn wake(&mut self) {
+        for Partition { vectors, parts, .. } in &mut self.partitions {
+            parts.iter_mut().for_each(|part| part.sleepers.wake(vectors));
+        }
+    }
+
     pub fn edge(&mut self, domains: Domains) {
         let Self { partitions, crossing_cells, .. } = self;
         match &mut self.team {
             Some(team) => team.edge(partitions, domains, crossing_cells),
             None => partition::edge(partitions, domains, crossing_cells, Part::run),
         }
+    }
+
+    /// The share of all blocks' stores that are skipped now.
+    #[cfg(test)]
+    pub fn asleep(&self) -> f64 {
+        let counts = partition::parts(&self.partitions).map(|part| part.sleepers.count());
+        let (asleep, all) = counts.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        asleep as f64 / all as f64
     }
 
     /// How many different programs the parts have between them, and how many parts there are.

@@ -14,7 +14,7 @@
 //! The [`machine`] runs the partitions, alone or with a [`team`] of threads. For those, the
 //! partitions of the largest domain are [`cut`] into parts.
 //!
-//! Assertions become [`monitors`] in the netlist before all this.
+//! Assertions become [`monitors`] in the netlist before all this. Blocks that are idle [`sleep`].
 //!
 //! Only state is kept between edges. Other signals are computed from it when somebody reads them.
 
@@ -38,6 +38,7 @@ mod partitioner;
 mod placement;
 mod program;
 mod rows;
+mod sleep;
 mod slots;
 mod state;
 mod tape;
@@ -286,6 +287,21 @@ mod tests {
         // Each of the two groups is cut into six parts.
         let (different, all) = chip(&config, 2).0.programs();
         assert_eq!(different + 6, all);
+    }
+
+    #[test]
+    fn an_idle_chip_sleeps_until_its_reset() {
+        let mut top = catalog::gpu(&Config::mini());
+        let (netlist, pins) = (Netlist::lower(&*top).unwrap(), ClockPins::of(&*top).unwrap());
+        let mut fast = Fast::new(netlist, &pins, Options::default()).unwrap();
+        fast.watch(&crate::names::find(&*top, "rst_n").unwrap().0).unwrap();
+        let mut asleep_after = |rst_n, edges| {
+            fast.write(&mut *top, 0, &[rst_n]);
+            (0..edges).for_each(|_| fast.machine.edge((0..3).map(Domains::only).collect()));
+            fast.machine.asleep()
+        };
+        let shares = [asleep_after(0, 8), asleep_after(1, 4000), asleep_after(0, 8)];
+        assert!(shares[0] == 0.0 && shares[1] > 0.8 && shares[2] == 0.0, "{shares:?}");
     }
 
     #[test]

@@ -102,7 +102,6 @@ fn failure(edit: &mut Edit, index: usize) -> NodeId {
             None => computed.push(value),
         }
     }
-    loads.push(zero);
     let is_loaded = any(edit, loads);
     let (stalled, gone) = (remember(edit, when), edit.not(values[0]));
     let mut fails = edit.binary(Binary::And, stalled, gone);
@@ -160,9 +159,11 @@ fn number(edit: &mut Edit, value: usize) -> NodeId {
 }
 
 fn any(edit: &mut Edit, values: Vec<NodeId>) -> NodeId {
-    let width = values.iter().map(|&value| edit[value].width).sum();
-    let all = if let [only] = values[..] { only } else { edit.add(Op::Concat(values), width) };
-    edit.add(Op::Reduce(Reduce::Any, all), 1)
+    let zero = edit.constant(1, |_| false);
+    values.into_iter().fold(zero, |before, value| {
+        let bit = edit.add(Op::Reduce(Reduce::Any, value), 1);
+        edit.binary(Binary::Or, before, bit)
+    })
 }
 
 impl Fast {
@@ -205,6 +206,7 @@ impl Fast {
     }
 
     pub(super) fn clear_monitors(&mut self) {
+        self.machine.wake();
         for home in self.monitors.iter().flat_map(|placed| placed.homes) {
             *self.machine.vector(home) = Vector::default();
         }

@@ -175,7 +175,9 @@ impl Sorter<'_> {
         let (start, region) = (self.backwards.len(), self.guards.regions[index]);
         self.fill(index);
         let length = self.backwards.len() - start;
-        if length >= WORTH_GUARDING {
+        if region.is_block && length > 0 {
+            self.backwards.push(Entry::Guard(region.condition, LaneSet::MAX, length));
+        } else if length >= WORTH_GUARDING {
             let lanes = self.guards.lanes[region.condition.mask.index()];
             self.backwards.push(Entry::Guard(region.condition, lanes, length));
         }

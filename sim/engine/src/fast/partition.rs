@@ -18,6 +18,7 @@ use super::graph::{Id, ONES, ZERO};
 use super::guards::Store;
 use super::host::widely;
 use super::program::Program;
+use super::sleep::{Blocks, Sleepers};
 use super::vector::{LaneSet, Opcode, Vector};
 use crate::Domains;
 
@@ -57,6 +58,8 @@ pub struct Part {
     pub feed: Option<Arc<Program>>,
     pub body: Arc<Program>,
     pub duties: Duties,
+    /// Only a part that cannot move has any.
+    pub sleepers: Sleepers,
 }
 
 /// What follows a part's program.
@@ -92,13 +95,14 @@ pub struct Reset {
 }
 
 /// Adds the loading of registers to a draft, and gives their resets.
-pub fn load(draft: &mut Draft, registers: &[&Register]) -> Vec<Reset> {
+pub fn load(draft: &mut Draft, registers: &[&Register], blocks: &Blocks) -> Vec<Reset> {
     let mut resets: Vec<(Id, Reset)> = vec![];
     let mut known = FxHashMap::default();
-    for &&Register { q, lanes, enable, next, reset, reset_value, .. } in registers {
+    for &&Register { site, q, lanes, enable, next, reset, reset_value, .. } in registers {
         let slot = draft.slot(q);
         if enable != ZERO {
-            draft.store(Store { slot, enable, value: next, keeps: true, lanes });
+            let asleep = draft.flag(blocks.around(site.tile));
+            draft.store(Store { slot, enable, value: next, keeps: true, lanes, asleep });
         }
         if reset != ZERO {
             let index = *known.entry(reset).or_insert(resets.len());
@@ -110,7 +114,7 @@ pub fn load(draft: &mut Draft, registers: &[&Register]) -> Vec<Reset> {
         }
     }
     let watch = |(when, reset): (Id, Reset)| Reset {
-        mask: draft.compute(when, ONES, reset.lanes) as usize,
+        mask: draft.compute(when, ONES, reset.lanes, ZERO) as usize,
         ..reset
     };
     resets.into_iter().map(watch).collect()
@@ -189,7 +193,7 @@ impl Partition {
 
 impl Part {
     /// One that cannot move, and only runs its programs.
-    pub fn new(Finished { feed, body, owned, .. }: &Finished) -> Self {
+    pub fn new(Finished { feed, body, owned, sleepers, .. }: &Finished) -> Self {
         Self {
             number: 0,
             is_movable: false,
@@ -201,6 +205,7 @@ impl Part {
             feed: feed.clone(),
             body: body.clone(),
             duties: Duties::default(),
+            sleepers: sleepers.clone(),
         }
     }
 
@@ -208,6 +213,7 @@ impl Part {
     #[inline(never)]
     pub fn run(&mut self, vectors: &mut [Vector], crossing_cells: &[u16]) {
         let Duties { ports, crossing_ports, resets } = &self.duties;
+        self.sleepers.decide(vectors);
         self.body.run(vectors);
         for (ports, cells) in [(ports, &*self.cells), (crossing_ports, crossing_cells)] {
             ports.reads.iter().for_each(|port| port.read(vectors, cells));
@@ -216,6 +222,7 @@ impl Part {
         for reset in resets {
             let mask = vectors[reset.mask];
             if mask.lanes() & reset.lanes != 0 {
+                self.sleepers.wake(vectors);
                 for (q, value) in reset.registers.iter().map(|it| (it.0 as usize, it.1 as usize)) {
                     vectors[q] = Opcode::Mux.apply(&mask, &vectors[value], &vectors[q]);
                 }

@@ -8,6 +8,7 @@ use super::circuit::{Circuit, Memory, Port, Site};
 use super::cut::{cut, cut_at_random};
 use super::graph::{Gate, Id};
 use super::placement::Placement;
+use super::sleep::Blocks;
 use super::vector::LaneSet;
 use crate::Domains;
 
@@ -20,6 +21,9 @@ const LARGEST_WHOLE: f64 = 0.4;
 /// repeat more logic.
 const PARTS_PER_THREAD: usize = 3;
 const MOST_PARTS: usize = 12;
+
+/// The fewest limbs of state for which a block is worth letting sleep.
+const SMALLEST_SLEEPER: usize = 128;
 
 /// The least that a part can hold. The number is an index into the registers or the memories.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +44,8 @@ pub struct Share {
     pub movable: Vec<Vec<Sink>>,
     /// The other sinks.
     pub fixed: Vec<Sink>,
+    /// Those of them that sleep together.
+    pub blocks: Blocks,
 }
 
 impl Sink {
@@ -137,7 +143,9 @@ pub fn divide(
             }
             _ => vec![movable],
         };
-        Share { domain: Domains(domain), group, movable, fixed }
+        let least = if options.is_restless { 1 } else { SMALLEST_SLEEPER };
+        let blocks = Blocks::new(circuit, placement, &fixed, least);
+        Share { domain: Domains(domain), group, movable, fixed, blocks }
     };
     sets.into_iter().map(share).collect()
 }

@@ -38,6 +38,10 @@ impl Slots {
         })
     }
 
+    pub fn find(&self, id: Id) -> Option<u32> {
+        self.of_gate.get(&id).copied()
+    }
+
     /// The first of `count` new slots.
     pub fn add_run(&mut self, count: usize) -> u32 {
         let first = self.vectors.len();

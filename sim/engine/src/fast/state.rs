@@ -27,6 +27,7 @@ impl Fast {
     /// Gives each limb the value for its index, as far as that fits, and gives their number.
     pub(super) fn set_limbs(&mut self, value: impl Fn(usize) -> u16) -> usize {
         self.machine.recall();
+        self.machine.wake();
         self.walk(TOP, 0, &mut |index, limb, facts| *limb = facts.fit(value(index)))
     }
 

@@ -45,8 +45,10 @@ impl Tape {
     pub fn new(graph: &Graph, stores: &[Store], slots: &mut Slots, part: usize) -> Self {
         let mut writer = Writer { graph, slots, values: vec![None; graph.len()], homes: vec![] };
         let steps: Vec<Step> = order(graph, stores).into_iter().map(|e| writer.step(e)).collect();
-        let mut homes = writer.homes;
-        let steps = delay_early_stores(&steps, &mut homes, stores);
+        let Writer { mut homes, values, .. } = writer;
+        let flag = |id: Id| graph.flags(id).next().and_then(|flag| values[flag.index()]);
+        let stores = stores.iter().map(|it| (it.slot, (it.lanes, flag(it.asleep)))).collect();
+        let steps = delay_early_stores(&steps, &mut homes, &stores);
         homes.iter_mut().flatten().for_each(|slot| *slot = slots.seen_by(*slot, Some(part)));
         Self { steps, homes }
     }
@@ -91,8 +93,13 @@ impl Writer<'_> {
 }
 
 /// Registers are written in place. A store that comes before the last read of its slot moves to
-/// just after that read, outside all guards, together with the others that have its mask.
-fn delay_early_stores(steps: &[Step], homes: &mut Vec<Option<u32>>, stores: &[Store]) -> Vec<Step> {
+/// after that read, outside all guards but its block's, together with the others that have its mask.
+/// `stores` has the lanes and the block's flag for each slot.
+fn delay_early_stores(
+    steps: &[Step],
+    homes: &mut Vec<Option<u32>>,
+    stores: &FxHashMap<u32, (LaneSet, Option<Value>)>,
+) -> Vec<Step> {
     let mut last_read = FxHashMap::default();
     for (at, step) in steps.iter().enumerate() {
         last_read.extend(step.operands().filter_map(|v| homes[v as usize]).map(|slot| (slot, at)));
@@ -105,7 +112,6 @@ fn delay_early_stores(steps: &[Step], homes: &mut Vec<Option<u32>>, stores: &[St
             *due = read_after(slot, at).unwrap_or(0).max(*due);
         }
     }
-    let lanes_of: FxHashMap<_, _> = stores.iter().map(|store| (store.slot, store.lanes)).collect();
 
     // State that a delayed store reads may be overwritten meanwhile, so it is copied.
     let mut copy = |value: Value, into: &mut Vec<Step>| {
@@ -118,39 +124,59 @@ fn delay_early_stores(steps: &[Step], homes: &mut Vec<Option<u32>>, stores: &[St
         result
     };
     let (mut head, mut body, mut masks) = (vec![], vec![], FxHashMap::default());
-    let mut waiting = BTreeMap::<(usize, Option<Value>), (LaneSet, Vec<Step>)>::new();
-    // The guards that are open: where each is in the body, and its last step.
-    let mut open: Vec<(usize, usize)> = vec![];
+    let mut waiting = BTreeMap::<Option<Value>, Waiting>::new();
+    // The guards that are open: where each is in the body, its last step, and its mask.
+    let mut open: Vec<(usize, usize, Value)> = vec![];
     for (at, &step) in steps.iter().enumerate() {
         match step {
             Step::Store { slot, mask, value } if let Some(read) = read_after(slot, at) => {
                 let read = mask.map_or(read, |mask| due[&mask]);
                 let mask = mask.map(|m| *masks.entry(m).or_insert_with(|| copy(m, &mut head)));
-                let (lanes, group) = waiting.entry((read, mask)).or_default();
-                *lanes |= lanes_of[&slot];
+                let (own_lanes, flag) = stores[&slot];
+                let (lanes, group) =
+                    waiting.entry(flag).or_default().entry((read, mask)).or_default();
+                *lanes |= own_lanes;
                 group.push(Step::Store { slot, mask, value: copy(value, &mut body) });
             }
-            Step::Guard { length, .. } => {
-                open.push((body.len(), at + length as usize));
+            Step::Guard { length, mask, .. } => {
+                open.push((body.len(), at + length as usize, mask));
                 body.push(step);
             }
             _ => body.push(step),
         }
-        while let Some((start, _)) = open.pop_if(|guard| guard.1 == at) {
+        loop {
+            if let Some(own) = waiting.get_mut(&open.last().map(|guard| guard.2)) {
+                release(own, at, &mut body);
+            }
+            let Some((start, ..)) = open.pop_if(|guard| guard.1 == at) else { break };
             let covered = (body.len() - start - 1) as u32;
             if let Step::Guard { length, .. } = &mut body[start] {
                 *length = covered;
             }
         }
-        while let Some(first) = waiting.first_entry().filter(|e| open.is_empty() && e.key().0 <= at)
-        {
-            let ((_, mask), (lanes, group)) = first.remove_entry();
-            if let Some(mask) = mask.filter(|_| 2 * group.len() >= WORTH_GUARDING) {
-                body.push(Step::Guard { mask, set: true, lanes, length: group.len() as u32 });
-            }
-            body.extend(group);
+    }
+    for (flag, mut own) in waiting {
+        let mut rest = vec![];
+        release(&mut own, steps.len(), &mut rest);
+        if let (Some(mask), length @ 1..) = (flag, rest.len() as u32) {
+            body.push(Step::Guard { mask, set: false, lanes: LaneSet::MAX, length });
         }
+        body.extend(rest);
     }
     head.extend(body);
     head
+}
+
+/// A block's delayed stores and their lanes, by the last read of their slots and by their mask.
+type Waiting = BTreeMap<(usize, Option<Value>), (LaneSet, Vec<Step>)>;
+
+/// Appends the stores whose slots are not read after the step `at`.
+fn release(waiting: &mut Waiting, at: usize, body: &mut Vec<Step>) {
+    while let Some(first) = waiting.first_entry().filter(|it| it.key().0 <= at) {
+        let ((_, mask), (lanes, group)) = first.remove_entry();
+        if let Some(mask) = mask.filter(|_| 2 * group.len() >= WORTH_GUARDING) {
+            body.push(Step::Guard { mask, set: true, lanes, length: group.len() as u32 });
+        }
+        body.extend(group);
+    }
 }

@@ -16,6 +16,17 @@ fn agree(label: &str, engines: &mut [Engine], edges: usize, seed: u64) {
 
 /// The same, at one edge in `stride`. Threads work undisturbed only while nobody looks inside.
 fn agree_now_and_then(label: &str, engines: &mut [Engine], edges: usize, stride: usize, seed: u64) {
+    agree_at_a_pace(label, engines, edges, (stride, 1), seed);
+}
+
+/// The same, while each input is set at one edge in `calm`.
+fn agree_at_a_pace(
+    label: &str,
+    engines: &mut [Engine],
+    edges: usize,
+    (stride, calm): (usize, usize),
+    seed: u64,
+) {
     let mut names = vec![];
     engines[0].for_each_signal(|signal| names.push(signal.name));
     let look_up = |engine: &Engine| names.iter().map(|name| engine.signal(name).unwrap()).collect();
@@ -24,7 +35,7 @@ fn agree_now_and_then(label: &str, engines: &mut [Engine], edges: usize, stride:
     engines.iter_mut().for_each(Engine::ignore_assertions);
     let mut dice = Dice::new(seed);
     for edge in 0..edges {
-        stimulate(engines, &mut dice, edge < 2);
+        stimulate(engines, &mut dice, calm, edge < 2);
         for (index, name) in names.iter().enumerate().filter(|_| edge % stride == 0) {
             let read = |which: usize| {
                 let mut words = vec![0; signals[which][index].width().div_ceil(64)];
@@ -43,9 +54,12 @@ fn agree_now_and_then(label: &str, engines: &mut [Engine], edges: usize, stride:
     }
 }
 
-fn stimulate(engines: &mut [Engine], dice: &mut Dice, resetting: bool) {
+fn stimulate(engines: &mut [Engine], dice: &mut Dice, calm: usize, resetting: bool) {
     for port in engines[0].ports().iter().filter(|port| port.direction == Direction::In) {
         for leaf in leaves(&port.shape) {
+            if calm > 1 && dice.below(calm) > 0 {
+                continue;
+            }
             let words = match leaf.shape {
                 Shape::Enum { variants, .. } => vec![dice.pick(variants).1],
                 Shape::Bits(1) => vec![dice.below(2) as u64],
@@ -88,6 +102,21 @@ fn the_fast_engine_agrees_on_random_designs() {
     for seed in 0..designs() {
         let plan = Plan::random(seed);
         agree(&format!("design {seed}"), &mut in_process(|| plan.build()), 30, seed);
+    }
+}
+
+/// The restless engine lets every module sleep, at the first edge at which it can.
+#[test]
+fn sleep_changes_nothing() {
+    let check = |label: &str, make: &dyn Fn() -> Box<dyn Part>, edges, seed| {
+        let engines = [Engine::new(EngineKind::RustHdl, make()), Engine::restless(make())];
+        agree_at_a_pace(label, &mut engines.map(Result::unwrap), edges, (1, 12), seed);
+    };
+    for (index, make) in CELLS.iter().enumerate() {
+        check(&format!("cell {index}"), make, 200, 1);
+    }
+    for seed in 0..designs() / 2 {
+        check(&format!("design {seed}"), &|| Plan::random(seed).build(), 40, seed);
     }
 }
 

@@ -196,7 +196,7 @@ fn any_value(random: &mut Random, shape: &Shape) -> Words {
 
 crate::properties! {
     "export" {
-        blocks_agree: "Each block's outputs are the same on rust-hdl and the fast engine.",
+        #[full] blocks_agree: "Each block's outputs are the same on rust-hdl and the fast engine.",
         cells_agree: "So are each cell's.",
         lowering_keeps_the_meaning: "So are those of each corner of the dialect.",
         #[full] verilator_agrees: "The Verilog of all these, in one Verilator build, gives them too.",
