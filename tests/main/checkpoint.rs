@@ -87,6 +87,7 @@ fn two_threads_save_what_one_does() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_program_is_resumed_in_a_later_launch_and_saved_again() {
     let (sandbox, run) = (sandbox(), "run p.cu --gpu mini");
     let whole = results(&sandbox, &format!("{run} --checkpoint a --checkpoint-at 2:900"));
@@ -163,6 +164,7 @@ fn a_checkpoint_of_other_hardware_is_reached_by_running_again() {
 
 /// The kernel reads the clock, so it shows whether the launches before took their time.
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn launches_that_were_skipped_are_simulated_if_a_later_one_has_changed() {
     let (sandbox, run) = (sandbox(), "run p.cu --gpu mini");
     sandbox.run(&format!("{run} --checkpoint a --checkpoint-at 3:700")).succeeds();

@@ -52,6 +52,7 @@ fn check_reports_each_domain_and_lists_the_crossings() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn an_edited_file_is_never_replaced_or_removed() {
     let sandbox = Sandbox::new();
     sandbox.run("export --block sp --testbench --out .").succeeds();

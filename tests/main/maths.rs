@@ -17,6 +17,7 @@ fn elementary_functions() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn special_functions() {
     is_within_its_bounds("special");
 }
@@ -34,16 +35,19 @@ fn special_functions_of_doubles() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn float_intrinsics() {
     is_within_its_bounds("intrinsics");
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn integer_intrinsics() {
     is_within_its_bounds("integers");
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn overloads_stay_in_single_precision() {
     is_within_its_bounds("overloads");
 }
@@ -69,6 +73,7 @@ fn a_double_precision_function_is_refused_with_its_line() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn fast_maths_puts_the_intrinsics_first() {
     let sandbox = Sandbox::new();
     sandbox.write("fast.cu", program("sinf(x) == __sinf(x)"));

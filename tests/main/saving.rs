@@ -42,6 +42,7 @@ fn ptx() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn cuda() {
     let text = "main() { // é\n}\n#pragma unroll\n\
                 __global__ void k(int* out) { *out = 42; }\n";

@@ -54,6 +54,7 @@ fn states_and_instructions_appear_by_name_in_both_formats() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn an_fst_of_every_signal_equals_its_vcd() {
     let sandbox = sandbox();
     for file in ["t.vcd", "t.fst"] {
@@ -205,6 +206,7 @@ fn bad_choices_are_refused() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_name_means_what_it_does_in_wave() {
     let sandbox = sandbox();
     let patterns = [

@@ -93,6 +93,7 @@ fn falls_short(arguments: &str) -> String {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn mutants_are_caught_listed_and_replayed() {
     let sandbox = Sandbox::new();
     let printed = sandbox.run(&format!("{ARBITERS} --json out.json cells/arbiters-take-turns"));
@@ -107,9 +108,10 @@ fn mutants_are_caught_listed_and_replayed() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn proofs_without_yosys_say_how_to_get_it() {
     let ran =
-        Sandbox::new().command("verify decoder --mutate --mutants 1").env("PATH", "").output();
+        Sandbox::new().command("verify --mutate --mutants 1").env("PATH", "").output();
     crate::sandbox::Ran::from(ran.unwrap()).fails(1, &["yosys-abc", "--proof-seconds 0"]);
 }
 

@@ -65,6 +65,7 @@ fn nothing_but_json_is_printed_whatever_the_trace_holds() {
 
 /// Held all at once, they would take more memory than the command is given.
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn matches_are_written_as_they_are_found() {
     let names = (0..50).map(|it| format!("$var wire 1 ! {}{it} $end ", "long_name_".repeat(20)));
     let changes = (0..40_000).map(|time| format!("#{time} {}!\n", time % 2));

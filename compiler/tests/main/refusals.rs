@@ -145,6 +145,7 @@ fn limits_are_stated() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn calls_may_nest_without_limit_and_inlining_stays_bounded() {
     let link = |level: u32| {
         format!(".func f{level}(.reg .b32 x) {{ call f{0}, (x); call f{0}, (x); }}\n", level + 1)

@@ -54,6 +54,7 @@ fn a_damaged_request_is_sent_again() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_damaged_reply_is_asked_for_again_and_the_kernel_runs_once() {
     let plan: [(Target, _); _] =
         [(has_data, LOSE_A_BYTE), (has_data, FLIP_A_BIT), (is_control, FLIP_A_BIT)];

@@ -13,6 +13,7 @@ fn assert_passes(program: &str) {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn vector_add_passes() {
     assert_passes("examples/cuda/vector_add.cu -- 300");
 }
@@ -24,6 +25,7 @@ fn the_matrix_multiply_passes() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn memory_is_the_same_for_both_sides_from_launch_to_launch() {
     let sandbox = folder();
     let board = Board::start(&sandbox);

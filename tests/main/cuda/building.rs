@@ -34,6 +34,7 @@ fn a_makefile_builds_with_our_toolkit_in_place_of_nvidias() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn cmake_takes_our_compiler_for_its_cuda_language() {
     let sandbox = sandbox();
     let home = sandbox.run("cc --home").succeeds();
@@ -54,6 +55,7 @@ fn cmake_takes_our_compiler_for_its_cuda_language() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn run_takes_several_files() {
     let files =
         ["main.c", "scale.cu", "offset.cu"].map(|it| format!("programs/project/{it}")).join(" ");
@@ -64,6 +66,7 @@ fn run_takes_several_files() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn each_file_keeps_its_own_static_kernels_and_constants() {
     let sandbox = sandbox();
     let file = |name: &str, rest: &str| {
@@ -80,6 +83,7 @@ fn each_file_keeps_its_own_static_kernels_and_constants() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn max_registers_reach_the_run() {
     let sandbox = sandbox();
     sandbox.run("cc -maxrregcount 9 examples/nbody.cu").succeeds();
@@ -98,6 +102,7 @@ fn a_source_works_as_windows_saves_it() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn first_runs_at_the_same_time_share_one_toolkit() {
     let sandbox = sandbox();
     let start = |_| {
@@ -153,6 +158,7 @@ fn bad_input_is_refused_and_no_source_is_overwritten() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn an_old_program_builds_with_the_helpers_of_the_samples() {
     let sandbox = sandbox();
     let text =

@@ -33,6 +33,7 @@ fn kill_simulator(command: &mut Command, simulator: impl Fn(&Child) -> Pid) -> R
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn the_faulty_examples_fail_as_they_say() {
     let sandbox = sandbox();
     for engine in ["model", "fast"] {
@@ -97,6 +98,7 @@ fn errors_come_back_as_in_cuda_and_are_said() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn run_passes_on_input_status_and_signal_but_no_success_after_a_fault() {
     let sandbox = sandbox();
     let command = |what| {
@@ -113,6 +115,7 @@ fn run_passes_on_input_status_and_signal_but_no_success_after_a_fault() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_sweep_fails_the_design_that_cannot_run_a_kernel() {
     let sandbox = sandbox();
     sandbox.write("wide.cu", "__global__ void wide() {} int main() { wide<<<1, 256>>>(); }");
@@ -123,6 +126,7 @@ fn a_sweep_fails_the_design_that_cannot_run_a_kernel() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn ctrl_c_leaves_a_trace_and_statistics() {
     for by_cc in [false, true] {
         let sandbox = sandbox();

@@ -40,6 +40,7 @@ fn programs_pass_on_the_rtl_within_their_registers() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn what_gt200_added_passes_on_the_rtl_and_is_refused_without_it() {
     for (name, key) in
         [("lock", "global_atomics"), ("histogram", "shared_atomics"), ("doubles", "fp64")]
@@ -54,6 +55,7 @@ fn what_gt200_added_passes_on_the_rtl_and_is_refused_without_it() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn the_statistics_tell_the_transposes_apart() {
     let sandbox = sandbox();
     sandbox.run("run examples/transpose.cu --gpu mini --stats stats.json").succeeds();
@@ -66,6 +68,7 @@ fn the_statistics_tell_the_transposes_apart() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn six_warps_take_hardly_longer_than_one() {
     let output = sandbox().run("run examples/latency_hiding.cu --gpu mini").succeeds();
     let [one, _, _, six, _, twelve] = last_column(&output)[..] else { panic!("{output}") };
@@ -73,6 +76,7 @@ fn six_warps_take_hardly_longer_than_one() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn constant_memory_wins_only_with_one_address() {
     let command = "run examples/constant_memory.cu --gpu mini --set compute_capability=1.0";
     let output = sandbox().run(command).succeeds();
@@ -81,6 +85,7 @@ fn constant_memory_wins_only_with_one_address() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn the_multiply_add_drifts_unless_it_is_made_exact() {
     let drifts = |options: &str| {
         let command = format!("run examples/truncating_mad.cu --engine model {options}");

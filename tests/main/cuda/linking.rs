@@ -3,6 +3,7 @@
 use super::{MODEL, built, outcome, sandbox};
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn files_keep_their_own_names_and_take_what_they_need_from_archives() {
     let sandbox = sandbox();
     let files = ["main", "twin", "middle", "leaf", "unwanted"];

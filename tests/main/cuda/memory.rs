@@ -3,6 +3,7 @@
 use super::{MINI, MODEL, built, outcome, sandbox, stats};
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn host_and_device_have_one_view_of_the_memory_that_they_share() {
     let sandbox = sandbox();
     sandbox.run("cc programs/sharing.cu").succeeds();

@@ -30,6 +30,7 @@ fn a_program_with_its_own_header_links_with_our_library() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_call_of_what_is_not_provided_stops_the_build() {
     let sandbox = sandbox();
     for (file, header, call, what) in [

@@ -46,6 +46,7 @@ fn a_fetch_asks_only_for_the_channels_that_are_used() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn the_rtl_turns_a_picture_as_the_model_does_and_keeps_the_old_one() {
     let sandbox = sandbox();
     let run = |options| sandbox.run(&format!("run examples/rotate.cu {options} -- 16")).succeeds();

@@ -17,6 +17,7 @@ fn threads_meet_whatever_ways_out_the_code_has() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn lock_step_holds_for_any_spelling_and_no_text_is_altered() {
     passes_on_both_engines("programs/warps/lock_step.cu programs/warps/elsewhere.cu");
 }

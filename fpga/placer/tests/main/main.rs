@@ -65,6 +65,7 @@ fn every_kind_of_cell_gets_a_legal_place_which_the_seed_decides() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn a_mesh_is_untangled() {
     const SIDE: usize = 60;
     let mut netlist = Netlist::default();
