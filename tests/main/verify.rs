@@ -110,8 +110,7 @@ fn mutants_are_caught_listed_and_replayed() {
 #[test]
 #[ignore = "`testbenches/run --full` runs it"]
 fn proofs_without_yosys_say_how_to_get_it() {
-    let ran =
-        Sandbox::new().command("verify --mutate --mutants 1").env("PATH", "").output();
+    let ran = Sandbox::new().command("verify --mutate --mutants 1").env("PATH", "").output();
     crate::sandbox::Ran::from(ran.unwrap()).fails(1, &["yosys-abc", "--proof-seconds 0"]);
 }
 

@@ -20,11 +20,11 @@ pub use blocks::Blocks;
 use proof::{Cone, Premise};
 
 /// The edges from one look at the state of the blocks that are awake to the next.
-const ROUND: u64 = 128;
+const ROUND: u64 = 256;
 /// A sleep of so many edges pays for its proof.
-const WORTH_PROVING: u64 = 512;
+const WORTH_PROVING: u64 = 2048;
 /// The most looks for which a block must stand still.
-const MOST_PATIENCE: u32 = 128;
+const MOST_PATIENCE: u32 = 64;
 
 /// A program's gates, and the slot in which it reads each limb of state.
 type Logic = (Graph, FxHashMap<Id, u32>);
