@@ -196,9 +196,9 @@ fn any_value(random: &mut Random, shape: &Shape) -> Words {
 
 crate::properties! {
     "export" {
-        #[full] blocks_agree: "Each block's outputs are the same on rust-hdl and the fast engine.",
-        cells_agree: "So are each cell's.",
+        cells_agree: "Each cell's outputs are the same on rust-hdl and the fast engine.",
         lowering_keeps_the_meaning: "So are those of each corner of the dialect.",
+        #[full] blocks_agree: "So are each block's.",
         #[full] verilator_agrees: "The Verilog of all these, in one Verilator build, gives them too.",
     }
 }
