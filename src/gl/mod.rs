@@ -8,7 +8,7 @@ use std::process::{self, Child};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use tesla_gl::{Error, Renderer, Replay, Server, why_nobody_came};
+use tesla_gl::{Error, Readback, Renderer, Replay, Server, why_nobody_came};
 use tesla_support::console;
 use tesla_support::failure::{Failure, Result};
 
@@ -77,7 +77,7 @@ impl Run {
         {
             self.outputs.record(&packet)?;
             match self.renderer.draw(&mut self.session.device, &packet) {
-                Ok(readbacks) => readbacks.iter().try_for_each(|it| self.outputs.keep(it))?,
+                Ok(readbacks) => readbacks.iter().try_for_each(|it| self.keep(it))?,
                 Err(error @ Error::Launch(_)) => return Err(error.into()),
                 Err(error) => return Err(replay.blame(error).into()),
             }
@@ -113,7 +113,7 @@ impl Run {
                 self.outputs.record(&packet)?;
                 for readback in self.renderer.draw(&mut self.session.device, &packet)? {
                     server.deliver(&packet, &readback)?;
-                    self.outputs.keep(&readback)?;
+                    self.keep(&readback)?;
                 }
             } else if patience.is_zero() {
                 break;
@@ -122,6 +122,11 @@ impl Run {
             }
         }
         Ok(())
+    }
+
+    fn keep(&mut self, readback: &Readback) -> Result {
+        self.session.show(|| readback.frame());
+        self.outputs.keep(readback)
     }
 
     fn goes_on(&self) -> bool {

@@ -9,6 +9,7 @@ mod frame;
 mod gallium;
 mod recording;
 mod renderer;
+mod scene;
 mod vtest;
 
 use std::io;
@@ -19,6 +20,7 @@ use tesla_support::failure::Failure;
 pub use frame::Frame;
 pub use recording::{Recorder, Replay};
 pub use renderer::{Readback, Renderer};
+pub use scene::draw_scene;
 pub use vtest::{Packet, Server, why_nobody_came};
 
 type Result<T = ()> = std::result::Result<T, Error>;
