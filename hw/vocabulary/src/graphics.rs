@@ -19,6 +19,7 @@ pub struct StateWrite {
 }
 
 tesla_isa::graphics_choices!(named);
+tesla_isa::sampler_choices!(named);
 
 const fn index(first: u64, element: usize, offset: u64) -> u64 {
     first + ELEMENT_STRIDE as u64 * element as u64 + offset

@@ -109,7 +109,7 @@ pub struct Sampler {
     pub last: [u32; 3],
     /// Word 1, bits 16 to 19: the number of levels less one.
     pub last_level: u32,
-    /// Word 2, bits 0 to 3. With [`Texels::Shadow`] only slice 0 is read, and z is the reference: it
+    /// Word 2, bits 0 and 1. With [`Texels::Shadow`] only slice 0 is read, and z is the reference: it
     /// becomes 24 bits as [a shader's depth](super::shading) does.
     pub texels: Texels,
     /// Bits 4 to 6: when a reference passes.
@@ -150,7 +150,7 @@ impl Sampler {
         Self {
             last: [sides, sides >> 16, slices].map(|it| it % MAX_SIDE),
             last_level: slices >> 16 & 15,
-            texels: choice(Texels::ALL, format & 15),
+            texels: choice(Texels::ALL, format & 3),
             test: choice(Test::ALL, format >> 4 & 7),
             volume: format >> 7 & 1 == 1,
             swizzle: [8, 11, 14, 17].map(|at| choice(Swizzle::ALL, format >> at & 7)),

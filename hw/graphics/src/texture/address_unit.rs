@@ -5,6 +5,7 @@ use tesla_memory::link::SectorAddress;
 
 use super::axis::{AxisMode, Folded, fold_coordinate, locate};
 use super::records::{Footprint, TexelPair};
+use super::sampling::LaneSample;
 
 /// One lane of a fetch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -29,10 +30,12 @@ pub struct SamplerState {
 pub struct Strides {
     /// The logarithm of a texel's bytes.
     pub texel_shift: Bits<3>,
-    /// The sectors of a row.
+    /// The sectors of a row, or if tiled of a row of pieces.
     pub row: Bits<15>,
     /// The sectors of a plane.
     pub plane: SectorAddress,
+    /// Valid if the planes are [surfaces](tesla_isa::graphics::surface): where the first begins.
+    pub tiled: Maybe<SectorAddress>,
 }
 
 /// What bypasses the axes.
@@ -62,11 +65,19 @@ pub struct AddressUnit {
     /// The texels of the sample there.
     pub footprint: Signal<Out, Footprint>,
 
+    graphics: bool,
     /// The two stages of each axis.
     folded: [Reg<Core, Folded>; 3],
     pairs: [Reg<Core, TexelPair<Bits<16>>>; 3],
     first: Reg<Core, Bypass>,
     second: Reg<Core, Bypass>,
+}
+
+impl AddressUnit {
+    /// With `graphics` it also knows tiled surfaces.
+    pub fn new(graphics: bool) -> Self {
+        Self { graphics, ..Self::default() }
+    }
 }
 
 impl Logic for AddressUnit {
@@ -90,30 +101,43 @@ impl Logic for AddressUnit {
         }
 
         let Bypass { reads, index } = self.second.q();
-        let Strides { texel_shift, row, plane } = self.strides.val();
-        let x = self.pairs[0].q();
+        let Strides { texel_shift, row, plane, tiled } = self.strides.val();
+        let (x, y, z) = (self.pairs[0].q(), self.pairs[1].q(), self.pairs[2].q());
+        let tiles = if self.graphics { tiled } else { Maybe::default() };
         let column = if index.valid { index } else { x.near.map(|it| it.resize::<27>()) };
+        let far_column = x.far.map(|it| it.resize::<27>());
         self.footprint.next = Footprint {
             x: TexelPair {
-                near: column.when(reads).map(|it| it.resize::<32>() << texel_shift),
-                far: x.far.when(reads).map(|it| it.resize::<32>() << texel_shift),
+                near: column.when(reads).map(|it| along_row(it, texel_shift, tiles.valid)),
+                far: far_column.when(reads).map(|it| along_row(it, texel_shift, tiles.valid)),
                 weight: x.weight,
             },
-            y: in_sectors(self.pairs[1].q(), row),
-            z: in_sectors(self.pairs[2].q(), plane),
+            y: TexelPair {
+                near: y.near.map(|it| down_rows(it, row, tiles.valid)),
+                far: y.far.map(|it| down_rows(it, row, tiles.valid)),
+                weight: y.weight,
+            },
+            z: TexelPair {
+                near: z.near.map(|it| it.times::<27>(plane) + tiles.data),
+                far: z.far.map(|it| it.times::<27>(plane) + tiles.data),
+                weight: z.weight,
+            },
+            sample: LaneSample::default(),
         };
     }
 }
 
-/// Makes distances of two rows' or planes' numbers.
+/// The bytes to a column. A tiled one skips the other rows of each sector and each piece.
 #[hdl_fn]
-fn in_sectors<const N: usize>(
-    pair: TexelPair<Bits<16>>,
-    stride: Bits<N>,
-) -> TexelPair<SectorAddress> {
-    TexelPair {
-        near: pair.near.map(|index| index.times::<27>(stride)),
-        far: pair.far.map(|index| index.times::<27>(stride)),
-        weight: pair.weight,
-    }
+fn along_row(x: Bits<27>, texel_shift: Bits<3>, tiled: bool) -> Word {
+    let bytes = x.resize::<32>() << texel_shift;
+    if tiled { (bytes >> 6 << 8) | (bytes & 0x30) << 1 | (bytes & 0xf) } else { bytes }
+}
+
+/// The bytes to a row. A piece has four, of which a sector has two.
+#[hdl_fn]
+fn down_rows(y: Bits<16>, stride: Bits<15>, tiled: bool) -> Word {
+    let (strides, within): (Bits<16>, Bits<16>) =
+        if tiled { (y >> 2, (y & 2) << 6 | (y & 1) << 4) } else { (y, 0.into()) };
+    strides.times::<27>(stride).resize::<32>() << 5 | within.resize::<32>()
 }

@@ -57,13 +57,13 @@ pub struct TextureCache {
 }
 
 impl TextureCache {
-    /// An empty cache for `lanes` filter units.
-    pub fn new(sets: usize, ways: usize, lanes: usize) -> Self {
+    /// An empty cache for `lanes` filter units. With `graphics` it decodes the texels of samples.
+    pub fn new(sets: usize, ways: usize, lanes: usize, graphics: bool) -> Self {
         Self {
             addresses: repeat(lanes, Signal::default),
             misses: repeat(sets, Sender::default),
             texels: repeat(lanes, Signal::default),
-            taps: repeat(lanes, || Taps::new(sets)),
+            taps: repeat(lanes, || Taps::new(sets, graphics)),
             sets: repeat(sets, || CacheSet::new(sets, ways, lanes)),
             lookups: Fifo::new(QUEUE),
             ..Self::default()
@@ -121,6 +121,10 @@ impl Logic for TextureCache {
             taps.look.next = Maybe::new(look, self.looked.q());
             taps.read.next = Maybe::new(read, self.finished.q());
             taps.border.next = reading.map(|it| it.step.border);
+            if let Some(decoding) = &mut taps.decoding {
+                let step = reading.data.step;
+                decoding.next = Maybe::new(step.filtering.sampled, step.decoding);
+            }
             self.texels[lane].next = taps.texels.val();
         }
     }

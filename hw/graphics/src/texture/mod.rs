@@ -1,4 +1,5 @@
-//! The texture unit. [`tesla_isa::texture`] specifies its arithmetic.
+//! The texture unit. [`tesla_isa::texture`] specifies its arithmetic, and
+//! [`tesla_isa::graphics::sampler`] what graphics adds.
 
 mod address_generator;
 mod address_unit;
@@ -10,13 +11,14 @@ mod filter;
 mod number;
 mod records;
 mod response_queue;
+mod sampling;
 mod sequencer;
 mod set;
 mod taps;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::link::{Purpose, Request, Response};
+use tesla_memory::link::{Purpose, Request, Response, SampleKind};
 
 pub use records::TextureEvents;
 
@@ -25,15 +27,17 @@ use cache::TextureCache;
 use descriptors::DescriptorCache;
 use fetch_assembler::FetchAssembler;
 use filter::FilterUnit;
-use records::{Fetch, Fill, Miss, Route};
+use records::{Descriptor, Fetch, Fill, Miss, Route};
 use response_queue::ResponseQueue;
+use sampling::SampleSetup;
 use sequencer::ChannelSequencer;
 
 /// A TPC's texture unit: address units, an L1 cache and filter units.
 ///
 /// Core domain. It addresses `texture_address_units` samples a clock, and filters one channel of
 /// `texture_filter_units`. Fetches are answered in the order in which it takes them. With eight of
-/// each unit, a hit takes 13 clocks from its last request, and then `texture_delay`.
+/// each unit, a hit takes 13 clocks from its last request, and then `texture_delay`. A chip with
+/// graphics also samples textures with levels, which takes two clocks more if derivatives choose them.
 #[derive(LogicBlock, Part)]
 pub struct TextureUnit {
     /// The core clock.
@@ -53,7 +57,8 @@ pub struct TextureUnit {
 
     assemblers: Vec<FetchAssembler>,
     fetches: Box<Merge<Core, Fetch>>,
-    descriptors: Box<DescriptorCache>,
+    descriptors: Box<DescriptorCache<1>>,
+    setup: Option<Box<SampleSetup>>,
     address_generator: Box<AddressGenerator>,
     sequencer: Box<ChannelSequencer>,
     cache: Box<TextureCache>,
@@ -61,7 +66,7 @@ pub struct TextureUnit {
     routes: Delay<Core, Route>,
     responses: Box<ResponseQueue>,
 
-    /// The descriptor cache's, then each set's.
+    /// The descriptor cache's, each set's, and the sampler cache's.
     misses: Merge<Core, Miss>,
 }
 
@@ -71,18 +76,20 @@ impl TextureUnit {
         let (sms, lanes) = (config.sms_per_tpc, config.texture_filter_units);
         let (sets, ways) = (config.texture_cache_sets, config.texture_cache_ways);
         let latency = cache::READ_LATENCY + filter::LATENCY;
+        let graphics = config.has_graphics();
         Self {
             samples: repeat(sms, Receiver::default),
             results: repeat(sms, Sender::default),
-            assemblers: repeat(sms, FetchAssembler::default),
+            assemblers: repeat(sms, || FetchAssembler::new(graphics)),
             fetches: Box::new(Merge::new(sms)),
-            address_generator: Box::new(AddressGenerator::new(config.texture_address_units, lanes)),
-            sequencer: Box::new(ChannelSequencer::new(lanes)),
-            cache: Box::new(TextureCache::new(sets, ways, lanes)),
-            filters: repeat(lanes, FilterUnit::default),
+            setup: graphics.then(Box::default),
+            address_generator: Box::new(AddressGenerator::new(config.texture_address_units, lanes, graphics)),
+            sequencer: Box::new(ChannelSequencer::new(lanes, graphics)),
+            cache: Box::new(TextureCache::new(sets, ways, lanes, graphics)),
+            filters: repeat(lanes, || FilterUnit::new(graphics)),
             routes: Delay::new(filter::LATENCY),
             responses: Box::new(ResponseQueue::new(sms, lanes, config.texture_delay, latency)),
-            misses: Merge::new(1 + sets),
+            misses: Merge::new(1 + sets + usize::from(graphics)),
             ..Self::default()
         }
     }
@@ -98,7 +105,10 @@ impl Logic for TextureUnit {
             connect(&mut self.responses.results[sm], &mut self.results[sm]);
         }
 
-        // A fetch waits for its descriptor, and then gets its addresses.
+        self.fills.accept(true);
+        let fill = self.fills.offered().map(|it| Fill { tag: it.tag.cast(), data: it.data });
+
+        // A fetch waits for its descriptor, or a sample for its set-up, and then gets its addresses.
         let fetch = self.fetches.pop.offered();
         assert!(
             !(self.invalidate.val() && fetch.valid),
@@ -106,15 +116,30 @@ impl Logic for TextureUnit {
         );
         self.descriptors.invalidate.next = self.invalidate.val();
         self.descriptors.wanted.next = fetch.map(|it| it.descriptor);
-        let descriptor = self.descriptors.found.val();
-        self.address_generator.fetches.offer(descriptor.valid, fetch.data);
-        self.address_generator.descriptor.next = descriptor.data;
-        self.fetches.pop.accept(self.address_generator.fetches.fire());
+        self.descriptors.fill.next = fill.when(fill.data.tag.descriptor);
+        let (descriptor, taken) = (self.descriptors.found.val(), self.address_generator.fetches.fire());
+        let mut prepared = descriptor.valid;
+        if let (Some(setup), Some(mipmap)) = (&mut self.setup, &mut self.address_generator.mipmap) {
+            let is_sample = fetch.data.kind != SampleKind::Fetch;
+            self.descriptors.wanted.next.valid = fetch.valid && !is_sample;
+            self.descriptors.fill.next.valid = fill.valid && fill.data.tag.descriptor && !is_sample;
+            setup.invalidate.next = self.invalidate.val();
+            setup.fetch.next = fetch.when(is_sample);
+            setup.fill.next = fill.when(fill.data.tag.descriptor && is_sample);
+            setup.taken.next = taken && is_sample;
+            connect(&mut setup.misses, &mut self.misses.push[1 + self.cache.misses.len()]);
+            mipmap.next = setup.mipmap.val();
+            prepared |= setup.mipmap.val().valid;
+        }
+        self.address_generator.fetches.offer(prepared, fetch.data);
+        self.address_generator.descriptor.next = descriptor.data.cast::<Descriptor>();
+        self.fetches.pop.accept(taken);
         connect(&mut self.address_generator.batches, &mut self.sequencer.batches);
         connect(&mut self.sequencer.steps, &mut self.cache.steps);
 
         // Each step's texels come from the cache, and go through the filters.
         self.cache.invalidate.next = self.invalidate.val();
+        self.cache.fill.next = fill;
         self.cache.room.next = self.responses.room.val();
         self.events.next = self.cache.events.val();
         let step = self.cache.step.val();
@@ -125,10 +150,11 @@ impl Logic for TextureUnit {
             filter.texels.next = self.cache.texels[lane].val();
             self.responses.words[lane].next = filter.result.val();
         }
-        let route = step.map(|it| it.route).when(!step.data.filtering.front);
+        let filtering = step.data.filtering;
+        let route = step.map(|it| it.route).when(!filtering.front && !filtering.pass.fine);
         self.responses.route.next = self.routes.delay(route);
 
-        // Both caches' misses share the way to memory.
+        // The caches' misses share the way to memory.
         connect(&mut self.descriptors.misses, &mut self.misses.push[0]);
         for set in 0..self.cache.misses.len() {
             connect(&mut self.cache.misses[set], &mut self.misses.push[set + 1]);
@@ -138,10 +164,5 @@ impl Logic for TextureUnit {
             Request { address, tag: tag.cast(), purpose: Purpose::Texel, ..Request::default() };
         self.reads.offer(self.misses.pop.valid.val(), read);
         self.misses.pop.accept(self.reads.ready.val());
-
-        self.fills.accept(true);
-        let fill = self.fills.offered().map(|it| Fill { tag: it.tag.cast(), data: it.data });
-        self.descriptors.fill.next = fill;
-        self.cache.fill.next = fill;
     }
 }

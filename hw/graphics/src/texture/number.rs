@@ -38,6 +38,12 @@ pub fn decode(texel: Word, format: Format) -> Number {
     Number { mantissa: if format.real { number.mantissa } else { integer }, ..number }
 }
 
+/// Makes a number of a sample's channel, which has 24 bits.
+#[hdl_fn]
+pub fn from_fraction(channel: Word) -> Number {
+    from_integer(channel & 0xff_ffff, false, 6)
+}
+
 #[hdl_fn]
 fn from_integer(integer: Word, signed: bool, shift: u64) -> Number {
     let scaled = integer << shift;

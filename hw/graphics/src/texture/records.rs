@@ -1,8 +1,10 @@
 //! What passes between the texture unit's stages.
 
 use tesla_hdl::prelude::*;
-use tesla_memory::link::{Sector, SectorAddress, Tag};
+use tesla_memory::link::{SampleKind, Sector, SectorAddress, Tag};
 use tesla_vocabulary::Geometry;
+
+use super::sampling::{Decoding, LaneSample, LevelPass, SampleBatch};
 
 /// The texels around a sample in one plane: x is the low bit of their number, and y the high.
 pub const CORNERS: usize = 4;
@@ -95,6 +97,8 @@ pub struct Fetch {
     pub requester: Requester,
     /// The last channel wanted.
     pub last_channel: Bits<2>,
+    /// The instruction.
+    pub kind: SampleKind,
     /// The kind of coordinates.
     pub geometry: Geometry,
     /// Where the descriptor is.
@@ -107,6 +111,8 @@ pub struct Fetch {
     pub y: Sector,
     /// Each lane's z, or zero.
     pub z: Sector,
+    /// Each lane's bias or level, or zero.
+    pub extra: Sector,
 }
 
 /// The two texels around a coordinate. One that is not valid is not to be read.
@@ -125,10 +131,12 @@ pub struct TexelPair<T: Wire> {
 pub struct Footprint {
     /// Along a row, in bytes.
     pub x: TexelPair<Word>,
-    /// Down the rows, in sectors.
-    pub y: TexelPair<SectorAddress>,
+    /// Down the rows, in bytes.
+    pub y: TexelPair<Word>,
     /// Through the planes, in sectors.
     pub z: TexelPair<SectorAddress>,
+    /// What the lane keeps, if it samples.
+    pub sample: LaneSample,
 }
 
 /// What is common to as many lanes of a fetch as there are filter units.
@@ -150,8 +158,10 @@ pub struct Batch {
     pub size_shift: Bits<2>,
     /// The logarithm of a texel's channels.
     pub channel_shift: Bits<2>,
-    /// The border colour's channels.
+    /// The border colour's channels. A sample's border is one texel, in the first.
     pub border: Array<Word, CHANNELS>,
+    /// Valid if it is a sample's.
+    pub sample: Maybe<SampleBatch>,
 }
 
 /// Where a batch's results for one channel go.
@@ -176,6 +186,12 @@ pub struct Filtering {
     pub front: bool,
     /// They are its far plane.
     pub back: bool,
+    /// They are a sample's, and so fractions of 24 bits.
+    pub sampled: bool,
+    /// Their level.
+    pub pass: LevelPass,
+    /// Their channel.
+    pub channel: Bits<2>,
 }
 
 /// One channel of one plane of a batch.
@@ -187,6 +203,8 @@ pub struct Step {
     pub filtering: Filtering,
     /// What stands in for a texel that is not read.
     pub border: Word,
+    /// How to decode the texels, if they are a sample's.
+    pub decoding: Decoding,
 }
 
 /// The far texels' shares, in 256ths.
@@ -207,6 +225,8 @@ pub struct Quad<T: Wire> {
     pub corners: Array<T, CORNERS>,
     /// How to blend them.
     pub weights: Weights,
+    /// What the lane keeps, if it samples.
+    pub sample: LaneSample,
 }
 
 /// The sectors that a lane's corners still wait for.
@@ -224,11 +244,11 @@ pub struct Miss {
 /// The tag of a read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct MissTag {
-    /// The low bits of the line's place in its set.
+    /// The low bits of the line's place in its set, or the sector of a descriptor.
     pub slot: Bits<3>,
     /// The set.
     pub set: Bits<4>,
-    /// It is for the descriptor cache instead.
+    /// It is for a descriptor cache instead.
     pub descriptor: bool,
 }
 

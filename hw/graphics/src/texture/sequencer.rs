@@ -4,6 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_memory::link::SectorAddress;
 
 use super::records::{Batch, Filtering, Footprint, Quad, Route, Step, Weights};
+use super::sampling::swizzle;
 
 /// Makes one step a clock: each channel of a batch in turn, and of a filtered volume both planes.
 /// Latency 0.
@@ -20,14 +21,16 @@ pub struct ChannelSequencer {
     /// The addresses that each lane reads in the step on offer.
     pub quads: Vec<Signal<Out, Quad<Maybe<Word>>>>,
 
+    graphics: bool,
     channel: Reg<Core, Bits<2>>,
     back: Reg<Core, bool>,
 }
 
 impl ChannelSequencer {
-    /// A sequencer for batches of `lanes`.
-    pub fn new(lanes: usize) -> Self {
+    /// A sequencer for batches of `lanes`, which with `graphics` may be samples.
+    pub fn new(lanes: usize, graphics: bool) -> Self {
         Self {
+            graphics,
             footprints: repeat(lanes, Signal::default),
             quads: repeat(lanes, Signal::default),
             ..Self::default()
@@ -43,8 +46,18 @@ impl Logic for ChannelSequencer {
         let last_channel = channel == batch.last_channel;
         let Batch { requester, last: last_batch, format, border, .. } = batch;
         let route = Route { requester, channel, last_channel, last_batch };
-        let filtering = Filtering { format, front, back };
-        let step = Step { route, filtering, border: border[channel.index()] };
+        let filtering = Filtering { format, front, back, ..Filtering::default() };
+        let mut step = Step { route, filtering, border: border[channel.index()], ..Step::default() };
+        let address = batch.base + (channel.resize::<32>() << batch.size_shift);
+        /// The channel in the first texel, if the texture has it.
+        let mut origin = Maybe::new(!(channel >> batch.channel_shift).any(), address);
+        if self.graphics && batch.sample.valid {
+            let sample = batch.sample.data;
+            let source = swizzle(sample.swizzle[channel.index()], sample.decoding, border[0]);
+            let filtering = Filtering { sampled: true, pass: sample.pass, channel, ..filtering };
+            step = Step { route, filtering, border: source.border, decoding: source.decoding };
+            origin = source.byte;
+        }
         self.steps.offer(self.batches.valid.val(), step);
         self.batches.accept(self.steps.fire() && !front && last_channel);
         if self.steps.fire() {
@@ -54,9 +67,6 @@ impl Logic for ChannelSequencer {
             }
         }
 
-        let address = batch.base + (channel.resize::<32>() << batch.size_shift);
-        /// The channel in the first texel, if the texture has it.
-        let origin = Maybe::new(!(channel >> batch.channel_shift).any(), address);
         for (quad, footprint) in self.quads.iter_mut().zip(&self.footprints) {
             quad.next = corners_of(footprint.val(), origin, back);
         }
@@ -66,12 +76,12 @@ impl Logic for ChannelSequencer {
 /// Adds up the addresses of one lane's texels in one plane.
 #[hdl_fn]
 fn corners_of(footprint: Footprint, origin: Maybe<Word>, back: bool) -> Quad<Maybe<Word>> {
-    let Footprint { x, y, z } = footprint;
+    let Footprint { x, y, z, sample } = footprint;
     // The first texel of the plane, and of each row.
     let plane = add_sectors(origin, if back { z.far } else { z.near });
-    let (near, far) = (add_sectors(plane, y.near), add_sectors(plane, y.far));
+    let (near, far) = (add(plane, y.near), add(plane, y.far));
     let corners = Array([add(near, x.near), add(near, x.far), add(far, x.near), add(far, x.far)]);
-    Quad { corners, weights: Weights { x: x.weight, y: y.weight, z: z.weight } }
+    Quad { corners, weights: Weights { x: x.weight, y: y.weight, z: z.weight }, sample }
 }
 
 #[hdl_fn]

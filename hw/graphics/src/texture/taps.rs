@@ -5,6 +5,7 @@ use tesla_memory::link::Sector;
 
 use super::cache::QUEUE;
 use super::records::{CORNERS, PendingSectors, Quad};
+use super::sampling::{Decoding, TexelDecoder};
 
 /// A lookup's place in the queue.
 pub type QueueIndex = Bits<6>;
@@ -42,6 +43,8 @@ pub struct Taps {
     pub lines: Vec<Signal<In, Sector>>,
     /// Valid with them: what stands in for a texel that is not read.
     pub border: Signal<In, Maybe<Word>>,
+    /// With it: how to decode the texels, if they are a sample's.
+    pub decoding: Option<Signal<In, Maybe<Decoding>>>,
     /// Another clock later, the channels gathered so far, each in the low bits of a word.
     pub texels: Signal<Out, Quad<Word>>,
 
@@ -50,12 +53,15 @@ pub struct Taps {
     done: Reg<Core, Bits<CORNERS>>,
     selects: Ram<Core, Quad<TapSelect>, 6>,
     gathered: Reg<Core, Quad<Word>>,
+    decoder: Option<TexelDecoder>,
 }
 
 impl Taps {
-    /// The taps of a cache of `sets`.
-    pub fn new(sets: usize) -> Self {
+    /// The taps of a cache of `sets`, which with `graphics` also serve samples.
+    pub fn new(sets: usize, graphics: bool) -> Self {
         Self {
+            decoding: graphics.then(Signal::default),
+            decoder: graphics.then(TexelDecoder::default),
             lines: repeat(sets, Signal::default),
             selects: Ram::new(QUEUE + 1),
             ..Self::default()
@@ -74,7 +80,7 @@ impl Logic for Taps {
             self.done.set(self.done.q() | served);
         }
 
-        let Quad { corners, weights } = self.held.q();
+        let Quad { corners, weights, sample } = self.held.q();
         let pending: PendingSectors = Array::from_fn(|i| {
             corners[i].map(|address| address.get_bits::<27>(5)).when(!self.done.q().get_bit(i))
         });
@@ -87,9 +93,10 @@ impl Logic for Taps {
             set: pending[i].data.resize::<4>() & set_mask,
             byte: corners[i].data.resize(),
         });
-        self.selects.write(look.valid, look.data, Quad { corners: new_selects, weights });
+        self.selects.write(look.valid, look.data, Quad { corners: new_selects, weights, sample });
         self.selects.read(self.read.val().valid, self.read.val().data);
 
+        let mut arriving: Array<Maybe<Word>, CORNERS> = Array::default();
         if self.border.val().valid {
             for (i, select) in self.selects.data().corners.into_iter().enumerate() {
                 let mut line = self.lines[0].val();
@@ -99,14 +106,21 @@ impl Logic for Taps {
                     }
                 }
                 let word = line[select.byte.get_bits::<3>(2).index()];
-                if !select.reads {
-                    self.gathered.d.next.corners[i] = self.border.val().data;
-                } else if select.served {
-                    self.gathered.d.next.corners[i] = word >> (select.byte << 3);
+                let texel = if select.reads { word >> (select.byte << 3) } else { self.border.val().data };
+                arriving[i] = Maybe::new(!select.reads || select.served, texel);
+                if arriving[i].valid {
+                    self.gathered.d.next.corners[i] = texel;
                 }
             }
             self.gathered.d.next.weights = self.selects.data().weights;
+            self.gathered.d.next.sample = self.selects.data().sample;
         }
         self.texels.next = self.gathered.q();
+        if let (Some(decoder), Some(decoding)) = (&mut self.decoder, &self.decoding) {
+            decoder.arriving.next = arriving;
+            decoder.decoding.next = decoding.val();
+            decoder.gathered.next = self.gathered.q();
+            self.texels.next.corners = decoder.channels.val();
+        }
     }
 }
