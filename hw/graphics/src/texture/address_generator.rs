@@ -110,7 +110,11 @@ impl Logic for AddressGenerator {
         self.first.push.offer(self.fetches.valid.val(), Beat { lane, strides, batch });
         self.fetches.accept(self.first.push.ready.val() && last);
         if enters {
-            self.lane.set(if pass.fine { lane ^ (lane & batch_mask) } else { (lane | unit_mask) + 1 });
+            self.lane.set(if pass.fine {
+                lane ^ (lane & batch_mask)
+            } else {
+                (lane | unit_mask) + 1
+            });
         }
         connect(&mut self.first.pop, &mut self.second.push);
 

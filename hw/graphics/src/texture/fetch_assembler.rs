@@ -38,7 +38,8 @@ impl Logic for FetchAssembler {
         let keeps = valid && !request.sampling.last;
         self.samples.accept(keeps || self.fetches.ready.val());
         /// The coordinates so far, the newest first.
-        let mut rows = Array([request.data, Sector::default(), Sector::default(), Sector::default()]);
+        let mut rows =
+            Array([request.data, Sector::default(), Sector::default(), Sector::default()]);
         for (i, earlier) in self.earlier.iter_mut().enumerate() {
             rows[i + 1] = earlier.q();
             if keeps {

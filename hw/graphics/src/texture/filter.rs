@@ -99,7 +99,8 @@ impl Logic for FilterUnit {
 #[hdl_fn]
 fn along_x(filtering: Filtering, texels: Quad<Word>) -> Rows {
     let corners = texels.corners.map(|texel| {
- if filtering.sampled { from_fraction(texel) } else { decode(texel, filtering.format) } });
+        if filtering.sampled { from_fraction(texel) } else { decode(texel, filtering.format) }
+    });
     let near = blend(corners[0], corners[1], texels.weights.x);
     let far = blend(corners[2], corners[3], texels.weights.x);
     let (y, z, level) = (texels.weights.y, texels.weights.z, texels.sample.level_weight);
@@ -115,7 +116,11 @@ fn along_y(rows: Rows) -> Plane {
 #[hdl_fn]
 fn along_z(plane: Plane, front: Number) -> Level {
     let near = if plane.filtering.back { front } else { plane.number };
-    Level { number: blend(near, plane.number, plane.z), level: plane.level, filtering: plane.filtering }
+    Level {
+        number: blend(near, plane.number, plane.z),
+        level: plane.level,
+        filtering: plane.filtering,
+    }
 }
 
 /// Bits that are passed on go through as a significand, shifted by nothing.

@@ -83,7 +83,11 @@ impl TextureUnit {
             assemblers: repeat(sms, || FetchAssembler::new(graphics)),
             fetches: Box::new(Merge::new(sms)),
             setup: graphics.then(Box::default),
-            address_generator: Box::new(AddressGenerator::new(config.texture_address_units, lanes, graphics)),
+            address_generator: Box::new(AddressGenerator::new(
+                config.texture_address_units,
+                lanes,
+                graphics,
+            )),
             sequencer: Box::new(ChannelSequencer::new(lanes, graphics)),
             cache: Box::new(TextureCache::new(sets, ways, lanes, graphics)),
             filters: repeat(lanes, || FilterUnit::new(graphics)),
@@ -117,7 +121,8 @@ impl Logic for TextureUnit {
         self.descriptors.invalidate.next = self.invalidate.val();
         self.descriptors.wanted.next = fetch.map(|it| it.descriptor);
         self.descriptors.fill.next = fill.when(fill.data.tag.descriptor);
-        let (descriptor, taken) = (self.descriptors.found.val(), self.address_generator.fetches.fire());
+        let (descriptor, taken) =
+            (self.descriptors.found.val(), self.address_generator.fetches.fire());
         let mut prepared = descriptor.valid;
         if let (Some(setup), Some(mipmap)) = (&mut self.setup, &mut self.address_generator.mipmap) {
             let is_sample = fetch.data.kind != SampleKind::Fetch;

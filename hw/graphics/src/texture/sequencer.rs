@@ -47,7 +47,8 @@ impl Logic for ChannelSequencer {
         let Batch { requester, last: last_batch, format, border, .. } = batch;
         let route = Route { requester, channel, last_channel, last_batch };
         let filtering = Filtering { format, front, back, ..Filtering::default() };
-        let mut step = Step { route, filtering, border: border[channel.index()], ..Step::default() };
+        let mut step =
+            Step { route, filtering, border: border[channel.index()], ..Step::default() };
         let address = batch.base + (channel.resize::<32>() << batch.size_shift);
         /// The channel in the first texel, if the texture has it.
         let mut origin = Maybe::new(!(channel >> batch.channel_shift).any(), address);

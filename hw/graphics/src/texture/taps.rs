@@ -106,7 +106,8 @@ impl Logic for Taps {
                     }
                 }
                 let word = line[select.byte.get_bits::<3>(2).index()];
-                let texel = if select.reads { word >> (select.byte << 3) } else { self.border.val().data };
+                let texel =
+                    if select.reads { word >> (select.byte << 3) } else { self.border.val().data };
                 arriving[i] = Maybe::new(!select.reads || select.served, texel);
                 if arriving[i].valid {
                     self.gathered.d.next.corners[i] = texel;

@@ -2,6 +2,7 @@
 
 mod rates;
 mod rig;
+mod sampling;
 mod stimulus;
 mod textbook;
 
@@ -18,15 +19,27 @@ use crate::harness::{Outcome, Runner, Stalls};
 use crate::random::Random;
 use rates::{overlaps_misses, reaches_its_rates};
 use rig::{Fetch, Record, Weather, World};
+use sampling::{
+    finds_the_level_of_detail, samples_as_the_model, samples_as_the_textbook, samples_at_its_rates,
+};
 use textbook::filters_as_the_textbook;
 
-/// `mini`'s, the real chips', and the least of everything.
-fn configs() -> [Config; 4] {
+/// The entries of a descriptor cache.
+const DESCRIPTORS: usize = 4;
+
+/// `mini`'s, the real chips', the least of everything, and one without graphics.
+fn configs() -> [Config; 5] {
     let mut least = Config::mini();
     (least.sms_per_tpc, least.texture_delay) = (4, 0);
     (least.texture_address_units, least.texture_filter_units) = (2, 1);
     (least.texture_cache_sets, least.texture_cache_ways) = (1, 1);
-    [Config::mini(), Config::g80(), Config::gt200(), least]
+    [
+        Config::mini(),
+        Config::g80(),
+        Config::gt200(),
+        least,
+        Config { graphics: false, ..Config::mini() },
+    ]
 }
 
 /// A set of lines, of which a miss replaces the oldest.
@@ -77,7 +90,6 @@ fn check_results(world: &World, record: &Record) -> TestCaseResult {
 }
 
 fn check_reads(config: &Config, world: &World, record: &Record) -> TestCaseResult {
-    const DESCRIPTORS: usize = 4;
     let sector = |address: u32| address / SECTOR_BYTES as u32;
     let (units, ways) = (config.texture_filter_units, config.texture_cache_ways);
     let mut descriptors = Lines::default();
@@ -155,5 +167,11 @@ crate::properties! {
             "A filtered sample is that of a filter in double precision, to within the weights' rounding.",
         reaches_its_rates: "Hits take the stated latency, and come at the units' full rates.",
         overlaps_misses: "Each set has eight misses in flight at once.",
+        samples_as_the_model:
+            "For any sampler, quads, stalls and order of fills, each result is the model's, and the unit reads only the texels that count.",
+        finds_the_level_of_detail: "A quad's level of detail is within 1.5/256 of the exact one.",
+        samples_as_the_textbook:
+            "A sample with levels is that of OpenGL's formulas in double precision, to within the weights' rounding.",
+        samples_at_its_rates: "Samples that hit come at the stated rates.",
     }
 }

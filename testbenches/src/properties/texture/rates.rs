@@ -44,6 +44,7 @@ fn fetches(
         channels,
         lanes: 0xff,
         points: std::array::from_fn(|lane| [x(i, lane), 1f32.to_bits(), 1f32.to_bits()]),
+        ..Fetch::default()
     };
     (0..count).map(fetch).collect()
 }

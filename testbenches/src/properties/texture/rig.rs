@@ -5,9 +5,10 @@ use std::collections::{HashMap, VecDeque};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::graphics::TextureEvents;
-use tesla_hw::memory::link::{Purpose, Request, Response, Sampling, Sector};
+use tesla_hw::memory::link::{Purpose, Request, Response, SampleKind, Sampling, Sector};
 use tesla_hw::prelude::{ToBits, Wire};
 use tesla_hw::vocabulary;
+use tesla_isa::graphics::sampler::Sampler;
 use tesla_isa::texture::{DESCRIPTOR_BYTES, Descriptor};
 use tesla_isa::{Config, Geometry};
 use tesla_sim::engine::Bench;
@@ -15,17 +16,20 @@ use tesla_sim::engine::Bench;
 use crate::harness::{Agent, Input, Output, Sink, Source, Stalls, cycle};
 use crate::random::Random;
 
-/// A fetch by eight lanes.
-#[derive(Clone, Debug)]
+/// A fetch or a sample by eight lanes.
+#[derive(Clone, Debug, Default)]
 pub struct Fetch {
     pub sm: usize,
     pub tag: u8,
     /// The address of its descriptor.
     pub descriptor: u32,
+    pub kind: SampleKind,
     pub geometry: Geometry,
     pub channels: usize,
     pub lanes: u8,
     pub points: [[u32; 3]; 8],
+    /// Each lane's bias or level.
+    pub extras: [u32; 8],
 }
 
 impl Fetch {
@@ -35,17 +39,24 @@ impl Fetch {
         (0..8).filter(move |lane| lanes >> lane & 1 == 1)
     }
 
-    fn requests(&self) -> impl Iterator<Item = Request> {
+    /// What a lane sends: the geometry's coordinates, and then the extra one.
+    pub fn registers(&self, lane: usize) -> [u32; 4] {
         let axes = (self.geometry as usize).max(1);
+        std::array::from_fn(|i| if i < axes { self.points[lane][i] } else { self.extras[lane] })
+    }
+
+    fn requests(&self) -> impl Iterator<Item = Request> {
+        let has_extra = matches!(self.kind, SampleKind::Biased | SampleKind::Explicit);
+        let axes = (self.geometry as usize).max(1) + usize::from(has_extra);
         let geometry = vocabulary::Geometry::load(&[self.geometry as u64], 0);
         (0..axes).map(move |axis| Request {
             purpose: Purpose::Sample,
-            sampling: Sampling { geometry, last: axis + 1 == axes, ..Sampling::default() },
+            sampling: Sampling { geometry, last: axis + 1 == axes, kind: self.kind },
             address: (self.descriptor / DESCRIPTOR_BYTES).to_bits(),
             extra_sectors: (self.channels - 1).to_bits(),
             tag: self.tag.to_bits(),
             byte_mask: self.active().map(|lane| 0xf_u32 << (4 * lane)).sum::<u32>().to_bits(),
-            data: Sector::from_fn(|lane| self.points[lane][axis].to_bits()),
+            data: Sector::from_fn(|lane| self.registers(lane)[axis].to_bits()),
             ..Request::default()
         })
     }
@@ -66,6 +77,19 @@ impl World {
         }
         let stir = |bits: u64, _| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         (self.texel)((0..3).fold(self.seed ^ u64::from(address), stir).rotate_left(32))
+    }
+
+    /// Puts whole sectors of `words` at `address`.
+    pub fn plant(&mut self, address: u32, words: &[u32]) {
+        for (i, &sector) in (0..).zip(words.as_chunks().0) {
+            self.descriptors.insert(address.wrapping_add(i * DESCRIPTOR_BYTES), sector);
+        }
+    }
+
+    pub fn sampler(&self, fetch: &Fetch) -> Sampler {
+        Sampler::from_words(std::array::from_fn(|i| {
+            self.word(fetch.descriptor.wrapping_add(4 * i as u32))
+        }))
     }
 
     pub fn texture(&self, fetch: &Fetch) -> Descriptor {
@@ -177,8 +201,8 @@ pub fn run(
 
 /// Ends a run in which the unit makes progress for ever.
 fn bounded(record: &Record, results: usize) -> TestCaseResult {
-    /// Eight corners for each lane, and the descriptor.
-    const READS_FOR_A_RESULT: usize = 65;
+    /// Eight corners in two levels for each lane, and the sampler.
+    const READS_FOR_A_RESULT: usize = 131;
     prop_assert!(record.results.len() <= results, "there are too many results");
     prop_assert!(record.reads.len() <= results * READS_FOR_A_RESULT, "there are too many reads");
     Ok(())

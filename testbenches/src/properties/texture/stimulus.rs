@@ -33,7 +33,7 @@ const SPECIAL: [u32; 16] = [
     0x3fff_ffff,
 ];
 
-fn any_texel(bits: u64) -> u32 {
+pub fn any_texel(bits: u64) -> u32 {
     let (word, choice) = (bits as u32, (bits >> 32) as usize);
     let special = SPECIAL[choice / 16 % SPECIAL.len()];
     match choice % 16 {
@@ -52,12 +52,12 @@ pub fn tame_texel(bits: u64) -> u32 {
 }
 
 /// `value` with none, one or two of its low `bits` flipped.
-fn near(random: &mut Random, value: u32, bits: usize) -> u32 {
+pub fn near(random: &mut Random, value: u32, bits: usize) -> u32 {
     (0..random.below(3)).fold(value, |value, _| value ^ 1 << random.below(bits))
 }
 
 /// Up to `bits` random bits, as often few as many.
-fn any_size(random: &mut Random, bits: usize) -> u32 {
+pub fn any_size(random: &mut Random, bits: usize) -> u32 {
     let ones = if random.one_in(6) { u64::MAX } else { random.bits() };
     (ones % (1 << random.below(bits + 3).min(bits))) as u32
 }
@@ -124,7 +124,7 @@ pub fn anything(random: &mut Random, config: &Config, count: usize) -> (World, V
             geometry: *random.pick(Geometry::ALL),
             channels: *random.pick(&[1, 1, 2, 4]),
             lanes: if random.one_in(3) { random.bits() as u8 } else { 0xff },
-            points: Default::default(),
+            ..Fetch::default()
         };
         let texture = world.texture(&fetch);
         fetch.points = fetch.points.map(|_| any_point(random, &texture, fetch.geometry));
@@ -163,6 +163,7 @@ pub fn crowd(random: &mut Random, config: &Config, count: usize) -> (World, Vec<
         points: std::array::from_fn(|_| {
             [random.pick(&tags) & !(sets - 1) | (random.bits() as u32 % sets); 3]
         }),
+        ..Fetch::default()
     };
     let fetches = (0..count).map(fetch).collect();
     (World { descriptors, seed: random.bits(), texel: any_texel }, fetches)

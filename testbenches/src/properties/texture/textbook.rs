@@ -91,6 +91,7 @@ pub fn filters_as_the_textbook(runner: &Runner) -> Outcome {
                 channels: texture.channels as usize,
                 lanes: 0xff,
                 points: std::array::from_fn(|_| texture.last.map(&mut coordinate)),
+                ..Fetch::default()
             });
             let record = rig::run(bench, &config, &world, &fetches, &Weather::default())?;
             for (i, (_, _, response)) in (0..).zip(&record.results) {

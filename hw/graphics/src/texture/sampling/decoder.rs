@@ -32,7 +32,10 @@ pub fn swizzle(from: Swizzle, decoding: Decoding, border: Word) -> ChannelSource
             Swizzle::One => 0xff.into(),
             _ => border >> (byte << 3),
         },
-        decoding: Decoding { texels: if is_linear { Texels::Colour } else { decoding.texels }, ..decoding },
+        decoding: Decoding {
+            texels: if is_linear { Texels::Colour } else { decoding.texels },
+            ..decoding
+        },
     }
 }
 

@@ -100,7 +100,10 @@ impl Logic for LevelSelector {
         self.point.next = Point { active: reads, coordinates: wrapped };
 
         if self.enter.val() {
-            assert!(!reads || level <= sampler.last_level, "the texture has the level that is read");
+            assert!(
+                !reads || level <= sampler.last_level,
+                "the texture has the level that is read"
+            );
             self.first.set(Selection {
                 last_column: axes[0].last.get_bits(4),
                 last_row: axes[1].last.get_bits(2),
@@ -127,7 +130,8 @@ impl Logic for LevelSelector {
 /// Adds the biases, and keeps the sum within the sampler's limits.
 #[hdl_fn]
 fn level_of_detail(sampler: Sampler, probe: Probe) -> Detail {
-    let (detail, bias): (Bits<18>, Bits<18>) = (sign_extend(probe.detail), sign_extend(sampler.bias));
+    let (detail, bias): (Bits<18>, Bits<18>) =
+        (sign_extend(probe.detail), sign_extend(sampler.bias));
     let (least, greatest): (Bits<18>, Bits<18>) =
         (sign_extend(sampler.least), sign_extend(sampler.greatest));
     let sum = detail + bias + in_256ths(probe.extra);
@@ -203,7 +207,8 @@ fn is_negative_or_nan(float: Word) -> bool {
 fn depth_of(word: Word) -> Bits<24> {
     let Float { fraction, exponent, .. } = word.cast::<Float>();
     let significand = fraction.resize::<48>().replace_bit(23, true);
-    let halves = (((significand << 24) - significand) >> (bits::<8>(149) - exponent)).resize::<25>();
+    let halves =
+        (((significand << 24) - significand) >> (bits::<8>(149) - exponent)).resize::<25>();
     if is_negative_or_nan(word) {
         0.into()
     } else if exponent >= 127 {

@@ -85,7 +85,8 @@ impl Logic for SampleSetup {
             if explicit { 0.into() } else { limited(if x > y { x } else { y }) }
         });
         let ends: Array<Word, 3> = Array::from_fn(|axis| end(sampler, axis));
-        self.mipmap.next = Maybe::new(found.valid && known, Mipmap { sampler, volume, ends, details });
+        self.mipmap.next =
+            Maybe::new(found.valid && known, Mipmap { sampler, volume, ends, details });
     }
 }
 
@@ -113,7 +114,10 @@ fn limited(logarithm: Bits<18>) -> Detail {
 fn end(sampler: Sampler, axis: usize) -> Word {
     let significand: Word = sampler.size(axis).resize();
     let size = normalise(Raw { significand, exponent: Raw::INTEGER.into(), ..Raw::default() });
-    let float =
-        Float { fraction: size.significand.get_bits(8), exponent: size.exponent.resize(), sign: false };
+    let float = Float {
+        fraction: size.significand.get_bits(8),
+        exponent: size.exponent.resize(),
+        sign: false,
+    };
     if sampler.normalised { ONE.into() } else { float.cast() }
 }
