@@ -2,6 +2,7 @@
 
 pub mod front;
 mod geometry;
+pub mod cluster;
 pub mod link;
 pub mod raster;
 mod texture;
