@@ -86,7 +86,7 @@ impl Logic for Monitor {
                 status: Status::Faulted,
                 fault_kind: report.data.message.value.resize(),
                 fault_unit: report.data.sm,
-                fault_address: report.data.message.value >> CODE_BITS as u64 << CODE_BITS as u64,
+                fault_address: (report.data.message.value >> CODE_BITS as u64) << CODE_BITS as u64,
             };
         }
         for (partition, error) in self.bus_errors.iter().enumerate() {
