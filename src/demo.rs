@@ -65,7 +65,11 @@ impl Command {
         let mut session = Session::with_sources(&config, &options, |_| Some(SOURCE.into()))?;
         let outcome = vector_add(&mut session.device, &config).and_then(|lines| {
             session.device.finish_trace()?;
-            Ok(if config.has_graphics() { lines + &scene(&mut session, &config, &picture)? } else { lines })
+            Ok(if config.has_graphics() {
+                lines + &scene(&mut session, &config, &picture)?
+            } else {
+                lines
+            })
         });
         say(session.finish(outcome)?)?;
         say(format!("Wrote the waveforms to {}: open them in GTKWave or Surfer", trace.display()))?;
@@ -80,7 +84,10 @@ fn scene(session: &mut Session, config: &Config, path: &Path) -> Result<String> 
     let (width, height) = (frame.width, frame.height);
     session.show(|| Some(frame));
     let summary = session::summary(config, &stats);
-    Ok(format!("\nDrew a lit, textured scene of {width} x {height} pixels to {}\n{summary}", path.display()))
+    Ok(format!(
+        "\nDrew a lit, textured scene of {width} x {height} pixels to {}\n{summary}",
+        path.display()
+    ))
 }
 
 /// Runs the kernel and checks it. Gives the lines that say so.

@@ -184,7 +184,8 @@ impl Session {
                 .for_each(|it| console::note(format_args!("the checkpoint is of cycle {it}")));
         });
         let frames = std::mem::take(&mut self.frames);
-        let page = self.report.take().zip(self.device.finish_report().map(|it| Report { frames, ..it }));
+        let page =
+            self.report.take().zip(self.device.finish_report().map(|it| Report { frames, ..it }));
         let reported =
             page.map_or(Ok(()), |(file, page)| file.finish_with(page.to_html().as_bytes()));
         let json = || self.device.stats().to_json();

@@ -62,7 +62,12 @@ impl LockStep {
 }
 
 /// Runs a command buffer on the model, and compares every allocation with what the hardware `got`.
-fn compare_drawing(config: &Config, launch: LaunchValues, mut wanted: Memory, got: &Memory) -> Result<(), String> {
+fn compare_drawing(
+    config: &Config,
+    launch: LaunchValues,
+    mut wanted: Memory,
+    got: &Memory,
+) -> Result<(), String> {
     let ended = Renderer::new(config, launch, &mut wanted, &mut |_| true).run();
     ended.or(Err("the model does not run the command buffer to its end"))?;
     match got.first_difference(&wanted).filter(|&address| address < wanted.mapped().end) {

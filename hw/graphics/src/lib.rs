@@ -1,8 +1,8 @@
 //! The units that a GPU has for graphics.
 
+pub mod cluster;
 pub mod front;
 mod geometry;
-pub mod cluster;
 pub mod link;
 pub mod raster;
 mod texture;

@@ -43,7 +43,8 @@ pub struct Crossbar {
 impl Crossbar {
     /// A crossbar between `tpcs` TPCs and `partitions` partitions. The graphics front counts as one more TPC.
     pub fn new(config: &Config) -> Self {
-        let (tpcs, Config { partitions, sms_per_tpc, crossbar_queue, .. }) = (config.nodes(), config.clone());
+        let (tpcs, Config { partitions, sms_per_tpc, crossbar_queue, .. }) =
+            (config.nodes(), config.clone());
         Self {
             from_tpcs: repeat(tpcs, Receiver::default),
             to_partitions: repeat(partitions, Sender::default),

@@ -4,8 +4,8 @@ use tesla_graphics::front::{Ending, FrontStatusMate};
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::host::{
-    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CONTROL_START, CONTROL_STOP, ConfigRegister, IDENTITY, LaunchRegister,
-    VERSION,
+    CONTROL_ACKNOWLEDGE, CONTROL_RUN, CONTROL_START, CONTROL_STOP, ConfigRegister, IDENTITY,
+    LaunchRegister, VERSION,
 };
 use tesla_memory::Reading;
 use tesla_memory::link::{Command, CommandKind, ReportKind, SectorAddress};
@@ -110,7 +110,7 @@ impl HostInterface {
     pub fn new(config: &Config) -> Self {
         Self {
             graphics: config.has_graphics().then(FrontStatusMate::default),
- has_graphics: config.has_graphics(),
+            has_graphics: config.has_graphics(),
             bus_errors: repeat(config.partitions, Signal::default),
             sms: config.sms(),
             _sizes: ConfigRegister::ALL.iter().map(|size| size.value(config)).collect(),
@@ -210,7 +210,12 @@ impl Logic for HostInterface {
         } else if self.awaiting.q() {
             Action::Await
         } else {
-            choose(access.data, target, matches!(status, Status::Idle | Status::Done), self.has_graphics)
+            choose(
+                access.data,
+                target,
+                matches!(status, Status::Idle | Status::Done),
+                self.has_graphics,
+            )
         };
 
         // Ask the bus, the stopwatch or the caches.

@@ -155,7 +155,9 @@ fn the_graphics_commands_page_is_current() {
     }
     tesla_isa::state_table!(group);
     tesla_isa::graphics_choices!(choice);
-    let command = |&it: &CommandKind| vec![(it as u8).to_string(), format!("`{}`", it.name()), it.meaning().into()];
+    let command = |&it: &CommandKind| {
+        vec![(it as u8).to_string(), format!("`{}`", it.name()), it.meaning().into()]
+    };
     let counter = |&it: &GraphicsCounter| {
         let address = format!("`{:#05x}`", HostRegister::Graphics(it).address());
         vec![address, format!("`{}`", it.name()), it.meaning().into()]
@@ -166,7 +168,10 @@ fn the_graphics_commands_page_is_current() {
             ("commands", table("Kind | Name | Does", CommandKind::ALL.iter().map(command))),
             ("registers", table("Index | Name | Holds | Meaning", registers)),
             ("choices", table("Choice | Code | Name | Meaning", choices)),
-            ("counters", table("Register | Key | Counts", GraphicsCounter::ALL.iter().map(counter))),
+            (
+                "counters",
+                table("Register | Key | Counts", GraphicsCounter::ALL.iter().map(counter)),
+            ),
         ],
     );
 }

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use tesla_isa::host::{
     CONTROL_ACKNOWLEDGE, CONTROL_RUN, CONTROL_START, CONTROL_STOP, CacheCounter, ChipRegister,
-    CommandRegister, Counter, Fault, GraphicsCounter, HostRegister, LaunchRegister, SmRegister, Status, Wait,
-    WarpStatus,
+    CommandRegister, Counter, Fault, GraphicsCounter, HostRegister, LaunchRegister, SmRegister,
+    Status, Wait, WarpStatus,
 };
 
 use super::checkpoint::Waiting;
@@ -86,7 +86,9 @@ impl<C: Chip> Run<'_, C> {
             counts.caches[counter as usize] = Some(self.read_long(HostRegister::Cache(counter))?);
         }
         for &counter in GraphicsCounter::ALL.iter().filter(|_| self.job.values.commands.is_some()) {
-            counts.graphics.push(self.chip.read(self.memory, HostRegister::Graphics(counter))?.into());
+            counts
+                .graphics
+                .push(self.chip.read(self.memory, HostRegister::Graphics(counter))?.into());
         }
         self.chip.count(counts);
         self.control(CONTROL_ACKNOWLEDGE)?;

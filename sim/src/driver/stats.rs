@@ -72,7 +72,10 @@ impl Counts {
 
     /// All but the time, for a checkpoint.
     pub(super) fn to_list(&self) -> Vec<Option<u64>> {
-        self.values().chain(self.graphics.iter().copied().map(Some)).chain([self.shader_cycles]).collect()
+        self.values()
+            .chain(self.graphics.iter().copied().map(Some))
+            .chain([self.shader_cycles])
+            .collect()
     }
 
     pub(super) fn from_list(list: &[Option<u64>]) -> Self {

@@ -11,15 +11,22 @@ use crate::driver::Counts;
 const PORT_BYTES: usize = 16;
 
 /// Each unit's work, as a share of what it could have done in the time.
-pub fn unit_loads(config: &Config, launch: &LaunchSummary, counts: &Counts) -> Vec<(&'static str, f64)> {
+pub fn unit_loads(
+    config: &Config,
+    launch: &LaunchSummary,
+    counts: &Counts,
+) -> Vec<(&'static str, f64)> {
     use GraphicsCounter::*;
     let count = |counter| counts.graphics_counter(counter).unwrap_or(0) as f64;
     let load = |counters: &[GraphicsCounter], units: usize| {
-        counters.iter().copied().map(count).sum::<f64>() / (count(CoreClocks) * units as f64).max(1.0)
+        counters.iter().copied().map(count).sum::<f64>()
+            / (count(CoreClocks) * units as f64).max(1.0)
     };
     let cycles = launch.cycles.max(1) as f64;
-    let issue_clocks = counts.counter(Counter::WarpInstructions).unwrap_or(0) as usize * Pipe::of(Unit::Sp).interval(config);
-    let peak_bytes = (config.partitions * PORT_BYTES * config.mem_mhz) as f64 / config.shader_mhz as f64;
+    let issue_clocks = counts.counter(Counter::WarpInstructions).unwrap_or(0) as usize
+        * Pipe::of(Unit::Sp).interval(config);
+    let peak_bytes =
+        (config.partitions * PORT_BYTES * config.mem_mhz) as f64 / config.shader_mhz as f64;
     vec![
         ("command processor", load(&[CommandWords], 1)),
         ("input assembler", load(&[Attributes], 1)),

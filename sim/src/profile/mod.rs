@@ -120,7 +120,8 @@ impl Profiler {
         });
         let idle = || Drawing { sm_cycles: vec![[0; 2]; self.report.config.sms()], units: vec![] };
         let drawing = (kernel.name == COMMAND_BUFFER).then(idle);
-        let launch = LaunchSummary { kernel: index, start: cycle, drawing, ..LaunchSummary::default() };
+        let launch =
+            LaunchSummary { kernel: index, start: cycle, drawing, ..LaunchSummary::default() };
         self.report.launches.push(launch);
         (self.running, self.counting) = (true, true);
         self.cores.iter_mut().for_each(CoreWatch::clear);
@@ -158,7 +159,9 @@ impl Profiler {
             }
             let sms = launch.drawing.iter_mut().flat_map(|it| &mut it.sm_cycles);
             for (cycles, cores) in sms.zip(self.cores.chunks(config.cores_per_sm)) {
-                for (cycles, kind) in cycles.iter_mut().zip([ProgramKind::Vertex, ProgramKind::Pixel]) {
+                for (cycles, kind) in
+                    cycles.iter_mut().zip([ProgramKind::Vertex, ProgramKind::Pixel])
+                {
                     *cycles += u64::from(cores.iter().any(|core| core.holds(kind)));
                 }
             }

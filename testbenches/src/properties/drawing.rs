@@ -4,7 +4,9 @@ use std::cell::RefCell;
 
 use proptest::prelude::*;
 use tesla_isa::Config;
-use tesla_isa::graphics::{Clear, CommandKind, Commands, Draw, STATE_REGISTERS, State, Topology, surface};
+use tesla_isa::graphics::{
+    Clear, CommandKind, Commands, Draw, STATE_REGISTERS, State, Topology, surface,
+};
 use tesla_isa::host::{Fault, GraphicsCounter};
 use tesla_sim::driver::{Device, DeviceKind, LaunchError};
 
@@ -16,7 +18,10 @@ use crate::programs::{Chip, Program, Scene, wide_chip};
 fn draws_on(runner: &Runner, config: Config, quick: u32) -> Outcome {
     runner.configs([config]).filter(Config::has_graphics).try_for_each(|config| {
         let device = RefCell::new(in_lock_step(runner, &config)?);
-        let (kernel, stalls) = (prop::option::weighted(0.1, Program::any()), prop::option::weighted(0.2, any::<u64>()));
+        let (kernel, stalls) = (
+            prop::option::weighted(0.1, Program::any()),
+            prop::option::weighted(0.2, any::<u64>()),
+        );
         runner.for_all(quick, (Scene::any(), kernel, stalls), |(scene, kernel, stalls)| {
             let device = &mut *device.borrow_mut();
             stalls.into_iter().for_each(|seed| device.stall_memory(seed));
@@ -42,7 +47,10 @@ fn draws_in_any_configuration(runner: &Runner) -> Outcome {
     let chips = Chip::any().prop_filter("it draws", |chip| chip.config.has_graphics());
     let cases = (chips, prop::collection::vec(Scene::any(), 1..5), prop::option::of(any::<u64>()));
     runner.for_all(2, cases, |(chip, scenes, stalls)| {
-        let mut device = in_lock_step(runner, runner.config.as_ref().filter(|it| it.has_graphics()).unwrap_or(&chip.config))?;
+        let mut device = in_lock_step(
+            runner,
+            runner.config.as_ref().filter(|it| it.has_graphics()).unwrap_or(&chip.config),
+        )?;
         stalls.into_iter().for_each(|seed| device.stall_memory(seed));
         runner.count("scenes", scenes.len());
         scenes.iter().try_for_each(|scene| scene.run(&mut device))
@@ -65,12 +73,14 @@ fn bad_commands() -> Vec<Commands> {
     ];
     let with = |(attributes, outputs, planes), words: &[u32]| {
         let (mut commands, mut state) = (Commands::default(), State::default());
-        (state.linkage.attributes, state.linkage.outputs, state.linkage.planes) = (attributes, outputs, planes);
+        (state.linkage.attributes, state.linkage.outputs, state.linkage.planes) =
+            (attributes, outputs, planes);
         commands.draw(&state, Draw::default());
         commands.extend(words);
         commands
     };
-    let out_of_range = [(17, 4, 0), (0, 3, 0), (0, 129, 0), (0, 4, 97)].map(|counts| with(counts, &[]));
+    let out_of_range =
+        [(17, 4, 0), (0, 3, 0), (0, 129, 0), (0, 4, 97)].map(|counts| with(counts, &[]));
     raw.iter().map(|words| with((16, 128, 96), words)).chain(out_of_range).collect()
 }
 
@@ -102,24 +112,36 @@ fn clears_just_its_rectangle(runner: &Runner) -> Outcome {
     runner.configs([Config::mini()]).filter(Config::has_graphics).try_for_each(|config| {
         let device = RefCell::new(runner.device(&config)?);
         let corner = || [0..=SIDE, 0..=SIDE];
-        runner.for_all(12, (corner(), corner(), any::<[u32; 2]>(), 0..1_u64 << 28), |(one, other, [value, mask], gap)| {
-            let device = &mut *device.borrow_mut();
-            let (memory, bytes, pitch) = (device.memory_mut(), surface::bytes(SIDE, SIDE), surface::pitch(SIDE));
-            let (gap, base) = (memory.allocate(gap)?, memory.allocate(bytes.into())?);
-            memory.store(base, &vec![0x5a; bytes as usize]);
-            let (from, to) = ([0, 1].map(|i| one[i].min(other[i])), [0, 1].map(|i| one[i].max(other[i])));
-            let mut commands = Commands::default();
-            commands.clear(Clear { base, pitch, from, to, value, mask });
-            let counts = device.run_commands(&commands)?.counts;
-            [gap, base].into_iter().try_for_each(|address| device.memory_mut().free(address))?;
-            for (x, y) in (0..SIDE * SIDE).map(|index| (index % SIDE, index / SIDE)) {
-                let mask = if (from[0]..to[0]).contains(&x) && (from[1]..to[1]).contains(&y) { mask } else { 0 };
-                let found = device.memory().load_word(base + surface::offset(pitch, x, y));
-                prop_assert_eq!(found, 0x5a5a_5a5a & !mask | value & mask, "at {}, {}", x, y);
-            }
-            prop_assert_eq!(counts.graphics_counter(GraphicsCounter::CommandWords), Some(7));
-            Ok(())
-        })
+        runner.for_all(
+            12,
+            (corner(), corner(), any::<[u32; 2]>(), 0..1_u64 << 28),
+            |(one, other, [value, mask], gap)| {
+                let device = &mut *device.borrow_mut();
+                let (memory, bytes, pitch) =
+                    (device.memory_mut(), surface::bytes(SIDE, SIDE), surface::pitch(SIDE));
+                let (gap, base) = (memory.allocate(gap)?, memory.allocate(bytes.into())?);
+                memory.store(base, &vec![0x5a; bytes as usize]);
+                let (from, to) =
+                    ([0, 1].map(|i| one[i].min(other[i])), [0, 1].map(|i| one[i].max(other[i])));
+                let mut commands = Commands::default();
+                commands.clear(Clear { base, pitch, from, to, value, mask });
+                let counts = device.run_commands(&commands)?.counts;
+                [gap, base]
+                    .into_iter()
+                    .try_for_each(|address| device.memory_mut().free(address))?;
+                for (x, y) in (0..SIDE * SIDE).map(|index| (index % SIDE, index / SIDE)) {
+                    let mask = if (from[0]..to[0]).contains(&x) && (from[1]..to[1]).contains(&y) {
+                        mask
+                    } else {
+                        0
+                    };
+                    let found = device.memory().load_word(base + surface::offset(pitch, x, y));
+                    prop_assert_eq!(found, 0x5a5a_5a5a & !mask | value & mask, "at {}, {}", x, y);
+                }
+                prop_assert_eq!(counts.graphics_counter(GraphicsCounter::CommandWords), Some(7));
+                Ok(())
+            },
+        )
     })
 }
 
@@ -134,8 +156,13 @@ fn counts_what_it_draws(runner: &Runner) -> Outcome {
             let counts = &device.stats().launches.last().expect("it has run").counts;
             let count = |counter| counts.graphics_counter(counter).unwrap_or(u64::MAX);
             prop_assert_eq!([CommandWords, Draws, Primitives, PixelsPassed].map(count), made);
-            let clocks = counts.shader_cycles.unwrap_or(0) * config.core_mhz as u64 / config.shader_mhz as u64;
-            prop_assert!(count(CoreClocks).abs_diff(clocks) < 16, "{} core clocks, not {clocks}", count(CoreClocks));
+            let clocks = counts.shader_cycles.unwrap_or(0) * config.core_mhz as u64
+                / config.shader_mhz as u64;
+            prop_assert!(
+                count(CoreClocks).abs_diff(clocks) < 16,
+                "{} core clocks, not {clocks}",
+                count(CoreClocks)
+            );
             let at_most = [
                 (Rejected, Primitives, 1),
                 (Clipped, Primitives, 1),
@@ -156,7 +183,10 @@ fn counts_what_it_draws(runner: &Runner) -> Outcome {
                 (ColourQuads, Quads, 1),
             ];
             for (fewer, more, times) in at_most {
-                prop_assert!(count(fewer) <= times * count(more), "{fewer:?} is over {times} times {more:?}");
+                prop_assert!(
+                    count(fewer) <= times * count(more),
+                    "{fewer:?} is over {times} times {more:?}"
+                );
             }
             let units = (config.sms() * config.partitions) as u64;
             prop_assert!(GraphicsCounter::ALL.iter().all(|&it| count(it) <= 4 * units * clocks));

@@ -6,8 +6,8 @@
 use std::path::Path;
 
 use tesla_hw::cells::Arbiter;
-use tesla_hw::memory::{Crossbar, Rop};
 use tesla_hw::graphics::cluster::{DepthQueue, ReorderBuffer};
+use tesla_hw::memory::{Crossbar, Rop};
 use tesla_hw::prelude::{Bits, Core, Fifo, Part};
 use tesla_hw::sm::scheduler::WarpScheduler;
 use tesla_isa::Config;

@@ -5,8 +5,8 @@ mod shapes;
 
 use tesla_isa::graphics::sampler::{LevelFilter, Sampler, Swizzle};
 use tesla_isa::graphics::{
-    Attribute, Blend, BlendFactor, Clear, Commands, Depth, Draw, IndexSize, Linkage, PlaneKind, Program, Route,
-    Scissor, State, Stencil, StencilOp, Targets, Test, Topology, Viewport, surface,
+    Attribute, Blend, BlendFactor, Clear, Commands, Depth, Draw, IndexSize, Linkage, PlaneKind,
+    Program, Route, Scissor, State, Stencil, StencilOp, Targets, Test, Topology, Viewport, surface,
 };
 use tesla_isa::{Instruction, Kernel, Op, assemble};
 use tesla_sim::driver::{Device, LaunchStats, Memory};
@@ -27,7 +27,8 @@ pub fn draw_scene(device: &mut Device) -> Result<(Frame, LaunchStats)> {
     let mut state = pipeline(memory)?;
     let Targets { colour_base, depth_base, colour_pitch: pitch, .. } = state.targets;
     let mut commands = Commands::default();
-    for (base, value) in [(colour_base, u32::from_le_bytes(SKY)), (depth_base, surface::MAX_DEPTH)] {
+    for (base, value) in [(colour_base, u32::from_le_bytes(SKY)), (depth_base, surface::MAX_DEPTH)]
+    {
         commands.clear(Clear { base, pitch, from: [0; 2], to: SIZE, value, mask: u32::MAX });
     }
 
@@ -52,28 +53,41 @@ pub fn draw_scene(device: &mut Device) -> Result<(Frame, LaunchStats)> {
 
 /// The state that all draws share: the shaders, the planes between them, and the surfaces.
 fn pipeline(memory: &mut Memory) -> Result<State> {
-    let Kernel { code, registers, .. } = assemble("shaders.s", include_str!("shaders.s")).expect("a test draws the scene");
+    let Kernel { code, registers, .. } =
+        assemble("shaders.s", include_str!("shaders.s")).expect("a test draws the scene");
     let is_exit = |&word: &u64| Instruction::decode(word).is_ok_and(|it| it.op == Op::Exit);
     let pixel_entry = code.iter().take_while(|word| !is_exit(word)).count() as u32 + 1;
-    let code_base = upload(memory, code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]))?;
+    let code_base =
+        upload(memory, code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]))?;
 
     let ([width, height], mut state) = (SIZE, State::default());
-    state.program = Program { code_base, code_length: code.len() as u32, registers, ..Program::default() };
-    state.linkage = Linkage { pixel_entry, attributes: 3, outputs: 9, planes: 6, ..Linkage::default() };
+    state.program =
+        Program { code_base, code_length: code.len() as u32, registers, ..Program::default() };
+    state.linkage =
+        Linkage { pixel_entry, attributes: 3, outputs: 9, planes: 6, ..Linkage::default() };
     state.routes[0].kind = PlaneKind::InverseW;
     for (route, word) in state.routes[1..6].iter_mut().zip(4..) {
-        *route = Route { kind: PlaneKind::Perspective, front_word: word, back_word: word, ..*route };
+        *route =
+            Route { kind: PlaneKind::Perspective, front_word: word, back_word: word, ..*route };
     }
 
     // Row 0 is the top, which turns the triangles over.
     let (x, y) = (width as f32 / 2.0, height as f32 / 2.0);
-    state.viewport = Viewport { scale_x: x, scale_y: -y, scale_z: 0.5, offset_x: x, offset_y: y, offset_z: 0.5 };
+    state.viewport =
+        Viewport { scale_x: x, scale_y: -y, scale_z: 0.5, offset_x: x, offset_y: y, offset_z: 0.5 };
     state.scissor = Scissor { left: 0, top: 0, right: width, bottom: height };
     state.raster.cull_back = true;
 
     let (bytes, pitch) = (surface::bytes(width, height).into(), surface::pitch(width));
     let (colour_base, depth_base) = (memory.allocate(bytes)?, memory.allocate(bytes)?);
-    state.targets = Targets { has_colour: true, colour_base, colour_pitch: pitch, has_depth: true, depth_base, depth_pitch: pitch };
+    state.targets = Targets {
+        has_colour: true,
+        colour_base,
+        colour_pitch: pitch,
+        has_depth: true,
+        depth_base,
+        depth_pitch: pitch,
+    };
     state.depth = Depth { test: Test::Less, write: true };
     state.stencils = [Stencil { test: Test::Always, ..Stencil::default() }; 2];
     state.blend.channels = 0xf;
@@ -85,9 +99,20 @@ fn darken(memory: &mut Memory, state: &State, matrix: Matrix, sampler: u32) -> R
     let mut state = state.clone();
     state.program.constant_base = constants(memory, matrix, sampler, 0.0)?;
     state.depth = Depth { test: Test::Always, write: false };
-    let once = Stencil { test: Test::Equal, test_mask: 0xff, write_mask: 0xff, on_pass: StencilOp::Increment, ..Stencil::default() };
+    let once = Stencil {
+        test: Test::Equal,
+        test_mask: 0xff,
+        write_mask: 0xff,
+        on_pass: StencilOp::Increment,
+        ..Stencil::default()
+    };
     state.stencils = [once; 2];
-    state.blend = Blend { blends: true, colour_destination: BlendFactor::ConstantAlpha, alpha: 30_000, ..state.blend };
+    state.blend = Blend {
+        blends: true,
+        colour_destination: BlendFactor::ConstantAlpha,
+        alpha: 30_000,
+        ..state.blend
+    };
     Ok(state)
 }
 
@@ -95,8 +120,11 @@ fn darken(memory: &mut Memory, state: &State, matrix: Matrix, sampler: u32) -> R
 fn bind(memory: &mut Memory, state: &mut State, mesh: &Mesh) -> Result<Draw> {
     let first = upload(memory, mesh.vertices.as_flattened().iter().map(|it| it.to_bits()))?;
     let (stride, vertices) = (size_of::<Vertex>() as u32, mesh.vertices.len() as u32);
-    for (attribute, (offset, last_component)) in state.attributes.iter_mut().zip([(0, 2), (12, 2), (24, 1)]) {
-        *attribute = Attribute { base: first + offset, stride, vertices, last_component, ..*attribute };
+    for (attribute, (offset, last_component)) in
+        state.attributes.iter_mut().zip([(0, 2), (12, 2), (24, 1)])
+    {
+        *attribute =
+            Attribute { base: first + offset, stride, vertices, last_component, ..*attribute };
     }
     state.assembly.index_base = upload(memory, mesh.indices.iter().copied())?;
     state.assembly.index_size = IndexSize::Word;
@@ -129,7 +157,10 @@ fn texture(memory: &mut Memory, colours: [[u8; 4]; 2]) -> Result<u32> {
         let side = rows.len() as u32;
         *base = memory.allocate(surface::bytes(side, side).into())?;
         for (texel, index) in rows.iter().flatten().zip(0..) {
-            memory.store(*base + surface::offset(surface::pitch(side), index % side, index / side), texel);
+            memory.store(
+                *base + surface::offset(surface::pitch(side), index % side, index / side),
+                texel,
+            );
         }
     }
     upload(memory, sampler.to_words())

@@ -20,9 +20,11 @@ impl Mesh {
     /// A sheet of so many cells, each corner of which `vertex` places from two numbers from 0 to 1.
     fn sheet([columns, rows]: [u32; 2], vertex: impl Fn(f32, f32) -> Vertex) -> Self {
         let corners = (0..=rows).flat_map(|row| (0..=columns).map(move |column| (column, row)));
-        let vertices = corners.map(|(u, v)| vertex(u as f32 / columns as f32, v as f32 / rows as f32));
+        let vertices =
+            corners.map(|(u, v)| vertex(u as f32 / columns as f32, v as f32 / rows as f32));
         let cells = (0..rows).flat_map(|row| (0..columns).map(move |it| row * (columns + 1) + it));
-        let triangles = |at: u32| [at, at + 1, at + columns + 2, at, at + columns + 2, at + columns + 1];
+        let triangles =
+            |at: u32| [at, at + 1, at + columns + 2, at, at + columns + 2, at + columns + 1];
         Self { vertices: vertices.collect(), indices: cells.flat_map(triangles).collect() }
     }
 
@@ -59,7 +61,9 @@ pub fn chequers(side: usize, colours: [[u8; 4]; 2]) -> Vec<Vec<Vec<[u8; 4]>>> {
     let halve = |level: &Vec<Vec<[u8; 4]>>| {
         let mean = |x: usize, y: usize| {
             let texels = [0, 1, 2, 3].map(|corner| level[2 * y + corner / 2][2 * x + corner % 2]);
-            from_fn(|channel| (texels.iter().map(|it| u32::from(it[channel])).sum::<u32>() / 4) as u8)
+            from_fn(|channel| {
+                (texels.iter().map(|it| u32::from(it[channel])).sum::<u32>() / 4) as u8
+            })
         };
         let side = level.len() / 2;
         (side > 0).then(|| (0..side).map(|y| (0..side).map(|x| mean(x, y)).collect()).collect())
@@ -81,9 +85,20 @@ pub fn camera([_, y, z]: Vector, pitch: f32, aspect: f32) -> Matrix {
     const ZOOM: f32 = 2.4;
     const NEAR: f32 = 1.0;
     let (sine, cosine) = pitch.sin_cos();
-    let lens = [[ZOOM / aspect, 0.0, 0.0, 0.0], [0.0, ZOOM, 0.0, 0.0], [0.0, 0.0, -1.0, -2.0 * NEAR], [0.0, 0.0, -1.0, 0.0]];
-    let turn = [[1.0, 0.0, 0.0, 0.0], [0.0, cosine, -sine, 0.0], [0.0, sine, cosine, 0.0], [0.0, 0.0, 0.0, 1.0]];
-    let shift = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, -y], [0.0, 0.0, 1.0, -z], [0.0, 0.0, 0.0, 1.0]];
+    let lens = [
+        [ZOOM / aspect, 0.0, 0.0, 0.0],
+        [0.0, ZOOM, 0.0, 0.0],
+        [0.0, 0.0, -1.0, -2.0 * NEAR],
+        [0.0, 0.0, -1.0, 0.0],
+    ];
+    let turn = [
+        [1.0, 0.0, 0.0, 0.0],
+        [0.0, cosine, -sine, 0.0],
+        [0.0, sine, cosine, 0.0],
+        [0.0, 0.0, 0.0, 1.0],
+    ];
+    let shift =
+        [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, -y], [0.0, 0.0, 1.0, -z], [0.0, 0.0, 0.0, 1.0]];
     product(lens, product(turn, shift))
 }
 

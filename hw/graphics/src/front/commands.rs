@@ -139,7 +139,8 @@ impl Logic for CommandProcessor {
         self.linkage.set(self.linkage.q().written(state));
 
         let body = self.body.q();
-        let (base, pitch, third, fourth, fifth, sixth) = (body[0], body[1], body[2], body[3], body[4], body[5]);
+        let (base, pitch, third, fourth, fifth, sixth) =
+            (body[0], body[1], body[2], body[3], body[4], body[5]);
         let executes = Maybe::new(phase == Phase::Execute, header.kind);
         let can_draw = third < TOPOLOGIES && is_in_range(self.linkage.q());
         let draw = Draw { topology: third.unpack(), first: fourth, count: fifth, bias: sixth };

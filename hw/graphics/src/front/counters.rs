@@ -67,14 +67,19 @@ impl GraphicsCounters {
 }
 
 #[hdl_fn]
-fn count(amounts: Array<Amount, COUNTERS>, counter: usize, amount: Amount) -> Array<Amount, COUNTERS> {
+fn count(
+    amounts: Array<Amount, COUNTERS>,
+    counter: usize,
+    amount: Amount,
+) -> Array<Amount, COUNTERS> {
     Array::from_fn(|i| if i == counter { amounts[i] + amount } else { amounts[i] })
 }
 
 impl Logic for GraphicsCounters {
     #[hdl_gen]
     fn update(&mut self) {
-        let FrontActivity { running, command_word, draw, attribute, output_row, primitives } = self.front.val();
+        let FrontActivity { running, command_word, draw, attribute, output_row, primitives } =
+            self.front.val();
         let mut amounts = Array::<Amount, COUNTERS>::default();
         amounts = count(amounts, CoreClocks as usize, running.unpack());
         amounts = count(amounts, CommandWords as usize, command_word.unpack());

@@ -102,7 +102,8 @@ impl GraphicsFront {
 impl Logic for GraphicsFront {
     #[hdl_gen]
     fn update(&mut self) {
-        let (fetcher, processor, clear_unit) = (&mut self.fetcher, &mut self.processor, &mut self.clear_unit);
+        let (fetcher, processor, clear_unit) =
+            (&mut self.fetcher, &mut self.processor, &mut self.clear_unit);
         let (launcher, assembler) = (&mut self.launcher, &mut self.assembler);
         let (distributor, primitives) = (&mut self.distributor, &mut self.primitive_pipeline);
 
@@ -120,7 +121,8 @@ impl Logic for GraphicsFront {
 
         // A draw.
         launcher.state.next = state;
-        let broadcast = Dispatch { broadcast: true, sm: 0.into(), command: launcher.commands.data.val() };
+        let broadcast =
+            Dispatch { broadcast: true, sm: 0.into(), command: launcher.commands.data.val() };
         self.commands.offer(launcher.commands.valid.val(), broadcast);
         launcher.commands.accept(self.commands.ready.val());
         launcher.fits.next = self.slots.val().valid && self.slots.val().data.any();

@@ -11,8 +11,8 @@ use proptest::test_runner::TestCaseResult;
 use tesla_isa::Config;
 use tesla_isa::graphics::sampler::{Sampler, Swizzle};
 use tesla_isa::graphics::{
-    Blend, Clear, Command, Commands, Depth, PlaneKind, PolygonMode, Raster, Route, Scissor, Sprite, State, Stencil, Targets,
-    Test, Viewport, surface,
+    Blend, Clear, Command, Commands, Depth, PlaneKind, PolygonMode, Raster, Route, Scissor, Sprite,
+    State, Stencil, Targets, Test, Viewport, surface,
 };
 use tesla_model::graphics::primitives;
 use tesla_sim::driver::{Device, Memory};
@@ -63,7 +63,8 @@ impl Scene {
     pub fn run_counted(&self, device: &mut Device) -> Result<[u64; 4], TestCaseError> {
         let (config, size) = (device.config().clone(), self.size);
         let (random, memory) = (Random::new(self.seed), device.memory_mut());
-        let mut studio = Studio { random, config: &config, memory, allocations: vec![], size, surfaces: [0; 3] };
+        let mut studio =
+            Studio { random, config: &config, memory, allocations: vec![], size, surfaces: [0; 3] };
         studio.surfaces = [(); 3].map(|()| studio.noise(surface::bytes(size[0], size[1])));
         let mut commands = Commands::default();
         (0..self.commands).for_each(|_| studio.command(&mut commands, self.elements));
@@ -76,9 +77,12 @@ impl Scene {
         allocations.into_iter().try_for_each(|address| device.memory_mut().free(address))?;
         outcome.map_err(|error| TestCaseError::fail(error.to_string()))?;
 
-        let all = std::iter::successors(Command::decode(commands.words()), |it| Command::decode(it.1));
-        let draws = all.filter_map(|it| if let Command::Draw(draw) = it.0 { Some(draw) } else { None });
-        let sizes: Vec<_> = draws.map(|it| primitives(it.topology, it.count, false).count()).collect();
+        let all =
+            std::iter::successors(Command::decode(commands.words()), |it| Command::decode(it.1));
+        let draws =
+            all.filter_map(|it| if let Command::Draw(draw) = it.0 { Some(draw) } else { None });
+        let sizes: Vec<_> =
+            draws.map(|it| primitives(it.topology, it.count, false).count()).collect();
         let passed = device.memory().load_word(report) as usize;
         Ok([commands.words().len(), sizes.len(), sizes.iter().sum(), passed].map(|it| it as u64))
     }
@@ -115,7 +119,11 @@ impl Studio<'_> {
 
     /// The least corner of a rectangle on the surfaces, and the first past it. Mostly it is all of them.
     fn rectangle(&mut self) -> [[u32; 2]; 2] {
-        if self.random.one_in(3) { [(); 2].map(|()| self.size.map(|side| self.below(side + 1))) } else { [[0; 2], self.size] }
+        if self.random.one_in(3) {
+            [(); 2].map(|()| self.size.map(|side| self.below(side + 1)))
+        } else {
+            [[0; 2], self.size]
+        }
     }
 
     fn command(&mut self, commands: &mut Commands, elements: usize) {
@@ -147,25 +155,40 @@ impl Studio<'_> {
     /// Random bits in every register, and then sense in those that need it.
     fn state(&mut self) -> State {
         let mut state = State::default();
-        (0..tesla_isa::graphics::STATE_REGISTERS).for_each(|index| state.write(index, self.random.bits() as u32));
+        (0..tesla_isa::graphics::STATE_REGISTERS)
+            .for_each(|index| state.write(index, self.random.bits() as u32));
         let wide = self.random.one_in(8);
         let outputs = 4 + self.below(if wide { 125 } else { 9 });
-        (state.linkage.outputs, state.linkage.planes) = (outputs, self.below(if wide { 97 } else { 8 }));
+        (state.linkage.outputs, state.linkage.planes) =
+            (outputs, self.below(if wide { 97 } else { 8 }));
         for route in &mut state.routes {
             let kind = if self.flag() { PlaneKind::Perspective } else { route.kind };
             let sprite = if self.flag() { Sprite::None } else { route.sprite };
-            *route = Route { kind, front_word: self.below(outputs), back_word: self.below(outputs), sprite };
+            *route = Route {
+                kind,
+                front_word: self.below(outputs),
+                back_word: self.below(outputs),
+                sprite,
+            };
         }
 
-        let ([x, y], [[left, top], [right, bottom]]) = (self.size.map(|side| side as f32 / 2.0), self.rectangle());
+        let ([x, y], [[left, top], [right, bottom]]) =
+            (self.size.map(|side| side as f32 / 2.0), self.rectangle());
         let scale_y = if self.flag() { y } else { -y };
-        state.viewport = Viewport { scale_x: x, scale_y, scale_z: 0.5, offset_x: x, offset_y: y, offset_z: 0.5 };
+        state.viewport =
+            Viewport { scale_x: x, scale_y, scale_z: 0.5, offset_x: x, offset_y: y, offset_z: 0.5 };
         state.scissor = Scissor { left, top, right, bottom };
-        let [clip_word, size_word, edge_word] = [(); 3].map(|()| if self.flag() { 0 } else { self.below(outputs) });
-        let [front_mode, back_mode] = [state.raster.front_mode, state.raster.back_mode].map(|it| if self.flag() { it } else { PolygonMode::Fill });
+        let [clip_word, size_word, edge_word] =
+            [(); 3].map(|()| if self.flag() { 0 } else { self.below(outputs) });
+        let [front_mode, back_mode] = [state.raster.front_mode, state.raster.back_mode]
+            .map(|it| if self.flag() { it } else { PolygonMode::Fill });
         state.raster = Raster {
             clip_word,
-            clip_distances: if self.random.one_in(3) { self.below(3).min(outputs - clip_word) } else { 0 },
+            clip_distances: if self.random.one_in(3) {
+                self.below(3).min(outputs - clip_word)
+            } else {
+                0
+            },
             size_word,
             edge_word,
             cull_front: self.random.one_in(6),
@@ -183,9 +206,21 @@ impl Studio<'_> {
 
         let ([colour_base, _, depth_base], pitch) = (self.surfaces, surface::pitch(self.size[0]));
         let (has_colour, has_depth) = (!self.random.one_in(8), self.flag());
-        state.targets = Targets { has_colour, colour_base, colour_pitch: pitch, has_depth, depth_base, depth_pitch: pitch };
-        state.depth = Depth { test: if self.flag() { Test::LessEqual } else { state.depth.test }, ..state.depth };
-        state.stencils = state.stencils.map(|it| Stencil { test: if self.flag() { Test::Always } else { it.test }, ..it });
+        state.targets = Targets {
+            has_colour,
+            colour_base,
+            colour_pitch: pitch,
+            has_depth,
+            depth_base,
+            depth_pitch: pitch,
+        };
+        state.depth = Depth {
+            test: if self.flag() { Test::LessEqual } else { state.depth.test },
+            ..state.depth
+        };
+        state.stencils = state
+            .stencils
+            .map(|it| Stencil { test: if self.flag() { Test::Always } else { it.test }, ..it });
         let channels = if self.random.one_in(4) { state.blend.channels } else { 0xf };
         state.blend = Blend { channels, logic: self.random.one_in(6), ..state.blend };
         state
@@ -195,10 +230,15 @@ impl Studio<'_> {
     fn sampler(&mut self) -> u32 {
         let mut sampler = Sampler::from_words([(); _].map(|()| self.random.bits() as u32));
         sampler.last = [self.size[0] - 1, self.size[1] - 1, 0];
-        (sampler.last_level, sampler.bias, sampler.least, sampler.greatest) = (2, sampler.bias / 64, -256, 1024);
+        (sampler.last_level, sampler.bias, sampler.least, sampler.greatest) =
+            (2, sampler.bias / 64, -256, 1024);
         sampler.swizzle[0] = Swizzle::Red;
         let bytes = surface::bytes(self.size[0], self.size[1]);
-        sampler.levels[..3].copy_from_slice(&[self.surfaces[1], self.noise(bytes), self.noise(bytes)]);
+        sampler.levels[..3].copy_from_slice(&[
+            self.surfaces[1],
+            self.noise(bytes),
+            self.noise(bytes),
+        ]);
         self.upload_words(&sampler.to_words())
     }
 }

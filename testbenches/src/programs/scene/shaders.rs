@@ -9,7 +9,8 @@ use tesla_isa::{WARP_SIZE, assemble};
 use super::Studio;
 
 /// A loop whose turns differ from thread to thread, so that warps split and end out of order.
-const DAWDLE: &str = "and r6, r0, 7\n NAME: iadd r6, r6, -1\n isetp.ge.s p0, r6, 0\n @p0 bra NAME\n";
+const DAWDLE: &str =
+    "and r6, r0, 7\n NAME: iadd r6, r6, -1\n isetp.ge.s p0, r6, 0\n @p0 bra NAME\n";
 
 impl Studio<'_> {
     /// Gives the state its program.
@@ -17,7 +18,9 @@ impl Studio<'_> {
         // With many registers an SM has few slots.
         let registers = if self.random.one_in(6) { 8 + self.below(120) } else { 8 };
         let fits = |linkage: &Linkage, registers: u32| {
-            self.config.occupancy(WARP_SIZE, registers as usize, linkage.batch_bytes() as usize).is_ok()
+            self.config
+                .occupancy(WARP_SIZE, registers as usize, linkage.batch_bytes() as usize)
+                .is_ok()
         };
         let registers = if fits(&state.linkage, registers) { registers } else { 8 };
         if !fits(&state.linkage, registers) {
@@ -26,10 +29,13 @@ impl Studio<'_> {
         let vertex = self.vertex_shader(&state.linkage);
         let text = format!(".local 8\n{vertex}{}", self.pixel_shader(&state.linkage));
         let code = assemble("scene.s", &text).expect("a scene's shaders are legal").code;
-        (state.linkage.vertex_entry, state.linkage.pixel_entry) = (0, vertex.lines().count() as u32);
-        let constants = [self.sampler(), self.between(-1.5, 1.5).to_bits(), self.between(0.0, 1.0).to_bits()];
+        (state.linkage.vertex_entry, state.linkage.pixel_entry) =
+            (0, vertex.lines().count() as u32);
+        let constants =
+            [self.sampler(), self.between(-1.5, 1.5).to_bits(), self.between(0.0, 1.0).to_bits()];
         state.program = Program {
-            code_base: self.upload(&code.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>()),
+            code_base: self
+                .upload(&code.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>()),
             code_length: code.len() as u32,
             constant_base: self.upload_words(&constants),
             registers,
@@ -41,7 +47,11 @@ impl Studio<'_> {
     fn vertex_shader(&mut self, linkage: &Linkage) -> String {
         let (mut text, words) = (String::new(), 4 * linkage.attributes);
         for word in 0..4 {
-            let _ = if words == 0 { writeln!(text, "mov r{word}, c0[{}]", 4 + word / 2 * 4) } else { writeln!(text, "lda r{word}, [{word}]") };
+            let _ = if words == 0 {
+                writeln!(text, "mov r{word}, c0[{}]", 4 + word / 2 * 4)
+            } else {
+                writeln!(text, "lda r{word}, [{word}]")
+            };
         }
         if self.flag() {
             text += &DAWDLE.replace("NAME", "vertex");
@@ -82,8 +92,13 @@ impl Studio<'_> {
             "frnd.rm r6, r3\n fadd r3, r3, -r6\n",
         ];
         text.extend(steps.into_iter().filter(|_| self.random.one_in(4)));
-        text += if self.flag() { "out.128 [0], r0\n" } else { "out.64 [2], r2\n out [1], r1\n out [0], r0\n" };
-        let _ = writeln!(text, "out [{DEPTH_WORD}], r4\n fsetp.gt p0, r5, 0.25\n sel r5, r5, 0, p0");
+        text += if self.flag() {
+            "out.128 [0], r0\n"
+        } else {
+            "out.64 [2], r2\n out [1], r1\n out [0], r0\n"
+        };
+        let _ =
+            writeln!(text, "out [{DEPTH_WORD}], r4\n fsetp.gt p0, r5, 0.25\n sel r5, r5, 0, p0");
         text + &format!("out [{DISCARD_WORD}], r5\n exit\n")
     }
 }

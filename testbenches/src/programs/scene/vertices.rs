@@ -8,14 +8,18 @@ use super::Studio;
 impl Studio<'_> {
     /// Gives the state its buffers. Attribute 0 is a position, and the others are noise of any format.
     pub(super) fn vertices(&mut self, state: &mut State, most: usize) -> Draw {
-        let (count, first, bias) = (self.below(most as u32 + 3), self.below(20), self.below(8).wrapping_sub(2));
+        let (count, first, bias) =
+            (self.below(most as u32 + 3), self.below(20), self.below(8).wrapping_sub(2));
         let bytes = state.assembly.index_size.bytes() as usize;
         let vertices = if bytes == 0 { first + count + 3 } else { 3 + self.below(count + 1) };
-        let indices: Vec<_> = (0..first + count).map(|_| self.below(vertices).to_le_bytes()).collect();
-        state.assembly.index_base = self.upload(&indices.iter().flat_map(|it| &it[..bytes]).copied().collect::<Vec<_>>());
+        let indices: Vec<_> =
+            (0..first + count).map(|_| self.below(vertices).to_le_bytes()).collect();
+        state.assembly.index_base =
+            self.upload(&indices.iter().flat_map(|it| &it[..bytes]).copied().collect::<Vec<_>>());
 
         let many = self.random.one_in(8);
-        state.linkage.attributes = if many { self.below(MAX_ATTRIBUTES as u32 + 1) } else { 1 + self.below(3) };
+        state.linkage.attributes =
+            if many { self.below(MAX_ATTRIBUTES as u32 + 1) } else { 1 + self.below(3) };
         for attribute in &mut state.attributes[1..state.linkage.attributes.max(1) as usize] {
             let stride = self.below(41);
             let base = self.noise(stride * vertices + 64) + self.below(32);
@@ -31,7 +35,14 @@ impl Studio<'_> {
         });
         let positions: Vec<_> = positions.collect();
         let (base, component) = (self.upload_words(&positions), Component::Float);
-        state.attributes[0] = Attribute { base, stride: 16, vertices, last_component: 3, component, normalised: false };
+        state.attributes[0] = Attribute {
+            base,
+            stride: 16,
+            vertices,
+            last_component: 3,
+            component,
+            normalised: false,
+        };
         Draw { topology: *self.random.pick(Topology::ALL), first, count, bias }
     }
 }

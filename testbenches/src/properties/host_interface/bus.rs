@@ -12,22 +12,25 @@ use crate::random::Random;
 
 /// The messages of each sender.
 const FLOW: usize = 12;
+const SENDERS: [&str; 3] = ["from_host", "from_distributor", "from_front"];
 
 /// Every command is shown once, in its sender's order, and only while all TPCs have room. Every report
 /// is shown once, in its TPC's order.
 pub fn shows_each_message_once(runner: &Runner) -> Outcome {
-    runner.configs([Config::mini(), Config::g80()]).try_for_each(|Config { tpcs, .. }| {
+    runner.configs([Config::mini(), Config::g80()]).try_for_each(|config| {
+        let (tpcs, senders) = (config.tpcs, &SENDERS[..2 + usize::from(config.has_graphics())]);
         runner.check(
-            CommandBus::new(tpcs),
+            CommandBus::new(&config),
             8,
             (any::<u64>(), Stalls::any()),
             |bench, (seed, stalls)| {
                 let random = &mut Random::new(seed);
-                let mut commands: Vec<Vec<Dispatch>> = repeat(2, || repeat(FLOW, || noise(random)));
+                let mut commands: Vec<Vec<Dispatch>> =
+                    repeat(senders.len(), || repeat(FLOW, || noise(random)));
                 let mut reports: Vec<Vec<ReportPacket>> =
-                    repeat(tpcs, || repeat(FLOW, || noise(random)));
+                    repeat(config.nodes(), || repeat(FLOW, || noise(random)));
                 let mut sources: Vec<Box<dyn Agent>> = vec![];
-                for (port, flow) in ["from_host", "from_distributor"].into_iter().zip(&commands) {
+                for (port, flow) in senders.iter().zip(&commands) {
                     let mut source = Source::new(bench, port, stalls.clone());
                     source.extend(flow.iter().copied());
                     sources.push(Box::new(source));

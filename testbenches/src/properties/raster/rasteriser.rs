@@ -44,14 +44,17 @@ fn outline(random: &mut Random) -> Outline {
 
 /// The pixels of a rectangle that are in the box, or inside one edge. An outline has those that are in all.
 fn tests(outline: &Outline, pixel: [i64; 2]) -> [bool; 4] {
-    let [left, top, right, bottom] = [outline.left, outline.top, outline.right, outline.bottom].map(|it| it.to_u64() as i64);
+    let [left, top, right, bottom] =
+        [outline.left, outline.top, outline.right, outline.bottom].map(|it| it.to_u64() as i64);
     let [first, second, third] = outline.edges.0.map(|edge| value(&edge, outline, pixel) >= 0);
     [(left..=right).contains(&pixel[0]) && (top..=bottom).contains(&pixel[1]), first, second, third]
 }
 
 /// The first pixel of each stamp of the tiles that the box touches.
 fn stamps_near(outline: &Outline) -> impl Iterator<Item = [i64; 2]> {
-    let span = |least: Bits<13>, most: Bits<13>| least.to_u64() as i64 & !15..=most.to_u64().max(least.to_u64()) as i64 | 15;
+    let span = |least: Bits<13>, most: Bits<13>| {
+        least.to_u64() as i64 & !15..=most.to_u64().max(least.to_u64()) as i64 | 15
+    };
     let (columns, rows) = (span(outline.left, outline.right), span(outline.top, outline.bottom));
     columns.step_by(8).flat_map(move |x| rows.clone().step_by(4).map(move |y| [x, y]))
 }
@@ -88,7 +91,9 @@ pub fn covers_exactly(runner: &Runner) -> Outcome {
             let mut found = vec![];
             for quad in stamps.iter().flat_map(|it| quads_of(it.stamp)) {
                 let lanes = (0..4).filter(|lane| quad.coverage >> lane & 1 == 1);
-                found.extend(lanes.map(|lane| [quad.x + lane % 2, quad.y + lane / 2].map(i64::from)));
+                found.extend(
+                    lanes.map(|lane| [quad.x + lane % 2, quad.y + lane / 2].map(i64::from)),
+                );
             }
             let near = stamps_near(outline).flat_map(pixels_of);
             let mut due = Vec::from_iter(near.filter(|&it| tests(outline, it) == [true; 4]));
@@ -119,7 +124,8 @@ pub fn skips_what_an_edge_rules_out(runner: &Runner) -> Outcome {
             *tiles.entry((stamp[1] / 16, stamp[0] / 16)).or_default() += usize::from(may);
         }
         tiles.values_mut().last().into_iter().for_each(|it| *it = (*it).max(1));
-        let ends = tiles.values().enumerate().fold(0, |end, (walked, stamps)| end.max(walked) + stamps);
+        let ends =
+            tiles.values().enumerate().fold(0, |end, (walked, stamps)| end.max(walked) + stamps);
         prop_assert_eq!(clocks, ends + 5, "{:?}", outline);
         Ok(())
     })

@@ -91,7 +91,10 @@ impl Logic for Batcher {
         self.outgoing.push.offer(closes || (adds && taken.any()), held);
         let primitive = Primitive { last: closes, ..self.newest_primitive.q() };
         self.backlog.push.offer(closes || (completes && count.any()), primitive);
-        assert!(!count.any() || self.backlog.push.ready.val(), "the backlog has room for a whole batch");
+        assert!(
+            !count.any() || self.backlog.push.ready.val(),
+            "the backlog has room for a whole batch"
+        );
         connect(&mut self.outgoing.pop, &mut self.vertices);
         connect(&mut self.backlog.pop, &mut self.primitives);
 
