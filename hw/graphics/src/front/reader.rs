@@ -100,7 +100,7 @@ impl<T: Wire> Logic for Reader<T> {
         }
 
         let response = self.response.val();
-        let is_mine = response.data.tag & !(self._plan.sectors - 1) & 0xff == self._plan.first_tag;
+        let is_mine = (response.data.tag ^ self._plan.first_tag) < self._plan.sectors;
         let arrives = response.valid && !response.data.write && is_mine;
         let place: Bits<7> = (response.data.tag & (self._plan.sectors - 1)).resize();
         assert!(!arrives || !self.arrived.q().get_bit(place.index()), "a sector comes once");
