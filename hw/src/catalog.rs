@@ -1,12 +1,13 @@
 //! The blocks that tools can run, check and export on their own.
 
 use tesla_graphics::TextureUnit;
+use tesla_graphics::raster::Rasteriser;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_lanes::fp64::Fp64;
 use tesla_lanes::sfu::Sfu;
 use tesla_lanes::sp::{self, Sp};
-use tesla_memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, Partition, Tlb};
+use tesla_memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, Partition, Rop, Tlb};
 use tesla_sm::Sm;
 use tesla_sm::lsu::LoadStoreUnit;
 use tesla_sm::register_file::RegisterFile;
@@ -42,6 +43,7 @@ pub static BLOCKS: &[Entry] = &[
     Entry { name: "register-file", build: |config| Box::new(RegisterFile::new(config)) },
     Entry { name: "load-store-unit", build: |config| Box::new(LoadStoreUnit::new(config)) },
     Entry { name: "texture-unit", build: |config| Box::new(TextureUnit::new(config)) },
+    Entry { name: "rasteriser", build: |_| Box::new(Rasteriser::default()) },
     Entry {
         name: "cache",
         build: |config| Box::new(CacheLevel::new(&CachePlan::of_tpc(config), 0)),
@@ -51,6 +53,7 @@ pub static BLOCKS: &[Entry] = &[
     Entry { name: "crossbar", build: |config| Box::new(Crossbar::new(config)) },
     Entry { name: "partition", build: |config| Box::new(Partition::new(config)) },
     Entry { name: "atomic-unit", build: |config| Box::new(AtomicUnit::new(config)) },
+    Entry { name: "rop", build: |_| Box::new(Rop::default()) },
     Entry {
         name: "crossing-fifo",
         build: |_| Box::new(CrossingFifo::<Core, Shader, Word>::new(8)),

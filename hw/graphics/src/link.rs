@@ -132,6 +132,8 @@ pub struct TpcActivity {
     pub vertex_sms: Bits<3>,
     /// and those that hold one of pixels.
     pub pixel_sms: Bits<3>,
+    /// Its texture unit looks texels up.
+    pub texture_lookup: bool,
 }
 
 /// All that the front of the pipeline and a TPC tell each other, from the front's side.

@@ -137,6 +137,10 @@ impl Logic for Tpc {
             meter.clear.next = self.start.val();
             meter.hits.next = texture.events.val().hits;
             meter.misses.next = texture.events.val().misses;
+            if let Some(front) = &mut self.graphics {
+                let events = texture.events.val();
+                front.activity.next.texture_lookup = events.hits.any() || events.misses.any();
+            }
             meter.counter.next = counter;
             count = count | meter.count.val();
         }
