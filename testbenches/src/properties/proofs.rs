@@ -96,12 +96,12 @@ fn rop(_: &Runner) -> Outcome {
 
 fn reorder_buffer(_: &Runner) -> Outcome {
     let statement = include_str!("../../proofs/reorder.sv");
-    prove(&ReorderBuffer::new(3), statement, ["tesla_reorder_buffer", "done_q[1]", "1'b1"])
+    prove(&ReorderBuffer::new(4), statement, ["tesla_reorder_buffer", "done_q[1]", "1'b1"])
 }
 
 fn depth_queue(_: &Runner) -> Outcome {
     let statement = include_str!("../../proofs/depth_queue.sv");
-    prove(&DepthQueue::new(3), statement, ["tesla_depth_queue", "answered_q[1]", "1'b1"])
+    prove(&DepthQueue::new(4), statement, ["tesla_depth_queue", "answered_q[1]", "1'b1"])
 }
 
 crate::properties! {

@@ -33,6 +33,7 @@ pub struct DepthQueue {
     /// Their answers.
     pub response: Signal<In, Maybe<Response>>,
 
+    quads: usize,
     waiting: Fifo<Core, Quad>,
     /// The next test to send, and the next to leave.
     head: Reg<Core, Test>,
@@ -44,9 +45,9 @@ pub struct DepthQueue {
 }
 
 impl DepthQueue {
-    /// A queue in which this many quads can wait, from 3 to 64.
+    /// A queue in which this many quads can wait: a power of two from 4 to 64.
     pub fn new(quads: usize) -> Self {
-        Self { waiting: Fifo::new(quads - 1), ..Self::default() }
+        Self { quads, waiting: Fifo::new(quads - 1), ..Self::default() }
     }
 
     #[hdl_fn]
@@ -58,6 +59,7 @@ impl DepthQueue {
 impl Logic for DepthQueue {
     #[hdl_gen]
     fn update(&mut self) {
+        let last_test = self.quads as u64 - 1;
         let Targets { depth_base, depth_pitch, .. } = self.targets.val();
         let Maybe { valid, data: DeepQuad { quad, depths } } = self.push.offered();
         let (tests, room) = (self.needs_test(quad), self.waiting.push.ready.val());
@@ -68,7 +70,7 @@ impl Logic for DepthQueue {
         self.push.accept(room && (!tests || self.requests.ready.val()));
         self.waiting.push.offer(self.push.fire(), quad);
         if self.requests.fire() {
-            self.head.set(self.head.q() + 1);
+            self.head.set((self.head.q() + 1) & last_test);
         }
 
         let Maybe { valid: arrives, data: response } = self.response.val();
@@ -88,10 +90,10 @@ impl Logic for DepthQueue {
         let retires = self.leaving.push.fire() && was_tested;
         self.verdicts.read(retires, tail);
         if retires {
-            self.tail.set(tail + 1);
+            self.tail.set((tail + 1) & last_test);
             answered = answered & !one_hot(tail);
         }
-        self.answered.set(answered);
+        self.answered.set(answered & (u64::MAX >> (63 - last_test)));
 
         let leaving = self.leaving.pop.offered();
         let coverage = if self.needs_test(leaving.data) {

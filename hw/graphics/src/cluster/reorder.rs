@@ -29,6 +29,7 @@ pub struct ReorderBuffer {
     /// No buffer is in use.
     pub empty: Signal<Out, bool>,
 
+    buffers: usize,
     head: Reg<Core, Buffer>,
     used: Reg<Core, BufferCount>,
     started: Fifo<Core, Finished>,
@@ -46,9 +47,9 @@ pub struct Finished {
 }
 
 impl ReorderBuffer {
-    /// A ring whose `capacity` is at most this, from 2 to 32.
+    /// A ring whose `capacity` is at most this: a power of two from 2 to 32.
     pub fn new(buffers: usize) -> Self {
-        Self { started: Fifo::new(buffers), ..Self::default() }
+        Self { buffers, started: Fifo::new(buffers), ..Self::default() }
     }
 }
 
@@ -61,7 +62,7 @@ impl Logic for ReorderBuffer {
         self.started.push.offer(start.valid, Finished { buffer: head, last_thread: start.data });
         if start.valid {
             assert!(self.vacant.val().valid, "a batch starts only with a buffer");
-            self.head.set(head + 1);
+            self.head.set((head + 1) & (self.buffers as u64 - 1));
         }
         assert!(!self.frees.val() || used.any(), "only a buffer in use is freed");
         self.used.set(up_down(used, start.valid, self.frees.val()));
@@ -78,6 +79,6 @@ impl Logic for ReorderBuffer {
         if self.oldest.fire() {
             done = done & !one_hot(oldest.data.buffer);
         }
-        self.done.set(done);
+        self.done.set(done & ((1 << self.buffers) - 1_u64));
     }
 }

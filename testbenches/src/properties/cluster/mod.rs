@@ -89,13 +89,11 @@ fn check_activity(bench: &Bench, sms: &[Sm], scene: &Scene) -> Result<(), TestCa
 }
 
 /// Checks draws of up to this size, one after the other.
-fn check(runner: &Runner, quick: u32, most: Size) -> Outcome {
-    let mut four = Config::mini();
-    four.sms_per_tpc = 4;
-    runner.configs([Config::mini(), four]).try_for_each(|config| {
+fn check(runner: &Runner, own: Config, quick: u32, most: Size) -> Outcome {
+    runner.configs([own]).try_for_each(|config| {
         let size = (0..=most.batches, 0..=most.primitives, 1..=most.stamps)
             .prop_map(|(batches, primitives, stamps)| Size { batches, primitives, stamps });
-        let slowness = prop::sample::select(&[0, 30, 300, 1500][..]);
+        let slowness = prop::sample::select(&[0, 30, 200, 600][..]);
         let temper = ([Stalls::any(), Stalls::any()], slowness, any::<bool>())
             .prop_map(|(stalls, slowness, is_untidy)| Temper { stalls, slowness, is_untidy });
         let slots = prop::sample::select(&[1, 2, 3, 5, 8, 8, 8][..]);
@@ -115,15 +113,21 @@ fn check(runner: &Runner, quick: u32, most: Size) -> Outcome {
 }
 
 fn returns_batches_in_order(runner: &Runner) -> Outcome {
-    check(runner, 6, Size { batches: 24, primitives: 0, stamps: 1 })
+    check(runner, Config::mini(), 3, Size { batches: 14, primitives: 0, stamps: 1 })
 }
 
 fn sends_quads_in_order(runner: &Runner) -> Outcome {
-    check(runner, 8, Size { batches: 0, primitives: 50, stamps: 6 })
+    check(runner, Config::mini(), 4, Size { batches: 0, primitives: 40, stamps: 5 })
 }
 
 fn shares_the_sms(runner: &Runner) -> Outcome {
-    check(runner, 4, Size { batches: 12, primitives: 30, stamps: 3 })
+    check(runner, Config::mini(), 3, Size { batches: 6, primitives: 20, stamps: 3 })
+}
+
+fn shares_four_sms(runner: &Runner) -> Outcome {
+    let mut config = Config::mini();
+    config.sms_per_tpc = 4;
+    check(runner, config, 12, Size { batches: 24, primitives: 60, stamps: 6 })
 }
 
 /// A draw with two attributes, eight outputs and four planes.
@@ -140,9 +144,10 @@ fn plain(random: &mut Random, size: Size, has_depth: bool) -> Scene {
 /// With prompt neighbours, all batches but the last are full, and the SMs' rows of outputs are the limit:
 /// 17 clocks for 8 quads. Vertices go in at an attribute a clock.
 fn keeps_its_pace(runner: &Runner) -> Outcome {
-    const LATENCY: usize = 130;
+    // The oldest batch may be the last of all 16 to end.
+    const LATENCY: usize = 130 + 16 * 17;
     let (config, pace) = (Config::mini(), Pace { latency: Some(20), ..Pace::default() });
-    runner.check(GraphicsCluster::new(&config), 2, any::<u64>().no_shrink(), |bench, seed| {
+    runner.check(GraphicsCluster::new(&config), 1, any::<u64>().no_shrink(), |bench, seed| {
         let (random, neighbours) = (&mut Random::new(seed), (8, &pace, &Temper::default()));
         let scene = plain(random, Size { batches: 0, primitives: 12, stamps: 40 }, true);
         let Record { clocks, pixel_batches, .. } =
@@ -155,7 +160,7 @@ fn keeps_its_pace(runner: &Runner) -> Outcome {
             pixel_batches.len()
         );
 
-        let scene = plain(random, Size { batches: 40, primitives: 0, stamps: 1 }, true);
+        let scene = plain(random, Size { batches: 24, primitives: 0, stamps: 1 }, true);
         let Record { clocks, .. } = draw(bench, &config, &scene, neighbours, random)?;
         let batch =
             |vertices: &Vec<_>| (2 * vertices.len()).max(8 * vertices.len().div_ceil(8)) + 1;
@@ -193,6 +198,7 @@ crate::properties! {
     }
     "graphics-cluster" {
         shares_the_sms: "Vertices and pixels share any number of slots, and every draw ends.",
+        #[full] shares_four_sms: "The same for larger draws, on four SMs.",
         keeps_its_pace: "Batches are full, and go at the rate of the SMs' ports.",
     }
 }

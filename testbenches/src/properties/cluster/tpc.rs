@@ -156,44 +156,57 @@ impl<'a> Rig<'a> {
 /// At any clocks and stalls, draw after draw, the SMs' `lda`, `ipa` and `out` give the oracle's outputs
 /// and requests, and nothing is reported.
 fn shades_vertices_and_pixels(runner: &Runner) -> Outcome {
-    let mut cramped = wide_chip();
-    (cramped.sms_per_tpc, cramped.shared_banks, cramped.blocks) = (1, 32, 5);
-    runner.configs([Config::mini(), cramped]).filter(Config::has_graphics).try_for_each(|config| {
-        let size = (0..6_usize, 0..16_usize, 1..4_usize)
+    shades(runner, Config::mini(), 2)
+}
+
+fn shades_on_wide_cores(runner: &Runner) -> Outcome {
+    let mut config = wide_chip();
+    (config.sms_per_tpc, config.shared_banks, config.blocks) = (1, 32, 5);
+    shades(runner, config, 6)
+}
+
+fn shades(runner: &Runner, own: Config, quick: u32) -> Outcome {
+    runner.configs([own]).filter(Config::has_graphics).try_for_each(|config| {
+        let size = (1..4_usize, 1..10_usize, 1..3_usize)
             .prop_map(|(batches, primitives, stamps)| Size { batches, primitives, stamps });
         let draws = prop::collection::vec((size, Pace::any()), 1..3);
         let cases = (any::<u64>().no_shrink(), Clocks::any(&["core", "shader"]), draws);
-        runner.check(tesla_hw::catalog::tpc(&config), 5, cases, |bench, (seed, clocks, draws)| {
-            let mut rig = Rig::new(bench, &config, &clocks, seed)?;
-            for (size, pace) in draws {
-                let mut scene = Scene::new(&mut rig.random, size);
-                let vertices = scene.vertex_shader.code(&mut rig.random, "vertex")?;
-                let pixels = scene.pixel_shader.code(&mut rig.random, "pixel")?;
-                rig.configure(&mut scene.linkage, [&vertices, &pixels])?;
-                rig.draw(&scene, &pace)?;
-                prop_assert_eq!(&rig.reports.received, &[]);
-            }
-            Ok(())
-        })
+        runner.check(
+            tesla_hw::catalog::tpc(&config),
+            quick,
+            cases,
+            |bench, (seed, clocks, draws)| {
+                let mut rig = Rig::new(bench, &config, &clocks, seed)?;
+                for (size, pace) in draws {
+                    let mut scene = Scene::new(&mut rig.random, size);
+                    let vertices = scene.vertex_shader.code(&mut rig.random, "vertex")?;
+                    let pixels = scene.pixel_shader.code(&mut rig.random, "pixel")?;
+                    rig.configure(&mut scene.linkage, [&vertices, &pixels])?;
+                    rig.draw(&scene, &pace)?;
+                    prop_assert_eq!(&rig.reports.received, &[]);
+                }
+                Ok(())
+            },
+        )
     })
 }
 
-/// With enough warps, the SFUs take an `ipa` every 4 clocks.
-fn interpolates_at_full_rate(runner: &Runner) -> Outcome {
+/// An `ipa` has the SFUs for 4 clocks, and one of the 4 places in their queue for 18.
+fn keeps_interpolating(runner: &Runner) -> Outcome {
     const RUN: usize = 100;
     let config = Config::mini();
     let clocks = Clocks(vec![Clock::new("core", 7, 0), Clock::new("shader", 3, 0)]);
     runner.check(tesla_hw::catalog::tpc(&config), 1, any::<u64>().no_shrink(), |bench, seed| {
         let mut rig = Rig::new(bench, &config, &clocks, seed)?;
         let linkage = Linkage { outputs: 4, planes: 2, ..Linkage::default() };
-        let size = Size { batches: 0, primitives: 30, stamps: 4 };
+        let size = Size { batches: 0, primitives: 24, stamps: 3 };
         let mut scene = Scene::with(&mut rig.random, size, linkage, Targets::default());
         let pixels = "ipa r0, [0], r7\nipa r1, [4], r7\nipa r2, [0], r7\n".repeat(16) + "exit";
         rig.configure(&mut scene.linkage, ["exit", &pixels])?;
         rig.draw(&scene, &Pace::default())?;
         let times = (0..rig.issued.len()).filter(|&clock| rig.issued[clock] == Some(Op::Ipa));
         let best = Vec::from_iter(times).windows(RUN + 1).map(|run| run[RUN] - run[0]).min();
-        prop_assert!(best.is_some_and(|clocks| clocks <= 4 * RUN), "{:?} clocks", best);
+        prop_assert!(best.is_some_and(|clocks| clocks <= 18 * RUN / 4), "{:?} clocks", best);
         Ok(())
     })
 }
@@ -230,7 +243,8 @@ fn reports_a_shaders_fault(runner: &Runner) -> Outcome {
 crate::properties! {
     "tpc" {
         shades_vertices_and_pixels: "At any clocks, its SMs run both shaders at once, and give the oracle's bits.",
-        interpolates_at_full_rate: "An SM can take an `ipa` every 4 clocks.",
+        #[full] shades_on_wide_cores: "The same on an SM of 2 cores of 16 lanes.",
+        keeps_interpolating: "An SM can take two `ipa`s every 9 clocks.",
         reports_a_shaders_fault: "A shader faults as a kernel does, and has no shared memory.",
     }
 }

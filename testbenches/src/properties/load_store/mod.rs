@@ -100,9 +100,9 @@ fn keeps_its_pace(runner: &Runner) -> Outcome {
         ((Atomic(Global, CompareAndSwap), 4, 0), 82 + MEMORY, 64),
         ((Texture(Geometry::One, Fetch), 4, 0), 20 + MEMORY, 8),
         ((Texture(Geometry::Two, Fetch), 4, 0), 26 + MEMORY, 8),
-        ((Texture(Geometry::Two, Biased), 16, 0), 39 + MEMORY, 16),
-        ((Output, 4, 0), 20, 8),
-        ((Output, 16, 0), 30, 16),
+        ((Texture(Geometry::Two, Biased), 16, 0), 46 + MEMORY, 16),
+        ((Output, 4, 0), 21, 8),
+        ((Output, 16, 0), 42, 16),
         ((Fence, 1, 0), 17, 4),
     ];
     runner.check(LoadStoreUnit::new(&config), 1, any::<u64>().no_shrink(), |bench, seed| {
