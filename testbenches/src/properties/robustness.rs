@@ -122,8 +122,14 @@ disturbed! {
     a_partition_bears_late_synchronizers: "partition", late;
     a_partition_recovers_from_reset: "partition", interrupted;
     a_partition_wakes_in_any_state: "partition", scrambled;
-    a_rop_recovers_from_reset: "rop", interrupted;
-    a_rop_wakes_in_any_state: "rop", scrambled;
+}
+
+fn a_rop_recovers_from_reset(runner: &Runner) -> Outcome {
+    super::rop::equals_a_serial_oracle(&interrupted(runner))
+}
+
+fn a_rop_wakes_in_any_state(runner: &Runner) -> Outcome {
+    super::rop::equals_a_serial_oracle(&scrambled(runner))
 }
 
 /// `mini` in lock-step with the model, on an engine that `prepare` has had first.

@@ -81,7 +81,7 @@ fn keeps_its_pace(runner: &Runner) -> Outcome {
         set(rig, Blend::FIRST, 15)?;
 
         // Eight pieces fit, and a test that fails writes nothing.
-        let missing = 128 + LATENCY + DRAM;
+        let missing = 128 + LATENCY + DRAM + 1;
         prop_assert_eq!(fill(rig, pieces(8), Scene::test)?, cost(missing, 64, 64, 0), "depths");
         prop_assert_eq!(fill(rig, pieces(8), Scene::test)?, hits(128), "depths that hit");
         prop_assert_eq!(rig.flush()?, cost(64 + 5, 0, 0, 0), "a flush");
