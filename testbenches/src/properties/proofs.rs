@@ -1,7 +1,8 @@
 //! Unbounded proofs about the exported Verilog. The statements are in `testbenches/proofs`.
 //!
 //! Yosys turns a block and its assertions into gates, and its ABC finds an inductive invariant by
-//! property-directed reachability. Registers and RAMs start with any contents.
+//! property-directed reachability, or checks one that the statement gives. Registers and RAMs
+//! start with any contents.
 
 use std::path::Path;
 
@@ -23,20 +24,36 @@ const PATIENCE: u32 = 600;
 /// A fault that the proof must notice: a module, one of its nets, and the value to tie it to.
 type Bug<'a> = [&'a str; 3];
 
-/// Proves `statement` about `block`, and that it is false with `bug` planted.
-fn prove(block: &dyn Part, statement: &str, [module, net, value]: Bug) -> Outcome {
+/// A way to prove assertions: what Yosys does before it flattens the design, and what then decides.
+struct Method(&'static str, fn(&Workshop) -> Result<bool, Failure>);
+
+const REACHABILITY: Method = Method("", every_assertion_holds);
+/// Its statement may name the entries of a RAM.
+const INDUCTION: Method = Method("memory_collect; memory_map;", the_assertions_are_inductive);
+
+fn prove(block: &dyn Part, statement: &str, bug: Bug) -> Outcome {
+    prove_by(REACHABILITY, block, statement, bug)
+}
+
+/// Proves `statement` about `block`, and that the proof fails with `bug` planted.
+fn prove_by(
+    Method(passes, decide): Method,
+    block: &dyn Part,
+    statement: &str,
+    [module, net, value]: Bug,
+) -> Outcome {
     let workshop = Workshop::new()?;
     let files = workshop.export(block, Path::new(""))?.join(" ");
     workshop.write("proof.sv", [MONITORS, statement].concat())?;
     let holds = |edit: &str| {
         let script = format!(
             "read_verilog {files}; read_verilog -formal -sv proof.sv; hierarchy -top proof; proc; \
-             {edit} flatten; memory; setundef -undriven -anyseq; opt -keepdc -fast; techmap; \
-             opt -keepdc -fast; dffunmap; setundef -undriven -anyseq; aigmap; opt_clean; \
-             write_aiger -zinit gates.aig"
+             {edit} {passes} flatten; memory; setundef -undriven -anyseq; opt -keepdc -fast; \
+             techmap; opt -keepdc -fast; dffunmap; setundef -undriven -anyseq; aigmap; \
+             opt_clean; write_aiger -zinit gates.aig"
         );
         workshop.run("yosys", &["-q", "-p", &script], INSTALL)?;
-        every_assertion_holds(&workshop)
+        decide(&workshop)
     };
     match (holds("")?, holds(&format!("cd {module}; connect -set {net} {value}; cd;"))?) {
         (true, false) => Ok(()),
@@ -65,6 +82,13 @@ fn every_assertion_holds(workshop: &Workshop) -> Result<bool, Failure> {
     Ok(true)
 }
 
+/// They hold in the first clocks, and together in any clock after one in which they all did.
+fn the_assertions_are_inductive(workshop: &Workshop) -> Result<bool, Failure> {
+    let script = "read gates.aig; strash; orpos; bmc3 -F 2; ind -F 2 -C 3000000";
+    let said = workshop.run("yosys-abc", &["-c", script], INSTALL)?;
+    Ok(said.contains("No output asserted in 2 frames") && said.contains("Networks are equivalent"))
+}
+
 fn fifo(_: &Runner) -> Outcome {
     let statement = include_str!("../../proofs/fifo.sv");
     prove(&Fifo::<Core, Bits<4>>::new(4), statement, ["tesla_fifo", "push_ready", "1'b1"])
@@ -91,7 +115,7 @@ fn crossbar(_: &Runner) -> Outcome {
 
 fn rop(_: &Runner) -> Outcome {
     let statement = include_str!("../../proofs/rop.sv");
-    prove(&Rop::default(), statement, ["tesla_directory", "holders[1]", "1'b0"])
+    prove_by(INDUCTION, &Rop::default(), statement, ["tesla_directory", "holders[1]", "1'b0"])
 }
 
 fn reorder_buffer(_: &Runner) -> Outcome {
@@ -110,7 +134,7 @@ crate::properties! {
         #[full] arbiter: "An arbiter grants one request, and starves none.",
         #[full] scoreboard: "The scoreboard flags exactly the hazards.",
         #[full] crossbar: "A 2 x 2 crossbar delivers each flow in order and in bounded time.",
-        #[full] rop: "The ROP holds no sector twice, and reads none before its write-back.",
+        #[full] rop: "A set of the ROP holds no sector twice, and reads none before its write-back.",
         #[full] reorder_buffer: "Batches that end in any order are released in order, after their ends.",
         #[full] depth_queue: "Quads whose tests are answered in any order leave in order, each with its verdict.",
     }
