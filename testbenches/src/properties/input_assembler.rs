@@ -197,6 +197,9 @@ fn equals_a_plain_walk(runner: &Runner) -> Outcome {
                     rest = after;
                 }
                 bus.set(bench, Maybe::new(false, random.wire()));
+                bench.poke("forget", true);
+                cycle(bench, &mut [])?;
+                bench.poke("forget", false);
 
                 let [first, count, bias] = [first, count, bias].map(u32::to_bits);
                 source.extend([Draw {

@@ -35,7 +35,7 @@
     exit
 
 // A pixel. Its planes, four words each, are 1 / w and then those five outputs over w.
-    mov r7, 1.0
+    movi r7, 1.0
     ipa r7, [0], r7
     rcp r7, r7                  // w, which undoes the division in the other planes.
     ipa r4, [4], r7

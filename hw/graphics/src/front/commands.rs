@@ -58,6 +58,7 @@ enum Phase {
 }
 
 /// The command processor: checks each command, waits until the pipeline is empty, and hands it out.
+/// A draw does not wait for a draw.
 ///
 /// Core domain; a word a clock, and two more clocks for each command.
 #[derive(LogicBlock, Part)]
@@ -129,7 +130,11 @@ impl Logic for CommandProcessor {
     #[hdl_gen]
     fn update(&mut self) {
         let (phase, header, drained) = (self.phase.q(), self.header.q(), self.drained.val());
-        self.words.accept((phase == Phase::Header && drained) || phase == Phase::Body);
+        /// Draws in a row have the same state, and so may overlap.
+        let overlaps =
+            header.kind == DRAW && self.words.data.val().word.cast::<Header>().kind == DRAW;
+        self.words
+            .accept((phase == Phase::Header && (drained || overlaps)) || phase == Phase::Body);
         let Maybe { valid: takes, data: CommandWord { word, address, left } } = self.words.taken();
 
         let sets = phase == Phase::Body && takes && header.kind == SET;

@@ -2,6 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::WARP_SIZE;
+use tesla_isa::graphics::Assembly;
 use tesla_isa::graphics::shading::BATCH_QUADS;
 use tesla_isa::host::LaunchRegister;
 use tesla_memory::link::{Command, CommandKind};
@@ -29,13 +30,15 @@ const REGISTERS: [LaunchRegister; WRITES] = {
 const WRITES: usize = 11;
 
 /// Holds each draw back until the SMs have been told of its shaders, and the work distributor has found
-/// how many batches fit an SM.
+/// how many batches fit an SM. A draw with the shaders of the one before passes at once.
 ///
 /// Core domain; about 25 clocks for a draw.
 #[derive(LogicBlock, Part)]
 pub struct DrawLauncher {
     /// The core clock.
     pub clock: Signal<In, Clk<Core>>,
+    /// A command buffer begins.
+    pub start: Signal<In, bool>,
     /// The bus of state registers.
     pub state: Signal<In, Maybe<StateWrite>>,
     /// Draws in. Each is taken as it leaves.
@@ -49,7 +52,7 @@ pub struct DrawLauncher {
 
     program: Reg<Core, Program>,
     linkage: Reg<Core, Linkage>,
-    /// The commands that have been sent for this draw.
+    /// The commands that have been sent since the shaders changed.
     sent: Reg<Core, Bits<4>>,
     launched: Reg<Core, bool>,
 }
@@ -95,10 +98,13 @@ impl Logic for DrawLauncher {
             }
         }
         self.commands.offer(self.push.valid.val() && sent <= WRITES as u64, command);
-        self.pop.offer(self.launched.q(), self.push.data.val());
+        self.pop.offer(self.push.valid.val() && self.launched.q(), self.push.data.val());
         self.push.accept(self.pop.fire());
-        self.sent.set(if self.pop.fire() { 0.into() } else { sent + self.commands.fire() });
+        let state = self.state.val();
+        let is_stale =
+            self.start.val() || (state.valid && state.data.index < Assembly::FIRST as u64);
+        self.sent.set(if is_stale { 0.into() } else { sent + self.commands.fire() });
         let is_sized = self.fits.val() && sent > WRITES as u64;
-        self.launched.set(is_sized || (self.launched.q() && !self.pop.ready.val()));
+        self.launched.set(!is_stale && (is_sized || self.launched.q()));
     }
 }

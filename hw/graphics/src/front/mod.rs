@@ -120,12 +120,14 @@ impl Logic for GraphicsFront {
         let state = processor.state.val();
 
         // A draw.
+        launcher.start.next = self.start.val();
         launcher.state.next = state;
         let broadcast =
             Dispatch { broadcast: true, sm: 0.into(), command: launcher.commands.data.val() };
         self.commands.offer(launcher.commands.valid.val(), broadcast);
         launcher.commands.accept(self.commands.ready.val());
         launcher.fits.next = self.slots.val().valid && self.slots.val().data.any();
+        assembler.forget.next = self.start.val() || processor.sync.val();
         assembler.state.next = state;
         connect(&mut launcher.pop, &mut assembler.draws);
         connect(&mut assembler.vertices, &mut distributor.vertices);

@@ -11,8 +11,8 @@ use proptest::test_runner::TestCaseResult;
 use tesla_isa::Config;
 use tesla_isa::graphics::sampler::{Sampler, Swizzle};
 use tesla_isa::graphics::{
-    Blend, Clear, Command, Commands, Depth, PlaneKind, PolygonMode, Raster, Route, Scissor, Sprite,
-    State, Stencil, Targets, Test, Viewport, surface,
+    Blend, Clear, Command, Commands, Depth, Draw, PlaneKind, PolygonMode, Raster, Route, Scissor,
+    Sprite, State, Stencil, Targets, Test, Topology, Viewport, surface,
 };
 use tesla_model::graphics::primitives;
 use tesla_sim::driver::{Device, Memory};
@@ -145,6 +145,16 @@ impl Studio<'_> {
                 let draw = self.vertices(&mut state, elements);
                 self.shaders(&mut state);
                 commands.draw(&state, draw);
+                // Draws in one state overlap.
+                while self.random.one_in(3) {
+                    let (topology, count) =
+                        (*self.random.pick(Topology::ALL), self.below(draw.count + 1));
+                    commands.draw(&state, Draw { topology, count, ..draw });
+                }
+                if self.random.one_in(4) {
+                    state.blend.alpha ^= 0x8000;
+                    commands.draw(&state, draw);
+                }
                 if self.random.one_in(4) {
                     commands.report(self.noise(4));
                 }

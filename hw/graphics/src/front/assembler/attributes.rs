@@ -45,7 +45,7 @@ pub struct AttributeFetcher {
     pub clock: Signal<In, Clk<Core>>,
     /// The bus of state registers.
     pub state: Signal<In, Maybe<StateWrite>>,
-    /// A draw begins.
+    /// Memory may have changed. Only while it is idle.
     pub forget: Signal<In, bool>,
     /// Vertices. Each is taken with its last attribute.
     pub push: Receiver<BatchVertex>,

@@ -39,7 +39,9 @@ pub struct InputAssembler {
     pub clock: Signal<In, Clk<Core>>,
     /// The bus of state registers.
     pub state: Signal<In, Maybe<StateWrite>>,
-    /// Draws. One is taken only while it is idle.
+    /// Memory may have changed. Only while it is idle.
+    pub forget: Signal<In, bool>,
+    /// Draws. One is taken when the last has no primitives left to make.
     pub draws: Receiver<Draw>,
     /// Each batch's vertices.
     pub vertices: Sender<VertexInput>,
@@ -70,7 +72,7 @@ impl Logic for InputAssembler {
         self.assembly.set(self.assembly.q().written(self.state.val()));
         let no_more_primitives = indices.idle.val() && assembler.idle.val();
         self.idle.next = no_more_primitives && batcher.idle.val() && attributes.idle.val();
-        self.draws.accept(self.idle.val());
+        self.draws.accept(no_more_primitives);
         let draw = self.draws.taken();
         if draw.valid {
             self.topology.set(draw.data.topology);
@@ -90,7 +92,7 @@ impl Logic for InputAssembler {
         connect(&mut batcher.primitives, &mut self.primitives);
 
         attributes.state.next = self.state.val();
-        attributes.forget.next = draw.valid;
+        attributes.forget.next = self.forget.val();
         attributes.response.next = self.response.val();
         connect(&mut batcher.vertices, &mut attributes.push);
         connect(&mut attributes.requests, &mut self.attribute_reads);
