@@ -76,11 +76,14 @@ pub fn remove_branches(pieces: &mut [Piece]) {
     }
 }
 
+/// A shader's outputs follow its loops, and guarded they would cost time in each turn.
 fn can_guard(piece: &Piece, condition: Condition) -> bool {
     piece.lines.len() <= MAX_GUARDED
         && piece.targets.len() < 2
         && piece.meeting <= Meeting::Step
         && piece.lines.iter().map(|line| line.instruction).all(|it| {
-            it.guard == Condition::ALWAYS && it.pd != condition.predicate && it.op != Op::Call
+            it.guard == Condition::ALWAYS
+                && it.pd != condition.predicate
+                && !matches!(it.op, Op::Call | Op::Out)
         })
 }

@@ -6,6 +6,7 @@
 mod constants;
 mod float;
 mod linkage;
+mod moves;
 mod opcode;
 mod parser;
 mod peephole;

@@ -65,6 +65,9 @@ impl Facts {
         let Kind::Machine(op) = it.kind else { return None };
         let m = it.modifiers;
         match op {
+            Op::Fadd if m == Modifiers::default() && it.sources[1] == Operand::ZERO => {
+                Some(it.sources[0])
+            }
             Op::Fadd => self.saturation(b, it).or_else(|| self.multiply_add(b, it)),
             Op::Fmul if m == Modifiers::default() && it.sources[1] == ONE.into() => {
                 Some(it.sources[0])

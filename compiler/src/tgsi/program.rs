@@ -9,7 +9,7 @@ use tesla_isa::{Config, Kernel, Register, WARP_SIZE};
 use super::constants::{Layout, Parameters};
 use super::linkage::{Outputs, number_attributes, number_planes};
 use super::translate::{self, Context};
-use super::{Semantic, Shader, Stage, Variant, peephole};
+use super::{Semantic, Shader, Stage, Variant, moves, peephole};
 use crate::back_end::BackEnd;
 use crate::error::{Cause, Result};
 use crate::frame::Frame;
@@ -129,6 +129,7 @@ fn optimise(function: &mut Function) {
     if function.instructions().any(|it| expands(it.kind)) {
         expand::expand(function);
     }
+    moves::share(function);
 }
 
 /// The one routine that shaders may call, if these do.

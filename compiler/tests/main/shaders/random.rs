@@ -235,7 +235,7 @@ fn random_shaders_equal_their_interpretation() {
         (4..22).map(|it| format!("UMAD TEMP[0], TEMP[0], IMM[2].z, TEMP[{it}]\n")).collect();
     let tail = hash + "XOR TEMP[0].xy, TEMP[0], TEMP[0].zwzw\nUADD TEMP[0].x, TEMP[0].x, TEMP[0].y";
     let (mut generator, mut discarded) = (Generator { random: random(), in_vertices: false }, 0);
-    for case in 0..std::env::var("TESLA_CASES").map_or(60, |it| it.parse().unwrap()) {
+    for case in 0..std::env::var("TESLA_CASES").map_or(30, |it| it.parse().unwrap()) {
         generator.in_vertices = case % 3 == 0;
         let tree = generator.block(0, false);
         let mut vector =

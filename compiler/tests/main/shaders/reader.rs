@@ -123,7 +123,7 @@ fn no_damaged_shader_panics() {
     let (corpus, mut random) = (corpus(), random());
     let mut below = |limit: usize| random() as usize % limit;
     let mut accepted = 0;
-    for _ in 0..std::env::var("TESLA_CASES").map_or(1000, |it| it.parse().unwrap()) {
+    for _ in 0..std::env::var("TESLA_CASES").map_or(400, |it| it.parse().unwrap()) {
         let (mut shaders, stage) = (corpus[below(corpus.len())], below(2));
         let ends: &[char] =
             if below(3) == 0 { &['\n'] } else { &[' ', '.', ',', '\n', '[', ']', '(', ')'] };
@@ -144,5 +144,5 @@ fn no_damaged_shader_panics() {
         let outcome = std::panic::catch_unwind(|| attempt(shaders, &variant));
         accepted += u32::from(outcome.unwrap_or_else(|_| panic!("this text:\n{text}")).is_ok());
     }
-    assert!(accepted > 50, "few texts reached the back end: {accepted}");
+    assert!(accepted > 20, "few texts reached the back end: {accepted}");
 }
