@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use tesla_engine::{Engine, EngineError, Signal};
-use tesla_hw::prelude::{Maybe, Out, Word};
+use tesla_hw::prelude::{Maybe, Out, Synth, Word};
 use tesla_hw::reflect::Wire;
 use tesla_hw::sm::activity::{CoreActivity, Issue, PassEvent, ProgramKind};
 use tesla_hw::sm::pipe::Seats;
@@ -11,6 +11,8 @@ use tesla_hw::sm::types::{
     EntryMask, NewWarp, PredicateWrite, Retirements, RowWrite, ScoreboardTag, Waits,
 };
 use tesla_isa::Config;
+use tesla_isa::config::MAX_CORE_WARPS;
+use tesla_isa::host::Wait;
 use tesla_isa::pipes::PIPES;
 
 type Port<T> = tesla_hw::prelude::Signal<Out, T>;
@@ -30,6 +32,21 @@ impl<T: Wire> Tap<T> {
 
     pub fn get(&self, engine: &Engine) -> T {
         engine.get(self.0)
+    }
+}
+
+impl Tap<Waits> {
+    /// What each warp waits for. The report asks in every issue slot, so this decodes only the codes.
+    pub fn each(&self, engine: &Engine) -> impl Iterator<Item = Wait> + use<> {
+        const BITS: usize = Waits::BITS / MAX_CORE_WARPS;
+        const PER_WORD: usize = 64 / BITS;
+        let mut words = [0; Waits::BITS / 64];
+        engine.read(self.0, &mut words);
+        let code = move |warp: usize| {
+            words[warp / PER_WORD] >> (warp % PER_WORD * BITS) & ((1 << BITS) - 1)
+        };
+        (0..MAX_CORE_WARPS)
+            .map(move |warp| Wait::ALL.get(code(warp) as usize).copied().unwrap_or_default())
     }
 }
 

@@ -6,8 +6,8 @@ use tesla_engine::{Domains, Engine, EngineError, Signal, Tick};
 use tesla_hw::prelude::Synth;
 use tesla_hw::sm::activity::{Issue, PassEvent, ProgramKind};
 use tesla_hw::sm::types::ScoreboardTag;
-use tesla_hw::vocabulary::{Op, Wait};
-use tesla_isa::host::{CacheCounter, Counter};
+use tesla_hw::vocabulary::Op;
+use tesla_isa::host::{CacheCounter, Counter, Wait};
 use tesla_isa::{Config, Kernel};
 use tesla_waveforms::report::{
     CacheUse, Costs, Drawing, LaunchSummary, Link, Listing, Report, Slot, State, Timeline,
@@ -254,7 +254,7 @@ impl CoreWatch {
         // Only the scheduler says which clocks are slots: they start afresh when a core was empty.
         if self.activity.issue_slot.get(engine) {
             self.open_slot = Some(cycle);
-            for (it, wait) in self.warps.iter_mut().zip(self.activity.waits.get(engine)) {
+            for (it, wait) in self.warps.iter_mut().zip(self.activity.waits.each(engine)) {
                 it.state = state(wait);
             }
         } else if closing.is_some() {

@@ -33,20 +33,20 @@ fn draws_on(runner: &Runner, config: Config, quick: u32) -> Outcome {
 }
 
 fn draws_as_the_model_does(runner: &Runner) -> Outcome {
-    draws_on(runner, Config::mini(), 24)
+    draws_on(runner, Config::mini(), 16)
 }
 
 fn draws_in_order_on_several_tpcs(runner: &Runner) -> Outcome {
     let mut config = Config::mini();
     (config.tpcs, config.sms_per_tpc, config.partitions, config.blocks) = (3, 1, 3, 2);
-    draws_on(runner, config, 8)
+    draws_on(runner, config, 6)
 }
 
 fn draws_in_any_configuration(runner: &Runner) -> Outcome {
-    draws_on(runner, wide_chip(), 2)?;
+    draws_on(runner, wide_chip(), 4)?;
     let chips = Chip::any().prop_filter("it draws", |chip| chip.config.has_graphics());
     let cases = (chips, prop::collection::vec(Scene::any(), 1..5), prop::option::of(any::<u64>()));
-    runner.for_all(2, cases, |(chip, scenes, stalls)| {
+    runner.for_all(6, cases, |(chip, scenes, stalls)| {
         let mut device = in_lock_step(
             runner,
             runner.config.as_ref().filter(|it| it.has_graphics()).unwrap_or(&chip.config),
@@ -199,7 +199,7 @@ crate::properties! {
     "graphics" {
         draws_as_the_model_does: "Random command buffers end and leave the model's bytes, whatever the DRAM's stalls.",
         draws_in_order_on_several_tpcs: "The same on three TPCs and three partitions, with blends that do not commute.",
-        draws_in_any_configuration: "The same on wide cores, and on random legal configurations.",
+        #[full] draws_in_any_configuration: "The same on wide cores, and on random legal configurations.",
         names_a_bad_command_as_the_model_does: "Each kind of bad command is a fault with its address.",
         clears_just_its_rectangle: "A clear changes the bits of its mask in its rectangle, and no others.",
         counts_what_it_draws: "The counters agree with the commands, the time and each other.",

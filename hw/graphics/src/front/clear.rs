@@ -37,9 +37,9 @@ pub struct Clear {
 pub struct ClearUnit {
     /// The core clock.
     pub clock: Signal<In, Clk<Core>>,
-    /// Clears. Each is taken with its last piece.
+    /// Clears.
     pub clears: Receiver<Clear>,
-    /// Where to store the count. Never together with a clear.
+    /// Where to store the count. Only while it is idle.
     pub reports: Receiver<Word>,
     /// The count.
     pub passed: Signal<In, Word>,
@@ -47,9 +47,10 @@ pub struct ClearUnit {
     pub requests: Sender<Request>,
     /// Responses. Those to writes are its own.
     pub response: Signal<In, Maybe<Response>>,
-    /// All its requests have been answered.
+    /// It has no clear, and all its requests have been answered.
     pub idle: Signal<Out, bool>,
 
+    current: Stage<Core, Clear>,
     /// The next piece, counted from the rectangle's first.
     column: Reg<Core, Bits<11>>,
     row: Reg<Core, Bits<13>>,
@@ -68,8 +69,9 @@ fn within<const N: usize>(first: Bits<16>, from: Bits<16>, to: Bits<16>) -> Bits
 impl Logic for ClearUnit {
     #[hdl_gen]
     fn update(&mut self) {
+        connect(&mut self.clears, &mut self.current.push);
         let Maybe { valid, data: Clear { base, pitch, from, to, value, mask } } =
-            self.clears.offered();
+            self.current.pop.offered();
         let (left, top, right, bottom) =
             (from.x & 0x3fff, from.y & 0x3fff, to.x & 0x3fff, to.y & 0x3fff);
         let x = (left & 0x3ff0) + (self.column.q().resize::<16>() << 4);
@@ -98,7 +100,7 @@ impl Logic for ClearUnit {
             .offer((valid && !is_empty) || report.valid, if valid { piece } else { count });
         self.reports.accept(room);
         let (ends_row, is_last_row) = (x + 16 >= right, y + 4 >= bottom);
-        self.clears.accept(is_empty || (room && ends_row && is_last_row));
+        self.current.pop.accept(is_empty || (room && ends_row && is_last_row));
         if valid && !is_empty && room {
             self.column.set(if ends_row { 0.into() } else { self.column.q() + 1 });
             if ends_row {
@@ -110,6 +112,6 @@ impl Logic for ClearUnit {
         let is_answered = self.response.val().valid && self.response.val().data.write;
         assert!(!is_answered || self.unanswered.q().any(), "only what was asked is answered");
         self.unanswered.set(up_down(self.unanswered.q(), self.outgoing.push.fire(), is_answered));
-        self.idle.next = self.unanswered.q() == 0;
+        self.idle.next = !valid && self.unanswered.q() == 0;
     }
 }

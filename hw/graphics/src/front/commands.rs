@@ -57,8 +57,8 @@ enum Phase {
     Faulted,
 }
 
-/// The command processor: checks each command, waits until the pipeline is empty, and hands it out.
-/// A draw does not wait for a draw.
+/// The command processor: checks each command, waits until no draw is under way, and hands it out.
+/// A draw does not wait for a draw, and only a `sync` or a `report` waits for a clear.
 ///
 /// Core domain; a word a clock, and two more clocks for each command.
 #[derive(LogicBlock, Part)]
@@ -71,7 +71,9 @@ pub struct CommandProcessor {
     pub words: Receiver<CommandWord>,
     /// No more will come.
     pub exhausted: Signal<In, bool>,
-    /// No unit has work.
+    /// No clear is under way, and memory has every report.
+    pub cleared: Signal<In, bool>,
+    /// No draw is under way.
     pub drained: Signal<In, bool>,
     /// The bus of state registers.
     pub state: Signal<Out, Maybe<StateWrite>>,
@@ -153,9 +155,11 @@ impl Logic for CommandProcessor {
         let (from, to) = (third.cast(), fourth.cast());
         let clear = Clear { base, pitch: pitch.resize(), from, to, value: fifth, mask: sixth };
         self.clears.offer(executes.is(CLEAR.into()), clear);
-        self.reports.offer(executes.is(REPORT.into()), sixth);
-        self.flush.next = executes.is(SYNC.into()) || phase == Phase::Finish;
-        self.sync.next = executes.is(SYNC.into()) && self.clean.val();
+        let cleared = self.cleared.val();
+        self.reports.offer(executes.is(REPORT.into()) && cleared, sixth);
+        let syncs = executes.is(SYNC.into()) && cleared;
+        self.flush.next = syncs || phase == Phase::Finish;
+        self.sync.next = syncs && self.clean.val();
         let is_done = header.kind == SET
             || self.draws.fire()
             || self.clears.fire()
@@ -176,7 +180,9 @@ impl Logic for CommandProcessor {
                 let after = if next.words.any() { Phase::Body } else { Phase::Execute };
                 self.phase.set(if is_well_formed(next, left) { after } else { Phase::Faulted });
             }
-            Phase::Header if drained && self.exhausted.val() => self.phase.set(Phase::Finish),
+            Phase::Header if drained && cleared && self.exhausted.val() => {
+                self.phase.set(Phase::Finish)
+            }
             Phase::Body if takes => {
                 self.body.set(Array([pitch, third, fourth, fifth, sixth, word]));
                 self.header.set(Header {

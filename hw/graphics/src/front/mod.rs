@@ -133,7 +133,12 @@ impl Logic for GraphicsFront {
         connect(&mut assembler.vertices, &mut distributor.vertices);
         primitives.state.next = state;
         connect(&mut assembler.primitives, &mut primitives.primitives);
-        connect(&mut distributor.outputs, &mut primitives.outputs);
+        // Vertices are shaded while a clear ends, but pixels must not pass it.
+        let cleared = clear_unit.idle.val();
+        primitives
+            .outputs
+            .offer(distributor.outputs.valid.val() && cleared, distributor.outputs.data.val());
+        distributor.outputs.accept(primitives.outputs.ready.val() && cleared);
 
         // The TPCs and the ROPs.
         let counters = &mut self.counters;
@@ -154,8 +159,8 @@ impl Logic for GraphicsFront {
             rop.sync.next = processor.sync.val();
         }
         processor.clean.next = self.rops.iter().all(|rop| rop.clean.val());
-        processor.drained.next = clear_unit.idle.val()
-            && assembler.idle.val()
+        processor.cleared.next = cleared;
+        processor.drained.next = assembler.idle.val()
             && distributor.idle.val()
             && primitives.idle.val()
             && self.tpcs.iter().all(|tpc| tpc.idle.val());

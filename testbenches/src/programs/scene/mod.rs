@@ -133,8 +133,9 @@ impl Studio<'_> {
                 let mask = if self.flag() { u32::MAX } else { self.random.bits() as u32 };
                 let (pitch, value) = (surface::pitch(self.size[0]), self.random.bits() as u32);
                 commands.clear(Clear { base, pitch, from, to, value, mask });
-                // It may be the texture.
-                commands.sync();
+                if base == self.surfaces[1] {
+                    commands.sync();
+                }
             }
             2 => {
                 self.surfaces.swap(0, 1);
