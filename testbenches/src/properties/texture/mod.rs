@@ -33,13 +33,9 @@ fn configs() -> [Config; 5] {
     (least.sms_per_tpc, least.texture_delay) = (4, 0);
     (least.texture_address_units, least.texture_filter_units) = (2, 1);
     (least.texture_cache_sets, least.texture_cache_ways) = (1, 1);
-    [
-        Config::mini(),
-        Config::g80(),
-        Config::gt200(),
-        least,
-        Config { graphics: false, ..Config::mini() },
-    ]
+    let mut plain = Config::mini();
+    plain.graphics = false;
+    [Config::mini(), Config::g80(), Config::gt200(), least, plain]
 }
 
 /// A set of lines, of which a miss replaces the oldest.
