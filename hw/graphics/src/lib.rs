@@ -1,6 +1,11 @@
 //! The units that a GPU has for graphics.
 
+pub mod cluster;
+pub mod front;
+mod geometry;
 pub mod link;
+pub mod raster;
 mod texture;
 
+pub use geometry::{PrimitiveActivity, PrimitivePipeline};
 pub use texture::{TextureEvents, TextureUnit};
