@@ -1,6 +1,7 @@
 //! The units that a GPU has for graphics.
 
 pub mod cluster;
+mod fraction;
 pub mod front;
 mod geometry;
 pub mod link;

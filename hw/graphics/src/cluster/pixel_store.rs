@@ -2,10 +2,10 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::graphics::shading::{COLOUR_WORD, DEPTH_WORD, DISCARD_WORD};
-use tesla_lanes::arith::Float;
 use tesla_memory::raster::Colour;
 
 use super::records::{Depth, RowIndex};
+use crate::fraction::to_fraction;
 
 /// One word of one pixel's output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -64,24 +64,5 @@ impl Logic for PixelStore {
             channel.read(late.valid, late.data);
             self.colour.next[i] = channel.data();
         }
-    }
-}
-
-/// Clamps a float to [0, 1], and multiplies it by the greatest depth if `wide`, or else by 65,535.
-/// Halves round up.
-#[hdl_fn]
-fn to_fraction(float: Float, wide: bool) -> Depth {
-    let Float { fraction, exponent, sign } = float;
-    let significand = fraction.resize::<48>().replace_bit(23, true);
-    let product = (if wide { significand << 24 } else { significand << 16 }) - significand;
-    /// How far the float is below [1/2, 1).
-    let distance = bits::<8>(126) - exponent;
-    let halves = product.get_bits::<25>(23) >> distance.resize::<5>();
-    if sign || (exponent.all() && fraction.any()) || exponent < 126 - 31 {
-        0.into()
-    } else if exponent > 126 {
-        Depth::mask()
-    } else {
-        halves.get_bits::<24>(1) + halves.get_bit(0)
     }
 }

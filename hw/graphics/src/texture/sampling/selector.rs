@@ -6,9 +6,12 @@ use tesla_memory::link::SectorAddress;
 use tesla_vocabulary::graphics::{LevelFilter, Texels, Wrap};
 
 use super::records::{Detail, LaneSample, Mipmap, Sampler};
+use crate::fraction::to_fraction;
 use crate::texture::address_unit::{Point, Strides};
 use crate::texture::axis::AxisMode;
 use crate::texture::records::Addressing;
+
+const INFINITY: u64 = 0x7f80_0000;
 
 /// One lane of a sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -119,7 +122,7 @@ impl Logic for LevelSelector {
             let plane: SectorAddress = (held.last_row.resize::<12>() + 1).times(row);
             let tiled = Maybe::new(true, held.origin);
             self.layout.set(Strides { texel_shift: 2.into(), row, plane, tiled });
-            let reference = depth_of(held.reference);
+            let reference = to_fraction(held.reference.cast(), true);
             self.kept.set(LaneSample { level_weight: held.level_weight, reference });
         }
         self.strides.next = self.layout.q();
@@ -168,7 +171,7 @@ fn place_of(sampler: Sampler, detail: Detail) -> Bits<12> {
 
 #[hdl_fn]
 fn last_texel(size: Bits<14>) -> Bits<16> {
-    (size - size.any().cast::<Bits<1>>().resize::<14>()).resize()
+    if size.any() { (size - 1).resize() } else { 0.into() }
 }
 
 /// What an address unit is to do beyond the ends.
@@ -190,30 +193,10 @@ fn wrap(coordinate: Word, mode: Wrap, end: Word) -> Word {
     let mirrored = if mirrors { coordinate.replace_bit(31, false) } else { coordinate };
     if !matches!(mode, Wrap::Clamp | Wrap::MirrorClamp) || mirrored <= end {
         mirrored
-    } else if is_negative_or_nan(mirrored) {
+    } else if mirrored > INFINITY {
+        // It is negative, or NaN.
         0.into()
     } else {
         end
-    }
-}
-
-#[hdl_fn]
-fn is_negative_or_nan(float: Word) -> bool {
-    float > 0x7f80_0000_u64
-}
-
-/// A float from 0 to 1, in steps of a depth buffer.
-#[hdl_fn]
-fn depth_of(word: Word) -> Bits<24> {
-    let Float { fraction, exponent, .. } = word.cast::<Float>();
-    let significand = fraction.resize::<48>().replace_bit(23, true);
-    let halves =
-        (((significand << 24) - significand) >> (bits::<8>(149) - exponent)).resize::<25>();
-    if is_negative_or_nan(word) {
-        0.into()
-    } else if exponent >= 127 {
-        0xff_ffff.into()
-    } else {
-        (halves + 1).get_bits(1)
     }
 }
