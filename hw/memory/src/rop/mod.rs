@@ -48,7 +48,7 @@ pub struct RopActivity {
 /// What the front of the pipeline and a partition tell each other, from the partition's side.
 #[bundle(RopPortMate)]
 pub struct RopPort {
-    /// The bus of state registers. Only while every request is answered.
+    /// The bus of state registers. Only while every quad is answered.
     pub state: Signal<In, Maybe<StateWrite>>,
     /// While it is high, the ROP writes its sectors back and forgets them.
     pub flush: Signal<In, bool>,
@@ -120,7 +120,7 @@ struct Patch {
 pub struct Rop {
     /// The core clock.
     pub clock: Signal<In, Clk<Core>>,
-    /// The bus of state registers. Only while every request is answered.
+    /// The bus of state registers. Only while every quad is answered.
     pub state: Signal<In, Maybe<StateWrite>>,
     /// While it is high, the ROP writes its sectors back and forgets them.
     pub flush: Signal<In, bool>,
@@ -201,8 +201,10 @@ impl Logic for Rop {
             busy,
         };
         assert!(
-            !(self.state.val().valid && valid && kind != AccessKind::Flush),
-            "the state changes only while every request is answered"
+            !(self.state.val().valid
+                && valid
+                && matches!(kind, AccessKind::Depth | AccessKind::Colour)),
+            "the state changes only while every quad is answered"
         );
     }
 }
