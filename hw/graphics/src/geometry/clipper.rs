@@ -226,7 +226,9 @@ fn is_positive(float: Word) -> bool {
 fn inner_vertex(vertex: ClipVertex) -> InnerVertex {
     InnerVertex {
         position: Array::from_fn(|i| vertex[i]),
-        weights: Array::from_fn(|i| fixed_unsigned(vertex[WEIGHTS + i], WEIGHT_POINT, WEIGHT_POINT)),
+        weights: Array::from_fn(|i| {
+            fixed_unsigned(vertex[WEIGHTS + i], WEIGHT_POINT, WEIGHT_POINT)
+        }),
     }
 }
 

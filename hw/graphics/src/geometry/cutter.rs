@@ -114,7 +114,8 @@ impl Logic for Cutter {
                 Goal::Value | Goal::Pin => Goal::Done,
                 Goal::Done => Goal::InnerDistance,
             };
-            self.step.set(Step { goal: following, index: if stays { index + 1 } else { 0.into() } });
+            self.step
+                .set(Step { goal: following, index: if stays { index + 1 } else { 0.into() } });
             self.waiting.set(starts && !stays && goal != Goal::InnerDistance);
         }
 

@@ -109,7 +109,10 @@ fn steps(primitive: Primitive, raster: Raster) -> Bits<16> {
     let mut steps = bits::<16>(0xf << FIRST_VALUE);
     steps.set_bit(RESTART, raster.stipple && primitive.restarts && primitive.shape == Shape::Line);
     for i in 0..MAX_CLIP_DISTANCES {
-        steps.set_bit(FIRST_DISTANCE + i, raster.clip_word.any() && raster.clip_distances > i as u64);
+        steps.set_bit(
+            FIRST_DISTANCE + i,
+            raster.clip_word.any() && raster.clip_distances > i as u64,
+        );
     }
     steps.set_bit(SIZE, raster.size_word.any());
     steps.set_bit(EDGE, raster.edge_word.any());

@@ -57,7 +57,8 @@ impl Logic for VertexBuffer {
 
         let Maybe { valid: loads, data: output } = self.outputs.taken();
         let reads = fetch.valid || lookup.valid;
-        let (batch, column) = if lookup.valid { (released, lookup.data) } else { (read, fetch.data) };
+        let (batch, column) =
+            if lookup.valid { (released, lookup.data) } else { (read, fetch.data) };
         for (beat, rows) in self.rows.iter_mut().enumerate() {
             let address = concat(loaded.resize::<1>(), output.word);
             rows.write(loads && output.beat == beat as u64, address, output.row);

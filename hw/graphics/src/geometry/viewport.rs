@@ -104,7 +104,9 @@ impl Logic for Viewport {
 
         let ended = self.inverse_w_beside.delay(inverse_w);
         let place = Projected {
-            at: Array::from_fn(|i| fixed_signed(self.axes[i].mapped.val(), SUBPIXEL_BITS as u64, 23)),
+            at: Array::from_fn(|i| {
+                fixed_signed(self.axes[i].mapped.val(), SUBPIXEL_BITS as u64, 23)
+            }),
             z: fixed_unsigned(self.axes[2].mapped.val(), 32, 32),
             inverse_w: ended.data,
         };
@@ -117,7 +119,8 @@ impl Logic for Viewport {
         }
 
         let (oldest, places) = (self.waiting.pop.data.val(), self.places.pop.offered());
-        let corners = Array::from_fn(|i| Corner { place: places.data[i], weights: oldest.vertices[i] });
+        let corners =
+            Array::from_fn(|i| Corner { place: places.data[i], weights: oldest.vertices[i] });
         self.mapped.offer(places.valid, oldest.with_vertices(corners));
         self.waiting.pop.accept(self.mapped.fire());
         self.places.pop.accept(self.mapped.fire());

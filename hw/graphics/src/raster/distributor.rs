@@ -72,7 +72,9 @@ impl Logic for PixelDistributor {
 
         let arrival = self.stamps.data.val();
         let owner = owner_of(arrival.stamp, self.pixels.len());
-        self.addressed.push.offer(self.stamps.valid.val(), Addressed { tpc: owner, stamped: arrival });
+        self.addressed
+            .push
+            .offer(self.stamps.valid.val(), Addressed { tpc: owner, stamped: arrival });
         self.stamps.accept(self.addressed.push.ready.val());
 
         let Addressed { tpc, stamped: Stamped { stamp, last } } = self.addressed.pop.data.val();
@@ -109,7 +111,8 @@ impl Logic for PixelDistributor {
         let is_stamp = message.kind == WorkKind::Stamp;
         let payload: Sector = if is_stamp { message.stamp.unpack() } else { self.records.data() };
         for (i, pixels) in self.pixels.iter_mut().enumerate() {
-            pixels.offer(valid && message.tpc == i as u64, PixelWork { kind: message.kind, payload });
+            pixels
+                .offer(valid && message.tpc == i as u64, PixelWork { kind: message.kind, payload });
         }
         let is_taken = self.pixels.iter().any(|pixels| pixels.fire());
         self.out.pop.accept(is_taken);
@@ -122,7 +125,8 @@ impl Logic for PixelDistributor {
 /// over 7.
 #[hdl_fn]
 fn owner_of(stamp: Stamp, tpcs: usize) -> Bits<7> {
-    let (column, row) = (stamp.x.get_bits::<9>(4).resize::<11>(), stamp.y.get_bits::<9>(4).resize::<11>());
+    let (column, row) =
+        (stamp.x.get_bits::<9>(4).resize::<11>(), stamp.y.get_bits::<9>(4).resize::<11>());
     let sum = column + row + (row << 1);
     let quotient = sum.times::<25>((1usize << 18).div_ceil(tpcs).to_bits::<19>()).get_bits::<7>(18);
     sum.resize::<7>() - quotient.times::<7>(tpcs.to_bits::<8>())

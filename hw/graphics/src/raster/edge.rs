@@ -44,14 +44,20 @@ impl Logic for EdgeEvaluator {
     fn update(&mut self) {
         let (EdgeFunction { c, a, b }, way) = (self.edge.val(), self.to_tile.val());
         let (along_x, along_y): (Bits<40>, Bits<40>) = (product(a, way[0]), product(b, way[1]));
-        let value = sign_extend::<45, 44>(c) + sign_extend::<45, 40>(along_x) + sign_extend::<45, 40>(along_y);
+        let value = sign_extend::<45, 44>(c)
+            + sign_extend::<45, 40>(along_x)
+            + sign_extend::<45, 40>(along_y);
         self.in_tile.next = LocalEdge { c: limited(value), a, b };
 
         // A stamp's pixel that is furthest inside is one of its corners.
         let tile = self.tile.val();
         let rise_x = multiple(at_least_zero(tile.a), STAMP_WIDTH - 1);
-        let best = LocalEdge { c: tile.c + rise_x + multiple(at_least_zero(tile.b), STAMP_HEIGHT - 1), ..tile };
-        self.stamps.next = (0..STAMPS).mask(|i| is_inside(best, i % 2 * STAMP_WIDTH, i / 2 * STAMP_HEIGHT));
+        let best = LocalEdge {
+            c: tile.c + rise_x + multiple(at_least_zero(tile.b), STAMP_HEIGHT - 1),
+            ..tile
+        };
+        self.stamps.next =
+            (0..STAMPS).mask(|i| is_inside(best, i % 2 * STAMP_WIDTH, i / 2 * STAMP_HEIGHT));
 
         let stamp = self.stamp.val();
         self.pixels.next = (0..32).mask(|i| is_inside(stamp, i % STAMP_WIDTH, i / STAMP_WIDTH));
@@ -70,7 +76,10 @@ fn limited(value: Bits<45>) -> Word {
 #[hdl_fn]
 fn multiple(slope: Bits<26>, times: usize) -> Word {
     let wide: Word = sign_extend(slope);
-    (0..4u64).fold(bits::<32>(0), |sum, digit| if times >> digit & 1 == 1 { sum + (wide << digit) } else { sum })
+    (0..4u64).fold(
+        bits::<32>(0),
+        |sum, digit| if times >> digit & 1 == 1 { sum + (wide << digit) } else { sum },
+    )
 }
 
 #[hdl_fn]
@@ -81,7 +90,12 @@ fn is_inside(edge: LocalEdge, x: usize, y: usize) -> bool {
 /// A tile's edge, from one of its stamps.
 #[hdl_fn]
 pub fn in_stamp(edge: LocalEdge, stamp: Bits<3>) -> LocalEdge {
-    let steps = Array([multiple(edge.a, STAMP_WIDTH), multiple(edge.b, STAMP_HEIGHT), multiple(edge.b, 2 * STAMP_HEIGHT)]);
-    let c = (0..3).fold(edge.c, |sum, i| sum + if stamp.get_bit(i) { steps[i] } else { bits::<32>(0) });
+    let steps = Array([
+        multiple(edge.a, STAMP_WIDTH),
+        multiple(edge.b, STAMP_HEIGHT),
+        multiple(edge.b, 2 * STAMP_HEIGHT),
+    ]);
+    let c =
+        (0..3).fold(edge.c, |sum, i| sum + if stamp.get_bit(i) { steps[i] } else { bits::<32>(0) });
     LocalEdge { c, ..edge }
 }

@@ -87,8 +87,12 @@ impl Rasteriser {
         let first = Array([outline.left, outline.top]).map(|it| it & !bits::<13>(WITHIN));
         let at = if next.valid { next.data } else { first };
         let (x, y) = (at[0], at[1]);
-        let (ends_row, is_last_row) = ((x | WITHIN) >= outline.right, (y | WITHIN) >= outline.bottom);
-        let way = Array([x.resize::<14>() - outline.x.resize::<14>(), y.resize::<14>() - outline.y.resize::<14>()]);
+        let (ends_row, is_last_row) =
+            ((x | WITHIN) >= outline.right, (y | WITHIN) >= outline.bottom);
+        let way = Array([
+            x.resize::<14>() - outline.x.resize::<14>(),
+            y.resize::<14>() - outline.y.resize::<14>(),
+        ]);
         for (i, evaluator) in self.evaluators.iter_mut().enumerate() {
             evaluator.edge.next = outline.edges[i];
             evaluator.to_tile.next = way;
@@ -104,7 +108,11 @@ impl Rasteriser {
         self.walked.push.offer(self.outlines.valid.val(), tile);
         self.outlines.accept(self.walked.push.fire() && tile.last);
         if self.walked.push.fire() {
-            let following = if ends_row { Array([first[0], y + SIDE as u64]) } else { Array([x + SIDE as u64, y]) };
+            let following = if ends_row {
+                Array([first[0], y + SIDE as u64])
+            } else {
+                Array([x + SIDE as u64, y])
+            };
             self.next_tile.set(Maybe::new(!tile.last, following));
         }
     }
@@ -128,7 +136,8 @@ impl Rasteriser {
     fn choose(&mut self) {
         let Maybe { valid, data: Tile { patch, stamps } } = self.tiles.pop.offered();
         let left = stamps & !self.done.q();
-        let (index, has_more) = (lowest_index::<3, STAMPS>(left), (left & above_lowest(left)).any());
+        let (index, has_more) =
+            (lowest_index::<3, STAMPS>(left), (left & above_lowest(left)).any());
         let (x, y) = ((index.resize::<4>() & 1) << 3, (index.resize::<4>() >> 1) << 2);
         let stamp = Patch {
             x: patch.x | x.resize::<13>(),
@@ -147,8 +156,10 @@ impl Rasteriser {
 
     /// Tests a stamp's pixels, and drops it if none is inside.
     fn cover(&mut self) {
-        let Maybe { valid, data: Patch { x, y, columns, rows, edges, last } } = self.chosen.pop.offered();
-        let mut pixels: Word = (0..32).mask(|i| columns.get_bit(i % STAMP_WIDTH) && rows.get_bit(i / STAMP_WIDTH));
+        let Maybe { valid, data: Patch { x, y, columns, rows, edges, last } } =
+            self.chosen.pop.offered();
+        let mut pixels: Word =
+            (0..32).mask(|i| columns.get_bit(i % STAMP_WIDTH) && rows.get_bit(i / STAMP_WIDTH));
         for (i, evaluator) in self.evaluators.iter_mut().enumerate() {
             evaluator.stamp.next = edges[i];
             pixels = pixels & evaluator.pixels.val();
@@ -157,7 +168,10 @@ impl Rasteriser {
             let corner = quad / 4 * 2 * STAMP_WIDTH + quad % 4 * 2;
             concat(pixels.get_bits::<2>(corner + STAMP_WIDTH), pixels.get_bits::<2>(corner))
         });
-        self.out.push.offer(valid && (pixels.any() || last), Stamped { stamp: Stamp { x, y, coverage }, last });
+        self.out.push.offer(
+            valid && (pixels.any() || last),
+            Stamped { stamp: Stamp { x, y, coverage }, last },
+        );
         self.chosen.pop.accept(self.out.push.ready.val());
     }
 }

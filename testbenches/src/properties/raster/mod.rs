@@ -14,8 +14,8 @@ use tesla_model::graphics::geometry::Geometry;
 use crate::harness::{Outcome, Runner, Stalls};
 use crate::random::Random;
 use exact::{
-    covers_a_closed_mesh_once_a_side, covers_triangles_exactly, draws_lines_and_points_by_the_rules,
-    makes_planes_within_their_bounds,
+    covers_a_closed_mesh_once_a_side, covers_triangles_exactly,
+    draws_lines_and_points_by_the_rules, makes_planes_within_their_bounds,
 };
 use rasteriser::{covers_exactly, skips_what_an_edge_rules_out};
 use rates::reaches_its_rates;
@@ -28,11 +28,15 @@ fn equals_the_model(runner: &Runner) -> Outcome {
         runner.check(PrimitivePipeline::new(&config), quick, cases, |bench, (seed, stalls)| {
             let (random, geometry) = (&mut Random::new(seed), &mut Geometry::default());
             for _ in 0..3 {
-                let make = if random.one_in(30) { stimulus::many_sided } else { stimulus::anything };
+                let make =
+                    if random.one_in(30) { stimulus::many_sided } else { stimulus::anything };
                 let scene = make(random);
-                let weather = Weather { stalls: stalls.clone(), deaf_for: *random.pick(&[0, 0, 1500]) };
+                let weather =
+                    Weather { stalls: stalls.clone(), deaf_for: *random.pick(&[0, 0, 1500]) };
                 let record = rig::run(bench, config.tpcs, &scene, &weather)?;
-                for (found, due) in record.tpcs.iter().zip(rig::modelled(geometry, config.tpcs, &scene)) {
+                for (found, due) in
+                    record.tpcs.iter().zip(rig::modelled(geometry, config.tpcs, &scene))
+                {
                     for (found, due) in found.iter().zip(&due) {
                         prop_assert_eq!(found, due);
                     }

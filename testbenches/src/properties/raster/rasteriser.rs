@@ -1,5 +1,7 @@
 //! The rasteriser alone.
 
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use tesla_hw::graphics::raster::{EdgeFunction, Outline, Rasteriser, Stamped};
 use tesla_hw::prelude::*;
@@ -42,16 +44,19 @@ fn outline(random: &mut Random) -> Outline {
     outline
 }
 
-/// The pixels of a rectangle that are in the box, or inside one edge. An outline has those that are in all.
+/// Whether a pixel is in the box, and inside each edge.
 fn tests(outline: &Outline, pixel: [i64; 2]) -> [bool; 4] {
-    let [left, top, right, bottom] = [outline.left, outline.top, outline.right, outline.bottom].map(|it| it.to_u64() as i64);
+    let [left, top, right, bottom] =
+        [outline.left, outline.top, outline.right, outline.bottom].map(|it| it.to_u64() as i64);
     let [first, second, third] = outline.edges.0.map(|edge| value(&edge, outline, pixel) >= 0);
     [(left..=right).contains(&pixel[0]) && (top..=bottom).contains(&pixel[1]), first, second, third]
 }
 
 /// The first pixel of each stamp of the tiles that the box touches.
 fn stamps_near(outline: &Outline) -> impl Iterator<Item = [i64; 2]> {
-    let span = |least: Bits<13>, most: Bits<13>| least.to_u64() as i64 & !15..=most.to_u64().max(least.to_u64()) as i64 | 15;
+    let span = |least: Bits<13>, most: Bits<13>| {
+        least.to_u64() as i64 & !15..=most.to_u64().max(least.to_u64()) as i64 | 15
+    };
     let (columns, rows) = (span(outline.left, outline.right), span(outline.top, outline.bottom));
     columns.step_by(8).flat_map(move |x| rows.clone().step_by(4).map(move |y| [x, y]))
 }
@@ -87,8 +92,10 @@ pub fn covers_exactly(runner: &Runner) -> Outcome {
             prop_assert!(stamps.iter().all(|it| it.last || quads_of(it.stamp).count() > 0));
             let mut found = vec![];
             for quad in stamps.iter().flat_map(|it| quads_of(it.stamp)) {
-                let lanes = (0..4).filter(|lane| quad.coverage >> lane & 1 == 1);
-                found.extend(lanes.map(|lane| [quad.x + lane % 2, quad.y + lane / 2].map(i64::from)));
+                let lanes = (0..4u32).filter(|lane| quad.coverage >> lane & 1 == 1);
+                found.extend(
+                    lanes.map(|lane| [quad.x + lane % 2, quad.y + lane / 2].map(i64::from)),
+                );
             }
             let near = stamps_near(outline).flat_map(pixels_of);
             let mut due = Vec::from_iter(near.filter(|&it| tests(outline, it) == [true; 4]));
@@ -113,13 +120,14 @@ pub fn skips_what_an_edge_rules_out(runner: &Runner) -> Outcome {
         }
 
         // A tile is walked in each clock, and its stamps follow those of the tiles before it.
-        let mut tiles = std::collections::BTreeMap::<_, usize>::new();
+        let mut tiles = BTreeMap::<_, usize>::new();
         for stamp in stamps_near(&outline) {
             let may = (0..4).all(|test| pixels_of(stamp).any(|it| tests(&outline, it)[test]));
             *tiles.entry((stamp[1] / 16, stamp[0] / 16)).or_default() += usize::from(may);
         }
-        tiles.values_mut().last().into_iter().for_each(|it| *it = (*it).max(1));
-        let ends = tiles.values().enumerate().fold(0, |end, (walked, stamps)| end.max(walked) + stamps);
+        tiles.values_mut().next_back().into_iter().for_each(|it| *it = (*it).max(1));
+        let ends =
+            tiles.values().enumerate().fold(0, |end, (walked, stamps)| end.max(walked) + stamps);
         prop_assert_eq!(clocks, ends + 5, "{:?}", outline);
         Ok(())
     })

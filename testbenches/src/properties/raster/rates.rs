@@ -13,7 +13,8 @@ use crate::harness::{Outcome, Runner};
 const LATENCY: usize = 120;
 
 fn scene(side: u32, batches: Vec<Batch>) -> Scene {
-    let routes = [(InverseW, 0), (Perspective, 4), (Perspective, 5), (Perspective, 6), (Perspective, 7)];
+    let routes =
+        [(InverseW, 0), (Perspective, 4), (Perspective, 5), (Perspective, 6), (Perspective, 7)];
     let mut state = plain(side, 8, &routes);
     state.raster.cull_back = true;
     Scene { state, batches }
@@ -25,7 +26,8 @@ fn vertex([x, y]: [f32; 2]) -> Vec<u32> {
 
 /// A strip of 30 triangles, whose vertex `i` is at `place(i)`. It is wound the other way if `turned`.
 fn strip(turned: bool, place: impl Fn(usize) -> [f32; 2]) -> Batch {
-    let lanes = |i: usize| if (i % 2 == 1) == turned { [i, i + 1, i + 2] } else { [i + 1, i, i + 2] };
+    let lanes =
+        |i: usize| if (i % 2 == 1) == turned { [i, i + 1, i + 2] } else { [i + 1, i, i + 2] };
     Batch {
         vertices: (0..32).map(place).map(vertex).collect(),
         primitives: (0..30).map(|i| rig::primitive(&lanes(i))).collect(),
@@ -43,16 +45,29 @@ pub fn reaches_its_rates(runner: &Runner) -> Outcome {
         };
         let culled = run(tiny(true))?;
         prop_assert_eq!(culled.count(|it| it.culled), 30 * STRIPS);
-        prop_assert!(culled.activity.len() <= (4 * 30 + 2) * STRIPS + LATENCY, "{}", culled.activity.len());
+        prop_assert!(
+            culled.activity.len() <= (4 * 30 + 2) * STRIPS + LATENCY,
+            "{}",
+            culled.activity.len()
+        );
         let drawn = run(tiny(false))?;
         prop_assert_eq!(drawn.count(|it| it.culled), 0);
-        prop_assert!(drawn.activity.len() <= (8 * 30 + 2) * STRIPS + LATENCY, "{}", drawn.activity.len());
+        prop_assert!(
+            drawn.activity.len() <= (8 * 30 + 2) * STRIPS + LATENCY,
+            "{}",
+            drawn.activity.len()
+        );
 
         // Two triangles fill a window at a stamp a clock. Those on the diagonal come twice.
         let square = strip(false, |i| [(i / 2 % 2 * 2) as f32 - 1.0, (i % 2 * 2) as f32 - 1.0]);
-        let filled = run(scene(256, vec![Batch { primitives: square.primitives[..2].into(), ..square }]))?;
+        let filled =
+            run(scene(256, vec![Batch { primitives: square.primitives[..2].into(), ..square }]))?;
         prop_assert_eq!(filled.stamps, 256 * 256 / 32 + 256 / 4);
-        prop_assert!(filled.activity.len() <= filled.stamps + 2 * 4 * config.tpcs + 2 * LATENCY, "{}", filled.activity.len());
+        prop_assert!(
+            filled.activity.len() <= filled.stamps + 2 * 4 * config.tpcs + 2 * LATENCY,
+            "{}",
+            filled.activity.len()
+        );
 
         // Rings of slivers, 17 pixels by 7, every other one culled: about what a frame of gears has.
         let ring = |ring: usize| {
@@ -65,7 +80,16 @@ pub fn reaches_its_rates(runner: &Runner) -> Outcome {
         let gears = run(scene(300, (0..STRIPS).map(ring).collect()))?;
         prop_assert_eq!(gears.count(|it| it.culled), 15 * STRIPS);
         prop_assert!(gears.activity.len() < 9000, "{}", gears.activity.len());
-        eprintln!("RATES {} {} {} {} {} px {} stamps {}", culled.activity.len(), drawn.activity.len(), filled.activity.len(), filled.stamps, gears.activity.len(), gears.pixels().count(), gears.stamps);
+        eprintln!(
+            "RATES {} {} {} {} {} px {} stamps {}",
+            culled.activity.len(),
+            drawn.activity.len(),
+            filled.activity.len(),
+            filled.stamps,
+            gears.activity.len(),
+            gears.pixels().count(),
+            gears.stamps
+        );
         Ok(())
     })
 }

@@ -2,7 +2,9 @@
 
 use proptest::prelude::*;
 use tesla_hw::graphics::PrimitiveActivity;
-use tesla_hw::graphics::link::{Header, PixelWork, Primitive, Shape, Stamp, VertexOutput, WorkKind};
+use tesla_hw::graphics::link::{
+    Header, PixelWork, Primitive, Shape, Stamp, VertexOutput, WorkKind,
+};
 use tesla_hw::prelude::*;
 use tesla_hw::vocabulary::graphics::StateWrite;
 use tesla_isa::graphics::{Command, Commands, Draw, State, TILE_SIDE};
@@ -33,7 +35,12 @@ impl Batch {
         for word in 0..self.vertices[0].len() {
             for (beat, lanes) in self.vertices.chunks(8).enumerate() {
                 let row = Array::from_fn(|i| lanes.get(i).map_or(!0, |it| it[word]).to_bits());
-                all.push(VertexOutput { word: word.to_bits(), beat: beat.to_bits(), row, last: false });
+                all.push(VertexOutput {
+                    word: word.to_bits(),
+                    beat: beat.to_bits(),
+                    row,
+                    last: false,
+                });
             }
         }
         // Any order will do.
@@ -89,9 +96,11 @@ impl Record {
     /// Every covered pixel, with what it is of.
     pub fn pixels(&self) -> impl Iterator<Item = ([i64; 2], &Fragments)> {
         self.tpcs.iter().flatten().flat_map(|it| {
-            let lanes = it.quads.iter().flat_map(|quad| (0..4).map(move |lane| (quad, lane)));
+            let lanes = it.quads.iter().flat_map(|quad| (0..4u32).map(move |lane| (quad, lane)));
             let covered = lanes.filter(|(quad, lane)| quad.coverage >> lane & 1 == 1);
-            covered.map(move |(quad, lane)| ([quad.x + lane % 2, quad.y + lane / 2].map(i64::from), it))
+            covered.map(move |(quad, lane)| {
+                ([quad.x + lane % 2, quad.y + lane / 2].map(i64::from), it)
+            })
         })
     }
 }
@@ -107,16 +116,27 @@ fn write_state(bench: &mut Bench, state: &State) -> Result<(), TestCaseError> {
     }
     // Backwards, so that a register that answers to a lower one's index too is found out.
     for &(index, value) in writes.iter().rev() {
-        bus.set(bench, Maybe::new(true, StateWrite { index: index.to_bits(), value: value.to_bits() }));
+        bus.set(
+            bench,
+            Maybe::new(true, StateWrite { index: index.to_bits(), value: value.to_bits() }),
+        );
         cycle(bench, &mut [])?;
-        bus.set(bench, Maybe::new(false, StateWrite { index: index.to_bits(), value: (!value).to_bits() }));
+        bus.set(
+            bench,
+            Maybe::new(false, StateWrite { index: index.to_bits(), value: (!value).to_bits() }),
+        );
         cycle(bench, &mut [])?;
     }
     Ok(())
 }
 
 /// Draws a scene until the pipeline says that it is idle, and checks that it says so only when it is.
-pub fn run(bench: &mut Bench, tpcs: usize, scene: &Scene, weather: &Weather) -> Result<Record, TestCaseError> {
+pub fn run(
+    bench: &mut Bench,
+    tpcs: usize,
+    scene: &Scene,
+    weather: &Weather,
+) -> Result<Record, TestCaseError> {
     write_state(bench, &scene.state)?;
     let [early, middle, late] = weather.stalls.clone();
     let mut outputs = Source::new(bench, "outputs", early);
@@ -124,10 +144,14 @@ pub fn run(bench: &mut Bench, tpcs: usize, scene: &Scene, weather: &Weather) -> 
     for batch in &scene.batches {
         outputs.extend(batch.outputs());
         let ends = |i| i + 1 == batch.primitives.len();
-        primitives.extend(batch.primitives.iter().enumerate().map(|(i, &it)| Primitive { last: ends(i), ..it }));
+        primitives.extend(
+            batch.primitives.iter().enumerate().map(|(i, &it)| Primitive { last: ends(i), ..it }),
+        );
     }
     let port = |tpc| format!("pixels[{tpc}]");
-    let mut sinks = Vec::from_iter((0..tpcs).map(|tpc| Sink::<PixelWork>::new(bench, &port(tpc), late.clone())));
+    let mut sinks = Vec::from_iter(
+        (0..tpcs).map(|tpc| Sink::<PixelWork>::new(bench, &port(tpc), late.clone())),
+    );
     for tpc in 0..tpcs {
         Input::new(bench, &format!("{}.ready", port(tpc))).set(bench, false);
     }
@@ -140,10 +164,16 @@ pub fn run(bench: &mut Bench, tpcs: usize, scene: &Scene, weather: &Weather) -> 
         }
         cycle(bench, &mut agents)?;
         activity.push(happened.get(bench));
-        let now = (outputs.sent + primitives.sent, sinks.iter().map(|it| it.received.len()).sum());
+        let now = (
+            outputs.sent + primitives.sent,
+            sinks.iter().map(|it| it.received.len()).sum::<usize>(),
+        );
         let is_idle = idle.get(bench);
         prop_assert!(!(is_idle && now.0 > moved.0), "it is idle, but has just taken something");
-        prop_assert!(!was_idle || (now.1 == moved.1 && (is_idle || now.0 > moved.0)), "it was not idle");
+        prop_assert!(
+            !was_idle || (now.1 == moved.1 && (is_idle || now.0 > moved.0)),
+            "it was not idle"
+        );
         if now != moved {
             (moved, last_move) = (now, activity.len());
         }
@@ -201,7 +231,8 @@ pub fn modelled(geometry: &mut Geometry, tpcs: usize, scene: &Scene) -> Vec<Vec<
     for batch in &scene.batches {
         for it in &batch.primitives {
             let lanes = &it.lanes.0[..=it.shape as usize];
-            let vertices = Vec::from_iter(lanes.iter().map(|lane| &batch.vertices[lane.index()][..]));
+            let vertices =
+                Vec::from_iter(lanes.iter().map(|lane| &batch.vertices[lane.index()][..]));
             geometry.draw(&scene.state, &vertices, it.provoking.index(), it.restarts, &mut all);
         }
     }

@@ -3,7 +3,9 @@
 use tesla_hw::graphics::link::Primitive;
 use tesla_hw::prelude::*;
 use tesla_isa::graphics::raster::HUGE;
-use tesla_isa::graphics::{PlaneKind, PolygonMode, Raster, Route, Scissor, Sprite, State, Viewport};
+use tesla_isa::graphics::{
+    PlaneKind, PolygonMode, Raster, Route, Scissor, Sprite, State, Viewport,
+};
 
 use super::rig::{Batch, Scene, primitive};
 use crate::random::Random;
@@ -19,8 +21,20 @@ fn power_of_two(random: &mut Random, least: i32, greatest: i32) -> f32 {
 
 /// Any bits at all, but often those at which something changes.
 fn strange(random: &mut Random) -> f32 {
-    let edges = [0.0, 1e-40, f32::MIN_POSITIVE, 1.0, 4.0, HUGE.next_down(), HUGE, f32::MAX, f32::INFINITY, f32::NAN];
-    let size = if random.one_in(2) { *random.pick(&edges) } else { f32::from_bits(random.bits() as u32) };
+    let edges = [
+        0.0,
+        1e-40,
+        f32::MIN_POSITIVE,
+        1.0,
+        4.0,
+        HUGE.next_down(),
+        HUGE,
+        f32::MAX,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    let size =
+        if random.one_in(2) { *random.pick(&edges) } else { f32::from_bits(random.bits() as u32) };
     if random.one_in(2) { -size } else { size }
 }
 
@@ -32,7 +46,14 @@ fn mostly(random: &mut Random, usual: f32, times: usize) -> f32 {
 pub fn plain(side: u32, outputs: u32, routes: &[(PlaneKind, u32)]) -> State {
     let half = side as f32 / 2.0;
     let mut state = State {
-        viewport: Viewport { scale_x: half, scale_y: half, scale_z: 0.5, offset_x: half, offset_y: half, offset_z: 0.5 },
+        viewport: Viewport {
+            scale_x: half,
+            scale_y: half,
+            scale_z: 0.5,
+            offset_x: half,
+            offset_y: half,
+            offset_z: 0.5,
+        },
         scissor: Scissor { left: 0, top: 0, right: side, bottom: side },
         ..State::default()
     };
@@ -48,7 +69,8 @@ fn axis(random: &mut Random, is_vast: bool) -> (f32, f32, u32, u32) {
     let side = 1 + random.below(56) as u32;
     let anywhere = random.below(8192) as u32;
     let first = *random.pick(&[0, 0, anywhere, anywhere, 8192 - side / 2]);
-    let half = if is_vast { power_of_two(random, 6, 14) } else { *random.pick(&[8.0, 16.0, 32.0, 21.7]) };
+    let half =
+        if is_vast { power_of_two(random, 6, 14) } else { *random.pick(&[8.0, 16.0, 32.0, 21.7]) };
     let scale = if random.one_in(3) { -half } else { half };
     let offset = (first + side / 2) as f32;
     (mostly(random, scale, 60), mostly(random, offset, 60), first, first + side)
@@ -67,11 +89,13 @@ fn state(random: &mut Random) -> State {
     let planes = *random.pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, many, 96]) as u32;
     (state.linkage.outputs, state.linkage.planes) = (outputs, planes);
     let word = |random: &mut Random| {
-        let any = if random.one_in(12) { random.below(128) } else { random.below(outputs as usize) };
+        let any =
+            if random.one_in(12) { random.below(128) } else { random.below(outputs as usize) };
         if random.one_in(30) { outputs % 128 } else { any as u32 }
     };
     for route in &mut state.routes {
-        let kind = if random.one_in(3) { PlaneKind::Perspective } else { *random.pick(PlaneKind::ALL) };
+        let kind =
+            if random.one_in(3) { PlaneKind::Perspective } else { *random.pick(PlaneKind::ALL) };
         let sprite = if random.one_in(3) { Sprite::None } else { *random.pick(Sprite::ALL) };
         *route = Route { kind, front_word: word(random), back_word: word(random), sprite };
     }
@@ -86,7 +110,9 @@ fn state(random: &mut Random) -> State {
     state.viewport = Viewport { scale_x, scale_y, scale_z, offset_x, offset_y, offset_z };
     state.scissor = Scissor { left, top, right, bottom };
 
-    let mode = |random: &mut Random| if random.one_in(2) { PolygonMode::Fill } else { *random.pick(PolygonMode::ALL) };
+    let mode = |random: &mut Random| {
+        if random.one_in(2) { PolygonMode::Fill } else { *random.pick(PolygonMode::ALL) }
+    };
     let perhaps = |random: &mut Random| if random.one_in(3) { word(random) } else { 0 };
     let offset = |random: &mut Random| {
         let reach = power_of_two(random, -2, 26);
@@ -136,7 +162,9 @@ fn vertex(random: &mut Random, state: &State, style: &Style) -> Vec<u32> {
     let mut position = [reach, reach, reach.clamp(0.9, 1.5)].map(|it| within(random, it));
     let mut w = power_of_two(random, -2, 2) * scales[0];
     if is_regular {
-        for (it, scale) in position.iter_mut().zip([state.viewport.scale_x, state.viewport.scale_y, 1.0]) {
+        for (it, scale) in
+            position.iter_mut().zip([state.viewport.scale_x, state.viewport.scale_y, 1.0])
+        {
             let any = (*it * scale * 2.0).round() / (scale * 2.0);
             *it = if random.one_in(12) { *random.pick(&[-4.0, -1.0, 0.0, 1.0, 4.0]) } else { any };
         }
@@ -152,14 +180,17 @@ fn vertex(random: &mut Random, state: &State, style: &Style) -> Vec<u32> {
         (0.7 + within(random, 1.0)) * scales[1] * spread
     });
     let raster = &state.raster;
-    for (word, value) in [(raster.size_word, size(random)), (raster.edge_word, random.below(3) as f32)] {
+    for (word, value) in
+        [(raster.size_word, size(random)), (raster.edge_word, random.below(3) as f32)]
+    {
         words.get_mut(word as usize).filter(|_| word > 3).into_iter().for_each(|it| *it = value);
     }
     words.into_iter().map(|it| mostly(random, it, calm).to_bits()).collect()
 }
 
 fn batch(random: &mut Random, state: &State) -> Batch {
-    let scale = |random: &mut Random| if random.one_in(4) { power_of_two(random, -126, 120) } else { 1.0 };
+    let scale =
+        |random: &mut Random| if random.one_in(4) { power_of_two(random, -126, 120) } else { 1.0 };
     let pixels = 20.0 / state.viewport.scale_x.abs().max(20.0);
     let style = Style {
         reach: *random.pick(&[pixels / 4.0, pixels, pixels, 1.0, 1.3, 3.9, 9.0, 1e4]),
@@ -196,9 +227,16 @@ pub fn many_sided(random: &mut Random) -> Scene {
     (state.viewport.scale_x, state.viewport.scale_y) = (4.0, 4.0);
     let turn = within(random, 0.05);
     let corner = |[x, y]: [f32; 2]| {
-        let normal = |i: usize| (turn + 0.35 + 0.2 * (i % 2) as f32 * 4.3 + 1.571 * (i / 2) as f32).sin_cos();
+        let normal = |i: usize| {
+            (turn + 0.35 + 0.86 * (i % 2) as f32 + std::f32::consts::FRAC_PI_2 * (i / 2) as f32)
+                .sin_cos()
+        };
         let distances = (0..8).map(normal).map(|(sin, cos)| 4.3 - x * cos - y * sin);
-        [x, y, (x + y) / 6.2, 1.0].into_iter().chain(distances).map(f32::to_bits).collect()
+        [x, y, (x + y) / 6.2, 1.0]
+            .into_iter()
+            .chain(distances)
+            .map(f32::to_bits)
+            .collect::<Vec<_>>()
     };
     let corners = [[-7.5, -4.5], [7.5, -4.5], [turn, 8.0]].map(corner);
     Scene { state, batches: vec![Batch::of(corners.into())] }

@@ -57,7 +57,8 @@ impl Logic for Culler {
             PolygonMode::Point => (Kind::Point, raster.offset_point, piece.flags),
         };
         let is_empty = mode == PolygonMode::Fill && products[0] == products[1];
-        let culls = is_triangle && (is_empty || if back { raster.cull_back } else { raster.cull_front });
+        let culls =
+            is_triangle && (is_empty || if back { raster.cull_back } else { raster.cull_front });
         let restarts = is_triangle && mode == PolygonMode::Line && raster.stipple;
         let wanted = corners.resize::<5>() << FIRST_CORNER;
         let wanted_too = wanted.replace_bit(SLOPE, is_offset).replace_bit(RESTART, restarts);

@@ -63,7 +63,8 @@ impl Logic for EdgeUnit {
         let side = self.side.delay(Maybe::new(valid, slopes));
         let Side { a, b, to_origin: way } = side.data;
         let (along_x, along_y): (Bits<52>, Bits<52>) = (product(a, way[0]), product(b, way[1]));
-        self.edge.next = self.made.delay(Maybe::new(side.valid, Edge { c: along_x + along_y, a, b }));
+        self.edge.next =
+            self.made.delay(Maybe::new(side.valid, Edge { c: along_x + along_y, a, b }));
     }
 }
 
@@ -98,7 +99,8 @@ impl Logic for EdgeSetup {
         let at = figure.data.shape.corners.map(|it| it.place.at);
         let centre = figure.data.origin.map(|it| (it.resize::<26>() << 8) | 128);
         for (i, unit) in self.units.iter_mut().enumerate() {
-            unit.points.next = Maybe::new(figure.valid, Array([at[(i + 1) % 3], at[(i + 2) % 3], centre]));
+            unit.points.next =
+                Maybe::new(figure.valid, Array([at[(i + 1) % 3], at[(i + 2) % 3], centre]));
         }
 
         let made = self.units[0].edge.val().valid;
@@ -116,7 +118,10 @@ impl Logic for EdgeSetup {
         let inverse = self.reciprocal.invert(normal_area);
         self.inverse_areas.push.offer(inverse.valid, inverse.data);
         assert!(!made || self.edges.push.ready.val(), "there is room for all edges");
-        assert!(!inverse.valid || self.inverse_areas.push.ready.val(), "there is room for each area");
+        assert!(
+            !inverse.valid || self.inverse_areas.push.ready.val(),
+            "there is room for each area"
+        );
 
         let frame = Frame {
             figure: self.waiting.pop.data.val(),
@@ -134,8 +139,13 @@ impl Logic for EdgeSetup {
 #[hdl_fn]
 pub fn outline(frame: Frame, bottom_edges: bool) -> Outline {
     let Frame { figure: Figure { shape, spans, origin }, edges, .. } = frame;
-    let far_side = Edge { c: edges[0].c + edges[1].c, a: negated(true, edges[2].a), b: negated(true, edges[2].b) };
-    let sides = Array([if shape.kind == Kind::Line { far_side } else { edges[0] }, edges[1], edges[2]]);
+    let far_side = Edge {
+        c: edges[0].c + edges[1].c,
+        a: negated(true, edges[2].a),
+        b: negated(true, edges[2].b),
+    };
+    let sides =
+        Array([if shape.kind == Kind::Line { far_side } else { edges[0] }, edges[1], edges[2]]);
     Outline {
         left: spans[0].first.resize(),
         top: spans[1].first.resize(),

@@ -48,7 +48,8 @@ impl Logic for Interpolant {
     #[hdl_gen]
     fn update(&mut self) {
         let Maybe { valid, data: Mixture { first, rises, weights, factor } } = self.mixture.val();
-        let shares: Array<Bits<65>, 2> = Array::from_fn(|i| product(rises[i], weights[i].resize::<32>()));
+        let shares: Array<Bits<65>, 2> =
+            Array::from_fn(|i| product(rises[i], weights[i].resize::<32>()));
         let rise: Value = sign_extend((shares[0] + shares[1]).get_bits::<35>(POINT));
         let mixed = self.mixed.delay(Maybe::new(valid, Mixed { value: first + rise, factor }));
         let whole: Bits<66> = product(mixed.data.value, mixed.data.factor.resize::<32>());

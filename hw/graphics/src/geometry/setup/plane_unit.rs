@@ -80,7 +80,8 @@ impl Logic for PlaneUnit {
 
         let PlaneOrder { recipe, corners, basis } = ordered.data;
         let inverse_ws = align(corners.map(|it| it.place.inverse_w));
-        let is_over_w = !recipe.is_depth && matches!(recipe.kind, PlaneKind::Perspective | PlaneKind::InverseW);
+        let is_over_w =
+            !recipe.is_depth && matches!(recipe.kind, PlaneKind::Perspective | PlaneKind::InverseW);
         let (given, given_unit) = given_values(recipe, corners);
         let values: Array<Bits<33>, 3> = aligned.values.map(|it| sign_extend(it));
         let rises = Array([values[1] - values[0], values[2] - values[0]]);
@@ -100,7 +101,8 @@ impl Logic for PlaneUnit {
             unit = unit + inverse_ws.exponent.resize::<10>() - 127;
         }
         let scale = Raw { exponent: basis.inverse_area.exponent + unit, ..basis.inverse_area };
-        let weighed = self.basis.delay(Maybe::new(ordered.valid, Basis { inverse_area: scale, ..basis }));
+        let weighed =
+            self.basis.delay(Maybe::new(ordered.valid, Basis { inverse_area: scale, ..basis }));
         let at_corners: Array<Value, 3> = Array::from_fn(|i| self.interpolants[i].value.val());
         for (term, unit) in self.units.iter_mut().enumerate() {
             let edges = weighed.data.edges.map(|it| coefficient_of(it, term));

@@ -155,9 +155,11 @@ impl PlaneSetup {
     fn order(&mut self, step: Maybe<Step>) {
         let Step { shape, basis, is_depth } = step.data;
         let (route, Face { source, back, .. }) = (self.routes.route.val(), shape.face);
-        let reads = matches!(route.kind, PlaneKind::Flat | PlaneKind::Linear | PlaneKind::Perspective);
+        let reads =
+            matches!(route.kind, PlaneKind::Flat | PlaneKind::Linear | PlaneKind::Perspective);
         let word = if back { route.back_word } else { route.front_word };
-        self.lookup.next = Maybe::new(step.valid && !is_depth && reads, Column { word, lanes: source.lanes });
+        self.lookup.next =
+            Maybe::new(step.valid && !is_depth && reads, Column { word, lanes: source.lanes });
         let recipe = Recipe {
             is_depth,
             kind: route.kind,
@@ -176,9 +178,11 @@ impl PlaneSetup {
         if made.is(Purpose::First) {
             self.first.set(floats);
         }
-        let depth = DepthPlane { c: level.depth.c + plane[0].fixed, a: plane[1].fixed, b: plane[2].fixed };
+        let depth =
+            DepthPlane { c: level.depth.c + plane[0].fixed, a: plane[1].fixed, b: plane[2].fixed };
         let first = if made.data == Purpose::Lone { floats } else { self.first.q() };
-        let pair = Array([first[0], first[1], first[2], zero, floats[0], floats[1], floats[2], zero]);
+        let pair =
+            Array([first[0], first[1], first[2], zero, floats[0], floats[1], floats[2], zero]);
         let header = Header { depth, ..level };
         let sector: Sector = if made.data == Purpose::Header { header.unpack() } else { pair };
         let completes = made.valid && !matches!(made.data, Purpose::First | Purpose::Offset);
@@ -192,7 +196,8 @@ impl PlaneSetup {
         let Raster { offset_factor, offset_units, .. } = self.raster.val();
         let (a, b) = (plane.data[1].float.resize::<31>(), plane.data[2].float.resize::<31>());
         let slope = if a > b { a } else { b };
-        let scaled = self.multiplier.multiply(Maybe::new(plane.valid, slope.resize()), offset_factor);
+        let scaled =
+            self.multiplier.multiply(Maybe::new(plane.valid, slope.resize()), offset_factor);
         let offset = self.adder.sum_up(scaled, offset_units);
         if offset.valid {
             self.offset.set(fixed_signed(offset.data, 8, 32));
