@@ -1,5 +1,7 @@
 //! The units that a GPU has for graphics.
 
+pub mod cluster;
+pub mod front;
 mod geometry;
 pub mod link;
 pub mod raster;

@@ -86,6 +86,8 @@ pub struct CommandProcessor {
     pub clean: Signal<In, bool>,
     /// Empties the texture caches.
     pub sync: Signal<Out, bool>,
+    /// A buffer is under way.
+    pub running: Signal<Out, bool>,
     /// The end of the buffer.
     pub ending: Signal<Out, Ending>,
 
@@ -137,7 +139,8 @@ impl Logic for CommandProcessor {
         self.linkage.set(self.linkage.q().written(state));
 
         let body = self.body.q();
-        let (base, pitch, third, fourth, fifth, sixth) = (body[0], body[1], body[2], body[3], body[4], body[5]);
+        let (base, pitch, third, fourth, fifth, sixth) =
+            (body[0], body[1], body[2], body[3], body[4], body[5]);
         let executes = Maybe::new(phase == Phase::Execute, header.kind);
         let can_draw = third < TOPOLOGIES && is_in_range(self.linkage.q());
         let draw = Draw { topology: third.unpack(), first: fourth, count: fifth, bias: sixth };
@@ -153,6 +156,7 @@ impl Logic for CommandProcessor {
             || self.clears.fire()
             || self.reports.fire()
             || self.sync.val();
+        self.running.next = phase != Phase::Idle;
         self.ending.next = Ending {
             finished: phase == Phase::Finish && self.clean.val(),
             bad_command: Maybe::new(phase == Phase::Faulted, self.address.q()),
