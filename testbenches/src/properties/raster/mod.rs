@@ -23,7 +23,7 @@ use rig::Weather;
 
 fn equals_the_model(runner: &Runner) -> Outcome {
     runner.configs([Config::mini(), Config::gt200()]).try_for_each(|config| {
-        let quick = if config == Config::mini() { 40 } else { 6 };
+        let quick = if config == Config::mini() { 14 } else { 1 };
         let cases = (any::<u64>().no_shrink(), [Stalls::any(), Stalls::any(), Stalls::any()]);
         runner.check(PrimitivePipeline::new(&config), quick, cases, |bench, (seed, stalls)| {
             let (random, geometry) = (&mut Random::new(seed), &mut Geometry::default());

@@ -58,6 +58,22 @@ pub fn reaches_its_rates(runner: &Runner) -> Outcome {
             drawn.activity.len()
         );
 
+        // Each batch's end takes a primitive's turn in the viewport.
+        prop_assert_eq!(drawn.count(|it| it.viewport_busy), 3 * 31 * STRIPS);
+        prop_assert_eq!(culled.count(|it| it.setup_busy || it.rasteriser_busy), 0);
+        let figures = drawn.count(|it| it.setup_busy) / 6;
+        prop_assert!((drawn.tpcs.concat().len() / 2..=30 * STRIPS).contains(&figures));
+
+        // One triangle is beside the view, and the far plane cuts the other.
+        let beside = Batch::of([[1.5, 0.0], [2.0, 0.0], [2.0, 1.0]].map(vertex).into());
+        let mut deep = Batch::of([[0.0, 0.0], [0.0, 0.1], [0.1, 0.0]].map(vertex).into());
+        deep.vertices[0][2] = 2f32.to_bits();
+        let cut = run(scene(256, vec![beside, deep]))?;
+        prop_assert_eq!((cut.count(|it| it.rejected), cut.count(|it| it.clipped)), (1, 1));
+        prop_assert_eq!(cut.count(|it| it.setup_busy), 2 * 6);
+        let cutting = cut.count(|it| it.clipper_busy);
+        prop_assert!((120..=150).contains(&cutting), "{}", cutting);
+
         // Two triangles fill a window at a stamp a clock. Those on the diagonal come twice.
         let square = strip(false, |i| [(i / 2 % 2 * 2) as f32 - 1.0, (i % 2 * 2) as f32 - 1.0]);
         let filled =
@@ -68,6 +84,8 @@ pub fn reaches_its_rates(runner: &Runner) -> Outcome {
             "{}",
             filled.activity.len()
         );
+
+        prop_assert!(filled.count(|it| it.rasteriser_busy) >= filled.stamps);
 
         // Rings of slivers, 17 pixels by 7, every other one culled: about what a frame of gears has.
         let ring = |ring: usize| {
@@ -80,16 +98,6 @@ pub fn reaches_its_rates(runner: &Runner) -> Outcome {
         let gears = run(scene(300, (0..STRIPS).map(ring).collect()))?;
         prop_assert_eq!(gears.count(|it| it.culled), 15 * STRIPS);
         prop_assert!(gears.activity.len() < 9000, "{}", gears.activity.len());
-        eprintln!(
-            "RATES {} {} {} {} {} px {} stamps {}",
-            culled.activity.len(),
-            drawn.activity.len(),
-            filled.activity.len(),
-            filled.stamps,
-            gears.activity.len(),
-            gears.pixels().count(),
-            gears.stamps
-        );
         Ok(())
     })
 }

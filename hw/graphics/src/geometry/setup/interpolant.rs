@@ -6,7 +6,7 @@ use crate::geometry::integer::product;
 use crate::geometry::records::{WEIGHT_POINT, Weights};
 
 /// The clocks that a value takes.
-pub const LATENCY: usize = 2;
+pub const LATENCY: usize = 3;
 const POINT: usize = WEIGHT_POINT as usize;
 
 /// A plane's value at a corner, with a sign.
@@ -30,7 +30,7 @@ struct Mixed {
 }
 
 /// Mixes the outputs of a primitive's vertices for a corner that clipping may have made, and divides by its
-/// w. So the clipper never has to cut an output. One value a clock, with a latency of 2.
+/// w. So the clipper never has to cut an output. One value a clock, with a latency of 3.
 #[derive(LogicBlock, Part)]
 pub struct Interpolant {
     /// The core clock.
@@ -40,6 +40,7 @@ pub struct Interpolant {
     /// The result.
     pub value: Signal<Out, Value>,
 
+    taken: Delay<Core, Mixture>,
     mixed: Delay<Core, Mixed>,
     scaled: Delay<Core, Value>,
 }
@@ -47,7 +48,8 @@ pub struct Interpolant {
 impl Logic for Interpolant {
     #[hdl_gen]
     fn update(&mut self) {
-        let Maybe { valid, data: Mixture { first, rises, weights, factor } } = self.mixture.val();
+        let Maybe { valid, data: mixture } = self.taken.delay(self.mixture.val());
+        let Mixture { first, rises, weights, factor } = mixture;
         let shares: Array<Bits<65>, 2> =
             Array::from_fn(|i| product(rises[i], weights[i].resize::<32>()));
         let rise: Value = sign_extend((shares[0] + shares[1]).get_bits::<35>(POINT));

@@ -43,7 +43,7 @@ pub struct PlaneOrder {
 }
 
 /// Makes one plane a clock: three [`Interpolant`]s find its values at the corners, and three
-/// [`CoefficientUnit`]s weigh those by the edge functions. Latency 8; it never stalls.
+/// [`CoefficientUnit`]s weigh those by the edge functions. Latency 9; it never stalls.
 #[derive(LogicBlock, Part)]
 pub struct PlaneUnit {
     /// The core clock.

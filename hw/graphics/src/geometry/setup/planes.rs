@@ -43,7 +43,7 @@ struct Step {
 }
 
 /// Has the plane unit make a figure's depth plane, and then each plane that the routes name. One plane a
-/// clock. A polygon offset takes 15 clocks more for each triangle.
+/// clock. A polygon offset takes 16 clocks more for each triangle.
 #[derive(LogicBlock, Part)]
 pub struct PlaneSetup {
     /// The core clock.
