@@ -96,7 +96,7 @@ impl Record {
     /// Every covered pixel, with what it is of.
     pub fn pixels(&self) -> impl Iterator<Item = ([i64; 2], &Fragments)> {
         self.tpcs.iter().flatten().flat_map(|it| {
-            let lanes = it.quads.iter().flat_map(|quad| (0..4).map(move |lane| (quad, lane)));
+            let lanes = it.quads.iter().flat_map(|quad| (0..4u32).map(move |lane| (quad, lane)));
             let covered = lanes.filter(|(quad, lane)| quad.coverage >> lane & 1 == 1);
             covered.map(move |(quad, lane)| {
                 ([quad.x + lane % 2, quad.y + lane / 2].map(i64::from), it)
@@ -164,7 +164,10 @@ pub fn run(
         }
         cycle(bench, &mut agents)?;
         activity.push(happened.get(bench));
-        let now = (outputs.sent + primitives.sent, sinks.iter().map(|it| it.received.len()).sum());
+        let now = (
+            outputs.sent + primitives.sent,
+            sinks.iter().map(|it| it.received.len()).sum::<usize>(),
+        );
         let is_idle = idle.get(bench);
         prop_assert!(!(is_idle && now.0 > moved.0), "it is idle, but has just taken something");
         prop_assert!(
