@@ -1,5 +1,7 @@
 //! The rasteriser alone.
 
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use tesla_hw::graphics::raster::{EdgeFunction, Outline, Rasteriser, Stamped};
 use tesla_hw::prelude::*;
@@ -42,7 +44,7 @@ fn outline(random: &mut Random) -> Outline {
     outline
 }
 
-/// The pixels of a rectangle that are in the box, or inside one edge. An outline has those that are in all.
+/// Whether a pixel is in the box, and inside each edge.
 fn tests(outline: &Outline, pixel: [i64; 2]) -> [bool; 4] {
     let [left, top, right, bottom] =
         [outline.left, outline.top, outline.right, outline.bottom].map(|it| it.to_u64() as i64);
@@ -90,7 +92,7 @@ pub fn covers_exactly(runner: &Runner) -> Outcome {
             prop_assert!(stamps.iter().all(|it| it.last || quads_of(it.stamp).count() > 0));
             let mut found = vec![];
             for quad in stamps.iter().flat_map(|it| quads_of(it.stamp)) {
-                let lanes = (0..4).filter(|lane| quad.coverage >> lane & 1 == 1);
+                let lanes = (0..4u32).filter(|lane| quad.coverage >> lane & 1 == 1);
                 found.extend(
                     lanes.map(|lane| [quad.x + lane % 2, quad.y + lane / 2].map(i64::from)),
                 );
@@ -118,12 +120,12 @@ pub fn skips_what_an_edge_rules_out(runner: &Runner) -> Outcome {
         }
 
         // A tile is walked in each clock, and its stamps follow those of the tiles before it.
-        let mut tiles = std::collections::BTreeMap::<_, usize>::new();
+        let mut tiles = BTreeMap::<_, usize>::new();
         for stamp in stamps_near(&outline) {
             let may = (0..4).all(|test| pixels_of(stamp).any(|it| tests(&outline, it)[test]));
             *tiles.entry((stamp[1] / 16, stamp[0] / 16)).or_default() += usize::from(may);
         }
-        tiles.values_mut().last().into_iter().for_each(|it| *it = (*it).max(1));
+        tiles.values_mut().next_back().into_iter().for_each(|it| *it = (*it).max(1));
         let ends =
             tiles.values().enumerate().fold(0, |end, (walked, stamps)| end.max(walked) + stamps);
         prop_assert_eq!(clocks, ends + 5, "{:?}", outline);
