@@ -11,8 +11,8 @@ use proptest::test_runner::TestCaseResult;
 use tesla_isa::Config;
 use tesla_isa::graphics::sampler::{Sampler, Swizzle};
 use tesla_isa::graphics::{
-    Blend, Clear, Command, Commands, Depth, PlaneKind, PolygonMode, Raster, Route, Scissor, Sprite,
-    State, Stencil, Targets, Test, Viewport, surface,
+    Blend, Clear, Command, Commands, Depth, Draw, PlaneKind, PolygonMode, Raster, Route, Scissor,
+    Sprite, State, Stencil, Targets, Test, Topology, Viewport, surface,
 };
 use tesla_model::graphics::primitives;
 use tesla_sim::driver::{Device, Memory};
@@ -133,8 +133,9 @@ impl Studio<'_> {
                 let mask = if self.flag() { u32::MAX } else { self.random.bits() as u32 };
                 let (pitch, value) = (surface::pitch(self.size[0]), self.random.bits() as u32);
                 commands.clear(Clear { base, pitch, from, to, value, mask });
-                // It may be the texture.
-                commands.sync();
+                if base == self.surfaces[1] {
+                    commands.sync();
+                }
             }
             2 => {
                 self.surfaces.swap(0, 1);
@@ -145,6 +146,16 @@ impl Studio<'_> {
                 let draw = self.vertices(&mut state, elements);
                 self.shaders(&mut state);
                 commands.draw(&state, draw);
+                // Draws in one state overlap.
+                while self.random.one_in(3) {
+                    let (topology, count) =
+                        (*self.random.pick(Topology::ALL), self.below(draw.count + 1));
+                    commands.draw(&state, Draw { topology, count, ..draw });
+                }
+                if self.random.one_in(4) {
+                    state.blend.alpha ^= 0x8000;
+                    commands.draw(&state, draw);
+                }
                 if self.random.one_in(4) {
                     commands.report(self.noise(4));
                 }
