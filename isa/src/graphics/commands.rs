@@ -1,8 +1,8 @@
 //! Command buffers.
 //!
 //! A command is a header and then its words. The header has the kind in bits 31 to 28, the number of
-//! words in bits 27 to 16, and for `set` the first register in the rest. Each command waits until
-//! those before it are complete, and the buffer ends with a `sync` that need not be written.
+//! words in bits 27 to 16, and for `set` the first register in the rest. Each command takes effect
+//! after those before it, and the buffer ends with a `sync` that need not be written.
 //!
 //! The fault `bad_command` names the header of a command whose kind, length, registers or topology
 //! do not exist, that the buffer cuts short, or that draws with a [`Linkage`](super::Linkage) out

@@ -73,9 +73,9 @@ impl Linkage {
         8 * (self.planes.div_ceil(2) | 1)
     }
 
-    /// The shared memory of a batch. One of pixels has a word for each quad before its records.
+    /// The shared memory of a batch. Each of its quads may be of another primitive.
     pub fn batch_bytes(&self) -> u32 {
         let vertices = WARP_SIZE as u32 * self.vertex_stride();
-        4 * vertices.max(BATCH_QUADS as u32 * (1 + self.primitive_stride()))
+        4 * vertices.max(BATCH_QUADS as u32 * self.primitive_stride())
     }
 }

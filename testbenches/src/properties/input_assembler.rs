@@ -56,7 +56,7 @@ fn walk(topology: Topology, all: &[u32]) -> Vec<(Vec<u32>, usize, bool)> {
             triangles.map(|(i, it)| (vec![it[i % 2], it[1 - i % 2], it[2]], i % 2, false)).collect()
         }
         Topology::TriangleFan => {
-            triangles.map(|(_, it)| (vec![all[0], it[1], it[2]], 1, false)).collect()
+            all.windows(3).map(|it| (vec![all[0], it[1], it[2]], 1, false)).collect()
         }
     }
 }

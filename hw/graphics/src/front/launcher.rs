@@ -63,7 +63,7 @@ fn values(program: Program, linkage: Linkage) -> Array<Word, WRITES> {
     let vertex_stride = (linkage.attributes.resize::<32>() << 2) + 1;
     let primitive_stride = (((linkage.planes.resize::<32>() + 1) >> 1) | 1) << 3;
     let vertices = vertex_stride << WARP_SIZE.ilog2() as u64;
-    let pixels = (primitive_stride + 1) << BATCH_QUADS.ilog2() as u64;
+    let pixels = primitive_stride << BATCH_QUADS.ilog2() as u64;
     let shared_bytes = (if vertices > pixels { vertices } else { pixels }) << 2;
     let (threads, one) = (WARP_SIZE.to_bits::<32>(), bits::<32>(1));
     let (length, registers, local) =

@@ -89,16 +89,16 @@ impl Logic for AddressGenerator {
         }
         let mut pass = LevelPass::default();
         if let Some(progress) = &mut self.progress {
+            let coarse = progress.q().coarse;
+            let blends = progress.q().blends || self.selectors.iter().any(|it| it.blends.val());
+            let ends_batch = ((lane | unit_mask) & batch_mask) == batch_mask;
             if mipmap.valid {
-                let coarse = progress.q().coarse;
-                let blends = progress.q().blends || self.selectors.iter().any(|it| it.blends.val());
-                let ends_batch = ((lane | unit_mask) & batch_mask) == batch_mask;
                 pass = LevelPass { fine: ends_batch && blends && !coarse, coarse };
-                if enters && ends_batch {
-                    progress.set(Progress { coarse: pass.fine, blends: false });
-                } else if enters {
-                    progress.set(Progress { coarse, blends });
-                }
+            }
+            if mipmap.valid && enters && ends_batch {
+                progress.set(Progress { coarse: pass.fine, blends: false });
+            } else if mipmap.valid && enters {
+                progress.set(Progress { coarse, blends });
             }
         }
 

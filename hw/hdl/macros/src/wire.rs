@@ -84,8 +84,10 @@ fn choice(input: &DeriveInput, data: &DataEnum) -> Parts {
                 #reflect::store_bits(words, at, #width, self as u64);
             }
             fn load(words: &[u64], at: usize) -> Self {
-                let code = #reflect::load_bits(words, at, #width);
-                [#(Self::#variants),*].into_iter().find(|&v| v as u64 == code).unwrap_or_default()
+                match #reflect::load_bits(words, at, #width) {
+                    #(code if code == Self::#variants as u64 => Self::#variants,)*
+                    _ => Self::default(),
+                }
             }
         },
     }

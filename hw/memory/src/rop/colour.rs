@@ -125,7 +125,7 @@ impl Logic for ColourLane {
 
         let blended: Colour = Array::from_fn(|c| mix(blend, c, source, destination));
         let colour = if blend.blends { blended } else { source };
-        let mut bytes = colour.map(|channel| narrow(channel));
+        let mut bytes = colour.map(narrow);
         for (c, encoder) in self.encoders.iter_mut().enumerate() {
             encoder.read(self.encode.val(), colour[c].get_bits(SRGB_DROPPED_BITS));
             if blend.srgb {

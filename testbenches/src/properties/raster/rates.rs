@@ -89,7 +89,7 @@ pub fn reaches_its_rates(runner: &Runner) -> Outcome {
 
         // Rings of slivers, 17 pixels by 7, every other one culled: about what a frame of gears has.
         let ring = |ring: usize| {
-            strip(ring % 2 == 0, move |i| {
+            strip(ring.is_multiple_of(2), move |i| {
                 let (sin, cos) = (ring as f32 + (i / 2) as f32 * 0.078).sin_cos();
                 let radius = 0.6 - 0.113 * (i % 2) as f32;
                 [radius * cos, radius * sin]

@@ -94,7 +94,7 @@ impl Scene {
         let (piece, [x, y]) = match random.below(4) {
             0 => self.last,
             1 => (self.last.0, [self.last.1[0] ^ 2, self.last.1[1]]),
-            _ => (*random.pick(&self.pieces), PIECE.map(|side| random.bits() as u32 % side & !1)),
+            _ => (*random.pick(&self.pieces), PIECE.map(|side| (random.bits() as u32 % side) & !1)),
         };
         self.last = (piece, [x, y]);
         let coverage = if random.one_in(2) { 15 } else { random.below(16) };

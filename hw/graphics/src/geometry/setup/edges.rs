@@ -114,7 +114,7 @@ impl Logic for EdgeSetup {
         });
         self.edges.push.offer(made, inwards);
         let area = self.area.delay(Maybe::new(made, negated(turns, signed_area)));
-        let normal_area = self.normal_area.delay(area.map(|it| leading(it)));
+        let normal_area = self.normal_area.delay(area.map(leading));
         let inverse = self.reciprocal.invert(normal_area);
         self.inverse_areas.push.offer(inverse.valid, inverse.data);
         assert!(!made || self.edges.push.ready.val(), "there is room for all edges");

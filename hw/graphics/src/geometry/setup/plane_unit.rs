@@ -83,7 +83,7 @@ impl Logic for PlaneUnit {
         let is_over_w =
             !recipe.is_depth && matches!(recipe.kind, PlaneKind::Perspective | PlaneKind::InverseW);
         let (given, given_unit) = given_values(recipe, corners);
-        let values: Array<Bits<33>, 3> = aligned.values.map(|it| sign_extend(it));
+        let values: Array<Bits<33>, 3> = aligned.values.map(sign_extend);
         let rises = Array([values[1] - values[0], values[2] - values[0]]);
         for (i, interpolant) in self.interpolants.iter_mut().enumerate() {
             let mixture = Mixture {
