@@ -32,15 +32,17 @@ static GLuint framebuffer(GLuint *name) {
     return textures[1];
 }
 
-/* A shaded one, which `slope` tilts in depth and `shift` moves. */
-static void triangle(float slope, float shift) {
-    const float corners[3][2] = {{-0.93, -0.81}, {0.87, -0.62}, {-0.11, 0.91}};
+/* A shaded one, which `slope` tilts in depth and `shift` moves. Its corners lie on eighths of a pixel,
+ * so that no rasteriser rounds them. */
+static void triangle(float slope, int shift) {
+    const float corners[3][2] = {{-119, -103}, {111, -79}, {-14, 117}};
     glBegin(GL_TRIANGLES);
     for (int i = 0; i < 3; i++) {
+        float x = corners[i][0] / 128, y = corners[i][1] / 128;
         glColor4f(i == 0, i == 1, i == 2, 0.3 * (i + 1));
-        glNormal3f(0.6 * corners[i][0], 0.6 * corners[i][1], 0.7);
-        glTexCoord3f(corners[i][0], corners[i][1], 0.55);
-        glVertex3f(corners[i][0] + shift, corners[i][1] - shift, slope * corners[i][0]);
+        glNormal3f(0.6 * x, 0.6 * y, 0.7);
+        glTexCoord3f(x + 0.01, y + 0.01, 0.55);
+        glVertex3f(x + shift / 128.0, y - shift / 128.0, slope * x);
     }
     glEnd();
 }
@@ -59,12 +61,13 @@ static void use_shaders(const char *vertex, const char *pixel) {
 
 static void light_depth_and_clipping(void) {
     glEnable(GL_DEPTH_TEST);
-    triangle(1.7, 0.13);
+    triangle(1.7, 17);
     glEnable(GL_LIGHTING);
     glEnable(GL_LIGHT0);
+    glLightfv(GL_LIGHT0, GL_POSITION, (float[]){1, 1, 1, 0});
     glClipPlane(GL_CLIP_PLANE0, (double[]){1, 0.3, 0, 0.4});
     glEnable(GL_CLIP_PLANE0);
-    triangle(-0.5, -0.07);
+    triangle(-0.5, -9);
 }
 
 static void mipmaps_in_perspective(void) {
@@ -92,14 +95,14 @@ static void stencil_blending_and_a_query(void) {
     glStencilOp(GL_KEEP, GL_KEEP, GL_INCR);
     glEnable(GL_ALPHA_TEST);
     glAlphaFunc(GL_GREATER, 0.47);
-    triangle(0, 0.21);
+    triangle(0, 27);
     glStencilFunc(GL_EQUAL, 1, 255);
     glEnable(GL_BLEND);
     glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_DST_COLOR);
     glBeginQuery(GL_SAMPLES_PASSED, 1);
-    triangle(0, -0.12);
+    triangle(0, -15);
     glFlush();
-    triangle(0, 0.05);
+    triangle(0, 6);
     glEndQuery(GL_SAMPLES_PASSED);
     glGetQueryObjectuiv(1, GL_QUERY_RESULT, &passed);
     glEnable(GL_SCISSOR_TEST);
