@@ -137,7 +137,7 @@ impl<'a> Submission<'a> {
             Command::Stipple(pattern) => context.parameters.stipple = pattern,
             Command::Clear(clear) => self.clear(&clear)?,
             Command::Draw(draw) => self.draw(&draw)?,
-            Command::Blit(blit) => self.blit(&blit)?,
+            Command::Blit(blit) => self.blit(blit)?,
             Command::Copy { from, to } => {
                 self.flush()?;
                 let (resources, memory) = (&mut self.client.resources, self.device.memory_mut());

@@ -10,7 +10,7 @@ use crate::gallium::{Format, MAX_VOLUME_SIDE};
 pub const BYTES: usize = 1376;
 pub const OLD_BYTES: usize = 308;
 
-const LARGEST_POINT: f32 = 63.0;
+const LARGEST_POINT: f32 = 64.0;
 const WIDEST_LINE: f32 = 10.0;
 const VERTEX_OUTPUTS: u32 = 16;
 

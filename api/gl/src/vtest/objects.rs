@@ -114,7 +114,8 @@ fn rasteriser(mut words: Words<'_>) -> Result<Rasteriser> {
         offset_fill: on(20),
         stipple: on(27),
         bottom_edges: on(30),
-        offset_units,
+        // A unit must part two depths that are given as floats, which can take two steps.
+        offset_units: 2.0 * offset_units,
         offset_factor,
         point_size: if has_sprites { point_size } else { whole(point_size) },
         line_width: whole(line_width),
