@@ -59,9 +59,12 @@ impl Submission<'_> {
         for (attribute, &element) in state.attributes.iter_mut().zip(&program.elements) {
             *attribute = self.attribute(element, draw, instance)?;
         }
-        let count =
-            if draw.is_indexed { self.indices(&mut state.assembly, draw)? } else { draw.count };
-        let Draw { topology, first, bias, .. } = *draw;
+        let [first, count] = if draw.is_indexed {
+            self.indices(&mut state.assembly, draw)?
+        } else {
+            [draw.first, draw.count]
+        };
+        let Draw { topology, bias, .. } = *draw;
         self.batch.commands.draw(&state, graphics::Draw { topology, first, count, bias });
         Ok(())
     }

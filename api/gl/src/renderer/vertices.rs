@@ -57,22 +57,25 @@ impl Submission<'_> {
     }
 
     /// Sets the registers that fetch indices, and gives how many of the draw's the buffer holds.
-    pub fn indices(&mut self, assembly: &mut Assembly, draw: &Draw) -> Result<u32> {
+    pub fn indices(&mut self, assembly: &mut Assembly, draw: &Draw) -> Result<[u32; 2]> {
         let IndexBuffer { resource, offset, size } = self.client.context.index_buffer;
         if resource == 0 {
             return Err(damaged("an indexed draw has no indices"));
         }
         let (base, room) = self.client.resources.buffer(resource, offset)?;
         let count = draw.count.min(room / size.bytes());
-        (assembly.index_base, assembly.index_size) = (base, size);
+        // Draws from one buffer keep one state, and so overlap.
+        let mut first = offset / size.bytes();
+        (assembly.index_base, assembly.index_size) = (base.wrapping_sub(offset), size);
         if !base.is_multiple_of(size.bytes()) {
             let (memory, bytes) = (self.device.memory_mut(), convertible(count)? * size.bytes());
             let mut words = vec![[0; 4]; bytes.div_ceil(4) as usize];
             memory.load(base, &mut words.as_flattened_mut()[..bytes as usize]);
             assembly.index_base =
                 self.batch.place(memory, words.into_iter().map(u32::from_le_bytes).collect())?;
+            first = 0;
         }
-        Ok(count)
+        Ok([first, count])
     }
 }
 
