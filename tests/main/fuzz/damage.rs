@@ -41,7 +41,7 @@ pub fn reworded(sample: &[u8], random: &mut Random) -> Vec<u8> {
     let mut bytes = sample.to_vec();
     let (words, _) = bytes.as_chunks_mut();
     let small: Vec<_> =
-        (0..words.len()).filter(|&at| matches!(words[at], [1.., _, _, 0])).collect();
+        (0..words.len()).filter(|&at| matches!(words[at], [1..=255, _, _, 0])).collect();
     for _ in 0..1 + random.below(4) {
         let at = (random.pick(&small) + random.below(3)).min(words.len() - 1);
         let word = u32::from_le_bytes(words[at]);
