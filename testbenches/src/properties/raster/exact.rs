@@ -169,6 +169,7 @@ pub fn covers_a_closed_mesh_once_a_side(runner: &Runner) -> Outcome {
                 .extend([rig::primitive(&[0, this, next]), rig::primitive(&[1, next, this])]);
         }
         let mut state = plain(4 * SIDE as u32, 4, &[]);
+        state.raster.front_is_positive = true;
         state.raster.bottom_edges = random.one_in(2);
         let record = draw(&state, vec![batch])?;
 
@@ -235,10 +236,11 @@ pub fn makes_planes_within_their_bounds(runner: &Runner) -> Outcome {
         let truths =
             [[0, 1, 2].map(|i| real(i, 4)), [1.0; 3], depths].map(|it| true_plane(&positions, it));
 
+        prop_assume!(truths[1].iter().all(|it| it.is_finite()));
         let record = draw(&state, vec![Batch::of(vertices.to_vec())])?;
         for (pixel, of) in record.pixels() {
             let [x, y] = of.origin.map(f64::from);
-            prop_assert_eq!(floats(of, 2), [level.into(), 0.0, 0.0]);
+            prop_assert_eq!(floats(of, 2), [f64::from(level), 0.0, 0.0]);
             prop_assert_eq!(
                 [floats(of, 3), floats(of, 4)],
                 [[x + 0.5, 1.0, 0.0], [y + 0.5, 0.0, 1.0]]

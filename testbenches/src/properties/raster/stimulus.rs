@@ -228,10 +228,15 @@ pub fn many_sided(random: &mut Random) -> Scene {
     let turn = within(random, 0.05);
     let corner = |[x, y]: [f32; 2]| {
         let normal = |i: usize| {
-            (turn + 0.35 + 0.2 * (i % 2) as f32 * 4.3 + 1.571 * (i / 2) as f32).sin_cos()
+            (turn + 0.35 + 0.86 * (i % 2) as f32 + std::f32::consts::FRAC_PI_2 * (i / 2) as f32)
+                .sin_cos()
         };
         let distances = (0..8).map(normal).map(|(sin, cos)| 4.3 - x * cos - y * sin);
-        [x, y, (x + y) / 6.2, 1.0].into_iter().chain(distances).map(f32::to_bits).collect()
+        [x, y, (x + y) / 6.2, 1.0]
+            .into_iter()
+            .chain(distances)
+            .map(f32::to_bits)
+            .collect::<Vec<_>>()
     };
     let corners = [[-7.5, -4.5], [7.5, -4.5], [turn, 8.0]].map(corner);
     Scene { state, batches: vec![Batch::of(corners.into())] }
