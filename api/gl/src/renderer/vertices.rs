@@ -56,7 +56,7 @@ impl Submission<'_> {
         Ok(Attribute { base: self.batch.place(memory, words)?, stride, vertices, ..attribute })
     }
 
-    /// Sets the registers that fetch indices, and gives how many of the draw's the buffer holds.
+    /// Sets the registers that fetch indices, and gives the draw's first and how many the buffer holds.
     pub fn indices(&mut self, assembly: &mut Assembly, draw: &Draw) -> Result<[u32; 2]> {
         let IndexBuffer { resource, offset, size } = self.client.context.index_buffer;
         if resource == 0 {
