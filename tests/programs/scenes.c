@@ -1,5 +1,6 @@
 /* Draws small scenes with no display, and prints each as a line of hexadecimal RGB from the top left.
- * With an argument it does something that the chip cannot. Link with -lEGL -lGL. */
+ * With an argument it does something that the chip cannot. Link with -lEGL -lGL.
+ * After a change, renew tests/fixtures/gl/scenes.tgl with `tesla gl --record`. */
 
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
