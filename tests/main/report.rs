@@ -131,3 +131,25 @@ fn no_instruction_is_lost_between_blocks() {
     }
     assert_eq!(report["launches"][0]["warp_instructions"], executions);
 }
+
+#[test]
+fn a_frame_shows_its_picture_each_sms_time_and_the_busiest_unit() {
+    let (sandbox, stream) = (Sandbox::new(), include_bytes!("../fixtures/gl/scenes.tgl"));
+    sandbox
+        .write("s.tgl", stream)
+        .run("gl --replay s.tgl --gpu mini --frames 1 --report r.html")
+        .succeeds();
+    let report = data(&sandbox);
+    let launches = report["launches"].as_array().unwrap();
+    for kind in 0..2 {
+        let time = |launch: &Value| {
+            (0..2).map(|sm| launch["drawing"]["sm_cycles"][sm][kind].as_u64().unwrap()).max()
+        };
+        assert!(launches.iter().any(|it| time(it) > Some(0)));
+        assert!(launches.iter().all(|it| time(it) < it["cycles"].as_u64()));
+    }
+    let mut browser = Browser::open(&sandbox.path("r.html"));
+    assert_eq!(browser.evaluate("document.querySelector('#picture img').naturalWidth"), 32);
+    assert!(browser.text("busiest").contains("The busiest unit: "));
+    assert!(browser.text("shading").contains("Cycles with pixels"));
+}

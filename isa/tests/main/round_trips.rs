@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use tesla_isa::{
-    ImageError, Instruction, Kernel, NO_JOIN, Op, Parameter, SourceLine, Width, assemble,
+    Geometry, ImageError, Instruction, Kernel, NO_JOIN, Op, Parameter, SourceLine, Width, assemble,
     disassemble, field,
 };
 
@@ -17,7 +17,9 @@ fn instruction() -> impl Strategy<Value = Instruction> {
         };
         // With all other bits clear a size is a byte, which some operations cannot have.
         let of_words = op as u64 | (Width::Word as u64) << field::WIDTH.offset;
-        let first = Instruction::decode(op as u64).or(Instruction::decode(of_words));
+        let flat = of_words | (Geometry::Two as u64) << field::GEOMETRY.offset;
+        let first =
+            [op as u64, of_words, flat].into_iter().find_map(|it| Instruction::decode(it).ok());
         bits.into_iter().fold(first.unwrap(), flip)
     })
 }

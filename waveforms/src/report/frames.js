@@ -12,7 +12,7 @@ function showFrame() {
   const frame = data.frames[number];
   const drawn = launches.slice(data.frames[number - 1]?.launches ?? 0, frame.launches).filter((launch) => launch.drawing);
   const cycles = sum(drawn.map((launch) => launch.cycles));
-  $("picture").src = `data:image/png;base64,${frame.png}`;
+  $("picture").replaceChildren(Object.assign(new Image(), { src: `data:image/png;base64,${frame.png}`, alt: "The frame" }));
 
   const units = (drawn[0]?.drawing.units ?? []).map(([name], index) =>
     [name, sum(drawn.map((launch) => launch.drawing.units[index][1] * launch.cycles)) / cycles]);

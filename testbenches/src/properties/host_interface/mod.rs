@@ -15,6 +15,8 @@ use rig::{Pauses, Rig, cache_counter, sm_register};
 
 const DOMAINS: [&str; 2] = ["core", "shader"];
 const CONTROL: u32 = 0x08;
+/// What the graphics front answers, whichever counter it is asked for.
+const GRAPHICS_COUNT: u32 = 0x9e37_79b9;
 const CYCLES: u32 = 0x10;
 const PROMPT: Pauses = [0; 3];
 
@@ -34,9 +36,9 @@ fn any_event() -> impl Strategy<Value = Event> {
     let address = prop_oneof![
         6 => 0..0x34u32,
         2 => 0xf8..0x130u32,
-        4 => 0x1f8..0x248u32,
+        4 => 0x1f8..0x250u32,
         2 => 0x2f8..0x338u32,
-        1 => 0x3f0..0x810u32,
+        1 => 0x3f0..0x870u32,
         2 => 0x3_fff0..0x4_1c00u32,
         1 => 0..1u32 << 20,
         // One bit away from a register.
@@ -61,7 +63,8 @@ struct Manual {
     sizes: Vec<u32>,
     /// `blocks_per_sm` and `blocks_done`.
     progress: (u32, u32),
-    launch: [u32; 16],
+    graphics: bool,
+    launch: Vec<u32>,
     status: u32,
     upper: u32,
     fault: (u32, u32),
@@ -75,7 +78,9 @@ impl Manual {
         let chip = [c.tpcs, c.sms_per_tpc, c.partitions, c.warps, c.blocks, c.registers];
         let rest = [c.register_unit, c.shared_bytes, c.stack_depth, c.paging.into()];
         let sizes = chip.into_iter().chain(rest).map(|size| size as u32).collect();
-        Self { sms: c.sms(), sizes, progress, ..Self::default() }
+        let (graphics, launch) =
+            (c.has_graphics(), vec![0; if c.has_graphics() { 18 } else { 16 }]);
+        Self { sms: c.sms(), graphics, launch, sizes, progress, ..Self::default() }
     }
 
     fn read(&mut self, address: u32) -> Option<u32> {
@@ -84,6 +89,7 @@ impl Manual {
             0x300..0x330 => cache_counter(word - 192),
             0x400..0x800 => (0..self.sms).map(|sm| sm_register(sm, word % 256)).sum(),
             0x4_0000.. if word / 256 - 256 < self.sms => sm_register(word / 256 - 256, word % 256),
+            0x800..0x864 if self.graphics => return Some(GRAPHICS_COUNT),
             0x100..0x200 => return self.sizes.get(word - 64).copied(),
             0x200..0x300 => return self.launch.get(word - 128).copied(),
             _ => {
@@ -103,12 +109,19 @@ impl Manual {
         match address & !3 {
             _ if strobes != 15 => return false,
             CONTROL if value & 7 == 4 => self.commands.push((CommandKind::Stop, None)),
+            CONTROL if value & 15 == 8 && self.graphics => {
+                if !idle {
+                    return false;
+                }
+                (self.status, self.irq) = (1, false);
+                self.commands.push((CommandKind::Run, None));
+            }
             CONTROL if value & 1 == 0 => self.irq &= value & 2 == 0,
             CONTROL if idle => {
                 (self.status, self.irq) = (1, false);
                 self.commands.push((CommandKind::Start, None));
             }
-            0x200..0x240 if idle => {
+            0x200..0x300 if idle && address as usize / 4 - 128 < self.launch.len() => {
                 let index = address as usize / 4 - 128;
                 self.launch[index] = value;
                 self.commands.push((CommandKind::Configure, Some((index, value))));
@@ -135,7 +148,7 @@ fn pulse(rig: &mut Rig, input: &str) -> Result<(), TestCaseError> {
 /// Whatever the host does, in any state and at any pace, every access is answered as the register
 /// map says, the interrupt follows the launch, and the SMs hear just the accepted writes.
 pub fn follows_the_register_map(runner: &Runner) -> Outcome {
-    runner.configs([Config::mini(), Config::gt200()]).try_for_each(|config| {
+    runner.configs([Config::mini(), Config::tesla_c1060()]).try_for_each(|config| {
         let events =
             prop::collection::vec((any_event(), [0..3usize, 0..3usize, 0..3usize]), 0..100);
         let cases = (events, (0..16u32, any::<u32>()), Clocks::any(&DOMAINS), Stalls::any());
@@ -146,6 +159,9 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
             |bench, (events, progress, clocks, stalls)| {
                 bench.poke_u64("progress.blocks_per_sm", progress.0.into());
                 bench.poke_u64("progress.blocks_done", progress.1.into());
+                if config.has_graphics() {
+                    bench.poke_u64("graphics.count", GRAPHICS_COUNT.into());
+                }
                 let mut rig = Rig::new(bench, config.sms(), &clocks, stalls)?;
                 let mut manual = Manual::new(&config, progress);
                 for (event, pauses) in events {
@@ -190,8 +206,10 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
                         u64::from(manual.launch[15] / 32)
                     );
                 }
-                let starts =
-                    manual.commands.iter().filter(|command| command.0 == CommandKind::Start);
+                let starts = manual
+                    .commands
+                    .iter()
+                    .filter(|command| matches!(command.0, CommandKind::Start | CommandKind::Run));
                 prop_assert_eq!(rig.starts, starts.count());
                 prop_assert!(rig.commands.iter().all(|dispatch| dispatch.broadcast));
                 let heard = rig.commands.iter().map(|dispatch| dispatch.command).map(|command| {
