@@ -109,6 +109,8 @@ fn scoreboard(_: &Runner) -> Outcome {
 fn crossbar(_: &Runner) -> Outcome {
     let mut config = Config::mini();
     (config.tpcs, config.sms_per_tpc, config.partitions, config.crossbar_queue) = (2, 1, 2, 2);
+    // The graphics front would be a third port.
+    config.graphics = false;
     let statement = include_str!("../../proofs/crossbar.sv");
     prove(&Crossbar::new(&config), statement, ["tesla_fifo", "push_ready", "1'b1"])
 }

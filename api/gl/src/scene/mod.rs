@@ -14,7 +14,7 @@ use tesla_sim::driver::{Device, LaunchStats, Memory};
 use crate::{Frame, Result};
 use shapes::{Matrix, Mesh, Vector, Vertex, camera, chequers, product, shadow, unit};
 
-const SIZE: [u32; 2] = [384, 256];
+const SIZE: [u32; 2] = [336, 224];
 const SKY: [u8; 4] = [150, 190, 230, 255];
 const EYE: Vector = [0.0, 2.3, 5.2];
 /// The way to the light.
