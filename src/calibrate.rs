@@ -13,7 +13,7 @@ use crate::gpu::GpuOptions;
 /// Run CUDA microbenchmarks on the RTL, and compare the results with the real chip's figures
 #[derive(clap::Args)]
 pub struct Command {
-    /// Only these benchmarks, such as `fadd`, `global`, `constant` or `copy`; on Fermi `data` or `read`
+    /// Only these benchmarks, such as `fadd`, `global`, `constant` or `copy`; on Fermi and Turing `data` or `read`
     #[arg(value_name = "BENCHMARK")]
     only: Vec<String>,
     /// Write the figures and the sweeps as JSON

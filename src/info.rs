@@ -77,15 +77,17 @@ fn overview(config: &Config) -> String {
         text += &format!("\n  {:<20}{lanes:>5}{latency:>9}", pipe.name);
         match config.cores_per_sm {
             1 => {}
-            cores if pipe.shared => text += &format!("  shared by {cores} cores"),
+            cores if (pipe.shared)(config) => text += &format!("  shared by {cores} cores"),
             cores => text += &format!("  {} in each core", lanes / cores),
         }
     }
     text += "\n\nPeak rates";
-    for rate in config.peak_rates() {
+    let rates = config.peak_rates();
+    let width = rates.iter().map(|it| format!("{:.1}", it.value()).len()).fold(7, usize::max);
+    for rate in rates {
         let factors: Vec<_> = rate.factors.iter().map(|(n, what)| format!("{n} {what}")).collect();
         let (name, value, unit) = (rate.name, rate.value(), rate.unit);
-        text += &format!("\n  {name:<20}{value:>7.1} {unit:<6} = {}", factors.join(" x "));
+        text += &format!("\n  {name:<20}{value:>width$.1} {unit:<6} = {}", factors.join(" x "));
     }
     text
 }

@@ -8,7 +8,7 @@ use super::allocate::{Footprint, Limits, allocate};
 use super::emit::{Code, Lowering, STACK_POINTER};
 use super::error::Result;
 use super::frame::Frame;
-use super::ir::{Callee, Function, Meeting};
+use super::ir::{Callee, Function, Meeting, Routine};
 use super::{hoist, legalise, schedule};
 
 /// What the functions of one program share.
@@ -55,11 +55,16 @@ impl BackEnd<'_> {
                     Lowering { function, places, first, frame_bytes, max_registers, meetings };
                 Ok(lowering.code().map(|code| (code, frame)))
             };
-            let code;
+            let mut code;
             (code, *frame) = match attempt(false)? {
                 Some(done) => done,
                 None => attempt(true)?.expect("the scratch registers were left free"),
             };
+
+            // Threads that come at different times can merge only if none has a join pending.
+            if matches!(name, Callee::Routine(Routine::Together(_))) {
+                code.forget_joins();
+            }
 
             let own = code.footprint();
             // Arguments that it passes on, or never reads, are not in its code.

@@ -37,15 +37,15 @@ pub enum Cause {
         /// The PTX that needs it.
         instruction: String,
     },
-    /// The code needs hardware that came after Fermi.
-    #[error("no Tesla or Fermi GPU had {feature} (`{instruction}`)")]
-    AfterFermi {
+    /// The code needs hardware that came after Turing.
+    #[error("no GPU up to Turing had {feature} (`{instruction}`)")]
+    AfterTuring {
         /// The hardware, in words.
         feature: &'static str,
         /// The PTX that needs it.
         instruction: String,
     },
-    /// The code needs something of Fermi's that is not provided.
+    /// The code needs something that the silicon had, and that is not provided.
     #[error("{feature} are not supported (`{instruction}`)")]
     Unsupported {
         /// What it is, in words.

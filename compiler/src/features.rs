@@ -35,13 +35,27 @@ pub enum Feature {
     LayeredTextures,
     /// `malloc` and `free`, which the runtime supplies.
     Heap,
+    /// `shfl`.
+    Shuffles,
+    /// `match`.
+    Matches,
+    /// Arithmetic on `.f16` and `.f16x2`.
+    Halves,
+    /// `dp4a` and `dp2a`.
+    DotProducts,
+    /// `mma`.
+    TensorCores,
+    /// `ldmatrix`.
+    MatrixLoads,
+    /// `trace`.
+    Rays,
 }
 
 /// What stands for a field where a feature is software, and so has none.
 const CAPABILITY: &str = "compute_capability";
 
 /// Each feature, with its field of [`Config`], the first preset that has it, and its name in a message.
-const FEATURES: [(Feature, &str, &str, &str); 12] = [
+const FEATURES: [(Feature, &str, &str, &str); 19] = [
     (Feature::Atomics, "global_atomics", "gt200", "atomics"),
     (Feature::WideAtomics, "wide_atomics", "gt200", "64-bit atomics"),
     (Feature::SharedAtomics, "shared_atomics", "gt200", "atomics on shared memory"),
@@ -54,6 +68,13 @@ const FEATURES: [(Feature, &str, &str, &str); 12] = [
     (Feature::Surfaces, CAPABILITY, "gf100", "surfaces"),
     (Feature::LayeredTextures, CAPABILITY, "gf100", "layered textures"),
     (Feature::Heap, CAPABILITY, "gf100", "heap for kernels"),
+    (Feature::Shuffles, "shuffles", "tu102", "warp shuffles"),
+    (Feature::Matches, "warp_match", "tu102", "warp matches"),
+    (Feature::Halves, "halves", "tu102", "half-precision arithmetic"),
+    (Feature::DotProducts, "dot_products", "tu102", "dot-product instructions"),
+    (Feature::TensorCores, "tensor_cores", "tu102", "tensor cores"),
+    (Feature::MatrixLoads, "matrix_loads", "tu102", "loads of matrices"),
+    (Feature::Rays, "rt_core", "tu102", "RT cores"),
 ];
 
 impl Feature {
@@ -90,8 +111,8 @@ impl fmt::Display for Feature {
 /// Why the chip cannot run the instruction, if it cannot. Without a chip: why none can.
 pub fn refusal(it: &Instruction, config: Option<&Config>) -> Option<Cause> {
     let instruction = || it.opcode.clone();
-    if let Some(feature) = after_fermi(it) {
-        return Some(Cause::AfterFermi { feature, instruction: instruction() });
+    if let Some(feature) = after_turing(it) {
+        return Some(Cause::AfterTuring { feature, instruction: instruction() });
     }
     if let Some(feature) = left_out(it) {
         return Some(Cause::Unsupported { feature, instruction: instruction() });
@@ -108,6 +129,13 @@ pub fn refusal(it: &Instruction, config: Option<&Config>) -> Option<Cause> {
         "vote" | "activemask" => machine(Op::Ballot),
         "tex" | "txq" => machine(Op::Tex),
         "bar" | "barrier" if it.operands.len() > 1 => machine(Op::BarSync),
+        "shfl" => machine(Op::Shfl),
+        "match" => machine(Op::Match),
+        "dp4a" | "dp2a" => machine(Op::Dp4a),
+        "mma" => machine(Op::Hmma),
+        "ldmatrix" => machine(Op::Ldm),
+        "trace" => machine(Op::Trace),
+        _ if is_half_arithmetic(it) => machine(Op::Hfma2),
         _ => machine(Op::Nop),
     };
     let software = match it.name() {
@@ -138,25 +166,28 @@ fn is_wide(it: &Instruction) -> bool {
     it.types().any(|ty| ty.bits == 64)
 }
 
-fn after_fermi(it: &Instruction) -> Option<&'static str> {
+/// Whether it computes with halves. Any chip can convert them.
+fn is_half_arithmetic(it: &Instruction) -> bool {
+    it.name() != "cvt" && (it.has("f16") || it.has("f16x2"))
+}
+
+fn after_turing(it: &Instruction) -> Option<&'static str> {
     let any = |suffixes: &[&str]| suffixes.iter().any(|suffix| it.has(suffix));
     Some(match it.name() {
-        "shfl" => "warp shuffles",
-        "match" | "redux" | "elect" => "warp matches and reductions",
+        "redux" | "elect" => "instructions for a warp's reductions",
         "bar" | "barrier" if it.has("cluster") => "clusters of blocks",
         "mbarrier" | "cp" => "asynchronous copies and barriers",
-        "wmma" | "mma" | "wgmma" | "ldmatrix" | "stmatrix" | "movmatrix" => "tensor cores",
-        "dp2a" | "dp4a" => "dot-product instructions",
-        "tanh" => "a hyperbolic tangent instruction",
-        "nanosleep" => "a sleep instruction",
-        "alloca" | "stacksave" | "stackrestore" => "stack frames of variable size",
-        _ if any(&["bf16", "bf16x2", "tf32", "f16x2"]) => "half-precision arithmetic",
-        name if name != "cvt" && it.has("f16") => "half-precision arithmetic",
+        "wgmma" | "stmatrix" => "this tensor instruction",
+        "mma" if any(&["m16n8k4", "m16n8k16", "m16n8k32", "m16n8k64", "f64"]) => {
+            "this shape of matrix"
+        }
+        "min" | "max" if is_half_arithmetic(it) => "a minimum or a maximum of halves",
+        _ if any(&["bf16", "bf16x2", "tf32"]) => "this format of float",
         _ => return None,
     })
 }
 
-/// What Fermi had, and this compiler does not translate.
+/// What the silicon had, and this compiler does not translate.
 fn left_out(it: &Instruction) -> Option<&'static str> {
     let any = |suffixes: &[&str]| suffixes.iter().any(|suffix| it.has(suffix));
     Some(match it.name() {
@@ -164,6 +195,13 @@ fn left_out(it: &Instruction) -> Option<&'static str> {
         "sust" if it.has("p") => "formatted stores to surfaces",
         "tld4" => "texture gathers",
         "tex" if any(&["cube", "acube", "2dms", "a2dms"]) => "cube and multisample textures",
+        "alloca" | "stacksave" | "stackrestore" => "stack frames of variable size",
+        "wmma" | "movmatrix" => "tensor instructions other than `mma` and `ldmatrix`",
+        "mma" if !any(&["m16n8k8", "m8n8k16"]) => "shapes other than `.m16n8k8` and `.m8n8k16`",
+        "atom" | "red" | "ex2" | "tex" if is_half_arithmetic(it) => {
+            "instructions of this kind on halves"
+        }
+        "tanh" => "instructions for the hyperbolic tangent",
         name if is_video(name) => "video instructions",
         _ => return None,
     })

@@ -3,7 +3,7 @@
 //! A parameter, constant or number that must be in a register is moved there at each use. That
 //! costs an instruction, where keeping it would cost a register. `hoist` keeps some, if it can.
 
-use tesla_isa::{Compare, Immediate, Modifiers, Op, Slot};
+use tesla_isa::{Compare, Immediate, Modifiers, Op, Slot, WARP_SIZE};
 
 use super::ir::{Builder, Function, Instruction, Kind, Operand};
 use super::optimise::swap_sources;
@@ -26,6 +26,11 @@ pub fn legalise(function: &mut Function) {
                 let sources = vec![word.into(), Operand::ZERO, it.sources[1]];
                 it = Instruction { kind: Kind::Machine(Op::Isetp), modifiers, sources, ..it };
             }
+            Kind::Machine(Op::Shfl) => {
+                if let Operand::Immediate(n) = it.sources[0] {
+                    (it.sources[0], it.offset) = (Operand::ZERO, (n % WARP_SIZE as u32) as i32);
+                }
+            }
             Kind::Machine(_) if !it.is_double() => {
                 if matches!(it.sources[..], [a, b, ..] if !is_register(a) && is_register(b)) {
                     swap_sources(&mut it);
@@ -43,10 +48,13 @@ pub fn legalise(function: &mut Function) {
             }
             _ => {}
         }
+        let b_is_free = !matches!(it.kind, Kind::Machine(op) if op.reads_only_registers());
         // The allocator gathers the words of a wide operand itself.
         for (slot, sources) in it.operands() {
-            if let (Slot::A | Slot::C | Slot::Data, [word]) = (slot, &mut it.sources[sources]) {
-                to_register(word);
+            match (slot, &mut it.sources[sources]) {
+                (Slot::B, _) if b_is_free => {}
+                (Slot::A | Slot::B | Slot::C | Slot::Data, [word]) => to_register(word),
+                _ => {}
             }
         }
         b.push(it);

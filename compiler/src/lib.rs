@@ -7,6 +7,7 @@
 //! | `plan` | chooses what to inline, and lays out shared memory |
 //! | `select` | turns PTX into 32-bit operations, with 64-bit ones as pairs |
 //! | `optimise` | folds and prunes, which narrows addresses; resolves generic ones |
+//! | `threads` | where a warp's threads run apart, makes them wait for each other and take turns |
 //! | `expand` | builds multiplication, division, square root and fused multiply-add |
 //! | `legalise` | moves operands to where instructions can encode them |
 //! | `schedule` | hides latencies within a budget of registers |
@@ -34,6 +35,8 @@ mod ptx;
 mod schedule;
 mod select;
 pub mod tgsi;
+mod threads;
+mod timing;
 mod window;
 
 use tesla_isa::{Caching, Config, Register};

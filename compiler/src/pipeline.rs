@@ -11,11 +11,12 @@ use super::error::{Cause, Error, Result};
 use super::frame::Frame;
 use super::ir::{Callee, Function, Kind};
 use super::optimise::{
-    clean_up, enclose_critical_sections, make_single_assignment, resolve_generic_addresses,
+    clean_up, enclose_critical_sections, keep_pairs_whole, make_single_assignment,
+    resolve_generic_addresses,
 };
 use super::plan::Plan;
 use super::select::{Context, select};
-use super::{MIN_REGISTERS, Module, Options, expand};
+use super::{MIN_REGISTERS, Module, Options, expand, threads};
 
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
@@ -103,8 +104,15 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
         function.settle_masks();
         resolve_generic_addresses(&mut function, &context.plan.windows, &context.options.config);
         clean_up(&mut function);
+        if context.options.config.halves || context.options.config.tensor_cores {
+            keep_pairs_whole(&mut function);
+        }
         enclose_critical_sections(&mut function);
         expand::expand(&mut function, &context.options.config);
+        if context.options.config.independent_threads && matches!(callee, Callee::Function(_)) {
+            threads::yield_in_polling_loops(&mut function);
+            threads::await_members(&mut function, callee == Callee::Function(kernel));
+        }
         for instruction in function.instructions() {
             if let Kind::Call(callee) = instruction.kind
                 && seen.insert(callee)

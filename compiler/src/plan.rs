@@ -148,8 +148,7 @@ impl Plan {
             self.shared_bytes = address.saturating_add(variable.bytes);
             if self.shared_bytes > WINDOW_BYTES {
                 let name = variable.name.split('#').next().unwrap_or_default();
-                let limit =
-                    format!("`{name}` needs more shared memory than any Tesla or Fermi had");
+                let limit = format!("`{name}` needs more shared memory than any GPU has");
                 return Err(Cause::Limit(limit).into());
             }
         }

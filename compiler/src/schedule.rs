@@ -5,38 +5,19 @@
 
 use std::collections::HashMap;
 
-use tesla_isa::pipes::Pipe;
-use tesla_isa::{Config, Predicate, Space, Unit};
+use tesla_isa::{Config, Predicate, Space};
 
 use super::ir::{Access, Block, Class, Function, Instruction, Kind, Liveness, Value};
 
 /// How far ahead the scheduler looks.
 const WINDOW: usize = 48;
-/// Clocks between two issues of one warp.
-const ISSUE_INTERVAL: u32 = 8;
-/// Clocks for which a load from device memory is taken to wait.
-const MEMORY_LATENCY: u32 = 450;
 /// The register counts above which fewer warps fit on G80 or GT200. Up to the next, more cost nothing.
 const OCCUPANCY_STEPS: [i32; 7] = [10, 16, 20, 24, 32, 42, 64];
+/// The same on TU102. The last leaves the allocator room to align wide operands.
+const SUB_CORE_STEPS: [i32; 5] = [64, 72, 80, 96, 120];
 
 /// A number of live words and of live predicates.
 type Pressure = [i32; 2];
-
-fn latency(instruction: &Instruction, config: &Config) -> u32 {
-    let of = |class| (Pipe::of(class).latency)(config) as u32;
-    match (instruction.kind, instruction.modifiers.space) {
-        (Kind::Load(_) | Kind::Atomic(_) | Kind::Texture(_), Space::Global | Space::Local) => {
-            MEMORY_LATENCY
-        }
-        (Kind::Load(_) | Kind::Atomic(_), _) => of(Unit::Lsu),
-        (Kind::Store(_) | Kind::Output(_), _) => ISSUE_INTERVAL,
-        (Kind::Record(_) | Kind::Plane(_), _) => of(Unit::Sfu),
-        (Kind::Machine(op), _) if !matches!(op.row().unit, Unit::Control | Unit::Lsu) => {
-            of(op.row().unit)
-        }
-        _ => of(Unit::Sp),
-    }
-}
 
 #[derive(Clone, Default)]
 struct Node {
@@ -65,14 +46,14 @@ pub fn schedule(function: &mut Function, free: u32, max_registers: u32, config: 
         graphs.push(nodes);
     }
     let needed = graphs.iter().flatten().map(|node| node.peak[0]).max().unwrap_or(0);
-    let step =
-        OCCUPANCY_STEPS.into_iter().find(|&step| step >= needed.max(free as i32)).unwrap_or(needed);
+    let steps = if config.sub_cores { &SUB_CORE_STEPS[..] } else { &OCCUPANCY_STEPS };
+    let step = steps.iter().copied().find(|&it| it >= needed.max(free as i32)).unwrap_or(needed);
     // One spare register makes up for an allocation that is not perfect.
     let words = needed.max(step - 1).min(max_registers as i32 - 1);
     let budget = [words, i32::from(Predicate::TRUE.0) - 1];
     let mut used = 0;
     for ((block, nodes), leaving) in function.blocks.iter_mut().zip(graphs).zip(&live.leaving) {
-        let order = order(nodes, block, &function.classes, budget, &mut unread);
+        let order = order(nodes, block, &function.classes, budget, &mut unread, config);
         let mut instructions: Vec<_> = block.instructions.drain(..).map(Some).collect();
         block.instructions.extend(order.into_iter().filter_map(|index| instructions[index].take()));
         let mut nodes = vec![Node::default(); block.instructions.len()];
@@ -95,7 +76,7 @@ fn dependences(function: &Function, block: &Block, config: &Config) -> Vec<Node>
     let mut fence = None;
     // For each space, the last store and the loads since.
     let mut accesses: [(Option<usize>, Vec<usize>); 4] = Default::default();
-    let mut last_volatile = None;
+    let (mut last_volatile, issue_interval) = (None, config.issue_interval() as u32);
     for (index, it) in block.instructions.iter().enumerate() {
         let mut after: Vec<usize> = fence.into_iter().collect();
         if it.is_fence() {
@@ -122,8 +103,8 @@ fn dependences(function: &Function, block: &Block, config: &Config) -> Vec<Node>
             after.extend(readers.remove(old).unwrap_or_default());
         }
         let data = it.reads().filter_map(|value| writers.get(&value).copied());
-        let data = data.map(|writer: usize| (writer, latency(&block.instructions[writer], config)));
-        for (earlier, wait) in data.chain(after.into_iter().map(|it| (it, ISSUE_INTERVAL))) {
+        let data = data.map(|writer: usize| (writer, block.instructions[writer].latency(config)));
+        for (earlier, wait) in data.chain(after.into_iter().map(|it| (it, issue_interval))) {
             nodes[earlier].successors.push((index, wait));
             nodes[index].waiting_for += 1;
         }
@@ -132,7 +113,7 @@ fn dependences(function: &Function, block: &Block, config: &Config) -> Vec<Node>
     }
     for (index, it) in block.instructions.iter().enumerate().rev() {
         let paths = nodes[index].successors.iter().map(|&(next, wait)| nodes[next].height + wait);
-        nodes[index].height = paths.max().unwrap_or(0).max(latency(it, config));
+        nodes[index].height = paths.max().unwrap_or(0).max(it.latency(config));
     }
     nodes
 }
@@ -183,11 +164,15 @@ fn order(
     classes: &[Class],
     budget: Pressure,
     unread: &mut [u32],
+    config: &Config,
 ) -> Vec<usize> {
     nodes.iter().flat_map(|node| &node.reads).for_each(|value| unread[value.index()] += 1);
     let mut upcoming = 0..nodes.len();
     let mut window: Vec<usize> = upcoming.by_ref().take(WINDOW).collect();
     let (mut order, mut now) = (Vec::new(), 0);
+    // For each instruction its pipe, and for each pipe when it can take the next.
+    let pipes: Vec<_> = block.instructions.iter().map(|it| it.unit(config) as usize).collect();
+    let mut free_at = vec![0; pipes.iter().max().map_or(0, |last| last + 1)];
     loop {
         let growth = |index: usize| {
             let mut growth = [0; 2];
@@ -204,7 +189,8 @@ fn order(
             let growth = (node.waiting_for == 0).then(|| growth(index))?;
             let fits =
                 |class: usize| growth[class] <= 0 || before[class] + growth[class] <= budget[class];
-            let urgency = (node.ready.max(now), std::cmp::Reverse(node.height));
+            let urgency =
+                (node.ready.max(now).max(free_at[pipes[index]]), std::cmp::Reverse(node.height));
             (place == 0 || (fits(0) && fits(1))).then_some((urgency, place, growth))
         });
         let Some(((start, _), place, growth)) = candidates.min() else { return order };
@@ -220,7 +206,8 @@ fn order(
             nodes[next].waiting_for -= 1;
             nodes[next].ready = nodes[next].ready.max(start + wait);
         }
-        now = start + ISSUE_INTERVAL;
+        now = start + config.issue_interval() as u32;
+        free_at[pipes[index]] = start + block.instructions[index].interval(config);
         order.push(index);
     }
 }

@@ -7,7 +7,9 @@ use tesla_isa::Config;
 use tesla_lanes::fp64::Fp64;
 use tesla_lanes::sfu::Sfu;
 use tesla_lanes::sp::{self, Sp};
+use tesla_lanes::tensor::TensorCore;
 use tesla_memory::{AtomicUnit, CacheLevel, CachePlan, Crossbar, L2, Partition, Rop, Tlb};
+use tesla_ray::RtCore;
 use tesla_sm::Sm;
 use tesla_sm::lsu::LoadStoreUnit;
 use tesla_sm::register_file::RegisterFile;
@@ -39,10 +41,12 @@ pub static BLOCKS: &[Entry] = &[
     Entry { name: "sp", build: |config| Box::new(Sp::new(config, sp::min_latency(config))) },
     Entry { name: "sfu", build: |_| Box::new(Sfu::default()) },
     Entry { name: "fp64", build: |_| Box::new(Fp64::default()) },
+    Entry { name: "tensor-core", build: |_| Box::new(TensorCore::default()) },
     Entry { name: "warp-scheduler", build: |config| Box::new(WarpScheduler::new(config)) },
     Entry { name: "register-file", build: |config| Box::new(RegisterFile::new(config)) },
     Entry { name: "load-store-unit", build: |config| Box::new(LoadStoreUnit::new(config)) },
     Entry { name: "texture-unit", build: |config| Box::new(TextureUnit::new(config)) },
+    Entry { name: "rt-core", build: |config| Box::new(RtCore::new(config)) },
     Entry { name: "rasteriser", build: |_| Box::new(Rasteriser::default()) },
     Entry {
         name: "cache",

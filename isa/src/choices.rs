@@ -182,7 +182,7 @@ macro_rules! atomics {
                 And "and" "old and c",
                 Or "or" "old or c",
                 Xor "xor" "old xor c",
-                FloatAdd "fadd" "old + c as floats, to nearest; global memory flushes denormals",
+                FloatAdd "fadd" "old + c as floats or doubles, to nearest; global memory flushes denormal floats",
             }
         }
     };
@@ -206,6 +206,43 @@ macro_rules! geometries {
     };
 }
 geometries!(named);
+
+/// Calls `$callback!` with the kinds of shuffle, by code.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! shuffles {
+    ($callback:ident) => {
+        $callback! {
+            /// Which thread a shuffle reads, by the number `n` in its address.
+            Shuffle {
+                #[default] Index "idx" "Thread n of its segment, modulo the segment's size.",
+                Up "up" "The one n below, if that is in its segment.",
+                Down "down" "The one n above, if that is in its segment.",
+                Butterfly "bfly" "The one whose lane differs in the bits of n, unless that is in a later segment.",
+            }
+        }
+    };
+}
+shuffles!(named);
+
+named! {
+    /// The equal parts into which a shuffle cuts a warp.
+    Segment {
+        #[default] Warp "w32" "The whole warp.",
+        Sixteen "w16" "16 threads.",
+        Eight "w8" "8 threads.",
+        Four "w4" "4 threads.",
+        Two "w2" "2 threads.",
+        One "w1" "Each thread alone.",
+    }
+}
+
+impl Segment {
+    /// The threads in one.
+    pub const fn lanes(self) -> u32 {
+        crate::WARP_SIZE as u32 >> self as u32
+    }
+}
 
 /// Calls `$callback!` with the special registers: `Name "name" "meaning",` by code.
 #[doc(hidden)]
@@ -232,6 +269,7 @@ macro_rules! special_registers {
                 BlockZ "ctaid.z" "The block's z index.",
                 GridZ "nctaid.z" "The grid's size in z.",
                 BarrierCount "barcount" "The threads that counted at the barrier that the warp last left.",
+                Elsewhere "elsewhere" "A bit for each thread of the warp that has not exited, and is not on this path.",
             }
         }
     };

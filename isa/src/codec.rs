@@ -5,8 +5,8 @@ use crate::field::{self, Field};
 use crate::graphics::shading::MAX_WORDS;
 use crate::{
     Atomic, BARRIERS, Barrier, Caching, Combine, Compare, Condition, Geometry, Immediate,
-    Instruction, Modifier, Modifiers, Op, Operand, Predicate, Register, Rounding, Slot, Space,
-    Special, WARP_SIZE, Width,
+    Instruction, Modifier, Modifiers, Op, Operand, Predicate, Register, Rounding, Segment, Shuffle,
+    Slot, Space, Special, WARP_SIZE, Width,
 };
 
 /// Why an instruction has no word, or a word no instruction.
@@ -108,6 +108,8 @@ fn visit(instruction: &mut Instruction, coder: &mut impl Coder) -> Result<()> {
             M::AbsoluteA => coder.flag(field::ABSOLUTE_A, &mut m.absolute_a),
             M::AbsoluteB => coder.flag(field::ABSOLUTE_B, &mut m.absolute_b),
             M::Signed => coder.flag(field::SIGNED, &mut m.signed),
+            M::SignedA => coder.flag(field::SIGNED_A, &mut m.signed_a),
+            M::SignedB => coder.flag(field::SIGNED_B, &mut m.signed_b),
             M::Saturate => coder.flag(field::SATURATE, &mut m.saturate),
             M::High => coder.flag(field::HIGH, &mut m.high),
             M::Rounding => coder.choice(field::ROUNDING, Rounding::ALL, &mut m.rounding),
@@ -120,6 +122,10 @@ fn visit(instruction: &mut Instruction, coder: &mut impl Coder) -> Result<()> {
             M::Width => coder.choice(field::WIDTH, Width::ALL, &mut m.width),
             M::Atomic => coder.choice(field::ATOMIC, Atomic::ALL, &mut m.atomic),
             M::Geometry => coder.choice(field::GEOMETRY, Geometry::ALL, &mut m.geometry),
+            M::Shuffle => coder.choice(field::SHUFFLE, Shuffle::ALL, &mut m.shuffle),
+            M::Segment => coder.choice(field::SEGMENT, Segment::ALL, &mut m.segment),
+            M::Transpose => coder.flag(field::TRANSPOSE, &mut m.transpose),
+            M::AnyHit => coder.flag(field::ANY_HIT, &mut m.any_hit),
             M::PairD | M::PairSources => Ok(()),
         }?;
     }
@@ -130,7 +136,8 @@ fn visit(instruction: &mut Instruction, coder: &mut impl Coder) -> Result<()> {
 fn broken_rule(it: &Instruction) -> Option<&'static str> {
     let Modifiers { space, width, atomic, geometry, generic, caching, .. } = it.modifiers;
     let Barrier { number, warps } = it.barrier();
-    let wide_atomic = matches!(atomic, Atomic::Add | Atomic::Exchange | Atomic::CompareAndSwap);
+    let wide_atomic = matches!(atomic, Atomic::Add | Atomic::Exchange | Atomic::CompareAndSwap)
+        || (atomic == Atomic::FloatAdd && space == Space::Global && !generic);
     let misaligned = |(_, first, words): (_, Register, u32)| u32::from(first.0) % words != 0;
     Some(match it.op {
         _ if generic && space != Space::Global => "a generic address names no space",
@@ -148,7 +155,7 @@ fn broken_rule(it: &Instruction) -> Option<&'static str> {
             "atomics work on global or shared memory"
         }
         Op::Atom if width != Width::Word && !(width == Width::Double && wide_atomic) => {
-            "atomics have 32 bits, or 64 for `add`, `exch` and `cas`"
+            "atomics have 32 bits, or 64 for `add`, `exch` and `cas`, and for `fadd` in global memory"
         }
         Op::Tex | Op::Smp | Op::Smpb | Op::Smpl if width.bytes() < 4 => {
             "a texture fetch gives one, two or four whole registers"
@@ -161,6 +168,10 @@ fn broken_rule(it: &Instruction) -> Option<&'static str> {
         Op::Out if width.bytes() < 4 => "an output is one, two or four whole registers",
         Op::Out if !(it.offset as u32).is_multiple_of(width.registers()) => {
             "a wide output starts at a multiple of its words"
+        }
+        Op::Ldm if width.bytes() < 4 => "`ldmatrix` fills one, two or four whole registers",
+        op if op.reads_only_registers() && !matches!(it.b, Operand::Register(_)) => {
+            "a matrix or a ray is in registers, so `b` must be one"
         }
         Op::Ld | Op::St | Op::Out if misaligned((Slot::D, it.d, width.registers())) => WIDE,
         _ if it.spans().any(misaligned) => WIDE,

@@ -43,6 +43,11 @@ fields! {
     D             "d"             11  7 "The destination register, or the data of a store.";
     NEGATE_A      "negate_a"      18  1 "Negate A; invert it for logic; its high half for `imad16`.";
     NEGATE_B      "negate_b"      19  1 "The same for B.";
+    SIGNED_A      "signed_a"      18  1 "The bytes or halves of A are signed.";
+    SIGNED_B      "signed_b"      19  1 "The bytes of B are signed.";
+    TRANSPOSE     "transpose"     18  1 "Transpose the matrices that are loaded.";
+    ANY_HIT       "any_hit"       18  1 "A ray stops at the first hit that is found.";
+    SEGMENT       "segment"       18  3 "A shuffle's segments have 32 threads, halved this many times.";
     ABSOLUTE_A    "absolute_a"    20  1 "Clear A's sign, before negating.";
     ABSOLUTE_B    "absolute_b"    21  1 "Clear B's sign, before negating.";
     ATOMIC        "atomic"        18  4 "The change that an atomic makes.";
@@ -52,6 +57,7 @@ fields! {
     COMBINE       "combine"       22  2 "How a comparison meets PS: 0 not at all, 1 and, 2 or, 3 xor.";
     SPACE         "space"         22  2 "0 global, 1 shared, 2 local, 3 constant.";
     GEOMETRY      "geometry"      22  2 "A texture's coordinates: 0 an index, or else that many floats.";
+    SHUFFLE       "shuffle"       22  2 "A shuffle's source: 0 by index, 1 up, 2 down, 3 butterfly.";
     NEGATE_C      "negate_c"      24  1 "Negate C.";
     HIGH          "high"          24  1 "Take the high word of a product, or bits 47 to 16 of a 24-bit one.";
     SATURATE      "saturate"      25  1 "Clamp the result to [0, 1].";

@@ -1,8 +1,8 @@
 //! An instruction, decoded.
 
 use crate::{
-    Atomic, Caching, Combine, Compare, Geometry, Modifier, NO_JOIN, Op, Rounding, Slot, Space,
-    Special, WARP_SIZE, Width,
+    Atomic, Caching, Combine, Compare, Geometry, Modifier, NO_JOIN, Op, Rounding, Segment, Shuffle,
+    Slot, Space, Special, WARP_SIZE, Width,
 };
 
 /// One of a thread's 32-bit registers.
@@ -81,6 +81,10 @@ pub struct Modifiers {
     pub absolute_b: bool,
     /// Integers are signed.
     pub signed: bool,
+    /// The bytes or halves of `a` are signed.
+    pub signed_a: bool,
+    /// The bytes of `b` are signed.
+    pub signed_b: bool,
     /// Clamp to [0, 1].
     pub saturate: bool,
     /// Take the high part of the product.
@@ -105,6 +109,14 @@ pub struct Modifiers {
     pub atomic: Atomic,
     /// A texture's coordinates.
     pub geometry: Geometry,
+    /// How a shuffle finds its source.
+    pub shuffle: Shuffle,
+    /// The groups of threads within which it does.
+    pub segment: Segment,
+    /// Transpose the matrices that are loaded.
+    pub transpose: bool,
+    /// A ray stops at the first hit that is found.
+    pub any_hit: bool,
 }
 
 /// An instruction. Operands that its row does not list are as [`Instruction::new`] leaves them.
@@ -176,6 +188,8 @@ impl Instruction {
             (Slot::C, Op::Atom) => width.registers(),
             (Slot::C, Op::Tex | Op::Smp) => (geometry as u32).next_power_of_two(),
             (Slot::C, Op::Smpb | Op::Smpl) => 4,
+            (Slot::D | Slot::C, Op::Fmma) | (Slot::D | Slot::B | Slot::C, Op::Trace) => 4,
+            (Slot::D | Slot::C, Op::Hmma | Op::Imma) | (Slot::A, Op::Hmma | Op::Fmma) => 2,
             (Slot::D, _) => pair_if(Modifier::PairD),
             (Slot::A | Slot::B | Slot::C, _) => pair_if(Modifier::PairSources),
             _ => 1,

@@ -13,12 +13,15 @@ mod image;
 mod instruction;
 mod kernel;
 pub mod pipes;
+pub mod ray;
 pub mod sfu;
 mod table;
 pub mod texture;
 
 pub use asm::{assemble, disassemble};
-pub use choices::{Atomic, Caching, Combine, Compare, Geometry, Rounding, Space, Special, Width};
+pub use choices::{
+    Atomic, Caching, Combine, Compare, Geometry, Rounding, Segment, Shuffle, Space, Special, Width,
+};
 pub use codec::CodecError;
 pub use config::Config;
 pub use flow::place_joins;

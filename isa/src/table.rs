@@ -20,6 +20,9 @@ macro_rules! instruction_table {
         BarSync = 8, "barsync", Control, Integer, [Barrier, Ps], [],
             "Waits until that many threads have reached the barrier, and counts those in which ps holds.";
         BarArrive = 9, "bararrive", Control, Integer, [Barrier], [], "Reaches the barrier, and goes on.";
+        Yield = 10, "yield", Control, Integer, [], [], "Ends the turn, so that the warp's other threads run.";
+        WarpSync = 11, "warpsync", Control, Integer, [], [],
+            "Waits until every thread of the warp that has not exited has reached a `warpsync`.";
 
         Mov = 16, "mov", Sp, Integer, [D, B], [], "d = b";
         Movi = 17, "movi", Sp, Integer, [D, Long], [], "d = a 32-bit immediate";
@@ -29,6 +32,15 @@ macro_rules! instruction_table {
         Vall = 21, "vall", Sp, Integer, [Pd, Ps], [], "pd = ps holds in all threads that take part";
         Ballot = 22, "ballot", Sp, Integer, [D, Ps], [],
             "d = a bit for each thread that takes part and in which ps holds";
+        Dp4a = 23, "dp4a", Sp, Integer, [D, A, B, C], [SignedA, SignedB],
+            "d = the sum of the products of a's and b's four bytes, + c";
+        Dp2a = 24, "dp2a", Sp, Integer, [D, A, B, C], [SignedA, SignedB, High],
+            "d = the same for a's two halves and b's low or high two bytes";
+        Popc = 25, "popc", Sp, Integer, [D, A], [], "d = the number of set bits in a";
+        Clz = 26, "clz", Sp, Integer, [D, A], [], "d = the number of a's leading zeros";
+        Brev = 27, "brev", Sp, Integer, [D, A], [], "d = a's bits in reverse order";
+        Prmt = 28, "prmt", Sp, Integer, [D, A, B, C], [],
+            "d = the bytes that b's four low nibbles pick: 0 to 3 are a's, 4 to 7 are c's, and 8 more gives a byte's sign";
 
         Fadd = 32, "fadd", Sp, Float, [D, A, B],
             [NegateA, AbsoluteA, NegateB, AbsoluteB, Rounding, Saturate, Denormals], "d = a + b";
@@ -93,6 +105,17 @@ macro_rules! instruction_table {
         Lda = 72, "lda", Sfu, Integer, [D, Word], [], "d = a word of the record of the thread's vertex or primitive";
         Ipa = 73, "ipa", Sfu, Integer, [D, Word, A], [], "d = the plane at that word, at the thread's pixel, * a";
 
+        Hadd2 = 74, "hadd2", Sp, Integer, [D, A, B], [NegateA, AbsoluteA, NegateB, AbsoluteB, Saturate],
+            "d = a + b, for each of a pair of halves";
+        Hmul2 = 75, "hmul2", Sp, Integer, [D, A, B], [NegateA, AbsoluteA, NegateB, AbsoluteB, Saturate],
+            "d = a * b, for each of a pair of halves";
+        Hfma2 = 76, "hfma2", Sp, Integer, [D, A, B, C],
+            [NegateA, AbsoluteA, NegateB, AbsoluteB, NegateC, Saturate],
+            "d = a * b + c, rounded once, for each of a pair of halves";
+        H2f = 77, "h2f", Sp, Integer, [D, A], [HalfA], "d = one of a's halves, as a float";
+        F2h = 78, "f2h", Sp, Float, [D, A], [Rounding, NegateA, AbsoluteA],
+            "d = a rounded to a half, below 16 zeros";
+
         Ld = 80, "ld", Lsu, Integer, [D, Address], [Space, Generic, Caching, Signed, Width],
             "Loads d, or an aligned pair or four from d up. Bytes and halves are extended.";
         St = 81, "st", Lsu, Integer, [Address, Data], [Space, Generic, Width],
@@ -111,6 +134,11 @@ macro_rules! instruction_table {
             "The same, with the level itself after the coordinates.";
         Out = 88, "out", Lsu, Integer, [Word, Data], [Width],
             "Writes 1, 2 or 4 words of the output of the thread's vertex or pixel.";
+        Shfl = 89, "shfl", Lsu, Integer, [D, Address, C], [Shuffle, Segment],
+            "d = the c of the thread that the address's low 5 bits name; our own if that is out of reach or takes no part";
+        Match = 90, "match", Lsu, Integer, [D, A], [], "d = a bit for each thread that takes part and has the same a";
+        Ldm = 91, "ldmatrix", Lsu, Integer, [D, Address], [Transpose, Width],
+            "Loads 1, 2 or 4 matrices of 8 x 8 halves from shared memory. Each thread's address is that of a row.";
 
         Dadd = 96, "dadd", Fp64, Double, [D, A, B],
             [PairD, PairSources, NegateA, AbsoluteA, NegateB, AbsoluteB, Rounding], "d = a + b";
@@ -135,6 +163,15 @@ macro_rules! instruction_table {
         D2i = 105, "d2i", Fp64, Double, [D, A], [PairSources, Signed, Rounding, NegateA, AbsoluteA],
             "d = a rounded to a 32-bit integer, saturating; NaN gives 0x80000000";
         I2d = 106, "i2d", Fp64, Double, [D, A], [PairD, Signed], "d = the 32-bit integer a as a double";
+
+        Hmma = 112, "hmma", Tensor, Integer, [D, A, B, C], [],
+            "d = a * b + c on the warp's matrices: 16 x 8 halves times 8 x 8, into halves. d, a and c are pairs.";
+        Fmma = 113, "fmma", Tensor, Integer, [D, A, B, C], [], "The same into floats. d and c are fours.";
+        Imma = 114, "imma", Tensor, Integer, [D, A, B, C], [SignedA, SignedB, Saturate],
+            "The same for 8 x 16 bytes times 16 x 8, into integers. d and c are pairs.";
+
+        Trace = 120, "trace", Ray, Integer, [D, A, B, C], [AnyHit],
+            "d = the nearest hit, in the tree at a, of the ray from b along c. d, b and c are fours.";
     } };
 }
 
@@ -155,6 +192,12 @@ pub enum Unit {
     Fp64,
     /// The SPs, at half their rate.
     Multiply,
+    /// The INT32 lanes. No row names them: see [`crate::Config::unit_of`].
+    Int,
+    /// The tensor cores.
+    Tensor,
+    /// The RT core.
+    Ray,
 }
 
 /// How a 20-bit immediate becomes 32 bits.
@@ -224,13 +267,17 @@ pub enum Modifier {
     AbsoluteB,
     /// Signed or unsigned integers.
     Signed,
+    /// The same for the parts of `a` alone.
+    SignedA,
+    /// And for those of `b`.
+    SignedB,
     /// Any of the four roundings.
     Rounding,
     /// Denormal floats are kept, not flushed to zero.
     Denormals,
-    /// Clamping to [0, 1], where NaN and -0 give +0.
+    /// Clamping to [0, 1], where NaN and -0 give +0; for `imma`, to the range of a signed word.
     Saturate,
-    /// The high part of the product.
+    /// The high part of the product; for `dp2a`, the high bytes of `b`.
     High,
     /// The comparison.
     Compare,
@@ -248,6 +295,14 @@ pub enum Modifier {
     Atomic,
     /// A texture's coordinates.
     Geometry,
+    /// How a shuffle finds its source.
+    Shuffle,
+    /// The groups of threads within which it does.
+    Segment,
+    /// Each matrix is transposed.
+    Transpose,
+    /// Any hit will do.
+    AnyHit,
     /// `d` is always an aligned pair, low word first. It takes no bits.
     PairD,
     /// The same for `a`, `b` and `c`.
@@ -327,9 +382,31 @@ impl Op {
         matches!(self, Self::Smp | Self::Smpb | Self::Smpl)
     }
 
+    /// Whether it works on pairs of halves.
+    pub fn is_half_pair(self) -> bool {
+        matches!(self, Self::Hadd2 | Self::Hmul2 | Self::Hfma2)
+    }
+
+    /// Whether it is an SP's operation that gives floats or halves from a multiply-add.
+    pub fn is_fp32(self) -> bool {
+        use Op::*;
+        matches!(self, Fadd | Fmul | Fmad | Ffma | Frnd | I2f | Ddx | Ddy | H2f | F2h)
+            || self.is_half_pair()
+    }
+
+    /// Whether its `b` can be neither an immediate nor a constant.
+    pub fn reads_only_registers(self) -> bool {
+        matches!(self.row().unit, Unit::Tensor | Unit::Ray)
+    }
+
     /// Whether it is legal only in a draw.
     pub fn needs_draw(self) -> bool {
         self.has(Slot::Word)
+    }
+
+    /// Whether it is legal in a draw, or else in a kernel.
+    pub fn is_legal_in(self, draw: bool) -> bool {
+        if draw { self != Self::Trace } else { !self.needs_draw() }
     }
 }
 

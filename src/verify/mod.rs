@@ -44,7 +44,7 @@ pub struct Command {
     /// fast, rust-hdl or verilator
     #[arg(long, default_value_t)]
     engine: EngineKind,
-    /// tesla or fermi: test, mutate or cover the blocks of that chip. fermi is `mini-fermi` with two GPCs
+    /// tesla, fermi or turing: test, mutate or cover the blocks of that family's small chip
     #[arg(long)]
     chip: Option<Family>,
     /// Run part I of N, from 1: a share of the properties, or with --cases of each one's cases

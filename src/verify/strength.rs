@@ -24,7 +24,7 @@ const OTHER_MODES: [&str; 5] = ["list", "case", "junit", "jobs", "engine"];
 #[derive(clap::Args)]
 #[command(next_help_heading = "The strength of the properties")]
 pub struct StrengthOptions {
-    /// Plant faults in the blocks of G80, GT200 and GF100, drawn by the seed, and fail unless 95% are caught. --shard splits them
+    /// Plant faults in the blocks of G80, GT200, GF100 and TU102, drawn by the seed, and fail unless 95% are caught. --shard splits them
     #[arg(long, conflicts_with_all = OTHER_MODES)]
     pub mutate: bool,
     /// How many faults to draw

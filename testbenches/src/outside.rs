@@ -29,7 +29,9 @@ impl Workshop {
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
-        fs::write(self.0.path().join(name), contents).map_err(Failure::of)
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(Failure::of)?;
+        fs::write(path, contents).map_err(Failure::of)
     }
 
     pub fn read(&self, name: &str) -> Result<String, Failure> {

@@ -57,10 +57,10 @@ impl Rig {
     }
 
     /// The rate of a whole launch that loops over `body`, which does `flops` in each thread, as a
-    /// share of eight multiply-adds a clock.
-    fn share_of_peak(&mut self, body: &str, flops: u32) -> f64 {
-        // Enough rounds that the cold caches and TLB at the start count for little.
-        let (threads, copies, rounds) = (512, 64, 24);
+    /// share of eight multiply-adds a clock. It needs enough `rounds` that the cold caches and TLB
+    /// at the start count for little.
+    fn share_of_peak(&mut self, body: &str, flops: u32, rounds: u32) -> f64 {
+        let (threads, copies) = (512, 64);
         let kernel = format!(
             "mov r5, {rounds}\n again: {} iadd r5, r5, -1\n isetp.ne.u p0, r5, 0\n @p0 bra again",
             format!("{body}\n").repeat(copies as usize)
@@ -168,10 +168,10 @@ fn a_functions_last_row_is_not_overtaken_by_its_reader() {
 #[test]
 fn whole_kernels_reach_the_peak_of_multiply_adds_and_pass_it_by_dual_issue() {
     let mads = "fmad r1, r1, r3, r4\n fmad r2, r2, r3, r4";
-    let share = Rig::of(&one_sm_of(Config::g80())).share_of_peak(mads, 4);
+    let share = Rig::of(&one_sm_of(Config::g80())).share_of_peak(mads, 4, 24);
     assert!(share >= 0.95, "multiply-adds reach {share:.3} of the peak");
     let mixed = "fmad r1, r1, r3, r4\n fmul r2, r2, r3";
-    let share = Rig::of(&one_sm_of(Config::gt200())).share_of_peak(mixed, 3);
+    let share = Rig::of(&one_sm_of(Config::gt200())).share_of_peak(mixed, 3, 24);
     assert!(share >= 1.2, "with multiplies they reach {share:.3} of it");
 }
 
@@ -197,6 +197,33 @@ fn fermis_two_cores_take_a_multiply_add_every_clock() {
         assert!((clocks - interval).abs() < 0.05, "a warp's `{chain}` takes {clocks} clocks");
         assert_eq!(rig.clocks(32, chain), latency, "{chain}");
     }
+}
+
+#[test]
+fn turings_four_cores_each_take_an_instruction_every_clock() {
+    let mut rig = Rig::of(&one_sm_of(Config::mini_turing()));
+    let chains = [
+        ("ffma r1, r1, r2, r3", 0.5, 4.0),
+        ("imad r1, r1, r2, r3", 0.5, 4.0),
+        ("ffma r1, r1, r2, r3\n imad r1, r1, r2, r3", 0.5, 8.0),
+        ("isetp.eq.u.xor p1, r1, r2, p1", 0.5, 12.0),
+        ("rcp r1, r1", 2.0, 24.0),
+        ("dfma r2, r4, r6, r2", 16.0, 48.0),
+    ];
+    for (chain, interval, latency) in chains {
+        let clocks = rig.clocks(32 * 32, chain) / 32.0;
+        assert!((clocks - interval).abs() < 0.05, "a warp's `{chain}` takes {clocks} clocks");
+        assert_eq!(rig.clocks(32, chain), latency, "{chain}");
+    }
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn a_whole_kernel_keeps_turings_fp32_and_int32_lanes_busy_together() {
+    let pair = "ffma r1, r1, r3, r4\n imad r2, r2, r3, r4";
+    // The SM has eight times as many FP32 lanes, and as many INT32 lanes.
+    let share = Rig::of(&one_sm_of(Config::mini_turing())).share_of_peak(pair, 2, 96) / 8.0;
+    assert!(share >= 0.9, "each kind reaches {share:.3} of its peak");
 }
 
 #[test]

@@ -81,6 +81,25 @@ fn gf100_reads_at_the_share_of_its_peak_that_the_silicon_does() {
 
 #[test]
 #[ignore = "`testbenches/run --full` runs it"]
+fn one_cluster_of_tu102_has_the_published_latencies_and_shows_its_caches() {
+    let chip = "--gpu tu102 --set gpcs=1 --set tpcs=1 --set sms_per_tpc=1 --set partitions=1";
+    let of = measured(&Sandbox::new(), &format!("{chip} fadd fmad-rate shared data l2"));
+    for (name, published) in [
+        ("FP32 add, latency", 4.0),
+        ("FP32 multiply-add, rate", 64.0),
+        ("Data L1, latency", 32.0),
+        ("Data L2, latency", 225.0),
+        ("DRAM, latency", 471.0),
+        ("Data L1, size", 32.0),
+        ("Data L2, a partition", 512.0),
+    ] {
+        assert!((of(name) / published - 1.0).abs() <= 0.05, "{name}: {}", of(name));
+    }
+    assert!(of("Shared load, latency") < of("Data L1, latency"));
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn only_predicted_figures_make_the_headline() {
     let sandbox = Sandbox::new();
     let run = |benchmarks| format!("calibrate --gpu mini --json c.json {benchmarks}");

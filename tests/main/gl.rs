@@ -75,17 +75,24 @@ fn a_program_and_its_recordings_draw_what_softpipe_does() {
     assert_alike(&saved_pictures(&sandbox.path("stored")), &wanted);
 }
 
+fn assert_gives_the_models_bytes(chip: &str) {
+    let sandbox = with_stream();
+    sandbox.run(&format!("{MODEL} {chip} --replay scenes.tgl --checksums model.txt")).succeeds();
+    sandbox.run(&format!("gl {chip} --replay scenes.tgl --checksums rtl.txt")).succeeds();
+    assert!(sandbox.read("model.txt").lines().count() > SCENES);
+    assert_eq!(sandbox.read("rtl.txt"), sandbox.read("model.txt"), "{chip}");
+}
+
 #[test]
 fn the_rtl_gives_the_models_bytes() {
-    let sandbox = with_stream();
-    for chip in ["--gpu mini", "--gpu mini-fermi --set gpcs=2"] {
-        sandbox
-            .run(&format!("{MODEL} {chip} --replay scenes.tgl --checksums model.txt"))
-            .succeeds();
-        sandbox.run(&format!("gl {chip} --replay scenes.tgl --checksums rtl.txt")).succeeds();
-        assert!(sandbox.read("model.txt").lines().count() > SCENES);
-        assert_eq!(sandbox.read("rtl.txt"), sandbox.read("model.txt"), "{chip}");
-    }
+    assert_gives_the_models_bytes("--gpu mini");
+    assert_gives_the_models_bytes("--gpu mini-fermi --set gpcs=2");
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn two_gpcs_of_turing_give_the_models_bytes() {
+    assert_gives_the_models_bytes("--gpu mini-turing --set gpcs=2 --set tpcs=2");
 }
 
 #[test]

@@ -106,6 +106,12 @@ fn the_tutorials_are_true() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn the_pages_on_turing_are_true() {
+    check(&["cuda-turing.md", "threads.md"], &[]);
+}
+
+#[test]
 fn the_manuals_files_are_true() {
     assert_eq!(blocks("configuration.md", "toml"), [read("examples/wide.toml")]);
     let sandbox = Sandbox::new();

@@ -175,6 +175,32 @@ fn launches_that_run_at_once_keep_their_own_costs_and_instructions() {
     assert_eq!(browser.complaints(), [] as [&Value; 0]);
 }
 
+/// The tree's root is a node of zeros, which has no children.
+#[test]
+fn turing_has_a_slot_in_every_cycle_and_tables_of_tensor_and_rt_cores() {
+    let kernel = ".param tree
+        mov r0, tree\n mov r1, 0\n iadd r1, r1, 1\n mov r2, 0\n mov r3, 0
+        mov r4, 0\n mov r5, 0\n mov r6, 0\n mov r7, 0
+        movi r8, 1.0\n mov r9, r8\n mov r10, r8\n mov r11, r8
+        trace r12, r0, r4, r8\n hmma r2, r4, r6, r2\n fmma r4, r2, r1, r4\n exit";
+    let sandbox = Sandbox::new();
+    let run = "run k.s --gpu mini-turing --block 64 -a u32x512 --report r.html";
+    sandbox.write("k.s", kernel).run(run).succeeds();
+    let report = data(&sandbox);
+    // Each of two warps waits 3 clocks for `r1`.
+    assert_eq!(report["kernels"][0]["costs"][2]["stalls"][3], 6);
+    let launch = &report["launches"][0];
+    assert_eq!(launch["tensors"], serde_json::json!({"instructions": 4, "clocks": 2 * (8 + 16)}));
+    assert_eq!(launch["rays"], serde_json::json!({"rays": 64, "nodes": 64, "triangles": 0}));
+
+    let mut browser = Browser::open(&sandbox.path("r.html"));
+    assert_eq!(browser.evaluate("[$('tensors').hidden, $('rays').hidden].join()"), "false,false");
+    assert!(browser.text("tensors").contains("11.8%"), "4 of 34 instructions");
+    assert!(browser.text("rays").contains("Nodes a ray"));
+    assert!(browser.text("schedulers").contains("Scheduler 3"));
+    assert_eq!(browser.complaints(), [] as [&Value; 0]);
+}
+
 #[test]
 fn a_frame_shows_its_picture_each_sms_time_and_the_busiest_unit() {
     let (sandbox, stream) = (Sandbox::new(), include_bytes!("../fixtures/gl/scenes.tgl"));

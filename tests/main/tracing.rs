@@ -94,6 +94,9 @@ fn an_fst_of_several_blocks_equals_its_vcd() {
     sandbox.run("wave diff t.vcd back.vcd").succeeds();
 }
 
+/// Fermi has the last two.
+const NOT_ON_TESLA: [&str; 5] = ["all", "tensor", "rays", "l1", "l2"];
+
 fn views_but(others: &[&str]) -> String {
     let views = View::ALL.iter().map(|view| view.name).filter(|name| !others.contains(name));
     views.collect::<Vec<_>>().join(",")
@@ -101,7 +104,7 @@ fn views_but(others: &[&str]) -> String {
 
 /// A view leaves out what a chip lacks, so only this sees a pattern whose signal has been renamed.
 #[test]
-fn each_pattern_of_a_view_picks_on_tesla_or_on_fermi() {
+fn each_pattern_of_a_view_picks_on_some_chip() {
     let sandbox = sandbox();
     let names = |gpu: &str, lacks: &[&str]| {
         let (run, views) = (format!("run k.s --gpu {gpu} --block 32"), views_but(lacks));
@@ -120,23 +123,25 @@ fn each_pattern_of_a_view_picks_on_tesla_or_on_fermi() {
         };
         sandbox.read("t.vcd").lines().filter_map(name).collect::<Vec<_>>()
     };
-    let (tesla, fermi) = (names("mini", &["all", "l1", "l2"]), names("mini-fermi", &["all"]));
+    let tesla = names("mini", &NOT_ON_TESLA);
+    let later = [names("mini-fermi", &NOT_ON_TESLA[..3]), names("mini-turing", &["all"])].concat();
     for pattern in View::ALL.iter().flat_map(View::patterns) {
         let picks = |names: &[String], pattern: &str| {
             let pattern = Pattern::new(pattern);
             names.iter().any(|name| pattern.picks(name))
         };
-        assert!(picks(&tesla, &pattern) || picks(&fermi, &pattern), "{pattern}");
+        assert!(picks(&tesla, &pattern) || picks(&later, &pattern), "{pattern}");
         let second = pattern.replace("cores[?]", "cores[1]");
-        assert!(second == pattern || picks(&fermi, &second), "{second}");
+        assert!(second == pattern || picks(&later, &second), "{second}");
     }
+    assert!(later.iter().any(|name| name.ends_with("activities[3].issue.data.instruction")));
     sandbox.run(&format!("{RUN} --trace t.vcd --view l2")).fails(2, &["the view `l2` shows units"]);
 }
 
 #[test]
 fn every_view_picks_signals_and_gets_layouts() {
     let sandbox = sandbox();
-    let views = views_but(&["all", "l1", "l2"]);
+    let views = views_but(&NOT_ON_TESLA);
     sandbox.run(&format!("{RUN} --trace t.vcd --view {views} --sm 1 --cycles ..10")).succeeds();
     let trace = sandbox.read("t.vcd");
     assert!(trace.contains("module sms[1]") && !trace.contains("module sms[0]"));

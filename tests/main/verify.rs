@@ -57,7 +57,7 @@ fn bad_requests_run_nothing() {
     sandbox.write("mine.xml", "notes");
     sandbox.run("verify crosbar").fails(2, &["did you mean `crossbar`"]);
     sandbox.run("verify --shard 0/4").fails(2, &["from 1 to N"]);
-    sandbox.run("verify --chip kepler").fails(2, &["tesla and fermi"]);
+    sandbox.run("verify --chip kepler").fails(2, &["tesla, fermi and turing"]);
     sandbox.run("verify --cases 0").fails(2, &["--cases"]);
     sandbox.run("verify --junit mine.xml").fails(2, &["no earlier output"]);
 }

@@ -17,13 +17,15 @@ const GTKWAVE_FRAMES: f64 = 4.0;
 
 /// The way of an instruction through an SM.
 const SM_GROUPS: &[(&str, &[&str])] = &[
-    ("issue", &["activity", "cores[?].activity"]),
-    ("fetch", &["front_end"]),
+    ("issue", &["activity", "activities", "cores[?].activity"]),
+    ("fetch", &["front_ends"]),
     ("scheduler", &["cores[?].scheduler", "block_table"]),
     ("register_file", &["cores[?].register_file"]),
-    ("sp", &["cores[?].sp_arrays"]),
-    ("sfu", &["sfu_array"]),
-    ("fp64", &["cores[?].fp64"]),
+    ("sp", &["cores[?].sp_arrays", "cores[?].int_arrays"]),
+    ("sfu", &["sfu_array", "cores[?].sfu_array"]),
+    ("fp64", &["fp64", "cores[?].fp64"]),
+    ("tensor", &["cores[?].tensor"]),
+    ("rays", &["ray_pipe"]),
     ("load_store", &["lsu", "memory_port"]),
 ];
 /// The way of a request from there.

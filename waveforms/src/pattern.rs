@@ -20,23 +20,32 @@ use crate::read::Radix;
 /// assert!(!Pattern::new("sms[?].issue").picks("sms[3].issued"));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pattern(String);
+pub struct Pattern {
+    text: String,
+    /// Its last word. Few names have that, and a search for it is quick.
+    word: String,
+}
 
 impl Pattern {
     /// The pattern that `text` spells. Any text is one. An item may be spelt `a.[0]`, as Surfer
     /// has it, and a radix such as `:hex` makes no difference to what is picked.
     pub fn new(text: &str) -> Self {
-        Self(Radix::split(text.trim()).0.replace(".[", "["))
+        let text = Radix::split(text.trim()).0.replace(".[", "[");
+        let word = text.rsplit(['*', '?']).find(|it| it.len() > 2).unwrap_or_default().to_owned();
+        Self { text, word }
     }
 
     /// The pattern as text.
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// Whether it matches `name`, or something that holds it.
     pub fn picks(&self, name: &str) -> bool {
-        let (pattern, name) = (self.0.as_bytes(), name.as_bytes());
+        if !name.contains(&self.word) {
+            return false;
+        }
+        let (pattern, name) = (self.text.as_bytes(), name.as_bytes());
         let (mut at, mut read) = (0, 0);
         // Where to go on if the last star has to take one more character.
         let mut retry = None;
@@ -47,7 +56,7 @@ impl Pattern {
                     at += 1;
                     retry = Some((at, read + 1));
                 }
-                (Some(wanted), Some(found)) if wanted == found || *wanted == b'?' => {
+                (Some(&wanted), Some(&found)) if wanted == found || wanted == b'?' => {
                     (at, read) = (at + 1, read + 1);
                 }
                 _ => match retry {
@@ -79,7 +88,7 @@ impl Suggestions {
 
     /// Up to three names, the nearest first.
     pub fn nearest(&self, pattern: &Pattern) -> Vec<String> {
-        let wanted = any_index(&pattern.0);
+        let wanted = any_index(&pattern.text);
         let wanted = wanted.trim_matches(['*', '.']);
         let steps = wanted.split('.').count();
         let mut names: Vec<&String> = self.0.iter().collect();

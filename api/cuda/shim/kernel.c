@@ -7,6 +7,8 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     TRY(tesla_find_kernel(kernel, &found));
     struct exchange it = EXCHANGE(CALL_RESOURCES, found.id);
     TRY(tesla_ask(&it));
+    struct exchange chosen = EXCHANGE(CALL_KERNELATTRIBUTES, found.id);
+    TRY(tesla_ask(&chosen));
     struct cudaDeviceProp device;
     TRY(cudaGetDeviceProperties(&device, 0));
     const uint64_t *values = it.reply.values;
@@ -16,7 +18,8 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
         .localSizeBytes = values[2],
         .constSizeBytes = values[3],
         .maxThreadsPerBlock = values[4],
-        .maxDynamicSharedSizeBytes = device.sharedMemPerBlock - values[1],
+        .maxDynamicSharedSizeBytes = chosen.reply.values[0],
+        .preferredShmemCarveout = chosen.reply.values[1],
         .ptxVersion = 10 * device.major + device.minor,
         .binaryVersion = 10 * device.major + device.minor,
     };
@@ -24,11 +27,9 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
 }
 
 cudaError_t cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute attribute, int value) {
-    struct cudaFuncAttributes it;
-    TRY(cudaFuncGetAttributes(&it, kernel));
-    REQUIRE(attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || value <= it.maxDynamicSharedSizeBytes,
-            cudaErrorInvalidValue);
-    return cudaSuccess;
+    struct kernel found;
+    TRY(tesla_find_kernel(kernel, &found));
+    return ASK(CALL_KERNELATTRIBUTES, found.id, true, attribute, (int64_t)value);
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void *kernel, enum cudaFuncCache config) {

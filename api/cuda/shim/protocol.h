@@ -39,6 +39,7 @@ enum call {
     CALL_AWAIT = 26,
     CALL_ELAPSED = 27,
     CALL_CACHECONFIG = 28,
+    CALL_KERNELATTRIBUTES = 29,
 };
 
 /* What an allocation is for. Mapped memory is pinned memory that may take the device's, if it must. */

@@ -101,6 +101,10 @@ impl Webs {
                     self.facts[value.index()].uses += frequency;
                 }
                 it.results.iter().for_each(|result| self.facts[result.index()].definitions += 1);
+                // A sum is best kept where it is, or a loop's accumulators would wander.
+                if let Some(Operand::Value(sum)) = it.accumulator() {
+                    copies.push((frequency, it.results[0], sum));
+                }
                 match (it.kind, &it.sources[..]) {
                     (Kind::Copy, &[Operand::Value(from)]) => {
                         copies.push((frequency, it.results[0], from))

@@ -81,8 +81,8 @@ impl Lowering<'_> {
             ..Piece::empty(block.line)
         };
         let mut pieces: Vec<_> = self.function.blocks.iter().map(piece).collect();
-        let uniform = self.function.uniform_branches(|it| pieces[it].meeting == Meeting::Whole);
-        pieces.iter_mut().zip(uniform).for_each(|(piece, it)| piece.is_uniform = it);
+        let splits = self.function.splits(|it| pieces[it].meeting == Meeting::Whole);
+        pieces.iter_mut().zip(splits).for_each(|(piece, it)| piece.is_uniform = !it.branches);
         predicate::remove_branches(&mut pieces);
         let mut layout = Layout::new(&pieces);
         if pieces.iter().any(|it| it.meeting > Meeting::None) {
@@ -189,6 +189,10 @@ impl Lowering<'_> {
             Kind::Special(special) => {
                 output.push(Instruction { special, ..self.with_results(Op::S2r, it) })
             }
+            Kind::Load(ir::Access { matrices: true, .. }) => {
+                let modifiers = Modifiers { space: Default::default(), ..it.modifiers };
+                output.push(Instruction { modifiers, ..self.access(Op::Ldm, it) })
+            }
             Kind::Load(_) => output.push(self.access(Op::Ld, it)),
             Kind::Store(_) => output.push(self.access(Op::St, it)),
             Kind::Atomic(_) => output.push(self.access(Op::Atom, it)),
@@ -231,6 +235,8 @@ impl Lowering<'_> {
             | Kind::Multiply
             | Kind::MultiplyHigh
             | Kind::Routine(_)
+            | Kind::Together(_)
+            | Kind::InSpace
             | Kind::ToGeneric => {
                 unreachable!("an earlier pass replaces {:?}", it.kind)
             }

@@ -85,6 +85,12 @@ impl Code {
         })
     }
 
+    /// Lets the paths of its branches never wait for each other.
+    pub fn forget_joins(&mut self) {
+        let branches = self.0.iter_mut().filter(|line| line.instruction.op == Op::Bra);
+        branches.for_each(|line| line.instruction.join = NO_JOIN);
+    }
+
     pub fn callees(&self) -> impl Iterator<Item = Callee> {
         self.0.iter().filter_map(|line| line.callee)
     }

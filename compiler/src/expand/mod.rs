@@ -13,6 +13,7 @@ use super::ir::{
     Builder, Callee, Double, Function, Instruction, Kind, Long, Operand, Routine, Word,
 };
 use super::optimise::{KnownBits, clean_up};
+use super::threads;
 
 pub use divide::truncate_to_long;
 pub use float::{FRACTION, HIDDEN_BIT, INFINITY, long_to_float, rounds_away};
@@ -55,7 +56,7 @@ impl Routine {
             Self::Divide | Self::DivideFloat(_) | Self::SquareRoot(_) => 6,
             Self::DivideLong | Self::DivideDenormal(_) | Self::FusedMultiplyAdd(_) => 1,
             // These have branches and returns of their own.
-            Self::DivideDouble(_) | Self::SquareRootDouble(_) => 0,
+            Self::DivideDouble(_) | Self::SquareRootDouble(_) | Self::Together(_) => 0,
         }
     }
 
@@ -69,6 +70,9 @@ impl Routine {
             Self::FusedMultiplyAdd(_) => (3, 1),
             Self::DivideDouble(_) => (4, 2),
             Self::SquareRootDouble(_) => (2, 2),
+            Self::Together(Op::WarpSync) => (1, 0),
+            Self::Together(Op::Shfl) => (3, 1),
+            Self::Together(_) => (2, 1),
         }
     }
 
@@ -98,6 +102,7 @@ impl Routine {
             Self::SquareRootDouble(rounding) => {
                 halves(double::square_root(Double(long(0)), rounding))
             }
+            Self::Together(op) => Vec::from_iter(threads::meeting_place(op, words)),
         }
     }
 

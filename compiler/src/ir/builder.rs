@@ -29,16 +29,22 @@ impl Builder {
         Self { function, block: Cell::new(0), started: Cell::new(0), line: Cell::default() }
     }
 
-    /// Replaces each instruction by what `replace` appends, in order.
+    /// Replaces each instruction by what `replace` appends, in order. That may branch.
     pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&Self, Instruction)) {
         let blocks = function.blocks.len();
         let builder = Self::over(std::mem::take(function));
         for block in 0..blocks {
             builder.block.set(block);
-            for instruction in builder.current(|block| std::mem::take(&mut block.instructions)) {
+            let (instructions, end) = builder.current(|it| {
+                builder.started.set(it.rank);
+                let end = (std::mem::take(&mut it.edges), it.condition, it.line);
+                (std::mem::take(&mut it.instructions), end)
+            });
+            for instruction in instructions {
                 builder.line.set(instruction.line);
                 replace(&builder, instruction);
             }
+            builder.current(|it| (it.edges, it.condition, it.line) = end);
         }
         *function = builder.function.into_inner();
     }

@@ -32,7 +32,7 @@ impl Meeting {
             Kind::Meet(meeting) => meeting,
             Kind::Call(callee) => calls.get(&callee).copied().unwrap_or_default(),
             Kind::Machine(Op::Bar) => Self::Whole,
-            Kind::Machine(Op::Membar) => Self::Step,
+            Kind::Machine(Op::Membar | Op::WarpSync) => Self::Step,
             kind if kind.is_collective() => Self::Step,
             kind => match kind.access() {
                 Some(access) if access.may_be_shared || it.modifiers.space == Space::Shared => {

@@ -20,7 +20,7 @@ pub use double::Double;
 pub use liveness::Liveness;
 pub use long::Long;
 pub use meeting::Meeting;
-pub use word::{Flag, SIGN, Word};
+pub use word::{Flag, HALF_SIGNS, SIGN, Word};
 
 /// A virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -110,6 +110,8 @@ pub enum Routine {
     FusedMultiplyAdd(Rounding),
     DivideDouble(Rounding),
     SquareRootDouble(Rounding),
+    /// The one copy of a [`Kind::Together`], at which threads from all over the code meet.
+    Together(Op),
 }
 
 /// Code that is called.
@@ -128,6 +130,8 @@ pub struct Access {
     /// The chip finds the space, which may be shared memory.
     pub may_be_shared: bool,
     pub volatile: bool,
+    /// The load is `ldmatrix`.
+    pub matrices: bool,
 }
 
 /// What an instruction does.
@@ -160,6 +164,10 @@ pub enum Kind {
     Routine(Routine),
     /// The generic form of an address in the modifiers' space.
     ToGeneric,
+    /// Whether a generic address lies in the modifiers' space.
+    InSpace,
+    /// A shuffle, ballot, match or `warpsync` that waits for the threads of a mask, its last source.
+    Together(Op),
     /// Defines what a function was called with.
     Arguments,
     Call(Callee),
@@ -174,8 +182,13 @@ impl Kind {
 
     /// Whether its results depend on the warp's other threads.
     pub fn is_collective(self) -> bool {
-        use Op::{Ballot, Ddx, Ddy, Smp, Smpb, Vall, Vany};
-        matches!(self, Self::Machine(Vany | Vall | Ballot | Ddx | Ddy) | Self::Texture(Smp | Smpb))
+        use Op::*;
+        matches!(
+            self,
+            Self::Machine(Vany | Vall | Ballot | Shfl | Match | Hmma | Fmma | Imma | Ddx | Ddy)
+                | Self::Texture(Smp | Smpb)
+                | Self::Load(Access { matrices: true, .. })
+        )
     }
 
     /// How it reaches memory, if it does.
@@ -222,8 +235,9 @@ impl Instruction {
         matches!(
             self.kind,
             Kind::Machine(Op::Bar | Op::BarSync | Op::BarArrive)
-                | Kind::Machine(Op::Membar | Op::Exit | Op::Trap)
-                | Kind::Special(Special::Clock | Special::BarrierCount)
+                | Kind::Machine(Op::Membar | Op::Exit | Op::Trap | Op::Yield | Op::WarpSync)
+                | Kind::Special(Special::Clock | Special::BarrierCount | Special::Elsewhere)
+                | Kind::Together(_)
                 | Kind::Arguments
                 | Kind::Call(_)
                 | Kind::Return

@@ -32,13 +32,18 @@ impl Instruction {
 
     fn machine_operands(&self, op: Op) -> Vec<(Slot, Range<usize>)> {
         let (machine, mut end) = (tesla_isa::Instruction::new(op), 0);
-        let read = |slot: &&Slot| matches!(slot, Slot::A | Slot::B | Slot::C | Slot::Ps);
-        let next = |&slot: &Slot| {
+        // A shuffle's address is an ordinary number.
+        let read = |&slot: &Slot| match slot {
+            Slot::A | Slot::B | Slot::C | Slot::Ps => Some(slot),
+            Slot::Address => Some(Slot::A),
+            _ => None,
+        };
+        let next = |slot: Slot| {
             let start = end;
             end += machine.words(slot) as usize;
             (slot, start..end)
         };
-        op.row().slots.iter().filter(read).map(next).collect()
+        op.row().slots.iter().filter_map(read).map(next).collect()
     }
 
     /// Whether an operand is a double that needs no registers: zero, or in `b`, the high word of one
@@ -61,6 +66,16 @@ impl Instruction {
 
     /// Whether its results must be.
     pub fn has_wide_result(&self) -> bool {
-        self.results.len() > 1 && (self.is_double() || self.kind.access().is_some())
+        match self.kind {
+            _ if self.results.len() < 2 => false,
+            Kind::Machine(op) => tesla_isa::Instruction::new(op).words(Slot::D) > 1,
+            kind => kind.access().is_some(),
+        }
+    }
+
+    /// The first word of the matrix that it adds to, if it is a tensor instruction.
+    pub fn accumulator(&self) -> Option<Operand> {
+        let is_tensor = matches!(self.kind, Kind::Machine(op) if op.row().unit == Unit::Tensor);
+        is_tensor.then(|| self.sources[self.sources.len() - self.results.len()])
     }
 }

@@ -1,14 +1,26 @@
-//! Finds the branches that cannot split a warp on its way to a barrier.
+//! Finds where a warp can split on its way to a barrier.
 
 use tesla_isa::{Space, Special};
 
 use super::{Function, Instruction, Kind};
 use crate::graph;
 
+/// How a block treats the threads that are to meet at the next barrier.
+#[derive(Clone, Copy)]
+pub struct Split {
+    /// Some may come to it without the others.
+    pub is_partial: bool,
+    /// That is so, or they may take its branch differently.
+    pub branches: bool,
+    /// They may then come to different barriers.
+    pub strays: bool,
+    /// Threads can leave by its branch for code that has no barrier.
+    pub escapes: bool,
+}
+
 impl Function {
-    /// For each block, whether all the threads that are to meet at the next barrier come to its
-    /// branch or none, and take it alike. `is_barrier` tells the blocks that have one.
-    pub fn uniform_branches(&self, is_barrier: impl Fn(usize) -> bool) -> Vec<bool> {
+    /// What each block does to a warp. `is_barrier` tells the blocks that have a barrier.
+    pub fn splits(&self, is_barrier: impl Fn(usize) -> bool) -> Vec<Split> {
         let end = self.blocks.len();
         let next = |block: usize| self.blocks[block].edges.iter().map(|it| it.target);
         let edges = || (0..end).flat_map(|from| next(from).map(move |to| (from, to)));
@@ -48,7 +60,13 @@ impl Function {
                 }
             }
         }
-        is_uniform
+        let split = |block: usize| Split {
+            is_partial: is_split[block],
+            branches: !is_uniform[block],
+            strays: !is_uniform[block] && joins[source(block)] == Some(end),
+            escapes: next(block).any(|it| !matters[it]),
+        };
+        (0..end).map(split).collect()
     }
 }
 

@@ -9,6 +9,8 @@ use super::{Builder, Class, Kind, Operand};
 
 /// The sign bit of an integer or a float.
 pub const SIGN: u32 = 1 << 31;
+/// Those of a pair of halves.
+pub const HALF_SIGNS: u32 = 0x8000_8000;
 
 /// 32 bits.
 #[derive(Clone, Copy)]

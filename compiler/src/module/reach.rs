@@ -10,7 +10,7 @@ use crate::features;
 use crate::ptx::Operand;
 
 impl Module {
-    /// Refuses the first use, in any kernel or what it calls, of hardware that came after Fermi or
+    /// Refuses the first use, in any kernel or what it calls, of what no chip can run or
     /// of a name that is not defined.
     pub fn check(&self) -> Result<()> {
         self.entry_functions.iter().try_for_each(|&kernel| self.reachable(kernel, None).map(drop))

@@ -4,7 +4,7 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Combine, Compare, Immediate, Modifier, Modi
 
 use super::evaluate::{compare, evaluate};
 use super::known_bits::KnownBits;
-use crate::ir::{Instruction, Kind, Operand, SIGN};
+use crate::ir::{HALF_SIGNS, Instruction, Kind, Operand, SIGN};
 
 /// What is known of the values defined so far.
 pub struct Facts {
@@ -44,7 +44,7 @@ pub fn swap_sources(it: &mut Instruction) -> bool {
         Kind::Machine(Sel) => it.sources[2] = it.sources[2].opposite(),
         Kind::Machine(Iadd | Iaddc | And | Or | Xor | Imin | Imax | Imul24 | Imad24 | Imad16)
         | Kind::Machine(Fadd | Fmul | Fmad | Fmin | Fmax | Dadd | Dmul | Dfma | Dmin | Dmax)
-        | Kind::Machine(Ffma | Imad)
+        | Kind::Machine(Ffma | Imad | Hadd2 | Hmul2 | Hfma2)
         | Kind::Multiply
         | Kind::MultiplyHigh
         | Kind::Logic => {}
@@ -106,6 +106,7 @@ impl Facts {
                 _ => Outcome::Unchanged,
             },
             Kind::Machine(Op::Ext) => self.extension(it),
+            Kind::Machine(Op::H2f) => self.widening(it),
             Kind::Machine(Op::Isetp) => self.comparison(it),
             Kind::Multiply | Kind::Machine(Op::Imad16 | Op::Imad24) => self.product(it),
             Kind::Machine(op) if !it.modifiers.negate_a => self.identity(it, op),
@@ -118,7 +119,8 @@ impl Facts {
     fn absorb_modifiers(&self, it: &mut Instruction) -> bool {
         let Kind::Machine(op) = it.kind else { return false };
         let (row, m) = (op.row(), &mut it.modifiers);
-        let float = row.immediate == Immediate::Float;
+        let float = row.immediate == Immediate::Float || op.is_half_pair();
+        let signs = if op.is_half_pair() { HALF_SIGNS } else { SIGN };
         let has = |modifier| row.modifiers.contains(&modifier);
         if let Some(Operand::Immediate(bits)) = it.sources.get_mut(1)
             && !float
@@ -139,11 +141,12 @@ impl Facts {
         for (source, (negate, absolute)) in it.sources.iter_mut().zip(slots) {
             let flipped = |mask| self.with_immediate(*source, Op::Xor).filter(|it| it.1 == mask);
             let inner = if float && has(Modifier::NegateA) {
-                if let Some((inner, SIGN)) = flipped(SIGN) {
+                if let Some((inner, _)) = flipped(signs) {
                     *negate ^= !absolute.is_some_and(|it| *it);
                     inner
                 } else if let Some(absolute) = absolute
-                    && let Some((inner, 0x7fff_ffff)) = self.with_immediate(*source, Op::And)
+                    && let Some((inner, kept)) = self.with_immediate(*source, Op::And)
+                    && kept == !signs
                 {
                     *absolute = true;
                     inner
@@ -238,6 +241,18 @@ impl Facts {
             it.sources[0] = inner;
             Outcome::Changed
         })
+    }
+
+    /// `h2f` picks its half itself.
+    fn widening(&self, it: &mut Instruction) -> Outcome {
+        let a = it.sources[0];
+        match (self.unextended(a, 2), self.with_immediate(a, Op::Shr)) {
+            _ if it.modifiers.negate_a => return Outcome::Unchanged,
+            (Some(pair), _) => it.sources[0] = pair,
+            (_, Some((pair, 16))) => (it.sources[0], it.modifiers.negate_a) = (pair, true),
+            _ => return Outcome::Unchanged,
+        }
+        Outcome::Changed
     }
 
     /// A comparison of a selection between two immediates is its predicate, or is known.

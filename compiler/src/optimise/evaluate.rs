@@ -68,6 +68,9 @@ pub fn evaluate(it: &Instruction) -> Option<Vec<Operand>> {
             let (a, b) = both(|bits| bits >> 16);
             c.wrapping_add((a & 0xffff) * (b & 0xffff))
         }
+        Kind::Machine(Op::Popc) => a.count_ones(),
+        Kind::Machine(Op::Clz) => a.leading_zeros(),
+        Kind::Machine(Op::Brev) => a.reverse_bits(),
         Kind::Machine(Op::Isetp) => combine(m.combine, compare(m, a, b), c != 0),
         Kind::Logic => combine(m.combine, a != 0, b != 0),
         Kind::Multiply => a.wrapping_mul(b).wrapping_add(c),

@@ -49,17 +49,21 @@ impl Origin {
     }
 }
 
-struct Origins(Vec<Origin>);
+struct Origins {
+    values: Vec<Origin>,
+    /// No access follows a null pointer, but a test of its space may meet one.
+    minds_null: bool,
+}
 
 impl Origins {
-    fn of(function: &Function) -> Self {
-        let mut origins = Self(vec![Origin::Unset; function.classes.len()]);
+    fn of(function: &Function, minds_null: bool) -> Self {
+        let mut origins = Self { values: vec![Origin::Unset; function.classes.len()], minds_null };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for block in &function.blocks {
                 let mut merge = |origins: &mut Self, value: usize, origin| {
-                    let merged = origins.0[value].or(origin);
-                    changed |= std::mem::replace(&mut origins.0[value], merged) != merged;
+                    let merged = origins.either(origins.values[value], origin);
+                    changed |= std::mem::replace(&mut origins.values[value], merged) != merged;
                 };
                 for instruction in &block.instructions {
                     let origin = origins.result(instruction);
@@ -81,9 +85,18 @@ impl Origins {
         origins
     }
 
+    fn either(&self, a: Origin, b: Origin) -> Origin {
+        match a.or(b) {
+            Origin::Pointer(_) if self.minds_null && [a, b].contains(&Origin::Number) => {
+                Origin::Unknown
+            }
+            origin => origin,
+        }
+    }
+
     fn get(&self, operand: Operand) -> Origin {
         match operand {
-            Operand::Value(value) => self.0[value.index()],
+            Operand::Value(value) => self.values[value.index()],
             Operand::Constant(address) if address < tesla_isa::PARAMETER_BYTES => Origin::Parameter,
             Operand::Constant(_) => Origin::Unknown,
             _ => Origin::Number,
@@ -99,7 +112,7 @@ impl Origins {
         let m = it.modifiers;
         match it.kind {
             Kind::ToGeneric => Origin::Pointer(m.space),
-            Kind::Machine(Op::Sel) => term(0, false).or(term(1, false)),
+            Kind::Machine(Op::Sel) => self.either(term(0, false), term(1, false)),
             Kind::Machine(Op::Iadd | Op::Iaddc) => term(0, m.negate_a).plus(term(1, m.negate_b)),
             Kind::Machine(Op::Xor) if it.sources[1] == u32::MAX.into() => term(0, true),
             // A small mask leaves a number, and a large one only aligns.
@@ -122,10 +135,21 @@ impl Origins {
 
 /// `windows` are the spaces, besides global memory, into which an unknown address may point.
 pub fn resolve_generic_addresses(function: &mut Function, windows: &[Space], config: &Config) {
-    let origins = Origins::of(function);
+    let origins = Origins::of(function, false);
+    let has_tests = function.instructions().any(|it| it.kind == Kind::InSpace);
+    let certain = has_tests.then(|| Origins::of(function, true));
     Builder::rewrite(function, |b, it| match it.kind {
         Kind::ToGeneric => {
             b.assign(it.results[0], b.word(it.sources[0]) + it.modifiers.space.window());
+        }
+        Kind::InSpace => {
+            let (address, space) = (it.sources[0], it.modifiers.space);
+            let is_inside = match certain.as_ref().map(|origins| origins.get(address)) {
+                Some(Origin::Pointer(known)) => b.flag(u32::from(known == space)),
+                Some(Origin::Parameter) => b.flag(u32::from(space == Space::Global)),
+                _ => window::contains(space, b.word(address)),
+            };
+            b.assign(it.results[0], is_inside);
         }
         kind if kind.access().is_some_and(|access| access.generic) => {
             // What a space does not allow goes to global memory, where its address is a fault.

@@ -63,6 +63,8 @@ impl KnownBits {
             Kind::Machine(Op::And) => {
                 (if m.negate_a { !0 } else { a }) & if m.negate_b { !0 } else { b }
             }
+            Kind::Machine(Op::F2h) => 0xffff,
+            Kind::Machine(Op::Popc | Op::Clz) => bounded(32, 0),
             _ if m.negate_a || m.negate_b => u32::MAX,
             Kind::Machine(Op::Or | Op::Xor | Op::Sel) => a | b,
             Kind::Machine(Op::Iadd) => sum_of_product(a, 1, b),
@@ -93,6 +95,6 @@ fn largest(special: Special, block_threads: u64) -> u64 {
         BlockSizeX | BlockSizeY | BlockSizeZ | BarrierCount => block_threads,
         BlockX | BlockY | BlockZ | GridX | GridY | GridZ | Warp | Sm => u16::MAX.into(),
         Lane => WARP_SIZE as u64 - 1,
-        Clock => u32::MAX.into(),
+        Clock | Elsewhere => u32::MAX.into(),
     }
 }

@@ -8,6 +8,7 @@ mod flow;
 mod generic;
 mod known_bits;
 mod locks;
+mod pairs;
 mod simplify;
 mod ssa;
 
@@ -17,6 +18,7 @@ pub use algebra::swap_sources;
 pub use generic::resolve_generic_addresses;
 pub use known_bits::KnownBits;
 pub use locks::enclose_critical_sections;
+pub use pairs::keep_pairs_whole;
 pub use ssa::make_single_assignment;
 
 /// Few functions change after this many rounds, and nothing depends on their being finished.

@@ -1,9 +1,8 @@
 //! `atom` and `red`. Those that the chip lacks are loops around compare-and-swap.
 
-use tesla_isa::{Atomic, Compare, Modifiers, Op, Rounding};
+use tesla_isa::{Atomic, Compare, Modifiers, Op, Rounding, Space};
 
 use super::memory::Location;
-use super::operand::F32;
 use super::{Selected, Selector, invalid};
 use crate::ir::{self, Double, Long};
 use crate::ptx::{Instruction, Kind, Type};
@@ -70,9 +69,12 @@ impl<'a> Selector<'a, '_> {
             }
         };
         fence_for("release");
-        let adds_floats = atomic == Atomic::Add && ty == F32;
-        let old = if adds_floats && self.context.options.config.float_atomics {
+        let config = &self.context.options.config;
+        let adds_floats = atomic == Atomic::Add && ty.kind == Kind::Float && config.float_atomics;
+        let old = if adds_floats && ty.bits == 32 {
             place.change(Atomic::FloatAdd, ty, &values)?
+        } else if adds_floats && config.double_atomics {
+            self.add_double(place, ty, values[0])?
         } else if is_native(atomic, ty) {
             place.change(atomic, ty, &values)?
         } else {
@@ -80,6 +82,23 @@ impl<'a> Selector<'a, '_> {
         };
         fence_for("acquire");
         results.iter().try_for_each(|to| self.write_long(to, old))
+    }
+
+    /// Only global memory has an adder of doubles.
+    fn add_double(&self, place: Location<'a>, ty: Type, value: Long<'a>) -> Selected<Long<'a>> {
+        let b = self.b;
+        let (halves, elsewhere, done) = (b.values(2), b.block(), b.block());
+        let give = |old: Long| {
+            b.assign(halves[0], old.low);
+            b.assign(halves[1], old.high);
+        };
+        b.branch(!place.is_in(Space::Global), elsewhere);
+        give(place.within(Space::Global).change(Atomic::FloatAdd, ty, &[value])?);
+        b.branch(ir::Operand::TRUE, done);
+        b.start(elsewhere);
+        give(self.retry(place, ty, |old| changed(Atomic::Add, ty, old, value))?);
+        b.enter(done);
+        Ok(Long { low: b.word(halves[0]), high: b.word(halves[1]) })
     }
 
     /// Swaps in the `new` value until no other thread has come between, and gives the old one. Some

@@ -28,7 +28,7 @@ impl<'a> Selector<'a, '_> {
         let b = self.b;
         let is_named = self.context.options.config.named_barriers;
         match &it.operands[..] {
-            [mask] if it.has("warp") => self.meet(self.word(mask, U32)?),
+            [mask] if it.has("warp") => self.synchronise(self.word(mask, U32)?),
             [to, barrier @ .., condition] if it.has("red") => {
                 let condition = self.flag(condition)?;
                 let counted = if it.has("and") { !condition } else { condition };

@@ -1,6 +1,6 @@
 //! Logic, shifts and bit fields.
 
-use tesla_isa::Compare;
+use tesla_isa::{Compare, Modifiers, Op};
 
 use super::integer::compare;
 use super::operand::U32;
@@ -95,9 +95,19 @@ impl<'a> Selector<'a, '_> {
 
     pub(super) fn scan_bits(&mut self, it: &Instruction, ty: Type) -> Selected {
         let (to, a, wide) = (&it.operands[0], self.long(&it.operands[1], ty)?, ty.bits == 64);
-        let zeros = |it: Long<'a>| if wide { it.leading_zeros() } else { it.low.leading_zeros() };
+        let is_native = self.context.options.config.bit_instructions;
+        let ones = |it: Word<'a>| if is_native { it.through(Op::Popc) } else { population(it) };
+        let reverse = |it: Word<'a>| if is_native { it.through(Op::Brev) } else { reverse(it) };
+        let zeros = |it: Long<'a>| match (is_native, wide) {
+            (true, true) => {
+                it.high.equals(0).select(it.low.through(Op::Clz), 0) + it.high.through(Op::Clz)
+            }
+            (true, false) => it.low.through(Op::Clz),
+            (false, true) => it.leading_zeros(),
+            (false, false) => it.low.leading_zeros(),
+        };
         match it.name() {
-            "popc" => self.write(to, population(a.low) + population(a.high)),
+            "popc" => self.write(to, ones(a.low) + ones(a.high)),
             "clz" => self.write(to, zeros(a)),
             "brev" if wide => self.write_long(to, Long { low: a.high, high: a.low }.map(reverse)),
             "brev" => self.write(to, reverse(a.low)),
@@ -172,6 +182,10 @@ impl<'a> Selector<'a, '_> {
         let [low, high, mut control] = self.words(it, ty)?;
         if let Some((_, selectors)) = MODES.iter().find(|(name, _)| it.has(name)) {
             control = self.b.long(*selectors).shift_right(false, (control & 3) << 4).low;
+        }
+        if self.context.options.config.bit_instructions {
+            let bytes = low.ternary(Op::Prmt, Modifiers::default(), control, high);
+            return self.write(&it.operands[0], bytes);
         }
         let byte = |place: u32| {
             let selector = control >> (4 * place);

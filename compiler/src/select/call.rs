@@ -79,7 +79,7 @@ impl<'a> Selector<'a, '_> {
         let callee = &self.context.module.functions[index].1;
         if callee.is_kernel {
             let (feature, instruction) = ("kernels that call kernels", callee.name.clone());
-            return Err(locate(Cause::AfterFermi { feature, instruction }));
+            return Err(locate(Cause::Unsupported { feature, instruction }));
         }
         if call.arguments.len() != callee.parameters.len()
             || call.results.len() > callee.results.len()

@@ -1,13 +1,13 @@
 //! Branches, exits and fences.
 
-use tesla_isa::Op;
+use tesla_isa::{Modifiers, Op};
 
 use super::operand::U32;
 use super::{Selected, Selector, invalid};
 use crate::ir::{self, Kind, Meeting, Word};
 use crate::ptx::{Instruction, Operand, Type};
 
-impl Selector<'_, '_> {
+impl<'a> Selector<'a, '_> {
     fn label(&self, operand: &Operand) -> Selected<usize> {
         match operand {
             Operand::Label(label) => Ok(self.labels[*label]),
@@ -45,6 +45,30 @@ impl Selector<'_, '_> {
     /// The threads of a mask must be together here.
     pub(super) fn meet(&self, members: Word) {
         self.b.effect(Kind::Meet(Meeting::Step), &[members.operand]);
+    }
+
+    /// The result of a shuffle, ballot or match that all the threads of a mask make together.
+    pub(super) fn together(
+        &self,
+        members: Word<'a>,
+        op: Op,
+        modifiers: Modifiers,
+        sources: &[ir::Operand],
+    ) -> Word<'a> {
+        self.meet(members);
+        if self.context.options.config.independent_threads {
+            self.b.compute(Kind::Together(op), modifiers, &[sources, &[members.operand]].concat())
+        } else {
+            self.b.compute(Kind::Machine(op), modifiers, sources)
+        }
+    }
+
+    /// The threads of a mask wait for each other.
+    pub(super) fn synchronise(&self, members: Word) {
+        self.meet(members);
+        if self.context.options.config.independent_threads {
+            self.b.effect(Kind::Together(Op::WarpSync), &[members.operand]);
+        }
     }
 
     pub(super) fn memory_barrier(&mut self, _: &Instruction, _: Type) -> Selected {

@@ -28,7 +28,7 @@ impl Selector<'_, '_> {
         let (mode, saturating) = (rounding(it).unwrap_or_default(), it.has("sat"));
         let (to_whole, denormals) = (rounds_to_whole(it), self.keeps_denormals(it));
         let single = || match (from.kind, from.bits) {
-            (Kind::Float, 16) => half_to_single(value.low),
+            (Kind::Float, 16) => self.widen_half(value.low),
             (Kind::Float, 32) => value.low,
             (Kind::Float, _) => double_to_single(value),
             (_, 64) if from.signed() => {
@@ -49,7 +49,7 @@ impl Selector<'_, '_> {
                     single = single.binary(Op::Fadd, modifiers, SIGN);
                 }
                 match to.bits {
-                    16 => single_to_half(single, mode, denormals).widen(false),
+                    16 => self.round_to_half(single, mode, denormals).widen(false),
                     32 => single.widen(false),
                     _ => single_to_double(single),
                 }

@@ -2,7 +2,7 @@
 
 use tesla_isa::{Compare, Op, Rounding};
 
-use super::convert::{clamp_to, half_to_single, rounds_to_whole, single_to_half};
+use super::convert::{clamp_to, rounds_to_whole};
 use super::float::rounding;
 use super::{Selected, Selector, invalid};
 use crate::expand::{HIDDEN_BIT, INFINITY};
@@ -50,7 +50,7 @@ impl Selector<'_, '_> {
         let (b, value) = (self.b, self.long(&it.operands[1], from)?);
         let (mode, flushing) = (rounding(it).unwrap_or_default(), it.has("ftz"));
         let mut double = match (from.kind, from.bits) {
-            (Kind::Float, 16) => half_to_single(value.low).float_to_double(),
+            (Kind::Float, 16) => self.widen_half(value.low).float_to_double(),
             (Kind::Float, 32) if flushing => without_denormal(value.low).float_to_double(),
             (Kind::Float, 32) => value.low.float_to_double(),
             (Kind::Float, _) => Double(value),
@@ -75,7 +75,7 @@ impl Selector<'_, '_> {
             }
         }
         let result = match to.bits {
-            16 => single_to_half(to_odd_single(double), mode, false).widen(false),
+            16 => self.round_to_half(to_odd_single(double), mode, false).widen(false),
             32 if flushing => without_denormal(double.to_float(mode)).widen(false),
             32 => double.to_float(mode).widen(false),
             _ => double.0,

@@ -2,9 +2,9 @@
 
 use tesla_isa::{Atomic, Caching, Modifiers, Op, Space, Width};
 
-use super::operand::U32;
+use super::operand::{U32, parts};
 use super::{Home, Selected, Selector, invalid};
-use crate::ir::{self, Access, Builder, Kind, Long, Value, Word};
+use crate::ir::{self, Access, Builder, Flag, Kind, Long, Value, Word};
 use crate::module::Symbol;
 use crate::ptx::{self, Instruction, Operand, Type};
 use crate::{UpperHalf, window};
@@ -21,7 +21,7 @@ pub struct Location<'a> {
     access: Access,
     /// For a load.
     caching: Caching,
-    address: Word<'a>,
+    pub address: Word<'a>,
 }
 
 impl<'a> Location<'a> {
@@ -48,6 +48,40 @@ impl<'a> Location<'a> {
             b.emit(Kind::Load(self.access), modifiers, results, &self.sources(piece));
         }
         results.into_iter().map(|it| b.word(it)).collect()
+    }
+
+    /// A word of each of `count` matrices, whose rows the warp's threads point to.
+    pub fn load_matrices(self, count: u32, transpose: bool) -> Selected<Vec<Value>> {
+        let place = match self.space {
+            Space::Shared => self,
+            _ if self.access.generic => self.within(Space::Shared),
+            _ => return invalid("matrices are loaded from shared memory"),
+        };
+        let (b, access) = (self.address.builder, Access { matrices: true, ..Access::default() });
+        let (modifiers, results) = (place.modifiers(4 * count), b.values(count as usize));
+        b.emit(
+            Kind::Load(access),
+            Modifiers { transpose, ..modifiers },
+            &results,
+            &place.sources(0),
+        );
+        Ok(results)
+    }
+
+    /// Whether it lies in a space.
+    pub fn is_in(self, space: Space) -> Flag<'a> {
+        let (b, modifiers) = (self.address.builder, Modifiers { space, ..Modifiers::default() });
+        match self.access.generic {
+            true => b.test(Kind::InSpace, modifiers, &[self.address.operand]),
+            false => b.flag(u32::from(self.space == space)),
+        }
+    }
+
+    /// The same place, where it is known to lie in a space.
+    pub fn within(self, space: Space) -> Self {
+        let address =
+            if self.access.generic { self.address - space.window() } else { self.address };
+        Self { space, address, access: Access { generic: false, ..self.access }, ..self }
     }
 
     /// The one value that is there now.
@@ -106,11 +140,7 @@ pub fn pack<'a>(lanes: &[Long<'a>], bits: u32) -> Vec<Word<'a>> {
 /// The registers of a vector operand, or the one of a scalar.
 pub fn lanes<'i>(it: &Instruction, operand: &'i Operand) -> Selected<&'i [Operand]> {
     let wanted = [("v2", 2), ("v4", 4)].iter().find(|(name, _)| it.has(name)).map_or(1, |it| it.1);
-    let lanes = match operand {
-        Operand::Vector(lanes) => lanes,
-        _ => std::slice::from_ref(operand),
-    };
-    if lanes.len() == wanted { Ok(lanes) } else { invalid(format!("it moves {wanted} values")) }
+    parts(operand, wanted)
 }
 
 impl<'a> Selector<'a, '_> {
@@ -297,6 +327,14 @@ impl<'a> Selector<'a, '_> {
 
     pub(super) fn test_space(&mut self, it: &Instruction, _: Type) -> Selected {
         let Some(space) = self.space(it) else { return invalid("it names no state space") };
-        self.write_flag(&it.operands[0], window::contains(space, self.word(&it.operands[1], U32)?))
+        let address = self.word(&it.operands[1], U32)?;
+        // mma.h asks before each `ldmatrix`, so there it pays to look for the answer now.
+        let is_inside = if self.context.options.config.matrix_loads {
+            let access = Access { generic: true, ..Access::default() };
+            Location { access, ..Location::new(Space::Global, address) }.is_in(space)
+        } else {
+            window::contains(space, address)
+        };
+        self.write_flag(&it.operands[0], is_inside)
     }
 }

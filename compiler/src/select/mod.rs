@@ -12,10 +12,14 @@ mod compare;
 mod control;
 mod convert;
 mod double;
+mod exchange;
 mod float;
+mod half;
 mod integer;
+mod matrix;
 mod memory;
 mod operand;
+mod ray;
 mod surface;
 mod table;
 mod texture;
@@ -33,6 +37,7 @@ use super::module::Module;
 use super::plan::{Calling, Plan};
 use super::ptx::{self, Kind, Operand, StateSpace, Statement};
 
+pub use exchange::source_lane;
 pub use texture::MAX_LAYERS;
 
 /// What the functions of one kernel share.

@@ -19,6 +19,15 @@ impl Type {
     }
 }
 
+/// The `count` parts of a vector operand. A scalar is one part.
+pub fn parts(operand: &Operand, count: usize) -> Selected<&[Operand]> {
+    let parts = match operand {
+        Operand::Vector(parts) => parts,
+        _ => std::slice::from_ref(operand),
+    };
+    if parts.len() == count { Ok(parts) } else { invalid(format!("it moves {count} values")) }
+}
+
 impl<'a> Selector<'a, '_> {
     /// The bits of an operand. Those above its type's are arbitrary.
     pub(super) fn raw(&self, operand: &Operand, ty: Type) -> Selected<Long<'a>> {
@@ -78,6 +87,16 @@ impl<'a> Selector<'a, '_> {
             *word = self.word(operand, ty)?;
         }
         Ok(words)
+    }
+
+    /// The words of a vector that must have `count` of them.
+    pub(super) fn vector(&self, operand: &Operand, count: usize) -> Selected<Vec<ir::Operand>> {
+        parts(operand, count)?.iter().map(|it| Ok(self.word(it, U32)?.operand)).collect()
+    }
+
+    pub(super) fn write_vector(&self, operand: &Operand, words: &[ir::Value]) -> Selected {
+        let mut pairs = parts(operand, words.len())?.iter().zip(words);
+        pairs.try_for_each(|(to, &word)| self.write(to, self.b.word(word)))
     }
 
     pub(super) fn flag(&self, operand: &Operand) -> Selected<Flag<'a>> {
@@ -168,7 +187,7 @@ impl<'a> Selector<'a, '_> {
         let read = |special| b.compute(ir::Kind::Special(special), Modifiers::default(), &[]);
         let exists = |it: &&Special| match it {
             Special::BlockZ | Special::GridZ => self.context.options.config.grid_depth,
-            _ => **it != Special::BarrierCount,
+            _ => !matches!(it, Special::BarrierCount | Special::Elsewhere),
         };
         if let Some(&special) =
             Special::ALL.iter().filter(exists).find(|it| it.name() == &name[1..])
@@ -198,8 +217,8 @@ impl<'a> Selector<'a, '_> {
             "lanemask_le" => !from_lane(!1),
             "globaltimer" | "globaltimer_lo" | "globaltimer_hi" | "dynamic_smem_size"
             | "total_smem_size" | "clock_hi" => {
-                let (feature, instruction) = ("this special register", name.to_owned());
-                return Err(Cause::AfterFermi { feature, instruction });
+                let (feature, instruction) = ("special registers of this kind", name.to_owned());
+                return Err(Cause::Unsupported { feature, instruction });
             }
             _ => return invalid(format!("`{name:.60}` is not declared")),
         })

@@ -1,5 +1,6 @@
 //! The PTX instructions that compile: their operands, types and other suffixes.
 
+use super::half::is_on_halves;
 use super::{Selected, Selector, invalid};
 use crate::ptx::{DEMOTE, Instruction, Kind, Type};
 
@@ -12,6 +13,8 @@ const MOVED: &str = "pred b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64";
 const STORED: &str = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";
 const CONVERTED: &str = "u8 u16 u32 u64 s8 s16 s32 s64 f16 f32 f64";
 const WIDE: &str = "u32 u64 s32 s64";
+const HALVES: &str = "f16 f16x2";
+const SET: &str = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f16 f16x2 f32 f64";
 
 const ROUNDINGS: &str = "rn rz rm rp";
 const FLOAT: &str = "rn rz rm rp ftz sat";
@@ -22,12 +25,13 @@ const ACCESSES: &str = "global shared local const param v2 v4 volatile weak rela
                         cta gpu sys nc ca cg cs lu cv wb wt L1 L2";
 const ATOMICS: &str = "global shared add min max inc dec exch cas and or xor relaxed acquire release \
                        acq_rel cta gpu sys L2";
+const MATRICES: &str = "sync aligned m16n8k8 m8n8k16 row col satfinite";
 const SURFACES: &str = "b 1d 2d 3d a1d a2d v2 v4 trap clamp zero ca cg cs cv wb wt";
 
 impl Selector<'_, '_> {
     /// Selects any instruction but a call, leaving its guard to the caller.
     pub(super) fn instruction(&mut self, it: &Instruction) -> Selected {
-        let (float, double) = (it.has("f32"), it.has("f64"));
+        let (half, float, double) = (is_on_halves(it), it.has("f32"), it.has("f64"));
         let count = it.operands.len();
         let optional = |least: usize| count.clamp(least, least + 1);
         let combined = 3 + usize::from(it.has("and") || it.has("or") || it.has("xor"));
@@ -42,6 +46,10 @@ impl Selector<'_, '_> {
             "rcp" | "sqrt" | "rsqrt" if double => {
                 (2, "f64", "rn rz rm rp ftz approx", Self::double_arithmetic)
             }
+
+            "add" | "sub" | "mul" if half => (3, HALVES, "rn ftz sat", Self::half_arithmetic),
+            "fma" if half => (4, HALVES, "rn ftz sat", Self::half_arithmetic),
+            "abs" | "neg" if half => (2, HALVES, "ftz", Self::half_arithmetic),
 
             "add" | "sub" | "mul" if float => (3, "f32", FLOAT, Self::float_arithmetic),
             "mad" | "fma" if float => (4, "f32", FLOAT, Self::float_multiply_add),
@@ -69,6 +77,14 @@ impl Selector<'_, '_> {
             "abs" | "neg" => (2, "s16 s32 s64 f32", "", Self::negate),
             "min" | "max" => (3, NUMBERS, "", Self::extreme),
 
+            "dp4a" => (4, "u32 s32", "", Self::dot_product),
+            "dp2a" => (4, "u32 s32", "lo hi", Self::dot_product),
+            "mma" => (4, "f16 f32 s8 u8 s32", MATRICES, Self::multiply_matrices),
+            "ldmatrix" => {
+                (2, "b16", "sync aligned m8n8 x1 x2 x4 trans shared", Self::load_matrices)
+            }
+            "trace" => (3, "", "any", Self::trace),
+
             "and" | "or" | "xor" => (3, LOGICAL, "", Self::logic),
             "not" => (2, LOGICAL, "", Self::logic),
             "cnot" => (2, "b16 b32 b64", "", Self::logic),
@@ -83,7 +99,7 @@ impl Selector<'_, '_> {
             "szext" => (3, "u32 s32", "clamp wrap", Self::mask),
             "prmt" => (4, "b32", "f4e b4e rc8 ecl ecr rc16", Self::permute),
 
-            "setp" | "set" => (combined, COMPARED, COMPARISONS, Self::set),
+            "setp" | "set" => (combined, SET, COMPARISONS, Self::set),
             "selp" => (4, &MOVED["pred ".len()..], "", Self::choose),
             "slct" => (4, COMPARED, "ftz", Self::choose),
             "cvt" if it.has(DEMOTE) => (2, "f32 f64", DEMOTE, Self::convert),
@@ -110,6 +126,11 @@ impl Selector<'_, '_> {
                 let operands = 2 + usize::from(it.has("sync"));
                 (operands, "pred b32", "sync any all uni ballot", Self::vote)
             }
+            "shfl" => {
+                let operands = 4 + usize::from(it.has("sync"));
+                (operands, "b32", "sync idx up down bfly", Self::shuffle)
+            }
+            "match" => (3, "b32 b64", "sync any all", Self::match_values),
             "activemask" => (1, "b32", "", Self::active_mask),
 
             "bra" => (1, "", "uni", Self::branch),
@@ -123,6 +144,7 @@ impl Selector<'_, '_> {
             "bar" | "barrier" => (optional(1), "", "cta sync aligned", Self::barrier),
             "membar" | "fence" => (0, "", "cta gl gpu sys sc acq_rel", Self::memory_barrier),
             "prefetch" | "prefetchu" => (1, "", "global local L1 L2", |_, _, _| Ok(())),
+            "nanosleep" => (1, "u32", "", Self::sleep),
             "pmevent" => (1, "", "mask", |_, _, _| Ok(())),
             _ => return invalid("this is no instruction that the compiler knows"),
         };
@@ -135,7 +157,8 @@ impl Selector<'_, '_> {
             }
         }
         let wanted = match it.name() {
-            "cvt" | "set" | "slct" | "tex" => 2,
+            "cvt" | "set" | "slct" | "tex" | "dp2a" | "dp4a" => 2,
+            "mma" => 4,
             _ => usize::from(!types.is_empty()),
         };
         if it.types().count() != wanted {

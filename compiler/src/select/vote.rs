@@ -43,14 +43,23 @@ impl<'a> Selector<'a, '_> {
         if it.has("ballot") == (ty.kind == ptx::Kind::Predicate) {
             return invalid("a ballot gives `.b32`, and any other vote `.pred`");
         }
-        members.into_iter().for_each(|members| self.meet(members));
+        // Where threads run apart, each vote must wait for its members. A ballot serves for all.
+        let awaited = members.filter(|_| self.context.options.config.independent_threads);
+        let ballot_of = |members, flag: Flag| {
+            self.together(members, Op::Ballot, Modifiers::default(), &[flag.operand]) & members
+        };
         if it.has("ballot") {
-            return self.write(to, ballot(flag) & members.unwrap_or(self.b.word(u32::MAX)));
+            return self.write(to, members.map_or_else(|| ballot(flag), |it| ballot_of(it, flag)));
         }
+        members.into_iter().filter(|_| awaited.is_none()).for_each(|members| self.meet(members));
         // A thread must be in its own mask, so those that share a number are all one group.
         let groups = members.filter(|members| members.operand.immediate().is_none());
-        let any = |flag: Flag<'a>| groups.map_or_else(|| any(flag), |it| any_among(it, flag));
-        let all = || groups.map_or_else(|| all(flag), |it| !any_among(it, !flag));
+        let any = |flag: Flag<'a>| match (awaited, groups) {
+            (Some(members), _) => !ballot_of(members, flag).equals(0),
+            (None, Some(members)) => any_among(members, flag),
+            (None, None) => any(flag),
+        };
+        let all = || if awaited.or(groups).is_some() { !any(!flag) } else { all(flag) };
         let outcome = match ["any", "all", "uni"].map(|mode| it.has(mode)) {
             [true, false, false] => any(flag),
             [false, true, false] => all(),

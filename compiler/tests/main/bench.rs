@@ -126,9 +126,15 @@ fn copy(code: &str, at: usize, case: Case, known: usize) -> String {
 ///
 /// Some cases run again with immediates, which takes the optimiser's paths, in one kernel of the
 /// fewest registers, which makes calls of the long expansions. As PTX for a Tesla, it must give
-/// the same on each of the [`chips`].
+/// the same on each of the [`chips`], and on Turing if that has other instructions for it.
 pub fn judge(code: &str, cases: &[Case], judge: impl Fn(Case, u64) -> bool) {
-    chips().iter().for_each(|config| judge_with(TESLA_HEADER, config, code, cases, &judge));
+    let turing = Options { config: Config::mini_turing(), ..Options::default() };
+    let plain = compile_with(TESLA_HEADER, &kernel(32, &copy(code, 0, [0; 4], 0)), &turing);
+    let [tesla, fermi] = chips();
+    let differs = instructions(&plain).any(|it| fermi.lacks(&it).is_some());
+    for config in [tesla, fermi].into_iter().chain(differs.then_some(turing.config)) {
+        judge_with(TESLA_HEADER, &config, code, cases, &judge);
+    }
 }
 
 /// As [`judge`], for one chip, in PTX that lets it keep denormals.

@@ -167,8 +167,10 @@ fn conversions() {
         let single: Single = convert(read(a), Round::TowardZero);
         write(if single.is_denormal() { Single::ZERO.copy_sign(single) } else { single })
     });
-    check("cvt.f64.f16 r64, a16", &integers, |[a, ..]| {
-        write::<Double>(convert(Half::from_bits(u128::from(a as u16)), Round::TowardZero))
+    // A chip with halves has only one NaN for them.
+    judge("cvt.f64.f16 r64, a16", &integers, |[a, ..], result| {
+        let wanted: Double = convert(Half::from_bits(u128::from(a as u16)), Round::TowardZero);
+        write(wanted) == Some(result) || (wanted.is_nan() && result == 0x7fff_ffff_e000_0000)
     });
     for (mode, round) in MODES {
         let code = format!("cvt.{mode}.f32.f64 r32, a64");

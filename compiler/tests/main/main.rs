@@ -13,3 +13,4 @@ mod programs;
 mod refusals;
 mod shaders;
 mod together;
+mod turing;

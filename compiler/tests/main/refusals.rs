@@ -73,18 +73,51 @@ fn a_chip_without_textures_refuses_a_fetch() {
 }
 
 #[test]
-fn what_came_after_fermi_is_refused_as_such() {
-    for body in [
-        "shfl.sync.down.b32 t0|p0, t1, 1, 31, -1;",
-        "add.f16x2 t0, t1, t2;",
-        "mov.u64 w0, %globaltimer;",
-        "call test, (own);",
+fn what_turing_has_is_refused_on_fermi() {
+    let ray = "trace.any {t0, t1, t2, t3}, [own], {t0, t1, t2, t3, t4, t5, t6, t7};";
+    let bytes = "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {t0, t1}, {t2}, {5}, {0, 0};";
+    for (body, key) in [
+        ("shfl.sync.down.b32 t0|p0, t1, 1, 31, -1;", "shuffles"),
+        ("match.any.sync.b32 t0, t1, -1;", "warp_match"),
+        ("add.f16x2 t0, t1, t2;", "halves"),
+        ("dp2a.lo.u32.s32 t0, t1, t2, t3;", "dot_products"),
+        (bytes, "tensor_cores"),
+        ("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {t0}, [t1];", "matrix_loads"),
+        (ray, "rt_core"),
     ] {
-        let message = refusal(body).to_string();
-        assert!(message.starts_with("a.ptx:8: no Tesla or Fermi GPU had "), "{message}");
+        let text = format!("{HEADER}{}", kernel(8, &format!("{body} st.global.b32 [own], t0;")));
+        let message = attempt_on(Config::mini_fermi(), &text).expect_err(body).to_string();
+        let remedy = format!("use `--gpu tu102` or `--set {key}=true`");
+        assert!(message.starts_with("a.ptx:8: ") && message.ends_with(&remedy), "{message}");
+        attempt_on(Config::mini_turing(), &text).unwrap();
     }
-    let message = refusal("vadd.u32.u32.u32 t0, t1, t2;").to_string();
-    assert!(message.starts_with("a.ptx:8: video instructions are not supported"), "{message}");
+}
+
+#[test]
+fn what_no_chip_can_run_and_mistakes_in_turings_instructions_are_explained() {
+    let product =
+        "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {t0, t1}, {t2, t3}, {t4}, {t0, t1};";
+    for (body, cause) in [
+        ("redux.sync.add.u32 t0, t1, -1;", "no GPU up to Turing had"),
+        (&product.replace("k8", "k16"), "no GPU up to Turing had"),
+        (&product.replace("m16n8k8", "m8n8k4"), "are not supported"),
+        ("mov.u64 w0, %globaltimer;", "are not supported"),
+        ("call test, (own);", "are not supported"),
+        ("vadd.u32.u32.u32 t0, t1, t2;", "video instructions are not supported"),
+        (&product.replace("row.col", "col.row"), "it takes `.row.col`"),
+        (&product.replace("col.f16", "col.f32"), "multiplies `.f16` into"),
+        (&product.replace("{t2, t3}", "{t2}"), "it moves 2 values"),
+        ("ldmatrix.sync.aligned.m8n8.b16 {t0}, [own];", "one of `.x1`"),
+        ("shfl.b32 t0, t1, 1, 31;", "one of `.idx`"),
+        ("match.any.sync.b32 t0|p0, t1, -1;", "only `.all` gives a predicate"),
+        ("dp2a.u32.u32 t0, t1, t2, t3;", "`.lo` or `.hi`"),
+        ("trace {t0, t1, t2, t3}, [own], {t0};", "it moves 8 values"),
+        ("mov.u32 t0, %elsewhere;", "is not declared"),
+    ] {
+        let text = format!("{HEADER}{}", kernel(8, body));
+        let message = attempt_on(Config::mini_turing(), &text).expect_err(body).to_string();
+        assert!(message.starts_with("a.ptx:8: ") && message.contains(cause), "{message}");
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The real hardware: each block of the catalogue is sound, and its Verilog pleases the tools.
 
+use std::path::Path;
+
 use tesla_export::check::check;
 use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{Options, Verilog};
@@ -10,11 +12,15 @@ use tesla_isa::Config;
 use crate::tools;
 
 fn assert_exports(netlist: &Netlist) {
+    assert_exports_to(netlist, tools::lint);
+}
+
+fn assert_exports_to(netlist: &Netlist, judge: fn(&Path, &str)) {
     check(netlist).unwrap();
     let (verilog, folder) =
         (Verilog::new(netlist, &Options::default()), tempfile::tempdir().unwrap());
     verilog.write(folder.path()).unwrap();
-    tools::lint(folder.path(), verilog.top_name());
+    judge(folder.path(), verilog.top_name());
 }
 
 #[test]
@@ -37,6 +43,13 @@ fn fermi_with_two_gpcs_passes_the_tools() {
     let mut config = Config::mini_fermi();
     (config.gpcs, config.tpcs) = (2, 2 * config.tpcs);
     assert_exports(&Netlist::lower(&*catalog::gpu(&config)).unwrap());
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn mini_turing_is_sound_and_passes_verilators_lint() {
+    let netlist = Netlist::lower(&*catalog::gpu(&Config::mini_turing())).unwrap();
+    assert_exports_to(&netlist, tools::verilator);
 }
 
 #[test]

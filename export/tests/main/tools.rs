@@ -22,11 +22,16 @@ pub fn yosys(folder: &Path, top: &str, script: &str) {
     run(folder, "yosys", &["-q", "-p", &script]);
 }
 
-/// Asserts that Verilator, Icarus and Yosys accept the export in `folder`, as it is.
-pub fn lint(folder: &Path, top: &str) {
+/// Asserts that Verilator's lint accepts the export in `folder`, as it is.
+pub fn verilator(folder: &Path, top: &str) {
     let strict =
         ["--lint-only", "-Wall", "-Wno-UNUSEDSIGNAL", "-f", "files.f", "--top-module", top];
     run(folder, "verilator", &strict);
+}
+
+/// Asserts that Icarus and Yosys do, too.
+pub fn lint(folder: &Path, top: &str) {
+    verilator(folder, top);
     run(folder, "iverilog", &["-g2005", "-t", "null", "-s", top, "-f", "files.f"]);
     yosys(folder, top, "proc; check -assert; select -assert-none t:$dlatch t:$adlatch t:$sr");
 }

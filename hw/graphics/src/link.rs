@@ -1,6 +1,7 @@
 //! What travels between the stages of the graphics pipeline. All of it is in the core domain.
 
 use tesla_hdl::prelude::*;
+use tesla_memory::batch::SlotCount;
 
 /// A vertex's lane in its batch.
 pub type Lane = Bits<5>;
@@ -142,7 +143,7 @@ pub struct TpcPort {
     /// The bus of state registers.
     pub state: Signal<Out, Maybe<tesla_vocabulary::graphics::StateWrite>>,
     /// The batches that an SM can hold at once. It holds still throughout a draw.
-    pub slots: Signal<Out, Bits<4>>,
+    pub slots: Signal<Out, SlotCount>,
     /// Empties the texture cache. Only while the TPC is idle.
     pub sync: Signal<Out, bool>,
     /// Batches of vertices to shade.

@@ -2,6 +2,8 @@
 
 use tesla_hdl::prelude::*;
 
+use crate::arith::signed_excess;
+
 /// The threads that share a multiplier.
 pub const SHARERS: usize = 2;
 /// The stages that do work.
@@ -27,7 +29,7 @@ struct Multiplied {
     high: bool,
     /// The product of the factors, read as unsigned.
     product: Bits<64>,
-    /// Read so, a negative factor is `2^32` too large, which adds `2^32` times the other.
+    /// What that has too much in its high word, if a factor is negative.
     excess: Word,
     c: Word,
 }
@@ -86,9 +88,7 @@ impl Logic for Multiplier {
 #[hdl_fn]
 fn multiply(operands: MultiplyAdd) -> Multiplied {
     let MultiplyAdd { signed, high, a, b, c } = operands;
-    let from_a: Word = if signed && a.get_bit(31) { b } else { 0.into() };
-    let excess = if signed && b.get_bit(31) { from_a + a } else { from_a };
-    Multiplied { high, product: a.times(b), excess, c }
+    Multiplied { high, product: a.times(b), excess: signed_excess(signed, a, b), c }
 }
 
 #[hdl_fn]

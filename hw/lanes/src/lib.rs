@@ -5,5 +5,7 @@ pub mod arith;
 pub mod fma;
 pub mod fp64;
 pub mod imad;
+pub mod pipelined;
 pub mod sfu;
 pub mod sp;
+pub mod tensor;

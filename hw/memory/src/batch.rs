@@ -5,12 +5,15 @@
 //! of a batch follows its outputs.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::config::MAX_BLOCKS;
 use tesla_isa::graphics::shading::BATCH_QUADS;
 
 use crate::link::{Purpose, Request, Response, Sector};
 
 /// A block slot of an SM.
-pub type Slot = Bits<3>;
+pub type Slot = Bits<{ MAX_BLOCKS.ilog2() as usize }>;
+/// A number of them.
+pub type SlotCount = Bits<{ Slot::BITS + 1 }>;
 
 /// The most words of a [`Fill`]: two planes, of which the last word is not defined.
 pub const FILL_WORDS: usize = 7;

@@ -8,6 +8,7 @@ mod collector;
 mod command;
 mod crossbar;
 mod delay_line;
+pub mod fetch;
 mod forwarding_ram;
 mod issuer;
 mod l2;
@@ -21,7 +22,7 @@ mod request_table;
 mod rop;
 mod switch;
 
-pub use atomic::{AtomicAlu, AtomicUnit};
+pub use atomic::{AtomicAlu, AtomicUnit, SectorAlu};
 pub use axi::{AxiManager, Beat, Burst, ReadBeat, WriteBeat};
 pub use cache::{CacheAccess, CacheLevel, CachePlan, Directory, DirectoryPlan, Set, Way};
 pub use crossbar::Crossbar;

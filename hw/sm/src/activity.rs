@@ -30,7 +30,7 @@ pub struct CoreActivity {
     pub issue: Signal<Out, Maybe<Issue>>,
     /// the program that its warp runs;
     pub program: Signal<Out, ProgramKind>,
-    /// its scoreboard entry, or for the branch unit one that is free;
+    /// its scoreboard entry, or if it takes none, one that is free or none;
     pub entry: Signal<Out, EntryMask>,
     /// and whether it splits its warp.
     pub diverged: Signal<Out, bool>,
@@ -40,22 +40,23 @@ pub struct CoreActivity {
     pub writes: Vec<Signal<Out, Maybe<RowWrite>>>,
     /// A register read or write loses its bank.
     pub bank_conflict: Signal<Out, bool>,
+    /// The tensor cores work.
+    pub tensor_works: Signal<Out, bool>,
     /// The predicate that is written.
     pub predicate_write: Signal<Out, Maybe<PredicateWrite>>,
     /// The instruction that each pipe finishes.
     pub retire: Signal<Out, Retirements>,
 }
 
-/// The part of its cores' records that an SM counts, and that a trace shows by default. The cores
-/// take turns, so one record can tell of them all.
+/// The part of its cores' records that an SM counts, and that a trace shows by default. Cores that
+/// take turns have one for them all. With `sub_cores` each has its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Activity {
     /// The instruction that leaves for its unit.
     pub issue: Maybe<Issue>,
     /// Valid once for each issue slot: why nothing issues, or `Turn` if something does.
     pub stall: Maybe<Wait>,
-    /// The instructions that the SPs, the SFUs, the load/store unit and the double-precision unit
-    /// finish. Where two cores finish one each, it shows the second's.
+    /// The instruction that each pipe of the table finishes. Where two cores finish one each, it shows the second's.
     pub retire: Retirements,
     /// The slots that hold a warp, in the core whose issue slot it is.
     pub resident: SlotMask,

@@ -1,6 +1,8 @@
 //! The block table: what makes one block of warps that are in different cores.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::Config;
+use tesla_isa::config::MAX_CORES;
 use tesla_vocabulary::Wait;
 
 use crate::scheduler::Context;
@@ -17,7 +19,7 @@ pub struct WarpPort {
     pub shut: Signal<In, BlockMask>,
     /// and those in which another core's has, or one that has not started.
     pub shut_elsewhere: Signal<Out, BlockMask>,
-    /// It is another core's turn: to fetch in this clock, and to issue in the next.
+    /// It is not the core's turn.
     pub yields: Signal<Out, bool>,
     /// A warp slot to show.
     pub inspect: Sender<WarpIndex>,
@@ -30,8 +32,8 @@ pub struct WarpPort {
 /// Deals warps out to the cores, keeps each block's barrier, and gives the cores their turns.
 ///
 /// Neighbouring warp slots are in different cores. A block's barrier opens, in all cores at once, in
-/// the clock in which none of its warps keeps it shut. The cores fetch in different clocks and
-/// issue in different clocks, so they never meet at the front end or at a shared pipe.
+/// the clock in which none of its warps keeps it shut. A core uses what they share only in its turn,
+/// so they never meet at a front end, at the barriers or at a shared pipe.
 #[derive(LogicBlock, Part)]
 pub struct BlockTable {
     /// The shader clock.
@@ -53,15 +55,18 @@ pub struct BlockTable {
     /// The cores.
     pub cores: Vec<WarpPort>,
 
-    /// If there are several cores, the one that may fetch.
+    /// If there are several turns, the core whose it is.
     turn: Option<Reg<Shader, CoreIndex>>,
+    turns: usize,
 }
 
 impl BlockTable {
-    /// The table of an SM with this many cores.
-    pub fn new(cores: usize) -> Self {
-        let turn = (cores > 1).then(Reg::default);
-        Self { cores: repeat(cores, WarpPort::default), turn, ..Self::default() }
+    /// The table of an SM of the configuration.
+    pub fn new(config: &Config) -> Self {
+        let cores = config.cores_per_sm;
+        let turns = if config.sub_cores { MAX_CORES } else { cores };
+        let turn = (turns > 1).then(Reg::default);
+        Self { cores: repeat(cores, WarpPort::default), turn, turns, ..Self::default() }
     }
 
     /// The blocks whose barrier is kept shut from outside one core.
@@ -81,10 +86,10 @@ impl Logic for BlockTable {
             self.cores.iter().fold(BlockMask::default(), |all, it| all | it.occupied.val());
         self.occupied.next = occupied;
         self.shut.next = self.shut_outside(0) | self.cores[0].shut.val();
-        let mut fetching = CoreIndex::default();
+        let mut favoured = CoreIndex::default();
         if let Some(turn) = &mut self.turn {
-            fetching = turn.q();
-            turn.set(fetching + occupied.any());
+            favoured = turn.q();
+            turn.set((favoured + occupied.any()) & (self.turns as u64 - 1));
         }
 
         let (new_warp, inspect) = (self.new_warps.offered(), self.inspect.offered());
@@ -93,7 +98,7 @@ impl Logic for BlockTable {
         for c in 0..count {
             self.cores[c].shut_elsewhere.next = self.shut_outside(c);
             let core = &mut self.cores[c];
-            core.yields.next = fetching != c as u64;
+            core.yields.next = favoured != c as u64;
             core.start.offer(new_warp.valid && starts_in == c as u64, new_warp.data);
             if c == 0 || starts_in == c as u64 {
                 self.new_warps.accept(core.start.ready.val());

@@ -12,12 +12,14 @@ pub mod front;
 pub mod lsu;
 pub mod memory_port;
 pub mod pipe;
+pub mod ray_pipe;
 pub mod register_file;
 pub mod scheduler;
 pub mod sfu_array;
 mod sm_core;
 pub mod sp_array;
 pub mod special;
+pub mod tensor_unit;
 pub mod types;
 
 use tesla_hdl::prelude::*;
@@ -25,23 +27,26 @@ use tesla_isa::{Config, Unit};
 use tesla_memory::link::{Command, Report, Request, Response, SmIndex};
 
 use activity::Activity;
+use attributes::{AttributePort, RecordRead};
 use barriers::NamedBarriers;
 use batch_port::BatchPort;
 use block_table::BlockTable;
 use control::{Controller, Events};
-use front::FrontEnd;
+use fp64_unit::SharedFp64;
+use front::{FillSwitch, FrontEnd};
 use lsu::LoadStoreUnit;
 use memory_port::MemoryPort;
 use pipe::{PipeSwitch, shared_pipes};
+use ray_pipe::RayPipe;
 use sfu_array::SfuArray;
 use sm_core::SmCore;
-use types::{Caches, in_turn};
+use types::{Caches, Row, in_turn};
 
 /// A streaming multiprocessor: runs the blocks that it is given, a warp at a time.
 ///
 /// Shader domain; all ports are registered. Its cores hold the warps, and share the block table, the
-/// barriers, the front end, the SFUs and the load/store unit. `tesla_isa::pipes` has each pipe's rate
-/// and latency.
+/// barriers and some pipes. `tesla_isa::pipes` says which, and has each pipe's rate and latency. They
+/// share a front end too, unless they are `sub_cores`.
 #[derive(LogicBlock, Part)]
 pub struct Sm {
     /// The shader clock.
@@ -57,17 +62,27 @@ pub struct Sm {
     /// Their answers. Always ready.
     pub responses: Receiver<Response>,
 
+    /// What the cores do, for traces: all in turn,
+    activity: Option<Signal<Local, Activity>>,
+    /// or with `sub_cores` each by itself.
+    activities: Vec<Signal<Local, Activity>>,
+
     controller: Box<Controller>,
     block_table: BlockTable,
     barriers: Option<Box<NamedBarriers>>,
-    front_end: FrontEnd,
+    /// One for all cores, or one for each.
+    front_ends: Vec<FrontEnd>,
+    /// For their instruction caches, and for their constant caches.
+    fills: [FillSwitch; 2],
     cores: Vec<SmCore>,
     /// One for each shared pipe,
     switches: Vec<PipeSwitch>,
     /// whose kinds are these.
     _shared: Vec<Unit>,
-    sfu_array: Box<SfuArray>,
+    sfu_array: Option<Box<SfuArray>>,
     lsu: Box<LoadStoreUnit>,
+    fp64: Option<Box<SharedFp64>>,
+    ray_pipe: Option<Box<RayPipe>>,
     memory_port: MemoryPort,
     batch_port: Option<BatchPort>,
 }
@@ -76,16 +91,23 @@ impl Sm {
     /// An SM of the configuration.
     pub fn new(config: &Config) -> Self {
         let cores = config.cores_per_sm;
+        let sub_cores = if config.sub_cores { cores } else { 0 };
+        let shared: Vec<_> = shared_pipes(config).map(|pipe| pipe.unit).collect();
         Self {
+            activity: (sub_cores == 0).then(Signal::default),
+            activities: repeat(sub_cores, Signal::default),
             controller: Box::new(Controller::new(config)),
-            block_table: BlockTable::new(cores),
+            block_table: BlockTable::new(config),
             barriers: config.named_barriers.then(|| Box::new(NamedBarriers::new(config))),
-            front_end: FrontEnd::new(config),
+            front_ends: repeat(sub_cores.max(1), || FrontEnd::new(config)),
+            fills: std::array::from_fn(|_| FillSwitch::new(sub_cores.max(1))),
             cores: repeat(cores, || SmCore::new(config)),
             switches: shared_pipes(config).map(|pipe| PipeSwitch::new(pipe, config)).collect(),
-            _shared: shared_pipes(config).map(|pipe| pipe.unit).collect(),
-            sfu_array: Box::new(SfuArray::new(config)),
+            sfu_array: shared.contains(&Unit::Sfu).then(|| Box::new(SfuArray::new(config))),
             lsu: Box::new(LoadStoreUnit::new(config)),
+            fp64: shared.contains(&Unit::Fp64).then(|| Box::new(SharedFp64::new(config))),
+            ray_pipe: shared.contains(&Unit::Ray).then(|| Box::new(RayPipe::new(config))),
+            _shared: shared,
             memory_port: MemoryPort::new(config.has_graphics()),
             batch_port: config.has_graphics().then(BatchPort::default),
             ..Self::default()
@@ -101,27 +123,36 @@ fn switch(shared: &[Unit], unit: Unit) -> usize {
 impl Logic for Sm {
     #[hdl_gen]
     fn update(&mut self) {
-        let (controller, blocks) = (&mut self.controller, &mut self.block_table);
-        let (front_end, lsu, memory) = (&mut self.front_end, &mut self.lsu, &mut self.memory_port);
+        self.wire_controller();
+        self.wire_cores();
+        self.wire_front_ends();
+        self.wire_shared_pipes();
+        self.wire_draws();
+        self.wire_counters();
+    }
+}
 
-        // Launches and blocks.
+#[hdl_fn]
+impl Sm {
+    /// Launches, blocks, and what the host can see.
+    fn wire_controller(&mut self) {
+        let (controller, blocks) = (&mut self.controller, &mut self.block_table);
         connect(&mut self.commands, &mut controller.commands);
         connect(&mut controller.reports, &mut self.reports);
-        front_end.launch.next = controller.launch.val();
-        front_end.invalidate.next = controller.invalidate.val();
-        lsu.invalidate.next = controller.invalidate.val();
-        lsu.index.next = self.index.val();
-        lsu.launch.next = controller.launch.val();
         connect(&mut controller.new_warps, &mut blocks.new_warps);
         blocks.kept_shut.next = controller.launching.val();
         controller.occupied.next = blocks.occupied.val();
-        controller.quiet.next =
-            lsu.stores_done.val() && front_end.filling.val() == Caches::default();
+        let fills = self.front_ends.iter().any(|it| it.filling.val() != Caches::default());
+        controller.quiet.next = self.lsu.stores_done.val() && !fills;
+        connect(&mut controller.inspect, &mut blocks.inspect);
+        controller.inspected_wait.next = blocks.inspected_wait.val();
+        controller.inspected_context.next = blocks.inspected_context.val();
+    }
 
-        // The cores. They take turns, so only one at a time has a fetch or a fault.
-        let (mut fetch, mut fault) = (Maybe::default(), Maybe::default());
-        /// What the cores do, for the counters and for traces.
-        let mut activity = Activity::default();
+    /// The cores take turns at the barriers, and only one at a time has a fault.
+    fn wire_cores(&mut self) {
+        let (controller, blocks) = (&mut self.controller, &mut self.block_table);
+        let mut fault = Maybe::default();
         for (c, core) in self.cores.iter_mut().enumerate() {
             core.index.next = c.to_bits();
             core.sm.next = self.index.val();
@@ -133,17 +164,13 @@ impl Logic for Sm {
             core.running.next = blocks.occupied.val().any();
             core.pixel_slots.next = 0.into();
             connect(&mut blocks.cores[c], &mut core.warps);
-            core.fetched.next = front_end.fetched.val();
-            core.filling.next = front_end.filling.val();
             for (switch, socket) in self.switches.iter_mut().zip(&mut core.shared) {
                 connect(&mut switch.cores[c], socket);
             }
-            core.pass.next = lsu.pass.val();
-            fetch = in_turn(c, fetch, core.fetch.val());
+            core.pass.next = self.lsu.pass.val();
             fault = in_turn(c, fault, core.fault_record.val());
-            activity = core.activity.added_to(c, activity);
         }
-        front_end.fetch.next = fetch;
+        controller.fault_records[0].next = fault;
 
         if let Some(barriers) = &mut self.barriers {
             barriers.start.next = blocks.new_warps.taken().map(|it| it.warp);
@@ -156,62 +183,135 @@ impl Logic for Sm {
                 }
             }
         }
+    }
 
-        // The shared pipes.
-        let (sfus, loads) = (switch(&self._shared, Unit::Sfu), switch(&self._shared, Unit::Lsu));
-        connect(&mut self.sfu_array.port, &mut self.switches[sfus].pipe);
-        connect(&mut lsu.port, &mut self.switches[loads].pipe);
-        if let (Some(port), Some(socket)) = (&mut lsu.second_port, &mut self.switches[loads].second)
-        {
-            connect(port, socket);
-        }
-
-        // Memory. The caches are the port's first clients.
-        connect(&mut lsu.constant_load, &mut front_end.constant_load);
-        lsu.constant_word.next = front_end.constant_word.val();
-        let caches = front_end.requests.len();
-        for cache in 0..caches {
-            connect(&mut front_end.requests[cache], &mut memory.from_clients[cache]);
-            front_end.responses[cache].next = memory.to_clients[cache].val();
-        }
-        connect(&mut lsu.requests, &mut memory.from_clients[caches]);
-        lsu.response.next = memory.to_clients[caches].val();
-        connect(&mut memory.requests, &mut self.requests);
-        connect(&mut self.responses, &mut memory.responses);
-
-        // Draws. The TPC fills shared memory, and the SFUs read it.
-        if let (Some(port), Some(batches)) = (&mut self.batch_port, &mut controller.batches)
-            && let (Some(sfus), Some(records)) = (&mut self.sfu_array.draw, &mut lsu.records)
-        {
-            port.shared_bytes.next = controller.launch.val().shared_bytes;
-            port.delivery.next = memory.to_clients[caches + 1].val();
-            connect(&mut port.requests, &mut memory.from_clients[caches + 1]);
-            connect(&mut port.link, batches);
-            records.fill.next = port.fill.val();
-            records.read.next = sfus.read.val();
-            sfus.words.next = records.words.val();
-            sfus.drawing.next = controller.launch.val().drawing;
-            sfus.layout.next = port.layout.val();
-            sfus.slot.next = port.slot.val();
-            for core in &mut self.cores {
-                core.pixel_slots.next = port.pixel_slots.val();
+    /// Cores that share a front end take turns at it. The caches are the memory port's first clients.
+    fn wire_front_ends(&mut self) {
+        let sharers = self.cores.len() / self.front_ends.len();
+        for (f, front_end) in self.front_ends.iter_mut().enumerate() {
+            front_end.launch.next = self.controller.launch.val();
+            front_end.invalidate.next = self.controller.invalidate.val();
+            let mut fetch = Maybe::default();
+            for sharer in 0..sharers {
+                let core = &mut self.cores[f + sharer];
+                fetch = in_turn(sharer, fetch, core.fetch.val());
+                core.fetched.next = front_end.fetched.val();
+                core.filling.next = front_end.filling.val();
+            }
+            front_end.fetch.next = fetch;
+            front_end.constant_load.offer(false, 0.into());
+            for (cache, fills) in self.fills.iter_mut().enumerate() {
+                connect(&mut front_end.requests[cache], &mut fills.from_caches[f]);
+                front_end.responses[cache].next = fills.to_caches[f].val();
             }
         }
-
-        // What the host can see.
-        let [of_cores, of_lsu] = &mut controller.fault_records;
-        of_cores.next = fault;
-        of_lsu.next = lsu.fault_record.val();
-        connect(&mut controller.inspect, &mut blocks.inspect);
-        controller.inspected_wait.next = blocks.inspected_wait.val();
-        controller.inspected_context.next = blocks.inspected_context.val();
-        controller.activity.next = activity;
-        controller.events.next = Events {
-            diverged: self.cores.iter().any(|core| core.activity.diverged.val()),
-            bank_conflict: self.cores.iter().any(|core| core.activity.bank_conflict.val()),
-            hits: front_end.hits.val(),
-            misses: front_end.misses.val(),
-            lsu: lsu.events.val(),
-        };
+        for (cache, fills) in self.fills.iter_mut().enumerate() {
+            connect(&mut fills.requests, &mut self.memory_port.from_clients[cache]);
+            fills.response.next = self.memory_port.to_clients[cache].val();
+        }
     }
+
+    fn wire_shared_pipes(&mut self) {
+        let (controller, lsu, memory) =
+            (&mut self.controller, &mut self.lsu, &mut self.memory_port);
+        let (loads, client) = (switch(&self._shared, Unit::Lsu), self.fills.len());
+        for (port, socket) in lsu.ports.iter_mut().zip(&mut self.switches[loads].ports) {
+            connect(port, socket);
+        }
+        lsu.invalidate.next = controller.invalidate.val();
+        lsu.index.next = self.index.val();
+        lsu.launch.next = controller.launch.val();
+        connect(&mut lsu.constant_load, &mut self.front_ends[0].constant_load);
+        lsu.constant_word.next = self.front_ends[0].constant_word.val();
+        connect(&mut lsu.requests, &mut memory.from_clients[client]);
+        lsu.response.next = memory.to_clients[client].val();
+        connect(&mut memory.requests, &mut self.requests);
+        connect(&mut self.responses, &mut memory.responses);
+        controller.fault_records[1].next = lsu.fault_record.val();
+
+        if let Some(sfus) = &mut self.sfu_array {
+            connect(&mut sfus.port, &mut self.switches[switch(&self._shared, Unit::Sfu)].ports[0]);
+        }
+        if let Some(fp64) = &mut self.fp64 {
+            connect(&mut fp64.port, &mut self.switches[switch(&self._shared, Unit::Fp64)].ports[0]);
+        }
+        if let (Some(rays), Some(fetches)) = (&mut self.ray_pipe, &mut lsu.fetches) {
+            connect(&mut rays.port, &mut self.switches[switch(&self._shared, Unit::Ray)].ports[0]);
+            connect(fetches, &mut rays.fetches);
+            rays.launch.next = controller.launch.val();
+            if rays.fault_record.val().valid {
+                controller.fault_records[1].next = rays.fault_record.val();
+            }
+        }
+    }
+
+    /// The TPC fills shared memory, and the SFUs read it: those of several cores in turn.
+    fn wire_draws(&mut self) {
+        let (launch, client) = (self.controller.launch.val(), self.fills.len() + 1);
+        if let (Some(port), Some(batches)) = (&mut self.batch_port, &mut self.controller.batches)
+            && let Some(records) = &mut self.lsu.records
+        {
+            port.shared_bytes.next = launch.shared_bytes;
+            port.delivery.next = self.memory_port.to_clients[client].val();
+            connect(&mut port.requests, &mut self.memory_port.from_clients[client]);
+            connect(&mut port.link, batches);
+            records.fill.next = port.fill.val();
+            let (words, mut read) = (records.words.val(), Maybe::<RecordRead>::default());
+            if let Some(sfus) = &mut self.sfu_array
+                && let Some(draw) = &mut sfus.draw
+            {
+                read = show_records(draw, port, launch.drawing, words);
+            }
+            for (c, core) in self.cores.iter_mut().enumerate() {
+                core.pixel_slots.next = port.pixel_slots.val();
+                if let Some(draw) = &mut core.draw {
+                    read = in_turn(c, read, show_records(draw, port, launch.drawing, words));
+                }
+            }
+            records.read.next = read;
+        }
+    }
+
+    /// Each front end's cores have a set of counters. The first also counts for the shared pipes.
+    fn wire_counters(&mut self) {
+        let sharers = self.cores.len() / self.front_ends.len();
+        for (f, front_end) in self.front_ends.iter().enumerate() {
+            let (hits, misses) = (front_end.hits.val(), front_end.misses.val());
+            let (mut activity, mut events) =
+                (Activity::default(), Events { hits, misses, ..Events::default() });
+            for sharer in 0..sharers {
+                let record = &self.cores[f + sharer].activity;
+                activity = record.added_to(sharer, activity);
+                events.diverged |= record.diverged.val();
+                events.bank_conflict |= record.bank_conflict.val();
+                events.tensors.set_bit(sharer, record.tensor_works.val());
+            }
+            self.controller.activity[f].next = activity;
+            self.controller.events[f].next = events;
+            if let Some(traced) = &mut self.activity {
+                traced.next = activity;
+            } else {
+                self.activities[f].next = activity;
+            }
+        }
+        self.controller.events[0].next.lsu = self.lsu.events.val();
+        if let Some(rays) = &self.ray_pipe {
+            self.controller.events[0].next.ray = rays.events.val();
+        }
+    }
+}
+
+/// Shows some SFUs the batches, and the `words` last read. Gives what they read next.
+#[hdl_fn]
+fn show_records(
+    sfus: &mut AttributePort,
+    batches: &BatchPort,
+    drawing: bool,
+    words: Row,
+) -> Maybe<RecordRead> {
+    sfus.drawing.next = drawing;
+    sfus.layout.next = batches.layout.val();
+    sfus.slot.next = batches.slot.val();
+    sfus.words.next = words;
+    sfus.read.val()
 }

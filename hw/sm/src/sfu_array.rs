@@ -36,6 +36,8 @@ pub struct SfuArray {
     pub port: PipePort,
     /// With graphics: the batches' records.
     pub draw: Option<AttributePort>,
+    /// With `sub_cores` too: it is another core's turn to read them.
+    pub yields: Option<Signal<In, bool>>,
 
     collector: Collector,
     sequencer: LaneSequencer,
@@ -97,6 +99,7 @@ impl SfuArray {
         Self {
             port: PipePort::new(pipe),
             draw: config.has_graphics().then(AttributePort::default),
+            yields: (config.has_graphics() && config.sub_cores).then(Signal::default),
             attributes: config.has_graphics().then(Box::default),
             waiting: config.has_graphics().then(|| Delay::new(attributes::LATENCY - 1)),
             sequencer: LaneSequencer::new(sfus),
@@ -120,11 +123,14 @@ impl SfuArray {
         let (loads, interpolates) = (drawing && op == Op::Lda, drawing && op == Op::Ipa);
         let turn = lane.get_bits(self.sfus.len().ilog2() as usize);
         let multiply = op == Op::Fmul || interpolates;
-        // Once an instruction has begun, it takes a step in every clock.
+        // An instruction that has begun never waits for room.
         let level = self.results.level.val();
         let has_room =
             if drawing { level < BACKLOG as u64 / 4 } else { level < BACKLOG as u64 / 2 };
-        let advance = valid && (beat.any() || lane.any() || has_room);
+        let mut advance = valid && (beat.any() || lane.any() || has_room);
+        if let Some(yields) = &self.yields {
+            advance &= !(yields.val() && (loads || interpolates));
+        }
         self.sequencer.advance.next = advance;
         self.sequencer.whole_rows.next = multiply || loads;
         self.collector.jobs.accept(advance && ends_warp);

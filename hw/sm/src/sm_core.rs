@@ -6,14 +6,17 @@ use tesla_isa::{Config, Unit};
 use tesla_memory::link::SmIndex;
 
 use crate::activity::{CoreActivity, Issue, PassEvent, ProgramKind};
+use crate::attributes::AttributePort;
 use crate::barriers::BarrierSocket;
 use crate::block_table::WarpSocket;
 use crate::fp64_unit::Fp64Unit;
 use crate::pipe::{PipeBus, PipeSocket, Seats, shared_pipes};
 use crate::register_file::RegisterFile;
 use crate::scheduler::WarpScheduler;
+use crate::sfu_array::SfuArray;
 use crate::sp_array::SpArray;
 use crate::special::{NewBlock, SpecialRegisters};
+use crate::tensor_unit::TensorUnit;
 use crate::types::{
     BlockMask, Caches, CoreIndex, Dispatch, FaultRecord, Fetched, Launch, Pc, ThreadCount,
     core_of_warp,
@@ -21,8 +24,8 @@ use crate::types::{
 
 /// A scheduler with its warps, their registers, and the pipes that it has to itself.
 ///
-/// Shader domain. It issues an instruction every second clock, to one of those pipes or to one that
-/// the SM's cores share.
+/// Shader domain. It issues an instruction every second clock, or with `sub_cores` in each, to one of
+/// those pipes or to one that the SM's cores share.
 #[derive(LogicBlock, Part)]
 pub struct SmCore {
     /// The shader clock.
@@ -56,6 +59,8 @@ pub struct SmCore {
     pub filling: Signal<In, Caches>,
     /// The shared pipes, in the table's order.
     pub shared: Vec<PipeSocket>,
+    /// With graphics and SFUs of its own: the batches' records.
+    pub draw: Option<AttributePort>,
     /// What the load/store unit begins, for any core.
     pub pass: Signal<In, Maybe<PassEvent>>,
 
@@ -67,12 +72,16 @@ pub struct SmCore {
     pub activity: CoreActivity,
 
     scheduler: Box<WarpScheduler>,
-    register_file: RegisterFile,
+    register_file: Box<RegisterFile>,
     bus: PipeBus,
-    /// One of each for every eight lanes.
+    /// One of each for every eight lanes. Only a chip with `sub_cores` has the second kind.
     sp_arrays: Vec<SpArray>,
+    int_arrays: Vec<SpArray>,
     special: Vec<SpecialRegisters>,
+    /// These two, unless the cores share them.
+    sfu_array: Option<Box<SfuArray>>,
     fp64: Option<Fp64Unit>,
+    tensor: Option<Box<TensorUnit>>,
     cores: usize,
     _seats: Seats,
 }
@@ -81,17 +90,24 @@ impl SmCore {
     /// A core of the configuration.
     pub fn new(config: &Config) -> Self {
         let (seats, arrays) = (Seats::new(config), Pipe::of(Unit::Sp).datapaths(config));
+        let has_own = |unit| config.pipes().any(|it| it.unit == unit && !(it.shared)(config));
         let writes = repeat(seats.0.len(), Signal::default);
         Self {
             barriers: config.named_barriers.then(BarrierSocket::default),
             shared: shared_pipes(config).map(PipeSocket::new).collect(),
+            draw: (has_own(Unit::Sfu) && config.has_graphics()).then(AttributePort::default),
             activity: CoreActivity { writes, ..CoreActivity::default() },
             scheduler: Box::new(WarpScheduler::new(config)),
-            register_file: RegisterFile::new(config),
+            register_file: Box::new(RegisterFile::new(config)),
             bus: PipeBus::new(config),
-            sp_arrays: repeat(arrays, || SpArray::new(config)),
+            sp_arrays: repeat(arrays, || SpArray::new(config, Unit::Sp)),
+            int_arrays: repeat(Pipe::of(Unit::Int).datapaths(config), || {
+                SpArray::new(config, Unit::Int)
+            }),
             special: repeat(arrays, || SpecialRegisters::new(config)),
-            fp64: config.fp64.then(|| Fp64Unit::new(config)),
+            sfu_array: has_own(Unit::Sfu).then(|| Box::new(SfuArray::new(config))),
+            fp64: has_own(Unit::Fp64).then(|| Fp64Unit::new(config)),
+            tensor: has_own(Unit::Tensor).then(|| Box::new(TensorUnit::new())),
             cores: config.cores_per_sm,
             _seats: seats,
             ..Self::default()
@@ -157,15 +173,36 @@ impl SmCore {
         let sockets = &mut self.bus.sockets;
         for (copy, array) in self.sp_arrays.iter_mut().enumerate() {
             connect(&mut array.port, &mut sockets[self._seats.find(Unit::Sp, copy)]);
-            let special = &mut self.special[copy];
-            special.query.next = array.special.val();
-            array.special_row.next = special.row.val();
+            self.special[copy].query.next = array.special.val();
+            array.special_row.next = self.special[copy].row.val();
+        }
+        // If there are integer lanes, it is they that read the special registers.
+        for (copy, array) in self.int_arrays.iter_mut().enumerate() {
+            connect(&mut array.port, &mut sockets[self._seats.find(Unit::Int, copy)]);
+            self.special[copy].query.next = array.special.val();
+            array.special_row.next = self.special[copy].row.val();
+        }
+        for special in &mut self.special {
             special.index.next = self.sm.val();
             special.launch.next = self.launch.val();
             special.starts.next = self.starts.val();
             special.new_block.next = self.new_block.val();
             special.running.next = self.running.val();
             self.threads.next = special.threads.val();
+        }
+        if let Some(sfus) = &mut self.sfu_array {
+            connect(&mut sfus.port, &mut sockets[self._seats.find(Unit::Sfu, 0)]);
+            if let (Some(inner), Some(outer), Some(yields)) =
+                (&mut sfus.draw, &mut self.draw, &mut sfus.yields)
+            {
+                connect(inner, outer);
+                yields.next = self.warps.yields.val();
+            }
+        }
+        self.activity.tensor_works.next = false;
+        if let Some(tensor) = &mut self.tensor {
+            connect(&mut tensor.port, &mut sockets[self._seats.find(Unit::Tensor, 0)]);
+            self.activity.tensor_works.next = tensor.busy.val();
         }
         if let Some(fp64) = &mut self.fp64 {
             connect(&mut fp64.port, &mut sockets[self._seats.find(Unit::Fp64, 0)]);

@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_isa::pipes::Pipe;
 use tesla_isa::{Config, Unit};
 use tesla_lanes::imad::{Multiplier, MultiplyAdd, SHARERS};
-use tesla_lanes::sp::{Sp, SpOperation};
+use tesla_lanes::sp::{Fp32Lane, Int32Lane, Sp, SpOperation, SpResult};
 use tesla_vocabulary::{Combine, Modifiers, Op};
 
 use super::pipe::{LaneSequencer, LaneStep, PipePort};
@@ -25,6 +25,9 @@ const OVERHEAD: usize = 10;
 /// their rows up again.
 ///
 /// Two SPs share a 32-bit multiplier, so an `imad` has those for eight clocks. Its latency is the SPs'.
+///
+/// With `sub_cores` its lanes are FP32 or INT32 lanes, and all three reads start at once. The register
+/// file's bypass leads from the lanes' results to their operands, so their latency is the pipe's.
 #[derive(LogicBlock, Part)]
 pub struct SpArray {
     /// The shader clock.
@@ -36,6 +39,8 @@ pub struct SpArray {
     /// Its row, one clock later.
     pub special_row: Signal<In, Row>,
 
+    staggers: bool,
+    has_integers: bool,
     has_votes: bool,
     has_ballot: bool,
     has_derivatives: bool,
@@ -47,8 +52,11 @@ pub struct SpArray {
     b: Delay<Shader, Row>,
     /// The beat that enters the SPs.
     entering: Delay<Shader, Entering>,
+    /// It has lanes of one of these kinds.
     sps: Vec<Sp>,
-    /// With `full_multiplier`.
+    fp32_lanes: Vec<Fp32Lane>,
+    int32_lanes: Vec<Int32Lane>,
+    /// Beside SPs, with `full_multiplier`.
     multipliers: Vec<Multiplier>,
     /// The beat that leaves them.
     leaving: Delay<Shader, Destination>,
@@ -75,19 +83,28 @@ struct Destination {
 }
 
 impl SpArray {
-    /// The array, with its SPs padded to the dependent latency.
-    pub fn new(config: &Config) -> Self {
-        let pipe = Pipe::of(Unit::Sp);
-        let latency = (pipe.latency)(config) - OVERHEAD;
-        let multipliers = if config.full_multiplier { LANES / SHARERS } else { 0 };
+    /// An array of the multiply-add pipe or the integer pipe, with its lanes padded to the latency.
+    pub fn new(config: &Config, unit: Unit) -> Self {
+        let (pipe, staggers) = (Pipe::of(unit), !config.sub_cores);
+        let latency = (pipe.latency)(config) - if staggers { OVERHEAD } else { 0 };
+        let (floats, integers) = (unit == Unit::Sp, unit == Unit::Int || staggers);
+        let lanes_if = |present: bool| if present { LANES } else { 0 };
+        let multipliers = lanes_if(staggers && config.full_multiplier) / SHARERS;
+        let stagger = usize::from(staggers);
         Self {
             port: PipePort::new(pipe),
             sequencer: LaneSequencer::new(LANES),
-            has_votes: config.votes,
-            has_ballot: config.ballot,
-            has_derivatives: config.has_graphics(),
-            a: Delay::new(2),
-            sps: repeat(LANES, || Sp::new(config, latency)),
+            staggers,
+            has_integers: integers,
+            has_votes: integers && config.votes,
+            has_ballot: integers && config.ballot,
+            has_derivatives: floats && config.has_graphics(),
+            reading_b: Delay::new(stagger),
+            a: Delay::new(2 * stagger),
+            b: Delay::new(stagger),
+            sps: repeat(lanes_if(floats && integers), || Sp::new(config, latency)),
+            fp32_lanes: repeat(lanes_if(!integers), || Fp32Lane::new(config, latency)),
+            int32_lanes: repeat(lanes_if(!floats), || Int32Lane::new(config, latency)),
             multipliers: repeat(multipliers, || Multiplier::new(BEATS, latency)),
             leaving: Delay::new(latency),
             ..Self::default()
@@ -100,19 +117,24 @@ impl SpArray {
     /// Starts the three reads, and gives the instruction whose rows arrive in the next clock.
     fn read_operands(&mut self, step: LaneStep) -> Maybe<Dispatch> {
         let first = self.port.dispatch.val();
-        let (second, third) = (self.reading_b.delay(first), self.reading_c.q());
+        let (second, held) = (self.reading_b.delay(first), self.reading_c.q());
+        let voted = if self.has_votes { second.map(count_vote) } else { second };
+        let counted = if self.has_ballot { voted.map(count_ballot) } else { voted };
+        let third = if !self.staggers && counted.valid { counted } else { held };
         self.port.reads[0].offer(first.valid, first.data.a);
         self.port.reads[1].offer(second.valid, second.data.b);
         self.port.reads[2].offer(third.valid && step.beat == 0, third.data.c);
 
-        let voted = if self.has_votes { second.map(count_vote) } else { second };
         if second.valid {
-            self.reading_c.set(if self.has_ballot { voted.map(count_ballot) } else { voted });
+            self.reading_c.set(counted);
         } else if step.ends_warp {
             self.reading_c.d.next.valid = false;
         }
-        let overlaps = second.valid && third.valid;
-        assert!(!overlaps || step.ends_warp, "a warp has the SPs for four clocks");
+        let overlaps = second.valid && held.valid;
+        assert!(
+            !overlaps || (self.staggers && step.ends_warp),
+            "a warp has the SPs for four clocks"
+        );
         third
     }
 
@@ -132,21 +154,45 @@ impl SpArray {
             });
             multiplier.operation.next = Maybe::new(entering.valid && multiplies, pair);
         }
-        for (lane, sp) in self.sps.iter_mut().enumerate() {
-            let b = if op == Op::S2r { self.special_row.val()[lane] } else { b[lane] };
+        for lane in 0..LANES {
+            let b = if self.has_integers && op == Op::S2r {
+                self.special_row.val()[lane]
+            } else {
+                b[lane]
+            };
             let ps = ps.get_bit(lane);
             let mut operation = SpOperation { op, modifiers, a: a[lane], b, c: c[lane], ps };
             if self.has_derivatives && matches!(op, Op::Ddx | Op::Ddy) {
                 operation = difference(operation, a, destination.lanes, lane);
             }
             let works = entering.valid && !multiplies && destination.lanes.get_bit(lane);
-            sp.operation.next = Maybe::new(works, operation);
+            self.start(lane, Maybe::new(works, operation));
+        }
+    }
+
+    fn start(&mut self, lane: usize, operation: Maybe<SpOperation>) {
+        if !self.sps.is_empty() {
+            self.sps[lane].operation.next = operation;
+        } else if self.has_integers {
+            self.int32_lanes[lane].operation.next = operation;
+        } else {
+            self.fp32_lanes[lane].operation.next = operation;
+        }
+    }
+
+    fn outcome(&self, lane: usize) -> Maybe<SpResult> {
+        if !self.sps.is_empty() {
+            self.sps[lane].result.val()
+        } else if self.has_integers {
+            self.int32_lanes[lane].result.val()
+        } else {
+            self.fp32_lanes[lane].result.val()
         }
     }
 
     /// What leaves a lane: from its SP, or else from its multiplier.
     fn result(&self, lane: usize) -> Word {
-        let own = self.sps[lane].result.val();
+        let own = self.outcome(lane);
         if self.multipliers.is_empty() {
             own.data.value
         } else {
@@ -166,7 +212,7 @@ impl SpArray {
         if leaving.valid {
             let mask = shift_in(gathered.mask, lanes);
             let values =
-                shift_in(gathered.values, self.sps.iter().mask(|sp| sp.result.val().data.pd));
+                shift_in(gathered.values, (0..LANES).mask(|lane| self.outcome(lane).data.pd));
             self.predicate.set(PredicateWrite { warp: tag.warp, predicate: pd, mask, values });
         }
         let finished = self.finished.delay(Maybe::new(leaving.valid && beat == 3, tag));
@@ -200,7 +246,8 @@ impl Logic for SpArray {
     #[hdl_gen]
     fn update(&mut self) {
         self.port.report_nothing();
-        let step = self.sequencer.step(self.reading_c.q().valid);
+        let begins = !self.staggers && self.port.dispatch.val().valid;
+        let step = self.sequencer.step(begins || self.reading_c.q().valid);
         let Maybe { valid: busy, data: current } = self.read_operands(step);
         let Dispatch { op, modifiers, value, tag, resources, d, pd, .. } = current;
         let beat = step.beat;

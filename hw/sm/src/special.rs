@@ -96,7 +96,14 @@ impl SpecialRegisters {
     pub fn new(config: &Config) -> Self {
         let block_threads = config.block_threads;
         let thread_ids = std::array::from_fn(|_| Ram::new(block_threads / LANES));
-        Self { block_threads, has_depth: config.grid_depth, thread_ids, ..Self::default() }
+        let block_ids = Ram::new(config.block_slots());
+        Self {
+            block_threads,
+            has_depth: config.grid_depth,
+            thread_ids,
+            block_ids,
+            ..Self::default()
+        }
     }
 }
 

@@ -76,10 +76,10 @@ pub fn core_of_warp(warp: WarpIndex, cores: usize) -> CoreIndex {
     warp.resize() & (cores as u64 - 1)
 }
 
-/// The core that has a register.
+/// The same for a register.
 #[hdl_fn]
-pub fn core_of_register(register: Physical) -> CoreIndex {
-    register.get_bits(REGISTER_BITS)
+pub fn core_of_register(register: Physical, cores: usize) -> CoreIndex {
+    register.get_bits(REGISTER_BITS) & (cores as u64 - 1)
 }
 
 /// Joins sources that are never valid together, one at a time: `next` is the one with this number.
@@ -154,6 +154,12 @@ pub enum Unit {
     Fp64,
     /// The SPs, at half their rate.
     Multiply,
+    /// The INT32 lanes.
+    Int,
+    /// The tensor cores.
+    Tensor,
+    /// The RT core.
+    Ray,
 }
 
 impl From<tesla_isa::Unit> for Unit {
@@ -166,6 +172,9 @@ impl From<tesla_isa::Unit> for Unit {
             tesla_isa::Unit::Lsu => Self::Lsu,
             tesla_isa::Unit::Fp64 => Self::Fp64,
             tesla_isa::Unit::Multiply => Self::Multiply,
+            tesla_isa::Unit::Int => Self::Int,
+            tesla_isa::Unit::Tensor => Self::Tensor,
+            tesla_isa::Unit::Ray => Self::Ray,
         }
     }
 }
@@ -270,7 +279,7 @@ pub struct NewWarp {
 pub struct ScoreboardTag {
     /// The warp.
     pub warp: WarpIndex,
-    /// Its scoreboard entry, as one bit.
+    /// Its scoreboard entry, as one bit. With `sub_cores`, only a pipe with a queue takes one.
     pub entry: EntryMask,
 }
 
@@ -295,12 +304,16 @@ pub struct Dispatch {
     pub d: Maybe<Physical>,
     /// The first source; zero if absent.
     pub a: Maybe<Physical>,
+    /// How many registers follow `a`, even if it is absent.
+    pub a_extra: Bits<2>,
     /// The second source, or what an access sends: a store's data, or the `c` of `atom` and `tex`.
     pub b: Maybe<Physical>,
-    /// How many registers follow `b`, even if it is absent.
+    /// How many follow `b`.
     pub b_extra: Bits<2>,
     /// The third source.
     pub c: Maybe<Physical>,
+    /// How many follow `c`.
+    pub c_extra: Bits<2>,
     /// Its immediate, constant, offset or special register; else zero.
     pub value: Word,
     /// The predicate that it writes, or 7.

@@ -31,7 +31,7 @@ pub struct Progress {
 /// `Draw` it only works out how many batches fit an SM. It holds up to `kernels` launches, among which
 /// an allocator shares the SMs.
 ///
-/// Core domain. The first block goes out at most 14 clocks after `Start`, then one in every clock,
+/// Core domain. The first block goes out at most `blocks` + 6 clocks after `Start`, then one in every clock,
 /// and the next for a full SM 2 clocks after that SM's report. None does while an SM changes launches.
 #[derive(LogicBlock, Part)]
 pub struct WorkDistributor {

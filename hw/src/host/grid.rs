@@ -23,7 +23,7 @@ pub(super) enum Phase {
 
 /// A launch's shape, how many of its blocks fit an SM, and which block is next: x counts first, z last.
 ///
-/// Core domain. It deals at most 13 clocks after `start`, and then has a block in every clock.
+/// Core domain. It deals at most `blocks` + 5 clocks after `start`, and then has a block in every clock.
 #[derive(LogicBlock, Part)]
 pub(super) struct Grid {
     /// The core clock.

@@ -5,7 +5,7 @@ use tesla_isa::Config;
 use tesla_isa::config::{MAX_THREADS, SHARED_UNIT};
 
 /// A number of blocks on one SM.
-pub(super) type BlockCount = Bits<4>;
+pub(super) type BlockCount = tesla_memory::batch::SlotCount;
 
 /// The launch registers that say how much work there is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -52,8 +52,8 @@ struct Budget {
 /// Works out how many blocks of a launch fit an SM at once, by taking one block's needs from the
 /// SM's budget until something runs out. None fits if a launch register is out of its range.
 ///
-/// A block needs a slot for each warp; registers for an even number of warps, rounded up to
-/// `register_unit`; and its shared memory, rounded up to 512 bytes.
+/// A block needs a slot for each warp; registers for a number of warps that is even and a multiple of
+/// `cores_per_sm`, rounded up to `register_unit`; and its shared memory, rounded up to 512 bytes.
 ///
 /// Core domain. The answer comes 4 clocks after `start`, plus one for each block that fits.
 #[derive(LogicBlock, Part)]
@@ -73,6 +73,8 @@ pub(super) struct Occupancy {
     block_slots: usize,
     register_unit: usize,
     block_threads: usize,
+    /// Warps get registers in groups of this many.
+    warp_group: usize,
 
     /// `start`, on its way beside the three registers that follow.
     starting: Reg<Core, Bits<3>>,
@@ -98,6 +100,7 @@ impl Occupancy {
             block_slots: config.blocks,
             register_unit: config.register_unit,
             block_threads: config.block_threads,
+            warp_group: config.cores_per_sm.max(2),
             ..Self::default()
         }
     }
@@ -138,7 +141,9 @@ impl Logic for Occupancy {
         self.layer.set(x.resize::<SIDE_BITS>().times(y.resize::<SIDE_BITS>()));
         self.threads.set(self.layer.q().times(shape.block_z.resize::<7>()));
         let warps = ((threads + 31) & (2 * most - 1)).get_bits::<{ SIDE_BITS - 5 }>(5);
-        let lane_registers = (warps + (warps & 1)).times::<12>(shape.registers.resize::<7>());
+        let slack = self.warp_group as u64 - 1;
+        let grouped = (warps + slack) & !bits::<{ SIDE_BITS - 5 }>(slack);
+        let lane_registers = grouped.times::<12>(shape.registers.resize::<7>());
         self.need.set(Budget {
             warps: warps.resize(),
             registers: round_up(lane_registers.resize::<18>() << 5, self.register_unit),

@@ -53,6 +53,7 @@ tesla_isa::spaces!(named);
 tesla_isa::cachings!(named);
 tesla_isa::atomics!(named);
 tesla_isa::geometries!(named);
+tesla_isa::shuffles!(named);
 
 /// The outcomes of a comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -114,5 +115,39 @@ impl Modifiers {
     /// The modifiers as the decoder finds them in an instruction word.
     pub fn of(word: u64) -> Self {
         from_word(word.into())
+    }
+}
+
+/// The fields that lie wholly within others, and so need no wires of their own.
+#[hdl_fn]
+impl Modifiers {
+    /// The bytes or halves of `a` are signed.
+    pub fn signed_a(self) -> bool {
+        self.negate_a
+    }
+
+    /// The bytes of `b` are signed.
+    pub fn signed_b(self) -> bool {
+        self.negate_b
+    }
+
+    /// Transpose the matrices that are loaded.
+    pub fn transpose(self) -> bool {
+        self.negate_a
+    }
+
+    /// A ray stops at the first hit that is found.
+    pub fn any_hit(self) -> bool {
+        self.negate_a
+    }
+
+    /// How a shuffle finds its source.
+    pub fn shuffle(self) -> Shuffle {
+        self.space.cast::<Shuffle>()
+    }
+
+    /// A shuffle's segments have 32 threads, halved this many times.
+    pub fn segment(self) -> Bits<3> {
+        self.atomic.cast::<Bits<4>>().resize()
     }
 }

@@ -211,6 +211,10 @@ impl<'a> Assembler<'a> {
             return value.high_word(start);
         }
         let float = op.row().immediate == Immediate::Float;
+        if matches!(value, Value::Float(..)) && op.is_half_pair() {
+            return start
+                .fail("write a pair of halves as its bits, such as 0x3c003c00 for two ones");
+        }
         if matches!(value, Value::Float(..))
             && !float
             && !matches!(op, Op::Mov | Op::Movi | Op::Sel)

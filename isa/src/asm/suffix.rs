@@ -5,7 +5,7 @@ use tesla_support::input::hint;
 use super::token::{Result, Token};
 use crate::{
     Atomic, Caching, Combine, Compare, Geometry, Instruction, Modifier, Modifiers, Op, Rounding,
-    Space, Width,
+    Segment, Shuffle, Space, Width,
 };
 
 impl Modifier {
@@ -13,6 +13,10 @@ impl Modifier {
     pub fn suffixes(self) -> Vec<&'static str> {
         match self {
             Self::Signed => vec!["u", "s"],
+            Self::SignedA => vec!["ua", "sa"],
+            Self::SignedB => vec!["ub", "sb"],
+            Self::Transpose => vec!["", "trans"],
+            Self::AnyHit => vec!["", "any"],
             Self::Saturate => vec!["", "sat"],
             Self::High => vec!["lo", "hi"],
             Self::Rounding => Rounding::ALL.iter().map(|it| it.name()).collect(),
@@ -25,6 +29,8 @@ impl Modifier {
             Self::Width => Width::ALL.iter().map(|it| it.name()).collect(),
             Self::Atomic => Atomic::ALL.iter().map(|it| it.name()).collect(),
             Self::Geometry => Geometry::ALL.iter().map(|it| it.name()).collect(),
+            Self::Shuffle => Shuffle::ALL.iter().map(|it| it.name()).collect(),
+            Self::Segment => Segment::ALL.iter().map(|it| it.name()).collect(),
             _ => vec![],
         }
     }
@@ -32,6 +38,10 @@ impl Modifier {
     fn set(self, modifiers: &mut Modifiers, code: usize) {
         match self {
             Self::Signed => modifiers.signed = code == 1,
+            Self::SignedA => modifiers.signed_a = code == 1,
+            Self::SignedB => modifiers.signed_b = code == 1,
+            Self::Transpose => modifiers.transpose = code == 1,
+            Self::AnyHit => modifiers.any_hit = code == 1,
             Self::Saturate => modifiers.saturate = code == 1,
             Self::High => modifiers.high = code == 1,
             Self::Denormals => modifiers.denormals = code == 1,
@@ -44,6 +54,8 @@ impl Modifier {
             Self::Width => modifiers.width = Width::ALL[code],
             Self::Atomic => modifiers.atomic = Atomic::ALL[code],
             Self::Geometry => modifiers.geometry = Geometry::ALL[code],
+            Self::Shuffle => modifiers.shuffle = Shuffle::ALL[code],
+            Self::Segment => modifiers.segment = Segment::ALL[code],
             _ => {}
         }
     }
@@ -70,6 +82,7 @@ pub(super) fn mnemonic(instruction: &Instruction) -> String {
         let shown = match modifier {
             Modifier::Space => !modifiers.generic || modifiers.space != Space::Global,
             Modifier::Compare | Modifier::Atomic | Modifier::Geometry => true,
+            Modifier::SignedA | Modifier::SignedB | Modifier::Shuffle => true,
             Modifier::Signed if !sized || modifiers.width.bytes() < 4 => true,
             Modifier::Width if signed => true,
             _ => Some(suffix) != modifier.suffix(Modifiers::default()),

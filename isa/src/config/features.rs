@@ -5,10 +5,10 @@ use crate::{Atomic, Instruction, Modifiers, Op, Rounding, Slot, Space, Special, 
 
 impl Config {
     /// The compute capabilities, each as ten times its major number plus its minor one.
-    pub const CAPABILITIES: [u32; 5] = [10, 11, 12, 13, 20];
+    pub const CAPABILITIES: [u32; 7] = [10, 11, 12, 13, 20, 30, 75];
 
     /// Each feature of a compute capability, with the one that brought it.
-    fn capability_features(&mut self) -> [(u32, &mut bool); 15] {
+    fn capability_features(&mut self) -> [(u32, &mut bool); 24] {
         [
             (11, &mut self.global_atomics),
             (12, &mut self.wide_atomics),
@@ -25,6 +25,15 @@ impl Config {
             (20, &mut self.named_barriers),
             (20, &mut self.grid_depth),
             (20, &mut self.warp_coalescing),
+            (30, &mut self.shuffles),
+            (53, &mut self.halves),
+            (60, &mut self.double_atomics),
+            (61, &mut self.dot_products),
+            (70, &mut self.independent_threads),
+            (70, &mut self.warp_match),
+            (70, &mut self.tensor_cores),
+            (75, &mut self.matrix_loads),
+            (75, &mut self.bit_instructions),
         ]
     }
 
@@ -64,6 +73,15 @@ impl Config {
         self.lacks_for_graphics().is_none()
     }
 
+    /// The class in which the chip runs an operation.
+    pub fn unit_of(&self, op: Op) -> Unit {
+        match op.row().unit {
+            Unit::Sp | Unit::SpOrSfu if self.sub_cores && op.is_fp32() => Unit::Sp,
+            Unit::Sp | Unit::Multiply if self.sub_cores => Unit::Int,
+            unit => unit,
+        }
+    }
+
     /// The key of a field that must be true for the chip to run `instruction`, and is not.
     /// To such a chip the instruction is illegal.
     pub fn lacks(&self, instruction: &Instruction) -> Option<&'static str> {
@@ -76,6 +94,9 @@ impl Config {
             || matches!(op, Op::Ffma | Op::Fcmp)
             || (matches!(op, Op::Fadd | Op::Fmul) && is_directed);
         let draws = matches!(op, Op::Ddx | Op::Ddy) || op.samples() || op.needs_draw();
+        let adds_floats = atom && atomic == Atomic::FloatAdd;
+        let counts_bits = matches!(op, Op::Popc | Op::Clz | Op::Brev | Op::Prmt);
+        let knows_paths = matches!(op, Op::Yield | Op::WarpSync) || reads(Special::Elsewhere);
         // A generic atomic may reach either space.
         let (in_global, in_shared) = (atom && !shared, atom && (shared || generic));
         let needs = [
@@ -91,13 +112,23 @@ impl Config {
             (in_global && wide, "wide_atomics", self.wide_atomics),
             (in_shared, "shared_atomics", self.shared_atomics),
             (in_shared && wide, "wide_shared_atomics", self.wide_shared_atomics),
-            (atom && atomic == Atomic::FloatAdd, "float_atomics", self.float_atomics),
+            (adds_floats, "float_atomics", self.float_atomics),
             (
                 op.has(Slot::Barrier) || reads(Special::BarrierCount),
                 "named_barriers",
                 self.named_barriers,
             ),
             (reads(Special::BlockZ) || reads(Special::GridZ), "grid_depth", self.grid_depth),
+            (op == Op::Shfl, "shuffles", self.shuffles),
+            (op.is_half_pair() || matches!(op, Op::H2f | Op::F2h), "halves", self.halves),
+            (adds_floats && wide, "double_atomics", self.double_atomics),
+            (matches!(op, Op::Dp4a | Op::Dp2a), "dot_products", self.dot_products),
+            (knows_paths, "independent_threads", self.independent_threads),
+            (op == Op::Match, "warp_match", self.warp_match),
+            (op.row().unit == Unit::Tensor, "tensor_cores", self.tensor_cores),
+            (op == Op::Ldm, "matrix_loads", self.matrix_loads),
+            (counts_bits, "bit_instructions", self.bit_instructions),
+            (op == Op::Trace, "rt_core", self.rt_core),
         ];
         needs.into_iter().find(|&(needed, _, present)| needed && !present).map(|(_, key, _)| key)
     }

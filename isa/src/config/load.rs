@@ -22,8 +22,8 @@ type Origin<'a> = Box<dyn Fn(String) -> InputError + 'a>;
 /// A configuration being changed, which need be consistent only at the end.
 struct Draft<'a> {
     values: Value,
-    /// The settings so far, in order.
-    origins: Vec<(&'static str, Origin<'a>)>,
+    /// The settings so far, in order, each with the fields that it has set.
+    origins: Vec<(Vec<&'static str>, Origin<'a>)>,
 }
 
 impl Config {
@@ -116,7 +116,9 @@ impl<'a> Draft<'a> {
     fn set(&mut self, key: &str, mut value: Value, origin: Origin<'a>) -> Result<(), InputError> {
         let key = &*key.to_ascii_lowercase();
         if key == CAPABILITY {
-            return self.set_capability(&value).map_err(origin);
+            let changed = self.set_capability(&value).map_err(&origin)?;
+            self.origins.push((changed, origin));
+            return Ok(());
         }
         if key == "preset" {
             return Err(origin("a preset is chosen with --gpu".into()));
@@ -139,21 +141,22 @@ impl<'a> Draft<'a> {
         }
         field.check(&value).map_err(|error| origin(error.message))?;
         self.values[key] = value;
-        self.origins.push((field.key, origin));
+        self.origins.push((vec![field.key], origin));
         Ok(())
     }
 
-    fn set_capability(&mut self, value: &Value) -> Result<(), String> {
+    /// Gives the fields that change.
+    fn set_capability(&mut self, value: &Value) -> Result<Vec<&'static str>, String> {
         let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
         let named = |it: &u32| text == format!("{}.{}", it / 10, it % 10);
-        let capability = Config::CAPABILITIES
-            .into_iter()
-            .find(named)
-            .ok_or(format!("`{CAPABILITY}` is {value}, but must be from 1.0 to 1.3, or 2.0"))?;
-        let config: Config =
-            serde_json::from_value(self.values.take()).map_err(|e| e.to_string())?;
+        let capability = Config::CAPABILITIES.into_iter().find(named).ok_or(format!(
+            "`{CAPABILITY}` is {value}, but must be from 1.0 to 1.3, or 2.0, 3.0 or 7.5"
+        ))?;
+        let old = self.values.take();
+        let config: Config = serde_json::from_value(old.clone()).map_err(|e| e.to_string())?;
         self.values = config.with_capability(capability).values();
-        Ok(())
+        let keys = Config::FIELDS.iter().map(|field| field.key);
+        Ok(keys.filter(|&key| self.values[key] != old[key]).collect())
     }
 
     /// A broken rule is blamed on the last setting that it involves.
@@ -161,7 +164,8 @@ impl<'a> Draft<'a> {
         let config: Config =
             serde_json::from_value(self.values).map_err(|error| InputError::new(name, error))?;
         let Err(error) = config.validate() else { return Ok(config) };
-        Err(match self.origins.iter().rfind(|(key, _)| error.keys.iter().any(|it| it == key)) {
+        let is_at_fault = |key: &&str| error.keys.iter().any(|it| it == key);
+        Err(match self.origins.iter().rfind(|(keys, _)| keys.iter().any(is_at_fault)) {
             Some((_, origin)) => origin(error.message),
             None => InputError::new(name, error),
         })

@@ -15,7 +15,8 @@ pub use policies::{Dram, Policy, Replacement, WritePolicy};
 pub use rates::Rate;
 pub use rules::{ConfigError, Field, Range};
 
-use crate::pipes::{ROW_WORDS, SLOT_CLOCKS};
+use crate::WARP_SIZE;
+use crate::pipes::ROW_WORDS;
 use Range::{Between, Flag, Multiple, OneOf, PowerOfTwo, PowerOfTwoOrNone};
 
 /// The most SMs that the hardware's widths allow.
@@ -34,16 +35,18 @@ pub const MAX_PARTITIONS: usize = 16;
 pub const MAX_PARTITION_READS: usize = 128;
 /// The most device memory, in MiB: addresses have 32 bits.
 pub const MAX_MEMORY_MB: usize = 4096;
-/// The most cores in an SM: one for each clock between a core's issue slots.
-pub const MAX_CORES: usize = SLOT_CLOCKS;
+/// The most cores in an SM.
+pub const MAX_CORES: usize = 4;
 /// The most SPs in a core.
 pub const MAX_LANES: usize = 2 * ROW_WORDS;
+/// The most threads that a load/store unit takes in a clock.
+pub const MAX_LOAD_STORE_LANES: usize = WARP_SIZE;
 /// The most warps in an SM: as many as the host's registers can show.
 pub const MAX_WARPS: usize = 48;
 /// The most warps in a core.
 pub const MAX_CORE_WARPS: usize = 32;
 /// The most blocks in an SM.
-pub const MAX_BLOCKS: usize = 8;
+pub const MAX_BLOCKS: usize = 16;
 /// The most registers in a core.
 pub const MAX_CORE_REGISTERS: usize = 16384;
 /// The most registers in an SM.
@@ -56,6 +59,8 @@ pub const MAX_THREADS: usize = 1024;
 const TESLA_THREADS: usize = 512;
 /// The most instructions that a warp can have in flight.
 pub const MAX_SCOREBOARD_ENTRIES: usize = 8;
+/// The most that it can have fetched ahead.
+pub const MAX_BUFFERED: usize = 8;
 /// The most entries in a warp's control stack.
 pub const MAX_STACK_DEPTH: usize = 128;
 /// The most local memory for a thread, in bytes.
@@ -64,6 +69,8 @@ pub const MAX_LOCAL_BYTES: usize = 16384;
 pub const MAX_SHARED_BYTES: usize = 65536;
 /// The most bytes in a cache outside the SMs, or in a partition's share of one.
 const MAX_CACHE_BYTES: usize = 128 << 10;
+/// The same for the L2 of all memory.
+const MAX_L2_BYTES: usize = 512 << 10;
 /// The most ways of such a cache.
 const MAX_CACHE_WAYS: usize = 16;
 /// The most ways of an L1 cache, with those that it takes from shared memory.
@@ -125,7 +132,7 @@ config! {
     /// The simulated DRAM has banks, rows and turnaround.
     dram_timing: bool = Flag;
     /// Whose banks, rows and turnaround those are.
-    dram: Dram = OneOf(&["gddr3", "gddr5"]), or "Dram::default";
+    dram: Dram = OneOf(&["gddr3", "gddr5", "gddr6"]), or "Dram::default";
     /// Reads that a partition can have in flight. It can have as many writes.
     partition_reads: usize = Between(2, MAX_PARTITION_READS);
     /// Responses that the crossbar can hold on the way from each partition to each TPC.
@@ -153,7 +160,7 @@ config! {
     /// Shader clocks that stand for its unknown logic and wires.
     l1_delay: usize = Between(0, 63), or "fixed::<0>";
     /// A partition's share of the second-level cache of all memory. It does the atomics.
-    l2_bytes: usize = PowerOfTwoOrNone(128, MAX_CACHE_BYTES), or "fixed::<0>";
+    l2_bytes: usize = PowerOfTwoOrNone(128, MAX_L2_BYTES), or "fixed::<0>";
     /// Its ways.
     l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS), or "fixed::<8>";
     /// Bytes in its lines.
@@ -213,11 +220,17 @@ config! {
     cores_per_sm: usize = PowerOfTwo(1, MAX_CORES), or "fixed::<1>";
     /// SPs in a core.
     lanes: usize = PowerOfTwo(ROW_WORDS, MAX_LANES), or "fixed::<ROW_WORDS>";
+    /// Each core issues in every clock, and has its own front end and SFUs, and INT32 lanes beside
+    /// FP32 lanes. The SM has one double-precision unit.
+    sub_cores: bool = Flag, or "bool::default";
+    /// With `sub_cores`, the instructions that a warp can have fetched or on their way. A lone warp
+    /// needs 6 to issue in every clock.
+    instruction_buffer: usize = Between(1, MAX_BUFFERED), or "fixed::<6>";
     /// Special function units in an SM.
-    sfus: usize = PowerOfTwo(2, 4), or "fixed::<2>";
+    sfus: usize = PowerOfTwo(2, 16), or "fixed::<2>";
     /// Threads that an SM's load/store unit takes in a clock.
-    load_store_lanes: usize = PowerOfTwo(ROW_WORDS, MAX_LANES), or "fixed::<ROW_WORDS>";
-    /// Lanes of a core's double-precision unit, if it has one.
+    load_store_lanes: usize = PowerOfTwo(ROW_WORDS, MAX_LOAD_STORE_LANES), or "fixed::<ROW_WORDS>";
+    /// Lanes of a double-precision unit: a core's, or with `sub_cores` the SM's.
     fp64_lanes: usize = PowerOfTwo(1, 2), or "fixed::<1>";
     /// The most threads in a block.
     block_threads: usize = PowerOfTwo(TESLA_THREADS, MAX_THREADS), or "fixed::<TESLA_THREADS>";
@@ -227,10 +240,12 @@ config! {
     blocks: usize = Between(1, MAX_BLOCKS);
     /// Which ready warp issues.
     scheduler: Policy = OneOf(&["round-robin", "oldest-first", "greedy-then-oldest", "lowest-pc"]);
-    /// Instructions that a warp can have in flight.
+    /// Instructions that a warp can have in flight. With `sub_cores`, only those of queued pipes count.
     scoreboard_entries: usize = Between(1, MAX_SCOREBOARD_ENTRIES);
     /// Entries in a warp's control stack.
     stack_depth: usize = PowerOfTwo(2, MAX_STACK_DEPTH);
+    /// With independent threads, the backward branches after which a split warp gives its other threads a turn.
+    path_turn: usize = PowerOfTwo(4, 4096), or "fixed::<1024>";
     /// 32-bit registers in an SM.
     registers: usize = Multiple(256, MAX_REGISTERS);
     /// A block's registers are rounded up to a multiple of this.
@@ -245,13 +260,13 @@ config! {
     shared_delay: usize = Between(0, 63);
     /// 32-byte sectors that an SM's loads can have in flight.
     load_sectors: usize = PowerOfTwo(4, 256);
-    /// An SM's instruction cache, of at most 64 lines.
+    /// An SM's instruction cache, of at most 64 lines. With `sub_cores`, each core has one.
     instruction_cache_bytes: usize = PowerOfTwo(32, 16384);
     /// The instruction cache's ways: at most its lines.
     instruction_cache_ways: usize = PowerOfTwo(1, 64);
     /// Bytes in a line of the instruction cache.
     instruction_cache_line: usize = PowerOfTwo(32, 256);
-    /// An SM's constant cache, of at most 64 lines.
+    /// An SM's constant cache, likewise.
     constant_cache_bytes: usize = PowerOfTwo(32, 16384);
     /// The constant cache's ways: at most its lines.
     constant_cache_ways: usize = PowerOfTwo(1, 64);
@@ -268,7 +283,7 @@ config! {
     votes: bool = Flag;
     /// A half-warp's accesses coalesce in any order within a segment. From 1.2.
     segment_coalescing: bool = Flag;
-    /// A double-precision unit in each core. From 1.3.
+    /// Double precision. From 1.3.
     fp64: bool = Flag;
     /// Ballot and the active mask. From 2.0.
     ballot: bool = Flag;
@@ -288,6 +303,29 @@ config! {
     grid_depth: bool = Flag, or "bool::default";
     /// A whole warp's accesses coalesce, and go over the shared banks together. From 2.0.
     warp_coalescing: bool = Flag, or "bool::default";
+    /// A warp's threads can read each other's registers. From 3.0.
+    shuffles: bool = Flag, or "bool::default";
+    /// The SPs compute on pairs of halves. From 5.3.
+    halves: bool = Flag, or "bool::default";
+    /// Atomics add doubles in global memory, if they add floats and can have 64 bits. From 6.0.
+    double_atomics: bool = Flag, or "bool::default";
+    /// The SPs make dot products of bytes. From 6.1.
+    dot_products: bool = Flag, or "bool::default";
+    /// Every thread makes progress, even while others of its warp spin. From 7.0.
+    independent_threads: bool = Flag, or "bool::default";
+    /// A warp's threads can find those that hold the same value. From 7.0.
+    warp_match: bool = Flag, or "bool::default";
+    /// Two tensor cores in each core. From 7.0.
+    tensor_cores: bool = Flag, or "bool::default";
+    /// A warp can load their matrices from shared memory. From 7.5.
+    matrix_loads: bool = Flag, or "bool::default";
+    /// The SPs count and reverse bits, and permute bytes. Here from 7.5.
+    bit_instructions: bool = Flag, or "bool::default";
+
+    /// An RT core in each SM.
+    rt_core: bool = Flag, or "bool::default";
+    /// The rays that it follows at once.
+    ray_slots: usize = PowerOfTwo(8, 128), or "fixed::<128>";
 
     /// A texture unit in each TPC.
     textures: bool = Flag;
@@ -331,6 +369,11 @@ impl Config {
     /// Warp slots in a core.
     pub fn core_warps(&self) -> usize {
         self.warps / self.cores_per_sm
+    }
+
+    /// The block slots that an SM is built with, of which it uses `blocks`.
+    pub fn block_slots(&self) -> usize {
+        self.blocks.next_power_of_two().max(8)
     }
 
     /// Registers in a core.

@@ -77,8 +77,8 @@ impl Config {
     }
 
     /// The occupancy of blocks of `threads` threads, with `registers` for each thread and
-    /// `shared_bytes` for the block. As on Tesla, registers go to warps in pairs and are then rounded
-    /// up to [`Config::register_unit`], and shared memory is rounded up to [`SHARED_UNIT`].
+    /// `shared_bytes` for the block. Registers go to warps in pairs, or with four cores in fours, and are
+    /// then rounded up to [`Config::register_unit`]. Shared memory is rounded up to [`SHARED_UNIT`].
     pub fn occupancy(
         &self,
         threads: usize,
@@ -103,7 +103,7 @@ impl Config {
             return Err(DoesNotFit::ThreadRegisters(registers));
         }
         let warps = threads.div_ceil(WARP_SIZE);
-        let registers = warps.next_multiple_of(2) * WARP_SIZE * registers;
+        let registers = warps.next_multiple_of(self.cores_per_sm.max(2)) * WARP_SIZE * registers;
         let shared = shared_bytes.checked_next_multiple_of(SHARED_UNIT).unwrap_or(shared_bytes);
         let usage = vec![
             (Resource::Warps, warps, self.warps),

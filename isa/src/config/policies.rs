@@ -49,7 +49,7 @@ impl WritePolicy {
     }
 }
 
-/// A kind of DRAM. A channel of either moves 16 bytes in a memory clock.
+/// A kind of DRAM. A channel of any moves 16 bytes in a memory clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dram {
@@ -58,4 +58,6 @@ pub enum Dram {
     Gddr3,
     /// 32 pins at quadruple data rate.
     Gddr5,
+    /// 32 pins in two halves that work apart.
+    Gddr6,
 }

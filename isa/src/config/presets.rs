@@ -4,8 +4,18 @@ use super::{Config, Dram, Policy, Replacement, WritePolicy};
 
 impl Config {
     /// The names of the presets, the default first.
-    pub const PRESETS: &[&str] =
-        &["g80", "g80-ultra", "gt200", "tesla-c1060", "gf100", "mini", "mini-fermi", "fpga"];
+    pub const PRESETS: &[&str] = &[
+        "g80",
+        "g80-ultra",
+        "gt200",
+        "tesla-c1060",
+        "gf100",
+        "tu102",
+        "mini",
+        "mini-fermi",
+        "mini-turing",
+        "fpga",
+    ];
 
     /// The preset of this name, in either letter case.
     pub fn preset(name: &str) -> Option<Self> {
@@ -15,7 +25,9 @@ impl Config {
             "gt200" => Some(Self::gt200()),
             "tesla-c1060" => Some(Self::tesla_c1060()),
             "gf100" => Some(Self::gf100()),
+            "tu102" => Some(Self::tu102()),
             "mini-fermi" => Some(Self::mini_fermi()),
+            "mini-turing" => Some(Self::mini_turing()),
             "mini" => Some(Self::mini()),
             "fpga" => Some(Self::fpga()),
             _ => None,
@@ -77,6 +89,8 @@ impl Config {
             tlb_miss_delay: 43,
             cores_per_sm: 1,
             lanes: 8,
+            sub_cores: false,
+            instruction_buffer: 6,
             sfus: 2,
             load_store_lanes: 8,
             fp64_lanes: 1,
@@ -86,6 +100,7 @@ impl Config {
             scheduler: Policy::RoundRobin,
             scoreboard_entries: 6,
             stack_depth: 64,
+            path_turn: 1024,
             registers: 8192,
             register_unit: 256,
             register_banks: 8,
@@ -114,6 +129,17 @@ impl Config {
             named_barriers: false,
             grid_depth: false,
             warp_coalescing: false,
+            shuffles: false,
+            halves: false,
+            double_atomics: false,
+            dot_products: false,
+            independent_threads: false,
+            warp_match: false,
+            tensor_cores: false,
+            matrix_loads: false,
+            bit_instructions: false,
+            rt_core: false,
+            ray_slots: 128,
             textures: true,
             texture_address_units: 4,
             texture_filter_units: 8,
@@ -201,7 +227,80 @@ impl Config {
         }
     }
 
-    /// One GPC with two of those SMs, two partitions, a small L2 and a quick memory: for tests.
+    /// The GeForce RTX 2080 Ti: 68 of the chip's 72 SMs, at their boost clock, with as much of its
+    /// 11 GiB as addresses reach. Each of its DRAM chips is a partition.
+    pub fn tu102() -> Self {
+        Self {
+            gpcs: 6,
+            tpcs: 34,
+            sms_per_tpc: 2,
+            partitions: 11,
+            core_mhz: 1545,
+            shader_mhz: 1545,
+            mem_mhz: 3500,
+            memory_mb: 4096,
+            dram: Dram::Gddr6,
+            dram_latency: 537,
+            partition_reads: 128,
+            crossbar_queue: 8,
+            l1_bytes: 32768,
+            l1_write_policy: WritePolicy::Through,
+            l1_delay: 12,
+            l2_bytes: 524288,
+            l2_ways: 16,
+            l2_delay: 154,
+            constant_l2_bytes: 32768,
+            constant_l2_ways: 8,
+            tlb_entries: 64,
+            tlb_l2_entries: 256,
+            cores_per_sm: 4,
+            sub_cores: true,
+            sfus: 16,
+            load_store_lanes: 32,
+            warps: 32,
+            blocks: 16,
+            registers: 65536,
+            scoreboard_entries: 8,
+            register_unit: 512,
+            shared_bytes: 65536,
+            shared_delay: 0,
+            instruction_cache_bytes: 8192,
+            instruction_cache_line: 128,
+            rt_core: true,
+            texture_address_units: 8,
+            texture_filter_units: 8,
+            texture_delay: 40,
+            ..Self::gf100().with_capability(75)
+        }
+    }
+
+    /// One TPC of Turing's, two partitions and a quick memory: for tests.
+    pub fn mini_turing() -> Self {
+        let mini = Self::mini();
+        Self {
+            gpcs: 1,
+            tpcs: 1,
+            partitions: 2,
+            memory_mb: mini.memory_mb,
+            dram_latency: mini.dram_latency,
+            partition_reads: 64,
+            kernels: 2,
+            l1_delay: 8,
+            l2_bytes: 262144,
+            l2_delay: 0,
+            constant_l2_delay: 0,
+            tlb_entries: mini.tlb_entries,
+            tlb_l2_entries: mini.tlb_l2_entries,
+            tlb_l2_ways: mini.tlb_l2_ways,
+            tlb_miss_delay: 0,
+            texture_address_units: mini.texture_address_units,
+            texture_filter_units: mini.texture_filter_units,
+            texture_delay: mini.texture_delay,
+            ..Self::tu102()
+        }
+    }
+
+    /// One GPC with two of Fermi's SMs, two partitions, a small L2 and a quick memory: for tests.
     pub fn mini_fermi() -> Self {
         let mini = Self::mini();
         Self {

@@ -1,8 +1,11 @@
 //! What a configuration can do at best.
 
 use super::Config;
-use crate::Unit;
 use crate::pipes::{Pipe, ROW_WORDS};
+use crate::{Unit, WARP_SIZE};
+
+/// The multiply-adds of halves that a core's two tensor cores make in a clock.
+const TENSOR_PRODUCTS: usize = 128;
 
 /// A peak rate, as a product.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,11 +40,13 @@ impl Config {
             let flops = (2 * sps + ROW_WORDS, "FLOP (2 an SP, 4 an SFU)");
             rates.push(on_sms("with SFU multiplies", "GFLOPS", &[flops]));
         }
-        // A pass over the banks takes two clocks, and serves at most the threads that coalesce.
+        // A pass over the banks serves at most the threads that coalesce. It takes two clocks, but in
+        // the widest load/store unit one.
+        let bytes = if self.load_store_lanes == WARP_SIZE { 4 } else { 2 };
         let banks = self.shared_banks.min(if self.warp_coalescing { 32 } else { 16 });
         rates.extend([
             on_sms("special functions", "G/s", &[(sfus, "SFUs")]),
-            on_sms("shared memory", "GB/s", &[(banks, "banks"), (2, "bytes")]),
+            on_sms("shared memory", "GB/s", &[(banks, "banks"), (bytes, "bytes")]),
             Rate {
                 name: "device memory",
                 unit: "GB/s",
@@ -53,11 +58,32 @@ impl Config {
             },
         ]);
         if self.full_multiplier {
-            rates.push(on_sms("32-bit multiplies", "G/s", &[(sps / 2, "results")]));
+            let results = if self.sub_cores { sps } else { sps / 2 };
+            rates.push(on_sms("32-bit multiplies", "G/s", &[(results, "results")]));
         }
         if self.fp64 {
             let lanes = Pipe::of(Unit::Fp64).lanes_per_sm(self);
             rates.push(on_sms("double precision", "GFLOPS", &[(lanes, "lanes"), (2, "FLOP")]));
+        }
+        if self.halves {
+            rates.push(on_sms("pairs of halves", "GFLOPS", &[(sps, "SPs"), (4, "FLOP")]));
+        }
+        if self.dot_products {
+            rates.push(on_sms("dp4a", "G/s", &[(sps, "lanes"), (8, "operations")]));
+        }
+        if self.tensor_cores {
+            let halves = self.cores_per_sm * TENSOR_PRODUCTS;
+            for (name, products) in
+                [("tensor, into halves", halves), ("tensor, into floats", halves / 2)]
+            {
+                rates.push(on_sms(name, "GFLOPS", &[(products, "products"), (2, "FLOP")]));
+            }
+            // The pipe's one row of results a clock holds bytes to the rate of halves.
+            rates.push(on_sms(
+                "tensor, of bytes",
+                "G/s",
+                &[(halves, "products"), (2, "operations")],
+            ));
         }
         rates
     }

@@ -7,6 +7,8 @@ use serde_json::Value;
 use super::{
     Config, MAX_CACHE_SETS, MAX_CORE_REGISTERS, MAX_CORE_WARPS, MAX_L1_WAYS, MAX_SMS, SHARED_UNIT,
 };
+use crate::pipes::Pipe;
+use crate::{Unit, WARP_SIZE};
 
 /// The most lines in an SM's cache.
 const MAX_CACHE_LINES: usize = 64;
@@ -185,6 +187,15 @@ impl Config {
                 ),
             )?;
         }
+        self.check_needs()?;
+        rule(
+            matches!((Pipe::of(Unit::Sfu).lanes)(self), 2 | 4),
+            &["sfus", "sub_cores", "cores_per_sm"],
+            format!(
+                "`sfus` is {}, but must be 2 or 4, or with `sub_cores` that many for each core",
+                self.sfus
+            ),
+        )?;
         let Self { tlb_l2_entries: entries, tlb_l2_ways: ways, .. } = *self;
         rule(
             entries == 0 || ways <= entries,
@@ -193,5 +204,29 @@ impl Config {
                 "`tlb_l2_entries` is {entries}, but must be 0 or at least `tlb_l2_ways`, {ways}"
             ),
         )
+    }
+
+    /// Checks that each feature has those that it is built on.
+    fn check_needs(&self) -> Result<(), ConfigError> {
+        let whole_warps = self.load_store_lanes == WARP_SIZE;
+        let wide_unit = (whole_warps, "load_store_lanes=32");
+        let coalescing = (self.warp_coalescing, "warp_coalescing=true");
+        let ieee_floats = (self.ieee_floats, "ieee_floats=true");
+        let needs = [
+            ((self.cores_per_sm > 2, "cores_per_sm=4"), (self.sub_cores, "sub_cores=true")),
+            (wide_unit, coalescing),
+            (wide_unit, (self.shared_banks == 32, "shared_banks=32")),
+            (wide_unit, (self.l1_bytes == 0 || self.l1_line == 128, "l1_line=128")),
+            ((self.sub_cores, "sub_cores=true"), ieee_floats),
+            ((self.halves, "halves=true"), ieee_floats),
+            ((self.warp_match, "warp_match=true"), coalescing),
+            ((self.matrix_loads, "matrix_loads=true"), wide_unit),
+            ((self.rt_core, "rt_core=true"), (self.l1_bytes > 0, "l1_bytes>0")),
+            ((self.rt_core, "rt_core=true"), wide_unit),
+        ];
+        needs.into_iter().try_for_each(|((has, feature), (is_met, need))| {
+            let keys = [feature, need].map(|it| it.split(['=', '>']).next().unwrap_or(it));
+            rule(!has || is_met, &keys, format!("`{feature}` needs `{need}`"))
+        })
     }
 }

@@ -75,6 +75,7 @@ macro_rules! faults {
             Stopped "stopped" "stopped by the host",
             Unmapped "unmapped" "address in a page that is not mapped",
             BadCommand "bad_command" "a command that the graphics pipeline does not have",
+            BadTree "bad_tree" "a damaged tree: a ray goes too deep, or visits too many records",
         }
     } };
 }
@@ -119,7 +120,7 @@ named! {
         InstructionCacheMisses "instruction_cache_misses" "Lines filled.",
         ConstantCacheHits "constant_cache_hits" "Constant operands, and quarter-warps of constant loads, that hit.",
         ConstantCacheMisses "constant_cache_misses" "Lines filled.",
-        ActiveSlots "active_slots" "Issue slots (two clocks each) in which the SM held a warp.",
+        ActiveSlots "active_slots" "Issue slots (two clocks each, or one with `sub_cores`) in which a core held a warp.",
         StallUnit "stall_unit" "Active slots with no issue, in which a warp waited for a busy unit.",
         StallResult "stall_result" "Of the rest, those in which one waited for an arithmetic result.",
         StallFetch "stall_fetch" "Of the rest, those in which one waited for its next instruction.",
@@ -133,13 +134,27 @@ named! {
         Fp64Instructions "fp64_instructions" "Instructions issued to the double-precision unit.",
         L1Hits "l1_hits" "Transactions of loads whose line was in the L1 cache, or on its way.",
         L1Misses "l1_misses" "Lines filled.",
+        TensorInstructions "tensor_instructions" "Instructions issued to the tensor cores.",
+        TensorClocks "tensor_clocks" "The sum over the cores of the clocks in which their tensor cores worked.",
+        Rays "rays" "Rays traced.",
+        RayNodes "ray_nodes" "Nodes whose boxes a ray was tested against.",
+        RayTriangles "ray_triangles" "Triangles that a ray was tested against.",
     }
 }
 
 impl Counter {
-    /// Those that a host has to read: without an L1 cache the last two are 0.
+    /// Those that a host has to read: all up to the last that can be other than 0.
     pub fn of(config: &Config) -> &'static [Self] {
-        if config.l1_bytes > 0 { Self::ALL } else { &Self::ALL[..Self::L1Hits as usize] }
+        let last = if config.rt_core {
+            Self::RayTriangles
+        } else if config.tensor_cores {
+            Self::TensorClocks
+        } else if config.l1_bytes > 0 {
+            Self::L1Misses
+        } else {
+            Self::Fp64Instructions
+        };
+        &Self::ALL[..=last as usize]
     }
 }
 

@@ -91,7 +91,14 @@ fn errors_name_the_place_and_the_cause() {
         ("ld.local.ca r0, [r1]", 1, "only a global or generic load"),
         ("ld.ca.cs r0, [r1]", 6, "contradicts"),
         ("st.ca [r1], r0", 3, "it takes"),
-        ("atom.fadd.64 r0, [r1], r2", 1, "atomics have 32 bits"),
+        ("atom.shared.fadd.64 r0, [r1], r2", 1, "atomics have 32 bits"),
+        ("hadd2 r0, r1, 1.0", 15, "a pair of halves as its bits"),
+        ("hmma r0, r2, 7, r4", 1, "`b` must be one"),
+        ("fmma r2, r0, r1, r4", 1, "aligned"),
+        ("trace r0, r1, r2, r4", 1, "aligned"),
+        ("ldmatrix.16 r0, [r1]", 1, "whole registers"),
+        ("shfl.up.w3 r0, [1], r0", 8, ".w4"),
+        ("dp4a.s r0, r1, r2, r3", 5, "it takes .ua .sa .ub .sb"),
         ("barsync 16, all, pt", 9, "from 0 to 15"),
         ("barsync 1, 0, pt", 12, "from 32 to 1024"),
         ("barsync 1, 1056, pt", 12, "from 32 to 1024"),
@@ -151,11 +158,15 @@ fn literals_have_a_limit() {
 
 #[test]
 fn mangled_source_never_panics() {
-    let source = include_str!("../fixtures/version1.s");
+    mangle(include_str!("../fixtures/version1.s"), 5000);
+    mangle(include_str!("../fixtures/turing.s"), 2000);
+}
+
+fn mangle(source: &str, cases: u32) {
     let pieces = "-|~().,:[]*@!\"\\\n%é0e+".chars().map(String::from);
     let pieces = pieces.chain(["9999999999999999999", "r1.", ".hi", "c1", ""].map(String::from));
     let edit = (0..source.len() - 4, 0..4usize, prop::sample::select(pieces.collect::<Vec<_>>()));
-    for_all(5000, edit, |(at, cut, piece)| {
+    for_all(cases, edit, |(at, cut, piece)| {
         let mangled = format!("{}{piece}{}", &source[..at], &source[at + cut..]);
         if let Err(error) = assemble("x.s", &mangled) {
             prop_assert!((1..=mangled.lines().count()).contains(&error.line), "{error}");

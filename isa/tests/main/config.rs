@@ -59,7 +59,7 @@ fn errors_name_the_line_the_key_and_the_range() {
         ("warps = 2.5", "`warps` is 2.5"),
         ("warps = \"many\"", "`warps` is \"many\""),
         ("shared_banks = 12", "a power of two from 1 to 32"),
-        ("registers = 1000", "a multiple of 256 from 256 to 32768"),
+        ("registers = 1000", "a multiple of 256 from 256 to 65536"),
         ("scheduler = \"fair\"", "one of round-robin, oldest-first, greedy-then-oldest"),
         ("wraps = 8", "did you mean `warps`?"),
         ("sms = 8", "did you mean `sms_per_tpc`?"),
@@ -85,6 +85,10 @@ fn peak_rates_are_the_published_ones() {
     let rates = |config: Config| [0, 1, 4].map(|index| config.peak_rates()[index].value());
     assert_eq!(rates(Config::g80()), [345.6, 518.4, 86.4]);
     assert_eq!(rates(Config::g80_ultra()), [384.0, 576.0, 103.68]);
+    let turing = Config::tu102().peak_rates();
+    let rate = |name| turing.iter().find(|it| it.name == name).unwrap().value().round();
+    let names = ["multiply-add", "device memory", "tensor, into halves", "tensor, into floats"];
+    assert_eq!(names.map(rate), [13_448.0, 616.0, 107_581.0, 53_791.0]);
 }
 
 #[test]
@@ -152,4 +156,49 @@ fn a_chip_lacks_what_a_later_compute_capability_brought() {
             [Some(key), None]
         );
     }
+}
+
+#[test]
+fn only_turing_has_what_came_after_fermi() {
+    let cases = [
+        ("shfl.bfly.w8 r0, [1], r0", "shuffles"),
+        ("hfma2.sat r0, -|r0|, 0x3c003c00, r0", "halves"),
+        ("h2f r0, r0.hi", "halves"),
+        ("atom.global.fadd.64 r0, [r0], r0", "double_atomics"),
+        ("dp2a.sa.ub.hi r0, r0, r0, r0", "dot_products"),
+        ("yield", "independent_threads"),
+        ("s2r r0, elsewhere", "independent_threads"),
+        ("match r0, r0", "warp_match"),
+        ("fmma r0, r4, r6, r0", "tensor_cores"),
+        ("ldmatrix.trans.128 r0, [r0 + 16]", "matrix_loads"),
+        ("prmt r0, r0, 0x5410, r1", "bit_instructions"),
+        ("trace.any r0, r1, r4, r8", "rt_core"),
+    ];
+    for (source, key) in cases {
+        let it = crate::decode(&crate::kernel(&format!("{source}\nexit")))[0];
+        let lacked = [Config::gf100(), Config::tu102()].map(|chip| chip.lacks(&it));
+        assert_eq!(lacked, [Some(key), None]);
+    }
+    assert_eq!([Config::gf100(), Config::tu102()].map(|chip| chip.capability()), [20, 75]);
+}
+
+/// The fuzzers start from this kernel.
+#[test]
+fn the_fixture_has_every_operation_that_fermi_lacks() {
+    let code = crate::decode(&crate::kernel(include_str!("../fixtures/turing.s")));
+    for &op in tesla_isa::Op::ALL {
+        let is_new = Config::gf100().lacks(&tesla_isa::Instruction::new(op)).is_some();
+        assert!(!is_new || code.iter().any(|it| it.op == op), "{op:?}");
+    }
+}
+
+#[test]
+fn a_feature_names_what_it_is_built_on() {
+    let error = load("preset = \"g80\"\nhalves = true", &[]).unwrap_err();
+    assert!(
+        error.line == 2 && error.message == "`halves=true` needs `ieee_floats=true`",
+        "{error}"
+    );
+    let error = load("preset = \"gf100\"\n\ncompute_capability = 7.5", &[]).unwrap_err();
+    assert!(error.line == 3 && error.message.contains("needs `load_store_lanes=32`"), "{error}");
 }

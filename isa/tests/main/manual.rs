@@ -3,8 +3,8 @@
 use std::fs;
 
 use tesla_isa::{
-    Atomic, Caching, Compare, Config, Geometry, Modifier, Op, Rounding, Space, Special, Width,
-    field,
+    Atomic, Caching, Compare, Config, Geometry, Modifier, Op, Rounding, Segment, Shuffle, Space,
+    Special, Unit, Width, field,
 };
 
 fn table(heading: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -52,7 +52,15 @@ fn modifier(modifier: Modifier) -> String {
         M::AbsoluteB => "|b|",
         M::PairD => return "pair `d`".into(),
         M::PairSources => return "pair sources".into(),
-        M::Rounding | M::Compare | M::Space | M::Caching | M::Width | M::Atomic | M::Geometry => {
+        M::Rounding
+        | M::Compare
+        | M::Space
+        | M::Caching
+        | M::Width
+        | M::Atomic
+        | M::Geometry
+        | M::Shuffle
+        | M::Segment => {
             return format!("*{modifier:?}*").to_lowercase();
         }
         _ => &format!(".{}", suffixes.collect::<Vec<_>>().join("/")),
@@ -69,11 +77,14 @@ fn the_instruction_set_page_is_current() {
         vec![
             format!("`{}`", format!("{} {}", row.mnemonic, operands.join(", ")).trim()),
             modifiers.join(" "),
-            format!("{:?}", row.unit)
-                .to_uppercase()
-                .replace("OR", " or ")
-                .replace("CONTROL", "branch")
-                .replace("MULTIPLY", "SP, at half rate"),
+            match row.unit {
+                Unit::Control => "branch".into(),
+                Unit::SpOrSfu => "SP or SFU".into(),
+                Unit::Multiply => "SP, at half rate".into(),
+                Unit::Tensor => "tensor".into(),
+                Unit::Ray => "RT".into(),
+                unit => format!("{unit:?}").to_uppercase(),
+            },
             (op as u8).to_string(),
             row.meaning.replace('*', "\\*"),
         ]
@@ -104,7 +115,10 @@ fn the_instruction_set_page_is_current() {
                 "suffixes",
                 table(
                     "Kind | Suffix | Meaning",
-                    suffixes!(Rounding, Compare, Space, Caching, Width, Atomic, Geometry),
+                    suffixes!(
+                        Rounding, Compare, Space, Caching, Width, Atomic, Geometry, Shuffle,
+                        Segment
+                    ),
                 ),
             ),
             ("specials", table("Name | Code | Meaning", Special::ALL.iter().map(special))),

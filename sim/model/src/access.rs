@@ -6,7 +6,7 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Instruction, Op, Register, Space, WARP_SIZE
 
 use super::lanes::{self, Lanes, each, mask_where};
 use super::registers::Registers;
-use super::traffic::{bank_replays, transactions};
+use super::traffic::{bank_replays, phase_replays, transactions};
 use super::warp::{Stop, Surroundings, Warp};
 use crate::paging::translate;
 
@@ -92,6 +92,11 @@ fn execute_in(
         let count = transactions(addresses, mask, bytes, program);
         around.counters.add(counter[usize::from(storing)], count);
     }
+    let has_phases = space == Space::Shared && bytes > 4 && program.load_store_lanes == WARP_SIZE;
+    if has_phases {
+        let replays = phase_replays(addresses, mask, bytes, program);
+        around.counters.add(Counter::SharedConflictReplays, replays);
+    }
     for word in 0..width.registers() {
         let offsets = each(|lane| addresses[lane].wrapping_add(4 * word));
         let (register, bytes) = (Register(it.d.0 + word as u8), bytes.min(4));
@@ -113,8 +118,10 @@ fn execute_in(
             around.counters.add(counter[usize::from(storing)], count);
         }
         let loaded = if space == Space::Shared {
-            let replays = bank_replays(&physical, mask, it.op, program);
-            around.counters.add(Counter::SharedConflictReplays, replays);
+            if !has_phases {
+                let replays = bank_replays(&physical, mask, it.op, program);
+                around.counters.add(Counter::SharedConflictReplays, replays);
+            }
             transfer(around.shared, &physical, mask, bytes, data)
         } else {
             transfer(around.memory, &physical, mask, bytes, data)
@@ -152,6 +159,21 @@ pub fn checked_addresses(
     around: &Surroundings,
 ) -> Result<Lanes, Stop> {
     Targets::of(it, registers, mask, bytes, around).map(|targets| targets.addresses)
+}
+
+/// The addresses of a matrix load's rows, or the lowest lane of `mask` whose row is misaligned or
+/// outside the block's shared memory.
+pub fn checked_rows(
+    it: &Instruction,
+    registers: &Registers,
+    mask: u32,
+    around: &Surroundings,
+) -> Result<Lanes, Stop> {
+    let rows = addresses(it, registers);
+    match first_fault(it.op, Space::Shared, &rows, mask, 16, around) {
+        Some((fault, lane)) => Err(Stop { fault, lane: lane as u32, address: Some(rows[lane]) }),
+        None => Ok(rows),
+    }
 }
 
 /// What is wrong with the `addresses` of some lanes in one space, and the lowest lane at fault.

@@ -1,11 +1,11 @@
 //! The instructions of the SPs and the SFUs.
 
-use tesla_isa::{Combine, Instruction, Op, Operand, Rounding, WARP_SIZE};
+use tesla_isa::{Combine, Instruction, Modifiers, Op, Operand, Rounding, WARP_SIZE};
 
 use super::float::{self, SIGN};
 use super::lanes::{Lanes, each, holds, mask_where, select};
 use super::registers::Registers;
-use super::sfu;
+use super::{half, sfu};
 
 /// Executes `it` in the lanes of `mask`. A constant operand must have become an immediate.
 pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32, ieee_floats: bool) {
@@ -70,6 +70,13 @@ pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32, ieee_floa
             return registers.set(it.pd, comparison(it, [less, equal, greater], ps), mask);
         }
 
+        Op::Hadd2 | Op::Hmul2 | Op::Hfma2 => {
+            let pairs = each(|l| half::pair(it, [a[l], b[l], c[l]]));
+            return registers.write(it.d, &pairs, mask);
+        }
+        Op::H2f => each(|l| float::canonical(half::widen((a[l] >> (flip_a & 16)) as u16) as f32)),
+        Op::F2h => each(|l| half::narrow(f32::from_bits(fa(l)).into(), rounding).into()),
+
         Op::Iadd => {
             let carry = u32::from(m.negate_a) + u32::from(m.negate_b);
             each(|l| ia(l).wrapping_add(ib(l)).wrapping_add(carry))
@@ -111,6 +118,14 @@ pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32, ieee_floa
         Op::Shr if m.signed => each(|l| (a[l] as i32).unbounded_shr(b[l]) as u32),
         Op::Shr => each(|l| a[l].unbounded_shr(b[l])),
         Op::Ext => each(|l| narrow(a[l], 8 * m.width.bytes().min(4))),
+        Op::Dp4a => each(|l| dot_product::<4>(a[l], b[l], m).wrapping_add(c[l])),
+        Op::Dp2a => {
+            each(|l| dot_product::<2>(a[l], b[l] >> (ones(m.high) & 16), m).wrapping_add(c[l]))
+        }
+        Op::Popc => each(|l| a[l].count_ones()),
+        Op::Clz => each(|l| a[l].leading_zeros()),
+        Op::Brev => each(|l| a[l].reverse_bits()),
+        Op::Prmt => each(|l| permute(u64::from(c[l]) << 32 | u64::from(a[l]), b[l])),
 
         Op::RrSin => each(|l| sfu::reduce_for_sin(fa(l))),
         Op::RrEx2 => each(|l| sfu::reduce_for_ex2(fa(l))),
@@ -127,6 +142,25 @@ pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32, ieee_floa
         d = each(|lane| float::saturate(d[lane]));
     }
     registers.write(it.d, &d, mask);
+}
+
+/// The sum of the products of `a`'s equal parts with as many of `b`'s low bytes.
+fn dot_product<const PARTS: u32>(a: u32, b: u32, modifiers: &Modifiers) -> u32 {
+    let part = |word: u32, index: u32, bits: u32, signed: bool| {
+        let on_top = word << (32 - bits * (index + 1));
+        if signed { on_top as i32 >> (32 - bits) } else { (on_top >> (32 - bits)) as i32 }
+    };
+    let product =
+        |i| part(a, i, 32 / PARTS, modifiers.signed_a) * part(b, i, 8, modifiers.signed_b);
+    (0..PARTS).map(product).sum::<i32>() as u32
+}
+
+fn permute(source: u64, selector: u32) -> u32 {
+    u32::from_le_bytes([0, 4, 8, 12].map(|place| {
+        let nibble = (selector >> place) as usize;
+        let byte = source.to_le_bytes()[nibble % 8];
+        if nibble & 8 == 0 { byte } else { (byte as i8 >> 7) as u8 }
+    }))
 }
 
 /// The predicate that a comparison gives, from the lanes that are less, equal and greater.

@@ -4,6 +4,7 @@ use tesla_isa::host::Counter;
 use tesla_isa::{Atomic, Instruction, Op, Register, Space, WARP_SIZE};
 
 use super::access::{Targets, Words};
+use super::double;
 use super::float::atomic_add;
 use super::lanes::{self, each};
 use super::registers::Registers;
@@ -52,6 +53,7 @@ impl Change {
             Atomic::And => old & operand,
             Atomic::Or => old | operand,
             Atomic::Xor => old ^ operand,
+            Atomic::FloatAdd if self.words == 2 => double::sum(old, operand),
             Atomic::FloatAdd => atomic_add(old as u32, operand as u32, self.flushes).into(),
         };
         new & u64::MAX >> (64 - 32 * self.words)

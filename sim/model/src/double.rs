@@ -33,6 +33,11 @@ pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32) {
     }
 }
 
+/// What `dadd` makes of two doubles, with no modifiers.
+pub fn sum(a: u64, b: u64) -> u64 {
+    result(&Instruction::new(Op::Dadd), [a, b, 0])
+}
+
 fn result(it: &Instruction, [first, b, c]: [u64; 3]) -> u64 {
     let m = &it.modifiers;
     if let Some(nan) = passed_on(it.op, [first, b, c]) {

@@ -92,7 +92,7 @@ pub fn fused([a, b, c]: [f32; 3], rounding: Rounding, denormals: bool) -> u32 {
 
 /// A sum cut toward zero, and made odd if that lost anything. It rounds to a float as the exact one does.
 #[inline(always)]
-fn sum_to_odd(a: f64, b: f64) -> f64 {
+pub fn sum_to_odd(a: f64, b: f64) -> f64 {
     let sum = a + b;
     let from_b = sum - a;
     let lost = (a - (sum - from_b)) + (b - from_b);

@@ -8,18 +8,22 @@ mod access;
 mod arithmetic;
 mod atomic;
 mod barriers;
-mod control;
+pub mod control;
 mod double;
+mod exchange;
 mod float;
 pub mod graphics;
+mod half;
 mod lanes;
 mod lock_step;
 pub mod memory;
 pub mod paging;
 mod program;
+pub mod ray;
 mod registers;
 pub mod sampler;
 mod sfu;
+mod tensor;
 mod texture;
 mod traffic;
 mod warp;
@@ -55,6 +59,10 @@ const COUNTED: &[Counter] = &[
     Counter::GlobalAtomicTransactions,
     Counter::Fp64Instructions,
     Counter::TextureRequests,
+    Counter::TensorInstructions,
+    Counter::Rays,
+    Counter::RayNodes,
+    Counter::RayTriangles,
 ];
 
 struct Counters([u64; Counter::ALL.len()]);

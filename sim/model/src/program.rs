@@ -12,7 +12,10 @@ pub struct Program {
     pub code: Vec<Option<Instruction>>,
     pub warps_per_sm: u32,
     pub stack_depth: usize,
+    /// With independent threads, the backward branches in a path's turn.
+    pub path_turn: Option<u32>,
     pub shared_banks: u32,
+    pub load_store_lanes: usize,
     pub segment_coalescing: bool,
     pub warp_coalescing: bool,
     pub ieee_floats: bool,
@@ -29,7 +32,7 @@ impl Program {
                     memory.load_word(launch.constant_base.wrapping_add(address)),
                 );
             }
-            let is_in_place = launch.commands.is_some() || !it.op.needs_draw();
+            let is_in_place = it.op.is_legal_in(launch.commands.is_some());
             (it.registers() <= launch.registers && config.lacks(&it).is_none() && is_in_place)
                 .then_some(it)
         };
@@ -38,7 +41,9 @@ impl Program {
             code: (0..launch.code_length).map(decode).collect(),
             warps_per_sm: config.warps as u32,
             stack_depth: config.stack_depth,
+            path_turn: config.independent_threads.then_some(config.path_turn as u32),
             shared_banks: config.shared_banks as u32,
+            load_store_lanes: config.load_store_lanes,
             segment_coalescing: config.segment_coalescing,
             warp_coalescing: config.warp_coalescing,
             ieee_floats: config.ieee_floats,

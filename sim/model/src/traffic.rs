@@ -98,3 +98,12 @@ pub fn bank_replays(addresses: &Lanes, mask: u32, op: Op, program: &Program) -> 
     }
     replays
 }
+
+/// The replays of a wide access on a unit of 32 lanes. It goes in phases, each of as many threads as
+/// want 128 bytes, and only those of one phase conflict.
+pub fn phase_replays(addresses: &Lanes, mask: u32, bytes: u32, program: &Program) -> u32 {
+    let threads = 128 / bytes;
+    let phase = |first| mask & u32::MAX >> (32 - threads) << first;
+    let replays = |first| bank_replays(addresses, phase(first), Op::Ld, program);
+    (0..32).step_by(threads as usize).map(replays).sum()
+}

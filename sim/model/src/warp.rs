@@ -4,11 +4,13 @@ use tesla_isa::host::{Counter, Fault};
 use tesla_isa::{Instruction, Op, Special, Unit, WARP_SIZE};
 
 use super::barriers::Visit;
-use super::control::Control;
+use super::control::{Control, Path};
 use super::lanes::{Lanes, each};
 use super::program::Program;
 use super::registers::Registers;
-use super::{Counters, access, arithmetic, atomic, double, sampler, texture};
+use super::{
+    Counters, access, arithmetic, atomic, double, exchange, ray, sampler, tensor, texture,
+};
 use crate::graphics::batch::{Batch, differentiate};
 use crate::memory::Memory;
 
@@ -76,7 +78,7 @@ impl Warp {
         let threads = program.threads_per_block() - place.rank * WARP_SIZE as u32;
         Self {
             place,
-            control: Control::new(!u32::MAX.unbounded_shl(threads)),
+            control: Control::new(program, !u32::MAX.unbounded_shl(threads), 0),
             registers: Registers::new(program.launch.registers),
             visit: None,
             barrier_count: 0,
@@ -85,12 +87,12 @@ impl Warp {
     }
 
     pub fn state(&self) -> WarpState {
-        let Self { place, ref control, visit, .. } = *self;
-        WarpState { place, pc: control.pc, active: control.active, at_barrier: visit.is_some() }
+        let Path { pc, active, .. } = self.control.path;
+        WarpState { place: self.place, pc, active, at_barrier: self.visit.is_some() }
     }
 
     pub fn is_finished(&self) -> bool {
-        self.control.active == 0
+        self.control.path.active == 0
     }
 
     pub fn is_ready(&self) -> bool {
@@ -100,8 +102,7 @@ impl Warp {
     /// Executes the next instruction of a ready warp. After a fault, the pc still points at it.
     #[inline]
     pub fn step(&mut self, around: &mut Surroundings) -> Result<(), Stop> {
-        let (program, Control { pc, active, .. }) = (around.program, &self.control);
-        let (pc, active) = (*pc, *active);
+        let (program, path @ Path { pc, active, .. }) = (around.program, self.control.path);
         let stop = |fault, lanes: u32| Stop { fault, lane: lanes.trailing_zeros(), address: None };
         let it = program.code.get(pc as usize).ok_or(stop(Fault::BadPc, active))?;
         let it = it.as_ref().ok_or(stop(Fault::IllegalInstruction, active))?;
@@ -110,31 +111,33 @@ impl Warp {
         around.counters.add(Counter::ThreadInstructions, mask.count_ones());
         let is_double = it.op.row().unit == Unit::Fp64;
         around.counters.add(Counter::Fp64Instructions, is_double.into());
+        around.counters.add(Counter::TensorInstructions, (it.op.row().unit == Unit::Tensor).into());
 
-        self.control.pc += 1;
+        self.control.path.pc += 1;
         let mut outcome = Ok(());
         match it.op {
             _ if mask == 0 => {}
             Op::Nop | Op::Membar => {}
             Op::Bra | Op::Call => {
-                if it.op == Op::Call {
-                    self.control.call(mask, it.target);
-                } else {
-                    around.counters.add(Counter::DivergentBranches, u32::from(mask != active));
-                    self.control.branch(mask, it.target, it.join);
-                }
-                if self.control.depth() > program.stack_depth {
-                    outcome = Err(stop(Fault::StackOverflow, active));
-                }
+                let diverges = it.op == Op::Bra && mask != active;
+                around.counters.add(Counter::DivergentBranches, diverges.into());
+                outcome = self.control.jump(it, mask).map_err(|_| stop(Fault::StackOverflow, mask));
             }
             Op::Ret => self.control.ret(mask),
             Op::Exit => self.control.exit(mask),
             Op::Bar | Op::BarSync | Op::BarArrive => self.arrive(it, mask),
+            Op::WarpSync => _ = self.control.gather(it.op, mask, 0),
+            Op::Yield => self.control.end_turn(),
             Op::Trap => outcome = Err(stop(Fault::Trap, mask)),
             Op::S2r => self.registers.write(it.d, &self.special(it.special, around), mask),
             Op::Ld | Op::St => outcome = access::execute(it, self, mask, around),
+            Op::Shfl | Op::Match | Op::Ldm => {
+                outcome = exchange::execute(it, &mut self.registers, mask, around);
+            }
             Op::Atom => outcome = atomic::execute(it, &mut self.registers, mask, around),
             Op::Tex => outcome = texture::execute(it, &mut self.registers, mask, around),
+            Op::Hmma | Op::Fmma | Op::Imma => tensor::execute(it, &mut self.registers, mask),
+            Op::Trace => outcome = ray::execute(it, &mut self.registers, mask, around),
             Op::Lda | Op::Ipa | Op::Out => self.batch.execute(it, &mut self.registers, mask),
             Op::Ddx | Op::Ddy => differentiate(it, &mut self.registers, mask),
             Op::Smp | Op::Smpb | Op::Smpl => {
@@ -146,15 +149,16 @@ impl Warp {
         }
         match outcome {
             Ok(()) => self.control.settle(),
-            Err(_) => self.control.pc = pc,
+            Err(_) => self.control.path = path,
         }
         outcome
     }
 
     fn arrive(&mut self, it: &Instruction, threads: u32) {
         let ayes = if it.op == Op::BarSync { self.registers.test(it.ps) & threads } else { 0 };
-        let votes = (it.op != Op::BarArrive).then_some(ayes.count_ones());
-        self.visit = Some(Visit::Arrives(it.barrier(), votes));
+        self.visit = self.control.gather(it.op, threads, ayes).map(|ayes| {
+            Visit::Arrives(it.barrier(), (it.op != Op::BarArrive).then_some(ayes.count_ones()))
+        });
     }
 
     fn vote(&mut self, it: &Instruction, voters: u32) {
@@ -183,6 +187,7 @@ impl Warp {
             Special::GridY => launch.grid_y,
             Special::GridZ => launch.grid_z,
             Special::BarrierCount => self.barrier_count,
+            Special::Elsewhere => self.control.elsewhere(),
             Special::Warp => slot,
             Special::Sm => sm,
             Special::Clock => around.clock as u32,

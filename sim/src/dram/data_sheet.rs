@@ -59,11 +59,26 @@ const GDDR5: DataSheet = DataSheet {
     wtr: 5,
 };
 
+/// One chip of 32 bits. Its two halves have 16 banks each, and each can activate a row every 12 clocks.
+const GDDR6: DataSheet = DataSheet {
+    banks: 32,
+    row_bytes: 2048,
+    cl: 24,
+    wl: 8,
+    rcd: 24,
+    rp: 24,
+    ras: 55,
+    rrd: 6,
+    wr: 24,
+    wtr: 10,
+};
+
 impl DataSheet {
     pub fn of(kind: Dram) -> &'static Self {
         match kind {
             Dram::Gddr3 => &GDDR3,
             Dram::Gddr5 => &GDDR5,
+            Dram::Gddr6 => &GDDR6,
         }
     }
 

@@ -67,17 +67,19 @@ impl Launch {
         Ok(self.fit(kernel, config)?.0)
     }
 
-    /// The same, and whether the launch gets a large L1 cache. One that is meant for Fermi is told so.
+    /// The same, and whether the launch gets a large L1 cache. One that is meant for a later chip
+    /// is told so.
     fn fit(&self, kernel: &Kernel, config: &Config) -> Result<(u32, bool), LaunchError> {
         self.try_fit(kernel, config).map_err(|mut error| {
             let fits = |chip: Config| self.try_fit(kernel, &chip).is_ok();
-            let needs_fermi =
-                config.capability() < 20 && !fits(Config::gt200()) && fits(Config::gf100());
+            let mut generations = ["gt200", "gf100", "tu102"].into_iter();
+            let first = generations.find(|&name| Config::preset(name).is_some_and(fits));
+            let is_later = |chip: Config| chip.capability() / 10 > config.capability() / 10;
             if let LaunchError::Shape { cause, .. } | LaunchError::DoesNotFit { cause, .. } =
                 &mut error
-                && needs_fermi
+                && let Some(name) = first.filter(|&name| Config::preset(name).is_some_and(is_later))
             {
-                *cause += "; use `--gpu gf100`";
+                *cause += &format!("; use `--gpu {name}`");
             }
             error
         })

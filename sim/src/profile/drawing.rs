@@ -23,8 +23,9 @@ pub fn unit_loads(
             / (count(CoreClocks) * units as f64).max(1.0)
     };
     let cycles = launch.cycles.max(1) as f64;
-    let issue_clocks = counts.counter(Counter::WarpInstructions).unwrap_or(0) as usize
-        * Pipe::of(Unit::Sp).interval(config);
+    // With `sub_cores`, two kinds of lanes take instructions side by side.
+    let interval = Pipe::of(Unit::Sp).interval(config) / if config.sub_cores { 2 } else { 1 };
+    let issue_clocks = counts.counter(Counter::WarpInstructions).unwrap_or(0) as usize * interval;
     let peak_bytes =
         (config.partitions * PORT_BYTES * config.mem_mhz) as f64 / config.shader_mhz as f64;
     vec![

@@ -8,7 +8,7 @@ use tesla_hw::sm::activity::ProgramKind;
 use tesla_isa::host::{CacheCounter, Counter};
 use tesla_isa::{Config, Kernel};
 use tesla_waveforms::report::{
-    CacheUse, Drawing, LaunchSummary, Link, Listing, Report, State, Timeline,
+    CacheUse, Drawing, LaunchSummary, Link, Listing, RayUse, Report, State, TensorUse, Timeline,
 };
 
 use crate::activity::Progress;
@@ -76,7 +76,7 @@ impl Profiler {
             kernels: vec![],
             launches: vec![],
             frames: vec![],
-            timeline: Timeline::new(config.sms() * config.warps),
+            timeline: Timeline::new(config.sms() * config.warps, config.slot_clocks() as u64),
             tenancies: vec![vec![]; config.sms()],
             issues: vec![],
             links: vec![vec![Link::default(); config.partitions]; config.nodes()],
@@ -202,6 +202,15 @@ impl Profiler {
             summary.cycles = stats.counts.shader_cycles.unwrap_or(0);
             summary.warp_instructions = count(Counter::WarpInstructions);
             summary.warp_slots = count(Counter::WarpSlots);
+            summary.tensors = TensorUse {
+                instructions: count(Counter::TensorInstructions),
+                clocks: count(Counter::TensorClocks),
+            };
+            summary.rays = RayUse {
+                rays: count(Counter::Rays),
+                nodes: count(Counter::RayNodes),
+                triangles: count(Counter::RayTriangles),
+            };
             summary.caches = cache_uses(&stats.counts);
             let units = drawing::unit_loads(&self.report.config, summary, &stats.counts);
             summary.drawing.iter_mut().for_each(|drawing| drawing.units.clone_from(&units));

@@ -1,22 +1,32 @@
 //! Follows the issue slots of one core.
 
+use std::collections::VecDeque;
+
 use tesla_engine::Engine;
 use tesla_hw::prelude::Synth;
 use tesla_hw::sm::activity::{Issue, PassEvent, ProgramKind};
 use tesla_hw::sm::types::ScoreboardTag;
 use tesla_hw::vocabulary::Op;
 use tesla_isa::Config;
+use tesla_isa::config::MAX_CORE_WARPS;
 use tesla_isa::host::Wait;
 use tesla_waveforms::report::{Costs, Slot, State};
 
 use crate::activity::{Progress, word};
 
+/// An issue slot's outcome shows this many clocks after it.
+const OUTCOME_CLOCKS: u64 = 2;
+
+/// An issue slot's cycle, and what each warp waited for in it.
+type OpenSlot = (u64, [State; MAX_CORE_WARPS]);
+
 pub struct CoreWatch {
     activity: Progress,
     /// The timeline's row of its SM's first warp slot.
     first_row: usize,
-    /// The issue slot whose outcome is yet to show, two clocks later.
-    open_slot: Option<u64>,
+    slot_clocks: u64,
+    /// The issue slots whose outcome is yet to show.
+    open_slots: VecDeque<OpenSlot>,
     warps: Vec<WarpWatch>,
     /// For each tag, the instruction that has it.
     holders: Vec<u32>,
@@ -26,7 +36,6 @@ pub struct CoreWatch {
 
 #[derive(Clone, Copy, Default)]
 struct WarpWatch {
-    state: State,
     /// Its slot, as the SM counts.
     slot: usize,
     recorded: State,
@@ -42,7 +51,8 @@ impl CoreWatch {
         Self {
             activity,
             first_row: sm * config.warps,
-            open_slot: None,
+            slot_clocks: config.slot_clocks() as u64,
+            open_slots: VecDeque::new(),
             warps: slots.map(|slot| WarpWatch { slot, ..WarpWatch::default() }).collect(),
             holders: vec![0; 1 << ScoreboardTag::BITS],
             issues: 0,
@@ -50,7 +60,7 @@ impl CoreWatch {
     }
 
     pub fn clear(&mut self) {
-        self.open_slot = None;
+        self.open_slots.clear();
         self.warps
             .iter_mut()
             .for_each(|it| *it = WarpWatch { slot: it.slot, ..WarpWatch::default() });
@@ -73,16 +83,16 @@ impl CoreWatch {
         {
             *if replay { &mut cost.replays } else { &mut cost.transactions } += 1;
         }
-        let closing = self.open_slot.take_if(|slot| cycle >= *slot + 2);
+        let closing = self.open_slots.pop_front_if(|slot| cycle >= slot.0 + OUTCOME_CLOCKS);
         let flops = closing.map_or(0, |slot| self.close_slot(engine, slot, costs, &mut record));
         // Only the scheduler says which clocks are slots: they start afresh when a core was empty.
         if self.activity.issue_slot.get(engine) {
-            self.open_slot = Some(cycle);
-            for (it, wait) in self.warps.iter_mut().zip(self.activity.waits.each(engine)) {
-                it.state = state(wait);
-            }
-        } else if closing.is_some() {
-            self.vacate(cycle, record);
+            let mut states = [State::Empty; MAX_CORE_WARPS];
+            let waits = self.activity.waits.each(engine).take(self.warps.len());
+            states.iter_mut().zip(waits).for_each(|(it, wait)| *it = state(wait));
+            self.open_slots.push_back((cycle, states));
+        } else if let Some((last, _)) = closing.filter(|_| self.open_slots.is_empty()) {
+            self.vacate(last + self.slot_clocks, record);
         }
         flops
     }
@@ -99,15 +109,15 @@ impl CoreWatch {
     fn close_slot(
         &mut self,
         engine: &Engine,
-        cycle: u64,
+        (cycle, states): OpenSlot,
         costs: &mut [Costs],
         mut record: impl FnMut(u64, usize, Slot),
     ) -> u64 {
         let issue = self.activity.issue.get(engine);
         self.issues += u64::from(issue.is_some());
         let threads = issue.map_or(0, |it| word(it.mask).count_ones().into());
-        for it in &mut self.warps {
-            let mut slot = Slot { state: it.state, issue: None };
+        for (it, state) in self.warps.iter_mut().zip(states) {
+            let mut slot = Slot { state, issue: None };
             if it.recorded == State::Empty {
                 it.program = ProgramKind::default();
             }
@@ -116,7 +126,7 @@ impl CoreWatch {
             {
                 let (pc, entry) = (word(pc), self.activity.entry.get(engine));
                 slot = Slot { state: State::Issue, issue: Some((pc, word(mask))) };
-                // The branch unit's instructions take no tag, and show one that is free.
+                // The branch unit's instructions take no tag, and show one that is free, or none.
                 self.holders[word(ScoreboardTag { warp, entry }) as usize] = pc;
                 if let Some(cost) = costs.get_mut(pc as usize) {
                     cost.executions += 1;
@@ -125,8 +135,8 @@ impl CoreWatch {
                     cost.stalls.iter_mut().zip(it.stalls).for_each(|(sum, slots)| *sum += slots);
                 }
                 (it.stalls, it.program) = (Default::default(), self.activity.program.get(engine));
-            } else if !matches!(it.state, State::Empty | State::Drain) {
-                it.stalls[it.state as usize] += 1;
+            } else if !matches!(state, State::Empty | State::Drain) {
+                it.stalls[state as usize] += 1;
             }
             if slot.state != State::Empty || it.recorded != State::Empty {
                 record(cycle, self.first_row + it.slot, slot);
@@ -134,8 +144,8 @@ impl CoreWatch {
             it.recorded = slot.state;
         }
         match issue.map(|it| it.op) {
-            Some(Op::Fadd | Op::Fmul | Op::Dadd | Op::Dmul) => threads,
-            Some(Op::Fmad | Op::Ffma | Op::Dfma) => 2 * threads,
+            Some(Op::Fadd | Op::Fmul | Op::Dadd | Op::Dmul | Op::Hadd2 | Op::Hmul2) => threads,
+            Some(Op::Fmad | Op::Ffma | Op::Dfma | Op::Hfma2) => 2 * threads,
             _ => 0,
         }
     }

@@ -7,8 +7,11 @@ use tesla_waveforms::{Names, sm_of};
 
 use super::{Plan, TraceError};
 
-/// An SM's record of the issued PC. A trace that has it also gets the instruction, disassembled.
-const ISSUED_PC: &str = "activity.issue.data.pc";
+/// Whether a name is that of an SM's or a core's record of what issues.
+fn is_issue(name: &str) -> bool {
+    let owner = name.strip_suffix(".issue").and_then(|path| path.rsplit('.').next());
+    owner.is_some_and(|owner| owner == "activity" || owner.starts_with("activities["))
+}
 
 pub(super) struct Catalog {
     pub names: Names,
@@ -70,7 +73,8 @@ impl Catalog {
                 let name = [&*top, &signal.name, &leaf.path].concat();
                 let (offset, width) = (leaf.offset as u32, leaf.shape.width() as u32);
                 let leaf = Leaf { kind, offset, width, root: signal.name.len() as u16, sm };
-                let instruction = name.ends_with(ISSUED_PC).then(|| {
+                // A trace that has the issued PC also gets the instruction, disassembled.
+                let instruction = name.strip_suffix(".data.pc").is_some_and(is_issue).then(|| {
                     let name = format!("{}instruction", name.trim_end_matches("pc"));
                     (name, Leaf { kind: Kind::Instruction, ..leaf })
                 });
@@ -120,7 +124,7 @@ impl Catalog {
         // A view leaves out the units that the chip lacks. What issues is only its context.
         for view in plan.chosen_views() {
             let found: Vec<_> = view.patterns().filter(|pattern| add(pattern)).collect();
-            if found.iter().all(|pattern| pattern.ends_with(".activity.issue")) {
+            if found.iter().all(|pattern| is_issue(pattern)) {
                 return Err(TraceError::EmptyView(view.name));
             }
         }

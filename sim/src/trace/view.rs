@@ -17,12 +17,13 @@ pub struct View {
 impl View {
     /// What picks its signals. A chip need not have something for each.
     pub fn patterns(&self) -> impl Iterator<Item = String> {
-        self.patterns.iter().map(|pattern| {
-            if pattern.starts_with('.') {
-                format!("tpcs[*].sms[?]{pattern}")
-            } else {
-                pattern.to_string()
-            }
+        // With `sub_cores` an SM has an `activity` for each core.
+        let of_sub_cores =
+            |pattern: &str| Some(format!(".activities[?]{}", pattern.strip_prefix(".activity")?));
+        let patterns =
+            self.patterns.iter().flat_map(move |it| [Some(it.to_string()), of_sub_cores(it)]);
+        patterns.flatten().map(|pattern| {
+            if pattern.starts_with('.') { format!("tpcs[*].sms[?]{pattern}") } else { pattern }
         })
     }
 
@@ -55,6 +56,10 @@ impl View {
                 ".cores[?].scheduler.warps.slots[*].state.wait",
                 ".cores[?].scheduler.warps.slots[*].busy.q",
                 ".cores[?].scheduler.warps.slots[*].blocking",
+                ".cores[?].scheduler.warps.buffered[*].state.wait",
+                ".cores[?].scheduler.warps.buffered[*].head.pc",
+                ".cores[?].scheduler.warps.buffered[*].hazards.busy.q",
+                ".cores[?].scheduler.warps.buffered[*].hazards.blocking",
                 ".cores[?].scheduler.branch.resolved",
                 ".cores[?].scheduler.branch.after",
                 ".barriers.cores[?].arrival",
@@ -62,8 +67,20 @@ impl View {
             ],
         },
         Self {
+            name: "paths",
+            about: "each branch's outcome, and with independent threads where each thread is",
+            patterns: &[
+                ".activity.issue",
+                ".cores[?].scheduler.branch.resolved",
+                ".cores[?].scheduler.branch.after",
+                ".cores[?].scheduler.branch.table.standing",
+                ".cores[?].scheduler.branch.table.selector.selection",
+                ".cores[?].scheduler.branch.table.threads[*].row",
+            ],
+        },
+        Self {
             name: "sp",
-            about: "each SP's operands and result",
+            about: "the operands and result of each SP, or of each FP32 and INT32 lane",
             patterns: &[
                 ".activity.issue",
                 ".cores[?].sp_arrays[?].sps[?].operation.valid",
@@ -72,7 +89,11 @@ impl View {
                 ".cores[?].sp_arrays[?].sps[?].result",
                 ".cores[?].sp_arrays[?].multipliers[?].operation",
                 ".cores[?].sp_arrays[?].multipliers[?].result",
-                ".cores[?].sp_arrays[?].port.retire",
+                ".cores[?].*32_lanes[?].operation.valid",
+                ".cores[?].*32_lanes[?].operation.data.op",
+                ".cores[?].*32_lanes[?].operation.data.?",
+                ".cores[?].*32_lanes[?].result",
+                ".cores[?].*_arrays[?].port.retire",
             ],
         },
         Self {
@@ -80,11 +101,11 @@ impl View {
             about: "each SFU's operands and results",
             patterns: &[
                 ".activity.issue",
-                ".sfu_array.sfus[?].operation.valid",
-                ".sfu_array.sfus[?].operation.data.op",
-                ".sfu_array.sfus[?].operation.data.?",
-                ".sfu_array.sfus[?].result",
-                ".sfu_array.port.retire",
+                ".*sfu_array.sfus[?].operation.valid",
+                ".*sfu_array.sfus[?].operation.data.op",
+                ".*sfu_array.sfus[?].operation.data.?",
+                ".*sfu_array.sfus[?].result",
+                ".*sfu_array.port.retire",
             ],
         },
         Self {
@@ -92,11 +113,41 @@ impl View {
             about: "the double-precision lanes' operands and results",
             patterns: &[
                 ".activity.issue",
-                ".cores[?].fp64.lanes[?].operation.valid",
-                ".cores[?].fp64.lanes[?].operation.data.op",
-                ".cores[?].fp64.lanes[?].operation.data.?",
-                ".cores[?].fp64.lanes[?].result",
-                ".cores[?].fp64.port.retire",
+                ".*fp64.*lanes[?].operation.valid",
+                ".*fp64.*lanes[?].operation.data.op",
+                ".*fp64.*lanes[?].operation.data.?",
+                ".*fp64.*lanes[?].result",
+                ".*fp64.port.retire",
+            ],
+        },
+        Self {
+            name: "tensor",
+            about: "the tensor cores' operands and results",
+            patterns: &[
+                ".activity.issue",
+                ".cores[?].tensor.busy",
+                ".cores[?].tensor.cores[?].operation.valid",
+                ".cores[?].tensor.cores[?].operation.data.mode",
+                ".cores[?].tensor.cores[?].operation.data.a",
+                ".cores[?].tensor.cores[?].operation.data.c",
+                ".cores[?].tensor.cores[0].operation.data.b",
+                ".cores[?].tensor.cores[?].result",
+                ".cores[?].tensor.port.retire",
+            ],
+        },
+        Self {
+            name: "rays",
+            about: "each RT core's rays, the records that they visit, and their hits",
+            patterns: &[
+                ".activity.issue",
+                ".ray_pipe.rt_core.rays",
+                ".ray_pipe.rt_core.occupied.q",
+                ".ray_pipe.rt_core.events",
+                ".ray_pipe.rt_core.fetches.request",
+                ".ray_pipe.rt_core.fetches.answer.valid",
+                ".ray_pipe.rt_core.fetches.answer.data.tag",
+                ".ray_pipe.rt_core.hits",
+                ".ray_pipe.port.retire",
             ],
         },
         Self {
@@ -115,10 +166,9 @@ impl View {
             about: "the load/store unit's passes, the caches' misses, and requests on their way to DRAM",
             patterns: &[
                 ".activity.issue",
-                ".front_end.filling",
+                ".front_ends[?].filling",
                 ".lsu.events",
-                ".lsu.port.retire",
-                ".lsu.second_port.retire",
+                ".lsu.ports[?].retire",
                 ".lsu.splitter.passes.valid",
                 ".lsu.splitter.passes.ready",
                 ".lsu.splitter.passes.data.access.space",
@@ -147,6 +197,9 @@ impl View {
                 ".lsu.l1.miss",
                 ".lsu.l1.misses.busy",
                 ".lsu.l1.fills.valid",
+                ".lsu.fetches.request",
+                ".lsu.fetches.answer.valid",
+                ".lsu.fetches.answer.data.tag",
             ],
         },
         Self {

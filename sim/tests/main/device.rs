@@ -79,6 +79,12 @@ fn count(device: &mut Device, blocks: u32) -> Option<u64> {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn all_68_sms_of_tu102_run_two_blocks() {
+    count(&mut Device::new(&Config::tu102(), DeviceKind::default()).unwrap(), 136);
+}
+
+#[test]
 fn a_fault_names_its_thread_and_leaves_the_device_working() {
     for mut device in devices() {
         let buffer = device.memory_mut().allocate(256).unwrap();
@@ -144,6 +150,13 @@ fn the_interrupt_flag_ends_a_launch() {
     }
 }
 
+/// Blocks are built on the stack, of which a new thread has 2 MB.
+#[test]
+fn building_the_largest_sm_leaves_room_on_a_threads_stack() {
+    let build = || tesla_hw::catalog::gpu(&Config::mini_turing()).member(0).is_some();
+    assert!(std::thread::Builder::new().stack_size(3 << 19).spawn(build).unwrap().join().unwrap());
+}
+
 #[test]
 fn a_launch_that_cannot_run_says_why() {
     let [_, mut device] = devices();
@@ -160,6 +173,7 @@ fn a_launch_that_cannot_run_says_why() {
         (Launch { block: [512, 512, 64], ..one.clone() }, "16777216 threads, and the limit is 512"),
         (Launch::linear(1, 1, &[]), "it takes 4 bytes of parameters, and got 0"),
         (Launch::linear(1, 1, &[0; 1025]), "4100 bytes of parameters, and the limit is 4096"),
+        (Launch { dynamic_shared_bytes: 65536, ..one.clone() }, "has 16384; use `--gpu tu102`"),
         (
             Launch { dynamic_shared_bytes: u32::MAX, ..one.clone() },
             "shared memory, and an SM has 16384",

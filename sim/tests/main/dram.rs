@@ -132,6 +132,18 @@ fn gddr5_has_more_banks_and_shorter_rows() {
 }
 
 #[test]
+fn gddr6_has_the_banks_of_both_its_halves() {
+    let mut rig = Rig::of(Config::tu102(), true);
+    // Rows 0 and 33 share a bank, and row 17 does not.
+    let waits = [0, 0x700, 17 * 0x800, 33 * 0x800].map(|address| {
+        let asked = rig.clock;
+        rig.clock(&[("arvalid", 1), ("araddr", address), ("arlen", 3)]).unwrap();
+        rig.drain()[0].0 - asked
+    });
+    assert_eq!(waits.map(|wait| wait - waits[1]), [24, 0, 24, 24 + 24]);
+}
+
+#[test]
 fn a_saved_state_that_names_no_kind_is_of_gddr3() {
     let opens_without_its_kind = |config| {
         let mut saved = serde_json::to_value(Rig::of(config, true).dram.save()).unwrap();

@@ -10,7 +10,7 @@ use tesla_sim::engine::EngineKind;
 use tesla_support::console::note;
 use tesla_support::failure::{Failure, Result};
 
-use super::published::{Figure, KB, MB, Reading, is_fermi};
+use super::published::{Figure, KB, MB, Reading, is_fermi, is_turing};
 
 /// The CUDA program.
 pub const SOURCE: &str = include_str!("microbenchmarks.cu");
@@ -44,6 +44,9 @@ impl Results {
             // It takes 24 warps to hide the latency of two cores' SPs.
             let warps = config.warps.min(config.block_threads / WARP_SIZE);
             command.arg("-DFERMI=1").arg(format!("-DWARPS={warps}"));
+        }
+        if is_turing(config) {
+            command.arg("-DTURING=1").arg(format!("-DPARTITIONS={}", config.partitions));
         }
         let mut child =
             command.arg("--").args(names).stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;

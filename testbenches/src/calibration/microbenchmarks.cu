@@ -9,6 +9,11 @@
 #ifndef FERMI
 #define FERMI 0
 #endif
+// Turing's figures of memory are each for one of its partitions.
+#ifndef TURING
+#define TURING 0
+#define PARTITIONS 1
+#endif
 
 const unsigned KB = 1024, MB = KB * KB;
 
@@ -83,6 +88,9 @@ INSTRUCTION(Sine, float, "f", "sin.approx.ftz.f32 %0, %0;")
 INSTRUCTION(Root, float, "f", "sqrt.approx.ftz.f32 %0, %0;")
 #if FP64
 INSTRUCTION(Dfma, double, "d", "fma.rn.f64 %0, %0, %1, %1;")
+#endif
+#if TURING
+INSTRUCTION(Hfma, unsigned, "r", "fma.rn.f16x2 %0, %0, %1, %1;")
 #endif
 
 const int CHAIN = 8;
@@ -233,6 +241,11 @@ template <cudaFuncCache SPLIT, unsigned... KBS> static void data_caches(const ch
     check(cudaFuncSetCacheConfig(global_chase, SPLIT));
     for (unsigned bytes : {KBS * KB...}) printf("%s %u %g\n", name, bytes, global_hop(bytes, LINE)), fflush(stdout);
 }
+
+template <unsigned... KBS> static void l2_slices(const char *name) {
+    check(cudaFuncSetCacheConfig(global_chase, cudaFuncCachePreferShared));
+    for (unsigned bytes : {KBS * KB...}) printf("%s %u %g\n", name, bytes, global_hop(PARTITIONS * bytes, LINE)), fflush(stdout);
+}
 #endif
 
 // Instruction caches: clocks for each instruction of a loop of this size, none waiting for another.
@@ -321,7 +334,7 @@ static void read_rate(const char *name) {
     unsigned threads = 256, blocks = chip.multiProcessorCount * (chip.maxThreadsPerMultiProcessor / threads);
     unsigned count = READS * blocks * threads, *words = allocate<unsigned>(count);
     double time = seconds([=] { read_words<<<blocks, threads>>>(words, sink + 8); });
-    printf("%s %g\n", name, 1e-9 * count * sizeof *words / time);
+    printf("%s %g\n", name, 1e-9 * count * sizeof *words / time / PARTITIONS);
 }
 #endif
 
@@ -358,8 +371,14 @@ static const struct {
     {"texture", texture_caches<2, 4, 5, 6, 8, 32, 128, 192, 256, 384, 512>},
     {"texture-l1", texture_caches<4, 8, 12, 16, 32>},
 #endif
-#if FERMI
+#if TURING
+    {"hfma", latency<Hfma>},
+    {"data", data_caches<cudaFuncCachePreferShared, 16, 24, 32, 48, 64>},
+    {"l2", l2_slices<256, 512, 768, 1024>},
+#elif FERMI
     {"data", data_caches<cudaFuncCachePreferShared, 8, 12, 16, 24, 32, 64, 256, 512, 768, 1024, 1536>},
+#endif
+#if FERMI
     {"large-l1", data_caches<cudaFuncCachePreferL1, 16, 32, 48, 64, 96>},
     {"read", read_rate},
 #endif

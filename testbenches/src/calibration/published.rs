@@ -62,6 +62,11 @@ const GPGPU_SIM: &str = "GPGPU-Sim's Quadro model";
 const GPGPU_SIM_480: &str = "GPGPU-Sim's GTX 480 model";
 const CLPEAK: &str = "clpeak";
 const VOLKOV_2016: &str = "Volkov 2016";
+const TURING: &str = "NVIDIA's Turing paper";
+const GPGPU_SIM_2060: &str = "GPGPU-Sim's RTX 2060 model";
+const MESA: &str = "Mesa's latency table";
+const RTX_2070: &str = "RTX 2070 microbenchmarks";
+const HUERTA: &str = "Huerta et al. 2025";
 const RECALLED: &str = "from memory";
 
 macro_rules! figures {
@@ -170,14 +175,45 @@ const GF100: &[Figure] = figures! {
     Fitted Provisional "DRAM, latency" 513 "clocks" VOLKOV_2016 "data" At(1536 * KB);
 };
 
-/// Whether a chip is compared with Fermi.
+/// All are of one SM or one partition, so a small part of the chip can be measured.
+const TU102: &[Figure] = figures! {
+    Set Confirmed "FP32 add, latency" 4 "clocks" MESA "fadd" Only;
+    Set Confirmed "Integer add, latency" 4 "clocks" MESA "iadd" Only;
+    Predicted Confirmed "Half multiply-add, latency" 6 "clocks" MESA "hfma" Only;
+    Set Confirmed "FP32 multiply-add, rate" 64 "per clock" TURING "fmad-rate" Only;
+    Set Confirmed "Integer add, rate" 64 "per clock" TURING "iadd-rate" Only;
+    Set Confirmed "FP64 multiply-add, rate" 2 "per clock" TURING "dfma-rate" Only;
+    Set Confirmed "rsqrt, rate" 16 "per clock" GPGPU_SIM_2060 "rsqrt-rate" Only;
+    // The middle of 22 to 23, and of 214 to 236.
+    Predicted Confirmed "Shared load, latency" 22.5 "clocks" RTX_2070 "shared" Only;
+    Fitted Confirmed "Data L2, latency" 225 "clocks" RTX_2070 "l2" At(256 * KB);
+    Fitted Confirmed "Data L1, latency" 32 "clocks" RTX_2070 "data" At(16 * KB);
+    Fitted Confirmed "DRAM, latency" 471 "clocks" RTX_2070 "l2" At(1024 * KB);
+    // clpeak's 557 GB/s, over 11 partitions.
+    Predicted Confirmed "Read, a partition" 50.6 "GB/s" CLPEAK "read" Only;
+    Set Confirmed "Data L1, size" 32 "KB" TURING "data" Step(16 * KB, 64 * KB);
+    Set Confirmed "Large L1, size" 64 "KB" TURING "large-l1" Step(16 * KB, 96 * KB);
+    Set Confirmed "Data L2, a partition" 512 "KB" HUERTA "l2" Step(256 * KB, 1024 * KB);
+
+    Predicted Provisional "rsqrt, latency" 15 "clocks" RECALLED "rsqrt" Only;
+    Predicted Provisional "FP64 multiply-add, latency" 50 "clocks" RECALLED "dfma" Only;
+};
+
+/// Whether a chip is compared with Fermi, or with a later one.
 pub fn is_fermi(config: &Config) -> bool {
     config.capability() >= 20
 }
 
+/// Whether it is compared with Turing.
+pub fn is_turing(config: &Config) -> bool {
+    config.capability() >= 75
+}
+
 /// The board that a chip is compared with, and those of its figures that the chip has the units for.
 pub fn figures(config: &Config) -> (&'static str, Vec<&'static Figure>) {
-    let (board, all) = if is_fermi(config) {
+    let (board, all) = if is_turing(config) {
+        ("GeForce RTX 2080 Ti", TU102)
+    } else if is_fermi(config) {
         ("GeForce GTX 480", GF100)
     } else if config.segment_coalescing {
         ("GeForce GTX 280", GT200)

@@ -13,9 +13,10 @@ pub const JSON_MARK: &str = "\"format\": \"tesla-calibration\"";
 /// The plot of all figures.
 pub const ERRORS_PLOT: &str = "errors";
 /// The sweeps, with their plots' titles.
-pub const SWEEPS: [(&str, &str); 7] = [
+pub const SWEEPS: [(&str, &str); 8] = [
     ("data", "Global memory: clocks a hop, by the ring's size"),
     ("large-l1", "Global memory with the large L1: clocks a hop, by the ring's size"),
+    ("l2", "Global memory: clocks a hop, by each partition's share of the ring"),
     ("constant", "Constant memory: clocks a hop, by the ring's size"),
     ("instruction", "Instructions: clocks each, by the loop's size"),
     ("texture", "Textures: clocks a hop, by the ring's size"),

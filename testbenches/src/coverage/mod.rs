@@ -30,7 +30,8 @@ pub fn measure(
     runner: &Runner,
     progress: &mut dyn FnMut(&str),
 ) -> Result<Report, Failure> {
-    let report = Report { blocks: toggles::blocks(design), points: points::of(design) };
+    let points = points::of(design, runner.config.as_ref());
+    let report = Report { blocks: toggles::blocks(design), points };
     let meter = Meter(Arc::new(Mutex::new(report)));
     let runner = Runner { instrument: Some(Arc::new(meter.clone())), ..runner.clone() };
     for property in properties {

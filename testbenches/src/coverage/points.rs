@@ -5,8 +5,8 @@
 
 use tesla_export::netlist::{Binary, Clock, Edit, Module, Netlist, NodeId, leaves};
 use tesla_hw::reflect::Shape;
-use tesla_isa::Op;
 use tesla_isa::host::{Fault, Wait};
+use tesla_isa::{Config, Instruction, Op};
 
 use super::Event;
 
@@ -20,23 +20,27 @@ pub(super) struct Group {
     /// The signal, and the one that says that it counts in this clock, if any does.
     signal: &'static str,
     valid: Option<&'static str>,
-    codes: fn() -> Vec<(&'static str, u64)>,
+    /// Those that a chip can show.
+    codes: fn(&Config) -> Vec<(&'static str, u64)>,
 }
 
 pub(super) static GROUPS: [Group; 3] = [
     Group {
         name: "instruction",
-        block: "Sm",
+        block: "SmCore",
         signal: "activity.issue.data.op",
         valid: Some("activity.issue.valid"),
-        codes: || Op::ALL.iter().map(|&op| (op.row().mnemonic, op as u64)).collect(),
+        codes: |chip| {
+            let ops = Op::ALL.iter().filter(|&&op| chip.lacks(&Instruction::new(op)).is_none());
+            ops.map(|&op| (op.row().mnemonic, op as u64)).collect()
+        },
     },
     Group {
         name: "stall",
-        block: "Sm",
+        block: "SmCore",
         signal: "activity.stall.data",
         valid: Some("activity.stall.valid"),
-        codes: || {
+        codes: |_| {
             // An SM without a warp has no issue slots, and one that drains is said to wait for memory.
             let causes = Wait::ALL.iter().filter(|wait| !matches!(wait, Wait::Free | Wait::Drain));
             causes.map(|&wait| (wait.name(), wait as u64)).collect()
@@ -47,8 +51,12 @@ pub(super) static GROUPS: [Group; 3] = [
         block: "Monitor",
         signal: "outcome.fault_kind",
         valid: None,
-        codes: || {
-            let faults = Fault::ALL.iter().filter(|&&fault| fault != Fault::None);
+        codes: |chip| {
+            let faults = Fault::ALL.iter().filter(|&&fault| match fault {
+                Fault::None => false,
+                Fault::BadTree => chip.rt_core,
+                _ => true,
+            });
             faults.map(|&fault| (fault.name(), fault as u64)).collect()
         },
     },
@@ -62,10 +70,12 @@ pub(super) struct Point {
     pub is_hit: bool,
 }
 
-/// The points of a design, none of them hit yet. Only a chip has any.
-pub(super) fn of(design: &Netlist) -> Vec<Point> {
+/// The points of a design, none of them hit yet. Only a chip has any. If the properties are
+/// all given one chip, what that lacks is left out.
+pub(super) fn of(design: &Netlist, only: Option<&Config>) -> Vec<Point> {
+    let chip = only.cloned().unwrap_or_else(Config::tu102);
     let points = |group: &'static Group| {
-        (group.codes)().into_iter().map(move |(name, code)| Point {
+        (group.codes)(&chip).into_iter().map(move |(name, code)| Point {
             group,
             name,
             code,

@@ -180,8 +180,9 @@ impl Session {
             if runner.engine != EngineKind::default() {
                 message += &format!(" --engine {}", runner.engine);
             }
-            if runner.config == Family::Fermi.imposed() {
-                message += " --chip fermi";
+            let is_imposed = |it: &Family| runner.config.is_some() && runner.config == it.imposed();
+            if let Some(family) = Family::ALL.into_iter().find(is_imposed) {
+                message += &format!(" --chip {}", family.name());
             }
         }
         Failure(message.trim_end().into())

@@ -65,8 +65,9 @@ impl Subject {
         Self { designs: vec![Design::new(netlist, None)], first_scored: 0 }
     }
 
-    /// The blocks of one family, or of both. Tesla's are those of `mini`, which has all of GT200's
-    /// features, and those that differ with G80's in their place. Fermi's are those that both lack.
+    /// The blocks of one family, or of all. Tesla's are those of `mini`, which has all of GT200's
+    /// features, and those that differ with G80's in their place. A later family's are those that all
+    /// earlier ones lack.
     pub fn chips(only: Option<Family>) -> Result<Self, Faults> {
         let lower = |config: &Config| Netlist::lower(&*catalog::gpu(config));
         let (mini, g80) = (Config::mini(), Config::g80());
@@ -76,9 +77,12 @@ impl Subject {
             mini.texture_filter_units * g80.texture_address_units / g80.texture_filter_units;
         let mut designs =
             vec![Design::new(lower(&mini)?, None), Design::new(lower(&older)?, Some(older))];
-        let first_scored = if only == Some(Family::Fermi) { designs.len() } else { 0 };
-        if only != Some(Family::Tesla) {
-            designs.push(Design::new(lower(&Family::Fermi.chip())?, Family::Fermi.imposed()));
+        let mut first_scored = 0;
+        for &family in Family::ALL[1..].iter().filter(|&&it| only.is_none_or(|last| it <= last)) {
+            if only.is_some() {
+                first_scored = designs.len();
+            }
+            designs.push(Design::new(lower(&family.chip())?, family.imposed()));
         }
         Ok(Self { designs, first_scored })
     }

@@ -4,7 +4,9 @@
 //! together. A failure still shrinks to the few operations that it needs.
 
 pub(crate) mod double;
+pub(crate) mod half;
 pub mod single;
+pub(crate) mod tensor;
 
 use std::fmt::Debug;
 

@@ -6,7 +6,7 @@ use crate::random::Random;
 const FRACTION: u32 = (1 << 23) - 1;
 
 /// A word whose bits come in runs, as carries, ties and sticky bits need.
-fn runs(random: &mut Random) -> u32 {
+pub(super) fn runs(random: &mut Random) -> u32 {
     // One draw makes all the choices, since long campaigns spend much of their time here.
     let draw = random.bits();
     let (noise, ones) = (draw as u32, |from: u32| u32::MAX << (draw >> from & 31));

@@ -13,9 +13,7 @@ pub fn instruction(
     config: &Config,
 ) -> Option<Instruction> {
     let legal = |it: &Instruction| {
-        it.registers() <= registers
-            && config.lacks(it).is_none()
-            && (drawing || !it.op.needs_draw())
+        it.registers() <= registers && config.lacks(it).is_none() && it.op.is_legal_in(drawing)
     };
     Instruction::decode(word).ok().filter(legal)
 }
@@ -31,7 +29,7 @@ pub fn faulty(fault: Fault, found: Decoded) -> Decoded {
 }
 
 /// `found`, with what matters about a legal one put right. A constant operand counts as zero.
-pub fn decoded(it: &Instruction, word: u64, found: Decoded) -> Decoded {
+pub fn decoded(it: &Instruction, word: u64, config: &Config, found: Decoded) -> Decoded {
     let span = |slot: Option<Slot>, found: RegisterRange| match it
         .spans()
         .find(|span| Some(span.0) == slot)
@@ -65,7 +63,7 @@ pub fn decoded(it: &Instruction, word: u64, found: Decoded) -> Decoded {
     };
     Decoded {
         op: it.op.into(),
-        unit: it.op.row().unit.into(),
+        unit: config.unit_of(it.op).into(),
         fault: Fault::None,
         guard: condition(it.guard),
         d: span(Some(Slot::D), found.d),

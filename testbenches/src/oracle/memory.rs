@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use tesla_hw::lanes::fp64::Fp64Operation;
 use tesla_hw::memory::link::{Purpose, Request, Response, SECTOR_BYTES, Sector};
 use tesla_hw::prelude::ToBits;
-use tesla_hw::vocabulary::Atomic;
+use tesla_hw::vocabulary::{Atomic, Op};
 use tesla_isa::Config;
 
 use super::float::atomic_add;
+use super::fp64;
 use crate::random::Random;
 
 /// A word that looks random, and is always the same for one key.
@@ -56,16 +58,23 @@ impl Update {
         Self::OPERATIONS.into_iter().chain(float).collect()
     }
 
+    /// Every operation of 64 bits that the chip's global memory has.
+    pub fn wide_operations(config: &Config) -> Vec<Atomic> {
+        let double = (config.float_atomics && config.double_atomics).then_some(Atomic::FloatAdd);
+        Self::OPERATIONS[..3].iter().copied().chain(double).collect()
+    }
+
     /// An atomic whose operand is aimed at the corners for a memory that holds `old`: equal, one bit
     /// or a unit off, or about to carry. A float nearly cancels it, is of its size, or is denormal.
     pub fn near(old: u64, operation: Atomic, bytes: u32, random: &mut Random) -> Self {
         let bit = 1 << random.below(8 * bytes as usize);
+        let (sign, extra_bits) = (1 << (8 * bytes - 1), if bytes == 8 { 29 } else { 0 });
         let operand = match random.below(10) {
             choice if operation == Atomic::FloatAdd => match choice {
-                0..3 => old ^ 1 << 31 ^ bit,
-                3..7 => old ^ random.bits() & 0x83ff_ffff,
-                7 => old ^ 1 << 31,
-                _ => random.bits() & 0x80ff_ffff,
+                0..3 => old ^ sign ^ bit,
+                3..7 => old ^ random.bits() & (sign | ((1 << (26 + extra_bits)) - 1)),
+                7 => old ^ sign,
+                _ => random.bits() & (sign | ((1 << (24 + extra_bits)) - 1)),
             },
             0 | 1 => old,
             2..=4 => old ^ bit,
@@ -95,9 +104,17 @@ impl Update {
             Atomic::And => old & operand,
             Atomic::Or => old | operand,
             Atomic::Xor => old ^ operand,
+            Atomic::FloatAdd if self.bytes == 8 => double_sum(old, operand),
             Atomic::FloatAdd => atomic_add(old as u32, operand as u32, flushes).into(),
         }
     }
+}
+
+/// What an atomic addition of doubles leaves: the same as `dadd` gives.
+pub fn double_sum(old: u64, operand: u64) -> u64 {
+    let sum =
+        Fp64Operation { op: Op::Dadd, a: old.into(), b: operand.into(), ..Default::default() };
+    fp64::value(&sum).expect("it is an operation on doubles")
 }
 
 fn ones(bytes: u32) -> u64 {
@@ -140,6 +157,11 @@ impl PlainMemory {
         let old = self.load(address, update.bytes);
         self.store(address, update.bytes, update.of(old, flushes));
         old
+    }
+
+    /// Whether any of these bytes has been stored to.
+    pub fn has_changed(&self, address: u32, bytes: u32) -> bool {
+        self.0.range(address / 4..address / 4 + bytes / 4).next().is_some()
     }
 
     /// The address of a word in which the two differ.

@@ -25,7 +25,9 @@ pub fn on_chip(operation: SpOperation, ieee_floats: bool) -> SpOperation {
 pub fn value(operation: &SpOperation) -> Option<u32> {
     match operation.op {
         Op::Fadd | Op::Fmul | Op::Ffma => Some(clamp(rounded_once(operation), operation.modifiers)),
-        _ => float_value(operation).or_else(|| integer_value(operation).map(|value| value as u32)),
+        _ => float_value(operation)
+            .or_else(|| super::half::value(operation))
+            .or_else(|| integer_value(operation).map(|value| value as u32)),
     }
 }
 
@@ -164,8 +166,28 @@ fn integer_value(operation: &SpOperation) -> Option<i64> {
         Op::Shl => i64::from(a) << b.min(32),
         Op::Shr => number(a, 32) >> b.min(32),
         Op::Ext => number(a, 8 << modifiers.width.to_u32().min(2)),
+        Op::Dp4a | Op::Dp2a => {
+            let left = digits(a, if op == Op::Dp4a { 8 } else { 16 }, modifiers.signed_a());
+            let right = digits(b, 8, modifiers.signed_b());
+            let skipped = if op == Op::Dp2a && modifiers.high { 2 } else { 0 };
+            left.zip(right.skip(skipped)).map(|(x, y)| x * y).sum::<i64>() + i64::from(c)
+        }
+        Op::Popc => digits(a, 1, false).sum(),
+        Op::Clz => (0..32).filter(|&place| a >> place == 0).count() as i64,
+        Op::Brev => digits(a, 1, false).fold(0, |word, bit| 2 * word + bit),
+        Op::Prmt => {
+            let bytes: Vec<_> = digits(a, 8, true).chain(digits(c, 8, true)).collect();
+            let pick = |nibble: i64| bytes[nibble as usize % 8] >> if nibble < 8 { 0 } else { 7 };
+            digits(b, 4, false).zip([0, 8, 16, 24]).map(|(it, to)| (pick(it) & 0xff) << to).sum()
+        }
         _ => return None,
     })
+}
+
+/// A word's parts of `width` bits each, from the lowest.
+fn digits(word: u32, width: u32, signed: bool) -> impl Iterator<Item = i64> {
+    let modifiers = Modifiers { signed, ..Modifiers::default() };
+    (0..32 / width).map(move |index| extend(word >> (width * index), width, modifiers))
 }
 
 /// The number in the low `width` bits, signed if the modifiers say so.

@@ -1,4 +1,4 @@
-//! Random instructions for the SPs, the SFUs and the double-precision unit.
+//! Random instructions for the SPs, the SFUs, the double-precision unit and the tensor cores.
 
 use tesla_isa::{
     CONSTANT_BANK_BYTES, Combine, Compare, Instruction, Modifier, Op, Operand, Rounding, Slot,
@@ -12,7 +12,7 @@ impl Writer<'_> {
     /// Any instruction that computes, with any operands and modifiers.
     pub fn arithmetic(&mut self) {
         let computes = |op: &&Op| {
-            !matches!(op.row().unit, Unit::Control | Unit::Lsu)
+            !matches!(op.row().unit, Unit::Control | Unit::Lsu | Unit::Ray)
                 && !op.needs_draw()
                 && self.config.lacks(&Instruction::new(**op)).is_none()
         };
@@ -21,6 +21,9 @@ impl Writer<'_> {
         ops.extend([Op::Fmul; 5]);
         // And more `imad`s, so that they meet at the multipliers.
         ops.extend(self.config.full_multiplier.then_some([Op::Imad; 5]).into_iter().flatten());
+        // The tensor cores have few instructions, and much to do for each.
+        let on_tensor_cores = ops.iter().copied().filter(|op| op.row().unit == Unit::Tensor);
+        ops.extend(on_tensor_cores.collect::<Vec<_>>());
         let mut it = Instruction::new(*self.random.pick(&ops));
         let row = it.op.row();
         it.guard = self.guard();
@@ -36,6 +39,7 @@ impl Writer<'_> {
                     let asked = Instruction { special: *self.random.pick(Special::ALL), ..it };
                     it = if self.config.lacks(&asked).is_none() { asked } else { it };
                 }
+                _ if it.op.reads_only_registers() => it.b = self.group(it.words(*slot)).into(),
                 _ => {
                     it.b = match self.random.below(5) {
                         0 => number(
@@ -67,6 +71,8 @@ impl Writer<'_> {
                 Modifier::AbsoluteA => m.absolute_a = random.one_in(3),
                 Modifier::AbsoluteB => m.absolute_b = random.one_in(3),
                 Modifier::Signed => m.signed = random.one_in(2),
+                Modifier::SignedA => m.signed_a = random.one_in(2),
+                Modifier::SignedB => m.signed_b = random.one_in(2),
                 Modifier::Saturate => m.saturate = random.one_in(8),
                 Modifier::High => m.high = random.one_in(2),
                 Modifier::Rounding => m.rounding = *random.pick(roundings),
@@ -79,6 +85,10 @@ impl Writer<'_> {
                 | Modifier::Caching
                 | Modifier::Atomic
                 | Modifier::Geometry
+                | Modifier::Shuffle
+                | Modifier::Segment
+                | Modifier::Transpose
+                | Modifier::AnyHit
                 | Modifier::PairD
                 | Modifier::PairSources => {}
             }

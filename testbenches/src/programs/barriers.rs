@@ -9,11 +9,32 @@ use super::writer::{AGAIN, THREAD, Writer, number};
 impl Writer<'_> {
     /// A barrier for all warps that have not finished.
     pub fn barrier(&mut self) {
+        if self.config.independent_threads && self.random.one_in(2) {
+            self.for_all_threads(Op::WarpSync);
+        }
         if self.config.named_barriers && !self.random.one_in(4) {
             let number = self.random.below(BARRIERS as usize) as u32;
-            self.wait(Condition::ALWAYS, Barrier { number, warps: 0 });
+            for guard in self.parts() {
+                self.wait(guard, Barrier { number, warps: 0 });
+            }
         } else {
-            self.push(Instruction::new(Op::Bar));
+            self.for_all_threads(Op::Bar);
+        }
+    }
+
+    /// Guards of which each thread passes just one. Independent threads can meet from two places.
+    fn parts(&mut self) -> Vec<Condition> {
+        if self.config.independent_threads && self.random.one_in(3) {
+            let some = self.condition();
+            vec![some, Condition { negated: !some.negated, ..some }]
+        } else {
+            vec![Condition::ALWAYS]
+        }
+    }
+
+    fn for_all_threads(&mut self, op: Op) {
+        for guard in self.parts() {
+            self.push(Instruction { guard, ..Instruction::new(op) });
         }
     }
 

@@ -4,8 +4,9 @@ use std::fmt;
 
 use proptest::prelude::*;
 use serde_json::json;
-use tesla_isa::Config;
-use tesla_isa::config::{Field, Range, SHARED_UNIT};
+use tesla_isa::config::{Field, MAX_CORE_REGISTERS, MAX_CORE_WARPS, Range, SHARED_UNIT};
+use tesla_isa::pipes::Pipe;
+use tesla_isa::{Config, Unit};
 
 use super::{fits, writer};
 
@@ -35,7 +36,8 @@ impl Chip {
     pub fn like(preset: &'static str) -> impl Strategy<Value = Self> {
         let config = Config::preset(preset).expect("the preset exists");
         // What the preset lacks, it gets in about the size in which another has it.
-        let models = [&config, &Config::mini(), &Config::mini_fermi()].map(|it| json!(it));
+        let models = [config.clone(), Config::mini(), Config::mini_fermi(), Config::mini_turing()];
+        let models = models.map(|it| json!(it));
         let choices = prop::collection::vec(prop::option::of(any::<u32>()), Config::FIELDS.len());
         choices.prop_map(move |choices| {
             let changed = Config::FIELDS.iter().zip(choices).filter(|it| !KEPT.contains(&it.0.key));
@@ -55,13 +57,33 @@ impl Chip {
 
     /// Keeps a setting if it is legal, and leaves room for a warp.
     fn try_setting(&mut self, setting: &str) -> bool {
-        let settings = [&self.settings[..], &[setting.to_owned()]].concat();
+        let settings =
+            [&self.settings[..], &[setting.to_owned()], &self.companions(setting)].concat();
         let config = Config::load(self.preset, &settings).ok();
         let Some(config) = config.filter(|it| fits(it, 32, writer::REGISTERS, 0)) else {
             return false;
         };
         (self.settings, self.config) = (settings, config);
         true
+    }
+
+    /// What has to change together with the number or the kind of the cores.
+    fn companions(&self, setting: &str) -> Vec<String> {
+        let Config { cores_per_sm: cores, sub_cores, warps, registers, .. } = self.config;
+        let (cores, sub_cores) = match setting.split_once('=') {
+            Some(("cores_per_sm", value)) => (value.parse().unwrap_or(cores), sub_cores),
+            Some(("sub_cores", "true")) => (cores, true),
+            Some(("sub_cores", _)) => (cores.min(2), false),
+            _ => return vec![],
+        };
+        let sfus = (Pipe::of(Unit::Sfu).lanes)(&self.config) * if sub_cores { cores } else { 1 };
+        let wanted = [
+            ("cores_per_sm", cores),
+            ("sfus", sfus),
+            ("warps", warps.next_multiple_of(cores).min(cores * MAX_CORE_WARPS)),
+            ("registers", registers.min(cores * MAX_CORE_REGISTERS)),
+        ];
+        wanted.map(|(key, value)| format!("{key}={value}")).into()
     }
 }
 
@@ -76,6 +98,8 @@ fn options(field: &Field, usual: usize) -> Vec<String> {
         Range::Between(..) if field.key == "l1_shared_bytes" => {
             (0..=usual).step_by(SHARED_UNIT).collect()
         }
+        // A program's few backward branches end only the shortest turns.
+        Range::PowerOfTwo(low, _) if field.key == "path_turn" => vec![low],
         Range::Between(low, high) => (low..=high.min(most)).collect(),
         Range::Multiple(step, high) => (step..=high.min(most)).step_by(step).collect(),
         Range::PowerOfTwo(low, high) => {

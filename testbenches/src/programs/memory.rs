@@ -37,7 +37,7 @@ impl Writer<'_> {
 
     /// Points some threads into a space where they may race, and gives the offset to add: into the
     /// block's own arena, any thread's cell of shared memory, their own local one, or the constants.
-    fn point_into(&mut self, space: Space, width: Width, guard: Condition) -> u32 {
+    pub fn point_into(&mut self, space: Space, width: Width, guard: Condition) -> u32 {
         let (bytes, offset) = match space {
             Space::Global => (ARENA_BYTES, 2 * ARENA_BYTES),
             Space::Shared => (1 << (CELL * self.threads).ilog2(), self.shared_start),
@@ -147,7 +147,9 @@ impl Writer<'_> {
         m.space = if self.random.one_in(3) { Space::Shared } else { Space::Global };
         (m.width, m.atomic) = if self.random.one_in(4) {
             let operations = [Atomic::Add, Atomic::Exchange, Atomic::CompareAndSwap];
-            (Width::Double, *self.random.pick(&operations))
+            let adds_doubles = self.config.double_atomics && m.space == Space::Global;
+            let doubles = if adds_doubles { &[Atomic::FloatAdd; 2][..] } else { &[] };
+            (Width::Double, *self.random.pick(&[&operations, doubles].concat()))
         } else if self.config.float_atomics && self.random.one_in(5) {
             (Width::Word, Atomic::FloatAdd)
         } else {
@@ -159,7 +161,7 @@ impl Writer<'_> {
         }
         let mut generic = it;
         (generic.modifiers.space, generic.modifiers.generic) = (Space::Global, true);
-        let can_be_generic = self.config.lacks(&generic).is_none();
+        let can_be_generic = self.config.lacks(&generic).is_none() && generic.encode().is_ok();
 
         (it.d, it.c) = (self.group(it.words(Slot::D)), self.group(it.words(Slot::C)));
         let contended = space == Space::Global && it.d != Register::ZERO && self.random.one_in(2);

@@ -6,8 +6,10 @@
 mod arithmetic;
 mod barriers;
 mod chips;
+mod exchanges;
 mod memory;
 mod placement;
+mod rays;
 mod scene;
 mod texture;
 mod writer;
@@ -93,10 +95,12 @@ impl Program {
         let (block, blocks) = (self.block_on(device.config()), grid.iter().product::<u32>());
         let threads = (blocks * block.iter().product::<u32>()).next_multiple_of(16);
         device.memory_mut().write_constants(0, &data(random, INPUT_BYTES))?;
-        let sizes =
-            [INPUT_BYTES, threads * OUTPUT_BYTES, (2 + blocks) * ARENA_BYTES, texture::TABLE_BYTES];
-        let [input, output, arenas, textures] = sizes.map(|bytes| buffer(device, random, bytes));
-        let buffers @ [input, _, _, textures] = [input?, output?, arenas?, textures?];
+        let (output, arenas) = (threads * OUTPUT_BYTES, (2 + blocks) * ARENA_BYTES);
+        let sizes = [INPUT_BYTES, output, arenas, texture::TABLE_BYTES, rays::TREE_BYTES];
+        let [input, output, arenas, textures, trees] = sizes.map(|it| buffer(device, random, it));
+        let buffers @ [input, _, _, textures, trees] =
+            [input?, output?, arenas?, textures?, trees?];
+        device.memory_mut().write(trees, &rays::trees(random))?;
         device.memory_mut().write(textures, &texture::table(random, input))?;
         let launch = Launch {
             grid,

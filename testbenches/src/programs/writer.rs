@@ -30,7 +30,8 @@ pub const INPUT: Operand = Operand::Constant(0);
 const OUTPUT: Operand = Operand::Constant(4);
 pub const ARENAS: Operand = Operand::Constant(8);
 pub const TEXTURES: Operand = Operand::Constant(12);
-const THREADS: Operand = Operand::Constant(16);
+pub const TREES: Operand = Operand::Constant(16);
+const THREADS: Operand = Operand::Constant(20);
 
 pub struct Writer<'a> {
     pub config: &'a Config,
@@ -225,6 +226,19 @@ impl<'a> Writer<'a> {
                 5..10 => self.load_or_store(),
                 10 => self.atomic(),
                 11 if self.random.one_in(2) => self.fetch(),
+                12 | 13 if !self.exchanges().is_empty() => self.exchange(),
+                14 | 15 if self.config.independent_threads => {
+                    self.push(Instruction { guard, ..Instruction::new(Op::Yield) });
+                    let d = self.register();
+                    self.special(d, Special::Elsewhere);
+                }
+                16 if self.config.rt_core => self.trace(),
+                // With a bypass, the clock is used before it is written.
+                17 if self.config.sub_cores && self.random.one_in(2) => {
+                    let (time, d) = (self.register(), self.register());
+                    self.special(time, Special::Clock);
+                    self.emit(Op::Iadd, d, d, time.into());
+                }
                 _ => self.arithmetic(),
             }
         }

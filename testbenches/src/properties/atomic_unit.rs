@@ -4,18 +4,19 @@ use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use tesla_hw::memory::link::{Purpose, Request, Response, Sector};
+use tesla_hw::memory::link::{Change, Purpose, Request, Response, Sector};
 use tesla_hw::memory::packet::{Client, Packet};
-use tesla_hw::memory::{AtomicAlu, AtomicUnit};
-use tesla_hw::prelude::ToBits;
+use tesla_hw::memory::{AtomicAlu, AtomicUnit, SectorAlu};
+use tesla_hw::prelude::{Array, Bits, Reinterpret, ToBits};
 use tesla_hw::vocabulary::Atomic;
 use tesla_isa::Config;
 use tesla_sim::engine::Bench;
 
 use crate::harness::{Outcome, Runner, Sink, Source, Stalls, cycle};
+use crate::operands::double::doubles;
 use crate::operands::single::addends;
 use crate::oracle::float::atomic_add;
-use crate::oracle::memory::{PlainMemory, Update, enclose};
+use crate::oracle::memory::{PlainMemory, Update, double_sum, enclose};
 use crate::random::Random;
 
 /// Requests, with what a plain memory that takes them one by one makes of them.
@@ -64,7 +65,7 @@ pub(super) fn any_atomic(
 ) -> Request {
     let wide = config.wide_atomics && random.one_in(4);
     let operations =
-        if wide { Update::OPERATIONS[..3].to_vec() } else { Update::operations(config) };
+        if wide { Update::wide_operations(config) } else { Update::operations(config) };
     let (operation, bytes) = (*random.pick(&operations), if wide { 8 } else { 4 });
     let half = 16 * random.below(2) as u32;
     let reach = if operation == Atomic::CompareAndSwap { half..half + 16 } else { 0..32 };
@@ -249,11 +250,40 @@ fn adds_floats(runner: &Runner) -> Outcome {
     })
 }
 
+/// Each pair of a sector's words gets the sum that `dadd` would give.
+fn adds_doubles(runner: &Runner) -> Outcome {
+    type Doubles = Array<Bits<64>, 4>;
+    runner.check(
+        SectorAlu::new(&Config::mini_turing()),
+        8,
+        any::<u64>().no_shrink(),
+        |bench, seed| {
+            let random = &mut Random::new(seed);
+            bench.poke("change", Change { operation: Atomic::FloatAdd, wide: true });
+            for _ in 0..1000 {
+                let pairs = [(); 4].map(|()| {
+                    let [a, b, _] = doubles(random);
+                    [a, b ^ random.bits() << 63]
+                });
+                for (port, side) in [("old", 0), ("operands", 1)] {
+                    bench.poke(port, Doubles::from_fn(|i| pairs[i][side].into()).cast::<Sector>());
+                }
+                let sums: Doubles = bench.peek::<Sector>("new").cast();
+                for (sum, [a, b]) in sums.into_iter().zip(pairs) {
+                    prop_assert_eq!(sum.to_u64(), double_sum(a, b), "{:#x} + {:#x}", a, b);
+                }
+            }
+            Ok(())
+        },
+    )
+}
+
 crate::properties! {
     "atomic-unit" {
         equals_a_plain_memory:
             "Atomics, reads and writes take effect as they come, and memory has what is answered.",
         keeps_its_pace: "Reads pass at one a clock, and contended atomics at one in two.",
         adds_floats: "The ALU of global memory flushes denormals, and that of shared memory does not.",
+        adds_doubles: "Doubles add as in `dadd`, with denormals and NaNs.",
     }
 }

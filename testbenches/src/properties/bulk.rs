@@ -59,6 +59,11 @@ fn ieee_floats_are_exact_in_bulk(runner: &Runner) -> Outcome {
     feed_sp(runner, &Config::gf100(), ops, false)
 }
 
+fn halves_are_exact_in_bulk(runner: &Runner) -> Outcome {
+    let ops = vec![Op::Hfma2, Op::Hfma2, Op::Hfma2, Op::Hadd2, Op::Hmul2, Op::F2h, Op::H2f];
+    feed_sp(runner, &Config::tu102(), ops, false)
+}
+
 fn feed_sp(runner: &Runner, config: &Config, ops: Vec<Op>, clamps: bool) -> Outcome {
     let (cases, latency) = ((select(ops), any::<u64>()), sp::min_latency(config));
     runner.check(Sp::new(config, latency), 40, cases, |bench, (op, seed)| {
@@ -94,6 +99,7 @@ crate::properties! {
     "sp" {
         singles_are_exact_in_bulk: "Results equal the oracle's on a thousand operands a case.",
         ieee_floats_are_exact_in_bulk: "So do the fused multiply-add's, with denormals and without.",
+        halves_are_exact_in_bulk: "So do those on pairs of halves, and their conversions.",
     }
     "fp64" { doubles_are_exact_in_bulk: "Sums and products equal the oracle's on a thousand operands a case." }
 }

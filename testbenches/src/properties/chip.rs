@@ -57,6 +57,10 @@ fn follows_the_model_on_fermi(runner: &Runner) -> Outcome {
     follows_the_model_on(runner, Config::mini_fermi(), 16)
 }
 
+fn follows_the_model_on_turing(runner: &Runner) -> Outcome {
+    follows_the_model_on(runner, Config::mini_turing(), 8)
+}
+
 /// A block's warps are in both cores, so its barriers and its shared memory span them.
 fn follows_the_model_on_wide_cores(runner: &Runner) -> Outcome {
     // One block of 32 warps, or two that fill all 48 slots.
@@ -87,6 +91,46 @@ fn follows_the_model_in_any_configuration(runner: &Runner) -> Outcome {
 
 fn follows_the_model_on_any_fermi(runner: &Runner) -> Outcome {
     follows_the_model_on_chips_like(runner, "mini-fermi", 12)
+}
+
+fn follows_the_model_on_any_turing(runner: &Runner) -> Outcome {
+    follows_the_model_on_chips_like(runner, "mini-turing", 6)
+}
+
+/// Threads pass a baton out of the order of their lanes, and each spins until it has that.
+const RELAY: &str = "
+    .shared 4
+    .param places
+    s2r r0, tid.x
+    xor r1, r0, 21
+    st.shared [0], rz
+    bar
+wait:
+    ld.shared r2, [0]
+    isetp.ne p0, r2, r1
+    @p0 bra wait
+    iadd r3, r2, 1
+    st.shared [0], r3
+    shl r2, r2, 2
+    iadd r2, r2, places
+    st.global [r2], r0
+    exit";
+
+fn lets_a_warps_threads_wait_for_each_other(runner: &Runner) -> Outcome {
+    runner.configs([Config::mini_turing(), Config::mini()]).try_for_each(|mut config| {
+        (config.independent_threads, config.path_turn) = (true, 4);
+        let device = RefCell::new(in_lock_step(runner, &config)?);
+        runner.for_all(1, select(&[32, 64][..]), |threads: u32| {
+            let device = &mut *device.borrow_mut();
+            let places = device.memory_mut().allocate((4 * threads).into())?;
+            device.set_watchdog(200_000);
+            device.launch(&assemble("relay.s", RELAY)?, &Launch::linear(1, threads, &[places]))?;
+            for place in 0..threads {
+                prop_assert_eq!(device.memory().load_word(places + 4 * place), place ^ 21);
+            }
+            Ok(device.memory_mut().free(places)?)
+        })
+    })
 }
 
 /// The runner, for `mini-fermi` unless it has a chip of its own.
@@ -178,15 +222,24 @@ fn reports_faults_on_fermi(runner: &Runner) -> Outcome {
     reports_faults_as_the_model_does(&on_fermi(runner))
 }
 
+fn reports_faults_on_turing(runner: &Runner) -> Outcome {
+    let config = runner.config.clone().or(Some(Config::mini_turing()));
+    reports_faults_as_the_model_does(&Runner { config, ..runner.clone() })
+}
+
 crate::properties! {
     "gpu" {
         follows_the_model: "Random programs match the model at every instruction, whatever the DRAM's stalls.",
         follows_the_model_without_features: "The same with the features of compute capability 1.0 only.",
         follows_the_model_on_fermi: "The same on `mini-fermi`, with all of its instructions.",
+        follows_the_model_on_turing: "The same on `mini-turing`, with all of its instructions.",
         follows_the_model_on_wide_cores: "The same with blocks of up to 1,024 threads, in both of its SM's cores.",
         follows_the_model_in_any_configuration: "The same on random legal configurations like `mini`.",
         reports_faults_as_the_model_does: "Each fault names its kind, block, thread, instruction and address.",
         #[full] follows_the_model_on_any_fermi: "Random programs match the model on random legal configurations like `mini-fermi`.",
+        #[full] follows_the_model_on_any_turing: "The same on those like `mini-turing`.",
+        #[full] lets_a_warps_threads_wait_for_each_other: "With independent threads, a relay within a warp ends, though no thread yields.",
+        #[full] reports_faults_on_turing: "Faults are the model's on `mini-turing`.",
         #[full] reports_faults_on_fermi: "Faults are the model's on `mini-fermi`, also in deep grids and by generic addresses.",
     }
 }

@@ -56,6 +56,12 @@ fn draws_in_order_on_several_gpcs(runner: &Runner) -> Outcome {
     draws_on(runner, with_gpcs(2, 3), 6)
 }
 
+fn draws_on_turing(runner: &Runner) -> Outcome {
+    let mut config = Config::mini_turing();
+    (config.gpcs, config.tpcs) = (2, 2);
+    draws_on(runner, config, 6)
+}
+
 fn draws_in_any_configuration(runner: &Runner) -> Outcome {
     draws_on(runner, Config::mini_fermi(), 8)?;
     draws_on(runner, Config::gf100(), 3)?;
@@ -269,6 +275,7 @@ crate::properties! {
         draws_as_the_model_does: "Random command buffers end and leave the model's bytes, whatever the DRAM's stalls.",
         draws_in_order_on_several_gpcs: "The same on a Fermi whose two GPCs have three TPCs between them, with blends that do not commute.",
         #[full] draws_in_order_on_several_tpcs: "The same on a Tesla of three TPCs and three partitions.",
+        #[full] draws_on_turing: "The same on a Turing of two GPCs.",
         #[full] draws_in_any_configuration: "The same on `mini-fermi`, on `gf100`, and on random legal configurations.",
         names_a_bad_command_as_the_model_does: "Each kind of bad command is a fault with its address.",
         faults_on_a_freed_surface: "A clear of a page that was freed is a fault with its address.",

@@ -17,6 +17,7 @@ use crate::random::Random;
 /// What a thread left in `r8`, `r9` and `r10`.
 type Seen = [u32; 3];
 
+#[derive(Clone)]
 struct Test {
     name: &'static str,
     /// The threads, with `;` between instructions. `r12` holds 1 and `r13` 2. What comes before
@@ -303,8 +304,8 @@ fn has_l1(config: &Config) -> bool {
     config.l1_bytes > 0
 }
 
-fn on_fermi(runner: &Runner, tests: &[Test]) -> Outcome {
-    runner.configs([Config::mini_fermi()]).filter(has_l1).try_for_each(|config| {
+fn hold_on(runner: &Runner, own: Config, tests: &[Test]) -> Outcome {
+    runner.configs([own]).filter(has_l1).try_for_each(|config| {
         let device = std::cell::RefCell::new(runner.device(&config)?);
         runner.for_all(1, any::<u64>().no_shrink(), |seed| {
             all_hold(runner, &mut device.borrow_mut(), tests, seed)
@@ -313,19 +314,25 @@ fn on_fermi(runner: &Runner, tests: &[Test]) -> Outcome {
 }
 
 fn passes_messages(runner: &Runner) -> Outcome {
-    on_fermi(runner, MESSAGE_PASSING)
+    hold_on(runner, Config::mini_fermi(), MESSAGE_PASSING)
 }
 
 fn buffers_no_store_past_a_fence(runner: &Runner) -> Outcome {
-    on_fermi(runner, STORE_BUFFERING)
+    hold_on(runner, Config::mini_fermi(), STORE_BUFFERING)
 }
 
 fn keeps_a_word_coherent(runner: &Runner) -> Outcome {
-    on_fermi(runner, COHERENCE)
+    hold_on(runner, Config::mini_fermi(), COHERENCE)
 }
 
 fn orders_atomics_and_cached_loads(runner: &Runner) -> Outcome {
-    on_fermi(runner, ATOMICS)
+    hold_on(runner, Config::mini_fermi(), ATOMICS)
+}
+
+/// Its L1 is written through, and takes a whole line in a step.
+fn holds_on_turing(runner: &Runner) -> Outcome {
+    let tests = [MESSAGE_PASSING, STORE_BUFFERING, COHERENCE, ATOMICS];
+    hold_on(runner, Config::mini_turing(), &tests.concat())
 }
 
 /// Fermi or Tesla, with an L1 of at least two sets and maybe an L2, each with any policies.
@@ -360,6 +367,7 @@ crate::properties! {
         buffers_no_store_past_a_fence: "Of two SMs that store, fence and load, one sees the other's store. Without fences neither need.",
         keeps_a_word_coherent: "A word is never seen to go back, and a thread sees its own store.",
         orders_atomics_and_cached_loads: "An atomic works on no stale word, is seen by its thread's loads, and is no fence.",
+        #[full] holds_on_turing: "All of these hold on Turing.",
         #[full] holds_with_any_caches: "All of these hold with any cache policies, also on Tesla, whatever the DRAM's stalls.",
     }
 }

@@ -25,9 +25,11 @@ pub mod load_store;
 pub mod memory_system;
 pub mod model_arithmetic;
 pub mod partition;
+pub mod paths;
 pub mod plane_equation;
 pub mod proofs;
 pub mod raster;
+pub mod ray;
 pub mod register_file;
 pub mod report;
 pub mod robustness;
@@ -37,6 +39,7 @@ pub mod sfu;
 pub mod sm;
 pub mod sm_controller;
 pub mod sp;
+pub mod tensor;
 pub mod texture;
 
 /// Every property, by block.

@@ -37,7 +37,7 @@ type Sources = ([u32; 3], bool);
 
 /// Each SP operation gives the model's bits.
 pub fn sp_equals_model(runner: &Runner) -> Outcome {
-    let configs = [Config::mini(), Config::mini_fermi()];
+    let configs = [Config::mini(), Config::mini_fermi(), Config::mini_turing()];
     runner.configs(configs).try_for_each(|config| sp_equals_model_of(runner, &config))
 }
 

@@ -5,50 +5,87 @@ use std::collections::{HashMap, VecDeque};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::pipe::{READ_PORTS, RESERVED_PORTS};
+use tesla_hw::sm::pipe::Seats;
 use tesla_hw::sm::register_file::RegisterFile;
 use tesla_hw::sm::types::{Physical, Row, RowWrite};
-use tesla_isa::{Config, WARP_SIZE};
+use tesla_isa::{Config, Unit, WARP_SIZE};
 use tesla_sim::engine::Bench;
 
 use crate::harness::{Agent, Outcome, Output, Runner, Source, Stalls};
 
-/// The SFUs' write port.
-const SFUS: usize = 1;
-/// The other three shared ports may each go first, and the reserved ports leave one clock in four.
-const LONGEST_READ_WAIT: usize = 4 * (READ_PORTS - RESERVED_PORTS) + 4;
+/// The writers, in order of priority. Both kinds of lanes rank alike.
+const PRIORITIES: [&[Unit]; 6] = [
+    &[Unit::Sp, Unit::Int],
+    &[Unit::Fp64],
+    &[Unit::Sfu],
+    &[Unit::Tensor],
+    &[Unit::Lsu],
+    &[Unit::Ray],
+];
 
 type Read = Option<usize>;
 
-/// The write ports in order of priority: the SPs', the doubles', the SFUs', the load/store unit's.
-/// A second row of SPs has the last port.
-fn priorities(config: &Config) -> Vec<usize> {
-    let second = (config.lanes == 16).then_some(3 + usize::from(config.fp64));
-    [Some(0), second, config.fp64.then_some(3), Some(1), Some(2)].into_iter().flatten().collect()
+/// A read port.
+#[derive(Clone, Copy)]
+struct Port {
+    /// The copy of the banks that it reads.
+    copy: usize,
+    /// If it is reserved: the clock of each round of four in which it asks.
+    phase: Option<usize>,
+}
+
+/// A row of SPs starts its reads a clock apart, and a second row two clocks later in a second copy.
+/// With `sub_cores` each source has a copy, and each row of lanes a clock.
+fn ports(config: &Config) -> Vec<Port> {
+    let (mut ports, mut rows) = (vec![], 0);
+    for seat in Seats::new(config).0.into_iter().filter(|seat| !seat.borrows()) {
+        let is_reserved = [Unit::Sp, Unit::Int].contains(&seat.pipe().unit);
+        ports.extend((0..seat.pipe().read_ports).map(|source| {
+            let (copy, phase) =
+                if config.sub_cores { (source, rows) } else { (seat.copy, 2 * rows + source) };
+            Port { copy, phase: is_reserved.then_some(phase) }
+        }));
+        rows += usize::from(is_reserved);
+    }
+    ports
+}
+
+/// The write ports and their units, in order of priority.
+fn writers(config: &Config) -> Vec<(usize, Unit)> {
+    let mut writers =
+        Vec::from_iter(Seats::new(config).0.iter().map(|it| it.pipe().unit).enumerate());
+    writers.sort_by_key(|(_, unit)| PRIORITIES.iter().position(|rank| rank.contains(unit)));
+    writers
 }
 
 #[derive(Clone, Debug)]
 struct Traffic {
     registers: Vec<usize>,
-    /// Each instruction's three reads, and the clocks after it beyond the least four.
-    reserved: Vec<([Read; RESERVED_PORTS], usize)>,
-    shared: Vec<(Vec<Read>, Stalls)>,
+    /// The clocks after each round of the reserved ports, beyond the least four.
+    pauses: Vec<usize>,
+    /// A reserved port makes one of its reads in each round, and knows no stalls.
+    reads: Vec<(Vec<Read>, Stalls)>,
     writes: Vec<(Vec<RowWrite>, Stalls)>,
 }
 
 /// Accesses to a few registers, so that they meet: one, and all that differ from it in one bit.
 fn traffic(config: &Config) -> impl Strategy<Value = Traffic> + use<> {
-    let (count, writers) = (config.core_registers() / WARP_SIZE, priorities(config).len());
+    let count = config.core_registers() / WARP_SIZE;
+    let (readers, writers) = (ports(config).len(), writers(config).len());
     (0..count).prop_flat_map(move |first| {
         let others = (0..Physical::BITS).map(|bit| first ^ 1 << bit).filter(|&other| other < count);
-        traffic_on(others.chain([first]).collect(), writers)
+        traffic_on(others.chain([first]).collect(), readers, writers)
     })
 }
 
-fn traffic_on(registers: Vec<usize>, writers: usize) -> impl Strategy<Value = Traffic> {
+fn traffic_on(
+    registers: Vec<usize>,
+    readers: usize,
+    writers: usize,
+) -> impl Strategy<Value = Traffic> {
     use prop::collection::vec;
     let register = || prop::sample::select(registers.clone());
-    let read = || prop::option::weighted(0.9, register());
+    let read = prop::option::weighted(0.9, register());
     let write = (register(), 0..4_usize, any::<u8>(), any::<[u32; 8]>()).prop_map(
         |(register, beat, lanes, words)| RowWrite {
             register: register.to_bits(),
@@ -58,29 +95,30 @@ fn traffic_on(registers: Vec<usize>, writers: usize) -> impl Strategy<Value = Tr
         },
     );
     (
-        vec(([read(), read(), read()], prop_oneof![Just(0), 0..4_usize]), 0..12),
-        vec((vec(read(), 0..8), Stalls::any()), READ_PORTS - RESERVED_PORTS),
-        vec((vec(write, 0..24), Stalls::any()), writers),
+        vec(prop_oneof![Just(0), 0..4_usize], 0..12),
+        vec((vec(read, 0..12), Stalls::any()), readers),
+        vec((vec(write, 0..32), Stalls::any()), writers),
     )
-        .prop_map(move |(reserved, shared, writes)| Traffic {
+        .prop_map(move |(pauses, reads, writes)| Traffic {
             registers: registers.clone(),
-            reserved,
-            shared,
+            pauses,
+            reads,
             writes,
         })
 }
 
 /// With any number of banks and under any conflicts, every read gives what a plain memory holds in
-/// that clock, which on a chip with doubles includes the SFUs' write of a last row; a reserved port is
-/// never refused, and no other waits long; no bank takes two reads or two writes at once;
-/// and a write waits only for a write with priority to its bank.
+/// that clock. On a chip with doubles that includes the SFUs' write of a last row, and with `sub_cores`
+/// all writes until the row comes out. A reserved port is never refused. Any other waits only while
+/// another read starts in its bank, and each of its like goes first at most once. No bank takes two
+/// reads or two writes at once, and a write waits only for a write with priority to its bank.
 pub fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     let banked = |mut config: Config, banks| {
         config.register_banks = banks;
         config
     };
     let (few, many) = (banked(Config::g80(), 4), banked(Config::gt200(), 16));
-    let own = [Config::mini(), few, many, Config::mini_fermi()];
+    let own = [Config::mini(), few, many, Config::mini_fermi(), Config::mini_turing()];
     runner.configs(own).try_for_each(|config| {
         runner.check(RegisterFile::new(&config), 32, traffic(&config), |bench, traffic| {
             Run::new(bench, &config, traffic).finish(bench)
@@ -88,28 +126,32 @@ pub fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     })
 }
 
-struct Run {
-    banks: usize,
-    priorities: Vec<usize>,
-    /// For each clock, the reserved port that asks, and for what. A second row of SPs reads the same
-    /// two clocks later.
-    schedule: VecDeque<Option<(usize, Read)>>,
-    echoes: VecDeque<Option<(usize, Read)>>,
-    readers: Vec<Source<Maybe<Physical>>>,
+/// A row on its way out of a port, with its register and beat.
+type Due = Option<(Read, usize, Row)>;
+
+struct Reader {
+    port: Port,
+    source: Source<Maybe<Physical>>,
+    /// The reads to come, each with its clock, if the port is reserved.
+    schedule: VecDeque<(usize, Read)>,
+    row: Output<Maybe<Row>>,
+    /// The reads of ports that are not reserved that have gone ahead of its own.
+    overtaken: usize,
+    /// The register and beat that it reads in the coming clocks.
+    sweep: VecDeque<(Read, usize)>,
+    /// The row of this clock, and that of the next.
+    due: [Due; 2],
+}
+
+struct Run<'a> {
+    config: &'a Config,
+    readers: Vec<Reader>,
     writers: Vec<Source<RowWrite>>,
-    rows: Vec<Output<Maybe<Row>>>,
-    waited: Vec<usize>,
-    /// For each port, the register and beat that it reads in the coming clocks.
-    sweeps: Vec<VecDeque<(Read, usize)>>,
-    due: Vec<Option<Row>>,
-    /// The register of each of those that is a last row, if such reads are forwarded to.
-    last_rows: Vec<Option<usize>>,
-    forwards: bool,
     memory: HashMap<(usize, usize), Row>,
 }
 
-impl Run {
-    fn new(bench: &mut Bench, config: &Config, traffic: Traffic) -> Self {
+impl<'a> Run<'a> {
+    fn new(bench: &mut Bench, config: &'a Config, traffic: Traffic) -> Self {
         let mut memory = HashMap::new();
         for (register, beat) in traffic.registers.iter().flat_map(|&r| (0..4).map(move |b| (r, b)))
         {
@@ -125,63 +167,60 @@ impl Run {
             bench.step();
             memory.insert((register, beat), row);
         }
-        let schedule = traffic.reserved.into_iter().flat_map(|(reads, pause)| {
-            reads.into_iter().enumerate().map(Some).chain(std::iter::repeat_n(None, pause + 1))
-        });
-        let reserved = std::iter::repeat_n(Default::default(), RESERVED_PORTS);
-        let second = reserved.clone().filter(|_| config.lanes == 16);
-        let ports = READ_PORTS + second.clone().count();
-        let readers = reserved.chain(traffic.shared).chain(second).enumerate().map(
-            |(port, (reads, stalls))| {
-                let mut source = Source::new(bench, &format!("reads[{port}]"), stalls);
+        let reader = |(number, (port, (reads, stalls))): (usize, (Port, (Vec<Read>, Stalls)))| {
+            let stalls = if port.phase.is_some() { Stalls::default() } else { stalls };
+            let mut source = Source::new(bench, &format!("reads[{number}]"), stalls);
+            let mut schedule = VecDeque::new();
+            if let Some(mut clock) = port.phase {
+                for (read, pause) in reads.into_iter().zip(&traffic.pauses) {
+                    schedule.push_back((clock, read));
+                    clock += 4 + pause;
+                }
+            } else {
                 source.extend(reads.into_iter().map(request));
-                source
-            },
-        );
+            }
+            let row = Output::new(bench, &format!("rows[{number}]"));
+            Reader {
+                port,
+                source,
+                schedule,
+                row,
+                overtaken: 0,
+                sweep: VecDeque::new(),
+                due: [None; 2],
+            }
+        };
+        let readers =
+            ports(config).into_iter().zip(traffic.reads).enumerate().map(reader).collect();
         let writers = traffic.writes.into_iter().enumerate().map(|(port, (writes, stalls))| {
             let mut source = Source::new(bench, &format!("writes[{port}]"), stalls);
             source.extend(writes);
             source
         });
-        Self {
-            banks: config.register_banks,
-            priorities: priorities(config),
-            echoes: [None; 2]
-                .into_iter()
-                .chain(schedule.clone())
-                .filter(|_| ports > READ_PORTS)
-                .collect(),
-            schedule: schedule.collect(),
-            readers: readers.collect(),
-            writers: writers.collect(),
-            rows: (0..ports).map(|port| Output::new(bench, &format!("rows[{port}]"))).collect(),
-            waited: vec![0; ports],
-            sweeps: vec![VecDeque::new(); ports],
-            due: vec![None; ports],
-            last_rows: vec![None; ports],
-            forwards: config.fp64,
-            memory,
-        }
+        Self { config, readers, writers: writers.collect(), memory }
     }
 
     fn finish(mut self, bench: &mut Bench) -> TestCaseResult {
-        for _ in 0..400 {
-            if let Some((port, read)) = self.schedule.pop_front().flatten() {
-                self.readers[port].extend([request(read)]);
+        for clock in 0..600 {
+            for reader in &mut self.readers {
+                let read = reader.schedule.pop_front_if(|it| it.0 == clock);
+                reader.source.extend(read.map(|it| request(it.1)));
+                reader.source.drive(bench);
             }
-            if let Some((port, read)) = self.echoes.pop_front().flatten() {
-                self.readers[READ_PORTS + port].extend([request(read)]);
-            }
-            self.readers.iter_mut().for_each(|source| source.drive(bench));
             self.writers.iter_mut().for_each(|source| source.drive(bench));
             let conflict = self.check_reads(bench)? | self.check_writes(bench)?;
             prop_assert_eq!(bench.peek::<bool>("conflict"), conflict, "conflict");
+            for (port, reader) in self.readers.iter_mut().enumerate() {
+                let due = reader.due[0].map_or(Maybe::default(), |it| Maybe::new(true, it.2));
+                prop_assert_eq!(reader.row.get(bench), due, "port {}", port);
+                reader.due = [reader.due[1], None];
+            }
             bench.step();
-            let reads = self.readers.iter().map(|source| source.waiting.len());
-            let writes = self.writers.iter().map(|source| source.waiting.len());
-            let rows = self.due.iter().flatten().count();
-            if reads.chain(writes).sum::<usize>() + rows + self.schedule.len() + self.echoes.len()
-                == 0
+            let is_done = |it: &Reader| {
+                it.source.waiting.is_empty() && it.schedule.is_empty() && it.due[0].is_none()
+            };
+            if self.readers.iter().all(is_done)
+                && self.writers.iter().all(|it| it.waiting.is_empty())
             {
                 return Ok(());
             }
@@ -189,77 +228,89 @@ impl Run {
         Err(TestCaseError::fail("accesses were left waiting"))
     }
 
-    fn bank(&self, register: usize, beat: usize) -> usize {
-        (4 * register + beat) % self.banks
-    }
-
     /// Gives whether a read lost its bank.
     fn check_reads(&mut self, bench: &Bench) -> Result<bool, TestCaseError> {
-        let (mut banks, mut lost) = (vec![], false);
-        for port in 0..self.readers.len() {
-            let row = self.rows[port].get(bench);
-            let due =
-                Maybe { valid: self.due[port].is_some(), data: self.due[port].unwrap_or_default() };
-            prop_assert_eq!(row, due, "port {}", port);
-
-            let (asked, sent) =
-                (self.readers[port].waiting.front().copied(), self.readers[port].sent);
-            self.readers[port].sample(bench)?;
-            if let Some(asked) = asked.filter(|_| self.readers[port].sent > sent) {
-                prop_assert!(self.sweeps[port].is_empty(), "port {} reads two registers", port);
-                let register = asked.valid.then(|| asked.data.index());
-                self.sweeps[port].extend((0..4).map(|beat| (register, beat)));
-                self.waited[port] = 0;
-            } else if bench.peek(&format!("reads[{port}].valid")) {
-                self.waited[port] += 1;
-                lost |= self.sweeps[port].is_empty();
-                let bound = if port % READ_PORTS < RESERVED_PORTS { 0 } else { LONGEST_READ_WAIT };
-                prop_assert!(self.waited[port] <= bound, "port {} waits too long", port);
+        let banks = self.config.register_banks;
+        // The banks that are read, each with whether by a reserved port, and those that are refused.
+        let (mut read, mut refused) = (HashMap::new(), vec![]);
+        for (port, reader) in self.readers.iter_mut().enumerate() {
+            let copy = reader.port.copy;
+            let bank = |register: usize, beat: usize| (copy, (4 * register + beat) % banks);
+            let (asked, sent) = (reader.source.waiting.front().copied(), reader.source.sent);
+            let asked = asked.filter(|_| bench.peek(&format!("reads[{port}].valid")));
+            reader.source.sample(bench)?;
+            match asked.map(|it| it.valid.then(|| it.data.index())) {
+                Some(register) if reader.source.sent > sent => {
+                    prop_assert!(reader.sweep.is_empty(), "port {} reads two registers", port);
+                    reader.sweep.extend((0..4).map(|beat| (register, beat)));
+                    reader.overtaken = 0;
+                }
+                Some(_) if reader.port.phase.is_some() => {
+                    prop_assert!(false, "port {} is refused", port)
+                }
+                Some(register) if reader.sweep.is_empty() => {
+                    refused.push((port, register.map(|register| bank(register, 0))));
+                }
+                _ => {}
             }
-
-            let read = self.sweeps[port].pop_front();
-            if let Some((Some(register), beat)) = read {
-                let bank = self.bank(register, beat) + port / READ_PORTS * self.banks;
-                prop_assert!(!banks.contains(&bank), "two reads of bank {}", bank);
-                banks.push(bank);
+            let Some((register, beat)) = reader.sweep.pop_front() else { continue };
+            if let Some(bank) = register.map(|register| bank(register, beat)) {
+                let earlier = read.insert(bank, reader.port.phase.is_some());
+                prop_assert!(earlier.is_none(), "two reads of bank {:?}", bank);
             }
-            self.last_rows[port] =
-                read.filter(|&(_, beat)| self.forwards && beat == 3).and_then(|read| read.0);
-            self.due[port] = read.map(|(register, beat)| {
-                register.map_or(Row::default(), |register| self.memory[&(register, beat)])
-            });
+            let row = register.map_or(Row::default(), |register| self.memory[&(register, beat)]);
+            reader.due[1] = Some((register, beat, row));
         }
-        Ok(lost)
+        for &(port, bank) in &refused {
+            let by_reserved = bank.and_then(|bank| read.get(&bank));
+            prop_assert!(by_reserved.is_some(), "port {} waits for nothing", port);
+            let copy = self.readers[port].port.copy;
+            let rivals = self
+                .readers
+                .iter()
+                .filter(|it| it.port.copy == copy && it.port.phase.is_none())
+                .count();
+            self.readers[port].overtaken += usize::from(by_reserved == Some(&false));
+            prop_assert!(self.readers[port].overtaken < rivals, "port {} waits too long", port);
+        }
+        Ok(!refused.is_empty())
     }
 
     /// Gives whether a write lost its bank.
     fn check_writes(&mut self, bench: &Bench) -> Result<bool, TestCaseError> {
         let (mut banks, mut lost) = (vec![], false);
-        for port in self.priorities.clone() {
+        for (port, unit) in writers(self.config) {
             let offered: bool = bench.peek(&format!("writes[{port}].valid"));
             let (write, sent) =
                 (self.writers[port].waiting.front().copied(), self.writers[port].sent);
             self.writers[port].sample(bench)?;
             let Some(write) = write.filter(|_| offered) else { continue };
-            let place = (write.register.index(), write.beat.index());
-            let bank = self.bank(place.0, place.1);
+            let bank =
+                (4 * write.register.index() + write.beat.index()) % self.config.register_banks;
             let taken = self.writers[port].sent > sent;
             prop_assert_eq!(taken, !banks.contains(&bank), "the write of port {}", port);
             banks.push(bank);
             lost |= !taken;
-            let row = self.memory.entry(place).or_default();
-            for lane in (0..8).filter(|&lane| taken && write.lanes.get_bit(lane)) {
-                row[lane] = write.row[lane];
-                for (due, last) in self.due.iter_mut().zip(&self.last_rows) {
-                    if let Some(due) = due.as_mut().filter(|_| port == SFUS)
-                        && last.map(|register| (register, 3)) == Some(place)
-                    {
-                        due[lane] = write.row[lane];
-                    }
-                }
+            if taken {
+                self.write(write, unit);
             }
         }
         Ok(lost)
+    }
+
+    /// Changes the memory, and the rows on their way out that get the write too.
+    fn write(&mut self, write: RowWrite, unit: Unit) {
+        let (register, beat) = (write.register.index(), write.beat.index());
+        let is_forwarded = self.config.fp64 && unit == Unit::Sfu && beat == 3;
+        let reach = if self.config.sub_cores { 2 } else { usize::from(is_forwarded) };
+        let due = self.readers.iter_mut().flat_map(|it| it.due.iter_mut().rev().take(reach));
+        let met = due.flatten().filter(|it| (it.0, it.1) == (Some(register), beat));
+        for row in met.map(|it| &mut it.2).chain([self.memory.entry((register, beat)).or_default()])
+        {
+            for lane in (0..8).filter(|&lane| write.lanes.get_bit(lane)) {
+                row[lane] = write.row[lane];
+            }
+        }
     }
 }
 

@@ -44,6 +44,14 @@ fn adds_up(
         TRANSACTIONS.map(counted).iter().sum(),
     ];
     prop_assert_eq!(sums, counters);
+    let (tensors, of_tensors) =
+        (report.launches[0].tensors, |it: &Instruction| it.op.row().unit == Unit::Tensor);
+    let listed = kernel
+        .code
+        .iter()
+        .zip(costs)
+        .filter(|it| Instruction::decode(*it.0).is_ok_and(|it| of_tensors(&it)));
+    prop_assert_eq!(listed.map(|it| it.1.executions).sum::<u64>(), tensors.instructions);
     prop_assert_eq!(report.issues.iter().sum::<u64>(), counters[0]);
     for (&word, cost) in kernel.code.iter().zip(costs) {
         let instruction = Instruction::decode(word)?;
@@ -54,13 +62,15 @@ fn adds_up(
 }
 
 fn sums_equal_the_counters(runner: &Runner) -> Outcome {
-    runner.configs([Config::mini(), Config::mini_fermi()]).try_for_each(|config| {
-        let device = RefCell::new(runner.device(&config)?);
-        runner.for_all(6, Program::any(), |program| {
-            runner.count("programs", 1);
-            adds_up(&mut device.borrow_mut(), &program.kernel(&config), |it| program.run(it))
-        })
-    })
+    runner.configs([Config::mini(), Config::mini_fermi(), Config::mini_turing()]).try_for_each(
+        |config| {
+            let device = RefCell::new(runner.device(&config)?);
+            runner.for_all(if config.sub_cores { 2 } else { 6 }, Program::any(), |program| {
+                runner.count("programs", 1);
+                adds_up(&mut device.borrow_mut(), &program.kernel(&config), |it| program.run(it))
+            })
+        },
+    )
 }
 
 /// Each block has a bank conflict, and then counts for as long as its place in the grid says.

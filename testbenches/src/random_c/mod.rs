@@ -19,6 +19,7 @@ use tesla_sim::driver::{Device, DeviceKind, Launch};
 
 use crate::harness::{Failure, Outcome};
 use crate::random::Random;
+use warps::Promise;
 
 /// A warp and part of another.
 const THREADS: usize = 40;
@@ -38,6 +39,9 @@ pub enum Family {
     Language,
     /// Threads pass values at barriers, at votes and in lock step, among branches of every shape.
     Warps,
+    /// The same for independent threads: no lock step, but shuffles and matches, whose threads may come
+    /// from both sides of a branch. Threads also sleep, and their turns are the shortest.
+    Masks,
 }
 
 impl Family {
@@ -51,7 +55,9 @@ impl Family {
         let batch = self.batch(seed);
         match self {
             Self::Language => Some(LEVELS[batch % LEVELS.len()]),
-            Self::Warps => (batch % 4 == 1).then_some(LEVELS[batch / 4 % LEVELS.len()]),
+            Self::Warps | Self::Masks => {
+                (batch % 4 == 1).then_some(LEVELS[batch / 4 % LEVELS.len()])
+            }
         }
     }
 
@@ -59,11 +65,13 @@ impl Family {
     pub fn source(self, seeds: &[u64]) -> String {
         let kernel = |&seed: &u64| match self {
             Self::Language => generate::kernel(seed),
-            Self::Warps => warps::kernel(seed, self.level(seed).is_none()),
+            Self::Warps if self.level(seed).is_none() => warps::kernel(seed, Promise::LockStep),
+            Self::Warps => warps::kernel(seed, Promise::Nothing),
+            Self::Masks => warps::kernel(seed, Promise::Masks),
         };
         let prelude = match self {
             Self::Language => include_str!("prelude.h"),
-            Self::Warps => include_str!("warps.h"),
+            Self::Warps | Self::Masks => include_str!("warps.h"),
         };
         format!(
             "#define THREADS {THREADS}\n{prelude}{}",
@@ -129,7 +137,10 @@ fn batch(family: Family, engine: DeviceKind, chips: &[&str], seeds: &[u64]) -> R
         }
     }
     for chip in chips {
-        let config = Config::preset(chip).ok_or("there is no such preset")?;
+        let mut config = Config::preset(chip).ok_or("there is no such preset")?;
+        if family == Family::Masks {
+            config.path_turn = 4;
+        }
         let (device, mut program) =
             (&mut Device::new(&config, engine)?, Program::new(&config, false));
         program.load(device.memory_mut(), &[("kernels.ptx", &ptx)])?;
@@ -203,7 +214,7 @@ fn on_device(device: &mut Device, program: &mut Program, seed: u64) -> Result<Ve
 mod tests {
     use super::*;
 
-    const BOTH: &[&str] = &["mini", "mini-fermi"];
+    const ALL: &[&str] = &["mini", "mini-fermi", "mini-turing"];
 
     /// `TESLA_SEED` is the first seed, and `TESLA_CASES` their number.
     fn run(family: Family, engine: DeviceKind, chips: &[&str], first: u64, quick: u64) {
@@ -217,19 +228,19 @@ mod tests {
 
     #[test]
     fn on_the_model() {
-        run(Family::Language, DeviceKind::Model, BOTH, 0, 30);
+        run(Family::Language, DeviceKind::Model, ALL, 0, 30);
     }
 
     #[test]
     #[ignore = "`testbenches/run --full` runs it"]
     fn on_the_hardware() {
-        run(Family::Language, DeviceKind::default(), BOTH, 2000, 3);
+        run(Family::Language, DeviceKind::default(), ALL, 2000, 3);
     }
 
     #[test]
     #[ignore = "`testbenches/run --full` runs it"]
     fn warps_on_the_model() {
-        run(Family::Warps, DeviceKind::Model, BOTH, 0, 150);
+        run(Family::Warps, DeviceKind::Model, ALL, 0, 150);
     }
 
     /// Loops with two ways in, and early ends behind copies, which few seeds have.
@@ -237,9 +248,20 @@ mod tests {
     fn rare_warps_on_the_model() {
         for seed in [2388, 2605, 2709, 6555, 7331, 7397, 7986] {
             let outcome =
-                Family::Warps.agrees_with_the_host(DeviceKind::Model, BOTH, seed..seed + 1);
+                Family::Warps.agrees_with_the_host(DeviceKind::Model, ALL, seed..seed + 1);
             outcome.unwrap_or_else(|failure| panic!("{failure}"));
         }
+    }
+
+    #[test]
+    fn masks_on_the_model() {
+        run(Family::Masks, DeviceKind::Model, &["mini-turing"], 0, 15);
+    }
+
+    #[test]
+    #[ignore = "`testbenches/run --full` runs it"]
+    fn masks_on_the_hardware() {
+        run(Family::Masks, DeviceKind::default(), &["mini-turing"], 35, 30);
     }
 
     #[test]
@@ -249,7 +271,7 @@ mod tests {
 
     #[test]
     #[ignore = "`testbenches/run --full` runs it"]
-    fn warps_on_fermis_hardware() {
-        run(Family::Warps, DeviceKind::default(), &["mini-fermi"], 1_000_040, 15);
+    fn warps_on_later_hardware() {
+        run(Family::Warps, DeviceKind::default(), &ALL[1..], 1_000_040, 15);
     }
 }

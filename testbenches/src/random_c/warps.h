@@ -1,5 +1,6 @@
 // What the kernels of warps.rs use. On the host each thread is a fibre, which waits for the others
-// at a barrier, a vote, a __syncwarp and a STEP. On the GPU a STEP is nothing: a warp is in lock step.
+// at a barrier, a vote, a shuffle, a match, a __syncwarp and a STEP. On the GPU a STEP is nothing, since a
+// warp is in lock step, unless its threads are independent.
 typedef unsigned u32;
 typedef unsigned long long u64;
 
@@ -29,13 +30,22 @@ struct Thread { State block, warp, group, own; u32 t, lane, v, never; };
 #define DEVICE static __attribute__((device))
 #define SHARED __attribute__((shared)) static
 #define THREAD __nvvm_read_ptx_sreg_tid_x()
+#if __CUDA_ARCH__ >= 700
+#define STEP __syncwarp
+#define __any(vote) __any_sync(WARP, vote)
+#else
 #define STEP(mask)
+#endif
 #define KERNEL(NAME) extern "C" __attribute__((global)) void NAME(u64 *data, void *, int turns)
 #ifndef __CUDA_RUNTIME_H__
 #define __syncwarp __nvvm_bar_warp_sync
 #define __any_sync __nvvm_vote_any_sync
 #define __ballot_sync __nvvm_vote_ballot_sync
 #endif
+#define SHUFFLE(mask, value, n) u32(__nvvm_shfl_sync_bfly_i32(mask, value, n, 31))
+#define MATCH(mask, value) \
+    ({ u32 alike; asm volatile("match.any.sync.b32 %0, %1, %2;" : "=r"(alike) : "r"(value), "r"(mask)); alike; })
+#define SLEEP asm volatile("nanosleep.u32 1;")
 #else
 #include <stdlib.h>
 #include <ucontext.h>
@@ -84,6 +94,26 @@ static u32 __ballot_sync(u32 mask, bool vote) {
     return all;
 }
 static bool __any_sync(u32 mask, bool vote) { return __ballot_sync(mask, vote); }
+// What `read` makes of the values of a mask's threads. `present` has the lanes that have not ended.
+template <class Read> static u32 exchange(u32 mask, u32 value, Read read) {
+    static u32 values[64];
+    values[current] = value;
+    __syncwarp(mask);
+    const u32 result = read(values + (current & 32), u32(live >> (current & 32)) & mask);
+    __syncwarp(mask);
+    return result;
+}
+static u32 SHUFFLE(u32 mask, u32 value, u32 n) {
+    const u32 lane = current % 32 ^ n;
+    return exchange(mask, value, [=](const u32 *values, u32 present) { return present >> lane & 1 ? values[lane] : value; });
+}
+static u32 MATCH(u32 mask, u32 value) {
+    return exchange(mask, value, [=](const u32 *values, u32 present) {
+        for (u32 lane = 0; lane < 32; lane++) present &= ~(u32(values[lane] != value) << lane);
+        return present;
+    });
+}
+#define SLEEP
 #define __any(vote) __any_sync(WARP, vote)
 #define DEVICE static
 #define SHARED static

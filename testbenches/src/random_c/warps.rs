@@ -28,12 +28,21 @@ impl Team {
     }
 }
 
-/// The kernel `kernel_SEED`, to follow `warps.h`. With `lock_step` it may also rely on the order of
-/// the source, which only our own way of running clang keeps.
-pub fn kernel(seed: u64, lock_step: bool) -> String {
+/// What a kernel may rely on, besides barriers and what a whole warp does together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Promise {
+    Nothing,
+    /// The order of the source, which only our own way of running clang keeps.
+    LockStep,
+    /// That the threads of a mask wait for each other, wherever in the code each of them is.
+    Masks,
+}
+
+/// The kernel `kernel_SEED`, to follow `warps.h`.
+pub fn kernel(seed: u64, promise: Promise) -> String {
     let random = &mut Random::new(seed);
     let mut writer =
-        Writer { random, lock_step, jumps: vec![], functions: vec![], labels: 0, budget: 0 };
+        Writer { random, promise, jumps: vec![], functions: vec![], labels: 0, budget: 0 };
     let mut text = format!("namespace seed_{seed} {{\n");
     for index in 0..writer.pick(&[0, 0, 1, 2]) {
         let team = writer.pick(&[Own, Group, Warp, Block]);
@@ -51,7 +60,7 @@ pub fn kernel(seed: u64, lock_step: bool) -> String {
 
 struct Writer<'a> {
     random: &'a mut Random,
-    lock_step: bool,
+    promise: Promise,
     /// Each statement that leaves the present code, and the team at its target. The first one leaves
     /// the function.
     jumps: Vec<(String, Team)>,
@@ -166,13 +175,14 @@ impl Writer<'_> {
             18 if self.jumps[0].0 == "END" => {
                 // Plain clang can hide a `return` behind a flag, and such a store may then come late.
                 let word = self.pick(&["", "last[z.t] = z.v;"]);
-                let word = if self.lock_step { word } else { "" };
+                let word = if self.promise == Promise::LockStep { word } else { "" };
                 format!("if ({test} && COIN(own) == 0) {{ {word} END }}\n")
             }
             19 => match self.functions.iter().rposition(|&it| it <= team) {
                 Some(index) => format!("f{index}(z, s, last);\n"),
                 None => format!("MIX({label});\n"),
             },
+            21 if self.promise == Promise::Masks => format!("if ({test}) SLEEP;\n"),
             20 => format!("z.{state}.flag = {}; MIX({label});\n", self.pick(&["true", "false"])),
             _ => self.exchange(team),
         }
@@ -197,15 +207,18 @@ impl Writer<'_> {
 
     /// Code in which threads of the team pass values to each other.
     fn exchange(&mut self, team: Team) -> String {
-        self.exchange_by(team, self.lock_step)
+        self.exchange_by(team, self.promise == Promise::LockStep)
     }
 
     /// The same, where only with `steps` may they do so with nothing to make them wait.
     fn exchange_by(&mut self, team: Team, steps: bool) -> String {
         let team = self.pick(&[Group, Warp, Warp, Block, Block]).min(team);
         let (mask, size) = team.lanes();
-        if team == Own || team == Group && !self.lock_step {
+        if team == Own || team == Group && self.promise == Promise::Nothing {
             return "MIX(z.t);\n".into();
+        }
+        if self.promise == Promise::Masks && team < Block && !self.random.one_in(4) {
+            return self.exchange_from_two_places(team);
         }
         let other = format!("z.t ^ {}", 1 + self.random.below(size - 1));
         let (sync, array, last) = match (team, self.random.below(if steps { 9 } else { 4 })) {
@@ -223,5 +236,29 @@ impl Writer<'_> {
             false => String::new(),
         });
         format!("{write}{array}[z.t] = z.v; {sync} {read}MIX({array}[{other}]{last}); {sync}\n")
+    }
+
+    /// One operation on the team's mask, to which its threads may come on either side of a branch.
+    fn exchange_from_two_places(&mut self, team: Team) -> String {
+        let ((mask, size), kind) = (team.lanes(), self.random.below(6));
+        let [first, second] = [(); 2].map(|()| {
+            let n = 1 + self.random.below(size - 1);
+            match kind {
+                0 | 1 => format!("MIX(SHUFFLE({mask}, z.v + {n}, {n}));"),
+                2 => format!("MIX(SHUFFLE({mask}, z.v, (z.v >> {n}) % {size}));"),
+                3 => format!("MIX(MATCH({mask}, (z.v >> {n}) % 3));"),
+                4 => format!("MIX(__ballot_sync({mask}, z.v >> {n} & 1));"),
+                _ => {
+                    let sync = format!("__syncwarp({mask});");
+                    format!("s[z.t] = z.v; {sync} MIX(s[z.t ^ {n}]); {sync}")
+                }
+            }
+        });
+        match self.random.one_in(3) {
+            true => {
+                format!("if ({}) {{ {first} }} else {{ MIX(5); {second} }}\n", self.condition(Own))
+            }
+            false => first + "\n",
+        }
     }
 }

@@ -1,9 +1,23 @@
-//! The names that tables of version 1 use. This is the only place for them.
+//! The names that earlier tables use. This is the only place for them.
 
 use std::collections::{BTreeSet, VecDeque};
 
-/// Some steps of a signal's path, a field or an enum's variant: as version 1 has it, and as it is now.
+/// How many of the renamings below came after tables of version 2 were first written.
+const SINCE_2: usize = 8;
+
+/// Some steps of a signal's path, a field or an enum's variant: as they were, and as they are now.
 const SINCE_1: &[(&str, &str)] = &[
+    // The load/store unit's ports.
+    ("port", "ports[0]"),
+    ("second_port", "ports[1]"),
+    // What an SM has for each of its sub-cores.
+    ("front_end", "front_ends[0]"),
+    ("counters", "counters[0]"),
+    ("activity", "activity[0]"),
+    ("events", "events[0]"),
+    ("pipe", "ports[0]"),
+    ("second", "ports[1]"),
+    // Version 1's own names.
     ("home", "resources"),
     ("ticket", "tag"),
     ("order", "kind"),
@@ -59,7 +73,7 @@ pub(super) struct Renames(&'static [(&'static str, &'static str)]);
 
 impl Renames {
     pub fn since(version: u32) -> Self {
-        Self(if version == 1 { SINCE_1 } else { &[] })
+        Self(if version == 1 { SINCE_1 } else { &SINCE_1[..SINCE_2] })
     }
 
     /// The name that `exists`, with as few steps renamed as will do; or else the name as it was.

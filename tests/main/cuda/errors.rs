@@ -88,12 +88,7 @@ fn errors_come_back_as_in_cuda_and_are_said() {
     {
         check(run(kernel), 2, "launching\n", &[&place(&sandbox, kernel), cause, "`--gpu gt200`"]);
     }
-    check(
-        run("shuffle"),
-        2,
-        "launching\n",
-        &[&place(&sandbox, "shuffle"), "no Tesla or Fermi GPU had"],
-    );
+    check(run("shuffle"), 2, "launching\n", &[&place(&sandbox, "shuffle"), "`--gpu tu102`"]);
     check(run("heap"), 2, "launching\n", &[&place(&sandbox, "heap"), "`malloc`", "`--gpu gf100`"]);
 
     outcome(built(&sandbox, "a.out", "TESLA_ENGINE=quick").arg(""))

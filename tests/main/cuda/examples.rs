@@ -21,10 +21,18 @@ fn every_example_passes_on_the_model() {
     for name in names {
         sandbox.run(&format!("cc examples/{name}")).succeeds();
         let source = sandbox.read(&format!("examples/{name}"));
-        for gpu in ["gt200", "mini-fermi"] {
+        for gpu in ["gt200", "mini-fermi", "mini-turing"] {
             let ran = outcome(&mut built(&sandbox, "a.out", &format!("{MODEL} TESLA_GPU={gpu}")));
-            if gpu == "gt200" && source.contains("compute capability 2.0") {
-                ran.fails(2, &[&format!("{name}:"), "`--gpu gf100`"]);
+            let needs = |version: &str| source.contains(&format!("compute capability {version}"));
+            let remedy = match gpu {
+                "gt200" if needs("2.0") => Some("`--gpu gf100`"),
+                // What Fermi added may be missed first.
+                "gt200" if needs("7.5") => Some("`--gpu "),
+                "mini-fermi" if needs("7.5") => Some("`--gpu tu102`"),
+                _ => None,
+            };
+            if let Some(remedy) = remedy {
+                ran.fails(2, &[&format!("{name}:"), remedy]);
                 continue;
             }
             let passed =

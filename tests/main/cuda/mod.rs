@@ -9,9 +9,12 @@ mod linking;
 mod memory;
 mod old_ptx;
 mod programs;
+mod rays;
 mod samples;
 mod streams;
+mod tensor;
 mod textures;
+mod turing;
 mod warps;
 
 use std::path::Path;

@@ -82,6 +82,13 @@ fn assembly() {
     fuzz_file("run.s", &sample("examples/asm/collatz.s"), &command);
 }
 
+/// Whatever is in its registers goes into the tensor cores and the RT core of the model.
+#[test]
+fn turing_assembly() {
+    let command = "run t.s --block 32 -a u32x256 --gpu mini-turing --engine model --watchdog 5000";
+    fuzz_file("t.s", &sample("isa/tests/fixtures/turing.s"), command);
+}
+
 /// The checksum is put right, or it would be all that is tested.
 #[test]
 fn kernel_image() {
@@ -98,11 +105,13 @@ fn kernel_image() {
 
 #[test]
 fn configuration() {
-    let fields = Sandbox::new().run("info --gpu mini --fields").succeeds();
-    let settings = fields.split_inclusive('\n').filter(|line| line.contains(" = "));
-    let text = String::from_iter(["preset = \"gt200\"\n"].into_iter().chain(settings));
-    let command = "run k.s -a u32x1 --engine model --gpu gpu.toml";
-    fuzz_file("gpu.toml", text.as_bytes(), command);
+    for gpu in ["mini", "mini-turing"] {
+        let fields = Sandbox::new().run(&format!("info --gpu {gpu} --fields")).succeeds();
+        let settings = fields.split_inclusive('\n').filter(|line| line.contains(" = "));
+        let text = String::from_iter(["preset = \"gt200\"\n"].into_iter().chain(settings));
+        let command = format!("run k.s -a u32x1 --engine model --gpu {gpu}.toml");
+        fuzz_file(&format!("{gpu}.toml"), text.as_bytes(), &command);
+    }
 }
 
 #[test]

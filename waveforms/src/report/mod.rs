@@ -87,7 +87,7 @@ pub struct LaunchSummary {
     pub cycles: u64,
     /// Its instructions.
     pub warp_instructions: u64,
-    /// Its floating-point adds and multiplies.
+    /// Its floating-point adds and multiplies outside the tensor cores. One on a pair of halves counts once.
     pub flops: u64,
     /// The bytes that went to or from DRAM.
     pub bytes: u64,
@@ -95,10 +95,34 @@ pub struct LaunchSummary {
     pub warp_slots: u64,
     /// Issue slots of SMs that held a warp: those used, and those lost, by [`State`].
     pub slots: [u64; State::COUNT],
+    /// How it used the tensor cores,
+    pub tensors: TensorUse,
+    /// and the RT cores.
+    pub rays: RayUse,
     /// How it used each cache, in the same order for every launch.
     pub caches: Vec<CacheUse>,
     /// What only a command buffer has.
     pub drawing: Option<Drawing>,
+}
+
+/// The work of a chip's tensor cores.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct TensorUse {
+    /// The warp instructions that they took.
+    pub instructions: u64,
+    /// The sum over the cores of the clocks in which theirs worked.
+    pub clocks: u64,
+}
+
+/// The work of its RT cores, each of which can test a node or a triangle in a clock.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct RayUse {
+    /// The rays that they traced,
+    pub rays: u64,
+    /// the nodes that they tested those against,
+    pub nodes: u64,
+    /// and the triangles.
+    pub triangles: u64,
 }
 
 /// Where a command buffer's time went.

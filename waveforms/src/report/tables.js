@@ -5,6 +5,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const { config, kernels, launches } = data;
 const sms = config.tpcs * config.sms_per_tpc;
 const cores = config.cores_per_sm;
+const slotCycles = data.timeline.slot_cycles;
 
 // Launches that ran at once, each as a list of its launches. Most groups have one.
 const groupsOfLaunches = [];
@@ -27,7 +28,7 @@ const STATES = [
   ["exited", "#8d96a3", "their last instructions"],
   ["issue", "#007a3d"],
 ];
-const [EMPTY, UNIT, ISSUE] = [0, 2, 9];
+const [EMPTY, UNIT, MEMORY, ISSUE] = [0, 2, 4, 9];
 
 const $ = (id) => document.getElementById(id);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -54,18 +55,21 @@ function stack(cell, counts, whole) {
     if (!number) return;
     const part = add(bar, "div");
     part.style.cssText = `width: ${(100 * number) / whole}%; background: ${STATES[state][1]}`;
-    part.title = `${STATES[state][0]}: ${count(2 * number)} cycles`;
+    part.title = `${STATES[state][0]}: ${count(slotCycles * number)} cycles`;
   });
 }
 
+const tensorShare = (launch) => launch.tensors.clocks / Math.max(1, launch.cycles * sms * cores);
+
 /** The main cause of lost cycles, in a sentence. */
 function verdict(launch) {
-  const all = Math.max((launch.cycles * sms * cores) / 2, sum(launch.slots));
+  const all = Math.max((launch.cycles * sms * cores) / slotCycles, sum(launch.slots));
   const lost = launch.slots.map((number, state) => (state === ISSUE ? 0 : number));
   lost[EMPTY] = all - sum(launch.slots);
   const worst = lost.indexOf(Math.max(...lost));
   const share = `${percent(lost[worst] / all)} of the issue slots`;
   let text = `In ${share}, warps waited for ${STATES[worst][2]}`;
+  if (worst === MEMORY && launch.rays.rays) text += " or for rays";
   if (worst === EMPTY) text = `In ${share}, ${cores > 1 ? "a scheduler had no warp" : "an SM had no block"} ${launch.group.length > 1 ? "of it " : ""}to run`;
   const kernel = kernels[launch.kernel];
   /** Where the kernel has the most of a cost, if a warp pays over `usual` there on average. */
@@ -77,7 +81,8 @@ function verdict(launch) {
   const [scattered, conflicted] = [culprit("transactions", 8), culprit("replays", 2)];
   if (scattered) text += `; an access at ${scattered} is not coalesced`;
   if (conflicted) text += `; there are bank conflicts at ${conflicted}`;
-  if (!scattered && !conflicted && worst === UNIT && launch.slots[ISSUE] > 0.4 * all) text += ", as they must near the peak";
+  const nearPeak = launch.slots[ISSUE] > 0.4 * all || tensorShare(launch) > 0.7;
+  if (!scattered && !conflicted && worst === UNIT && nearPeak) text += ", as they must near the peak";
   return `${text}.${launch.completed ? "" : " The launch did not end."}`;
 }
 
@@ -97,11 +102,11 @@ function showLaunches() {
       launch.drawing ? "" : `${count(product(launch.grid))} × ${product(launch.block)}`,
       count(launch.cycles),
       (launch.warp_instructions / smCycles).toFixed(3),
-      percent((2 * launch.warp_slots) / smCycles / config.warps),
+      percent((slotCycles * launch.warp_slots) / smCycles / config.warps),
       percent(launch.flops / smCycles / (2 * config.lanes * cores)),
       percent(group[0].bytes / groupCycles(group) / bytesPerCycle),
     ]) add(row, "td", text);
-    stack(add(row, "td"), launch.slots, (smCycles * cores) / 2);
+    stack(add(row, "td"), launch.slots, (smCycles * cores) / slotCycles);
     add(row, "td", verdict(launch), "text");
     row.onclick = () => {
       zoomTo(launch.start, launch.start + launch.cycles);
@@ -109,6 +114,34 @@ function showLaunches() {
       showListing();
     };
   });
+}
+
+/** A table of the launches that used a kind of unit. It stays hidden if none did. */
+function showUnit(id, used, titles, cells) {
+  heading($(id).querySelector("table"), ["#", "<Kernel", ...titles]);
+  launches.forEach((launch, number) => {
+    if (!used(launch)) return;
+    $(id).hidden = false;
+    const row = add($(id).querySelector("table"), "tr");
+    add(row, "td", number + 1);
+    add(row, "td", kernels[launch.kernel].name, "code");
+    for (const text of cells(launch)) add(row, "td", text);
+  });
+}
+
+function showTensorCores() {
+  showUnit("tensors", (launch) => launch.tensors.instructions, ["Instructions", "Share of all instructions", "Peak tensor"],
+    (launch) => [count(launch.tensors.instructions), percent(launch.tensors.instructions / launch.warp_instructions),
+      percent(tensorShare(launch))]);
+}
+
+function showRtCores() {
+  const titles = ["Rays", "Nodes a ray", "Triangles a ray", "An SM's cycles a ray", "Peak tests"];
+  showUnit("rays", (launch) => launch.rays.rays, titles, ({ cycles, rays: { rays, nodes, triangles } }) => [
+    count(rays),
+    ...[nodes, triangles, cycles * sms].map((total) => (total / rays).toFixed(1)),
+    percent((nodes + triangles) / Math.max(1, cycles * sms)),
+  ]);
 }
 
 /** A listing longer than this shows its source lines only. */
@@ -146,7 +179,7 @@ function showListing() {
     add(row, "td", text, "code");
     add(row, "td", count(cost.executions));
     add(row, "td", cost.executions ? (cost.threads / cost.executions).toFixed(1) : "");
-    add(row, "td", count(2 * sum(cost.stalls)));
+    add(row, "td", count(slotCycles * sum(cost.stalls)));
     stack(add(row, "td"), cost.stalls, most);
     for (const number of [cost.divergent, cost.replays, cost.transactions]) add(row, "td", number ? count(number) : "");
   };
@@ -157,7 +190,7 @@ function showListing() {
 }
 
 function showSchedulers() {
-  const slots = sum(groupsOfLaunches.map(groupCycles)) / 2;
+  const slots = sum(groupsOfLaunches.map(groupCycles)) / slotCycles;
   heading($("schedulers"), ["<SM", ...Array.from({ length: cores }, (_, core) => [`Scheduler ${core}`, "Slots used"]).flat()]);
   for (let sm = 0; sm < sms; sm++) {
     const row = add($("schedulers"), "tr");
@@ -208,10 +241,13 @@ function showCrossbar() {
 
 $("gpu").textContent = `${sms} SMs at ${config.shader_mhz} MHz with ${config.warps} warps each, ` +
   `${config.scheduler} scheduling, ${config.partitions} partitions at ${config.mem_mhz} MHz. Cycles are the shader clock's.`;
-$("full-ipc").textContent = (config.lanes * cores) / 32;
+$("full-ipc").textContent = ((config.sub_cores ? 2 : 1) * config.lanes * cores) / 32;
+$("full-lanes").textContent = config.sub_cores ? "FP32 and INT32 lanes" : "SPs";
 kernels.forEach((kernel, index) => { add($("kernel"), "option", kernel.name).value = index; });
 $("kernel").onchange = $("by-line").onchange = showListing;
 showLaunches();
+showTensorCores();
+showRtCores();
 showListing();
 showSchedulers();
 showCaches();

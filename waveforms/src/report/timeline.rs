@@ -52,6 +52,8 @@ pub struct Slot {
 /// An exact record of the start of a window, and an overview of the whole run.
 pub struct Timeline {
     rows: Vec<Row>,
+    /// The cycles of an issue slot.
+    slot_cycles: u64,
     /// The overview's columns are `1 << shift` cycles wide.
     shift: u32,
     /// The cycles that the exact record covers.
@@ -77,15 +79,22 @@ struct Column {
 }
 
 impl Timeline {
-    /// An empty timeline of this many warp slots.
-    pub fn new(rows: usize) -> Self {
-        Self { rows: vec![Row::default(); rows], shift: 1, detail: None, detail_bytes: 0, end: 0 }
+    /// An empty timeline of this many warp slots, whose issue slots last `slot_cycles`.
+    pub fn new(rows: usize, slot_cycles: u64) -> Self {
+        Self {
+            rows: vec![Row::default(); rows],
+            slot_cycles,
+            shift: 1,
+            detail: None,
+            detail_bytes: 0,
+            end: 0,
+        }
     }
 
-    /// Notes what a row does in the two cycles from `cycle`, which for one row never goes back.
+    /// Notes what a row does in the issue slot from `cycle`, which for one row never goes back.
     /// A row must be told once that it has become empty. `exact` asks for the exact record too.
     pub fn record(&mut self, cycle: u64, row: usize, slot: Slot, exact: bool) {
-        self.end = self.end.max(cycle + 2);
+        self.end = self.end.max(cycle + self.slot_cycles);
         while (cycle >> self.shift) as usize >= COLUMNS {
             self.halve();
         }
@@ -103,7 +112,7 @@ impl Timeline {
             return;
         }
         let (from, to) = self.detail.unwrap_or((cycle, cycle));
-        self.detail = Some((from.min(cycle), to.max(cycle + 2)));
+        self.detail = Some((from.min(cycle), to.max(cycle + self.slot_cycles)));
         if slot.state != row.state || slot.issue.is_some() {
             let before = row.events.len();
             varint(&mut row.events, (cycle - row.last_event) << 4 | slot.state as u64);
@@ -149,7 +158,8 @@ impl Serialize for Timeline {
         let text = |bytes: &[u8]| base64::engine::general_purpose::STANDARD.encode(bytes);
         let rows: Vec<_> =
             self.rows.iter().map(|row| [text(&row.overview()), text(&row.events)]).collect();
-        let mut fields = serializer.serialize_struct("Timeline", 4)?;
+        let mut fields = serializer.serialize_struct("Timeline", 5)?;
+        fields.serialize_field("slot_cycles", &self.slot_cycles)?;
         fields.serialize_field("column_cycles", &(1_u64 << self.shift))?;
         fields.serialize_field("detail", &self.detail)?;
         fields.serialize_field("end", &self.end)?;

@@ -42,6 +42,27 @@ __TESLA_COMPARE_AND_SWAP(int, int, __nvvm_atom_cas_gen_i)
 __TESLA_COMPARE_AND_SWAP(unsigned, int, __nvvm_atom_cas_gen_i)
 __TESLA_COMPARE_AND_SWAP(unsigned long long, long long, __nvvm_atom_cas_gen_ll)
 
+/* This one swaps the whole word, until only its own half can have got in the way. */
+template <int = 0> __TESLA_DEVICE unsigned short atomicCAS(unsigned short *__p, unsigned short __expected, unsigned short __value) {
+    const unsigned __offset = (size_t)__p & 2, __shift = 8 * __offset;
+    unsigned *__word = (unsigned *)((char *)__p - __offset), __old = *(volatile unsigned *)__word;
+    for (unsigned __assumed = ~__old; __old != __assumed && (unsigned short)(__old >> __shift) == __expected;) {
+        __assumed = __old;
+        __old = atomicCAS(__word, __old, __old ^ (unsigned)(__expected ^ __value) << __shift);
+    }
+    return __old >> __shift;
+}
+
+/* An atomic is indivisible for the whole GPU, whatever scope it names. */
+#define __TESLA_SCOPE(name, scope) \
+    template <class _Tp, class... _Values> __TESLA_DEVICE _Tp name##scope(_Tp *__p, _Values... __v) { return name(__p, __v...); }
+#define __TESLA_SCOPES(name) __TESLA_SCOPE(name, _block) __TESLA_SCOPE(name, _system)
+__TESLA_SCOPES(atomicAdd) __TESLA_SCOPES(atomicSub) __TESLA_SCOPES(atomicExch) __TESLA_SCOPES(atomicCAS)
+__TESLA_SCOPES(atomicMin) __TESLA_SCOPES(atomicMax) __TESLA_SCOPES(atomicInc) __TESLA_SCOPES(atomicDec)
+__TESLA_SCOPES(atomicAnd) __TESLA_SCOPES(atomicOr) __TESLA_SCOPES(atomicXor)
+
+#undef __TESLA_SCOPES
+#undef __TESLA_SCOPE
 #undef __TESLA_COMPARE_AND_SWAP
 #undef __TESLA_SIGN_u
 #undef __TESLA_SIGN_

@@ -59,6 +59,16 @@ __TESLA_DEVICE unsigned __isGlobal(const void *__p) { return __nvvm_isspacep_glo
 __TESLA_DEVICE unsigned __isShared(const void *__p) { return __nvvm_isspacep_shared(__p); }
 __TESLA_DEVICE unsigned __isLocal(const void *__p) { return __nvvm_isspacep_local(__p); }
 __TESLA_DEVICE unsigned __isConstant(const void *__p) { return __nvvm_isspacep_const(__p); }
+#define __TESLA_SPACE(name, number)                                                  \
+    __TESLA_DEVICE size_t __cvta_generic_to_##name(const void *__p) {                \
+        return (size_t)(const __attribute__((address_space(number))) void *)__p;     \
+    }                                                                                \
+    __TESLA_DEVICE void *__cvta_##name##_to_generic(size_t __address) {              \
+        return (void *)(__attribute__((address_space(number))) void *)__address;     \
+    }
+__TESLA_SPACE(global, 1) __TESLA_SPACE(shared, 3) __TESLA_SPACE(constant, 4) __TESLA_SPACE(local, 5)
+#undef __TESLA_SPACE
+__TESLA_DEVICE void __nanosleep(unsigned __time) { asm volatile("nanosleep.u32 %0;" ::"r"(__time)); }
 __TESLA_DEVICE void __trap() { asm volatile("trap;"); }
 __TESLA_DEVICE void __brkpt() { __trap(); }
 

@@ -8,6 +8,9 @@
 //! | header | a flag for each lane (32), records offered (4), unused (4), block (4), its barriers (4) |
 //! | record | block (4), thread (2), kind (2), barriers passed (4), text (4), arguments |
 //!
+//! Where a warp's threads run apart, they cannot pass flags or share a count. There an atomic deals out
+//! the records, and the header goes on with a block and its barriers for each lane.
+//!
 //! In a grid with depth, the barriers passed are multiplied by that depth, and the block's z is added.
 //! The kind is 1 for an assertion, and otherwise the upper half of the format's address.
 
@@ -20,7 +23,7 @@ use tesla_sim::driver::{Launch, Memory, MemoryError};
 use super::format::{self, Strings};
 
 /// The functions that write the log.
-pub const LIBRARY: &str = include_str!("log.ptx");
+const LIBRARY: &str = include_str!("log.ptx");
 /// The library's variable that says where the log is.
 pub const DESCRIPTOR: &str = "__tesla_log";
 /// A slot's room for records, unless the program asks for another.
@@ -29,6 +32,8 @@ pub const DEFAULT_SLOT_BYTES: u64 = 256 << 10;
 /// Times its z, this is part of the word that tells a block from the others that use a slot.
 const Z_FACTOR: u32 = 0x9e37_79b1;
 const HEADER_BYTES: u32 = 64;
+/// What it has more with `independent_threads`.
+const LANES_BYTES: u32 = 8 * WARP_SIZE as u32;
 const COUNT_OFFSET: u32 = 32;
 const HEAD_BYTES: u32 = 16;
 /// CUDA's `printf` takes up to 32 arguments.
@@ -38,13 +43,28 @@ const ASSERTION: u32 = 1;
 /// An assertion's file, line and function.
 const ASSERTION_BYTES: u32 = 16;
 
-/// [`LIBRARY`] with its descriptor among the constants, of which each launch has its own copy.
-pub fn library_with_constant() -> String {
+/// [`LIBRARY`] for a chip, without the lines that its `#if` and `#else` give to the other kind.
+pub fn library(config: &Config) -> String {
+    let mut is_kept = true;
+    let keep = |line: &'static str| {
+        is_kept = match line.trim_end() {
+            "#if independent_threads" => config.independent_threads,
+            "#else" => !is_kept,
+            "#endif" => true,
+            _ => return if is_kept { line } else { "\n" },
+        };
+        "\n"
+    };
+    LIBRARY.split_inclusive('\n').map(keep).collect()
+}
+
+/// A [`library`] with its descriptor among the constants, of which each launch has its own copy.
+pub fn with_constant_descriptor(library: &str) -> String {
     let fit = |line: &str| match line.contains(DESCRIPTOR) {
         true => line.replace(".global", ".const"),
         false => line.into(),
     };
-    LIBRARY.split_inclusive('\n').map(fit).collect()
+    library.split_inclusive('\n').map(fit).collect()
 }
 
 /// Whether this PTX may call `printf`.
@@ -122,6 +142,7 @@ pub struct Log {
     address: u32,
     slots: u32,
     warps: u32,
+    header_bytes: u32,
     slot_bytes: u32,
 }
 
@@ -140,11 +161,13 @@ impl Log {
         let slots = (config.sms() * config.warps) as u64;
         let least = WARP_SIZE as u64 * u64::from(HEAD_BYTES + MOST_ARGUMENT_BYTES);
         let slot_bytes = slot_bytes.min(memory.free_bytes() / 2 / slots).max(least) / 16 * 16;
-        let address = memory.allocate(slots * (u64::from(HEADER_BYTES) + slot_bytes))?;
+        let header_bytes = HEADER_BYTES + if config.independent_threads { LANES_BYTES } else { 0 };
+        let address = memory.allocate(slots * (u64::from(header_bytes) + slot_bytes))?;
         Ok(Self {
             address,
             slots: slots as u32,
             warps: config.warps as u32,
+            header_bytes,
             slot_bytes: slot_bytes as u32,
         })
     }
@@ -154,7 +177,7 @@ impl Log {
     }
 
     fn records(&self) -> u32 {
-        self.address + self.slots * HEADER_BYTES
+        self.address + self.slots * self.header_bytes
     }
 
     /// The size of a record, and how many a slot holds.
@@ -166,7 +189,7 @@ impl Log {
 
     /// Empties the log, and describes it to `kernel` in the variable at `descriptor`.
     pub fn open(&self, memory: &mut Memory, descriptor: u32, kernel: &Kernel) {
-        memory.store(self.address, &vec![0; (self.slots * HEADER_BYTES) as usize]);
+        memory.store(self.address, &vec![0; (self.slots * self.header_bytes) as usize]);
         let (size, room) = self.shape(kernel);
         let words = [
             self.address,
@@ -191,7 +214,7 @@ impl Log {
         let (size, room) = self.shape(kernel);
         let (mut records, mut lost) = (vec![], 0_u64);
         for slot in 0..self.slots {
-            let offered = memory.load_word(self.address + slot * HEADER_BYTES + COUNT_OFFSET);
+            let offered = memory.load_word(self.address + slot * self.header_bytes + COUNT_OFFSET);
             lost += u64::from(offered.saturating_sub(room));
             let first = self.records() + slot * self.slot_bytes;
             let addresses = (0..offered.min(room)).map(|index| first + index * size);

@@ -56,8 +56,7 @@ impl Program {
     /// Adds texts, each as its name and its PTX. They are numbered from 0, over all calls. Those of one
     /// call may use each other's functions and variables.
     pub fn load(&mut self, memory: &mut Memory, texts: &[(&str, &str)]) -> Result<(), Error> {
-        let is_ieee = self.config.ieee_floats;
-        let chosen: Vec<_> = texts.iter().map(|it| texts::choose(it.1, is_ieee)).collect();
+        let chosen: Vec<_> = texts.iter().map(|it| texts::choose(it.1, &self.config)).collect();
         let texts: Vec<_> = texts.iter().zip(&chosen).map(|(it, ptx)| (it.0, &**ptx)).collect();
         let prints = texts.iter().any(|(_, ptx)| log::prints(ptx));
         let logs = texts.iter().any(|(_, ptx)| log::is_used_by(ptx));
@@ -228,14 +227,15 @@ impl Program {
             let source = |(name, text)| Source { name, text, headers: Some(CACHE_FOLDER) };
             Module::link(&all.map(source).collect::<Vec<_>>())
         };
+        let library = log::library(&self.config);
         if logs && self.config.kernels > 1 {
-            let module = link_with(&log::library_with_constant())?;
+            let module = link_with(&log::with_constant_descriptor(&library))?;
             let constants = module.variables().iter().filter(|it| it.space == Space::Constant);
             let bytes: u64 = constants.map(|it| u64::from(it.bytes) + u64::from(it.align)).sum();
             if bytes <= u64::from(CONSTANT_BANK_BYTES) {
                 return Ok(module);
             }
         }
-        Ok(link_with(log::LIBRARY)?)
+        Ok(link_with(&library)?)
     }
 }

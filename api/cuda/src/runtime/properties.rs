@@ -2,15 +2,16 @@
 
 use tesla_compiler::MAX_LAYERS;
 use tesla_isa::config::Dram;
+use tesla_isa::pipes::Pipe;
 use tesla_isa::texture::{MAX_EXTENT, MAX_PITCH, MAX_TEXELS, PITCH_UNIT};
-use tesla_isa::{CONSTANT_BANK_BYTES, Config, WARP_SIZE};
+use tesla_isa::{CONSTANT_BANK_BYTES, Config, Unit, WARP_SIZE};
 use tesla_sim::driver::{Launch, Memory};
 
 /// The pins of a partition's DRAM, and the clock, in MHz, on both edges of which they move data.
 fn channel(config: &Config) -> (usize, usize) {
     match config.dram {
         Dram::Gddr3 => (64, config.mem_mhz),
-        Dram::Gddr5 => (32, 2 * config.mem_mhz),
+        Dram::Gddr5 | Dram::Gddr6 => (32, 2 * config.mem_mhz),
     }
 }
 
@@ -24,6 +25,16 @@ pub fn name(config: &Config) -> String {
 pub fn bytes_per_microsecond(config: &Config) -> u64 {
     let (pins, megahertz) = channel(config);
     (config.partitions * pins / 8 * 2 * megahertz) as u64
+}
+
+/// Whether kernels say how much shared memory they want, as they do since compute capability 7.0.
+pub fn has_carve_out(config: &Config) -> bool {
+    config.capability() >= 70
+}
+
+/// The most shared memory for a block whose kernel has not asked for more.
+pub fn shared_bytes_unasked(config: &Config) -> usize {
+    config.shared_bytes.min(if has_carve_out(config) { 48 << 10 } else { usize::MAX })
 }
 
 /// A field of `cudaDeviceProp`. Those that are not named here tell of what the chip lacks, and are 0.
@@ -50,8 +61,11 @@ pub fn field(config: &Config, name: &str) -> u64 {
         "maxThreadsPerMultiProcessor" => config.warps * WARP_SIZE,
         "maxBlocksPerMultiProcessor" => config.blocks,
         "regsPerBlock" | "regsPerMultiprocessor" => config.registers,
-        "sharedMemPerBlock" | "sharedMemPerBlockOptin" | "sharedMemPerMultiprocessor" => {
-            config.shared_bytes
+        "sharedMemPerBlock" => shared_bytes_unasked(config),
+        "sharedMemPerBlockOptin" | "sharedMemPerMultiprocessor" => config.shared_bytes,
+        "singleToDoublePrecisionPerfRatio" => {
+            let lanes = |unit| Pipe::of(unit).lanes_per_sm(config);
+            lanes(Unit::Sp).checked_div(lanes(Unit::Fp64)).unwrap_or(0)
         }
         "totalConstMem" => CONSTANT_BANK_BYTES as usize,
         "memPitch" => i32::MAX as usize,

@@ -87,6 +87,8 @@ calls! {
     Elapsed,
     /// 0 for the device or else one more than a kernel, whether to set it, `cudaFuncCache` → the same
     CacheConfig,
+    /// kernel, whether to set one, `cudaFuncAttribute`, value → most dynamic shared bytes, carve-out
+    KernelAttributes,
 }
 
 impl Call {
@@ -97,7 +99,10 @@ impl Call {
             self,
             Function | Variable | Time | Describe | Attribute | Resources | Occupancy
         );
-        let only_tells = matches!(self, Hello | Load | Pointers | Unfetched | Stream | CacheConfig);
+        let only_tells = matches!(
+            self,
+            Hello | Load | Pointers | Unfetched | Stream | CacheConfig | KernelAttributes
+        );
         !only_asks && !only_tells && !matches!(self, Allocate | File | Record | Await | Elapsed)
     }
 }

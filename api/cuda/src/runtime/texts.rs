@@ -1,38 +1,82 @@
-//! One PTX file for two kinds of chip.
+//! One PTX file for every generation.
 //!
 //! What clang makes of a source depends on the chip: on `__CUDA_ARCH__`, and on whether denormals
-//! count. So where the text for Fermi differs from that for Tesla, it follows that one as comments.
+//! count. So where a generation's text differs from that of the one before, it follows as comments.
 
 use std::borrow::Cow;
 
-const HEADING: &str =
-    "// tesla: on a chip with ieee_floats, this text takes the place of that above\n";
-const PREFIX: &str = "//|";
+use tesla_isa::Config;
 
-/// A file with both texts.
-pub fn join(mut tesla: Vec<u8>, fermi: &[u8]) -> Vec<u8> {
-    if tesla != fermi {
-        tesla.extend(HEADING.bytes());
-        for line in fermi.split_inclusive(|&byte| byte == b'\n') {
-            tesla.extend(PREFIX.bytes().chain(line.iter().copied()));
-        }
-    }
-    tesla
+/// What marks the text for the chips from some generation on.
+struct Later {
+    heading: &'static str,
+    is_for: fn(&Config) -> bool,
 }
 
-/// The text for a chip with or without `ieee_floats`. Each of its lines keeps its number, and the
-/// notes at the end of the file go with either.
-pub fn choose(file: &str, ieee_floats: bool) -> Cow<'_, str> {
-    let Some((first, rest)) = file.split_once(HEADING) else { return file.into() };
-    let rest = rest.split_inclusive('\n');
-    if ieee_floats {
-        let blank = "\n".repeat(first.matches('\n').count() + 1);
-        rest.map(|line| line.strip_prefix(PREFIX).unwrap_or(line))
-            .fold(blank, |all, it| all + it)
-            .into()
-    } else {
-        rest.filter(|line| !line.starts_with(PREFIX))
-            .fold(first.to_owned(), |all, it| all + it)
-            .into()
+/// Fermi and Turing. Tesla's text comes first, and has no mark.
+const LATER: [Later; 2] = [
+    Later {
+        heading: "// tesla: on a chip with ieee_floats, this text takes the place of that above\n",
+        is_for: |chip| chip.ieee_floats,
+    },
+    Later {
+        heading: "// tesla: with compute capability 7.5, this text takes the place of those above\n",
+        is_for: |chip| chip.capability() >= 75,
+    },
+];
+const PREFIX: &str = "//|";
+
+/// A chip for each text, from the first.
+pub fn chips() -> [Config; 3] {
+    [Config::g80(), Config::gf100(), Config::tu102()]
+}
+
+/// A file with the texts for the first of the [`chips`].
+pub fn join(texts: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = texts[0].clone();
+    for (pair, later) in texts.windows(2).zip(&LATER).filter(|(pair, _)| pair[0] != pair[1]) {
+        file.extend(later.heading.bytes());
+        for line in pair[1].split_inclusive(|&byte| byte == b'\n') {
+            file.extend(PREFIX.bytes().chain(line.iter().copied()));
+        }
+    }
+    file
+}
+
+/// The text for a chip. Each of its lines keeps its number, and the notes at the end of the file go
+/// with any.
+pub fn choose<'a>(file: &'a str, chip: &Config) -> Cow<'a, str> {
+    let present = || LATER.iter().filter(|it| file.contains(it.heading));
+    if present().next().is_none() {
+        return file.into();
+    }
+    let wanted = present().rfind(|it| (it.is_for)(chip)).map(|it| it.heading);
+    let mut current = None;
+    let keep = |line: &'a str| match line.strip_prefix(PREFIX) {
+        _ if LATER.iter().any(|it| it.heading == line) => {
+            current = Some(line);
+            "\n"
+        }
+        None if current.is_some() => line,
+        text if current == wanted => text.unwrap_or(line),
+        _ => "\n",
+    };
+    file.split_inclusive('\n').map(keep).collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_chip_gets_its_own_text_and_the_notes() {
+        for texts in [["a\n", "b\n", "c\n"], ["a\n", "a\n", "c\n"], ["a\n", "b\n", "b\n"]] {
+            let file = String::from_utf8(join(&texts.map(Vec::from))).unwrap() + "note\n";
+            for (chip, text) in chips().iter().zip(texts) {
+                let chosen = choose(&file, chip);
+                assert_eq!(chosen.lines().count(), file.lines().count());
+                assert_eq!(chosen.replace('\n', ""), text.replace('\n', "note"));
+            }
+        }
     }
 }

@@ -5,14 +5,13 @@ use std::process::Command;
 
 use super::{Error, find_program};
 
-/// What makes clang a CUDA compiler without NVIDIA's SDK. It has no target as old as Tesla.
+/// What makes clang a CUDA compiler without NVIDIA's SDK.
 pub const CUDA: &[&str] = &[
     "-x",
     "cuda",
     "-nocudainc",
     "-nocudalib",
     "--cuda-path=/nonexistent",
-    "--cuda-gpu-arch=sm_35",
     // This picks the calls that <<< >>> becomes.
     "-Xclang",
     "-target-sdk-version=11.0",
@@ -26,10 +25,6 @@ pub const DEVICE: &[&str] = &[
     "-gline-tables-only",
     "-fdebug-compilation-dir=.",
     "-fno-jump-tables",
-    "-Xclang",
-    "-target-feature",
-    "-Xclang",
-    "+ptx63",
     // clang 18 passes on the host's macros for a type that the device lacks.
     "-U__FLOAT128__",
     "-U__SIZEOF_FLOAT128__",
@@ -41,12 +36,14 @@ pub const FLUSH: &[&str] = &["-Xclang", "-fdenormal-fp-math-f32=ieee,preserve-si
 /// `return` through the same code as the threads that stay, and so hide that it is one.
 pub const UNOPTIMISED_IR: &[&str] =
     &["-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers"];
+/// What makes it list every file that it includes, in the file that is named next.
+pub const LIST_HEADERS: &[&str] =
+    &["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"];
 /// What makes it go on from there, as it would have for CUDA.
 pub const IR: &[&str] = &[
     "-x",
     "ir",
     "--target=nvptx64-nvidia-cuda",
-    "-march=sm_35",
     "--cuda-path=/nonexistent",
     "-mllvm",
     "-enable-memcpyopt-without-libcalls",

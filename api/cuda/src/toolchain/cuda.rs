@@ -1,6 +1,7 @@
 //! Compiles a .cu file. clang reads it twice: for the device, and then for the host, with the PTX
 //! embedded. The device's side goes by way of LLVM's IR, which [`warp_order`] adds to.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -10,14 +11,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use encoding_rs::Encoding;
-use tesla_isa::Config;
 
 use super::build::Build;
 use super::options::{Goal, Language, joined};
 use super::symbols::Embedding;
 use super::target::Target;
 use super::{Error, about, clang, habits, run, warp_order};
-use crate::runtime::texts;
 
 /// Lets clang take what nvcc and GCC let pass in the CUDA programs of their day.
 const LENIENT_CUDA: &[&str] = &[
@@ -38,8 +37,8 @@ const OLD_DIALECT: &[&str] = &[OLD_NAMES[0], OLD_NAMES[1], "-std=gnu++14"];
 
 /// A .cu file that is being compiled.
 pub(super) struct Unit<'a> {
-    build: &'a Build<'a>,
-    source: &'a Path,
+    pub build: &'a Build<'a>,
+    pub source: &'a Path,
     /// The further options that the file needs.
     options: Vec<OsString>,
 }
@@ -52,12 +51,10 @@ impl<'a> Unit<'a> {
         Ok(unit)
     }
 
-    /// Has clang read a file as `change` leaves it, unless that is as it is. Bytes stay as they are if
-    /// no byte-order mark tells their encoding, since a string may be in any.
+    /// Has clang read a file as `change` leaves it, unless that is as it is.
     fn replace(&mut self, file: &Path, change: fn(&[u8]) -> Vec<u8>) -> Result<bool, Error> {
         let saved = fs::read(file).map_err(about("read", file))?;
-        let decoded = Encoding::for_bom(&saved).map(|(encoding, _)| encoding.decode(&saved).0);
-        let text = change(decoded.as_ref().map_or(&saved, |it| it.as_bytes()));
+        let text = change(&decoded(&saved));
         if text == saved.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&saved) {
             return Ok(false);
         }
@@ -69,32 +66,45 @@ impl<'a> Unit<'a> {
         Ok(true)
     }
 
-    /// Runs a compiler. If it fails, it gets the files that it complains of without their old habits,
-    /// and then the old dialect too.
-    fn compile(&mut self, compiler: impl Fn(&Self) -> Command) -> Result<(), Error> {
-        let attempt = |command: &mut Command| {
-            let done = command.arg("-ferror-limit=0").output();
-            let done = done.map_err(about("run", &self.build.toolkit.clang))?;
-            if done.status.success() {
-                _ = io::stderr().write_all(&done.stderr);
-            }
-            Ok::<_, Error>((done.status.success(), done.stderr))
-        };
-        let (false, complaints) = attempt(&mut compiler(self))? else { return Ok(()) };
+    /// Runs a compiler, and gives its complaints if it fails.
+    pub(super) fn attempt(&self, command: &mut Command) -> Result<Option<Vec<u8>>, Error> {
+        let done = command.arg("-ferror-limit=0").output();
+        let done = done.map_err(about("run", &self.build.toolkit.clang))?;
+        if done.status.success() {
+            _ = io::stderr().write_all(&done.stderr);
+        }
+        Ok((!done.status.success()).then_some(done.stderr))
+    }
+
+    /// Runs one that has to succeed, and lets it speak.
+    pub(super) fn insist(&self, command: &mut Command) -> Result<(), Error> {
+        run(command, || format!("compile {}", self.source.display()))
+    }
+
+    /// As [`Self::attempt`]. If the compiler fails, it gets the files that it complains of without
+    /// their old habits, and then the old dialect too.
+    pub(super) fn try_mending(
+        &mut self,
+        compiler: impl Fn(&Self) -> Command,
+    ) -> Result<Option<Vec<u8>>, Error> {
+        let Some(complaints) = self.attempt(&mut compiler(self))? else { return Ok(None) };
         let mut mended = false;
         for file in files_named(&complaints) {
             mended |= self.replace(file, habits::mend)?;
         }
-        if mended && attempt(&mut compiler(self))?.0 {
-            return Ok(());
+        if mended && self.attempt(&mut compiler(self))?.is_none() {
+            return Ok(None);
         }
         let old = if self.build.job.standard.is_some() { OLD_NAMES } else { OLD_DIALECT };
-        if attempt(compiler(self).args(old))?.0 {
+        if self.attempt(compiler(self).args(old))?.is_none() {
             self.options.extend(old.iter().map(Into::into));
-            return Ok(());
+            return Ok(None);
         }
-        // Once more, aloud.
-        run(&mut compiler(self), || format!("compile {}", self.source.display()))
+        Ok(Some(complaints))
+    }
+
+    fn compile(&mut self, compiler: impl Fn(&Self) -> Command) -> Result<(), Error> {
+        self.try_mending(&compiler)?.map_or(Ok(()), |_| self.insist(&mut compiler(self)))
     }
 
     /// clang, for either side.
@@ -117,7 +127,9 @@ impl<'a> Unit<'a> {
     /// clang, for the host code, with all but its goal.
     pub fn host_compiler(&self) -> Command {
         let (job, mut command) = (self.build.job, self.compiler());
-        command.args(["--cuda-host-only", "-ffp-contract=off"]).args(&job.dependencies);
+        command
+            .args(["--cuda-host-only", "--cuda-gpu-arch=sm_35", "-ffp-contract=off"])
+            .args(&job.dependencies);
         // clang's OpenMP needs a library of its own. Without it the pragmas run on one thread.
         command.args(job.host.iter().filter(|&it| it != "-fopenmp" && it != "-fpermissive"));
         command
@@ -135,51 +147,35 @@ impl<'a> Unit<'a> {
         if job.relocatable { embedding.export_variables(object) } else { Ok(()) }
     }
 
-    /// The device code: for the job's chip, or without one, for both Tesla and Fermi.
+    /// The device code: for the job's chip, or without one, for all.
     pub fn ptx(&mut self) -> Result<Vec<u8>, Error> {
         let job = self.build.job;
-        let first = Target::new(job, job.chip.clone().unwrap_or_else(Config::g80));
-        self.compile(|unit| unit.front_end(&first))?;
-        let ptx = self.back_end(&first)?;
-        if job.chip.is_some() {
-            return Ok(ptx);
-        }
-        let mut fermi = Target::new(job, Config::gf100());
-        // Code for later chips may use what we lack. That is no reason to refuse the rest.
-        let attempt =
-            self.front_end(&fermi).output().map_err(about("run", &self.build.toolkit.clang))?;
-        if !attempt.status.success() {
-            let complaints = String::from_utf8_lossy(&attempt.stderr);
-            let warning = format!(
-                "warning: {} does not compile with __CUDA_ARCH__ {}0, so on Fermi too that is {}0: {}",
-                self.source.display(),
-                fermi.architecture,
-                first.architecture,
-                complaints.lines().find(|it| it.contains("error:")).unwrap_or_default()
-            );
-            if !job.common.iter().any(|it| it == "-w") {
-                _ = writeln!(io::stderr(), "{warning}");
-            }
-            fermi.architecture = first.architecture;
-            run(&mut self.front_end(&fermi), || format!("compile {}", self.source.display()))?;
-        }
-        Ok(texts::join(ptx, &self.back_end(&fermi)?))
+        let Some(chip) = &job.chip else { return self.ptx_for_every_chip() };
+        let target = Target::new(job, chip.clone());
+        self.compile(|unit| unit.front_end(&target))?;
+        self.back_end(&target)
     }
 
-    fn ir(&self) -> PathBuf {
+    pub(super) fn ir(&self) -> PathBuf {
         self.build.scratch.join("device.ll")
     }
 
+    /// Where [`Self::front_end`] lists the files that it has included.
+    pub(super) fn header_list(&self) -> PathBuf {
+        self.build.scratch.join("headers.txt")
+    }
+
     /// clang, from the source to [`Self::ir`].
-    fn front_end(&self, target: &Target) -> Command {
+    pub(super) fn front_end(&self, target: &Target) -> Command {
         let mut command = self.compiler();
-        command.args(clang::DEVICE).args(target.arithmetic()).args(clang::UNOPTIMISED_IR);
+        command.args(target.front_end()).args(clang::UNOPTIMISED_IR);
+        command.args(clang::LIST_HEADERS).arg(self.header_list());
         command.args(&self.build.job.device).args(target.options()).arg("-o").arg(self.ir());
         command
     }
 
     /// From there to PTX.
-    fn back_end(&self, target: &Target) -> Result<Vec<u8>, Error> {
+    pub(super) fn back_end(&self, target: &Target) -> Result<Vec<u8>, Error> {
         let Build { job, toolkit, scratch } = self.build;
         let (ir, ptx) = (self.ir(), scratch.join("device.ptx"));
         let is_alone = job.goal == Goal::Program && job.inputs.len() == 1 && job.linker.is_empty();
@@ -187,10 +183,19 @@ impl<'a> Unit<'a> {
         let text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
         fs::write(&ir, &text).map_err(about("write", &ir))?;
         let mut command = Command::new(&toolkit.clang);
-        command.args(clang::IR).args(clang::DEVICE).args(target.arithmetic());
+        command.args(clang::IR).args(target.back_end());
         command.args(job.device.is_empty().then_some(clang::FUSE).into_iter().flatten());
-        run(command.arg(ir).arg("-o").arg(&ptx), || format!("compile {}", self.source.display()))?;
+        self.insist(command.arg(ir).arg("-o").arg(&ptx))?;
         Ok(target.finish(&text, fs::read(&ptx).map_err(about("read", &ptx))?))
+    }
+}
+
+/// A file's text. Bytes stay as they are if no byte-order mark tells their encoding, since a string
+/// may be in any.
+pub(super) fn decoded(saved: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(saved) {
+        Some((encoding, _)) => encoding.decode(saved).0.into_owned().into_bytes().into(),
+        None => saved.into(),
     }
 }
 

@@ -3,6 +3,7 @@
 mod build;
 mod clang;
 mod cuda;
+mod generations;
 mod habits;
 mod options;
 mod symbols;
@@ -19,7 +20,7 @@ use tesla_support::failure::Failure;
 use tesla_support::output::OutputError;
 
 pub use options::{Job, is_source};
-pub use toolkit::Toolkit;
+pub use toolkit::{FILES, Toolkit};
 pub use verbose::VERSION;
 
 /// How the name of a [`Toolkit`]'s folder starts.

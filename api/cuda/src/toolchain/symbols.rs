@@ -33,14 +33,17 @@ impl Embedding {
     pub fn new(job: &Job, source: &Path, ptx: &[u8], scratch: &Path) -> Result<Self, Error> {
         let (name, text) =
             (format!("the PTX of {}", source.display()), String::from_utf8_lossy(ptx));
-        let interface_for = |ieee_floats| {
-            let source =
-                Source { name: &name, text: &texts::choose(&text, ieee_floats), headers: None };
+        let [first, others @ ..] = &texts::chips();
+        let interface_for = |chip| {
+            let source = Source { name: &name, text: &texts::choose(&text, chip), headers: None };
             Interface::of(source).map_err(|error| Error::Usage(error.to_string()))
         };
-        let (mut interface, fermi) = (interface_for(false)?, interface_for(true)?);
-        interface.exports.extend(fermi.exports);
-        interface.imports.extend(fermi.imports);
+        let mut interface = interface_for(first)?;
+        for chip in others {
+            let theirs = interface_for(chip)?;
+            interface.exports.extend(theirs.exports);
+            interface.imports.extend(theirs.imports);
+        }
         interface.imports.retain(|it| !interface.exports.contains_key(it));
         let mut notes = format!("\n{SOURCE_NOTE} {}\n", source.display()).replace('\r', "");
         if job.relocatable {

@@ -10,6 +10,9 @@ use crate::runtime::{CACHING_NOTE, MAX_REGISTERS_NOTE};
 
 /// The numbers in `sm_10` to `sm_13`.
 const TESLAS: RangeInclusive<u32> = 10..=13;
+/// clang's targets, each with its version of PTX. It has none as old as Tesla or Fermi.
+const OLDEST: (u32, u32) = (35, 63);
+const TURING: (u32, u32) = (75, 65);
 
 impl Job {
     /// The job for a program that will run on this chip, and need not on any other.
@@ -20,6 +23,7 @@ impl Job {
 }
 
 /// One compilation of device code.
+#[derive(Clone)]
 pub(super) struct Target<'a> {
     job: &'a Job,
     chip: Config,
@@ -28,24 +32,46 @@ pub(super) struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    /// Code that asks is told of the chip's capability, unless `-arch` names a Tesla: to a Tesla,
-    /// any, and to a later chip, nothing later.
+    /// Code that asks is told of the chip's capability, unless `-arch` names another. For a Tesla
+    /// that is the lowest Tesla named, and for a later chip the highest, if it is below its own.
     pub fn new(job: &'a Job, chip: Config) -> Self {
         let (own, named) = (chip.capability(), job.architectures.iter().copied());
-        let named = if TESLAS.contains(&own) { named.min() } else { named.max() };
-        Self { job, chip, architecture: named.filter(|it| TESLAS.contains(it)).unwrap_or(own) }
+        let named = match TESLAS.contains(&own) {
+            true => named.min().filter(|it| TESLAS.contains(it)),
+            false => named.max().filter(|it| (*TESLAS.start()..own).contains(it)),
+        };
+        Self { job, chip, architecture: named.unwrap_or(own) }
     }
 
     fn keeps_denormals(&self) -> bool {
         self.chip.ieee_floats && !self.job.flushes
     }
 
-    /// For both of clang's passes over device code.
-    pub fn arithmetic(&self) -> &'static [&'static str] {
-        if self.keeps_denormals() { &[] } else { clang::FLUSH }
+    fn machine(&self) -> (u32, u32) {
+        if self.architecture > OLDEST.0 { TURING } else { OLDEST }
+    }
+
+    /// For both of clang's passes over device code. `naming` is the pass's option for the target.
+    fn common(&self, naming: &str) -> Vec<String> {
+        let (machine, version) = self.machine();
+        let flush = if self.keeps_denormals() { &[] } else { clang::FLUSH };
+        let words =
+            clang::DEVICE.iter().chain(flush).chain(&["-Xclang", "-target-feature", "-Xclang"]);
+        let own = [format!("+ptx{version}"), format!("{naming}=sm_{machine}")];
+        words.map(|&it| it.to_owned()).chain(own).collect()
     }
 
     /// For its pass over the source.
+    pub fn front_end(&self) -> Vec<String> {
+        self.common("--cuda-gpu-arch")
+    }
+
+    /// For its pass over the IR.
+    pub fn back_end(&self) -> Vec<String> {
+        self.common("-march")
+    }
+
+    /// What the source is told.
     pub fn options(&self) -> Vec<String> {
         let chosen = [
             ("-D__TESLA_IEEE_FLOATS", self.keeps_denormals()),
@@ -63,8 +89,8 @@ impl<'a> Target<'a> {
     pub fn finish(&self, ir: &str, mut ptx: Vec<u8>) -> Vec<u8> {
         if self.chip.ieee_floats && self.job.flushes {
             // In PTX for a Tesla, every operation flushes.
-            let text = String::from_utf8_lossy(&ptx).replacen(".target sm_35", ".target sm_13", 1);
-            ptx = text.into_bytes();
+            let own = format!(".target sm_{}", self.machine().0);
+            ptx = String::from_utf8_lossy(&ptx).replacen(&own, ".target sm_13", 1).into_bytes();
         }
         if let Some(limit) = self.job.max_registers {
             ptx.extend(format!("\n{MAX_REGISTERS_NOTE} {limit}\n").bytes());

@@ -12,7 +12,7 @@ use super::options::joined;
 use super::{CACHE_FOLDER, Error, about, clang, run};
 
 /// The path and text of each file in include/, samples/ and shim/.
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
 /// Headers of NVIDIA's toolkit whose contents are all in our `cuda_runtime.h`.
 const ALIASES: &str = "builtin_types channel_descriptor common_functions cuda_device_runtime_api \
@@ -20,7 +20,7 @@ const ALIASES: &str = "builtin_types channel_descriptor common_functions cuda_de
     device_launch_parameters device_types driver_functions math_functions sm_11_atomic_functions \
     sm_12_atomic_functions sm_13_double_functions sm_20_atomic_functions texture_fetch_functions \
     device_double_functions host_config sm_20_intrinsics sm_30_intrinsics sm_32_atomic_functions \
-    sm_32_intrinsics sm_35_atomic_functions sm_35_intrinsics sm_60_atomic_functions \
+    sm_32_intrinsics sm_35_atomic_functions sm_35_intrinsics sm_60_atomic_functions sm_61_intrinsics \
     texture_indirect_functions surface_functions surface_indirect_functions cuda_surface_types";
 /// Libraries that Makefiles name out of habit. They are empty.
 const EMPTY_LIBRARIES: &str = "cuda cudadevrt cufft nvToolsExt shrutil_x86_64";

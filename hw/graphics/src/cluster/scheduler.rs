@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::config::MAX_SMS_PER_TPC;
-use tesla_memory::batch::{Notice, NoticeKind, Slot, delivery};
+use tesla_memory::batch::{Notice, NoticeKind, Slot, SlotCount, delivery};
 use tesla_memory::link::{Request, Response, Sector};
 
 use super::records::{Buffer, Delivery, LANES, OutputRow, ShaderSocket};
@@ -51,7 +51,7 @@ pub struct BatchScheduler {
     /// The core clock.
     pub clock: Signal<In, Clk<Core>>,
     /// The batches that an SM can hold at once.
-    pub slots: Signal<In, Bits<4>>,
+    pub slots: Signal<In, SlotCount>,
     /// A `Draw` goes to the SMs.
     pub draws: Signal<In, bool>,
     /// Batches of vertices.

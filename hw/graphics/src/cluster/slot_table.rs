@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::config::MAX_BLOCKS;
-use tesla_memory::batch::{Notice, NoticeKind, Slot};
+use tesla_memory::batch::{Notice, NoticeKind, Slot, SlotCount};
 
 type SlotMask = Bits<MAX_BLOCKS>;
 
@@ -15,7 +15,7 @@ pub struct SlotTable {
     /// The core clock.
     pub clock: Signal<In, Clk<Core>>,
     /// The batches that the SM can hold at once.
-    pub slots: Signal<In, Bits<4>>,
+    pub slots: Signal<In, SlotCount>,
     /// A `Draw` goes to the SM.
     pub draws: Signal<In, bool>,
     /// What the SM tells.

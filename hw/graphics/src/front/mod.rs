@@ -13,6 +13,7 @@ mod reader;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_memory::RopPortMate;
+use tesla_memory::batch::SlotCount;
 use tesla_memory::link::{Command, CommandKind, Request, Response, SectorAddress};
 use tesla_memory::packet::{Dispatch, Packet, ReportPacket};
 
@@ -58,7 +59,7 @@ pub struct GraphicsFront {
     /// Commands for the bus.
     pub commands: Sender<Dispatch>,
     /// The batches that fit an SM: valid as the work distributor finds it, and then held.
-    pub slots: Signal<In, Maybe<Bits<4>>>,
+    pub slots: Signal<In, Maybe<SlotCount>>,
     /// The fault of its TLB.
     pub faults: Sender<ReportPacket>,
     /// The host interface.

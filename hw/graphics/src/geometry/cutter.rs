@@ -4,9 +4,8 @@ use tesla_hdl::prelude::*;
 use tesla_isa::graphics::raster::FIXED_CLIP_PLANES;
 use tesla_lanes::arith::{ONE, SIGN, unpack_float};
 
-use super::float::{FloatAdder, FloatMultiplier, LATENCY};
+use super::float::{FloatAdder, FloatMultiplier, LATENCY, Reciprocal, nearest_reciprocal};
 use super::outcode::GUARD;
-use super::reciprocal::{Reciprocal, nearest_reciprocal};
 use super::records::{ClipVertex, DISTANCES, VALUES, W, pick};
 
 /// An edge that crosses a clip plane.

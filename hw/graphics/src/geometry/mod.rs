@@ -6,7 +6,6 @@ mod fetcher;
 mod float;
 pub(crate) mod integer;
 mod outcode;
-mod reciprocal;
 mod records;
 mod setup;
 mod vertex_buffer;

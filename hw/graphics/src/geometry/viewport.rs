@@ -5,8 +5,8 @@ use tesla_isa::graphics::raster::SUBPIXEL_BITS;
 use tesla_lanes::arith::unpack_float;
 use tesla_vocabulary::graphics as state;
 
-use super::float::{self, FloatAdder, FloatMultiplier, fixed_signed, fixed_unsigned};
-use super::reciprocal::{self, Reciprocal, nearest_reciprocal};
+use super::float::{self, FloatAdder, FloatMultiplier, Reciprocal};
+use super::float::{fixed_signed, fixed_unsigned, nearest_reciprocal};
 use super::records::{Corner, InnerVertex, Piece, Projected, W, Weights, pick};
 
 /// Enough pieces to fill the pipeline.
@@ -62,7 +62,7 @@ pub struct Viewport {
     ending: Reg<Core, Bits<2>>,
     reciprocal: Reciprocal,
     inverse_w: Delay<Core, Word>,
-    #[part(default = Delay::new(reciprocal::LATENCY + 1))]
+    #[part(default = Delay::new(float::RECIPROCAL_LATENCY + 1))]
     coordinates: Delay<Core, Array<Word, 3>>,
     axes: [AxisMapper; 3],
     #[part(default = Delay::new(3 * float::LATENCY))]

@@ -11,9 +11,9 @@ mod integer;
 mod normaliser;
 mod rounder;
 
-pub use adder::float_add;
+pub use adder::{double_add, float_add};
 pub use float::{Class, NAN, ONE, Raw, SIGN, float_product, flush_if, modify_sign, unpack_float};
-pub use integer::{extend, invert_if, negate_if};
+pub use integer::{byte_product, dot_bytes, extend, invert_if, negate_if, signed_excess};
 pub use normaliser::{normalise, normalise_or_shift};
 pub use rounder::{round, rounds_to_zero, rounds_up};
 

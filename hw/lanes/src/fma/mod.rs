@@ -6,6 +6,7 @@
 #![allow(clippy::duplicate_mod, reason = "each format includes the one datapath")]
 
 pub mod double;
+pub mod half;
 pub mod single;
 
 use tesla_hdl::prelude::*;
@@ -13,8 +14,13 @@ use tesla_vocabulary::Rounding;
 
 use crate::arith::Class;
 
-/// Clocks from a multiply-add's operands to its rounded result.
+/// Clocks from a multiply-add's operands to its rounded result, with a register behind each stage.
 pub const LATENCY: usize = 5;
+
+/// The clocks that a multiply-add of this latency leaves to its multiplier.
+pub fn multiplier_latency(latency: usize) -> usize {
+    (latency > 1).into()
+}
 
 /// What a result has beside its magnitude, in any format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]

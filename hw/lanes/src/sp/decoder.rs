@@ -1,6 +1,7 @@
 //! The SP's first stage.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::Config;
 use tesla_isa::sfu::TWO_OVER_PI;
 use tesla_vocabulary::{Combine, Modifiers, Op, Outcomes, Rounding};
 
@@ -11,6 +12,36 @@ use crate::arith::{Float, ONE, SIGN, flush_if, invert_if, modify_sign};
 const POINT: f32 = (1 << 24) as f32;
 const EX2_SCALE: u64 = POINT.to_bits() as u64;
 const SIN_SCALE: u64 = (POINT * f32::from_bits(TWO_OVER_PI)).to_bits() as u64;
+
+/// The operations that a lane has logic for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Duties {
+    /// Those that an FP32 lane would run.
+    pub fp32: bool,
+    /// Those that an INT32 lane would.
+    pub int32: bool,
+    // The like-named fields of the configuration.
+    pub ieee_floats: bool,
+    pub halves: bool,
+    pub dot_products: bool,
+    pub bit_instructions: bool,
+}
+
+impl Duties {
+    /// An SP runs all that the chip has.
+    pub fn of_sp(config: &Config) -> Self {
+        let Config { ieee_floats, halves, dot_products, bit_instructions, .. } = *config;
+        Self { fp32: true, int32: true, ieee_floats, halves, dot_products, bit_instructions }
+    }
+
+    pub fn of_fp32_lane(config: &Config) -> Self {
+        Self { fp32: true, ieee_floats: true, halves: config.halves, ..Self::default() }
+    }
+
+    pub fn of_int32_lane(config: &Config) -> Self {
+        Self { fp32: false, ieee_floats: true, halves: false, ..Self::of_sp(config) }
+    }
+}
 
 /// The modifiers that outlive the first two stages. One that an operation lacks is harmless here.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -60,25 +91,27 @@ pub struct Operands {
 /// An addition multiplies by 1. A multiplication adds -0, which changes no number and no zero's
 /// sign. A conversion multiplies by its scale.
 #[hdl_fn]
-pub fn decode(operation: SpOperation) -> Operands {
+pub fn decode(operation: SpOperation, duties: &Duties) -> Operands {
     let SpOperation { op, modifiers, a, b, c, ps } = operation;
     let Modifiers { negate_a, negate_b, compare, combine, width, .. } = modifiers;
     let float_a = modify_sign(a, modifiers.absolute_a, negate_a);
     let float_b = modify_sign(b, modifiers.absolute_b, negate_b);
-    let arithmetic = matches!(op, Op::Fadd | Op::Fmul | Op::Fmad);
-    let reduction = matches!(op, Op::RrEx2 | Op::RrSin);
+    let arithmetic = duties.fp32 && matches!(op, Op::Fadd | Op::Fmul | Op::Fmad);
+    let reduction = duties.int32 && matches!(op, Op::RrEx2 | Op::RrSin);
     let float = arithmetic
         || reduction
-        || matches!(op, Op::Fmin | Op::Fmax | Op::Fsetp | Op::F2i | Op::Frnd);
+        || (duties.int32 && matches!(op, Op::Fmin | Op::Fmax | Op::Fsetp | Op::F2i))
+        || (duties.fp32 && op == Op::Frnd);
     /// The ALU makes a + b or a - b, and the adder negates that if `a` asks for it.
     let subtract = negate_a ^ negate_b;
 
     let (a, b, c): (Word, Word, Word) = match op {
-        Op::Fadd => (float_a, ONE.into(), float_b),
-        Op::Fmul => (float_a, float_b, SIGN.into()),
-        Op::Fmad => (float_a, float_b, modify_sign(c, false, modifiers.negate_c)),
-        Op::Fmin | Op::Fmax | Op::Fsetp => (float_a, float_b, c),
+        Op::Fadd if duties.fp32 => (float_a, ONE.into(), float_b),
+        Op::Fmul if duties.fp32 => (float_a, float_b, SIGN.into()),
+        Op::Fmad if duties.fp32 => (float_a, float_b, modify_sign(c, false, modifiers.negate_c)),
         Op::F2i | Op::Frnd => (float_a, ONE.into(), c),
+        _ if !duties.int32 => (a, b, c),
+        Op::Fmin | Op::Fmax | Op::Fsetp => (float_a, float_b, c),
         Op::RrEx2 => (float_a, EX2_SCALE.into(), c),
         Op::RrSin => (float_a, SIN_SCALE.into(), c),
         Op::Iadd => (a, invert_if(subtract, b), c),
@@ -104,22 +137,23 @@ pub fn decode(operation: SpOperation) -> Operands {
 ///
 /// `ffma` goes on as `fmad` with its own rounding, and `fcmp` as `fsetp`.
 #[hdl_fn]
-pub fn decode_ieee(operation: SpOperation) -> Operands {
+pub fn decode_ieee(operation: SpOperation, duties: &Duties) -> Operands {
     let SpOperation { op, modifiers, .. } = operation;
     let (known, denormals) = match op {
-        Op::Ffma => (Op::Fmad, modifiers.denormals),
-        Op::Fcmp => (Op::Fsetp, true),
+        Op::Ffma if duties.fp32 => (Op::Fmad, modifiers.denormals),
+        Op::Fcmp if duties.int32 => (Op::Fsetp, true),
         Op::Fadd | Op::Fmul | Op::Fmin | Op::Fmax | Op::F2i | Op::Frnd => (op, modifiers.denormals),
         _ => (op, false),
     };
-    let it = decode(SpOperation { op: known, ..operation });
+    let it = decode(SpOperation { op: known, ..operation }, duties);
     let flushes = it.float && !denormals;
     let (a, b, c) = (flush_if(flushes, it.a), flush_if(flushes, it.b), flush_if(flushes, it.c));
     // The way to an integer knows no denormals, but the least normal numbers round alike.
     let Float { fraction, exponent, .. } = a.cast::<Float>();
-    let tiny = op == Op::F2i && !exponent.any() && fraction.any();
+    let tiny = duties.int32 && op == Op::F2i && !exponent.any() && fraction.any();
     let a = a.replace_bit(23, a.get_bit(23) || tiny);
-    let rounding = if op == Op::Ffma { modifiers.rounding } else { it.options.rounding };
+    let rounding =
+        if duties.fp32 && op == Op::Ffma { modifiers.rounding } else { it.options.rounding };
     Operands { a, b, c, denormals, options: Options { rounding, ..it.options }, ..it }
 }
 

@@ -2,13 +2,18 @@
 //!
 //! The pipeline is a floating-point multiply-add, and every other operation borrows parts of it.
 //! With `ieee_floats` it loses its float adder, normaliser and rounder to a fused multiply-add.
+//! With `sub_cores` those two parts are lanes of their own, [`Fp32Lane`] and [`Int32Lane`].
 //! `docs/arithmetic.md` shows what each stage does for each kind of operation.
 
 mod adder;
 mod alu;
+mod bytes;
 mod comparator;
 mod decoder;
 mod float_unit;
+mod fp32;
+mod halves;
+mod int32;
 mod multiplier;
 mod order;
 mod rounder;
@@ -19,11 +24,17 @@ use tesla_vocabulary::{Modifiers, Op};
 
 use adder::{Aligned, add, align};
 use alu::Alu;
-use decoder::{Operands, decode, decode_ieee};
-use float_unit::{FloatUnit, gives_float};
+use bytes::simplify;
+use decoder::{Duties, Operands, decode, decode_ieee};
+use float_unit::{FloatUnit, gives_float, significands};
+pub use fp32::Fp32Lane;
+use halves::decode_halves;
+pub use int32::Int32Lane;
 use multiplier::{Multiplied, Terms, multiply, prepare};
 use order::{Addends, order_terms};
 use rounder::{Sum, finish, integer, normalise, shift_left};
+
+use crate::fma;
 
 /// The stages that do work.
 const STAGES: usize = 6;
@@ -87,7 +98,7 @@ pub struct Sp {
     results: Delay<Shader, SpResult>,
     /// With `ieee_floats`, this works beside the stages from `terms` to `normal`.
     float_unit: Option<Box<FloatUnit>>,
-    ieee_floats: bool,
+    _duties: Duties,
 }
 
 impl Sp {
@@ -102,8 +113,8 @@ impl Sp {
             alu: Alu::new(ieee_floats),
             aligned: Delay::new((cuts > 1).into()),
             results: Delay::new(1 + latency - STAGES - cuts),
-            float_unit: ieee_floats.then(Box::default),
-            ieee_floats,
+            float_unit: ieee_floats.then(|| Box::new(FloatUnit::new(config, fma::LATENCY))),
+            _duties: Duties::of_sp(config),
             ..Self::default()
         }
     }
@@ -112,21 +123,20 @@ impl Sp {
 impl Logic for Sp {
     #[hdl_gen]
     fn update(&mut self) {
-        let ieee = self.ieee_floats;
-        let decoded =
-            self.operation.val().map(|it| if ieee { decode_ieee(it) } else { decode(it) });
+        let (ieee, halves) = (self._duties.ieee_floats, self._duties.halves);
+        let decoded = self.operation.val().map(|it| decode_for(it, &self._duties));
         let operands = self.operands.delay(decoded);
         let multiplied = self.multiplied.delay(operands.map(|it| multiply(it, ieee)));
         self.alu.operands.next = multiplied.data.operands;
         let from_alu = self.alu.result.val();
-        let stays = !(ieee && gives_float(multiplied.data.operands.op));
+        let stays = !(ieee && gives_float(multiplied.data.operands.op, halves));
         let terms = self.terms.delay(multiplied.when(stays).map(|it| prepare(it, from_alu)));
         let addends = self.addends.delay(terms.map(|it| order_terms(it, ieee)));
         let aligned = self.aligned.delay(addends.map(align));
         let sum = self.sum.delay(aligned.map(add));
         if let Some(unit) = &mut self.float_unit {
-            unit.operands.next = operands.when(gives_float(operands.data.op));
-            unit.multiplied.next = multiplied.data;
+            unit.operands.next = operands.when(gives_float(operands.data.op, halves));
+            unit.product.next = significands(multiplied.data);
             let (float, shifted) = (unit.result.val(), self.normal.delay(sum.map(shift_left)));
             let value = if float.valid { float.data } else { integer(shifted.data) };
             let result = SpResult { value, pd: shifted.data.ending.pd };
@@ -136,5 +146,18 @@ impl Logic for Sp {
             self.results.set(normal.map(finish));
         }
         self.result.next = self.results.q();
+    }
+}
+
+/// The first stage of a lane that has these duties.
+#[hdl_fn]
+fn decode_for(operation: SpOperation, duties: &Duties) -> Operands {
+    let operation = simplify(operation, duties);
+    if duties.halves {
+        decode_halves(operation, duties)
+    } else if duties.ieee_floats {
+        decode_ieee(operation, duties)
+    } else {
+        decode(operation, duties)
     }
 }

@@ -5,7 +5,7 @@ use tesla_vocabulary::Op;
 
 use super::SpResult;
 use super::decoder::{Operands, Options};
-use crate::arith::{Raw, float_product};
+use crate::arith::{Raw, float_product, signed_excess};
 
 /// The two terms of a sum.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -31,7 +31,7 @@ pub struct Multiplied {
     pub operands: Operands,
     /// The product of two significands, or of two unsigned integers.
     pub product: Bits<48>,
-    /// Read as unsigned, a negative factor is `2^24` too large, which adds `2^24` times the other.
+    /// What that has too much in its upper half, if a factor is a negative integer.
     pub excess: Bits<24>,
 }
 
@@ -41,15 +41,13 @@ pub fn multiply(operands: Operands, ieee: bool) -> Multiplied {
     let (a, b) = (operands.a.resize::<24>(), operands.b.resize::<24>());
     let left = factor(operands.a, operands.float, ieee);
     let right = factor(operands.b, operands.float, ieee);
-    let signed = operands.options.signed;
-    let from_a: Bits<24> = if signed && a.get_bit(23) { b } else { 0.into() };
-    let excess = if signed && b.get_bit(23) { from_a + a } else { from_a };
+    let excess = signed_excess(operands.options.signed, a, b);
     Multiplied { operands, product: left.times(right), excess }
 }
 
 /// An integer's low 24 bits, or a float's significand. Only an `ieee` chip ever uses a denormal's.
 #[hdl_fn]
-fn factor(word: Word, float: bool, ieee: bool) -> Bits<24> {
+pub fn factor(word: Word, float: bool, ieee: bool) -> Bits<24> {
     let normal = !ieee || word.get_bits::<7>(24).any();
     word.resize::<24>().replace_bit(23, word.get_bit(23) || (float && normal))
 }

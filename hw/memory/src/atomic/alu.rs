@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_lanes::arith::float_add;
+use tesla_lanes::arith::{double_add, float_add};
 use tesla_vocabulary::Atomic;
 
 use crate::link::{Change, SECTOR_WORDS, Sector};
@@ -87,10 +87,12 @@ impl Logic for AtomicAlu {
     }
 }
 
+type Doubles = Array<Bits<64>, { SECTOR_WORDS / 2 }>;
+
 /// What an atomic of global memory would leave in each word of a sector. Combinational.
 #[derive(LogicBlock, Part)]
 #[part(role = Role::Inline)]
-pub(crate) struct SectorAlu {
+pub struct SectorAlu {
     /// The operation.
     pub change: Signal<In, Change>,
     /// What was there.
@@ -102,13 +104,17 @@ pub(crate) struct SectorAlu {
 
     /// The ALUs can work in pairs.
     has_wide: bool,
+    /// Each pair has an adder of doubles beside it.
+    adds_doubles: bool,
     alus: Vec<AtomicAlu>,
 }
 
 impl SectorAlu {
+    /// The ALUs, with the configuration's operations.
     pub fn new(config: &Config) -> Self {
         let alus = repeat(SECTOR_WORDS, || AtomicAlu::global(config));
-        Self { has_wide: config.wide_atomics, alus, ..Self::default() }
+        let (has_wide, adds_doubles) = (config.wide_atomics, config.double_atomics);
+        Self { has_wide, adds_doubles, alus, ..Self::default() }
     }
 }
 
@@ -127,5 +133,12 @@ impl Logic for SectorAlu {
             alu.partner_differs.next = is_wide && old[partner] != operands[partner];
         }
         self.new.next = Array::from_fn(|word| self.alus[word].new.val());
+        if self.adds_doubles {
+            let (augends, addends): (Doubles, Doubles) = (old.cast(), operands.cast());
+            let sums = Doubles::from_fn(|i| double_add(augends[i], addends[i]));
+            if is_wide && change.operation == Atomic::FloatAdd {
+                self.new.next = sums.cast();
+            }
+        }
     }
 }

@@ -6,8 +6,7 @@ mod locks;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 
-pub use alu::AtomicAlu;
-pub(crate) use alu::SectorAlu;
+pub use alu::{AtomicAlu, SectorAlu};
 use locks::{LockIndex, Locks};
 
 use crate::link::{

@@ -19,7 +19,7 @@ use mshrs::Mshrs;
 use store::{Store, StoreRead};
 
 /// The largest cache has this many bits of sectors, and so of lines.
-pub(crate) const LINE_BITS: usize = 12;
+pub(crate) const LINE_BITS: usize = 14;
 const MSHR_BITS: usize = 3;
 /// A line of textures is read in up to eight pieces.
 const WAITERS_PER_MSHR: usize = 8;

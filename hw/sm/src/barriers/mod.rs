@@ -84,7 +84,7 @@ impl NamedBarriers {
     pub fn new(config: &Config) -> Self {
         Self {
             cores: repeat(config.cores_per_sm, BarrierPort::default),
-            arrived: repeat(MAX_BLOCKS, Reg::default),
+            arrived: repeat(config.block_slots(), Reg::default),
             waiters: repeat(config.warps, Waiter::default),
             ..Self::default()
         }
@@ -96,7 +96,8 @@ impl NamedBarriers {
     /// Counts an arrival towards its quorum, and says whether it completes that.
     fn count_arrival(&mut self, arrival: Maybe<Arrival>) -> bool {
         let Arrival { block, number, quorum, .. } = arrival.data;
-        let blocks = Array::<Arrived, MAX_BLOCKS>::from_fn(|slot| self.arrived[slot].q());
+        let slots = self.arrived.len();
+        let blocks = Array::<Arrived, MAX_BLOCKS>::from_fn(|slot| self.arrived[slot % slots].q());
         let before = blocks[block.index()];
         let warps: WarpCount = before[number.index()].resize() + 1;
         let opens = quorum.any() && warps >= quorum;

@@ -2,6 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::{Config, host};
+use tesla_ray::RayEvents;
 use tesla_vocabulary::{Op, Wait};
 
 use crate::activity::Activity;
@@ -21,10 +22,15 @@ pub struct Events {
     pub misses: Caches,
     /// What the load/store unit does.
     pub lsu: LsuEvents,
+    /// The cores whose tensor cores work.
+    pub tensors: Bits<2>,
+    /// What the RT core does.
+    pub ray: RayEvents,
 }
 
 /// The counters that add up the bits of a mask.
-const SUMS: [host::Counter; 2] = [host::Counter::ThreadInstructions, host::Counter::WarpSlots];
+const SUMS: [host::Counter; 3] =
+    [host::Counter::ThreadInstructions, host::Counter::WarpSlots, host::Counter::TensorClocks];
 /// The others count events, by one.
 const EVENTS: usize = host::Counter::ALL.len() - SUMS.len();
 
@@ -49,9 +55,9 @@ pub struct Counters {
     _kinds: Vec<host::Counter>,
     /// and its counter, if it can happen on this chip.
     tallies: Vec<Option<Counter<Shader, 1>>>,
-    masks: [Reg<Shader, Mask>; SUMS.len()],
-    amounts: [Reg<Shader, Bits<6>>; SUMS.len()],
-    sums: [Counter<Shader, 6>; SUMS.len()],
+    masks: Vec<Reg<Shader, Mask>>,
+    amounts: Vec<Reg<Shader, Bits<6>>>,
+    sums: Vec<Counter<Shader, 6>>,
 }
 
 impl Counters {
@@ -64,17 +70,29 @@ impl Counters {
             host::Counter::TextureRequests => config.textures,
             host::Counter::Fp64Instructions => config.fp64,
             host::Counter::L1Hits | host::Counter::L1Misses => config.l1_bytes > 0,
+            host::Counter::TensorInstructions => config.tensor_cores,
+            host::Counter::Rays | host::Counter::RayNodes | host::Counter::RayTriangles => {
+                config.rt_core
+            }
             _ => true,
         };
         let tallies = kinds.iter().map(|kind| can_happen(kind).then(Counter::default)).collect();
-        Self { _kinds: kinds, tallies, ..Self::default() }
+        let sums = SUMS.len() - usize::from(!config.tensor_cores);
+        Self {
+            _kinds: kinds,
+            tallies,
+            masks: repeat(sums, Reg::default),
+            amounts: repeat(sums, Reg::default),
+            sums: repeat(sums, Counter::default),
+            ..Self::default()
+        }
     }
 
     /// The event of the counter with this bit happens in this clock.
     #[hdl_fn]
     fn happens(&self, bit: usize) -> bool {
         let Activity { issue, stall, .. } = self.activity.val();
-        let Events { diverged, bank_conflict, hits, misses, lsu } = self.events.val();
+        let Events { diverged, bank_conflict, hits, misses, lsu, ray, .. } = self.events.val();
         let unit = issue.map(|it| it.unit);
         match self._kinds[bit] {
             host::Counter::WarpInstructions => issue.valid,
@@ -102,7 +120,13 @@ impl Counters {
             host::Counter::Fp64Instructions => unit.is(Unit::Fp64),
             host::Counter::L1Hits => lsu.l1_hit,
             host::Counter::L1Misses => lsu.l1_miss,
-            host::Counter::ThreadInstructions | host::Counter::WarpSlots => false,
+            host::Counter::TensorInstructions => unit.is(Unit::Tensor),
+            host::Counter::Rays => ray.ray,
+            host::Counter::RayNodes => ray.node,
+            host::Counter::RayTriangles => ray.triangle,
+            host::Counter::ThreadInstructions
+            | host::Counter::WarpSlots
+            | host::Counter::TensorClocks => false,
         }
     }
 }
@@ -125,6 +149,9 @@ impl Logic for Counters {
 
         self.masks[0].set(if issue.valid { issue.data.mask } else { 0.into() });
         self.masks[1].set(if stall.valid { resident } else { 0.into() });
+        if self.masks.len() == SUMS.len() {
+            self.masks[2].set(self.events.val().tensors.resize());
+        }
         for (i, sum) in self.sums.iter_mut().enumerate() {
             self.amounts[i].set(count_ones(self.masks[i].q()));
             sum.clear.next = self.clear.val();

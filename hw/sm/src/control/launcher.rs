@@ -50,13 +50,14 @@ pub struct Launcher {
     resources: Reg<Shader, WarpResources>,
     cores: usize,
     block_warps: usize,
+    block_slots: usize,
 }
 
 impl Launcher {
     /// A launcher with all slots free.
     pub fn new(config: &Config) -> Self {
         let (cores, block_warps) = (config.cores_per_sm, config.block_threads / WARP_SIZE);
-        Self { cores, block_warps, ..Self::default() }
+        Self { cores, block_warps, block_slots: config.block_slots(), ..Self::default() }
     }
 }
 
@@ -64,7 +65,8 @@ impl Logic for Launcher {
     #[hdl_gen]
     fn update(&mut self) {
         // The block that ends.
-        let allocated = self.allocated.q();
+        let all_slots = (1u64 << self.block_slots) - 1;
+        let allocated = self.allocated.q() & all_slots;
         let finished = lowest_one(allocated & !self.occupied.val());
         let ends = finished.any() && (self.quiet.val() || finished != allocated);
         self.ended.next = Maybe::new(ends, encode(finished));
@@ -74,7 +76,7 @@ impl Logic for Launcher {
         // The warp that the walk has reached.
         let (launch, resources) = (self.launch.val(), self.resources.q());
         let WarpResources { block, rank, registers, shared } = resources;
-        let slot: BlockMask = one_hot(block);
+        let slot: BlockMask = one_hot(block) & all_slots;
         let walking = self.blocks.valid.val() && self.threads.val().valid;
         let free =
             self.claimed.q().any() || (rank == 0 && (slot & self.allowed.val() & !allocated).any());
@@ -105,7 +107,8 @@ impl Logic for Launcher {
                 if ends_round { registers + launch.registers.resize() } else { registers };
             self.resources.set(if last_warp {
                 let shared = shared + (launch.shared_bytes + 15).get_bits(4);
-                WarpResources { block: block + 1, rank: 0.into(), registers, shared }
+                let block = (block + 1) & (self.block_slots as u64 - 1);
+                WarpResources { block, rank: 0.into(), registers, shared }
             } else {
                 let rank = (rank + 1) & (self.block_warps as u64 - 1);
                 WarpResources { block, rank, registers, shared }

@@ -23,9 +23,6 @@ use super::scheduler::Context;
 use super::special::{BlockId, NewBlock};
 use super::types::{BlockMask, FaultRecord, Launch, NewWarp, ThreadCount, WarpIndex};
 
-/// Room for every report that can be owed at once: eight blocks, a fault and a read.
-const REPORTS: usize = 16;
-
 /// Carries out commands in order, and reports blocks that end, the first fault, and what was read.
 #[derive(LogicBlock, Part)]
 pub struct Controller {
@@ -63,10 +60,10 @@ pub struct Controller {
     pub fault_records: [Signal<In, Maybe<FaultRecord>>; 2],
     /// There has been one.
     pub halt: Signal<Out, bool>,
-    /// What the scheduler does, to be counted.
-    pub activity: Signal<In, Activity>,
-    /// What else there is to count.
-    pub events: Signal<In, Events>,
+    /// What the schedulers do, to be counted: all in turn, or with `sub_cores` each by itself.
+    pub activity: Vec<Signal<In, Activity>>,
+    /// What else there is to count with each of those.
+    pub events: Vec<Signal<In, Events>>,
     /// A warp slot to show.
     pub inspect: Sender<WarpIndex>,
     /// What it waits for, one clock later.
@@ -82,7 +79,8 @@ pub struct Controller {
     has_depth: bool,
     has_large_l1: bool,
     launcher: Launcher,
-    counters: Counters,
+    /// One set for each `activity`. The host reads their sum.
+    counters: Vec<Counters>,
     archive: Option<CounterArchive>,
     status: Status,
     first_fault: Reg<Shader, FaultRecord>,
@@ -92,15 +90,19 @@ pub struct Controller {
 impl Controller {
     /// The controller of an SM of the configuration.
     pub fn new(config: &Config) -> Self {
+        let sets = if config.sub_cores { config.cores_per_sm } else { 1 };
         Self {
+            activity: repeat(sets, Signal::default),
+            events: repeat(sets, Signal::default),
             batches: config.has_graphics().then(BatchSocket::default),
             inbox: Fifo::new(2),
-            outbox: Fifo::new(REPORTS),
+            // Room for every report that can be owed at once: each block's, a fault and a read.
+            outbox: Fifo::new(2 * config.block_slots()),
             launch_registers: host::LaunchRegister::of(config).len(),
             has_depth: config.grid_depth,
             has_large_l1: config.has_large_l1(),
             launcher: Launcher::new(config),
-            counters: Counters::new(config),
+            counters: repeat(sets, || Counters::new(config)),
             archive: (config.kernels > 1).then(|| CounterArchive::new(config.kernels)),
             status: Status::new(config),
             ..Self::default()
@@ -163,9 +165,11 @@ impl Logic for Controller {
             }
         }
 
-        self.counters.clear.next = self.starts.val();
-        self.counters.events.next = self.events.val();
-        self.counters.activity.next = self.activity.val();
+        for (set, counters) in self.counters.iter_mut().enumerate() {
+            counters.clear.next = self.starts.val();
+            counters.events.next = self.events[set].val();
+            counters.activity.next = self.activity[set].val();
+        }
         self.status.kernel.next = self.kernel.val();
         self.status.fault_record.next = self.first_fault.q();
         self.status.new_block.next = self.new_block.val();
@@ -196,17 +200,22 @@ impl Logic for Controller {
 impl Controller {
     /// Shows the status the counter that a command names. True as a `Switch` has put them all aside.
     fn show_counters(&mut self, command: Maybe<Command>) -> bool {
-        self.counters.select.next = command.data.index.resize();
-        self.status.counter.next = self.counters.value.val();
+        let mut select: Bits<5> = command.data.index.resize();
+        let live = (1..self.counters.len())
+            .fold(self.counters[0].value.val(), |sum, set| sum + self.counters[set].value.val());
+        self.status.counter.next = live;
         self.kernel.next = 0.into();
         let mut switched = false;
         if let Some(archive) = &mut self.archive {
             archive.command.next = command;
-            self.counters.select.next = archive.select.val();
-            archive.live.next = self.counters.value.val();
+            select = archive.select.val();
+            archive.live.next = live;
             self.status.counter.next = archive.count.val();
             self.kernel.next = archive.kernel.val();
             switched = archive.switched.val();
+        }
+        for counters in &mut self.counters {
+            counters.select.next = select;
         }
         switched
     }

@@ -73,7 +73,8 @@ enum Progress {
 impl Status {
     /// The registers of an SM of the configuration.
     pub fn new(config: &Config) -> Self {
-        Self { warps: config.warps, has_depth: config.grid_depth, ..Self::default() }
+        let block_ids = Ram::new(config.block_slots());
+        Self { warps: config.warps, has_depth: config.grid_depth, block_ids, ..Self::default() }
     }
 
     /// The page of a register, as if all slots had whole pages, and its warp slot or its counter.

@@ -1,6 +1,7 @@
 //! The double-precision lanes, with the stages that feed them and write their results back.
 
 mod results;
+mod shared;
 mod source;
 
 use tesla_hdl::prelude::*;
@@ -10,9 +11,10 @@ use tesla_lanes::fp64::{Fp64, Fp64Operation, LATENCY};
 use tesla_vocabulary::{Modifiers, Op};
 
 use results::{Destination, Results};
+pub use shared::SharedFp64;
 use source::Source;
 
-use super::pipe::{LaneSequencer, PipePort, RESERVED_PORTS};
+use super::pipe::{LaneSequencer, PipePort, SOURCES};
 use super::types::{Dispatch, Mask, Physical, ScoreboardTag};
 
 /// Clocks from an instruction's issue until its first thread enters the lane: two to issue, seven until the
@@ -26,7 +28,8 @@ const LEAD: usize = 11;
 ///
 /// To reach the dependent latency of the table, an instruction retires up to six clocks
 /// before its last row is written, which is still before any reader's sweep gets there. It retires
-/// an even number of clocks after its issue, and so never together with one of the SPs'.
+/// an even number of clocks after its issue, and so never together with one of the SPs'. Inside a
+/// [`SharedFp64`] it retires as its last threads leave the lanes.
 #[derive(LogicBlock, Part)]
 pub struct Fp64Unit {
     /// The shader clock.
@@ -35,8 +38,8 @@ pub struct Fp64Unit {
     pub port: PipePort,
 
     /// The reads of `a`, `b` and `c` start a clock apart, as the SPs' do.
-    stagger: [Delay<Shader, Maybe<Physical>>; RESERVED_PORTS],
-    sources: [Source; RESERVED_PORTS],
+    stagger: [Delay<Shader, Maybe<Physical>>; SOURCES],
+    sources: [Source; SOURCES],
     /// The instruction whose operands were last read.
     #[part(default = Reg::without_reset())]
     reading: Reg<Shader, Instruction>,
@@ -77,7 +80,8 @@ impl Fp64Unit {
     pub fn new(config: &Config) -> Self {
         let pipe = Pipe::of(Unit::Fp64);
         let lanes = config.fp64_lanes;
-        let retiring = ((pipe.latency)(config) - 2 - LEAD - LATENCY) * lanes;
+        let early = || ((pipe.latency)(config) - 2 - LEAD - LATENCY) * lanes;
+        let retiring = if (pipe.shared)(config) { WARP_SIZE - lanes } else { early() };
         assert!(retiring < WARP_SIZE, "the table's latency is one that the lanes can have");
         Self {
             port: PipePort::new(pipe),
@@ -142,8 +146,7 @@ impl Logic for Fp64Unit {
         let entering = self.entering.delay(step);
         let Entering { op, modifiers, value, destination } = entering.data;
         for (i, lane) in self.lanes.iter_mut().enumerate() {
-            let operands =
-                Array::<_, RESERVED_PORTS>::from_fn(|s| self.sources[s].operands[i].val());
+            let operands = Array::<_, SOURCES>::from_fn(|s| self.sources[s].operands[i].val());
             // An absent register reads as zero, and so does an absent value: one of them is `b`.
             let b = operands[1] | value.resize::<64>() << 32;
             let operation = Fp64Operation { op, modifiers, a: operands[0], b, c: operands[2] };

@@ -2,6 +2,7 @@
 
 mod cache;
 mod decoder;
+mod fills;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
@@ -9,6 +10,7 @@ use tesla_memory::link::{Purpose, Request, Response};
 
 pub use cache::{Cache, CacheGeometry, CacheOffset};
 pub use decoder::Decoder;
+pub use fills::FillSwitch;
 
 use super::types::{Caches, Decoded, Fetched, Launch, Pc};
 

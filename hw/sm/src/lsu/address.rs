@@ -5,18 +5,20 @@ use tesla_isa::Config;
 use tesla_memory::link::SmIndex;
 use tesla_vocabulary::{Fault, Space};
 
+use super::classifier::{Features, classify};
 use super::records::{
-    Lookup, MAX_ROWS, Rows, Subwarp, WarpAccess, beats_of, classify, rows_of, thread, threads_of,
+    Lookup, MAX_ROWS, Rows, Subwarp, WarpAccess, beats_of, rows_of, thread, threads_of,
 };
+use super::shuffle::Pattern;
 use super::window::{Located, Viewpoint, Window};
 use crate::collector::{Job, RowAddress};
-use crate::pipe::{LaneSequencer, LaneStep};
+use crate::pipe::LaneSequencer;
 use crate::types::{
     BEATS, Beat, Dispatch, FaultRecord, LANE_BITS, LANES, LaneMask, Launch, Pc, Row, WarpResources,
     lanes_of,
 };
 
-/// Adds the offset to one or two rows of registers a clock, checks the sums against their spaces,
+/// Adds the offset to up to four rows of registers a clock, checks the sums against their spaces,
 /// and places them there. It gathers the rows into subwarps.
 #[derive(LogicBlock, Part)]
 pub struct AddressUnit {
@@ -34,10 +36,11 @@ pub struct AddressUnit {
     pub registers: Signal<In, Rows>,
     /// The subwarps of each instruction.
     pub subwarps: Sender<Subwarp>,
-    /// A bad address, two clocks late. Of two rows with any, it tells of the first.
+    /// A bad address, two clocks late. Of several rows with any, it tells of the first.
     pub fault_record: Signal<Out, Maybe<FaultRecord>>,
 
-    sequencer: LaneSequencer,
+    /// If a warp takes several clocks.
+    sequencer: Option<LaneSequencer>,
     stage: Stage<Shader, Entered>,
     /// A subwarp's rows, but for those of its last clock.
     earlier: Vec<Reg<Shader, Placed>>,
@@ -46,9 +49,8 @@ pub struct AddressUnit {
 
     rows: usize,
     warps: usize,
-    has_atomics: bool,
-    has_textures: bool,
-    has_graphics: bool,
+    features: Constant<Features>,
+    has_shuffles: bool,
     has_generic_addresses: bool,
 }
 
@@ -58,6 +60,7 @@ struct Entered {
     access: WarpAccess,
     window: Window,
     generic: bool,
+    pattern: Pattern,
     offset: Word,
     beat: Beat,
     ends_warp: bool,
@@ -100,13 +103,13 @@ impl AddressUnit {
     /// The unit of an SM of the configuration.
     pub fn new(config: &Config) -> Self {
         Self {
-            sequencer: LaneSequencer::new(config.load_store_lanes),
+            sequencer: (rows_of(config) < BEATS)
+                .then(|| LaneSequencer::new(config.load_store_lanes)),
             earlier: repeat(beats_of(config) - rows_of(config), Reg::without_reset),
             rows: rows_of(config),
             warps: config.warps,
-            has_atomics: config.global_atomics || config.shared_atomics,
-            has_textures: config.textures,
-            has_graphics: config.has_graphics(),
+            features: Constant::new(Features::of(config)),
+            has_shuffles: config.shuffles,
             has_generic_addresses: config.generic_addresses,
             ..Self::default()
         }
@@ -125,25 +128,48 @@ impl AddressUnit {
     fn enter(&mut self) {
         let job = self.jobs.data.val();
         let enters = self.jobs.valid.val() && self.stage.push.ready.val();
-        let LaneStep { beat, ends_warp, .. } = self.sequencer.step(enters);
+        let (mut beat, mut ends_warp) = (Beat::default(), true);
+        if let Some(sequencer) = &mut self.sequencer {
+            let step = sequencer.step(enters);
+            beat = step.beat;
+            ends_warp = step.ends_warp;
+        }
         let Dispatch { mask, value, resources, pc, modifiers, .. } = job.instruction;
-        let access = classify(job, self.has_atomics, self.has_textures, self.has_graphics);
+        let access = classify(job, self.features.val());
         let offset = if access.output { value << 2 } else { value };
         let viewpoint = self.viewpoint(access, resources);
         let window = viewpoint.window(access.space, access);
-        let generic = self.has_generic_addresses && modifiers.generic && !access.by_rows();
+        let has_no_space = access.by_rows() || access.exchanges() || access.tiles;
+        let generic = self.has_generic_addresses && modifiers.generic && !has_no_space;
+        let pattern = if self.has_shuffles { Pattern::new(modifiers) } else { Pattern::default() };
         let lanes: Array<LaneMask, MAX_ROWS> = Array::from_fn(|row| {
-            if row < self.rows && !access.fence {
+            // Each quarter of the warp gives the addresses of one tile.
+            if row < self.rows && !access.fence && !(access.tiles && access.last_word < row as u64)
+            {
                 lanes_of(mask, beat | row as u64)
             } else {
                 0.into()
             }
         });
-        let entered =
-            Entered { access, window, generic, offset, beat, ends_warp, lanes, resources, pc };
+        let entered = Entered {
+            access,
+            window,
+            generic,
+            pattern,
+            offset,
+            beat,
+            ends_warp,
+            lanes,
+            resources,
+            pc,
+        };
         self.stage.push.offer(self.jobs.valid.val(), entered);
-        let row = RowAddress { beat, slot: job.slot, word: 0.into() };
-        self.lookup.next = Maybe::new(enters, Lookup { warp: access.tag.warp, row });
+        let rows: Array<RowAddress, MAX_ROWS> = Array::from_fn(|r| RowAddress {
+            beat: beat | r as u64,
+            slot: job.slot,
+            word: 0.into(),
+        });
+        self.lookup.next = Maybe::new(enters, Lookup { warp: access.tag.warp, rows });
         self.jobs.accept(self.stage.push.ready.val() && ends_warp);
     }
 
@@ -170,19 +196,31 @@ impl AddressUnit {
         let misaligned: LaneMask = sums.into_iter().mask(|sum| (sum.resize::<5>() & span).any());
         let outside: LaneMask = located.into_iter().mask(|it| it.is_outside(span));
         let forgiven: LaneMask = located.into_iter().mask(|it| it.is_forgiven());
-        let placed = Placed {
+        let mut placed = Placed {
             lanes: lanes & !misaligned & !outside,
             addresses: Row::from_fn(|i| located[i].place(thread(beat, i))),
             spaces: located
                 .map(|it| if self.has_generic_addresses { it.window.space } else { Space::Global }),
         };
+        let mut bad = lanes & (misaligned | outside & !forgiven);
+        if access.exchanges() {
+            // These sums are no addresses.
+            let sources = Row::from_fn(|i| {
+                let source =
+                    entered.pattern.source(thread(beat, i), sums[i].resize(), access.members);
+                source.resize::<32>() << 2
+            });
+            placed.lanes = lanes;
+            placed.addresses = if access.shuffle { sources } else { sums };
+            bad = 0.into();
+        }
         let checked = Checked {
             lanes: Array::from_fn(|i| CheckedAddress {
                 address: sums[i],
                 misaligned: misaligned.get_bit(i),
                 outside: located[i].window.fault,
             }),
-            bad: lanes & (misaligned | outside & !forgiven),
+            bad,
             beat,
             resources,
             pc,

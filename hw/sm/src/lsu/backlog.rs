@@ -4,8 +4,8 @@ use tesla_hdl::prelude::*;
 
 use super::records::{Loaded, MAX_ROWS};
 
-/// Steps that can wait.
-const DEPTH: usize = 8;
+/// One bit for each row of a step.
+type RowMask = Bits<MAX_ROWS>;
 
 /// Queues the steps for one of the unit's ports, and gives the rows that matter one by one.
 #[derive(LogicBlock, Part)]
@@ -23,16 +23,21 @@ pub struct Backlog {
 
     /// One for each row. They move together.
     queues: Vec<Fifo<Shader, Loaded>>,
-    /// With two rows: the oldest step's first has gone.
-    halfway: Option<Reg<Shader, bool>>,
+    /// With several rows: those of the oldest step that have gone.
+    gone: Option<Reg<Shader, RowMask>>,
+    /// The steps that can wait.
+    depth: usize,
 }
 
 impl Backlog {
-    /// An empty queue for steps of one row, or two.
+    /// An empty queue for steps of this many rows. Steps of four come four times as fast as they
+    /// leave, so it then has room for all that the port's instructions can bring.
     pub fn new(rows: usize) -> Self {
+        let depth = if rows == MAX_ROWS { 16 } else { 8 };
         Self {
-            queues: repeat(rows, || Fifo::new(DEPTH)),
-            halfway: (rows > 1).then(Reg::default),
+            queues: repeat(rows, || Fifo::new(depth)),
+            gone: (rows > 1).then(Reg::default),
+            depth,
             ..Self::default()
         }
     }
@@ -44,19 +49,23 @@ impl Logic for Backlog {
         let (step, level) = (self.step.val(), self.queues[0].level.val());
         let (ready, oldest) = (self.queues[0].push.ready.val(), self.queues[0].pop.offered());
         assert!(!step.valid || ready, "there is room for what has been read");
-        self.has_room.next = ready && !(step.valid && level == DEPTH as u64 - 1);
+        self.has_room.next = ready && !(step.valid && level == self.depth as u64 - 1);
         self.idle.next = !step.valid && !level.any() && !oldest.valid;
 
         let (mut row, mut ends) = (oldest.data, true);
-        if let Some(halfway) = &mut self.halfway {
-            let second = self.queues[1].pop.data.val();
-            if halfway.q() || !oldest.data.destination.matters() {
-                row = second;
-            } else {
-                ends = !second.destination.matters();
+        if let Some(gone) = &mut self.gone {
+            let wanted: RowMask =
+                self.queues.iter().mask(|it| it.pop.data.val().destination.matters());
+            let left = wanted & !gone.q();
+            let next = lowest_one(left);
+            for r in 1..self.queues.len() {
+                if next.get_bit(r) {
+                    row = self.queues[r].pop.data.val();
+                }
             }
+            ends = next == left;
             if oldest.valid && self.rows.ready.val() {
-                halfway.set(!ends);
+                gone.set(if ends { 0.into() } else { gone.q() | next });
             }
         }
         self.rows.offer(oldest.valid, row);

@@ -1,6 +1,7 @@
 //! The unit's side of the cores' register files.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::config::MAX_CORES;
 use tesla_isa::pipes::Pipe;
 use tesla_isa::{Config, Unit};
 
@@ -12,7 +13,7 @@ use crate::types::{CoreIndex, WarpIndex, core_of_warp};
 
 /// A collector and a write-back stage for each of the unit's ports.
 ///
-/// A port moves one row a clock each way, so sixteen lanes need one for each of two cores. Their
+/// A port moves one row a clock each way, so more than eight lanes need one for each core. Their
 /// instructions go on in the order of their issue, and all else finds its port by its warp.
 #[derive(LogicBlock, Part)]
 pub struct CorePorts {
@@ -35,7 +36,7 @@ pub struct CorePorts {
 
     collectors: Vec<Collector>,
     write_backs: Vec<WriteBack>,
-    /// With two ports: that of each instruction in the collectors,
+    /// With several ports: that of each instruction in the collectors,
     order: Option<Fifo<Shader, CoreIndex>>,
     /// and that of each operand's last lookup.
     looked_at: [Reg<Shader, CoreIndex>; 2],
@@ -50,7 +51,7 @@ impl CorePorts {
         Self {
             ports: repeat(ports, || PipePort::new(pipe)),
             from_chip: repeat(ports, Receiver::default),
-            collectors: repeat(ports, || Collector::with_rows(4, rows)),
+            collectors: repeat(ports, || Collector::with_rows(&[1, 4], &[rows; 2])),
             write_backs: repeat(ports, || WriteBack::new(config)),
             order: (ports > 1).then(|| Fifo::new(ports * QUEUE)),
             rows,
@@ -80,24 +81,25 @@ impl CorePorts {
         self.jobs.offer(job.valid, job.data);
 
         if let Some(order) = &mut self.order {
-            let (first, second) = (self.ports[0].dispatch.val(), self.ports[1].dispatch.val());
-            assert!(!(first.valid && second.valid), "one core issues at a time");
-            order.push.offer(first.valid || second.valid, second.valid.cast());
+            let issuing: Bits<MAX_CORES> = self.ports.iter().mask(|port| port.dispatch.val().valid);
+            assert!(issuing == lowest_one(issuing), "one core issues at a time");
+            order.push.offer(issuing.any(), encode(issuing));
             order.pop.accept(self.jobs.fire());
         }
     }
 
     /// Looks rows of one operand up.
     fn look_up(&mut self, operand: usize) {
-        let Maybe { valid, data: Lookup { warp, row } } = self.lookups[operand].val();
+        let Maybe { valid, data: Lookup { warp, rows: wanted } } = self.lookups[operand].val();
         let owner = core_of_warp(warp, self.ports.len());
         if valid {
             self.looked_at[operand].set(owner);
         }
         let mut rows = Rows::default();
         for (p, collector) in self.collectors.iter_mut().enumerate() {
-            collector.lookups[operand].next = Maybe::new(valid && owner == p as u64, row);
             for r in 0..self.rows {
+                collector.lookups[2 * r + operand].next =
+                    Maybe::new(valid && owner == p as u64, wanted[r]);
                 if p == 0 || self.looked_at[operand].q() == p as u64 {
                     rows[r] = collector.operands[2 * r + operand].val();
                 }

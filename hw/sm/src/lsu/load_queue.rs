@@ -1,10 +1,11 @@
 //! Loads, atomics and texture fetches in flight.
 
 use tesla_hdl::prelude::*;
+use tesla_isa::Config;
 use tesla_memory::link::{Response, Sector, Tag};
 
-use super::records::{Destination, Loaded, Step, StepRow};
-use crate::types::LANES;
+use super::records::{Destination, Loaded, Step, StepRow, rows_of};
+use crate::types::{BEATS, LANES};
 
 /// The most transactions in flight: one for each tag that the memory port leaves to a client.
 pub const TAGS: usize = 64;
@@ -23,6 +24,8 @@ pub fn waiting_steps(sectors: usize) -> usize {
 ///
 /// A transaction is sent only when its sectors fit in a ring, so a response never has to wait. Its
 /// tag is its place there. A ring with more sectors than there are tags gives them out in twos or fours.
+///
+/// In a unit of 32 lanes the ring has four banks, so that a step reads all of its transaction at once.
 #[derive(LogicBlock, Part)]
 pub struct LoadQueue {
     /// The shader clock.
@@ -45,7 +48,7 @@ pub struct LoadQueue {
     pub results: Sender<Loaded>,
 
     waiting: Fifo<Shader, Waiting>,
-    ring: Ram<Shader, Sector, 8>,
+    ring: Vec<Ram<Shader, Sector, 8>>,
     /// The sectors given out so far, each with its transaction's last step, and those taken back.
     head: Reg<Shader, RingIndex>,
     tail: Reg<Shader, RingIndex>,
@@ -65,18 +68,21 @@ struct Waiting {
     empty: bool,
     /// Its sector within the transaction.
     sector: Bits<2>,
-    /// Each lane's word within the sector.
+    /// If the ring has banks: the one that has each lane's sector.
+    banks: Array<Bits<2>, LANES>,
+    /// Each lane's word within its sector.
     words: Array<Bits<3>, LANES>,
     /// The transaction's sectors if this is its last step, else none.
     frees: Bits<3>,
 }
 
 impl LoadQueue {
-    /// A queue with a ring of this many sectors: a power of two from 4 to 256.
-    pub fn new(sectors: usize) -> Self {
+    /// A queue with a ring of `load_sectors` sectors.
+    pub fn new(config: &Config) -> Self {
+        let (sectors, banks) = (config.load_sectors, if rows_of(config) == BEATS { 4 } else { 1 });
         Self {
             waiting: Fifo::new(waiting_steps(sectors)),
-            ring: Ram::new(sectors),
+            ring: repeat(banks, || Ram::new(sectors / banks)),
             spare: Reg::reset_to(sectors.to_bits()),
             capacity: sectors,
             ..Self::default()
@@ -90,6 +96,7 @@ impl Logic for LoadQueue {
         let capacity = self.capacity as u64;
         let grain = self.capacity.div_ceil(TAGS) as u64;
         let shift = grain.ilog2() as u64;
+        let (last_bank, bank_shift) = (self.ring.len() as u64 - 1, self.ring.len().ilog2() as u64);
         let (head, tail, spare) = (self.head.q(), self.tail.q(), self.spare.q());
         self.empty.next = spare == capacity;
         self.tag.next = head >> shift;
@@ -106,6 +113,8 @@ impl Logic for LoadQueue {
             destination,
             empty: !lanes.any(),
             sector,
+            banks: addresses
+                .map(|it| (head.resize::<2>() + (it.get_bits::<2>(5) & extra_sectors)) & last_bank),
             words: addresses.map(|address| address.get_bits(2)),
             frees: if ends_pass { sectors.resize() } else { 0.into() },
         };
@@ -118,7 +127,14 @@ impl Logic for LoadQueue {
         // A sector arrives.
         let Maybe { valid: arrives, data: response } = self.response.val();
         let first: RingIndex = response.tag << shift;
-        self.ring.write(arrives, first + response.sector.resize(), response.data);
+        let place = (first + response.sector.resize::<8>()) & (capacity - 1);
+        for (b, bank) in self.ring.iter_mut().enumerate() {
+            bank.write(
+                arrives && place & last_bank == b as u64,
+                place >> bank_shift,
+                response.data,
+            );
+        }
         let mut flags = self.arrived.q();
         if arrives && response.last {
             flags = flags | one_hot(response.tag.resize::<6>());
@@ -131,7 +147,11 @@ impl Logic for LoadQueue {
         self.reading.push.offer(self.waiting.pop.valid.val() && answered, oldest);
         self.waiting.pop.accept(answered && self.reading.push.ready.val());
         let leaves = self.reading.push.fire();
-        self.ring.read(leaves, tail + oldest.sector.resize::<8>());
+        for (b, bank) in self.ring.iter_mut().enumerate() {
+            let ahead = b.to_bits::<2>() - tail.resize::<2>();
+            let wanted = if last_bank == 0 { oldest.sector } else { ahead };
+            bank.read(leaves, ((tail + wanted.resize::<8>()) & (capacity - 1)) >> bank_shift);
+        }
         /// What is spare after this clock if no transaction takes its sectors, and if one does.
         let (mut regained, mut spent) = (spare, spare - sectors);
         if leaves {
@@ -146,9 +166,16 @@ impl Logic for LoadQueue {
         self.arrived.set(flags & (u64::MAX >> (TAGS as u64 - capacity / grain)));
         self.spare.set((if takes { spent } else { regained }) & (2 * capacity - 1));
 
-        // A clock later, each lane picks its word of the sector.
+        // A clock later, each lane picks its word.
         let read = self.reading.pop.data.val();
-        let words = read.words.map(|word| self.ring.data()[word.index()]);
+        let mut words = Sector::default();
+        for (b, bank) in self.ring.iter().enumerate() {
+            for lane in 0..LANES {
+                if b == 0 || read.banks[lane] == b as u64 {
+                    words[lane] = bank.data()[read.words[lane].index()];
+                }
+            }
+        }
         let loaded = Loaded { destination: read.destination, words };
         self.results.offer(self.reading.pop.valid.val(), loaded);
         self.reading.pop.accept(self.results.ready.val());

@@ -2,8 +2,10 @@
 
 mod address;
 mod backlog;
+mod classifier;
 mod coalescer;
 mod core_ports;
+mod fetches;
 mod l1;
 mod load_queue;
 mod off_chip;
@@ -11,20 +13,25 @@ mod on_chip;
 mod records;
 mod shared;
 mod shared_atomics;
+mod shuffle;
 mod splitter;
+mod step_row;
 mod stepper;
+mod tiles;
 mod window;
 mod write_back;
 
 use tesla_hdl::prelude::*;
 use tesla_isa::pipes::Pipe;
 use tesla_isa::{Config, Unit};
+use tesla_memory::fetch::FetchPort;
 use tesla_memory::link::{Request, Response, SmIndex};
 use tesla_vocabulary::Space;
 
 use address::AddressUnit;
 pub use coalescer::{Coalescer, Demand, Transaction};
 use core_ports::CorePorts;
+use fetches::FetchArbiter;
 use l1::L1Cache;
 use off_chip::OffChip;
 use on_chip::OnChip;
@@ -63,9 +70,9 @@ pub struct LsuEvents {
     pub l1_miss: bool,
 }
 
-/// Performs loads, stores, atomics, texture fetches and outputs in the order of their issue.
+/// Performs loads, stores, atomics, shuffles, texture fetches and outputs in the order of their issue.
 ///
-/// Shader domain; eight or sixteen lanes a clock on the chip, and eight in memory. Each subwarp is served in
+/// Shader domain; 8, 16 or 32 lanes a clock on the chip, and eight in memory. Each subwarp is served in
 /// passes: one for each memory transaction, round of shared-memory banks or constant word. What
 /// waits for an answer from memory does so in a queue of its own, so that later accesses go on.
 #[derive(LogicBlock, Part)]
@@ -79,10 +86,11 @@ pub struct LoadStoreUnit {
     /// Empties the L1 cache.
     pub invalidate: Signal<In, bool>,
 
-    /// The cores. It reads addresses, and data to store, atomics' operands or coordinates.
-    pub port: PipePort,
-    /// The second core, if it has a port of its own.
-    pub second_port: Option<PipePort>,
+    /// One for each core, or with eight lanes one for all. It reads addresses, and data to store,
+    /// atomics' operands or coordinates.
+    pub ports: Vec<PipePort>,
+    /// The RT core, if there is one.
+    pub fetches: Option<FetchPort>,
 
     /// A lookup in the constant cache.
     pub constant_load: Sender<CacheOffset>,
@@ -105,18 +113,19 @@ pub struct LoadStoreUnit {
     pub pass: Signal<Out, Maybe<PassEvent>>,
 
     cores: CorePorts,
-    addresses: AddressUnit,
-    splitter: Splitter,
-    stepper: Stepper,
+    addresses: Box<AddressUnit>,
+    splitter: Box<Splitter>,
+    stepper: Box<Stepper>,
     /// Parts the stages that cut an access from those that may have to wait.
-    steps: Slice<Shader, Step>,
+    steps: Box<Slice<Shader, Step>>,
     /// With generic addresses: the space of the last step, unless that ended its instruction.
     open_space: Option<Reg<Shader, Maybe<Space>>>,
-    l1: Option<L1Cache>,
+    fetch_arbiter: Option<FetchArbiter>,
+    l1: Option<Box<L1Cache>>,
     /// With an L1 cache: the step that goes next has begun, so none of the cache's own may go first.
     begun: Option<Reg<Shader, bool>>,
-    on_chip: OnChip,
-    off_chip: OffChip,
+    on_chip: Box<OnChip>,
+    off_chip: Box<OffChip>,
 }
 
 impl LoadStoreUnit {
@@ -124,18 +133,19 @@ impl LoadStoreUnit {
     pub fn new(config: &Config) -> Self {
         let (pipe, has_l1) = (Pipe::of(Unit::Lsu), config.l1_bytes > 0);
         Self {
-            port: PipePort::new(pipe),
-            second_port: (pipe.ports(config) > 1).then(|| PipePort::new(pipe)),
+            ports: repeat(pipe.ports(config), || PipePort::new(pipe)),
+            fetches: config.rt_core.then(FetchPort::default),
+            fetch_arbiter: config.rt_core.then(FetchArbiter::default),
             records: config.has_graphics().then(RecordPort::default),
             cores: CorePorts::new(config),
-            addresses: AddressUnit::new(config),
-            splitter: Splitter::new(config),
-            stepper: Stepper::new(config),
+            addresses: Box::new(AddressUnit::new(config)),
+            splitter: Box::new(Splitter::new(config)),
+            stepper: Box::new(Stepper::new(config)),
             open_space: config.generic_addresses.then(Reg::default),
-            l1: has_l1.then(|| L1Cache::new(config)),
+            l1: has_l1.then(|| Box::new(L1Cache::new(config))),
             begun: has_l1.then(Reg::default),
-            on_chip: OnChip::new(config),
-            off_chip: OffChip::new(config),
+            on_chip: Box::new(OnChip::new(config)),
+            off_chip: Box::new(OffChip::new(config)),
             ..Self::default()
         }
     }
@@ -153,6 +163,12 @@ impl Logic for LoadStoreUnit {
             l1.launch.next = self.launch.val();
             l1.invalidate.next = self.invalidate.val();
             l1.steps.offer(next.valid, step);
+            if let (Some(port), Some(arbiter)) = (&mut self.fetches, &mut self.fetch_arbiter) {
+                connect(&mut port.request, &mut arbiter.fetches);
+                arbiter.draining.next = valid && held;
+                arbiter.steps.offer(next.valid, step);
+                connect(&mut arbiter.merged, &mut l1.steps);
+            }
             l1.request.next = self.off_chip.requests.data.val();
             next = l1.onward.offered();
             own = l1.own.offered();
@@ -161,6 +177,9 @@ impl Logic for LoadStoreUnit {
         if let Some(l1) = &mut self.l1 {
             l1.onward.accept(taken);
             taken = l1.steps.ready.val();
+        }
+        if let Some(arbiter) = &self.fetch_arbiter {
+            taken = arbiter.steps.ready.val();
         }
         self.steps.pop.accept(taken && !held);
         if let Some(space) = &mut self.open_space {
@@ -178,9 +197,8 @@ impl Logic for LoadStoreUnit {
 impl LoadStoreUnit {
     /// The stages from the cores to the steps.
     fn cut_accesses(&mut self) {
-        connect(&mut self.cores.ports[0], &mut self.port);
-        if let Some(port) = &mut self.second_port {
-            connect(&mut self.cores.ports[1], port);
+        for (inner, port) in self.cores.ports.iter_mut().zip(&mut self.ports) {
+            connect(inner, port);
         }
         self.addresses.index.next = self.index.val();
         self.addresses.launch.next = self.launch.val();
@@ -250,6 +268,9 @@ impl LoadStoreUnit {
         self.on_chip.constant_word.next = self.constant_word.val();
         if let (Some(port), Some(records)) = (&mut self.records, &mut self.on_chip.records) {
             connect(records, port);
+        }
+        if let (Some(port), Some(fetched)) = (&mut self.fetches, &self.on_chip.fetched) {
+            port.answer.next = fetched.val();
         }
         connect(&mut self.off_chip.requests, &mut self.requests);
         self.off_chip.response.next = self.response.val();

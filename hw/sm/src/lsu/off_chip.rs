@@ -10,8 +10,8 @@ use tesla_memory::link::{
 use tesla_vocabulary::Geometry;
 
 use super::load_queue::LoadQueue;
-use super::records::{Loaded, Step, WarpAccess, bits_of};
-use crate::types::LANES;
+use super::records::{Loaded, Step, WarpAccess, bits_of, rows_of};
+use crate::types::{BEATS, LANES};
 
 /// Turns steps into requests, one a clock.
 ///
@@ -45,6 +45,8 @@ pub struct OffChip {
     /// What earlier steps have put into the next request.
     gathered: Reg<Shader, MaskedSector>,
     writes_in_flight: Reg<Shader, Bits<8>>,
+    /// The rows of a step that can have words to store.
+    rows: usize,
     /// By the coalescing rule, threads can store to parts of one word.
     shares_words: bool,
 }
@@ -62,7 +64,8 @@ impl OffChip {
     /// The path, with the configuration's room for loads in flight.
     pub fn new(config: &Config) -> Self {
         Self {
-            loads: LoadQueue::new(config.load_sectors),
+            loads: LoadQueue::new(config),
+            rows: if rows_of(config) == BEATS { BEATS } else { 1 },
             shares_words: config.segment_coalescing || config.warp_coalescing,
             ..Self::default()
         }
@@ -78,7 +81,10 @@ impl Logic for OffChip {
         let WarpAccess { kind, output, tag, .. } = step.access;
         self.stores_done.next = !in_flight.any();
 
-        let packed = pack(step, self.gathered.q(), self.shares_words);
+        let mut packed = self.gathered.q();
+        for row in 0..self.rows {
+            packed = pack(step, row, packed, self.shares_words);
+        }
         let leader: SectorAddress = step.leader.get_bits(5);
         let first_sector = leader & !step.extra_sectors.resize();
         let last_axis: Bits<2> = match geometry {
@@ -142,12 +148,12 @@ impl Logic for OffChip {
 
 /// The crossbar from lanes to the words of a sector.
 ///
-/// It adds a step's data to what earlier steps have put in. Where lanes meet in a byte, the highest
+/// It adds a row's data to what has been put in so far. Where lanes meet in a byte, the highest
 /// wins. Unless the coalescing rule `shares_words` among threads, a lane replaces a whole word. The
 /// second operands of a compare-and-swap go to the sector's other half, where they do not count.
 #[hdl_fn]
-fn pack(step: Step, earlier: MaskedSector, shares_words: bool) -> MaskedSector {
-    let row = step.rows[0];
+fn pack(step: Step, number: usize, earlier: MaskedSector, shares_words: bool) -> MaskedSector {
+    let row = step.rows[number];
     let mut sector = earlier;
     for lane in 0..LANES {
         let word: Bits<3> = row.addresses[lane].get_bits(2);

@@ -1,15 +1,17 @@
-//! The steps that are answered in one clock: those on the banks or on a constant, and the ends of stores.
+//! The steps that are answered in one clock: those on the banks or a constant, exchanges, and the ends of stores.
 
 use tesla_hdl::prelude::*;
 use tesla_isa::pipes::Pipe;
 use tesla_isa::{Config, Unit};
 use tesla_memory::batch::Fill;
+use tesla_memory::fetch::Fetched;
 use tesla_vocabulary::Space;
 
 use super::backlog::Backlog;
-use super::records::{Destination, Loaded, MAX_ROWS, Step, StepRow, rows_of};
+use super::records::{Destination, Loaded, MAX_ROWS, Rows, Step, StepRow, rows_of};
 use super::shared::{RowAccess, SharedMemory, WordAccess};
 use super::shared_atomics::SharedAtomics;
+use super::tiles::{TileBuffer, TileRead};
 use crate::attributes::RecordRead;
 use crate::front::CacheOffset;
 use crate::types::{Row, core_of_warp};
@@ -48,11 +50,16 @@ pub struct OnChip {
     pub idle: Signal<Out, bool>,
     /// With graphics: the way to the batches' records.
     pub records: Option<RecordPort>,
+    /// With an RT core: what it has read.
+    pub fetched: Option<Signal<Out, Maybe<Fetched>>>,
 
     shared: SharedMemory,
     /// With shared atomics: one for each row.
     atomics: Vec<SharedAtomics>,
     reading: Delay<Shader, Reading>,
+    /// With shuffles or `match`: their results, which pass the banks by.
+    exchanged: Option<Delay<Shader, Rows>>,
+    tiles: Option<TileBuffer>,
     backlogs: Vec<Backlog>,
     rows: usize,
 }
@@ -71,7 +78,10 @@ impl OnChip {
         Self {
             results: repeat(ports, Sender::default),
             records: config.has_graphics().then(RecordPort::default),
+            fetched: config.rt_core.then(Signal::default),
             shared: SharedMemory::new(config),
+            exchanged: (config.shuffles || config.warp_match).then(Delay::default),
+            tiles: config.matrix_loads.then(TileBuffer::default),
             atomics: repeat(atomics, || SharedAtomics::new(config)),
             backlogs: repeat(ports, || Backlog::new(rows)),
             rows,
@@ -97,6 +107,11 @@ impl OnChip {
                 writes = true;
             }
         }
+        if self.fetched.is_some() && rows[0].destination.fetch {
+            // The second row reads the sector after the first's.
+            rows[1].lanes = rows[0].lanes;
+            rows[1].addresses = rows[0].addresses.map(|address| address | 32);
+        }
         self.shared.read.next = goes && !writes;
         self.shared.write.next = goes && writes;
 
@@ -109,7 +124,9 @@ impl OnChip {
                 self.shared.write.next = false;
                 rows[0].lanes = lanes;
                 rows[0].addresses = words.map(|word| word.resize::<17>() << 2);
-                rows[1].lanes = 0.into();
+                for r in 1..self.rows {
+                    rows[r].lanes = 0.into();
+                }
             }
         }
         for (r, port) in self.shared.rows.iter_mut().enumerate() {
@@ -119,16 +136,31 @@ impl OnChip {
 
     /// Queues the words that were read in the last clock, for the port that has their warp.
     fn queue_words(&mut self) {
-        let Maybe { valid, data: Reading { destinations, constant } } = self.reading.q();
-        let loaded: Array<Loaded, MAX_ROWS> = Array::from_fn(|r| {
-            if r < self.rows {
-                let read = self.shared.words[r].val();
-                let words = read.map(|word| if constant { self.constant_word.val() } else { word });
-                Loaded { destination: destinations[r], words }
-            } else {
-                Loaded::default()
-            }
-        });
+        let Maybe { mut valid, data: Reading { destinations, constant } } = self.reading.q();
+        let read =
+            Rows::from_fn(
+                |r| if r < self.rows { self.shared.words[r].val() } else { Row::default() },
+            );
+        let mut words = read;
+        if constant {
+            words = Rows::from_fn(|_| Row::from_fn(|_| self.constant_word.val()));
+        }
+        if let Some(exchanged) = &self.exchanged {
+            words = if exchanged.q().valid { exchanged.q().data } else { words };
+        }
+        if let Some(tiles) = &mut self.tiles {
+            tiles.words.next = read;
+            words = if tiles.fragments.val().valid { tiles.fragments.val().data } else { words };
+        }
+        if let Some(fetched) = &mut self.fetched {
+            let Destination { fetch, register, .. } = destinations[0];
+            let answer = Fetched { tag: register.resize(), words: read.unpack() };
+            fetched.next = Maybe::new(valid && fetch, answer);
+            valid &= !fetch;
+        }
+
+        let loaded: Array<Loaded, MAX_ROWS> =
+            Array::from_fn(|r| Loaded { destination: destinations[r], words: words[r] });
         let owner = core_of_warp(destinations[0].tag.warp, self.backlogs.len());
         for (port, backlog) in self.backlogs.iter_mut().enumerate() {
             backlog.step.next = Maybe::new(valid && owner == port as u64, loaded);
@@ -154,7 +186,15 @@ impl Logic for OnChip {
         let waits = (constant && !self.constant_load.ready.val())
             || (access.in_memory() && !self.may_leave.val());
         self.steps.accept(room && !waits);
-        self.use_banks(step, goes && access.space == Space::Shared);
+        self.use_banks(step, goes && access.space == Space::Shared && !access.exchanges());
+        if let Some(exchanged) = &mut self.exchanged {
+            exchanged.set(Maybe::new(goes && access.exchanges(), step.rows.map(|row| row.data)));
+        }
+        if let Some(tiles) = &mut self.tiles {
+            let (lanes, transposed) = (step.rows[0].lanes, access.transposed);
+            let read = TileRead { lanes, first: !step.replay, transposed };
+            tiles.read.next = Maybe::new(goes && access.tiles, read);
+        }
 
         let destinations = step.rows.map(|row| row.destination);
         let has_result = self.steps.fire() && (0..self.rows).any(|r| destinations[r].matters());

@@ -1,19 +1,19 @@
 //! An access, as it is cut finer from stage to stage.
 
 use tesla_hdl::prelude::*;
-use tesla_isa::config::MAX_LANES;
+use tesla_isa::config::MAX_LOAD_STORE_LANES;
 use tesla_isa::{Config, WARP_SIZE};
 use tesla_memory::link::{SampleKind, SectorAddress};
-use tesla_vocabulary::{Atomic, Caching, Geometry, Op, Space};
+use tesla_vocabulary::{Atomic, Caching, Geometry, Space};
 
-use crate::collector::{Job, RowAddress};
+use crate::collector::RowAddress;
 use crate::types::{
-    BEATS, Beat, Dispatch, LANE_BITS, LANES, LaneMask, Mask, Physical, Row, ScoreboardTag,
-    WarpIndex, lanes_of,
+    BEATS, Beat, LANE_BITS, LANES, LaneMask, Mask, Physical, Row, ScoreboardTag, WarpIndex,
+    lanes_of,
 };
 
 /// The most rows of threads that the unit takes in a clock.
-pub const MAX_ROWS: usize = MAX_LANES / LANES;
+pub const MAX_ROWS: usize = MAX_LOAD_STORE_LANES / LANES;
 
 /// A word for each of those threads.
 pub type Rows = Array<Row, MAX_ROWS>;
@@ -32,13 +32,13 @@ pub fn beats_of(config: &Config) -> usize {
     if config.warp_coalescing { BEATS } else { BEATS / 2 }
 }
 
-/// A row of an operand, in the collector that has a warp's instructions.
+/// Rows of an operand, in the collector that has a warp's instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
 pub struct Lookup {
     /// The warp.
     pub warp: WarpIndex,
-    /// The row.
-    pub row: RowAddress,
+    /// One for each of the unit's rows of lanes.
+    pub rows: Array<RowAddress, MAX_ROWS>,
 }
 
 /// What all parts of one instruction have in common.
@@ -66,6 +66,16 @@ pub struct WarpAccess {
     pub kind: SampleKind,
     /// It is an `out`: a store to the TPC, whose space counts as the global one.
     pub output: bool,
+    /// It is a shuffle. Each address is four times the thread to read from.
+    pub shuffle: bool,
+    /// It is a `match`. The addresses are the values to compare.
+    pub compares: bool,
+    /// It is an `ldmatrix`: a load of 16 bytes for each row of `last_word` tiles and one more.
+    pub tiles: bool,
+    /// Those are transposed.
+    pub transposed: bool,
+    /// If the chip has shuffles or `ldmatrix`: the threads that take part.
+    pub members: Mask,
     /// How a load uses the L1 cache.
     pub caching: Caching,
     /// The base-2 logarithm of its bytes.
@@ -92,6 +102,17 @@ impl WarpAccess {
         self.sample || self.output
     }
 
+    /// Its threads get their results from each other. Its space counts as the shared one.
+    pub fn exchanges(self) -> bool {
+        self.shuffle || self.compares
+    }
+
+    /// It is a wide load or store of shared memory. A unit of 32 lanes serves that in phases: all
+    /// words of half the warp at a time, or of a quarter.
+    pub fn has_phases(self) -> bool {
+        self.space == Space::Shared && !self.atomic && self.width > 2
+    }
+
     /// It changes memory.
     pub fn writes(self) -> bool {
         self.store || self.atomic
@@ -106,45 +127,6 @@ impl WarpAccess {
         let last_step = if space == Space::Global { self.last_step } else { elsewhere };
         WarpAccess { space, last_step, ..self }
     }
-}
-
-/// Describes an instruction to the later stages.
-///
-/// The fields for a feature that the chip lacks are constant, and with them all that they steer.
-#[hdl_fn]
-pub fn classify(job: Job, has_atomics: bool, has_textures: bool, has_graphics: bool) -> WarpAccess {
-    let Dispatch { op, tag, modifiers, d, b_extra, .. } = job.instruction;
-    let fence = op == Op::Membar;
-    let kind = match op {
-        Op::Smp if has_graphics => SampleKind::Derived,
-        Op::Smpb if has_graphics => SampleKind::Biased,
-        Op::Smpl if has_graphics => SampleKind::Explicit,
-        _ => SampleKind::Fetch,
-    };
-    let sample = has_textures && (op == Op::Tex || kind != SampleKind::Fetch);
-    let (atomic, output) = (has_atomics && op == Op::Atom, has_graphics && op == Op::Out);
-    let space = if fence || sample || output { Space::Global } else { modifiers.space };
-    let last_word = extra_words(modifiers.width);
-    let global = WarpAccess {
-        tag,
-        slot: job.slot,
-        space: Space::Global,
-        store: op == Op::St || fence || output,
-        fence,
-        atomic,
-        operation: if has_atomics { modifiers.atomic } else { Atomic::default() },
-        sample,
-        geometry: if has_textures { modifiers.geometry } else { Geometry::default() },
-        kind,
-        output,
-        caching: modifiers.caching,
-        width: modifiers.width,
-        last_word,
-        last_step: last_word | b_extra,
-        signed: modifiers.signed,
-        d,
-    };
-    global.within(space)
 }
 
 /// The words after the first in an access of 2 to the power of `width` bytes.
@@ -213,17 +195,19 @@ pub struct Pass {
     pub access: WarpAccess,
     /// The subwarp's first beat.
     pub beat: Beat,
-    /// The threads. None only in a last pass, which then just ends the instruction.
+    /// The threads. There may be none in a phase, or in a last pass that just ends the instruction.
     pub threads: Mask,
     /// The low bits of each one's address.
     pub addresses: Array<ShortAddress, WARP_SIZE>,
     /// All of the first one's.
     pub leader: Word,
-    /// The word of a wide access. A global pass and an atomic have all of them.
+    /// The word of a wide access, or its phase. A global pass and an atomic have all words.
     pub word: Bits<2>,
+    /// It is that phase's last pass.
+    pub ends_phase: bool,
     /// The transaction's sectors less one.
     pub extra_sectors: Bits<2>,
-    /// The subwarp has had a pass for this word in this space before.
+    /// The subwarp has had a pass for this word or phase in this space before.
     pub replay: bool,
     /// It is the instruction's last.
     pub last: bool,
@@ -249,13 +233,13 @@ pub struct StepRow {
 pub struct Step {
     /// The instruction.
     pub access: WarpAccess,
-    /// The threads. In memory only the first row has any, and they are all in one sector.
+    /// The threads. In memory they are all in one quarter of the warp.
     pub rows: Array<StepRow, MAX_ROWS>,
-    /// The address of the word for the pass's first thread.
+    /// The address of the word for the pass's first thread; in a `match`, the pass's threads.
     pub leader: Word,
     /// The transaction's sectors less one.
     pub extra_sectors: Bits<2>,
-    /// Which of them these lanes are in.
+    /// Which of them the first of these lanes is in.
     pub sector: Bits<2>,
     /// The steps that these lanes have had in the pass.
     pub count: Bits<2>,
@@ -305,6 +289,8 @@ pub struct Destination {
     pub last: bool,
     /// Where the words are from.
     pub route: Route,
+    /// They are for the RT core, and `register` is its tag.
+    pub fetch: bool,
     /// The register.
     pub register: Physical,
     /// The quarter of the warp.

@@ -2,7 +2,7 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_isa::config::MAX_LANES;
+use tesla_isa::config::MAX_LOAD_STORE_LANES;
 use tesla_memory::batch::Fill;
 
 use super::records::{MAX_ROWS, bits_of, rows_of};
@@ -25,11 +25,11 @@ pub struct WordAccess {
 /// What a row of lanes asks.
 pub type RowAccess = Array<Maybe<WordAccess>, LANES>;
 /// What all lanes ask.
-type Lanes = Array<Maybe<WordAccess>, MAX_LANES>;
+type Lanes = Array<Maybe<WordAccess>, MAX_LOAD_STORE_LANES>;
 
 /// Word-interleaved banks behind two crossbars.
 ///
-/// Shader domain; one or two rows of lanes a clock. A read's words follow one clock later, and hold
+/// Shader domain; up to four rows of lanes a clock. A read's words follow one clock later, and hold
 /// until the next read. No two lanes may want one bank, unless they read the same word. With
 /// `warp_coalescing` they may also write the same word, and the highest lane wins each byte.
 #[derive(LogicBlock, Part)]

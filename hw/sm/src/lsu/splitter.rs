@@ -5,13 +5,15 @@ use tesla_isa::{Config, WARP_SIZE};
 use tesla_vocabulary::{Atomic, Space};
 
 use super::coalescer::{Coalescer, Demand, Transaction};
-use super::records::{Pass, ShortAddress, Subwarp, WarpAccess, beats_of, first_beat, threads_of};
-use crate::types::{LANES, LaneMask, Mask};
+use super::records::{
+    Pass, ShortAddress, Subwarp, WarpAccess, beats_of, first_beat, rows_of, threads_of,
+};
+use crate::types::{BEATS, LANES, LaneMask, Mask};
 
 /// Gives passes, each for the first thread not yet served and all that can go with it.
 ///
 /// A group of threads takes two clocks. The first finds the leader, and who is within its 256 bytes;
-/// the second needs only the low bits.
+/// the second needs only the low bits. A unit of 32 lanes does both in one clock.
 ///
 /// | Access | With the first thread go |
 /// |---|---|
@@ -23,9 +25,11 @@ use crate::types::{LANES, LaneMask, Mask};
 /// | global atomic | the first for each other word of its sector, or half sector if it compares |
 /// | texture | all in its quarter of the warp that have its descriptor |
 /// | output | all in its quarter of the warp |
+/// | shuffle | all whose sources are in the rows that are looked up with its own |
+/// | match | all that have its value |
 ///
-/// Outside global memory, each word of a wide load or store is a pass of its own. The threads of a
-/// generic access are served space by space.
+/// Outside global memory, each word of a wide load or store is a pass of its own, unless the access
+/// goes in phases. The threads of a generic access are served space by space.
 #[derive(LogicBlock, Part)]
 pub struct Splitter {
     /// The shader clock.
@@ -37,13 +41,15 @@ pub struct Splitter {
 
     stage: Slice<Shader, Subwarp>,
     served: Reg<Shader, Mask>,
+    /// The word of a wide access, or its phase.
     word: Reg<Shader, Bits<2>>,
-    /// Valid in a group's second clock, and until its passes have gone.
-    found: Reg<Shader, Maybe<Found>>,
+    /// Valid in a group's second clock, if it has one, and until its passes have gone.
+    found: Option<Reg<Shader, Maybe<Found>>>,
     coalescer: Coalescer,
 
     /// Those of a subwarp.
     threads: usize,
+    rows: usize,
     banks: usize,
     has_global_atomics: bool,
     has_textures: bool,
@@ -64,7 +70,9 @@ impl Splitter {
     /// The splitter for the configuration's shared banks and features.
     pub fn new(config: &Config) -> Self {
         Self {
+            found: (rows_of(config) < BEATS).then(Reg::default),
             coalescer: Coalescer::new(config),
+            rows: rows_of(config),
             threads: beats_of(config) * LANES,
             banks: config.shared_banks,
             has_global_atomics: config.global_atomics,
@@ -116,19 +124,27 @@ impl Logic for Splitter {
         } else {
             (subwarp.access, subwarp.threads)
         };
-        let pending = threads & !self.served.q();
+        let (word, unserved) = (self.word.q(), threads & !self.served.q());
+        let phased = self.rows == BEATS && access.has_phases();
+        /// The threads that may go now.
+        let phase = if phased { threads_of_phase(access, word) } else { Mask::mask() };
+        let pending = unserved & phase;
         let global_atomic =
             self.has_global_atomics && access.atomic && access.space == Space::Global;
         let by_rows = self.has_textures && access.by_rows();
 
         // The first clock: the leader, who is near it, and who is first for each bank.
         let finding = self.compare(subwarp, pending, global_atomic);
-        if self.stage.pop.valid.val() && !self.found.q().valid {
-            self.found.set(Maybe::new(!skip, finding));
+        let mut found = Maybe::new(self.stage.pop.valid.val() && !skip, finding);
+        if let Some(kept) = &mut self.found {
+            if self.stage.pop.valid.val() && !kept.q().valid {
+                kept.set(Maybe::new(!skip, finding));
+            }
+            found = kept.q();
         }
 
         // The second: who has the leader's word or descriptor, and whom the coalescer picks.
-        let Found { leader, near, first_in_column } = self.found.q().data;
+        let Found { leader, near, first_in_column } = found.data;
         /// The low byte of the leader's address, and of the others' below a bit that says "not near".
         let leader_byte = leader & 0xff;
         let short: Array<Word, WARP_SIZE> =
@@ -138,7 +154,15 @@ impl Logic for Splitter {
         self.coalescer.demand.next =
             Demand { addresses: short, width, threads, pending, leader: leader_byte };
         /// The address bits that make a thread the leader's neighbour if they agree.
-        let telling: Word = if by_rows { 0x1e0.into() } else { 0x1fc.into() };
+        let telling: Word = if by_rows {
+            0x1e0.into()
+        } else if access.shuffle {
+            (4 * LANES * (BEATS - self.rows)).to_bits()
+        } else if access.compares {
+            0x1ff.into()
+        } else {
+            0x1fc.into()
+        };
         let alike: Mask = (0..self.threads).mask(|k| !((short[k] ^ leader_byte) & telling).any());
         let neighbours = pending & alike;
         let first_row = threads_of(LaneMask::mask(), first_beat(pending, self.threads / LANES));
@@ -156,16 +180,18 @@ impl Logic for Splitter {
         let (group, extra_sectors) = match access.space {
             _ if global_atomic => (first_in_column, 0.into()),
             _ if by_rows => (neighbours & first_row, access.last_word),
+            _ if access.exchanges() => (neighbours, extra_sectors),
             Space::Constant => (neighbours, extra_sectors),
             Space::Shared => (first_in_column | guests, extra_sectors),
             _ => (served, extra_sectors),
         };
 
-        // The group has a pass for each word.
-        let word = self.word.q();
-        let has_all_words = access.space == Space::Global || access.atomic;
+        // The group has a pass for each word. Every tile has one, even if no thread gives a row of it.
+        let has_all_words = access.space == Space::Global || access.atomic || phased;
         let last_word = has_all_words || word == access.last_word || !pending.any();
-        let last_pass = last_word && group == waiting;
+        let (ends_phase, has_more_tiles) =
+            (group == pending, access.tiles && word != access.last_word);
+        let last_pass = last_word && group == waiting && !has_more_tiles;
         let pass = Pass {
             access,
             beat,
@@ -173,22 +199,46 @@ impl Logic for Splitter {
             addresses: low,
             leader,
             word,
+            ends_phase: phased && ends_phase,
             extra_sectors,
-            replay: (self.served.q() & threads).any(),
+            replay: (self.served.q() & threads & phase).any() && !access.exchanges(),
             last: ends_warp && last_pass,
         };
-        self.passes.offer(self.found.q().valid, pass);
+        self.passes.offer(found.valid, pass);
         self.stage.pop.accept(skip || (self.passes.fire() && last_pass));
         if self.passes.fire() {
-            assert!(group.any() || pass.last, "only a last pass has no threads");
-            self.word.set(if last_word { 0.into() } else { word + 1 });
+            assert!(
+                group.any() || pass.last || phased,
+                "only a last pass or a phase has no threads"
+            );
+            self.word.set(if phased && (group != unserved || has_more_tiles) {
+                word + ends_phase
+            } else if last_word {
+                0.into()
+            } else {
+                word + 1
+            });
             if last_word {
                 // Only the bits that a subwarp needs are kept.
                 let so_far = (self.served.q() | group) & ((1u64 << self.threads) - 1);
-                self.found.d.next.valid = false;
+                if let Some(kept) = &mut self.found {
+                    kept.d.next.valid = false;
+                }
                 self.served.set(if last_pass { 0.into() } else { so_far });
             }
         }
+    }
+}
+
+/// The quarter of the warp that a phase of 16-byte words has, or the half for 8-byte ones.
+#[hdl_fn]
+fn threads_of_phase(access: WarpAccess, phase: Bits<2>) -> Mask {
+    if access.width == 4 {
+        threads_of(LaneMask::mask(), phase)
+    } else if phase.get_bit(0) {
+        0xffff_0000.into()
+    } else {
+        0xffff.into()
     }
 }
 

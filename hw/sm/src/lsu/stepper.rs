@@ -5,9 +5,11 @@ use tesla_isa::{Config, WARP_SIZE};
 use tesla_vocabulary::Space;
 
 use super::records::{
-    BankAddress, Destination, Lookup, MAX_ROWS, Pass, Route, Rows, ShortAddress, Step, StepRow,
-    WarpAccess, beats_of, first_beat, rows_of, thread, threads_of,
+    Lookup, MAX_ROWS, Pass, Rows, ShortAddress, Step, StepRow, WarpAccess, beats_of, first_beat,
+    rows_of, thread, threads_of,
 };
+use super::shuffle::pick;
+use super::step_row::{Share, addresses_in, row_of, with_data, word_offset};
 use crate::collector::RowAddress;
 use crate::types::{BEATS, Beat, LANE_BITS, LANES, LaneMask, Mask, Row, WarpIndex, lanes_of};
 
@@ -17,6 +19,9 @@ use crate::types::{BEATS, Beat, LANE_BITS, LANES, LaneMask, Mask, Row, WarpIndex
 /// has rows of lanes. A transaction takes the lanes that share a beat and a sector together. Each
 /// such group has a step for each register that it reads or writes, whichever are more. A shared
 /// atomic has two for each word: it reads them all, and then writes them.
+///
+/// A unit of 32 lanes takes fewer steps. A phase's words go side by side in its rows, and so do those
+/// of a global store. A load takes the lanes that share a beat together, whatever their sectors.
 #[derive(LogicBlock, Part)]
 pub struct Stepper {
     /// The shader clock.
@@ -46,27 +51,66 @@ pub struct Stepper {
     rows: usize,
     /// Those of a subwarp.
     beats: usize,
+    has_shuffles: bool,
 }
 
 impl Stepper {
     /// The stepper for the configuration's lanes and subwarps.
     pub fn new(config: &Config) -> Self {
-        Self { rows: rows_of(config), beats: beats_of(config), ..Self::default() }
+        let (rows, beats) = (rows_of(config), beats_of(config));
+        Self { rows, beats, has_shuffles: config.shuffles, ..Self::default() }
+    }
+}
+
+#[hdl_fn]
+impl Stepper {
+    /// What one row of lanes works on, if the first has this beat of the subwarp and this register.
+    fn share(&self, pass: Pass, place: Beat, register: Bits<2>, row: usize) -> Share {
+        let (access, number) = (pass.access, row.to_bits::<2>());
+        let plain = Share { beat: place, register, word: register & access.last_word, works: true };
+        let of_own_word = Share { register: number, word: number, ..plain };
+        if self.rows == BEATS && access.has_phases() && access.width == 4 {
+            Share { beat: pass.word, ..of_own_word }
+        } else if self.rows == BEATS && access.has_phases() {
+            let word = number & 1;
+            Share { beat: pass.word << 1 | number >> 1, register: word, word, works: true }
+        } else if !access.in_memory() {
+            Share { beat: place | number, ..plain }
+        } else if self.stores_all_words(access) {
+            Share { works: number <= access.last_word, ..of_own_word }
+        } else {
+            Share { works: row == 0, ..plain }
+        }
     }
 
-    /// A clock later, the rows have been looked up. They come in aligned pairs, if the unit has two.
-    #[hdl_fn]
+    /// Each row of lanes has one word of a wide store to global memory.
+    fn stores_all_words(&self, access: WarpAccess) -> bool {
+        self.rows == BEATS && access.space == Space::Global && access.store && !access.output
+    }
+
+    /// The row of the data operand that a row of lanes looks up. In a shuffle it is one of those
+    /// around the leader's source.
+    fn operand(&self, pass: Pass, share: Share, row: usize) -> RowAddress {
+        let source = pass.leader.get_bits::<2>(5) & (BEATS - self.rows) as u64 | row as u64;
+        let beat = if pass.access.shuffle { source } else { pass.beat | share.beat };
+        RowAddress { beat, slot: pass.access.slot, word: share.register }
+    }
+
+    /// A clock later, the rows have been looked up. The data of an exchange are its results.
     fn add_data(&mut self) {
         let Maybe { valid, data: step } = self.outgoing.pop.offered();
-        let operands = self.operands.val();
-        let is_odd = self.rows > 1 && step.rows[0].destination.beat.get_bit(0);
-        let rows: Array<StepRow, MAX_ROWS> = Array::from_fn(|row| {
-            if row < self.rows {
-                with_data(step.rows[row], if is_odd { operands[1] } else { operands[row] })
-            } else {
-                StepRow::default()
+        let (operands, mut rows) = (self.operands.val(), step.rows);
+        for row in 0..self.rows {
+            let mut data = operands[row];
+            if self.has_shuffles {
+                let picked = pick(operands, self.rows, rows[row].addresses);
+                data = if step.access.shuffle { picked } else { data };
             }
-        });
+            if step.access.compares {
+                data = Row::from_fn(|_| step.leader);
+            }
+            rows[row] = with_data(rows[row], data);
+        }
         self.steps.offer(valid, Step { rows, ..step });
         self.outgoing.pop.accept(self.steps.ready.val());
     }
@@ -86,9 +130,8 @@ impl Logic for Stepper {
         /// The first of the beats, within the subwarp.
         let place = if on_chip { progress } else { first_beat(remaining, self.beats) };
         let candidates = lanes_of(remaining, place);
-        /// Those of the next beat, if they come along.
-        let companions: LaneMask =
-            if self.rows > 1 && on_chip { lanes_of(remaining, place | 1) } else { 0.into() };
+        let has_companions =
+            on_chip && (1..self.rows).any(|row| lanes_of(remaining, place | row as u64).any());
         /// The step's register within an operand, and its word within what a thread addresses.
         let register = pass.word | count;
         let word = register & access.last_word;
@@ -97,42 +140,43 @@ impl Logic for Stepper {
         // Which lanes.
         let sectors = addresses_in(pass, place, word).map(|address| address.get_bits::<2>(5));
         let sector = sectors[lowest_index::<LANE_BITS, LANES>(candidates).index()];
-        let lanes = candidates & sectors.into_iter().mask(|it| on_chip || it == sector);
+        let any_sector = self.rows == BEATS && !access.writes();
+        let lanes =
+            candidates & sectors.into_iter().mask(|it| on_chip || any_sector || it == sector);
 
         // Whether these lanes are the last is found beside them, not after them.
-        let one_sector = access.by_rows() || !spans_sectors(remaining, pass.addresses, self.beats);
+        let one_sector =
+            any_sector || access.by_rows() || !spans_sectors(remaining, pass.addresses, self.beats);
         let one_beat = !(remaining >> LANES as u64 >> thread(place, 0)).any();
         let last_group =
             if on_chip { place == (self.beats - self.rows) as u64 } else { one_beat && one_sector };
-        let ends_group = count == access.last_step || !(candidates | companions).any();
+        let ends_group = count == access.last_step
+            || !(candidates.any() || has_companions)
+            || self.stores_all_words(access);
         let ends_pass = ends_group && last_group;
         let last = pass.last && ends_pass;
 
-        let rows: Array<StepRow, MAX_ROWS> = Array::from_fn(|row| {
-            if row < self.rows {
-                let (own, beat) = (if row == 0 { lanes } else { companions }, place | row as u64);
-                let addresses = addresses_in(pass, beat, word);
-                let is_last_row = if on_chip { row + 1 == self.rows } else { row == 0 };
-                let destination = Destination {
-                    tag: access.tag,
-                    last: last && is_last_row,
-                    route: route_of(access),
-                    register: access.d.data + word.resize(),
-                    beat: pass.beat | beat,
-                    lanes: if access.d.valid && !surplus { own } else { 0.into() },
-                    width: access.width,
-                    signed: access.signed,
-                    offsets: addresses.map(|address| address.resize()),
-                };
-                StepRow { destination, lanes: own, addresses, ..StepRow::default() }
+        let mut rows = Array::<StepRow, MAX_ROWS>::default();
+        let mut operands = Array::<RowAddress, MAX_ROWS>::default();
+        for row in 0..self.rows {
+            let share = self.share(pass, place, register, row);
+            let own: LaneMask = if !share.works {
+                0.into()
+            } else if on_chip && self.rows > 1 {
+                lanes_of(remaining, share.beat)
             } else {
-                StepRow::default()
-            }
-        });
+                lanes
+            };
+            let is_last_row = if on_chip { row + 1 == self.rows } else { row == 0 };
+            rows[row] = row_of(pass, share, own, row);
+            rows[row].destination.last = last && is_last_row;
+            operands[row] = self.operand(pass, share, row);
+        }
+        let leader = pass.leader | word_offset(access, word).resize::<32>();
         let step = Step {
             access,
             rows,
-            leader: pass.leader | word_offset(access, word).resize::<32>(),
+            leader: if access.compares { pass.threads } else { leader },
             extra_sectors,
             sector: sector & extra_sectors,
             count,
@@ -147,15 +191,15 @@ impl Logic for Stepper {
         self.current.pop.accept(self.outgoing.push.ready.val() && ends_pass);
         let (advance, warp) = (self.outgoing.push.fire(), access.tag.warp);
         self.credit.next = Maybe::new(advance && last, warp);
-        let row = RowAddress { beat: pass.beat | place, slot: access.slot, word: register };
-        self.lookup.next = Maybe::new(advance, Lookup { warp, row });
+        self.lookup.next = Maybe::new(advance, Lookup { warp, rows: operands });
         if advance {
             self.count.set(if ends_group { 0.into() } else { count + 1 });
             if ends_group {
                 // Only the bits that a subwarp needs are kept.
                 let all = (1u64 << (LANES * self.beats)) - 1;
                 let done = (self.done.q() | threads_of(lanes, place)) & all;
-                let next: Beat = if on_chip { progress + self.rows as u64 } else { 1.into() };
+                let stride = (self.rows % BEATS) as u64;
+                let next: Beat = if on_chip { progress + stride } else { 1.into() };
                 self.done.set(if ends_pass { 0.into() } else { done });
                 self.progress.set(if ends_pass {
                     0.into()
@@ -168,32 +212,6 @@ impl Logic for Stepper {
     }
 }
 
-#[hdl_fn]
-fn route_of(access: WarpAccess) -> Route {
-    if access.space == Space::Shared && !access.store { Route::Shared } else { Route::Plain }
-}
-
-/// The distance to a word of a wide access. A local word is a whole warp's width from the next.
-#[hdl_fn]
-fn word_offset(access: WarpAccess, word: Bits<2>) -> BankAddress {
-    let words: BankAddress = word.resize();
-    if access.space == Space::Local { words << 7 } else { words << 2 }
-}
-
-/// The addresses of this word, for a beat of the subwarp.
-#[hdl_fn]
-fn addresses_in(pass: Pass, beat: Beat, word: Bits<2>) -> Array<BankAddress, LANES> {
-    let beats: Array<Array<ShortAddress, LANES>, BEATS> = pass.addresses.cast();
-    let (own, offset) = (beats[beat.index()], word_offset(pass.access, word));
-    Array::from_fn(|lane| {
-        if pass.access.by_rows() {
-            concat(word, (4 * lane).to_bits::<5>())
-        } else {
-            own[lane].resize::<17>() | offset
-        }
-    })
-}
-
 /// The threads differ in one of the two address bits that pick a transaction's sector.
 #[hdl_fn]
 fn spans_sectors(threads: Mask, addresses: Array<ShortAddress, WARP_SIZE>, beats: usize) -> bool {
@@ -201,20 +219,4 @@ fn spans_sectors(threads: Mask, addresses: Array<ShortAddress, WARP_SIZE>, beats
         let set: Mask = (0..LANES * beats).mask(|k| addresses[k].get_bit(bit));
         (threads & set).any() && (threads & !set).any()
     })
-}
-
-/// A row with its data operand. A byte or a half is repeated to fill its word.
-#[hdl_fn]
-fn with_data(row: StepRow, operand: Row) -> StepRow {
-    let width = row.destination.width;
-    let data = operand.map(|word| {
-        let half = if width == 0 { word & 0xff | word << 8 } else { word };
-        if width < 2 { half & 0xffff | half << 16 } else { half }
-    });
-    let bytes = row.destination.offsets.map(|offset| match width.index() {
-        0 => bits::<4>(1) << offset,
-        1 => bits::<4>(3) << offset,
-        _ => bits::<4>(15),
-    });
-    StepRow { data, bytes, ..row }
 }

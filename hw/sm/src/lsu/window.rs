@@ -71,7 +71,7 @@ impl Viewpoint {
                 high: if launch.drawing { 0.into() } else { launch.shared_bytes.resize() },
                 fault: Fault::SharedAddress,
                 base: resources.shared.resize() << 4,
-                lenient: !access.writes(),
+                lenient: !access.writes() && !access.tiles,
                 ..plain
             },
             Space::Local => Window {

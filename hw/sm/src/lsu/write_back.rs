@@ -66,7 +66,7 @@ impl Logic for WriteBack {
             connect(results, push);
         }
         let held = self.stage.pop.data.val();
-        let Destination { tag, last, route, register, beat, lanes, width, signed, offsets } =
+        let Destination { tag, last, route, register, beat, lanes, width, signed, offsets, .. } =
             held.destination;
         let row = Array::from_fn(|lane| extract(held.words[lane], offsets[lane], width, signed));
 

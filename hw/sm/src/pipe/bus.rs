@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_isa::pipes::PIPES;
 
-use super::{PipeSocket, QUEUED_PIPES, RETIRE_PORTS, Seats, queue_of};
+use super::{PipeSocket, Seats};
 use crate::types::{
     Dispatch, Physical, PredicateWrite, Retirements, Row, RowWrite, ScoreboardTag, Unit, WarpIndex,
     in_turn,
@@ -24,13 +24,13 @@ pub struct PipeBus {
     /// The instruction issued.
     pub dispatch: Signal<In, Maybe<Dispatch>>,
     /// From each pipe with a queue, the warp whose operands it has read,
-    pub collected: [Signal<Out, Maybe<WarpIndex>>; QUEUED_PIPES],
+    pub collected: Vec<Signal<Out, Maybe<WarpIndex>>>,
     /// and whether it has room for another instruction.
-    pub credits: [Signal<Out, bool>; QUEUED_PIPES],
+    pub credits: Vec<Signal<Out, bool>>,
     /// Predicate results.
     pub predicate_write: Signal<Out, Maybe<PredicateWrite>>,
     /// The instructions that retire, on each way to the scoreboard,
-    pub retire: [Signal<Out, Maybe<ScoreboardTag>>; RETIRE_PORTS],
+    pub retire: Vec<Signal<Out, Maybe<ScoreboardTag>>>,
     /// and by their pipes.
     pub retirements: Signal<Out, Retirements>,
 
@@ -52,10 +52,14 @@ impl PipeBus {
     /// The bus of a core of the configuration.
     pub fn new(config: &Config) -> Self {
         let seats = Seats::new(config);
+        let reads = seats.read_ports(config).len();
         Self {
             sockets: seats.0.iter().map(|seat| PipeSocket::new(seat.pipe())).collect(),
-            reads: repeat(seats.read_ports(), Sender::default),
-            rows: repeat(seats.read_ports(), Signal::default),
+            collected: repeat(seats.queues(), Signal::default),
+            credits: repeat(seats.queues(), Signal::default),
+            retire: repeat(seats.retire_ports(), Signal::default),
+            reads: repeat(reads, Sender::default),
+            rows: repeat(reads, Signal::default),
             writes: repeat(seats.0.len(), Sender::default),
             turns: PIPES.iter().map(|it| (it.datapaths(config) > 1).then(Reg::default)).collect(),
             _seats: seats,
@@ -83,14 +87,14 @@ impl PipeBus {
         let seat = self._seats.0[number];
         let socket = &mut self.sockets[number];
         for (source, read) in socket.reads.iter_mut().enumerate() {
-            let port = &mut self.reads[seat.first_read() + source];
-            if !seat.pipe().borrows() {
+            let port = &mut self.reads[seat.first_read + source];
+            if !seat.borrows() {
                 port.offer(read.valid.val(), read.data.val());
             } else if read.valid.val() {
                 port.offer(true, read.data.val());
             }
             read.accept(port.ready.val());
-            socket.rows[source].next = self.rows[seat.first_read() + source].val();
+            socket.rows[source].next = self.rows[seat.first_read + source].val();
         }
         connect(&mut socket.write, &mut self.writes[number]);
     }
@@ -100,18 +104,18 @@ impl PipeBus {
         let seat = self._seats.0[number];
         let socket = &self.sockets[number];
         let tag = socket.retire.val();
-        let sharers = seat.copy + usize::from(seat.pipe().borrows());
-        let way = &mut self.retire[seat.retire_port()];
+        let sharers = seat.copy + usize::from(seat.borrows());
+        let way = &mut self.retire[seat.retire_port];
         assert!(!(tag.valid && way.val().valid), "one instruction at a time retires on a way");
         way.next = in_turn(sharers, way.val(), tag);
         self.retirements.next[seat.row] = in_turn(seat.copy, self.retirements.val()[seat.row], tag);
-        if seat.pipe().writes_predicates() {
+        if seat.reserves() {
             let write = socket.predicate_write.val();
-            self.predicate_write.next = in_turn(seat.copy, self.predicate_write.val(), write);
+            self.predicate_write.next = in_turn(number, self.predicate_write.val(), write);
         }
-        if seat.pipe().queues() {
-            self.collected[queue_of(seat.row)].next = socket.collected.val();
-            self.credits[queue_of(seat.row)].next = socket.credit.val();
+        if seat.queues() {
+            self.collected[seat.queue].next = socket.collected.val();
+            self.credits[seat.queue].next = socket.credit.val();
         }
     }
 }
@@ -119,16 +123,8 @@ impl PipeBus {
 impl Logic for PipeBus {
     #[hdl_gen]
     fn update(&mut self) {
-        // The ports of a pipe that the chip lacks stay idle.
-        for port in &mut self.reads {
-            port.offer(false, Maybe::default());
-        }
         for way in &mut self.retire {
             way.next = Maybe::default();
-        }
-        for queue in 0..QUEUED_PIPES {
-            self.collected[queue].next = Maybe::default();
-            self.credits[queue].next = false;
         }
         self.predicate_write.next = Maybe::default();
         self.retirements.next = Retirements::default();

@@ -9,8 +9,8 @@ use tesla_hdl::prelude::*;
 use tesla_isa::pipes::Pipe;
 
 pub(crate) use bus::PipeBus;
-pub use seat::{QUEUED_PIPES, READ_PORTS, RESERVED_PORTS, RETIRE_PORTS, Seat, Seats};
-pub(crate) use seat::{queue_of, shared_pipes};
+pub(crate) use seat::shared_pipes;
+pub use seat::{ReadPort, SOURCES, Seat, Seats};
 pub(crate) use sequencer::{LaneSequencer, LaneStep};
 pub(crate) use switch::PipeSwitch;
 
@@ -42,7 +42,7 @@ pub struct PipePort {
 impl PipePort {
     /// The port of a pipe of the table.
     pub fn new(pipe: &Pipe) -> Self {
-        let reads = repeat(pipe.read_ports(), Sender::default);
+        let reads = repeat(pipe.read_ports, Sender::default);
         Self { rows: repeat(reads.len(), Signal::default), reads, ..Self::default() }
     }
 
@@ -58,7 +58,7 @@ impl PipePort {
 impl PipeSocket {
     /// The socket for a pipe of the table.
     pub fn new(pipe: &Pipe) -> Self {
-        let reads = repeat(pipe.read_ports(), Receiver::default);
+        let reads = repeat(pipe.read_ports, Receiver::default);
         Self { rows: repeat(reads.len(), Signal::default), reads, ..Self::default() }
     }
 }

@@ -1,45 +1,14 @@
 //! Which of a core's ports each pipe of the table gets.
 
-use tesla_isa::pipes::{PIPES, Pipe};
+use tesla_isa::pipes::{Feed, PIPES, Pipe};
 use tesla_isa::{Config, Unit};
 
-/// Adds `$amount` up over the table's first `$rows` pipes. Constants cannot use iterators.
-macro_rules! sum {
-    ($rows:expr, |$pipe:ident| $amount:expr) => {{
-        let (mut row, mut sum) = (0, 0);
-        while row < $rows {
-            let $pipe = &PIPES[row];
-            (row, sum) = (row + 1, sum + $amount as usize);
-        }
-        sum
-    }};
-}
-
-/// The read ports on one copy of the register file's banks.
-pub const READ_PORTS: usize = first_read(PIPES.len());
-/// The first of them, which win over the rest.
-pub const RESERVED_PORTS: usize = PIPES[0].read_ports();
-/// The pipes that have a queue.
-pub const QUEUED_PIPES: usize = queue_of(PIPES.len());
-/// The ways to the scoreboard: one for each pipe that has read ports of its own.
-pub const RETIRE_PORTS: usize = retire_port(PIPES.len());
-
-const fn first_read(row: usize) -> usize {
-    sum!(row, |pipe| if pipe.borrows() { 0 } else { pipe.read_ports() })
-}
-
-const fn retire_port(row: usize) -> usize {
-    sum!(row, |pipe| !pipe.borrows())
-}
-
-/// The place of a row's pipe among those that have a queue.
-pub const fn queue_of(row: usize) -> usize {
-    sum!(row, |pipe| pipe.queues())
-}
+/// The sources of an instruction, and so the read ports that the SPs reserve.
+pub const SOURCES: usize = PIPES[0].read_ports;
 
 /// The pipes that a chip's cores share.
 pub fn shared_pipes(config: &Config) -> impl Iterator<Item = &'static Pipe> {
-    config.pipes().filter(|pipe| pipe.shared)
+    config.pipes().filter(|pipe| (pipe.shared)(config))
 }
 
 /// One datapath's place in a core.
@@ -47,8 +16,18 @@ pub fn shared_pipes(config: &Config) -> impl Iterator<Item = &'static Pipe> {
 pub struct Seat {
     /// Its pipe's row in the table.
     pub row: usize,
-    /// Which of that pipe's datapaths it is, and so which copy of the banks it reads.
+    /// Which of that pipe's datapaths it is.
     pub copy: usize,
+    /// How it gets its operands.
+    pub feed: Feed,
+    /// The cores share it.
+    pub shared: bool,
+    /// The first of its read ports.
+    pub first_read: usize,
+    /// Its way to the scoreboard. Each pipe with read ports of its own has one.
+    pub retire_port: usize,
+    /// If its pipe has a queue, its place among those that do.
+    pub queue: usize,
 }
 
 impl Seat {
@@ -57,20 +36,29 @@ impl Seat {
         &PIPES[self.row]
     }
 
-    /// The first of its read ports.
-    pub fn first_read(self) -> usize {
-        self.copy * READ_PORTS + first_read(self.owner())
+    /// Whether its read ports are never refused.
+    pub fn reserves(self) -> bool {
+        self.feed == Feed::Reserved
     }
 
-    /// Its way to the scoreboard.
-    pub fn retire_port(self) -> usize {
-        retire_port(self.owner())
+    /// Whether it uses the first pipe's read ports.
+    pub fn borrows(self) -> bool {
+        matches!(self.feed, Feed::Borrowed { .. })
     }
 
-    /// The row of the pipe whose ports it uses.
-    fn owner(self) -> usize {
-        if self.pipe().borrows() { 0 } else { self.row }
+    /// Whether it has a queue.
+    pub fn queues(self) -> bool {
+        self.feed == Feed::Queued
     }
+}
+
+/// A read port of the register file.
+#[derive(Clone, Copy, Debug)]
+pub struct ReadPort {
+    /// The copy of the banks that it reads.
+    pub copy: usize,
+    /// It is never refused.
+    pub reserved: bool,
 }
 
 /// A core's datapaths: the first of each pipe, and then the second ones. Each has the write port
@@ -81,12 +69,30 @@ pub struct Seats(pub Vec<Seat>);
 impl Seats {
     /// Those of the configuration.
     pub fn new(config: &Config) -> Self {
-        let pipe = |(row, pipe): (usize, &Pipe)| {
-            (0..pipe.datapaths(config)).map(move |copy| Seat { row, copy })
-        };
-        let mut seats: Vec<_> = PIPES.iter().enumerate().flat_map(pipe).collect();
-        seats.sort_by_key(|seat| seat.copy);
-        Self(seats)
+        let (mut seats, mut reads) = (Self::default(), 0);
+        for copy in 0..PIPES[0].datapaths(config) {
+            for pipe in config.pipes().filter(|pipe| copy < pipe.datapaths(config)) {
+                let mut seat = Seat {
+                    row: Pipe::row_of(pipe.unit),
+                    copy,
+                    feed: (pipe.feed)(config),
+                    shared: (pipe.shared)(config),
+                    first_read: reads,
+                    retire_port: seats.retire_ports(),
+                    queue: seats.queues(),
+                };
+                if seat.borrows() {
+                    (seat.first_read, seat.retire_port) = (0, 0);
+                } else {
+                    reads += pipe.read_ports;
+                }
+                if copy > 0 {
+                    seat.retire_port = seats.0[seats.find(pipe.unit, 0)].retire_port;
+                }
+                seats.0.push(seat);
+            }
+        }
+        seats
     }
 
     /// The number of one of a pipe's datapaths.
@@ -96,12 +102,33 @@ impl Seats {
 
     /// The numbers of the shared pipes.
     pub fn shared(&self) -> Vec<usize> {
-        (0..self.0.len()).filter(|&seat| self.0[seat].pipe().shared).collect()
+        (0..self.0.len()).filter(|&seat| self.0[seat].shared).collect()
+    }
+
+    /// How many pipes have a queue.
+    pub fn queues(&self) -> usize {
+        self.0.iter().filter(|seat| seat.queues()).count()
+    }
+
+    /// How many ways lead to the scoreboard.
+    pub fn retire_ports(&self) -> usize {
+        self.0.iter().filter(|seat| seat.copy == 0 && !seat.borrows()).count()
     }
 
     /// The register file's read ports.
-    pub fn read_ports(&self) -> usize {
-        self.0.iter().map(|seat| seat.first_read() + seat.pipe().read_ports()).max().unwrap_or(0)
+    ///
+    /// A copy of the banks can promise to start one read a clock. That serves a row of SPs, which
+    /// starts its three in different clocks. With `sub_cores` all three start at once, and so each
+    /// source has a copy, which serves all rows: they get their instructions in different clocks.
+    pub fn read_ports(&self, config: &Config) -> Vec<ReadPort> {
+        let ports = |seat: &Seat| {
+            let (own, reserved) = (seat.copy, seat.reserves());
+            (0..seat.pipe().read_ports).map(move |source| ReadPort {
+                copy: if config.sub_cores { source } else { own },
+                reserved,
+            })
+        };
+        self.0.iter().filter(|seat| !seat.borrows()).flat_map(ports).collect()
     }
 
     /// Whether one seat's write wins a bank over another's.

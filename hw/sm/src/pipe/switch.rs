@@ -9,16 +9,14 @@ use crate::types::{BEATS, Beat, CoreIndex, core_of_register, core_of_warp, in_tu
 
 /// Makes one pipe look to each core like its own. If the pipe has a port for each core, it is only wires.
 ///
-/// The cores issue in different clocks, and each has its share of the pipe's queue, so instructions
+/// The cores issue to it in different clocks, and each has its share of the pipe's queue, so instructions
 /// need no arbiter. A read, a write or a report goes to the core whose register or warp it names.
 #[derive(LogicBlock, Part)]
 pub struct PipeSwitch {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// The pipe.
-    pub pipe: PipeSocket,
-    /// Its port for the second core, if it has one.
-    pub second: Option<PipeSocket>,
+    /// The pipe's one port, or that for each core.
+    pub ports: Vec<PipeSocket>,
     /// The cores.
     pub cores: Vec<PipePort>,
 
@@ -33,11 +31,10 @@ impl PipeSwitch {
     pub fn new(pipe: &Pipe, config: &Config) -> Self {
         let (cores, ports) = (config.cores_per_sm, pipe.ports(config));
         Self {
-            pipe: PipeSocket::new(pipe),
-            second: (ports > 1).then(|| PipeSocket::new(pipe)),
+            ports: repeat(ports, || PipeSocket::new(pipe)),
             cores: repeat(cores, || PipePort::new(pipe)),
             owners: (cores > ports).then(|| Fifo::new(MAX_QUEUE)),
-            sweeps: repeat(if cores > ports { pipe.read_ports() } else { 0 }, Reg::default),
+            sweeps: repeat(if cores > ports { pipe.read_ports } else { 0 }, Reg::default),
             ..Self::default()
         }
     }
@@ -48,8 +45,8 @@ impl PipeSwitch {
     /// Instructions, and the reports on them.
     fn switch_instructions(&mut self) {
         let cores = self.cores.len();
-        let (collected, retire) = (self.pipe.collected.val(), self.pipe.retire.val());
-        let predicate = self.pipe.predicate_write.val();
+        let (collected, retire) = (self.ports[0].collected.val(), self.ports[0].retire.val());
+        let predicate = self.ports[0].predicate_write.val();
         let mut dispatch = Maybe::default();
         for (c, core) in self.cores.iter_mut().enumerate() {
             assert!(!(dispatch.valid && core.dispatch.val().valid), "one core issues at a time");
@@ -59,10 +56,10 @@ impl PipeSwitch {
             core.predicate_write.next =
                 predicate.when(core_of_warp(predicate.data.warp, cores) == c as u64);
         }
-        self.pipe.dispatch.next = dispatch;
+        self.ports[0].dispatch.next = dispatch;
         if let Some(owners) = &mut self.owners {
             owners.push.offer(dispatch.valid, core_of_warp(dispatch.data.tag.warp, cores));
-            owners.pop.accept(self.pipe.credit.val());
+            owners.pop.accept(self.ports[0].credit.val());
             for (c, core) in self.cores.iter_mut().enumerate() {
                 core.credit.next = owners.pop.taken().is(c.to_bits());
             }
@@ -71,17 +68,18 @@ impl PipeSwitch {
 
     /// One read port, and its rows.
     fn switch_reads(&mut self, port: usize) {
-        let (read, sweep) = (self.pipe.reads[port].offered(), self.sweeps[port].q());
+        let (read, sweep) = (self.ports[0].reads[port].offered(), self.sweeps[port].q());
+        let cores = self.cores.len();
         let mut granted = false;
         let mut row = Maybe::default();
         for (c, core) in self.cores.iter_mut().enumerate() {
-            let is_own = core_of_register(read.data.data) == c as u64;
+            let is_own = core_of_register(read.data.data, cores) == c as u64;
             core.reads[port].offer(read.valid && is_own && !sweep.any(), read.data);
             granted |= core.reads[port].fire();
             row = in_turn(c, row, core.rows[port].val());
         }
-        self.pipe.reads[port].accept(granted);
-        self.pipe.rows[port].next = row;
+        self.ports[0].reads[port].accept(granted);
+        self.ports[0].rows[port].next = row;
         if granted {
             self.sweeps[port].set((BEATS - 1).to_bits());
         } else if sweep.any() {
@@ -90,12 +88,13 @@ impl PipeSwitch {
     }
 
     fn switch_writes(&mut self) {
-        let write = self.pipe.write.offered();
+        let cores = self.cores.len();
+        let write = self.ports[0].write.offered();
         for (c, core) in self.cores.iter_mut().enumerate() {
-            let is_own = core_of_register(write.data.register) == c as u64;
+            let is_own = core_of_register(write.data.register, cores) == c as u64;
             core.write.offer(write.valid && is_own, write.data);
         }
-        self.pipe.write.accept(self.cores.iter().any(|core| core.write.fire()));
+        self.ports[0].write.accept(self.cores.iter().any(|core| core.write.fire()));
     }
 }
 
@@ -103,9 +102,8 @@ impl Logic for PipeSwitch {
     #[hdl_gen]
     fn update(&mut self) {
         if self.owners.is_none() {
-            connect(&mut self.pipe, &mut self.cores[0]);
-            if let Some(second) = &mut self.second {
-                connect(second, &mut self.cores[1]);
+            for (port, core) in self.ports.iter_mut().zip(&mut self.cores) {
+                connect(port, core);
             }
         } else {
             self.switch_instructions();

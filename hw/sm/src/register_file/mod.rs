@@ -5,9 +5,9 @@ mod bank;
 use tesla_hdl::prelude::*;
 use tesla_isa::{Config, Unit, WARP_SIZE};
 
-use bank::{BankGroup, BankWrite, GroupIndex, Location};
+use bank::{BankGroup, BankWrite, GroupIndex, GroupShape, Location};
 
-use super::pipe::{READ_PORTS, Seats};
+use super::pipe::Seats;
 use super::types::{BEATS, Beat, CoreRegister, Physical, Row, RowWrite};
 
 /// The registers of all a core's warps, in banks of RAM with one read and one write port each.
@@ -24,8 +24,11 @@ use super::types::{BEATS, Beat, CoreRegister, Physical, Row, RowWrite};
 /// for one case. The SFUs retire before their last row, which the doubles and the SPs together can
 /// hold up until that clock. So on a chip with doubles, a read gets that row as it is written.
 ///
-/// The table of pipes gives the ports. Three reads in four clocks nearly fill a group, so a second
-/// row of SPs reads a second copy of the banks, which takes the same writes.
+/// With `sub_cores` every bank has a bypass instead, and a read even gets what is written in the clock
+/// in which its row comes out. A lane's result can so be another's operand at once.
+///
+/// The table of pipes gives [the ports](Seats::read_ports), and the copies of the banks that they
+/// read. All copies take the same writes.
 #[derive(LogicBlock, Part)]
 pub struct RegisterFile {
     /// The shader clock.
@@ -44,6 +47,8 @@ pub struct RegisterFile {
     groups_per_copy: usize,
     /// For each read port, the read that it follows from bank to bank.
     sweeps: Vec<Reg<Shader, Sweep>>,
+    /// Its copy, and its place among that copy's ports.
+    _places: Vec<(usize, usize)>,
     _seats: Seats,
 }
 
@@ -63,17 +68,31 @@ impl RegisterFile {
     pub fn new(config: &Config) -> Self {
         let (seats, groups) = (Seats::new(config), config.register_banks / BEATS);
         let entries = (config.core_registers() / WARP_SIZE).div_ceil(groups);
-        let forwards = config.fp64.then(|| seats.find(Unit::Sfu, 0));
-        let (readers, writers) = (seats.read_ports(), seats.0.len());
+        let ports = seats.read_ports(config);
+        let (readers, writers) = (ports.len(), seats.0.len());
+        let rank = |port: usize| (ports[port].copy, !ports[port].reserved, port);
+        let place = |port: usize| {
+            let ahead = |&other: &usize| rank(other).0 == rank(port).0 && rank(other) < rank(port);
+            (ports[port].copy, (0..readers).filter(ahead).count())
+        };
+        let copies = ports.iter().map(|port| port.copy + 1).max().unwrap_or(0);
+        let first_copy = ports.iter().filter(|port| port.copy == 0);
+        let shape = GroupShape {
+            entries,
+            readers: first_copy.clone().count(),
+            reserved: first_copy.filter(|port| port.reserved).count(),
+            writers,
+            forwards: (config.fp64 && !config.sub_cores).then(|| seats.find(Unit::Sfu, 0)),
+            bypasses: config.sub_cores,
+        };
         Self {
             reads: repeat(readers, Receiver::default),
             rows: repeat(readers, Signal::default),
             writes: repeat(writers, Receiver::default),
-            groups: repeat(readers.div_ceil(READ_PORTS) * groups, || {
-                BankGroup::new(entries, writers, forwards)
-            }),
+            groups: repeat(copies * groups, || BankGroup::new(shape)),
             groups_per_copy: groups,
             sweeps: repeat(readers, Reg::default),
+            _places: (0..readers).map(place).collect(),
             _seats: seats,
             ..Self::default()
         }
@@ -90,14 +109,14 @@ impl RegisterFile {
 
     /// Asks a read port's copy for its bank, and gives whether it lost that.
     fn read(&mut self, number: usize) -> bool {
-        let (first, own) = (number / READ_PORTS * self.groups_per_copy, number % READ_PORTS);
+        let (first, own) = (self._places[number].0 * self.groups_per_copy, self._places[number].1);
         let Maybe { valid: asks, data: register } = self.reads[number].offered();
         let (sweep, location) = (self.sweeps[number].q(), self.locate(register.data));
         let wanted = Maybe::new(asks && register.valid && !sweep.busy, location);
         let mut granted = false;
         for g in 0..self.groups_per_copy {
             let group = &mut self.groups[first + g];
-            group.wanted.next[own] = wanted;
+            group.wanted[own].next = wanted;
             granted |= group.granted.val().get_bit(own);
         }
         self.reads[number].accept(granted || (!sweep.busy && !register.valid));
@@ -158,7 +177,9 @@ impl Logic for RegisterFile {
     fn update(&mut self) {
         for (g, group) in self.groups.iter_mut().enumerate() {
             group.index.next = (g % self.groups_per_copy).to_bits();
-            group.wanted.next = Array::default();
+            for port in &mut group.wanted {
+                port.next = Maybe::default();
+            }
         }
         let mut lost = false;
         for port in 0..self.reads.len() {

@@ -17,7 +17,7 @@ pub struct Predicates {
     pub conditions: [Signal<In, Condition>; 2],
     /// The threads for which each holds.
     pub values: [Signal<Out, Mask>; 2],
-    /// A result, with its warp counted within the core. Never in two clocks running.
+    /// A result, with its warp counted within the core. Never the same predicate in two clocks running.
     pub write: Signal<In, Maybe<PredicateWrite>>,
 
     /// Equal copies: one for each condition, and one for merging.
@@ -57,6 +57,10 @@ impl Logic for Predicates {
         for copy in &mut self.copies {
             copy.write(merging.valid, concat(warp.resize::<SLOT_BITS>(), predicate), merged);
         }
-        assert!(!(write.valid && merging.valid), "no predicate is written in two clocks running");
+        let is_same = write.data.warp == warp && write.data.predicate == predicate;
+        assert!(
+            !(write.valid && merging.valid && is_same),
+            "no predicate is written in two clocks running"
+        );
     }
 }

@@ -55,13 +55,18 @@ fn overlap(a: RegisterRange, b: RegisterRange) -> bool {
     a.used && b.used && (a.first ^ b.first) & !(a.extra | b.extra).resize() == 0
 }
 
+/// An instruction reads or writes one of these registers.
+#[hdl_fn]
+pub fn touches(it: Decoded, registers: RegisterRange) -> bool {
+    [it.d, it.a, it.b, it.c].into_iter().any(|range| overlap(registers, range))
+}
+
 /// `next` reads or writes what `held` has yet to write.
 #[hdl_fn]
 fn depends(next: Decoded, held: Claim) -> bool {
     let Claim { registers, predicate: p } = held;
     let on_predicate = p == next.guard.predicate || p == next.ps.predicate || p == next.pd;
-    (p != TRUE && on_predicate)
-        || [next.d, next.a, next.b, next.c].into_iter().any(|range| overlap(registers, range))
+    (p != TRUE && on_predicate) || touches(next, registers)
 }
 
 impl Logic for Scoreboard {

@@ -2,13 +2,12 @@
 
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_isa::pipes::PIPES;
 use tesla_vocabulary::Wait;
 
 use super::branch::{Next, Resolved};
 use super::scoreboard::SlotTag;
-use super::units::Free;
-use crate::pipe::{QUEUED_PIPES, RETIRE_PORTS};
+use super::units::{Free, is_free};
+use crate::pipe::Seats;
 use crate::types::{BlockIndex, BlockMask, Caches, EntryMask, SlotIndex, Unit};
 
 /// What happens to warps in one clock. Every slot hears it all, and picks out its own.
@@ -36,10 +35,64 @@ pub struct Events {
     pub issue_unit: Unit,
     /// The branch unit has found what a warp does next.
     pub resolved: Maybe<Resolved>,
-    /// A unit has read a warp's operands.
-    pub collected: Array<Maybe<SlotIndex>, QUEUED_PIPES>,
-    /// A unit has written a result.
-    pub retire: Array<Maybe<SlotTag>, RETIRE_PORTS>,
+}
+
+/// What the pipes report in one clock, with warps counted within the core.
+#[derive(Part)]
+#[part(interface)]
+pub struct Reports {
+    /// Each pipe with a queue has read a warp's operands.
+    pub collected: Vec<Signal<In, Maybe<SlotIndex>>>,
+    /// A result has been written, on each way to the scoreboard.
+    pub retire: Vec<Signal<In, Maybe<SlotTag>>>,
+}
+
+impl Reports {
+    /// Those of the configuration's pipes.
+    pub fn new(config: &Config) -> Self {
+        let seats = Seats::new(config);
+        Self {
+            collected: repeat(seats.queues(), Signal::default),
+            retire: repeat(seats.retire_ports(), Signal::default),
+        }
+    }
+}
+
+#[hdl_fn]
+impl Reports {
+    /// Takes over what others say.
+    pub fn pass_on(&mut self, heard: &Self) {
+        for (own, other) in self.collected.iter_mut().zip(&heard.collected) {
+            own.next = other.val();
+        }
+        for (own, other) in self.retire.iter_mut().zip(&heard.retire) {
+            own.next = other.val();
+        }
+    }
+
+    /// Those of a warp's `busy` entries that do not retire.
+    pub fn still_busy(&self, warp: SlotIndex, busy: EntryMask) -> EntryMask {
+        self.retire.iter().fold(busy, |busy, way| {
+            let Maybe { valid, data: tag } = way.val();
+            if valid && tag.warp == warp { busy & !tag.entry } else { busy }
+        })
+    }
+}
+
+/// The kinds of the configuration's pipes that have a queue.
+pub fn queued_units(config: &Config) -> Vec<Unit> {
+    config.pipes().filter(|pipe| pipe.queues(config)).map(|pipe| pipe.unit.into()).collect()
+}
+
+/// The kinds of those that may have to wait for memory.
+pub fn memory_units(config: &Config) -> Vec<Unit> {
+    [Unit::Lsu].into_iter().chain(config.rt_core.then_some(Unit::Ray)).collect()
+}
+
+/// Whether a unit is one of a list.
+#[hdl_fn]
+pub fn is_among(unit: Unit, units: &[Unit]) -> bool {
+    (0..units.len()).any(|i| unit == units[i])
 }
 
 /// What the issue pipeline and the host ask about one warp.
@@ -76,6 +129,8 @@ pub struct WarpSlot {
     pub index: Signal<In, SlotIndex>,
     /// What happens in this clock.
     pub events: Signal<In, Events>,
+    /// What the pipes report.
+    pub reports: Reports,
     /// The classes for which a pipe is free.
     pub free: Signal<In, Free>,
     /// The blocks in which some warp has yet to reach the barrier.
@@ -96,6 +151,8 @@ pub struct WarpSlot {
 
     entries: usize,
     has_multiplier: bool,
+    _queued: Vec<Unit>,
+    _in_memory: Vec<Unit>,
     phase: Reg<Shader, Phase>,
     block: Reg<Shader, BlockIndex>,
     /// The unit of the buffered instruction.
@@ -117,6 +174,9 @@ impl WarpSlot {
     pub fn new(config: &Config) -> Self {
         Self {
             held: config.named_barriers.then(Signal::default),
+            reports: Reports::new(config),
+            _queued: queued_units(config),
+            _in_memory: memory_units(config),
             entries: config.scoreboard_entries,
             has_multiplier: config.full_multiplier,
             ..Self::default()
@@ -128,9 +188,7 @@ impl WarpSlot {
 impl WarpSlot {
     /// What the warp waits for, if these entries block its instruction.
     fn wait(&self, blocking: EntryMask) -> Wait {
-        let free: Bits<{ Free::BITS }> = self.free.val().cast();
-        let class = one_hot::<{ Free::BITS }, _>(self.unit.q().cast::<Bits<{ Unit::BITS }>>());
-        let unit_free = (class & free).any();
+        let unit_free = is_free(self.free.val(), self.unit.q());
         let buffered = if (blocking & self.accesses.q()).any() {
             Wait::Memory
         } else if blocking.any() {
@@ -172,13 +230,16 @@ impl WarpSlot {
     fn issue(&mut self, unit: Unit, entry: EntryMask, still_busy: EntryMask) {
         self.phase.set(Phase::Issued);
         self.hazards.set(0.into());
-        self.collecting
-            .set(PIPES.iter().any(|pipe| pipe.queues() && unit == Unit::from(pipe.unit)));
+        self.collecting.set(is_among(unit, &self._queued));
         if unit != Unit::Control {
             self.busy.set(still_busy | entry);
         }
         let accesses = self.accesses.q();
-        self.accesses.set(if unit == Unit::Lsu { accesses | entry } else { accesses & !entry });
+        self.accesses.set(if is_among(unit, &self._in_memory) {
+            accesses | entry
+        } else {
+            accesses & !entry
+        });
     }
 
     /// The branch unit says what the warp does next.
@@ -218,12 +279,10 @@ impl Logic for WarpSlot {
         }
 
         let (events, index) = (self.events.val(), self.index.val());
-        if events.collected.into_iter().any(|warp| warp.is(index)) {
+        if self.reports.collected.iter().any(|warp| warp.val().is(index)) {
             self.collecting.set(false);
         }
-        let still_busy = events.retire.into_iter().fold(busy, |busy, tag| {
-            if tag.valid && tag.data.warp == index { busy & !tag.data.entry } else { busy }
-        });
+        let still_busy = self.reports.still_busy(index, busy);
         self.busy.set(still_busy);
 
         let Events { filling, resolved, .. } = events;

@@ -1,27 +1,34 @@
 //! Keeps track of which pipes can take an instruction.
 
 use tesla_hdl::prelude::*;
-use tesla_isa::pipes::{Feed, PIPES, Pipe, SLOT_CLOCKS};
-use tesla_isa::{Config, WARP_SIZE};
+use tesla_isa::Config;
+use tesla_isa::pipes::{Feed, PIPES};
 use tesla_lanes::imad::SHARERS;
 
-use crate::pipe::{QUEUED_PIPES, queue_of};
+use crate::pipe::{Seat, Seats};
 use crate::types::{BEATS, Unit, bits_for};
 
 /// For each class of operations, by its code in [`Unit`]: a pipe can take one in this issue slot.
 pub type Free = Array<bool, { 1 << Unit::BITS }>;
 
-/// The instructions in a pipe's queue, or the issue slots until a pipe without one has begun the last
-/// of its threads.
-type Load = Bits<{ (WARP_SIZE / SLOT_CLOCKS).ilog2() as usize }>;
+/// Whether a pipe can take an operation of a class.
+#[hdl_fn]
+pub fn is_free(free: Free, class: Unit) -> bool {
+    let classes: Bits<{ Free::BITS }> = one_hot(class.cast::<Bits<{ Unit::BITS }>>());
+    (classes & free.cast::<Bits<{ Free::BITS }>>()).any()
+}
 
-/// The issue slots for which an `imad` has the 32-bit multipliers of its row of SPs.
-const IMAD_SLOTS: usize = SHARERS * BEATS / SLOT_CLOCKS;
+/// The instructions in a pipe's queue, or the issue slots until a pipe without one has begun the last
+/// of its threads: at most 15.
+type Load = Bits<4>;
+
+/// The issue slots, of two clocks, for which an `imad` has the 32-bit multipliers of its row of SPs.
+const IMAD_SLOTS: usize = SHARERS * BEATS / 2;
 
 /// What the table says of one pipe, in the units of its [`Load`].
 #[derive(Clone, Copy, Debug)]
 struct Limits {
-    row: usize,
+    seat: Seat,
     /// The core's share of the queue, or the slots after its own for which a warp fills a datapath.
     full: u64,
     /// The greatest load under which it takes an instruction,
@@ -31,24 +38,29 @@ struct Limits {
 }
 
 impl Limits {
-    fn new(pipe: &Pipe, config: &Config) -> Self {
-        let row = Pipe::row_of(pipe.unit);
-        let slots = (pipe.interval(config) / SLOT_CLOCKS) as u64;
-        let full = slots * pipe.datapaths(config) as u64 - 1;
-        match pipe.feed {
-            Feed::Queued { .. } => {
+    fn new(seat: Seat, config: &Config) -> Self {
+        let pipe = seat.pipe();
+        let slots = |clocks: usize| (clocks / config.slot_clocks()) as u64;
+        let held = slots(pipe.interval(config) * pipe.datapaths(config));
+        match seat.feed {
+            Feed::Queued => {
                 let full = pipe.queue_share(config) as u64;
-                Self { row, full, open: full - 1, quiet: None }
+                Self { seat, full, open: full - 1, quiet: None }
             }
-            Feed::Reserved { .. } => Self { row, full, open: full + 1 - slots, quiet: None },
+            Feed::Reserved => Self {
+                seat,
+                full: held - 1,
+                open: held - slots(pipe.interval(config)),
+                quiet: None,
+            },
             Feed::Borrowed { clocks } => {
-                Self { row, full, open: 0, quiet: Some(full + 1 - (clocks / SLOT_CLOCKS) as u64) }
+                Self { seat, full: held - 1, open: 0, quiet: Some(held - slots(clocks)) }
             }
         }
     }
 
     fn unit(self) -> Unit {
-        PIPES[self.row].unit.into()
+        self.seat.pipe().unit.into()
     }
 }
 
@@ -63,14 +75,14 @@ impl Limits {
 pub struct Units {
     /// The shader clock.
     pub clock: Signal<In, Clk<Shader>>,
-    /// This is the clock after an issue slot, in which `wanted` counts.
+    /// `wanted` counts, and an issue slot passes: in the clock after one, or with `sub_cores` in each.
     pub between_slots: Signal<In, bool>,
     /// The class of the picked instruction; `Control` if there is none.
     pub wanted: Signal<In, Unit>,
     /// Some warp could use the SPs and nothing else.
     pub sp_wanted: Signal<In, bool>,
     /// Each pipe with a queue has finished with an instruction's operands.
-    pub credits: [Signal<In, bool>; QUEUED_PIPES],
+    pub credits: Vec<Signal<In, bool>>,
     /// The unit that the instruction gets.
     pub given: Signal<Out, Unit>,
     /// The classes that the next one can have.
@@ -94,9 +106,13 @@ pub struct Units {
 impl Units {
     /// All pipes free.
     pub fn new(config: &Config) -> Self {
-        let limits: Vec<_> = config.pipes().map(|pipe| Limits::new(pipe, config)).collect();
-        let rows = if config.full_multiplier { PIPES[0].datapaths(config) } else { 0 };
+        let seats = Seats::new(config);
+        let pipes = seats.0.iter().filter(|seat| seat.copy == 0);
+        let limits: Vec<_> = pipes.map(|&seat| Limits::new(seat, config)).collect();
+        let shares_multipliers = config.full_multiplier && !config.sub_cores;
+        let rows = if shares_multipliers { PIPES[0].datapaths(config) } else { 0 };
         Self {
+            credits: repeat(seats.queues(), Signal::default),
             imad_waits: repeat(rows, Reg::default),
             loads: repeat(limits.len(), Reg::default),
             sfus: limits.iter().take_while(|it| it.unit() != Unit::Sfu).count(),
@@ -111,7 +127,7 @@ impl Units {
         let limits = self._limits[pipe];
         let load = self.loads[pipe].q();
         match limits.open {
-            _ if PIPES[limits.row].queues() => load != limits.full,
+            _ if limits.seat.queues() => load != limits.full,
             0 => !load.any(),
             open => load <= open,
         }
@@ -133,8 +149,8 @@ impl Units {
         let (load, takes) = (self.loads[pipe].q(), self.given.val() == limits.unit());
         // Only the bits that it needs are kept.
         let mask = (limits.full + 1).next_power_of_two() - 1;
-        if PIPES[limits.row].queues() {
-            let credit = self.credits[queue_of(limits.row)].val();
+        if limits.seat.queues() {
+            let credit = self.credits[limits.seat.queue].val();
             if takes != credit {
                 let next = if takes { load + 1 } else { load - 1 };
                 self.loads[pipe].set(next & mask);
@@ -170,7 +186,7 @@ impl Logic for Units {
         let mut free = Free::default();
         for pipe in 0..self.loads.len() {
             let limits = self._limits[pipe];
-            let has_ports = !PIPES[limits.row].borrows() || !(sp_busy || self.is_lent(pipe));
+            let has_ports = !limits.seat.borrows() || !(sp_busy || self.is_lent(pipe));
             free[limits.unit() as usize] = self.has_room(pipe) && has_ports;
             self.update_load(pipe);
         }

@@ -4,9 +4,10 @@ use tesla_hdl::prelude::*;
 use tesla_isa::Config;
 use tesla_vocabulary::Wait;
 
-use super::slot::{Events, WarpSlot, WarpState};
+use super::buffered::{BufferEvents, BufferedSlot, Head};
+use super::slot::{Events, Reports, WarpSlot, WarpState};
 use super::units::Free;
-use crate::types::{BlockMask, SlotIndex, SlotMask, Waits};
+use crate::types::{BlockMask, Pc, SlotIndex, SlotMask, Waits};
 
 /// The warp slots, summed up as masks with one bit for each.
 #[derive(LogicBlock, Part)]
@@ -15,6 +16,8 @@ pub struct Warps {
     pub clock: Signal<In, Clk<Shader>>,
     /// What happens in this clock.
     pub events: Signal<In, Events>,
+    /// What the pipes report.
+    pub reports: Reports,
     /// The classes for which a pipe is free.
     pub free: Signal<In, Free>,
     /// The blocks whose barrier is shut.
@@ -25,6 +28,8 @@ pub struct Warps {
     pub current: Signal<In, SlotIndex>,
     /// and its state.
     pub current_state: Signal<Out, WarpState>,
+    /// With `sub_cores`: the instruction buffers.
+    pub buffers: Option<BufferPort>,
 
     /// The slots that hold a warp.
     pub resident: Signal<Out, SlotMask>,
@@ -45,51 +50,137 @@ pub struct Warps {
     /// Of all that warps wait for, what is likely to end first.
     pub cause: Signal<Out, Wait>,
 
+    /// The slots are of this kind,
     slots: Vec<WarpSlot>,
+    /// or with `sub_cores` of this.
+    buffered: Vec<BufferedSlot>,
+    count: usize,
+}
+
+/// What slots with instruction buffers have beside the other ports.
+#[derive(Part)]
+#[part(interface)]
+pub struct BufferPort {
+    /// What happens in this clock.
+    pub events: Signal<In, BufferEvents>,
+    /// What the `current` warp issues next.
+    pub head: Signal<Out, Head>,
+    /// The instruction that the warp wants whose fetch is among the events.
+    pub wanted: Signal<Out, Pc>,
+}
+
+/// What both kinds of slot show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
+struct Status {
+    state: WarpState,
+    needs_fetch: bool,
+    occupies: BlockMask,
+    shuts_barrier: BlockMask,
 }
 
 impl Warps {
     /// A core's slots, all free.
     pub fn new(config: &Config) -> Self {
+        let count = config.core_warps();
+        let buffered = if config.sub_cores { count } else { 0 };
         Self {
+            reports: Reports::new(config),
             held: config.named_barriers.then(Signal::default),
-            slots: repeat(config.core_warps(), || WarpSlot::new(config)),
+            buffers: config.sub_cores.then(BufferPort::default),
+            slots: repeat(count - buffered, || WarpSlot::new(config)),
+            buffered: repeat(buffered, || BufferedSlot::new(config)),
+            count,
             ..Self::default()
+        }
+    }
+}
+
+#[hdl_fn]
+impl Warps {
+    fn status(&self, i: usize) -> Status {
+        if self.buffered.is_empty() {
+            let slot = &self.slots[i];
+            let (occupies, shuts_barrier) = (slot.occupies.val(), slot.shuts_barrier.val());
+            Status {
+                state: slot.state.val(),
+                needs_fetch: slot.needs_fetch.val(),
+                occupies,
+                shuts_barrier,
+            }
+        } else {
+            let slot = &self.buffered[i];
+            let (occupies, shuts_barrier) = (slot.occupies.val(), slot.shuts_barrier.val());
+            Status {
+                state: slot.state.val(),
+                needs_fetch: slot.wanted.val().valid,
+                occupies,
+                shuts_barrier,
+            }
         }
     }
 
     /// The warps that wait for this.
-    #[hdl_fn]
     fn waiting(&self, wait: Wait) -> SlotMask {
-        self.slots.iter().mask(|slot| slot.state.val().wait == wait)
+        (0..self.count).mask(|i| self.waits.val()[i] == wait)
+    }
+
+    fn wire_slots(&mut self) {
+        for (i, slot) in self.slots.iter_mut().enumerate() {
+            slot.index.next = i.to_bits();
+            slot.events.next = self.events.val();
+            slot.reports.pass_on(&self.reports);
+            slot.free.next = self.free.val();
+            slot.barriers_shut.next = self.barriers_shut.val();
+            if let (Some(own), Some(all)) = (&mut slot.held, &self.held) {
+                own.next = all.val().get_bit(i);
+            }
+        }
+    }
+
+    fn wire_buffered_slots(&mut self) {
+        if let Some(port) = &mut self.buffers {
+            for (i, slot) in self.buffered.iter_mut().enumerate() {
+                slot.index.next = i.to_bits();
+                slot.events.next = self.events.val();
+                slot.buffer_events.next = port.events.val();
+                slot.reports.pass_on(&self.reports);
+                slot.free.next = self.free.val();
+                slot.barriers_shut.next = self.barriers_shut.val();
+                slot.held.next = false;
+                if let Some(all) = &self.held {
+                    slot.held.next = all.val().get_bit(i);
+                }
+                if i == 0 || self.current.val() == i as u64 {
+                    port.head.next = slot.head.val();
+                }
+                if i == 0 || self.events.val().fetch.data == i as u64 {
+                    port.wanted.next = slot.wanted.val().data;
+                }
+            }
+        }
     }
 }
 
 impl Logic for Warps {
     #[hdl_gen]
     fn update(&mut self) {
+        self.wire_slots();
+        self.wire_buffered_slots();
         let none = BlockMask::default();
-        self.shut.next = self.slots.iter().fold(none, |all, it| all | it.shuts_barrier.val());
-        self.occupied.next = self.slots.iter().fold(none, |all, it| all | it.occupies.val());
+        self.shut.next = (0..self.count).fold(none, |all, i| all | self.status(i).shuts_barrier);
+        self.occupied.next = (0..self.count).fold(none, |all, i| all | self.status(i).occupies);
         self.waits.next = Array([Wait::Free; SlotMask::BITS]);
-        self.current_state.next = self.slots[0].state.val();
-        for (i, slot) in self.slots.iter_mut().enumerate() {
-            slot.index.next = i.to_bits();
-            slot.events.next = self.events.val();
-            slot.free.next = self.free.val();
-            slot.barriers_shut.next = self.barriers_shut.val();
-            if let (Some(own), Some(all)) = (&mut slot.held, &self.held) {
-                own.next = all.val().get_bit(i);
-            }
-            self.waits.next[i] = slot.state.val().wait;
-            if i > 0 && self.current.val() == i as u64 {
-                self.current_state.next = slot.state.val();
+        for i in 0..self.count {
+            let state = self.status(i).state;
+            self.waits.next[i] = state.wait;
+            if i == 0 || self.current.val() == i as u64 {
+                self.current_state.next = state;
             }
         }
 
         let (on_unit, on_fetch) = (self.waiting(Wait::Unit), self.waiting(Wait::Fetch));
-        self.resident.next = self.slots.iter().mask(|it| it.state.val().wait != Wait::Free);
-        self.needs_fetch.next = self.slots.iter().mask(|it| it.needs_fetch.val());
+        self.resident.next = (0..self.count).mask(|i| self.waits.val()[i] != Wait::Free);
+        self.needs_fetch.next = (0..self.count).mask(|i| self.status(i).needs_fetch);
         self.eligible.next = self.waiting(Wait::Turn);
         self.not_stalled.next = self.eligible.val() | on_unit | on_fetch;
         self.sp_wanted.next = self.slots.iter().any(|it| it.wants_sp.val());

@@ -13,6 +13,7 @@ use tesla_isa::host::{Counter, Fault, LaunchValues};
 use tesla_isa::{Config, WARP_SIZE};
 
 use crate::barriers::Barriers;
+use crate::control::Control;
 use crate::memory::Memory;
 use crate::paging::translate;
 use crate::program::Program;
@@ -218,8 +219,8 @@ impl<'a> Renderer<'a> {
         batch: Batch,
     ) -> Result<Batch, Halt> {
         let mut warp = Warp::new(program, Place { sm: 0, slot: 0, block: [0; 3], rank: 0 });
-        warp.control.exit(u32::MAX.unbounded_shl(threads as u32));
-        (warp.control.pc, warp.batch) = (entry, batch);
+        warp.control = Control::new(program, !u32::MAX.unbounded_shl(threads as u32), entry);
+        warp.batch = batch;
         let mut barriers = Barriers::new(1);
         while !warp.is_finished() {
             let Self { memory, counters, .. } = self;

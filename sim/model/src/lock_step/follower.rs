@@ -1,6 +1,6 @@
 //! The model of one SM, led by the hardware's schedule.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use tesla_isa::{Instruction, Op, Predicate, Register, Slot, Space, Special, Unit, WARP_SIZE};
 
@@ -9,11 +9,13 @@ use crate::access;
 use crate::atomic::Change;
 use crate::barriers::Barriers;
 use crate::lanes::{self, Lanes};
-use crate::warp::{Place, Surroundings, Warp};
+use crate::warp::{Place, Surroundings, Warp, WarpState};
 
 /// The clocks by which a unit may retire an instruction ahead of its last write, since one that
 /// depends on it takes as long to read that row.
 const EARLY_RETIREMENT: u64 = 32;
+/// More events than an SM has in that time.
+const MOST_PUT_OFF: usize = 2048;
 
 pub struct Follower {
     sm: u32,
@@ -24,6 +26,8 @@ pub struct Follower {
     blocks: BTreeMap<u32, Block>,
     /// Oldest first.
     in_flight: Vec<InFlight>,
+    /// The events from an issue on that may need a value which the hardware has yet to show.
+    put_off: VecDeque<Event>,
 }
 
 struct Block {
@@ -62,6 +66,18 @@ impl InFlight {
             || self.words.iter().any(|&(lanes, _)| lanes != 0)
     }
 
+    /// Whether its warp may already use a result that the model has to take from the hardware.
+    fn is_awaited(&self) -> bool {
+        let has_found = self.retired.is_some() && !self.atomics.is_empty();
+        (self.it.special == Special::Clock || has_found) && self.owes()
+    }
+
+    /// Which of its words goes to a register of the file, if it has yet to write that in `lane`.
+    fn word_for(&self, register: u32, lane: usize) -> Option<usize> {
+        let word = register.checked_sub(self.d)? as usize;
+        lanes::holds(self.words.get(word)?.0, lane).then_some(word)
+    }
+
     fn fail<T>(&self, what: impl std::fmt::Display) -> Result<T, Mismatch> {
         let Self { it, pc, issued, .. } = self;
         Err(format!("{}, `{it}` at {pc}, issued in cycle {issued}: {what}", name(self.place)))
@@ -74,11 +90,42 @@ fn name(Place { sm, slot, block: [x, y, z], rank }: Place) -> String {
 
 impl Follower {
     pub fn new(sm: u32) -> Self {
-        let (warps, blocks) = Default::default();
-        Self { sm, next_block: [0; 3], warps, blocks, in_flight: vec![] }
+        let (warps, blocks, put_off) = Default::default();
+        Self { sm, next_block: [0; 3], warps, blocks, in_flight: vec![], put_off }
     }
 
     pub fn follow(&mut self, event: Event, chip: &mut Chip) -> Result<(), Mismatch> {
+        self.put_off.push_back(event);
+        while let Some(event) = self.next_event(chip) {
+            self.apply(event, chip)?;
+        }
+        match self.in_flight.iter().find(|it| it.is_awaited()) {
+            Some(it) if self.put_off.len() > MOST_PUT_OFF => it.fail("its result never comes"),
+            _ => Ok(()),
+        }
+    }
+
+    /// The oldest event. With a bypass, a warp goes on before its results are written, so an issue
+    /// may have to wait for some. Then only the writes of earlier instructions pass it.
+    fn next_event(&mut self, chip: &Chip) -> Option<Event> {
+        let awaits =
+            |slot| self.in_flight.iter().any(|it| it.place.slot == slot && it.is_awaited());
+        let is_owed = |event: &Event| match event {
+            Event::Write { register, words } => words.first().is_some_and(|&(lane, _)| {
+                self.in_flight.iter().any(|it| it.word_for(*register, lane).is_some())
+            }),
+            _ => false,
+        };
+        let next = match *self.put_off.front()? {
+            Event::Issue { slot, .. } if chip.fault.is_none() && awaits(slot) => {
+                self.put_off.iter().position(is_owed)?
+            }
+            _ => 0,
+        };
+        self.put_off.remove(next)
+    }
+
+    fn apply(&mut self, event: Event, chip: &mut Chip) -> Result<(), Mismatch> {
         match event {
             _ if chip.fault.is_some() => Ok(()),
             Event::Block(block) => {
@@ -164,8 +211,8 @@ impl Follower {
         let block = self.blocks.get_mut(&*block_slot).ok_or_else(empty)?;
         if !warp.is_ready() {
             return Err(format!("{} leaves a barrier early", name(warp.place)));
-        } else if warp.control.pc != pc {
-            return Err(format!("{} goes to {pc}, not {}", name(warp.place), warp.control.pc));
+        } else if warp.control.path.pc != pc {
+            return Err(format!("{} goes to {pc}, not {}", name(warp.place), warp.control.path.pc));
         }
         let it = chip.program.code.get(pc as usize).copied().flatten();
         let mut flight = InFlight {
@@ -181,7 +228,7 @@ impl Follower {
             atomics: BTreeMap::new(),
         };
         let it = flight.it;
-        let mask = warp.control.active & warp.registers.test(it.guard);
+        let mask = warp.control.path.active & warp.registers.test(it.guard);
         if it.op == Op::Atom && it.modifiers.space == Space::Global {
             let addresses = access::addresses(&it, &warp.registers);
             let is_global =
@@ -233,11 +280,9 @@ impl Follower {
         chip: &mut Chip,
     ) -> Result<(), Mismatch> {
         for (lane, got) in words {
-            let owed = self.in_flight.iter_mut().find_map(|it| {
-                let word = register.checked_sub(it.d)? as usize;
-                lanes::holds(it.words.get(word)?.0, lane).then_some((it, word))
-            });
-            let Some((flight, word)) = owed else {
+            let owed =
+                self.in_flight.iter_mut().find_map(|it| Some((it.word_for(register, lane)?, it)));
+            let Some((word, flight)) = owed else {
                 return Err(format!(
                     "in cycle {}, SM {} writes {got:#010x} to lane {lane} of register {register} of \
                      its file, which no instruction in flight should",
@@ -293,8 +338,8 @@ impl Follower {
 
 impl Resident {
     fn check_finished(&self) -> Result<(), Mismatch> {
-        let Warp { place, control, .. } = &self.warp;
-        let failure = || format!("{} ends at {}, with threads left", name(*place), control.pc);
+        let WarpState { place, pc, .. } = self.warp.state();
+        let failure = || format!("{} ends at {pc}, with threads left", name(place));
         self.warp.is_finished().then_some(()).ok_or_else(failure)
     }
 }

@@ -67,9 +67,10 @@ fn execute(device: &mut Device, it: Instruction, cases: &[[u32; 4]]) -> Vec<[u32
     run(device, &kernel, launch, cases.as_flattened()).unwrap().as_chunks().0.to_vec()
 }
 
-/// The frame has no room for doubles, which the random programs compare in lock-step.
+/// The frame has no room for doubles, matrices and rays, which the random programs compare in lock-step.
 fn is_arithmetic(op: Op) -> bool {
-    (op.has(Slot::A) || op.has(Slot::B)) && op.row().unit != Unit::Fp64 && !op.needs_draw()
+    let is_wide = matches!(op.row().unit, Unit::Fp64 | Unit::Tensor | Unit::Ray);
+    (op.has(Slot::A) || op.has(Slot::B)) && !is_wide && !op.needs_draw()
 }
 
 #[test]
@@ -80,6 +81,12 @@ fn the_chip_agrees_with_the_model() {
 #[test]
 fn fermi_agrees_with_the_model() {
     agrees_with_the_model(&Config::mini_fermi());
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn turing_agrees_with_the_model() {
+    agrees_with_the_model(&Config::mini_turing());
 }
 
 fn agrees_with_the_model(config: &Config) {

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod barriers;
+mod exchanges;
 mod joins;
 mod semantics;
 
@@ -77,6 +78,12 @@ fn examples_on_the_mini_chip() {
 #[test]
 fn examples_on_the_mini_fermi_chip() {
     examples_match_the_host_and_the_model(&Config::mini_fermi());
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn examples_on_the_mini_turing_chip() {
+    examples_match_the_host_and_the_model(&Config::mini_turing());
 }
 
 #[test]

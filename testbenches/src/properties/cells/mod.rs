@@ -10,7 +10,7 @@ use tesla_hw::reflect::{Shape, store_bits};
 use tesla_sim::engine::{Engine, EngineError, Signal};
 
 use crate::random::Random;
-pub(super) use instances::instances;
+pub(super) use instances::{instances, instances_in};
 
 /// A value of any type, in little-endian words.
 type Value = Vec<u64>;

@@ -100,7 +100,7 @@ fn check(runner: &Runner, own: Config, quick: u32, most: Size) -> Outcome {
         let slowness = prop::sample::select(&[0, 30, 200, 600][..]);
         let temper = ([Stalls::any(), Stalls::any()], slowness, any::<bool>())
             .prop_map(|(stalls, slowness, is_untidy)| Temper { stalls, slowness, is_untidy });
-        let slots = prop::sample::select(&[1, 2, 3, 5, 8, 8, 8][..]);
+        let slots = prop::sample::select(&[1, 2, 3, 5, 8, 8, 16][..]);
         let draws = (any::<u64>().no_shrink(), size, slots, Pace::any(), temper);
         let draws = prop::collection::vec(draws, 1..3);
         runner.check(GraphicsCluster::new(&config), quick, draws, |bench, draws| {

@@ -165,6 +165,10 @@ fn shades_on_wide_cores(runner: &Runner) -> Outcome {
     shades(runner, config, 6)
 }
 
+fn shades_on_four_cores(runner: &Runner) -> Outcome {
+    shades(runner, Config::mini_turing(), 6)
+}
+
 fn shades(runner: &Runner, own: Config, quick: u32) -> Outcome {
     runner.configs([own]).filter(Config::has_graphics).try_for_each(|config| {
         let size = (1..4_usize, 1..10_usize, 1..3_usize)
@@ -244,6 +248,7 @@ crate::properties! {
     "tpc" {
         shades_vertices_and_pixels: "At any clocks, its SMs run both shaders at once, and give the oracle's bits.",
         #[full] shades_on_wide_cores: "The same on Fermi's SM, which has 2 cores of 16 lanes.",
+        #[full] shades_on_four_cores: "The same on Turing's, whose four cores' SFUs take turns at the records of 16 batches.",
         keeps_interpolating: "An SM can take two `ipa`s every 9 clocks.",
         reports_a_shaders_fault: "A shader faults as a kernel does, and has no shared memory.",
     }

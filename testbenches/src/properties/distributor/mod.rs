@@ -9,6 +9,7 @@ use tesla_hw::memory::link::{Command, CommandKind, Report, ReportKind};
 use tesla_hw::memory::packet::{Dispatch, ReportPacket};
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
+use tesla_isa::config::MAX_BLOCKS;
 use tesla_isa::host::{LaunchRegister, LaunchValues};
 use tesla_sim::engine::Bench;
 
@@ -16,15 +17,15 @@ use crate::harness::{Input, Outcome, Output, Runner, Sink, Stalls, cycle, expect
 use sharing::shares_the_sms;
 
 /// The most clocks from `Start` to the first block.
-const SIZING: usize = 15;
+const SIZING: usize = 7 + MAX_BLOCKS;
 
-fn configs() -> [Config; 4] {
+fn configs() -> [Config; 5] {
     let (mut small, mut large) = (Config::mini(), Config::g80());
     (small.sms_per_tpc, small.warps, small.blocks) = (1, 5, 3);
     (small.registers, small.register_unit, small.shared_bytes) = (2048, 32, 1536);
     (large.tpcs, large.sms_per_tpc, large.warps) = (3, 3, 32);
     (large.registers, large.register_unit, large.shared_bytes) = (16384, 512, 65536);
-    [Config::mini(), small, large, Config::mini_fermi()]
+    [Config::mini(), small, large, Config::mini_fermi(), Config::mini_turing()]
 }
 
 fn any_launch() -> impl Strategy<Value = LaunchValues> {
@@ -204,7 +205,7 @@ pub fn refuses_what_is_out_of_range(runner: &Runner) -> Outcome {
         let wrapping = (limit.ilog2() + 1..32).map(|bit| (1 << bit) + 1);
         wrapping.chain([limit + 1, u32::MAX]).map(move |value| (register, value))
     };
-    let [mini, _, large, fermi] = configs();
+    let [mini, _, large, fermi, _] = configs();
     runner.configs([mini, large, fermi]).try_for_each(|config| {
         let most = config.block_threads as u32;
         let mut sides =

@@ -203,7 +203,7 @@ pub fn follows_the_register_map(runner: &Runner) -> Outcome {
         |config| {
             let events =
                 prop::collection::vec((any_event(), [0..3usize, 0..3usize, 0..3usize]), 0..100);
-            let cases = (events, (0..16u32, any::<u32>()), Clocks::any(&DOMAINS), Stalls::any());
+            let cases = (events, (0..=16u32, any::<u32>()), Clocks::any(&DOMAINS), Stalls::any());
             runner.check(
                 HostInterface::new(&config),
                 64,

@@ -2,16 +2,19 @@
 
 mod cache;
 mod core_port;
+mod exchange;
 mod neighbours;
 mod oracle;
 mod pace;
 mod parts;
+mod ray_port;
 mod rig;
 mod script;
 
 use pace::{
-    broadcasts_to_any_thread, fills_its_queues, keeps_its_pace, keeps_its_pace_with_whole_warps,
-    lets_hits_pass_misses, uses_every_mshr,
+    broadcasts_to_any_thread, fills_its_queues, keeps_its_pace, keeps_its_pace_with_32_lanes,
+    keeps_its_pace_with_whole_warps, lets_hits_pass_misses, takes_turns_with_the_rt_core,
+    uses_every_mshr,
 };
 use proptest::prelude::*;
 use rig::{Pace, run};
@@ -46,6 +49,14 @@ fn hybrids() -> [Config; 3] {
     [first, second, third]
 }
 
+/// Units of 8 and 16 lanes with shuffles, and one of 32 with a short load queue and no cache.
+fn later_hybrids() -> [Config; 3] {
+    let (mut first, mut second, mut third) = (small(), Config::mini_fermi(), Config::mini_fermi());
+    (first.shuffles, second.shuffles, second.warp_match) = (true, true, true);
+    (third.load_store_lanes, third.load_sectors, third.l1_bytes) = (32, 8, 0);
+    [first, second, third]
+}
+
 /// Checks the unit of each chip on lists of instructions, at any pace.
 fn check<S: Strategy<Value = Plan>>(
     runner: &Runner,
@@ -57,8 +68,13 @@ fn check<S: Strategy<Value = Plan>>(
         let plans = prop::collection::vec(plan(&config), 0..60);
         // One at a time, it is known which loads of a cache that is written through will miss.
         let is_through = config.l1_write_policy == WritePolicy::Through;
-        let pace = (Pace::any(), any::<bool>())
-            .prop_map(move |(pace, serial)| Pace { serial: serial && is_through, ..pace });
+        let fetches = prop::sample::select(if config.rt_core { &[0, 0, 100][..] } else { &[0] });
+        let pace =
+            (Pace::any(), any::<bool>(), fetches).prop_map(move |(pace, serial, fetches)| Pace {
+                serial: serial && is_through,
+                fetches,
+                ..pace
+            });
         let cases = (any::<u64>().no_shrink(), plans, pace);
         runner.check(LoadStoreUnit::new(&config), quick, cases, |bench, (seed, plans, pace)| {
             let world = World::new(&config, seed);
@@ -74,6 +90,16 @@ fn equals_plain_memories(runner: &Runner) -> Outcome {
 
 fn equals_plain_memories_on_fermi(runner: &Runner) -> Outcome {
     check(runner, runner.configs([Config::mini_fermi()]), 36, Plan::any)
+}
+
+fn equals_plain_memories_on_turing(runner: &Runner) -> Outcome {
+    let plan = |config: &Config| prop_oneof![3 => Plan::any(config), 2 => Plan::on_the_banks(config), 1 => Plan::on_the_cache(config)];
+    check(runner, runner.configs([Config::mini_turing()]), 12, plan)
+}
+
+fn equals_plain_memories_with_later_features(runner: &Runner) -> Outcome {
+    let plan = |config: &Config| prop_oneof![Plan::any(config), Plan::on_the_banks(config)];
+    check(runner, later_hybrids(), 12, plan)
 }
 
 fn equals_plain_memories_without_features(runner: &Runner) -> Outcome {
@@ -100,6 +126,9 @@ crate::properties! {
         equals_plain_memories:
             "Under any conflicts, faults and stalls, results and requests are a plain memory's.",
         equals_plain_memories_on_fermi: "The same with whole warps, generic addresses and an L1 cache.",
+        equals_plain_memories_on_turing:
+            "The same with 32 lanes, shuffles, `match` and `ldmatrix`, while the RT core reads.",
+        #[full] equals_plain_memories_with_later_features: "The same for chips between Fermi and Turing, and for Tesla with shuffles.",
         equals_plain_memories_without_features: "The same for a small chip of capability 1.0.",
         equals_plain_memories_with_some_features: "The same for chips between Tesla and Fermi.",
         lets_the_highest_thread_win_a_byte: "Stores of bytes and halves merge within a word.",
@@ -107,6 +136,8 @@ crate::properties! {
             "The L1 cache fills the lines that a textbook's would, and never hides a store.",
         keeps_its_pace: "Each kind of access has its latency and its rate.",
         keeps_its_pace_with_whole_warps: "The same with 16 lanes, which take a warp in two clocks.",
+        keeps_its_pace_with_32_lanes: "The same on Turing, where shared memory gives a word for each bank and clock.",
+        takes_turns_with_the_rt_core: "The RT core's hits take 3 clocks at one a clock, or in turn with the threads' passes.",
         lets_hits_pass_misses: "Hits and misses have their latencies and rates, and hits wait for no miss.",
         broadcasts_to_any_thread: "Any two threads of a warp read one shared word with no replay.",
         uses_every_mshr: "As many lines are on their way as there are MSHRs, and later loads join each.",

@@ -11,6 +11,7 @@ use tesla_hw::sm::types::FaultRecord;
 use tesla_hw::vocabulary::{Atomic, Caching, Fault, Geometry, Space};
 
 use super::cache::Tags;
+use super::exchange::{fragment, source};
 use super::script::{Instruction, Kind, SPACES, World};
 use crate::oracle::memory::{PlainMemory, Update, enclose, noise, place};
 use crate::oracle::traffic::{
@@ -83,6 +84,10 @@ impl<'a> Oracle<'a> {
         if it.plan.kind == Kind::Output {
             return Effects { requests: outputs(it), ..Effects::default() };
         }
+        if matches!(it.plan.kind, Kind::Shuffle(..) | Kind::Match) {
+            self.exchange(it);
+            return std::mem::take(&mut self.effects);
+        }
         let (whole, size) = (it.plan.kind, subwarp_size(&self.world.config));
         let lanes = self.world.config.load_store_lanes;
         for first in (0..32).step_by(size) {
@@ -100,7 +105,10 @@ impl<'a> Oracle<'a> {
                     Kind::Atomic(_, operation) => self.update(it, operation, &threads, random),
                     Kind::Texture(geometry, kind) => self.sample(it, geometry, kind, &threads),
                     Kind::Fence => self.l1.iter_mut().for_each(Tags::clear),
-                    Kind::Output => {}
+                    Kind::Tiles(transposed) if space == Space::Shared => {
+                        self.load_tiles(it, transposed, &threads);
+                    }
+                    _ => {}
                 }
             }
             it.plan.kind = whole;
@@ -130,8 +138,12 @@ impl<'a> Oracle<'a> {
     /// Those of one clock's threads whose addresses are good, with where those are. The first quarter
     /// of the warp that has a bad one is reported.
     fn admit(&mut self, it: &Instruction, threads: Range<usize>) -> Vec<(Space, Thread)> {
-        let active =
-            |&thread: &usize| it.dispatch.mask.get_bit(thread) && it.plan.kind != Kind::Fence;
+        let givers = match it.plan.kind {
+            Kind::Fence => 0,
+            Kind::Tiles(_) => 8 * it.plan.words(),
+            _ => 32,
+        };
+        let active = |&thread: &usize| it.dispatch.mask.get_bit(thread) && thread < givers;
         let (mut good, mut bad) = (vec![], vec![]);
         for thread in threads.filter(active) {
             let is_near = (-65536..65536).contains(&(it.target(thread).1 as i32));
@@ -168,6 +180,35 @@ impl<'a> Oracle<'a> {
         if it.dispatch.d.valid {
             self.effects.results.insert((it.dispatch.d.data.index() + word, thread), value);
         }
+    }
+
+    /// A shuffle or a match.
+    fn exchange(&mut self, it: &Instruction) {
+        let members = Vec::from_iter((0..32).filter(|&thread| it.dispatch.mask.get_bit(thread)));
+        for &thread in &members {
+            let own = it.address(thread);
+            let value = if let Kind::Shuffle(mode, segment) = it.plan.kind {
+                let other = source(mode, segment, thread, own).filter(|it| members.contains(it));
+                it.b[0][other.unwrap_or(thread)]
+            } else {
+                members.iter().filter(|&&other| it.address(other) == own).map(|it| 1 << it).sum()
+            };
+            self.result(it, 0, thread, value);
+        }
+    }
+
+    /// An `ldmatrix`, of whose rows these have good addresses.
+    fn load_tiles(&mut self, it: &Instruction, transposed: bool, rows: &[Thread]) {
+        for tile in 0..it.plan.words() {
+            for thread in (0..32).filter(|&thread| it.dispatch.mask.get_bit(thread)) {
+                let [low, high] = fragment(thread, transposed).map(|(row, column)| {
+                    let given = rows.iter().find(|(giver, _)| *giver == 8 * tile + row);
+                    given.map_or(0, |&(_, at)| self.shared.load(at + 2 * column as u32, 2) as u32)
+                });
+                self.result(it, tile, thread, high << 16 | low);
+            }
+        }
+        self.replays(it, rows);
     }
 
     /// Moves the data of a load or a store.
@@ -231,15 +272,22 @@ impl<'a> Oracle<'a> {
 
     fn replays(&mut self, it: &Instruction, threads: &[Thread]) {
         let config = &self.world.config;
+        let is_atomic = matches!(it.plan.kind, Kind::Atomic(..));
+        let has_phases = config.load_store_lanes == 32 && !is_atomic;
         let (broadcast, rounds) = match it.plan.kind {
-            Kind::Atomic(..) => (Broadcast::Never, 1),
+            _ if is_atomic => (Broadcast::Never, 1),
+            _ if has_phases => (Broadcast::AnyWord, 1),
             _ if config.warp_coalescing => (Broadcast::AnyWord, it.plan.words()),
             Kind::Load(_) => (Broadcast::FirstWord, it.plan.words()),
             _ => (Broadcast::Never, it.plan.words()),
         };
-        let passes = bank_passes(threads, config.shared_banks as u32, broadcast).len();
-        let replay = LsuEvents { replay: true, ..LsuEvents::default() };
-        self.effects.events.extend(vec![replay; passes.saturating_sub(1) * rounds]);
+        // A phase has as many threads as want 128 bytes.
+        let size = if has_phases { 128 / it.plan.span() as usize } else { 32 };
+        for phase in threads.chunk_by(|a, b| a.0 / size == b.0 / size) {
+            let passes = bank_passes(phase, config.shared_banks as u32, broadcast).len();
+            let replay = LsuEvents { replay: true, ..LsuEvents::default() };
+            self.effects.events.extend(vec![replay; (passes - 1) * rounds]);
+        }
     }
 
     /// A load's transaction is one read, or if it is cached one for each line that it misses.

@@ -6,12 +6,12 @@ use tesla_hw::prelude::ToBits;
 use tesla_hw::sm::lsu::LoadStoreUnit;
 use tesla_hw::vocabulary::Atomic::{Add, CompareAndSwap};
 use tesla_hw::vocabulary::Space::{Constant, Global, Local, Shared};
-use tesla_hw::vocabulary::{Caching, Geometry};
+use tesla_hw::vocabulary::{Caching, Geometry, Shuffle};
 use tesla_isa::Config;
 
 use super::neighbours::Latency;
 use super::rig::{Pace, run};
-use super::script::Kind::{self, Atomic, Fence, Load, Output, Store, Texture};
+use super::script::Kind::{self, Atomic, Fence, Load, Match, Output, Store, Texture, Tiles};
 use super::script::{Instruction, Pattern, Plan, World};
 use crate::harness::{Outcome, Runner};
 
@@ -32,8 +32,9 @@ fn roomy_world(config: &Config, seed: u64) -> World {
 }
 
 /// Copies of one instruction whose addresses are all good, with their own registers and tags, from
-/// even and odd warps in turn.
+/// even and odd warps, or from all cores, in turn.
 fn train(world: &World, (kind, bytes, stride): Shape, count: usize) -> Vec<Instruction> {
+    let cores = world.config.cores_per_sm.max(2);
     let copy = |index: usize| {
         let plan = Plan::new(kind, bytes, Pattern::Stride(stride), index as u64);
         let mut it = world.instruction(plan);
@@ -43,8 +44,8 @@ fn train(world: &World, (kind, bytes, stride): Shape, count: usize) -> Vec<Instr
         }
         it.dispatch.resources.shared = 0.into();
         it.dispatch.d.data = (4 * index).to_bits();
-        it.dispatch.tag.warp = (index / 16 * 2 + index % 2).to_bits();
-        it.dispatch.tag.entry = (1_usize << (index / 2 % 8)).to_bits();
+        it.dispatch.tag.warp = (index / (8 * cores) * cores + index % cores).to_bits();
+        it.dispatch.tag.entry = (1_usize << (index / cores % 8)).to_bits();
         it
     };
     (0..count).map(copy).collect()
@@ -132,6 +133,48 @@ pub fn keeps_its_pace_with_whole_warps(runner: &Runner) -> Outcome {
         ((Fence, 1, 0), 18, 2),
     ];
     check_timings(runner, &config, &table)
+}
+
+pub fn keeps_its_pace_with_32_lanes(runner: &Runner) -> Outcome {
+    let config = Config::mini_turing();
+    let delay = config.shared_delay;
+    let table = [
+        ((Load(Shared), 4, 1), 20 + delay, 1),
+        ((Load(Shared), 4, 32), 48 + delay, 32),
+        ((Load(Shared), 8, 1), 24 + delay, 2),
+        ((Load(Shared), 16, 1), 32 + delay, 4),
+        ((Store(Shared), 4, 1), 17, 1),
+        ((Store(Shared), 16, 1), 29, 4),
+        ((Tiles(false), 4, 1), 20 + delay, 1),
+        ((Tiles(true), 16, 1), 32 + delay, 4),
+        ((Tiles(false), 16, 8), 51 + delay, 32),
+        ((Kind::Shuffle(Shuffle::Butterfly, 32), 4, 1), 20 + delay, 1),
+        ((Match, 4, 0), 20 + delay, 1),
+        ((Match, 4, 1), 48 + delay, 32),
+        ((Atomic(Shared, Add), 4, 1), 21 + delay, 2),
+        ((Load(Constant), 4, 0), 20, 1),
+        ((Load(Global), 4, 1), 22 + MEMORY, 4),
+        ((Load(Global), 16, 1), 34 + MEMORY, 16),
+        ((Store(Global), 4, 1), 20, 4),
+        ((Store(Global), 16, 1), 41, 16),
+    ];
+    check_timings(runner, &config, &table)
+}
+
+pub fn takes_turns_with_the_rt_core(runner: &Runner) -> Outcome {
+    const READS: usize = 250;
+    let config = Config::mini_turing();
+    runner.check(LoadStoreUnit::new(&config), 1, any::<u64>().no_shrink(), |bench, seed| {
+        let world = roomy_world(&config, seed);
+        let pace = Pace { fetches: READS, ..Pace::steady(MEMORY) };
+        // The reads are all of the line that these load, in a pass of four steps each.
+        let record = run(bench, &world, cached_loads(&world, [0; 20]), pace)?;
+        let (loads, reads) = (record.spans, record.fetches);
+        prop_assert_eq!(loads[19].1 - loads[15].1, 4 * 5, "{:?}", loads);
+        let (earlier, last) = (reads[READS - 11], reads[READS - 1]);
+        prop_assert_eq!((last.1 - earlier.1, last.1 - last.0), (10, 3), "{:?}", reads);
+        Ok(())
+    })
 }
 
 pub fn lets_hits_pass_misses(runner: &Runner) -> Outcome {

@@ -75,7 +75,8 @@ fn lanes_on(pool: &[usize], config: &Config, share: bool, random: &mut Random) -
     let banks = config.shared_banks;
     let mut taken = vec![None; banks];
     // Half the time the lanes are in pairs, whose numbers differ in the same bits.
-    let (twist, first) = (random.below(16) * random.below(2), random.below(pool.len()));
+    let (twist, first) =
+        (random.below(config.load_store_lanes.max(16)) * random.below(2), random.below(pool.len()));
     let mut numbers = 0_usize..;
     let mut lane = |_| {
         let number = numbers.next().unwrap_or_default();
@@ -95,11 +96,12 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     let (mut widest, mut narrowest) = (Config::mini(), Config::mini());
     (widest.shared_banks, widest.shared_bytes, narrowest.shared_banks) = (32, 65536, 1);
     widest.l1_bytes = 65536;
-    let own = [Config::mini(), widest, narrowest, Config::mini_fermi()];
+    let own = [Config::mini(), widest, narrowest, Config::mini_fermi(), Config::mini_turing()];
     runner.configs(own).try_for_each(|config| {
         let (words, banks) = ((config.shared_bytes + config.l1_bytes) / 4, config.shared_banks);
         let rows = config.load_store_lanes / 8;
-        runner.check(SharedMemory::new(&config), 3, any::<u64>().no_shrink(), |bench, seed| {
+        let quick = if rows == 4 { 1 } else { 3 };
+        runner.check(SharedMemory::new(&config), quick, any::<u64>().no_shrink(), |bench, seed| {
             let random = &mut Random::new(seed);
             let inputs =
                 Vec::from_iter((0..rows).map(|r| Input::new(bench, &format!("rows[{r}]"))));

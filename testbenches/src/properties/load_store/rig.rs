@@ -15,8 +15,10 @@ use tesla_sim::engine::{Bench, Engine};
 use super::core_port::CorePort;
 use super::neighbours::{Backing, ConstantCache, Latency};
 use super::oracle::{Effects, Oracle, is_read};
+use super::ray_port::RayPort;
 use super::script::{Instruction, Kind, World};
 use crate::harness::{Agent, Output, Stalls, cycle};
+use crate::random::Random;
 
 /// No instruction waits longer than this for the one before it to retire.
 const PATIENCE: usize = 10_000;
@@ -31,13 +33,15 @@ pub struct Pace {
     pub latency: Latency,
     /// Each instruction waits until the last has retired.
     pub serial: bool,
+    /// The RT core's reads, if there is one. They are of lines that the instructions use.
+    pub fetches: usize,
 }
 
 impl Pace {
     /// Everyone is always ready, and memory takes this long.
     pub fn steady(latency: usize) -> Self {
         let (requests, latency) = (Stalls::default(), Latency::Fixed(latency));
-        Self { refusals: [0; 4], requests, latency, serial: false }
+        Self { refusals: [0; 4], requests, latency, serial: false, fetches: 0 }
     }
 
     pub fn any() -> impl Strategy<Value = Self> {
@@ -48,6 +52,7 @@ impl Pace {
             requests,
             latency,
             serial: false,
+            fetches: 0,
         })
     }
 
@@ -55,8 +60,8 @@ impl Pace {
     /// through drops a line that loads still wait for.
     fn decides_misses(&self, config: &Config) -> bool {
         let evicts = config.l1_write_policy == WritePolicy::Evict;
-        config.l1_bytes == 0
-            || (config.l1_replacement != Replacement::Random && (evicts || self.serial))
+        let is_foreseen = config.l1_replacement != Replacement::Random && self.fetches == 0;
+        config.l1_bytes == 0 || (is_foreseen && (evicts || self.serial))
     }
 }
 
@@ -78,6 +83,8 @@ pub struct Record {
     pub spans: Vec<(usize, usize)>,
     /// The most responses that memory owed at once.
     pub most_owed: usize,
+    /// When each of the RT core's reads was taken, and when it was answered.
+    pub fetches: Vec<(usize, usize)>,
 }
 
 struct Scheduler {
@@ -106,17 +113,17 @@ impl Scheduler {
     fn new(engine: &Engine, config: &Config, pace: Pace, seed: u64) -> Self {
         let fault_record = Output::new(engine, "fault_record");
         let ([a, b, write, constants], exact) = (pace.refusals, pace.decides_misses(config));
-        let ports = if config.load_store_lanes == 16 { config.cores_per_sm } else { 1 };
+        let ports = if config.load_store_lanes > 8 { config.cores_per_sm } else { 1 };
         let port = |i: usize| {
-            CorePort::new(engine, ["port", "second_port"][i], [a, b, write], seed ^ (4 * i as u64))
+            CorePort::new(engine, &format!("ports[{i}]"), [a, b, write], seed ^ (4 * i as u64))
         };
-        let mut backing = Backing::new(engine, pace.requests, pace.latency, seed ^ 8);
+        let mut backing = Backing::new(engine, pace.requests, pace.latency, seed ^ 16);
         backing.expects_reads = exact;
         Self {
             ports: (0..ports).map(port).collect(),
             fault_record,
             events: Output::new(engine, "events"),
-            constants: ConstantCache::new(engine, constants, seed ^ 9),
+            constants: ConstantCache::new(engine, constants, seed ^ 17),
             backing,
             waiting: VecDeque::new(),
             serial: pace.serial,
@@ -268,18 +275,27 @@ fn follow(
     bench.step();
     bench.poke("invalidate", false);
     let mut oracle = Oracle::new(world);
+    let (stalls, fetches) = (pace.requests.clone(), pace.fetches);
     let mut rig = Scheduler::new(bench, &world.config, pace, world.launch.code_base.to_u64());
     for mut instruction in instructions {
         let effects = oracle.perform(&mut instruction);
         rig.waiting.push_back((instruction, effects));
     }
 
+    let has_rays = world.config.rt_core && !world.launch.drawing;
+    let targets = fetch_targets(&rig, &oracle, fetches, world.launch.code_base.to_u64());
+    let mut rays = has_rays.then(|| RayPort::new(bench, &targets, stalls));
+
     while !(rig.waiting.is_empty()
+        && rays.as_ref().is_none_or(RayPort::is_done)
         && rig.in_flight.is_empty()
         && rig.backing.has_settled(usize::MAX))
     {
         prop_assert!(rig.now < rig.last_retirement + PATIENCE, "the unit hangs");
-        cycle(bench, &mut [&mut rig])?;
+        match &mut rays {
+            Some(rays) => cycle(bench, &mut [&mut rig, rays])?,
+            None => cycle(bench, &mut [&mut rig])?,
+        }
     }
     (0..8).try_for_each(|_| cycle(bench, &mut [&mut rig]))?;
     prop_assert!(rig.ports.iter().all(|port| port.credits == QUEUE), "a credit is missing");
@@ -290,5 +306,17 @@ fn follow(
     prop_assert_eq!(rig.expected_events.front(), None, "an event is missing");
     prop_assert_eq!(rig.expected_faults.front(), None, "a fault record is missing");
     prop_assert_eq!(rig.backing.memory.difference(&oracle.memory), None, "memory differs");
-    Ok(Record { spans: rig.spans, most_owed: rig.backing.most_owed })
+    let fetches = rays.map_or(vec![], |rays| rays.spans);
+    Ok(Record { spans: rig.spans, most_owed: rig.backing.most_owed, fetches })
+}
+
+/// Up to `count` addresses that the waiting instructions name, whose 64 bytes none of them changes.
+fn fetch_targets(rig: &Scheduler, oracle: &Oracle, count: usize, seed: u64) -> Vec<u32> {
+    let random = &mut Random::new(seed);
+    let pick = |_| {
+        let (it, _) = rig.waiting.get(random.below(rig.waiting.len().max(1)))?;
+        let address = it.address(random.below(32));
+        (!oracle.memory.has_changed(address / 64 * 64, 64)).then_some(address)
+    };
+    (0..count).filter_map(pick).collect()
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::sample::select;
 use tesla_hw::memory::link::SampleKind;
-use tesla_hw::prelude::{Maybe, ToBits};
+use tesla_hw::prelude::{Bits, Maybe, Reinterpret, ToBits};
 use tesla_hw::sm::types::{Dispatch, Launch};
-use tesla_hw::vocabulary::{Atomic, Caching, Geometry, Op, Space};
+use tesla_hw::vocabulary::{Atomic, Caching, Geometry, Op, Shuffle, Space};
 use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 
 use crate::oracle::memory::{Update, noise};
@@ -25,6 +25,11 @@ pub enum Kind {
     Texture(Geometry, SampleKind),
     Output,
     Fence,
+    /// With the threads in a segment.
+    Shuffle(Shuffle, usize),
+    Match,
+    /// An `ldmatrix`, which may transpose.
+    Tiles(bool),
 }
 
 impl Kind {
@@ -103,10 +108,10 @@ impl Plan {
             forms.extend(spaces.map(|space| (Kind::Store(space), bytes)));
             forms.push((Kind::Load(Space::Constant), bytes));
         }
-        let all = Update::operations(config);
+        let (all, wide) = (Update::operations(config), Update::wide_operations(config));
         let atomics = [
             (config.global_atomics, Space::Global, 4, &all[..]),
-            (config.global_atomics && config.wide_atomics, Space::Global, 8, &all[..3]),
+            (config.global_atomics && config.wide_atomics, Space::Global, 8, &wide[..]),
             (config.shared_atomics, Space::Shared, 4, &all[..]),
             (config.shared_atomics && config.wide_shared_atomics, Space::Shared, 8, &all[..3]),
         ];
@@ -128,6 +133,38 @@ impl Plan {
             }
             forms.extend([4, 8, 16, 4, 8, 16].map(|bytes| (Kind::Output, bytes)));
         }
+        forms.extend(Self::across_the_warp(config).into_iter().step_by(3));
+        Self::of_forms(config, forms)
+    }
+
+    /// Mostly shuffles, matches, matrix loads and wide accesses to shared memory.
+    pub fn on_the_banks(config: &Config) -> impl Strategy<Value = Self> + Clone + use<> {
+        let mut forms = Self::across_the_warp(config);
+        for bytes in [4, 8, 8, 16, 16] {
+            forms.extend([Kind::Load, Kind::Store].map(|kind| (kind(Space::Shared), bytes)));
+        }
+        Self::of_forms(config, forms)
+    }
+
+    /// The chip's instructions whose threads get what others hold or name, with their bytes.
+    fn across_the_warp(config: &Config) -> Vec<(Kind, u32)> {
+        let mut forms = vec![];
+        let modes = [Shuffle::Index, Shuffle::Up, Shuffle::Down, Shuffle::Butterfly];
+        for mode in modes.into_iter().filter(|_| config.shuffles) {
+            forms.extend([32, 32, 16, 8, 4, 2, 1].map(|size| (Kind::Shuffle(mode, size), 4)));
+        }
+        forms.extend([(Kind::Match, 4); 6].into_iter().filter(|_| config.warp_match));
+        for transposed in [false, true, false, true].into_iter().filter(|_| config.matrix_loads) {
+            forms.extend([4, 8, 16, 16].map(|bytes| (Kind::Tiles(transposed), bytes)));
+        }
+        forms
+    }
+
+    /// One of these kinds with its bytes, on any addresses.
+    fn of_forms(
+        config: &Config,
+        forms: Vec<(Kind, u32)>,
+    ) -> impl Strategy<Value = Self> + Clone + use<> {
         let pattern = prop_oneof![
             select(&[0, 1, 1, 2, 3, 16][..]).prop_map(Pattern::Stride),
             Just(Pattern::NearlyInOrder),
@@ -183,13 +220,19 @@ impl Plan {
     pub fn space(self) -> Space {
         match self.kind {
             Kind::Load(space) | Kind::Store(space) | Kind::Atomic(space, _) => space,
-            Kind::Texture(..) | Kind::Output | Kind::Fence => Space::Global,
+            Kind::Tiles(_) => Space::Shared,
+            _ => Space::Global,
         }
     }
 
     /// The bytes at each address, which it must be a multiple of.
     pub fn span(self) -> u32 {
-        if matches!(self.kind, Kind::Texture(..)) { 32 } else { self.bytes }
+        match self.kind {
+            Kind::Texture(..) => 32,
+            Kind::Tiles(_) => 16,
+            Kind::Shuffle(..) | Kind::Match => 1,
+            _ => self.bytes,
+        }
     }
 
     /// The registers that its result or its data to store fill.
@@ -343,11 +386,14 @@ impl World {
         };
         let fence = plan.kind == Kind::Fence;
         it.a = register(!fence && plan.kind != Kind::Output);
-        it.b = register(!fence && !matches!(plan.kind, Kind::Load(_)));
+        it.b =
+            register(!fence && !matches!(plan.kind, Kind::Load(_) | Kind::Match | Kind::Tiles(_)));
         it.d = register(!fence && !matches!(plan.kind, Kind::Store(_) | Kind::Output));
         it.b_extra = (plan.operands() - 1).to_bits();
-        it.modifiers.width = plan.bytes.ilog2().to_bits();
-        if !matches!(plan.kind, Kind::Texture(..) | Kind::Output | Kind::Fence) {
+        if !matches!(plan.kind, Kind::Shuffle(..) | Kind::Match) {
+            it.modifiers.width = plan.bytes.ilog2().to_bits();
+        }
+        if matches!(plan.kind, Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..)) {
             it.modifiers.generic = plan.reach != Reach::Named;
             it.modifiers.space = if it.modifiers.generic { Space::Global } else { plan.space() };
         }
@@ -365,6 +411,13 @@ impl World {
             }
             Kind::Output => it.op = Op::Out,
             Kind::Fence => it.op = Op::Membar,
+            Kind::Shuffle(mode, size) => {
+                let segment: Bits<4> = (32 / size).ilog2().to_bits();
+                (it.op, it.modifiers.space, it.modifiers.atomic) =
+                    (Op::Shfl, mode.cast(), segment.cast());
+            }
+            Kind::Match => it.op = Op::Match,
+            Kind::Tiles(transposed) => (it.op, it.modifiers.negate_a) = (Op::Ldm, transposed),
         }
 
         let addresses = if plan.reach == Reach::Named {

@@ -202,8 +202,20 @@ fn launch(
 /// each see their own words as in a plain memory. After the flush the DRAM equals that memory, with
 /// every TPC's additions to the words that they contend for.
 fn equals_a_plain_memory(runner: &Runner) -> Outcome {
-    small_l2s().enumerate().try_for_each(|(index, mut config)| {
-        (config.tpcs, config.sms_per_tpc, config.partitions) = (TPCS, 1, 1 + index % 3);
+    let with_partitions = |(index, mut config): (usize, Config)| {
+        config.partitions = 1 + index % 3;
+        config
+    };
+    check(runner, small_l2s().enumerate().map(with_partitions))
+}
+
+fn equals_a_plain_memory_on_turing(runner: &Runner) -> Outcome {
+    check(runner, [Config::tu102()])
+}
+
+fn check(runner: &Runner, configs: impl IntoIterator<Item = Config>) -> Outcome {
+    configs.into_iter().try_for_each(|mut config| {
+        (config.tpcs, config.sms_per_tpc) = (TPCS, 1);
         (config.textures, config.graphics, config.paging) = (false, false, false);
         config.constant_l3_bytes = 0;
         let stalls = prop::collection::vec(Stalls::any(), 2 * TPCS);
@@ -234,5 +246,6 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
 crate::properties! {
     "memory-hierarchy" {
         equals_a_plain_memory: "The crossbar, L2s of any policy and the DRAM act as one plain memory.",
+        #[full] equals_a_plain_memory_on_turing: "The same for the 11 partitions of `tu102`, with their GDDR6.",
     }
 }

@@ -21,7 +21,7 @@ fn kinds() -> impl Iterator<Item = (Config, usize)> {
         config.dram = dram;
         (config, sectors)
     };
-    [(Dram::Gddr3, 128), (Dram::Gddr5, 64)].into_iter().map(with)
+    [(Dram::Gddr3, 128), (Dram::Gddr5, 64), (Dram::Gddr6, 64)].into_iter().map(with)
 }
 
 fn bank_of(command: Command) -> usize {
@@ -38,6 +38,7 @@ fn least_gap(kind: Dram, first: Command, second: Command) -> usize {
     let [cl, wl, rcd, rp, ras, rc, rrd, ccd, wr, wtr] = match kind {
         Dram::Gddr3 => [10, 7, 12, 10, 25, 35, 8, 2, 11, 6],
         Dram::Gddr5 => [12, 4, 12, 12, 28, 40, 6, 2, 12, 5],
+        Dram::Gddr6 => [24, 8, 24, 24, 55, 79, 6, 2, 24, 10],
     };
     match (first, second, bank_of(first) == bank_of(second)) {
         (Burst { direction: Read, .. }, Burst { direction: Write, .. }, _) => cl + ccd + 2 - wl,
@@ -59,10 +60,10 @@ fn check_rules(
     kind: Dram,
     commands: &[Option<Command>],
 ) -> Result<Vec<(usize, bool)>, TestCaseError> {
-    let (mut open, mut homes, mut bursts) = ([None; 16], BTreeMap::new(), vec![]);
+    let (mut open, mut homes, mut bursts) = ([None; 32], BTreeMap::new(), vec![]);
     for (now, command) in commands.iter().enumerate() {
         let Some(command) = *command else { continue };
-        for (gap, earlier) in (1..40).zip(commands[..now].iter().rev()) {
+        for (gap, earlier) in (1..80).zip(commands[..now].iter().rev()) {
             let is_too_soon =
                 earlier.is_some_and(|earlier| gap < least_gap(kind, earlier, command));
             prop_assert!(!is_too_soon, "{command:?} comes {gap} clocks after {earlier:?}");

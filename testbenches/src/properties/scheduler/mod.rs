@@ -5,6 +5,7 @@ mod parts;
 mod paths;
 mod program;
 mod queue;
+mod scoreboard;
 mod slot;
 mod units;
 
@@ -14,7 +15,7 @@ use monitor::Monitor;
 use program::{ALWAYS, Code, Statement, Thread, routines, waits_for_all};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
-use slot::depends;
+use scoreboard::{overwrites, touches, uses};
 use tesla_hw::prelude::*;
 use tesla_hw::sm::collector::QUEUE;
 use tesla_hw::sm::scheduler::WarpScheduler;
@@ -25,6 +26,7 @@ use tesla_hw::vocabulary::Fault;
 use tesla_isa::Config;
 use tesla_isa::config::{MAX_BLOCKS, Policy};
 use tesla_sim::engine::Bench;
+use units::{LANE_LATENCY, queues, ways};
 
 use super::sm::maybe::maybe;
 use crate::harness::{Agent, Outcome, Runner, Source, Stalls};
@@ -32,8 +34,11 @@ use crate::random::Random;
 
 /// No unit in this test keeps everyone waiting for longer.
 const PATIENCE: usize = 600;
+/// With `sub_cores`, the clocks from a dispatch to the lanes until its predicate is written.
+const LANES_RETIRE: usize = 9;
 
-/// For any program, any join points and any unit latencies, under each policy:
+/// For any program, any join points and any unit latencies, under each policy, with and without
+/// instruction buffers:
 ///
 /// - each thread takes part in exactly the instructions that it would run alone, in order;
 /// - no instruction issues that touches what an earlier one has yet to write, or could overwrite
@@ -52,17 +57,28 @@ pub fn runs_each_thread_on_its_own_path(runner: &Runner) -> Outcome {
     let greedy = design(Config::gt200(), Policy::GreedyThenOldest, 8, 128);
     let mut lowest = design(Config::mini(), Policy::LowestPc, 3, 16);
     (lowest.lanes, lowest.warps) = (16, 12);
-    let designs = [Config::mini(), oldest, greedy, lowest, Config::mini_fermi()];
+    let mut stacked = design(Config::mini_turing(), Policy::GreedyThenOldest, 3, 16);
+    (stacked.independent_threads, stacked.instruction_buffer) = (false, 8);
+    let mut plain = design(stacked.clone(), Policy::LowestPc, 1, 8);
+    (plain.lanes, plain.cores_per_sm, plain.warps, plain.instruction_buffer) = (8, 1, 3, 2);
+    (plain.sfus, plain.registers) = (2, 16384);
+    (plain.fp64, plain.tensor_cores, plain.rt_core) = (false, false, false);
+    let tesla = [Config::mini(), oldest, greedy, lowest, Config::mini_fermi()];
+    let designs = tesla.into_iter().chain([Config::mini_turing(), stacked, plain]);
     runner.configs(designs).try_for_each(|mut config| {
-        // The chip's properties have cores take turns.
-        (config.warps, config.cores_per_sm) = (config.core_warps(), 1);
-        let warps = prop_oneof![1..=config.warps.min(4), 1..=config.warps, Just(config.warps)];
+        if !config.sub_cores {
+            // The chip's properties have cores take turns at a front end.
+            (config.warps, config.cores_per_sm) = (config.core_warps(), 1);
+        }
+        let slots = config.core_warps();
+        let warps = prop_oneof![1..=slots.min(4), 1..=slots, Just(slots)];
         let launch = (routines(&config), warps, any::<u64>().no_shrink(), Stalls::any());
-        let launches = prop::collection::vec(launch, 1..3);
-        runner.check(WarpScheduler::new(&config), 10, launches, |bench, launches| {
-            let mut monitor = Monitor::new(&config);
+        let cases = (0..config.cores_per_sm, prop::collection::vec(launch, 1..3));
+        runner.check(WarpScheduler::new(&config), 10, cases, |bench, (core, launches)| {
+            let mut monitor = Monitor::new(&config, core);
             for (routines, warps, seed, stalls) in launches {
-                let mut run = Run::new(bench, &config, &routines, warps, seed, stalls);
+                let mut run = Run::new(bench, &config, &routines, seed, stalls);
+                run.add_warps(warps, &monitor);
                 if run.meets_a_fault(bench, &mut monitor)? {
                     break;
                 }
@@ -74,6 +90,7 @@ pub fn runs_each_thread_on_its_own_path(runner: &Runner) -> Outcome {
 }
 
 struct Warp {
+    /// As the SM counts.
     slot: usize,
     threads: Vec<Thread>,
     barriers: usize,
@@ -86,12 +103,14 @@ struct InFlight {
     collected: Option<usize>,
     credit: Option<usize>,
     retires: Option<usize>,
+    /// When another can be dispatched that needs its register, if that is before it retires.
+    bypassed: Option<usize>,
 }
 
-struct Run {
+struct Run<'a> {
+    config: &'a Config,
     code: Code,
     warps: Vec<Warp>,
-    slots: usize,
     warps_per_block: usize,
     starts: Source<NewWarp>,
     fetches: VecDeque<Maybe<Pc>>,
@@ -99,59 +118,62 @@ struct Run {
     random: Random,
     /// How long the units may take.
     slowness: usize,
-    /// From the dispatch of a double to its retirement.
-    double_clocks: usize,
     clock: usize,
     last_issue: usize,
-    /// When each row of SPs has its read ports free, the next to get a warp first.
+    /// When each row of SPs has its read ports free, the next to get a warp first,
     sps_free_at: VecDeque<usize>,
+    /// and each row of INT32 lanes.
+    ints_free_at: VecDeque<usize>,
 }
 
-impl Run {
+impl<'a> Run<'a> {
     fn new(
         bench: &Bench,
-        config: &Config,
+        config: &'a Config,
         routines: &[Vec<Statement>],
-        count: usize,
         seed: u64,
         stalls: Stalls,
     ) -> Self {
         let mut random = Random::new(seed);
-        let mut starts = Source::new(bench, "start", stalls);
-        let warps_per_block = config.warps.div_ceil(MAX_BLOCKS);
-        let (mut free, mut warps) = (Vec::from_iter(0..config.warps), vec![]);
-        let first_block = random.below(MAX_BLOCKS);
-        for number in 0..count {
-            // Slots are taken out of order, so that a warp's age is not its index.
-            let slot = free.swap_remove(random.below(free.len()));
-            let threads = *random.pick(&[32, 32, 5, 1]);
-            let shared_luck = random.one_in(3).then(|| random.bits());
-            let block = ((first_block + number / warps_per_block) % MAX_BLOCKS).to_bits();
-            let (resources, mask) =
-                (WarpResources { block, ..random.wire() }, u32::MAX >> (32 - threads));
-            starts.extend([NewWarp {
-                warp: slot.to_bits(),
-                resources,
-                threads: mask.to_bits(),
-                entry: bits(0),
-            }]);
-            let thread = |_| Thread::new(shared_luck.unwrap_or_else(|| random.bits()));
-            warps.push(Warp { slot, threads: (0..threads).map(thread).collect(), barriers: 0 });
-        }
         Self {
+            config,
             code: Code::new(routines, config, &mut random),
-            warps,
-            slots: config.warps,
-            warps_per_block,
-            starts,
+            warps: vec![],
+            warps_per_block: config.core_warps().div_ceil(8).max(1 + random.below(3)),
+            starts: Source::new(bench, "start", stalls),
             fetches: VecDeque::from([Maybe::default(); 3]),
             in_flight: vec![],
             slowness: *random.pick(&[4, 30, 100]),
             random,
-            double_clocks: if config.fp64_lanes == 1 { 44 } else { 30 },
             clock: 0,
             last_issue: 0,
             sps_free_at: vec![0; config.lanes / 8].into(),
+            ints_free_at: vec![0; config.lanes / 8].into(),
+        }
+    }
+
+    fn add_warps(&mut self, count: usize, monitor: &Monitor) {
+        let (random, entry) = (&mut self.random, self.code.entry);
+        let mut free = Vec::from_iter(0..self.config.core_warps());
+        let first_block = random.below(MAX_BLOCKS);
+        for number in 0..count {
+            // Slots are taken out of order, so that a warp's age is not its index.
+            let slot = monitor.warp_of(free.swap_remove(random.below(free.len())));
+            let threads = *random.pick(&[32, 32, 5, 1]);
+            let shared_luck = random.one_in(3).then(|| random.bits());
+            let block = ((first_block + number / self.warps_per_block) % MAX_BLOCKS).to_bits();
+            self.starts.extend([NewWarp {
+                warp: slot.to_bits(),
+                resources: WarpResources { block, ..random.wire() },
+                threads: (u32::MAX >> (32 - threads)).to_bits(),
+                entry: entry.to_bits(),
+            }]);
+            let thread = |_| Thread::new(entry, shared_luck.unwrap_or_else(|| random.bits()));
+            self.warps.push(Warp {
+                slot,
+                threads: (0..threads).map(thread).collect(),
+                barriers: 0,
+            });
         }
     }
 
@@ -169,8 +191,9 @@ impl Run {
             bench.poke_u64("shut_elsewhere", launching.unwrap_or(0));
             bench.poke("halt", self.random.one_in(50));
             bench.poke("inspect.valid", self.random.one_in(8));
-            bench.poke_u64("inspect.data", self.random.below(self.slots) as u64);
-            monitor.play_barriers(bench, &mut self.random);
+            let shown = monitor.warp_of(self.random.below(self.config.core_warps()));
+            bench.poke_u64("inspect.data", shown as u64);
+            monitor.play_the_sm(bench, &mut self.random);
             self.play_front_end(bench);
             let dispatch: Maybe<Dispatch> = bench.peek("dispatch");
             if dispatch.valid && self.code[dispatch.data.pc.index()].fault == Fault::None {
@@ -189,7 +212,9 @@ impl Run {
     }
 
     fn check_the_end(&mut self) -> TestCaseResult {
-        prop_assert!(self.in_flight.is_empty(), "a slot was freed early");
+        // No later warp can get at a register before the lanes have written it.
+        let is_harmless = |it: &InFlight| it.bypassed.is_some() && it.dispatch.pd.index() == ALWAYS;
+        prop_assert!(self.in_flight.iter().all(is_harmless), "a slot was freed early");
         for thread in self.warps.iter_mut().flat_map(|warp| &mut warp.threads) {
             prop_assert_eq!(thread.upcoming(&self.code), None, "a thread was dropped");
         }
@@ -201,8 +226,9 @@ impl Run {
         if let Some(fetch) = self.fetches.pop_front().filter(|fetch| fetch.valid) {
             let chance = self.random.below(30);
             answer.missed = Caches { instruction: chance == 0, constant: chance == 1 };
-            if chance > 1 {
-                answer.instruction = self.code[fetch.data.index()];
+            // A warp that fetches ahead can ask for what lies behind its program.
+            if let Some(&instruction) = self.code.get(fetch.data.index()).filter(|_| chance > 1) {
+                answer.instruction = instruction;
             }
         }
         bench.poke("fetched", answer);
@@ -238,43 +264,61 @@ impl Run {
             instruction.unit == Unit::SpOrSfu && [Unit::Sp, Unit::Sfu].contains(&dispatch.unit);
         let own = if instruction.unit == Unit::Multiply { Unit::Sp } else { instruction.unit };
         prop_assert!(either || dispatch.unit == own, "the wrong unit");
-        let queued = self.in_flight.iter().filter(|i| i.credit.is_some());
-        let queued = queued.filter(|i| i.dispatch.unit == dispatch.unit).count();
+        if dispatch.unit != Unit::Control {
+            self.begin(dispatch, predicates)?;
+        }
+        Ok(())
+    }
+
+    /// A unit takes an instruction.
+    fn begin(&mut self, dispatch: Dispatch, predicates: Mask) -> TestCaseResult {
+        let (unit, clock) = (dispatch.unit, self.clock);
+        let queued = self.in_flight.iter().filter(|it| it.credit.is_some());
+        let queued = queued.filter(|it| it.dispatch.unit == unit).count();
         prop_assert!(queued < QUEUE, "a unit's queue overflows");
-        let collected = self.clock + 1 + self.random.below(12);
+        let collected = clock + 1 + self.random.below(12);
         let credit = collected + self.random.below(20);
-        let mut retires = Some(credit + 1 + self.random.below(self.slowness));
-        let (collected, credit) = match dispatch.unit {
-            Unit::Control => return Ok(()),
-            Unit::Sp | Unit::Fp64 => {
-                let is_double = dispatch.unit == Unit::Fp64;
-                let rows = if is_double { self.sps_free_at.len() } else { 1 };
-                for free_at in self.sps_free_at.iter_mut().take(rows) {
-                    prop_assert!(self.clock >= *free_at, "the SPs' read ports are still busy");
-                    *free_at = self.clock + if is_double { 8 } else { 4 };
-                }
-                self.sps_free_at.rotate_left(1);
-                if is_double {
-                    retires = Some(self.clock + self.double_clocks);
-                }
-                (None, None)
-            }
-            _ => (Some(collected), Some(credit)),
+        let retires = Some(credit + 1 + self.random.below(self.slowness));
+        let mut it = InFlight {
+            dispatch,
+            predicates,
+            collected: None,
+            credit: None,
+            retires,
+            bypassed: None,
         };
-        self.in_flight.push(InFlight { dispatch, predicates, collected, credit, retires });
+        if queues(self.config).contains(&unit) {
+            (it.collected, it.credit) = (Some(collected), Some(credit));
+        } else {
+            let rows =
+                if unit == Unit::Int { &mut self.ints_free_at } else { &mut self.sps_free_at };
+            let (taken, clocks) = if unit == Unit::Fp64 { (rows.len(), 8) } else { (1, 4) };
+            for free_at in rows.iter_mut().take(taken) {
+                prop_assert!(clock >= *free_at, "the lanes' read ports are still busy");
+                *free_at = clock + clocks;
+            }
+            rows.rotate_left(1);
+            if unit == Unit::Fp64 {
+                it.retires = Some(clock + if self.config.fp64_lanes == 1 { 44 } else { 30 });
+            } else if self.config.sub_cores {
+                (it.retires, it.bypassed) =
+                    (Some(clock + LANES_RETIRE), Some(clock + LANE_LATENCY));
+            }
+        }
+        self.in_flight.push(it);
         Ok(())
     }
 
     fn check_hazards(&self, dispatch: &Dispatch, instruction: &Decoded) -> TestCaseResult {
-        let own = self.in_flight.iter().filter(|i| i.dispatch.tag.warp == dispatch.tag.warp);
-        for earlier in own.filter(|earlier| earlier.retires.is_some()) {
-            prop_assert!(earlier.collected.is_none(), "an earlier instruction is still reading");
-            prop_assert!(
-                !depends(instruction, &self.code[earlier.dispatch.pc.index()]),
-                "a hazard"
-            );
-            if dispatch.unit != Unit::Control {
-                prop_assert_ne!(earlier.dispatch.tag, dispatch.tag, "an entry is taken twice");
+        for flight in self.in_flight.iter().filter(|it| it.dispatch.tag.warp == dispatch.tag.warp) {
+            let earlier = &self.code[flight.dispatch.pc.index()];
+            let may_pass = self.config.sub_cores && !overwrites(instruction, earlier);
+            prop_assert!(flight.collected.is_none() || may_pass, "an earlier one is still reading");
+            let is_written = flight.bypassed.is_some_and(|from| self.clock >= from);
+            prop_assert!(is_written || !touches(instruction, earlier.d), "a hazard on a register");
+            prop_assert!(!uses(instruction, earlier.pd.index()), "a hazard on a predicate");
+            if dispatch.unit != Unit::Control && flight.bypassed.is_none() {
+                prop_assert_ne!(flight.dispatch.tag, dispatch.tag, "an entry is taken twice");
             }
         }
         Ok(())
@@ -282,16 +326,16 @@ impl Run {
 
     /// Each unit reports on at most one instruction a clock, and in order of kind for each.
     fn play_units(&mut self, bench: &mut Bench) {
-        let clock = self.clock;
+        let (clock, ways, queues) = (self.clock, ways(self.config), queues(self.config));
         let due = |time: &mut Option<usize>| time.take_if(|time| *time <= clock).is_some();
         let mut write = None;
-        for (port, unit) in [Unit::Sp, Unit::Sfu, Unit::Lsu].into_iter().enumerate() {
+        for (port, &unit) in ways.iter().enumerate() {
             let (mut collected, mut retire, mut credit) = (None, None, false);
-            let reports_here = |own| own == unit || (own, unit) == (Unit::Fp64, Unit::Sp);
+            let reports_here = |own| own == unit || (unit == Unit::Sp && !ways.contains(&own));
             for it in self.in_flight.iter_mut().filter(|it| reports_here(it.dispatch.unit)) {
                 let tag = it.dispatch.tag;
                 // Predicates are never written in two clocks running.
-                let rested = unit != Unit::Sp || clock.is_multiple_of(3);
+                let rested = unit != Unit::Sp || self.config.sub_cores || clock.is_multiple_of(3);
                 if it.credit.is_none() && retire.is_none() && rested && due(&mut it.retires) {
                     retire = Some(tag);
                     let Dispatch { pd: predicate, mask, .. } = it.dispatch;
@@ -311,7 +355,7 @@ impl Run {
                 }
             }
             bench.poke(&format!("retire[{port}]"), maybe(retire, &mut self.random));
-            if let Some(queue) = port.checked_sub(1) {
+            if let Some(queue) = queues.iter().position(|&it| it == unit) {
                 bench.poke(&format!("collected[{queue}]"), maybe(collected, &mut self.random));
                 bench.poke(&format!("credits[{queue}]"), credit);
             }

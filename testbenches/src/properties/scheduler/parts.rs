@@ -1,17 +1,22 @@
-//! Two parts of the scheduler alone. They repeat their logic for each entry and each warp, and
+//! Parts of the scheduler alone. They repeat their logic for each entry and each warp, and
 //! whole programs seldom single one out.
 
 use proptest::prelude::*;
 use tesla_hw::prelude::*;
 use tesla_hw::sm::scheduler::SlotTag;
-use tesla_hw::sm::types::{Decoded, EntryMask, Mask, RegisterRange, SlotIndex};
+use tesla_hw::sm::types::{
+    Decoded, EntryMask, Mask, PredicateIndex, RegisterRange, SlotIndex, Unit,
+};
 use tesla_hw::vocabulary::Wait;
 use tesla_isa::Config;
 
 use super::monitor::CAUSES;
-use super::slot::depends;
-use crate::harness::{Input, Outcome, Output, Runner};
-use crate::properties::cells::{Pins, instances};
+use super::program::ALWAYS;
+use super::scoreboard::{Scoreboard, depends};
+use super::units::{classes, queues, ways};
+use crate::harness::{Input, Outcome, Output, Runner, expect};
+use crate::properties::cells::{Pins, instances, instances_in};
+use crate::properties::sm::maybe::maybe;
 use crate::random::Random;
 
 /// Any instruction, with registers at `near` or a bit or two from it.
@@ -63,19 +68,90 @@ fn the_scoreboard_flags_just_the_hazards(runner: &Runner) -> Outcome {
     })
 }
 
+/// The scoreboard of a warp with an instruction buffer, on any registers, while other warps' reports go by.
+fn a_buffered_warp_waits_for_just_its_hazards(runner: &Runner) -> Outcome {
+    let config = Config::mini_turing();
+    let (ways, queues) = (ways(&config), queues(&config));
+    let units = [classes(&config), vec![Unit::Control]].concat();
+    instances_in(config.clone(), "Hazards").try_for_each(|(hazards, _)| {
+        runner.check(hazards, 12, any::<u64>(), |bench, seed| {
+            let random = &mut Random::new(seed);
+            let (own, slowness) = (random.below(32), *random.pick(&[12, 60, 200]));
+            // Mostly no report, or one about another warp.
+            let about = |is_own: bool, random: &mut Random| {
+                let warp = if is_own { own } else { own ^ 1 << random.below(5) };
+                (is_own || random.one_in(2)).then(|| warp.to_bits::<{ SlotIndex::BITS }>())
+            };
+            bench.poke_u64("index", own as u64);
+            let (mut scoreboard, mut near) = (Scoreboard::new(&config), 0);
+            for clock in 0..1_000 {
+                near = if random.one_in(8) { random.below(128) } else { near };
+                let mut next = Decoded { unit: *random.pick(&units), ..instruction(near, random) };
+                if next.unit != Unit::Int && !random.one_in(8) {
+                    next.pd = ALWAYS.to_bits();
+                }
+                let wait = scoreboard.hazard(&next, clock);
+                let issues =
+                    wait.is_none() && (next.unit == Unit::Int || next.pd.index() == ALWAYS);
+                let sources = [next.a, next.b, next.c].into_iter().filter(|it| it.used);
+                let sources =
+                    sources.flat_map(|it| it.first.index()..=it.first.index() + it.extra.index());
+                let sources =
+                    sources.fold(Bits::<128>::default(), |set, it| set.replace_bit(it, true));
+                bench.poke("candidate", next);
+                bench.poke("issue", maybe(issues.then_some(sources), random));
+                expect(bench, "wait", wait.unwrap_or(Wait::Turn))?;
+                expect(bench, "entry", scoreboard.entry_for(next.unit))?;
+                expect(bench, "idle", scoreboard.is_idle())?;
+
+                for queue in 0..queues.len() {
+                    let must = scoreboard.uncollected >= config.scoreboard_entries;
+                    let collects = must || (scoreboard.uncollected > 0 && random.one_in(12));
+                    let report = maybe(about(collects, random), random);
+                    bench.poke(&format!("reports.collected[{queue}]"), report);
+                    if collects {
+                        scoreboard.collect();
+                    }
+                }
+                let written = scoreboard.unwritten.first().copied().filter(|_| random.one_in(4));
+                bench.poke::<Maybe<PredicateIndex>>(
+                    "written",
+                    maybe(written.map(|it| it.to_bits()), random),
+                );
+                written.into_iter().for_each(|predicate| scoreboard.write(predicate));
+                let taken = if issues { scoreboard.issue(next, next.unit, clock) } else { bits(0) };
+                for way in 0..ways.len() {
+                    let entry: EntryMask = (1_usize << random.below(8)).to_bits();
+                    let retires = entry != taken && random.one_in(slowness);
+                    let tag = about(retires, random).map(|warp| SlotTag { warp, entry });
+                    bench.poke(&format!("reports.retire[{way}]"), maybe(tag, random));
+                    scoreboard.retire(if retires { entry } else { bits(0) });
+                }
+                bench.step();
+            }
+            Ok(())
+        })
+    })
+}
+
 /// One warp alone hears random events, and so goes through every state.
 fn the_summary_shows_each_warp(runner: &Runner) -> Outcome {
     let warps = Config::mini().warps;
     instances("Warps").try_for_each(|(slots, _)| {
         runner.check(slots, 2, any::<u64>(), |bench, seed| {
             let random = &mut Random::new(seed);
-            let noise = [Pins::new(bench, "events")?, Pins::new(bench, "free")?];
+            let noisy = ["events", "free", "reports.collected[0]", "reports.retire[0]"];
+            let noise: Result<Vec<_>, _> = noisy.iter().map(|it| Pins::new(bench, it)).collect();
+            let noise = noise?;
             let events =
-                ["start", "fetch", "arrival", "issue"].map(|event| format!("{event}.data"));
-            let others = ["resolved.data.warp", "collected[0].data", "retire[0].data.warp"];
+                ["start", "fetch", "arrival", "issue"].map(|event| format!("events.{event}.data"));
+            let others = [
+                "events.resolved.data.warp",
+                "reports.collected[0].data",
+                "reports.retire[0].data.warp",
+            ];
             let named = events.iter().map(String::as_str).chain(others);
-            let named: Vec<_> =
-                named.map(|it| Input::new(bench, &format!("events.{it}"))).collect();
+            let named: Vec<_> = named.map(|it| Input::new(bench, it)).collect();
             let waits = ["cause", "current_state.wait"].map(|it| Output::<Wait>::new(bench, it));
             let masks =
                 ["resident", "eligible", "not_stalled"].map(|it| Output::<Mask>::new(bench, it));
@@ -105,6 +181,7 @@ fn the_summary_shows_each_warp(runner: &Runner) -> Outcome {
 crate::properties! {
     "warp-scheduler" {
         the_scoreboard_flags_just_the_hazards: "Each entry flags just the instructions that depend on it.",
+        a_buffered_warp_waits_for_just_its_hazards: "A warp that issues in every clock waits for just what it must.",
         the_summary_shows_each_warp: "Each slot's state shows in the masks and in the cause of a stall.",
     }
 }

@@ -25,6 +25,11 @@ impl Paths {
         let join = NO_JOIN.to_bits();
         let context =
             Context { resources, pc, active: threads, live: threads, join, ..Context::default() };
+        Self::at(context)
+    }
+
+    /// A warp that is here, with nothing on its stack.
+    pub fn at(context: Context) -> Self {
         Self { context, stack: vec![] }
     }
 

@@ -8,6 +8,7 @@ use tesla_hw::sm::types::{Condition, Decoded, RegisterRange, Unit};
 use tesla_hw::vocabulary::{Fault, Op};
 use tesla_isa::{Config, NO_JOIN, Special};
 
+use super::units::classes;
 use crate::random::Random;
 
 /// The predicate that is always true.
@@ -43,15 +44,18 @@ pub enum Statement {
 }
 
 /// A main routine and up to two that it calls, with any branches and any join points. Now and then
-/// it is reached through so many calls that the stack fills.
+/// it is reached through so many calls that the stack fills. Independent threads meet barriers only
+/// at the start, while their warp is whole.
 pub fn routines(config: &Config) -> impl Strategy<Value = Vec<Vec<Statement>>> + use<> {
     use prop::sample::select;
     let guard = || (prop_oneof![0..PREDICATES, Just(ALWAYS)], prop::bool::weighted(0.3));
     let sometimes = || (0..PREDICATES, any::<bool>());
-    let mut units = [Unit::Sp, Unit::SpOrSfu, Unit::Sfu, Unit::Lsu].repeat(2);
-    units.extend(config.fp64.then_some(Unit::Fp64));
-    units.extend(config.full_multiplier.then_some(Unit::Multiply));
-    let unit = select(units);
+    let is_common =
+        |unit: &Unit| matches!(unit, Unit::Sp | Unit::SpOrSfu | Unit::Int | Unit::Sfu | Unit::Lsu);
+    let common = classes(config).into_iter().filter(is_common);
+    let unit = select(Vec::from_iter(common.chain(classes(config))));
+    let barriers_first = config.independent_threads;
+    let pauses = vec![Op::Call, if barriers_first { Op::Call } else { Op::Bar }];
     let d = (0..8_usize, select(&[0, 0, 1, 3][..]));
     let statement = prop_oneof![
         240 => (unit, d, [0..20_usize, 0..20, 0..20], guard())
@@ -59,7 +63,7 @@ pub fn routines(config: &Config) -> impl Strategy<Value = Vec<Vec<Statement>>> +
         60 => (0..PREDICATES, 0..PREDICATES).prop_map(|(pd, ps)| Statement::Test { pd, ps }),
         80 => (0..16_usize, prop::option::weighted(0.8, 0..16_usize), guard())
             .prop_map(|(to, join, guard)| Statement::Branch { to, join, guard }),
-        60 => (select(&[Op::Call, Op::Bar][..]), guard())
+        60 => (select(pauses), guard())
             .prop_map(|(op, guard)| Statement::Control { op, guard }),
         20 => (select(&[Op::Ret, Op::Exit][..]), sometimes())
             .prop_map(|(op, guard)| Statement::Control { op, guard }),
@@ -69,9 +73,11 @@ pub fn routines(config: &Config) -> impl Strategy<Value = Vec<Vec<Statement>>> +
     let calls =
         prop_oneof![6 => Just(0), 1 => 0..config.stack_depth, 1 => Just(config.stack_depth - 1)];
     let routines = prop::collection::vec(prop::collection::vec(statement, 1..16), 1..4);
-    (calls, routines).prop_map(|(calls, routines)| {
-        let call = vec![Statement::Control { op: Op::Call, guard: (ALWAYS, false) }];
-        [vec![call; calls], routines].concat()
+    (calls, routines).prop_map(move |(calls, routines)| {
+        let always = |op| Statement::Control { op, guard: (ALWAYS, false) };
+        let first = [Op::Bar, Op::Bar, Op::Bar, Op::Call].map(always).to_vec();
+        let first = Vec::from_iter(barriers_first.then_some(first));
+        [first, vec![vec![always(Op::Call)]; calls], routines].concat()
     })
 }
 
@@ -99,9 +105,11 @@ fn test(pd: usize, ps: usize) -> Decoded {
     Decoded { pd: pd.to_bits(), ps: condition((ps, false)), ..base }
 }
 
-/// A program somewhere in the code space, and at PC 0 a branch to it.
+/// A program somewhere in the code space, and somewhere else a branch to it.
 pub struct Code {
-    entry: Decoded,
+    /// That branch's PC.
+    pub entry: usize,
+    branch: Decoded,
     origin: usize,
     instructions: Vec<Decoded>,
 }
@@ -110,7 +118,7 @@ impl Code {
     /// The routines at any place, on any registers and predicates, with junk where it does no harm,
     /// so that every bit of every field has to be carried.
     pub fn new(routines: &[Vec<Statement>], config: &Config, random: &mut Random) -> Self {
-        let mut instructions = lay_out(routines);
+        let mut instructions = lay_out(routines, config.sub_cores);
         let border = (1 + random.below(1023)) << 10 & usize::MAX << random.below(20);
         let origin = border.max(1024) - random.below(instructions.len());
         let (first, step) = (random.below(ALWAYS), 1 + random.below(ALWAYS - 1));
@@ -126,6 +134,9 @@ impl Code {
             if it.op == Op::Bar && config.named_barriers {
                 it.op = *random.pick(&[Op::Bar, Op::BarSync, Op::BarSync, Op::BarArrive]);
                 it.ps = condition((random.below(PREDICATES), random.one_in(2)));
+            }
+            if config.sub_cores && it.pd.index() != ALWAYS {
+                it.unit = Unit::Int;
             }
             for predicate in [&mut it.guard.predicate, &mut it.ps.predicate, &mut it.pd] {
                 if predicate.index() != ALWAYS {
@@ -144,7 +155,8 @@ impl Code {
                 Op::Bra if it.join != u64::from(NO_JOIN) => it.join = it.join + origin as u64,
                 Op::BarSync if random.one_in(2) => it.value = it.value & 31,
                 Op::Mov if config.named_barriers && random.one_in(8) => {
-                    (it.op, it.value) = (Op::S2r, (Special::BarrierCount as u32).to_bits());
+                    let special = *random.pick(&[Special::BarrierCount, Special::Elsewhere]);
+                    (it.op, it.value) = (Op::S2r, (special as u32).to_bits());
                 }
                 Op::Mov => it.op = (*random.pick(&work)).into(),
                 Op::Illegal => {
@@ -154,25 +166,37 @@ impl Code {
                 _ => {}
             }
         }
-        let entry = Decoded {
+        let end = origin + instructions.len();
+        let entry = (end + random.below(NO_JOIN as usize - instructions.len())) % NO_JOIN as usize;
+        let branch = Decoded {
             value: origin.to_bits(),
             ..instruction(Op::Bra, Unit::Control, (ALWAYS, false))
         };
-        Self { entry, origin, instructions }
+        Self { entry, branch, origin, instructions }
+    }
+
+    pub fn get(&self, pc: usize) -> Option<&Decoded> {
+        if pc == self.entry {
+            Some(&self.branch)
+        } else {
+            self.instructions.get(pc.checked_sub(self.origin)?)
+        }
     }
 }
 
 impl Index<usize> for Code {
     type Output = Decoded;
     fn index(&self, pc: usize) -> &Decoded {
-        if pc == 0 { &self.entry } else { &self.instructions[pc - self.origin] }
+        self.get(pc).expect("a warp stays in its program")
     }
 }
 
-/// The instructions. Each statement is two: a branch comes after a test that lets loops end.
-fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
+/// The instructions. Each statement is two: a branch comes after a test that lets loops end. For a
+/// scheduler that `fetches_ahead`, few of the others need the branch unit.
+fn lay_out(routines: &[Vec<Statement>], fetches_ahead: bool) -> Vec<Decoded> {
     let mut code: Vec<Decoded> = (0..PREDICATES).map(|pd| test(pd, ALWAYS)).collect();
     let nop = instruction(Op::Nop, Unit::Control, (ALWAYS, false));
+    let filler = if fetches_ahead { instruction(Op::Mov, Unit::Sp, (ALWAYS, false)) } else { nop };
     let span = |first: usize, extra: usize| RegisterRange {
         used: first < 8,
         first: (first & !extra).to_bits(),
@@ -184,17 +208,19 @@ fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
         for statement in routine {
             code.extend(match *statement {
                 Statement::Work { unit, d, sources: [a, b, c], guard } => {
-                    let wide = if unit == Unit::Lsu { d.1 } else { 0 };
+                    let has_fours = matches!(unit, Unit::Tensor | Unit::Ray);
+                    let wide = if unit == Unit::Lsu || has_fours { d.1 } else { 0 };
                     let pair = usize::from(unit == Unit::Fp64);
                     let ps = condition((if a < PREDICATES { a } else { ALWAYS }, b % 2 == 0));
                     let (d, b) = (span(d.0, wide | pair), span(b, wide | pair));
-                    let (a, c) = (span(a, pair), span(c, pair));
+                    let more = if has_fours { wide } else { pair };
+                    let (a, c) = (span(a, more % 2), span(c, more));
                     let work = Decoded { d, a, b, c, ps, ..instruction(Op::Mov, unit, guard) };
                     // The second has no hazard, so that the scoreboard and the queues fill.
                     let idle = instruction(Op::Mov, unit, guard);
-                    [work, if a.used { idle } else { nop }]
+                    [work, if a.used { idle } else { filler }]
                 }
-                Statement::Test { pd, ps } => [test(pd, ps), nop],
+                Statement::Test { pd, ps } => [test(pd, ps), filler],
                 Statement::Branch { to, join, guard } => {
                     let backward = place(to) <= code.len();
                     let guard = if backward { (guard.0 % PREDICATES, false) } else { guard };
@@ -203,7 +229,7 @@ fn lay_out(routines: &[Vec<Statement>]) -> Vec<Decoded> {
                         join: join.map_or(NO_JOIN as usize, place).to_bits(),
                         ..instruction(Op::Bra, Unit::Control, guard)
                     };
-                    [if backward { test(guard.0, ALWAYS) } else { nop }, branch]
+                    [if backward { test(guard.0, ALWAYS) } else { filler }, branch]
                 }
                 Statement::Control { op: Op::Call, .. } if number + 1 == routines.len() => [nop; 2],
                 Statement::Control { op, guard } => {
@@ -230,8 +256,8 @@ pub struct Thread {
 }
 
 impl Thread {
-    pub fn new(luck: u64) -> Self {
-        Self { pc: Some(0), luck, ..Self::default() }
+    pub fn new(entry: usize, luck: u64) -> Self {
+        Self { pc: Some(entry), luck, ..Self::default() }
     }
 
     pub fn holds(&self, condition: Condition) -> bool {

@@ -48,15 +48,16 @@ struct Sm {
 impl Sm {
     fn new(config: &Config, seed: u64) -> Self {
         let mut random = Random::new(seed);
-        let (first, least) = (random.below(MAX_BLOCKS), config.warps.div_ceil(MAX_BLOCKS));
+        let slots = config.block_slots();
+        let (first, least) = (random.below(slots), config.warps.div_ceil(slots));
         let size = *random.pick(&[least, least, 11, 32]);
-        let block = |warp: usize| (first + warp / size) % MAX_BLOCKS;
+        let block = |warp: usize| (first + warp / size) % slots;
         let warp = |it| Warp { block: block(it), state: State::Unborn, votes: 0, count: 0 };
         let warps = (0..config.warps).map(warp).collect();
         Self { cores: config.cores_per_sm, warps, pending: BTreeMap::new(), arriving: None, random }
     }
 
-    fn blocks(&self, counts: impl Fn(&Warp) -> bool) -> u8 {
+    fn blocks(&self, counts: impl Fn(&Warp) -> bool) -> u32 {
         self.warps.iter().filter(|it| counts(it)).fold(0, |all, it| all | 1 << it.block)
     }
 
@@ -145,7 +146,7 @@ impl Sm {
 
     fn clock(&mut self, bench: &mut Bench) -> TestCaseResult {
         let earlier = self.arriving.take();
-        let in_hand = earlier.map_or(0, |it| 1u8 << it.block.index());
+        let in_hand = earlier.map_or(0, |it| 1u32 << it.block.index());
         let kept = self.blocks(|it| self.is_deadlocked(it.block)) | in_hand;
         let occupied = self.blocks(|it| it.state != State::Exited);
         let shut = kept | self.blocks(|it| !matches!(it.state, State::ForAll(_) | State::Exited));
@@ -192,7 +193,9 @@ impl Sm {
 /// In every clock just the right warps are held and blocks kept shut, and a warp that has left a
 /// barrier has its count, whatever has become of that barrier since.
 fn hold_and_count_each_warp(runner: &Runner) -> Outcome {
-    let mut chips = runner.configs([Config::mini_fermi()]).filter(|it| it.named_barriers);
+    let mut chips = runner
+        .configs([Config::mini_fermi(), Config::mini_turing()])
+        .filter(|it| it.named_barriers);
     chips.try_for_each(|config| {
         runner.check(NamedBarriers::new(&config), 16, any::<u64>(), |bench, seed| {
             let mut sm = Sm::new(&config, seed);

@@ -6,7 +6,7 @@ use tesla_hw::sm::front::{CacheOffset, Decoder};
 use tesla_hw::sm::types::Decoded;
 use tesla_hw::vocabulary::Fault;
 use tesla_isa::field::{self, Field};
-use tesla_isa::{Config, Instruction, Op, Slot};
+use tesla_isa::{Atomic, Config, Instruction, Op, Slot};
 
 use crate::harness::{Outcome, Runner, expect};
 use crate::oracle::decoder as oracle;
@@ -39,6 +39,9 @@ pub(super) fn plausible(op: Op, random: &mut Random) -> u64 {
         word = with(word, field::WIDTH, *random.pick(&[2, 2, 3, 3, 4]));
         word = with(word, field::SPACE, random.bits() & *random.pick(&[0, 1, 3]));
         word = with(word, field::GENERIC, random.one_in(3).into());
+        if op == Op::Atom && random.one_in(4) {
+            word = with(word, field::ATOMIC, Atomic::FloatAdd as u64);
+        }
         if op == Op::Ld && random.one_in(2) {
             word = with(word, field::CACHING, 0);
         }
@@ -56,7 +59,7 @@ pub(super) fn plausible(op: Op, random: &mut Random) -> u64 {
 /// A word, a kernel's registers, whether it is a shader, and whether the fetch was past the end.
 fn fetch() -> impl Strategy<Value = (u64, u32, bool, bool)> {
     let accesses = prop::sample::select(
-        &[Op::Ld, Op::St, Op::Atom, Op::Atom, Op::Tex, Op::Smp, Op::Smpl, Op::Out][..],
+        &[Op::Ld, Op::St, Op::Atom, Op::Atom, Op::Tex, Op::Smp, Op::Smpl, Op::Out, Op::Ldm][..],
     );
     let op = prop_oneof![2 => prop::sample::select(Op::ALL), 1 => accesses];
     (op, any::<u64>().no_shrink()).prop_map(|(op, seed)| {
@@ -71,7 +74,7 @@ fn fetch() -> impl Strategy<Value = (u64, u32, bool, bool)> {
 
 /// A chip with any mix of the flags that `Config::lacks` asks about.
 fn any_features(random: &mut Random) -> Config {
-    let mut it = Config::mini_fermi();
+    let mut it = Config::mini_turing();
     let flags = [
         &mut it.votes,
         &mut it.ballot,
@@ -88,6 +91,17 @@ fn any_features(random: &mut Random) -> Config {
         &mut it.generic_addresses,
         &mut it.named_barriers,
         &mut it.grid_depth,
+        &mut it.shuffles,
+        &mut it.halves,
+        &mut it.double_atomics,
+        &mut it.dot_products,
+        &mut it.independent_threads,
+        &mut it.warp_match,
+        &mut it.tensor_cores,
+        &mut it.matrix_loads,
+        &mut it.bit_instructions,
+        &mut it.rt_core,
+        &mut it.sub_cores,
     ];
     flags.into_iter().for_each(|flag| *flag = !random.one_in(3));
     it
@@ -96,7 +110,13 @@ fn any_features(random: &mut Random) -> Config {
 /// A word is legal to the decoder exactly if the codec reads it, the chip has its feature and the
 /// kernel its registers; and then every field is the codec's. The answer holds until the next word.
 pub fn agrees_with_the_codec(runner: &Runner) -> Outcome {
-    let presets = [Config::mini(), Config::mini_fermi(), Config::g80(), Config::fpga()];
+    let presets = [
+        Config::mini(),
+        Config::mini_fermi(),
+        Config::mini_turing(),
+        Config::g80(),
+        Config::fpga(),
+    ];
     let random = &mut Random::new(runner.seed);
     let mixed = [(); 8].map(|()| any_features(random));
     runner.configs(presets.into_iter().chain(mixed.clone())).try_for_each(|config| {
@@ -121,7 +141,7 @@ pub fn agrees_with_the_codec(runner: &Runner) -> Outcome {
                         if let Some(address) = constant {
                             expect::<CacheOffset>(bench, "constant.data", address.to_bits())?;
                         }
-                        oracle::decoded(&instruction, word, found)
+                        oracle::decoded(&instruction, word, &config, found)
                     }
                 };
                 expect(bench, "decoded", wanted)?;

@@ -6,6 +6,7 @@ mod control;
 mod decoder;
 mod front_end;
 pub(super) mod maybe;
+mod pace;
 mod special_registers;
 mod units;
 
@@ -28,7 +29,7 @@ use crate::harness::{Outcome, Runner, Sink, Source, Stalls, cycle};
 const KERNEL: &str = "
     .param factor
     .param out
-    .shared 256
+    .shared 512
     s2r r0, tid.x
     s2r r1, ntid.x
     s2r r2, ctaid.x
@@ -61,30 +62,43 @@ const PATIENCE: usize = 20_000;
 /// and reports each block done, the last one only when memory has all results.
 pub fn runs_a_kernel(runner: &Runner) -> Outcome {
     let kernel = assemble("mirror.s", KERNEL).map_err(crate::harness::Failure::of)?;
-    runner.configs([Config::mini(), Config::mini_fermi()]).try_for_each(|config| {
-        let threads = 1..=(WARP_SIZE * config.warps).min(64) as u32;
-        let cases = (1..4_u32, threads, 0..1_u32 << 20, [(); 4].map(|()| Stalls::any()));
-        runner.check(
-            tesla_hw::catalog::sm(&config),
-            4,
-            cases,
-            |bench, (blocks, threads, factor, stalls)| {
-                let mut memory = HashMap::from([(CONSTANTS, factor), (CONSTANTS + 4, OUT)]);
-                let code = kernel.code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
-                memory.extend((CODE..).step_by(4).zip(code));
-                launch(bench, &launch_values(&kernel, blocks, threads), &mut memory, stalls)?;
-                for (block, thread) in
-                    (0..blocks).flat_map(|block| (0..threads).map(move |it| (block, it)))
-                {
-                    let wanted =
-                        (((block + 1) * threads - 1 - thread) * factor) << (2 * (thread % 2));
-                    let found = memory.get(&(OUT + 4 * (block * threads + thread)));
-                    prop_assert_eq!(found, Some(&wanted), "thread {} of block {}", thread, block);
-                }
-                Ok(())
-            },
-        )
-    })
+    runner.configs([Config::mini(), Config::mini_fermi(), Config::mini_turing()]).try_for_each(
+        |config| {
+            let threads =
+                1..=(WARP_SIZE * config.warps).min(if config.sub_cores { 128 } else { 64 }) as u32;
+            let cases = (1..4_u32, threads, 0..1_u32 << 20, [(); 4].map(|()| Stalls::any()));
+            runner.check(
+                tesla_hw::catalog::sm(&config),
+                4,
+                cases,
+                |bench, (blocks, threads, factor, stalls)| {
+                    let mut memory = memory_with(&kernel, &[factor, OUT]);
+                    launch(bench, &launch_values(&kernel, blocks, threads), &mut memory, stalls)?;
+                    for (block, thread) in
+                        (0..blocks).flat_map(|block| (0..threads).map(move |it| (block, it)))
+                    {
+                        let wanted =
+                            (((block + 1) * threads - 1 - thread) * factor) << (2 * (thread % 2));
+                        let found = memory.get(&(OUT + 4 * (block * threads + thread)));
+                        prop_assert_eq!(
+                            found,
+                            Some(&wanted),
+                            "thread {} of block {}",
+                            thread,
+                            block
+                        );
+                    }
+                    Ok(())
+                },
+            )
+        },
+    )
+}
+
+fn memory_with(kernel: &Kernel, parameters: &[u32]) -> HashMap<u32, u32> {
+    let code = kernel.code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
+    let constants = (CONSTANTS..).step_by(4).zip(parameters.iter().copied());
+    (CODE..).step_by(4).zip(code).chain(constants).collect()
 }
 
 fn launch_values(kernel: &Kernel, blocks: u32, threads: u32) -> LaunchValues {

@@ -17,17 +17,19 @@ use crate::random::Random;
 /// For any shape of block, counting its threads takes a clock for each, and stops at the largest block;
 /// then every register reads as the instruction set says, one clock after it was asked for.
 pub fn read_as_specified(runner: &Runner) -> Outcome {
-    runner.configs([Config::mini(), Config::mini_fermi()]).try_for_each(|config| {
-        let most = config.block_threads;
-        let side = |limit| prop_oneof![3 => 1..4_usize, 2 => 1..24_usize, 1 => 1..limit];
-        let shape = [side(2 * most), side(2 * most), side(1024)];
-        let launches = prop::collection::vec((shape, any::<u64>().no_shrink()), 1..3);
-        runner.check(SpecialRegisters::new(&config), 40, launches, |bench, launches| {
-            launches
-                .into_iter()
-                .try_for_each(|(shape, seed)| launch(bench, shape, &config, &mut Random::new(seed)))
-        })
-    })
+    runner.configs([Config::mini(), Config::mini_fermi(), Config::mini_turing()]).try_for_each(
+        |config| {
+            let most = config.block_threads;
+            let side = |limit| prop_oneof![3 => 1..4_usize, 2 => 1..24_usize, 1 => 1..limit];
+            let shape = [side(2 * most), side(2 * most), side(1024)];
+            let launches = prop::collection::vec((shape, any::<u64>().no_shrink()), 1..3);
+            runner.check(SpecialRegisters::new(&config), 40, launches, |bench, launches| {
+                launches.into_iter().try_for_each(|(shape, seed)| {
+                    launch(bench, shape, &config, &mut Random::new(seed))
+                })
+            })
+        },
+    )
 }
 
 fn launch(
@@ -51,7 +53,8 @@ fn launch(
         bench.step();
     }
 
-    let (mut clock, mut sampled, mut blocks) = (threads, None, [None::<BlockId>; 8]);
+    let (mut clock, mut sampled, mut blocks) =
+        (threads, None, vec![None::<BlockId>; config.block_slots()]);
     for _ in 0..300 {
         expect_maybe::<ThreadCount>(bench, "threads", Some(threads.to_bits()))?;
         let (running, new_block) =
@@ -69,7 +72,7 @@ fn launch(
         if asks && query.beat == 0 {
             sampled = Some(clock);
         }
-        let block = blocks[query.resources.block.index()];
+        let block = blocks[query.resources.block.index() % blocks.len()];
         let value = |thread: usize| match query.register {
             _ if thread >= threads => None,
             Special::ThreadX => Some(thread % x),
@@ -82,8 +85,8 @@ fn launch(
             Special::BlockY => block.map(|id| id.y.index()),
             Special::BlockZ => block.map(|id| id.z.index()).filter(|_| config.grid_depth),
             Special::GridZ => config.grid_depth.then_some(launch.grid_z.index()),
-            // The scheduler makes a `mov` of it.
-            Special::BarrierCount => None,
+            // The scheduler makes a `mov` of these.
+            Special::BarrierCount | Special::Elsewhere => None,
             Special::GridX => Some(launch.grid_x.index()),
             Special::GridY => Some(launch.grid_y.index()),
             Special::Lane => Some(thread % 32),
@@ -98,7 +101,7 @@ fn launch(
         }
         clock += usize::from(running);
         if let Some(NewBlock { slot, id }) = new_block {
-            blocks[slot.index()] = Some(id);
+            blocks[slot.index() % config.block_slots()] = Some(id);
         }
     }
     Ok(())

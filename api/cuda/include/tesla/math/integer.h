@@ -28,6 +28,35 @@ __TESLA_DEVICE unsigned __byte_perm(unsigned a, unsigned b, unsigned selectors) 
     return __nvvm_prmt(a, b, selectors & 0x7777);
 }
 
+/* The place of the offset-th set bit from `base` on, upward or downward by its sign; or all ones. */
+__TESLA_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
+    if (offset == 0) return mask >> base & 1 ? base : ~0u;
+    unsigned ahead = offset > 0 ? mask >> base : __brev(mask) >> (31 - base), count = offset > 0 ? offset : -(unsigned)offset;
+    if (count > (unsigned)__popc(ahead)) return ~0u;
+    unsigned steps = 0;
+    for (unsigned stride = 16; stride; stride /= 2)
+        if ((unsigned)__popc(ahead << (32 - steps - stride)) < count) steps += stride;
+    return offset > 0 ? base + steps : base - steps;
+}
+
+/* Dot products. They are templates so that a program's own version, for GPUs without them, wins. */
+#define __TESLA_DOT(name, instruction, Sum, First, Second)                                                  \
+    template <int = 0> __TESLA_DEVICE Sum name(Sum a, Sum b, Sum c) {                                       \
+        asm(instruction " %0, %1, %2, %3;" : "=r"(c) : "r"(a), "r"(b), "r"(c));                             \
+        return c;                                                                                           \
+    }                                                                                                       \
+    template <int = 0> __TESLA_DEVICE Sum name(First a, Second b, Sum c) {                                  \
+        return name(__builtin_bit_cast(Sum, a), __builtin_bit_cast(Sum, b), c);                             \
+    }
+#define __TESLA_DOTS(types, Sum, Halves, Bytes)                \
+    __TESLA_DOT(__dp4a, "dp4a" types, Sum, Bytes, Bytes)       \
+    __TESLA_DOT(__dp2a_lo, "dp2a.lo" types, Sum, Halves, Bytes) \
+    __TESLA_DOT(__dp2a_hi, "dp2a.hi" types, Sum, Halves, Bytes)
+__TESLA_DOTS(".s32.s32", int, short2, char4)
+__TESLA_DOTS(".u32.u32", unsigned, ushort2, uchar4)
+#undef __TESLA_DOTS
+#undef __TESLA_DOT
+
 /* Averages that cannot overflow, rounded down and up. */
 __TESLA_DEVICE int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 __TESLA_DEVICE int __rhadd(int a, int b) { return (a | b) - ((a ^ b) >> 1); }

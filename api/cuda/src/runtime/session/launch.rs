@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use tesla_compiler::HOST_POINTER_FAULT;
-use tesla_isa::Kernel;
 use tesla_isa::host::{Counter, Fault};
+use tesla_isa::{Kernel, WARP_SIZE};
 use tesla_sim::driver::{Concurrent, DeviceKind, Launch, LaunchError, LaunchStats};
 
 use super::streams::Queued;
@@ -16,6 +16,9 @@ use crate::runtime::{Ending, Error, KernelId, Notice, Printed};
 
 /// Shader clocks for which a warp's instruction holds the SPs.
 const CLOCKS_PER_INSTRUCTION: u64 = 4;
+/// Follows the watchdog's list of warps, if one of them may have locked itself up.
+const STARVATION: &str = "\n  Threads of one warp that wait for each other need `--gpu tu102` or \
+                          `--set independent_threads=true`";
 
 /// A launch that is ready for the device.
 struct Prepared {
@@ -185,7 +188,9 @@ impl Session<'_> {
             return Err(Error::from(error).into());
         }
         let asserted = !assertions.is_empty();
-        self.say(Notice::Error(if asserted { assertions.join("\n") } else { explain(&error) }));
+        let hint = if self.may_starve(&error, &first.launch) { STARVATION } else { "" };
+        let text = if asserted { assertions.join("\n") } else { explain(&error) + hint };
+        self.say(Notice::Error(text));
         match &error {
             LaunchError::Interrupted(_) => Err(Stop::Interrupted),
             LaunchError::Fault(_) if asserted => Ok(Status::Assert),
@@ -197,6 +202,19 @@ impl Session<'_> {
             }
             _ => Err(Status::InvalidConfiguration.into()),
         }
+    }
+
+    /// Whether the watchdog found a warp of which only some threads run, on a chip that would never
+    /// give the others a turn.
+    fn may_starve(&self, error: &LaunchError, launch: &Launch) -> bool {
+        let LaunchError::Watchdog(hang) = error else { return false };
+        let size =
+            |warp: u32| threads(launch).saturating_sub(warp as usize * WARP_SIZE).min(WARP_SIZE);
+        !self.device.config().independent_threads
+            && hang
+                .warps
+                .iter()
+                .any(|it| (1..size(it.warp)).contains(&(it.mask.count_ones() as usize)))
     }
 
     fn shared_fits(&mut self, id: KernelId, launch: &Launch) -> Result<bool, Error> {

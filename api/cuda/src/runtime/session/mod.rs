@@ -1,9 +1,10 @@
 //! What each call of a host program does to the device.
 
 mod launch;
+mod shared;
 mod streams;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use tesla_compiler::{HOST_UPPER_HALVES, HostPointers, Mirror};
 use tesla_isa::config::MAX_LOCAL_BYTES;
@@ -13,14 +14,11 @@ use super::allocations::{Allocations, Kind};
 use super::protocol::{Call, Reply, Request, Status, VERSION};
 use super::texture::{self, Layout};
 use super::{CHUNK_BYTES, Ending, Error, KernelId, Notice, Program, chunks, fill, properties};
+use shared::Preferences;
 use streams::Streams;
 
 /// The peak rate of the 16 lanes of PCI Express 1 that joined a G80 to its host.
 const HOST_BYTES_PER_MICROSECOND: u64 = 4000;
-/// Values of `cudaFuncCache`.
-const PREFER_NONE: u64 = 0;
-const PREFER_L1: u64 = 2;
-const PREFER_EQUAL: u64 = 3;
 
 /// Why a call gets no ordinary reply.
 enum Stop {
@@ -50,8 +48,7 @@ pub struct Session<'a> {
     /// Texts wait for the next other call, so that those which come together can be linked.
     unlinked: Vec<String>,
     kernels: Vec<KernelId>,
-    /// The `cudaFuncCache` of a kernel by its number, and under None that of the device.
-    preferences: HashMap<Option<u64>, u64>,
+    preferences: Preferences,
     streams: Streams,
     allocations: Allocations,
     /// What the program has said of its next launch.
@@ -82,7 +79,7 @@ impl<'a> Session<'a> {
             said: HashSet::new(),
             unlinked: vec![],
             kernels: vec![],
-            preferences: HashMap::new(),
+            preferences: Preferences::default(),
             streams: Streams::default(),
             allocations: Allocations::default(),
             pointers: HostPointers::default(),
@@ -139,7 +136,7 @@ impl<'a> Session<'a> {
     }
 
     fn perform(&mut self, call: Call, arguments: [u64; 8], data: Vec<u8>) -> Result<Reply, Stop> {
-        let [a, b, c, ..] = arguments;
+        let [a, b, c, d, ..] = arguments;
         let text = || String::from_utf8_lossy(&data);
         if self.streams.holds_back(call, arguments) {
             self.run_queued()?;
@@ -187,7 +184,13 @@ impl<'a> Session<'a> {
             }
             Call::Attribute => Reply::of(&[properties::field(self.device.config(), &text())]),
             Call::Resources => self.resources(a)?,
-            Call::Occupancy => self.occupancy(a, narrow(b), narrow(c))?,
+            Call::KernelAttributes => {
+                self.kernel_attributes(a, (b != 0).then_some((c, d as i64)))?
+            }
+            Call::Occupancy => {
+                let block = Launch::linear(1, narrow(b), &[]);
+                self.occupancy(a, &Launch { dynamic_shared_bytes: narrow(c), ..block })?
+            }
             Call::Limit => self.limit(a, (b != 0).then_some(c))?,
             Call::Allocate if a == 0 => Reply::default(),
             Call::Allocate => {
@@ -231,9 +234,11 @@ impl<'a> Session<'a> {
             }
             Call::Launch => {
                 let [_, grid @ .., x, y, z, dynamic_shared_bytes] = arguments.map(narrow);
-                let (block, large_l1) = ([x, y, z], self.prefers_l1(a));
-                let launch =
+                let (block, large_l1) = ([x, y, z], false);
+                let mut launch =
                     Launch { grid, block, dynamic_shared_bytes, large_l1, parameters: data };
+                self.check_opt_in(a, &launch)?;
+                launch.large_l1 = self.wants_large_l1(a, &launch)?;
                 self.submit(self.kernel(a)?, launch)?
             }
         })
@@ -311,33 +316,6 @@ impl<'a> Session<'a> {
         ))
     }
 
-    fn occupancy(&mut self, number: u64, threads: u32, dynamic_shared: u32) -> Result<Reply, Stop> {
-        let (id, config) = (self.kernel(number)?, self.device.config());
-        let kernel = self.program.compile(id, &Launch::linear(1, threads, &[]))?;
-        let shared = kernel.shared_bytes as usize + dynamic_shared as usize;
-        let fit = |large_l1| {
-            config.occupancy_with(threads as usize, kernel.registers as usize, shared, large_l1)
-        };
-        let occupancy = fit(self.prefers_l1(number)).or_else(|_| fit(false));
-        Ok(Reply::of(&[occupancy.map_or(0, |it| it.blocks as u64)]))
-    }
-
-    /// Sets or tells a preference. As in CUDA, a device that has no choice keeps none.
-    fn cache_config(&mut self, kernel: Option<u64>, value: Option<u64>) -> Result<Reply, Status> {
-        if value.is_some_and(|value| value > PREFER_EQUAL) {
-            return Err(Status::InvalidValue);
-        } else if let Some(value) = value.filter(|_| self.device.config().has_large_l1()) {
-            self.preferences.insert(kernel, value);
-        }
-        Ok(Reply::of(&[self.preferences.get(&kernel).copied().unwrap_or(PREFER_NONE)]))
-    }
-
-    /// A kernel's own preference goes before the device's.
-    fn prefers_l1(&self, kernel: u64) -> bool {
-        let stated = |whose| self.preferences.get(&whose).filter(|&&it| it != PREFER_NONE);
-        stated(Some(kernel)).or(stated(None)) == Some(&PREFER_L1)
-    }
-
     fn limit(&mut self, which: u64, value: Option<u64>) -> Result<Reply, Stop> {
         const STACK_SIZE: u64 = 0;
         const PRINTF_FIFO_SIZE: u64 = 1;
@@ -366,7 +344,7 @@ impl<'a> Session<'a> {
         let memory = self.device.memory_mut();
         self.allocations.free_all(memory);
         self.program.reset(memory)?;
-        self.preferences.clear();
+        self.preferences = Preferences::default();
         self.sticky = Status::Success;
         Ok(Reply::default())
     }

@@ -105,7 +105,14 @@ fn effects(
                 [pointer, ..] if is(&["nvvm.atomic"]) => atomic(pointer),
                 _ if is(&["nvvm.barrier"]) => Effects::BARRIER,
                 _ => when(
-                    is(&["nvvm.bar.", "nvvm.vote", "nvvm.activemask", "nvvm.membar"]),
+                    is(&[
+                        "nvvm.bar.",
+                        "nvvm.vote",
+                        "nvvm.shfl",
+                        "nvvm.match",
+                        "nvvm.activemask",
+                        "nvvm.membar",
+                    ]),
                     Effects::MEET,
                 ),
             }
@@ -113,8 +120,10 @@ fn effects(
         (Op::Call(name), _) => calls.get(name).copied().unwrap_or_default(),
         (Op::Assembly(text), _) => {
             let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-            when(has(&["bar.", "barrier.", "vote.", "activemask"]), Effects::MEET)
-                | when(has(&[".shared", ".volatile"]), Effects::LOAD | Effects::STORE)
+            when(
+                has(&["bar.", "barrier.", "vote.", "shfl.", "match.", "activemask"]),
+                Effects::MEET,
+            ) | when(has(&[".shared", ".volatile"]), Effects::LOAD | Effects::STORE)
         }
         (Op::Unknown, _) => Effects::all() - Effects::BARRIER,
         _ => Effects::empty(),

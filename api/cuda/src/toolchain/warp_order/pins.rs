@@ -20,7 +20,7 @@ bitflags::bitflags! {
         const VOLATILE_LOAD = 1 << 2;
         const VOLATILE_STORE = 1 << 3;
         const ATOMIC = 1 << 4;
-        /// A vote, a fence or `__syncwarp`.
+        /// A vote, a shuffle, a fence or `__syncwarp`.
         const MEET = 1 << 5;
         const BARRIER = 1 << 6;
     }

@@ -4,9 +4,8 @@ use tesla_hdl::prelude::*;
 use tesla_lanes::arith::Raw;
 
 use super::figure::Figure;
-use crate::geometry::float::leading;
+use crate::geometry::float::{Reciprocal, leading};
 use crate::geometry::integer::{is_negative, negated, product};
-use crate::geometry::reciprocal::Reciprocal;
 use crate::geometry::records::{Kind, Subpixels};
 use crate::raster::{EdgeFunction, Outline};
 

@@ -16,6 +16,9 @@ pub struct Accesses {
     shared_atomics: bool,
     wide_shared_atomics: bool,
     float_atomics: bool,
+    double_atomics: bool,
+    shuffles: bool,
+    matrix_loads: bool,
 }
 
 impl Accesses {
@@ -29,6 +32,9 @@ impl Accesses {
             shared_atomics,
             wide_shared_atomics: shared_atomics && config.wide_shared_atomics,
             float_atomics,
+            double_atomics: config.double_atomics,
+            shuffles: config.shuffles,
+            matrix_loads: config.matrix_loads,
         }
     }
 }
@@ -40,6 +46,7 @@ struct Fields {
     space: Space,
     generic: bool,
     caching: Bits<2>,
+    segment: Bits<3>,
     width: Bits<3>,
     atomic: Bits<4>,
     geometry: Geometry,
@@ -47,8 +54,8 @@ struct Fields {
 }
 
 /// Decodes the word of an operation that has an address, or of `out`. Gives how many registers follow the first
-/// of `d`; those that it sends with the address (a store's data, an atomic's operands or the
-/// coordinates); and whether the chip has such an access.
+/// of `d`; those that it sends with the address (a store's data, an atomic's or a shuffle's
+/// operands, or the coordinates); and whether the chip has such an access.
 #[hdl_fn]
 pub fn access_operands(
     op: Op,
@@ -62,6 +69,7 @@ pub fn access_operands(
     let (outputs, samples) = (has_graphics && op == Op::Out, has_graphics && op == Op::Smp);
     /// A bias or a level follows the coordinates.
     let has_level = has_graphics && matches!(op, Op::Smpb | Op::Smpl);
+    let loads_matrices = has.matrix_loads && op == Op::Ldm;
     let fetches = op == Op::Tex || samples;
     let (d_extra, operation) = (extra_words(width), atomic.cast::<Atomic>());
     let extra: Bits<2> = match op {
@@ -75,6 +83,8 @@ pub fn access_operands(
     let legal = match op {
         Op::Atom => has_atomic(field, generic, has),
         Op::Tex => width >= 2,
+        _ if loads_matrices => width >= 2,
+        _ if has.shuffles && op == Op::Shfl => field.segment < tesla_isa::Segment::ALL.len() as u64,
         _ if samples || has_level => {
             width >= 2 && matches!(geometry, Geometry::Two | Geometry::Three)
         }
@@ -89,7 +99,8 @@ pub fn access_operands(
     };
     let names_one_space = !generic || space == Space::Global;
     let first = if op == Op::St || outputs { d } else { c };
-    (d_extra, RegisterRange { used: op != Op::Ld, first, extra }, legal && names_one_space)
+    let used = op != Op::Ld && !loads_matrices;
+    (d_extra, RegisterRange { used, first, extra }, legal && names_one_space)
 }
 
 /// The chip has this atomic. A generic one may reach either space.
@@ -100,6 +111,9 @@ fn has_atomic(field: Fields, generic: bool, has: Accesses) -> bool {
     let (in_global, in_shared) = match field.width.index() {
         2 => (has.global_atomics, has.shared_atomics),
         3 if can_be_wide => (has.wide_global_atomics, has.wide_shared_atomics),
+        3 if has.double_atomics && operation == Atomic::FloatAdd => {
+            (has.wide_global_atomics, false)
+        }
         _ => (false, false),
     };
     let in_its_space = match field.space {

@@ -31,8 +31,8 @@ pub struct Form {
     pub barrier: bool,
     pub target: bool,
     pub sized: bool,
-    pub pair_d: bool,
-    pub pair_sources: bool,
+    /// How many registers follow the first of `d`, `a`, `b` and `c`, unless it is an access.
+    pub extra: Array<Bits<2>, 4>,
     /// The bits that a word may have set, other than those of a `b` that has a kind.
     pub allowed: Bits<64>,
 }
@@ -52,6 +52,9 @@ impl Form {
         if op.has(Slot::B) {
             allowed &= !field::B.mask();
         }
+        if op.reads_only_registers() {
+            allowed &= !field::B_KIND.mask();
+        }
         allowed &= !missing_modifiers(op, config);
         if op.has(Slot::Barrier) {
             // The number lies below the threads, which are a multiple of a warp's.
@@ -63,10 +66,13 @@ impl Form {
             let words = u64::from(MAX_WORDS - step) << field::IMMEDIATE.offset;
             allowed &= !field::IMMEDIATE.mask() | words;
         }
+        let extra = |slot| (Instruction::new(op).words(slot) - 1).to_bits();
+        let extra =
+            if address { [0.into(); 4] } else { [Slot::D, Slot::A, Slot::B, Slot::C].map(extra) };
         Self {
             allowed: bits(allowed),
             op: op.into(),
-            unit: row.unit.into(),
+            unit: config.unit_of(op).into(),
             float: row.immediate != Immediate::Integer,
             d: op.has(Slot::D),
             a: op.has(Slot::A) || address,
@@ -81,8 +87,7 @@ impl Form {
             barrier: op.has(Slot::Barrier),
             target: op.has(Slot::Target),
             sized: row.modifiers.contains(&Modifier::Width),
-            pair_d: row.modifiers.contains(&Modifier::PairD),
-            pair_sources: row.modifiers.contains(&Modifier::PairSources),
+            extra: Array(extra),
         }
     }
 }

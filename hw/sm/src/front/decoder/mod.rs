@@ -27,7 +27,7 @@ pub struct Decoder {
     pub word: Signal<In, Maybe<Bits<64>>>,
     /// Registers for each thread. An instruction that names another is illegal.
     pub registers: Signal<In, Bits<7>>,
-    /// The launch is a draw. In any other, `lda`, `ipa` and `out` are illegal.
+    /// The launch is a draw. In any other, `lda`, `ipa` and `out` are illegal; in a draw, `trace` is.
     pub drawing: Signal<In, bool>,
     /// There was no word, because the PC is past the end of the code.
     pub past_end: Signal<In, bool>,
@@ -43,6 +43,7 @@ pub struct Decoder {
     specials: Constant<Bits<{ 1 << Special::BITS }>>,
     has_named_barriers: bool,
     has_graphics: bool,
+    has_rt_core: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -87,6 +88,7 @@ impl Decoder {
             specials: Constant::new(bits(specials.sum::<u64>())),
             has_named_barriers: config.named_barriers,
             has_graphics: config.has_graphics(),
+            has_rt_core: config.rt_core,
             ..Self::default()
         }
     }
@@ -112,10 +114,10 @@ impl Logic for Decoder {
 
         /// The registers d, a, b and c.
         let mut ranges = Array([
-            range(form.d, field.d, form.pair_d),
-            range(form.a, field.a, form.pair_sources),
-            range(b_kind.is(SourceKind::Register), field.b, form.pair_sources),
-            range(form.c, field.c, form.pair_sources),
+            range(form.d, field.d, form.extra[0]),
+            range(form.a, field.a, form.extra[1]),
+            range(b_kind.is(SourceKind::Register), field.b, form.extra[2]),
+            range(form.c, field.c, form.extra[3]),
         ]);
         if form.access {
             ranges[0].extra = d_extra;
@@ -131,6 +133,7 @@ impl Logic for Decoder {
         let illegal = !known
             || ranges.into_iter().any(|it| it.used && !fits(it, self.registers.val()))
             || (form.word && !self.drawing.val())
+            || (self.has_rt_core && form.op == Op::Trace && self.drawing.val())
             || b_kind.is(SourceKind::Reserved)
             || (held & !allowed_bits(form, field.b_kind)).any()
             || (form.sized && modifiers.width > 4)
@@ -163,10 +166,9 @@ impl Logic for Decoder {
     }
 }
 
-/// One register, or a pair.
 #[hdl_fn]
-fn range(used: bool, first: Bits<7>, pair: bool) -> RegisterRange {
-    RegisterRange { used, first, extra: if pair { 1.into() } else { 0.into() } }
+fn range(used: bool, first: Bits<7>, extra: Bits<2>) -> RegisterRange {
+    RegisterRange { used, first, extra }
 }
 
 /// The range is aligned, and lies within a thread's `registers`.

@@ -4,7 +4,7 @@ use tesla_hdl::prelude::*;
 use tesla_memory::link::{SECTOR_BYTES, Sector};
 use tesla_vocabulary::Space;
 
-use crate::lsu::records::{BankAddress, Destination, Step, StepRow, WarpAccess};
+use crate::lsu::records::{BankAddress, Destination, MAX_ROWS, Step, StepRow, WarpAccess};
 use crate::types::{LANES, LaneMask};
 
 /// A row's read of one line.
@@ -61,5 +61,7 @@ pub fn sector_row(address: BankAddress) -> StepRow {
 #[hdl_fn]
 pub fn step_of(space: Space, store: bool, row: StepRow) -> Step {
     let access = WarpAccess { space, store, ..WarpAccess::default() };
-    Step { access, rows: Array([row, StepRow::default()]), ..Step::default() }
+    let rows: Array<StepRow, MAX_ROWS> =
+        Array::from_fn(|r| if r == 0 { row } else { StepRow::default() });
+    Step { access, rows, ..Step::default() }
 }

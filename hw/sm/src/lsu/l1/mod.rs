@@ -11,7 +11,8 @@ use tesla_memory::link::{Request, SECTOR_BYTES, Sector};
 use tesla_memory::{CacheAccess, Directory, DirectoryPlan};
 use tesla_vocabulary::{Caching, Space};
 
-use bank_steps::{LineRead, SectorWrite, sector_row, step_of};
+use bank_steps::{LineRead, SectorWrite};
+pub(super) use bank_steps::{sector_row, step_of};
 use misses::{MissQueue, Parked, Reason};
 
 use super::records::{BankAddress, Destination, Route, Step, StepRow};
@@ -104,7 +105,7 @@ impl L1Cache {
     fn fill_step(&self, step: Step, sector: Bits<3>) -> Step {
         let last = (self.line / SECTOR_BYTES - 1) as u64;
         let destination = Destination { route: Route::Fill, ..Destination::default() };
-        let row = StepRow { destination, ..sector_row(BankAddress::default()) };
+        let row = StepRow { destination, ..sector_row(sector.resize::<17>() << 5) };
         Step {
             leader: step.sector_address().resize::<32>() << 5,
             extra_sectors: last.into(),
@@ -154,6 +155,7 @@ impl Logic for L1Cache {
         let of_data = access.in_memory() && !access.by_rows();
         let wants_cache = access.space == Space::Local || access.caching != Caching::Global;
         let cached = of_data && wants_cache && !access.writes() && !self.launch.val().drawing;
+        assert!(!(valid && row.destination.fetch) || cached, "no ray is traced in a draw");
         /// It has threads, and so a line.
         let touches = of_data && row.lanes.any();
         let waits = cached && touches && (!hits || self.misses.filling.val());
@@ -190,7 +192,8 @@ impl Logic for L1Cache {
         self.stage.pop.accept(done);
         if done {
             self.asked.set(0.into());
-            self.behind.set(!step.last && (waits || self.behind.q()));
+            let is_behind = (waits && !row.destination.fetch) || self.behind.q();
+            self.behind.set(!step.last && is_behind);
         } else if sent {
             self.asked.set(asked + 1);
         }

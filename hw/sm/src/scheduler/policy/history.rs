@@ -9,7 +9,7 @@ use crate::types::{BlockIndex, Pc, SlotIndex};
 pub struct WarpFacts {
     /// Its block's slot.
     pub block: BlockIndex,
-    /// The instruction that it last fetched, which is the one that it would issue.
+    /// The instruction that it last fetched. Unless it fetches ahead, that is the one that it would issue.
     pub pc: Pc,
     /// Its misses since it started, up to 255: fetches that missed in a cache, and instructions that
     /// read global or local memory, of which an SM has no cache.
@@ -54,12 +54,14 @@ impl Logic for WarpHistory {
         let (events, index, known) = (self.events.val(), self.index.val(), self.known.q());
         self.facts.next = known;
         let misses = events.fetch_miss.is(index) || events.load.is(index);
+        if events.fetch.is(index) {
+            self.known.d.next.pc = events.pc;
+        }
+        if misses && !known.misses.all() {
+            self.known.d.next.misses = known.misses + 1;
+        }
         if events.start.is(index) {
             self.known.set(WarpFacts { block: events.block, ..WarpFacts::default() });
-        } else if events.fetch.is(index) {
-            self.known.d.next.pc = events.pc;
-        } else if misses && !known.misses.all() {
-            self.known.d.next.misses = known.misses + 1;
         }
     }
 }

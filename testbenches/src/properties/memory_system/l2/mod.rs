@@ -131,12 +131,14 @@ fn launch(
 /// takes them one by one, and whenever it is clean its memory equals that. Unless replacement is
 /// random, memory sees just the reads and the dirty bytes of a textbook's cache, and the counters agree.
 fn equals_a_plain_memory(runner: &Runner) -> Outcome {
-    runner.configs([Config::mini_fermi()].into_iter().chain(small_l2s())).try_for_each(|config| {
+    let mut configs =
+        runner.configs([Config::mini_fermi(), Config::tu102()].into_iter().chain(small_l2s()));
+    configs.try_for_each(|config| {
         let plan = DirectoryPlan::of_l2(&config);
         let is_foretold = plan.replacement != Replacement::Random;
         let stalls = prop::array::uniform4(prop_oneof![Just(Stalls::default()), Stalls::any()]);
         let cases = (any::<u64>().no_shrink(), [0..80usize, 0..80], stalls);
-        let quick = if config.float_atomics { 24 } else { 4 };
+        let quick = if config.float_atomics && !config.double_atomics { 24 } else { 4 };
         runner.check(L2::new(&config), quick, cases, |bench, (seed, latency, stalls)| {
             let (random, mut rig) = (&mut Random::new(seed), Rig::new(bench, latency, stalls));
             let mut lines = rival_lines(&plan, random);

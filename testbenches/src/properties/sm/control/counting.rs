@@ -1,5 +1,6 @@
 //! What each counter counts.
 
+use tesla_hw::prelude::*;
 use tesla_hw::sm::activity::Activity;
 use tesla_hw::sm::control::Events;
 use tesla_hw::sm::types::{Mask, Unit};
@@ -16,6 +17,11 @@ pub fn amount(counter: Counter, activity: &Activity, events: &Events, config: &C
     u32::from(match counter {
         Counter::ThreadInstructions => return ones(issue.valid, issue.data.mask),
         Counter::WarpSlots => return ones(stall.valid, resident),
+        Counter::TensorClocks => return ones(config.tensor_cores, events.tensors.resize()),
+        Counter::TensorInstructions => config.tensor_cores && issued(Unit::Tensor),
+        Counter::Rays => config.rt_core && events.ray.ray,
+        Counter::RayNodes => config.rt_core && events.ray.node,
+        Counter::RayTriangles => config.rt_core && events.ray.triangle,
         Counter::WarpInstructions => issue.valid,
         Counter::DualIssues => issued(Unit::Sfu) && issue.data.op == Op::Fmul,
         Counter::Fp64Instructions => config.fp64 && issued(Unit::Fp64),

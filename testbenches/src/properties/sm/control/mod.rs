@@ -12,8 +12,9 @@ use tesla_hw::prelude::*;
 use tesla_hw::sm::activity::Activity;
 use tesla_hw::sm::control::{Controller, Events};
 use tesla_hw::sm::special::BlockId;
-use tesla_hw::sm::types::{FaultRecord, Launch, NewWarp, ThreadCount, WarpResources};
+use tesla_hw::sm::types::{BlockMask, FaultRecord, Launch, NewWarp, ThreadCount, WarpResources};
 use tesla_hw::vocabulary::{Fault, Op, Wait};
+use tesla_isa::config::MAX_BLOCKS;
 use tesla_isa::host::{Counter, LaunchRegister, SmRegister};
 use tesla_isa::{Config, WARP_SIZE};
 
@@ -29,8 +30,14 @@ use crate::harness::{Outcome, Runner, Stalls, expect};
 pub fn launches_counts_and_reports(runner: &Runner) -> Outcome {
     let threads = prop_oneof![1..=100_usize, 1..=512_usize, 1..=1024_usize];
     let cases = (prop::collection::vec(threads, 1..4), any::<u64>().no_shrink(), Stalls::any());
-    let chips =
-        [Config::mini(), Config::gt200(), Config::g80(), Config::mini_fermi(), Config::gf100()];
+    let chips = [
+        Config::mini(),
+        Config::gt200(),
+        Config::g80(),
+        Config::mini_fermi(),
+        Config::gf100(),
+        Config::mini_turing(),
+    ];
     runner.configs(chips).try_for_each(|config| {
         runner.check(
             Controller::new(&config),
@@ -61,7 +68,7 @@ struct Host<'a> {
     kernel: usize,
     counts: HashMap<usize, Vec<u32>>,
     /// The last block of each slot.
-    blocks: [Option<BlockId>; 8],
+    blocks: [Option<BlockId>; MAX_BLOCKS],
     fault_record: FaultRecord,
 }
 
@@ -124,24 +131,31 @@ impl<'a> Host<'a> {
         expect(self.rig.bench, "launch", self.launch)
     }
 
+    /// With `sub_cores`, each core has something to count in every clock.
     fn count(&mut self) -> TestCaseResult {
+        let sets = if self.config.sub_cores { self.config.cores_per_sm } else { 1 };
         for _ in 0..self.rig.random.below(400) {
-            let (mut activity, events): (Activity, Events) =
-                (self.rig.random.wire(), self.rig.random.wire());
-            if self.rig.random.one_in(3) {
-                activity.issue.data.op = Op::Fmul;
-            }
-            self.rig.bench.poke("activity", activity);
-            self.rig.bench.poke("events", events);
-            let counts = self.counts.entry(self.kernel).or_default();
-            for (count, &counter) in counts.iter_mut().zip(Counter::ALL) {
-                *count += counting::amount(counter, &activity, &events, self.config);
+            for set in 0..sets {
+                let (mut activity, events): (Activity, Events) =
+                    (self.rig.random.wire(), self.rig.random.wire());
+                if self.rig.random.one_in(3) {
+                    activity.issue.data.op = Op::Fmul;
+                }
+                self.show(set, activity, events);
             }
             self.rig.clock()?;
         }
-        self.rig.bench.poke("activity", Activity::default());
-        self.rig.bench.poke("events", Events::default());
+        (0..sets).for_each(|set| self.show(set, Activity::default(), Events::default()));
         Ok(())
+    }
+
+    fn show(&mut self, set: usize, activity: Activity, events: Events) {
+        self.rig.bench.poke(&format!("activity[{set}]"), activity);
+        self.rig.bench.poke(&format!("events[{set}]"), events);
+        let counts = self.counts.entry(self.kernel).or_default();
+        for (count, &counter) in counts.iter_mut().zip(Counter::ALL) {
+            *count += counting::amount(counter, &activity, &events, self.config);
+        }
     }
 
     fn run_blocks(&mut self, threads: usize) -> TestCaseResult {
@@ -190,8 +204,8 @@ impl<'a> Host<'a> {
     }
 
     /// Ends the blocks among `ending`.
-    fn end_blocks(&mut self, ending: Bits<8>) -> TestCaseResult {
-        let ended = (self.rig.occupied & ending).to_u8().count_ones();
+    fn end_blocks(&mut self, ending: BlockMask) -> TestCaseResult {
+        let ended = (self.rig.occupied & ending).to_u32().count_ones();
         self.rig.occupied = self.rig.occupied & !ending;
         let last = u32::from(ended > 0 && !self.rig.occupied.any());
         for (quiet, reports) in [(false, ended - last), (true, last)] {
@@ -273,11 +287,10 @@ impl<'a> Host<'a> {
     fn registers(&self, kernel: usize) -> HashMap<u8, Option<Word>> {
         let FaultRecord { fault, resources, threads, pc, address } = self.fault_record;
         let lane = threads.to_u32().trailing_zeros() % 32;
-        let block = |resources: WarpResources| {
-            self.blocks[resources.block.index()].map(|id| id.y.to_u32() << 16 | id.x.to_u32())
-        };
+        let id = |it: WarpResources| self.blocks[it.block.index() % self.config.block_slots()];
+        let block = |resources| id(resources).map(|id| id.y.to_u32() << 16 | id.x.to_u32());
         let with_z = |resources: WarpResources, low: u32| match self.config.grid_depth {
-            true => self.blocks[resources.block.index()].map(|id| id.z.to_u32() << 16 | low),
+            true => id(resources).map(|id| id.z.to_u32() << 16 | low),
             false => Some(low),
         };
         let thread = 32 * resources.rank.to_u32() + lane;

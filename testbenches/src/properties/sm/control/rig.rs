@@ -92,7 +92,7 @@ impl<'a> Rig<'a> {
 
     fn check_launcher(&mut self, takes: bool) -> TestCaseResult {
         let next = self.new_warps.front().copied();
-        let slot = |warp: &NewWarp| bits::<8>(1) << warp.resources.block;
+        let slot = |warp: &NewWarp| BlockMask::from(1) << warp.resources.block;
         let begun = next.filter(|(warp, _)| warp.resources.rank != 0);
         expect(self.bench, "launching", begun.map_or(bits(0), |(warp, _)| slot(&warp)))?;
         if !self.bench.peek::<bool>("new_warps.valid") {

@@ -29,7 +29,7 @@ pub fn caches_equal_a_plain_memory(runner: &Runner) -> Outcome {
     (odd.instruction_cache_bytes, odd.instruction_cache_ways, odd.instruction_cache_line) =
         (256, 1, 32);
     (odd.constant_cache_bytes, odd.constant_cache_ways, odd.constant_cache_line) = (1024, 8, 128);
-    runner.configs([Config::mini(), odd]).try_for_each(|config| {
+    runner.configs([Config::mini(), odd, Config::mini_turing()]).try_for_each(|config| {
         let launches = prop::collection::vec((any::<u64>().no_shrink(), 1..2000_usize), 1..4);
         runner.check(FrontEnd::new(&config), 6, launches, |bench, launches| {
             launches.into_iter().try_for_each(|(seed, clocks)| {
@@ -169,7 +169,7 @@ impl<'a> Run<'a> {
                 ) {
                     None => oracle::faulty(Fault::IllegalInstruction, found),
                     Some(instruction) => {
-                        let decoded = oracle::decoded(&instruction, word, found);
+                        let decoded = oracle::decoded(&instruction, word, self.config, found);
                         Decoded { value: constant.unwrap_or(decoded.value), ..decoded }
                     }
                 }

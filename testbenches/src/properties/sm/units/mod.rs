@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tesla_hw::prelude::*;
-use tesla_hw::sm::types::{Dispatch, LANES, Physical, Row, RowWrite};
+use tesla_hw::sm::types::{Dispatch, LANES, Physical, Row, RowWrite, WarpIndex};
 use tesla_isa::{Op, Slot, WARP_SIZE};
 use tesla_sim::engine::Bench;
 
@@ -97,6 +97,74 @@ impl ReadPort {
         }
         self.rows.extend((0..BEATS).map(|beat| row(&words, beat)));
         Ok(())
+    }
+}
+
+/// The register file, as a pipe with a queue sees it.
+struct Banks<const PORTS: usize> {
+    ports: [ReadPort; PORTS],
+    /// It refuses nothing.
+    calm: bool,
+    /// The instructions whose reads have not all been granted, each with those that each port will
+    /// have granted by then.
+    collecting: VecDeque<(WarpIndex, [usize; PORTS])>,
+    granted: [usize; PORTS],
+    /// The instructions for which no credit has come.
+    queued: usize,
+    /// Until when it takes no write.
+    jammed_until: usize,
+}
+
+impl<const PORTS: usize> Banks<PORTS> {
+    fn new(calm: bool) -> Self {
+        let ports = std::array::from_fn(|_| ReadPort::default());
+        Self {
+            ports,
+            calm,
+            collecting: VecDeque::new(),
+            granted: [0; PORTS],
+            queued: 0,
+            jammed_until: 0,
+        }
+    }
+
+    /// A warp issues the instruction whose reads have last become due.
+    fn issue(&mut self, warp: WarpIndex) {
+        let reads = std::array::from_fn(|port| self.granted[port] + self.ports[port].due.len());
+        self.collecting.push_back((warp, reads));
+        self.queued += 1;
+    }
+
+    /// Grants some reads, checks the reports on them, and gives whether it takes a write.
+    fn serve(
+        &mut self,
+        bench: &mut Bench,
+        clock: usize,
+        random: &mut Random,
+    ) -> Result<bool, TestCaseError> {
+        for (index, port) in self.ports.iter_mut().enumerate() {
+            bench.poke(&format!("port.rows[{index}]"), port.row());
+            let ready = port.rows.is_empty() && (self.calm || !random.one_in(3));
+            bench.poke(&format!("port.reads[{index}].ready"), ready);
+            if ready && bench.peek(&format!("port.reads[{index}].valid")) {
+                port.grant(bench, &format!("port.reads[{index}].data"))?;
+                self.granted[index] += 1;
+            }
+        }
+        let collected = self.collecting.pop_front_if(|it| it.1 == self.granted);
+        expect_maybe(bench, "port.collected", collected.map(|it| it.0))?;
+        if bench.peek("port.credit") {
+            prop_assert!(self.queued > self.collecting.len(), "a stray credit");
+            self.queued -= 1;
+        }
+
+        // A long jam fills the backlog.
+        if random.one_in(100) && clock > self.jammed_until + 50 {
+            self.jammed_until = clock + random.below(150);
+        }
+        let ready = self.calm || (clock >= self.jammed_until && !random.one_in(4));
+        bench.poke("port.write.ready", ready);
+        Ok(ready)
     }
 }
 

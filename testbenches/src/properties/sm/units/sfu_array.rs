@@ -12,7 +12,7 @@ use tesla_hw::sm::types::{Dispatch, LANES, RowWrite};
 use tesla_isa::{Config, Op};
 use tesla_sim::engine::Bench;
 
-use super::{BEATS, ReadPort, Register, Work, contents, expect_maybe, expect_write, maybe, write};
+use super::{BEATS, Banks, Register, Work, contents, expect_maybe, expect_write, maybe, write};
 use crate::harness::{Outcome, Runner, expect};
 use crate::oracle;
 use crate::properties::sfu;
@@ -25,12 +25,12 @@ const PIPELINE: usize = 10;
 const PATIENCE: usize = 1600;
 
 /// Whenever the register file grants reads and takes writes, every instruction writes the results
-/// of its own operands, in order, and retires with its third row, or beside 16 SPs or on four SFUs
-/// its last. With nothing held up, a multiply takes 4 clocks, and each SFU does a function in one.
+/// of its own operands, in order, and retires with its third row, or on any chip but Tesla
+/// with its last. With nothing held up, a multiply takes 4 clocks, and each SFU does a function in one.
 pub fn runs_warps_in_order(runner: &Runner) -> Outcome {
     let mut wide = Config::mini();
     wide.lanes = 16;
-    let configs = [Config::mini(), wide, Config::mini_fermi()];
+    let configs = [Config::mini(), wide, Config::mini_fermi(), Config::mini_turing()];
     runner.configs(configs).try_for_each(|config| runs_on(runner, &config))
 }
 
@@ -44,7 +44,7 @@ fn runs_on(runner: &Runner, config: &Config) -> Outcome {
             let mut run = Run::new(Random::new(work[0].seed), calm, config);
             for work in &work {
                 (0..work.pause).try_for_each(|_| run.clock(bench, None))?;
-                while run.queued == QUEUE {
+                while run.banks.queued == QUEUE {
                     run.clock(bench, None)?;
                 }
                 run.clock(bench, Some(work))?;
@@ -52,7 +52,7 @@ fn runs_on(runner: &Runner, config: &Config) -> Outcome {
             while !run.rows.is_empty() {
                 run.clock(bench, None)?;
             }
-            prop_assert_eq!(run.queued, 0, "a credit is missing");
+            prop_assert_eq!(run.banks.queued, 0, "a credit is missing");
             Ok(())
         },
     )
@@ -71,37 +71,28 @@ struct Owed {
 
 struct Run {
     random: Random,
-    calm: bool,
     sfus: usize,
     retiring_beat: usize,
     clock: usize,
-    queued: usize,
-    ports: [ReadPort; 2],
-    collecting: VecDeque<Dispatch>,
+    banks: Banks<2>,
     rows: VecDeque<Owed>,
     /// When the next instruction can have its reads, and when it can take its first step.
     reads_from: usize,
     steps_from: usize,
-    /// Until when the register file takes no write.
-    jammed_until: usize,
 }
 
 impl Run {
     fn new(random: Random, calm: bool, config: &Config) -> Self {
-        let (ports, collecting, rows) = Default::default();
+        let is_teslas = (config.lanes, config.sfus, config.sub_cores) == (8, 2, false);
         Self {
             random,
-            calm,
-            sfus: config.sfus,
-            retiring_beat: if (config.lanes, config.sfus) == (8, 2) { 2 } else { 3 },
+            sfus: config.sfus / if config.sub_cores { config.cores_per_sm } else { 1 },
+            retiring_beat: if is_teslas { 2 } else { 3 },
             clock: 0,
-            queued: 0,
-            ports,
-            collecting,
-            rows,
+            banks: Banks::new(calm),
+            rows: VecDeque::new(),
             reads_from: 0,
             steps_from: 0,
-            jammed_until: 0,
         }
     }
 
@@ -111,10 +102,9 @@ impl Run {
         it.a.valid |= work.op != Op::Fmul;
         let moderate = |bits: u32| if bits == 0 { 0 } else { bits & 0x80ff_ffff | 0x3f00_0000 };
         let [a, b] = [it.a, it.b].map(|register| contents(register, random).map(moderate));
-        self.ports[0].due.push_back((it.a, a.map(|float| sfu::reduce(work.op, float))));
-        self.ports[1].due.push_back((it.b, b));
-        self.collecting.push_back(it);
-        self.queued += 1;
+        self.banks.ports[0].due.push_back((it.a, a.map(|float| sfu::reduce(work.op, float))));
+        self.banks.ports[1].due.push_back((it.b, b));
+        self.banks.issue(it.tag.warp);
 
         let start = self.clock.max(self.reads_from);
         self.reads_from = start + BEATS;
@@ -131,34 +121,12 @@ impl Run {
     fn clock(&mut self, bench: &mut Bench, work: Option<&Work>) -> TestCaseResult {
         let dispatch = work.map(|work| self.issue(work));
         bench.poke("port.dispatch", maybe(dispatch, &mut self.random));
-        for (index, port) in self.ports.iter_mut().enumerate() {
-            bench.poke(&format!("port.rows[{index}]"), port.row());
-            let ready = port.rows.is_empty() && (self.calm || !self.random.one_in(3));
-            bench.poke(&format!("port.reads[{index}].ready"), ready);
-            if ready && bench.peek(&format!("port.reads[{index}].valid")) {
-                port.grant(bench, &format!("port.reads[{index}].data"))?;
-            }
-        }
-        let read = self.ports.iter().all(|port| port.due.len() < self.collecting.len());
-        expect_maybe(
-            bench,
-            "port.collected",
-            self.collecting.pop_front_if(|_| read).map(|it| it.tag.warp),
-        )?;
-        if bench.peek("port.credit") {
-            prop_assert!(self.queued > self.collecting.len(), "a stray credit");
-            self.queued -= 1;
-        }
-
-        // A long jam fills the backlog.
-        if self.random.one_in(100) && self.clock > self.jammed_until + 50 {
-            self.jammed_until = self.clock + self.random.below(150);
-        }
-        let ready = self.calm || (self.clock >= self.jammed_until && !self.random.one_in(4));
-        bench.poke("port.write.ready", ready);
+        let ready = self.banks.serve(bench, self.clock, &mut self.random)?;
         let offered: bool = bench.peek("port.write.valid");
         match self.rows.front() {
-            Some(owed) if self.calm => expect(bench, "port.write.valid", owed.clock == self.clock)?,
+            Some(owed) if self.banks.calm => {
+                expect(bench, "port.write.valid", owed.clock == self.clock)?
+            }
             Some(owed) => prop_assert!(self.clock < owed.clock + PATIENCE, "the array is stuck"),
             None => expect(bench, "port.write.valid", false)?,
         }

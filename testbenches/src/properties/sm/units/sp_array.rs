@@ -1,4 +1,4 @@
-//! The eight SPs together, their 32-bit multipliers, votes and derivatives.
+//! The eight SPs, FP32 lanes or INT32 lanes together, their 32-bit multipliers, votes and derivatives.
 
 use std::collections::BTreeMap;
 
@@ -20,40 +20,41 @@ use crate::harness::{Outcome, Runner, expect};
 use crate::oracle::{self, float};
 use crate::random::Random;
 
-/// Clocks from an instruction's dispatch to its first row's write.
-const WRITES: usize = 17;
+/// Clocks from an instruction's dispatch to its first row's write: on SPs, and on lanes of one kind.
+const WRITES: [usize; 2] = [17, 5];
 
 /// Every instruction reads its registers, and writes what the oracle makes of them for the threads
 /// that take part, each in its own clock. A vote counts just those threads.
 pub fn runs_a_warp_on_time(runner: &Runner) -> Outcome {
-    runner.configs([Config::mini(), Config::g80(), Config::mini_fermi()]).try_for_each(|config| {
-        let votes =
-            [tesla_isa::Op::Vany, tesla_isa::Op::Vall, tesla_isa::Op::Ballot, tesla_isa::Op::S2r];
-        let derivatives = [tesla_isa::Op::Ddx, tesla_isa::Op::Ddy];
-        let ops = tesla_isa::Op::ALL
-            .iter()
-            .copied()
-            .chain(votes.repeat(2))
-            .chain(derivatives.repeat(2))
-            .chain([tesla_isa::Op::Imad; 12])
-            .filter(|&op| {
-                matches!(op.row().unit, Unit::Sp | Unit::SpOrSfu | Unit::Multiply)
-                    && config.lacks(&Instruction::new(op)).is_none()
-            });
-        runner.check(SpArray::new(&config), 40, Work::any(ops.collect(), 40), |bench, work| {
-            let mut plan = Plan { ieee_floats: config.ieee_floats, ..Plan::default() };
-            let (mut clock, mut next_imad) = (0, 0);
-            for work in work {
-                clock += work.pause;
-                if work.op == tesla_isa::Op::Imad {
-                    clock = clock.max(next_imad);
-                    next_imad = clock + 2 * BEATS;
-                }
-                plan.add(clock, &work);
-                clock += BEATS;
+    let chips = [Config::mini(), Config::g80(), Config::mini_fermi(), Config::mini_turing()];
+    runner.configs(chips).try_for_each(|config| {
+        runs_on(runner, &config, Unit::Sp)?;
+        if config.sub_cores { runs_on(runner, &config, Unit::Int) } else { Ok(()) }
+    })
+}
+
+fn runs_on(runner: &Runner, config: &Config, unit: Unit) -> Outcome {
+    use tesla_isa::Op;
+    let often = [Op::Vany, Op::Vall, Op::Ballot, Op::S2r, Op::Ddx, Op::Ddy].repeat(2);
+    let ops = Op::ALL.iter().copied().chain(often).chain([Op::Imad; 12]).filter(|&op| {
+        let class = config.unit_of(op);
+        (class == unit || matches!(class, Unit::SpOrSfu | Unit::Multiply))
+            && config.lacks(&Instruction::new(op)).is_none()
+    });
+    let (stagger, writes) = (usize::from(!config.sub_cores), WRITES[usize::from(config.sub_cores)]);
+    runner.check(SpArray::new(config, unit), 40, Work::any(ops.collect(), 40), |bench, work| {
+        let mut plan = Plan { ieee_floats: config.ieee_floats, stagger, writes, ..Plan::default() };
+        let (mut clock, mut next_imad) = (0, 0);
+        for work in work {
+            clock += work.pause;
+            if work.op == Op::Imad && !config.sub_cores {
+                clock = clock.max(next_imad);
+                next_imad = clock + 2 * BEATS;
             }
-            plan.follow(bench, clock + WRITES + BEATS)
-        })
+            plan.add(clock, &work);
+            clock += BEATS;
+        }
+        plan.follow(bench, clock + writes + BEATS)
     })
 }
 
@@ -72,6 +73,10 @@ struct Clock {
 #[derive(Default)]
 struct Plan {
     ieee_floats: bool,
+    /// The clocks between the reads of two sources,
+    stagger: usize,
+    /// and from a dispatch to the first write.
+    writes: usize,
     clocks: BTreeMap<usize, Clock>,
     ports: [ReadPort; 3],
 }
@@ -87,7 +92,7 @@ impl Plan {
         let [a, mut b, c] = [it.a, it.b, it.c].map(|register| contents(register, random));
         for (port, read) in [(it.a, a), (it.b, b), (it.c, c)].into_iter().enumerate() {
             self.ports[port].due.push_back(read);
-            self.at(start + port).reads[port] = true;
+            self.at(start + port * self.stagger).reads[port] = true;
         }
         b = b.map(|word| word | it.value.to_u32());
         if it.op == Op::S2r {
@@ -97,17 +102,18 @@ impl Plan {
                 let (register, warp) = (Special::load(&[it.value.to_u64()], 0), it.tag.warp);
                 let query =
                     SpecialQuery { register, warp, resources: it.resources, beat: beat.to_bits() };
-                self.at(start + 2 + beat).query = Some(query);
-                self.at(start + 3 + beat).answer = Some(row(&b, beat));
+                self.at(start + 2 * self.stagger + beat).query = Some(query);
+                self.at(start + 2 * self.stagger + beat + 1).answer = Some(row(&b, beat));
             }
         }
         self.at(start).dispatch = Some(it);
 
         let (words, values) = results(&it, [a, b, c], self.ieee_floats);
         for beat in 0..BEATS {
-            self.at(start + WRITES + beat).write = it.d.valid.then(|| write(&it, 0, &words, beat));
+            self.at(start + self.writes + beat).write =
+                it.d.valid.then(|| write(&it, 0, &words, beat));
         }
-        let last = self.at(start + WRITES + BEATS);
+        let last = self.at(start + self.writes + BEATS);
         last.retire = Some(it.tag);
         let written = PredicateWrite { warp: it.tag.warp, predicate: it.pd, mask: it.mask, values };
         last.predicate = (it.pd != 7).then_some(written);

@@ -1,14 +1,14 @@
 //! The divider.
 
 use tesla_hdl::prelude::*;
-use tesla_lanes::arith::{Class, Raw};
 
-use super::float::nearest;
+use super::nearest;
+use crate::arith::{Class, Raw};
 
 /// The clocks that a reciprocal takes.
-pub const LATENCY: usize = 8;
+pub const RECIPROCAL_LATENCY: usize = 8;
 /// The bits of the quotient that each stage finds.
-const DIGITS: usize = 32 / LATENCY;
+const DIGITS: usize = 32 / RECIPROCAL_LATENCY;
 
 /// A long division of `2^63 - 1`, part of the way through.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Wire)]
@@ -21,18 +21,18 @@ struct Division {
 
 /// One stage of a [`Reciprocal`]. Latency 1.
 #[derive(LogicBlock, Part)]
-struct DividerStage {
-    /// The core clock.
-    pub clock: Signal<In, Clk<Core>>,
+struct DividerStage<D: Domain> {
+    /// The domain's clock.
+    pub clock: Signal<In, Clk<D>>,
     /// The division so far.
     pub before: Signal<In, Maybe<Division>>,
     /// The same with four more bits.
     pub after: Signal<Out, Maybe<Division>>,
 
-    held: Delay<Core, Division>,
+    held: Delay<D, Division>,
 }
 
-impl Logic for DividerStage {
+impl<D: Domain> Logic for DividerStage<D> {
     #[hdl_gen]
     fn update(&mut self) {
         let further = self.before.val().map(|it| (0..DIGITS).fold(it, |it, _| next_digit(it)));
@@ -56,18 +56,18 @@ fn next_digit(division: Division) -> Division {
 /// Gives 1 over the size of a number, to 32 bits and always a little too small. One a clock, with a
 /// latency of 8.
 #[derive(LogicBlock, Part)]
-pub struct Reciprocal {
-    /// The core clock.
-    pub clock: Signal<In, Clk<Core>>,
+pub struct Reciprocal<D: Domain> {
+    /// The domain's clock.
+    pub clock: Signal<In, Clk<D>>,
     /// A number that is normal or zero.
     pub number: Signal<In, Maybe<Raw>>,
     /// Its reciprocal, which is normal or infinite.
     pub result: Signal<Out, Maybe<Raw>>,
 
-    stages: [DividerStage; LATENCY],
+    stages: [DividerStage<D>; RECIPROCAL_LATENCY],
 }
 
-impl Logic for Reciprocal {
+impl<D: Domain> Logic for Reciprocal<D> {
     #[hdl_gen]
     fn update(&mut self) {
         let mut division = self.number.val().map(|it| Division {
@@ -90,7 +90,7 @@ impl Logic for Reciprocal {
 }
 
 #[hdl_fn]
-impl Reciprocal {
+impl<D: Domain> Reciprocal<D> {
     /// Starts on `number`, and gives the reciprocal that ends in this clock.
     pub fn invert(&mut self, number: Maybe<Raw>) -> Maybe<Raw> {
         self.number.next = number;
