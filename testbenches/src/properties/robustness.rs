@@ -200,6 +200,11 @@ fn fermi_wakes_in_any_state(runner: &Runner) -> Outcome {
     the_chip_wakes_in_any_state(&on_fermi(runner))
 }
 
+fn turing_wakes_in_any_state(runner: &Runner) -> Outcome {
+    let config = runner.config.clone().or(Some(Config::mini_turing()));
+    the_chip_wakes_in_any_state(&Runner { config, ..runner.clone() })
+}
+
 crate::properties! {
     "crossing-fifo" {
         a_crossing_bears_late_synchronizers: "The same when synchronisers resolve a clock late, at random.",
@@ -226,5 +231,6 @@ crate::properties! {
         #[full] fermi_bears_late_synchronizers: "Programs match the model on `mini-fermi` when synchronisers resolve late.",
         #[full] fermi_recovers_from_reset: "They do there after a reset at any edge of a launch.",
         #[full] fermi_wakes_in_any_state: "They do there from any power-up contents.",
+        #[full] turing_wakes_in_any_state: "So do they on `mini-turing`.",
     }
 }

@@ -55,7 +55,10 @@ impl Logic for DotUnit {
     fn update(&mut self) {
         let terms = self.terms.delay(self.operation.val().map(multiply));
         let addends = self.addends.delay(terms.map(align));
-        let total = self.total.delay(addends.map(add));
+        let (sum, overflows) = add(addends.data);
+        let is_float = addends.valid && sum.header.format != Format::Integers;
+        assert!(!(is_float && overflows), "a word holds nine aligned terms");
+        let total = self.total.delay(Maybe::new(addends.valid, sum));
         let normal = self.normal.delay(total.map(normalise_total));
         self.result.next = self.finished.delay(normal.map(finish));
     }
@@ -77,9 +80,9 @@ fn at_scale(term: Term, largest: Exponent) -> Word {
     negate_if(term.sign, kept)
 }
 
-/// Adds exactly. Only integers can overflow, and only as `c` joins their products.
+/// Adds exactly, and says whether that overflows. Only integers can overflow, and only as `c` joins their products.
 #[hdl_fn]
-fn add(addends: Addends) -> Total {
+fn add(addends: Addends) -> (Total, bool) {
     let Addends { products, c, header } = addends;
     let mut tree = products;
     for level in 1..=DEPTH.ilog2() {
@@ -89,7 +92,6 @@ fn add(addends: Addends) -> Total {
     }
     let sum = tree[0] + c;
     let overflows = ((sum ^ tree[0]) & (sum ^ c)).get_bit(31);
-    assert!(!overflows || header.format == Format::Integers, "a word holds nine aligned terms");
     let limit: Word = if c.get_bit(31) { SIGN.into() } else { (SIGN - 1).into() };
-    Total { sum: if overflows && header.saturate { limit } else { sum }, header }
+    (Total { sum: if overflows && header.saturate { limit } else { sum }, header }, overflows)
 }
