@@ -1,6 +1,7 @@
 //! `tesla check`
 
 use tesla_export::check::{Origin, check};
+use tesla_export::netlist::Netlist;
 use tesla_support::console::{print, say};
 use tesla_support::failure::Result;
 
@@ -21,7 +22,7 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result {
-        let report = check(&self.block.lower(&self.gpu.config()?)?)?;
+        let report = check(&Netlist::lower(&*self.block.find(&self.gpu.config()?)?.build())?)?;
         print(|out| write!(out, "{report}"))?;
         if !self.crossings {
             return Ok(());

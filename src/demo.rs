@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tesla_export::netlist::Netlist;
 use tesla_hw::catalog;
 use tesla_isa::{Config, assemble};
 use tesla_sim::driver::{Device, DeviceKind, Launch};
@@ -43,6 +42,8 @@ impl Command {
         let options = RunOptions {
             engine: DeviceKind::default(),
             device: None,
+            verilog: None,
+            lock_step: false,
             watch: WatchOptions {
                 trace: Some(trace.clone()),
                 report: Some(report.clone()),
@@ -57,9 +58,9 @@ impl Command {
         options.check_outputs()?;
 
         let writing = tesla_support::console::spinner("writing the Verilog".into());
-        let netlist = Netlist::lower(&*catalog::gpu(&config))?;
-        let written = export::write(&netlist, &config, Default::default(), None, &verilog)?;
-        drop((netlist, writing));
+        let chip = tesla_testbenches::block::Block::of(&catalog::BLOCKS[0], &config);
+        let written = export::write(&chip, Default::default(), &Default::default(), &verilog)?;
+        drop(writing);
         say(written)?;
 
         let mut session = Session::with_sources(&config, &options, |_| Some(SOURCE.into()))?;

@@ -6,14 +6,14 @@ use tesla_export::check::check;
 use tesla_export::netlist::Netlist;
 use tesla_export::verilog::{Options, Prefix, Verilog};
 use tesla_fpga::Ulx3sDesign;
-use tesla_hw::catalog::Entry;
-use tesla_isa::Config;
-use tesla_support::console::{note, say};
+use tesla_support::console::{note, say, spinner};
 use tesla_support::failure::{Failure, Result};
-use tesla_testbenches::takeaway;
+use tesla_testbenches::block::Block;
+use tesla_testbenches::takeaway::{self, Effort, Formal, Score, Testbench};
 
 use crate::block::BlockOption;
 use crate::gpu::GpuOptions;
+use crate::user_verilog;
 
 /// Write the chip or one block as Verilog, with a file list, constraints, data sheet and diagram
 #[derive(clap::Args)]
@@ -24,17 +24,36 @@ pub struct Command {
     out: PathBuf,
     #[command(flatten)]
     block: BlockOption,
-    /// Add a self-checking testbench, its vectors, and a Makefile that runs it under Icarus Verilog
-    #[arg(long)]
-    testbench: bool,
+    #[command(flatten)]
+    extras: Extras,
     /// Write the top for an FPGA board, with its pin constraints; --gpu is then fpga by default
-    #[arg(long, ignore_case = true, conflicts_with_all = ["block", "testbench"])]
+    #[arg(long, ignore_case = true, conflicts_with_all = ["block", "testbench", "formal"])]
     board: Option<Board>,
     /// The start of every module's name
     #[arg(long, value_name = "TEXT", default_value = "tesla_")]
     prefix: Prefix,
     #[command(flatten)]
     gpu: GpuOptions,
+}
+
+/// What is written beside the Verilog.
+#[derive(clap::Args, Default)]
+pub struct Extras {
+    /// Add self-checking testbenches in Verilog and for cocotb, their vectors, and a Makefile
+    #[arg(long)]
+    testbench: bool,
+    /// The seed of the testbench's cases, and of the faults that choose among them
+    #[arg(long, value_name = "S", default_value_t = 0, requires = "testbench")]
+    seed: u64,
+    /// Choose from this many cases of each property, or programs on a whole chip
+    #[arg(long, value_name = "N", requires = "testbench", value_parser = clap::value_parser!(u32).range(1..))]
+    cases: Option<u32>,
+    /// Choose by this many planted faults; 0 keeps every case [default: 1000, or fewer in a large block]
+    #[arg(long, value_name = "N", requires = "testbench", value_parser = clap::value_parser!(u16).range(..=10_000))]
+    faults: Option<u16>,
+    /// Add the assertions as SystemVerilog bind files, our proofs, and SymbiYosys jobs for `make formal`
+    #[arg(long)]
+    formal: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -55,37 +74,55 @@ impl Command {
                 export.lpf
             ));
         }
-        let tested = Some(self.block.block).filter(|_| self.testbench);
-        say(write(&self.block.lower(&config)?, &config, self.prefix, tested, &self.out)?)
+        say(write(&self.block.find(&config)?, self.prefix, &self.extras, &self.out)?)
     }
 }
 
-/// Checks a design and exports it, with a testbench if `tested` names it.
-/// Gives a line that says what was written.
-pub fn write(
-    netlist: &Netlist,
-    config: &Config,
-    prefix: Prefix,
-    tested: Option<&Entry>,
-    folder: &Path,
-) -> Result<String> {
-    let report = check(netlist)?;
-    let mut verilog = Verilog::new(netlist, &Options { prefix, probes: false });
-    verilog.add_constraints(&report, |domain| config.megahertz(domain));
+/// Checks a block and exports it. Gives some lines that say what was written.
+pub fn write(block: &Block, prefix: Prefix, extras: &Extras, folder: &Path) -> Result<String> {
+    let netlist = Netlist::lower(&*block.build())?;
+    let report = check(&netlist)?;
+    let mut verilog = Verilog::new(&netlist, &Options { prefix, probes: false });
+    verilog.add_constraints(&report, |domain| block.config.megahertz(domain));
     verilog.add_data_sheet(&report);
     verilog.add_diagram();
-    let vectors = tested.map(|entry| takeaway::add(&mut verilog, netlist, entry, config));
-    let vectors = vectors.transpose().map_err(Failure::failed)?;
-    put(&verilog, folder)?;
-    let testbench =
-        |count| format!("\nWith a testbench of {count} vectors: run `make` in that folder");
-    let (top, modules) = (verilog.top_name(), report.size.modules);
+    user_verilog::add_manifest(&mut verilog, block);
+    if block.is_chip() {
+        takeaway::add_driver(&mut verilog, &block.config);
+    }
+    let (top, modules) = (verilog.top_name(), verilog.sources(netlist.top_id()).len());
     let plural = if modules == 1 { "" } else { "s" };
-    Ok(format!(
-        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc, {top}.md and {top}.svg{}",
-        folder.display(),
-        vectors.map(testbench).unwrap_or_default()
-    ))
+    let mut said = format!(
+        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc, {top}.md and {top}.svg",
+        folder.display()
+    );
+    if extras.testbench {
+        let _progress = spinner("choosing the testbench's vectors".into());
+        let effort = Effort {
+            seed: extras.seed,
+            cases: extras.cases,
+            faults: extras.faults.map(usize::from),
+        };
+        let Testbench { vectors, score } =
+            takeaway::add_testbench(&mut verilog, block, &effort).map_err(Failure::failed)?;
+        let score = score.map(|Score { caught, faults, .. }| {
+            format!(", which catch {caught} of {faults} faults")
+        });
+        said += &format!(
+            "\nWith a testbench of {vectors} vectors{}: run `make` in that folder",
+            score.unwrap_or_default()
+        );
+    }
+    if extras.formal {
+        let Formal { binds, proved } = takeaway::add_formal(&mut verilog);
+        said += &format!("\nWith {binds} bind file{}", if binds == 1 { "" } else { "s" });
+        said += &match proved.is_empty() {
+            true => ", but no module here has a proof".into(),
+            false => format!(", and `make formal` proves {}", proved.join(", ")),
+        };
+    }
+    put(&verilog, folder)?;
+    Ok(said)
 }
 
 fn put(verilog: &Verilog, folder: &Path) -> Result {

@@ -24,6 +24,14 @@ impl GpuOptions {
     }
 }
 
+/// What `--gpu` holds by default beside `--verilog`.
+pub const EXPORTED: &str = "the-export's";
+
+/// The defaults of `--gpu` where kernels are run: on a board, or on the user's Verilog.
+pub fn for_runs(gpu: Arg) -> Arg {
+    fpga_with("device")(gpu).default_value_if("verilog", ArgPredicate::IsPresent, EXPORTED)
+}
+
 /// Makes `fpga` the default of `--gpu` when `option`, which is about a board, is given.
 pub fn fpga_with(option: &'static str) -> impl FnOnce(Arg) -> Arg {
     move |gpu| gpu.default_value_if(option, ArgPredicate::IsPresent, "fpga")

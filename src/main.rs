@@ -24,6 +24,7 @@ mod serve;
 mod session;
 mod sim;
 mod sweep;
+mod user_verilog;
 mod verify;
 mod watch;
 mod wave;
@@ -36,7 +37,7 @@ use tesla_support::failure::Failure;
 const STATUS_HELP: &str =
     "Exit status: 0 for success, 1 for a failed run or check, 2 for bad usage or input.";
 
-/// The Tesla GPU architecture (G80, GT200) as open, synthesizable hardware.
+/// NVIDIA's G80, GT200, GF100 and TU102 as open, synthesizable hardware.
 #[derive(Parser)]
 #[command(name = "tesla", version, after_help = STATUS_HELP)]
 enum Command {

@@ -15,7 +15,7 @@ use crate::session::{RunOptions, Session};
 
 /// The options of `tesla run` that a program from `tesla cc` takes from the environment.
 #[derive(Args)]
-#[command(mut_arg("gpu", crate::gpu::fpga_with("device")))]
+#[command(mut_arg("gpu", crate::gpu::for_runs))]
 pub struct DeviceOptions {
     #[command(flatten)]
     pub gpu: GpuOptions,
@@ -85,7 +85,8 @@ impl Command {
         let socket = socket
             .ok_or_else(|| Failure::usage("only a program from `tesla cc` starts `tesla serve`"))?;
         let options = DeviceOptions::from_environment()?;
-        let mut session = Session::start(&options.gpu.config()?, &options.simulation)?;
+        let mut session =
+            Session::start(&options.simulation.config(&options.gpu)?, &options.simulation)?;
         let ending = options.serve(&socket, &mut session);
         match session.finish(ending)? {
             _ if session.interrupt.load(Relaxed) => {

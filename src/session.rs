@@ -1,6 +1,6 @@
 //! What every subcommand that runs kernels shares: the device, its outputs, Ctrl-C and progress.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -8,6 +8,7 @@ use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tesla_gl::Frame;
+use tesla_hw::catalog;
 use tesla_isa::Config;
 use tesla_isa::host::Counter;
 use tesla_sim::driver::{
@@ -23,6 +24,8 @@ use tesla_waveforms::report::{Listing, Picture, Report};
 
 use crate::checkpoint::CheckpointOptions;
 use crate::files::{Files, Format};
+use crate::gpu::{EXPORTED, GpuOptions};
+use crate::user_verilog::{self, Folder};
 use crate::watch::WatchOptions;
 
 #[derive(clap::Args)]
@@ -31,6 +34,12 @@ pub struct RunOptions {
     /// What runs the kernels: fast, rust-hdl or verilator (the RTL), or model (no timing)
     #[arg(long, default_value_t)]
     pub engine: DeviceKind,
+    /// Run the modules in this folder in the place of ours, on Verilator; --gpu is then the export's by default
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["engine", "device", "checkpoint", "resume"])]
+    pub verilog: Option<PathBuf>,
+    /// Check every instruction against the model, and stop at the first difference
+    #[arg(long, conflicts_with_all = ["device", "resume"])]
+    pub lock_step: bool,
     /// Simulate on up to this many threads, which changes no result
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = threads())]
     pub threads: usize,
@@ -56,6 +65,16 @@ pub fn threads() -> RangedU64ValueParser<usize> {
 }
 
 impl RunOptions {
+    /// The GPU to run: the one that the options choose, or else that of the user's Verilog.
+    pub fn config(&self, options: &GpuOptions) -> Result<Config> {
+        let Some(folder) = self.verilog.as_ref().filter(|_| options.gpu == Path::new(EXPORTED))
+        else {
+            return options.config();
+        };
+        let gpu = user_verilog::exported_gpu(folder)?.unwrap_or(Config::PRESETS[0].into());
+        Ok(Config::load(gpu, &options.set)?)
+    }
+
     /// The device's memory, to fill before there is a device. Only a board can say how much it has.
     pub fn empty_memory(&self, config: &Config) -> Result<Memory> {
         Ok(match &self.device {
@@ -80,6 +99,9 @@ impl RunOptions {
             _ if self.checkpoints.are_used() && self.engine != DeviceKind::default() => {
                 Err(Failure::usage(CheckpointError::Needs("the fast engine")))
             }
+            _ if self.lock_step && self.engine == DeviceKind::Model => Err(Failure::usage(
+                "--lock-step compares the RTL with the model: choose an RTL engine",
+            )),
             _ if self.watch.is_wanted() && self.engine == DeviceKind::Model => {
                 Err(DeviceError::NoSignals.into())
             }
@@ -126,14 +148,24 @@ impl Session {
         let resume = resume.as_deref().map(Checkpoint::read).transpose().map_err(Failure::usage)?;
         let checkpoint = checkpoint.as_deref().map(Checkpoint::create_file).transpose()?;
 
+        let read = |folder: &PathBuf| Folder::read(folder, catalog::BLOCKS[0].name, config);
+        let folder = options.verilog.as_ref().map(read).transpose()?;
         let building = console::spinner(match &options.device {
             Some(port) => format!("looking for the board on {}", port.display()),
+            None if folder.is_some() => "building the GPU with your Verilog".into(),
             None => format!("building the GPU for the {} engine", options.engine),
         });
-        let mut device = match &options.device {
-            Some(port) => Device::on_port(config, port)?,
-            None => Device::with_threads(config, options.engine, options.threads)?,
+        let mut device = match (&options.device, folder) {
+            (Some(port), _) => Device::on_port(config, port)?,
+            (_, Some(folder)) => Device::on_engine(
+                config,
+                folder.engine(catalog::gpu(config), true, options.threads)?,
+            )?,
+            _ => Device::with_threads(config, options.engine, options.threads)?,
         };
+        if options.lock_step {
+            device.start_lock_step()?;
+        }
         if let Some(from) = resume {
             device.resume(from, |note| console::note(note))?;
         }

@@ -10,14 +10,15 @@ use tesla_support::input::{self, InputError};
 use tesla_testbenches::stimulus::{self, Stimulus, Waves};
 
 use crate::files::{Files, Format};
+use crate::user_verilog::{self, Folder};
 
 /// Run one block alone, from a table of inputs and expected outputs
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("table").required(true))]
 pub struct Command {
-    #[arg(help = format!("One of: {}", names()))]
+    #[arg(help = crate::block::help())]
     block: String,
-    /// Print a table to start from; with --trace, run it
+    /// Print a table to start from; with --trace or --verilog, run it
     #[arg(long, group = "table")]
     example: bool,
     /// The table to run, which is printed again with the outputs; `-` is standard input
@@ -32,6 +33,9 @@ pub struct Command {
     /// fast, rust-hdl or verilator
     #[arg(long, default_value_t)]
     engine: EngineKind,
+    /// Run the modules in this folder in the place of ours, on Verilator; --gpu is then the export's by default
+    #[arg(long, value_name = "DIR", conflicts_with = "engine")]
+    verilog: Option<PathBuf>,
     /// A preset or a configuration file, in place of the table's own [default: g80]
     #[arg(long, value_name = "PRESET|FILE.toml", help_heading = "GPU")]
     gpu: Option<PathBuf>,
@@ -55,19 +59,33 @@ impl Command {
             return self.play(&block, &path.display().to_string(), &text);
         }
         let example = catalog::find(&block).and_then(|entry| stimulus::example(entry.name));
-        let unknown =
-            || InputError::new(&block, format!("there is no such block: choose {}", names()));
+        let unknown = || {
+            InputError::new(
+                &block,
+                format!("there is no such block with an example: choose {}", names()),
+            )
+        };
         let example = example.ok_or_else(unknown)?;
-        match self.trace {
-            Some(_) => self.play(&block, "the example", example),
-            None => print(|out| out.write_all(example.as_bytes())),
+        match self.trace.is_some() || self.verilog.is_some() {
+            true => self.play(&block, "the example", example),
+            false => print(|out| out.write_all(example.as_bytes())),
         }
+    }
+
+    fn engine(&self, block: &str, stimulus: &Stimulus) -> Result<Engine> {
+        let Some(folder) = &self.verilog else {
+            let design = stimulus.build(block, self.gpu.as_deref(), &self.set)?;
+            return Engine::new(self.engine, design).map_err(Failure::failed);
+        };
+        let exported = user_verilog::exported_gpu(folder)?.filter(|_| !stimulus.has_design());
+        let gpu = self.gpu.as_deref().or(exported.as_deref());
+        let design = stimulus.build(block, gpu, &self.set)?;
+        Folder::read(folder, block, &stimulus.config(gpu, &self.set)?)?.engine(design, false, 1)
     }
 
     fn play(&self, block: &str, file: &str, text: &str) -> Result {
         let stimulus = Stimulus::parse(file, text)?;
-        let block = stimulus.build(block, self.gpu.as_deref(), &self.set)?;
-        let mut engine = Engine::new(self.engine, block).map_err(Failure::failed)?;
+        let mut engine = self.engine(block, &stimulus)?;
         let script = stimulus.bind(&engine)?;
         let trace = |path| Waves::create(path, &engine, script.schedule(), &self.signals);
         let mut waves = self.trace.as_deref().map(trace).transpose().map_err(Failure::usage)?;

@@ -59,6 +59,8 @@ pub static BLOCKS: &[Entry] = &[
     Entry { name: "l2", build: |config| Box::new(L2::new(config)) },
     Entry { name: "atomic-unit", build: |config| Box::new(AtomicUnit::new(config)) },
     Entry { name: "rop", build: |_| Box::new(Rop::default()) },
+    Entry { name: "fifo", build: |_| Box::new(Fifo::<Core, Word>::new(4)) },
+    Entry { name: "arbiter", build: |_| Box::new(Arbiter::<Core, 5, 3>::default()) },
     Entry {
         name: "crossing-fifo",
         build: |_| Box::new(CrossingFifo::<Core, Shader, Word>::new(8)),

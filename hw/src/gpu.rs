@@ -3,16 +3,16 @@
 use tesla_graphics::front::GraphicsFront;
 use tesla_hdl::prelude::*;
 use tesla_isa::Config;
-use tesla_memory::{AxiManager, Crossbar, Partition};
+use tesla_memory::{AxiManager, Crossbar, Funnel, Partition};
 
 use crate::host::{AxiLiteSubordinate, CommandBus, HostInterface, WorkDistributor};
 use crate::tpc::Tpc;
 
-/// The pins of one memory partition.
+/// The pins of one memory port.
 #[derive(Part)]
 #[part(interface)]
 pub struct MemoryPins {
-    /// Its port, in the memory domain.
+    /// The port, in the memory domain.
     pub axi: AxiManager,
 }
 
@@ -35,7 +35,7 @@ pub struct Gpu {
     pub irq: Signal<Out, bool>,
     /// The host's port, in the core domain.
     pub s_axil: AxiLiteSubordinate,
-    /// The memory ports.
+    /// The memory ports: one for each partition, or with `single_port` one for all.
     pub m: Vec<MemoryPins>,
 
     core_clock: Signal<Local, Clk<Core>>,
@@ -53,13 +53,14 @@ pub struct Gpu {
     tpcs: Vec<Tpc>,
     crossbar: Crossbar,
     partitions: Vec<Partition>,
+    funnel: Option<Box<Funnel>>,
 }
 
 impl Gpu {
     /// The chip that a valid `config` describes.
     pub fn new(config: &Config) -> Self {
         Self {
-            m: repeat(config.partitions, MemoryPins::default),
+            m: repeat(config.memory_ports(), MemoryPins::default),
             sms_per_tpc: config.sms_per_tpc,
             host: HostInterface::new(config),
             distributor: WorkDistributor::new(config),
@@ -68,6 +69,7 @@ impl Gpu {
             tpcs: repeat(config.tpcs, || Tpc::new(config)),
             crossbar: Crossbar::new(config),
             partitions: repeat(config.partitions, || Partition::new(config)),
+            funnel: config.single_port.then(|| Box::new(Funnel::new(config))),
             ..Self::default()
         }
     }
@@ -119,13 +121,20 @@ impl Logic for Gpu {
             connect(&mut self.crossbar.to_partitions[p], &mut partition.requests);
             connect(&mut partition.responses, &mut self.crossbar.from_partitions[p]);
             self.host.bus_errors[p].next = partition.failed.val();
-            connect(&mut partition.axi, &mut self.m[p].axi);
+            if let Some(funnel) = &mut self.funnel {
+                connect(&mut partition.axi, &mut funnel.partitions[p]);
+            } else {
+                connect(&mut partition.axi, &mut self.m[p].axi);
+            }
             if let Some(cleaning) = &mut partition.cleaning {
                 connect(cleaning, &mut self.host.cleaning[p]);
             }
             partition.start.next = self.host.start.val();
             partition.reading.next = reading;
             reading = partition.relayed.val();
+        }
+        if let Some(funnel) = &mut self.funnel {
+            connect(&mut funnel.axi, &mut self.m[0].axi);
         }
         self.host.relayed.next = reading;
         self.wire_graphics();

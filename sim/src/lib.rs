@@ -8,5 +8,6 @@ mod lock_step;
 mod profile;
 pub mod sweep;
 pub mod trace;
+pub mod vectors;
 
 pub use tesla_engine as engine;

@@ -1,19 +1,22 @@
 //! Shows the model what the hardware's SMs do, so that it can [follow them](tesla_model::LockStep).
 
+use std::collections::HashMap;
+
 use tesla_engine::{Domains, Engine, EngineError, Tick};
 use tesla_hw::sm::activity::Issue;
 use tesla_hw::sm::types::{LANES, NewWarp, PredicateWrite, REGISTER_BITS, RowWrite, ScoreboardTag};
-use tesla_isa::Config;
 use tesla_isa::host::{Counter, LaunchValues};
-use tesla_model::Event;
+use tesla_isa::{Config, Kernel, Predicate, WARP_SIZE};
 use tesla_model::memory::Memory;
+use tesla_model::{Event, Leftovers, Mismatch};
 
 use crate::activity::{Effects, word};
+use crate::driver::Location;
 
 pub struct LockStep {
     shader: Domains,
-    /// The cores of each SM.
-    sms: Vec<Vec<Effects>>,
+    sms: Vec<Sm>,
+    kernel: Option<Kernel>,
     launch: Option<tesla_model::LockStep>,
     /// A command buffer, with the memory that it began with. Only its results are compared.
     drawing: Option<(Config, LaunchValues, Memory)>,
@@ -21,16 +24,37 @@ pub struct LockStep {
     edges: u64,
 }
 
+struct Sm {
+    cores: Vec<Effects>,
+    /// What has been written to each register of the file, and to each predicate of each warp slot.
+    registers: HashMap<u32, [u32; WARP_SIZE]>,
+    predicates: HashMap<(u32, u32), u32>,
+}
+
 impl LockStep {
     pub fn new(engine: &Engine, config: &Config) -> Result<Self, EngineError> {
-        let sms = (0..config.sms()).map(|sm| Effects::of_sm(engine, config, sm));
+        let around = |cores| Sm { cores, registers: HashMap::new(), predicates: HashMap::new() };
+        let sms = (0..config.sms()).map(|sm| Effects::of_sm(engine, config, sm).map(around));
         let sms = sms.collect::<Result<_, _>>()?;
-        Ok(Self { shader: engine.domain("shader")?, sms, launch: None, drawing: None, edges: 0 })
+        Ok(Self {
+            shader: engine.domain("shader")?,
+            sms,
+            kernel: None,
+            launch: None,
+            drawing: None,
+            edges: 0,
+        })
     }
 
     /// Starts to follow a launch whose code, constants and data are in `memory`.
-    pub fn begin(&mut self, config: &Config, launch: LaunchValues, memory: &Memory) {
-        self.edges = 0;
+    pub fn begin(
+        &mut self,
+        config: &Config,
+        kernel: &Kernel,
+        launch: LaunchValues,
+        memory: &Memory,
+    ) {
+        (self.edges, self.kernel) = (0, Some(kernel.clone()));
         match launch.commands {
             Some(_) => self.drawing = Some((config.clone(), launch, memory.clone())),
             None => self.launch = Some(tesla_model::LockStep::new(config, launch, memory)),
@@ -40,10 +64,20 @@ impl LockStep {
     /// Looks at the hardware after a tick.
     pub fn sample(&mut self, engine: &Engine, tick: Tick) -> Result<(), String> {
         self.edges += 1;
-        let running = tick.domains.intersects(self.shader);
-        let Some(model) = self.launch.as_mut().filter(|_| running) else { return Ok(()) };
-        let outcome = model.follow(self.sms.iter().map(|cores| events(engine, cores)));
-        outcome.inspect_err(|_| self.launch = None)
+        if !tick.domains.intersects(self.shader) {
+            return Ok(());
+        }
+        let registers = self.kernel.as_ref().map_or(0, |kernel| kernel.registers);
+        let events: Vec<_> = self.sms.iter_mut().map(|sm| sm.events(engine, registers)).collect();
+        let outcome = self.launch.as_mut().map_or(Ok(()), |model| model.follow(events.into_iter()));
+        outcome.inspect_err(|_| self.launch = None).map_err(|it| self.locate(it))
+    }
+
+    /// The message, with the kernel and the source line.
+    fn locate(&self, Mismatch { what, pc }: Mismatch) -> String {
+        let Some(kernel) = &self.kernel else { return what };
+        let place = pc.map(|pc| format!("at {} ", Location::of(kernel, pc))).unwrap_or_default();
+        format!("{what}\n  {place}in `{}`", kernel.name)
     }
 
     /// Stops following a launch that has failed.
@@ -57,11 +91,42 @@ impl LockStep {
         memory: &Memory,
         counted: impl Fn(Counter) -> Option<u64>,
     ) -> Result<(), String> {
-        if let Some((config, launch, wanted)) = self.drawing.take() {
-            let edges = self.edges;
-            return tesla_model::LockStep::compare_drawing(&config, launch, wanted, memory, edges);
+        let outcome = match self.drawing.take() {
+            Some((config, launch, wanted)) => {
+                tesla_model::LockStep::compare_drawing(&config, launch, wanted, memory, self.edges)
+            }
+            None => self.launch.take().map_or(Ok(()), |model| model.end(memory, counted)),
+        };
+        outcome.map_err(|it| self.locate(it))
+    }
+}
+
+impl Sm {
+    /// What it does at the next edge. A warp that starts has `count` registers.
+    fn events(&mut self, engine: &Engine, count: u32) -> Vec<Event> {
+        let mut events = events(engine, &self.cores);
+        for event in &mut events {
+            match event {
+                Event::Write { register, words } => {
+                    let lanes = self.registers.entry(*register).or_default();
+                    words.iter().for_each(|&(lane, word)| lanes[lane] = word);
+                }
+                &mut Event::Predicate { slot, predicate, mask, values } => {
+                    let threads = self.predicates.entry((slot, predicate)).or_default();
+                    *threads = *threads & !mask | values & mask;
+                }
+                Event::Start { slot, registers, leftovers, .. } => {
+                    let words =
+                        |at| self.registers.get(&(*registers + at)).copied().unwrap_or_default();
+                    let threads =
+                        |it: u8| self.predicates.get(&(*slot, it.into())).copied().unwrap_or(0);
+                    leftovers.registers = (0..count).map(words).collect();
+                    leftovers.predicates = (0..Predicate::TRUE.0).map(threads).collect();
+                }
+                _ => {}
+            }
         }
-        self.launch.take().map_or(Ok(()), |model| model.end(memory, counted))
+        events
     }
 }
 
@@ -97,6 +162,7 @@ fn events(engine: &Engine, cores: &[Effects]) -> Vec<Event> {
                 rank: word(resources.rank),
                 block_slot: word(resources.block),
                 registers: index << REGISTER_BITS | word(resources.registers),
+                leftovers: Leftovers::default(),
             });
         }
     }

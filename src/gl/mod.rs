@@ -22,7 +22,7 @@ const PATIENCE: Duration = Duration::from_millis(3);
 
 /// Run an OpenGL program, with Mesa drawing on the chip
 #[derive(clap::Args)]
-#[command(mut_arg("gpu", crate::gpu::fpga_with("device")))]
+#[command(mut_arg("gpu", crate::gpu::for_runs))]
 pub struct Command {
     /// The program and its arguments
     #[arg(last = true, value_name = "PROGRAM", required_unless_present = "replay")]
@@ -46,7 +46,7 @@ impl Command {
             .reads(self.program.first())
             .reads_gpus([&self.gpu.gpu])
             .check()?;
-        let config = self.gpu.config()?;
+        let config = self.simulation.config(&self.gpu)?;
         let renderer = Renderer::new(&config)?;
         let replay = self.replay.as_deref().map(Replay::open).transpose()?;
         let outputs = Outputs::open(&self.outputs)?;

@@ -43,7 +43,7 @@ impl Command {
 
     pub fn run(self) -> Result {
         self.files().prints(!self.kernel.print.is_empty()).check()?;
-        let config = self.device.gpu.config()?;
+        let config = self.device.simulation.config(&self.device.gpu)?;
         if self.files.iter().any(|file| is_source(file)) {
             if self.kernel.are_used() || self.ptx.are_used() {
                 return Err(Failure::usage(

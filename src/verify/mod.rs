@@ -1,6 +1,7 @@
 //! `tesla verify`
 
 mod strength;
+mod user;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,10 +13,11 @@ use tesla_support::failure::{Failure, Result};
 use tesla_support::input::hint;
 use tesla_support::output::Output;
 use tesla_testbenches::campaign::{self, Shard, Verdict, junit};
-use tesla_testbenches::harness::{Property, Runner, Share};
+use tesla_testbenches::harness::{Property, Runner, Share, Tally};
 use tesla_testbenches::mutation::Family;
 
 use strength::StrengthOptions;
+use user::UserOptions;
 
 use crate::files::{Files, Format};
 
@@ -47,6 +49,9 @@ pub struct Command {
     /// tesla, fermi or turing: test, mutate or cover the blocks of that family's small chip
     #[arg(long)]
     chip: Option<Family>,
+    /// The most time that goes into shrinking a failure; 0 leaves it as it was found
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    shrink: u32,
     /// Run part I of N, from 1: a share of the properties, or with --cases of each one's cases
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
@@ -63,11 +68,18 @@ pub struct Command {
     #[arg(long, short, value_name = "DIR", value_parser = crate::files::folder(), default_value = "tesla-failures")]
     out: PathBuf,
     #[command(flatten)]
+    user: UserOptions,
+    #[command(flatten)]
     strength: StrengthOptions,
 }
 
 impl Command {
-    pub fn run(self) -> Result {
+    pub fn run(mut self) -> Result {
+        let options =
+            self.chip.map(|family| format!(" --chip {}", family.name())).unwrap_or_default();
+        let ours =
+            Runner { config: self.chip.and_then(Family::imposed), options, ..Runner::default() };
+        let hardware = self.user.hardware(&mut self.names)?.unwrap_or(ours);
         let mut properties = self.selection()?;
         let plain = Runner { seed: self.seed, cases: self.cases, ..Runner::default() };
         if self.strength.mutate {
@@ -89,12 +101,22 @@ impl Command {
 
         let (began, mut verdicts) = (Instant::now(), vec![]);
         let width = properties.iter().map(|it| it.name().len()).max().unwrap_or(0);
-        campaign::run(&self.plan(&properties), self.threads(), |verdict| {
+        campaign::run(&self.plan(&properties, &hardware), self.threads(), |verdict| {
+            if hardware.verilog.is_some() && verdict.outcome.is_ok() && !verdict.ran_user_verilog()
+            {
+                return Ok(());
+            }
             let shown = self.show(&verdict, width);
             verdicts.push(verdict);
             shown
         })?;
         let seconds = began.elapsed().as_secs_f64();
+        if hardware.verilog.is_some() && verdicts.is_empty() {
+            return Err(Failure::usage(
+                "none of these properties tests a design that has your modules; \
+                 name no block to run those that do",
+            ));
+        }
         if let Some(file) = junit()? {
             let xml = junit::write(&verdicts, self.seed, self.engine, seconds);
             file.finish_with(xml.as_bytes()).map_err(Failure::failed)?;
@@ -130,16 +152,22 @@ impl Command {
     }
 
     /// Each property with its runners. A long run of one is spread over shards and threads.
-    fn plan(&self, properties: &[&'static Property]) -> Vec<(&'static Property, Vec<Runner>)> {
+    fn plan(
+        &self,
+        properties: &[&'static Property],
+        hardware: &Runner,
+    ) -> Vec<(&'static Property, Vec<Runner>)> {
         let runners = |property: &Property| {
+            let may_differ = property.ours && hardware.verilog.is_some();
             let runner = Runner {
                 engine: self.engine,
                 seed: self.seed,
                 cases: self.case.map(|case| case + 1).or(self.cases),
                 share: Share { first: self.case.unwrap_or(0), stride: 1 },
-                failures: Some(self.out.clone()),
-                config: self.chip.and_then(Family::imposed),
-                ..Runner::default()
+                failures: Some(self.out.clone()).filter(|_| !may_differ),
+                shrink_seconds: Some(if may_differ { 0 } else { self.shrink }),
+                tally: Tally::default(),
+                ..hardware.clone()
             };
             let Some(cases) = self.cases.filter(|_| !property.full) else { return vec![runner] };
             let (share, parts) = (self.shard.of(runner.share), self.threads().min(cases));
@@ -151,11 +179,22 @@ impl Command {
     }
 
     fn show(&self, verdict: &Verdict, width: usize) -> Result {
-        let mark = if verdict.outcome.is_ok() { "ok" } else { "FAIL" };
+        let mark = match verdict.outcome {
+            Ok(()) => "ok",
+            Err(_) if verdict.only_differs() => "note",
+            Err(_) => "FAIL",
+        };
         let time = if self.time { format!("{:7.2} s  ", verdict.seconds) } else { String::new() };
         let (name, work) = (verdict.property.name(), work(&verdict.counts));
         say(format!("{mark:5} {name:width$}  {time}{work}").trim_end())?;
-        verdict.outcome.as_ref().err().map_or(Ok(()), |failure| say(format_args!("\n{failure}\n")))
+        match &verdict.outcome {
+            Ok(()) => Ok(()),
+            Err(_) if verdict.only_differs() => {
+                let what = verdict.property.doc;
+                say(format_args!("\nThis holds of our design, and yours need not: {what}\n"))
+            }
+            Err(failure) => say(format_args!("\n{failure}\n")),
+        }
     }
 
     fn sum_up(&self, verdicts: &[Verdict], seconds: f64) -> Result {
@@ -164,7 +203,8 @@ impl Command {
             *counts.entry(what).or_default() += count;
         }
         let held = verdicts.iter().filter(|verdict| verdict.outcome.is_ok()).count();
-        let (all, seed, work) = (verdicts.len(), self.seed, work(&counts));
+        let all = verdicts.iter().filter(|verdict| !verdict.only_differs()).count();
+        let (seed, work) = (self.seed, work(&counts));
         let work = if work.is_empty() { work } else { format!(": {work}") };
         let time = if self.time { format!(" in {seconds:.1} s") } else { String::new() };
         say(format_args!("{held} of {all} properties held with seed {seed}{time}{work}"))?;
@@ -175,7 +215,13 @@ impl Command {
 fn list(properties: &[&Property]) -> Result {
     let width = properties.iter().map(|it| it.name().len()).max().unwrap_or(0);
     properties.iter().try_for_each(|property| {
-        let when = if property.full { "full" } else { "quick" };
+        let when = if property.full {
+            "full"
+        } else if property.ours {
+            "ours"
+        } else {
+            "quick"
+        };
         say(format_args!("{:width$}  {when:5}  {}", property.name(), property.doc))
     })
 }

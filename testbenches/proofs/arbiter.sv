@@ -1,19 +1,19 @@
-// An arbiter of five grants just one of those that ask, and passes none over more than four times.
-module proof (input wire clock, accept, input wire [4:0] requests);
+// An arbiter grants just one of those that ask, and passes none over more than once for each of the others.
+module proof #(parameter N = @WIDTH@) (input wire clock, accept, input wire [N-1:0] requests);
   wire reset;
-  wire [4:0] grant;
-  wire [2:0] winner;
+  wire [N-1:0] grant;
+  wire [@INDEX_BITS@-1:0] winner, watched;
   any_reset resets (.*);
-  tesla_arbiter arbiter (.clock, .reset, .requests, .accept, .grant, .winner);
+  any_constant #($bits(watched)) requesters (.clock, .value(watched));
+  @MODULE@ arbiter (.clock, .reset, .requests, .accept, .grant, .winner);
 
-  (* anyconst *) wire [2:0] watched;
-  wire waits = watched < 5 && requests[watched] && !(accept && grant[watched]);
-  reg [2:0] passed_over = 0;
+  wire waits = 1'(requests >> watched) && !(accept && 1'(grant >> watched));
+  reg [$clog2(N + 1)-1:0] passed_over = 0;
   always @(posedge clock) passed_over <= !reset && waits ? passed_over + accept : 0;
 
   always @* if (!reset) begin
-    assert (grant == (requests == 0 ? 5'd0 : 5'd1 << winner));
-    assert ((grant & requests) != 0 || requests == 0);
-    assert (passed_over <= 4);
+    one_is_granted: assert (grant == (requests == 0 ? N'(0) : N'(1) << winner));
+    that_one_asks: assert ((grant & requests) != 0 || requests == 0);
+    none_starves: assert (passed_over < N);
   end
 endmodule

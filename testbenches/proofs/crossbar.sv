@@ -14,7 +14,7 @@ module proof (
   any_reset resets (.*);
 
   // A request names its SM. A response's partition is put in its tag.
-  tesla_crossbar crossbar (
+  @MODULE@ crossbar (
     .clock, .reset,
     .from_tpcs0_valid(request_valid[0]), .from_tpcs0_ready(request_ready[0]),
     .from_tpcs0_data_sm(8'd0), .from_tpcs0_data_message_tag({7'd0, request_mark[0]}),

@@ -26,7 +26,7 @@ module proof (
     if (reset) owed <= 0;
   end
 
-  tesla_depth_queue queue (
+  @MODULE@ queue (
     .clock, .reset, .targets_has_depth(1'b1),
     .push_valid, .push_ready, .push_data_quad_x({11'd0, mark}), .push_data_quad_coverage({3'd0, covered}),
     .pop_valid, .pop_ready, .pop_data_x, .pop_data_coverage,

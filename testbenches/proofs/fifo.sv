@@ -1,18 +1,25 @@
-// A FIFO of depth 4 is one flow, and a stalled payload holds still.
-module proof (input wire clock, push_valid, pop_ready, input wire [3:0] push_data);
+// A FIFO is one flow. The prover picks the bit of the payloads that is followed.
+//
+// It names only the ports, so it fits a rewrite too. Raise the flow's limits for one that has more room
+// or a longer latency.
+module proof #(parameter WIDTH = @WIDTH@, DEPTH = @DEPTH@) (
+  input wire clock, push_valid, pop_ready,
+  input wire [WIDTH-1:0] push_data
+);
   wire reset, push_ready, pop_valid;
-  wire [3:0] pop_data;
+  wire [WIDTH-1:0] pop_data;
+  wire [$clog2(WIDTH + 1)-1:0] lane;
   any_reset resets (.*);
-  tesla_fifo fifo (.clock, .reset, .push_valid, .push_data, .push_ready, .pop_valid, .pop_data, .pop_ready);
-
-  flow #(.WIDTH(4), .CAPACITY(5), .PATIENCE(1)) order (
-    .clock, .reset, .unstalled(pop_ready),
-    .enters(push_valid && push_ready), .entering(push_data),
-    .leaves(pop_valid && pop_ready), .leaving(pop_data)
+  any_constant #($bits(lane)) lanes (.clock, .value(lane));
+  @MODULE@ fifo (
+    .clock, .reset, .push_valid, .push_ready, .pop_valid, .pop_ready,
+    @PUSH_DATA@,
+    @POP_DATA@
   );
 
-  reg stalled = 0;
-  reg [3:0] offered = 0;
-  always @(posedge clock) {stalled, offered} <= {!reset && pop_valid && !pop_ready, pop_data};
-  always @* if (stalled) assert (pop_valid && pop_data == offered);
+  flow #(.WIDTH(1), .CAPACITY(DEPTH + 1), .PATIENCE(1)) order (
+    .clock, .reset, .unstalled(pop_ready),
+    .enters(push_valid && push_ready), .entering(1'(push_data >> lane)),
+    .leaves(pop_valid && pop_ready), .leaving(1'(pop_data >> lane))
+  );
 endmodule

@@ -1,3 +1,5 @@
+// A wire that nothing drives is the prover's to choose, in every clock.
+
 // Payloads that enter must leave once, unchanged and in order, and soon if nothing stalls them.
 //
 // The prover picks any one payload, which is followed by counting those ahead of it.
@@ -10,7 +12,7 @@ module flow #(
   input wire enters, leaves, unstalled,
   input wire [WIDTH-1:0] entering, leaving
 );
-  (* anyseq *) wire pick;
+  wire pick;
   reg [$clog2(CAPACITY + 2)-1:0] inside_count = 0, place = 0;
   reg [$clog2(PATIENCE + 2)-1:0] waited = 0;
   reg [WIDTH-1:0] picked = 0;
@@ -37,8 +39,17 @@ endmodule
 
 // High in the first clock, and in any other that the prover likes.
 module any_reset (input wire clock, output wire reset);
-  (* anyseq *) wire again;
+  wire again;
   reg first = 1;
   always @(posedge clock) first <= 0;
   assign reset = first || again;
+endmodule
+
+// A value that the prover chooses once.
+module any_constant #(parameter WIDTH = 1) (input wire clock, output wire [WIDTH-1:0] value);
+  wire [WIDTH-1:0] chosen;
+  reg [WIDTH-1:0] kept = 0;
+  reg first = 1;
+  always @(posedge clock) {first, kept} <= {1'b0, value};
+  assign value = first ? chosen : kept;
 endmodule

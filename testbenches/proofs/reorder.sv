@@ -16,7 +16,7 @@ module proof (
   always @(posedge clock)
     running <= reset ? 0 : running & ~(4'(ended) << ending) | 4'(starts) << vacant_data;
 
-  tesla_reorder_buffer ring (
+  @MODULE@ ring (
     .clock, .reset, .capacity(6'd2), .vacant_valid, .vacant_data,
     .start_valid(starts), .start_data(last_thread), .ended_valid(ended), .ended_data({3'd0, ending}),
     .oldest_valid, .oldest_ready, .oldest_data_buffer, .oldest_data_last_thread, .frees(leaves)

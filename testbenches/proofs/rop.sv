@@ -13,7 +13,7 @@ module proof (
   wire [5:0] line;
   wire [26:0] address, victim;
   any_reset resets (.*);
-  tesla_directory directory (
+  @MODULE@ directory (
     .clock, .reset, .flush, .room, .fetches_ready(fetch_ready),
     .accesses_valid(valid), .accesses_data_kind(kind), .accesses_data_reads(reads),
     .accesses_data_address(wanted), .evicted_valid, .evicted_data(evicted_line),
@@ -22,7 +22,8 @@ module proof (
     .job_data_victim_valid(has_victim), .job_data_victim_data(victim)
   );
 
-  (* anyconst *) wire [26:0] sector;
+  wire [26:0] sector;
+  any_constant #(27) sectors (.clock, .value(sector));
   wire is_in_set = goes && line[5:2] == 5;
   wire is_ours = is_in_set && job_kind != 0 && address == sector;
   reg held = 0, leaving = 0;
@@ -42,22 +43,9 @@ module proof (
     if (is_ours && fetches) assert (!leaving);
   end
 
-  // Yosys joins these wires to those of the same names in the directory. A tag is {victim, whole, sector}.
-  (* hierconn *) wire [63:0] \directory.held_q , \directory.evicting_q ;
-  (* hierconn *) wire [3:0] \directory.set_ ;
-  (* hierconn *) wire \directory.current_full_q ;
-  (* hierconn *) wire [26:0]
-    \directory.tags0_sector , \directory.tags1_sector , \directory.tags2_sector , \directory.tags3_sector ,
-    \directory.tags0_victim , \directory.tags1_victim , \directory.tags2_victim , \directory.tags3_victim ;
-  (* hierconn *) wire [219:0] \directory.tags_entries[5] ;
-  wire [219:0] tags = \directory.tags_entries[5] ;
-  wire [3:0] holds = \directory.held_q [23:20], evicting = \directory.evicting_q [23:20];
-  wire [107:0] sectors_read = {
-    \directory.tags3_sector , \directory.tags2_sector , \directory.tags1_sector , \directory.tags0_sector
-  };
-  wire [107:0] victims_read = {
-    \directory.tags3_victim , \directory.tags2_victim , \directory.tags1_victim , \directory.tags0_victim
-  };
+  // A tag is {victim, whole, sector}.
+  wire [219:0] tags = directory.u_tags.entries[5], tags_read = directory.tags_read_data;
+  wire [3:0] holds = directory.held_q[23:20], evicting = directory.evicting_q[23:20];
 
   genvar w, other;
   for (w = 0; w < 4; w = w + 1) begin : ways
@@ -65,8 +53,8 @@ module proof (
     always @* if (!reset) begin
       assert ((holds[w] && its_sector == sector) == (held && holder == w));
       if (leaving && left == w) assert (evicting[w] && its_victim == sector);
-      if (\directory.current_full_q && \directory.set_ == 5)
-        assert (sectors_read[27*w +: 27] == its_sector && victims_read[27*w +: 27] == its_victim);
+      if (directory.current_full_q && directory.set_ == 5)
+        assert (tags_read[55*w +: 27] == its_sector && tags_read[55*w+28 +: 27] == its_victim);
     end
     for (other = 0; other < w; other = other + 1) begin : pairs
       always @* if (!reset && holds[w] && holds[other]) assert (its_sector != tags[55*other +: 27]);

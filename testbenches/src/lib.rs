@@ -4,6 +4,7 @@
 #![allow(unexpected_cfgs)]
 
 pub mod bench;
+pub mod block;
 pub mod calibration;
 pub mod campaign;
 pub mod coverage;

@@ -19,13 +19,17 @@ impl Workshop {
         tempfile::tempdir().map(Self).map_err(Failure::of)
     }
 
-    /// Writes a block's Verilog into a subfolder, and gives the names of the modules' files.
-    pub fn export(&self, block: &dyn Part, folder: &Path) -> Result<Vec<String>, Failure> {
+    /// Writes a block's Verilog into a subfolder, with what `add` adds.
+    pub fn export(
+        &self,
+        block: &dyn Part,
+        folder: &Path,
+        add: impl FnOnce(&mut Verilog),
+    ) -> Result<(), Failure> {
         let netlist = Netlist::lower(block).map_err(Failure::of)?;
-        let verilog = Verilog::new(&netlist, &Options::default());
-        verilog.write(&self.0.path().join(folder)).map_err(Failure::of)?;
-        let names = verilog.files().iter().map(|file| file.name.clone());
-        Ok(names.filter(|name| name.ends_with(".v")).collect())
+        let mut verilog = Verilog::new(&netlist, &Options::default());
+        add(&mut verilog);
+        verilog.write(&self.0.path().join(folder)).map(drop).map_err(Failure::of)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<(), Failure> {

@@ -19,6 +19,7 @@ mod manual;
 mod maths;
 mod outputs;
 mod outside;
+mod own_verilog;
 mod pages;
 mod released;
 mod report;

@@ -112,6 +112,25 @@ fn the_pages_on_turing_are_true() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn lock_step_finds_the_manuals_bug() {
+    check(&["your-verilog.md"], &[]);
+}
+
+/// It needs nothing of a checkout.
+#[test]
+fn the_tutorial_goes_from_an_export_to_a_shrunk_case() {
+    let (sandbox, page) = (Sandbox::new(), "your-verilog.md");
+    let shown = Vec::from_iter(blocks(page, "sh").iter().map(|it| transcript(&sandbox, it)));
+    let failed = Vec::from_iter(shown.iter().map(|it| it.contains("[exit status")));
+    assert_eq!(failed, [false, true, true, false, false, false], "{shown:#?}");
+    for (quoted, shown) in blocks(page, "text").iter().zip([&shown[1], &shown[4], &shown[5]]) {
+        let is_shown = |line: &&str| line.split("...").all(|part| shown.contains(part));
+        assert_eq!(quoted.lines().find(|line| !is_shown(line)), None, "{shown}");
+    }
+}
+
+#[test]
 fn the_manuals_files_are_true() {
     assert_eq!(blocks("configuration.md", "toml"), [read("examples/wide.toml")]);
     let sandbox = Sandbox::new();

@@ -6,14 +6,14 @@ use tesla_hw::catalog::BLOCKS;
 
 use crate::sandbox::{Ran, Sandbox};
 
-fn make(sandbox: &Sandbox, arguments: &[&str]) -> Ran {
+pub fn make(sandbox: &Sandbox, arguments: &[&str]) -> Ran {
     let output = Command::new("make").args(arguments).current_dir(sandbox.path("")).output();
     output.unwrap_or_else(|error| panic!("make: {error}: `apt install make iverilog`")).into()
 }
 
 fn export(options: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.run(&format!("export --testbench --out . {options}")).succeeds();
+    sandbox.run(&format!("export --testbench --cases 2 --faults 40 --out . {options}")).succeeds();
     sandbox
 }
 
@@ -52,7 +52,9 @@ fn a_planted_bug_or_lost_vectors_fail() {
     plant_a_bug(&sandbox, "acme_alu.v");
     assert_fails(make(&sandbox, &[]), "result_data_value is ");
     std::fs::remove_file(sandbox.path("acme_alu.v")).unwrap();
-    sandbox.run("export --block sp --prefix acme_ --testbench --out .").succeeds();
+    sandbox
+        .run("export --block sp --prefix acme_ --testbench --cases 2 --faults 40 --out .")
+        .succeeds();
     sandbox.write("acme_sp_tb.hex", "");
     assert_fails(make(&sandbox, &[]), "vector 0 is missing");
 }
@@ -67,9 +69,33 @@ fn verilator_runs_it_too() {
 }
 
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn cocotb_runs_it_too() {
+    let sandbox = export("--block fifo");
+    assert!(make(&sandbox, &["SIM=cocotb"]).succeeds().contains("PASS: "));
+    plant_a_bug(&sandbox, "tesla_fifo.v");
+    assert_ne!(make(&sandbox, &["SIM=cocotb"]).status, Some(0));
+}
+
+/// Among the faults are cuts of the top's own inputs.
+#[test]
+fn the_data_sheet_has_the_score_the_latency_and_the_rams() {
+    let sandbox = Sandbox::new();
+    sandbox.run("export --block fifo --testbench --seed 5 --cases 8 --out .").succeeds();
+    let sheet = sandbox.read("tesla_fifo.md");
+    let rows = ["**2** to `pop`", "| `u_entries` | `tesla_ram` | 4 | 32 | 1 | The old value |"];
+    assert!(rows.iter().all(|row| sheet.contains(row)) && sheet.contains("seed 5"), "{sheet}");
+    let percent = sheet.split_once("%**").unwrap().0.rsplit(' ').next().unwrap();
+    assert!(percent.parse::<f64>().unwrap() > 75.0, "{sheet}");
+    assert!(make(&sandbox, &[]).succeeds().contains("PASS: "));
+}
+
+#[test]
 fn a_makefile_of_somebody_elses_is_kept() {
     let sandbox = Sandbox::new();
     sandbox.write("Makefile", "all:");
-    sandbox.run("export --block sfu --testbench --out .").fails(2, &["Makefile"]);
+    sandbox
+        .run("export --block sfu --testbench --cases 1 --faults 0 --out .")
+        .fails(2, &["Makefile"]);
     assert_eq!(sandbox.files(), ["Makefile"]);
 }

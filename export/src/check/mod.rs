@@ -6,6 +6,7 @@ mod clocks;
 mod crossings;
 mod depth;
 mod flat;
+mod latency;
 mod loops;
 
 use std::fmt;
@@ -30,6 +31,7 @@ pub fn check(netlist: &Netlist) -> Result<Report, Faults> {
     Ok(Report {
         size: Size::of(netlist),
         depths: depth::deepest(&flat, &order, &domains),
+        latencies: latency::between_ports(&flat),
         input_domains: top.inputs.iter().map(domain_of).collect(),
         output_domains: top.outputs.iter().map(domain_of).collect(),
         crossings: domains.crossings,
@@ -47,12 +49,26 @@ pub struct Report {
     pub crossings: Vec<Crossing>,
     /// The deepest logic of each domain.
     pub depths: Vec<Depth>,
+    /// Each input port of the top with each output port that it can affect.
+    pub latencies: Vec<Latency>,
     /// Each clock's domain and top-level input pin.
     pub clock_pins: Vec<(&'static str, usize)>,
     /// The domain of each of the top's input pins; none if it reaches no state but synchronisers.
     pub input_domains: Vec<Option<&'static str>>,
     /// The domain of each output pin; none if it depends on no state.
     pub output_domains: Vec<Option<&'static str>>,
+}
+
+/// The shortest way from one port to another. A stream is one port, and its `ready` is left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Latency {
+    /// The input. Of a list of ports, only the first is named.
+    pub from: String,
+    /// The output, likewise.
+    pub to: String,
+    /// The clock edges, of any domain, that a change needs at least.
+    pub edges: usize,
 }
 
 /// Totals over all instances.

@@ -20,6 +20,18 @@ impl Netlist {
         sort(module);
     }
 
+    /// Gives every module one more input, and wires them all to the top's. In each it is the last of
+    /// [`Module::inputs`].
+    pub fn add_input(&mut self, name: &str, width: usize) {
+        for module in &mut self.modules {
+            let (pin, mut edit) = (module.inputs.len(), Edit(module));
+            let node = edit.add(Op::Input(pin), width);
+            edit.signal(name, node, SignalKind::Input, Direction::In);
+            module.inputs.push(node);
+            module.instances.iter_mut().for_each(|instance| instance.inputs.push(node));
+        }
+    }
+
     /// For each module, a hash of all that it is and holds. By it, a block that was lowered on its
     /// own is known again inside a chip. It is the same only within one build of the program.
     pub fn fingerprints(&self) -> Vec<u64> {
@@ -90,8 +102,11 @@ impl Edit<'_> {
 
     /// Gives a node a name, by which an engine can read it.
     pub fn name(&mut self, name: &str, node: NodeId) {
-        let shape = Arc::new(Shape::Bits(self[node].width));
-        let (kind, direction, leaves) = (SignalKind::Local, Direction::Local, vec![node]);
+        self.signal(name, node, SignalKind::Local, Direction::Local);
+    }
+
+    fn signal(&mut self, name: &str, node: NodeId, kind: SignalKind, direction: Direction) {
+        let (shape, leaves) = (Arc::new(Shape::Bits(self[node].width)), vec![node]);
         self.signals.push(Signal {
             name: name.to_owned(),
             doc: "",
@@ -163,5 +178,7 @@ fn definitions(module: &mut Module) -> impl Iterator<Item = &mut NodeId> {
     let registers = module.registers.iter_mut().map(|register| &mut register.q);
     let memories = module.memories.iter_mut().flat_map(|memory| &mut memory.read_data);
     let instances = module.instances.iter_mut().flat_map(|instance| &mut instance.outputs);
-    module.inputs.iter_mut().chain(registers).chain(memories).chain(instances)
+    let ports = module.signals.iter_mut().filter(|signal| signal.kind == SignalKind::Input);
+    let pins = module.inputs.iter_mut().chain(ports.flat_map(|port| &mut port.leaves));
+    pins.chain(registers).chain(memories).chain(instances)
 }

@@ -224,6 +224,17 @@ pub struct Assertion {
     pub claim: Claim,
 }
 
+impl Assertion {
+    /// The nodes that it reads.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        let (when, values) = match &self.claim {
+            Claim::Never(when) => (*when, &[][..]),
+            Claim::Holds { when, values } => (*when, &values[..]),
+        };
+        [self.clock.level, self.reset, when].into_iter().chain(values.iter().copied())
+    }
+}
+
 /// What an [`Assertion`] claims.
 #[derive(Clone, Debug)]
 pub enum Claim {

@@ -26,53 +26,76 @@ fn escape(text: &str) -> String {
 }
 
 impl Writer<'_> {
+    /// The end of a module, for simulators and provers.
     pub(super) fn assertions(&mut self) {
-        let clocks = std::mem::take(&mut self.printer.nets.assertions);
-        if clocks.is_empty() {
+        if self.printer.nets.assertions.is_empty() {
             return;
         }
         self.text.gap();
         self.text.directive("`ifndef SYNTHESIS");
-        self.text.comment("Assertions. They count from the end of the first reset.");
-        self.wires(true);
-        clocks.iter().for_each(|assertions| self.check(assertions));
+        self.check_all(|this, failures| {
+            this.text.directive("`ifdef FORMAL");
+            for (assertion, fails) in failures {
+                this.text.comment(&message(assertion));
+                let holds = this.holds(assertion, fails);
+                this.text.line(&format!("assert ({holds});"));
+            }
+            this.text.directive("`else");
+            for (assertion, fails) in failures {
+                this.text.line(&format!("if ({fails})"));
+                let display =
+                    format!("$display(\"{FAILURE}%m: {}\");", escape(&message(assertion)));
+                this.indented(|this| this.text.unbroken(&display));
+            }
+            this.text.directive("`endif");
+        });
         self.text.directive("`endif");
     }
 
-    /// The assertions of one clock.
-    fn check(&mut self, assertions: &[&Assertion]) {
-        let Assertion { clock, reset, .. } = *assertions[0];
-        let was_reset = self.printer.nets.namer.claim("was_reset");
-        self.text.line(&format!("reg {was_reset};"));
-        self.text.line(&format!("initial {was_reset} = 1'b0;"));
-        let mut loads =
-            vec![format!("if ({}) {was_reset} <= 1'b1;", self.printer.value(reset, None))];
-        let failures: Vec<_> = assertions.iter().map(|it| self.failure(it, &mut loads)).collect();
-        let running = self.printer.terms(&[(reset, false)]);
-        self.always(clock.level, |this| {
-            loads.iter().for_each(|load| this.text.line(load));
-            this.text.line(&format!("if ({was_reset} && {running}) begin"));
-            this.indented(|this| {
-                this.text.directive("`ifdef FORMAL");
-                for (assertion, fails) in assertions.iter().zip(&failures) {
-                    this.text.comment(&message(assertion));
-                    let holds = match assertion.claim {
-                        Claim::Never(bit) => this.printer.conjunction(&[(bit, false)]),
-                        Claim::Holds { .. } => format!("!({fails})"),
-                    };
-                    this.text.line(&format!("assert ({holds});"));
-                }
-                this.text.directive("`else");
-                for (assertion, fails) in assertions.iter().zip(&failures) {
-                    this.text.line(&format!("if ({fails})"));
-                    let display =
-                        format!("$display(\"{FAILURE}%m: {}\");", escape(&message(assertion)));
-                    this.indented(|this| this.text.unbroken(&display));
-                }
-                this.text.directive("`endif");
-            });
-            this.text.line("end");
+    /// The body of a checker, in SystemVerilog.
+    pub(super) fn checker(&mut self) {
+        self.check_all(|this, failures| {
+            for (assertion, fails) in failures {
+                let words = assertion.name.split(|c: char| !c.is_ascii_alphanumeric());
+                let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+                let label = this.printer.nets.namer.claim(&format!("that_{}", words.join("_")));
+                let holds = this.holds(assertion, fails);
+                this.text.line(&format!("{label}:\nassert ({holds})"));
+                let error = format!("else $error(\"{}\");", escape(&message(assertion)));
+                this.indented(|this| this.text.unbroken(&error));
+            }
         });
+    }
+
+    /// Writes a process for each clock. In that, `state` gets each assertion with the condition on
+    /// which it fails.
+    fn check_all(&mut self, state: impl Fn(&mut Self, &[(&Assertion, String)])) {
+        self.text.comment("Assertions. They count from the end of the first reset.");
+        self.wires(true);
+        for assertions in std::mem::take(&mut self.printer.nets.assertions) {
+            let Assertion { clock, reset, .. } = *assertions[0];
+            let was_reset = self.printer.nets.namer.claim("was_reset");
+            self.text.line(&format!("reg {was_reset};"));
+            self.text.line(&format!("initial {was_reset} = 1'b0;"));
+            let mut loads =
+                vec![format!("if ({}) {was_reset} <= 1'b1;", self.printer.value(reset, None))];
+            let failures: Vec<_> =
+                assertions.iter().map(|&it| (it, self.failure(it, &mut loads))).collect();
+            let running = self.printer.terms(&[(reset, false)]);
+            self.always(clock.level, |this| {
+                loads.iter().for_each(|load| this.text.line(load));
+                this.text.line(&format!("if ({was_reset} && {running}) begin"));
+                this.indented(|this| state(this, &failures));
+                this.text.line("end");
+            });
+        }
+    }
+
+    fn holds(&mut self, assertion: &Assertion, fails: &str) -> String {
+        match assertion.claim {
+            Claim::Never(bit) => self.printer.conjunction(&[(bit, false)]),
+            Claim::Holds { .. } => format!("!({fails})"),
+        }
     }
 
     /// The condition on which an assertion fails. Declares the registers for it, and adds their loads.

@@ -1,12 +1,13 @@
 //! A page of Markdown for whoever instantiates the top module.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tesla_hdl::reflect::Shape;
 
 use super::Verilog;
 use super::names::{Pin, pins};
 use super::nets::is_later_item;
+use super::ram::{Wrapper, entry_width};
 use super::text::select;
 use crate::check::Report;
 use crate::netlist::Module;
@@ -18,8 +19,8 @@ pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
     let mut parts = vec![format!("# `{}`", spelling.name), escape(top.doc)];
 
     parts.push("## Latency".into());
-    let timing = sentences(top, &["latency", "throughput", "combinational"]);
-    parts.push(timing.unwrap_or("The block states no fixed latency.".into()));
+    parts.extend(sentences(top, &["latency", "throughput", "combinational"]));
+    parts.extend(latencies(report));
 
     parts.push("## Clocks and reset".into());
     let clocks = report.clock_pins.iter().map(|&(domain, pin)| {
@@ -78,9 +79,53 @@ pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
         });
         parts.push(table("Type | Codes", rows));
     }
+    parts.extend(rams(verilog));
     parts.retain(|part| !part.is_empty());
     format!("\n{}\n", parts.join("\n\n"))
 }
+
+fn latencies(report: &Report) -> Vec<String> {
+    if report.latencies.is_empty() {
+        return vec!["No output depends on an input.".into()];
+    }
+    let rows = report.latencies.chunk_by(|a, b| a.from == b.from).map(|from_one| {
+        let mut outputs = BTreeMap::<usize, Vec<String>>::new();
+        from_one
+            .iter()
+            .for_each(|it| outputs.entry(it.edges).or_default().push(format!("`{}`", it.to)));
+        let groups: Vec<_> =
+            outputs.iter().map(|(edges, to)| format!("**{edges}** to {}", to.join(", "))).collect();
+        format!("`{}` | {}", from_one[0].from, groups.join("; "))
+    });
+    vec![LATENCY.into(), table("From | Clock edges", rows)]
+}
+
+const LATENCY: &str = "These are the fewest clock edges after which an input can show in an output, counted \
+    along the shortest way through the netlist. A stream's `ready` is left out, and a list of ports is \
+    named by its first. Stalls, misses and work of several steps add to them.";
+
+fn rams(verilog: &Verilog) -> Vec<String> {
+    let (netlist, mut rows) = (verilog.netlist, vec![]);
+    for ((module, spelling), count) in
+        netlist.modules().iter().zip(&verilog.modules).zip(netlist.instance_counts())
+    {
+        for (memory, (instance, _)) in module.memories.iter().zip(&spelling.memories) {
+            let (name, depth, width) = (&spelling.name, memory.depth, entry_width(module, memory));
+            rows.extend(Wrapper::of(memory).map(|wrapper| {
+                let (kind, rule) = (wrapper.name(&verilog.prefix), wrapper.read_during_write());
+                format!("`{name}` | `{instance}` | `{kind}` | {depth} | {width} | {count} | {rule}")
+            }));
+        }
+    }
+    if rows.is_empty() {
+        return vec![];
+    }
+    let head = "In module | Instance | Of | Entries | Bits | Copies | A read during a write gives";
+    vec!["## RAMs".into(), RAMS.into(), table(head, rows.into_iter())]
+}
+
+const RAMS: &str = "Each has one write port and one read port. Its data follow a read by one clock, and \
+    hold until the next read. *Copies* counts the instances of its module in the design.";
 
 const RESET: &str =
     "is a synchronous reset, active high. Hold it over a rising edge of its clock before use.";

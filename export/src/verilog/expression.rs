@@ -98,7 +98,7 @@ impl Printer<'_> {
             Op::ReadData { memory, leaf } => {
                 let below = &module.memories[memory].read_data[..leaf];
                 let low = below.iter().map(|&id| module[id].width).sum();
-                atom(format!("{}{}", self.nets.memories[memory].1, select(low, width)))
+                atom(format!("{}{}", self.nets.spelling.memories[memory].1, select(low, width)))
             }
             Op::Slice { of, low } => atom(self.value(of, None) + &select(low, width)),
             Op::Concat(ref parts) => atom(self.packed(parts)),

@@ -4,6 +4,7 @@
 //! `m0_axi_awaddr`, and a `Clk` port `clock` is `clock` and `reset`.
 
 mod assertions;
+mod bind;
 mod constraints;
 mod data_sheet;
 mod expression;
@@ -11,17 +12,24 @@ mod folder;
 mod module;
 mod names;
 mod nets;
+mod ram;
 mod shell;
 mod state;
 mod text;
+mod user;
 
+use std::collections::HashSet;
+use std::fmt;
 use std::str::FromStr;
 
 pub use assertions::{FAILURE, message as assertion_message};
+pub use bind::PORT_BINDS;
 pub use shell::{Primitive, SHELL_INSTANCE};
+pub use user::{Substitution, UserVerilog};
 
 use crate::check::Report;
 use crate::netlist::{Module, ModuleId, Netlist, NodeId};
+use ram::Wrapper;
 
 /// The start of every module's name; by default `tesla_`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +43,12 @@ pub struct BadPrefix;
 impl Default for Prefix {
     fn default() -> Self {
         Self("tesla_".into())
+    }
+}
+
+impl fmt::Display for Prefix {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
     }
 }
 
@@ -71,16 +85,20 @@ pub struct File {
 /// A design as Verilog. The same netlist and options always give the same bytes.
 pub struct Verilog<'a> {
     netlist: &'a Netlist,
+    prefix: Prefix,
     modules: Vec<Spelling>,
     files: Vec<File>,
 }
 
 /// What a module and its parts are called in Verilog.
+#[derive(Default)]
 struct Spelling {
     name: String,
     inputs: Vec<String>,
     outputs: Vec<String>,
     instances: Vec<String>,
+    /// For each memory, its instance if it is a RAM, and the net of what it has read.
+    memories: Vec<(String, String)>,
     /// For each node, the net that carries it.
     nets: Vec<Option<String>>,
 }
@@ -91,10 +109,24 @@ pub const FILE_LIST: &str = "files.f";
 impl<'a> Verilog<'a> {
     /// One file for each module, and [`FILE_LIST`].
     pub fn new(netlist: &'a Netlist, options: &Options) -> Self {
-        let mut verilog = Self { netlist, modules: vec![], files: vec![] };
-        let names = names::modules(netlist, &options.prefix.0);
+        let names = module_names(netlist, &options.prefix, []);
+        Self::with_names(netlist, &options.prefix, names, |_| options.probes)
+    }
+
+    /// The same for modules that have their names. `probes` says which of those get probes.
+    fn with_names(
+        netlist: &'a Netlist,
+        prefix: &Prefix,
+        names: Vec<String>,
+        probes: impl Fn(&str) -> bool,
+    ) -> Self {
+        let mut verilog = Self { netlist, prefix: prefix.clone(), modules: vec![], files: vec![] };
+        for wrapper in Wrapper::in_use(netlist) {
+            verilog.add(format!("{}.v", wrapper.name(prefix)), ("// ", ""), &wrapper.text(prefix));
+        }
         for (module, name) in netlist.modules().iter().zip(names) {
-            let nets = nets::Nets::plan(module, name, &verilog, options.probes);
+            let has_probes = probes(&name);
+            let nets = nets::Nets::plan(module, name, &verilog, has_probes);
             let (spelling, text) = module::write(nets, &verilog);
             verilog.add(format!("{}.v", spelling.name), ("// ", ""), &text);
             verilog.modules.push(spelling);
@@ -110,10 +142,18 @@ impl<'a> Verilog<'a> {
         self.add(format!("{}.sdc", self.top_name()), ("# ", ""), &text);
     }
 
-    /// Adds `<top>.md`: the top's ports, payload bits, reset and latency.
+    /// Adds `<top>.md`: the top's latency, reset, ports, payload bits and RAMs.
     pub fn add_data_sheet(&mut self, report: &Report) {
         let text = data_sheet::write(self, report);
         self.add(format!("{}.md", self.top_name()), ("<!-- ", " -->"), &text);
+    }
+
+    /// Adds text to the end of a file. If there is none yet, makes it as [`Self::add`] does.
+    pub fn append(&mut self, name: String, comment: (&str, &str), text: &str) {
+        match self.files.iter_mut().find(|file| file.name == name) {
+            Some(file) => file.text += &format!("\n{text}"),
+            None => self.add(name, comment, text),
+        }
     }
 
     /// Adds `<top>.svg`: the top's [block diagram](crate::diagram).
@@ -132,6 +172,42 @@ impl<'a> Verilog<'a> {
     /// All the files.
     pub fn files(&self) -> &[File] {
         &self.files
+    }
+
+    /// The design.
+    pub fn netlist(&self) -> &'a Netlist {
+        self.netlist
+    }
+
+    /// The start of every module's name.
+    pub fn prefix(&self) -> &Prefix {
+        &self.prefix
+    }
+
+    /// The files of a module and of all below it, each after those that it needs.
+    pub fn sources(&self, module: ModuleId) -> Vec<String> {
+        let mut needed = HashSet::from([module]);
+        let mut names = HashSet::new();
+        for id in Vec::from_iter(self.netlist.module_ids()).into_iter().rev() {
+            if needed.contains(&id) {
+                let Module { instances, memories, .. } = &self.netlist[id];
+                needed.extend(instances.iter().map(|instance| instance.module));
+                names.extend(
+                    memories.iter().filter_map(Wrapper::of).map(|it| it.name(&self.prefix)),
+                );
+                names.insert(self.module_name(id).to_owned());
+            }
+        }
+        let is_needed =
+            |name: &String| name.strip_suffix(".v").is_some_and(|it| names.contains(it));
+        self.files.iter().map(|file| file.name.clone()).filter(is_needed).collect()
+    }
+
+    /// The pins of a module's port, from its lowest bits up, each with its width.
+    pub fn port_pins(&self, module: ModuleId, port: &str) -> Vec<(&str, usize)> {
+        let Spelling { inputs, outputs, .. } = &self.modules[module.index()];
+        let pins = names::pins(&self.netlist[module]).into_iter().filter(|it| it.port.name == port);
+        pins.map(|pin| (pin.pick(inputs, outputs).as_str(), pin.leaf.shape.width())).collect()
     }
 
     /// The name of the top module.
@@ -168,4 +244,14 @@ impl<'a> Verilog<'a> {
     fn top(&self) -> (&'a Module, &Spelling) {
         (self.netlist.top(), &self.modules[self.netlist.top_id().index()])
     }
+}
+
+/// A name for each module, which is none of the RAMs' and none that is `taken`.
+fn module_names(
+    netlist: &Netlist,
+    prefix: &Prefix,
+    taken: impl IntoIterator<Item = String>,
+) -> Vec<String> {
+    let wrappers = Wrapper::ALL.map(|it| it.name(prefix));
+    names::modules(netlist, &prefix.0, taken.into_iter().chain(wrappers).collect())
 }

@@ -1,46 +1,28 @@
 //! One module's text.
 
 use std::collections::{BTreeMap, HashSet};
+use std::slice;
 
 use super::expression::Printer;
 use super::names::{Pin, pins, short_type};
 use super::nets::{Nets, is_later_item};
+use super::ram::{Wrapper, entry_width};
 use super::state::Statement;
 use super::text::{Text, number, range, source_path};
-use super::{Spelling, Verilog};
+use super::{Prefix, Spelling, Verilog};
 use crate::netlist::{Memory, Module, NodeId, Op, Register};
 
 pub(super) fn write(nets: Nets, done: &Verilog) -> (Spelling, String) {
     let module = nets.module;
-    let printer = Printer { nets, codes: BTreeMap::new() };
-    let mut body = Writer { module, printer, text: Text { depth: 1, ..Text::default() } };
+    let mut body = Writer::new(nets);
     body.declarations();
     body.assignments();
     body.instances(done);
     body.registers();
     body.initial_values();
-    (0..module.memories.len()).for_each(|index| body.memory(index));
+    (0..module.memories.len()).for_each(|index| body.memory(index, &done.prefix));
     body.assertions();
-    let Writer { printer: Printer { nets, codes }, text: body, .. } = body;
-
-    let mut text = Text::default();
-    let source = source_path(module.file);
-    text.comment(&format!("Source: `{}` in {source}", short_type(module.full_name)));
-    if !module.doc.is_empty() {
-        text.comment(&format!("\n{}", module.doc));
-    }
-    text.gap();
-    text.line("`default_nettype none");
-    text.gap();
-    header(&mut text, module, &nets.spelling);
-    text.depth = 1;
-    for (&(_, code, _, width), name) in &codes {
-        text.line(&format!("localparam [{}:0] {name} = {};", width - 1, number(&[code], width)));
-    }
-    text.gap();
-    text.written += body.written.trim_end();
-    text.written += "\n\nendmodule\n\n`default_nettype wire\n";
-    (nets.spelling, text.written)
+    body.finish()
 }
 
 fn header(text: &mut Text, module: &Module, spelling: &Spelling) {
@@ -89,17 +71,45 @@ fn synchronisers(module: &Module) -> HashSet<NodeId> {
     module.registers.iter().filter(free_running).filter_map(pair).flatten().collect()
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    pub fn new(nets: Nets<'a>) -> Self {
+        let (module, printer) = (nets.module, Printer { nets, codes: BTreeMap::new() });
+        Self { module, printer, text: Text { depth: 1, ..Text::default() } }
+    }
+
+    /// The whole module, around what has been written.
+    pub fn finish(self) -> (Spelling, String) {
+        let Self { module, printer: Printer { nets, codes }, text: body } = self;
+        let mut text = Text::default();
+        let source = source_path(module.file);
+        text.comment(&format!("Source: `{}` in {source}", short_type(module.full_name)));
+        if !module.doc.is_empty() {
+            text.comment(&format!("\n{}", module.doc));
+        }
+        text.gap();
+        text.line("`default_nettype none");
+        text.gap();
+        header(&mut text, module, &nets.spelling);
+        text.depth = 1;
+        for (&(_, code, _, width), name) in &codes {
+            text.line(&format!(
+                "localparam [{}:0] {name} = {};",
+                width - 1,
+                number(&[code], width)
+            ));
+        }
+        text.gap();
+        text.written += body.written.trim_end();
+        text.written += "\n\nendmodule\n\n`default_nettype wire\n";
+        (nets.spelling, text.written)
+    }
+
     fn net(&self, id: NodeId) -> String {
         self.printer
             .nets
             .net(id)
             .expect("state, clocks and instances' outputs have nets")
             .to_owned()
-    }
-
-    fn entry_width(&self, memory: &Memory) -> usize {
-        memory.read_data.iter().map(|&id| self.module[id].width).sum()
     }
 
     fn declarations(&mut self) {
@@ -113,16 +123,10 @@ impl Writer<'_> {
                 self.text.line(&format!("{mark}reg {}{};", range(module[q].width), self.net(q)));
             }
         }
-        for (memory, (array, data)) in module.memories.iter().zip(&self.printer.nets.memories) {
-            let bits = range(self.entry_width(memory));
-            self.text.comment(if is_later_item(&memory.name) { "" } else { memory.doc });
-            if let Some(port) = &memory.write {
-                // Yosys makes registers of a RAM that is written at one address, and warns unless told to.
-                let is_fixed = matches!(module[port.address].op, Op::Const(_));
-                let mark = if is_fixed { "(* mem2reg *) " } else { "" };
-                self.text.line(&format!("{mark}reg {bits}{array} [0:{}];", memory.depth - 1));
-            }
-            self.text.line(&format!("reg {bits}{data};"));
+        for (memory, (_, data)) in module.memories.iter().zip(&self.printer.nets.spelling.memories)
+        {
+            let kind = if memory.write.is_some() { "wire" } else { "reg" };
+            self.text.line(&format!("{kind} {}{data};", range(entry_width(module, memory))));
         }
         self.text.gap();
         for &id in module.instances.iter().flat_map(|instance| &instance.outputs) {
@@ -140,7 +144,10 @@ impl Writer<'_> {
             let id = NodeId(index as u32);
             let driven = match node.op {
                 Op::Input(_) | Op::Register(_) | Op::Output { .. } => true,
-                Op::ReadData { memory, .. } => module.memories[memory].read_data.len() == 1,
+                // A checker has its module's nodes, and none of its memories.
+                Op::ReadData { memory, .. } => {
+                    module.memories.get(memory).is_none_or(|it| it.read_data.len() == 1)
+                }
                 _ => false,
             };
             let is_here = self.printer.nets.for_assertions[index] == for_assertions;
@@ -278,43 +285,51 @@ impl Writer<'_> {
         }
     }
 
-    /// One port of a memory, in the form that synthesis tools take for block RAM.
-    fn port(&mut self, clock: NodeId, enable: NodeId, access: impl FnOnce(&mut Self)) {
-        self.always(clock, |this| {
-            if this.module[enable].op == Op::Const(vec![1]) {
-                return access(this);
-            }
-            let enable = this.printer.value(enable, None);
-            this.text.line(&format!("if ({enable}) begin"));
-            this.indented(access);
-            this.text.line("end");
-        });
-    }
-
-    /// Icarus works out an index in more bits than its operands have, so that a sum does not wrap.
-    /// Braces hold it to their width.
-    fn address(&mut self, id: NodeId) -> String {
-        let text = self.printer.value(id, None);
-        let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_'[:]".contains(c));
-        if is_plain { text } else { format!("{{{text}}}") }
-    }
-
-    fn memory(&mut self, index: usize) {
+    fn memory(&mut self, index: usize, prefix: &Prefix) {
         let memory = &self.module.memories[index];
-        let (array, data) = self.printer.nets.memories[index].clone();
-        if let Some(port) = &memory.write {
-            let (address, value) = (self.address(port.address), self.printer.packed(&port.data));
-            let write = format!("{array}[{address}] <= {value};");
-            self.port(port.clock.level, port.enable, |this| this.text.line(&write));
-        }
-        let address = self.address(memory.read_address);
-        let (address_bits, width) =
-            (self.module[memory.read_address].width, self.entry_width(memory));
-        self.port(memory.read_clock.level, memory.read, |this| {
-            if memory.write.is_some() {
-                return this.text.line(&format!("{data} <= {array}[{address}];"));
+        let (instance, data) = self.printer.nets.spelling.memories[index].clone();
+        self.text.gap();
+        self.text.comment(if is_later_item(&memory.name) { "" } else { memory.doc });
+        let (Some(port), Some(wrapper)) = (&memory.write, Wrapper::of(memory)) else {
+            return self.rom(memory, &data);
+        };
+        let (width, address_bits) = (entry_width(self.module, memory), memory.depth.ilog2());
+        let shape = format!("#(.WIDTH({width}), .ADDRESS_BITS({address_bits}))");
+        self.text.line(&format!("{} {shape} {instance} (", wrapper.name(prefix)));
+        self.indented(|this| {
+            let clocks = [port.clock.level, memory.read_clock.level];
+            let clocks =
+                wrapper.clocks().iter().zip(&clocks).map(|(&pin, id)| (pin, slice::from_ref(id)));
+            let others = [
+                ("write", slice::from_ref(&port.enable)),
+                ("write_address", slice::from_ref(&port.address)),
+                ("write_data", &port.data),
+                ("read", slice::from_ref(&memory.read)),
+                ("read_address", slice::from_ref(&memory.read_address)),
+            ];
+            for (pin, parts) in clocks.chain(others) {
+                let value = this.printer.packed(parts);
+                this.text.line(&format!(".{pin}({value}),"));
             }
-            this.text.line(&format!("case ({address})"));
+            this.text.line(&format!(".read_data({data})"));
+        });
+        self.text.line(");");
+    }
+
+    /// A clocked `case`, which synthesis tools take for block RAM.
+    fn rom(&mut self, memory: &Memory, data: &str) {
+        let (width, address_bits) = (entry_width(self.module, memory), memory.depth.ilog2());
+        // Icarus works out a sum here in more bits than its operands have. Braces hold it to their width.
+        let address = self.printer.value(memory.read_address, None);
+        let is_plain = address.chars().all(|c| c.is_ascii_alphanumeric() || "_'[:]".contains(c));
+        let address = if is_plain { address } else { format!("{{{address}}}") };
+        let enable = match self.module[memory.read].op == Op::Const(vec![1]) {
+            true => String::new(),
+            false => format!("if ({}) ", self.printer.value(memory.read, None)),
+        };
+        self.text.line(&format!("always @(posedge {}) begin", self.net(memory.read_clock.level)));
+        self.indented(|this| {
+            this.text.line(&format!("{enable}case ({address})"));
             this.indented(|this| {
                 for (at, entry) in memory.contents.iter().enumerate() {
                     this.text.line(&format!(
@@ -325,5 +340,6 @@ impl Writer<'_> {
             });
             this.text.line("endcase");
         });
+        self.text.line("end");
     }
 }

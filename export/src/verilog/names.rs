@@ -125,8 +125,8 @@ fn arguments(module: &Module) -> Vec<String> {
 }
 
 /// A name for each module. Namesakes are told apart by the generic arguments in which they differ,
-/// then by the field that first holds them, and at last by number.
-pub(super) fn modules(netlist: &Netlist, prefix: &str) -> Vec<String> {
+/// then by the field that first holds them, and at last by number. None gets a name that is `taken`.
+pub(super) fn modules(netlist: &Netlist, prefix: &str, taken: HashSet<String>) -> Vec<String> {
     let all: Vec<_> = netlist.modules().iter().map(|m| (m.name, arguments(m))).collect();
     let by_type = |(name, own): &(&str, Vec<String>)| {
         let differs = |i| all.iter().any(|(n, other)| n == name && other.get(i) != own.get(i));
@@ -142,7 +142,7 @@ pub(super) fn modules(netlist: &Netlist, prefix: &str) -> Vec<String> {
             Some(if typed[index].contains(field) { snake_case(parent.name) } else { field.into() })
         })
     };
-    let mut namer = Namer::default();
+    let mut namer = Namer(taken);
     let top = namer.claim(&format!("{prefix}{}", snake_case(netlist.top().name)));
     let name = |(index, name): (usize, &String)| {
         let shared = typed.iter().filter(|other| *other == name).count() > 1;

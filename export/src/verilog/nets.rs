@@ -7,7 +7,7 @@ use tesla_hdl::reflect::Shape;
 use super::names::{Namer, leaf_path, pins};
 use super::state::{Process, processes};
 use super::{Spelling, Verilog};
-use crate::netlist::{Assertion, Binary, Claim, Module, NodeId, Op, SignalKind, leaves};
+use crate::netlist::{Assertion, Binary, Module, NodeId, Op, SignalKind, leaves};
 
 /// An expression with more names and operators than this gets a net.
 const LARGEST: usize = 16;
@@ -21,8 +21,6 @@ pub(super) struct Nets<'a> {
     pub spelling: Spelling,
     pub namer: Namer,
     pub processes: Vec<Process<'a>>,
-    /// For each memory, its array and the register of its read port.
-    pub memories: Vec<(String, String)>,
     /// The doc comment of each net that has one.
     pub docs: HashMap<NodeId, &'static str>,
     /// The enum whose codes a node carries.
@@ -48,13 +46,12 @@ impl<'a> Nets<'a> {
         let mut namer = Namer::default();
         namer.claim(&name);
         let nets = vec![None; module.nodes.len()];
-        let spelling = Spelling { name, inputs: vec![], outputs: vec![], instances: vec![], nets };
+        let spelling = Spelling { name, nets, ..Spelling::default() };
         let mut this = Self {
             module,
             spelling,
             namer,
             processes: vec![],
-            memories: vec![],
             docs: HashMap::new(),
             enums: HashMap::new(),
             on_pins: HashSet::new(),
@@ -114,12 +111,12 @@ impl<'a> Nets<'a> {
             self.name(register.q, &format!("{}.q{}", register.cell, register.leaf));
         }
         for memory in &module.memories {
-            let array = self.namer.claim(&memory.name);
+            let instance = self.namer.claim(&format!("u_{}", memory.name));
             let data = self.namer.claim(&format!("{}.read_data", memory.name));
             if let [only] = memory.read_data[..] {
                 self.spelling.nets[only.index()] = Some(data.clone());
             }
-            self.memories.push((array, data));
+            self.spelling.memories.push((instance, data));
         }
     }
 
@@ -211,14 +208,9 @@ impl<'a> Nets<'a> {
     ) {
         let uses = self.count_uses(roots.iter().map(|root| root.0));
         self.for_assertions = uses.iter().map(|&count| count == 0).collect();
-        for Assertion { clock, reset, claim, .. } in self.assertions.iter().flatten() {
-            let (when, values) = match claim {
-                Claim::Never(when) => (when, &[][..]),
-                Claim::Holds { when, values } => (when, &values[..]),
-            };
-            let nodes = [&clock.level, reset, when].into_iter().chain(values);
-            roots.extend(nodes.map(|&id| (id, "assertion")));
-            wanted[clock.level.index()] = true;
+        for assertion in self.assertions.iter().flatten() {
+            roots.extend(assertion.nodes().map(|id| (id, "assertion")));
+            wanted[assertion.clock.level.index()] = true;
         }
         if !self.assertions.is_empty() {
             let more = self.choose(roots, labels, false);

@@ -7,7 +7,8 @@ use tesla_hw::catalog::Entry;
 use tesla_isa::Config;
 use tesla_support::console::spinner;
 use tesla_support::failure::{Failure, Result};
-use tesla_testbenches::takeaway;
+use tesla_testbenches::block::Block;
+use tesla_testbenches::takeaway::{self, Effort};
 
 use crate::{BoardExport, Ulx3sDesign};
 
@@ -78,7 +79,9 @@ impl Lowered {
         let harness =
             (goal == Goal::Timing).then(|| harness::add(&mut verilog, netlist, &report, config));
         if let (Self::Block(entry, _), Goal::Simulation) = (self, goal) {
-            takeaway::add(&mut verilog, netlist, entry, config).map_err(Failure::failed)?;
+            let block = Block::of(entry, config);
+            takeaway::add_testbench(&mut verilog, &block, &Effort::LEAST)
+                .map_err(Failure::failed)?;
         }
         verilog.write(&folder.path(recipe::VERILOG))?;
 

@@ -79,13 +79,13 @@ impl<'a> Names<'a> {
         passed.into_iter().min_by_key(|(rank, name)| (*rank, name.len()))
     }
 
-    /// The memory that a cell such as `block.u_banks0.entries.0.3` is a part of.
+    /// The memory that a cell such as `block.u_banks0.u_rows.entries.0.3` is a part of.
     pub fn memory(&self, cell: &str) -> Option<String> {
         let (path, rest) = self.descend(cell)?;
         let letters = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
-        let array = letters(rest.split('.').next()?);
+        let instance = letters(rest.split('.').next()?.strip_prefix("u_")?);
         let (module, _) = self.innermost(&path);
-        let memory = module.memories.iter().find(|memory| letters(&memory.name) == array);
+        let memory = module.memories.iter().find(|memory| letters(&memory.name) == instance);
         memory.map(|memory| spell(&path, &memory.name))
     }
 

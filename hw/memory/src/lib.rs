@@ -10,6 +10,7 @@ mod crossbar;
 mod delay_line;
 pub mod fetch;
 mod forwarding_ram;
+mod funnel;
 mod issuer;
 mod l2;
 pub mod link;
@@ -28,6 +29,7 @@ pub use cache::{CacheAccess, CacheLevel, CachePlan, Directory, DirectoryPlan, Se
 pub use crossbar::Crossbar;
 pub use delay_line::DelayLine;
 pub use forwarding_ram::ForwardingRam;
+pub use funnel::Funnel;
 pub use l2::{FlushPort, FlushPortMate, L2};
 pub use meter::{CounterIndex, Meter, Reading, add_count};
 pub use paging::Tlb;

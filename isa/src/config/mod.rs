@@ -119,6 +119,8 @@ config! {
     sms_per_tpc: usize = Between(1, MAX_SMS_PER_TPC);
     /// Memory partitions.
     partitions: usize = Between(1, MAX_PARTITIONS);
+    /// They share one AXI port, whose addresses are those of the whole memory.
+    single_port: bool = Flag, or "bool::default";
     /// The core clock.
     core_mhz: usize = Between(1, 10_000);
     /// The shader clock.
@@ -349,6 +351,11 @@ impl Config {
     /// SMs in the chip.
     pub fn sms(&self) -> usize {
         self.tpcs * self.sms_per_tpc
+    }
+
+    /// The chip's AXI ports to memory.
+    pub fn memory_ports(&self) -> usize {
+        if self.single_port { 1 } else { self.partitions }
     }
 
     /// The units that send requests into the crossbar: the TPCs, and then the graphics front.

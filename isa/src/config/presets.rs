@@ -41,6 +41,7 @@ impl Config {
             tpcs: 8,
             sms_per_tpc: 2,
             partitions: 6,
+            single_port: false,
             core_mhz: 575,
             shader_mhz: 1350,
             mem_mhz: 900,

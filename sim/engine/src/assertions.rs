@@ -23,11 +23,11 @@ pub struct Violation {
     /// The path of its block, as in the names of signals; empty for the top.
     pub instance: String,
     /// The domain of its clock.
-    pub domain: &'static str,
+    pub domain: String,
     /// How many edges that clock had had since the end of the last reset.
     pub cycle: u64,
     /// The source file.
-    pub file: &'static str,
+    pub file: String,
     /// The line in it. For a handshake, that of the block's struct.
     pub line: u32,
 }
@@ -47,10 +47,11 @@ impl std::error::Error for Violation {}
 pub(super) struct Finding {
     pub name: String,
     pub instance: String,
+    /// Empty if it is not known, for the user's Verilog. The last edge's then stands for it.
     pub domain: &'static str,
     /// The edges of its clock since the one at which it failed.
     pub age: usize,
-    pub file: &'static str,
+    pub file: String,
     pub line: u32,
 }
 
@@ -63,7 +64,7 @@ impl Finding {
             instance: format!("{path}{dot}{}", assertion.block),
             domain: assertion.clock.domain,
             age,
-            file: assertion.file,
+            file: assertion.file.into(),
             line: assertion.line,
         }
     }
@@ -118,7 +119,9 @@ impl Engine {
         }
         let findings = self.inner.get_mut().backend.take_findings();
         let dated = findings.iter().filter_map(|finding| {
-            let domain = self.pins.domain(finding.domain).ok()?;
+            let last = unchecked.last().filter(|it| finding.domain.is_empty() && it.0 != 0);
+            let last = last.map(|it| Domains::only(it.index()));
+            let domain = self.pins.domain(finding.domain).ok().or(last)?;
             let mut edges = unchecked.iter().enumerate().filter(|it| it.1.intersects(domain));
             Some((edges.nth_back(finding.age)?.0, domain.index(), finding))
         });
@@ -129,9 +132,9 @@ impl Engine {
         Err(EngineError::Assertion(Box::new(Violation {
             name: finding.name.clone(),
             instance: finding.instance.clone(),
-            domain: finding.domain,
+            domain: self.pins.domains[domain].clone(),
             cycle: cycles[domain] - 1 - finding.age as u64,
-            file: finding.file,
+            file: finding.file.clone(),
             line: finding.line,
         })))
     }

@@ -46,6 +46,9 @@ pub enum EngineError {
     /// A saved state that does not fit.
     #[error("the saved state is that of another design")]
     AnotherDesign,
+    /// The user's Verilog does not compile, or has other ports than the module that it stands for.
+    #[error("{0}")]
+    UserVerilog(String),
     /// Verilator is missing or failed, or cannot do what was asked.
     #[error("{0}")]
     Verilator(String),

@@ -67,7 +67,9 @@ impl EngineKind {
         match self {
             Self::Fast => Ok(Box::new(Fast::new(netlist()?, pins, options)?)),
             Self::RustHdl => Ok(Box::new(RustHdl::new(top, pins)?)),
-            Self::Verilator => Ok(Box::new(Verilator::new(netlist()?, pins, options.threads)?)),
+            Self::Verilator => {
+                Ok(Box::new(Verilator::new(netlist()?, pins, options.threads, None)?))
+            }
         }
     }
 }

@@ -19,9 +19,11 @@ mod state;
 mod verilator;
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tesla_export::netlist::Netlist;
+use tesla_export::verilog::UserVerilog;
 use tesla_hdl::reflect::{Direction, Part, Shape, Wire, load_bits, store_bits};
 
 pub use assertions::Violation;
@@ -32,11 +34,13 @@ pub use kind::EngineKind;
 pub use names::SignalInfo;
 pub use observer::Observer;
 pub use state::State;
+pub use verilator::check_user_verilog;
 
 use assertions::{Checker, Finding};
 use clocks::ClockPins;
 use kind::Options;
 use names::Place;
+use verilator::Verilator;
 
 /// What each engine implements. Signals are whole ports or locals, numbered in the order watched.
 trait Backend {
@@ -97,6 +101,7 @@ pub struct Engine {
     resets: Vec<(Signal, bool)>,
     observers: RefCell<Vec<Box<dyn Observer>>>,
     scrambled: bool,
+    runs_user_verilog: bool,
     checker: Checker,
     // Reading settles the logic first, which no caller can observe.
     inner: RefCell<Inner>,
@@ -137,9 +142,31 @@ impl Engine {
         top: Box<dyn Part>,
         threads: usize,
     ) -> Result<Self, EngineError> {
+        Self::build(
+            kind,
+            top,
+            None,
+            Options { threads: Self::usable(threads), ..Options::default() },
+        )
+    }
+
+    fn usable(threads: usize) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = threads.min(cores).clamp(1, Self::MOST_THREADS);
-        Self::build(kind, top, None, Options { threads, ..Options::default() })
+        threads.min(cores).clamp(1, Self::MOST_THREADS)
+    }
+
+    /// Runs `netlist`, which is that of `top`, on Verilator with the user's modules in the place of ours.
+    pub fn with_user_verilog(
+        top: Box<dyn Part>,
+        netlist: Netlist,
+        verilog: Arc<UserVerilog>,
+        threads: usize,
+    ) -> Result<Self, EngineError> {
+        let pins = ClockPins::of(&*top)?;
+        let backend = Verilator::new(netlist, &pins, Self::usable(threads), Some(verilog))?;
+        let mut engine = Self::around(EngineKind::Verilator, top, pins, Box::new(backend))?;
+        engine.runs_user_verilog = true;
+        Ok(engine)
     }
 
     /// As [`Self::new`], but runs `netlist`: that of `top`, perhaps with faults planted in it.
@@ -177,6 +204,15 @@ impl Engine {
     ) -> Result<Self, EngineError> {
         let pins = ClockPins::of(&*top)?;
         let backend = kind.backend(&*top, netlist, &pins, options)?;
+        Self::around(kind, top, pins, backend)
+    }
+
+    fn around(
+        kind: EngineKind,
+        top: Box<dyn Part>,
+        pins: ClockPins,
+        backend: Box<dyn Backend>,
+    ) -> Result<Self, EngineError> {
         let (numbers, signals, values) = Default::default();
         let inner = Inner {
             top,
@@ -191,7 +227,9 @@ impl Engine {
         let (resets, observers) = Default::default();
         let inner = RefCell::new(inner);
         let checker = Checker::new(!pins.resets.is_empty());
-        let mut engine = Self { kind, pins, resets, observers, scrambled: false, checker, inner };
+        let (scrambled, runs_user_verilog) = (false, false);
+        let mut engine =
+            Self { kind, pins, resets, observers, scrambled, runs_user_verilog, checker, inner };
         for (name, active) in engine.pins.resets.clone() {
             engine.resets.push((engine.input(&name)?, active));
         }
@@ -201,6 +239,11 @@ impl Engine {
     /// Which engine this is.
     pub fn kind(&self) -> EngineKind {
         self.kind
+    }
+
+    /// Whether some modules are the user's, which need have none of our signals but their ports.
+    pub fn runs_user_verilog(&self) -> bool {
+        self.runs_user_verilog
     }
 
     /// The name of the top block's type.
@@ -255,6 +298,13 @@ impl Engine {
         inner.values.push(Value { words: vec![0; width.div_ceil(64)], version: 0 });
         inner.touch();
         Ok(Signal { whole: inner.values.len() - 1, offset: 0, width, writable: false })
+    }
+
+    /// The same for an input from [`Netlist::add_input`], to set.
+    pub fn added_input(&self, name: &str, width: usize) -> Result<Signal, EngineError> {
+        let signal = self.added_signal(name, width)?;
+        self.inner.borrow_mut().values[signal.whole].version = u64::MAX;
+        Ok(Signal { writable: true, ..signal })
     }
 
     /// As [`Self::signal`], but only for what may be set: an input of the top that is no clock.

@@ -22,7 +22,8 @@ pub struct State {
 impl Engine {
     /// Fills every register and RAM with random bits, as at power-up. ROMs and inputs stay.
     ///
-    /// Only the fast engine can. Registers that it has merged, having the same inputs and reset,
+    /// Only the fast engine can, and Verilator with the user's Verilog, where an `initial` value stays.
+    /// Registers that the fast engine has merged, having the same inputs and reset,
     /// get the same bits: one of the states in which the hardware may wake. Assertions count again
     /// after the next reset.
     pub fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {

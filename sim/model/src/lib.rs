@@ -36,7 +36,7 @@ use barriers::Barriers;
 use program::Program;
 use warp::{Surroundings, Warp};
 
-pub use lock_step::{Event, LockStep};
+pub use lock_step::{Event, Leftovers, LockStep, Mismatch};
 pub use texture::Sample;
 pub use warp::{Place, Stop, WarpState};
 

@@ -80,7 +80,10 @@ impl Dram {
     ) -> Result<Self, EngineError> {
         Ok(Self {
             pins: Pins::new(engine, port)?,
-            stripes: Stripes { partition: partition as u64, partitions: config.partitions as u64 },
+            stripes: Stripes {
+                partition: partition as u64,
+                partitions: config.memory_ports() as u64,
+            },
             timing: Timing::new(config),
             stalls: Stalls::default(),
             now: 0,

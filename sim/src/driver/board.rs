@@ -93,7 +93,7 @@ impl Board {
             mem: engine.domain("mem")?,
             shader_period: clocks[1].period,
             longest_period: clocks.iter().map(|clock| clock.period).fold(0, u64::max),
-            drams: (0..config.partitions).map(dram).collect::<Result<_, _>>()?,
+            drams: (0..config.memory_ports()).map(dram).collect::<Result<_, _>>()?,
             in_reset: true,
             launched_at: 0,
             irq: engine.signal("irq")?,
@@ -237,7 +237,8 @@ impl Board {
     /// Gives a failed assertion its shader cycle.
     fn dated(&self, error: EngineError) -> DeviceError {
         let EngineError::Assertion(violation) = error else { return error.into() };
-        let domain = self.engine.domain(violation.domain).expect("the engine named its own domain");
+        let domain =
+            self.engine.domain(&violation.domain).expect("the engine named its own domain");
         let period = self.schedule.period(domain).expect("all the chip's clocks run");
         let edges_since = self.engine.cycles(domain) - 1 - violation.cycle;
         let time = (self.schedule.now() / period - edges_since) * period;
@@ -326,7 +327,9 @@ impl Chip for Board {
         let kernels = job.kernels();
         self.tracer.iter_mut().for_each(|tracer| tracer.begin_launch(cycle, &kernels));
         self.profiler.iter_mut().for_each(|it| it.begin_launch(cycle, &kernels, job.draws()));
-        self.lock_step.iter_mut().for_each(|it| it.begin(job.config, job.first().values, memory));
+        self.lock_step
+            .iter_mut()
+            .for_each(|it| it.begin(job.config, kernels[0], job.first().values, memory));
         Ok(())
     }
 

@@ -108,7 +108,7 @@ pub struct Location {
 }
 
 impl Location {
-    pub(super) fn of(kernel: &Kernel, pc: u32) -> Self {
+    pub(crate) fn of(kernel: &Kernel, pc: u32) -> Self {
         let text = |&word| {
             Instruction::decode(word).map_or(format!(".word {word:#018x}"), |it| it.to_string())
         };
@@ -294,6 +294,7 @@ impl From<DeviceError> for Failure {
         match error {
             DeviceError::Config(_)
             | DeviceError::NoSignals
+            | DeviceError::Engine(EngineError::UserVerilog(_))
             | DeviceError::Serial(SerialError::Unsuitable { .. })
             | DeviceError::Checkpoint(
                 CheckpointError::Refused { .. } | CheckpointError::Needs(_),

@@ -230,8 +230,7 @@ impl Device {
     /// Runs the model beside the hardware in the launches that follow, and fails at the first
     /// instruction whose path or results differ. On Verilator, call this before the first launch.
     ///
-    /// A kernel must write what it reads, and blocks may share only words that none of them writes,
-    /// or that all of them reach only by atomics that return a value.
+    /// The host must not change memory during a launch.
     pub fn start_lock_step(&mut self) -> Result<(), DeviceError> {
         self.watch.journal.require_whole_run()?;
         let config = self.config().clone();

@@ -9,8 +9,8 @@ pub const MARK: &[u8] = b"<testsuite name=\"tesla verify\"";
 
 /// The report of a run that took so many seconds.
 pub fn write(verdicts: &[Verdict], seed: u64, engine: EngineKind, seconds: f64) -> String {
-    let (tests, failures) =
-        (verdicts.len(), verdicts.iter().filter(|it| it.outcome.is_err()).count());
+    let failed = verdicts.iter().filter(|it| it.outcome.is_err() && !it.only_differs());
+    let (tests, failures) = (verdicts.len(), failed.count());
     let cases: String = verdicts.iter().map(case).collect();
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -26,12 +26,14 @@ pub fn write(verdicts: &[Verdict], seed: u64, engine: EngineKind, seconds: f64) 
     )
 }
 
-fn case(Verdict { property, outcome, seconds, .. }: &Verdict) -> String {
+fn case(verdict: &Verdict) -> String {
+    let Verdict { property, outcome, seconds, .. } = verdict;
     let (block, name) = (escape(property.block), escape(&property.name()));
     let start = format!(r#"    <testcase classname="{block}" name="{name}" time="{seconds:.3}""#);
     let Err(failure) = outcome else { return format!("{start}/>\n") };
     let (first, all) = (escape(failure.0.lines().next().unwrap_or("")), escape(&failure.0));
-    format!("{start}>\n      <failure message=\"{first}\">{all}</failure>\n    </testcase>\n")
+    let tag = if verdict.only_differs() { "skipped" } else { "failure" };
+    format!("{start}>\n      <{tag} message=\"{first}\">{all}</{tag}>\n    </testcase>\n")
 }
 
 fn escape(text: &str) -> String {

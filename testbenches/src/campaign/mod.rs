@@ -29,6 +29,18 @@ pub struct Verdict {
     pub seconds: f64,
 }
 
+impl Verdict {
+    /// Whether the user's Verilog has had a part in it.
+    pub fn ran_user_verilog(&self) -> bool {
+        self.counts.contains_key(Runner::USER_DESIGNS)
+    }
+
+    /// Whether it failed only by asking for our design's timing, which the user's need not have.
+    pub fn only_differs(&self) -> bool {
+        self.outcome.is_err() && self.property.ours && self.ran_user_verilog()
+    }
+}
+
 /// Runs each property on each of its runners, which share a tally. Gives `report` the verdicts in
 /// the order of the plan, each as soon as it is known.
 pub fn run(

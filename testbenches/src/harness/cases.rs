@@ -13,8 +13,8 @@ use super::evidence::{self, Counterexample};
 use super::{Failure, Outcome, Runner, panics, run};
 use crate::stimulus::{Pin, Role};
 
-/// The most runs, and milliseconds, that go into shrinking a failure.
-const SHRINKING: (u32, u32) = (20_000, 30_000);
+/// The most runs, and as a rule seconds, that go into shrinking a failure.
+const SHRINKING: (u32, u32) = (20_000, 30);
 
 /// Some of each check's cases: number `first`, and every `stride`th after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,12 @@ impl Runner {
         let check = run::next_check();
         let refuses_preludes = self.instrument.iter().any(|it| !it.admits_preludes());
         if self.prelude.is_some() && refuses_preludes || !self.admits(check, None) {
+            return Ok(());
+        }
+        let block = block.into();
+        if self.verilog.is_some() && self.with_user_modules(&*block)?.is_none() {
+            // A table names a design by its number.
+            run::next_design();
             return Ok(());
         }
         let bench = self.bench(block)?;
@@ -135,10 +141,15 @@ impl Runner {
     /// Each case has a seed of its own, so that any can run without the others.
     fn proptest(&self, check: usize, case: u32) -> TestRunner {
         let seed = [self.seed, check as u64, case.into(), 0].map(u64::to_le_bytes);
+        let seconds = self.shrink_seconds.unwrap_or(SHRINKING.1);
         let config = Config {
             failure_persistence: None,
-            max_shrink_iters: if self.instrument.is_some() { 0 } else { SHRINKING.0 },
-            max_shrink_time: SHRINKING.1,
+            max_shrink_iters: if self.instrument.is_some() || seconds == 0 {
+                0
+            } else {
+                SHRINKING.0
+            },
+            max_shrink_time: seconds.saturating_mul(1000),
             ..Config::default()
         };
         TestRunner::new_with_rng(

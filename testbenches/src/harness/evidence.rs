@@ -15,7 +15,6 @@ use tesla_sim::engine::{Domains, Engine, EngineError, EngineKind, Observer, Tick
 use tesla_support::output::Output;
 
 use super::{Failure, Runner, run};
-use crate::mutation::Family;
 use crate::stimulus::{MARK, Recorder, VERSION, Waves, Words};
 
 /// A case that takes more edges than this, with no instrument, has hung.
@@ -90,7 +89,7 @@ impl Witness {
                 };
                 *take = Some(Take {
                     origin: self.0.clone(),
-                    recorder: Recorder::new(engine, engine.ports(), "")?,
+                    recorder: Recorder::new(engine)?,
                     waves: stem.as_ref().map(trace),
                     traced: None,
                     edges: 0,
@@ -171,7 +170,7 @@ impl Session {
         let record = RECORD.take();
         if !failed_again {
             message += "It passed when run again, so it depends on what earlier cases left.\n";
-        } else if let Err(error) = record.describe(found, &mut message) {
+        } else if let Err(error) = record.describe(runner, found, &mut message) {
             message += &format!("The files were not written: {error}\n");
         }
         if let Some(property) = run::property() {
@@ -180,17 +179,19 @@ impl Session {
             if runner.engine != EngineKind::default() {
                 message += &format!(" --engine {}", runner.engine);
             }
-            let is_imposed = |it: &Family| runner.config.is_some() && runner.config == it.imposed();
-            if let Some(family) = Family::ALL.into_iter().find(is_imposed) {
-                message += &format!(" --chip {}", family.name());
-            }
+            message += &runner.options;
         }
         Failure(message.trim_end().into())
     }
 }
 
 impl Record {
-    fn describe(self, found: &Counterexample, message: &mut String) -> Result<(), Box<dyn Error>> {
+    fn describe(
+        self,
+        runner: &Runner,
+        found: &Counterexample,
+        message: &mut String,
+    ) -> Result<(), Box<dyn Error>> {
         let Some(take) = self.take else { return Ok(()) };
         let expected = self.expected.as_ref().filter(|_| !take.is_full());
         let table = take.recorder.recording.table(expected.map(|it| (&*it.0, &it.1, &*it.2)));
@@ -209,14 +210,18 @@ impl Record {
         writeln!(message)?;
 
         let Some(stem) = self.stem else { return Ok(()) };
-        let (path, source) = (stem.with_extension("txt"), take.origin.settings());
+        let (path, source) =
+            (stem.with_extension("txt"), take.origin.settings(runner.config.as_ref()));
         let reason = cut(found.reason.lines().next().unwrap_or_default(), SHOWN_WIDTH);
         let settings = source.as_ref().map_or("", |source| &source.1);
         let text = format!("{MARK} {VERSION}\n# {reason}\n{settings}\n{table}");
         Output::create(&path, MARK.as_bytes())?.finish_with(text.as_bytes())?;
         match source {
             Some((block, _)) => {
-                writeln!(message, "Table:  tesla sim {block} --stimulus {}", quoted(&path))
+                let folder =
+                    runner.verilog.as_ref().map(|it| format!(" --verilog {}", quoted(it.folder())));
+                let (path, folder) = (quoted(&path), folder.unwrap_or_default());
+                writeln!(message, "Table:  tesla sim {block} --stimulus {path}{folder}")
             }
             None => writeln!(message, "Table:  {}", quoted(&path)),
         }?;
@@ -227,21 +232,30 @@ impl Record {
 }
 
 impl Origin {
-    /// The block's name for `tesla sim`, and the settings of a table that build it.
-    fn settings(&self) -> Option<(&'static str, String)> {
+    /// The block's name for `tesla sim`, and the settings of a table that build it. A runner may have
+    /// `imposed` a GPU on the property.
+    fn settings(&self, imposed: Option<&Config>) -> Option<(&'static str, String)> {
         match self {
             Self::Design(number) => run::property().map(|it| {
-                (it.block, format!("block {}\ndesign {} {number}\n", it.block, it.name()))
+                let gpu = imposed.map(gpu_settings).unwrap_or_default();
+                (it.block, format!("block {}\ndesign {} {number}\n{gpu}", it.block, it.name()))
             }),
-            Self::Chip(config) => {
-                let (own, usual) = (config.to_toml(), Config::mini().to_toml());
-                let changes = own.lines().filter(|&line| !usual.lines().any(|it| it == line));
-                let changes = changes.map(|line| format!("set {}\n", line.replace([' ', '"'], "")));
-                Some(("gpu", format!("block gpu\ngpu mini\n{}", changes.collect::<String>())))
-            }
+            Self::Chip(config) => Some(("gpu", format!("block gpu\n{}", gpu_settings(config)))),
             Self::Unknown => None,
         }
     }
+}
+
+/// A configuration as the nearest preset, and the changes to that.
+fn gpu_settings(config: &Config) -> String {
+    let own = config.to_toml();
+    let based_on = |name: &&str| {
+        let usual = Config::preset(name)?.to_toml();
+        let changes = own.lines().zip(usual.lines()).filter(|it| it.0 != it.1);
+        let changes = changes.map(|(line, _)| format!("set {}\n", line.replace([' ', '"'], "")));
+        Some(format!("gpu {name}\n{}", changes.collect::<String>()))
+    };
+    Config::PRESETS.iter().filter_map(based_on).min_by_key(String::len).unwrap_or_default()
 }
 
 fn cut(text: &str, width: usize) -> String {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tesla_hw::reflect::Part;
+use tesla_isa::Config;
 use tesla_sim::engine::{Engine, EngineError, EngineKind};
 
 use super::{Failure, Instrument, Outcome, Runner, panics, run};
@@ -21,6 +22,9 @@ pub struct Property {
     pub doc: &'static str,
     /// It is slow or needs an outside tool, so only `tesla verify --full` runs it.
     pub full: bool,
+    /// It says how our design does its job, with what timing or what signals inside, and is no part of
+    /// the block's contract. The user's Verilog may differ.
+    pub ours: bool,
     /// The test.
     pub test: fn(&Runner) -> Outcome,
 }
@@ -55,11 +59,11 @@ impl Property {
         run::of(Some(*self), || panics::catch(|| (self.test)(runner))).map_err(Failure)?
     }
 
-    /// One of the blocks that it builds outside its cases, counted from 0.
-    pub(crate) fn design(&self, number: usize) -> Option<Box<dyn Part>> {
+    /// One of the blocks that it builds outside its cases, counted from 0, for a runner with this `config`.
+    pub(crate) fn design(&self, number: usize, config: Option<Config>) -> Option<Box<dyn Part>> {
         let instrument = Arc::new(Collector(AtomicUsize::new(number)));
         // The collector ends the run, with an error, when it has the block.
-        let _ = self.run(&Runner { instrument: Some(instrument), ..Runner::default() });
+        let _ = self.run(&Runner { instrument: Some(instrument), config, ..Runner::default() });
         COLLECTED.take()
     }
 
@@ -106,15 +110,17 @@ impl Instrument for Collector {
 /// # fn main() {}
 /// ```
 ///
-/// One marked `#[full]` is an ignored test, and waits for `tesla verify --full`.
+/// One marked `#[full]` is an ignored test, and waits for `tesla verify --full`. `#[ours]` sets
+/// [`Property::ours`].
 #[macro_export]
 macro_rules! properties {
-    ($($block:literal { $($(#[$full:ident])? $function:ident: $doc:literal),* $(,)? })*) => {
+    ($($block:literal { $($(#[$mark:ident])? $function:ident: $doc:literal),* $(,)? })*) => {
         const PROPERTIES: &[$crate::harness::Property] = &[$($($crate::harness::Property {
             block: $block,
             function: stringify!($function),
             doc: $doc,
-            full: $crate::properties!(@is $($full)?),
+            full: $crate::properties!(@is full $($mark)?),
+            ours: $crate::properties!(@is ours $($mark)?),
             test: $function,
         },)*)*];
 
@@ -124,11 +130,15 @@ macro_rules! properties {
 
         #[cfg(test)]
         mod holds {
-            $($($crate::properties!(@test $function $($full)?);)*)*
+            $($($crate::properties!(@test $function $($mark)?);)*)*
         }
     };
-    (@is) => { false };
-    (@is full) => { true };
+    (@is full full) => { true };
+    (@is ours ours) => { true };
+    (@is $asked:ident $($other:ident)?) => { false };
+    (@test $function:ident ours) => {
+        $crate::properties!(@test $function);
+    };
     (@test $function:ident full) => {
         $crate::properties!(@test $function #[ignore = "`tesla verify --full` runs it"]);
     };

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use proptest::test_runner::TestCaseResult;
 use tesla_export::netlist::Netlist;
+use tesla_export::verilog::UserVerilog;
 use tesla_hw::catalog;
 use tesla_hw::reflect::Part;
 use tesla_isa::Config;
@@ -62,6 +63,14 @@ pub struct Runner {
     /// What a block goes through before the reset that starts a case of [`Self::check`], given a
     /// seed that belongs to that case.
     pub prelude: Option<fn(&mut Bench, u64) -> TestCaseResult>,
+    /// The user's modules. A design that has any runs on Verilator, and a check of another is left out.
+    pub verilog: Option<Arc<UserVerilog>>,
+    /// Signals inside the block that cases will read, which Verilator has to know before it builds.
+    pub watched: Vec<String>,
+    /// The most seconds that go into shrinking a failure, if not the usual 30.
+    pub shrink_seconds: Option<u32>,
+    /// The options that a command needs to test the same hardware again.
+    pub options: String,
     /// What has been run so far. Clones share it.
     pub tally: Tally,
 }
@@ -78,6 +87,9 @@ impl Tally {
 }
 
 impl Runner {
+    /// What the tally calls the engines that run the user's Verilog.
+    pub const USER_DESIGNS: &str = "designs";
+
     /// Runs a property as a `#[test]`. The variables `TESLA_ENGINE`, `TESLA_SEED` and
     /// `TESLA_CASES` override the defaults. A failure's files go to a temporary folder.
     ///
@@ -116,21 +128,41 @@ impl Runner {
 
     fn start(&self, block: Box<dyn Part>, origin: Origin) -> Result<Engine, Failure> {
         let Some(instrument) = &self.instrument else {
-            let engine = match self.edit {
-                Some(edit) => {
+            let engine = match (self.edit, self.with_user_modules(&*block)?) {
+                (_, Some((netlist, verilog))) => {
+                    self.count(Self::USER_DESIGNS, 1);
+                    Engine::with_user_verilog(block, netlist, verilog, 1)
+                }
+                (Some(edit), _) => {
                     let mut netlist = Netlist::lower(&*block).map_err(Failure::of)?;
                     edit(&mut netlist);
                     Engine::from_netlist(self.engine, block, netlist)
                 }
-                None => Engine::new(self.engine, block),
+                (None, _) => Engine::new(self.engine, block),
             };
             let mut engine = engine.map_err(Failure::of)?;
+            self.watched
+                .iter()
+                .try_for_each(|name| engine.signal(name).map(drop))
+                .map_err(Failure::of)?;
             engine.observe(Witness(origin.into()));
             return Ok(engine);
         };
         let mut engine = instrument.engine(self.engine, block).map_err(Failure::of)?;
         engine.observe(Attendant(instrument.clone()));
         Ok(engine)
+    }
+
+    /// The block's netlist and the user's Verilog, if some modules of that are in it. Theirs cannot be edited.
+    pub(super) fn with_user_modules(
+        &self,
+        block: &dyn Part,
+    ) -> Result<Option<(Netlist, Arc<UserVerilog>)>, Failure> {
+        let Some(verilog) = self.verilog.clone().filter(|_| self.edit.is_none()) else {
+            return Ok(None);
+        };
+        let netlist = Netlist::lower(block).map_err(Failure::of)?;
+        Ok((!verilog.found_in(&netlist).is_empty()).then_some((netlist, verilog)))
     }
 
     /// A block on this runner's engine, just out of reset.

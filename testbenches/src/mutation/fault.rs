@@ -3,7 +3,9 @@
 use std::fmt::{self, Display};
 
 use serde::Serialize;
-use tesla_export::netlist::{Binary, Edit, Module, ModuleId, Netlist, NodeId, Op, Reduce};
+use tesla_export::netlist::{
+    Binary, Edit, Module, ModuleId, Netlist, NodeId, Op, Reduce, Register, Reset,
+};
 
 /// The kinds of fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -90,36 +92,58 @@ impl Fault {
         }
     }
 
-    fn plant(self, edit: &mut Edit) {
+    /// Plants it for good, or for while the bit `switch` is set.
+    fn plant(self, edit: &mut Edit, switch: Option<NodeId>) {
+        let choose = |edit: &mut Edit, then: NodeId, otherwise: NodeId| match switch {
+            Some(select) => edit.add(Op::Mux { select, then, otherwise }, edit[then].width),
+            None => then,
+        };
+        let replace = |edit: &mut Edit, node, make: &dyn Fn(&mut Edit, NodeId) -> NodeId| {
+            edit.replace(node, |edit, sound| {
+                let faulty = make(edit, sound);
+                choose(edit, faulty, sound)
+            });
+        };
         match self {
-            Self::Stuck { node, bit, level } => edit.replace(node, |edit, value| {
+            Self::Stuck { node, bit, level } => replace(edit, node, &|edit, value| {
                 let mask = edit.constant(edit[value].width, |at| (at == bit) == level);
                 edit.binary(if level { Binary::Or } else { Binary::And }, value, mask)
             }),
-            Self::Swapped(node) => edit.replace(node, swap),
-            Self::InvertedMux(node) => edit.replace(node, |edit, mux| match edit[mux].op {
+            Self::Swapped(node) => replace(edit, node, &swap),
+            Self::InvertedMux(node) => replace(edit, node, &|edit, mux| match edit[mux].op {
                 Op::Mux { select, then, otherwise } => {
                     edit.add(Op::Mux { select, then: otherwise, otherwise: then }, edit[mux].width)
                 }
                 _ => mux,
             }),
-            Self::InvertedEnable(enable) => {
-                let before = *enable.of(edit);
-                *enable.of(edit) = edit.not(before);
+            Self::InvertedEnable(enable) | Self::DroppedEnable(enable) => {
+                let sound = *enable.of(edit);
+                let is_dropped = self.kind() == Kind::DroppedEnable;
+                let faulty = if is_dropped { edit.constant(1, |_| true) } else { edit.not(sound) };
+                *enable.of(edit) = choose(edit, faulty, sound);
             }
-            Self::DroppedHold { mux, load } => edit.replace(mux, |_, _| load),
-            Self::DroppedEnable(enable) => *enable.of(edit) = edit.constant(1, |_| true),
+            Self::DroppedHold { mux, load } => replace(edit, mux, &|_, _| load),
             Self::Cut(node) => {
-                edit.replace(node, |edit, wire| edit.constant(edit[wire].width, |_| false))
+                replace(edit, node, &|edit, wire| edit.constant(edit[wire].width, |_| false))
             }
             Self::WrongReset { register, bit } => {
-                let mut reset = edit.registers[register].reset.expect("it has a reset value");
-                let mut wrong = edit[reset.value].clone();
+                let Register { reset, enable, next, .. } = edit.registers[register];
+                let Reset { when, value } = reset.expect("it has a reset value");
+                let mut wrong = edit[value].clone();
                 if let Op::Const(words) = &mut wrong.op {
                     words[bit / 64] ^= 1 << (bit % 64);
                 }
-                reset.value = edit.add(wrong.op, wrong.width);
-                edit.registers[register].reset = Some(reset);
+                let wrong = edit.add(wrong.op, wrong.width);
+                if switch.is_none() {
+                    return edit.registers[register].reset = Some(Reset { when, value: wrong });
+                }
+                // A reset's value must be a constant, so this one becomes plain logic.
+                let then = choose(edit, wrong, value);
+                let next =
+                    edit.add(Op::Mux { select: when, then, otherwise: next }, edit[value].width);
+                let enable = edit.binary(Binary::Or, when, enable);
+                let held = &mut edit.registers[register];
+                (held.reset, held.enable, held.next) = (None, enable, next);
             }
         }
     }
@@ -212,8 +236,32 @@ pub(super) fn planted(netlist: &Netlist, fingerprints: &[u64], mutants: &[Mutant
     for (id, fingerprint) in netlist.module_ids().zip(fingerprints) {
         let here: Vec<_> = mutants.iter().filter(|it| it.fingerprint == *fingerprint).collect();
         if !here.is_empty() {
-            netlist.edit(id, |edit| here.iter().for_each(|mutant| mutant.fault.plant(edit)));
+            netlist.edit(id, |edit| here.iter().for_each(|mutant| mutant.fault.plant(edit, None)));
         }
+    }
+    netlist
+}
+
+/// A copy of the mutants' own design with all their faults, and an input `name` that has a bit to
+/// switch on each.
+pub(super) fn switched(netlist: &Netlist, mutants: &[Mutant], name: &str) -> Netlist {
+    let mut netlist = netlist.clone();
+    netlist.add_input(name, mutants.len());
+    let mut order: Vec<_> = mutants.iter().enumerate().collect();
+    // Those that look at a node's operation come before another replaces it, and resets after enables.
+    order.sort_by_key(|(_, mutant)| match mutant.fault {
+        Fault::Swapped(_) | Fault::InvertedMux(_) => 0,
+        Fault::WrongReset { .. } => 2,
+        _ => 1,
+    });
+    for id in netlist.module_ids() {
+        netlist.edit(id, |edit| {
+            let of = edit.inputs[edit.inputs.len() - 1];
+            for &(low, mutant) in order.iter().filter(|it| it.1.module == id) {
+                let switch = edit.add(Op::Slice { of, low }, 1);
+                mutant.fault.plant(edit, Some(switch));
+            }
+        });
     }
     netlist
 }

@@ -146,7 +146,7 @@ impl<'a> Hunt<'a> {
 
 /// The index of each item that `fails` on its own, where a group fails if one of its items does.
 /// Groups are about as large as the gaps between the culprits found so far.
-pub(super) fn culprits<T>(
+pub(crate) fn culprits<T>(
     items: &[T],
     mut all_fail: bool,
     mut fails: impl FnMut(&[T]) -> bool,

@@ -27,6 +27,7 @@ pub use report::{Report, Verdict};
 
 use crate::harness::{Failure, Property, Runner};
 use hunt::Hunt;
+pub(crate) use hunt::culprits;
 use proof::Prover;
 
 /// Some designs, ready to be mutated.
@@ -95,6 +96,11 @@ impl Subject {
     /// Every fault, in the random order that `seed` gives. The first few are a fair sample.
     pub fn mutants(&self, seed: u64) -> impl Iterator<Item = Mutant> {
         population::shuffled(self, seed)
+    }
+
+    /// Its first design with all these faults, and an input `name` that has a bit to switch on each.
+    pub(crate) fn with_switches(&self, mutants: &[Mutant], name: &str) -> Netlist {
+        fault::switched(&self.designs[0].netlist, mutants, name)
     }
 
     /// Tries `properties` on `mutants`, with the engine, seed and cases of `runner`. `progress` is

@@ -64,7 +64,7 @@ fn rolls(runner: &Runner, sees_parity: bool) -> Outcome {
 }
 
 pub const fn property(test: fn(&Runner) -> Outcome) -> Property {
-    Property { block: "die", function: "rolls", doc: "", full: false, test }
+    Property { block: "die", function: "rolls", doc: "", full: false, ours: false, test }
 }
 
 /// Every site of a [`Cup`], with stuck bits as the seed has them. So dense a sample has pairs that

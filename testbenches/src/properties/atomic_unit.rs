@@ -282,7 +282,7 @@ crate::properties! {
     "atomic-unit" {
         equals_a_plain_memory:
             "Atomics, reads and writes take effect as they come, and memory has what is answered.",
-        keeps_its_pace: "Reads pass at one a clock, and contended atomics at one in two.",
+        #[ours] keeps_its_pace: "Reads pass at one a clock, and contended atomics at one in two.",
         adds_floats: "The ALU of global memory flushes denormals, and that of shared memory does not.",
         adds_doubles: "Doubles add as in `dadd`, with denormals and NaNs.",
     }

@@ -53,6 +53,13 @@ fn follows_the_model_without_features(runner: &Runner) -> Outcome {
     follows_the_model_on(runner, config, 8)
 }
 
+/// Three partitions, so that the stripes' arithmetic is no shift.
+fn follows_the_model_through_one_port(runner: &Runner) -> Outcome {
+    let mut config = Config::mini();
+    (config.single_port, config.partitions, config.partition_reads) = (true, 3, 4);
+    follows_the_model_on(runner, config, 8)
+}
+
 fn follows_the_model_on_fermi(runner: &Runner) -> Outcome {
     follows_the_model_on(runner, Config::mini_fermi(), 16)
 }
@@ -231,6 +238,7 @@ crate::properties! {
     "gpu" {
         follows_the_model: "Random programs match the model at every instruction, whatever the DRAM's stalls.",
         follows_the_model_without_features: "The same with the features of compute capability 1.0 only.",
+        follows_the_model_through_one_port: "The same with `single_port`.",
         follows_the_model_on_fermi: "The same on `mini-fermi`, with all of its instructions.",
         follows_the_model_on_turing: "The same on `mini-turing`, with all of its instructions.",
         follows_the_model_on_wide_cores: "The same with blocks of up to 1,024 threads, in both of its SM's cores.",

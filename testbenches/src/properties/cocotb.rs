@@ -18,7 +18,7 @@ macro_rules! example {
 
 fn runs_under_cocotb(_: &Runner) -> Outcome {
     let workshop = Workshop::new()?;
-    workshop.export(&*catalog::gpu(&Config::mini()), Path::new("verilog"))?;
+    workshop.export(&*catalog::gpu(&Config::mini()), Path::new("verilog"), |_| ())?;
     let kernel = assemble("vector_add.s", include_str!("../../asm/vector_add.s"));
     workshop.write("vector_add.tki", kernel.map_err(Failure::of)?.to_image())?;
     let files = example!("run.py", "host.py", "test_vector_add.py");

@@ -48,6 +48,20 @@ impl<T: Wire> Ends<T> {
         cycle(bench, &mut sources.chain(sinks).collect::<Vec<_>>())
     }
 
+    /// Lets each rival send its `flit` to `output` again and again. Gives whose leaves in each clock.
+    fn race(
+        mut self,
+        bench: &mut Bench,
+        rivals: &[usize],
+        output: usize,
+        flit: impl Fn(usize) -> T,
+        sender: impl Fn(T) -> usize,
+    ) -> Result<Vec<Option<usize>>, TestCaseError> {
+        rivals.iter().for_each(|&input| self.sources[input].extend([flit(input); ROUNDS]));
+        let clock = |_| self.cycle(bench).map(|()| self.sinks[output].received.pop().map(&sender));
+        (0..MOST_LATENCY + ROUNDS * rivals.len()).map(clock).collect()
+    }
+
     /// Sends each `(input, flit)`, and checks that every flow is what `route` makes of its flits.
     /// `origin` reads the input off a flit.
     fn check(
@@ -97,7 +111,7 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
     runner
         .configs([Config::mini(), Config::mini_fermi()].into_iter().chain(SHAPES.map(shaped)))
         .try_for_each(|config| {
-            let Config { tpcs, sms_per_tpc, partitions, .. } = config;
+            let (tpcs, Config { sms_per_tpc, partitions, .. }) = (config.nodes(), config.clone());
             let sms = 0..tpcs * sms_per_tpc;
             let requests =
                 prop::collection::vec((sms.clone(), any_wire::<Packet<Request>>()), 0..80);
@@ -137,40 +151,75 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
         })
 }
 
+/// The flits that each rival sends, and the most clocks that any design may take over the first.
+const ROUNDS: usize = 5;
+const MOST_LATENCY: usize = 16;
+
+/// Each of some inputs sends to one output, first requests and then responses. `judge` gets the rivals,
+/// and for each clock the one whose flit has left, if any.
+fn contend(
+    runner: &Runner,
+    judge: impl Fn(&[usize], bool, &[Option<usize>]) -> TestCaseResult,
+) -> Outcome {
+    runner.configs([Config::mini(), Config::g80()]).try_for_each(|config| {
+        let (tpcs, partitions) = (config.nodes(), config.partitions);
+        let some_of = |count| prop::sample::subsequence(Vec::from_iter(0..count), 1..=count);
+        let cases = (some_of(tpcs), 0..partitions, some_of(partitions), 0..tpcs);
+        runner.check(
+            Crossbar::new(&config),
+            16,
+            cases,
+            |bench, (askers, partition, answerers, tpc)| {
+                let steady = [Stalls::default()];
+                let ends =
+                    Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &steady);
+                let message = Request { address: (8 * partition).to_bits(), ..Request::default() };
+                let request =
+                    |input: usize| Packet { sm: input.to_bits(), message, ..Packet::default() };
+                judge(
+                    &askers,
+                    false,
+                    &ends.race(bench, &askers, partition, request, |it| it.sm.index())?,
+                )?;
+
+                let ends =
+                    Ends::new(bench, ("from_partitions", partitions), ("to_tpcs", tpcs), &steady);
+                let response = |input: usize| {
+                    let message = Response { tag: input.to_bits(), ..Response::default() };
+                    Packet {
+                        sm: (tpc * config.sms_per_tpc).to_bits(),
+                        message,
+                        ..Packet::default()
+                    }
+                };
+                judge(
+                    &answerers,
+                    true,
+                    &ends.race(bench, &answerers, tpc, response, |it| it.message.tag.index())?,
+                )
+            },
+        )
+    })
+}
+
 /// Inputs that all want one output get it strictly in turn, and it moves a flit in every clock.
 pub fn shares_an_output_fairly(runner: &Runner) -> Outcome {
-    const ROUNDS: usize = 5;
-    const LATENCY: usize = 2;
-    [Config::mini(), Config::g80()].into_iter().try_for_each(|config| {
-        let Config { tpcs, partitions, .. } = config;
-        let cases = (prop::sample::subsequence(Vec::from_iter(0..tpcs), 1..=tpcs), 0..partitions);
-        runner.check(Crossbar::new(&config), 16, cases, |bench, (rivals, output)| {
-            let steady = [Stalls::default()];
-            let mut ends =
-                Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &steady);
-            for &tpc in &rivals {
-                let message = Request { address: (8 * output).to_bits(), ..Request::default() };
-                let packet = Packet { sm: tpc.to_bits(), message, ..Packet::default() };
-                ends.sources[tpc].extend([packet; ROUNDS]);
-            }
-            (0..LATENCY + ROUNDS * rivals.len()).try_for_each(|_| ends.cycle(bench))?;
-            let served: Vec<_> =
-                ends.sinks[output].received.iter().map(|flit| flit.sm.index()).collect();
-            prop_assert_eq!(served, rivals.repeat(ROUNDS));
+    contend(runner, |rivals, _, clocks| {
+        let served: Vec<_> =
+            clocks.iter().copied().skip_while(Option::is_none).map_while(|it| it).collect();
+        let mut round = served[..served.len().min(rivals.len())].to_vec();
+        prop_assert_eq!(&served, &round.repeat(ROUNDS));
+        round.sort_unstable();
+        prop_assert_eq!(round, rivals);
+        Ok(())
+    })
+}
 
-            // All partitions answer one TPC.
-            let mut ends =
-                Ends::new(bench, ("from_partitions", partitions), ("to_tpcs", tpcs), &steady);
-            for (partition, source) in ends.sources.iter_mut().enumerate() {
-                let message = Response { tag: partition.to_bits(), ..Response::default() };
-                let sm = (rivals[0] * config.sms_per_tpc).to_bits();
-                source.extend([Packet { sm, message, ..Packet::default() }; ROUNDS]);
-            }
-            (0..2 * LATENCY + ROUNDS * partitions).try_for_each(|_| ends.cycle(bench))?;
-            let served = ends.sinks[rivals[0]].received.iter().map(|flit| flit.message.tag.index());
-            prop_assert_eq!(Vec::from_iter(served), Vec::from_iter(0..partitions).repeat(ROUNDS));
-            Ok(())
-        })
+fn has_latencies_of_2_and_4(runner: &Runner) -> Outcome {
+    contend(runner, |rivals, is_response, clocks| {
+        let latency = if is_response { 4 } else { 2 };
+        prop_assert_eq!(&clocks[latency - 1..=latency], &[None, Some(rivals[0])]);
+        Ok(())
     })
 }
 
@@ -212,6 +261,7 @@ crate::properties! {
     "crossbar" {
         delivers_every_flit: "No flit is lost, repeated, misrouted or reordered in its flow.",
         shares_an_output_fairly: "Rivals for an output get it in turn, a flit a clock.",
+        #[ours] has_latencies_of_2_and_4: "A request takes two clocks and a response four, and the lowest input goes first.",
     }
     "divider" {
         divides_exactly: "The address mapping divides exactly by any number of partitions.",

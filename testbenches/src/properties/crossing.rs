@@ -24,16 +24,18 @@ pub fn delivers_in_order(runner: &Runner) -> Outcome {
             let mut sink =
                 Sink::<Word>::new(bench, "pop", downstream).in_domain(bench.domain("shader")?);
             source.extend(words.clone());
-            let sampled = ["written_seen.d", "fetched_seen.d"]
-                .map(|name| Output::<Bits<7>>::new(bench, name));
+            // Another design may have other pointers, and more room.
+            let is_ours = !bench.runs_user_verilog();
+            let names = ["written_seen.d", "fetched_seen.d"].into_iter().filter(|_| is_ours);
+            let sampled: Vec<_> = names.map(|name| Output::<Bits<7>>::new(bench, name)).collect();
             let mut time = clocks.start(bench, 2 * Stalls::LONGEST * (words.len() + 2));
             while !time.is_over() {
-                let before = sampled.map(|pointer| pointer.get(bench));
+                let before: Vec<_> = sampled.iter().map(|pointer| pointer.get(bench)).collect();
                 time.step(bench, &mut [&mut source, &mut sink])?;
                 for (pointer, before) in sampled.iter().zip(before) {
                     prop_assert!((pointer.get(bench) ^ before).to_u8().count_ones() <= 1);
                 }
-                prop_assert!(source.sent <= sink.received.len() + depth + 1);
+                prop_assert!(!is_ours || source.sent <= sink.received.len() + depth + 1);
             }
             prop_assert_eq!(sink.received, words);
             Ok(())
@@ -79,7 +81,7 @@ pub fn reset_follows_the_pin(runner: &Runner) -> Outcome {
 crate::properties! {
     "crossing-fifo" {
         delivers_in_order: "At any clocks and stalls, each payload arrives once, in order.",
-        keeps_up_with_the_slower_side: "A payload moves in every clock of the slower side.",
+        #[ours] keeps_up_with_the_slower_side: "A payload moves in every clock of the slower side.",
     }
     "reset-synchronizer" {
         reset_follows_the_pin: "A domain's reset follows the pin by two clocks.",

@@ -353,6 +353,6 @@ crate::properties! {
         equals_a_plain_walk: "The primitives equal a plain walk over the indices, in full batches, and the attributes the model's.",
         wakes_in_any_state: "The same from any power-up contents.",
         converts_any_component: "Each format's components become the model's floats.",
-        keeps_its_pace: "It takes a corner a clock, reads a sector once, and has as many in flight as it has room for.",
+        #[ours] keeps_its_pace: "It takes a corner a clock, reads a sector once, and has as many in flight as it has room for.",
     }
 }

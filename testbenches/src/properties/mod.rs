@@ -14,6 +14,7 @@ pub mod crossbar;
 pub mod crossing;
 pub mod distributor;
 pub mod drawing;
+pub mod driver;
 pub mod export;
 pub mod float_adder;
 pub mod fp64;

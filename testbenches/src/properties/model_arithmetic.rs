@@ -55,8 +55,13 @@ fn sp_equals_model_of(runner: &Runner, config: &Config) -> Outcome {
         let results = pipeline.run(bench, &threads.iter().map(item).collect::<Vec<_>>())?;
         let wanted = model(config, word, &threads)?;
         for ((thread, rtl), (d, pd)) in threads.iter().zip(results).zip(wanted) {
-            prop_assert!(!op.has(Slot::D) || rtl.value.to_u32() == d, "{thread:x?}: {d:#x}");
-            prop_assert!(!op.has(Slot::Pd) || rtl.pd == pd, "{thread:x?}: {pd}");
+            let value = rtl.value.to_u32();
+            let agrees = (!op.has(Slot::D) || value == d) && (!op.has(Slot::Pd) || rtl.pd == pd);
+            prop_assert!(
+                agrees,
+                "{op:?} of {thread:x?} gives {value:#x} and {}, and the model {d:#x} and {pd}",
+                rtl.pd
+            );
         }
         Ok(())
     })

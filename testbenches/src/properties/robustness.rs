@@ -1,8 +1,8 @@
 //! What a simulation otherwise takes for granted: that synchronisers resolve on time, that a reset
 //! finds the design at rest, and that it wakes with zeros everywhere.
 //!
-//! A block's own property is run again under each disturbance. All of these need the fast engine,
-//! and use it whichever engine was asked for.
+//! A block's own property is run again under each disturbance. All of these use the fast engine,
+//! whichever was asked for. The user's Verilog gets all but the late synchronisers.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -125,6 +125,21 @@ disturbed! {
     a_partition_wakes_in_any_state: "partition", scrambled;
 }
 
+fn an_sp_recovers_from_reset(runner: &Runner) -> Outcome {
+    super::sp::is_bit_exact(&Runner { cases: runner.cases.or(Some(20)), ..interrupted(runner) })
+}
+
+fn a_register_file_recovers_from_reset(runner: &Runner) -> Outcome {
+    super::register_file::equals_a_plain_memory(&Runner {
+        cases: runner.cases.or(Some(4)),
+        ..interrupted(runner)
+    })
+}
+
+fn a_fifo_recovers_from_reset(runner: &Runner) -> Outcome {
+    super::buffers::keeps_its_contract(&interrupted(runner))
+}
+
 fn a_rop_recovers_from_reset(runner: &Runner) -> Outcome {
     super::rop::equals_a_serial_oracle(&interrupted(runner))
 }
@@ -219,6 +234,15 @@ crate::properties! {
         a_partition_bears_late_synchronizers: "It is a plain memory when synchronisers resolve late.",
         a_partition_recovers_from_reset: "It is one after a reset in the midst of traffic.",
         a_partition_wakes_in_any_state: "It is one from any power-up contents.",
+    }
+    "sp" {
+        an_sp_recovers_from_reset: "It does after a reset in the midst of operations.",
+    }
+    "register-file" {
+        a_register_file_recovers_from_reset: "It does after a reset in the midst of traffic.",
+    }
+    "fifo" {
+        a_fifo_recovers_from_reset: "It keeps its contract after a reset in the midst of traffic.",
     }
     "rop" {
         a_rop_recovers_from_reset: "It equals the oracle after a reset in the midst of traffic.",

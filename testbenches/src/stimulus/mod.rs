@@ -31,7 +31,7 @@ mod waves;
 pub use bind::Script;
 pub(crate) use pins::{Pin, Role};
 pub use play::Played;
-pub(crate) use recording::{Recorder, Recording};
+pub(crate) use recording::Recorder;
 pub use syntax::Stimulus;
 pub(crate) use value::show_words;
 pub use waves::Waves;

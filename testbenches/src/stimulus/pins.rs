@@ -3,6 +3,7 @@
 use tesla_export::netlist::leaves;
 use tesla_hw::reflect::{Direction, Shape};
 use tesla_sim::engine::{Engine, EngineError, Signal, SignalInfo};
+use tesla_sim::vectors::valids;
 
 use super::Words;
 
@@ -75,16 +76,4 @@ impl Pin {
     pub fn meaning(&self, engine: &Engine) -> Option<Words> {
         self.guards.iter().all(|&guard| engine.get_u64(guard) == 1).then(|| self.read(engine))
     }
-}
-
-/// The names that the `valid` of a leaf would have, in a stream, a `Maybe` or an AXI channel.
-fn valids(name: &str) -> impl Iterator<Item = String> {
-    let ours = name.match_indices(".data").map(|(at, _)| format!("{}.valid", &name[..at]));
-    let axi = name.split_once("axi").and_then(|(before, rest)| {
-        let (suffix, pin) = rest.split_once('.')?;
-        let channel = ["aw", "ar", "w", "r", "b"].into_iter().find(|it| pin.starts_with(it))?;
-        let is_payload = !matches!(&pin[channel.len()..], "valid" | "ready");
-        is_payload.then(|| format!("{before}axi{suffix}.{channel}valid"))
-    });
-    ours.chain(axi)
 }

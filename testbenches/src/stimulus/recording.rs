@@ -18,8 +18,6 @@ pub(crate) struct Recording {
     pub pins: Vec<Pin>,
     /// The block's clock domains.
     pub domains: Vec<String>,
-    /// The pins before the first moment: as a reset leaves the inputs, and no outputs.
-    pub start: Value,
     pub moments: Vec<Moment>,
 }
 
@@ -42,9 +40,10 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    /// Records `ports`, whose names in the engine start with `prefix`.
-    pub fn new(engine: &Engine, ports: Vec<SignalInfo>, prefix: &str) -> Result<Self, EngineError> {
-        let pins = Pin::of_ports(engine, &ports, prefix)?;
+    /// Records the top's ports, from where a reset leaves them.
+    pub fn new(engine: &Engine) -> Result<Self, EngineError> {
+        let ports = engine.ports();
+        let pins = Pin::of_ports(engine, &ports, "")?;
         let is_used =
             |name: &&String| pins.iter().any(|pin| pin.role == Role::Clock((*name).clone()));
         let names: Vec<_> = engine.domain_names().iter().filter(is_used).cloned().collect();
@@ -54,9 +53,8 @@ impl Recorder {
             words[0] = engine.reset_pins().contains(&(pin.name.clone(), false)).into();
             (pin.role != Role::Output).then_some(words)
         };
-        let start: Value = pins.iter().map(at_rest).collect();
-        let now = start.clone();
-        let recording = Recording { ports, pins, domains: names, start, moments: vec![] };
+        let now = pins.iter().map(at_rest).collect();
+        let recording = Recording { ports, pins, domains: names, moments: vec![] };
         Ok(Self { recording, domains, now })
     }
 
@@ -97,23 +95,6 @@ struct Column {
 }
 
 impl Recording {
-    /// The number of clock edges.
-    pub fn edges(&self) -> usize {
-        self.moments.iter().map(|moment| moment.edges).sum()
-    }
-
-    /// Calls `visit` for each edge, with the pins that it sees and the clocks that rise.
-    pub fn replay<E>(
-        &self,
-        mut visit: impl FnMut(&[Option<Words>], &[bool]) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut pins = self.start.clone();
-        self.moments.iter().try_for_each(|moment| {
-            moment.changes.iter().for_each(|(pin, value)| pins[*pin].clone_from(value));
-            (0..moment.edges).try_for_each(|_| visit(&pins, &moment.rising))
-        })
-    }
-
     /// The header and rows of a table that drives the inputs, and shows the outputs as seen. In the
     /// last row it expects a signal, if one is given with its shape and its right value.
     pub fn table(&self, expected: Option<(&str, &Shape, &[u64])>) -> String {

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use tesla_hw::catalog::{self, BLOCKS};
 use tesla_hw::reflect::Part;
 use tesla_isa::Config;
 use tesla_sim::engine::Clock;
 use tesla_support::input::{InputError, hint};
 
 use super::{Located, MARK, VERSION};
+use crate::block::Block;
 use crate::harness::Property;
 
 const SETTINGS: [(&str, &str); 5] = [
@@ -107,33 +107,39 @@ impl<'a> Stimulus<'a> {
         if let Some(own) = self.block.filter(|own| !own.eq_ignore_ascii_case(block)) {
             return Err(self.error((own, format!("this table is for `{own}`, not `{block}`"))));
         }
-        if let Some((name, nth)) = self.design {
-            if gpu.is_some() || !changes.is_empty() {
-                let message = "a property built this block, so `--gpu` and `--set` do not apply";
-                return Err(self.error((name, message.into())));
-            }
-            let property = Property::all().into_iter().find(|it| it.name() == name);
-            let missing = || self.error((name, format!("no property `{name}` has a design {nth}")));
-            return property.and_then(|property| property.design(nth)).ok_or_else(missing);
+        let Some((name, nth)) = self.design else {
+            return Ok(Block::find(block, &self.config(gpu, changes)?)?.build());
+        };
+        if gpu.is_some() || !changes.is_empty() {
+            let message = "a property built this block, so `--gpu` and `--set` do not apply";
+            return Err(self.error((name, message.into())));
         }
-        let entry = catalog::find(block).ok_or_else(|| {
-            let names: Vec<_> = BLOCKS.iter().map(|entry| entry.name).collect();
-            InputError::new(block, format!("there is no such block: choose {}", names.join(", ")))
-        })?;
+        let config = self.gpu.map(|_| self.config(None, &[])).transpose()?;
+        let property = Property::all().into_iter().find(|it| it.name() == name);
+        let missing = || self.error((name, format!("no property `{name}` has a design {nth}")));
+        property.and_then(|property| property.design(nth, config)).ok_or_else(missing)
+    }
+
+    /// Whether its block is one that a property builds.
+    pub fn has_design(&self) -> bool {
+        self.design.is_some()
+    }
+
+    /// The GPU of [`Self::build`].
+    pub fn config(&self, gpu: Option<&Path>, changes: &[String]) -> Result<Config, InputError> {
         let own = match self.gpu.unwrap_or(Config::PRESETS[0]) {
             name if Config::PRESETS.iter().any(|it| it.eq_ignore_ascii_case(name)) => name.into(),
             file => Path::new(self.file).with_file_name(file),
         };
         let own_changes = self.changes.iter().map(|&change| change.to_owned());
         let all: Vec<_> = own_changes.chain(changes.iter().cloned()).collect();
-        let config = Config::load(gpu.unwrap_or(&own), &all).map_err(|error| {
+        Config::load(gpu.unwrap_or(&own), &all).map_err(|error| {
             let blamed = self.changes.iter().find(|&&change| error.file.contains(change));
             match blamed.or(self.gpu.as_ref().filter(|_| gpu.is_none() && all.is_empty())) {
                 Some(line) if error.line <= 1 => self.error((line, error.message)),
                 _ => error,
             }
-        })?;
-        Ok(entry.build(&config))
+        })
     }
 
     /// An error at `part`, which is a slice of the text.

@@ -91,7 +91,14 @@ impl Monitor {
             _ => return None,
         };
         let (instance, domain) = (path.to_owned(), self.domain_name);
-        self.was_reset.then_some(Finding { name, instance, domain, age: 0, file, line })
+        self.was_reset.then_some(Finding {
+            name,
+            instance,
+            domain,
+            age: 0,
+            file: file.into(),
+            line,
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
@@ -11,18 +12,25 @@
 #include "verilated_syms.h"
 
 namespace {
-VerilatedContext* with_threads(VerilatedContext* context) {
+// With a seed other than 0, the state starts at random.
+VerilatedContext* prepared(VerilatedContext* context, int seed) {
     context->threads(TESLA_THREADS);
+    context->randReset(seed ? 2 : 0);
+    if (seed) context->randSeed(seed);
+    Verilated::threadContextp(context);
     return context;
 }
 }  // namespace
 
 struct Model {
+    explicit Model(int seed) : top{prepared(&context, seed)} {}
     VerilatedContext context;
-    Vtop top{with_threads(&context)};
-    // The lines of the assertions that failed in the last evaluation.
-    std::string failures;
+    Vtop top;
+    // What the last evaluation printed.
+    std::string printed;
 };
+
+struct Abandoned {};
 
 static thread_local Model* evaluated;
 
@@ -32,7 +40,7 @@ int tesla_printf(const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
     if (evaluated && std::strcmp(format, "%s") == 0) {
-        evaluated->failures += va_arg(arguments, const char*);
+        evaluated->printed += va_arg(arguments, const char*);
     } else {
         std::vfprintf(stderr, format, arguments);
     }
@@ -40,9 +48,26 @@ int tesla_printf(const char* format, ...) {
     return 0;
 }
 
+// A user's Verilog may stop or fail. Verilator would then end the process, and these print instead.
+void vl_stop(const char* file, int line, const char*) {
+    if (evaluated) evaluated->printed += "\nSTOPPED " + std::to_string(line) + " " + file + "\n";
+}
+
+void vl_finish(const char* file, int line, const char* scope) { vl_stop(file, line, scope); }
+
+void vl_fatal(const char* file, int line, const char* scope, const char* message) {
+    if (!evaluated) {
+        std::fprintf(stderr, "%s\n", message);
+        std::abort();
+    }
+    evaluated->printed += std::string("\n%Error: ") + message;
+    vl_stop(file ? file : "", line, scope);
+    throw Abandoned{};
+}
+
 #define TESLA_EXPORT extern "C" __attribute__((visibility("default")))
 
-TESLA_EXPORT Model* tesla_new() { return new Model; }
+TESLA_EXPORT Model* tesla_new(int seed) { return new Model(seed); }
 
 TESLA_EXPORT void tesla_delete(Model* model) {
     // Verilator's destructors find their context through the thread.
@@ -51,13 +76,17 @@ TESLA_EXPORT void tesla_delete(Model* model) {
     delete model;
 }
 
-// Gives the lines of the assertions that failed. They last until the next call.
+// Gives what the design printed. It lasts until the next call.
 TESLA_EXPORT const char* tesla_eval(Model* model) {
-    model->failures.clear();
+    model->printed.clear();
     evaluated = model;
-    model->top.eval();
+    try {
+        Verilated::threadContextp(&model->context);
+        model->top.eval();
+    } catch (const Abandoned&) {
+    }
     evaluated = nullptr;
-    return model->failures.c_str();
+    return model->printed.c_str();
 }
 
 // The storage of a port (if `scope` is empty) or of a public variable, and its size in bytes.

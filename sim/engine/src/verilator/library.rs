@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "the model is C++, reached through the C interface of harness.cpp")]
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 
 use libloading::Library;
@@ -11,11 +11,14 @@ type Find = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *mut
 
 pub struct Model {
     model: *mut c_void,
+    new: unsafe extern "C" fn(c_int) -> *mut c_void,
     eval: unsafe extern "C" fn(*mut c_void) -> *const c_char,
     delete: unsafe extern "C" fn(*mut c_void),
     find: Find,
     /// The address and size of each variable found so far.
     variables: Vec<(*mut u8, usize)>,
+    /// Their scopes and names.
+    names: Vec<(String, String)>,
 }
 
 impl Model {
@@ -24,10 +27,25 @@ impl Model {
         // unloaded, since Verilator's runtime leaves thread-local destructors behind.
         unsafe {
             let library = std::mem::ManuallyDrop::new(Library::new(path)?);
-            let new: unsafe extern "C" fn() -> *mut c_void = *library.get(b"tesla_new")?;
+            let new: unsafe extern "C" fn(c_int) -> *mut c_void = *library.get(b"tesla_new")?;
             let (eval, delete) = (*library.get(b"tesla_eval")?, *library.get(b"tesla_delete")?);
             let find = *library.get(b"tesla_find")?;
-            Ok(Self { model: new(), eval, delete, find, variables: vec![] })
+            Ok(Self { model: new(0), new, eval, delete, find, variables: vec![], names: vec![] })
+        }
+    }
+
+    /// Starts again from a random state. The ports keep their values, and all variables their numbers.
+    pub fn scramble(&mut self, seed: u64) {
+        let Self { new, eval, delete, find, .. } = *self;
+        // SAFETY: the library is never unloaded, and any number is a seed.
+        let model = unsafe { new((seed % c_int::MAX as u64) as c_int + 1) };
+        let fresh = Self { model, new, eval, delete, find, variables: vec![], names: vec![] };
+        let mut old = std::mem::replace(self, fresh);
+        for (scope, name) in std::mem::take(&mut old.names) {
+            let variable = self.find(&scope, &name).expect("the same build has it again");
+            if scope.is_empty() {
+                self.bytes(variable).copy_from_slice(old.bytes(variable));
+            }
         }
     }
 
@@ -39,11 +57,13 @@ impl Model {
 
     /// Numbers a port, if `scope` is empty, or else a public variable.
     pub fn find(&mut self, scope: &str, name: &str) -> Option<usize> {
+        let spelt = (scope.to_owned(), name.to_owned());
         let (scope, name, mut size) = (CString::new(scope).ok()?, CString::new(name).ok()?, 0);
         // SAFETY: the model lives until `drop`, and the other arguments outlive the call.
         let address = unsafe { (self.find)(self.model, scope.as_ptr(), name.as_ptr(), &mut size) };
         (!address.is_null()).then(|| {
             self.variables.push((address, size));
+            self.names.push(spelt);
             self.variables.len() - 1
         })
     }

@@ -6,11 +6,13 @@
 mod cache;
 mod library;
 mod toolchain;
+mod user;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use tesla_export::netlist::{ModuleId, Netlist, NodeId, SignalKind};
-use tesla_export::verilog::{FAILURE, Options, Verilog, assertion_message};
+use tesla_export::verilog::{FAILURE, Options, UserVerilog, Verilog, assertion_message};
 use tesla_hdl::reflect::{Part, Shape, load_bits, store_bits};
 
 use super::names::push_step;
@@ -18,17 +20,21 @@ use super::{Backend, ClockPins, Domains, EngineError, Finding, Place};
 use cache::Cache;
 use library::Model;
 use toolchain::{Sources, Toolchain};
+pub use user::check_user_verilog;
 
 /// A design with at most this many signals keeps them all, so that a test may look up any at any time.
 const SMALL_DESIGN: usize = 2000;
 
 pub(super) struct Verilator {
     netlist: Netlist,
+    user: Option<Arc<UserVerilog>>,
     toolchain: Toolchain,
     cache: Cache,
     clock_pins: Vec<(String, Domains)>,
     watched: Vec<Watched>,
     running: Option<Running>,
+    /// That of a random state, which the model is yet to get.
+    seed: Option<u64>,
     /// What was written before there was a model.
     early_writes: Vec<(usize, Vec<u64>)>,
 }
@@ -50,7 +56,7 @@ struct Running {
     inputs_changed: bool,
     /// The clocks that the model last saw high. They are low again by its next evaluation.
     high: Domains,
-    /// What the assertions printed at the last edge.
+    /// What the design has printed since the findings were last taken.
     printed: String,
 }
 
@@ -68,14 +74,18 @@ impl Verilator {
         netlist: Netlist,
         pins: &ClockPins,
         threads: usize,
+        user: Option<Arc<UserVerilog>>,
     ) -> Result<Self, EngineError> {
+        user.iter().try_for_each(|user| check_user_verilog(user, &netlist))?;
         Ok(Self {
             netlist,
+            user,
             toolchain: Toolchain::find(threads)?,
             cache: Cache::open()?,
             clock_pins: pins.clocks.clone(),
             watched: vec![],
             running: None,
+            seed: None,
             early_writes: vec![],
         })
     }
@@ -102,8 +112,23 @@ impl Verilator {
 
     fn start(&mut self) -> Result<Running, EngineError> {
         let public = self.public_nodes();
-        let options = Options { probes: !public.is_empty(), ..Options::default() };
-        let verilog = Verilog::new(&self.netlist, &options);
+        let probes = !public.is_empty();
+        let (verilog, mut sources) = match &self.user {
+            Some(user) => {
+                let design = user.substitute(&self.netlist, probes);
+                let sources = user::sources(&design, design.verilog.top_name());
+                (design.verilog, sources)
+            }
+            None => {
+                let verilog =
+                    Verilog::new(&self.netlist, &Options { probes, ..Options::default() });
+                let modules = verilog.files().iter().filter(|file| file.name.ends_with(".v"));
+                let files = modules.map(|file| (file.name.clone(), file.text.clone())).collect();
+                let sources =
+                    Sources { top: verilog.top_name().into(), files, ..Sources::default() };
+                (verilog, sources)
+            }
+        };
         let spell = |id: ModuleId| Spelling {
             instances: verilog.instance_names(id).to_vec(),
             inputs: verilog.input_pins(id).to_vec(),
@@ -113,19 +138,22 @@ impl Verilator {
         let mut spellings: Vec<_> = module_ids(&self.netlist).into_iter().map(spell).collect();
         let mut configuration = String::from("`verilator_config\n");
         for (id, node) in public {
-            let (module, net) =
-                (verilog.module_name(id), verilog.net(id, node).unwrap_or_default());
-            configuration += &format!("public_flat_rd -module \"{module}\" -var \"{net}\"\n");
-            spellings[id.index()].public[node.index()] = Some(net.to_owned());
+            let module = verilog.module_name(id);
+            // Of the user's module, only the pins are sure to have our names.
+            let is_users = self.user.as_ref().is_some_and(|user| user.file_of(module).is_some());
+            let pin = self.netlist[id].outputs.iter().position(|&it| is_users && it == node);
+            let pin = pin.map(|pin| verilog.output_pins(id)[pin].as_str());
+            if let Some(net) = pin.or(verilog.net(id, node)) {
+                configuration += &format!("public_flat_rd -module \"{module}\" -var \"{net}\"\n");
+                spellings[id.index()].public[node.index()] = Some(net.to_owned());
+            }
         }
         let top = &spellings[self.netlist.top_id().index()];
-        let ports = top.inputs.iter().chain(&top.outputs).map(|pin| cpp_name(pin)).collect();
-        let modules = verilog.files().iter().filter(|file| file.name.ends_with(".v"));
-        let mut files = vec![("public.vlt".to_owned(), configuration)];
-        files.extend(modules.map(|file| (file.name.clone(), file.text.clone())));
-        let sources = Sources { top: verilog.top_name().to_owned(), files, ports };
+        sources.ports = top.inputs.iter().chain(&top.outputs).map(|pin| cpp_name(pin)).collect();
+        sources.files.insert(0, ("public.vlt".to_owned(), configuration));
 
-        let path = self.toolchain.library(&self.cache, &sources)?;
+        let path = self.toolchain.library(&self.cache, &sources);
+        let path = path.map_err(|error| user::blame(self.user.as_deref(), error))?;
         let model = Model::load(&path).map_err(|error| {
             EngineError::Verilator(format!("cannot load {}: {error}; delete it", path.display()))
         })?;
@@ -142,6 +170,10 @@ impl Verilator {
         for (name, domain) in &self.clock_pins {
             let level = running.locate(&self.netlist, name, true)?[0].0;
             running.clocks.push((level, *domain));
+        }
+        // Those that nobody watches must keep their zeros when the state is scrambled.
+        for pin in running.spellings[self.netlist.top_id().index()].inputs.clone() {
+            running.model.find("", &cpp_name(&pin));
         }
         for watched in &mut self.watched {
             watched.leaves = running.locate(&self.netlist, &watched.name, watched.is_port)?;
@@ -161,7 +193,8 @@ impl Running {
         is_port: bool,
     ) -> Result<Vec<(usize, usize)>, EngineError> {
         let hidden = || {
-            let remedy = "look it up, or start the trace, before the first read or edge";
+            let remedy = "look it up, or start the trace, before the first read or edge. Inside a \
+                          module of your own, it needs the name that the export gave it";
             EngineError::Verilator(format!("Verilator's build does not show `{name}`: {remedy}"))
         };
         let (way, signal) = netlist.find(name).ok_or_else(hidden)?;
@@ -214,13 +247,13 @@ impl Running {
         Some(Finding::of(assertion, &path, 0))
     }
 
-    /// Evaluates the model with the clocks of `high` high, and the others low. Gives what it printed.
-    fn eval(&mut self, high: Domains) -> String {
+    /// Evaluates the model with the clocks of `high` high, and the others low.
+    fn eval(&mut self, high: Domains) {
         for &(variable, domain) in &self.clocks {
             self.model.bytes(variable)[0] = domain.intersects(high).into();
         }
         (self.high, self.inputs_changed) = (high, false);
-        self.model.eval()
+        self.printed += &self.model.eval();
     }
 }
 
@@ -263,6 +296,10 @@ impl Backend for Verilator {
         if self.running.is_none() {
             self.running = Some(self.start()?);
         }
+        if let (Some(running), Some(seed)) = (&mut self.running, self.seed.take()) {
+            running.model.scramble(seed);
+            running.inputs_changed = true;
+        }
         Ok(())
     }
 
@@ -271,17 +308,30 @@ impl Backend for Verilator {
         if running.inputs_changed || running.high.intersects(domains) {
             running.eval(Domains::default());
         }
-        running.printed = running.eval(domains);
+        running.eval(domains);
     }
 
     fn take_findings(&mut self) -> Vec<Finding> {
         let Some(running) = &mut self.running else { return vec![] };
         let printed = std::mem::take(&mut running.printed);
-        let recognise = |line| {
+        let (mut findings, mut cause) = (vec![], None);
+        for line in printed.lines().filter(|line| !line.is_empty()) {
             let found = running.recognise(&self.netlist, line);
-            found.unwrap_or_else(|| panic!("only assertions print, but Verilator printed `{line}`"))
-        };
-        printed.lines().map(recognise).collect()
+            match found.or_else(|| user::finding(self.user.as_ref()?, line, cause)) {
+                Some(finding) => findings.push(finding),
+                None if line.contains("%Error") || line.contains("%Fatal") => cause = Some(line),
+                None => eprintln!("{line}"),
+            }
+        }
+        findings
+    }
+
+    fn scramble(&mut self, seed: u64) -> Result<(), EngineError> {
+        if self.user.is_none() {
+            return Err(EngineError::OnlyFast("scramble its state"));
+        }
+        self.seed = Some(seed);
+        Ok(())
     }
 }
 

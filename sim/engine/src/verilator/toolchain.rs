@@ -4,19 +4,25 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::{env, fs, io, thread};
 
 use super::cache::{Cache, unwritable};
 use crate::EngineError;
 
 const HARNESS: &str = include_str!("harness.cpp");
-const VERILATOR_FLAGS: &str = "--cc --prefix Vtop -O3 --x-assign fast --x-initial fast --no-timing \
+const VERILATOR_FLAGS: &str = "--cc --prefix Vtop -O3 --x-assign fast --no-timing \
     -Wno-fatal -Wno-lint -Wno-style --Mdir obj --output-split 20000 --output-split-cfuncs 2000";
+/// The flags for our Verilog alone, and those for the user's: its state can be scrambled, and its
+/// `assert`s count.
+const MORE_FLAGS: [&str; 2] = ["--x-initial fast", "--x-initial unique --assert -Iyours"];
+/// Where the user's files lie in a build.
+pub const USER_FOLDER: &str = "yours/";
 const CXX_FLAGS: &str = "-std=gnu++17 -fPIC -fvisibility=hidden -faligned-new -w -pthread";
 /// For the code that runs at every edge. The rest is not optimised.
 const HOT: &str = "-O2";
 const RUNTIME: &str = "int tesla_printf(const char*, ...);\n#define VL_PRINTF tesla_printf\n\
+    #define VL_USER_STOP\n#define VL_USER_FINISH\n#define VL_USER_FATAL\n\
     #include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
 /// Generated files are compiled in batches, to parse the headers less often. A batch is about as
 /// large as the headers, or this if that is more.
@@ -26,15 +32,18 @@ const BATCH_BYTES: u64 = 4 << 20;
 const TINY_BYTES: u64 = 256 << 10;
 
 /// A design as Verilator gets it.
-#[derive(Hash)]
+#[derive(Default, Hash)]
 pub struct Sources {
     pub top: String,
     /// The name and text of each file, the configuration first.
     pub files: Vec<(String, String)>,
+    /// The same for those that are only included.
+    pub headers: Vec<(String, String)>,
+    pub has_user_verilog: bool,
     pub ports: Vec<String>,
 }
 
-#[derive(Hash)]
+#[derive(Clone, Hash)]
 pub struct Toolchain {
     compiler: OsString,
     flags: Vec<OsString>,
@@ -44,7 +53,13 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
+    /// The tools are looked for once, since that takes longer than many cases do.
     pub fn find(threads: usize) -> Result<Self, EngineError> {
+        static FOUND: LazyLock<Result<Toolchain, EngineError>> = LazyLock::new(Toolchain::search);
+        FOUND.clone().map(|found| Self { threads, ..found })
+    }
+
+    fn search() -> Result<Self, EngineError> {
         let version = run(Command::new("verilator").arg("--version"))?;
         let major = version.split([' ', '.']).nth(1).and_then(|major| major.parse::<u32>().ok());
         if major.is_none_or(|major| major < 5) {
@@ -66,37 +81,52 @@ impl Toolchain {
         let mut macros: Vec<String> =
             native.or_else(|_| macros(&[]))?.lines().map(String::from).collect();
         macros.sort();
-        Ok(Self { compiler, flags, threads, identity: [version, macros.concat()] })
+        Ok(Self { compiler, flags, threads: 1, identity: [version, macros.concat()] })
     }
 
     /// The shared library of a design, from the cache if it was built before.
     pub fn library(&self, cache: &Cache, sources: &Sources) -> Result<PathBuf, EngineError> {
-        cache.get(&(self, sources, HARNESS, RUNTIME, VERILATOR_FLAGS, HOT), "so", |folder| {
-            eprintln!("Building {} with Verilator. Later runs will reuse the build.", sources.top);
-            let runtime = cache.get(&(self, RUNTIME), "o", |folder| {
-                write(folder, "runtime.cpp", RUNTIME)?;
-                self.compile(folder, "runtime.cpp", HOT).map(|()| "runtime.o")
-            })?;
-            verilate(folder, sources, self.threads)?;
-            let batches = batches(folder)?;
-            let queue = Mutex::new(batches.iter());
-            let next = || queue.lock().ok()?.next();
-            let work = || {
-                std::iter::from_fn(next)
-                    .try_for_each(|(file, level)| self.compile(folder, file, level))
-            };
-            thread::scope(|scope| {
-                let cores = thread::available_parallelism().map_or(1, usize::from).min(8);
-                let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-                workers
-                    .into_iter()
-                    .try_for_each(|worker| worker.join().expect("workers do not panic"))
-            })?;
-            let objects = batches.iter().map(|(file, _)| Path::new(file).with_extension("o"));
-            let mut link = Command::new(&self.compiler);
-            link.current_dir(folder).args(["-shared", "-pthread", "-o", "model.so"]);
-            run(link.args(objects).arg(runtime)).map(|_| "model.so")
-        })
+        cache.get(
+            &(self, sources, HARNESS, RUNTIME, VERILATOR_FLAGS, MORE_FLAGS, HOT),
+            "so",
+            |folder| {
+                eprintln!(
+                    "Building {} with Verilator. Later runs will reuse the build.",
+                    sources.top
+                );
+                let runtime = cache.get(&(self, RUNTIME), "o", |folder| {
+                    write(folder, "runtime.cpp", RUNTIME)?;
+                    self.compile(folder, "runtime.cpp", HOT).map(|()| "runtime.o")
+                })?;
+                verilate(folder, sources, self.threads)?;
+                let batches = batches(folder)?;
+                let queue = Mutex::new(batches.iter());
+                let next = || queue.lock().ok()?.next();
+                let work = || {
+                    std::iter::from_fn(next)
+                        .try_for_each(|(file, level)| self.compile(folder, file, level))
+                };
+                thread::scope(|scope| {
+                    let cores = thread::available_parallelism().map_or(1, usize::from).min(8);
+                    let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+                    workers
+                        .into_iter()
+                        .try_for_each(|worker| worker.join().expect("workers do not panic"))
+                })?;
+                let objects = batches.iter().map(|(file, _)| Path::new(file).with_extension("o"));
+                let mut link = Command::new(&self.compiler);
+                link.current_dir(folder).args(["-shared", "-pthread", "-o", "model.so"]);
+                run(link.args(objects).arg(runtime)).map(|_| "model.so")
+            },
+        )
+    }
+
+    /// The C++ header that declares the ports of a design's top.
+    pub fn header(&self, cache: &Cache, sources: &Sources) -> Result<String, EngineError> {
+        let path = cache.get(&(self, sources, VERILATOR_FLAGS, MORE_FLAGS), "h", |folder| {
+            verilate(folder, sources, 1).map(|()| "obj/Vtop.h")
+        })?;
+        fs::read_to_string(&path).map_err(|error| unwritable(&path, &error))
     }
 
     fn compile(&self, folder: &Path, file: &str, level: &str) -> Result<(), EngineError> {
@@ -107,12 +137,18 @@ impl Toolchain {
 }
 
 fn verilate(folder: &Path, sources: &Sources, threads: usize) -> Result<(), EngineError> {
-    sources.files.iter().try_for_each(|(name, text)| write(folder, name, text))?;
+    fs::create_dir(folder.join(USER_FOLDER)).map_err(|error| unwritable(folder, &error))?;
+    sources
+        .files
+        .iter()
+        .chain(&sources.headers)
+        .try_for_each(|(name, text)| write(folder, name, text))?;
     let ports: Vec<_> = sources.ports.iter().map(|port| format!("TESLA_PORT({port})\n")).collect();
     write(folder, "ports.inc", &ports.concat())?;
     write(folder, "harness.cpp", &format!("#define TESLA_THREADS {threads}\n{HARNESS}"))?;
     let mut command = Command::new("verilator");
     command.current_dir(folder).args(VERILATOR_FLAGS.split(' '));
+    command.args(MORE_FLAGS[usize::from(sources.has_user_verilog)].split(' '));
     command.args(["--threads", &threads.to_string()]);
     command.args(["--top-module", &sources.top]).args(sources.files.iter().map(|file| &file.0));
     run(&mut command).map(drop)
@@ -170,7 +206,8 @@ fn run(command: &mut Command) -> Result<String, EngineError> {
     })?;
     if !output.status.success() {
         let errors = String::from_utf8_lossy(&output.stderr);
-        let start: Vec<_> = errors.lines().take(20).collect();
+        let first_error = errors.lines().position(|line| line.starts_with("%Error")).unwrap_or(0);
+        let start: Vec<_> = errors.lines().skip(first_error).take(20).collect();
         let (status, start) = (output.status, start.join("\n"));
         return Err(EngineError::Verilator(format!("`{program}` failed ({status}):\n{start}")));
     }

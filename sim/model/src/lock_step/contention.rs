@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Mismatch;
+use tesla_isa::Atomic;
+
+use super::Sharing;
 use crate::access::Words;
 use crate::atomic::Change;
 use crate::memory::Memory;
@@ -18,26 +20,28 @@ struct History {
     first: u64,
     sms: BTreeSet<u32>,
     issued: usize,
+    /// The one operation of them all, if any order of those leaves the same value.
+    commutes: Option<Atomic>,
     edges: Vec<(u64, u64)>,
 }
 
 impl Contention {
     /// Notes an atomic that the model is about to make on `memory`.
-    pub fn issue(&mut self, sm: u32, address: u32, words: u32, memory: &Memory) {
+    pub fn issue(&mut self, sm: u32, address: u32, words: u32, operation: Atomic, memory: &Memory) {
+        use Atomic::{CompareAndSwap, Decrement, Exchange, FloatAdd, Increment};
+        let is_ordered =
+            matches!(operation, CompareAndSwap | Decrement | Exchange | FloatAdd | Increment);
         let history = self.0.entry(address).or_insert_with(|| History {
             words,
             first: memory.get_wide(address, words),
             sms: BTreeSet::new(),
             issued: 0,
+            commutes: (!is_ordered).then_some(operation),
             edges: vec![],
         });
         history.sms.insert(sm);
         history.issued += 1;
-    }
-
-    /// Whether the model cannot know what an atomic finds here.
-    pub fn is_contended(&self, address: u32) -> bool {
-        self.0.get(&address).is_some_and(|history| history.sms.len() > 1)
+        history.commutes = history.commutes.filter(|&it| it == operation);
     }
 
     /// Notes what an atomic found in the hardware.
@@ -46,14 +50,22 @@ impl Contention {
     }
 
     /// Checks each contended address against what `hardware` ends with, and copies that to `model`.
-    pub fn settle(&self, hardware: &Memory, model: &mut Memory) -> Result<(), Mismatch> {
-        for (&address, history) in self.0.iter().filter(|(_, history)| history.sms.len() > 1) {
+    ///
+    /// An atomic that returns nothing does not tell its turn. If the order does not matter, the
+    /// model's own result then stands, and else the hardware's.
+    pub fn settle(
+        &self,
+        sharing: &Sharing,
+        hardware: &Memory,
+        model: &mut Memory,
+    ) -> Result<(), String> {
+        let contended = self.0.iter().filter(|it| it.1.sms.len() > 1 && !sharing.has_race(*it.0));
+        for (&address, history) in contended {
             let last = hardware.get_wide(address, history.words);
-            if history.edges.len() != history.issued {
-                return Err(format!(
-                    "an atomic on {address:#x} returns nothing to tell its turn by"
-                ));
-            } else if !is_one_path(&history.edges, history.first, last) {
+            let is_told = history.edges.len() == history.issued;
+            if !is_told && history.commutes.is_some() {
+                continue;
+            } else if is_told && !is_one_path(&history.edges, history.first, last) {
                 return Err(format!(
                     "no order of the atomics on {address:#x} leads from {:#x} to {last:#x}; each \
                      found and left: {:x?}",

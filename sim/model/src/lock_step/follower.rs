@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use tesla_isa::{Instruction, Op, Predicate, Register, Slot, Space, Special, Unit, WARP_SIZE};
 
-use super::{Chip, Event, Mismatch};
-use crate::access;
+use super::{Chip, Event, Leftovers, Mismatch};
+use crate::access::Targets;
 use crate::atomic::Change;
 use crate::barriers::Barriers;
 use crate::lanes::{self, Lanes};
@@ -32,6 +32,8 @@ pub struct Follower {
 
 struct Block {
     shared: Vec<u32>,
+    /// For each word of that, the bytes that the block has written.
+    written: Vec<u8>,
     barriers: Barriers,
 }
 
@@ -58,6 +60,10 @@ struct InFlight {
     predicate: Option<(u32, u32)>,
     /// Of a global atomic: each lane's address and change.
     atomics: BTreeMap<usize, (u32, Change)>,
+    /// Of a load or an atomic: the lanes that read global memory, and each lane's address.
+    global: (u32, Lanes),
+    /// The lanes that read shared memory which the block has not written.
+    unwritten: u32,
 }
 
 impl InFlight {
@@ -68,7 +74,7 @@ impl InFlight {
 
     /// Whether its warp may already use a result that the model has to take from the hardware.
     fn is_awaited(&self) -> bool {
-        let has_found = self.retired.is_some() && !self.atomics.is_empty();
+        let has_found = self.retired.is_some() && self.global.0 | self.unwritten != 0;
         (self.it.special == Special::Clock || has_found) && self.owes()
     }
 
@@ -79,8 +85,55 @@ impl InFlight {
     }
 
     fn fail<T>(&self, what: impl std::fmt::Display) -> Result<T, Mismatch> {
-        let Self { it, pc, issued, .. } = self;
-        Err(format!("{}, `{it}` at {pc}, issued in cycle {issued}: {what}", name(self.place)))
+        let what = format!("{what}\n  in {}, issued in cycle {}", name(self.place), self.issued);
+        Err(Mismatch { what, pc: Some(self.pc) })
+    }
+
+    /// Notes where an access that is about to be made goes.
+    fn note_access(&mut self, targets: &Targets, warp: &Warp, written: &mut [u8], chip: &mut Chip) {
+        let Self { it, place: Place { sm, .. }, .. } = *self;
+        let bytes = it.modifiers.width.bytes();
+        for (space, mask) in targets.spaces() {
+            if space == Space::Global && it.op != Op::St {
+                self.global = (mask, targets.addresses);
+            }
+            for lane in lanes::of(mask) {
+                let address = targets.addresses[lane];
+                if (space, it.op) == (Space::Global, Op::Atom) {
+                    chip.contention.issue(
+                        sm,
+                        address,
+                        it.words(Slot::D),
+                        it.modifiers.atomic,
+                        &chip.memory,
+                    );
+                    self.atomics.insert(lane, (address, Change::of(&it, &warp.registers, lane)));
+                }
+                let within = ((1 << bytes.min(4)) - 1) << (address % 4);
+                for at in (address..=address + (bytes - 1)).step_by(4) {
+                    match (space, it.op) {
+                        (Space::Global, Op::St | Op::Atom) => {
+                            chip.sharing.write(sm, at, it.op == Op::St)
+                        }
+                        (Space::Shared, Op::St) => written[at as usize / 4] |= within,
+                        (Space::Shared, _) if within & !written[at as usize / 4] != 0 => {
+                            self.unwritten |= 1 << lane
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether the model cannot know a lane's word of the result.
+    fn is_unknown(&self, word: usize, lane: usize, chip: &Chip) -> bool {
+        let (mask, addresses) = &self.global;
+        let address = || addresses[lane] + 4 * word as u32;
+        self.it.special == Special::Clock
+            || lanes::holds(self.unwritten, lane)
+            || lanes::holds(*mask, lane)
+                && chip.sharing.is_written_elsewhere(self.place.sm, address())
     }
 }
 
@@ -132,9 +185,9 @@ impl Follower {
                 self.next_block = block;
                 Ok(())
             }
-            Event::Start { slot, rank, block_slot, registers } => {
+            Event::Start { slot, rank, block_slot, registers, leftovers } => {
                 let place = Place { sm: self.sm, slot, block: self.next_block, rank };
-                self.start(place, block_slot, registers, chip)
+                self.start(place, block_slot, registers, &leftovers, chip)
             }
             Event::Issue { slot, pc, mask, tag } => self.issue(slot, pc, mask, tag, chip),
             Event::Write { register, words } => self.write(register, words, chip),
@@ -147,7 +200,8 @@ impl Follower {
                     return Err(format!(
                         "SM {} retires the tag {tag:#x}, which is not in flight",
                         self.sm
-                    ));
+                    )
+                    .into());
                 };
                 it.retired = Some(chip.cycle);
                 Ok(())
@@ -176,22 +230,29 @@ impl Follower {
         place: Place,
         block_slot: u32,
         registers: u32,
+        leftovers: &Leftovers,
         chip: &mut Chip,
     ) -> Result<(), Mismatch> {
         let Place { slot, rank, .. } = place;
         let warps = chip.program.threads_per_block().div_ceil(WARP_SIZE as u32);
         let in_grid = place.block.iter().zip(chip.grid).all(|(&index, size)| index < size);
         if !in_grid || rank >= warps {
-            return Err(format!("{} is not in the launch", name(place)));
+            return Err(format!("{} is not in the launch", name(place)).into());
         } else if rank == 0 {
             if !chip.blocks.insert(place.block) {
-                return Err(format!("{} starts a second time", name(place)));
+                return Err(format!("{} starts a second time", name(place)).into());
             }
             let shared = vec![0; chip.program.launch.shared_bytes.div_ceil(4) as usize];
-            let barriers = Barriers::new(warps as usize);
-            self.blocks.insert(block_slot, Block { shared, barriers });
+            let (written, barriers) = (vec![0; shared.len()], Barriers::new(warps as usize));
+            self.blocks.insert(block_slot, Block { shared, written, barriers });
         }
-        let warp = Warp::new(&chip.program, place);
+        let mut warp = Warp::new(&chip.program, place);
+        for (number, words) in (0..).zip(&leftovers.registers) {
+            warp.registers.write(Register(number), words, u32::MAX);
+        }
+        for (number, &threads) in (0..).zip(&leftovers.predicates) {
+            warp.registers.set(Predicate(number), threads, u32::MAX);
+        }
         let before = self.warps.insert(slot, Resident { warp, block_slot, registers });
         before.as_ref().map_or(Ok(()), Resident::check_finished)
     }
@@ -209,10 +270,18 @@ impl Follower {
         let live = self.warps.get_mut(&slot).filter(|it| !it.warp.is_finished());
         let Resident { warp, block_slot, registers } = live.ok_or_else(empty)?;
         let block = self.blocks.get_mut(&*block_slot).ok_or_else(empty)?;
+        let wanted = warp.control.path.pc;
         if !warp.is_ready() {
-            return Err(format!("{} leaves a barrier early", name(warp.place)));
-        } else if warp.control.path.pc != pc {
-            return Err(format!("{} goes to {pc}, not {}", name(warp.place), warp.control.path.pc));
+            return Err(Mismatch {
+                what: format!("{} leaves a barrier early", name(warp.place)),
+                pc: Some(pc),
+            });
+        } else if wanted != pc {
+            let what = format!(
+                "{} goes to pc {pc} on the chip, and to {wanted} on the model",
+                name(warp.place)
+            );
+            return Err(Mismatch { what, pc: Some(wanted) });
         }
         let it = chip.program.code.get(pc as usize).copied().flatten();
         let mut flight = InFlight {
@@ -226,17 +295,19 @@ impl Follower {
             words: vec![],
             predicate: None,
             atomics: BTreeMap::new(),
+            global: Default::default(),
+            unwritten: 0,
         };
         let it = flight.it;
         let mask = warp.control.path.active & warp.registers.test(it.guard);
-        if it.op == Op::Atom && it.modifiers.space == Space::Global {
-            let addresses = access::addresses(&it, &warp.registers);
-            let is_global =
-                |&lane: &usize| !it.modifiers.generic || addresses[lane] < Space::Constant.window();
-            for lane in lanes::of(mask).filter(is_global) {
-                let address = addresses[lane] & !(it.modifiers.width.bytes() - 1);
-                chip.contention.issue(self.sm, address, it.words(Slot::D), &chip.memory);
-                flight.atomics.insert(lane, (address, Change::of(&it, &warp.registers, lane)));
+        if matches!(it.op, Op::Ld | Op::St | Op::Atom) {
+            let Chip { program, memory, counters, .. } = chip;
+            let around = Surroundings { program, memory, shared: &mut [], counters, clock: 0 };
+            // The step finds any fault again.
+            if let Ok(targets) =
+                Targets::of(&it, &warp.registers, mask, it.modifiers.width.bytes(), &around)
+            {
+                flight.note_access(&targets, warp, &mut block.written, chip);
             }
         }
 
@@ -249,7 +320,9 @@ impl Follower {
             return Ok(());
         }
         if threads != mask {
-            return flight.fail(format!("threads {threads:#010x} take part, not {mask:#010x}"));
+            return flight.fail(format!(
+                "the threads are {threads:#010x} on the chip, and {mask:#010x} on the model"
+            ));
         }
         for (_, first, words) in it.spans().filter(|&(slot, ..)| slot == Slot::D) {
             let result = |word| (mask, *warp.registers.read(Register(first.0 + word as u8)));
@@ -287,15 +360,14 @@ impl Follower {
                     "in cycle {}, SM {} writes {got:#010x} to lane {lane} of register {register} of \
                      its file, which no instruction in flight should",
                     chip.cycle, self.sm
-                ));
+                ).into());
             };
             let (name, wanted) = (Register(flight.it.d.0 + word as u8), flight.words[word].1[lane]);
             let atomic = flight.atomics.get(&lane).copied();
-            let adopted = flight.it.special == Special::Clock
-                || atomic.is_some_and(|(address, _)| chip.contention.is_contended(address));
+            let adopted = got != wanted && flight.is_unknown(word, lane, chip);
             if got != wanted && !adopted {
                 return flight
-                    .fail(format!("lane {lane} gets {name} = {got:#010x}, not {wanted:#010x}"));
+                    .fail(format!("lane {lane}'s {name} is {got:#010x} on the chip, and {wanted:#010x} on the model"));
             }
             flight.words[word].0 &= !(1 << lane);
             flight.words[word].1[lane] = got;
@@ -324,13 +396,16 @@ impl Follower {
             return Err(format!(
                 "SM {} writes {predicate} of slot {slot} for no instruction",
                 self.sm
-            ));
+            )
+            .into());
         };
         let (lanes, values) = flight.predicate.take().unwrap_or_default();
         let (got, wanted) = ((mask, written & lanes), (lanes, values & lanes));
         if got != wanted {
+            let [got, wanted] = [got, wanted]
+                .map(|(lanes, values)| format!("{values:#010x} in the threads {lanes:#010x}"));
             return flight
-                .fail(format!("{predicate}'s threads and values are {got:#x?}, not {wanted:#x?}"));
+                .fail(format!("{predicate} is {got} on the chip, and {wanted} on the model"));
         }
         Ok(())
     }
@@ -339,7 +414,8 @@ impl Follower {
 impl Resident {
     fn check_finished(&self) -> Result<(), Mismatch> {
         let WarpState { place, pc, .. } = self.warp.state();
-        let failure = || format!("{} ends at {pc}, with threads left", name(place));
+        let failure =
+            || Mismatch { what: format!("{} ends with threads left", name(place)), pc: Some(pc) };
         self.warp.is_finished().then_some(()).ok_or_else(failure)
     }
 }

@@ -5,14 +5,15 @@
 //! must be one of them, and all must be there when the instruction retires.
 //!
 //! An SM performs its accesses in the order of their issue, so the model sees even a race within an
-//! SM as the hardware does. It takes only two things from the hardware: what `clock` reads, and the
-//! order of atomics from different SMs.
+//! SM as the hardware does. It takes from the hardware only what it cannot know: what `clock` reads,
+//! the order of different SMs' accesses to one word, and what a kernel reads but never wrote.
 
 mod contention;
 mod follower;
+mod sharing;
 
-use tesla_isa::Config;
 use tesla_isa::host::{Counter, LaunchValues};
+use tesla_isa::{Config, WARP_SIZE};
 
 use super::program::Program;
 use super::{COUNTED, Counters};
@@ -20,9 +21,31 @@ use crate::graphics::{Halt, Renderer};
 use crate::memory::Memory;
 use contention::Contention;
 use follower::Follower;
+use sharing::Sharing;
 
-/// What differs, in words.
-type Mismatch = String;
+/// Where the hardware and the model part.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// What differs, in words.
+    pub what: String,
+    /// The instruction at which it does, if there is one.
+    pub pc: Option<u32>,
+}
+
+impl From<String> for Mismatch {
+    fn from(what: String) -> Self {
+        Self { what, pc: None }
+    }
+}
+
+/// What earlier warps have left in a warp's registers and predicates.
+#[derive(Default)]
+pub struct Leftovers {
+    /// From `r0` up.
+    pub registers: Vec<[u32; WARP_SIZE]>,
+    /// The threads in which each predicate is true.
+    pub predicates: Vec<u32>,
+}
 
 /// The model's time for a draw is only roughly a lower bound on the hardware's, but is never so many
 /// times as long.
@@ -34,7 +57,7 @@ pub enum Event {
     /// The block with this x, y and z gets the slot of the warp that starts next.
     Block([u32; 3]),
     /// The warp of this `rank` in its block starts, with its `r0` at `registers` in the register file.
-    Start { slot: u32, rank: u32, block_slot: u32, registers: u32 },
+    Start { slot: u32, rank: u32, block_slot: u32, registers: u32, leftovers: Leftovers },
     /// An instruction issues for the threads in `mask`.
     Issue { slot: u32, pc: u32, mask: u32, tag: u32 },
     /// A register of the file gets a word in each of some lanes.
@@ -57,6 +80,7 @@ struct Chip {
     memory: Memory,
     counters: Counters,
     contention: Contention,
+    sharing: Sharing,
     /// Shader cycles since the launch began.
     cycle: u64,
     /// The blocks in x, y and z,
@@ -75,6 +99,7 @@ impl LockStep {
             memory: memory.clone(),
             counters: Counters([0; _]),
             contention: Contention::default(),
+            sharing: Sharing::default(),
             cycle: 0,
             grid: [launch.grid_x, launch.grid_y, launch.grid_z],
             blocks: Default::default(),
@@ -105,15 +130,16 @@ impl LockStep {
         sms.iter().try_for_each(Follower::check_finished)?;
         let [x, y, z] = chip.grid;
         if chip.blocks.len() as u64 != u64::from(x) * u64::from(y) * u64::from(z) {
-            return Err(format!("{} of {x} x {y} x {z} blocks ran", chip.blocks.len()));
+            return Err(format!("{} of {x} x {y} x {z} blocks ran", chip.blocks.len()).into());
         }
-        chip.contention.settle(memory, &mut chip.memory)?;
+        chip.sharing.settle(memory, &mut chip.memory);
+        chip.contention.settle(&chip.sharing, memory, &mut chip.memory)?;
         compare(memory, &chip.memory, u32::MAX)?;
         COUNTED.iter().try_for_each(|&counter| {
             let (got, wanted) = (counted(counter).unwrap_or(0), chip.counters.0[counter as usize]);
             (got == wanted)
                 .then_some(())
-                .ok_or(format!("`{}` is {got}, not {wanted}", counter.name()))
+                .ok_or_else(|| format!("`{}` is {got}, not {wanted}", counter.name()).into())
         })
     }
 
@@ -128,11 +154,12 @@ impl LockStep {
     ) -> Result<(), Mismatch> {
         let mut go_on = |clocks: u64| clocks / PATIENCE <= edges;
         let ended = Renderer::new(config, launch, &mut wanted, &mut go_on).run();
-        match ended {
-            Ok(()) => compare(got, &wanted, wanted.mapped().end),
-            Err(Halt::Stopped) => Err("on the model, the command buffer never ends".into()),
-            Err(_) => Err("on the model, the command buffer has a fault".into()),
-        }
+        let what = match ended {
+            Ok(()) => return compare(got, &wanted, wanted.mapped().end),
+            Err(Halt::Stopped) => "never ends",
+            Err(_) => "has a fault",
+        };
+        Err(format!("on the model, the command buffer {what}").into())
     }
 }
 
@@ -142,5 +169,8 @@ fn compare(got: &Memory, wanted: &Memory, end: u32) -> Result<(), Mismatch> {
         return Ok(());
     };
     let [got, wanted] = [got, wanted].map(|it| it.load_word(address));
-    Err(format!("the word at {address:#x} ends as {got:#010x}, not {wanted:#010x}"))
+    Err(format!(
+        "the word at {address:#x} ends as {got:#010x} on the chip, and {wanted:#010x} on the model"
+    )
+    .into())
 }

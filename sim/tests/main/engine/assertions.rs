@@ -158,7 +158,7 @@ fn failure(rows: &[Row]) -> Option<Violation> {
 fn expect(rows: &[Row], name: &str, instance: &str, domain: &str, cycle: u64) -> Violation {
     let found = failure(rows).expect("an assertion fails");
     assert_eq!((&*found.name, &*found.instance), (name, instance));
-    assert_eq!((found.domain, found.cycle), (domain, cycle));
+    assert_eq!((&*found.domain, found.cycle), (domain, cycle));
     found
 }
 

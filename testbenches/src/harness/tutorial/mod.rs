@@ -23,7 +23,7 @@ fn the_tutorial_is_true() {
     assert_eq!(blocks.take(3).collect::<Vec<_>>().join("\n"), source);
 
     let (function, test) = ("adds_up", total::adds_up);
-    let property = Property { block: "total", function, doc: "", full: false, test };
+    let property = Property { block: "total", function, doc: "", full: false, ours: false, test };
     let folder = tempfile::tempdir().unwrap();
     let failures = Some(folder.path().to_owned());
     let failure = property.run(&Runner { failures, ..Runner::default() }).unwrap_err().0;
@@ -37,7 +37,7 @@ fn the_tutorial_is_true() {
     let text = file(".txt");
     let table = Stimulus::parse("table", &text).unwrap();
     for kind in [EngineKind::Fast, EngineKind::RustHdl] {
-        let mut engine = Engine::new(kind, property.design(0).unwrap()).unwrap();
+        let mut engine = Engine::new(kind, property.design(0, None).unwrap()).unwrap();
         let played = table.bind(&engine).unwrap().play(&mut engine, None).unwrap();
         assert_eq!(played.wrong, 1);
         assert!(played.mismatches[0].message.contains("`pop.data` is 2, not 1"));

@@ -202,8 +202,8 @@ fn crossings_are_queues(runner: &Runner) -> Outcome {
 
 crate::properties! {
     "cells" {
-        fifos_are_queues: "Each FIFO of `mini` is a queue of its depth, and knows its level.",
+        #[ours] fifos_are_queues: "Each FIFO of `mini` is a queue of its depth, and knows its level.",
         merges_take_turns: "Each merge of `mini` takes from its streams in turn.",
-        crossings_are_queues: "Each crossing FIFO of `mini` is a queue, in any order of edges.",
+        #[ours] crossings_are_queues: "Each crossing FIFO of `mini` is a queue, in any order of edges.",
     }
 }

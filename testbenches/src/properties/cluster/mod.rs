@@ -239,12 +239,12 @@ crate::properties! {
         sends_quads_in_order:
             "Warps and depth tests end in any order, and quads reach the ROPs in order.",
         waits_just_so_long_for_more: "A part-filled batch starts after 16 clocks without work.",
-        fills_its_queues: "While the ROPs are silent, as much is sent as there is room for.",
+        #[ours] fills_its_queues: "While the ROPs are silent, as much is sent as there is room for.",
     }
     "graphics-cluster" {
         shares_the_sms: "Vertices and pixels share any number of slots, and every draw ends.",
         wakes_in_any_state: "The same from any power-up contents.",
         #[full] shares_four_sms: "The same for larger draws, on four SMs.",
-        keeps_its_pace: "Batches are full, and go at the rate of the SMs' ports.",
+        #[ours] keeps_its_pace: "Batches are full, and go at the rate of the SMs' ports.",
     }
 }

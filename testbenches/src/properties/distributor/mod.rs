@@ -291,7 +291,7 @@ crate::properties! {
     "distributor" {
         deals_each_block_once: "Each block goes out exactly once, and no SM is over budget.",
         refuses_what_is_out_of_range: "A launch register out of its range is refused.",
-        deals_the_largest_grids: "The largest grids go out whole, a block a clock.",
+        #[ours] deals_the_largest_grids: "The largest grids go out whole, a block a clock.",
         shares_the_sms: "Launches that start together get the SMs in turn, and none idles.",
         deals_nothing_once_halted: "After a fault no more blocks go out.",
     }

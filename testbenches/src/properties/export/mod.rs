@@ -11,8 +11,10 @@ use tesla_hw::catalog::{BLOCKS, Entry};
 use tesla_hw::reflect::{Part, Shape};
 use tesla_isa::Config;
 use tesla_sim::engine::{Domains, Engine, EngineError, EngineKind, SignalInfo};
+use tesla_sim::vectors;
 use tesla_specimens::{CELLS, dialect};
 
+use crate::block::Block;
 use crate::harness::{Failure, Outcome, Runner};
 use crate::random::Random;
 use crate::stimulus::{Pin, Role, Words, show_words};
@@ -90,15 +92,18 @@ fn agree(runner: &Runner, designs: &[Design], rack: Option<&Rack>) -> Outcome {
             start()?.at_random(&mut Random::new(seed), EDGES + fewer)
         })?;
         let Some(entry) = design.entry.filter(|_| runner.share.first == 0) else { continue };
-        for run in takeaway::record(entry, &chip())? {
-            let mut race = start().map_err(Failure::of)?;
-            let domains = &run.recording.domains;
-            runner.count("edges", run.recording.edges());
-            let replayed = run.recording.replay(|pins, rising| {
-                let rising = domains.iter().zip(rising).filter(|it| *it.1).map(|it| it.0.as_str());
-                race.edge(pins, &rising.collect::<Vec<_>>())
-            });
-            replayed.map_err(Failure::of)?;
+        for run in takeaway::record(&Block::of(entry, &chip()), &takeaway::Effort::LEAST)? {
+            let (mut race, vectors) = (start().map_err(Failure::of)?, run.vectors);
+            let pins = &vectors.layout().pins;
+            runner.count("edges", vectors.edges());
+            for edge in 0..vectors.edges() {
+                let values: Vec<_> = pins.iter().map(|pin| vectors.value(edge, pin)).collect();
+                let rising = pins.iter().zip(&values).filter_map(|(pin, value)| match &pin.role {
+                    vectors::Role::Clock(domain) if value[0] == 1 => Some(domain.as_str()),
+                    _ => None,
+                });
+                race.edge(&values, &rising.collect::<Vec<_>>()).map_err(Failure::of)?;
+            }
         }
     }
     Ok(())
@@ -138,8 +143,8 @@ impl Race {
         (0..edges).try_for_each(|edge| {
             let resetting = edge < RESET_EDGES || random.one_in(100);
             let value = |pin: &Pin| match resets.iter().find(|reset| reset.0 == pin.name) {
-                Some(&(_, level)) => Some(vec![u64::from(resetting == level)]),
-                None => Some(any_value(random, &pin.shape)),
+                Some(&(_, level)) => vec![u64::from(resetting == level)],
+                None => any_value(random, &pin.shape),
             };
             let values: Vec<_> = pins.iter().map(value).collect();
             let rising = domains.iter().filter(|_| edge < RESET_EDGES || !random.one_in(4));
@@ -148,10 +153,10 @@ impl Race {
     }
 
     /// Sets the inputs among `values`, compares every output, and clocks the named domains.
-    fn edge(&mut self, values: &[Option<Words>], rising: &[&str]) -> TestCaseResult {
+    fn edge(&mut self, values: &[Words], rising: &[&str]) -> TestCaseResult {
         for (engine, pins) in &mut self.engines {
             for (pin, value) in pins.iter().zip(values).filter(|it| it.0.role == Role::Input) {
-                engine.write(pin.signal, value.as_deref().unwrap_or_default());
+                engine.write(pin.signal, value);
             }
             engine.settle()?;
         }

@@ -134,13 +134,13 @@ crate::properties! {
         lets_the_highest_thread_win_a_byte: "Stores of bytes and halves merge within a word.",
         misses_as_a_textbook_cache:
             "The L1 cache fills the lines that a textbook's would, and never hides a store.",
-        keeps_its_pace: "Each kind of access has its latency and its rate.",
-        keeps_its_pace_with_whole_warps: "The same with 16 lanes, which take a warp in two clocks.",
-        keeps_its_pace_with_32_lanes: "The same on Turing, where shared memory gives a word for each bank and clock.",
-        takes_turns_with_the_rt_core: "The RT core's hits take 3 clocks at one a clock, or in turn with the threads' passes.",
-        lets_hits_pass_misses: "Hits and misses have their latencies and rates, and hits wait for no miss.",
+        #[ours] keeps_its_pace: "Each kind of access has its latency and its rate.",
+        #[ours] keeps_its_pace_with_whole_warps: "The same with 16 lanes, which take a warp in two clocks.",
+        #[ours] keeps_its_pace_with_32_lanes: "The same on Turing, where shared memory gives a word for each bank and clock.",
+        #[ours] takes_turns_with_the_rt_core: "The RT core's hits take 3 clocks at one a clock, or in turn with the threads' passes.",
+        #[ours] lets_hits_pass_misses: "Hits and misses have their latencies and rates, and hits wait for no miss.",
         broadcasts_to_any_thread: "Any two threads of a warp read one shared word with no replay.",
-        uses_every_mshr: "As many lines are on their way as there are MSHRs, and later loads join each.",
-        fills_its_queues: "While memory is silent, as much is sent as there is room for.",
+        #[ours] uses_every_mshr: "As many lines are on their way as there are MSHRs, and later loads join each.",
+        #[ours] fills_its_queues: "While memory is silent, as much is sent as there is room for.",
     }
 }

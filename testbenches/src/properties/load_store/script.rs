@@ -179,7 +179,10 @@ impl Plan {
         let caching = select(&[Caching::Global, Caching::All, Caching::Streaming][..]);
         (select(forms), pattern, select(reaches), caching, any::<u64>().no_shrink()).prop_map(
             |((kind, bytes), pattern, reach, caching, seed)| Self {
-                reach: if kind.within(Space::Local) == kind.within(Space::Global) {
+                // Only global memory adds doubles, so no generic address may ask for it.
+                reach: if kind.within(Space::Local) == kind.within(Space::Global)
+                    || (kind, bytes) == (Kind::Atomic(Space::Global, Atomic::FloatAdd), 8)
+                {
                     Reach::Named
                 } else {
                     reach

@@ -241,8 +241,8 @@ pub fn keeps_each_payload_its_time(runner: &Runner) -> Outcome {
 crate::properties! {
     "cache" {
         equals_a_plain_memory: "It answers as memory would, and fills just what a plain cache does.",
-        hits_pass_misses: "Hits keep their latency and rate while misses wait.",
-        lets_others_pass_at_full_rate: "What no cache serves passes at a request a clock.",
+        #[ours] hits_pass_misses: "Hits keep their latency and rate while misses wait.",
+        #[ours] lets_others_pass_at_full_rate: "What no cache serves passes at a request a clock.",
     }
     "delay-line" {
         keeps_each_payload_its_time: "A delay is exact, and loses nothing under any stalls.",

@@ -105,7 +105,7 @@ pub fn copies_as_fast_as_the_silicon(runner: &Runner) -> Outcome {
 
 crate::properties! {
     "gpu" {
-        has_the_latencies_of_the_silicon: "Loads on `gt200` take the published clocks, within 5%.",
-        copies_as_fast_as_the_silicon: "Copies on `g80` and `gt200` reach the published rates, within 15%.",
+        #[ours] has_the_latencies_of_the_silicon: "Loads on `gt200` take the published clocks, within 5%.",
+        #[ours] copies_as_fast_as_the_silicon: "Copies on `g80` and `gt200` reach the published rates, within 15%.",
     }
 }

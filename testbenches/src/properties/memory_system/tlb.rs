@@ -217,6 +217,6 @@ crate::properties! {
     "tlb" {
         equals_a_plain_walk: "Requests leave in order, with the addresses that a plain walk gives.",
         stops_at_an_unmapped_page: "An unmapped page is reported once, and nothing passes it.",
-        translates_at_full_rate: "Hits take one clock, and follow one a clock.",
+        #[ours] translates_at_full_rate: "Hits take one clock, and follow one a clock.",
     }
 }

@@ -315,10 +315,10 @@ pub fn streams_through_the_l2(runner: &Runner) -> Outcome {
 crate::properties! {
     "partition" {
         equals_a_plain_memory: "However the DRAM stalls and reorders, it acts as a plain memory.",
-        waits_only_when_it_must: "A request waits just for an overlap, or for room in flight.",
+        #[ours] waits_only_when_it_must: "A request waits just for an overlap, or for room in flight.",
         flags_errors: "An error from memory is flagged before its response leaves.",
-        fills_the_bus: "A stream of requests leaves the DRAM's bus idle at most 2% of the time.",
-        streams_through_the_l2: "Streams through the L2 keep GF100's DRAM busy.",
+        #[ours] fills_the_bus: "A stream of requests leaves the DRAM's bus idle at most 2% of the time.",
+        #[ours] streams_through_the_l2: "Streams through the L2 keep GF100's DRAM busy.",
         draws_beside_other_traffic: "The ROP's requests and the others do not disturb each other.",
         syncs_only_the_texture_cache: "A `sync` empties the texture cache, and keeps its counters.",
     }

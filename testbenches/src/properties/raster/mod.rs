@@ -85,12 +85,12 @@ crate::properties! {
         classifies_a_vertex_exactly: "A vertex is outside just the planes that exact arithmetic says.",
         maps_any_vertex_to_the_window: "For any floats, the viewport gives the specification's bits, on time.",
         weighs_any_values_exactly: "A plane's number has the specification's bits, over the whole range of both its forms.",
-        reaches_its_rates: "Culled triangles, small ones and large ones pass at the stated rates.",
+        #[ours] reaches_its_rates: "Culled triangles, small ones and large ones pass at the stated rates.",
         rasterises_in_all_gpcs_at_once: "A window fills in the time that the largest GPC takes for its own tiles.",
     }
     "rasteriser" {
         covers_exactly: "Under any stalls, an outline gives each pixel of its box that is inside its edges, once.",
-        skips_what_an_edge_rules_out:
+        #[ours] skips_what_an_edge_rules_out:
             "A tile takes one clock, and beside that a stamp takes one unless the box or an edge rules it out.",
     }
 }

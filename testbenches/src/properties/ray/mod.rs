@@ -116,6 +116,6 @@ crate::properties! {
     "rt-core" {
         walks_any_tree_as_the_model: "In sound trees and damaged ones, with any stalls, its hits, faults, reads and counts are the model's.",
         wakes_in_any_state: "The same from any power-up contents.",
-        keeps_its_pace: "It takes a ray in three clocks, and spends one on it and one on each visit.",
+        #[ours] keeps_its_pace: "It takes a ray in three clocks, and spends one on it and one on each visit.",
     }
 }

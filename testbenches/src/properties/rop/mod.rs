@@ -122,7 +122,7 @@ crate::properties! {
     "rop" {
         equals_a_serial_oracle: "Requests take effect as they come, however memory stalls.",
         computes_as_the_model: "Tests, blends, logic operations and clears give the model's bytes.",
-        keeps_its_pace: "It takes a quad a clock, and reads and writes only what it must.",
+        #[ours] keeps_its_pace: "It takes a quad a clock, and reads and writes only what it must.",
         the_model_is_nearly_exact: "A blended byte is within 0.51 of exact, or 0.95 in sRGB.",
     }
 }

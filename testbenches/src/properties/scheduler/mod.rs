@@ -74,6 +74,9 @@ pub fn runs_each_thread_on_its_own_path(runner: &Runner) -> Outcome {
         let warps = prop_oneof![1..=slots.min(4), 1..=slots, Just(slots)];
         let launch = (routines(&config), warps, any::<u64>().no_shrink(), Stalls::any());
         let cases = (0..config.cores_per_sm, prop::collection::vec(launch, 1..3));
+        let watched =
+            Vec::from_iter(config.independent_threads.then(|| "branch.table.effect".into()));
+        let runner = Runner { watched, ..runner.clone() };
         runner.check(WarpScheduler::new(&config), 10, cases, |bench, (core, launches)| {
             let mut monitor = Monitor::new(&config, core);
             for (routines, warps, seed, stalls) in launches {

@@ -197,7 +197,7 @@ impl<'a> Monitor<'a> {
         let elsewhere: BlockMask = bench.peek("shut_elsewhere");
         expect(bench, "occupied", self.blocks(|_| true) | elsewhere)?;
         expect(bench, "shut", self.shut())?;
-        if self.config.scheduler == Policy::LowestPc {
+        if self.config.scheduler == Policy::LowestPc && !bench.runs_user_verilog() {
             for (warp, &facts) in self.facts.iter().enumerate() {
                 expect(bench, &format!("policy.lowest_pc.port.warps[{warp}]"), facts)?;
             }

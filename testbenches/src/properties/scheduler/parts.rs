@@ -137,6 +137,8 @@ fn a_buffered_warp_waits_for_just_its_hazards(runner: &Runner) -> Outcome {
 /// One warp alone hears random events, and so goes through every state.
 fn the_summary_shows_each_warp(runner: &Runner) -> Outcome {
     let warps = Config::mini().warps;
+    let watched = (0..warps).map(|warp| format!("slots[{warp}].state")).collect();
+    let runner = &Runner { watched, ..runner.clone() };
     instances("Warps").try_for_each(|(slots, _)| {
         runner.check(slots, 2, any::<u64>(), |bench, seed| {
             let random = &mut Random::new(seed);

@@ -111,7 +111,7 @@ fn check_rate(bench: &mut Bench, config: &Config, random: &mut Random) -> TestCa
 
 crate::properties! {
     "sm" {
-        fills_both_kinds_of_lanes_with_a_latency_of_4:
+        #[ours] fills_both_kinds_of_lanes_with_a_latency_of_4:
             "Turing's cores issue in every clock, and keep their FP32 and INT32 lanes 90% busy.",
     }
 }

@@ -166,14 +166,14 @@ crate::properties! {
             "For any descriptor, coordinates, stalls and order of fills, each result is the model's, and the reads are those of a plain first-in, first-out cache.",
         filters_as_the_textbook:
             "A filtered sample is that of a filter in double precision, to within the weights' rounding.",
-        reaches_its_rates: "Hits take the stated latency, and come at the units' full rates.",
-        overlaps_misses: "Each set has eight misses in flight at once.",
+        #[ours] reaches_its_rates: "Hits take the stated latency, and come at the units' full rates.",
+        #[ours] overlaps_misses: "Each set has eight misses in flight at once.",
         samples_as_the_model:
             "For any sampler, quads, stalls and order of fills, each result is the model's, and the unit reads only the texels that count.",
         wakes_in_any_state: "The same from any power-up contents.",
         finds_the_level_of_detail: "A quad's level of detail is within 1.5/256 of the exact one.",
         samples_as_the_textbook:
             "A sample with levels is that of OpenGL's formulas in double precision, to within the weights' rounding.",
-        samples_at_its_rates: "Samples that hit come at the stated rates.",
+        #[ours] samples_at_its_rates: "Samples that hit come at the stated rates.",
     }
 }

@@ -247,7 +247,7 @@ fn flushes_only_what_is_dirty(runner: &Runner) -> Outcome {
 crate::properties! {
     "l2" {
         equals_a_plain_memory: "With any policies it acts as a plain memory, and moves just what it must.",
-        hits_pass_misses_at_full_rate: "Reads, writes and atomics that hit move a sector a clock, past misses.",
-        flushes_only_what_is_dirty: "A flush takes time for the dirty sectors, and none for the others.",
+        #[ours] hits_pass_misses_at_full_rate: "Reads, writes and atomics that hit move a sector a clock, past misses.",
+        #[ours] flushes_only_what_is_dirty: "A flush takes time for the dirty sectors, and none for the others.",
     }
 }
