@@ -1,6 +1,8 @@
 //! The options that choose a block of a GPU.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
 use tesla_hw::catalog::{self, BLOCKS, Entry};
 use tesla_isa::Config;
 use tesla_support::failure::Result;
@@ -9,7 +11,29 @@ use tesla_testbenches::block::Block;
 #[derive(clap::Args)]
 pub struct BlockOption {
     #[arg(long, value_name = "NAME", default_value = BLOCKS[0].name, help = help())]
+    #[arg(value_parser = AnyName, hide_possible_values = true)]
     block: String,
+}
+
+/// Takes any name, and offers the catalog's to a shell's completion.
+#[derive(Clone)]
+struct AnyName;
+
+impl TypedValueParser for AnyName {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> std::result::Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(BLOCKS.iter().map(|entry| entry.name.into())))
+    }
 }
 
 /// What a block may be called.

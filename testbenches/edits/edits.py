@@ -6,7 +6,8 @@
 The judges are `tesla verify --verilog` and the take-away testbench. Each place where the text of
 the design can be edited is equally likely; assertions and the contents of ROMs are left alone.
 One build holds all edits, and the variable EDIT switches one on. An edit counts if it has a witness
-that it changes behaviour: a judge, or a longer testbench from another seed.
+that it changes behaviour at the block's ports: a judge, or a longer testbench from another seed.
+A property that looks at a module within the block can catch an edit, but is no such witness.
 """
 
 import argparse
@@ -23,12 +24,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # By block, the cases of each property in the long testbench.
-LONG_CASES = {"sp": 100, "warp-scheduler": 100, "register-file": 100, "crossbar": 100, "rop": 100}
+LONG_CASES = {"sp": 100, "warp-scheduler": 60, "register-file": 100, "crossbar": 100, "rop": 100}
 # The edits that are built for each one that is wanted, since many change nothing.
 SURPLUS = 2.5
 # The percentage that each judge has to catch.
 TARGETS = {"verify": 95, "testbench": 90}
 HANG_SECONDS = 120
+# The properties that test a module within the block.
+WITHIN = re.compile(r"warp-scheduler/(?!runs-each-thread)")
 
 # An `initial` runs after the state has been scrambled.
 SWITCH = """
@@ -197,17 +200,21 @@ class Properties:
         self.catches = Counter[str]()
 
     def judge(self, edit: int) -> tuple[bool, bool]:
-        """Whether one fails, and whether one notes a difference that the contract allows."""
-        differs = False
+        """Whether one fails, and whether one sees a difference at the block's ports."""
+        fails, differs = False, False
         for name in sorted(self.seconds, key=lambda it: self.seconds[it] / (1 + self.catches[it])):
+            if fails and WITHIN.match(name):
+                continue
             done = run([*self.command, name], self.folder, edit, most_status=1)
             if done.returncode == 1:
                 if not re.search(r"^FAIL ", done.stdout, re.MULTILINE):
                     raise Trouble(f"{name} ends with no verdict on edit {edit}: {done.stderr}")
                 self.catches[name] += 1
-                return True, differs
+                if not WITHIN.match(name):
+                    return True, True
+                fails = True
             differs |= bool(re.search(r"^note ", done.stdout, re.MULTILINE))
-        return False, differs
+        return fails, differs
 
 
 def measure(tesla: str, block: str, folder: Path, wanted: int, seed: int) -> bool:
@@ -237,10 +244,12 @@ def measure(tesla: str, block: str, folder: Path, wanted: int, seed: int) -> boo
                 findings.append(f"TROUBLE: {trouble}")
             caught = {"verify": fails, "testbench": testbench.fails(number)}
             missed = [judge for judge in caught if not caught[judge]]
-            verdict = "no witness"
-            if any(caught.values()) or differs or long.fails(number):
+            verdict = "caught within, with no witness" if fails else "no witness"
+            if caught["testbench"] or differs or long.fails(number):
                 counts.update(["witnessed", *(judge for judge in caught if caught[judge])])
                 verdict = f"missed by {' and '.join(missed)}" if missed else "caught"
+            else:
+                counts["within"] += fails
             note = " (verify notes it)" if differs and not fails else ""
             line = f"{number}: {verdict}{note}: {edit.describe(testbench.sources[edit.file])}"
             print(line, file=log)
@@ -249,7 +258,8 @@ def measure(tesla: str, block: str, folder: Path, wanted: int, seed: int) -> boo
 
     print(
         f"{block}: {counts['drawn']} edits drawn, {counts['drawn'] - counts['witnessed']} with no "
-        f"witness in {long.vectors} more vectors. Of {counts['witnessed']}, verify catches "
+        f"witness in {long.vectors} more vectors ({counts['within']} of them caught within). "
+        f"Of {counts['witnessed']}, verify catches "
         f"{counts['verify']}, and the testbench of {testbench.vectors} vectors "
         f"{counts['testbench']}. Built in {built - began:.0f} s, "
         f"judged in {time.monotonic() - built:.0f} s.",

@@ -37,6 +37,7 @@ module proof (
   end
 
   always @* if (!reset) begin
+    assert (!sectors.first);
     if (goes) assert (line[5:2] == (address[3:0] ^ address[7:4] ^ address[11:8] ^ address[15:12]));
     if (is_ours) assert (held ? !replaces && line[1:0] == holder : replaces);
     if (is_in_set) assert (loses_line == (has_victim && victim == sector));
@@ -44,7 +45,11 @@ module proof (
   end
 
   // A tag is {victim, whole, sector}.
-  wire [219:0] tags = directory.u_tags.entries[5], tags_read = directory.tags_read_data;
+  wire [219:0] tags = directory.u_tags_entries.entries[5];
+  wire [107:0] sectors_read =
+    {directory.tags3_sector, directory.tags2_sector, directory.tags1_sector, directory.tags0_sector};
+  wire [107:0] victims_read =
+    {directory.tags3_victim, directory.tags2_victim, directory.tags1_victim, directory.tags0_victim};
   wire [3:0] holds = directory.held_q[23:20], evicting = directory.evicting_q[23:20];
 
   genvar w, other;
@@ -54,7 +59,7 @@ module proof (
       assert ((holds[w] && its_sector == sector) == (held && holder == w));
       if (leaving && left == w) assert (evicting[w] && its_victim == sector);
       if (directory.current_full_q && directory.set_ == 5)
-        assert (tags_read[55*w +: 27] == its_sector && tags_read[55*w+28 +: 27] == its_victim);
+        assert (sectors_read[27*w +: 27] == its_sector && victims_read[27*w +: 27] == its_victim);
     end
     for (other = 0; other < w; other = other + 1) begin : pairs
       always @* if (!reset && holds[w] && holds[other]) assert (its_sector != tags[55*other +: 27]);

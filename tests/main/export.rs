@@ -9,8 +9,9 @@ fn the_chip_is_exported_with_its_clocks() {
     assert!(said.starts_with("Wrote tesla_gpu to ."), "{said}");
     let mut expected: Vec<_> = sandbox.read("files.f").lines().map(str::to_owned).collect();
     assert_eq!(expected.last().unwrap(), "tesla_gpu.v");
-    expected
-        .extend(["files.f", "tesla_gpu.md", "tesla_gpu.sdc", "tesla_gpu.svg"].map(str::to_owned));
+    expected.extend(["files.f", "tesla-export.toml"].map(str::to_owned));
+    expected.extend(["md", "sdc", "svg", "toml"].map(|kind| format!("tesla_gpu.{kind}")));
+    expected.extend(["tesla_driver.c", "tesla_driver.h", "tesla_registers.h"].map(str::to_owned));
     expected.sort();
     assert_eq!(sandbox.files(), expected);
     let constraints = sandbox.read("tesla_gpu.sdc");
@@ -25,7 +26,7 @@ fn a_block_takes_a_prefix_and_replaces_the_earlier_export() {
     sandbox.run("export --block sfu --prefix acme_ --out .").succeeds();
     let mut others = sandbox.files();
     others.retain(|name| !name.starts_with("acme_"));
-    assert_eq!(others, ["files.f", "notes.txt"]);
+    assert_eq!(others, ["files.f", "notes.txt", "tesla-export.toml"]);
     assert!(sandbox.read("acme_sfu.v").contains("module acme_sfu ("));
 }
 

@@ -65,8 +65,15 @@ fn a_bad_manifest_or_folder_is_refused() {
 #[test]
 #[ignore = "`testbenches/run --full` runs it"]
 fn another_policys_module_fails_both_verify_and_the_testbench() {
-    let (ours, other) = (export("warp-scheduler --testbench"), export("policy --set scheduler=greedy-then-oldest"));
-    ours.write("tesla_policy.v", other.read("tesla_policy.v"));
+    let (ours, other) =
+        (export("warp-scheduler --testbench"), export("policy --set scheduler=greedy-then-oldest"));
+    let is_new = |file: &&str| *file == "tesla_policy.v" || !ours.path(file).exists();
+    let (listed, mut files) = (other.read("files.f"), ours.read("files.f"));
+    for file in listed.lines().filter(is_new) {
+        files += &if ours.path(file).exists() { String::new() } else { format!("{file}\n") };
+        ours.write(file, other.read(file));
+    }
+    ours.write("files.f", files);
     let ran = ours.run("verify --verilog . --shrink 0");
     assert!(ran.status == Some(1) && ran.stdout.contains("FAIL"), "{ran:?}");
     let ran = make(&ours, &[]);

@@ -63,11 +63,11 @@ impl<T: Wire> Ends<T> {
     }
 
     /// Sends each `(input, flit)`, and checks that every flow is what `route` makes of its flits.
-    /// `origin` reads the input off a flit.
+    /// `origin` reads the input off a flit. For the first `jam` clocks nothing may leave, so queues fill.
     fn check(
         mut self,
         bench: &mut Bench,
-        flits: Vec<(usize, T)>,
+        (flits, jam): (Vec<(usize, T)>, usize),
         route: impl Fn(T) -> (usize, T),
         origin: impl Fn(&T) -> usize,
     ) -> TestCaseResult {
@@ -78,6 +78,8 @@ impl<T: Wire> Ends<T> {
             let (output, routed) = route(flit);
             expected.entry((input, output)).or_default().push(routed);
         }
+        let mut sources = Vec::from_iter(self.sources.iter_mut().map(|it| it as &mut dyn Agent));
+        (0..jam).try_for_each(|_| cycle(bench, &mut sources))?;
         let mut quiet = 0;
         while quiet < 4 * Stalls::LONGEST {
             self.cycle(bench)?;
@@ -117,12 +119,12 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
                 prop::collection::vec((sms.clone(), any_wire::<Packet<Request>>()), 0..80);
             let responses =
                 prop::collection::vec((0..partitions, sms, any_wire::<Packet<Response>>()), 0..80);
-            let cases = (requests, responses, stalls.clone());
+            let cases = (requests, responses, stalls.clone(), prop_oneof![Just(0), 0..60_usize]);
             runner.check(
                 Crossbar::new(&config),
                 12,
                 cases,
-                |bench, (requests, responses, stalls)| {
+                |bench, (requests, responses, stalls, jam)| {
                     let request =
                         |(sm, Packet { client, message, .. }): (usize, Packet<Request>)| {
                             (sm / sms_per_tpc, Packet { sm: sm.to_bits(), client, message })
@@ -130,7 +132,7 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
                     Ends::new(bench, ("from_tpcs", tpcs), ("to_partitions", partitions), &stalls)
                         .check(
                         bench,
-                        requests.into_iter().map(request).collect(),
+                        (requests.into_iter().map(request).collect(), jam),
                         |flit| route(flit, partitions),
                         |flit| flit.sm.index() / sms_per_tpc,
                     )?;
@@ -142,7 +144,7 @@ pub fn delivers_every_flit(runner: &Runner) -> Outcome {
                     Ends::new(bench, ("from_partitions", partitions), ("to_tpcs", tpcs), &stalls)
                         .check(
                             bench,
-                            responses.into_iter().map(response).collect(),
+                            (responses.into_iter().map(response).collect(), jam),
                             |flit| (flit.sm.index() / sms_per_tpc, flit),
                             |flit| flit.message.tag.index(),
                         )

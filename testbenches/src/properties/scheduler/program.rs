@@ -73,7 +73,16 @@ pub fn routines(config: &Config) -> impl Strategy<Value = Vec<Vec<Statement>>> +
     let calls =
         prop_oneof![6 => Just(0), 1 => 0..config.stack_depth, 1 => Just(config.stack_depth - 1)];
     let routines = prop::collection::vec(prop::collection::vec(statement, 1..16), 1..4);
-    (calls, routines).prop_map(move |(calls, routines)| {
+    // Work that needs nothing of the work before it comes first, so that every entry is in use.
+    let burst = prop_oneof![Just(0), 4..=8_usize];
+    (calls, burst, routines).prop_map(move |(calls, burst, mut routines)| {
+        let work = |d: usize| Statement::Work {
+            unit: [Unit::Lsu, Unit::Sfu][d % 2],
+            d: (d, 0),
+            sources: [8; 3],
+            guard: (ALWAYS, false),
+        };
+        routines[0].splice(..0, (0..burst).map(work));
         let always = |op| Statement::Control { op, guard: (ALWAYS, false) };
         let first = [Op::Bar, Op::Bar, Op::Bar, Op::Call].map(always).to_vec();
         let first = Vec::from_iter(barriers_first.then_some(first));
