@@ -24,14 +24,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # By block, the cases of each property in the long testbench.
-LONG_CASES = {"sp": 100, "warp-scheduler": 60, "register-file": 100, "crossbar": 100, "rop": 100}
+LONG_CASES = {"sp": 100, "warp-scheduler": 30, "register-file": 100, "crossbar": 100, "rop": 100}
 # The edits that are built for each one that is wanted, since many change nothing.
 SURPLUS = 2.5
 # The percentage that each judge has to catch.
 TARGETS = {"verify": 95, "testbench": 90}
 HANG_SECONDS = 120
 # The properties that test a module within the block.
-WITHIN = re.compile(r"warp-scheduler/(?!runs-each-thread)")
+WITHIN = re.compile(r"warp-scheduler/(?!runs-each-thread|serves-a-lone-warp)")
 
 # An `initial` runs after the state has been scrambled.
 SWITCH = """

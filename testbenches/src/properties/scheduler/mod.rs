@@ -10,6 +10,7 @@ mod slot;
 mod units;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use monitor::Monitor;
 use program::{ALWAYS, Code, Statement, Thread, routines, waits_for_all};
@@ -65,15 +66,30 @@ pub fn runs_each_thread_on_its_own_path(runner: &Runner) -> Outcome {
     (plain.fp64, plain.tensor_cores, plain.rt_core) = (false, false, false);
     let tesla = [Config::mini(), oldest, greedy, lowest, Config::mini_fermi()];
     let designs = tesla.into_iter().chain([Config::mini_turing(), stacked, plain]);
+    let warps = |slots: usize| prop_oneof![1..=slots.min(4), 1..=slots, Just(slots)];
+    launches_run(runner, designs, warps, 1..3)
+}
+
+/// The same with one or two warps at a time, so that no other hides what a slot does to the block.
+fn serves_a_lone_warp_in_any_slot(runner: &Runner) -> Outcome {
+    launches_run(runner, [Config::mini()], |_| prop_oneof![3 => Just(1), 1 => Just(2)], 8..24)
+}
+
+/// `warps` gives the number in a launch from that of the slots.
+fn launches_run<S: Strategy<Value = usize> + 'static>(
+    runner: &Runner,
+    designs: impl IntoIterator<Item = Config>,
+    warps: impl Fn(usize) -> S,
+    launches: Range<usize>,
+) -> Outcome {
     runner.configs(designs).try_for_each(|mut config| {
         if !config.sub_cores {
             // The chip's properties have cores take turns at a front end.
             (config.warps, config.cores_per_sm) = (config.core_warps(), 1);
         }
-        let slots = config.core_warps();
-        let warps = prop_oneof![1..=slots.min(4), 1..=slots, Just(slots)];
+        let warps = warps(config.core_warps());
         let launch = (routines(&config), warps, any::<u64>().no_shrink(), Stalls::any());
-        let cases = (0..config.cores_per_sm, prop::collection::vec(launch, 1..3));
+        let cases = (0..config.cores_per_sm, prop::collection::vec(launch, launches.clone()));
         let watched =
             Vec::from_iter(config.independent_threads.then(|| "branch.table.effect".into()));
         let runner = Runner { watched, ..runner.clone() };
@@ -372,5 +388,6 @@ crate::properties! {
     "warp-scheduler" {
         runs_each_thread_on_its_own_path:
             "Each thread runs its own path, with no hazard; barriers hold; none waits needlessly.",
+        serves_a_lone_warp_in_any_slot: "The same for one or two warps at a time, in any slots.",
     }
 }
