@@ -1,4 +1,4 @@
-//! `--verilog DIR` and `export --formal`.
+//! `--verilog DIR`, `--lock-step` and `export --formal`.
 
 use std::fs;
 use std::process::Command;
@@ -78,6 +78,15 @@ fn another_policys_module_fails_both_verify_and_the_testbench() {
     assert!(ran.status == Some(1) && ran.stdout.contains("FAIL"), "{ran:?}");
     let ran = make(&ours, &[]);
     assert!(ran.status != Some(0) && ran.stdout.contains("FAIL"), "{ran:?}");
+}
+
+/// Two of its kernels wait for each other if it is told that they run at once.
+#[test]
+fn a_program_in_lock_step_learns_that_kernels_run_in_turn() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("run --gpu mini-fermi --lock-step");
+    let ran = Ran::from(command.arg(format!("{ROOT}/examples/cuda/streams.cu")).output().unwrap());
+    assert!(ran.succeeds().contains("PASS"));
 }
 
 #[test]

@@ -67,11 +67,11 @@ pub(super) fn choose(
         let is_due = choosers == 0 || kept.is_empty();
         let vectors = &mut run.vectors;
         // Most runs catch nothing new, and are found out before all power-ups have been tried.
-        if !is_due
-            && !(rig.catches(vectors, &open)?
+        let is_promising = is_due
+            || rig.catches(vectors, &open)?
                 && rig.is_sure(vectors, 0..2)?
-                && rig.catches(vectors, &open)?)
-        {
+                && rig.catches(vectors, &open)?;
+        if !is_promising {
             continue;
         }
         if rig.is_sure(vectors, 0..POWER_UPS)? && rig.sift(vectors, &mut open)? | is_due {

@@ -182,7 +182,12 @@ impl<'a> Session<'a> {
                 let (memory, name) = (self.device.memory(), properties::name(self.device.config()));
                 Reply::of(&[memory.end().into(), memory.free_bytes()]).with(name.into_bytes())
             }
-            Call::Attribute => Reply::of(&[properties::field(self.device.config(), &text())]),
+            Call::Attribute => {
+                // A program must not count on kernels beside each other where they run in turn.
+                let mut config = self.device.config().clone();
+                config.kernels = self.device.most_together();
+                Reply::of(&[properties::field(&config, &text())])
+            }
             Call::Resources => self.resources(a)?,
             Call::KernelAttributes => {
                 self.kernel_attributes(a, (b != 0).then_some((c, d as i64)))?
