@@ -143,8 +143,9 @@ impl Statement {
 
         let (binds, statement) = (format!("{name}{PORT_BINDS}"), format!("{name}_proof.sv"));
         let mut files = export.sources(id);
-        // A checker's own registers would need lemmas to be inductive.
-        if self.method == REACHABILITY {
+        // A checker's own registers would need lemmas to be inductive, and the statements for one
+        // size let a stalled input change.
+        if self.method == REACHABILITY && self.design.is_none() {
             files.extend(export.files().iter().map(|it| it.name.clone()).find(|it| *it == binds));
         }
         files.extend([MONITORS.into(), statement.clone()]);
