@@ -19,6 +19,8 @@ mod gl;
 mod gpu;
 mod info;
 mod kernel_file;
+mod new;
+mod profiler;
 mod run;
 mod serve;
 mod session;
@@ -42,6 +44,7 @@ const STATUS_HELP: &str =
 #[command(name = "tesla", version, after_help = STATUS_HELP)]
 enum Command {
     Demo(demo::Command),
+    New(new::Command),
     Run(Box<run::Command>),
     Gl(Box<gl::Command>),
     Cc(cc::Command),
@@ -65,6 +68,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo(command) => command.run(),
+        Command::New(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Gl(command) => command.run(),
         Command::Cc(command) => command.run(),

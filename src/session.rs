@@ -20,11 +20,12 @@ use tesla_sim::trace::Remark;
 use tesla_support::console;
 use tesla_support::failure::{Failure, Result};
 use tesla_support::output::Output;
-use tesla_waveforms::report::{Listing, Picture, Report};
+use tesla_waveforms::report::Listing;
 
 use crate::checkpoint::CheckpointOptions;
 use crate::files::{Files, Format};
 use crate::gpu::{EXPORTED, GpuOptions};
+use crate::profiler::Profiler;
 use crate::user_verilog::{self, Folder};
 use crate::watch::WatchOptions;
 
@@ -84,9 +85,7 @@ impl RunOptions {
     }
 
     pub fn files(&self) -> Files {
-        (Files::default().reads(&self.checkpoints.resume))
-            .writes(self.watch.trace.as_ref(), Format::TRACE)
-            .writes(self.watch.report.as_ref(), Format::HTML)
+        (self.watch.files().reads(&self.checkpoints.resume))
             .writes(self.stats.as_ref(), Format::JSON)
             .writes(self.checkpoints.checkpoint.as_ref(), Format::CHECKPOINT)
     }
@@ -118,8 +117,7 @@ impl RunOptions {
 pub struct Session {
     pub device: Device,
     stats: Option<Output>,
-    report: Option<Output>,
-    frames: Vec<Picture>,
+    profiler: Profiler,
     pub bar: ProgressBar,
     /// Set by Ctrl-C.
     pub interrupt: Arc<AtomicBool>,
@@ -143,7 +141,7 @@ impl Session {
         }
         options.check_outputs()?;
         let stats = options.stats.as_deref().map(Stats::create_file).transpose()?;
-        let report = options.watch.report.as_deref().map(Report::create_file).transpose()?;
+        let profiler = Profiler::open(&options.watch)?;
         let CheckpointOptions { checkpoint, checkpoint_at, resume } = &options.checkpoints;
         let resume = resume.as_deref().map(Checkpoint::read).transpose().map_err(Failure::usage)?;
         let checkpoint = checkpoint.as_deref().map(Checkpoint::create_file).transpose()?;
@@ -172,9 +170,7 @@ impl Session {
         if let Some((at, file)) = checkpoint_at.zip(checkpoint) {
             device.plan_checkpoint(at, file)?;
         }
-        if report.is_some() {
-            device.start_report(options.watch.window()?, sources)?;
-        }
+        profiler.start(&mut device, &options.watch, sources)?;
         if let Some(path) = &options.watch.trace {
             device.start_trace(path, &options.watch.plan()?)?;
         }
@@ -186,15 +182,12 @@ impl Session {
             let bar = bar.clone();
             move |progress| show(&bar, progress)
         });
-        Ok(Self { device, stats, report, frames: vec![], bar, interrupt })
+        Ok(Self { device, stats, profiler, bar, interrupt })
     }
 
     /// Puts a frame that has just been drawn into the report, if that has room for it.
     pub fn show(&mut self, frame: impl FnOnce() -> Option<Frame>) {
-        if self.report.is_some() && self.frames.len() < Picture::MOST {
-            let launches = self.device.stats().launches.len();
-            self.frames.extend(frame().map(|it| Picture::new(launches, &it.to_png())));
-        }
+        self.profiler.show(&self.device, frame);
     }
 
     /// Completes the outputs, however the work ended: after a fault they are wanted most.
@@ -215,15 +208,11 @@ impl Session {
                 .into_iter()
                 .for_each(|it| console::note(format_args!("the checkpoint is of cycle {it}")));
         });
-        let frames = std::mem::take(&mut self.frames);
-        let page =
-            self.report.take().zip(self.device.finish_report().map(|it| Report { frames, ..it }));
-        let reported =
-            page.map_or(Ok(()), |(file, page)| file.finish_with(page.to_html().as_bytes()));
+        let reported = self.profiler.finish(&mut self.device);
         let json = || self.device.stats().to_json();
         let written = self.stats.take().map_or(Ok(()), |file| file.finish_with(json().as_bytes()));
         outcome.and_then(|value| {
-            traced.and(saved).and(written.and(reported).map_err(Failure::failed)).map(|()| value)
+            traced.and(saved).and(written.map_err(Failure::failed)).and(reported).map(|()| value)
         })
     }
 }

@@ -6,6 +6,8 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use tesla_sim::trace::{Plan, View, Window};
 use tesla_support::failure::{Failure, Result};
 
+use crate::files::{Files, Format};
+
 const DEFAULT_LIMIT: u64 = 1 << 30;
 
 #[derive(clap::Args, Default)]
@@ -50,6 +52,11 @@ pub struct WatchOptions {
 impl WatchOptions {
     pub fn is_wanted(&self) -> bool {
         self.trace.is_some() || self.report.is_some()
+    }
+
+    pub fn files(&self) -> Files {
+        (Files::default().writes(self.trace.as_ref(), Format::TRACE))
+            .writes(self.report.as_ref(), Format::HTML)
     }
 
     pub fn window(&self) -> Result<Window> {

@@ -1,0 +1,3 @@
+//! A source-level debugger for kernels.
+
+pub mod values;

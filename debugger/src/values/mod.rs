@@ -1,0 +1,1 @@
+//! A thread's variables, and expressions of them.

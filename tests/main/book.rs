@@ -1,0 +1,1 @@
+//! The book builds, and its links lead somewhere.

@@ -1,0 +1,1 @@
+//! `tesla debug` and `--log`.

@@ -1,0 +1,1 @@
+//! `tesla new`, and the labs' answers.

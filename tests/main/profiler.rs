@@ -1,0 +1,1 @@
+//! The summary, the roofline and the baseline.

@@ -1,0 +1,1 @@
+//! What is said of a `.cu` file's kernels without running them.

@@ -1,0 +1,1 @@
+//! `tesla run --sanitize`.
