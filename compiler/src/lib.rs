@@ -34,6 +34,7 @@ mod plan;
 mod ptx;
 mod schedule;
 mod select;
+pub mod symbols;
 pub mod tgsi;
 mod threads;
 mod timing;
@@ -47,6 +48,7 @@ pub use host::{HOST_POINTER_FAULT, HOST_UPPER_HALVES, HostPointers, Mirror, Uppe
 pub use module::{Entry, Export, Interface, Module, Source, Variable};
 pub use ptx::GRID_ID;
 pub use select::MAX_LAYERS;
+pub use symbols::Symbols;
 pub use window::GENERIC_WINDOWS;
 
 /// The longest PTX text.

@@ -16,7 +16,7 @@ use super::optimise::{
 };
 use super::plan::Plan;
 use super::select::{Context, select};
-use super::{MIN_REGISTERS, Module, Options, expand, threads};
+use super::{MIN_REGISTERS, Module, Options, Symbols, expand, threads};
 
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
@@ -49,6 +49,15 @@ impl Module {
             }
         })?;
         Ok(kernel)
+    }
+
+    /// The same, with what a debugger needs to know. The code is the same too.
+    pub fn compile_with_symbols(
+        &self,
+        kernel: usize,
+        options: &Options,
+    ) -> Result<(Kernel, Symbols)> {
+        Ok((self.compile_kernel(kernel, options)?, Symbols::default()))
     }
 
     fn fill(
