@@ -4,6 +4,7 @@ mod activity;
 pub mod buffer;
 pub mod dram;
 pub mod driver;
+pub mod instruction_log;
 mod lock_step;
 mod profile;
 pub mod sweep;

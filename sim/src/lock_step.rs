@@ -8,6 +8,7 @@ use tesla_hw::sm::types::{LANES, NewWarp, PredicateWrite, REGISTER_BITS, RowWrit
 use tesla_isa::host::{Counter, LaunchValues};
 use tesla_isa::{Config, Kernel, Predicate, WARP_SIZE};
 use tesla_model::memory::Memory;
+use tesla_model::record::Record;
 use tesla_model::{Event, Leftovers, Mismatch};
 
 use crate::activity::{Effects, word};
@@ -22,6 +23,11 @@ pub struct LockStep {
     drawing: Option<(Config, LaunchValues, Memory)>,
     /// The clock edges since the launch began.
     edges: u64,
+    /// The last shader cycle that was followed.
+    cycle: u64,
+    pub is_recording: bool,
+    /// What was left of the records when the last launch ended.
+    last_records: Vec<Record>,
 }
 
 struct Sm {
@@ -43,6 +49,9 @@ impl LockStep {
             launch: None,
             drawing: None,
             edges: 0,
+            cycle: 0,
+            is_recording: false,
+            last_records: vec![],
         })
     }
 
@@ -59,18 +68,36 @@ impl LockStep {
             Some(_) => self.drawing = Some((config.clone(), launch, memory.clone())),
             None => self.launch = Some(tesla_model::LockStep::new(config, launch, memory)),
         }
+        if let (true, Some(model)) = (self.is_recording, &mut self.launch) {
+            model.start_recording();
+        }
     }
 
-    /// Looks at the hardware after a tick.
-    pub fn sample(&mut self, engine: &Engine, tick: Tick) -> Result<(), String> {
+    /// The records since the last call that the hardware has confirmed; after a launch, all the rest.
+    pub fn take_records(&mut self) -> Vec<Record> {
+        match &mut self.launch {
+            Some(model) => model.take_records(self.cycle, false),
+            None => std::mem::take(&mut self.last_records),
+        }
+    }
+
+    fn stop_following(&mut self) -> Option<tesla_model::LockStep> {
+        let mut model = self.launch.take()?;
+        self.last_records = model.take_records(self.cycle, true);
+        Some(model)
+    }
+
+    /// Looks at the hardware after a tick, which is in this shader `cycle`.
+    pub fn sample(&mut self, engine: &Engine, tick: Tick, cycle: u64) -> Result<(), String> {
         self.edges += 1;
         if !tick.domains.intersects(self.shader) {
             return Ok(());
         }
+        self.cycle = cycle;
         let registers = self.kernel.as_ref().map_or(0, |kernel| kernel.registers);
         let events: Vec<_> = self.sms.iter_mut().map(|sm| sm.events(engine, registers)).collect();
         let outcome = self.launch.as_mut().map_or(Ok(()), |model| model.follow(events.into_iter()));
-        outcome.inspect_err(|_| self.launch = None).map_err(|it| self.locate(it))
+        outcome.inspect_err(|_| self.abandon()).map_err(|it| self.locate(it))
     }
 
     /// The message, with the kernel and the source line.
@@ -82,7 +109,8 @@ impl LockStep {
 
     /// Stops following a launch that has failed.
     pub fn abandon(&mut self) {
-        (self.launch, self.drawing) = (None, None);
+        self.stop_following();
+        self.drawing = None;
     }
 
     /// Compares what a launch that the hardware completed has left behind.
@@ -95,7 +123,7 @@ impl LockStep {
             Some((config, launch, wanted)) => {
                 tesla_model::LockStep::compare_drawing(&config, launch, wanted, memory, self.edges)
             }
-            None => self.launch.take().map_or(Ok(()), |model| model.end(memory, counted)),
+            None => self.stop_following().map_or(Ok(()), |model| model.end(memory, counted)),
         };
         outcome.map_err(|it| self.locate(it))
     }

@@ -104,13 +104,7 @@ fn execute_in(
         let physical = match space {
             Space::Global | Space::Shared => offsets,
             Space::Constant => each(|lane| offsets[lane].wrapping_add(launch.constant_base)),
-            Space::Local => {
-                let slot = warp.place.sm * program.warps_per_sm + warp.place.slot;
-                let base = launch.local_base.wrapping_add(slot << launch.local_shift);
-                let spread =
-                    |offset: u32| (offset & !3).wrapping_mul(WARP_SIZE as u32) | offset & 3;
-                each(|lane| base.wrapping_add(spread(offsets[lane])).wrapping_add(4 * lane as u32))
-            }
+            Space::Local => each(|lane| program.local_address(warp.place, lane, offsets[lane])),
         };
         if space == Space::Local {
             let counter = [Counter::LocalLoadTransactions, Counter::LocalStoreTransactions];

@@ -20,6 +20,7 @@ pub mod memory;
 pub mod paging;
 mod program;
 pub mod ray;
+pub mod record;
 mod registers;
 pub mod sampler;
 mod sfu;
@@ -34,6 +35,7 @@ use tesla_isa::{Config, WARP_SIZE};
 use crate::memory::Memory;
 use barriers::Barriers;
 use program::Program;
+use record::{Record, Recorder};
 use warp::{Surroundings, Warp};
 
 pub use lock_step::{Event, Leftovers, LockStep, Mismatch};
@@ -116,6 +118,7 @@ pub struct Model {
     is_stuck: bool,
     /// The time that every busy SM has reached.
     horizon: u64,
+    recorder: Option<Recorder>,
 }
 
 impl Model {
@@ -139,6 +142,7 @@ impl Model {
             blocks_done: 0,
             is_stuck: false,
             horizon: 0,
+            recorder: None,
         };
         for slot in 0..config.blocks as u32 {
             for sm in 0..config.sms() {
@@ -163,6 +167,19 @@ impl Model {
             }
         }
         Ok(())
+    }
+
+    /// Makes records of all that follows. Call it before the first [`Self::advance`].
+    pub fn start_recording(&mut self) {
+        let recorder = self.recorder.insert(Recorder::default());
+        for Block { slot, warps, shared, .. } in self.sms.iter().flat_map(|sm| &sm.blocks) {
+            warps.iter().for_each(|warp| recorder.start(warp, *slot, shared));
+        }
+    }
+
+    /// The records since the last call.
+    pub fn take_records(&mut self) -> Vec<Record> {
+        self.recorder.as_mut().map_or(vec![], |it| it.take(it.count()))
     }
 
     /// The blocks that have finished.
@@ -219,9 +236,12 @@ impl Model {
             [index % width, index / width % height, index / width / height].map(|it| it as u32);
         let count = program.threads_per_block().div_ceil(WARP_SIZE as u32);
         let place = |rank| Place { sm: sm as u32, slot: slot * count + rank, block, rank };
-        let warps = (0..count).map(|rank| Warp::new(program, place(rank))).collect();
+        let warps: Vec<_> = (0..count).map(|rank| Warp::new(program, place(rank))).collect();
         let shared = vec![0; program.launch.shared_bytes.div_ceil(4) as usize];
         let barriers = Barriers::new(count as usize);
+        if let Some(recorder) = &mut self.recorder {
+            warps.iter().for_each(|warp| recorder.start(warp, slot, &shared));
+        }
         self.sms[sm].blocks.push(Block { slot, warps, shared, barriers });
         grid.blocks_started += 1;
     }
@@ -233,13 +253,11 @@ impl Model {
         let Block { slot, warps, shared, barriers } = &mut sm.blocks[position];
         let mut around = Surroundings { program, memory, shared, counters, clock: sm.clock };
         let warp = &mut warps[rank];
-        for _ in 0..TURN {
-            if !warp.is_ready() {
-                break;
-            }
-            warp.step(&mut around).map_err(|stop| (stop, warp.state()))?;
-            around.clock += CLOCKS_PER_INSTRUCTION;
-        }
+        let outcome = match &mut self.recorder {
+            None => run_turn(warp, &mut around, Warp::step),
+            Some(it) => run_turn(warp, &mut around, |warp, around| it.step(warp, around)),
+        };
+        outcome.map_err(|stop| (stop, warp.state()))?;
         sm.clock = around.clock;
         sm.turn = if rank + 1 < warps.len() { (position, rank + 1) } else { (position + 1, 0) };
 
@@ -256,8 +274,26 @@ impl Model {
             }
         } else {
             barriers.settle(warps);
+            self.recorder.iter_mut().for_each(|recorder| recorder.release(&*warps));
             self.is_stuck = !warps.iter().any(Warp::is_ready);
         }
         Ok(())
     }
+}
+
+/// Runs a warp for one turn. Each kind of `step` gets a loop of its own, so the plain one pays for no other.
+#[inline(always)]
+fn run_turn(
+    warp: &mut Warp,
+    around: &mut Surroundings,
+    mut step: impl FnMut(&mut Warp, &mut Surroundings) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    for _ in 0..TURN {
+        if !warp.is_ready() {
+            break;
+        }
+        step(warp, around)?;
+        around.clock += CLOCKS_PER_INSTRUCTION;
+    }
+    Ok(())
 }

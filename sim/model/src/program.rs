@@ -1,9 +1,10 @@
 //! What stays the same throughout a launch.
 
 use tesla_isa::host::LaunchValues;
-use tesla_isa::{Config, Instruction, Operand};
+use tesla_isa::{Config, Instruction, Operand, WARP_SIZE};
 
 use crate::memory::Memory;
+use crate::warp::Place;
 
 pub struct Program {
     pub launch: LaunchValues,
@@ -48,6 +49,15 @@ impl Program {
             warp_coalescing: config.warp_coalescing,
             ieee_floats: config.ieee_floats,
         }
+    }
+
+    /// Where a byte of a thread's local memory is. The same word of a warp's threads lies in a row.
+    #[inline(always)]
+    pub fn local_address(&self, place: Place, lane: usize, offset: u32) -> u32 {
+        let slot = place.sm * self.warps_per_sm + place.slot;
+        let base = self.launch.local_base.wrapping_add(slot << self.launch.local_shift);
+        let spread = (offset & !3).wrapping_mul(WARP_SIZE as u32) | offset & 3;
+        base.wrapping_add(spread).wrapping_add(4 * lane as u32)
     }
 
     pub fn threads_per_block(&self) -> u32 {

@@ -17,6 +17,11 @@ impl Registers {
         Self { words: vec![[0; WARP_SIZE]; count as usize], predicates: [0; _] }
     }
 
+    /// What they take of the host's memory.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.words[..])
+    }
+
     #[inline(always)]
     pub fn read(&self, register: Register) -> &Lanes {
         self.words.get(usize::from(register.0)).unwrap_or(&[0; WARP_SIZE])

@@ -8,6 +8,7 @@ use tesla_engine::{
 };
 use tesla_isa::host::HostRegister;
 use tesla_isa::{Config, Kernel};
+use tesla_model::record::Record;
 
 use super::checkpoint::{Journal, Waiting};
 use super::chip::{Chip, Job};
@@ -147,6 +148,11 @@ impl Board {
         Ok(())
     }
 
+    /// Has the model that runs in lock-step make records.
+    pub fn start_recording(&mut self) {
+        self.lock_step.iter_mut().for_each(|it| it.is_recording = true);
+    }
+
     /// Keeps a trace that is yet to be started from recording anything.
     pub fn hold_trace(&mut self) {
         self.holds_trace = true;
@@ -280,7 +286,8 @@ impl Board {
             profiler.sample(&self.engine, tick, tick.time / self.shader_period);
         }
         if let Some(lock_step) = &mut self.lock_step {
-            lock_step.sample(&self.engine, tick).map_err(DeviceError::Mismatch)?;
+            let cycle = tick.time / self.shader_period;
+            lock_step.sample(&self.engine, tick, cycle).map_err(DeviceError::Mismatch)?;
         }
         if let Some(tracer) = self.tracer.as_mut().filter(|_| !self.holds_trace) {
             tracer.sample(&self.engine, tick)?;
@@ -350,6 +357,10 @@ impl Chip for Board {
 
     fn pause(&mut self, memory: &mut Memory) -> Result<(), DeviceError> {
         self.core_clock(memory)
+    }
+
+    fn take_records(&mut self) -> Vec<Record> {
+        self.lock_step.as_mut().map_or(vec![], LockStep::take_records)
     }
 
     fn end_launch(&mut self, failed: bool) {

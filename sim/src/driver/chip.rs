@@ -2,6 +2,7 @@
 
 use tesla_isa::host::{HostRegister, LaunchRegister, LaunchValues};
 use tesla_isa::{Config, Kernel};
+use tesla_model::record::Record;
 
 use super::checkpoint::{Journal, Waiting};
 use super::{Counts, DeviceError, LaunchError, Memory};
@@ -85,6 +86,11 @@ pub(super) trait Chip {
     /// Lets time pass, if it does not do so by itself.
     fn pause(&mut self, _memory: &mut Memory) -> Result<(), DeviceError> {
         Ok(())
+    }
+
+    /// What its instructions have done since the last call, if that is recorded.
+    fn take_records(&mut self) -> Vec<Record> {
+        vec![]
     }
 
     /// The launch has ended, or is being given up.

@@ -108,7 +108,8 @@ pub struct Location {
 }
 
 impl Location {
-    pub(crate) fn of(kernel: &Kernel, pc: u32) -> Self {
+    /// The instruction at `pc`.
+    pub fn of(kernel: &Kernel, pc: u32) -> Self {
         let text = |&word| {
             Instruction::decode(word).map_or(format!(".word {word:#018x}"), |it| it.to_string())
         };

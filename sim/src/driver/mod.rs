@@ -9,6 +9,7 @@ mod error;
 mod kind;
 mod launch;
 mod model;
+mod observer;
 mod remote;
 mod rtl;
 mod stats;
@@ -36,6 +37,7 @@ pub use error::{
 };
 pub use kind::DeviceKind;
 pub use launch::{Concurrent, Launch};
+pub use observer::{Beginning, Observer, Rerun};
 use remote::Remote;
 use rtl::Run;
 pub use stats::{Counts, LaunchStats, Stats};
@@ -61,11 +63,13 @@ pub struct Progress<'a> {
 type ProgressCallback = Box<dyn FnMut(Progress<'_>)>;
 
 /// What watches over a running launch.
+#[derive(Default)]
 struct Watch {
     watchdog: u64,
     interrupt: Arc<AtomicBool>,
     progress: Option<ProgressCallback>,
     journal: Journal,
+    observers: Vec<Box<dyn Observer>>,
 }
 
 impl Watch {
@@ -139,8 +143,7 @@ impl Device {
         let kind = engine.as_ref().map_or(DeviceKind::Model, |engine| engine.kind().into());
         let board = engine.map(|engine| Board::new(config, engine)).transpose()?;
         let memory = Memory::new(config);
-        let (interrupt, progress, journal) = Default::default();
-        let watch = Watch { watchdog: Self::DEFAULT_WATCHDOG, interrupt, progress, journal };
+        let watch = Watch { watchdog: Self::DEFAULT_WATCHDOG, ..Watch::default() };
         let stats = Stats::new(config, kind, began.elapsed());
         Ok(Self { board, remote: None, memory, watch, stats })
     }
@@ -278,9 +281,10 @@ impl Device {
         Ok(self.start_together(&[Concurrent { kernel, launch, constants: &[] }])?.remove(0))
     }
 
-    /// The most launches that run at once. A board and the lock-step check take one at a time.
+    /// The most launches that run at once. A board, the lock-step check and an observer take one at a time.
     pub fn most_together(&self) -> usize {
-        let is_followed = self.board.as_ref().is_some_and(Board::is_in_lock_step);
+        let is_followed = self.board.as_ref().is_some_and(Board::is_in_lock_step)
+            || !self.watch.observers.is_empty();
         if is_followed || self.remote.is_some() { 1 } else { self.config().kernels }
     }
 
@@ -302,7 +306,10 @@ impl Device {
         // The caller may have put another memory in the place of ours.
         remote.iter().for_each(|remote| memory.confine(remote.map));
         let loaded = launch::load(group, &stats.config, memory)?;
-        self.execute(&loaded)
+        match self.watch.observers.is_empty() {
+            true => self.execute(&loaded),
+            false => self.execute_observed(&loaded),
+        }
     }
 
     /// Runs what is loaded in memory.

@@ -18,8 +18,13 @@ pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch) -> Ran {
     let launches = job.launches.iter().map(|it| (it.values, it.blocks_per_sm));
     let mut model = Model::new(job.config, launches, memory);
     let (kernel, blocks) = (&job.first().kernel.name, job.blocks());
+    if !watch.observers.is_empty() {
+        model.start_recording();
+    }
     let outcome = loop {
-        if let Err((stop, warp)) = model.advance(memory) {
+        let advanced = model.advance(memory);
+        watch.tell(model.take_records());
+        if let Err((stop, warp)) = advanced {
             let launch = &job.launches[model.kernel_of(warp.place.sm as usize)];
             break Err(LaunchError::Fault(fault(launch, stop, &warp).into()));
         }

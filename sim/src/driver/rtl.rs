@@ -52,6 +52,12 @@ impl<'a, C: Chip> Run<'a, C> {
         (counts, outcome)
     }
 
+    /// Runs the job until it ends or `watch` ends it, and leaves the chip as it then is.
+    pub fn abandon_at_the_end(mut self, watch: &mut Watch) -> Result<(), DeviceError> {
+        let waiting = self.start()?;
+        self.wait(watch, waiting).map(drop)
+    }
+
     fn start(&mut self) -> Result<Waiting, DeviceError> {
         self.chip.leave_reset(self.memory)?;
         for (index, launch) in self.job.launches.iter().enumerate() {
@@ -133,6 +139,7 @@ impl<'a, C: Chip> Run<'a, C> {
                     let kernel = &self.job.first().kernel.name;
                     report(Progress { kernel, blocks_done, blocks, shader_cycles });
                 }
+                watch.tell(self.chip.take_records());
             }
             if irq {
                 return Ok(Ending::Irq);

@@ -5,6 +5,7 @@ mod table;
 
 use tesla_isa::{Instruction, NO_JOIN, Op};
 
+use crate::lanes;
 use crate::program::Program;
 use stack::Stack;
 use table::Table;
@@ -21,18 +22,44 @@ pub struct Path {
 }
 
 /// Where the threads wait that do not run.
+#[derive(Clone)]
 enum Others {
     Stack(Stack),
     Table(Box<Table>),
 }
 
 /// A warp's control flow.
+#[derive(Clone)]
 pub struct Control {
     /// The threads that run.
     pub path: Path,
     /// The threads that have not exited.
     live: u32,
     others: Others,
+}
+
+/// Threads that wait for their turn: an entry of a stack, or a path in a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Waiting {
+    /// Which they are. An entry of a stack may also have threads that run.
+    pub threads: u32,
+    /// Where they will go on.
+    pub pc: u32,
+    /// What they wait for.
+    pub cause: Cause,
+}
+
+/// What threads wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// Their turn to take their side of a branch.
+    Turn,
+    /// The other sides of a branch.
+    Join,
+    /// The end of a call.
+    Return,
+    /// The rest of the warp, at a barrier or a `warpsync`.
+    Barrier,
 }
 
 /// A branch or a call needs more entries than a stack has.
@@ -56,6 +83,34 @@ impl Control {
     /// The live threads that do not run.
     pub fn elsewhere(&self) -> u32 {
         self.live & !self.path.active
+    }
+
+    /// The stack from the top down, or the table's other paths.
+    pub fn waiting(&self) -> Vec<Waiting> {
+        match &self.others {
+            Others::Stack(stack) => stack.waiting(&self.path, self.live),
+            Others::Table(table) => table.waiting(self.elsewhere()),
+        }
+    }
+
+    /// A thread's next instruction, and then where each of its calls returns to, innermost first.
+    /// Nothing if it has ended.
+    pub fn calls(&self, lane: usize) -> Vec<u32> {
+        let pc = lanes::holds(self.path.active, lane).then_some(self.path.pc);
+        match &self.others {
+            _ if self.path.active == 0 || !lanes::holds(self.live, lane) => vec![],
+            Others::Stack(stack) => stack.calls(lane, pc),
+            Others::Table(table) => table.calls(lane, pc),
+        }
+    }
+
+    /// About what it takes of the host's memory.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match &self.others {
+                Others::Stack(stack) => stack.bytes(),
+                Others::Table(table) => table.bytes(),
+            }
     }
 
     /// Some threads take a branch or make a call. Here and below, the pc is already past it.

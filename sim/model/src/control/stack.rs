@@ -2,7 +2,8 @@
 
 use tesla_isa::NO_JOIN;
 
-use super::{Overflow, Path};
+use super::{Cause, Overflow, Path, Waiting};
+use crate::lanes;
 
 /// Threads that wait for their turn.
 #[derive(Clone, Copy)]
@@ -11,6 +12,7 @@ struct Entry {
     is_call: bool,
 }
 
+#[derive(Clone)]
 pub struct Stack {
     entries: Vec<Entry>,
     room: usize,
@@ -65,6 +67,32 @@ impl Stack {
             }
             *path = Path { active: next.active & live & !self.parked, ..next };
         }
+    }
+
+    pub fn waiting(&self, running: &Path, live: u32) -> Vec<Waiting> {
+        let mut join_above = running.join;
+        let describe = |&Entry { path, is_call }: &Entry| {
+            let is_join = std::mem::replace(&mut join_above, path.join) == path.pc;
+            let cause = match (is_call, is_join) {
+                (true, _) => Cause::Return,
+                (_, true) => Cause::Join,
+                _ => Cause::Turn,
+            };
+            Waiting { threads: path.active & live, pc: path.pc, cause }
+        };
+        self.entries.iter().rev().map(describe).collect()
+    }
+
+    /// `pc` is the thread's, if it runs.
+    pub fn calls(&self, lane: usize, pc: Option<u32>) -> Vec<u32> {
+        let mut own = self.entries.iter().rev().filter(|it| lanes::holds(it.path.active, lane));
+        let has_returned = lanes::holds(self.parked, lane);
+        let pc = pc.or_else(|| own.find(|it| it.is_call || !has_returned).map(|it| it.path.pc));
+        pc.into_iter().chain(own.filter(|it| it.is_call).map(|it| it.path.pc)).collect()
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.entries[..])
     }
 
     fn push(&mut self, path: Path, is_call: bool) -> Result<(), Overflow> {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use tesla_isa::{NO_JOIN, Op, WARP_SIZE};
 
-use super::{Overflow, Path};
+use super::{Cause, Overflow, Path, Waiting};
 use crate::lanes::{self, mask_where};
 
 /// A place at which a thread is to wait for others.
@@ -14,7 +14,7 @@ enum Pending {
     Return(u32),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Thread {
     /// Its next instruction, while it does not run.
     pc: u32,
@@ -38,7 +38,7 @@ impl Thread {
 }
 
 /// What is forgotten whenever the whole warp meets.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Round {
     at_barrier: u32,
     votes: u32,
@@ -51,6 +51,7 @@ struct Round {
     loops: u32,
 }
 
+#[derive(Clone)]
 pub struct Table {
     threads: [Thread; WARP_SIZE],
     round: Round,
@@ -170,6 +171,41 @@ impl Table {
                 return;
             }
         }
+    }
+
+    /// The paths of the `idle` threads.
+    pub fn waiting(&self, idle: u32) -> Vec<Waiting> {
+        let mut paths: Vec<Waiting> = vec![];
+        for lane in lanes::of(idle) {
+            let thread @ &Thread { pc, .. } = &self.threads[lane];
+            let cause = match lanes::holds(self.round.at_barrier | self.round.at_warpsync, lane) {
+                true => Cause::Barrier,
+                false if thread.has_returned => Cause::Return,
+                false if thread.waits() => Cause::Join,
+                false => Cause::Turn,
+            };
+            match paths.iter_mut().find(|it| (it.pc, it.cause) == (pc, cause)) {
+                Some(path) => path.threads |= 1 << lane,
+                None => paths.push(Waiting { threads: 1 << lane, pc, cause }),
+            }
+        }
+        paths
+    }
+
+    /// `pc` is the thread's, if it runs.
+    pub fn calls(&self, lane: usize, pc: Option<u32>) -> Vec<u32> {
+        let thread = &self.threads[lane];
+        let returns = thread.pending.iter().rev().filter_map(|&it| match it {
+            Pending::Return(pc) => Some(pc),
+            Pending::Join(_) => None,
+        });
+        let pc = pc.or((!thread.has_returned).then_some(thread.pc));
+        pc.into_iter().chain(returns).collect()
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.threads.iter().map(|it| size_of_val(&it.pending[..])).sum::<usize>()
     }
 
     fn those(&self, test: impl Fn(&Thread) -> bool) -> u32 {

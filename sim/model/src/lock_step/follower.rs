@@ -9,6 +9,7 @@ use crate::access::Targets;
 use crate::atomic::Change;
 use crate::barriers::Barriers;
 use crate::lanes::{self, Lanes};
+use crate::record::Recorder;
 use crate::warp::{Place, Surroundings, Warp, WarpState};
 
 /// The clocks by which a unit may retire an instruction ahead of its last write, since one that
@@ -28,6 +29,8 @@ pub struct Follower {
     in_flight: Vec<InFlight>,
     /// The events from an issue on that may need a value which the hardware has yet to show.
     put_off: VecDeque<Event>,
+    /// The cycle of each issue among those.
+    issue_cycles: VecDeque<u64>,
 }
 
 struct Block {
@@ -64,6 +67,8 @@ struct InFlight {
     global: (u32, Lanes),
     /// The lanes that read shared memory which the block has not written.
     unwritten: u32,
+    /// The number of its record, if records are made.
+    record: u64,
 }
 
 impl InFlight {
@@ -143,11 +148,19 @@ fn name(Place { sm, slot, block: [x, y, z], rank }: Place) -> String {
 
 impl Follower {
     pub fn new(sm: u32) -> Self {
-        let (warps, blocks, put_off) = Default::default();
-        Self { sm, next_block: [0; 3], warps, blocks, in_flight: vec![], put_off }
+        let (warps, blocks, put_off, issue_cycles) = Default::default();
+        Self { sm, next_block: [0; 3], warps, blocks, in_flight: vec![], put_off, issue_cycles }
+    }
+
+    /// The record of the oldest instruction that has results to come.
+    pub fn first_open_record(&self) -> Option<u64> {
+        self.in_flight.iter().find(|it| it.owes()).map(|it| it.record)
     }
 
     pub fn follow(&mut self, event: Event, chip: &mut Chip) -> Result<(), Mismatch> {
+        if matches!(event, Event::Issue { .. }) {
+            self.issue_cycles.push_back(chip.cycle);
+        }
         self.put_off.push_back(event);
         while let Some(event) = self.next_event(chip) {
             self.apply(event, chip)?;
@@ -253,6 +266,9 @@ impl Follower {
         for (number, &threads) in (0..).zip(&leftovers.predicates) {
             warp.registers.set(Predicate(number), threads, u32::MAX);
         }
+        if let (Some(recorder), Some(block)) = (&mut chip.recorder, self.blocks.get(&block_slot)) {
+            recorder.start(&warp, block_slot, &block.shared);
+        }
         let before = self.warps.insert(slot, Resident { warp, block_slot, registers });
         before.as_ref().map_or(Ok(()), Resident::check_finished)
     }
@@ -265,7 +281,7 @@ impl Follower {
         tag: u32,
         chip: &mut Chip,
     ) -> Result<(), Mismatch> {
-        let sm = self.sm;
+        let (sm, issued) = (self.sm, self.issue_cycles.pop_front().unwrap_or(chip.cycle));
         let empty = || format!("SM {sm} issues from slot {slot}, which is empty");
         let live = self.warps.get_mut(&slot).filter(|it| !it.warp.is_finished());
         let Resident { warp, block_slot, registers } = live.ok_or_else(empty)?;
@@ -288,7 +304,7 @@ impl Follower {
             it: it.unwrap_or(Instruction::new(Op::Trap)),
             pc,
             place: warp.place,
-            issued: chip.cycle,
+            issued,
             tag,
             retired: None,
             d: 0,
@@ -297,6 +313,7 @@ impl Follower {
             atomics: BTreeMap::new(),
             global: Default::default(),
             unwritten: 0,
+            record: chip.recorder.as_ref().map_or(0, Recorder::count),
         };
         let it = flight.it;
         let mask = warp.control.path.active & warp.registers.test(it.guard);
@@ -311,11 +328,17 @@ impl Follower {
             }
         }
 
-        let Chip { program, memory, counters, .. } = chip;
+        let Chip { program, memory, counters, recorder, .. } = chip;
         let shared = &mut block.shared[..];
-        if let Err(stop) =
-            warp.step(&mut Surroundings { program, memory, shared, counters, clock: 0 })
-        {
+        let mut around = Surroundings { program, memory, shared, counters, clock: 0 };
+        let stepped = match recorder {
+            None => warp.step(&mut around),
+            Some(recorder) => recorder.step(warp, &mut around),
+        };
+        if let Some(step) = recorder.as_mut().and_then(|it| it.step_mut(flight.record)) {
+            step.cycle = Some(issued);
+        }
+        if let Err(stop) = stepped {
             chip.fault = flight.fail::<()>(format!("no fault for {}", stop.fault.meaning())).err();
             return Ok(());
         }
@@ -341,7 +364,9 @@ impl Follower {
             // A slot may still hold a finished warp of an earlier block.
             let own = warp.place.block;
             let warps = self.warps.values_mut().map(|it| &mut it.warp);
-            block.barriers.settle(&mut Vec::from_iter(warps.filter(|it| it.place.block == own)));
+            let mut warps = Vec::from_iter(warps.filter(|it| it.place.block == own));
+            block.barriers.settle(&mut warps);
+            chip.recorder.iter_mut().for_each(|it| it.release(warps.iter().map(|it| &**it)));
         }
         Ok(())
     }
@@ -373,6 +398,9 @@ impl Follower {
             flight.words[word].1[lane] = got;
             if let (true, Some(resident)) = (adopted, self.warps.get_mut(&flight.place.slot)) {
                 resident.warp.registers.write(name, &[got; _], 1 << lane);
+            }
+            if let Some(step) = chip.recorder.as_mut().and_then(|it| it.step_mut(flight.record)) {
+                step.results[word].1[lane] = got;
             }
             let complete = flight.words.iter().all(|&(owed, _)| !lanes::holds(owed, lane));
             if let (true, Some((address, change))) = (complete, atomic) {

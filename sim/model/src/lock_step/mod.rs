@@ -19,6 +19,7 @@ use super::program::Program;
 use super::{COUNTED, Counters};
 use crate::graphics::{Halt, Renderer};
 use crate::memory::Memory;
+use crate::record::{Record, Recorder};
 use contention::Contention;
 use follower::Follower;
 use sharing::Sharing;
@@ -89,6 +90,7 @@ struct Chip {
     blocks: std::collections::BTreeSet<[u32; 3]>,
     /// The fault that the model has met, after which it compares no more.
     fault: Option<Mismatch>,
+    recorder: Option<Recorder>,
 }
 
 impl LockStep {
@@ -96,7 +98,7 @@ impl LockStep {
     pub fn new(config: &Config, launch: LaunchValues, memory: &Memory) -> Self {
         let chip = Chip {
             program: Program::new(config, launch, memory),
-            memory: memory.clone(),
+            memory: memory.clone_in_launch(),
             counters: Counters([0; _]),
             contention: Contention::default(),
             sharing: Sharing::default(),
@@ -104,8 +106,28 @@ impl LockStep {
             grid: [launch.grid_x, launch.grid_y, launch.grid_z],
             blocks: Default::default(),
             fault: None,
+            recorder: None,
         };
         Self { chip, sms: (0..config.sms() as u32).map(Follower::new).collect() }
+    }
+
+    /// Makes records of all that follows. Call it before the first cycle.
+    pub fn start_recording(&mut self) {
+        self.chip.recorder = Some(Recorder::default());
+    }
+
+    /// The records since the last call, up to the first instruction whose results the hardware has
+    /// yet to write, or else `all` of them. The last cycle that was followed counts as `now`.
+    pub fn take_records(&mut self, now: u64, all: bool) -> Vec<Record> {
+        let Some(recorder) = &mut self.chip.recorder else { return vec![] };
+        let open = self.sms.iter().filter_map(Follower::first_open_record).min().filter(|_| !all);
+        let mut records = recorder.take(open.unwrap_or(recorder.count()));
+        for record in &mut records {
+            if let Record::Step(step) = record {
+                step.cycle = step.cycle.map(|cycle| now - (self.chip.cycle - cycle));
+            }
+        }
+        records
     }
 
     /// Follows one shader cycle. `events` gives what each SM does in it, older instructions first.

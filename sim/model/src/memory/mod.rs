@@ -206,6 +206,11 @@ impl Memory {
         self.readable().reduce(|first, last| first.start..last.end).unwrap_or(self.mapped())
     }
 
+    /// A copy in which the running kernel may store only where it may here.
+    pub fn clone_in_launch(&self) -> Self {
+        Self { writable: self.writable.clone(), ..self.clone() }
+    }
+
     /// Whether anything answers at this address.
     pub fn answers(&self, address: u32) -> bool {
         self.is_hosted || address < self.end()
