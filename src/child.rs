@@ -24,14 +24,22 @@ pub fn wait(child: &mut Child, interrupt: &AtomicBool) -> io::Result<ExitStatus>
 
 /// Ends as the program did, unless it claims success after a run that was not clean.
 pub fn pass_on(status: ExitStatus, is_clean: bool) -> Result {
+    let verdict = judge(status, is_clean);
+    if let Some(signal) = status.signal() {
+        // A core dump of ours would be of no use. If the signal does not end us, the status tells.
+        let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
+        let _ = emulate_default_handler(signal);
+    }
+    verdict
+}
+
+/// The same, but a signal that ended the program only gives the status that a shell would.
+pub fn judge(status: ExitStatus, is_clean: bool) -> Result {
     if let Some(signal) = status.signal() {
         if signal != SIGPIPE {
             let name = signal_name(signal).map_or(format!("signal {signal}"), str::to_owned);
             console::note(format_args!("error: the program's host code was ended by {name}"));
         }
-        // A core dump of ours would be of no use. If the signal does not end us, the status tells.
-        let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
-        let _ = emulate_default_handler(signal);
         return Err(Failure::quiet(128 + signal as u8));
     }
     match status.code().unwrap_or(1) as u8 {

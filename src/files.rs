@@ -20,6 +20,7 @@ impl Format {
     pub const HTML: Self = Self("HTML", &["html", "htm"]);
     pub const IMAGE: Self = Self("a kernel image", &["tki", "bin"]);
     pub const JSON: Self = Self("JSON", &["json"]);
+    pub const LOG: Self = Self("text in columns", &["txt", "tsv"]);
     pub const STREAM: Self = Self("a recorded stream", &["tgl", "bin"]);
     pub const SVG: Self = Self("SVG", &["svg"]);
     pub const TEXT: Self = Self("text", &["txt"]);

@@ -10,6 +10,7 @@ mod check;
 mod checkpoint;
 mod child;
 mod completions;
+mod debug;
 mod demo;
 mod disasm;
 mod export;
@@ -19,6 +20,7 @@ mod gl;
 mod gpu;
 mod info;
 mod kernel_file;
+mod log;
 mod new;
 mod profiler;
 mod run;
@@ -46,6 +48,7 @@ enum Command {
     Demo(demo::Command),
     New(new::Command),
     Run(Box<run::Command>),
+    Debug(Box<debug::Command>),
     Gl(Box<gl::Command>),
     Cc(cc::Command),
     Serve(serve::Command),
@@ -66,10 +69,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let outcome = match Command::parse_from(debug::command_line()) {
         Command::Demo(command) => command.run(),
         Command::New(command) => command.run(),
         Command::Run(command) => command.run(),
+        Command::Debug(command) => command.run(),
         Command::Gl(command) => command.run(),
         Command::Cc(command) => command.run(),
         Command::Serve(command) => command.run(),

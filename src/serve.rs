@@ -7,10 +7,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clap::{ArgAction, Args, FromArgMatches};
 use tesla_cuda::runtime::{self, Ending, Notice, Program};
+use tesla_isa::Config;
 use tesla_support::console;
 use tesla_support::failure::{Failure, Result};
 
+use crate::debug::Debugged;
+use crate::files::Files;
 use crate::gpu::GpuOptions;
+use crate::log::LogOptions;
 use crate::session::{RunOptions, Session};
 
 /// The options of `tesla run` that a program from `tesla cc` takes from the environment.
@@ -24,9 +28,41 @@ pub struct DeviceOptions {
     /// Fuse every multiply-add, in software, in place of the chip's truncating one
     #[arg(long, help_heading = "Simulation")]
     pub exact_fma: bool,
+    #[command(flatten)]
+    log: LogOptions,
+    #[arg(skip)]
+    pub debugged: Option<Debugged>,
 }
 
 impl DeviceOptions {
+    pub fn files(&self) -> Files {
+        self.simulation.files().and(self.log.files())
+    }
+
+    /// Opens the outputs and builds the device. Under the debugger, then waits to be let run.
+    pub fn start(&self, config: &Config) -> Result<Session> {
+        self.files().check()?;
+        let log = self.log.open()?;
+        let mut session = match &self.debugged {
+            Some(it) => Session::unseen(config, &self.simulation, it.link.interrupt())?,
+            None => Session::start(config, &self.simulation)?,
+        };
+        log.into_iter().try_for_each(|log| session.device.observe(Box::new(log)))?;
+        if let Some(Debugged { link, main_file, .. }) = &self.debugged {
+            link.attach(&mut session.device, main_file.clone())?;
+        }
+        Ok(session)
+    }
+
+    /// A program with no code yet.
+    pub fn program(&self, config: &Config) -> Program {
+        let mut program = Program::new(config, self.exact_fma);
+        if let Some(link) = self.debugged.as_ref().map(|it| it.link.clone()) {
+            program.share_symbols(move |symbols| link.set_symbols(symbols));
+        }
+        program
+    }
+
     /// Reads each `--some-option` from `TESLA_SOME_OPTION`. Blanks divide the values of a list.
     fn from_environment() -> Result<Self> {
         let command = Self::augment_args(clap::Command::new("tesla").no_binary_name(true));
@@ -61,8 +97,10 @@ impl DeviceOptions {
     /// Answers the program's calls until it hangs up.
     pub fn serve(&self, socket: &UnixStream, session: &mut Session) -> Result<Ending> {
         let Session { device, bar, interrupt, .. } = session;
-        let program = Program::new(device.config(), self.exact_fma);
+        let program = self.program(device.config());
         let mut notify = |notice| match notice {
+            // The user has just asked the debugger for that.
+            Notice::Error(_) if self.debugged.is_some() && interrupt.load(Relaxed) => {}
             Notice::Error(text) => console::note(format_args!("error: {text}")),
             Notice::Warning(text) => console::note(format_args!("warning: {text}")),
             // The program has ended, and has had its own say about a broken standard output.
@@ -85,8 +123,7 @@ impl Command {
         let socket = socket
             .ok_or_else(|| Failure::usage("only a program from `tesla cc` starts `tesla serve`"))?;
         let options = DeviceOptions::from_environment()?;
-        let mut session =
-            Session::start(&options.simulation.config(&options.gpu)?, &options.simulation)?;
+        let mut session = options.start(&options.simulation.config(&options.gpu)?)?;
         let ending = options.serve(&socket, &mut session);
         match session.finish(ending)? {
             _ if session.interrupt.load(Relaxed) => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::builder::RangedU64ValueParser;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tesla_gl::Frame;
 use tesla_hw::catalog;
@@ -139,6 +139,26 @@ impl Session {
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, interrupt.clone()).map_err(Failure::failed)?;
         }
+        Self::open(config, options, sources, interrupt)
+    }
+
+    /// One that leaves the terminal to the debugger: it shows no progress, and heeds only `interrupt`.
+    pub fn unseen(
+        config: &Config,
+        options: &RunOptions,
+        interrupt: Arc<AtomicBool>,
+    ) -> Result<Self> {
+        let session = Self::open(config, options, Listing::read_source, interrupt)?;
+        session.bar.set_draw_target(ProgressDrawTarget::hidden());
+        Ok(session)
+    }
+
+    fn open(
+        config: &Config,
+        options: &RunOptions,
+        sources: fn(&str) -> Option<String>,
+        interrupt: Arc<AtomicBool>,
+    ) -> Result<Self> {
         options.check_outputs()?;
         let stats = options.stats.as_deref().map(Stats::create_file).transpose()?;
         let profiler = Profiler::open(&options.watch)?;
@@ -208,7 +228,7 @@ impl Session {
                 .into_iter()
                 .for_each(|it| console::note(format_args!("the checkpoint is of cycle {it}")));
         });
-        let reported = self.profiler.finish(&mut self.device);
+        let reported = self.profiler.finish(&mut self.device).and(self.device.finish_observers());
         let json = || self.device.stats().to_json();
         let written = self.stats.take().map_or(Ok(()), |file| file.finish_with(json().as_bytes()));
         outcome.and_then(|value| {

@@ -92,7 +92,7 @@ fn cycles(text: &str) -> std::result::Result<(u64, Option<u64>), &'static str> {
     }
 }
 
-fn size(text: &str) -> std::result::Result<u64, &'static str> {
+pub fn size(text: &str) -> std::result::Result<u64, &'static str> {
     let text = text.trim().to_lowercase();
     let text = text.trim_end_matches(['b', 'i']);
     let units = [('k', 10), ('m', 20), ('g', 30), ('t', 40)];

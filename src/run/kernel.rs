@@ -13,7 +13,8 @@ use tesla_support::input::hint;
 use tesla_support::output::{Output, OutputError};
 
 use crate::files::{Files, Format};
-use crate::session::{self, RunOptions, Session};
+use crate::serve::DeviceOptions;
+use crate::session;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Launch of a single kernel")]
@@ -46,10 +47,19 @@ pub struct KernelOptions {
 
 /// Sizes in x, y and z, from `16,16` or `16x16`.
 pub fn parse_shape(text: &str) -> std::result::Result<[u32; 3], String> {
-    let mut shape = [1; 3];
+    parse_coordinates(text, 1, "size")
+}
+
+/// Up to three numbers of some kind. Those that are left out are `missing`.
+pub fn parse_coordinates(
+    text: &str,
+    missing: u32,
+    kind: &str,
+) -> std::result::Result<[u32; 3], String> {
+    let mut shape = [missing; 3];
     for (axis, size) in text.split([',', 'x', 'X']).enumerate() {
         *shape.get_mut(axis).ok_or("there are at most three dimensions")? =
-            size.trim().parse().map_err(|_| format!("`{size}` is no size"))?;
+            size.trim().parse().map_err(|_| format!("`{size}` is no {kind}"))?;
     }
     Ok(shape)
 }
@@ -82,7 +92,7 @@ impl KernelOptions {
         kernel: &Kernel,
         mut memory: Memory,
         config: &Config,
-        simulation: &RunOptions,
+        device: &DeviceOptions,
         after: impl FnOnce(&mut Memory) -> Result,
     ) -> Result {
         self.load_constants(&mut memory)?;
@@ -97,7 +107,7 @@ impl KernelOptions {
 
         let launch = Launch { parameters, ..self.shape() };
         launch.blocks_per_sm(kernel, config)?;
-        let mut session = Session::start(config, simulation)?;
+        let mut session = device.start(config)?;
         *session.device.memory_mut() = memory;
         let outcome = session.device.launch(kernel, &launch).map_err(Failure::from);
         let outcome = session.finish(outcome);

@@ -15,7 +15,7 @@ use crate::files::Files;
 use crate::kernel_file;
 use crate::serve::DeviceOptions;
 
-pub use kernel::parse_shape;
+pub use kernel::{parse_coordinates, parse_shape};
 
 /// Run a CUDA program, or a single kernel
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub use kernel::parse_shape;
 pub struct Command {
     /// A program's .cu, .c and .cpp files; or a kernel, as PTX, assembly or an image
     #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     #[command(flatten)]
     program: program::ProgramOptions,
     #[command(flatten)]
@@ -31,13 +31,13 @@ pub struct Command {
     #[command(flatten)]
     ptx: ptx::PtxOptions,
     #[command(flatten)]
-    device: DeviceOptions,
+    pub device: DeviceOptions,
 }
 
 impl Command {
     /// What the run reads, and the files that it writes.
     pub fn files(&self) -> Files {
-        let files = self.device.simulation.files().and(self.kernel.files());
+        let files = self.device.files().and(self.kernel.files());
         files.reads(&self.files).reads_gpus([&self.device.gpu.gpu])
     }
 
@@ -69,6 +69,6 @@ impl Command {
         }
         let kernel = kernel_file::read(file)?;
         let memory = self.device.simulation.empty_memory(&config)?;
-        self.kernel.run(&kernel, memory, &config, &self.device.simulation, |_| Ok(()))
+        self.kernel.run(&kernel, memory, &config, &self.device, |_| Ok(()))
     }
 }

@@ -6,7 +6,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::io::{FdFlags, fcntl_setfd};
@@ -16,9 +16,9 @@ use tesla_isa::Config;
 use tesla_support::failure::{Failure, Result};
 
 use crate::cc;
-use crate::child::{pass_on, wait};
+use crate::child::{judge, pass_on, wait};
+use crate::debug::Debugged;
 use crate::serve::DeviceOptions;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "CUDA program")]
@@ -51,10 +51,12 @@ impl ProgramOptions {
         let folder = tempfile::tempdir()
             .map_err(|it| Failure::failed(format!("cannot make a temporary folder: {it}")))?;
         let program = folder.path().join("program");
-        self.build(files, &program, config)?;
+        let debugged = device.debugged.as_ref();
+        self.build(files, &program, config, debugged.is_some_and(|it| !it.is_optimised))?;
+        let stdin = debugged.map(Debugged::open_stdin).transpose()?;
 
-        let mut session = Session::start(config, &device.simulation)?;
-        let started = self.start(&program, &files[0].with_extension(""));
+        let mut session = device.start(config)?;
+        let started = self.start(&program, &files[0].with_extension(""), stdin);
         let (mut child, socket) =
             started.map_err(|it| Failure::failed(format!("cannot start the program: {it}")))?;
         drop(folder);
@@ -64,13 +66,15 @@ impl ProgramOptions {
         if session.interrupt.load(Relaxed) {
             return Err(Failure::failed("interrupted"));
         }
-        pass_on(status, ending == Ending::Clean)
+        let is_clean = ending == Ending::Clean;
+        if debugged.is_some() { judge(status, is_clean) } else { pass_on(status, is_clean) }
     }
 
-    fn build(&self, files: &[PathBuf], program: &Path, config: &Config) -> Result {
+    fn build(&self, files: &[PathBuf], program: &Path, config: &Config, debugs: bool) -> Result {
         // Warnings would get mixed up with what the program prints.
         let mut arguments: Vec<OsString> =
             vec!["-w".into(), "-O2".into(), "-o".into(), program.into()];
+        arguments.extend(debugs.then(|| "-G".into()));
         for (option, values) in
             [("-D", &self.defines), ("-I", &self.includes), ("-l", &self.libraries)]
         {
@@ -80,8 +84,14 @@ impl ProgramOptions {
         Ok(Job::parse(arguments)?.for_chip(config).run(&cc::toolkit()?)?)
     }
 
-    /// The running program, and our end of the socket that it inherits.
-    fn start(&self, program: &Path, name: &Path) -> io::Result<(Child, UnixStream)> {
+    /// The running program, and our end of the socket that it inherits. Under the debugger it has
+    /// its own `stdin`, and Ctrl-C does not reach it.
+    fn start(
+        &self,
+        program: &Path,
+        name: &Path,
+        stdin: Option<Stdio>,
+    ) -> io::Result<(Child, UnixStream)> {
         let (ours, theirs) = UnixStream::pair()?;
         fcntl_setfd(&theirs, FdFlags::empty())?;
         let mut command = Command::new(program);
@@ -89,6 +99,9 @@ impl ProgramOptions {
             .arg0(name)
             .args(&self.arguments)
             .env("TESLA_SOCKET", theirs.as_raw_fd().to_string());
+        if let Some(stdin) = stdin {
+            command.stdin(stdin).process_group(0);
+        }
         Ok((command.spawn()?, ours))
     }
 }

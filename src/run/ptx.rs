@@ -36,7 +36,7 @@ impl PtxOptions {
         config: &Config,
         device: &DeviceOptions,
     ) -> Result {
-        let mut program = Program::new(config, device.exact_fma);
+        let mut program = device.program(config);
         let mut memory = device.simulation.empty_memory(config)?;
         program
             .load(&mut memory, &[(&file.display().to_string(), &kernel_file::read_ptx(file)?)])?;
@@ -48,7 +48,7 @@ impl PtxOptions {
             .map_err(|why| Failure::usage(format!("{}: {why}", file.display())))?;
         let shape = options.shape();
         let kernel = program.prepare(id, &shape, &mut memory)?;
-        options.run(&kernel, memory, config, &device.simulation, |memory| {
+        options.run(&kernel, memory, config, device, |memory| {
             let printed = program.collect(id, &kernel, &shape, memory);
             console::print(|out| out.write_all(&printed.output))?;
             printed.warnings.iter().for_each(|it| console::note(format_args!("warning: {it}")));

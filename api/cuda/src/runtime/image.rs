@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 use tesla_compiler::{
-    self as compiler, HostPointers, MIN_REGISTERS, Mirror, Module, Options, UpperHalf,
+    self as compiler, HostPointers, MIN_REGISTERS, Mirror, Module, Options, Symbols, UpperHalf,
 };
 use tesla_isa::{CONSTANT_BANK_BYTES, Caching, Config, Kernel, Space};
 use tesla_sim::driver::{Launch, Memory};
@@ -33,6 +34,8 @@ pub struct Image {
     /// Whether a kernel has to look out for these pointers.
     needs_checks: HashMap<(usize, HostPointers), bool>,
     compiled: HashMap<Build, Rc<Kernel>>,
+    /// The symbols of each of those, if they are wanted.
+    pub symbols: Option<Vec<(Rc<Kernel>, Arc<Symbols>)>>,
 }
 
 /// What tells the builds of the kernels apart.
@@ -73,9 +76,17 @@ impl Image {
         }
         let base = if constant_bytes > 0 { memory.allocate(constant_bytes)? } else { 0 };
         let constants = (base, constant_bytes as u32);
-        let (needs_checks, compiled) = Default::default();
-        let image =
-            Self { module, addresses, constants, max_registers, caching, needs_checks, compiled };
+        let (needs_checks, compiled, symbols) = Default::default();
+        let image = Self {
+            module,
+            addresses,
+            constants,
+            max_registers,
+            caching,
+            needs_checks,
+            compiled,
+            symbols,
+        };
         image.initialise(memory)?;
         Ok(image)
     }
@@ -164,7 +175,15 @@ impl Image {
         let upper_half = if is_checked { UpperHalf::Checked } else { UpperHalf::Ignored };
         let options = Options { max_registers, upper_half, caching: self.caching, ..placed() };
         let name = demangle(&self.module.kernels()[entry].name);
-        let kernel = Rc::new(Kernel { name, ..self.module.compile_kernel(entry, &options)? });
+        let kernel = match &mut self.symbols {
+            None => Rc::new(Kernel { name, ..self.module.compile_kernel(entry, &options)? }),
+            Some(all) => {
+                let (kernel, symbols) = self.module.compile_with_symbols(entry, &options)?;
+                let kernel = Rc::new(Kernel { name, ..kernel });
+                all.push((kernel.clone(), symbols.into()));
+                kernel
+            }
+        };
         self.compiled.insert(key, kernel.clone());
         Ok(kernel)
     }

@@ -1,8 +1,11 @@
 //! A program's device code, loaded on a device.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use tesla_compiler::{Cause, Entry, Feature, GRID_ID, MIN_REGISTERS, Module, Options, Source};
+use tesla_compiler::{
+    Cause, Entry, Feature, GRID_ID, MIN_REGISTERS, Module, Options, Source, Symbols,
+};
 use tesla_isa::{CONSTANT_BANK_BYTES, Caching, Config, Kernel, Space};
 use tesla_sim::driver::{Launch, LaunchError, Memory};
 
@@ -33,6 +36,7 @@ pub struct Program {
     launches: u32,
     pub(super) log_slot_bytes: u64,
     pub(super) options: Options,
+    tell_symbols: Option<Box<dyn Fn(Arc<Symbols>)>>,
 }
 
 impl Program {
@@ -50,7 +54,13 @@ impl Program {
             launches: 0,
             log_slot_bytes,
             options,
+            tell_symbols: None,
         }
+    }
+
+    /// Has [`Self::prepare`] give each kernel's symbols to `tell`. Call it before any code is loaded.
+    pub fn share_symbols(&mut self, tell: impl Fn(Arc<Symbols>) + 'static) {
+        self.tell_symbols = Some(Box::new(tell));
     }
 
     /// Adds texts, each as its name and its PTX. They are numbered from 0, over all calls. Those of one
@@ -80,7 +90,8 @@ impl Program {
             };
             let caching = [Caching::Global, Caching::Streaming].into_iter().find(is_noted);
             let caching = caching.unwrap_or(self.options.caching);
-            let image = Image::place(self.link(&own)?, limits, caching, memory)?;
+            let mut image = Image::place(self.link(&own)?, limits, caching, memory)?;
+            image.symbols = self.tell_symbols.is_some().then(Vec::new);
             self.images.push(image);
             for (source, text) in world.into_iter().enumerate() {
                 self.texts[first + text] = (self.images.len() - 1, source);
@@ -151,6 +162,10 @@ impl Program {
             self.heap.open(memory, descriptor)?;
         }
         image.select_constants(memory);
+        let symbols = image.symbols.iter().flatten().find(|it| Rc::ptr_eq(&it.0, &kernel));
+        if let (Some(tell), Some((_, symbols))) = (&self.tell_symbols, symbols) {
+            tell(symbols.clone());
+        }
         Ok(kernel)
     }
 
