@@ -1,4 +1,4 @@
-//! The options that ask for waveforms and for the report.
+//! The options that ask for waveforms, the report and the summary.
 
 use std::path::PathBuf;
 
@@ -19,6 +19,12 @@ pub struct WatchOptions {
     /// Write a page on where the cycles went
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
+    /// End with each kernel's figures, and what limits it, on standard error
+    #[arg(long, conflicts_with = "resume")]
+    pub summary: bool,
+    /// Compare each kernel with an earlier run's --stats, in the report or else in the summary
+    #[arg(long, value_name = "FILE.json", conflicts_with = "resume")]
+    pub baseline: Option<PathBuf>,
     /// Trace a named set of signals [default: activity]
     #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = views(), requires = "trace")]
     pub view: Vec<View>,
@@ -50,12 +56,13 @@ pub struct WatchOptions {
 }
 
 impl WatchOptions {
+    /// Whether the run needs the RTL. The summary makes do with any device.
     pub fn is_wanted(&self) -> bool {
         self.trace.is_some() || self.report.is_some()
     }
 
     pub fn files(&self) -> Files {
-        (Files::default().writes(self.trace.as_ref(), Format::TRACE))
+        (Files::default().reads(&self.baseline).writes(self.trace.as_ref(), Format::TRACE))
             .writes(self.report.as_ref(), Format::HTML)
     }
 

@@ -23,7 +23,7 @@ done:
 const RUN: &str =
     "run k.s --gpu mini --grid 2 --block 32 -a u32x512 --report r.html --stats s.json";
 
-fn data(sandbox: &Sandbox) -> Value {
+pub fn data(sandbox: &Sandbox) -> Value {
     let page = sandbox.read("r.html");
     let json = page.split("type=\"application/json\">").nth(1).unwrap().split("</script>").next();
     serde_json::from_str(json.unwrap()).unwrap()

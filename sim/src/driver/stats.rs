@@ -8,13 +8,9 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use tesla_isa::Config;
 use tesla_isa::host::{CacheCounter, Counter, GraphicsCounter};
 use tesla_support::output::{Output, OutputError};
+use tesla_waveforms::report::{Profile, Report};
 
-use super::DeviceKind;
-
-/// The value of the key `format`, by which a file of statistics is known.
-const FORMAT: &str = "tesla-stats";
-/// Goes up when a key changes its meaning or goes away.
-const VERSION: u32 = 1;
+use super::{Device, DeviceKind};
 
 /// What was counted in one launch, or in several.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +24,8 @@ pub struct Counts {
     pub dram_row_hits: Option<u64>,
     /// Those for which it had to be opened.
     pub dram_row_misses: Option<u64>,
+    /// What a report counted of one launch, once [`Device::add_to_stats`] has been given it.
+    pub profile: Option<Profile>,
     pub(super) counters: [Option<u64>; Counter::ALL.len()],
     pub(super) caches: [Option<u64>; CacheCounter::ALL.len()],
     /// By [`GraphicsCounter`]; empty unless the RTL ran a command buffer.
@@ -110,6 +108,9 @@ impl Serialize for Counts {
             let names = GraphicsCounter::ALL.iter().map(|counter| counter.name());
             map.serialize_entry("graphics", &BTreeMap::from_iter(names.zip(&self.graphics)))?;
         }
+        if let Some(profile) = &self.profile {
+            map.serialize_entry("profile", profile)?;
+        }
         map.end()
     }
 }
@@ -158,7 +159,22 @@ pub struct Stats {
     pub launches: Vec<LaunchStats>,
 }
 
+impl Device {
+    /// Adds to the figures of the last launches what a report has counted of them.
+    pub fn add_to_stats(&mut self, report: &Report) {
+        for (launch, seen) in self.stats.launches.iter_mut().rev().zip(report.launches.iter().rev())
+        {
+            launch.counts.profile = Some(seen.profile);
+        }
+    }
+}
+
 impl Stats {
+    /// The value of the key `format`, by which a file of statistics is known.
+    pub const FORMAT: &str = "tesla-stats";
+    /// Goes up when a key changes its meaning or goes away.
+    pub const VERSION: u32 = 1;
+
     pub(super) fn new(config: &Config, engine: DeviceKind, setup: Duration) -> Self {
         let setup_seconds = setup.as_secs_f64();
         Self { engine, config: config.clone(), setup_seconds, launches: vec![] }
@@ -197,8 +213,8 @@ impl Stats {
             launches: &'a [LaunchStats],
         }
         let file = File {
-            format: FORMAT,
-            version: VERSION,
+            format: Self::FORMAT,
+            version: Self::VERSION,
             engine: self.engine.name(),
             setup_seconds: self.setup_seconds,
             totals: self.totals(),
@@ -210,6 +226,6 @@ impl Stats {
 
     /// Starts a file for [`Self::to_json`], so that a bad path is found before a long run.
     pub fn create_file(path: &Path) -> Result<Output, OutputError> {
-        Output::create(path, FORMAT.as_bytes())
+        Output::create(path, Self::FORMAT.as_bytes())
     }
 }

@@ -40,6 +40,6 @@ pub fn unit_loads(
         ("texture units", load(&[TextureClocks], config.tpcs)),
         ("pre-ROPs", load(&[Quads], config.tpcs)),
         ("ROPs", load(&[DepthQuads, ColourQuads, ClearedSectors], config.partitions)),
-        ("DRAM", launch.bytes as f64 / cycles / peak_bytes),
+        ("DRAM", launch.profile.dram_bytes as f64 / cycles / peak_bytes),
     ]
 }

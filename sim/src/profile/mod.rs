@@ -2,19 +2,20 @@
 
 mod drawing;
 mod scheduler;
+mod work;
 
 use tesla_engine::{Domains, Engine, EngineError, Signal, Tick};
 use tesla_hw::sm::activity::ProgramKind;
 use tesla_isa::host::{CacheCounter, Counter};
 use tesla_isa::{Config, Kernel};
 use tesla_waveforms::report::{
-    CacheUse, Drawing, LaunchSummary, Link, Listing, RayUse, Report, State, TensorUse, Timeline,
+    CacheUse, Drawing, LaunchSummary, Link, Listing, RayUse, Report, TensorUse, Timeline,
 };
 
 use crate::activity::Progress;
 use crate::driver::{Counts, LaunchStats};
 use crate::trace::{Gate, Window};
-use scheduler::CoreWatch;
+use scheduler::{CoreWatch, Tally};
 
 const SECTOR_BYTES: u64 = tesla_hw::memory::link::SECTOR_BYTES as u64;
 
@@ -164,8 +165,12 @@ impl Profiler {
                         timeline.record(cycle, row, slot, exact);
                     }
                 };
-                launch.flops +=
-                    watch.sample(engine, cycle, &mut kernels[launch.kernel].costs, record);
+                let tally = Tally {
+                    code: &self.kernels[launch.kernel].code,
+                    costs: &mut kernels[launch.kernel].costs,
+                    profile: &mut launch.profile,
+                };
+                watch.sample(engine, cycle, tally, record);
             }
             let held = launch.drawing.iter_mut().flat_map(|it| &mut it.sm_cycles[sm]);
             for (cycles, kind) in held.zip([ProgramKind::Vertex, ProgramKind::Pixel]) {
@@ -189,7 +194,7 @@ impl Profiler {
         }
         for port in self.ports.iter().filter(|port| engine.get_u64(port[0]) == 1) {
             let [_, ready, extra_sectors] = port.map(|signal| engine.get_u64(signal));
-            launches[self.first].bytes += ready * (extra_sectors + 1) * SECTOR_BYTES;
+            launches[self.first].profile.dram_bytes += ready * (extra_sectors + 1) * SECTOR_BYTES;
         }
     }
 
@@ -201,7 +206,6 @@ impl Profiler {
                 (stats.grid, stats.block, stats.completed);
             summary.cycles = stats.counts.shader_cycles.unwrap_or(0);
             summary.warp_instructions = count(Counter::WarpInstructions);
-            summary.warp_slots = count(Counter::WarpSlots);
             summary.tensors = TensorUse {
                 instructions: count(Counter::TensorInstructions),
                 clocks: count(Counter::TensorClocks),
@@ -214,17 +218,6 @@ impl Profiler {
             summary.caches = cache_uses(&stats.counts);
             let units = drawing::unit_loads(&self.report.config, summary, &stats.counts);
             summary.drawing.iter_mut().for_each(|drawing| drawing.units.clone_from(&units));
-            for (state, counter) in [
-                (State::Issue, Counter::WarpInstructions),
-                (State::Unit, Counter::StallUnit),
-                (State::Result, Counter::StallResult),
-                (State::Fetch, Counter::StallFetch),
-                (State::Memory, Counter::StallMemory),
-                (State::Miss, Counter::StallMiss),
-                (State::Barrier, Counter::StallBarrier),
-            ] {
-                summary.slots[state as usize] = count(counter);
-            }
         }
         self.report.issues = self.cores.iter().map(|core| core.issues).collect();
         self.report

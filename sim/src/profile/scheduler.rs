@@ -6,12 +6,12 @@ use tesla_engine::Engine;
 use tesla_hw::prelude::Synth;
 use tesla_hw::sm::activity::{Issue, PassEvent, ProgramKind};
 use tesla_hw::sm::types::ScoreboardTag;
-use tesla_hw::vocabulary::Op;
 use tesla_isa::Config;
 use tesla_isa::config::MAX_CORE_WARPS;
 use tesla_isa::host::Wait;
-use tesla_waveforms::report::{Costs, Slot, State};
+use tesla_waveforms::report::{Costs, Profile, Slot, State};
 
+use super::work;
 use crate::activity::{Progress, word};
 
 /// An issue slot's outcome shows this many clocks after it.
@@ -20,16 +20,32 @@ const OUTCOME_CLOCKS: u64 = 2;
 /// An issue slot's cycle, and what each warp waited for in it.
 type OpenSlot = (u64, [State; MAX_CORE_WARPS]);
 
+/// Where the events of the launch that a core runs are counted.
+pub struct Tally<'a> {
+    pub code: &'a [u64],
+    pub costs: &'a mut [Costs],
+    pub profile: &'a mut Profile,
+}
+
+/// An instruction in flight.
+#[derive(Clone, Copy, Default)]
+struct Holder {
+    pc: u32,
+    /// If it loads or stores in global memory, the transactions that it may yet take without excess.
+    allowance: Option<u32>,
+}
+
 pub struct CoreWatch {
     activity: Progress,
     /// The timeline's row of its SM's first warp slot.
     first_row: usize,
     slot_clocks: u64,
+    warp_coalescing: bool,
     /// The issue slots whose outcome is yet to show.
     open_slots: VecDeque<OpenSlot>,
     warps: Vec<WarpWatch>,
     /// For each tag, the instruction that has it.
-    holders: Vec<u32>,
+    holders: Vec<Holder>,
     /// The instructions that it has issued, in all launches.
     pub issues: u64,
 }
@@ -52,9 +68,10 @@ impl CoreWatch {
             activity,
             first_row: sm * config.warps,
             slot_clocks: config.slot_clocks() as u64,
+            warp_coalescing: config.warp_coalescing,
             open_slots: VecDeque::new(),
             warps: slots.map(|slot| WarpWatch { slot, ..WarpWatch::default() }).collect(),
-            holders: vec![0; 1 << ScoreboardTag::BITS],
+            holders: vec![Holder::default(); 1 << ScoreboardTag::BITS],
             issues: 0,
         }
     }
@@ -70,21 +87,32 @@ impl CoreWatch {
         self.warps.iter().any(|it| it.recorded != State::Empty && it.program == program)
     }
 
-    /// Charges this clock's events to `costs`, and gives its floating-point operations.
+    /// Counts this clock's events.
     pub fn sample(
         &mut self,
         engine: &Engine,
         cycle: u64,
-        costs: &mut [Costs],
+        tally: Tally,
         mut record: impl FnMut(u64, usize, Slot),
-    ) -> u64 {
+    ) {
         if let Some(PassEvent { tag, replay }) = self.activity.pass.get(engine)
-            && let Some(cost) = costs.get_mut(self.holders[word(tag) as usize] as usize)
+            && let holder = &mut self.holders[word(tag) as usize]
+            && let Some(cost) = tally.costs.get_mut(holder.pc as usize)
         {
             *if replay { &mut cost.replays } else { &mut cost.transactions } += 1;
+            match &mut holder.allowance {
+                Some(0) if !replay => {
+                    cost.excess += 1;
+                    tally.profile.excess_transactions += 1;
+                }
+                Some(allowance) if !replay => *allowance -= 1,
+                _ => {}
+            }
         }
         let closing = self.open_slots.pop_front_if(|slot| cycle >= slot.0 + OUTCOME_CLOCKS);
-        let flops = closing.map_or(0, |slot| self.close_slot(engine, slot, costs, &mut record));
+        if let Some(slot) = closing {
+            self.close_slot(engine, slot, tally, &mut record);
+        }
         // Only the scheduler says which clocks are slots: they start afresh when a core was empty.
         if self.activity.issue_slot.get(engine) {
             let mut states = [State::Empty; MAX_CORE_WARPS];
@@ -94,7 +122,6 @@ impl CoreWatch {
         } else if let Some((last, _)) = closing.filter(|_| self.open_slots.is_empty()) {
             self.vacate(last + self.slot_clocks, record);
         }
-        flops
     }
 
     /// Tells the timeline that no warp is left.
@@ -110,9 +137,9 @@ impl CoreWatch {
         &mut self,
         engine: &Engine,
         (cycle, states): OpenSlot,
-        costs: &mut [Costs],
+        Tally { code, costs, profile }: Tally,
         mut record: impl FnMut(u64, usize, Slot),
-    ) -> u64 {
+    ) {
         let issue = self.activity.issue.get(engine);
         self.issues += u64::from(issue.is_some());
         let threads = issue.map_or(0, |it| word(it.mask).count_ones().into());
@@ -121,13 +148,18 @@ impl CoreWatch {
             if it.recorded == State::Empty {
                 it.program = ProgramKind::default();
             }
-            if let Some(Issue { warp, pc, mask, .. }) = issue
+            if let Some(Issue { warp, pc, op, mask, .. }) = issue
                 && warp.index() == it.slot
             {
                 let (pc, entry) = (word(pc), self.activity.entry.get(engine));
                 slot = Slot { state: State::Issue, issue: Some((pc, word(mask))) };
+                work::count_flops(profile, op, threads);
+                let allowance = code.get(pc as usize).and_then(|&instruction| {
+                    work::fewest_transactions(op, instruction, word(mask), self.warp_coalescing)
+                });
                 // The branch unit's instructions take no tag, and show one that is free, or none.
-                self.holders[word(ScoreboardTag { warp, entry }) as usize] = pc;
+                self.holders[word(ScoreboardTag { warp, entry }) as usize] =
+                    Holder { pc, allowance };
                 if let Some(cost) = costs.get_mut(pc as usize) {
                     cost.executions += 1;
                     cost.threads += threads;
@@ -142,11 +174,6 @@ impl CoreWatch {
                 record(cycle, self.first_row + it.slot, slot);
             }
             it.recorded = slot.state;
-        }
-        match issue.map(|it| it.op) {
-            Some(Op::Fadd | Op::Fmul | Op::Dadd | Op::Dmul | Op::Hadd2 | Op::Hmul2) => threads,
-            Some(Op::Fmad | Op::Ffma | Op::Dfma | Op::Hfma2) => 2 * threads,
-            _ => 0,
         }
     }
 }

@@ -1,16 +1,20 @@
 //! The report: one HTML page, which needs no network, on where a run's cycles went.
 
+mod analysis;
+mod state;
 mod timeline;
 
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tesla_isa::{Config, Instruction, Kernel};
 use tesla_support::input;
 use tesla_support::output::{Output, OutputError};
 
-pub use timeline::{Slot, State, Timeline};
+pub use analysis::{Analysis, Cell, Change, Point, Position, Roofline, Row, Table};
+pub use state::{State, StateNames};
+pub use timeline::{Slot, Timeline};
 
 const MARK: &str = "tesla-rtl report 1";
 /// A larger source file is not shown.
@@ -66,6 +70,8 @@ pub struct Costs {
     pub replays: u64,
     /// Its memory transactions.
     pub transactions: u64,
+    /// Those of them that perfect coalescing would have saved, if it loads or stores in global memory.
+    pub excess: u64,
 }
 
 /// The sums of one launch.
@@ -81,20 +87,14 @@ pub struct LaunchSummary {
     pub completed: bool,
     /// The shader cycle, from power-up, in which it began.
     pub start: u64,
-    /// It began together with the launch before it. The first of such a group has the `bytes` of all.
+    /// It began together with the launch before it. The first of such a group has the DRAM bytes of all.
     pub joins: bool,
     /// Its shader cycles.
     pub cycles: u64,
     /// Its instructions.
     pub warp_instructions: u64,
-    /// Its floating-point adds and multiplies outside the tensor cores. One on a pair of halves counts once.
-    pub flops: u64,
-    /// The bytes that went to or from DRAM.
-    pub bytes: u64,
-    /// The sum over issue slots of the warps that an SM held.
-    pub warp_slots: u64,
-    /// Issue slots of SMs that held a warp: those used, and those lost, by [`State`].
-    pub slots: [u64; State::COUNT],
+    /// What the chip has no counter for.
+    pub profile: Profile,
     /// How it used the tensor cores,
     pub tensors: TensorUse,
     /// and the RT cores.
@@ -103,6 +103,26 @@ pub struct LaunchSummary {
     pub caches: Vec<CacheUse>,
     /// What only a command buffer has.
     pub drawing: Option<Drawing>,
+}
+
+/// What is counted of a launch by watching the chip's signals. An add or a multiply is one operation
+/// for each thread that takes part, and a multiply-add two. `stats.json` holds it too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    /// Operations on floats.
+    pub single_flops: u64,
+    /// Those on doubles.
+    pub double_flops: u64,
+    /// Those on halves, outside the tensor cores. Both halves of a pair count.
+    pub half_flops: u64,
+    /// Those of the tensor cores, with sums in halves.
+    pub tensor_half_flops: u64,
+    /// The same, with sums in floats.
+    pub tensor_single_flops: u64,
+    /// The bytes that went to or from DRAM.
+    pub dram_bytes: u64,
+    /// The sum of [`Costs::excess`].
+    pub excess_transactions: u64,
 }
 
 /// The work of a chip's tensor cores.
@@ -198,6 +218,11 @@ impl Listing {
         }
     }
 
+    /// An instruction's place in the source, or else its address.
+    pub fn place(&self, pc: usize) -> String {
+        self.places[pc].as_ref().map_or(format!("pc {pc}"), |(place, _)| place.clone())
+    }
+
     /// The text of a source file on disk, if it is a plain file of a sensible size.
     pub fn read_source(name: &str) -> Option<String> {
         // Opening a pipe would wait for its writer.
@@ -213,19 +238,28 @@ impl Report {
     }
 
     /// The page. Its script puts the data into it only as text.
-    pub fn to_html(&self) -> String {
-        let data = serde_json::to_string(self).expect("a report has only plain data");
+    pub fn to_html(&self, analysis: &Analysis) -> String {
+        #[derive(Serialize)]
+        struct Data<'a> {
+            #[serde(flatten)]
+            report: &'a Report,
+            analysis: &'a Analysis,
+            states: &'a [StateNames],
+        }
+        let data = Data { report: self, analysis, states: &State::NAMES };
+        let data = serde_json::to_string(&data).expect("a report has only plain data");
         format!(
             "<!DOCTYPE html>\n<!-- {MARK} -->\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
              <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; \
              style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n\
              <style>\n{}</style>\n{}<script id=\"data\" type=\"application/json\">{}</script>\n\
-             <script>\n{}{}{}</script>\n</html>\n",
+             <script>\n{}{}{}{}</script>\n</html>\n",
             include_str!("page.css"),
             include_str!("page.html"),
             // Inside a script, only `<` can begin something that ends it.
             data.replace('<', "\\u003c"),
             include_str!("tables.js"),
+            include_str!("roofline.js"),
             include_str!("frames.js"),
             include_str!("timeline.js"),
         )

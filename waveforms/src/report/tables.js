@@ -2,7 +2,7 @@
 // The report's tables. Names and source lines are users' text: they go in only through textContent.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { config, kernels, launches } = data;
+const { analysis, config, kernels, launches } = data;
 const sms = config.tpcs * config.sms_per_tpc;
 const cores = config.cores_per_sm;
 const slotCycles = data.timeline.slot_cycles;
@@ -15,20 +15,10 @@ for (const launch of launches) {
 }
 const groupCycles = (group) => Math.max(...group.map((launch) => launch.cycles));
 
-// In the order of `State`: its name, its colour, and what is waited for.
-const STATES = [
-  ["empty", "#ffffff"],
-  ["ready", "#b5dfc0", "their turn"],
-  ["busy unit", "#cc79a7", "a busy unit"],
-  ["result", "#e69f00", "arithmetic results"],
-  ["memory", "#56b4e9", "memory"],
-  ["fetch", "#d9dde3", "their next instruction"],
-  ["cache miss", "#d55e00", "the instruction or constant cache"],
-  ["barrier", "#6a5acd", "a barrier"],
-  ["exited", "#8d96a3", "their last instructions"],
-  ["issue", "#007a3d"],
-];
-const [EMPTY, UNIT, MEMORY, ISSUE] = [0, 2, 4, 9];
+// In the order of `State`.
+const COLOURS = ["#ffffff", "#b5dfc0", "#cc79a7", "#e69f00", "#56b4e9", "#d9dde3", "#d55e00", "#6a5acd", "#8d96a3", "#007a3d"];
+const STATES = data.states.map((names, state) => ({ ...names, colour: COLOURS[state] }));
+const [EMPTY, ISSUE] = [0, 9];
 
 const $ = (id) => document.getElementById(id);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -52,62 +42,45 @@ function heading(table, titles) {
 function stack(cell, counts, whole) {
   const bar = add(cell, "div", "", "stack");
   counts.forEach((number, state) => {
-    if (!number) return;
+    if (!number || state === EMPTY) return;
     const part = add(bar, "div");
-    part.style.cssText = `width: ${(100 * number) / whole}%; background: ${STATES[state][1]}`;
-    part.title = `${STATES[state][0]}: ${count(slotCycles * number)} cycles`;
+    part.style.cssText = `width: ${(100 * number) / whole}%; background: ${STATES[state].colour}`;
+    part.title = `${STATES[state].name}: ${count(slotCycles * number)} cycles. In Nsight Compute: ${STATES[state].nsight}`;
   });
 }
 
-const tensorShare = (launch) => launch.tensors.clocks / Math.max(1, launch.cycles * sms * cores);
+/** A cell with a figure, and under it any change from the baseline. */
+function figure(row, { text, change }) {
+  const cell = add(row, "td", text);
+  if (!change) return;
+  add(cell, "div", change.text, `change ${{ true: "better", false: "worse" }[change.is_better] ?? ""}`);
+  cell.title = `In the baseline: ${change.was}`;
+}
 
-/** The main cause of lost cycles, in a sentence. */
-function verdict(launch) {
-  const all = Math.max((launch.cycles * sms * cores) / slotCycles, sum(launch.slots));
-  const lost = launch.slots.map((number, state) => (state === ISSUE ? 0 : number));
-  lost[EMPTY] = all - sum(launch.slots);
-  const worst = lost.indexOf(Math.max(...lost));
-  const share = `${percent(lost[worst] / all)} of the issue slots`;
-  let text = `In ${share}, warps waited for ${STATES[worst][2]}`;
-  if (worst === MEMORY && launch.rays.rays) text += " or for rays";
-  if (worst === EMPTY) text = `In ${share}, ${cores > 1 ? "a scheduler had no warp" : "an SM had no block"} ${launch.group.length > 1 ? "of it " : ""}to run`;
-  const kernel = kernels[launch.kernel];
-  /** Where the kernel has the most of a cost, if a warp pays over `usual` there on average. */
-  const culprit = (name, usual) => {
-    const pc = kernel.costs.reduce((best, cost, at) => (cost[name] > kernel.costs[best][name] ? at : best), 0);
-    const cost = kernel.costs[pc];
-    return cost?.[name] > usual * cost?.executions && (kernel.places[pc]?.[0] ?? `pc ${pc}`);
-  };
-  const [scattered, conflicted] = [culprit("transactions", 8), culprit("replays", 2)];
-  if (scattered) text += `; an access at ${scattered} is not coalesced`;
-  if (conflicted) text += `; there are bank conflicts at ${conflicted}`;
-  const nearPeak = launch.slots[ISSUE] > 0.4 * all || tensorShare(launch) > 0.7;
-  if (!scattered && !conflicted && worst === UNIT && nearPeak) text += ", as they must near the peak";
-  return `${text}.${launch.completed ? "" : " The launch did not end."}`;
+function showKernels() {
+  heading($("kernels"), ["<Kernel", ...analysis.kernels.titles, "<In Nsight Compute"]);
+  for (const { name, cells, stall, verdict } of analysis.kernels.rows) {
+    const row = add($("kernels"), "tr");
+    add(row, "td", name, "code name").title = verdict ?? "";
+    for (const cell of cells) figure(row, cell);
+    add(row, "td", STATES[stall]?.nsight, "text nsight");
+  }
+  for (const note of analysis.notes) add($("notes"), "p", note, "note");
 }
 
 function showLaunches() {
-  heading($("launches"), ["#", "<Kernel", "Blocks × threads", "Cycles", "IPC per SM", "Occupancy",
-    "Peak arithmetic", "Peak bandwidth", "<Issue slots", "<Main cause of lost cycles"]);
+  heading($("launches"), ["#", "<Kernel", "Blocks × threads", ...analysis.launches.titles, "<Issue slots", "<Main cause of lost cycles"]);
   const product = (sizes) => sizes.reduce((a, b) => a * b);
-  const bytesPerCycle = (config.partitions * 16 * config.mem_mhz) / config.shader_mhz;
   launches.forEach((launch, number) => {
     const row = add($("launches"), "tr");
-    const smCycles = Math.max(1, launch.cycles * sms);
-    const { group } = launch;
+    const [{ group }, { name, cells, slots, verdict }] = [launch, analysis.launches.rows[number]];
     const first = number + 1 - group.indexOf(launch);
     add(row, "td", group.length > 1 ? `${number + 1} (${first} to ${first + group.length - 1} at once)` : number + 1);
-    add(row, "td", kernels[launch.kernel].name, "code");
-    for (const text of [
-      launch.drawing ? "" : `${count(product(launch.grid))} × ${product(launch.block)}`,
-      count(launch.cycles),
-      (launch.warp_instructions / smCycles).toFixed(3),
-      percent((slotCycles * launch.warp_slots) / smCycles / config.warps),
-      percent(launch.flops / smCycles / (2 * config.lanes * cores)),
-      percent(group[0].bytes / groupCycles(group) / bytesPerCycle),
-    ]) add(row, "td", text);
-    stack(add(row, "td"), launch.slots, (smCycles * cores) / slotCycles);
-    add(row, "td", verdict(launch), "text");
+    add(row, "td", name, "code name");
+    add(row, "td", launch.drawing ? "" : `${count(product(launch.grid))} × ${product(launch.block)}`);
+    for (const cell of cells) figure(row, cell);
+    stack(add(row, "td"), slots, sum(slots));
+    add(row, "td", verdict, "text verdict");
     row.onclick = () => {
       zoomTo(launch.start, launch.start + launch.cycles);
       $("kernel").value = launch.kernel;
@@ -124,7 +97,7 @@ function showUnit(id, used, titles, cells) {
     $(id).hidden = false;
     const row = add($(id).querySelector("table"), "tr");
     add(row, "td", number + 1);
-    add(row, "td", kernels[launch.kernel].name, "code");
+    add(row, "td", kernels[launch.kernel].name, "code name");
     for (const text of cells(launch)) add(row, "td", text);
   });
 }
@@ -132,7 +105,7 @@ function showUnit(id, used, titles, cells) {
 function showTensorCores() {
   showUnit("tensors", (launch) => launch.tensors.instructions, ["Instructions", "Share of all instructions", "Peak tensor"],
     (launch) => [count(launch.tensors.instructions), percent(launch.tensors.instructions / launch.warp_instructions),
-      percent(tensorShare(launch))]);
+      percent(launch.tensors.clocks / Math.max(1, launch.cycles * sms * cores))]);
 }
 
 function showRtCores() {
@@ -150,7 +123,7 @@ const LONGEST_LISTING = 4000;
 function total(costs) {
   const field = (name) => sum(costs.map((cost) => cost[name]));
   const stalls = STATES.map((_, state) => sum(costs.map((cost) => cost.stalls[state])));
-  const names = ["executions", "threads", "divergent", "replays", "transactions"];
+  const names = ["executions", "threads", "divergent", "replays", "transactions", "excess"];
   return { stalls, ...Object.fromEntries(names.map((name) => [name, field(name)])) };
 }
 
@@ -158,7 +131,7 @@ function showListing() {
   const kernel = kernels[$("kernel").value];
   const table = $("listing");
   heading(table, ["<Place", "<Source and instructions", "Executions", "Threads each", "Stall cycles",
-    "<Stalled on", "Divergent", "Bank conflicts", "Transactions"]);
+    "<Stalled on", "Divergent", "Bank conflicts", "Transactions", "Excess"]);
   if (!kernel) return;
   const byLine = $("by-line").checked || kernel.code.length > LONGEST_LISTING;
   let groups = [];
@@ -181,7 +154,7 @@ function showListing() {
     add(row, "td", cost.executions ? (cost.threads / cost.executions).toFixed(1) : "");
     add(row, "td", count(slotCycles * sum(cost.stalls)));
     stack(add(row, "td"), cost.stalls, most);
-    for (const number of [cost.divergent, cost.replays, cost.transactions]) add(row, "td", number ? count(number) : "");
+    for (const number of [cost.divergent, cost.replays, cost.transactions, cost.excess]) add(row, "td", number ? count(number) : "");
   };
   for (const { place, text, pcs, cost } of groups) {
     show("source", place, text, cost);
@@ -245,6 +218,7 @@ $("full-ipc").textContent = ((config.sub_cores ? 2 : 1) * config.lanes * cores) 
 $("full-lanes").textContent = config.sub_cores ? "FP32 and INT32 lanes" : "SPs";
 kernels.forEach((kernel, index) => { add($("kernel"), "option", kernel.name).value = index; });
 $("kernel").onchange = $("by-line").onchange = showListing;
+showKernels();
 showLaunches();
 showTensorCores();
 showRtCores();

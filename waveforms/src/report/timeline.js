@@ -68,7 +68,7 @@ function stateAt(row, cycle, step) {
   return states[lastAtMost(numbers, cycle)] ?? EMPTY;
 }
 
-const pixels = STATES.map(([, colour]) => {
+const pixels = STATES.map(({ colour }) => {
   const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
   return new Uint32Array(Uint8Array.of(red, green, blue, 255).buffer)[0];
 });
@@ -133,6 +133,8 @@ function zoomAround(cycle, factor) {
 /** The kernel that an SM had in a cycle. */
 const kernelAt = (sm, cycle) => kernels[launches[data.tenancies[sm].findLast(([from]) => from <= cycle)?.[1]]?.kernel];
 
+const named = (state) => `${STATES[state].name} (${STATES[state].nsight})`;
+
 function describe(row, cycle) {
   const step = cyclesPerPixel();
   const state = stateAt(row, cycle, step);
@@ -143,11 +145,11 @@ function describe(row, cycle) {
   if (isExact(cycle, step)) {
     found = events(row);
     index = lastAtMost(found.numbers, cycle);
-    lines.push(state === ISSUE ? "issues" : `waiting: ${STATES[state][0]}`);
+    lines.push(state === ISSUE ? "issues" : `waiting: ${named(state)}`);
     while (found.states[index] && found.states[index] !== ISSUE) index++;
     role = state === ISSUE ? "" : "to issue";
   } else {
-    lines.push(`mostly: ${STATES[state][0]}`, `${found.numbers[index]} issues in ${count(timeline.column_cycles)} cycles`);
+    lines.push(`mostly: ${named(state)}`, `${found.numbers[index]} issues in ${count(timeline.column_cycles)} cycles`);
   }
   const [pc, kernel] = [found.pcs[index], kernelAt(sm, cycle)];
   if (!(pc >= 0) || !kernel) return lines;
@@ -183,12 +185,13 @@ $("sm").onchange = window.onresize = draw;
 
 for (let sm = 0; sm < sms; sm++) add($("sm"), "option", `SM ${sm}`).value = sm;
 add($("sm"), "option", "all SMs").value = -1;
-for (const [name, colour] of STATES.slice(1).reverse()) {
+for (const { name, colour, nsight } of STATES.slice(1).reverse()) {
   const item = add($("legend"), "span");
   add(item, "span", "", "swatch").style.background = colour;
-  item.append(name);
+  item.append(`${name} `);
+  add(item, "span", `(${nsight})`, "nsight");
 }
-$("detail").textContent = "Scroll to zoom, drag to move, hover for the instruction. " +
+$("detail").textContent = "In brackets are the nearest warp states of Nsight Compute. Scroll to zoom, drag to move, hover for the instruction. " +
   `Cycles ${count(exactFrom)} to ${count(exactTo)} are exact; elsewhere, and when zoomed out, each ` +
   `${count(timeline.column_cycles)} cycles show their commonest state.`;
 draw();

@@ -2,43 +2,13 @@
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use super::State;
 use crate::fst_writer::varint;
 
 /// The overview has between half this many columns and all of them.
 const COLUMNS: usize = 512;
 /// The exact record stops growing at about this many bytes.
 const DETAIL_BYTES: usize = 12 << 20;
-
-/// What a warp does in an issue slot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum State {
-    /// There is none.
-    #[default]
-    Empty,
-    /// It could issue, but another does.
-    Ready,
-    /// It waits for a busy unit.
-    Unit,
-    /// It waits for an arithmetic result.
-    Result,
-    /// It waits for memory.
-    Memory,
-    /// It waits for its next instruction.
-    Fetch,
-    /// It waits for a cache.
-    Miss,
-    /// It waits at a barrier.
-    Barrier,
-    /// It has exited, and waits for its last instructions.
-    Drain,
-    /// It issues.
-    Issue,
-}
-
-impl State {
-    /// How many there are.
-    pub const COUNT: usize = Self::Issue as usize + 1;
-}
 
 /// One warp in one issue slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
