@@ -34,8 +34,10 @@ impl BackEnd<'_> {
         for (name, mut function) in functions {
             legalise::legalise(&mut function);
             let budget = max_registers - u32::from(first);
-            let spare = schedule::schedule(&mut function, free_registers, budget, config);
-            hoist::hoist(&mut function, spare);
+            if !function.keeps_order {
+                let spare = schedule::schedule(&mut function, free_registers, budget, config);
+                hoist::hoist(&mut function, spare);
+            }
             let on_stack = match (name, &mut frames) {
                 (Callee::Function(it), Some(frames)) => frames.get_mut(&it),
                 _ => None,

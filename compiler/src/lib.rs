@@ -14,6 +14,9 @@
 //! | `hoist` | keeps frequent parameters and numbers in the registers that are left |
 //! | `allocate` | assigns predicates and registers, and spills |
 //! | `emit` | guards short branches, makes warps reconverge, links and encodes |
+//!
+//! Code from a text with `.target debug`, as `-G` makes, keeps the order of its source: it is not
+//! scheduled, and its branches stay branches.
 
 mod allocate;
 mod back_end;
@@ -44,9 +47,10 @@ use tesla_isa::{Caching, Config, Register};
 
 pub use error::{Cause, Error, Place};
 pub use features::Feature;
+pub use frame::Spills;
 pub use host::{HOST_POINTER_FAULT, HOST_UPPER_HALVES, HostPointers, Mirror, UpperHalf};
 pub use module::{Entry, Export, Interface, Module, Source, Variable};
-pub use ptx::GRID_ID;
+pub use ptx::{GRID_ID, is_library};
 pub use select::MAX_LAYERS;
 pub use symbols::Symbols;
 pub use window::GENERIC_WINDOWS;
@@ -61,6 +65,9 @@ pub const MIN_REGISTERS: u32 = 8;
 /// The `.pragma` that says where each turn of a loop of the source starts.
 /// A number follows, which is higher for a loop than for those within it.
 pub const TURN_PRAGMA: &str = "tesla_turn ";
+/// The `.pragma` that gives a debugger the type of an `extern __shared__` array, which clang's DWARF
+/// lacks. The array's name follows, and after a blank that of the type of its elements.
+pub const SHARED_PRAGMA: &str = "tesla_shared ";
 
 /// How to compile a kernel. Start from [`Options::default`].
 #[derive(Clone, Debug, PartialEq, Eq)]

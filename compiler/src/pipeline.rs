@@ -7,7 +7,7 @@ use tesla_isa::{Kernel, PARAMETER_BYTES, Register, WARP_SIZE};
 
 use super::back_end::BackEnd;
 use super::emit;
-use super::error::{Cause, Error, Result};
+use super::error::{Cause, Result};
 use super::frame::Frame;
 use super::ir::{Callee, Function, Kind};
 use super::optimise::{
@@ -16,7 +16,7 @@ use super::optimise::{
 };
 use super::plan::Plan;
 use super::select::{Context, select};
-use super::{MIN_REGISTERS, Module, Options, Symbols, expand, threads};
+use super::{MIN_REGISTERS, Module, Options, Symbols, expand, symbols, threads};
 
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
@@ -26,6 +26,25 @@ impl Module {
 
     /// The same, for one of [`Module::kernels`] by its place.
     pub fn compile_kernel(&self, kernel: usize, options: &Options) -> Result<Kernel> {
+        Ok(self.compile_and(kernel, options, |_| ())?.0)
+    }
+
+    /// The same, with what a debugger needs to know. The code is the same too.
+    pub fn compile_with_symbols(
+        &self,
+        kernel: usize,
+        options: &Options,
+    ) -> Result<(Kernel, Symbols)> {
+        let source = self.kernels()[kernel].source;
+        self.compile_and(kernel, options, |context| symbols::gather(context, source))
+    }
+
+    fn compile_and<T>(
+        &self,
+        kernel: usize,
+        options: &Options,
+        then: impl FnOnce(&Context) -> T,
+    ) -> Result<(Kernel, T)> {
         let (entry, index) = self.entry(kernel);
         let (source, function) = &self.functions[index];
         if options.max_registers < MIN_REGISTERS {
@@ -39,36 +58,29 @@ impl Module {
             parameters: entry.parameters.clone(),
             ..Kernel::default()
         };
-        self.fill(&mut kernel, index, options, max_registers).map_err(|error| {
-            let first = function.instructions().find_map(|it| self.user_line(*source, it));
-            match error.place {
-                Some(_) => error,
-                None => {
-                    self.error(error.cause, first.unwrap_or(self.ptx_line(*source, function.line)))
+        let more =
+            self.fill(&mut kernel, index, options, max_registers, then).map_err(|error| {
+                let first = function.instructions().find_map(|it| self.user_line(*source, it));
+                match error.place {
+                    Some(_) => error,
+                    None => self
+                        .error(error.cause, first.unwrap_or(self.ptx_line(*source, function.line))),
                 }
-            }
-        })?;
-        Ok(kernel)
+            })?;
+        Ok((kernel, more))
     }
 
-    /// The same, with what a debugger needs to know. The code is the same too.
-    pub fn compile_with_symbols(
-        &self,
-        kernel: usize,
-        options: &Options,
-    ) -> Result<(Kernel, Symbols)> {
-        Ok((self.compile_kernel(kernel, options)?, Symbols::default()))
-    }
-
-    fn fill(
+    fn fill<T>(
         &self,
         kernel: &mut Kernel,
         index: usize,
         options: &Options,
         max_registers: u32,
-    ) -> Result<()> {
+        then: impl FnOnce(&Context) -> T,
+    ) -> Result<T> {
         let plan = Plan::new(self, index, &options.config)?;
-        let mut context = Context::new(self, options, &plan, &kernel.parameters);
+        let parameters = kernel.parameters.clone();
+        let mut context = Context::new(self, options, &plan, &parameters);
         let functions = optimised_functions(&mut context, index)?;
         let has_stack = functions
             .iter()
@@ -83,7 +95,7 @@ impl Module {
         let mut codes = back_end.generate(functions)?;
         let refusal = codes.iter().rev().find_map(|(_, code)| code.refusal(&options.config));
         if let Some((cause, line)) = refusal {
-            return Err(self.error(cause, line));
+            return Err(self.error(cause, context.sites.real(line)));
         }
         kernel.shared_bytes = plan.shared_bytes;
         kernel.local_bytes = context.fixed.bytes;
@@ -93,7 +105,9 @@ impl Module {
             kernel.local_bytes =
                 base.saturating_add(options.stack_bytes).min(MAX_LOCAL_BYTES as u32);
         }
-        emit::link(kernel, &codes, &self.files, PARAMETER_BYTES).map_err(Error::from)
+        context.sites.restore(&mut codes, has_stack);
+        emit::link(kernel, &codes, &self.files, PARAMETER_BYTES)?;
+        Ok(then(&context))
     }
 }
 
@@ -108,6 +122,8 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
             Callee::Routine(routine) => routine.function(line),
         };
         function.block_threads = Some(context.options.config.block_threads);
+        function.keeps_order =
+            matches!(callee, Callee::Function(it) if context.module.debug_of(it).is_some());
         make_single_assignment(&mut function);
         clean_up(&mut function);
         function.settle_masks();

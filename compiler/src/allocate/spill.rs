@@ -22,7 +22,7 @@ enum Home {
 struct Spiller<'a> {
     webs: &'a Webs,
     homes: Vec<Option<Home>>,
-    base: Operand,
+    frame: &'a mut Frame,
     classes: &'a mut Vec<Class>,
     output: Vec<Instruction>,
 }
@@ -57,7 +57,7 @@ pub fn spill(
         movable.into_iter().for_each(|value| homes[value.index()] = Some(home));
     }
     let classes = &mut function.classes;
-    let mut spiller = Spiller { webs, homes, base: frame.base, classes, output: Vec::new() };
+    let mut spiller = Spiller { webs, homes, frame, classes, output: Vec::new() };
     for block in &mut function.blocks {
         block.instructions.drain(..).for_each(|instruction| spiller.rewrite(instruction));
         spiller.fetch(std::slice::from_mut(&mut block.condition), block.line);
@@ -76,9 +76,13 @@ impl Spiller<'_> {
         Value(self.classes.len() as u32 - 1)
     }
 
-    fn local(&self, kind: Kind, offset: u32, line: SourceLine) -> Instruction {
+    fn local(&mut self, kind: Kind, offset: u32, line: SourceLine) -> Instruction {
+        match kind {
+            Kind::Store(_) => self.frame.spills.stored += 4,
+            _ => self.frame.spills.loaded += 4,
+        }
         let modifiers = Modifiers { space: Space::Local, ..Modifiers::default() };
-        let plain = Instruction::new(kind, &[], &[self.base, Operand::TRUE], line);
+        let plain = Instruction::new(kind, &[], &[self.frame.base, Operand::TRUE], line);
         Instruction { modifiers, offset: offset as i32, ..plain }
     }
 

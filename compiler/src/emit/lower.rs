@@ -83,7 +83,10 @@ impl Lowering<'_> {
         let mut pieces: Vec<_> = self.function.blocks.iter().map(piece).collect();
         let splits = self.function.splits(|it| pieces[it].meeting == Meeting::Whole);
         pieces.iter_mut().zip(splits).for_each(|(piece, it)| piece.is_uniform = !it.branches);
-        predicate::remove_branches(&mut pieces);
+        predicate::skip_empty(&mut pieces);
+        if !self.function.keeps_order {
+            predicate::remove_branches(&mut pieces);
+        }
         let mut layout = Layout::new(&pieces);
         if pieces.iter().any(|it| it.meeting > Meeting::None) {
             let unawaited = pieces.iter().enumerate().map(|(at, it)| layout.unawaited(at, it));

@@ -22,8 +22,8 @@ pub use lower::{Lowering, STACK_POINTER, set_stack_pointer};
 /// One of the chip's instructions, before it has an address.
 #[derive(Clone, Copy)]
 pub struct Line {
-    instruction: Instruction,
-    source: SourceLine,
+    pub instruction: Instruction,
+    pub source: SourceLine,
     callee: Option<Callee>,
 }
 

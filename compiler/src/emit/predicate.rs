@@ -27,7 +27,7 @@ pub fn entrances(pieces: &[Piece]) -> Vec<usize> {
     counts
 }
 
-pub fn remove_branches(pieces: &mut [Piece]) {
+pub fn skip_empty(pieces: &mut [Piece]) {
     for index in 0..pieces.len() {
         let onward = |&at: &usize| match (&pieces[at].lines[..], &pieces[at].targets[..]) {
             ([], &[next]) if pieces[at].meeting == Meeting::None => Some(next),
@@ -37,6 +37,9 @@ pub fn remove_branches(pieces: &mut [Piece]) {
         pieces[index].targets = pieces[index].targets.iter().filter_map(last).collect();
         pieces[index].targets.dedup();
     }
+}
+
+pub fn remove_branches(pieces: &mut [Piece]) {
     let entrances = entrances(pieces);
     for index in (0..pieces.len()).filter(|&index| entrances[index] > 0) {
         let Piece { condition, .. } = pieces[index];

@@ -253,6 +253,7 @@ impl Instruction {
                     | Kind::Atomic(_)
                     | Kind::Load(Access { volatile: true, .. })
                     | Kind::Meet(_)
+                    | Kind::Machine(Op::Nop)
                     | Kind::Output(_)
             )
     }
@@ -319,6 +320,8 @@ pub struct Function {
     pub classes: Vec<Class>,
     /// The most threads in a block that runs it, once the chip is known.
     pub block_threads: Option<usize>,
+    /// A debugger may step through it, so it must run in the order of its source.
+    pub keeps_order: bool,
 }
 
 impl Function {

@@ -79,6 +79,8 @@ pub struct Module {
     /// Each text's name and source files, one text after another.
     pub(super) files: Vec<String>,
     first_file: Vec<u32>,
+    /// For each text, if it was compiled with `-G`.
+    pub(super) debug: Vec<Option<ptx::DebugInfo>>,
 }
 
 impl Module {
@@ -97,6 +99,7 @@ impl Module {
         for (source, unit) in units.into_iter().enumerate() {
             module.first_file.push(module.files.len() as u32);
             module.files.extend(unit.files);
+            module.debug.push(unit.debug);
             variables.extend(unit.variables.into_iter().map(|it| (source, it)));
             functions.extend(unit.functions.into_iter().map(|it| (source, it)));
             aliases.extend(unit.aliases.into_iter().map(|it| (source, it)));
@@ -178,6 +181,11 @@ impl Module {
     pub(super) fn symbol(&self, source: usize, name: &str) -> Option<Symbol> {
         let find = |scope| self.symbols.get(&(scope, name.to_owned())).copied();
         find(Some(source)).or_else(|| find(None))
+    }
+
+    /// What the text of a function holds for a debugger.
+    pub(super) fn debug_of(&self, function: usize) -> Option<&ptx::DebugInfo> {
+        self.debug[self.functions[function].0].as_ref()
     }
 
     pub(super) fn ptx_line(&self, source: usize, line: u32) -> SourceLine {

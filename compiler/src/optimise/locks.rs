@@ -4,13 +4,14 @@
 //! who wait for its unlock. The cure is to put the work and the unlock inside the loop. Optimisers
 //! undo that, since to one thread it is all the same, so this pass does it again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use tesla_isa::{Atomic, Op};
 
+use super::reloads::likely_originals;
 use super::{clean_up, make_single_assignment};
 use crate::allocate::replace_parameters;
-use crate::ir::{Block, Class, Edge, Function, Instruction, Kind, Meeting, Operand};
+use crate::ir::{Block, Class, Edge, Function, Instruction, Kind, Meeting, Operand, Value};
 
 /// A branch on whether a lock was taken.
 struct Section {
@@ -25,10 +26,11 @@ pub fn enclose_critical_sections(function: &mut Function) {
     if !function.instructions().any(is_attempt) {
         return;
     }
+    let originals = if function.keeps_order { likely_originals(function) } else { HashMap::new() };
     replace_parameters(function);
     // Later ones first, so that a nested lock is enclosed before the one around it.
     for block in (0..function.blocks.len()).rev() {
-        if let Some(section) = Section::after(function, block) {
+        if let Some(section) = Section::after(function, block, &originals) {
             section.enclose(function);
         }
     }
@@ -46,8 +48,14 @@ fn is_attempt(it: &Instruction) -> bool {
 }
 
 /// How many of a block's instructions it takes to write the lock of `attempt`, if they do.
-fn unlock_in(block: &Block, attempt: &Instruction) -> Option<usize> {
-    let place = |it: &Instruction| (it.modifiers.space, it.sources[0], it.offset);
+fn unlock_in(
+    block: &Block,
+    attempt: &Instruction,
+    originals: &HashMap<Value, Operand>,
+) -> Option<usize> {
+    let original =
+        |it: Operand| it.value().and_then(|it| originals.get(&it).copied()).unwrap_or(it);
+    let place = |it: &Instruction| (it.modifiers.space, original(it.sources[0]), it.offset);
     let all = &block.instructions;
     let writes = |it: &Instruction| matches!(it.kind, Kind::Store(_) | Kind::Atomic(_));
     let first = all.iter().position(|it| writes(it) && place(it) == place(attempt))?;
@@ -65,10 +73,14 @@ fn needs_the_whole_warp(it: &Instruction) -> bool {
 }
 
 impl Section {
-    fn after(function: &Function, block: usize) -> Option<Self> {
+    fn after(
+        function: &Function,
+        block: usize,
+        originals: &HashMap<Value, Operand>,
+    ) -> Option<Self> {
         let blocks = &function.blocks;
         let attempt = blocks[block].instructions.iter().rfind(|it| is_attempt(it))?;
-        let unlock = |at: usize| unlock_in(&blocks[at], attempt).filter(|_| at != block);
+        let unlock = |at: usize| unlock_in(&blocks[at], attempt, originals).filter(|_| at != block);
         // The blocks along an edge, up to an unlock or the next attempt.
         let reach = |edge: &Edge| {
             let (mut seen, mut pending) = (BTreeSet::new(), vec![edge.target]);

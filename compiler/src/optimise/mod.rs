@@ -9,6 +9,7 @@ mod generic;
 mod known_bits;
 mod locks;
 mod pairs;
+mod reloads;
 mod simplify;
 mod ssa;
 

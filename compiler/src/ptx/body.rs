@@ -278,6 +278,9 @@ impl<'a> Parser<'a> {
         let line = self.line();
         let name = self.name()?;
         self.advance();
+        if let Some(debug) = &mut self.unit.debug {
+            debug.labels.insert(name.to_owned(), line);
+        }
         let meaning = match self.token {
             Token::Dotted("callprototype" | "calltargets") => {
                 self.skip_past(";")?;

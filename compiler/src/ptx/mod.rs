@@ -4,6 +4,7 @@
 //! keeps names and suffixes as text, and instruction selection gives them meaning.
 
 mod body;
+mod debug;
 mod declaration;
 mod demote;
 mod expression;
@@ -16,7 +17,9 @@ use std::collections::BTreeMap;
 
 use tesla_isa::SourceLine;
 
+pub(super) use debug::DebugInfo;
 pub(super) use demote::DEMOTE;
+pub use parser::is_library;
 pub(super) use parser::parse;
 
 /// The special register that numbers the launches. It is a variable in global memory, which the
@@ -95,6 +98,8 @@ pub struct Unit {
     pub aliases: Vec<(String, String)>,
     /// The PTX text's own name, then the source files. [`SourceLine::file`] indexes this.
     pub files: Vec<String>,
+    /// It has this if its target has `debug`.
+    pub debug: Option<DebugInfo>,
 }
 
 /// A variable.

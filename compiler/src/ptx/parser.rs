@@ -68,6 +68,12 @@ pub fn parse(source: Source) -> Result<Unit> {
     Ok(parser.unit)
 }
 
+/// Whether a source file is a header of the system's or of ours, with [`Source::headers`].
+pub fn is_library(path: &str, headers: Option<&str>) -> bool {
+    let mut folders = ["/usr/include/", "/usr/lib/", "bin/../include"].into_iter().chain(headers);
+    folders.any(|folder| path.contains(folder))
+}
+
 impl<'a> Parser<'a> {
     pub fn line(&self) -> u32 {
         self.lexer.line
@@ -189,9 +195,7 @@ impl<'a> Parser<'a> {
                 Token::Text(second) => format!("{}/{}", unescape(first), unescape(second)),
                 _ => unescape(first),
             };
-            let mut folders =
-                ["/usr/include/", "/usr/lib/", "bin/../include"].into_iter().chain(headers);
-            let index = (!folders.any(|folder| path.contains(folder))).then(|| {
+            let index = (!is_library(&path, headers)).then(|| {
                 self.unit.files.push(path);
                 self.unit.files.len() as u32 - 1
             });
@@ -216,8 +220,11 @@ impl<'a> Parser<'a> {
     }
 
     fn file_line_column(&mut self) -> Result<Option<SourceLine>> {
-        let (file, line, _column) = (self.count()?, self.count()?, self.count()?);
+        let (at, file, line, column) = (self.line(), self.count()?, self.count()?, self.count()?);
         let file = self.files.get(&file.into()).copied().flatten();
+        if let Some(debug) = &mut self.unit.debug {
+            *debug.locations.entry(at).or_default() |= file.is_some() && line != 0 && column != 0;
+        }
         Ok(file.filter(|_| line != 0).map(|file| SourceLine { file, line }))
     }
 
@@ -281,6 +288,11 @@ impl<'a> Parser<'a> {
             "target" => loop {
                 let target = self.name()?;
                 self.demotes |= target == DEMOTE;
+                if target == "debug" {
+                    let users = self.files.iter().filter(|it| it.1.is_some());
+                    self.unit.debug.get_or_insert_default().user_files =
+                        users.map(|it| *it.0 as u64).collect();
+                }
                 self.flushes |= matches!(target, "sm_10" | "sm_11" | "sm_12" | "sm_13");
                 if !self.eat(",") {
                     break;
@@ -288,8 +300,8 @@ impl<'a> Parser<'a> {
             },
             "file" => self.skip_file()?,
             "loc" => drop(self.location()?),
-            "section" => self.skip_past("}")?,
-            "pragma" => self.skip_pragma(),
+            "section" => self.section()?,
+            "pragma" => self.module_pragma(),
             "alias" => {
                 let alias = self.name()?.to_owned();
                 self.expect(",")?;

@@ -20,6 +20,7 @@ mod matrix;
 mod memory;
 mod operand;
 mod ray;
+mod steps;
 mod surface;
 mod table;
 mod texture;
@@ -27,7 +28,7 @@ mod vote;
 
 use std::collections::HashMap;
 
-use tesla_isa::{Parameter, SourceLine};
+use tesla_isa::{Op, Parameter, SourceLine};
 
 use super::Options;
 use super::error::{Cause, Result};
@@ -36,6 +37,7 @@ use super::ir::{self, Builder, Class, Function, Value};
 use super::module::Module;
 use super::plan::{Calling, Plan};
 use super::ptx::{self, Kind, Operand, StateSpace, Statement};
+use super::symbols::{Site, Sites};
 
 pub use exchange::source_lane;
 pub use texture::MAX_LAYERS;
@@ -56,6 +58,7 @@ pub struct Context<'a> {
     pub locals: HashMap<usize, u32>,
     /// For each function, the local address of the arguments and results that registers cannot hold.
     pub overflow: HashMap<usize, u32>,
+    pub sites: Sites,
 }
 
 impl<'a> Context<'a> {
@@ -68,9 +71,20 @@ impl<'a> Context<'a> {
     ) -> Self {
         let recursive = plan.order.iter().filter(|it| plan.calling[it] == Calling::Recursive);
         let frames = recursive.map(|&it| (it, Frame::ON_STACK)).collect();
-        let (variables, locals, overflow) = Default::default();
+        let (variables, locals, overflow, sites) = Default::default();
         let fixed = Frame::FIXED;
-        Self { module, options, plan, parameters, fixed, frames, variables, locals, overflow }
+        Self {
+            module,
+            options,
+            plan,
+            parameters,
+            fixed,
+            frames,
+            variables,
+            locals,
+            overflow,
+            sites,
+        }
     }
 }
 
@@ -190,10 +204,13 @@ impl<'a, 'c> Selector<'a, 'c> {
     /// Selects the body. `caller` is the user's line for code that names none.
     fn body(&mut self, caller: Option<SourceLine>) -> Result<()> {
         let (b, module) = (self.b, self.context.module);
+        let call = Sites::of(b.line.get());
+        let mut steps = steps::Steps::new(self.function, module.debug_of(self.index));
         for statement in &self.function.body {
             let it = match statement {
                 Statement::Label(label) => {
                     b.enter(self.labels[*label]);
+                    steps.pass_label(*label);
                     continue;
                 }
                 Statement::Turn(level) => {
@@ -204,7 +221,16 @@ impl<'a, 'c> Selector<'a, 'c> {
             };
             let user_line = module.user_line(self.source, it).or(caller);
             let ptx_line = module.ptx_line(self.source, it.line);
-            b.line.set(user_line.unwrap_or(ptx_line));
+            b.line.set(self.context.sites.add(Site {
+                caller: call,
+                function: self.index,
+                ptx_line: it.line,
+                source: module.user_line(self.source, it),
+                blamed: user_line.unwrap_or(ptx_line),
+            }));
+            if steps.starts_line(it) {
+                b.effect(ir::Kind::Machine(Op::Nop), &[]);
+            }
             let locate = |cause| match cause {
                 Cause::Invalid(why) => {
                     module.error(Cause::Invalid(format!("`{:.60}`: {why}", it.opcode)), ptx_line)

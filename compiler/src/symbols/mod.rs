@@ -2,35 +2,41 @@
 //! where their variables are. [`Module::compile_with_symbols`](crate::Module::compile_with_symbols)
 //! makes it.
 
+mod describe;
+mod dwarf;
+mod gather;
+mod names;
+mod sites;
 mod types;
 
 use tesla_isa::Space;
 
+use crate::{HostPointers, Spills};
+
+pub(crate) use gather::gather;
+pub use names::demangle;
+pub(crate) use sites::{Site, Sites};
 pub use types::{Member, Type};
 
 /// The functions and variables of one compiled kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Symbols {
     /// Each different list of frames.
-    sites: Vec<Site>,
+    sites: Vec<Vec<Frame>>,
     /// For each instruction.
     instructions: Vec<Origin>,
     globals: Vec<Variable>,
     records: Vec<Vec<Member>>,
-    types: Vec<Type>,
+    types: Vec<(String, Type)>,
     has_locals: bool,
-}
-
-/// A line of the source, in one inlined copy of its function.
-#[derive(Clone, Debug, Default)]
-struct Site {
-    frames: Vec<Frame>,
-    is_statement: bool,
+    host: HostPointers,
+    spills: Spills,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Origin {
     site: Option<usize>,
+    is_statement: bool,
     stack_bytes: u32,
 }
 
@@ -82,16 +88,18 @@ impl Symbols {
     /// not inlined. There are none in a routine of the compiler's or a function of our headers
     /// that stayed a call.
     pub fn frames(&self, pc: u32) -> &[Frame] {
-        self.site(pc).map_or(&[], |it| &it.frames)
+        let site = self.instructions.get(pc as usize).and_then(|it| it.site);
+        site.map_or(&[], |it| &self.sites[it])
     }
 
     /// Whether a step or a breakpoint should stop at an instruction: it is on a line of the
     /// user's, and its function has stored its parameters.
     pub fn is_statement(&self, pc: u32) -> bool {
-        self.site(pc).is_some_and(|it| it.is_statement)
+        self.instructions.get(pc as usize).is_some_and(|it| it.is_statement)
     }
 
-    /// How many bytes the function that holds an instruction has on the stack of recursive calls.
+    /// How far `r0` is above the frame of a recursive function, just before an instruction of it.
+    /// It is raised around each call.
     pub fn stack_bytes(&self, pc: u32) -> u32 {
         self.instructions.get(pc as usize).map_or(0, |it| it.stack_bytes)
     }
@@ -106,8 +114,8 @@ impl Symbols {
         self.records.get(record).map_or(&[], |it| it)
     }
 
-    /// The records and enumerations that the variables use.
-    pub fn types(&self) -> &[Type] {
+    /// The records, enumerations and typedefs that the code uses, by name.
+    pub fn types(&self) -> &[(String, Type)] {
         &self.types
     }
 
@@ -116,7 +124,15 @@ impl Symbols {
         self.has_locals
     }
 
-    fn site(&self, pc: u32) -> Option<&Site> {
-        Some(&self.sites[self.instructions.get(pc as usize)?.site?])
+    /// The space and the address that a pointer leads to; none if only the host has that memory.
+    pub fn follow(&self, pointer: u64) -> Option<(Space, u32)> {
+        let address = self.host.device_address(pointer)?;
+        let mut spaces = [Space::Shared, Space::Local, Space::Constant, Space::Global].into_iter();
+        spaces.find_map(|it| Some((it, address.checked_sub(it.window())?)))
+    }
+
+    /// What the kernel moves to and from local memory for lack of registers.
+    pub fn spills(&self) -> Spills {
+        self.spills
     }
 }

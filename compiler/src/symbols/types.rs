@@ -95,7 +95,14 @@ impl Type {
             (["bool"], 0) => return Some(Self::Bool),
             (["float"], 0) => return Some(Self::Float(4)),
             (["double"], 0) => return Some(Self::Float(8)),
-            (["size_t"], 0) => return Some(Self::Integer { bytes: 8, signed: false }),
+            (["size_t"], 0) => return Self::built_in(&["uint64_t"]),
+            (["uint"], 0) => return Some(Self::UNSIGNED),
+            ([name], 0) if name.ends_with("_t") => {
+                let fixed = name.strip_prefix('u').unwrap_or(name);
+                let names = ["int8_t", "int16_t", "int32_t", "int64_t"];
+                let bytes = 1 << names.iter().position(|&it| it == fixed)?;
+                return Some(Self::Integer { bytes, signed: fixed == *name });
+            }
             (["char"], 0 | 1) => 1,
             (["short"] | ["int", "short"], 0 | 1) => 2,
             (["int"], 0 | 1) | ([], 1) => 4,
