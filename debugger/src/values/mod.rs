@@ -3,8 +3,19 @@
 //! [`backtrace`] gives the [`Frame`]s of a stopped [`Thread`]. A frame lists its variables and
 //! evaluates an [`Expression`], and then shows or expands the [`Value`]s that those give.
 
-use tesla_compiler::Symbols;
+mod arithmetic;
+mod display;
+mod evaluate;
+mod parse;
+mod value;
+
+use std::ops::Range;
+
+use tesla_compiler::symbols::{self, Symbols, Type, Variable};
 use tesla_isa::Space;
+
+use value::Place;
+pub use value::Value;
 
 /// One stopped thread.
 pub trait Thread {
@@ -41,6 +52,12 @@ pub struct Coordinates {
 #[error("{0}")]
 pub struct Error(String);
 
+type Result<T> = std::result::Result<T, Error>;
+
+fn fail<T>(why: impl Into<String>) -> Result<T> {
+    Err(Error(why.into()))
+}
+
 /// How integers are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -53,23 +70,12 @@ pub enum Format {
 
 /// A parsed expression of C.
 #[derive(Clone, Debug)]
-pub struct Expression(String);
+pub struct Expression(parse::Node);
 
 impl Expression {
     /// Parses a text. Its names are looked up each time that it is evaluated.
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        Ok(Self(text.to_owned()))
-    }
-}
-
-/// A typed value, or the place of one. It borrows nothing, but holds only while the thread is stopped.
-#[derive(Clone, Debug)]
-pub struct Value(tesla_compiler::symbols::Type);
-
-impl Value {
-    /// Its type, which displays as C writes it.
-    pub fn ty(&self) -> &tesla_compiler::symbols::Type {
-        &self.0
+    pub fn parse(text: &str) -> Result<Self> {
+        parse::parse(text).map(Self)
     }
 }
 
@@ -93,56 +99,108 @@ pub struct Frame<'a> {
     pub line: u32,
     /// The instruction that it has come to, which in a caller may be a call.
     pub pc: u32,
+    variables: &'a [Variable],
+    /// The local address of its frame, if its function is recursive.
+    stack: u32,
+    symbols: &'a Symbols,
+    thread: &'a dyn Thread,
 }
 
 /// A thread's calls of the user's functions, inlined or not, innermost first. There is at least one.
-pub fn backtrace<'a>(_: &'a Symbols, thread: &'a dyn Thread) -> Vec<Frame<'a>> {
-    vec![Frame { function: "??", file: "", line: 0, pc: thread.pc() }]
+pub fn backtrace<'a>(symbols: &'a Symbols, thread: &'a dyn Thread) -> Vec<Frame<'a>> {
+    let calls = thread.return_addresses().into_iter().map(|it| it.saturating_sub(1));
+    let (mut frames, mut stack) = (Vec::new(), thread.register(0).unwrap_or(0));
+    let unknown = Frame {
+        function: "??",
+        file: "",
+        line: 0,
+        pc: thread.pc(),
+        variables: &[],
+        stack,
+        symbols,
+        thread,
+    };
+    for pc in [thread.pc()].into_iter().chain(calls) {
+        stack = stack.wrapping_sub(symbols.stack_bytes(pc));
+        for symbols::Frame { function, file, line, variables } in symbols.frames(pc) {
+            frames.push(Frame { function, file, line: *line, pc, variables, stack, ..unknown });
+        }
+    }
+    if frames.is_empty() { vec![unknown] } else { frames }
 }
 
 impl Frame<'_> {
     /// The function's parameters.
     pub fn parameters(&self) -> Vec<Named> {
-        Vec::new()
+        self.variables.iter().filter(|it| it.is_parameter).map(|it| self.variable(it)).collect()
     }
 
-    /// Its other variables that are in scope, `__shared__` ones too.
+    /// Its other variables that are in scope and not hidden, `__shared__` ones too.
     pub fn locals(&self) -> Vec<Named> {
-        Vec::new()
+        let is_visible = |(at, it): &(usize, &Variable)| {
+            !it.is_parameter && self.variables[at + 1..].iter().all(|later| later.name != it.name)
+        };
+        self.variables.iter().enumerate().filter(is_visible).map(|it| self.variable(it.1)).collect()
     }
 
     /// The `__device__`, `__constant__` and `__shared__` variables outside any function.
     pub fn globals(&self) -> Vec<Named> {
-        Vec::new()
+        self.symbols.globals().iter().map(|it| self.variable(it)).collect()
     }
 
-    /// The value of an expression here.
-    pub fn evaluate(&self, expression: &Expression) -> Result<Value, Error> {
-        Err(Error(format!("`{}` cannot be evaluated", expression.0)))
+    /// The value of an expression here. It is an error if that is a number which cannot be read.
+    pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
+        let value = self.node(&expression.0)?;
+        if arithmetic::is_scalar(&value.ty) && matches!(value.place, Place::Memory(..)) {
+            self.scalar(&value)?;
+        }
+        Ok(value)
     }
 
     /// Whether an expression is true, as `if` would judge.
-    pub fn is_true(&self, expression: &Expression) -> Result<bool, Error> {
-        self.evaluate(expression).map(|_| true)
+    pub fn is_true(&self, expression: &Expression) -> Result<bool> {
+        self.holds(&expression.0)
     }
 
     /// The generic address that a pointer or an integer holds, or else where the value is.
-    pub fn address(&self, _: &Value) -> Result<(Space, u32), Error> {
-        Err(Error("it has no address".into()))
+    pub fn address(&self, value: &Value) -> Result<(Space, u32)> {
+        let pointer = match value.ty {
+            Type::Pointer(_) | Type::Integer { .. } => self.read(&value.place, value.ty.bytes()),
+            _ => value.address().map(u128::from),
+        };
+        self.follow(pointer?)
     }
 
     /// A value as gdb would print it. What cannot be read says so between angle brackets.
-    pub fn display(&self, value: &Value, _: Format) -> String {
-        value.0.to_string()
+    pub fn display(&self, value: &Value, format: Format) -> String {
+        display::Printer::new(self, format).text(value, 0)
     }
 
     /// How many members or elements a value has. A pointer has one: what it points to.
-    pub fn child_count(&self, _: &Value) -> usize {
-        0
+    pub fn child_count(&self, value: &Value) -> usize {
+        match value.ty {
+            Type::Array(_, count) => count.unwrap_or(0) as usize,
+            _ => self.children(value, 0..usize::MAX).len(),
+        }
     }
 
-    /// Those of them that are in `range`.
-    pub fn children(&self, _: &Value, _range: std::ops::Range<usize>) -> Vec<Named> {
-        Vec::new()
+    /// Those of them that are in `range`, up to 65,536 at a time.
+    pub fn children(&self, value: &Value, range: Range<usize>) -> Vec<Named> {
+        let all = match &value.ty {
+            Type::Array(element, count) => {
+                let indices = range.start..range.end.min(count.unwrap_or(0) as usize);
+                let child = |index: usize| Named {
+                    name: format!("[{index}]"),
+                    value: value
+                        .part(Type::clone(element), index as u64 * u64::from(element.bytes())),
+                };
+                return indices.take(1 << 16).map(child).collect();
+            }
+            Type::Pointer(_) if self.scalar(value).is_ok_and(|it| it.is_true()) => {
+                Vec::from_iter(self.pointee(value).map(|value| Named { name: "*".into(), value }))
+            }
+            _ => self.members(value),
+        };
+        all.into_iter().take(range.end).skip(range.start).collect()
     }
 }
