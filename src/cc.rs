@@ -11,7 +11,9 @@ It takes nvcc's options. The usual ones:
   -c, -ptx, -E, -M, -lib        stop at an object, PTX, preprocessed text, dependencies or a library
   -o FILE                       the output
   -D, -U, -I, -include, -std    as for a C compiler
-  -O LEVEL, -g                  for host code; device code is always optimised and has line numbers
+  -O LEVEL, -g                  for host code; device code is optimised and has line numbers
+  -G                            device code is not optimised, and keeps its variables for `tesla debug`
+  -Xptxas -v, --resource-usage  print each kernel's registers and memory
   -l, -L, -shared, -Xlinker     for the linker
   -Xcompiler OPTIONS, -ccbin    for the host compiler
   -dc, -rdc=true, -dlink        for device code in several files; it links without them too

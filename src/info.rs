@@ -6,32 +6,32 @@ use tesla_isa::{Config, Kernel};
 use tesla_sim::driver::Launch;
 use tesla_support::console::say;
 use tesla_support::failure::{Failure, Result};
-use tesla_support::input::has_extension;
 
 use crate::gpu::GpuOptions;
-use crate::kernel_file;
+use crate::kernel_file::{KernelOptions, is_compiled};
 use crate::run::parse_shape;
 
-/// Show a GPU's peak rates, a kernel's occupancy, or the fields of the configuration
+/// Show a GPU's peak rates, a kernel's resources and occupancy, or the fields of the configuration
 #[derive(clap::Args)]
 pub struct Command {
-    /// A kernel, as assembly, an image or PTX, whose occupancy to show
-    #[arg(requires = "block")]
-    kernel: Option<PathBuf>,
+    /// Kernels, as a .cu file, PTX, assembly or an image, whose resources to show
+    file: Option<PathBuf>,
     /// Show the occupancy of blocks of this many threads
     #[arg(long, alias = "threads", value_name = "X[,Y[,Z]]", value_parser = parse_shape)]
     block: Option<[u32; 3]>,
     /// Registers for each thread, when no kernel is given
-    #[arg(long, value_name = "N", requires = "block", conflicts_with = "kernel")]
+    #[arg(long, value_name = "N", requires = "block", conflicts_with = "file")]
     registers: Option<u32>,
     /// Shared memory for each block, on top of the kernel's own
     #[arg(long, value_name = "BYTES", requires = "block")]
     shared: Option<u32>,
     /// Print every field with its meaning and range, as a file for --gpu
-    #[arg(long, conflicts_with = "block")]
+    #[arg(long, conflicts_with_all = ["block", "file"])]
     fields: bool,
     #[command(flatten)]
     gpu: GpuOptions,
+    #[command(flatten)]
+    kernels: KernelOptions,
 }
 
 impl Command {
@@ -40,23 +40,37 @@ impl Command {
         if self.fields {
             return say(config.to_toml().trim_end());
         }
-        let Some(block) = self.block else { return say(overview(&config)) };
+        let Some(block) = self.block else {
+            let Some(path) = &self.file else { return say(overview(&config)) };
+            return self
+                .kernels
+                .for_each(path, &config, &Launch::default(), |it| say(resources(&it)));
+        };
         let threads =
             block.iter().fold(1, |threads, &side| (side as usize).saturating_mul(threads));
         let show = |kernel: Kernel| {
             let shared = kernel.shared_bytes as usize + self.shared.unwrap_or(0) as usize;
             say(occupancy(&config, threads, kernel.registers as usize, shared)?)
         };
-        let Some(path) = &self.kernel else {
+        let Some(path) = &self.file else {
             return show(Kernel { registers: self.registers.unwrap_or(0), ..Kernel::default() });
         };
-        kernel_file::for_each(path, &config, &Launch { block, ..Launch::default() }, |kernel| {
-            if has_extension(path, "ptx") {
+        self.kernels.for_each(path, &config, &Launch { block, ..Launch::default() }, |kernel| {
+            if is_compiled(path) {
                 say(format_args!("Kernel `{}`", kernel.name))?;
             }
             show(kernel)
         })
     }
+}
+
+fn resources(kernel: &Kernel) -> String {
+    let Kernel { name, registers, shared_bytes, local_bytes, .. } = kernel;
+    format!(
+        "Kernel `{name}`: {} instructions, {registers} registers and {local_bytes} local bytes a thread, \
+         {shared_bytes} shared bytes a block",
+        kernel.code.len()
+    )
 }
 
 fn overview(config: &Config) -> String {

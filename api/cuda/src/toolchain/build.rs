@@ -30,6 +30,13 @@ const LENIENT_C: &[&str] = &[
 const ELF: &[u8] = b"\x7fELF";
 
 impl Job {
+    /// The PTX of a .cu file, with the job's options.
+    pub fn device_code(&self, toolkit: &Toolkit, source: &Path) -> Result<String, Error> {
+        let scratch = tempfile::tempdir().map_err(about("write in", &std::env::temp_dir()))?;
+        let build = Build { job: self, toolkit, scratch: scratch.path() };
+        Ok(String::from_utf8_lossy(&Unit::new(&build, source)?.ptx()?).into_owned())
+    }
+
     /// Does the job. The tools write their own messages to standard error.
     pub fn run(&self, toolkit: &Toolkit) -> Result<(), Error> {
         self.tell_settings(toolkit);

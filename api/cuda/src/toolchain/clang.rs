@@ -29,6 +29,8 @@ pub const DEVICE: &[&str] = &[
     "-U__FLOAT128__",
     "-U__SIZEOF_FLOAT128__",
 ];
+/// What `-G` adds. Without the second, clang writes no DWARF for code that it may optimise.
+pub const DEBUG: &[&str] = &["-g", "--cuda-noopt-device-debug", "-fstandalone-debug"];
 /// For a chip that reads denormals as zeros, comparisons must not become tests of bits that do not.
 /// Saying that it also writes zeros would turn every multiply-add into the slow fused one.
 pub const FLUSH: &[&str] = &["-Xclang", "-fdenormal-fp-math-f32=ieee,preserve-sign"];

@@ -16,7 +16,7 @@ use super::build::Build;
 use super::options::{Goal, Language, joined};
 use super::symbols::Embedding;
 use super::target::Target;
-use super::{Error, about, clang, habits, run, warp_order};
+use super::{Error, about, clang, debug, habits, run, warp_order};
 
 /// Lets clang take what nvcc and GCC let pass in the CUDA programs of their day.
 const LENIENT_CUDA: &[&str] = &[
@@ -150,10 +150,16 @@ impl<'a> Unit<'a> {
     /// The device code: for the job's chip, or without one, for all.
     pub fn ptx(&mut self) -> Result<Vec<u8>, Error> {
         let job = self.build.job;
-        let Some(chip) = &job.chip else { return self.ptx_for_every_chip() };
-        let target = Target::new(job, chip.clone());
-        self.compile(|unit| unit.front_end(&target))?;
-        self.back_end(&target)
+        let ptx = match &job.chip {
+            None => self.ptx_for_every_chip()?,
+            Some(chip) => {
+                let target = Target::new(job, chip.clone());
+                self.compile(|unit| unit.front_end(&target))?;
+                self.back_end(&target)?
+            }
+        };
+        job.tell_resources(&format!("the PTX of {}", self.source.display()), &ptx);
+        Ok(ptx)
     }
 
     pub(super) fn ir(&self) -> PathBuf {
@@ -180,7 +186,10 @@ impl<'a> Unit<'a> {
         let (ir, ptx) = (self.ir(), scratch.join("device.ptx"));
         let is_alone = job.goal == Goal::Program && job.inputs.len() == 1 && job.linker.is_empty();
         let text = fs::read(&ir).map_err(about("read", &ir))?;
-        let text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
+        let mut text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
+        if job.debugs {
+            text = debug::keep_variables(&text);
+        }
         fs::write(&ir, &text).map_err(about("write", &ir))?;
         let mut command = Command::new(&toolkit.clang);
         command.args(clang::IR).args(target.back_end());

@@ -3,9 +3,11 @@
 mod build;
 mod clang;
 mod cuda;
+mod debug;
 mod generations;
 mod habits;
 mod options;
+mod resources;
 mod symbols;
 mod target;
 mod toolkit;

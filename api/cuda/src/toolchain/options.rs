@@ -77,6 +77,10 @@ pub struct Job {
     /// With `-dc`: the device code is part of a whole, in which no name is defined twice.
     pub(super) relocatable: bool,
     pub(super) verbose: bool,
+    /// With `-G`: device code keeps its variables and the order of its lines, for a debugger.
+    pub(super) debugs: bool,
+    /// With `-Xptxas -v`.
+    pub(super) tells_resources: bool,
     /// An unknown option is for the host compiler.
     forwards: bool,
     /// The files of options that have been named, and how many of them have been read.
@@ -85,9 +89,9 @@ pub struct Job {
 
 /// Options that change nothing here: they choose among NVIDIA's targets and tools, ask for what is
 /// always done, or allow less precision than is given.
-const IGNORED_FLAGS: &str = "m64 G device-debug lineinfo generate-line-info keep save-temps link \
+const IGNORED_FLAGS: &str = "m64 lineinfo generate-line-info keep save-temps link \
     expt-relaxed-constexpr expt-extended-lambda extended-lambda Wno-deprecated-gpu-targets \
-    Wno-deprecated-declarations res-usage resource-usage forward-unknown-to-host-linker \
+    Wno-deprecated-declarations forward-unknown-to-host-linker \
     allow-unsupported-compiler restrict extra-device-vectorization src-in-ptx source-in-ptx dlto \
     no-host-device-initializer-list";
 const IGNORED_VALUES: &str = "code gpu-code Xcudafe Xnvlink nvlink-options Xfatbin \
@@ -188,6 +192,8 @@ impl Job {
             "lib" => self.goal = Goal::Archive,
             "MD" | "MMD" | "MP" => self.dependencies.push(format!("-{name}").into()),
             "g" | "debug" => self.host.push("-g".into()),
+            "G" | "device-debug" => self.debugs = true,
+            "res-usage" | "resource-usage" => self.tells_resources = true,
             "pg" | "profile" => self.host.push("-pg".into()),
             "v" | "verbose" => self.verbose = true,
             "forward-unknown-to-host-compiler" => self.forwards = true,
@@ -246,6 +252,7 @@ impl Job {
             "Xptxas" | "ptxas-options" => {
                 for item in items(&value()?) {
                     let text = item.to_string_lossy();
+                    self.tells_resources |= matches!(&*text, "-v" | "--verbose");
                     self.caching = match text.trim_start_matches('-').split_once('=') {
                         Some(("dlcm" | "def-load-cache", way)) => Some(match way {
                             "ca" => Caching::All,

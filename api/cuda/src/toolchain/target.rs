@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use tesla_compiler::Feature;
 use tesla_isa::{Caching, Config};
 
-use super::{Job, clang};
+use super::{Job, clang, debug};
 use crate::runtime::{CACHING_NOTE, MAX_REGISTERS_NOTE};
 
 /// The numbers in `sm_10` to `sm_13`.
@@ -55,8 +55,12 @@ impl<'a> Target<'a> {
     fn common(&self, naming: &str) -> Vec<String> {
         let (machine, version) = self.machine();
         let flush = if self.keeps_denormals() { &[] } else { clang::FLUSH };
-        let words =
-            clang::DEVICE.iter().chain(flush).chain(&["-Xclang", "-target-feature", "-Xclang"]);
+        let debug = if self.job.debugs { clang::DEBUG } else { &[] };
+        let words = clang::DEVICE.iter().chain(flush).chain(debug).chain(&[
+            "-Xclang",
+            "-target-feature",
+            "-Xclang",
+        ]);
         let own = [format!("+ptx{version}"), format!("{naming}=sm_{machine}")];
         words.map(|&it| it.to_owned()).chain(own).collect()
     }
@@ -91,6 +95,9 @@ impl<'a> Target<'a> {
             // In PTX for a Tesla, every operation flushes.
             let own = format!(".target sm_{}", self.machine().0);
             ptx = String::from_utf8_lossy(&ptx).replacen(&own, ".target sm_13", 1).into_bytes();
+        }
+        if self.job.debugs {
+            ptx.extend(debug::shared_types(ir).bytes());
         }
         if let Some(limit) = self.job.max_registers {
             ptx.extend(format!("\n{MAX_REGISTERS_NOTE} {limit}\n").bytes());

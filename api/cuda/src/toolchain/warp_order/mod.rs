@@ -6,7 +6,7 @@
 //! *pins* before it is optimised: statements that make no code, which no access may cross, and which
 //! may be neither copied nor merged. Accesses that a barrier divides need none.
 
-mod llvm;
+pub(super) mod llvm;
 mod pins;
 mod pointers;
 
