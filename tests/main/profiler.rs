@@ -214,3 +214,32 @@ fn a_wrong_baseline_is_refused_before_the_run() {
     let text = summary(sandbox.run(&format!("{run} --baseline b.json")));
     assert_eq!(row(&text, "  change")[1..], ["same"; 6]);
 }
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn a_wide_copy_is_coalesced_on_every_chip_and_can_fill_the_dram() {
+    let kernel = ".param x\n.param y
+        s2r r4, tid.x\n s2r r5, ctaid.x\n shl r5, r5, 8\n iadd r4, r4, r5\n shl r4, r4, 4
+        iadd r5, r4, x\n ld.global.128 r0, [r5]\n iadd r5, r4, y\n st.global.128 [r5], r0\n exit";
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", kernel);
+    for gpu in ["mini", "mini --set segment_coalescing=false", "mini-fermi", "mini-turing"] {
+        let run = format!(
+            "run k.s --gpu {gpu} --set partitions=1 --set mem_mhz=200 --grid 8 --block 256 \
+             -a u32x8192 -a u32x8192 --summary --stats s.json"
+        );
+        says(&summary(sandbox.run(&run)), &["DRAM is the limit"]);
+        let launch = stats(&sandbox, "s.json")["launches"][0].take();
+        assert_eq!(launch["global_load_transactions"], 8192 * 4 / 128, "{gpu}");
+        assert_eq!(launch["profile"]["excess_transactions"], 0, "{gpu}");
+    }
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn a_drawings_summary_names_the_busiest_unit() {
+    let (sandbox, stream) = (Sandbox::new(), include_bytes!("../fixtures/gl/scenes.tgl"));
+    let ran =
+        sandbox.write("s.tgl", stream).run("gl --replay s.tgl --gpu mini --frames 1 --summary");
+    says(&summary(ran), &["command buffer: In", "The busiest unit: "]);
+}
