@@ -33,6 +33,7 @@ mod sanitize;
 mod saving;
 mod sim;
 mod sweep;
+mod symbols;
 mod testbench;
 mod tracing;
 mod verify;

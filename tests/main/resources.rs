@@ -70,7 +70,7 @@ fn each_generation_is_reported_even_if_one_cannot_run_the_kernel() {
         let said = ran.stderr.clone();
         ran.succeeds();
         assert!(
-            said.contains("'sm_10'\nptxas info    : Its resources are not known: d.cu:1:"),
+            said.contains("'sm_10'\nptxas info    : Its resources are not known: ./d.cu:1:"),
             "{said}"
         );
         assert!(said.contains("'sm_20'") && said.contains("'sm_75'"), "{said}");
