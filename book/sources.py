@@ -16,7 +16,7 @@ Chapter = dict[str, Any]
 DOCS, SOURCE = Path("docs"), Path("source")
 # A fenced block is matched too, so that nothing in it is taken for a link.
 LINK = re.compile(r"^```.*?^```|\]\((?P<path>[^):#\s]+)(?=[#)])", re.MULTILINE | re.DOTALL)
-LANGUAGES = {".cu": "cpp", ".h": "cpp", ".s": "armasm", ".txt": "text", "": "text"}
+LANGUAGES = {".cu": "cpp", ".h": "cpp", ".s": "c", ".txt": "text", "": "text"}
 
 
 def page_of(path: Path) -> Path:
