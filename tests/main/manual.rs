@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::sandbox::{ROOT, Ran, Sandbox, TESLA};
 
 /// The pages whose transcripts only `testbenches/run --full` runs.
-const SLOW: [&str; 7] = [
+const SLOW: [&str; 8] = [
     "docs/cuda-turing.md",
     "docs/threads.md",
     "docs/your-verilog.md",
@@ -15,6 +15,7 @@ const SLOW: [&str; 7] = [
     "docs/labs/fermi.md",
     "docs/labs/partitions.md",
     "docs/labs/scheduling.md",
+    "docs/labs/wrong-result.md",
 ];
 
 pub fn read(path: &str) -> String {
