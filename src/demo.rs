@@ -44,6 +44,7 @@ impl Command {
             device: None,
             verilog: None,
             lock_step: false,
+            sanitizer: Default::default(),
             watch: WatchOptions {
                 trace: Some(trace.clone()),
                 report: Some(report.clone()),

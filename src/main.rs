@@ -24,6 +24,7 @@ mod log;
 mod new;
 mod profiler;
 mod run;
+mod sanitize;
 mod serve;
 mod session;
 mod sim;

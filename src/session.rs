@@ -26,6 +26,7 @@ use crate::checkpoint::CheckpointOptions;
 use crate::files::{Files, Format};
 use crate::gpu::{EXPORTED, GpuOptions};
 use crate::profiler::Profiler;
+use crate::sanitize::SanitizeOptions;
 use crate::user_verilog::{self, Folder};
 use crate::watch::WatchOptions;
 
@@ -33,7 +34,7 @@ use crate::watch::WatchOptions;
 #[command(next_help_heading = "Simulation")]
 pub struct RunOptions {
     /// What runs the kernels: fast, rust-hdl or verilator (the RTL), or model (no timing)
-    #[arg(long, default_value_t)]
+    #[arg(long, default_value_t, default_value_if("sanitize", "true", "model"))]
     pub engine: DeviceKind,
     /// Run the modules in this folder in the place of ours, on Verilator; --gpu is then the export's by default
     #[arg(long, value_name = "DIR", conflicts_with_all = ["engine", "device", "checkpoint", "resume"])]
@@ -54,6 +55,8 @@ pub struct RunOptions {
     /// Stop a launch that takes more shader cycles than this; 0 for no limit
     #[arg(long, value_name = "CYCLES", default_value_t = Device::DEFAULT_WATCHDOG)]
     pub watchdog: u64,
+    #[command(flatten)]
+    pub sanitizer: SanitizeOptions,
     #[command(flatten)]
     pub watch: WatchOptions,
     #[command(flatten)]
@@ -78,10 +81,12 @@ impl RunOptions {
 
     /// The device's memory, to fill before there is a device. Only a board can say how much it has.
     pub fn empty_memory(&self, config: &Config) -> Result<Memory> {
-        Ok(match &self.device {
+        let mut memory = match &self.device {
             Some(port) => Device::on_port(config, port)?.memory().clone(),
             None => Memory::new(config),
-        })
+        };
+        self.sanitizer.start(&mut memory);
+        Ok(memory)
     }
 
     pub fn files(&self) -> Files {
@@ -97,6 +102,9 @@ impl RunOptions {
         match &self.watch.trace {
             _ if self.checkpoints.are_used() && self.engine != DeviceKind::default() => {
                 Err(Failure::usage(CheckpointError::Needs("the fast engine")))
+            }
+            _ if self.sanitizer.sanitize && self.engine != DeviceKind::Model => {
+                Err(Failure::usage("--sanitize runs on the model: leave out --engine"))
             }
             _ if self.lock_step && self.engine == DeviceKind::Model => Err(Failure::usage(
                 "--lock-step compares the RTL with the model: choose an RTL engine",
@@ -118,6 +126,7 @@ pub struct Session {
     pub device: Device,
     stats: Option<Output>,
     profiler: Profiler,
+    sanitizer: SanitizeOptions,
     pub bar: ProgressBar,
     /// Set by Ctrl-C.
     pub interrupt: Arc<AtomicBool>,
@@ -181,6 +190,7 @@ impl Session {
             )?,
             _ => Device::with_threads(config, options.engine, options.threads)?,
         };
+        options.sanitizer.start(device.memory_mut());
         if options.lock_step {
             device.start_lock_step()?;
         }
@@ -202,7 +212,7 @@ impl Session {
             let bar = bar.clone();
             move |progress| show(&bar, progress)
         });
-        Ok(Self { device, stats, profiler, bar, interrupt })
+        Ok(Self { device, stats, profiler, sanitizer: options.sanitizer, bar, interrupt })
     }
 
     /// Puts a frame that has just been drawn into the report, if that has room for it.
@@ -231,8 +241,14 @@ impl Session {
         let reported = self.profiler.finish(&mut self.device).and(self.device.finish_observers());
         let json = || self.device.stats().to_json();
         let written = self.stats.take().map_or(Ok(()), |file| file.finish_with(json().as_bytes()));
+        let sanitized = self.sanitizer.finish(self.device.memory_mut());
         outcome.and_then(|value| {
-            traced.and(saved).and(written.map_err(Failure::failed)).and(reported).map(|()| value)
+            traced
+                .and(saved)
+                .and(written.map_err(Failure::failed))
+                .and(reported)
+                .and(sanitized)
+                .map(|()| value)
         })
     }
 }

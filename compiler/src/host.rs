@@ -115,7 +115,7 @@ impl Module {
     /// The kernel and the functions that it does not inline.
     fn marked_functions(&self, kernel: usize, options: &Options) -> Result<Vec<Function>> {
         let (entry, kernel) = self.entry(kernel);
-        let plan = Plan::new(self, kernel, &options.config)?;
+        let plan = Plan::new(self, kernel, options)?;
         let options = Options { upper_half: UpperHalf::Marked, ..options.clone() };
         let mut context = Context::new(self, &options, &plan, &entry.parameters);
         let called =

@@ -36,6 +36,7 @@ pub fn legalise(function: &mut Function) {
                     swap_sources(&mut it);
                 }
             }
+            Kind::Event(_) => it.sources.iter_mut().for_each(to_register),
             kind if kind.access().is_some() => {
                 if let Operand::Immediate(base) = it.sources[0] {
                     let address = base.wrapping_add_signed(it.offset);

@@ -7,6 +7,7 @@
 //! | `plan` | chooses what to inline, and lays out shared memory |
 //! | `select` | turns PTX into 32-bit operations, with 64-bit ones as pairs |
 //! | `optimise` | folds and prunes, which narrows addresses; resolves generic ones |
+//! | `polling` | finds the loads that wait for another thread |
 //! | `threads` | where a warp's threads run apart, makes them wait for each other and take turns |
 //! | `expand` | builds multiplication, division, square root and fused multiply-add |
 //! | `legalise` | moves operands to where instructions can encode them |
@@ -34,6 +35,7 @@ mod module;
 mod optimise;
 mod pipeline;
 mod plan;
+mod polling;
 mod ptx;
 mod schedule;
 mod select;
@@ -89,6 +91,8 @@ pub struct Options {
     pub host: HostPointers,
     /// Whether accesses look out for those.
     pub upper_half: UpperHalf,
+    /// To compile for the sanitizer: how many of the module's texts are the program's. Libraries follow.
+    pub sanitized_texts: Option<usize>,
 }
 
 impl Default for Options {
@@ -103,6 +107,7 @@ impl Default for Options {
             config: Config::mini(),
             host: HostPointers::default(),
             upper_half: UpperHalf::Ignored,
+            sanitized_texts: None,
         }
     }
 }

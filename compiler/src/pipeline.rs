@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use tesla_isa::config::MAX_LOCAL_BYTES;
+use tesla_isa::marks::Marks;
 use tesla_isa::{Kernel, PARAMETER_BYTES, Register, WARP_SIZE};
 
 use super::back_end::BackEnd;
@@ -16,7 +17,7 @@ use super::optimise::{
 };
 use super::plan::Plan;
 use super::select::{Context, select};
-use super::{MIN_REGISTERS, Module, Options, Symbols, expand, symbols, threads};
+use super::{MIN_REGISTERS, Module, Options, Symbols, expand, polling, symbols, threads};
 
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
@@ -78,7 +79,9 @@ impl Module {
         max_registers: u32,
         then: impl FnOnce(&Context) -> T,
     ) -> Result<T> {
-        let plan = Plan::new(self, index, &options.config)?;
+        let plan = Plan::new(self, index, options)?;
+        let marks = || Marks { code: Vec::new(), shared: plan.shared_arrays.clone() };
+        kernel.marks = options.sanitized_texts.map(|_| marks());
         let parameters = kernel.parameters.clone();
         let mut context = Context::new(self, options, &plan, &parameters);
         let functions = optimised_functions(&mut context, index)?;
@@ -102,8 +105,9 @@ impl Module {
         if has_stack {
             let base = context.fixed.reserve(0, Frame::ALIGN)?;
             emit::set_stack_pointer(&mut codes[0].1, base);
-            kernel.local_bytes =
-                base.saturating_add(options.stack_bytes).min(MAX_LOCAL_BYTES as u32);
+            // The sanitizer's guards make a frame at most twice as large.
+            let stack = options.stack_bytes.saturating_mul(1 + u32::from(kernel.marks.is_some()));
+            kernel.local_bytes = base.saturating_add(stack).min(MAX_LOCAL_BYTES as u32);
         }
         context.sites.restore(&mut codes, has_stack);
         emit::link(kernel, &codes, &self.files, PARAMETER_BYTES)?;
@@ -132,10 +136,13 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
         if context.options.config.halves || context.options.config.tensor_cores {
             keep_pairs_whole(&mut function);
         }
+        if context.options.sanitized_texts.is_some() {
+            polling::mark_checked_loads(&mut function);
+        }
         enclose_critical_sections(&mut function);
         expand::expand(&mut function, &context.options.config);
         if context.options.config.independent_threads && matches!(callee, Callee::Function(_)) {
-            threads::yield_in_polling_loops(&mut function);
+            polling::yield_in_polling_loops(&mut function);
             threads::await_members(&mut function, callee == Callee::Function(kernel));
         }
         for instruction in function.instructions() {

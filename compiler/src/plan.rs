@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use tesla_isa::{Config, Space};
+use tesla_isa::Space;
+use tesla_isa::marks::{Marks, SharedArray};
 
+use super::Options;
 use super::error::{Cause, Result};
 use super::module::{Module, Symbol};
 use super::ptx::{Call, Function, Linkage, Operand};
@@ -34,6 +36,8 @@ pub struct Plan {
     pub calling: HashMap<usize, Calling>,
     pub shared_addresses: HashMap<usize, u32>,
     pub shared_bytes: u32,
+    /// For the sanitizer.
+    pub shared_arrays: Vec<SharedArray>,
     /// The module's local variables that it reaches.
     pub locals: Vec<usize>,
     /// The spaces, besides global memory, into which a generic address may point.
@@ -52,13 +56,14 @@ pub fn words(function: &Function, operand: &Operand) -> Option<usize> {
 }
 
 impl Plan {
-    pub fn new(module: &Module, kernel: usize, config: &Config) -> Result<Self> {
-        let reached = module.reachable(kernel, Some(config))?;
+    pub fn new(module: &Module, kernel: usize, options: &Options) -> Result<Self> {
+        let reached = module.reachable(kernel, Some(&options.config))?;
         let mut plan = Self {
             order: Vec::new(),
             calling: HashMap::new(),
             shared_addresses: HashMap::new(),
             shared_bytes: 0,
+            shared_arrays: Vec::new(),
             locals: Vec::new(),
             windows: Vec::new(),
             pointed_to: module.pointed_to(),
@@ -74,6 +79,9 @@ impl Plan {
         }
         plan.choose_calls(module, &functions);
         plan.place_shared(module, &shared)?;
+        if options.sanitized_texts.is_some() {
+            plan.spread_shared(module, &shared);
+        }
         plan.find_windows(module, &functions);
         Ok(plan)
     }
@@ -157,6 +165,26 @@ impl Plan {
             self.shared_addresses.extend(dynamic.iter().map(|&index| (index, self.shared_bytes)));
         }
         Ok(())
+    }
+
+    /// Moves the arrays apart, so that an access just outside one does not land in the next.
+    fn spread_shared(&mut self, module: &Module, variables: &[usize]) {
+        let is_dynamic = |index: usize| module.shared[index].linkage == Linkage::External;
+        let mut variables = variables.to_vec();
+        variables.sort_by_key(|&it| (is_dynamic(it), self.shared_addresses[&it]));
+        for index in variables {
+            // All dynamic arrays are one.
+            if self.shared_arrays.last().is_none_or(|it| it.bytes.is_some()) {
+                let guards = (self.shared_arrays.len() as u32 + 1) * Marks::SHARED_GUARD;
+                let variable = &module.shared[index];
+                self.shared_arrays.push(SharedArray {
+                    name: variable.name.split('#').next().unwrap_or_default().into(),
+                    address: self.shared_addresses[&index] + guards,
+                    bytes: (!is_dynamic(index)).then_some(variable.bytes),
+                });
+            }
+            self.shared_addresses.extend(self.shared_arrays.last().map(|it| (index, it.address)));
+        }
     }
 
     fn find_windows(&mut self, module: &Module, functions: &[usize]) {

@@ -67,6 +67,7 @@ impl Kernel {
             literals: reader.list(Reader::word)?,
             files: reader.list(Reader::text)?,
             lines: reader.list(|it| Ok(SourceLine { file: it.word()?, line: it.word()? }))?,
+            marks: None,
         };
         check(reader.0 == checksum, "its length is wrong")?;
         kernel.check_limits().map(|()| kernel)

@@ -21,6 +21,8 @@ pub struct Kernel {
     pub files: Vec<String>,
     /// For each instruction, where it came from; empty if that is unknown.
     pub lines: Vec<SourceLine>,
+    /// What the sanitizer needs to know, if it was compiled for that. An image does not hold these.
+    pub marks: Option<crate::marks::Marks>,
 }
 
 /// One of a kernel's parameters.

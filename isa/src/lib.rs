@@ -12,6 +12,7 @@ pub mod host;
 mod image;
 mod instruction;
 mod kernel;
+pub mod marks;
 pub mod pipes;
 pub mod ray;
 pub mod sfu;

@@ -22,6 +22,7 @@ const PATIENCE: Duration = Duration::from_millis(3);
 
 /// Run an OpenGL program, with Mesa drawing on the chip
 #[derive(clap::Args)]
+#[command(mut_arg("sanitize", |it| it.hide(true)), mut_arg("leak_check", |it| it.hide(true)))]
 #[command(mut_arg("gpu", crate::gpu::for_runs))]
 pub struct Command {
     /// The program and its arguments
@@ -40,6 +41,9 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result {
+        if self.simulation.sanitizer.sanitize {
+            return Err(Failure::usage("--sanitize checks kernels, and not shaders"));
+        }
         let files = self.simulation.files().and(self.outputs.files());
         files
             .reads(&self.replay)

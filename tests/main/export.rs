@@ -69,7 +69,8 @@ fn an_edited_file_is_never_replaced_or_removed() {
     let edited = sandbox.read("tesla_alu.v").replace("module", "module ");
     sandbox.write("tesla_alu.v", &edited).run("export --block sfu --prefix a_ --out .").succeeds();
     let others: Vec<_> = sandbox.files().into_iter().filter(|it| !it.starts_with("a_")).collect();
-    assert!(others == ["files.f", "tesla_alu.v"] && sandbox.read("tesla_alu.v") == edited);
+    assert!(others == ["files.f", "tesla-export.toml", "tesla_alu.v"]);
+    assert_eq!(sandbox.read("tesla_alu.v"), edited);
 }
 
 #[test]

@@ -68,7 +68,7 @@ static cudaError_t make_twin(struct mirror *it) {
     if (it->device) return cudaSuccess;
     /* The twin is as well aligned as the original. */
     const uintptr_t skew = (uintptr_t)it->host % PITCH_UNIT;
-    struct exchange allocation = EXCHANGE(CALL_ALLOCATE, skew + it->bytes, MEMORY_DEVICE);
+    struct exchange allocation = EXCHANGE(CALL_ALLOCATE, skew + it->bytes, MEMORY_DEVICE, true);
     TRY(tesla_ask_quietly(&allocation));
     it->allocation = allocation.reply.values[0], it->device = it->allocation + skew;
     LIST_REMOVE(it, link);

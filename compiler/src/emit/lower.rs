@@ -7,6 +7,7 @@
 
 use std::collections::HashMap;
 
+use tesla_isa::marks::Mark;
 use tesla_isa::{
     Combine, Compare, Condition, Instruction, Modifiers, Op, Operand, Predicate, Register, Slot,
     SourceLine,
@@ -234,6 +235,7 @@ impl Lowering<'_> {
                 output.push(Instruction::new(Op::Ret));
             }
             Kind::Meet(_) => {}
+            Kind::Event(_) => output.push(Instruction::new(Op::Nop)),
             Kind::Logic
             | Kind::Multiply
             | Kind::MultiplyHigh
@@ -245,7 +247,13 @@ impl Lowering<'_> {
             }
         }
         let callee = if let Kind::Call(callee) = it.kind { Some(callee) } else { None };
+        let operand = |at| it.sources.get(at).map_or(Register::ZERO, |&it| self.register(it));
+        let mark = match it.kind {
+            Kind::Event(event) => Some(Mark::Event(event, [0, 1].map(operand))),
+            kind => kind.access().and_then(|it| it.intent).map(Mark::Access),
+        };
         let line = |it: Instruction| Line {
+            mark,
             instruction: it,
             source,
             callee: callee.filter(|_| it.op == Op::Call),

@@ -7,6 +7,7 @@ mod reconverge;
 
 use std::collections::HashMap;
 
+use tesla_isa::marks::Mark;
 use tesla_isa::{
     Condition, Config, Instruction, Kernel, MAX_INSTRUCTIONS, MAX_LITERALS, NO_JOIN, Op, Operand,
     Slot, SourceLine,
@@ -25,11 +26,12 @@ pub struct Line {
     pub instruction: Instruction,
     pub source: SourceLine,
     callee: Option<Callee>,
+    mark: Option<Mark>,
 }
 
 impl Line {
     fn new(instruction: Instruction, source: SourceLine) -> Self {
-        Self { instruction, source, callee: None }
+        Self { instruction, source, callee: None, mark: None }
     }
 }
 
@@ -128,7 +130,7 @@ pub fn link(
     let (mut literals, mut file_numbers) = (HashMap::new(), HashMap::new());
     let mut instructions = Vec::new();
     for (function, code) in functions {
-        for &Line { instruction: mut it, source, callee } in &code.0 {
+        for &Line { instruction: mut it, source, callee, mark } in &code.0 {
             match (callee, it.b) {
                 (Some(callee), _) => it.target = starts[&callee],
                 _ if it.op == Op::Bra => move_branch(&mut it, starts[function]),
@@ -143,6 +145,7 @@ pub fn link(
             let name = || files[source.file as usize].clone();
             let file = number(&mut file_numbers, source.file, &mut kernel.files, name);
             kernel.lines.push(SourceLine { file, ..source });
+            kernel.marks.iter_mut().for_each(|marks| marks.code.push(mark));
             instructions.push(it);
         }
     }

@@ -13,6 +13,7 @@ mod operands;
 mod uniformity;
 mod word;
 
+use tesla_isa::marks::{Event, Intent};
 use tesla_isa::{Modifiers, Op, Rounding, SourceLine, Special};
 
 pub use builder::Builder;
@@ -132,6 +133,8 @@ pub struct Access {
     pub volatile: bool,
     /// The load is `ldmatrix`.
     pub matrices: bool,
+    /// For the sanitizer, if the program itself makes the access.
+    pub intent: Option<Intent>,
 }
 
 /// What an instruction does.
@@ -174,6 +177,8 @@ pub enum Kind {
     Return,
     /// Makes no code, but threads must be together here. A source is the mask of those that are meant.
     Meet(Meeting),
+    /// A `nop` that tells the sanitizer of its sources.
+    Event(Event),
 }
 
 impl Kind {
@@ -238,6 +243,7 @@ impl Instruction {
                 | Kind::Machine(Op::Membar | Op::Exit | Op::Trap | Op::Yield | Op::WarpSync)
                 | Kind::Special(Special::Clock | Special::BarrierCount | Special::Elsewhere)
                 | Kind::Together(_)
+                | Kind::Event(_)
                 | Kind::Arguments
                 | Kind::Call(_)
                 | Kind::Return

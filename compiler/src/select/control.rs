@@ -1,5 +1,6 @@
 //! Branches, exits and fences.
 
+use tesla_isa::marks::Event;
 use tesla_isa::{Modifiers, Op};
 
 use super::operand::U32;
@@ -45,6 +46,7 @@ impl<'a> Selector<'a, '_> {
     /// The threads of a mask must be together here.
     pub(super) fn meet(&self, members: Word) {
         self.b.effect(Kind::Meet(Meeting::Step), &[members.operand]);
+        self.context.announce(self.b, Event::Sync, &[members.operand]);
     }
 
     /// The result of a shuffle, ballot or match that all the threads of a mask make together.

@@ -57,7 +57,8 @@ impl<'a> Location<'a> {
             _ if self.access.generic => self.within(Space::Shared),
             _ => return invalid("matrices are loaded from shared memory"),
         };
-        let (b, access) = (self.address.builder, Access { matrices: true, ..Access::default() });
+        let access = Access { matrices: true, intent: self.access.intent, ..Access::default() };
+        let b = self.address.builder;
         let (modifiers, results) = (place.modifiers(4 * count), b.values(count as usize));
         b.emit(
             Kind::Load(access),
@@ -175,7 +176,8 @@ impl<'a> Selector<'a, '_> {
             }
         }
         let place = self.hinted(it, space, address);
-        Ok(Location { access: Access { generic, ..place.access }, ..place })
+        let intent = self.intent(it, place.access.volatile);
+        Ok(Location { access: Access { generic, intent, ..place.access }, ..place })
     }
 
     /// A place, to be reached as an instruction's suffixes say. The L1 cache is not coherent, so

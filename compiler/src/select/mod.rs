@@ -20,6 +20,7 @@ mod matrix;
 mod memory;
 mod operand;
 mod ray;
+mod sanitizer;
 mod steps;
 mod surface;
 mod table;
@@ -28,6 +29,7 @@ mod vote;
 
 use std::collections::HashMap;
 
+use tesla_isa::marks::Event;
 use tesla_isa::{Op, Parameter, SourceLine};
 
 use super::Options;
@@ -133,7 +135,10 @@ pub fn select(context: &mut Context, index: usize) -> Result<Function> {
     // The kernel is selected before any other function.
     for &local in context.plan.locals.iter().filter(|_| function.is_kernel) {
         let ptx::Declaration { bytes, align, .. } = module.locals[local];
-        context.locals.insert(local, context.fixed.reserve(bytes, align.max(4)).map_err(locate)?);
+        let guarded = bytes.saturating_add(context.frame_guard());
+        let address = context.fixed.reserve(guarded, align.max(4)).map_err(locate)?;
+        context.locals.insert(local, address);
+        context.announce(&b, Event::Frame, &[address.into(), bytes.into()]);
     }
     let mut selector = Selector::new(&b, context, index).map_err(locate)?;
     selector.prologue().map_err(locate)?;
@@ -182,15 +187,21 @@ impl<'a, 'c> Selector<'a, 'c> {
             let home = if let Some(place) = place.filter(|_| function.is_kernel) {
                 Home::Constant(self.context.parameters[place].offset)
             } else if variable.space == StateSpace::Local || address_taken[index] {
+                let (bytes, guard) =
+                    (variable.bytes.saturating_add(3) & !3, self.context.frame_guard());
                 let Context { frames, fixed, variables, .. } = self.context;
                 let frame = frames.get_mut(&self.index).unwrap_or(fixed);
                 let offset = match variables.get(&(self.index, index)) {
                     Some(&offset) => offset,
-                    None => frame
-                        .reserve(variable.bytes.saturating_add(3) & !3, variable.align.max(4))?,
+                    None => frame.reserve(bytes.saturating_add(guard), variable.align.max(4))?,
                 };
                 variables.insert((self.index, index), offset);
-                Home::Local(frame.base, offset)
+                let base = frame.base;
+                if guard > 0 {
+                    let address = self.b.word(base) + offset;
+                    self.context.announce(self.b, Event::Frame, &[address.into(), bytes.into()]);
+                }
+                Home::Local(base, offset)
             } else {
                 // What would not fit in local memory cannot be passed either.
                 { Frame::FIXED }.reserve(variable.bytes, 1)?;

@@ -145,6 +145,8 @@ impl Selector<'_, '_> {
             "membar" | "fence" => (0, "", "cta gl gpu sys sc acq_rel", Self::memory_barrier),
             "prefetch" | "prefetchu" => (1, "", "global local L1 L2", |_, _, _| Ok(())),
             "nanosleep" => (1, "u32", "", Self::sleep),
+            "sanitize" if it.has("free") => (1, "", "free", Self::heap_event),
+            "sanitize" => (2, "", "allocate", Self::heap_event),
             "pmevent" => (1, "", "mask", |_, _, _| Ok(())),
             _ => return invalid("this is no instruction that the compiler knows"),
         };

@@ -5,11 +5,9 @@
 //!
 //! | Step | Does |
 //! |---|---|
-//! | `polling` | makes a loop that waits for another thread end its turn each time round |
 //! | `wholeness` | finds what is known of a warp at each shuffle, vote, match and matrix operation |
 //! | `rendezvous` | where too little is, writes a test, and the one copy at which threads meet if it fails |
 
-mod polling;
 mod rendezvous;
 mod wholeness;
 
@@ -19,7 +17,6 @@ use crate::allocate::replace_parameters;
 use crate::ir::{Builder, Function, Kind};
 use crate::optimise::{clean_up, make_single_assignment};
 
-pub use polling::yield_in_polling_loops;
 pub use rendezvous::meeting_place;
 
 /// Replaces every [`Kind::Together`], and makes the warp whole for each matrix operation.

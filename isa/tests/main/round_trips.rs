@@ -58,6 +58,7 @@ fn kernel() -> impl Strategy<Value = Kernel> {
                     literals,
                     files,
                     lines,
+                    marks: None,
                 }
             },
         )

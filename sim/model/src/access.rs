@@ -22,14 +22,9 @@ pub struct Targets {
 }
 
 impl Targets {
-    /// Those of the lanes in `mask`, or the lowest whose `bytes` are misaligned or outside their space.
-    pub fn of(
-        it: &Instruction,
-        registers: &Registers,
-        mask: u32,
-        bytes: u32,
-        around: &Surroundings,
-    ) -> Result<Self, Stop> {
+    /// Those of the lanes in `mask`, good or bad.
+    #[inline(always)]
+    pub fn unchecked(it: &Instruction, registers: &Registers, mask: u32) -> Self {
         let seen = addresses(it, registers);
         let mut targets = Self { addresses: seen, masks: [0; 4] };
         targets.masks[it.modifiers.space as usize] = mask;
@@ -40,6 +35,18 @@ impl Targets {
             targets.masks[Space::Global as usize] ^= there;
             targets.masks[space as usize] = there;
         }
+        targets
+    }
+
+    /// The same, or the lowest lane whose `bytes` are misaligned or outside their space.
+    pub fn of(
+        it: &Instruction,
+        registers: &Registers,
+        mask: u32,
+        bytes: u32,
+        around: &Surroundings,
+    ) -> Result<Self, Stop> {
+        let mut targets = Self::unchecked(it, registers, mask);
         let shared = &mut targets.masks[Space::Shared as usize];
         if it.op == Op::Ld && *shared != 0 {
             *shared &= !strays(&targets.addresses, bytes, around.program.launch.shared_bytes);
@@ -49,9 +56,11 @@ impl Targets {
         });
         // The SM's own checks come before the TLB's.
         match faults.min_by_key(|&(fault, lane)| (fault == Fault::Unmapped, lane)) {
-            Some((fault, lane)) => {
-                Err(Stop { fault, lane: lane as u32, address: Some(seen[lane]) })
-            }
+            Some((fault, lane)) => Err(Stop {
+                fault,
+                lane: lane as u32,
+                address: Some(addresses(it, registers)[lane]),
+            }),
             None => Ok(targets),
         }
     }

@@ -28,8 +28,10 @@ impl Barriers {
     }
 
     /// Takes note of a warp that has arrived or finished, and lets go those that then may.
-    /// `warps` are those of the block that have started.
-    pub fn settle<W: BorrowMut<Warp>>(&mut self, warps: &mut [W]) {
+    /// `warps` are those of the block that have started. Gives the barrier that has opened, if one
+    /// has, and a mask of those among `warps` that waited there.
+    pub fn settle<W: BorrowMut<Warp>>(&mut self, warps: &mut [W]) -> Option<(Barrier, u32)> {
+        let mut opened = None;
         for index in 0..warps.len() {
             let warp: &mut Warp = warps[index].borrow_mut();
             let Some(Visit::Arrives(barrier, votes)) = warp.visit else { continue };
@@ -39,7 +41,8 @@ impl Barriers {
                 *arrived += 1;
                 if *arrived >= barrier.warps {
                     *arrived = 0;
-                    open(warps, |it| it.number == barrier.number && it.warps > 0);
+                    let waiters = open(warps, |it| it.number == barrier.number && it.warps > 0);
+                    opened = Some((barrier, waiters));
                 }
             }
         }
@@ -50,8 +53,9 @@ impl Barriers {
             && places.all(|place| place.is_some_and(|(other, _)| other == barrier))
             && warps.len() == self.warps
         {
-            open(warps, |it| it == barrier);
+            opened = Some((barrier, open(warps, |it| it == barrier)));
         }
+        opened
     }
 }
 
@@ -60,13 +64,16 @@ fn waiting(visit: Option<Visit>) -> Option<(Barrier, u32)> {
 }
 
 /// Lets the warps that wait at a barrier go on, each with the sum of their votes.
-fn open<W: BorrowMut<Warp>>(warps: &mut [W], is_it: impl Fn(Barrier) -> bool) {
+fn open<W: BorrowMut<Warp>>(warps: &mut [W], is_it: impl Fn(Barrier) -> bool) -> u32 {
     let votes = |warp: &Warp| waiting(warp.visit).filter(|it| is_it(it.0)).map(|it| it.1);
     let count: u32 = warps.iter().filter_map(|it| votes(it.borrow())).sum();
-    for warp in warps {
+    let mut waiters = 0;
+    for (index, warp) in warps.iter_mut().enumerate() {
         let warp: &mut Warp = warp.borrow_mut();
         if votes(warp).is_some() {
             (warp.visit, warp.barrier_count) = (None, count);
+            waiters |= 1 << index;
         }
     }
+    waiters
 }

@@ -23,6 +23,7 @@ pub mod ray;
 pub mod record;
 mod registers;
 pub mod sampler;
+pub mod sanitizer;
 mod sfu;
 mod tensor;
 mod texture;
@@ -30,12 +31,13 @@ mod traffic;
 mod warp;
 
 use tesla_isa::host::{Counter, LaunchValues};
-use tesla_isa::{Config, WARP_SIZE};
+use tesla_isa::{Config, Kernel, WARP_SIZE};
 
 use crate::memory::Memory;
 use barriers::Barriers;
 use program::Program;
 use record::{Record, Recorder};
+use sanitizer::{BlockState, Sanitizer};
 use warp::{Surroundings, Warp};
 
 pub use lock_step::{Event, Leftovers, LockStep, Mismatch};
@@ -82,6 +84,8 @@ struct Block {
     warps: Vec<Warp>,
     shared: Vec<u32>,
     barriers: Barriers,
+    /// What the sanitizer knows of it, from its first turn.
+    sanitized: Option<BlockState>,
 }
 
 #[derive(Default)]
@@ -119,6 +123,7 @@ pub struct Model {
     /// The time that every busy SM has reached.
     horizon: u64,
     recorder: Option<Recorder>,
+    sanitizer: Option<Sanitizer>,
 }
 
 impl Model {
@@ -143,6 +148,7 @@ impl Model {
             is_stuck: false,
             horizon: 0,
             recorder: None,
+            sanitizer: None,
         };
         for slot in 0..config.blocks as u32 {
             for sm in 0..config.sms() {
@@ -153,6 +159,23 @@ impl Model {
             }
         }
         model
+    }
+
+    /// Starts one launch of `kernel` under the sanitizer, which must be [on](Memory::sanitize).
+    pub fn sanitized(
+        config: &Config,
+        kernel: &Kernel,
+        (launch, blocks_per_sm): (LaunchValues, u32),
+        memory: &Memory,
+    ) -> Self {
+        let sanitizer = Sanitizer::new(config, kernel, launch);
+        let launch = LaunchValues { shared_bytes: sanitizer.shared_bytes(), ..launch };
+        Self { sanitizer: Some(sanitizer), ..Self::new(config, [(launch, blocks_per_sm)], memory) }
+    }
+
+    /// Gives what the sanitizer has found to the memory's shadow, however the launch has ended.
+    pub fn finish(self, memory: &mut Memory) {
+        self.sanitizer.into_iter().for_each(|it| it.finish(memory));
     }
 
     /// Runs every SM a little further, or to the first fault and the warp that caused it.
@@ -242,7 +265,7 @@ impl Model {
         if let Some(recorder) = &mut self.recorder {
             warps.iter().for_each(|warp| recorder.start(warp, slot, &shared));
         }
-        self.sms[sm].blocks.push(Block { slot, warps, shared, barriers });
+        self.sms[sm].blocks.push(Block { slot, warps, shared, barriers, sanitized: None });
         grid.blocks_started += 1;
     }
 
@@ -250,12 +273,17 @@ impl Model {
         let sm = &mut self.sms[index];
         let Grid { program, counters, .. } = &mut self.grids[sm.kernel];
         let (position, rank) = (sm.turn.0 % sm.blocks.len(), sm.turn.1);
-        let Block { slot, warps, shared, barriers } = &mut sm.blocks[position];
+        let Block { slot, warps, shared, barriers, sanitized } = &mut sm.blocks[position];
         let mut around = Surroundings { program, memory, shared, counters, clock: sm.clock };
         let warp = &mut warps[rank];
-        let outcome = match &mut self.recorder {
-            None => run_turn(warp, &mut around, Warp::step),
-            Some(it) => run_turn(warp, &mut around, |warp, around| it.step(warp, around)),
+        let mut sanitizer = self.sanitizer.as_mut().map(|it| {
+            let block = sanitized.get_or_insert_with(|| it.start_block(warp.place.block));
+            (it, block)
+        });
+        let outcome = match (&mut sanitizer, &mut self.recorder) {
+            (Some((it, block)), _) => run_turn(warp, &mut around, |warp, around| it.step(block, warp, around)),
+            (_, Some(it)) => run_turn(warp, &mut around, |warp, around| it.step(warp, around)),
+            _ => run_turn(warp, &mut around, Warp::step),
         };
         outcome.map_err(|stop| (stop, warp.state()))?;
         sm.clock = around.clock;
@@ -273,7 +301,11 @@ impl Model {
                 (0..slots).for_each(|slot| self.start_block(index, slot));
             }
         } else {
-            barriers.settle(warps);
+            if let Some(((barrier, waiters), (sanitizer, block))) =
+                barriers.settle(warps).zip(sanitizer)
+            {
+                sanitizer.open(block, barrier, waiters);
+            }
             self.recorder.iter_mut().for_each(|recorder| recorder.release(&*warps));
             self.is_stuck = !warps.iter().any(Warp::is_ready);
         }

@@ -102,11 +102,17 @@ impl Warp {
     /// Executes the next instruction of a ready warp. After a fault, the pc still points at it.
     #[inline]
     pub fn step(&mut self, around: &mut Surroundings) -> Result<(), Stop> {
+        self.step_without(0, around)
+    }
+
+    /// The same, while the threads of `barred` sit the instruction out.
+    #[inline]
+    pub fn step_without(&mut self, barred: u32, around: &mut Surroundings) -> Result<(), Stop> {
         let (program, path @ Path { pc, active, .. }) = (around.program, self.control.path);
         let stop = |fault, lanes: u32| Stop { fault, lane: lanes.trailing_zeros(), address: None };
         let it = program.code.get(pc as usize).ok_or(stop(Fault::BadPc, active))?;
         let it = it.as_ref().ok_or(stop(Fault::IllegalInstruction, active))?;
-        let mask = active & self.registers.test(it.guard);
+        let mask = active & self.registers.test(it.guard) & !barred;
         around.counters.add(Counter::WarpInstructions, 1);
         around.counters.add(Counter::ThreadInstructions, mask.count_ones());
         let is_double = it.op.row().unit == Unit::Fp64;

@@ -38,6 +38,7 @@ impl Buffer {
         memory: &mut Memory,
     ) -> Result<Self, String> {
         let address = memory.allocate(data.bytes()).map_err(|error| error.to_string())?;
+        memory.name(address, || format!("the buffer `{name}`"));
         data.generate(|offset, piece| memory.store(address + offset, piece))?;
         Ok(Self {
             name: name.into(),

@@ -45,6 +45,7 @@ pub use workload::Workload;
 
 use crate::trace::{Plan, Remark, Window};
 pub use tesla_model::memory::{Memory, MemoryError};
+pub use tesla_model::sanitizer;
 
 /// How far a launch has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -281,9 +282,11 @@ impl Device {
         Ok(self.start_together(&[Concurrent { kernel, launch, constants: &[] }])?.remove(0))
     }
 
-    /// The most launches that run at once. A board, the lock-step check and an observer take one at a time.
+    /// The most launches that run at once. A board, the lock-step check, the sanitizer and an observer
+    /// take one at a time.
     pub fn most_together(&self) -> usize {
         let is_followed = self.board.as_ref().is_some_and(Board::is_in_lock_step)
+            || self.memory.shadow().is_some()
             || !self.watch.observers.is_empty();
         if is_followed || self.remote.is_some() { 1 } else { self.config().kernels }
     }

@@ -15,8 +15,11 @@ use super::{
 /// Runs a job, and gives what was counted however it ends.
 pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch) -> Ran {
     let began = Instant::now();
-    let launches = job.launches.iter().map(|it| (it.values, it.blocks_per_sm));
-    let mut model = Model::new(job.config, launches, memory);
+    let start = |it: &Loaded| (it.values, it.blocks_per_sm);
+    let mut model = match memory.shadow() {
+        None => Model::new(job.config, job.launches.iter().map(start), memory),
+        Some(_) => Model::sanitized(job.config, &job.first().kernel, start(job.first()), memory),
+    };
     let (kernel, blocks) = (&job.first().kernel.name, job.blocks());
     if !watch.observers.is_empty() {
         model.start_recording();
@@ -44,6 +47,7 @@ pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch) -> Ran {
     for (kernel, counts) in counts.iter_mut().enumerate() {
         counts.counters = std::array::from_fn(|index| model.counter(kernel, Counter::ALL[index]));
     }
+    model.finish(memory);
     counts[0].sim_seconds = began.elapsed().as_secs_f64();
     (counts, outcome)
 }

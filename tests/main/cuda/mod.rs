@@ -25,7 +25,7 @@ use serde_json::Value;
 use crate::sandbox::{ROOT, Ran, Sandbox};
 
 /// A folder in which `examples` and `programs` are our CUDA examples and test programs.
-fn sandbox() -> Sandbox {
+pub fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     for (name, folder) in [("examples", "examples/cuda"), ("programs", "tests/programs")] {
         std::os::unix::fs::symlink(Path::new(ROOT).join(folder), sandbox.path(name)).unwrap();
@@ -34,14 +34,14 @@ fn sandbox() -> Sandbox {
 }
 
 /// A program from `tesla cc`, with the variables in `settings`: `NAME=VALUE` between blanks.
-fn built(sandbox: &Sandbox, program: &str, settings: &str) -> Command {
+pub fn built(sandbox: &Sandbox, program: &str, settings: &str) -> Command {
     let mut command = Command::new(sandbox.path(program));
     let variables = settings.split_whitespace().map(|it| it.split_once('=').unwrap());
     command.current_dir(sandbox.path("")).envs(variables);
     command
 }
 
-fn outcome(command: &mut Command) -> Ran {
+pub fn outcome(command: &mut Command) -> Ran {
     command.output().unwrap().into()
 }
 

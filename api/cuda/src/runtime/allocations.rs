@@ -27,6 +27,15 @@ impl Kind {
         all.get(code as usize).copied().ok_or(Status::InvalidValue)
     }
 
+    /// What the sanitizer calls such an allocation.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Device => "allocation",
+            Self::Managed => "managed allocation",
+            Self::Pinned | Self::Mapped => "pinned allocation",
+        }
+    }
+
     fn is_the_hosts(self) -> bool {
         matches!(self, Self::Pinned | Self::Mapped)
     }

@@ -69,6 +69,8 @@ impl Heap {
             None => {
                 let address = memory.allocate(cells + count * CELL_BYTES).map_err(Error::Heap)?;
                 fill(memory, address, 0, cells);
+                // To the sanitizer, only what `malloc` hands out is allocated.
+                memory.shadow_mut().into_iter().for_each(|it| it.forget(address));
                 *self.address.insert(address)
             }
         };

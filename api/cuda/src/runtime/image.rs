@@ -31,6 +31,8 @@ pub struct Image {
     /// For each of the module's texts.
     max_registers: Vec<u32>,
     caching: Caching,
+    /// Under the sanitizer, the number of texts that are not our libraries.
+    sanitized_texts: Option<usize>,
     /// Whether a kernel has to look out for these pointers.
     needs_checks: HashMap<(usize, HostPointers), bool>,
     compiled: HashMap<Build, Rc<Kernel>>,
@@ -71,18 +73,22 @@ impl Image {
                 CONSTANT_BANK_BYTES + offset as u32
             } else {
                 let slack = u64::from(align.saturating_sub(Memory::ALIGNMENT));
-                memory.allocate(bytes + slack)?.next_multiple_of(align)
+                let address = memory.allocate(bytes + slack)?;
+                memory.name(address, || format!("the variable `{}`", demangle(&variable.name)));
+                address.next_multiple_of(align)
             });
         }
         let base = if constant_bytes > 0 { memory.allocate(constant_bytes)? } else { 0 };
         let constants = (base, constant_bytes as u32);
         let (needs_checks, compiled, symbols) = Default::default();
+        let sanitized_texts = memory.shadow().map(|_| max_registers.len());
         let image = Self {
             module,
             addresses,
             constants,
             max_registers,
             caching,
+            sanitized_texts,
             needs_checks,
             compiled,
             symbols,
@@ -173,13 +179,20 @@ impl Image {
             return Ok(kernel.clone());
         }
         let upper_half = if is_checked { UpperHalf::Checked } else { UpperHalf::Ignored };
-        let options = Options { max_registers, upper_half, caching: self.caching, ..placed() };
+        let (caching, sanitized_texts) = (self.caching, self.sanitized_texts);
+        let options = Options { max_registers, upper_half, caching, sanitized_texts, ..placed() };
         let name = demangle(&self.module.kernels()[entry].name);
+        let named = |mut kernel: Kernel| {
+            for array in kernel.marks.iter_mut().flat_map(|marks| &mut marks.shared) {
+                array.name = demangle(&array.name).rsplit("::").next().unwrap_or_default().into();
+            }
+            Rc::new(Kernel { name, ..kernel })
+        };
         let kernel = match &mut self.symbols {
-            None => Rc::new(Kernel { name, ..self.module.compile_kernel(entry, &options)? }),
+            None => named(self.module.compile_kernel(entry, &options)?),
             Some(all) => {
                 let (kernel, symbols) = self.module.compile_with_symbols(entry, &options)?;
-                let kernel = Rc::new(Kernel { name, ..kernel });
+                let kernel = named(kernel);
                 all.push((kernel.clone(), symbols.into()));
                 kernel
             }

@@ -18,18 +18,20 @@ pub(super) struct Arena {
     /// The same, as lengths and starts.
     by_length: BTreeSet<(u32, u32)>,
     hole_bytes: u32,
+    /// Each allocation is followed by unused bytes.
+    pub is_guarded: bool,
 }
 
 impl Arena {
     pub fn new(base: u32) -> Self {
         let (allocations, holes, by_length) = Default::default();
-        Self { base, top: base, allocations, holes, by_length, hole_bytes: 0 }
+        Self { base, top: base, allocations, holes, by_length, hole_bytes: 0, is_guarded: false }
     }
 
     /// Takes the smallest hole that has room, or else what lies between the top and `end`.
     pub fn allocate(&mut self, bytes: u64, end: u32) -> Option<u32> {
         let size = u32::try_from(bytes).ok()?;
-        let length = extent(size)?;
+        let length = self.extent(size)?;
         let start = match self.by_length.range((length, 0)..).next() {
             Some(&(_, start)) => {
                 let hole = self.take_hole(start);
@@ -47,7 +49,17 @@ impl Arena {
 
     /// None if no allocation starts there.
     pub fn free(&mut self, start: u32) -> Option<()> {
-        let mut free = start..start + extent(self.allocations.remove(&start)?)?;
+        self.retire(start).map(|range| self.release(range))
+    }
+
+    /// Ends an allocation, but keeps its range from others until that is released.
+    pub fn retire(&mut self, start: u32) -> Option<Range<u32>> {
+        let size = self.allocations.remove(&start)?;
+        Some(start..start + self.extent(size)?)
+    }
+
+    pub fn release(&mut self, mut free: Range<u32>) {
+        let start = free.start;
         if self.holes.contains_key(&free.end) {
             free.end = self.take_hole(free.end).end;
         }
@@ -59,7 +71,6 @@ impl Arena {
             true => self.top = free.start,
             false => self.add_hole(free),
         }
-        Some(())
     }
 
     /// Whether a range lies within one allocation.
@@ -104,11 +115,12 @@ impl Arena {
         self.hole_bytes -= end - start;
         start..end
     }
-}
 
-/// What an allocation of this size takes up.
-fn extent(size: u32) -> Option<u32> {
-    size.max(1).checked_next_multiple_of(Memory::ALIGNMENT)
+    /// What an allocation of this size takes up.
+    fn extent(&self, size: u32) -> Option<u32> {
+        let guard = if self.is_guarded { size.clamp(Memory::ALIGNMENT, Memory::MARGIN) } else { 0 };
+        size.max(1).checked_add(guard)?.checked_next_multiple_of(Memory::ALIGNMENT)
+    }
 }
 
 #[cfg(test)]

@@ -10,7 +10,9 @@
 
 mod arena;
 mod page;
+mod sanitized;
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -18,6 +20,7 @@ use std::ops::Range;
 use tesla_isa::host::serial::RamMap;
 use tesla_isa::{CONSTANT_BANK_BYTES, Config};
 
+use crate::sanitizer::Shadow;
 use arena::Arena;
 use page::{PAGE_BYTES, Page};
 
@@ -93,14 +96,21 @@ pub struct Memory {
     writable: Option<[Range<u32>; 3]>,
     /// The first store of the running kernel that went elsewhere.
     stray_store: Option<u32>,
+    /// What the sanitizer knows, if it is on.
+    shadow: Option<Box<Shadow>>,
+    /// Under the sanitizer, the freed ranges that are not to be used again yet, oldest first.
+    quarantine: VecDeque<Range<u32>>,
+    quarantined_bytes: u32,
 }
 
-/// A copy belongs to no launch.
+/// A copy belongs to no launch, and no sanitizer watches it.
 impl Clone for Memory {
     fn clone(&self) -> Self {
         let (pages, heap, aperture) =
             (self.pages.clone(), self.heap.clone(), self.aperture.clone());
-        Self { pages, heap, aperture, writable: None, stray_store: None, ..*self }
+        let (writable, stray_store, shadow, quarantine) =
+            (None, None, None, self.quarantine.clone());
+        Self { pages, heap, aperture, writable, stray_store, shadow, quarantine, ..*self }
     }
 }
 
@@ -130,6 +140,9 @@ impl Memory {
             is_hosted: false,
             writable: None,
             stray_store: None,
+            shadow: None,
+            quarantine: VecDeque::new(),
+            quarantined_bytes: 0,
         }
     }
 
@@ -153,24 +166,31 @@ impl Memory {
 
     /// The bytes that are not allocated.
     pub fn free_bytes(&self) -> u64 {
-        self.heap.free_bytes(self.end()).into()
+        (self.heap.free_bytes(self.end()) + self.quarantined_bytes).into()
     }
 
     /// Sets `bytes` aside, in the smallest gap between allocations that has room, or else after the
     /// last. They keep what was there before.
     pub fn allocate(&mut self, bytes: u64) -> Result<u32, MemoryError> {
-        let address = self.heap.allocate(bytes, self.end());
-        address.ok_or_else(|| self.exhausted(bytes, self.heap.largest_free_range(self.end())))
+        let address = self.heap.allocate(bytes, self.end()).or_else(|| {
+            self.shrink_quarantine(0);
+            self.heap.allocate(bytes, self.end())
+        });
+        self.register(address, bytes)
+            .ok_or_else(|| self.exhausted(bytes, self.heap.largest_free_range(self.end())))
     }
 
     /// The same in the aperture, below `end`. That takes none of the device's memory.
     pub fn allocate_in_aperture(&mut self, bytes: u64, end: u32) -> Option<u32> {
-        if self.is_hosted { self.aperture.allocate(bytes, end) } else { None }
+        let address = if self.is_hosted { self.aperture.allocate(bytes, end) } else { None };
+        self.register(address, bytes)
     }
 
     /// Gives back the allocation that starts at `address`.
     pub fn free(&mut self, address: u32) -> Result<(), MemoryError> {
-        let freed = self.heap.free(address).or_else(|| self.aperture.free(address));
+        let freed = self.heap.retire(address).map(|range| self.hold_back(range));
+        let freed = freed.or_else(|| self.aperture.free(address));
+        self.shadow.iter_mut().filter(|_| freed.is_some()).for_each(|it| _ = it.free(address));
         freed.ok_or(MemoryError::NotAllocated(address))
     }
 
@@ -179,6 +199,8 @@ impl Memory {
     pub fn share(&mut self, file: &File, range: Range<u32>) -> io::Result<()> {
         let pages = range.start as usize / PAGE_BYTES..(range.end as usize).div_ceil(PAGE_BYTES);
         file.set_len(file.metadata()?.len().max((pages.end * PAGE_BYTES) as u64))?;
+        // What the host writes there cannot be seen.
+        self.shadow.iter_mut().for_each(|it| it.written.set(range.start, range.len() as u32));
         // Linux places mappings downwards, so in this order it joins them into one.
         pages.rev().try_for_each(|page| self.pages[page].share(file, (page * PAGE_BYTES) as u64))
     }
@@ -308,11 +330,23 @@ impl Memory {
 
     /// Puts `bytes` from `address` up. Zeros on an untouched page cost nothing.
     pub fn store(&mut self, address: u32, bytes: &[u8]) {
+        self.shadow.iter_mut().for_each(|it| it.written.set(address, bytes.len() as u32));
         for (page, at, piece) in pieces(address, bytes.len()) {
             let piece = &bytes[piece];
             if self.pages[page].bytes().is_some() || piece.iter().any(|&byte| byte != 0) {
                 self.pages[page].bytes_mut()[at..][..piece.len()].copy_from_slice(piece);
             }
+        }
+    }
+
+    /// Copies within the memory, for the host. What was never written stays so.
+    pub fn copy(&mut self, to: u32, from: u32, length: usize) {
+        let mut bytes = vec![0; length];
+        self.load(from, &mut bytes);
+        let gaps = self.shadow.as_ref().map(|it| it.written.gaps(from, length as u32));
+        self.store(to, &bytes);
+        if let Some((shadow, gaps)) = self.shadow.as_mut().zip(gaps) {
+            gaps.into_iter().for_each(|gap| shadow.written.clear(to + gap.start, gap.len() as u32));
         }
     }
 

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 use tesla_compiler::{HOST_UPPER_HALVES, HostPointers, Mirror};
 use tesla_isa::config::MAX_LOCAL_BYTES;
+use tesla_sim::driver::sanitizer::Shadow;
 use tesla_sim::driver::{Device, Launch};
 
 use super::allocations::{Allocations, Kind};
@@ -200,17 +201,34 @@ impl<'a> Session<'a> {
             Call::Allocate if a == 0 => Reply::default(),
             Call::Allocate => {
                 let kind = Kind::from_code(b)?;
-                Reply::of(&[self.allocations.allocate(self.device.memory_mut(), a, kind)?.into()])
+                let memory = self.device.memory_mut();
+                let address = self.allocations.allocate(memory, a, kind)?;
+                match c {
+                    0 => memory
+                        .shadow_mut()
+                        .into_iter()
+                        .for_each(|it| it.claim(address, kind.noun())),
+                    _ => memory.name(address, || "the device's copy of host memory".into()),
+                }
+                Reply::of(&[address.into()])
             }
             Call::Free => {
-                self.allocations.free(self.device.memory_mut(), narrow(a), b != 0)?;
+                let freed = self.allocations.free(self.device.memory_mut(), narrow(a), b != 0);
+                freed.inspect_err(|_| self.tell_sanitizer(|it| it.refused_free(narrow(a))))?;
                 Reply::default()
             }
             Call::File => {
                 let file = self.allocations.file().and_then(|it| it.try_clone().ok());
                 Reply::default().with_file(file.ok_or(Status::MemoryAllocation)?)
             }
-            Call::Check => Reply::of(&[self.allocations.kind_at(self.range(a, b)?) as u64]),
+            Call::Check => {
+                let address = self.range(a, b);
+                // With one byte, the program may only be asking what a pointer is.
+                if address.is_err() && b > 1 {
+                    self.tell_sanitizer(|it| it.refused_copy(narrow(a), b));
+                }
+                Reply::of(&[self.allocations.kind_at(address?) as u64])
+            }
             Call::Write => {
                 let address = self.range(a, data.len() as u64)?;
                 self.device.memory_mut().store(address, &data);
@@ -220,6 +238,7 @@ impl<'a> Session<'a> {
             Call::Read => {
                 let mut bytes = vec![0; c.min(CHUNK_BYTES) as usize];
                 self.device.memory().load(self.range(a, c)?, &mut bytes);
+                self.tell_sanitizer(|it| it.copied_to_host(narrow(a), bytes.len() as u32));
                 self.spend(if b != 0 { c } else { 0 }, HOST_BYTES_PER_MICROSECOND).with(bytes)
             }
             Call::Fill => {
@@ -255,6 +274,10 @@ impl<'a> Session<'a> {
         self.device.memory().check(address, bytes).map(|()| address).or(Err(Status::InvalidValue))
     }
 
+    fn tell_sanitizer(&mut self, tell: impl FnOnce(&mut Shadow)) {
+        self.device.memory_mut().shadow_mut().map(tell);
+    }
+
     /// Lets the time pass that `amount` takes at a rate.
     fn spend(&mut self, amount: u64, per_microsecond: u64) -> Reply {
         self.picoseconds += (u128::from(amount) * 1_000_000 / u128::from(per_microsecond)) as u64;
@@ -268,9 +291,7 @@ impl<'a> Session<'a> {
             pieces.reverse();
         }
         for (offset, length) in pieces {
-            let mut piece = vec![0; length];
-            memory.load(from + offset, &mut piece);
-            memory.store(to + offset, &piece);
+            memory.copy(to + offset, from + offset, length);
         }
         self.spend(2 * bytes, properties::bytes_per_microsecond(self.device.config()))
     }
@@ -346,6 +367,7 @@ impl<'a> Session<'a> {
     }
 
     fn reset(&mut self) -> Result<Reply, Error> {
+        self.tell_sanitizer(Shadow::abandon);
         let memory = self.device.memory_mut();
         self.allocations.free_all(memory);
         self.program.reset(memory)?;

@@ -1,1 +1,0 @@
-//! `tesla run --sanitize`.
