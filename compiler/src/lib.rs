@@ -7,7 +7,8 @@
 //! | `plan` | chooses what to inline, and lays out shared memory |
 //! | `select` | turns PTX into 32-bit operations, with 64-bit ones as pairs |
 //! | `optimise` | folds and prunes, which narrows addresses; resolves generic ones |
-//! | `polling` | finds the loads that wait for another thread |
+//! | `idioms` | for the sanitizer, marks the accesses that expect another thread's |
+//! | `polling` | where a warp's threads run apart, lets a loop that waits end its turn |
 //! | `threads` | where a warp's threads run apart, makes them wait for each other and take turns |
 //! | `expand` | builds multiplication, division, square root and fused multiply-add |
 //! | `legalise` | moves operands to where instructions can encode them |
@@ -29,6 +30,7 @@ mod frame;
 pub mod graph;
 mod hoist;
 mod host;
+mod idioms;
 mod ir;
 mod legalise;
 mod module;

@@ -17,7 +17,7 @@ use super::optimise::{
 };
 use super::plan::Plan;
 use super::select::{Context, select};
-use super::{MIN_REGISTERS, Module, Options, Symbols, expand, polling, symbols, threads};
+use super::{MIN_REGISTERS, Module, Options, Symbols, expand, idioms, polling, symbols, threads};
 
 impl Module {
     /// Compiles the kernel called `name`, with all that it calls.
@@ -137,7 +137,7 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
             keep_pairs_whole(&mut function);
         }
         if context.options.sanitized_texts.is_some() {
-            polling::mark_checked_loads(&mut function);
+            idioms::mark(&mut function);
         }
         enclose_critical_sections(&mut function);
         expand::expand(&mut function, &context.options.config);

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use tesla_isa::marks::Strength;
 use tesla_isa::{Atomic, Op, Special};
 
 use crate::graph;
@@ -39,32 +38,9 @@ fn loops(function: &Function) -> Vec<Loop<'_>> {
     loops
 }
 
-/// Tells the sanitizer of the loads that expect other threads' stores: those on which a loop waits,
-/// and those whose value a compare-and-swap checks.
-pub fn mark_checked_loads(function: &mut Function) {
-    let is_swap = |it: &&Instruction| {
-        matches!(it.kind, Kind::Atomic(_)) && it.modifiers.atomic == Atomic::CompareAndSwap
-    };
-    let expected = function.instructions().filter(is_swap).filter_map(|it| it.sources[2].value());
-    let seeds = origins(function, &Vec::from_iter(&function.blocks), expected);
-    let seeds = seeds.into_iter().filter(|it| matches!(it.kind, Kind::Load(_)));
-    let seeds = seeds.map(|it| (it.line.file, it.line.line, false));
-    // A loop's first test is often a copy before the loop, from the same line.
-    let polls = loops(function).into_iter().flat_map(|it| it.polls);
-    let polls = polls.filter(|it| matches!(it.kind, Kind::Load(_)));
-    let is_volatile = |it: &Instruction| it.kind.access().is_some_and(|it| it.volatile);
-    let lines: HashSet<_> =
-        seeds.chain(polls.map(|it| (it.line.file, it.line.line, is_volatile(it)))).collect();
-    for it in function.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
-        if let Kind::Load(access) = &mut it.kind
-            && let Some(intent) = &mut access.intent
-            && [false, access.volatile]
-                .iter()
-                .any(|&kind| lines.contains(&(it.line.file, it.line.line, kind)))
-        {
-            intent.strength = Strength::Synchronising;
-        }
-    }
+/// The instructions on which the function's loops wait.
+pub fn awaited(function: &Function) -> impl Iterator<Item = &Instruction> {
+    loops(function).into_iter().flat_map(|it| it.polls)
 }
 
 /// Puts a `yield` on each edge that closes a loop whose end depends on what other threads do. The
@@ -89,7 +65,7 @@ pub fn yield_in_polling_loops(function: &mut Function) {
 }
 
 /// The instructions of these blocks on whose results the values depend.
-fn origins<'a>(
+pub fn origins<'a>(
     function: &Function,
     blocks: &[&'a Block],
     values: impl Iterator<Item = Value>,

@@ -1,5 +1,5 @@
 // A sparse matrix in compressed rows times a vector, a warp to each row. The warp adds up its
-// partial sums with no barrier, because its threads run in lock step.
+// partial sums with no barrier, because its threads run in lock step. On Turing they need not.
 #include "example.h"
 
 const int ROWS = 50, COLUMNS = 200, WARPS = 4;
@@ -11,8 +11,12 @@ __global__ void multiply(const int *first, const int *columns, const float *valu
     float sum = 0;
     for (int k = first[row] + lane; k < first[row + 1]; k += warpSize) sum += values[k] * x[columns[k]];
     partial[warp][lane] = sum;
-    for (int half = 16; half > 0; half /= 2)
+    for (int half = 16; half > 0; half /= 2) {
+#if __CUDA_ARCH__ >= 700
+        __syncwarp();
+#endif
         if (lane < half) partial[warp][lane] += partial[warp][lane + half];
+    }
     if (lane == 0) y[row] = partial[warp][0];
 }
 

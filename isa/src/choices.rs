@@ -131,7 +131,7 @@ macro_rules! cachings {
             Caching {
                 #[default] Global "cg" "Not at all, so it sees what other SMs have stored.",
                 All "ca" "It may hit, and a miss fills a line.",
-                Streaming "cs" "The same, but that line is the first to be replaced.",
+                Streaming "cs" "It is kept in the L1 cache, but its line is the first to be replaced.",
             }
         }
     };

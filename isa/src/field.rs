@@ -42,7 +42,7 @@ fields! {
     NEGATE_GUARD  "negate_guard"  10  1 "Invert the guard.";
     D             "d"             11  7 "The destination register, or the data of a store.";
     NEGATE_A      "negate_a"      18  1 "Negate A; invert it for logic; its high half for `imad16`.";
-    NEGATE_B      "negate_b"      19  1 "The same for B.";
+    NEGATE_B      "negate_b"      19  1 "As `negate_a`, for B.";
     SIGNED_A      "signed_a"      18  1 "The bytes or halves of A are signed.";
     SIGNED_B      "signed_b"      19  1 "The bytes of B are signed.";
     TRANSPOSE     "transpose"     18  1 "Transpose the matrices that are loaded.";

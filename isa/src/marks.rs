@@ -38,6 +38,8 @@ pub struct Intent {
     pub strength: Strength,
     /// The bytes of one of its values. A vector has several.
     pub element: u8,
+    /// It stores what is the same in all threads, after testing that very place: `if (!seen[i]) seen[i] = 1`.
+    pub is_test_and_set: bool,
 }
 
 /// How far an access expects those of other threads.

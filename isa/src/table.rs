@@ -127,11 +127,11 @@ macro_rules! instruction_table {
         Tex = 84, "tex", Lsu, Integer, [D, Address, C], [Geometry, Width],
             "d and up = the first 1, 2 or 4 channels at coordinates c and up, of the texture whose descriptor is at the address";
         Smp = 85, "smp", Lsu, Integer, [D, Address, C], [Geometry, Width],
-            "The same for a texture with levels, whose sampler is at the address. The quad's derivatives choose the level.";
+            "As `tex`, for a texture with levels, whose sampler is at the address. The quad's derivatives choose the level.";
         Smpb = 86, "smpb", Lsu, Integer, [D, Address, C], [Geometry, Width],
-            "The same, with a bias to the level after the coordinates.";
+            "As `smp`, with a bias to the level after the coordinates.";
         Smpl = 87, "smpl", Lsu, Integer, [D, Address, C], [Geometry, Width],
-            "The same, with the level itself after the coordinates.";
+            "As `smp`, with the level itself after the coordinates.";
         Out = 88, "out", Lsu, Integer, [Word, Data], [Width],
             "Writes 1, 2 or 4 words of the output of the thread's vertex or pixel.";
         Shfl = 89, "shfl", Lsu, Integer, [D, Address, C], [Shuffle, Segment],
@@ -166,9 +166,9 @@ macro_rules! instruction_table {
 
         Hmma = 112, "hmma", Tensor, Integer, [D, A, B, C], [],
             "d = a * b + c on the warp's matrices: 16 x 8 halves times 8 x 8, into halves. d, a and c are pairs.";
-        Fmma = 113, "fmma", Tensor, Integer, [D, A, B, C], [], "The same into floats. d and c are fours.";
+        Fmma = 113, "fmma", Tensor, Integer, [D, A, B, C], [], "As `hmma`, into floats. d and c are fours.";
         Imma = 114, "imma", Tensor, Integer, [D, A, B, C], [SignedA, SignedB, Saturate],
-            "The same for 8 x 16 bytes times 16 x 8, into integers. d and c are pairs.";
+            "As `hmma`, for 8 x 16 bytes times 16 x 8, into integers. d and c are pairs.";
 
         Trace = 120, "trace", Ray, Integer, [D, A, B, C], [AnyHit],
             "d = the nearest hit, in the tree at a, of the ray from b along c. d, b and c are fours.";

@@ -50,12 +50,15 @@ pub fn remove_branches(pieces: &mut [Piece]) {
         let rejoins = |at: usize, other: &[usize]| {
             pieces[at].targets.is_empty() || pieces[at].targets == other
         };
+        // The sanitizer must see that nothing orders the accesses of two sides.
+        let is_marked = |at: usize| pieces[at].lines.iter().any(|line| line.mark.is_some());
         let (sides, targets) = match pieces[index].targets[..] {
             [only] if lone_exit(only) => (vec![(only, Condition::ALWAYS)], Vec::new()),
             [a, b] if lone_exit(a) => (vec![(a, condition)], vec![b]),
             [a, b] if lone_exit(b) => (vec![(b, not(condition))], vec![a]),
             [a, b] if short(a) && rejoins(a, &[b]) => (vec![(a, condition)], vec![b]),
             [a, b] if short(b) && rejoins(b, &[a]) => (vec![(b, not(condition))], vec![a]),
+            [a, b] if is_marked(a) && is_marked(b) => continue,
             [a, b] if short(a) && short(b) && rejoins(a, &pieces[b].targets) => {
                 (vec![(a, condition), (b, not(condition))], pieces[b].targets.clone())
             }

@@ -28,7 +28,8 @@ impl Selector<'_, '_> {
             _ if is_volatile => Strength::Volatile,
             _ => Strength::Plain,
         };
-        Some(Intent { strength, element: it.types().next().map_or(4, Type::bytes) as u8 })
+        let element = it.types().next().map_or(4, Type::bytes) as u8;
+        Some(Intent { strength, element, is_test_and_set: false })
     }
 
     /// `sanitize.allocate address, bytes` and `sanitize.free address`, which are our own additions

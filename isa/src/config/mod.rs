@@ -119,7 +119,7 @@ config! {
     sms_per_tpc: usize = Between(1, MAX_SMS_PER_TPC);
     /// Memory partitions.
     partitions: usize = Between(1, MAX_PARTITIONS);
-    /// They share one AXI port, whose addresses are those of the whole memory.
+    /// The partitions share one AXI port, whose addresses are those of the whole memory.
     single_port: bool = Flag, or "bool::default";
     /// The core clock.
     core_mhz: usize = Between(1, 10_000);
@@ -133,7 +133,7 @@ config! {
     dram_latency: usize = Between(1, 10_000);
     /// The simulated DRAM has banks, rows and turnaround.
     dram_timing: bool = Flag;
-    /// Whose banks, rows and turnaround those are.
+    /// The kind of DRAM whose banks, rows and turnaround are simulated.
     dram: Dram = OneOf(&["gddr3", "gddr5", "gddr6"]), or "Dram::default";
     /// Reads that a partition can have in flight. It can have as many writes.
     partition_reads: usize = Between(2, MAX_PARTITION_READS);
@@ -149,73 +149,73 @@ config! {
 
     /// An SM's cache of global and local memory.
     l1_bytes: usize = PowerOfTwoOrNone(512, MAX_SHARED_BYTES), or "fixed::<0>";
-    /// Its ways.
+    /// Ways of the L1 cache.
     l1_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS), or "fixed::<4>";
-    /// Bytes in its lines.
+    /// Bytes in a line of the L1 cache.
     l1_line: usize = PowerOfTwo(32, 128), or "fixed::<128>";
-    /// Shared memory that a launch can give to it, as further ways. What fills no whole way stays unused.
+    /// Shared memory that a launch can give to the L1 cache, as further ways. What fills no whole way stays unused.
     l1_shared_bytes: usize = Between(0, MAX_SHARED_BYTES), or "fixed::<0>";
-    /// What a store does to its line.
+    /// What a store does to its line in the L1 cache.
     l1_write_policy: WritePolicy = OneOf(&["evict", "through"]), or "WritePolicy::default";
-    /// Which line of a set it replaces.
+    /// Which line of a set the L1 cache replaces.
     l1_replacement: Replacement = REPLACEMENTS, or "Replacement::default";
-    /// Shader clocks that stand for its unknown logic and wires.
+    /// Shader clocks that stand for the unknown logic and wires of the L1 cache.
     l1_delay: usize = Between(0, 63), or "fixed::<0>";
     /// A partition's share of the second-level cache of all memory. It does the atomics.
     l2_bytes: usize = PowerOfTwoOrNone(128, MAX_L2_BYTES), or "fixed::<0>";
-    /// Its ways.
+    /// Ways of the L2 cache.
     l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS), or "fixed::<8>";
-    /// Bytes in its lines.
+    /// Bytes in a line of the L2 cache.
     l2_line: usize = PowerOfTwo(32, 256), or "fixed::<128>";
-    /// What a store does to its line.
+    /// What a store does to its line in the L2 cache.
     l2_write_policy: WritePolicy = OneOf(&["evict", "through", "back"]), or "WritePolicy::back";
-    /// Which line of a set it replaces.
+    /// Which line of a set the L2 cache replaces.
     l2_replacement: Replacement = REPLACEMENTS, or "Replacement::default";
-    /// Core clocks that stand for its unknown logic and wires.
+    /// Core clocks that stand for the unknown logic and wires of the L2 cache.
     l2_delay: usize = Between(0, MAX_DELAY), or "fixed::<0>";
 
     /// A TPC's second-level cache of instructions and constants.
     constant_l2_bytes: usize = PowerOfTwoOrNone(128, MAX_CACHE_BYTES);
-    /// Its ways.
+    /// Ways of the second-level constant cache.
     constant_l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
-    /// Bytes in its lines.
+    /// Bytes in a line of the second-level constant cache.
     constant_l2_line: usize = PowerOfTwo(128, 256);
-    /// Core clocks that stand for its unknown logic and wires.
+    /// Core clocks that stand for the unknown logic and wires of the second-level constant cache.
     constant_l2_delay: usize = Between(0, MAX_DELAY);
-    /// Which line of a set it replaces.
+    /// Which line of a set the second-level constant cache replaces.
     constant_l2_replacement: Replacement = REPLACEMENTS, or "Replacement::default";
     /// A partition's share of the third-level cache of instructions and constants.
     constant_l3_bytes: usize = PowerOfTwoOrNone(128, MAX_CACHE_BYTES);
-    /// Its ways.
+    /// Ways of the third-level constant cache.
     constant_l3_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
-    /// Bytes in its lines.
+    /// Bytes in a line of the third-level constant cache.
     constant_l3_line: usize = PowerOfTwo(128, 256);
-    /// Core clocks that stand for its unknown logic and wires.
+    /// Core clocks that stand for the unknown logic and wires of the third-level constant cache.
     constant_l3_delay: usize = Between(0, MAX_DELAY);
-    /// Which line of a set it replaces.
+    /// Which line of a set the third-level constant cache replaces.
     constant_l3_replacement: Replacement = REPLACEMENTS, or "Replacement::default";
     /// A partition's share of the second-level texture cache.
     texture_l2_bytes: usize = PowerOfTwoOrNone(32, MAX_CACHE_BYTES);
-    /// Its ways.
+    /// Ways of the second-level texture cache.
     texture_l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
-    /// Bytes in its lines.
+    /// Bytes in a line of the second-level texture cache.
     texture_l2_line: usize = PowerOfTwo(32, 256);
-    /// Core clocks that stand for its unknown logic and wires.
+    /// Core clocks that stand for the unknown logic and wires of the second-level texture cache.
     texture_l2_delay: usize = Between(0, MAX_DELAY);
-    /// Which line of a set it replaces.
+    /// Which line of a set the second-level texture cache replaces.
     texture_l2_replacement: Replacement = REPLACEMENTS, or "Replacement::default";
 
     /// Virtual memory: a TLB and a page walker in each TPC.
     paging: bool = Flag;
-    /// Entries of that TLB. Each maps 512 KB.
+    /// Entries of a TPC's TLB. Each maps 512 KB.
     tlb_entries: usize = PowerOfTwo(1, 64);
     /// A partition's share of the second-level TLB's entries.
     tlb_l2_entries: usize = PowerOfTwoOrNone(1, 256);
-    /// Its ways.
+    /// Ways of the second-level TLB.
     tlb_l2_ways: usize = PowerOfTwo(1, MAX_CACHE_WAYS);
-    /// Core clocks that stand for its unknown logic and wires.
+    /// Core clocks that stand for the unknown logic and wires of the second-level TLB.
     tlb_l2_delay: usize = Between(0, MAX_DELAY);
-    /// Core clocks that stand for the unknown logic behind a miss in it.
+    /// Core clocks that stand for the unknown logic behind a miss in the second-level TLB.
     tlb_miss_delay: usize = Between(0, MAX_DELAY);
 
     /// Cores in an SM, each with its own scheduler, SPs and share of the warps and registers.
@@ -268,7 +268,7 @@ config! {
     instruction_cache_ways: usize = PowerOfTwo(1, 64);
     /// Bytes in a line of the instruction cache.
     instruction_cache_line: usize = PowerOfTwo(32, 256);
-    /// An SM's constant cache, likewise.
+    /// An SM's constant cache, of at most 64 lines.
     constant_cache_bytes: usize = PowerOfTwo(32, 16384);
     /// The constant cache's ways: at most its lines.
     constant_cache_ways: usize = PowerOfTwo(1, 64);
@@ -291,7 +291,7 @@ config! {
     ballot: bool = Flag;
     /// The SPs have a fused multiply-add, with denormals and four roundings. From 2.0.
     ieee_floats: bool = Flag, or "bool::default";
-    /// They multiply 32-bit integers. From 2.0.
+    /// The SPs multiply 32-bit integers. From 2.0.
     full_multiplier: bool = Flag, or "bool::default";
     /// An address can choose its own space. From 2.0.
     generic_addresses: bool = Flag, or "bool::default";
@@ -319,27 +319,27 @@ config! {
     warp_match: bool = Flag, or "bool::default";
     /// Two tensor cores in each core. From 7.0.
     tensor_cores: bool = Flag, or "bool::default";
-    /// A warp can load their matrices from shared memory. From 7.5.
+    /// A warp can load the tensor cores' matrices from shared memory. From 7.5.
     matrix_loads: bool = Flag, or "bool::default";
     /// The SPs count and reverse bits, and permute bytes. Here from 7.5.
     bit_instructions: bool = Flag, or "bool::default";
 
     /// An RT core in each SM.
     rt_core: bool = Flag, or "bool::default";
-    /// The rays that it follows at once.
+    /// Rays that an RT core follows at once.
     ray_slots: usize = PowerOfTwo(8, 128), or "fixed::<128>";
 
     /// A texture unit in each TPC.
     textures: bool = Flag;
     /// Samples that a texture unit can address in a core clock.
     texture_address_units: usize = PowerOfTwo(1, 8);
-    /// Bilinear samples that it can filter in a core clock.
+    /// Bilinear samples that a texture unit can filter in a core clock.
     texture_filter_units: usize = PowerOfTwo(1, 8);
-    /// Sets of its cache, whose lines have 32 bytes.
+    /// Sets of a texture unit's cache, whose lines have 32 bytes.
     texture_cache_sets: usize = PowerOfTwo(1, 16);
-    /// Ways of its cache.
+    /// Ways of a texture unit's cache.
     texture_cache_ways: usize = Between(1, 24);
-    /// Core clocks that stand for its unknown logic and wires.
+    /// Core clocks that stand for the unknown logic and wires of the texture unit.
     texture_delay: usize = Between(0, 255);
 
     /// The graphics pipeline. A chip lacks it all the same if it has no `textures`, fewer than 16

@@ -68,6 +68,10 @@ __global__ void flag(int *out) {
     if (threadIdx.x < 64) seen = 1;  // @flag: error: a race
     else out[threadIdx.x - 64] = seen;  // @flag: reads
 }
+__global__ void mark(int *seen, int value) {
+    int *own = &seen[threadIdx.x % 4 + blockIdx.x];
+    if (*own == 0) *own = value + 1;  // @mark: note: a race
+}
 __global__ void bytes(char *out) {
     out[threadIdx.x % 32 * 4 + threadIdx.x / 32] = threadIdx.x;
 }
@@ -145,9 +149,10 @@ int main(int, char **arguments) {
     if (is("blank-shared")) blank_shared<<<1, 64>>>(a, 63);
     if (is("unordered")) reverse<<<1, 64>>>(a);
     if (is("blocks")) shift<<<2, 32>>>(a);
-    if (is("counter")) count<<<2, 1>>>(a);
+    if (is("counter")) count<<<1, 64>>>(a);
     if (is("lanes")) last_wins<<<1, 2>>>(a);
     if (is("agree")) agree<<<1, 128>>>(large, 7);
+    if (is("mark")) mark<<<2, 1>>>(a, 5), mark<<<2, 64>>>(a + 8, 6);
     if (is("flag")) flag<<<1, 128>>>(a);
     if (is("lock-step")) lock_step<<<1, 32>>>(a);
     if (is("sides")) sides<<<1, 32>>>(a, 3);

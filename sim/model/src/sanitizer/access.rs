@@ -148,8 +148,8 @@ impl Sanitizer {
             // The chip's own fault says all.
             return 0;
         }
-        let Intent { strength, element } =
-            intent.unwrap_or(Intent { strength: Strength::Plain, element: 1 });
+        let (strength, element) =
+            intent.map_or((Strength::Plain, 1), |it| (it.strength, it.element));
         let (first, registers) = (block.order.first + (rank * WARP_SIZE) as u32, &warp.registers);
         for (space, mask) in targets.spaces().filter(|it| it.0 != Space::Constant) {
             let space = if it.op == Op::Ldm { Space::Shared } else { space };

@@ -224,7 +224,7 @@ impl Sanitizer {
                 let warp = &mut block.warps[rank].attendance;
                 warp.waiting &= !alike;
                 warp.owing &= !if self.is_in_lock_step { 0 } else { alike };
-                self.graph.meet(&mut block.order.warps[rank], alike, live);
+                self.graph.meet(&mut block.order.warps[rank], alike | named & !live);
             }
         }
     }

@@ -77,7 +77,8 @@ struct WarpState {
 fn plain_marks(code: &[Option<Instruction>], shared_bytes: u32) -> Marks {
     let mark = |it: Instruction| {
         let strength = if it.op == Op::Atom { Strength::Synchronising } else { Strength::Plain };
-        let intent = Intent { strength, element: it.modifiers.width.bytes().min(4) as u8 };
+        let element = it.modifiers.width.bytes().min(4) as u8;
+        let intent = Intent { strength, element, is_test_and_set: false };
         matches!(it.op, Op::Ld | Op::St | Op::Atom | Op::Ldm).then_some(Mark::Access(intent))
     };
     let all = SharedArray { name: String::new(), address: 0, bytes: Some(shared_bytes) };
@@ -167,7 +168,7 @@ impl Sanitizer {
         let live = block.warps[rank].attendance.live;
         self.graph.now += 1;
         if self.is_in_lock_step {
-            self.graph.meet(&mut block.order.warps[rank], path.active, live);
+            self.graph.meet(&mut block.order.warps[rank], path.active);
         }
         let mut barred = 0;
         if let Some(Some(it)) = program.code.get(path.pc as usize)
@@ -194,7 +195,7 @@ impl Sanitizer {
             // The threads of a matrix operation wait for each other, before it and in it.
             if matches!(it.op, Op::Hmma | Op::Fmma | Op::Imma | Op::Ldm) {
                 self.graph.now += 1;
-                self.graph.meet(&mut block.order.warps[rank], mask, live);
+                self.graph.meet(&mut block.order.warps[rank], mask);
             }
         }
         warp.step_without(barred, around)?;

@@ -60,6 +60,8 @@ pub struct WarpOrder {
     heard: [NodeId; WARP_SIZE],
     acquired: [NodeId; WARP_SIZE],
     has_heard: bool,
+    /// Some thread has learnt something since the last meeting.
+    has_acquired: bool,
     /// What each thread's next release says of its own block, once that has been worked out.
     published: [Option<NodeId>; WARP_SIZE],
 }
@@ -206,12 +208,11 @@ impl Graph {
         all
     }
 
-    /// These threads of a warp are together. If they are all that it has left, they speak for all.
+    /// These threads of a warp are together.
     #[inline(always)]
-    pub fn meet(&mut self, warp: &mut WarpOrder, lanes: u32, live: u32) {
-        let lanes = if lanes == live { u32::MAX } else { lanes };
+    pub fn meet(&mut self, warp: &mut WarpOrder, lanes: u32) {
         match warp.meetings.last_mut() {
-            Some(last) if last.0 == lanes && !warp.has_heard => last.1 = self.now,
+            Some(last) if last.0 == lanes && !warp.has_acquired => last.1 = self.now,
             _ => self.meet_anew(warp, lanes),
         }
     }
@@ -227,6 +228,7 @@ impl Graph {
             }
         }
         warp.meetings.push((lanes, self.now));
+        warp.has_acquired = false;
         if warp.has_heard {
             let all = self.pool(warp, lanes, 0);
             warp.heard = lanes::select(lanes, &[all; _], &warp.heard);
@@ -269,7 +271,7 @@ impl Graph {
     pub fn acquire(&mut self, warp: &mut WarpOrder, lane: usize, flag: Flag) {
         if let Some(&node) = self.flags.get(&flag).filter(|&&it| it != warp.acquired[lane]) {
             (warp.heard[lane], warp.acquired[lane]) = (self.join(warp.heard[lane], node), node);
-            warp.has_heard = true;
+            (warp.has_heard, warp.has_acquired) = (true, true);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Finds the races of an access to shared or global memory, and judges whether they can do harm.
 
-use tesla_isa::marks::{Mark, Strength};
+use tesla_isa::marks::{Intent, Mark, Strength};
 use tesla_isa::{Register, Space, WARP_SIZE};
 
 use super::access::Access;
@@ -134,7 +134,8 @@ impl Sanitizer {
                         if earlier.time() < floor {
                             continue;
                         }
-                        let strength = strength(marks[earlier.site().pc as usize]);
+                        let strength = intent(marks[earlier.site().pc as usize])
+                            .map_or(Strength::Plain, |it| it.strength);
                         let is_strong = strength.min(access.strength) > Strength::Plain;
                         if is_strong && strength.max(access.strength) == Strength::Synchronising {
                             // These two are made to meet.
@@ -205,13 +206,19 @@ impl Sanitizer {
             }
             _ => false,
         };
-        let are_volatile = access.strength == Strength::Volatile
-            && strength(self.marks[earlier.site().pc as usize]) == Strength::Volatile;
-        let is_meant = are_volatile && space == Space::Global && !in_warp;
+        let intents = [earlier.site().pc, access.pc].map(|pc| intent(self.marks[pc as usize]));
+        let both = || intents.iter().flatten();
+        let are_volatile = both().all(|it| it.strength == Strength::Volatile);
+        let is_expected = are_volatile && space == Space::Global && !in_warp;
+        let is_marking =
+            [class, access.class].contains(&Class::Read) && both().any(|it| it.is_test_and_set);
         let distance = block.order.distance(site.thread, earlier.thread, earlier.time());
         let why = match distance {
             _ if is_harmless => "The value is the same in either order.",
-            _ if is_meant => "Both are volatile, so the program may expect either order.",
+            _ if is_marking => {
+                "Every thread that finds the place unset stores the same value there."
+            }
+            _ if is_expected => "Both are volatile, so the program may expect either order.",
             1 if earlier.time() == now => {
                 "Both store in one instruction, and only one value stays."
             }
@@ -228,7 +235,8 @@ impl Sanitizer {
         };
         let parties: [(Site, _); 2] = [(earlier.site(), class.verb()), (site, access.class.verb())];
         let (regions, shadow) = (&self.shared, &*around.memory);
-        self.report.add(Problem::Race, is_harmless || is_meant, &parties, |report| {
+        let is_note = is_harmless || is_marking || is_expected;
+        self.report.add(Problem::Race, is_note, &parties, |report| {
             let place = access.locate(lane, regions, shadow, report);
             (format!("a race in {} memory", space.name()), vec![place, why.into()])
         });
@@ -260,6 +268,6 @@ impl Sanitizer {
     }
 }
 
-fn strength(mark: Option<Mark>) -> Strength {
-    if let Some(Mark::Access(intent)) = mark { intent.strength } else { Strength::Plain }
+fn intent(mark: Option<Mark>) -> Option<Intent> {
+    if let Some(Mark::Access(intent)) = mark { Some(intent) } else { None }
 }

@@ -116,6 +116,11 @@ impl Shadow {
         }
     }
 
+    /// The program can free nothing any more, as after a fault.
+    pub fn waive_leaks(&mut self) {
+        self.regions.values_mut().for_each(|it| it.is_claimed = false);
+    }
+
     /// The last allocation that starts at or below an address.
     pub(super) fn below(&self, address: u32) -> Option<&Region> {
         self.regions.range(..=address).next_back().map(|it| it.1)

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use tesla_compiler::HOST_POINTER_FAULT;
 use tesla_isa::host::{Counter, Fault};
 use tesla_isa::{Kernel, WARP_SIZE};
+use tesla_sim::driver::sanitizer::Shadow;
 use tesla_sim::driver::{Concurrent, DeviceKind, Launch, LaunchError, LaunchStats};
 
 use super::streams::Queued;
@@ -114,6 +115,7 @@ impl Session<'_> {
             Err(error) => {
                 self.sticky = self.judge(error, &printed.assertions, &group[0])?;
                 self.ending = Ending::Faulted;
+                self.tell_sanitizer(Shadow::waive_leaks);
                 group.iter().for_each(|launch| self.streams.end(launch, self.picoseconds));
             }
         }
