@@ -55,7 +55,7 @@ fn for_debugging(option: Arg) -> Arg {
             ArgPredicate::IsPresent,
             "fast",
         ),
-        "device" | "resume" => option.hide(true),
+        "device" | "resume" | "sanitize" | "leak_check" => option.hide(true),
         _ => option,
     }
 }

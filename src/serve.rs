@@ -43,6 +43,11 @@ impl DeviceOptions {
     pub fn start(&self, config: &Config) -> Result<Session> {
         self.files().check()?;
         let log = self.log.open()?;
+        if self.simulation.sanitizer.sanitize && (log.is_some() || self.debugged.is_some()) {
+            return Err(Failure::usage(
+                "--sanitize compiles kernels in its own way: use it in one run, and --log or the debugger in another",
+            ));
+        }
         let mut session = match &self.debugged {
             Some(it) => Session::unseen(config, &self.simulation, it.link.interrupt())?,
             None => Session::start(config, &self.simulation)?,

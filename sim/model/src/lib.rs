@@ -281,7 +281,9 @@ impl Model {
             (it, block)
         });
         let outcome = match (&mut sanitizer, &mut self.recorder) {
-            (Some((it, block)), _) => run_turn(warp, &mut around, |warp, around| it.step(block, warp, around)),
+            (Some((it, block)), _) => {
+                run_turn(warp, &mut around, |warp, around| it.step(block, warp, around))
+            }
             (_, Some(it)) => run_turn(warp, &mut around, |warp, around| it.step(warp, around)),
             _ => run_turn(warp, &mut around, Warp::step),
         };

@@ -91,6 +91,7 @@ fn a_kernel_in_assembly_is_checked_too() {
     let run = run.replace("u32x512", "u32x511");
     sandbox.run(&format!("{run}512")).fails(1, &["4 bytes at offset 2044 of the buffer `x`"]);
     sandbox.run(&format!("{run}1 --engine fast")).fails(2, &["runs on the model"]);
+    sandbox.run(&format!("{run}1 --log k.log")).fails(2, &["in one run"]);
     sandbox.run("run k.s --leak-check").fails(2, &["--sanitize"]);
     sandbox.run("gl --sanitize -- true").fails(2, &["not shaders"]);
 }

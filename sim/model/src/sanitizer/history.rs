@@ -4,10 +4,11 @@
 //! any, in another block or else another warp or lane. A thread cannot be near both.
 
 use rustc_hash::FxHashMap;
-use tesla_isa::NO_JOIN;
+use tesla_isa::{NO_JOIN, WARP_SIZE};
 
 use super::order::BlockOrder;
 use super::report::Site;
+use crate::lanes::{self, Lanes};
 
 /// The bytes of a memory whose history is kept together.
 pub const PAGE_BYTES: u32 = 1024;
@@ -100,6 +101,19 @@ impl History {
         self.0
             .entry(address / PAGE_BYTES)
             .or_insert_with(|| Page { shift: 2, classes: Default::default() })
+    }
+
+    /// Looks at the pairs that scattered lanes are about to use, so that the host's cache misses overlap.
+    pub fn prefetch(&self, addresses: &Lanes, mask: u32, class: Class) {
+        let pages: [_; WARP_SIZE] =
+            std::array::from_fn(|lane| self.0.get(&(addresses[lane] / PAGE_BYTES)));
+        let pair = |lane: usize| {
+            let Page { shift, classes } = pages[lane]?;
+            classes[class as usize].get(((addresses[lane] % PAGE_BYTES) >> shift) as usize)
+        };
+        std::hint::black_box(
+            lanes::of(mask).filter_map(pair).fold(0, |all, it| all ^ it[0].thread ^ it[1].thread),
+        );
     }
 
     /// Forgets the accesses to a range, which has a new owner.

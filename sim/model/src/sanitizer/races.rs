@@ -77,6 +77,11 @@ impl Sanitizer {
                 & mask_where(|lane| addresses[lane] == addresses[lane.saturating_sub(1)]);
             rest &= !(repeats & repeats >> 1);
         }
+        let leaps =
+            mask_where(|lane| addresses[lane] ^ addresses[lane.saturating_sub(1)] >= PAGE_BYTES);
+        if access.space == Space::Global && (rest & leaps).count_ones() > 2 {
+            self.global.prefetch(addresses, rest, class);
+        }
         while let Some(first) = lanes::of(rest).next() {
             let here = rest & mask_where(|lane| addresses[lane] ^ addresses[first] < PAGE_BYTES);
             match class {
