@@ -2,17 +2,19 @@
 
 use std::collections::HashSet;
 
-use tesla_isa::Atomic;
 use tesla_isa::marks::Strength;
+use tesla_isa::{Atomic, SourceLine};
 
 use crate::ir::{Access, Function, Instruction, Kind, Operand, Value};
 use crate::polling::{awaited, origins};
+use crate::symbols::Sites;
 
-pub fn mark(function: &mut Function) {
-    let (checked, tested) = (checked_lines(function), tested_places(function));
+pub fn mark(function: &mut Function, sites: &Sites) {
+    let (checked, tested) = (checked_lines(function, sites), tested_places(function));
     let common = common_values(function);
     for it in function.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
-        let is_checked = |volatile| checked.contains(&(it.line.file, it.line.line, volatile));
+        let SourceLine { file, line } = sites.real(it.line);
+        let is_checked = |volatile| checked.contains(&(file, line, volatile));
         match &mut it.kind {
             Kind::Load(Access { intent: Some(intent), volatile, .. })
                 if is_checked(false) || is_checked(*volatile) =>
@@ -35,14 +37,15 @@ fn is_load(it: &&Instruction) -> bool {
 /// The file and line of each load that a loop waits on, or whose value a compare-and-swap checks, and
 /// whether only the volatile loads there are meant. A loop's first test is often a copy before the
 /// loop, which only its line gives away.
-fn checked_lines(function: &Function) -> HashSet<(u32, u32, bool)> {
+fn checked_lines(function: &Function, sites: &Sites) -> HashSet<(u32, u32, bool)> {
     let is_swap = |it: &&Instruction| {
         matches!(it.kind, Kind::Atomic(_)) && it.modifiers.atomic == Atomic::CompareAndSwap
     };
     let expected = function.instructions().filter(is_swap).filter_map(|it| it.sources[2].value());
     let seeds = origins(function, &Vec::from_iter(&function.blocks), expected);
     let place = |it: &Instruction| {
-        (it.line.file, it.line.line, it.kind.access().is_some_and(|it| it.volatile))
+        let SourceLine { file, line } = sites.real(it.line);
+        (file, line, it.kind.access().is_some_and(|it| it.volatile))
     };
     seeds.into_iter().chain(awaited(function)).filter(is_load).map(place).collect()
 }

@@ -137,7 +137,7 @@ fn optimised_functions(context: &mut Context, kernel: usize) -> Result<Vec<(Call
             keep_pairs_whole(&mut function);
         }
         if context.options.sanitized_texts.is_some() {
-            idioms::mark(&mut function);
+            idioms::mark(&mut function, &context.sites);
         }
         enclose_critical_sections(&mut function);
         expand::expand(&mut function, &context.options.config);

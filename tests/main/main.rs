@@ -23,7 +23,6 @@ mod maths;
 mod outputs;
 mod outside;
 mod own_verilog;
-mod pages;
 mod profiler;
 mod released;
 mod report;
