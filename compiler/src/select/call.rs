@@ -17,9 +17,12 @@ use crate::ptx::{self, Call, Instruction, Operand, Type};
 impl<'a> Selector<'a, '_> {
     pub(super) fn prologue(&mut self) -> Selected {
         let function = self.function;
-        if !function.is_kernel {
+        if function.is_kernel {
+            self.announce_frames();
+        } else {
             let sizes = sizes(function, &function.parameters)?;
             let arguments = self.receive(Kind::Arguments, &[], self.index, sizes.iter().sum())?;
+            self.announce_frames();
             self.scatter(&function.parameters, &sizes, &arguments)?;
         }
         // The body may begin with a loop, and no edge may lead to the entry.
@@ -93,6 +96,7 @@ impl<'a> Selector<'a, '_> {
         let results = if self.context.plan.calling[&index] == Calling::Inline {
             let (b, here) = (self.b, self.b.line.get());
             let mut inner = Selector::new(b, self.context, index).map_err(locate)?;
+            inner.announce_frames();
             inner.scatter(&callee.parameters, &inward, &arguments).map_err(locate)?;
             inner.body(line)?;
             b.line.set(here);

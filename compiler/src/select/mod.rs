@@ -196,12 +196,7 @@ impl<'a, 'c> Selector<'a, 'c> {
                     None => frame.reserve(bytes.saturating_add(guard), variable.align.max(4))?,
                 };
                 variables.insert((self.index, index), offset);
-                let base = frame.base;
-                if guard > 0 {
-                    let address = self.b.word(base) + offset;
-                    self.context.announce(self.b, Event::Frame, &[address.into(), bytes.into()]);
-                }
-                Home::Local(base, offset)
+                Home::Local(frame.base, offset)
             } else {
                 // What would not fit in local memory cannot be passed either.
                 { Frame::FIXED }.reserve(variable.bytes, 1)?;

@@ -3,7 +3,7 @@
 use tesla_isa::marks::{Event, Intent, Marks, Strength};
 
 use super::operand::U32;
-use super::{Context, Selected, Selector};
+use super::{Context, Home, Selected, Selector};
 use crate::ir::{Builder, Kind, Operand};
 use crate::ptx::{Instruction, Type};
 
@@ -20,6 +20,19 @@ impl Context<'_> {
 }
 
 impl Selector<'_, '_> {
+    /// Tells of the function's variables in local memory. A function's arguments must have been
+    /// received by now, as this takes registers, and none may have been stored yet.
+    pub(super) fn announce_frames(&self) {
+        let homes = self.homes.iter().zip(&self.function.variables);
+        for (home, variable) in homes.filter(|_| self.context.options.sanitized_texts.is_some()) {
+            if let Home::Local(base, offset) = *home {
+                let (address, bytes) =
+                    (self.b.word(base) + offset, variable.bytes.next_multiple_of(4));
+                self.context.announce(self.b, Event::Frame, &[address.into(), bytes.into()]);
+            }
+        }
+    }
+
     /// What the sanitizer is to know of an access, unless that is a library's.
     pub(super) fn intent(&self, it: &Instruction, is_volatile: bool) -> Option<Intent> {
         self.context.options.sanitized_texts.filter(|&texts| self.source < texts)?;

@@ -96,7 +96,7 @@ __device__ __noinline__ int descend(int depth, int at) {
     int below = depth ? descend(depth - 1, at) : 0;
     return below * 2 + own[depth == 3 ? at : 0];  // @recursion: outside a stack frame
 }
-__global__ void recurse(int *out, int at) { out[threadIdx.x] = descend(10, at); }
+__global__ void recurse(int *out, int at) { out[threadIdx.x] = descend(25, at); }
 
 int main(int, char **arguments) {
     auto is = [&](const char *name) { return !strcmp(arguments[1], name); };
