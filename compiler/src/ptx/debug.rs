@@ -56,13 +56,15 @@ impl Parser<'_> {
     pub fn section(&mut self) -> Result<()> {
         let Token::Dotted(name) = self.token else { return self.skip_past("}") };
         let (mut data, mut width) = (Vec::<u8>::new(), 0);
+        // An item may have more tokens, as a name with a dot in it has, or one with an offset.
+        let mut is_item_due = false;
         while !matches!(self.token, Token::Mark("}") | Token::End) {
             let (token, is_label) = (self.advance(), self.token == Token::Mark(":"));
             let Some(debug) = &mut self.unit.debug else { continue };
             let value = match token {
                 Token::Dotted(word) => match Type::named(word) {
                     Some(ty) => {
-                        width = ty.bytes() as usize;
+                        (width, is_item_due) = (ty.bytes() as usize, true);
                         continue;
                     }
                     // The start of another section.
@@ -70,14 +72,15 @@ impl Parser<'_> {
                 },
                 Token::Number(Number::Integer(value)) => value as u64,
                 Token::Name(name) if !is_label => debug.address(name),
-                // An offset from the last item is of no use here, and is no item itself.
-                Token::Mark("+") if matches!(self.token, Token::Number(_)) => {
-                    self.advance();
+                Token::Mark(",") => {
+                    is_item_due = true;
                     continue;
                 }
                 _ => continue,
             };
-            data.extend(&value.to_le_bytes()[..width]);
+            if std::mem::take(&mut is_item_due) {
+                data.extend(&value.to_le_bytes()[..width]);
+            }
         }
         if let Some(debug) = &mut self.unit.debug {
             debug.sections.entry(name.to_owned()).or_default().extend(data);
