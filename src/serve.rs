@@ -59,6 +59,12 @@ impl DeviceOptions {
         Ok(session)
     }
 
+    /// Whether the debugger has ended the run. The device is ahead of what the user has seen, so
+    /// there is nothing more to tell of it.
+    pub fn is_killed(&self) -> bool {
+        self.debugged.as_ref().is_some_and(|it| it.link.interrupt().load(Relaxed))
+    }
+
     /// A program with no code yet.
     pub fn program(&self, config: &Config) -> Program {
         let mut program = Program::new(config, self.exact_fma);
@@ -104,8 +110,7 @@ impl DeviceOptions {
         let Session { device, bar, interrupt, .. } = session;
         let program = self.program(device.config());
         let mut notify = |notice| match notice {
-            // The user has just asked the debugger for that.
-            Notice::Error(_) if self.debugged.is_some() && interrupt.load(Relaxed) => {}
+            Notice::Error(_) | Notice::Output(_) if self.is_killed() => {}
             Notice::Error(text) => console::note(format_args!("error: {text}")),
             Notice::Warning(text) => console::note(format_args!("warning: {text}")),
             // The program has ended, and has had its own say about a broken standard output.

@@ -6,13 +6,13 @@ use tesla_compiler::{HOST_POINTER_FAULT, Symbols};
 use tesla_isa::host::Fault;
 use tesla_isa::{Config, Kernel};
 use tesla_model::record::{Replay, Resident};
-use tesla_sim::driver::{Beginning, LaunchError, Location, Rerun};
+use tesla_sim::driver::{Beginning, LaunchError, Location, Rerun, ThreadFault};
 
 use crate::lines::Lines;
-use crate::thread::Focus;
+use crate::thread::{Focus, LANES};
 
 /// What the records of the past may take. Older ones are forgotten.
-const HISTORY_BYTES: usize = 512 << 20;
+const HISTORY_BYTES: usize = 256 << 20;
 
 pub struct Launch {
     /// Which of the program's launches it is, from 1.
@@ -29,17 +29,19 @@ pub struct Launch {
 
 pub enum Ending {
     Done,
-    Failed(String),
+    /// With the thread that the chip blames, if any.
+    Failed(String, Option<ThreadFault>),
 }
 
 impl Ending {
     pub fn of(error: &LaunchError) -> Self {
         let text = error.to_string();
-        Self::Failed(match error {
+        match error {
             // The rest lists every warp, which the user can ask for.
-            LaunchError::Watchdog(_) => text.lines().next().unwrap_or_default().into(),
-            _ => text,
-        })
+            LaunchError::Watchdog(_) => Self::Failed(text.lines().take(1).collect(), None),
+            LaunchError::Fault(report) => Self::Failed(text, report.thread.clone()),
+            _ => Self::Failed(text, None),
+        }
     }
 }
 
@@ -68,6 +70,12 @@ impl Launch {
         [it.block_x, it.block_y, it.block_z]
     }
 
+    pub fn thread_at(&self, block: [u32; 3], [x, y, z]: [u32; 3]) -> Focus {
+        let [width, height, _] = self.block_size();
+        let index = x + width * (y + height * z);
+        Focus { block, rank: index / LANES, lane: index % LANES }
+    }
+
     /// The warps that have started and not finished, by SM and slot.
     pub fn live_warps(&self) -> impl Iterator<Item = &Resident> {
         self.replay.warps().filter(|it| it.control.path.active != 0)
@@ -94,7 +102,10 @@ impl Launch {
             return Some((text, Some(Focus::first(place, 1 << stop.lane))));
         }
         match (&self.ending, self.replay.next_step()) {
-            (Some(Ending::Failed(text)), None) => Some((text.clone(), self.busy_thread())),
+            (Some(Ending::Failed(text, blamed)), None) => {
+                let blamed = blamed.as_ref().map(|it| self.thread_at(it.block, it.thread));
+                Some((text.clone(), blamed.or_else(|| self.busy_thread())))
+            }
             _ => None,
         }
     }

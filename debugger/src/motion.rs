@@ -5,6 +5,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use tesla_model::record::Resident;
+
 use crate::breakpoints::Hit;
 use crate::inferior::Message;
 use crate::launch::Launch;
@@ -22,6 +24,13 @@ pub enum Stride {
     Next,
     Finish,
     Instruction,
+    NextInstruction,
+}
+
+impl Stride {
+    pub fn is_by_instruction(self) -> bool {
+        matches!(self, Self::Instruction | Self::NextInstruction)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,9 +62,10 @@ enum Goal {
     Statement,
     /// The end of the launch, or its beginning.
     Edge,
-    /// An instruction of the warp in focus, once that warp has moved.
+    /// An instruction of the warp in focus that is at most `deepest` calls deep, once it has moved.
     Instruction {
         has_moved: bool,
+        deepest: usize,
     },
     /// A statement of the thread in focus that is at most `deepest` calls deep, and not on `from`.
     Line {
@@ -82,6 +92,18 @@ fn next_line(launch: &Launch, focus: Focus) -> Option<Line> {
     let is_own = focus.is_in(step.place) && focus.is_among(step.active);
     (is_own && launch.lines.is_statement(step.pc))
         .then(|| line_of(&ThreadView::at(launch, step.place, focus.lane)))?
+}
+
+/// How many calls the running threads of a warp are in, counting the kernel.
+fn call_depth(warp: &Resident) -> usize {
+    warp.control.calls(Focus::first(warp.place, warp.control.path.active).lane as usize).len()
+}
+
+/// Whether the next step is of the warp in focus, and at most so many calls deep.
+fn is_next_within(launch: &Launch, focus: Focus, deepest: usize) -> bool {
+    let place = launch.replay.next_step().map(|it| it.place).filter(|&it| focus.is_in(it));
+    let warp = place.and_then(|it| launch.replay.warp(it.sm, it.slot));
+    warp.is_some_and(|it| call_depth(it) <= deepest)
 }
 
 impl Debugger {
@@ -119,8 +141,10 @@ impl Debugger {
             Stride::Continue => Goal::Breakpoint,
             Stride::Finish if deepest == 0 => Goal::Edge,
             _ if is_forwards && thread.has_started() && !thread.is_live() => Goal::Statement,
-            _ if stride == Stride::Instruction || thread.launch.kernel.lines.is_empty() => {
-                Goal::Instruction { has_moved: !thread.is_live() }
+            _ if stride.is_by_instruction() || thread.launch.kernel.lines.is_empty() => {
+                let warp = thread.live_warp().ok().filter(|_| stride == Stride::NextInstruction);
+                let deepest = warp.map_or(usize::MAX, call_depth);
+                Goal::Instruction { has_moved: !thread.is_live(), deepest }
             }
             _ if is_forwards => Goal::Line { from, deepest },
             Stride::Finish => Goal::Line { from: None, deepest },
@@ -166,7 +190,11 @@ impl Debugger {
         let (launch, is_own) = (self.launch.as_mut()?, focus.is_in(place));
         let has_arrived = match goal {
             Goal::Statement => launch.lines.is_statement(pc),
-            Goal::Instruction { has_moved } => is_own && std::mem::replace(has_moved, true),
+            Goal::Instruction { has_moved, deepest } => {
+                is_own
+                    && std::mem::replace(has_moved, true)
+                    && is_next_within(launch, focus, *deepest)
+            }
             Goal::Line { from, deepest } => next_line(launch, focus)
                 .is_some_and(|line| line.0 <= *deepest && Some(line) != *from),
             _ => false,
@@ -250,8 +278,8 @@ impl Debugger {
             Goal::Line { deepest, .. } if line.as_ref().is_some_and(|it| it.0 <= *deepest) => {
                 return Some(Stop::Arrived);
             }
-            Goal::Instruction { .. }
-                if has_moved && focus.is_in(launch.replay.next_step()?.place) =>
+            Goal::Instruction { deepest, .. }
+                if has_moved && is_next_within(launch, focus, *deepest) =>
             {
                 return Some(Stop::Arrived);
             }

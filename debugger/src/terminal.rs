@@ -172,7 +172,7 @@ impl Terminal {
             }
         }
         let after_ctrl_c = matches!(stop, Stop::Interrupted) && io::stdin().is_terminal();
-        let report = self.console.report(&stop, stride == Stride::Instruction);
+        let report = self.console.report(&stop, stride.is_by_instruction());
         Ok(if after_ctrl_c { format!("\n{report}") } else { report })
     }
 }

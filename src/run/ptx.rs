@@ -49,6 +49,9 @@ impl PtxOptions {
         let shape = options.shape();
         let kernel = program.prepare(id, &shape, &mut memory)?;
         options.run(&kernel, memory, config, device, |memory| {
+            if device.is_killed() {
+                return Ok(());
+            }
             let printed = program.collect(id, &kernel, &shape, memory);
             console::print(|out| out.write_all(&printed.output))?;
             printed.warnings.iter().for_each(|it| console::note(format_args!("warning: {it}")));

@@ -45,9 +45,7 @@ pub fn focus(console: &mut Console, text: &str) -> Result<String> {
         match (word, words.next()) {
             ("block", Some(text)) => focus.block = coordinates(word, text, launch.grid_size())?,
             ("thread", Some(text)) => {
-                let [x, y, z] = coordinates(word, text, size)?;
-                let index = x + width * (y + height * z);
-                (focus.rank, focus.lane) = (index / LANES, index % LANES);
+                focus = launch.thread_at(focus.block, coordinates(word, text, size)?)
             }
             ("warp", Some(text)) => (focus.rank, focus.lane) = (number(text)?, 0),
             ("lane", Some(text)) => focus.lane = number(text)?,

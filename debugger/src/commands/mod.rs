@@ -61,11 +61,13 @@ const COMMANDS: &[Command] = &[
     command(&["next", "n"], "[N]", Move(Stride::Next, Forwards), "Go to the thread's next line, over calls"),
     command(&["step", "s"], "[N]", Move(Stride::Step, Forwards), "The same, into calls"),
     command(&["stepi", "si"], "[N]", Move(Stride::Instruction, Forwards), "Go to the warp's next instruction"),
+    command(&["nexti", "ni"], "[N]", Move(Stride::NextInstruction, Forwards), "The same, over calls"),
     command(&["finish", "fin"], "", Move(Stride::Finish, Forwards), "Go to the end of the function, or of the launch"),
     command(&["reverse-continue", "rc"], "[N]", Move(Stride::Continue, Backwards), "Go back to a breakpoint"),
     command(&["reverse-next", "rn"], "[N]", Move(Stride::Next, Backwards), "Go back a line, over calls"),
     command(&["reverse-step", "rs"], "[N]", Move(Stride::Step, Backwards), "The same, into calls"),
     command(&["reverse-stepi", "rsi"], "[N]", Move(Stride::Instruction, Backwards), "Go back an instruction"),
+    command(&["reverse-nexti", "rni"], "[N]", Move(Stride::NextInstruction, Backwards), "The same, over calls"),
     command(&["reverse-finish"], "", Move(Stride::Finish, Backwards), "Go back to the call, or to the start of the launch"),
     command(&["break", "b", "br"], "[PLACE] [if COND]", Ask(breaking::set), "Stop at LINE, FILE:LINE, FUNCTION or *PC"),
     command(&["tbreak"], "[PLACE] [if COND]", Ask(breaking::set_once), "The same, only once"),
@@ -110,12 +112,16 @@ const INFOS: &[Command] = &[
 
 /// The command that a line starts with, by any beginning that only it has, and the rest of the line.
 fn find<'a>(table: &'static [Command], line: &'a str) -> Result<(&'static Command, &'a str)> {
-    let (word, rest) = line.split_at(line.find([' ', '\t', '/', '*', '(']).unwrap_or(line.len()));
+    let (word, rest) =
+        line.split_at(line.find([' ', '\t', '/', '*', '(', '$']).unwrap_or(line.len()));
     let exact = table.iter().find(|it| it.names.contains(&word));
     let begun = table.iter().filter(|it| it.names.iter().any(|name| name.starts_with(word)));
     match (exact, &begun.collect::<Vec<_>>()[..]) {
         (Some(command), _) | (_, &[command]) => Ok((command, rest.trim())),
         _ if word == "set" => Err("the debugger only watches a run, and changes nothing".into()),
+        _ if ["block", "thread", "warp", "lane"].contains(&word) => {
+            Err(format!("`cuda {line:.40}` moves the focus"))
+        }
         (_, []) => {
             let hint = hint(word, table.iter().map(|it| it.names[0]));
             let hint = if hint.is_empty() { ": `help` lists them" } else { &hint };

@@ -59,7 +59,7 @@ impl Console {
                 rows.extend(all.map(|it| format!("{it} was in no kernel that ran.")));
             }
         }
-        if matches!(stop, Stop::Failed(_) | Stop::Interrupted | Stop::Exited(_)) {
+        if matches!(stop, Stop::Hit(_) | Stop::Failed(_) | Stop::Interrupted) {
             self.shown = None;
         }
         if self.debugger.thread().is_ok_and(|it| it.is_live()) {

@@ -296,9 +296,8 @@ impl Adapter {
     fn resume(&mut self, arguments: &Json, stride: Stride, direction: Direction) -> Result {
         let focus = self.focus_of(required(arguments, "threadId")?)?;
         let stride = match optional::<String>(arguments, "granularity")?.as_deref() {
-            Some("instruction") if matches!(stride, Stride::Next | Stride::Step) => {
-                Stride::Instruction
-            }
+            Some("instruction") if stride == Stride::Step => Stride::Instruction,
+            Some("instruction") if stride == Stride::Next => Stride::NextInstruction,
             _ => stride,
         };
         let debugger = &mut self.console.debugger;
