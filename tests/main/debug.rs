@@ -1,1 +1,0 @@
-//! `tesla debug` and `--log`.
