@@ -213,3 +213,17 @@ fn unoptimised_programs_compute_the_same() {
         }
     }
 }
+
+#[test]
+fn a_chip_without_doubles_runs_what_the_optimiser_would_have_narrowed() {
+    let source = |factor| {
+        format!(
+            "#include <cstdio>
+        __global__ void k(float x) {{ float y = x * {factor}; printf(\"%g\\n\", y); }}
+        int main() {{ k<<<1, 1>>>(3); return cudaDeviceSynchronize(); }}"
+        )
+    };
+    let (sandbox, run) = (Sandbox::new(), "run k.cu --engine model --cc=-G");
+    assert_eq!(sandbox.write("k.cu", source("0.5")).run(run).succeeds(), "1.5\n");
+    sandbox.write("k.cu", source("0.1")).run(run).fails(2, &["no double-precision"]);
+}

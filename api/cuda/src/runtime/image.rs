@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cpp_demangle::{DemangleOptions, Symbol};
+use tesla_compiler::symbols::demangle;
 use tesla_compiler::{
     self as compiler, HostPointers, MIN_REGISTERS, Mirror, Module, Options, Symbols, UpperHalf,
 };
@@ -13,13 +13,6 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Caching, Config, Kernel, Space};
 use tesla_sim::driver::{Launch, Memory};
 
 use super::{Error, heap, log};
-
-/// A C++ name as it was written, with its template arguments but without its parameters.
-pub fn demangle(name: &str) -> String {
-    let options = DemangleOptions::new().no_params().no_return_type();
-    let symbol = Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-    symbol.and_then(|it| it.demangle_with_options(&options).ok()).unwrap_or_else(|| name.to_owned())
-}
 
 pub struct Image {
     pub module: Module,

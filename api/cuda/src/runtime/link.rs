@@ -9,8 +9,8 @@ use petgraph::unionfind::UnionFind;
 use tesla_compiler::{Cause, Error, Export, Interface, Source};
 use tesla_isa::CONSTANT_BANK_BYTES;
 
-use super::image::demangle;
 use super::{RELOCATABLE_NOTE, SOURCE_NOTE, note};
+use tesla_compiler::symbols::demangle;
 
 /// The texts of each world, by their places in `texts`, which has each one's name and PTX.
 pub fn worlds(texts: &[(&str, &str)]) -> Result<Vec<Vec<usize>>, Error> {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tesla_compiler::symbols::demangle;
 use tesla_compiler::{
     Cause, Entry, Feature, GRID_ID, MIN_REGISTERS, Module, Options, Source, Symbols,
 };
@@ -10,7 +11,7 @@ use tesla_isa::{CONSTANT_BANK_BYTES, Caching, Config, Kernel, Space};
 use tesla_sim::driver::{Launch, LaunchError, Memory};
 
 use super::heap::{self, Heap};
-use super::image::{Image, demangle, threads};
+use super::image::{Image, threads};
 use super::log::{self, Log, Printed};
 use super::{CACHING_NOTE, Error, MAX_REGISTERS_NOTE, link, note, texts};
 use crate::toolchain::CACHE_FOLDER;

@@ -25,6 +25,8 @@ const LATER: [Later; 2] = [
     },
 ];
 const PREFIX: &str = "//|";
+/// A line of a text from `-G` whose doubles the optimiser would have done without.
+pub const NARROWS_NOTE: &str = "// tesla: floats will do for its doubles";
 
 /// A chip for each text, from the first.
 pub fn chips() -> [Config; 3] {
@@ -46,6 +48,15 @@ pub fn join(texts: &[Vec<u8>]) -> Vec<u8> {
 /// The text for a chip. Each of its lines keeps its number, and the notes at the end of the file go
 /// with any.
 pub fn choose<'a>(file: &'a str, chip: &Config) -> Cow<'a, str> {
+    match of_generation(file, chip) {
+        text if !chip.fp64 && text.contains(NARROWS_NOTE) => {
+            text.replace(NARROWS_NOTE, ".target map_f64_to_f32").into()
+        }
+        text => text,
+    }
+}
+
+fn of_generation<'a>(file: &'a str, chip: &Config) -> Cow<'a, str> {
     let present = || LATER.iter().filter(|it| file.contains(it.heading));
     if present().next().is_none() {
         return file.into();

@@ -17,6 +17,7 @@ use super::options::{Goal, Language, joined};
 use super::symbols::Embedding;
 use super::target::Target;
 use super::{Error, about, clang, debug, habits, run, warp_order};
+use crate::runtime::texts::NARROWS_NOTE;
 
 /// Lets clang take what nvcc and GCC let pass in the CUDA programs of their day.
 const LENIENT_CUDA: &[&str] = &[
@@ -186,16 +187,27 @@ impl<'a> Unit<'a> {
         let (ir, ptx) = (self.ir(), scratch.join("device.ptx"));
         let is_alone = job.goal == Goal::Program && job.inputs.len() == 1 && job.linker.is_empty();
         let text = fs::read(&ir).map_err(about("read", &ir))?;
-        let mut text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
-        if job.debugs {
-            text = debug::keep_variables(&text);
+        let text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
+        let compile = |text: &str| {
+            fs::write(&ir, text).map_err(about("write", &ir))?;
+            let mut command = Command::new(&toolkit.clang);
+            command.args(clang::IR).args(target.back_end());
+            command.args(job.device.is_empty().then_some(clang::FUSE).into_iter().flatten());
+            self.insist(command.arg(&ir).arg("-o").arg(&ptx))?;
+            Ok::<_, Error>(target.finish(text, fs::read(&ptx).map_err(about("read", &ptx))?))
+        };
+        if !job.debugs {
+            return compile(&text);
         }
-        fs::write(&ir, &text).map_err(about("write", &ir))?;
-        let mut command = Command::new(&toolkit.clang);
-        command.args(clang::IR).args(target.back_end());
-        command.args(job.device.is_empty().then_some(clang::FUSE).into_iter().flatten());
-        self.insist(command.arg(ir).arg("-o").arg(&ptx))?;
-        Ok(target.finish(&text, fs::read(&ptx).map_err(about("read", &ptx))?))
+        let mut ptx = compile(&debug::keep_variables(&text))?;
+        // The optimiser does `x * 0.5` in single precision, so a chip without doubles can run it.
+        if !target.chip.fp64
+            && debug::needs_doubles(&ptx)
+            && !debug::needs_doubles(&compile(&text)?)
+        {
+            ptx.extend(format!("\n{NARROWS_NOTE}\n").bytes());
+        }
+        Ok(ptx)
     }
 }
 

@@ -190,3 +190,15 @@ fn declared_integer(ir: &str, name: &str, element: &str) -> Option<Type> {
     let [ty] = <[_; 1]>::try_from(types).ok()?;
     (matches!(ty, Type::Integer { .. }) && element == format!("i{}", 8 * ty.bytes())).then_some(ty)
 }
+
+/// Whether PTX does more with doubles than copy them, and widen floats for `printf`.
+pub fn needs_doubles(ptx: &[u8]) -> bool {
+    let is_harmless = |word: &str| {
+        [".", "ld.", "st.", "mov.", "selp.", "cvt.f64.f32", "cvt.ftz.f64.f32"]
+            .iter()
+            .any(|it| word.starts_with(it))
+    };
+    String::from_utf8_lossy(ptx)
+        .split_whitespace()
+        .any(|it| it.contains(".f64") && !is_harmless(it))
+}

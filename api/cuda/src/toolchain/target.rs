@@ -26,7 +26,7 @@ impl Job {
 #[derive(Clone)]
 pub(super) struct Target<'a> {
     job: &'a Job,
-    chip: Config,
+    pub chip: Config,
     /// A tenth of `__CUDA_ARCH__`.
     pub architecture: u32,
 }
