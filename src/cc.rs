@@ -13,6 +13,7 @@ It takes nvcc's options. The usual ones:
   -D, -U, -I, -include, -std    as for a C compiler
   -O LEVEL, -g                  for host code; device code is optimised and has line numbers
   -G                            device code is not optimised, and keeps its variables for `tesla debug`
+  -fdevice-sanitize             device code loads only what the source does, for TESLA_SANITIZE=1
   -Xptxas -v, --resource-usage  print each kernel's registers and memory
   -l, -L, -shared, -Xlinker     for the linker
   -Xcompiler OPTIONS, -ccbin    for the host compiler

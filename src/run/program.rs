@@ -52,7 +52,9 @@ impl ProgramOptions {
             .map_err(|it| Failure::failed(format!("cannot make a temporary folder: {it}")))?;
         let program = folder.path().join("program");
         let debugged = device.debugged.as_ref();
-        self.build(files, &program, config, debugged.is_some_and(|it| !it.is_optimised))?;
+        let debugs = debugged.is_some_and(|it| !it.is_optimised).then_some("-G");
+        let sanitizes = device.simulation.sanitizer.sanitize.then_some("-fdevice-sanitize");
+        self.build(files, &program, config, debugs.or(sanitizes))?;
         let stdin = debugged.map(Debugged::open_stdin).transpose()?;
 
         let mut session = device.start(config)?;
@@ -70,11 +72,17 @@ impl ProgramOptions {
         if debugged.is_some() { judge(status, is_clean) } else { pass_on(status, is_clean) }
     }
 
-    fn build(&self, files: &[PathBuf], program: &Path, config: &Config, debugs: bool) -> Result {
+    fn build(
+        &self,
+        files: &[PathBuf],
+        program: &Path,
+        config: &Config,
+        purpose: Option<&str>,
+    ) -> Result {
         // Warnings would get mixed up with what the program prints.
         let mut arguments: Vec<OsString> =
             vec!["-w".into(), "-O2".into(), "-o".into(), program.into()];
-        arguments.extend(debugs.then(|| "-G".into()));
+        arguments.extend(purpose.map(Into::into));
         for (option, values) in
             [("-D", &self.defines), ("-I", &self.includes), ("-l", &self.libraries)]
         {

@@ -26,7 +26,7 @@ fn findings(stderr: &str) -> Vec<String> {
 /// Builds a program, and checks each case that its comments describe: one finding has all the texts
 /// and lines that they give.
 fn check_cases(sandbox: &Sandbox, file: &str, gpus: &[&str], applies: impl Fn(&str, &str) -> bool) {
-    sandbox.run(&format!("cc programs/sanitizer/{file}")).succeeds();
+    sandbox.run(&format!("cc -fdevice-sanitize programs/sanitizer/{file}")).succeeds();
     let mut cases = BTreeMap::<&str, Vec<String>>::new();
     let source = sandbox.read(&format!("programs/sanitizer/{file}"));
     for (number, line) in (1..).zip(source.lines()) {
@@ -102,7 +102,7 @@ fn the_examples_have_no_findings() {
     let (sandbox, mut wrong, mut runs) = (sandbox(), String::new(), 0);
     let names = fs::read_dir(sandbox.path("examples")).unwrap().map(|it| it.unwrap().file_name());
     for name in names.map(|it| it.into_string().unwrap()).filter(|it| it.ends_with(".cu")) {
-        sandbox.run(&format!("cc examples/{name}")).succeeds();
+        sandbox.run(&format!("cc -fdevice-sanitize examples/{name}")).succeeds();
         for gpu in ["gt200", "mini-fermi", "mini-turing"] {
             let ran = outcome(&mut built(
                 &sandbox,

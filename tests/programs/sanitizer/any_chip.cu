@@ -72,6 +72,14 @@ __global__ void mark(int *seen, int value) {
     int *own = &seen[threadIdx.x % 4 + blockIdx.x];
     if (*own == 0) *own = value + 1;  // @mark: note: a race
 }
+// An optimiser would like to make this load in every thread.
+__global__ void first_only(int *out) {
+    __shared__ int words[64];
+    int value = threadIdx.x;
+    words[threadIdx.x] = value;
+    if (threadIdx.x == 0) value += words[0];
+    out[threadIdx.x] = value;
+}
 __global__ void bytes(char *out) {
     out[threadIdx.x % 32 * 4 + threadIdx.x / 32] = threadIdx.x;
 }
@@ -128,7 +136,7 @@ int main(int, char **arguments) {
         fill<<<1, 96>>>(a, 64), fill_table<<<1, 16>>>(1), two_arrays<<<1, 32>>>(a, 0);
         dynamic<<<1, 32, 128>>>(a), frame<<<1, 32>>>(a, 8, 7), copy<<<1, 32>>>(a, b);
         blank_shared<<<1, 64>>>(a, 64), padded<<<1, 32>>>((Padded *)large, 32), bytes<<<1, 128>>>((char *)a);
-        skipped<<<1, 64>>>(large, 64), returns<<<1, 64>>>(large, 64);
+        first_only<<<1, 64>>>(a), skipped<<<1, 64>>>(large, 64), returns<<<1, 64>>>(large, 64);
         cudaMemcpy(host, a, 256, cudaMemcpyDeviceToHost);
     }
     if (is("past")) fill<<<1, 96>>>(a, 65);

@@ -187,7 +187,10 @@ impl<'a> Unit<'a> {
         let (ir, ptx) = (self.ir(), scratch.join("device.ptx"));
         let is_alone = job.goal == Goal::Program && job.inputs.len() == 1 && job.linker.is_empty();
         let text = fs::read(&ir).map_err(about("read", &ir))?;
-        let text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
+        let mut text = warp_order::keep(&String::from_utf8_lossy(&text), !is_alone);
+        if job.sanitizes {
+            text = forbid_speculation(&text);
+        }
         let compile = |text: &str| {
             fs::write(&ir, text).map_err(about("write", &ir))?;
             let mut command = Command::new(&toolkit.clang);
@@ -209,6 +212,16 @@ impl<'a> Unit<'a> {
         }
         Ok(ptx)
     }
+}
+
+/// Keeps LLVM from moving a load out of its `if`, where it would race or read what was never written.
+/// The attribute does no more than that, since no pass of LLVM's own sanitizers runs.
+fn forbid_speculation(ir: &str) -> String {
+    let change = |line: &str| match line.starts_with("attributes #") {
+        true => line.replacen('{', "{ sanitize_thread", 1),
+        false => line.to_owned(),
+    };
+    Vec::from_iter(ir.lines().map(change)).join("\n")
 }
 
 /// A file's text. Bytes stay as they are if no byte-order mark tells their encoding, since a string

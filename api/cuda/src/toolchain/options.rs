@@ -79,6 +79,8 @@ pub struct Job {
     pub(super) verbose: bool,
     /// With `-G`: device code keeps its variables and the order of its lines, for a debugger.
     pub(super) debugs: bool,
+    /// Device code loads nothing that the source does not.
+    pub(super) sanitizes: bool,
     /// With `-Xptxas -v`.
     pub(super) tells_resources: bool,
     /// An unknown option is for the host compiler.
@@ -193,6 +195,7 @@ impl Job {
             "MD" | "MMD" | "MP" => self.dependencies.push(format!("-{name}").into()),
             "g" | "debug" => self.host.push("-g".into()),
             "G" | "device-debug" => self.debugs = true,
+            "fdevice-sanitize" => self.sanitizes = true,
             "res-usage" | "resource-usage" => self.tells_resources = true,
             "pg" | "profile" => self.host.push("-pg".into()),
             "v" | "verbose" => self.verbose = true,
