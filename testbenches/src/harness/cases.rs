@@ -10,7 +10,7 @@ use tesla_hw::reflect::Part;
 use tesla_sim::engine::Bench;
 
 use super::evidence::{self, Counterexample};
-use super::{Failure, Outcome, Runner, panics, run};
+use super::{Failure, Outcome, Prelude, Runner, panics, run};
 use crate::stimulus::{Pin, Role};
 
 /// The most runs, and as a rule seconds, that go into shrinking a failure.
@@ -69,16 +69,24 @@ impl Runner {
         // The closure owns the engine, whose last state is recorded when it is dropped.
         self.search(check, quick, strategy, move |number, case| {
             let bench = &mut *bench.borrow_mut();
-            evidence::off_the_record(|| {
-                // A prelude need not keep the block's contracts.
-                bench.suspend_assertions();
-                if let Some(prelude) = self.prelude {
-                    prelude(bench, self.proptest(check, number).new_rng().next_u64())?;
-                }
+            let reset = |bench: &mut Bench| {
                 inputs.iter().for_each(|input| bench.write(input.signal, &[]));
                 bench.reset();
-                Ok(())
-            })?;
+            };
+            let seed = || self.proptest(check, number).new_rng().next_u64();
+            bench.suspend_assertions();
+            if let Some(Prelude::Scramble) = self.prelude {
+                evidence::setting(format!("scramble {}", seed()));
+                bench.scramble(seed())?;
+            }
+            // Every table starts with this reset.
+            evidence::off_the_record(|| reset(bench));
+            if let Some(Prelude::Traffic(drive)) = self.prelude {
+                evidence::setting("prelude".into());
+                bench.suspend_assertions();
+                drive(bench, seed())?;
+                reset(bench);
+            }
             let result = test(bench, case);
             self.instrument.iter().for_each(|instrument| instrument.inspect(bench));
             result

@@ -8,14 +8,13 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use proptest::test_runner::TestCaseResult;
 use tesla_hw::reflect::Shape;
 use tesla_isa::Config;
 use tesla_sim::engine::{Domains, Engine, EngineError, EngineKind, Observer, Tick};
 use tesla_support::output::Output;
 
-use super::{Failure, Runner, run};
-use crate::stimulus::{MARK, Recorder, VERSION, Waves, Words};
+use super::{Failure, Runner, Tally, run};
+use crate::stimulus::{MARK, Recorder, Stimulus, VERSION, Waves, Words};
 
 /// A case that takes more edges than this, with no instrument, has hung.
 const PATIENCE: u64 = 200_000_000;
@@ -55,6 +54,8 @@ struct Record {
     stem: Option<PathBuf>,
     take: Option<Take>,
     expected: Option<(String, Shape, Words)>,
+    /// The table's line that says how the case starts.
+    setting: String,
 }
 
 thread_local! {
@@ -63,11 +64,17 @@ thread_local! {
 }
 
 /// Leaves the edges of `work` out of the record.
-pub(super) fn off_the_record(work: impl FnOnce() -> TestCaseResult) -> TestCaseResult {
+pub(super) fn off_the_record(work: impl FnOnce()) {
     let was = RECORDING.replace(false);
-    let result = work();
+    work();
     RECORDING.set(was);
-    result
+}
+
+/// Notes the setting that a table needs to start as the case does.
+pub(super) fn setting(line: String) {
+    if RECORDING.get() {
+        RECORD.with_borrow_mut(|record| record.setting = line + "\n");
+    }
 }
 
 /// Notes the value that a signal should have now, and has not.
@@ -214,14 +221,20 @@ impl Record {
             (stem.with_extension("txt"), take.origin.settings(runner.config.as_ref()));
         let reason = cut(found.reason.lines().next().unwrap_or_default(), SHOWN_WIDTH);
         let settings = source.as_ref().map_or("", |source| &source.1);
-        let text = format!("{MARK} {VERSION}\n# {reason}\n{settings}\n{table}");
+        let text = format!("{MARK} {VERSION}\n# {reason}\n{settings}{}\n{table}", self.setting);
         Output::create(&path, MARK.as_bytes())?.finish_with(text.as_bytes())?;
+        let is_of_a_design = matches!(*take.origin, Origin::Design(_));
         match source {
             Some((block, _)) => {
                 let folder =
                     runner.verilog.as_ref().map(|it| format!(" --verilog {}", quoted(it.folder())));
                 let (path, folder) = (quoted(&path), folder.unwrap_or_default());
-                writeln!(message, "Table:  tesla sim {block} --stimulus {path}{folder}")
+                writeln!(message, "Table:  tesla sim {block} --stimulus {path}{folder}")?;
+                if is_of_a_design && passes(runner, block, &text)? {
+                    let cause = if expected.is_some() { NEEDS_MORE } else { EXPECTS_NOTHING };
+                    writeln!(message, "        That run will not fail: {cause}.")?;
+                }
+                Ok(())
             }
             None => writeln!(message, "Table:  {}", quoted(&path)),
         }?;
@@ -229,6 +242,17 @@ impl Record {
         take.traced.or(take.waves.map(|waves| waves.map(drop))).transpose()?;
         Ok(writeln!(message, "Trace:  {}", quoted(&stem.with_extension("vcd")))?)
     }
+}
+
+const EXPECTS_NOTHING: &str = "the table shows the case, but the check names no one right value";
+const NEEDS_MORE: &str = "the case also needs what earlier cases left, or a late synchroniser";
+
+/// Whether `tesla sim` would find nothing wrong with a table.
+fn passes(runner: &Runner, block: &str, table: &str) -> Result<bool, Box<dyn Error>> {
+    let stimulus = Stimulus::parse("the table", table)?;
+    let alone = Runner { edit: None, tally: Tally::default(), ..runner.clone() };
+    let mut engine = alone.engine(stimulus.build(block, None, &[])?)?;
+    Ok(stimulus.bind(&engine)?.play(&mut engine, None).is_ok_and(|played| played.wrong == 0))
 }
 
 impl Origin {

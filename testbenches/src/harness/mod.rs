@@ -50,7 +50,7 @@ pub use inventory::submit;
 pub use pipeline::Pipeline;
 pub use port::{Input, Output, expect};
 pub use registry::{Listing, Property};
-pub use runner::{Failure, Outcome, Runner, Tally};
+pub use runner::{Failure, Outcome, Prelude, Runner, Tally};
 pub use scoreboard::Scoreboard;
 pub use strategies::{Resets, payload, transactions};
 pub use stream::{Agent, Sink, Source, Stalls, cycle, edge};

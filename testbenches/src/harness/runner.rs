@@ -60,9 +60,8 @@ pub struct Runner {
     pub instrument: Option<Arc<dyn Instrument>>,
     /// A change to every design's netlist, unless an instrument makes the engines.
     pub edit: Option<fn(&mut Netlist)>,
-    /// What a block goes through before the reset that starts a case of [`Self::check`], given a
-    /// seed that belongs to that case.
-    pub prelude: Option<fn(&mut Bench, u64) -> TestCaseResult>,
+    /// What a block goes through before the reset that starts a case of [`Self::check`].
+    pub prelude: Option<Prelude>,
     /// The user's modules. A design that has any runs on Verilator, and a check of another is left out.
     pub verilog: Option<Arc<UserVerilog>>,
     /// Signals inside the block that cases will read, which Verilator has to know before it builds.
@@ -73,6 +72,16 @@ pub struct Runner {
     pub options: String,
     /// What has been run so far. Clones share it.
     pub tally: Tally,
+}
+
+/// What comes before a case's reset. It gets a seed that belongs to that case, and need not keep the
+/// block's contracts.
+#[derive(Clone, Copy, Debug)]
+pub enum Prelude {
+    /// Every register and RAM is filled at random.
+    Scramble,
+    /// This drives the block's ports.
+    Traffic(fn(&mut Bench, u64) -> TestCaseResult),
 }
 
 /// Counts of work done, by its name in the plural: `cases`, `vectors`, `programs`.
@@ -89,6 +98,8 @@ impl Tally {
 impl Runner {
     /// What the tally calls the engines that run the user's Verilog.
     pub const USER_DESIGNS: &str = "designs";
+    /// What it calls the outside programs that a property needs and cannot find.
+    pub const MISSING_TOOLS: &str = "missing tools";
 
     /// Runs a property as a `#[test]`. The variables `TESLA_ENGINE`, `TESLA_SEED` and
     /// `TESLA_CASES` override the defaults. A failure's files go to a temporary folder.

@@ -10,7 +10,8 @@ use tesla_isa::{Config, assemble};
 use tesla_sim::driver::Launch;
 use tesla_sim::engine::{Engine, EngineError, EngineKind};
 
-use super::{Instrument, Resets, Runner, Share, Sink, Source, Stalls, cycle, transactions};
+use super::{Instrument, Outcome, Prelude, Resets, Runner, Share, Sink, Source, Stalls};
+use super::{cycle, expect, transactions};
 use crate::stimulus::Stimulus;
 
 /// Offers a new payload in every clock, whether or not the last was taken.
@@ -114,6 +115,36 @@ fn a_queue_forgets_the_traffic_that_a_reset_cuts_short() {
             })
         })
     });
+}
+
+/// Fails if the FIFO's read register, which has no reset, holds anything.
+fn finds_the_head_empty(runner: &Runner) -> Outcome {
+    runner.check(Fifo::<Core, Word>::new(4), 1, Just(()), |bench, ()| {
+        expect(bench, "pop.data", Word::default())
+    })
+}
+
+#[test]
+fn a_table_starts_as_its_case_did() {
+    let withdraws_an_offer = Prelude::Traffic(|bench, _| {
+        bench.poke("push.valid", true);
+        bench.poke_u64("push.data", 7);
+        bench.steps(8);
+        bench.poke("push.valid", false);
+        bench.steps(2);
+        Ok(())
+    });
+    for prelude in [withdraws_an_offer, Prelude::Scramble] {
+        let folder = tempfile::tempdir().unwrap();
+        let failures = Some(folder.path().into());
+        finds_the_head_empty(&Runner { prelude: Some(prelude), failures, ..Runner::default() })
+            .unwrap_err();
+        let text = std::fs::read_to_string(folder.path().join("property-0-0.txt")).unwrap();
+        let table = Stimulus::parse("table", &text).unwrap();
+        let mut engine = Runner::default().engine(Fifo::<Core, Word>::new(4)).unwrap();
+        let played = table.bind(&engine).unwrap().play(&mut engine, None).unwrap();
+        assert_eq!(played.wrong, 1, "{text}");
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use tesla_hw::prelude::*;
 use tesla_isa::{Config, Op, Slot};
 use tesla_sim::engine::Bench;
 
-use crate::harness::{Outcome, Runner};
+use crate::harness::{Outcome, Runner, expect};
 use crate::operands::double;
 use crate::oracle;
 use crate::properties::sp::{operation, ops, sources};
@@ -20,24 +20,26 @@ use crate::random::Random;
 
 const BURST: usize = 1000;
 
-/// Sets the sources of one vector in each clock, and compares `result` with what is wanted of them.
-fn feed(
+/// Sets the sources of one vector in each clock, and compares `result`, of `N` bits, with what is
+/// wanted of them.
+fn feed<const N: usize>(
     runner: &Runner,
     bench: &mut Bench,
-    (result, latency): (&str, usize),
-    mut vector: impl FnMut() -> ([u64; 3], Option<u64>),
+    (name, latency): (&str, usize),
+    mut vector: impl FnMut() -> ([u64; 3], u64),
 ) -> TestCaseResult {
     let [a, b, c] = ["a", "b", "c"].map(|name| bench.input(&format!("operation.data.{name}")));
-    let (a, b, c, result) = (a?, b?, c?, bench.signal(result)?);
+    let (a, b, c, result) = (a?, b?, c?, bench.signal(name)?);
     let vectors: Vec<_> = (0..BURST).map(|_| vector()).collect();
     for clock in 0..BURST + latency {
         let [x, y, z] = vectors[clock.min(BURST - 1)].0;
         bench.set_u64(a, x);
         bench.set_u64(b, y);
         bench.set_u64(c, z);
-        if let Some((sources, wanted)) = clock.checked_sub(latency).map(|earlier| vectors[earlier])
+        if let Some((_, wanted)) = clock.checked_sub(latency).map(|earlier| vectors[earlier])
+            && bench.get_u64(result) != wanted
         {
-            prop_assert_eq!(Some(bench.get_u64(result)), wanted, "of {:#x?}", sources);
+            return expect(bench, name, bits::<N>(wanted));
         }
         bench.step();
     }
@@ -72,11 +74,11 @@ fn feed_sp(runner: &Runner, config: &Config, ops: Vec<Op>, clamps: bool) -> Outc
         data.modifiers.saturate &= clamps;
         bench.poke("operation", Maybe { valid: true, data });
         let meant = oracle::sp::on_chip(data, config.ieee_floats);
-        feed(runner, bench, ("result.data.value", latency), || {
+        feed::<32>(runner, bench, ("result.data.value", latency), || {
             let [a, b, c] = sources(op, random);
             let (a, b, c) = (u64::from(a), u64::from(b), u64::from(c));
             let vector = SpOperation { a: bits(a), b: bits(b), c: bits(c), ..meant };
-            ([a, b, c], oracle::sp::value(&vector).map(u64::from))
+            ([a, b, c], oracle::sp::value(&vector).expect("it has a destination").into())
         })
     })
 }
@@ -87,10 +89,14 @@ fn doubles_are_exact_in_bulk(runner: &Runner) -> Outcome {
         let random = &mut Random::new(seed);
         let data = crate::properties::fp64::operation(op, random);
         bench.poke("operation", Maybe { valid: true, data });
-        feed(runner, bench, ("result.data", fp64::LATENCY), || {
+        feed::<64>(runner, bench, ("result.data", fp64::LATENCY), || {
             let sources = double::doubles(random);
             let [a, b, c] = sources.map(bits);
-            (sources, oracle::fp64::value(&Fp64Operation { a, b, c, ..data }))
+            (
+                sources,
+                oracle::fp64::value(&Fp64Operation { a, b, c, ..data })
+                    .expect("it has a destination"),
+            )
         })
     })
 }

@@ -4,7 +4,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::Union;
-use tesla_hw::lanes::sfu::{Sfu, SfuOperation};
+use tesla_hw::lanes::sfu::{LATENCY, Sfu, SfuOperation};
 use tesla_hw::lanes::sp::{Sp, SpOperation, SpResult, min_latency};
 use tesla_hw::prelude::*;
 use tesla_hw::vocabulary::Modifiers;
@@ -14,7 +14,7 @@ use tesla_sim::driver::{Device, DeviceKind, Launch};
 
 use crate::harness::{Outcome, Pipeline, Runner};
 use crate::operands;
-use crate::properties::{sfu, sp};
+use crate::properties::sp;
 
 /// Each thread loads `a`, `b`, `c` and `ps`, executes what replaces the `nop`, and stores `d` and
 /// `pd` where `a` and `b` were.
@@ -52,17 +52,11 @@ fn sp_equals_model_of(runner: &Runner, config: &Config) -> Outcome {
             Maybe { valid: true, data }
         };
         let pipeline = Pipeline::<_, SpResult>::new(bench, "operation", "result", latency);
-        let results = pipeline.run(bench, &threads.iter().map(item).collect::<Vec<_>>())?;
         let wanted = model(config, word, &threads)?;
-        for ((thread, rtl), (d, pd)) in threads.iter().zip(results).zip(wanted) {
-            let value = rtl.value.to_u32();
-            let agrees = (!op.has(Slot::D) || value == d) && (!op.has(Slot::Pd) || rtl.pd == pd);
-            prop_assert!(
-                agrees,
-                "{op:?} of {thread:x?} gives {value:#x} and {}, and the model {d:#x} and {pd}",
-                rtl.pd
-            );
-        }
+        pipeline.check(bench, &Vec::from_iter(threads.iter().map(item)), |i, found| SpResult {
+            value: if op.has(Slot::D) { wanted[i].0.to_bits() } else { found.value },
+            pd: if op.has(Slot::Pd) { wanted[i].1 } else { found.pd },
+        })?;
         Ok(())
     })
 }
@@ -77,11 +71,12 @@ pub fn sfu_equals_model(runner: &Runner) -> Outcome {
             let data = SfuOperation { op: op.into(), modifiers: Modifiers::of(word), a, b };
             Maybe { valid: true, data }
         };
-        let results = sfu::run(bench, &threads.iter().map(item).collect::<Vec<_>>())?;
+        let pipeline = Pipeline::<_, Array<Word, 4>>::new(bench, "operation", "result", LATENCY);
         let wanted = model(config, word, &threads)?;
-        for ((thread, rtl), (d, _)) in threads.iter().zip(results).zip(wanted) {
-            prop_assert!(rtl[0] == d, "{thread:x?}: {:#x}, not {d:#x}", rtl[0]);
-        }
+        pipeline.check(bench, &Vec::from_iter(threads.iter().map(item)), |i, mut found| {
+            found[0] = wanted[i].0.to_bits();
+            found
+        })?;
         Ok(())
     })
 }

@@ -18,7 +18,7 @@ use tesla_sim::engine::{Bench, Domains, Engine, EngineError, EngineKind, Observe
 
 use super::cells::Pins;
 use super::chip::on_fermi;
-use crate::harness::{Failure, Outcome, Property, Runner};
+use crate::harness::{Failure, Outcome, Prelude, Property, Runner};
 use crate::programs::Program;
 use crate::random::Random;
 
@@ -79,11 +79,11 @@ fn coin(edit: &mut Edit, beside: usize) -> NodeId {
 }
 
 pub(super) fn scrambled(runner: &Runner) -> Runner {
-    Runner { prelude: Some(|bench, seed| Ok(bench.scramble(seed)?)), ..fast(runner) }
+    Runner { prelude: Some(Prelude::Scramble), ..fast(runner) }
 }
 
 fn interrupted(runner: &Runner) -> Runner {
-    Runner { prelude: Some(traffic), ..fast(runner) }
+    Runner { prelude: Some(Prelude::Traffic(traffic)), ..fast(runner) }
 }
 
 /// Drives every input at random for a while, and leaves the block in the midst of it.

@@ -46,7 +46,13 @@ impl Script<'_> {
         engine: &mut Engine,
         waves: Option<&mut Waves>,
     ) -> Result<Played, TraceError> {
+        if let Some(seed) = self.stimulus.scramble {
+            engine.scramble(seed)?;
+        }
         reset(engine)?;
+        if self.stimulus.has_prelude {
+            engine.suspend_assertions();
+        }
         let mut player = Player { engine, schedule: self.schedule.clone(), waves, edges: 0 };
         let mut played = Played::default();
         played.table.extend(self.preamble.iter().flat_map(|line| [line.rest, "\n"]));

@@ -11,12 +11,14 @@ use super::{Located, MARK, VERSION};
 use crate::block::Block;
 use crate::harness::Property;
 
-const SETTINGS: [(&str, &str); 5] = [
+const SETTINGS: [(&str, &str); 7] = [
     ("block", "NAME"),
     ("gpu", "PRESET"),
     ("set", "KEY=VALUE"),
     ("design", "PROPERTY NUMBER"),
     ("clock", "DOMAIN PERIOD [PHASE]"),
+    ("scramble", "SEED"),
+    ("prelude", ""),
 ];
 
 /// A table of inputs and expected outputs, not yet checked against a block.
@@ -30,6 +32,10 @@ pub struct Stimulus<'a> {
     changes: Vec<&'a str>,
     design: Option<(&'a str, usize)>,
     pub(super) clocks: Vec<(&'a str, Clock)>,
+    /// The seed of the block's power-up contents.
+    pub(super) scramble: Option<u64>,
+    /// No assertion counts until the rows have reset the block.
+    pub(super) has_prelude: bool,
     pub(super) lines: Vec<Line<'a>>,
 }
 
@@ -75,7 +81,7 @@ impl<'a> Stimulus<'a> {
             let help = hint(&key, SETTINGS.map(|setting| setting.0));
             return Err((line, format!("`{key}` is no setting, and a row starts with `|`{help}")));
         };
-        let malformed = || (line, format!("expected `{key} {form}`"));
+        let malformed = || (line, format!("expected `{}`", format!("{key} {form}").trim_end()));
         let number = |word: &str| word.parse::<u64>().map_err(|_| malformed());
         let is_new = match (&*key, &words[1..]) {
             ("block", [name]) => self.block.replace(name).is_none(),
@@ -91,6 +97,8 @@ impl<'a> Stimulus<'a> {
                     .push((domain, Clock::new(&domain.to_lowercase(), number(period)?, phase)));
                 true
             }
+            ("scramble", [seed]) => self.scramble.replace(number(seed)?).is_none(),
+            ("prelude", []) => !std::mem::replace(&mut self.has_prelude, true),
             _ => return Err(malformed()),
         };
         is_new.then_some(()).ok_or_else(|| (line, format!("`{key}` is given twice")))
