@@ -182,6 +182,7 @@ impl Command {
         let mark = match verdict.outcome {
             Ok(()) => "ok",
             Err(_) if verdict.only_differs() => "note",
+            Err(_) if verdict.lacks_a_tool() => "ERROR",
             Err(_) => "FAIL",
         };
         let time = if self.time { format!("{:7.2} s  ", verdict.seconds) } else { String::new() };
@@ -202,12 +203,20 @@ impl Command {
         for (&what, count) in verdicts.iter().flat_map(|verdict| &verdict.counts) {
             *counts.entry(what).or_default() += count;
         }
-        let held = verdicts.iter().filter(|verdict| verdict.outcome.is_ok()).count();
-        let all = verdicts.iter().filter(|verdict| !verdict.only_differs()).count();
+        let count = |test: fn(&Verdict) -> bool| verdicts.iter().filter(|it| test(it)).count();
+        let (notes, untested) = (count(Verdict::only_differs), count(Verdict::lacks_a_tool));
+        let (held, all) = (count(|it| it.outcome.is_ok()), verdicts.len() - notes - untested);
+        let others = [(notes, "gave a note"), (untested, "could not run")];
+        let others = others.iter().filter(|it| it.0 > 0);
+        let others: String =
+            others.map(|(number, what)| format!(", and {number} more {what}")).collect();
         let (seed, work) = (self.seed, work(&counts));
         let work = if work.is_empty() { work } else { format!(": {work}") };
         let time = if self.time { format!(" in {seconds:.1} s") } else { String::new() };
-        say(format_args!("{held} of {all} properties held with seed {seed}{time}{work}"))?;
+        say(format_args!("{held} of {all} properties held with seed {seed}{time}{others}{work}"))?;
+        if untested > 0 {
+            return Err(Failure::failed("a program is missing: install what is named above"));
+        }
         if held == all { Ok(()) } else { Err(Failure::quiet(1)) }
     }
 }

@@ -52,6 +52,16 @@ fn a_missing_tool_is_a_failure() {
 }
 
 #[test]
+fn a_missing_prover_is_an_error_that_says_what_to_install() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.command("verify proof/arbiter --junit out.xml").env("SBY", "no-sby").output();
+    let ran = crate::sandbox::Ran::from(ran.unwrap());
+    let said = ["ERROR proof/arbiter", "Cannot find no-sby", "pip install", "1 more could not run"];
+    assert!(ran.status == Some(1) && said.iter().all(|it| ran.stdout.contains(it)), "{ran:?}");
+    assert!(sandbox.read("out.xml").contains(r#"failures="0" errors="1""#));
+}
+
+#[test]
 fn bad_requests_run_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("mine.xml", "notes");

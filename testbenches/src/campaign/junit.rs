@@ -9,13 +9,14 @@ pub const MARK: &[u8] = b"<testsuite name=\"tesla verify\"";
 
 /// The report of a run that took so many seconds.
 pub fn write(verdicts: &[Verdict], seed: u64, engine: EngineKind, seconds: f64) -> String {
-    let failed = verdicts.iter().filter(|it| it.outcome.is_err() && !it.only_differs());
-    let (tests, failures) = (verdicts.len(), failed.count());
+    let count =
+        |wanted| verdicts.iter().filter(|it| it.outcome.is_err() && tag(it) == wanted).count();
+    let (tests, failures, errors) = (verdicts.len(), count("failure"), count("error"));
     let cases: String = verdicts.iter().map(case).collect();
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="tesla verify" tests="{tests}" failures="{failures}" errors="0" time="{seconds:.3}">
+  <testsuite name="tesla verify" tests="{tests}" failures="{failures}" errors="{errors}" time="{seconds:.3}">
     <properties>
       <property name="seed" value="{seed}"/>
       <property name="engine" value="{engine}"/>
@@ -32,8 +33,19 @@ fn case(verdict: &Verdict) -> String {
     let start = format!(r#"    <testcase classname="{block}" name="{name}" time="{seconds:.3}""#);
     let Err(failure) = outcome else { return format!("{start}/>\n") };
     let (first, all) = (escape(failure.0.lines().next().unwrap_or("")), escape(&failure.0));
-    let tag = if verdict.only_differs() { "skipped" } else { "failure" };
+    let tag = tag(verdict);
     format!("{start}>\n      <{tag} message=\"{first}\">{all}</{tag}>\n    </testcase>\n")
+}
+
+/// The element for a property that did not hold.
+fn tag(verdict: &Verdict) -> &'static str {
+    if verdict.lacks_a_tool() {
+        "error"
+    } else if verdict.only_differs() {
+        "skipped"
+    } else {
+        "failure"
+    }
 }
 
 fn escape(text: &str) -> String {

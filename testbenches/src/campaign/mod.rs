@@ -35,6 +35,11 @@ impl Verdict {
         self.counts.contains_key(Runner::USER_DESIGNS)
     }
 
+    /// Whether it could not be tested, for want of an outside program.
+    pub fn lacks_a_tool(&self) -> bool {
+        self.counts.contains_key(Runner::MISSING_TOOLS)
+    }
+
     /// Whether it failed only by asking for our design's timing, which the user's need not have.
     pub fn only_differs(&self) -> bool {
         self.outcome.is_err() && self.property.ours && self.ran_user_verilog()

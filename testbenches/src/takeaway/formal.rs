@@ -24,6 +24,9 @@ pub(crate) struct Statement {
     text: &'static str,
     /// The lines of the job that say how it is proved.
     method: &'static str,
+    /// The job also proves the module's own assertions about its ports. Under induction their registers
+    /// would need lemmas, and the statements for one size let a stalled input change.
+    binds_ports: bool,
 }
 
 /// Property-directed reachability, which finds an inductive invariant by itself.
@@ -40,14 +43,15 @@ macro_rules! statement {
             design: $design,
             text: include_str!(concat!("../../proofs/", $file)),
             method: $method,
+            binds_ports: false,
         }
     };
 }
 
 pub(crate) const STATEMENTS: [Statement; 8] = [
-    statement!("Fifo", "fifo.sv", REACHABILITY, None),
+    Statement { binds_ports: true, ..statement!("Fifo", "fifo.sv", REACHABILITY, None) },
     statement!("CrossingFifo", "crossing.sv", MULTICLOCK, None),
-    statement!("Arbiter", "arbiter.sv", REACHABILITY, None),
+    Statement { binds_ports: true, ..statement!("Arbiter", "arbiter.sv", REACHABILITY, None) },
     statement!("Scoreboard", "scoreboard.sv", INDUCTION, None),
     statement!("Crossbar", "crossbar.sv", REACHABILITY, Some(small_crossbar)),
     statement!("Directory", "rop.sv", INDUCTION, Some(|| Box::new(Rop::default()))),
@@ -143,9 +147,7 @@ impl Statement {
 
         let (binds, statement) = (format!("{name}{PORT_BINDS}"), format!("{name}_proof.sv"));
         let mut files = export.sources(id);
-        // A checker's own registers would need lemmas to be inductive, and the statements for one
-        // size let a stalled input change.
-        if self.method == REACHABILITY && self.design.is_none() {
+        if self.binds_ports {
             files.extend(export.files().iter().map(|it| it.name.clone()).find(|it| *it == binds));
         }
         files.extend([MONITORS.into(), statement.clone()]);
