@@ -187,6 +187,41 @@ class Testbench:
         return verdicts != {"PASS"}
 
 
+@dataclass
+class Judgement:
+    """What `tesla verify` makes of an edit."""
+
+    # A property of the block's own ports fails, or one of a module within it.
+    fails_at_ports: bool = False
+    fails_within: bool = False
+    # A property of our own timing gives a note.
+    notes: bool = False
+    # It crashed or hung, which counts as an edit that it has missed.
+    has_trouble: bool = False
+
+    @property
+    def fails(self) -> bool:
+        return self.fails_at_ports or self.fails_within
+
+    @property
+    def is_witness(self) -> bool:
+        """Whether the edit has to count.
+
+        >>> [it.is_witness for it in (Judgement(has_trouble=True), Judgement(fails_within=True))]
+        [True, False]
+        """
+        return self.fails_at_ports or self.notes or self.has_trouble
+
+    @property
+    def remark(self) -> str:
+        """For the edit's line in the log.
+
+        >>> [it.remark for it in (Judgement(notes=True), Judgement(has_trouble=True))]
+        [' (verify notes it)', '']
+        """
+        return " (verify notes it)" if self.notes and not self.fails else ""
+
+
 class Properties:
     """Those that `tesla verify` runs on a folder, taken one at a time."""
 
@@ -199,11 +234,10 @@ class Properties:
         self.seconds = {name: float(seconds) + 0.05 for name, seconds in rows}
         self.catches = Counter[str]()
 
-    def judge(self, edit: int) -> tuple[bool, bool]:
-        """Whether one fails, and whether one sees a difference at the block's ports."""
-        fails, differs = False, False
+    def judge(self, edit: int) -> Judgement:
+        found = Judgement()
         for name in sorted(self.seconds, key=lambda it: self.seconds[it] / (1 + self.catches[it])):
-            if fails and WITHIN.match(name):
+            if found.fails_within and WITHIN.match(name):
                 continue
             done = run([*self.command, name], self.folder, edit, most_status=1)
             if done.returncode == 1:
@@ -211,10 +245,11 @@ class Properties:
                     raise Trouble(f"{name} ends with no verdict on edit {edit}: {done.stderr}")
                 self.catches[name] += 1
                 if not WITHIN.match(name):
-                    return True, True
-                fails = True
-            differs |= bool(re.search(r"^note ", done.stdout, re.MULTILINE))
-        return fails, differs
+                    found.fails_at_ports = True
+                    break
+                found.fails_within = True
+            found.notes |= bool(re.search(r"^note ", done.stdout, re.MULTILINE))
+        return found
 
 
 def measure(tesla: str, block: str, folder: Path, wanted: int, seed: int) -> bool:
@@ -237,21 +272,21 @@ def measure(tesla: str, block: str, folder: Path, wanted: int, seed: int) -> boo
                 break
             counts["drawn"] += 1
             try:
-                fails, differs = properties.judge(number)
+                judged = properties.judge(number)
             except Trouble as trouble:
-                fails, differs = False, True
+                judged = Judgement(has_trouble=True)
                 counts["trouble"] += 1
                 findings.append(f"TROUBLE: {trouble}")
-            caught = {"verify": fails, "testbench": testbench.fails(number)}
+            caught = {"verify": judged.fails, "testbench": testbench.fails(number)}
             missed = [judge for judge in caught if not caught[judge]]
-            verdict = "caught within, with no witness" if fails else "no witness"
-            if caught["testbench"] or differs or long.fails(number):
+            verdict = "caught within, with no witness" if judged.fails else "no witness"
+            if caught["testbench"] or judged.is_witness or long.fails(number):
                 counts.update(["witnessed", *(judge for judge in caught if caught[judge])])
                 verdict = f"missed by {' and '.join(missed)}" if missed else "caught"
             else:
-                counts["within"] += fails
-            note = " (verify notes it)" if differs and not fails else ""
-            line = f"{number}: {verdict}{note}: {edit.describe(testbench.sources[edit.file])}"
+                counts["within"] += judged.fails
+            where = edit.describe(testbench.sources[edit.file])
+            line = f"{number}: {verdict}{judged.remark}: {where}"
             print(line, file=log)
             if verdict.startswith("missed"):
                 findings.append(line)
