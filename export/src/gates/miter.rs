@@ -10,11 +10,20 @@ use crate::netlist::{ModuleId, Netlist, NodeId, Register};
 /// How the edited copy's state is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
+    /// As with `Marked`, but a register that has no reset may hold anything in any step. That leaves
+    /// just the marks and the control, however long a pipeline is.
+    Control,
     /// As the original's, with a mark on each register that may differ. Wide arithmetic is left
     /// out. That is the easier problem, but it can fail where the copies are equivalent.
     Marked,
     /// In registers of its own.
     Separate,
+}
+
+impl State {
+    fn forgets(self, register: &Register) -> bool {
+        self == Self::Control && register.reset.is_none()
+    }
 }
 
 /// If its output can never rise, the edit changes nothing that the surveyed design can see.
@@ -42,8 +51,13 @@ impl Miter {
         let mut graph = Graph::new();
         let mut good = Flat::new(&mut graph, original, module);
         let mut bad = Flat::new(&mut graph, edited, module);
-        if state == State::Marked {
-            for (good, bad) in good.places.iter().zip(&mut bad.places) {
+        let is_marked = state != State::Separate;
+        if is_marked {
+            for (good, bad) in good.places.iter_mut().zip(&mut bad.places) {
+                let registers = good.module.registers.iter().zip(&mut good.registers);
+                for (_, word) in registers.filter(|it| state.forgets(it.0)) {
+                    word.fill_with(|| graph.input());
+                }
                 (bad.registers, bad.read_data) = (good.registers.clone(), good.read_data.clone());
             }
         }
@@ -52,15 +66,15 @@ impl Miter {
             levels.map(|level| level.map_or_else(|| graph.input(), Literal::from)).collect()
         };
         let inputs: Vec<Word> = original[module].inputs.iter().map(pin).collect();
-        let detail = if state == State::Marked { Detail::Coarse } else { Detail::Exact };
+        let detail = if is_marked { Detail::Coarse } else { Detail::Exact };
         good.evaluate(&mut graph, &inputs, detail);
         bad.evaluate(&mut graph, &inputs, detail);
-        let taints = if state == State::Marked { Taints::of(&mut graph, &bad) } else { vec![] };
+        let taints = if is_marked { Taints::of(&mut graph, &bad) } else { vec![] };
 
         let (edges, mut differs) = (good.edges(&mut graph), LOW);
         for (index, (good, bad)) in good.places.iter().zip(&bad.places).enumerate() {
             let (graph, edges, taints) = (&mut graph, &edges, taints.get(index));
-            let mut pair = Pair { graph, survey, edges, good, bad, taints };
+            let mut pair = Pair { graph, state, survey, edges, good, bad, taints };
             let mut found: Word = (0..good.read_data.len()).map(|at| pair.memory(at)).collect();
             (0..good.registers.len()).for_each(|at| pair.register(at));
             if index == 0 {
@@ -82,6 +96,7 @@ impl Miter {
 /// from the original's only if that does, or if it is tainted by a marked register.
 struct Pair<'a> {
     graph: &'a mut Graph,
+    state: State,
     survey: &'a Survey,
     edges: &'a Edges,
     good: &'a Place<'a>,
@@ -116,7 +131,9 @@ impl Pair<'_> {
 
     fn register(&mut self, index: usize) {
         let next = [self.good, self.bad].map(|place| place.next(self.graph, self.edges, index));
-        self.graph.connect_all(&self.good.registers[index], &next[0]);
+        if !self.state.forgets(&self.good.module.registers[index]) {
+            self.graph.connect_all(&self.good.registers[index], &next[0]);
+        }
         let Some(taints) = self.taints else {
             return self.graph.connect_all(&self.bad.registers[index], &next[1]);
         };

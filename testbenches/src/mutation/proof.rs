@@ -28,7 +28,13 @@ struct Method {
 }
 
 /// The cheaper first.
-const METHODS: [Method; 2] = [
+const METHODS: [Method; 3] = [
+    Method {
+        state: State::Control,
+        script: "pdr",
+        success: "Property proved",
+        gates_a_second: 100_000,
+    },
     Method {
         state: State::Marked,
         script: "pdr",
