@@ -10,6 +10,7 @@ mod parts;
 mod ray_port;
 mod rig;
 mod script;
+mod turing_parts;
 
 use pace::{
     broadcasts_to_any_thread, fills_its_queues, keeps_its_pace, keeps_its_pace_with_32_lanes,

@@ -77,13 +77,20 @@ fn lanes_on(pool: &[usize], config: &Config, share: bool, random: &mut Random) -
     // Half the time the lanes are in pairs, whose numbers differ in the same bits.
     let (twist, first) =
         (random.below(config.load_store_lanes.max(16)) * random.below(2), random.below(pool.len()));
+    // Some pairs meet in fours, so that a byte has to get past a lane that does not write it.
+    let second = random.below(config.load_store_lanes) * random.below(2);
     let mut numbers = 0_usize..;
     let mut lane = |_| {
         let number = numbers.next().unwrap_or_default();
-        let paired = pool[(first + number.min(number ^ twist)) % pool.len()];
+        let lowest =
+            [twist, second, twist ^ second].iter().fold(number, |it, by| it.min(number ^ by));
+        let paired = pool[(first + lowest) % pool.len()];
         let word = if twist > 0 { paired } else { *random.pick(pool) };
         let fits = taken[word % banks].is_none_or(|other| other == word && share);
         let (active, mut access): (_, WordAccess) = (fits && !random.one_in(8), random.wire());
+        if second > 0 && random.one_in(2) {
+            access.bytes = (1_usize << random.below(4)).to_bits();
+        }
         if active {
             (access.word, taken[word % banks]) = (word.to_bits(), Some(word));
         }
@@ -100,7 +107,7 @@ fn equals_a_plain_memory(runner: &Runner) -> Outcome {
     runner.configs(own).try_for_each(|config| {
         let (words, banks) = ((config.shared_bytes + config.l1_bytes) / 4, config.shared_banks);
         let rows = config.load_store_lanes / 8;
-        let quick = if rows == 4 { 1 } else { 3 };
+        let quick = if rows == 4 { 2 } else { 3 };
         runner.check(SharedMemory::new(&config), quick, any::<u64>().no_shrink(), |bench, seed| {
             let random = &mut Random::new(seed);
             let inputs =

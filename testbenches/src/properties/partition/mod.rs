@@ -2,6 +2,7 @@
 
 pub mod dram;
 mod graphics;
+mod request_table;
 mod rig;
 
 use proptest::prelude::*;

@@ -69,6 +69,15 @@ impl Code {
         code
     }
 
+    /// A function that calls itself for ever.
+    pub fn recursive(random: &mut Random) -> Self {
+        let origin = random.below(1 << 19) as u32;
+        let mut code = Self { origin, statements: vec![], entries: vec![origin] };
+        let call = code.push(Op::Call, ALWAYS);
+        code.statements[call].instruction.target = origin;
+        code
+    }
+
     pub fn entry(&self) -> u32 {
         self.entries[self.entries.len() - 1]
     }

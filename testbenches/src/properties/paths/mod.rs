@@ -119,10 +119,15 @@ fn joins_as_the_stack_does(runner: &Runner) -> Outcome {
     run(runner, vec![Config::mini_turing()], Warp::nested)
 }
 
+fn overflows_in_any_lane(runner: &Runner) -> Outcome {
+    run(runner, vec![Config::mini_turing()], Warp::recursive)
+}
+
 crate::properties! {
     "path-table" {
         gives_every_thread_its_turn:
             "Paths partition the live threads, barriers gather them, and each runs within a bound.",
         joins_as_the_stack_does: "In nested code, threads run together just where they do on a control stack.",
+        overflows_in_any_lane: "A lone thread faults with the first call for which its stack has no room.",
     }
 }

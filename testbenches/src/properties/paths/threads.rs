@@ -75,12 +75,16 @@ pub fn lanes(mask: u32) -> impl Iterator<Item = usize> {
     (0..WARP_SIZE).filter(move |lane| mask >> lane & 1 == 1)
 }
 
+/// All of a warp's threads, or some, or a few.
+pub fn any_threads(random: &mut Random) -> u32 {
+    let few = (0..3).fold(0, |mask, _| mask | 1 << random.below(WARP_SIZE));
+    let some = few | random.bits() as u32;
+    *random.pick(&[u32::MAX, u32::MAX, some, few])
+}
+
 impl Threads {
-    /// Any threads, in a few groups or each with its own way.
-    pub fn new(entry: u32, turn: usize, random: &mut Random) -> Self {
-        let few = (0..3).fold(0, |mask, _| mask | 1 << random.below(WARP_SIZE));
-        let some = few | random.bits() as u32;
-        let live = *random.pick(&[u32::MAX, u32::MAX, some, few]);
+    /// The `live` threads, in a few groups or each with its own way.
+    pub fn new(live: u32, entry: u32, turn: usize, random: &mut Random) -> Self {
         let (first, groups) = (random.bits(), *random.pick(&[2, 3, 5, 1 << 20]));
         let threads = std::array::from_fn(|lane| Thread {
             pc: entry,

@@ -10,7 +10,7 @@ use tesla_isa::{Config, NO_JOIN, Op, WARP_SIZE};
 use tesla_model::control::Control;
 
 use super::code::{Code, Statement};
-use super::threads::{Threads, lanes};
+use super::threads::{Threads, any_threads, lanes};
 use crate::random::Random;
 
 /// The instructions for which a program is followed on the control stack.
@@ -67,12 +67,13 @@ impl Warp {
     /// A warp with any program, for a short time or for several turns.
     pub fn tangled(config: &Config, random: &mut Random) -> Self {
         let life = *random.pick(&[40, 40, 200, 200, 200, 600, 5 * config.path_turn]);
-        Self::new(Code::tangled(random), life, config, random)
+        Self::new(Code::tangled(random), any_threads(random), life, config, random)
     }
 
     /// A warp that has to have the paths that a control stack gives it, until a turn could end.
     pub fn nested(config: &Config, random: &mut Random) -> Self {
-        let mut warp = Self::new(Code::nested(random), config.path_turn.min(400), config, random);
+        let (code, live) = (Code::nested(random), any_threads(random));
+        let mut warp = Self::new(code, live, config.path_turn.min(400), config, random);
         let mut threads = warp.threads.clone();
         let mut stack = Control::with_limits(usize::MAX, None, threads.live(), warp.code.entry());
         for _ in 0..LONGEST_ON_THE_STACK {
@@ -85,9 +86,14 @@ impl Warp {
         warp
     }
 
-    fn new(code: Code, life: usize, config: &Config, random: &mut Random) -> Self {
+    /// A lone thread that fills its stack.
+    pub fn recursive(config: &Config, random: &mut Random) -> Self {
+        Self::new(Code::recursive(random), 1 << random.below(WARP_SIZE), usize::MAX, config, random)
+    }
+
+    fn new(code: Code, live: u32, life: usize, config: &Config, random: &mut Random) -> Self {
         let (entry, room, turn) = (code.entry(), config.stack_depth, config.path_turn);
-        let threads = Threads::new(entry, turn, random);
+        let threads = Threads::new(live, entry, turn, random);
         Self {
             model: Control::with_limits(room, Some(turn as u32), threads.live(), entry),
             last: Resolved { pc: entry.to_bits(), join: NO_JOIN.to_bits(), ..Resolved::default() },

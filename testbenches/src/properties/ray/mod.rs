@@ -1,5 +1,6 @@
 //! The RT core: its units, the core alone, its pipe, and `trace` in a chip.
 
+mod entry;
 mod geometry;
 mod host;
 mod kernel;

@@ -10,8 +10,9 @@ use crate::random::Random;
 /// Triangles within `size` of a `centre`.
 pub struct Scene {
     pub triangles: Vec<Triangle>,
-    /// The bits in which a triangle's number differs from its place in that list.
-    pub numbering: u32,
+    /// Gives a triangle's number: its place in that list is masked by the first, and then the bits of
+    /// the second are inverted.
+    pub numbering: [u32; 2],
     centre: Point,
     size: f32,
     /// Points lie on a coarse grid, so that rays run in planes and hits are equally far.
@@ -33,7 +34,7 @@ impl Scene {
         let offset = if is_gridded { 0.0 } else { *random.pick(&[0.0, 1.0, 30.0]) };
         Self {
             triangles: vec![],
-            numbering: 0,
+            numbering: [u32::MAX, 0],
             centre: vector(random, offset * size),
             size,
             is_gridded,
@@ -41,13 +42,15 @@ impl Scene {
     }
 
     /// Triangles that cross one another, with sides of about `reach` times the scene's size. Some are
-    /// there twice.
+    /// there twice, with their vertices in any order.
     pub fn soup(count: usize, reach: f32, random: &mut Random) -> Self {
         let mut scene = Self::empty(random.one_in(3), random);
         for number in 0..count {
             let middle = vector(random, 1.0 - reach);
             let triangle = if number > 0 && random.one_in(10) {
-                *random.pick(&scene.triangles)
+                let mut twin = *random.pick(&scene.triangles);
+                twin.rotate_left(random.below(3));
+                twin
             } else {
                 from_fn(|_| scene.snap(middle.map(|it| it + reach * unit(random))))
             };

@@ -14,7 +14,7 @@ use super::scene::Scene;
 use super::world::{leaf, node};
 use crate::harness::{Outcome, Pipeline, Runner};
 use crate::operands::{seeded, single};
-use crate::oracle::ray::edge_function;
+use crate::oracle::ray::{Ray, edge_function};
 use crate::random::Random;
 
 /// Most clocks have one of these.
@@ -29,7 +29,13 @@ fn ends(random: &mut Random) -> [[u32; 2]; 2] {
     let [px, qy, product] = single::terms(random);
     let py = if random.one_in(3) { 1f32.to_bits() } else { single::float(random) };
     let qx = (f32::from_bits(product) / f32::from_bits(py)).to_bits();
-    match random.below(8) {
+    match random.below(10) {
+        // `a * b - (a + k) * (b - k)` is `k * (k + a - b)`, in which any number of bits may cancel.
+        8 | 9 => {
+            let [k, gap] = [(); 2].map(|()| random.bits() as u32 >> (10 + random.below(22)));
+            let qy = px.wrapping_add(gap);
+            [[px, px.wrapping_add(k)], [qy.wrapping_sub(k), qy]]
+        }
         0 => [[px, px], [qy ^ random.below(4) as u32, qy]],
         1 => [[py, px], [qy, qx]],
         _ => [[px, py], [qx, qy]],
@@ -37,7 +43,7 @@ fn ends(random: &mut Random) -> [[u32; 2]; 2] {
 }
 
 fn edge_functions_are_exact(runner: &Runner) -> Outcome {
-    runner.check(EdgeFunction::default(), 40, clocks(ends), |bench, clocks| {
+    runner.check(EdgeFunction::default(), 100, clocks(ends), |bench, clocks| {
         let words = |ends: [[u32; 2]; 2]| Array(ends.map(|end| Array(end.map(u32::to_bits))));
         let items: Vec<Maybe<Array<Array<Word, 2>, 2>>> =
             clocks.iter().map(|&(valid, ends)| Maybe::new(valid, words(ends))).collect();
@@ -47,6 +53,17 @@ fn edge_functions_are_exact(runner: &Runner) -> Outcome {
             .check(bench, &items, |i, _| edge_function(clocks[i].1[0], clocks[i].1[1]).to_bits())?;
         Ok(())
     })
+}
+
+/// The model's course, as the hardware has it.
+pub fn course(model::Course { origin, inverse, t_min, axes, slopes }: model::Course) -> Course {
+    Course {
+        origin: Array(origin.map(u32::to_bits)),
+        inverse: Array(inverse.map(u32::to_bits)),
+        t_min: rank(t_min).to_bits(),
+        major: axes[2].to_bits(),
+        slopes: Array(slopes.map(u32::to_bits)),
+    }
 }
 
 /// A ray that enters the tree, and a record that it may meet.
@@ -73,7 +90,26 @@ impl Visit {
         Self { course, record, place: random.bits() as u32 >> 6, slot: random.below(128) }
     }
 
+    /// A triangle of small whole numbers and a ray along an axis. The other two axes are stretched by
+    /// powers of two, so that the weights are exact, and often at the ends of the range.
+    fn of_a_stretched_triangle(random: &mut Random) -> Self {
+        let area = *random.pick(&[-126, 0, 124, 124]) + random.below(7) as i32 - 3;
+        let width = area / 2 + random.below(61) as i32 - 30;
+        let mut scales = [width, area - width, -(random.below(4) as i32)].map(|it| 2f32.powi(it));
+        let mut direction = [0.0, 0.0, *random.pick(&[1.0, -1.0])];
+        let turns = random.below(3);
+        scales.rotate_left(turns);
+        direction.rotate_left(turns);
+        let triangle = from_fn(|_| scales.map(|it| it * (random.below(5) as f32 - 2.0)));
+        let ray = Ray { origin: [0.0; 3], direction, range: [0.0, f32::INFINITY] };
+        let course = model::Course::new(ray.words()).expect("the ray is proper");
+        Self { course, record: leaf(&triangle, 0), place: 0, slot: 0 }
+    }
+
     fn of_a_triangle(random: &mut Random) -> Self {
+        if random.one_in(4) {
+            return Self::of_a_stretched_triangle(random);
+        }
         let scene = Scene::soup(1, 1.0, random);
         Self::new(&scene, leaf(&scene.triangles[0], random.bits() as u32), 9, random)
     }
@@ -89,18 +125,20 @@ impl Visit {
             record[3] =
                 u32::from_le_bytes(from_fn(|_| *random.pick(&[0, 1, 120, 127, 248, 250, 255])));
         }
-        Self::new(&scene, record, 3, random)
-    }
-
-    fn course(&self) -> Course {
-        let model::Course { origin, inverse, t_min, axes, slopes } = self.course;
-        Course {
-            origin: Array(origin.map(u32::to_bits)),
-            inverse: Array(inverse.map(u32::to_bits)),
-            t_min: rank(t_min).to_bits(),
-            major: axes[2].to_bits(),
-            slopes: Array(slopes.map(u32::to_bits)),
+        let mut visit = Self::new(&scene, record, 3, random);
+        // The ray starts in a plane of a box, or runs beside it. Either gives zeros and infinities.
+        let (axis, child) = (random.below(3), random.below(CHILDREN));
+        if random.one_in(4) {
+            let steps = record[random.pick(&[8, 11]) + axis].to_le_bytes()[child];
+            let step = 2f32.powi(i32::from(record[3].to_le_bytes()[axis]) - 127);
+            (visit.course.origin[axis], visit.record[axis]) =
+                ((f32::from(steps) * step).to_bits(), 0);
+            visit.course.t_min = random.pick(&[0.0, -0.0, -1.0, f32::NEG_INFINITY]).to_bits();
         }
+        if random.one_in(8) {
+            visit.course.inverse[axis] = random.pick(&[f32::INFINITY, f32::NEG_INFINITY]).to_bits();
+        }
+        visit
     }
 
     fn words(&self) -> Array<Word, 16> {
@@ -127,12 +165,12 @@ fn maybe<T: Wire>(wanted: Option<T>, found: Maybe<T>) -> Maybe<T> {
 }
 
 fn tests_boxes_as_the_model(runner: &Runner) -> Outcome {
-    runner.check(NodeUnit::default(), 20, clocks(Visit::of_a_node), |bench, clocks| {
+    runner.check(NodeUnit::default(), 100, clocks(Visit::of_a_node), |bench, clocks| {
         let items = Vec::from_iter(clocks.iter().map(|(valid, it)| {
             let (slot, record) = (it.slot.to_bits(), it.place.to_bits());
             Maybe::new(
                 *valid,
-                NodeTest { slot, course: it.course(), record, node: it.words().unpack() },
+                NodeTest { slot, course: course(it.course), record, node: it.words().unpack() },
             )
         }));
         runner.count("vectors", items.len());
@@ -148,10 +186,10 @@ fn tests_boxes_as_the_model(runner: &Runner) -> Outcome {
 }
 
 fn tests_triangles_as_the_model(runner: &Runner) -> Outcome {
-    runner.check(TriangleUnit::default(), 30, clocks(Visit::of_a_triangle), |bench, clocks| {
+    runner.check(TriangleUnit::default(), 100, clocks(Visit::of_a_triangle), |bench, clocks| {
         let items = Vec::from_iter(clocks.iter().map(|(valid, it)| {
             let (slot, triangle) = (it.slot.to_bits(), it.words().unpack());
-            Maybe::new(*valid, TriangleTest { slot, course: it.course(), triangle })
+            Maybe::new(*valid, TriangleTest { slot, course: course(it.course), triangle })
         }));
         runner.count("vectors", items.len());
         let pipeline = Pipeline::new(bench, "test", "candidate", TRIANGLE_LATENCY);

@@ -86,7 +86,7 @@ impl World {
         random: &mut Random,
     ) -> Self {
         let mut world = Self::of([Record::default()], root);
-        let numbers = (0..).map(|number| number ^ scene.numbering);
+        let numbers = (0..).map(|place| place & scene.numbering[0] ^ scene.numbering[1]);
         let mut pending =
             vec![(root, Vec::from_iter(numbers.zip(scene.triangles.iter().copied())))];
         while let Some((at, mut items)) = pending.pop() {
@@ -131,7 +131,8 @@ impl World {
             1 => (Scene::closed(1 + random.below(3), random.one_in(2), random), Shape::Bush),
             _ => (Scene::soup(1 + random.below(60), 0.5, random), Shape::Bush),
         };
-        scene.numbering = random.bits() as u32;
+        // In some trees, many triangles share a number.
+        scene.numbering = [*random.pick(&[u32::MAX, u32::MAX, 1]), random.bits() as u32];
         let root = (random.bits() as u32 >> (1 + random.below(8))) & !(RECORD - 1);
         let mut world = Self::grown(&scene, shape, root, *random.pick(&[0, 12, 25]), random);
         let addresses = Vec::from_iter(world.records.keys().copied());

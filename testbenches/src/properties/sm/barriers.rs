@@ -42,19 +42,23 @@ struct Sm {
     pending: BTreeMap<(usize, usize), (usize, usize)>,
     /// The arrival of the last clock.
     arriving: Option<Arrival>,
+    is_drill: bool,
+    /// The barriers that each block has used in it.
+    used: [usize; MAX_BLOCKS],
     random: Random,
 }
 
 impl Sm {
-    fn new(config: &Config, seed: u64) -> Self {
+    fn new(config: &Config, is_drill: bool, seed: u64) -> Self {
         let mut random = Random::new(seed);
         let slots = config.block_slots();
         let (first, least) = (random.below(slots), config.warps.div_ceil(slots));
-        let size = *random.pick(&[least, least, 11, 32]);
+        let size = if is_drill { least } else { *random.pick(&[least, least, 11, 32]) };
         let block = |warp: usize| (first + warp / size) % slots;
         let warp = |it| Warp { block: block(it), state: State::Unborn, votes: 0, count: 0 };
         let warps = (0..config.warps).map(warp).collect();
-        Self { cores: config.cores_per_sm, warps, pending: BTreeMap::new(), arriving: None, random }
+        let (pending, used) = (BTreeMap::new(), [0; MAX_BLOCKS]);
+        Self { cores: config.cores_per_sm, warps, pending, arriving: None, is_drill, used, random }
     }
 
     fn blocks(&self, counts: impl Fn(&Warp) -> bool) -> u32 {
@@ -82,14 +86,18 @@ impl Sm {
         let (held, agreed) = (states.iter().find_map(held), states.iter().find_map(agreed));
         let any = random.below(16);
         let (number, has_quorum, waits) = match (held, random.below(16)) {
-            (Some(number), _) if is_last => (number, true, false),
+            (Some(number), _) if is_last || self.is_drill => (number, true, false),
+            _ if self.is_drill => {
+                self.used[block] += usize::from(!is_last);
+                (self.used[block] % 16, true, !is_last)
+            }
             (_, 0) => return None,
             (_, 1..6) => (agreed.filter(|_| !random.one_in(60)).unwrap_or(any), false, true),
             (Some(number), 6..11) => (number, true, !random.one_in(4)),
             _ => (any, true, !is_last && random.one_in(2)),
         };
         let most = *random.pick(&[2, 6, 32]);
-        let new = 1 + random.below(most);
+        let new = if self.is_drill { 17 + random.below(16) } else { 1 + random.below(most) };
         let quorum = self.pending.get(&(block, number)).map_or(new, |it| it.0);
         let votes = if random.one_in(2) { u32::MAX } else { random.bits() as u32 };
         Some(Arrival {
@@ -193,13 +201,23 @@ impl Sm {
 /// In every clock just the right warps are held and blocks kept shut, and a warp that has left a
 /// barrier has its count, whatever has become of that barrier since.
 fn hold_and_count_each_warp(runner: &Runner) -> Outcome {
+    check(runner, false, 12, 1_500)
+}
+
+/// In this drill a warp of each block waits at each barrier in turn, until the others have made up a
+/// quorum that needs every bit of its counter.
+fn count_far_at_every_barrier(runner: &Runner) -> Outcome {
+    check(runner, true, 1, 9_000)
+}
+
+fn check(runner: &Runner, is_drill: bool, quick: u32, clocks: usize) -> Outcome {
     let mut chips = runner
         .configs([Config::mini_fermi(), Config::mini_turing()])
         .filter(|it| it.named_barriers);
     chips.try_for_each(|config| {
-        runner.check(NamedBarriers::new(&config), 16, any::<u64>(), |bench, seed| {
-            let mut sm = Sm::new(&config, seed);
-            (0..1_500).try_for_each(|_| sm.clock(bench))
+        runner.check(NamedBarriers::new(&config), quick, any::<u64>(), |bench, seed| {
+            let mut sm = Sm::new(&config, is_drill, seed);
+            (0..clocks).try_for_each(|_| sm.clock(bench))
         })
     })
 }
@@ -207,5 +225,6 @@ fn hold_and_count_each_warp(runner: &Runner) -> Outcome {
 crate::properties! {
     "named-barriers" {
         hold_and_count_each_warp: "Each warp waits just until its barrier opens, and keeps that count.",
+        count_far_at_every_barrier: "The same when each barrier of each block has a quorum of over 16 warps.",
     }
 }

@@ -2,6 +2,7 @@
 //! are no blocks of the catalog.
 
 mod barriers;
+mod collector;
 mod control;
 mod decoder;
 mod front_end;

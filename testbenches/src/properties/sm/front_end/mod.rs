@@ -1,6 +1,7 @@
 //! The front end and its two caches, against a plain memory.
 
 mod cache;
+mod fills;
 
 use std::collections::VecDeque;
 
