@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tesla_export::check::check;
 use tesla_export::netlist::Netlist;
-use tesla_export::verilog::{Options, Prefix, Verilog};
+use tesla_export::verilog::{FILE_LIST, Options, Prefix, Verilog};
 use tesla_fpga::Ulx3sDesign;
 use tesla_support::console::{note, say, spinner};
 use tesla_support::failure::{Failure, Result};
@@ -92,9 +92,12 @@ pub fn write(block: &Block, prefix: Prefix, extras: &Extras, folder: &Path) -> R
     }
     let (top, modules) = (verilog.top_name(), verilog.sources(netlist.top_id()).len());
     let plural = if modules == 1 { "" } else { "s" };
+    let others = verilog.files().iter().map(|file| file.name.as_str());
+    let others = others.filter(|name| !name.ends_with(".v") && *name != FILE_LIST);
     let mut said = format!(
-        "Wrote {top} to {}: {modules} module{plural}, files.f, {top}.sdc, {top}.md and {top}.svg",
-        folder.display()
+        "Wrote {top} to {}: {modules} module{plural}, listed in {FILE_LIST}\nBeside them: {}",
+        folder.display(),
+        Vec::from_iter(others).join(", ")
     );
     if extras.testbench {
         let _progress = spinner("choosing the testbench's vectors".into());
@@ -115,10 +118,14 @@ pub fn write(block: &Block, prefix: Prefix, extras: &Extras, folder: &Path) -> R
     }
     if extras.formal {
         let Formal { binds, proved } = takeaway::add_formal(&mut verilog);
-        said += &format!("\nWith {binds} bind file{}", if binds == 1 { "" } else { "s" });
+        said += &match binds {
+            0 => "\nNo module here has an assertion to bind".into(),
+            1 => "\nThe assertions are in 1 bind file".into(),
+            _ => format!("\nThe assertions are in {binds} bind files"),
+        };
         said += &match proved.is_empty() {
-            true => ", but no module here has a proof".into(),
-            false => format!(", and `make formal` proves {}", proved.join(", ")),
+            true => "\nNo module here has a proof".into(),
+            false => format!("\n`make formal` proves {}", proved.join(", ")),
         };
     }
     put(&verilog, folder)?;

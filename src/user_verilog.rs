@@ -98,6 +98,14 @@ impl Folder {
                 note(format_args!("Your modules in {}: {}", folder.display(), replaced.join(", ")))
             }
         }
+        let foreign = Vec::from_iter(verilog.foreign_files()).join(", ");
+        if !foreign.is_empty() {
+            note(format_args!(
+                "warning: {foreign} came from the export of another block, GPU or version, and may \
+                 have other timing than is needed here. Start from `tesla export --block {}` of this GPU",
+                block.name
+            ));
+        }
         Ok(Self { block, verilog })
     }
 

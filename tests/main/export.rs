@@ -9,9 +9,11 @@ fn the_chip_is_exported_with_its_clocks() {
     assert!(said.starts_with("Wrote tesla_gpu to ."), "{said}");
     let mut expected: Vec<_> = sandbox.read("files.f").lines().map(str::to_owned).collect();
     assert_eq!(expected.last().unwrap(), "tesla_gpu.v");
+    let modules = expected.len();
     expected.extend(["files.f", "tesla-export.toml"].map(str::to_owned));
     expected.extend(["md", "sdc", "svg", "toml"].map(|kind| format!("tesla_gpu.{kind}")));
     expected.extend(["tesla_driver.c", "tesla_driver.h", "tesla_registers.h"].map(str::to_owned));
+    assert!(expected[modules..].iter().all(|file| said.contains(file)), "{said}");
     expected.sort();
     assert_eq!(sandbox.files(), expected);
     let constraints = sandbox.read("tesla_gpu.sdc");

@@ -85,6 +85,8 @@ fn the_data_sheet_has_the_score_the_latency_and_the_rams() {
     let sheet = sandbox.read("tesla_fifo.md");
     let rows = ["**2** to `pop`", "| `u_entries` | `tesla_ram` | 4 | 32 | 1 | The old value |"];
     assert!(rows.iter().all(|row| sheet.contains(row)) && sheet.contains("seed 5"), "{sheet}");
+    assert!(sheet.contains("It holds 5 payloads") && sheet.matches("Latency 2").count() == 1);
+    assert_ne!(sheet.contains("100.0%"), sheet.contains("Those that are left"), "{sheet}");
     let percent = sheet.split_once("%**").unwrap().0.rsplit(' ').next().unwrap();
     assert!(percent.parse::<f64>().unwrap() > 75.0, "{sheet}");
     assert!(make(&sandbox, &[]).succeeds().contains("PASS: "));

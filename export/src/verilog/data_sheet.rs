@@ -18,8 +18,8 @@ pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
     let name = |pin: &Pin| pin.pick(&spelling.inputs, &spelling.outputs).clone();
     let mut parts = vec![format!("# `{}`", spelling.name), escape(top.doc)];
 
+    parts.extend(capacity(top));
     parts.push("## Latency".into());
-    parts.extend(sentences(top, &["latency", "throughput", "combinational"]));
     parts.extend(latencies(report));
 
     parts.push("## Clocks and reset".into());
@@ -82,6 +82,12 @@ pub(super) fn write(verilog: &Verilog, report: &Report) -> String {
     parts.extend(rams(verilog));
     parts.retain(|part| !part.is_empty());
     format!("\n{}\n", parts.join("\n\n"))
+}
+
+/// The room of a queue, whose doc comment is the same for every depth.
+fn capacity(top: &Module) -> Option<String> {
+    let depth = top.memories.first().filter(|_| matches!(top.name, "Fifo" | "CrossingFifo"))?.depth;
+    Some(format!("It holds {} payloads: one on `pop`, and {depth} behind that.", depth + 1))
 }
 
 fn latencies(report: &Report) -> Vec<String> {

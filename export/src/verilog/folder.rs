@@ -140,6 +140,12 @@ fn unsealed<'a>(name: &str, text: &'a str) -> Option<(String, &'a str)> {
     Some(([before, &mark, after].concat(), sums))
 }
 
+/// Whether `text` was exported under the name of `ours` but with other contents, whatever edits it has had since.
+pub(super) fn is_of_another_export(text: &str, ours: &File) -> bool {
+    let own = checksum(ours.text.as_bytes());
+    unsealed(&ours.name, text).is_some_and(|(_, sums)| !sums.starts_with(&own))
+}
+
 /// Moves files into a new folder beside them.
 fn keep(folder: &Path, names: &[String]) -> Result<PathBuf, OutputError> {
     let (mut kept, mut number) = (folder.join(KEPT), 1);

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tesla_support::input::{self, InputError, has_extension};
 
 use super::ram::Wrapper;
-use super::{File, Options, Prefix, Verilog, module_names};
+use super::{File, Options, Prefix, Verilog, folder, module_names};
 use crate::netlist::{ModuleId, Netlist};
 
 /// The largest file that is read.
@@ -124,6 +124,15 @@ impl UserVerilog {
     pub fn replaced(&self) -> impl Iterator<Item = &str> {
         let names = self.exported.iter().map(|it| it.defines[0].as_str());
         names.filter(|&name| self.defined.contains_key(name))
+    }
+
+    /// The user's files that began in the export of another block, GPU or version.
+    pub fn foreign_files(&self) -> impl Iterator<Item = &str> {
+        let is_foreign = |file: &&File| {
+            let original = self.exported.iter().find(|it| it.file.name == file.name);
+            original.is_some_and(|it| folder::is_of_another_export(&file.text, &it.file))
+        };
+        self.own.iter().map(|it| &it.file).filter(is_foreign).map(|file| file.name.as_str())
     }
 
     /// The file in which the user defines a module.

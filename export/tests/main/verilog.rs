@@ -191,7 +191,7 @@ fn the_data_sheet_has_ports_payloads_reset_and_latency() {
     assert_has(
         &file(&Records::default(), "tesla_records.md"),
         &[
-            "## Latency\n\nLatency 1.\n",
+            "Latency 1.\n\n## Latency\n\nThese are the fewest clock edges",
             "- `reset` is a synchronous reset, active high.",
             "| `command_pair_high` | in | 8 | core | `command.pair.high` | [18:11] |",
             "| `Op` | 0 `Keep`, 2 `Add`, 5 `Swap` |",

@@ -18,7 +18,7 @@ const DEFERRED: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Violation {
-    /// What it says.
+    /// What it says. One of the user's may say nothing.
     pub name: String,
     /// The path of its block, as in the names of signals; empty for the top.
     pub instance: String,
@@ -36,7 +36,8 @@ impl fmt::Display for Violation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, instance, domain, cycle, file, line } = self;
         let block = if instance.is_empty() { "the top block" } else { &format!("`{instance}`") };
-        write!(formatter, "{file}:{line}: assertion \"{name}\" fails in {block}, ")?;
+        let what = if name.is_empty() { "an assertion" } else { &format!("assertion \"{name}\"") };
+        write!(formatter, "{file}:{line}: {what} fails in {block}, ")?;
         write!(formatter, "in {domain} cycle {cycle} after reset")
     }
 }

@@ -95,9 +95,14 @@ fn module(top: &str, fields: &[Field], width: usize, vectors: usize) -> String {
 fn data_sheet(Testbench { vectors, score }: Testbench, seed: u64) -> String {
     let scored = |Score { caught, faults, choosers }| {
         let percent = 100.0 * caught as f64 / faults as f64;
+        let rest = if caught < faults {
+            " Those that are left may include faults that change nothing."
+        } else {
+            ""
+        };
         format!(
             "They were chosen by {choosers} faults planted at random. Of {faults} other such faults they catch \
-             **{caught}, or {percent:.1}%**. Those that are left include faults that change nothing."
+             **{caught}, or {percent:.1}%**.{rest}"
         )
     };
     let score = score.map_or("No faults were planted, so they have no score.".into(), scored);

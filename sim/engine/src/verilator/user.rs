@@ -86,10 +86,31 @@ pub(super) fn sources(design: &Substitution, top: &str) -> Sources {
 pub(super) fn blame(user: Option<&UserVerilog>, error: EngineError) -> EngineError {
     match (user, error) {
         (Some(user), EngineError::Verilator(text)) if text.contains(USER_FOLDER) => {
-            EngineError::UserVerilog(unhide(user, &text))
+            EngineError::UserVerilog(unhide(user, &diagnostics(&text)))
         }
         (_, error) => error,
     }
+}
+
+/// Verilator's errors, each starting with its file and line.
+fn diagnostics(failure: &str) -> String {
+    let Some(first) = failure.find("%Error") else { return failure.into() };
+    let lines = failure[first..].lines().filter(|line| !line.starts_with("%Error: Exiting due to"));
+    let plain = lines.map(|line| match line.split_once(": ") {
+        Some((kind, rest)) if kind.starts_with("%Error") => rest,
+        _ => line,
+    });
+    Vec::from_iter(plain).join("\n")
+}
+
+/// The user's own words in a line such as `%Error: a.v:7: Assertion failed in TOP.a: too full`. An
+/// `assert` without a message has none.
+fn message(cause: &str) -> &str {
+    let message = match cause.split_once("Assertion failed in ") {
+        Some((_, rest)) => rest.split_once(": ").map_or("", |(_scope, message)| message),
+        None => cause.rsplit(": ").next().unwrap_or_default(),
+    };
+    if message == "'assert' failed." { "" } else { message }
 }
 
 fn unhide(user: &UserVerilog, text: &str) -> String {
@@ -101,7 +122,7 @@ fn unhide(user: &UserVerilog, text: &str) -> String {
 pub(super) fn finding(user: &UserVerilog, line: &str, cause: Option<&str>) -> Option<Finding> {
     let (name, instance, file, number) = if let Some(place) = line.strip_prefix("STOPPED ") {
         let (number, file) = place.split_once(' ')?;
-        let name = cause.and_then(|it| it.rsplit(": ").next()).unwrap_or("it does not stop");
+        let name = cause.map_or("it does not stop", message);
         (name, "", unhide(user, file), number)
     } else {
         let (scope, message) = line.strip_prefix(FAILURE)?.split_once(": ")?;
