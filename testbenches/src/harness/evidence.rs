@@ -223,14 +223,15 @@ impl Record {
         let settings = source.as_ref().map_or("", |source| &source.1);
         let text = format!("{MARK} {VERSION}\n# {reason}\n{settings}{}\n{table}", self.setting);
         Output::create(&path, MARK.as_bytes())?.finish_with(text.as_bytes())?;
-        let is_of_a_design = matches!(*take.origin, Origin::Design(_));
         match source {
             Some((block, _)) => {
                 let folder =
                     runner.verilog.as_ref().map(|it| format!(" --verilog {}", quoted(it.folder())));
                 let (path, folder) = (quoted(&path), folder.unwrap_or_default());
                 writeln!(message, "Table:  tesla sim {block} --stimulus {path}{folder}")?;
-                if is_of_a_design && passes(runner, block, &text)? {
+                if let Origin::Design(number) = *take.origin
+                    && passes(runner, number, &text)?
+                {
                     let cause = if expected.is_some() { NEEDS_MORE } else { EXPECTS_NOTHING };
                     writeln!(message, "        That run will not fail: {cause}.")?;
                 }
@@ -247,11 +248,12 @@ impl Record {
 const EXPECTS_NOTHING: &str = "the table shows the case, but the check names no one right value";
 const NEEDS_MORE: &str = "the case also needs what earlier cases left, or a late synchroniser";
 
-/// Whether `tesla sim` would find nothing wrong with a table.
-fn passes(runner: &Runner, block: &str, table: &str) -> Result<bool, Box<dyn Error>> {
+/// Whether `tesla sim` would find nothing wrong with a table for the property's design of this number.
+fn passes(runner: &Runner, number: usize, table: &str) -> Result<bool, Box<dyn Error>> {
     let stimulus = Stimulus::parse("the table", table)?;
     let alone = Runner { edit: None, tally: Tally::default(), ..runner.clone() };
-    let mut engine = alone.engine(stimulus.build(block, None, &[])?)?;
+    let design = run::property().and_then(|it| it.design(number, runner.config.clone()));
+    let mut engine = alone.engine(design.ok_or("the design cannot be built again")?)?;
     Ok(stimulus.bind(&engine)?.play(&mut engine, None).is_ok_and(|played| played.wrong == 0))
 }
 
