@@ -62,7 +62,9 @@ impl Report {
 
     /// An instruction's source file and line, or else its pc.
     pub fn place(&self, pc: u32) -> String {
-        self.kernel.source(pc).map_or(format!("pc {pc}"), |(file, line)| format!("{file}:{line}"))
+        self.kernel.source(pc).map_or(format!("pc {pc}"), |(file, line)| {
+            format!("{}:{line}", file.trim_start_matches("./"))
+        })
     }
 
     fn party(&self, Site { thread, pc }: Site, verb: &'static str) -> Party {
