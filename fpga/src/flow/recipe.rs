@@ -94,22 +94,29 @@ fn mapping(family: Family, design: &Design) -> Vec<String> {
     }
     // Wide LUTs would cost half as much area again.
     let ecp5 = |stages| format!("synth_ecp5 -nowidelut -top {top} -run {stages}");
-    let keep_in =
-        |style, memories| format!("setattr -set ram_style \"{style}\" {memories} t:$mem_v2 %i");
-    let mut lines = vec![format!("scratchpad -set abc9.script +{ABC}")];
-    if design.sources.iter().any(|file| file == "tesla_sm.v") {
+    let keep_in = |style, cells| format!("setattr -set ram_style \"{style}\" {cells} t:$mem_v2 %i");
+    let (registers, guards) = ("m:*u_register_file.*u_banks*", "c:*u_predicates.u_copies0.*");
+    let has_sm = design.sources.iter().any(|file| file == "tesla_sm.v");
+    // A hint that has lost its memories to a new name would only cost area and speed, unnoticed.
+    let insist = |selection| format!("select -assert-any {selection}");
+    let mut lines = vec![format!("scratchpad -set abc9.script +{ABC}"), ecp5(":coarse")];
+    if has_sm {
         lines.extend([
             // The SP is mapped once, and not eight times.
             "setattr -mod -set keep_hierarchy 1 tesla_sp".into(),
+            // RAMs of one shape share a module, so only their paths tell them apart.
+            "proc; flatten".into(),
             // The scoreboard keeps a register from being read as it is written.
-            "setattr -set no_rw_check 1 tesla_bank/m:*".into(),
+            insist(registers),
+            format!("setattr -set no_rw_check 1 {registers}"),
         ]);
     }
+    lines.push(ecp5("coarse:map_ram"));
+    lines.extend(has_sm.then(|| insist(guards)));
     lines.extend([
-        ecp5(":map_ram"),
         // A block RAM's output comes too late for the decoder's table and for the guards.
         keep_in("logic", "r:WR_PORTS=0 r:SIZE<=128 %i"),
-        keep_in("distributed", "c:*predicates.copies0"),
+        keep_in("distributed", guards),
         // LUTs are scarcer than block RAMs, and the partition's queues have time.
         keep_in("block", "c:*partitions0.u_*bound.*"),
         ecp5("map_ram:map_gates"),
