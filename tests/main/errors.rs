@@ -34,7 +34,7 @@ fn a_bad_kernel() {
         .write("k.o", b"\x7fELF\0")
         .run("run k.o")
         .fails(2, &["neither assembly nor a kernel image"]);
-    sandbox.write("k.cu", "int main() {}").run("disasm k.cu").fails(2, &["`tesla cc -ptx`"]);
+    sandbox.write("k.cu", "int main() {}").run("disasm k.cu").fails(2, &["k.cu: it has no kernel"]);
 
     sandbox.write("k.s", "exit").run("asm k.s").succeeds();
     sandbox.run("run k.tki --engine model").succeeds();

@@ -104,6 +104,7 @@ fn views_but(others: &[&str]) -> String {
 
 /// A view leaves out what a chip lacks, so only this sees a pattern whose signal has been renamed.
 #[test]
+#[ignore = "`testbenches/run --full` runs it"]
 fn each_pattern_of_a_view_picks_on_some_chip() {
     let sandbox = sandbox();
     let names = |gpu: &str, lacks: &[&str]| {
