@@ -1,5 +1,5 @@
 // Kernels that do little but use memory, each in another way, to time the sanitizer on.
-// The argument names one. `--stats` gives the time of its launch as `sim_seconds`.
+// The argument names one. Any other word launches nothing.
 #include <cstring>
 #include <initializer_list>
 
