@@ -23,7 +23,7 @@ impl Memory {
         self.shadow.as_deref_mut()
     }
 
-    /// Gives the allocation around `address` the name by which findings call it.
+    /// Gives the allocation that starts at `address` the name by which findings call it.
     pub fn name(&mut self, address: u32, name: impl FnOnce() -> String) {
         if let Some(shadow) = &mut self.shadow {
             shadow.name(address, name());

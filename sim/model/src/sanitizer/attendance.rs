@@ -115,10 +115,6 @@ impl Flow {
     }
 }
 
-fn site(block: &BlockState, rank: usize, lane: usize, pc: u32) -> Site {
-    Site { thread: block.order.first + (rank * WARP_SIZE + lane) as u32, pc }
-}
-
 impl Sanitizer {
     /// Some threads reach a barrier.
     pub(super) fn reach_barrier(
@@ -145,7 +141,7 @@ impl Sanitizer {
             let warp = &block.warps[rank].attendance;
             lanes::of(warp.at_barrier)
                 .next()
-                .map(|lane| site(block, rank, lane, warp.last_meeting[lane]))
+                .map(|lane| block.site(rank, lane, warp.last_meeting[lane]))
         };
         let Some(witness) = (0..block.warps.len()).find_map(first) else { return };
         let debt = Debt { witness, is_barrier: true };
@@ -156,7 +152,7 @@ impl Sanitizer {
                 self.report_miss(
                     debt,
                     false,
-                    site(block, rank, lane, places[lane]),
+                    block.site(rank, lane, places[lane]),
                     "is at another barrier",
                 );
             }
@@ -175,7 +171,7 @@ impl Sanitizer {
     ) {
         for lane in lanes::of(threads & mask_where(|lane| !lanes::holds(masks[lane], lane))) {
             let title = || "a `_sync` function whose mask leaves out a thread that calls it".into();
-            let parties = [(site(block, rank, lane, pc), "calls it")];
+            let parties = [(block.site(rank, lane, pc), "calls it")];
             self.report.add(Problem::MissedSync, false, &parties, |_| {
                 (title(), vec![format!("Its mask is {:#010x}.", masks[lane])])
             });
@@ -204,7 +200,7 @@ impl Sanitizer {
                 block.warps[rank].attendance;
             let (named, debt) = (
                 masks[lane],
-                Debt { witness: site(block, rank, lane, last_meeting[lane]), is_barrier: false },
+                Debt { witness: block.site(rank, lane, last_meeting[lane]), is_barrier: false },
             );
             let alike = waiting & mask_where(|other| (masks[other] ^ named) & live == 0);
             rest &= !alike;
@@ -215,7 +211,7 @@ impl Sanitizer {
                 self.report_miss(
                     debt,
                     false,
-                    site(block, rank, other, last_meeting[other]),
+                    block.site(rank, other, last_meeting[other]),
                     "calls one with another mask",
                 );
             }
@@ -258,13 +254,13 @@ impl Sanitizer {
                 true => self.report_miss(
                     debt,
                     false,
-                    site(block, rank, lane, last),
+                    block.site(rank, lane, last),
                     "has gone past it, and is here",
                 ),
                 false => self.report_miss(
                     debt,
                     true,
-                    site(block, rank, lane, debt.witness.pc),
+                    block.site(rank, lane, debt.witness.pc),
                     "returns without coming here",
                 ),
             }
@@ -309,7 +305,7 @@ impl Sanitizer {
             self.report_miss(
                 block.warps[rank].attendance.debts[lane],
                 false,
-                site(block, rank, lane, pc),
+                block.site(rank, lane, pc),
                 verb,
             );
         }

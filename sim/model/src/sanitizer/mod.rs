@@ -31,7 +31,7 @@ use attendance::{Attendance, Flow};
 use bits::Bits;
 use history::History;
 use order::{BlockOrder, Graph};
-use races::Conflict;
+use races::{Conflict, intent};
 use report::{Report, Site};
 use shadow::Region;
 
@@ -64,6 +64,12 @@ pub(crate) struct BlockState {
     /// These two are of its shared memory.
     written: Bits,
     history: History,
+}
+
+impl BlockState {
+    fn site(&self, rank: usize, lane: usize, pc: u32) -> Site {
+        Site { thread: self.order.first + (rank * WARP_SIZE + lane) as u32, pc }
+    }
 }
 
 struct WarpState {
@@ -99,10 +105,8 @@ impl Sanitizer {
             Region::new(name, address, bytes.unwrap_or(launch.shared_bytes - kernel.shared_bytes))
         };
         let polls = |(it, mark): (&Option<Instruction>, &Option<Mark>)| {
-            let synchronises = matches!(
-                mark,
-                Some(Mark::Access(Intent { strength: Strength::Synchronising, .. }))
-            );
+            let synchronises =
+                intent(*mark).is_some_and(|it| it.strength == Strength::Synchronising);
             synchronises && it.is_some_and(|it| it.op == Op::Ld)
         };
         Self {
@@ -232,8 +236,7 @@ impl Sanitizer {
                 }
                 _ if shadow.free(address) => {}
                 _ => {
-                    let site =
-                        Site { thread: block.order.first + (rank * WARP_SIZE + lane) as u32, pc };
+                    let site = block.site(rank, lane, pc);
                     let (title, place) = shadow.bad_free(address);
                     self.report.add(Problem::BadFree, false, &[(site, "frees")], |_| {
                         (title.into(), vec![place])

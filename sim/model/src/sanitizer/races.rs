@@ -273,6 +273,6 @@ impl Sanitizer {
     }
 }
 
-fn intent(mark: Option<Mark>) -> Option<Intent> {
+pub fn intent(mark: Option<Mark>) -> Option<Intent> {
     if let Some(Mark::Access(intent)) = mark { Some(intent) } else { None }
 }
