@@ -1,21 +1,21 @@
 //! `tesla bench`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use tesla_isa::Config;
-use tesla_sim::driver::Workload;
 use tesla_sim::engine::EngineKind;
 use tesla_support::failure::{Failure, Result};
-use tesla_testbenches::bench::{self, Trial};
+use tesla_testbenches::bench::{self, Baseline, Trial};
 
 use crate::files::{Files, Format};
 use crate::session::threads;
 
 /// Time the engines side by side, and check that they agree
 ///
-/// Gives the median of the shader cycles a second, and in brackets the distance between their
-/// quartiles. Verilator's first build of a large GPU takes many minutes, which count as set-up.
+/// Gives the median of the shader cycles and of the warp instructions a second, and in brackets the
+/// distance between their quartiles. Verilator's first build of a large GPU takes many minutes,
+/// which count as set-up.
 #[derive(clap::Args)]
 pub struct Command {
     /// The presets or configuration files to run
@@ -30,11 +30,17 @@ pub struct Command {
     /// The numbers of threads to give the fast engine
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = threads(), default_values = ["1", "2"])]
     threads: Vec<usize>,
-    /// The same for Verilator; each is a build of its own
+    /// The back ends of the fast engine to compare, in place of the host's best
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    back_end: Vec<String>,
+    /// Another `tesla` program, whose fast engine takes turns with this one's
+    #[arg(long, value_name = "PROGRAM")]
+    baseline: Option<PathBuf>,
+    /// The numbers of threads to give Verilator; each is a build of its own
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = threads(), default_value = "1")]
     verilator_threads: Vec<usize>,
-    /// Run only these
-    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(workloads()))]
+    /// Run only these, and not all that each GPU can
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(bench::workload_names()))]
     workload: Vec<String>,
     /// The turns that each engine has at each: one run, or as many as fill half a second
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
@@ -48,10 +54,6 @@ pub struct Command {
     /// Do the trial that standard input describes
     #[arg(long, hide = true)]
     trial: bool,
-}
-
-fn workloads() -> [&'static str; 5] {
-    Workload::benchmarks(&Config::mini()).map(|(name, _)| name)
 }
 
 impl Command {
@@ -73,21 +75,13 @@ impl Command {
                 engine: EngineKind::Fast.to_string(),
                 threads: 1,
                 is_scaling: false,
+                back_end: self.back_end.first().cloned(),
+                baseline: None,
             })
         };
         let mut sets = vec![];
         for gpu in &self.gpu {
-            let (base, mut trials) = (trial(gpu, &self.set)?, vec![]);
-            for engine in &self.engine {
-                let counts = match engine {
-                    EngineKind::Fast => &self.threads[..],
-                    EngineKind::Verilator => &self.verilator_threads[..],
-                    EngineKind::RustHdl => &[1],
-                };
-                let on = |&threads| Trial { engine: engine.to_string(), threads, ..base.clone() };
-                trials.extend(counts.iter().map(on));
-            }
-            sets.push(trials);
+            sets.push(self.rivals(gpu, Trial { back_end: None, ..trial(gpu, &self.set)? })?);
         }
         if self.scale > 1 && self.engine.contains(&EngineKind::Fast) {
             let small = trial(&self.gpu[0], &self.set)?;
@@ -101,5 +95,28 @@ impl Command {
             sets.push([small, large].map(|it| Trial { is_scaling: true, ..it }).into());
         }
         Ok(sets)
+    }
+
+    /// The trials on one GPU, each made from `base`.
+    fn rivals(&self, gpu: &Path, base: Trial) -> Result<Vec<Trial>> {
+        let mut trials = vec![];
+        let mut add = |trial: Trial, counts: &[usize]| {
+            trials.extend(counts.iter().map(|&threads| Trial { threads, ..trial.clone() }));
+        };
+        for engine in &self.engine {
+            let base = Trial { engine: engine.to_string(), ..base.clone() };
+            match engine {
+                EngineKind::Fast if self.back_end.is_empty() => add(base, &self.threads),
+                EngineKind::Fast => self.back_end.iter().for_each(|name| {
+                    add(Trial { back_end: Some(name.clone()), ..base.clone() }, &self.threads);
+                }),
+                EngineKind::Verilator => add(base, &self.verilator_threads),
+                EngineKind::RustHdl => add(base, &[1]),
+            }
+        }
+        if let Some(program) = &self.baseline {
+            add(Trial { baseline: Some(Baseline::ask(program, gpu, &self.set)?), ..base }, &[1]);
+        }
+        Ok(trials)
     }
 }

@@ -22,6 +22,8 @@ const BLOCKS_PER_SM: u32 = 2;
 const IDLE_THREADS: u32 = 13;
 /// With these, every product and sum is exact, so the chip and the host must agree bit for bit.
 const COEFFICIENTS: [f32; 2] = [2.0, 0.5];
+/// The width and the height of the scene.
+const PICTURE: [u32; 2] = [336, 224];
 
 /// Run a vector add and draw a scene, and write the waveforms, the picture, a report and the chip's Verilog
 #[derive(clap::Args)]
@@ -81,7 +83,7 @@ impl Command {
 
 /// Draws the scene and saves it. Gives the lines that say so.
 fn scene(session: &mut Session, config: &Config, path: &Path) -> Result<String> {
-    let (frame, stats) = tesla_gl::draw_scene(&mut session.device)?;
+    let (frame, stats) = tesla_gl::draw_scene(&mut session.device, PICTURE)?;
     frame.save(path)?;
     let (width, height) = (frame.width, frame.height);
     session.show(|| Some(frame));

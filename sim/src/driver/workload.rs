@@ -1,6 +1,6 @@
 //! The kernels of `examples/asm` with made-up data, for comparing engines and for timing them.
 
-use tesla_isa::Config;
+use tesla_isa::{Config, Instruction, Kernel};
 
 use super::{Counts, Device, Launch, LaunchError};
 
@@ -40,6 +40,20 @@ pub enum Workload {
     Collatz(u32),
     /// So many pairs of random numbers, through all the special functions.
     BoxMuller(u32),
+    /// Filters, with Fermi's fused multiply-adds and its L1 cache.
+    Convolution {
+        /// Of four filters each.
+        blocks: u32,
+        /// The rows that each slides over: at most 32.
+        rows: u32,
+    },
+    /// Matrix products on the tensor cores, each of the last one's result.
+    TensorChain {
+        /// Of 64 rows of 32 halves each.
+        blocks: u32,
+        /// The products.
+        times: u32,
+    },
 }
 
 macro_rules! example {
@@ -73,6 +87,27 @@ impl Workload {
         ]
     }
 
+    /// The key of a feature that it needs and a GPU lacks.
+    pub fn lack(self, config: &Config) -> Option<&'static str> {
+        let code = self.kernel().code;
+        code.into_iter().find_map(|word| config.lacks(&Instruction::decode(word).ok()?))
+    }
+
+    fn kernel(self) -> Kernel {
+        let source = match self {
+            Self::MatrixMultiply { .. } => example!("matrix_multiply.s"),
+            Self::NBody { .. } => example!("n_body.s"),
+            Self::Sort { .. } => example!("insertion_sort.s"),
+            Self::Stencil(_) => example!("stencil.s"),
+            Self::VectorAdd(_) => example!("vector_add.s"),
+            Self::Collatz(_) => example!("collatz.s"),
+            Self::BoxMuller(_) => example!("box_muller.s"),
+            Self::Convolution { .. } => example!("convolution.s"),
+            Self::TensorChain { .. } => example!("tensor_chain.s"),
+        };
+        tesla_isa::assemble("example.s", source).expect("the examples assemble")
+    }
+
     /// Runs it, and gives the output buffer and what the hardware counted.
     pub fn run(self, device: &mut Device) -> Result<(Vec<u32>, Counts), LaunchError> {
         let coefficients = [2f32, 0.5].map(f32::to_le_bytes);
@@ -95,40 +130,55 @@ impl Workload {
             Self::Stencil(rows) => BLOCK * rows,
             Self::VectorAdd(n) | Self::Collatz(n) => n,
             Self::BoxMuller(n) => 2 * n,
+            Self::Convolution { blocks, .. } => BLOCK * blocks,
+            Self::TensorChain { blocks, .. } => 8 * BLOCK * blocks,
         };
         let out = buffer(words, |_| 0)?;
         let linear = |blocks, parameters: &[u32]| Launch::linear(blocks, BLOCK, parameters);
-        let (source, launch) = match self {
+        let launch = match self {
             Self::MatrixMultiply { tiles, depth } => {
                 let (a, b) = (buffer(16 * depth, fraction)?, buffer(16 * tiles * depth, fraction)?);
                 let launch = linear(tiles, &[a, b, out, 16, 16 * tiles, depth]);
-                (example!("matrix_multiply.s"), Launch { block: [16, 16, 1], ..launch })
+                Launch { block: [16, 16, 1], ..launch }
             }
             Self::NBody { blocks, sources } => {
-                (example!("n_body.s"), linear(blocks, &[buffer(words, fraction)?, out, sources]))
+                linear(blocks, &[buffer(words, fraction)?, out, sources])
             }
-            Self::Sort { blocks, keys } => {
-                (example!("insertion_sort.s"), linear(blocks, &[buffer(words, key)?, out, keys]))
-            }
+            Self::Sort { blocks, keys } => linear(blocks, &[buffer(words, key)?, out, keys]),
             Self::Stencil(rows) => {
                 let from = buffer(words + 2 * BLOCK, fraction)?;
-                (example!("stencil.s"), linear(rows, &[from, out, BLOCK]))
+                linear(rows, &[from, out, BLOCK])
             }
             Self::VectorAdd(n) => {
                 let parameters = [buffer(n, fraction)?, buffer(n, fraction)?, out, n];
-                (example!("vector_add.s"), linear(n.div_ceil(BLOCK), &parameters))
+                linear(n.div_ceil(BLOCK), &parameters)
             }
             Self::Collatz(n) => {
                 let starts = buffer(n, |index| index % 26 + 1)?;
-                (example!("collatz.s"), linear(n.div_ceil(BLOCK), &[starts, out, n]))
+                linear(n.div_ceil(BLOCK), &[starts, out, n])
             }
             Self::BoxMuller(n) => {
                 let pairs = buffer(words, fraction)?;
-                (example!("box_muller.s"), linear(n.div_ceil(BLOCK), &[pairs, out, n]))
+                linear(n.div_ceil(BLOCK), &[pairs, out, n])
+            }
+            Self::Convolution { blocks, rows } => {
+                let (x, w) = (buffer(32 * 32, fraction)?, buffer(4 * 16 * blocks, fraction)?);
+                linear(blocks, &[x, w, out, rows])
+            }
+            Self::TensorChain { blocks, times } => {
+                let a = buffer(words, |index| halves(index, 0x3c00))?;
+                // With 32 terms of either sign and about 1/6, a product is as large as its operand.
+                let b = buffer(4 * BLOCK, |index| halves(index, 0x3000))?;
+                linear(blocks, &[a, b, out, times])
             }
         };
-        let kernel = tesla_isa::assemble("example.s", source).expect("the examples assemble");
-        let counts = device.launch(&kernel, &launch)?.counts;
+        let counts = device.launch(&self.kernel(), &launch)?.counts;
         Ok(((0..words).map(|index| device.memory().load_word(out + 4 * index)).collect(), counts))
     }
+}
+
+/// Two halves with an exponent, whose signs and fractions look random.
+fn halves(index: u32, exponent: u32) -> u32 {
+    let mixed = (index + 1).wrapping_mul(0x9e37_79b9);
+    (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) & 0x83ff_83ff | (exponent * 0x1_0001)
 }

@@ -22,7 +22,14 @@ pub struct Outcome {
     pub timings: Vec<Timing>,
 }
 
-#[derive(Serialize)]
+impl Outcome {
+    /// A baseline lacks some.
+    pub fn timing(&self, workload: &str) -> Option<&Timing> {
+        self.timings.iter().find(|it| it.workload == workload)
+    }
+}
+
+#[derive(Default, Serialize)]
 pub struct Timing {
     pub workload: &'static str,
     /// Of the first run, as are the next two.
@@ -31,29 +38,34 @@ pub struct Timing {
     pub output: String,
     /// Cycles a second in each run; in the scaling test, in each stretch of 1,024 cycles.
     pub rates: Vec<f64>,
+    /// Warp instructions a second in each run, over its whole launch.
+    pub instruction_rates: Vec<f64>,
+    #[serde(skip)]
+    index: usize,
     #[serde(skip)]
     seconds: f64,
     #[serde(skip)]
     turns: usize,
 }
 
+/// The value below which a part of them lie. There must be one.
+fn quantile(values: &[f64], part: f64) -> f64 {
+    let mut values = values.to_vec();
+    values.sort_by(f64::total_cmp);
+    let at = part * (values.len() - 1) as f64;
+    values[at as usize] * (1.0 - at.fract()) + values[at.ceil() as usize] * at.fract()
+}
+
+pub fn median(rates: &[f64]) -> f64 {
+    quantile(rates, 0.5)
+}
+
+/// The distance between the quartiles, as a part of the median.
+pub fn spread(rates: &[f64]) -> f64 {
+    (quantile(rates, 0.75) - quantile(rates, 0.25)) / median(rates)
+}
+
 impl Timing {
-    pub fn median(&self) -> f64 {
-        self.quantile(0.5)
-    }
-
-    /// The distance between the quartiles, as a part of the median.
-    pub fn spread(&self) -> f64 {
-        (self.quantile(0.75) - self.quantile(0.25)) / self.median()
-    }
-
-    fn quantile(&self, part: f64) -> f64 {
-        let mut rates = self.rates.clone();
-        rates.sort_by(f64::total_cmp);
-        let at = part * (rates.len() - 1) as f64;
-        rates[at as usize] * (1.0 - at.fract()) + rates[at.ceil() as usize] * at.fract()
-    }
-
     /// Counts a run, and gives its seconds. Only the time between its marks counts, which leaves out
     /// the idle cycles in which the host writes and reads registers.
     fn add(&mut self, run: &Run, is_scaling: bool) -> Result<f64> {
@@ -65,9 +77,11 @@ impl Timing {
         };
         self.seconds += last.1 - first.1;
         let rate = |from: (u64, f64), to: (u64, f64)| (to.0 - from.0) as f64 / (to.1 - from.1);
-        match is_scaling {
-            true => self.rates.extend(run.marks.windows(2).map(|it| rate(it[0], it[1]))),
-            false => self.rates.extend((self.seconds > WARM_UP).then(|| rate(first, last))),
+        if is_scaling {
+            self.rates.extend(run.marks.windows(2).map(|it| rate(it[0], it[1])));
+        } else if self.seconds > WARM_UP {
+            self.rates.push(rate(first, last));
+            self.instruction_rates.extend(run.seconds.map(|it| run.warp_instructions as f64 / it));
         }
         Ok(last.1 - first.1)
     }
@@ -77,9 +91,9 @@ impl Timing {
 pub fn race(trials: Vec<Trial>, workloads: &[usize], turns: usize) -> Result<Vec<Outcome>> {
     let mut racers: Vec<(Runner, Outcome)> = vec![];
     for trial in trials {
-        let Trial { gpu, engine, threads, config, .. } = &trial;
+        let (Trial { gpu, threads, config, .. }, name) = (&trial, trial.name());
         note(format_args!(
-            "checking {gpu} with {} SMs on {engine}, --threads {threads}",
+            "checking {gpu} with {} SMs on {name}, --threads {threads}",
             config.sms()
         ));
         let mut runner = trial.start()?;
@@ -87,16 +101,18 @@ pub fn race(trials: Vec<Trial>, workloads: &[usize], turns: usize) -> Result<Vec
         racers.iter().try_for_each(|(_, other)| compare_cycles(other, &outcome))?;
         racers.push((runner, outcome));
     }
-    for (at, &workload) in workloads.iter().enumerate() {
+    for (at, &index) in workloads.iter().enumerate() {
         note(format_args!("timing {}", racers[0].1.timings[at].workload));
-        while racers.iter().any(|(_, outcome)| outcome.timings[at].turns < turns) {
-            for (runner, outcome) in racers.iter_mut().filter(|it| it.1.timings[at].turns < turns) {
-                let (timing, mut seconds) = (&mut outcome.timings[at], 0.0);
+        let is_due = |timing: &Timing| timing.index == index && timing.turns < turns;
+        while racers.iter().flat_map(|(_, outcome)| &outcome.timings).any(is_due) {
+            for (runner, Outcome { trial, timings, peak_bytes, .. }) in &mut racers {
+                let Some(timing) = timings.iter_mut().find(|it| is_due(it)) else { continue };
+                let mut seconds = 0.0;
                 while seconds < TURN {
-                    let run = runner.run(workload)?;
-                    let took = timing.add(&run, outcome.trial.is_scaling)?;
+                    let run = runner.run(index)?;
+                    let took = timing.add(&run, trial.is_scaling)?;
                     seconds += if timing.rates.is_empty() { 0.0 } else { took };
-                    outcome.peak_bytes = run.peak_bytes;
+                    *peak_bytes = run.peak_bytes;
                 }
                 timing.turns += 1;
             }
@@ -108,35 +124,43 @@ pub fn race(trials: Vec<Trial>, workloads: &[usize], turns: usize) -> Result<Vec
 /// Runs each workload once, and holds its memory against the model's. Every engine thus starts each
 /// at the same phase of the clocks. A run that is long enough counts as a turn.
 fn check(trial: Trial, runner: &mut Runner, workloads: &[usize]) -> Result<Outcome> {
-    let mut model = Device::new(&trial.config, DeviceKind::Model)?;
-    let mut outcome = Outcome { trial, setup_seconds: 0.0, peak_bytes: None, timings: vec![] };
-    for &index in workloads {
-        let ((workload, kernel), run) = (outcome.trial.workloads()[index], runner.run(index)?);
-        let output = hash(&kernel.run(&mut model)?.0);
+    let (mut model, all) = (Device::new(&trial.config, DeviceKind::Model)?, trial.all_workloads());
+    let (mut timings, mut setup_seconds, mut peak_bytes) = (vec![], 0.0, None);
+    for &index in workloads.iter().filter(|&&index| trial.knows(all[index].0)) {
+        let ((workload, work), run) = (all[index], runner.run(index)?);
+        let output = hash(&work.run(&mut model)?.0);
         if run.output != output {
-            let engine = &outcome.trial.engine;
             return Err(Failure::failed(format!(
-                "{workload} leaves other memory on {engine} than on the model"
+                "{workload} leaves other memory on {} than on the model",
+                trial.name()
             )));
         }
         let Run { shader_cycles, warp_instructions, .. } = run;
-        let (rates, seconds, turns) = Default::default();
-        let mut timing =
-            Timing { workload, shader_cycles, warp_instructions, output, rates, seconds, turns };
-        timing.turns = usize::from(timing.add(&run, outcome.trial.is_scaling)? > WARM_UP + TURN);
-        (outcome.setup_seconds, outcome.peak_bytes) = (run.setup_seconds, run.peak_bytes);
-        outcome.timings.push(timing);
+        let mut timing = Timing {
+            workload,
+            index,
+            shader_cycles,
+            warp_instructions,
+            output,
+            ..Timing::default()
+        };
+        timing.turns = usize::from(timing.add(&run, trial.is_scaling)? > WARM_UP + TURN);
+        (setup_seconds, peak_bytes) = (run.setup_seconds, run.peak_bytes);
+        timings.push(timing);
     }
-    Ok(outcome)
+    Ok(Outcome { trial, setup_seconds, peak_bytes, timings })
 }
 
+/// Trials of one chip must take the same cycles. A baseline's chip may differ from ours.
 fn compare_cycles(one: &Outcome, other: &Outcome) -> Result {
-    let mut pairs = one.timings.iter().zip(&other.timings).filter(|_| !one.trial.is_scaling);
+    let is_same_chip =
+        !one.trial.is_scaling && one.trial.baseline.is_some() == other.trial.baseline.is_some();
+    let mut pairs = one.timings.iter().zip(&other.timings).filter(|_| is_same_chip);
     let Some(pair) = pairs.find(|(one, other)| one.shader_cycles != other.shader_cycles) else {
         return Ok(());
     };
     let [one, other] = [(one, pair.0), (other, pair.1)].map(|(Outcome { trial, .. }, timing)| {
-        format!("{} cycles on {}, --threads {}", timing.shader_cycles, trial.engine, trial.threads)
+        format!("{} cycles on {}, --threads {}", timing.shader_cycles, trial.name(), trial.threads)
     });
     Err(Failure::failed(format!("{} takes {one}, and {other}", pair.0.workload)))
 }

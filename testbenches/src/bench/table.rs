@@ -2,51 +2,92 @@
 
 use tesla_sim::driver::Workload;
 
-use super::race::{Outcome, Timing};
+use super::race::{Outcome, Timing, median, spread};
+use super::workloads::Work;
+
+/// How much faster one trial is than the fastest of some others.
+struct Ratio<'a> {
+    heading: String,
+    of: &'a Outcome,
+    to: Vec<&'a Outcome>,
+}
+
+impl Ratio<'_> {
+    fn at(&self, workload: &str) -> Option<f64> {
+        let speed = |it: &Outcome| Some(median(&it.timing(workload)?.rates));
+        Some(speed(self.of)? / self.to.iter().filter_map(|it| speed(it)).reduce(f64::max)?)
+    }
+
+    fn geometric_mean(&self, workloads: &[&str]) -> Option<f64> {
+        let logs: Vec<f64> = workloads.iter().filter_map(|it| self.at(it)).map(f64::ln).collect();
+        (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+    }
+}
+
+/// The first back end on one thread is the measure of all else.
+fn ratios(outcomes: &[Outcome]) -> Vec<Ratio<'_>> {
+    let alone = |engine: &str, is_baseline: bool| {
+        let all = outcomes.iter().filter(|it| it.trial.engine == engine && it.trial.threads == 1);
+        all.filter(|it| it.trial.baseline.is_some() == is_baseline).collect::<Vec<_>>()
+    };
+    let (back_ends, builds) = (alone("fast", false), alone("verilator", false));
+    let (Some(&fast), Some((&last, others))) = (back_ends.first(), back_ends.split_last()) else {
+        return vec![];
+    };
+    let rivals = alone("fast", true).into_iter().chain(builds.first().copied());
+    let pairs = rivals.map(|it| (fast, it)).chain(others.iter().map(|&it| (it, last)));
+    let heading = |of: &Outcome, to: &str| format!("{} / {to}", of.trial.name());
+    let mut ratios: Vec<_> = pairs
+        .map(|(of, to)| Ratio { heading: heading(of, to.trial.name()), of, to: vec![to] })
+        .collect();
+    if builds.len() > 1 {
+        ratios.push(Ratio { heading: heading(fast, "best verilator"), of: fast, to: builds });
+    }
+    let threaded =
+        outcomes.iter().filter(|it| it.trial.threads > 1 && it.trial.name() == fast.trial.name());
+    ratios.extend(threaded.map(|of| Ratio {
+        heading: format!("{} threads / 1", of.trial.threads),
+        of,
+        to: vec![fast],
+    }));
+    ratios
+}
 
 /// The engines on one GPU side by side, and how they compare.
 pub fn engines(outcomes: &[Outcome]) -> String {
     let Some(first) = outcomes.first() else { return String::new() };
-    let on = |engine: &'static str| outcomes.iter().filter(move |it| it.trial.engine == engine);
-    let alone = |engine| on(engine).find(|it| it.trial.threads == 1);
-    // Each comparison: its heading, the faster side, and the other.
-    let mut pairs: Vec<(String, &Outcome, &Outcome)> = vec![];
-    if let Some(fast) = alone("fast") {
-        pairs.extend(alone("verilator").map(|other| ("fast / verilator".into(), fast, other)));
-        let threaded = on("fast").filter(|it| it.trial.threads > 1);
-        pairs.extend(threaded.map(|it| (format!("{} threads / 1", it.trial.threads), it, fast)));
-    }
-    let ratio = |pair: &(_, &Outcome, &Outcome), at: usize| {
-        pair.1.timings[at].median() / pair.2.timings[at].median()
+    let ratios = ratios(outcomes);
+    let factor = |it: Option<f64>| it.map_or(String::new(), |it| format!("{it:.2}"));
+    let speeds = |workload, of: fn(&Timing) -> &[f64]| {
+        outcomes.iter().map(move |it| rate(it.timing(workload).map_or(&[], of)))
     };
 
     let title = format!("{} ({} SMs)", first.trial.gpu, first.trial.config.sms());
     let heading = |it: &Outcome| match it.trial.threads {
-        1 => it.trial.engine.clone(),
-        threads => format!("{}, {threads} threads", it.trial.engine),
+        1 => it.trial.name().to_owned(),
+        threads => format!("{}, {threads} threads", it.trial.name()),
     };
-    let headings = outcomes.iter().map(heading).chain(pairs.iter().map(|pair| pair.0.clone()));
+    let headings = outcomes.iter().map(heading).chain(ratios.iter().map(|it| it.heading.clone()));
     let mut rows = vec![row(&title, "cycles", headings)];
-    for (at, timing) in first.timings.iter().enumerate() {
-        let rates = outcomes.iter().map(|it| rate(&it.timings[at]));
-        let ratios = pairs.iter().map(|pair| format!("{:.2}", ratio(pair, at)));
-        rows.push(row(timing.workload, &timing.shader_cycles.to_string(), rates.chain(ratios)));
+    for &Timing { workload, shader_cycles, .. } in &first.timings {
+        let factors = ratios.iter().map(|it| factor(it.at(workload)));
+        let cells = speeds(workload, |it| &it.rates).chain(factors);
+        rows.push(row(workload, &shader_cycles.to_string(), cells));
     }
-    let busy: Vec<usize> = (0..first.timings.len())
-        .filter(|&at| first.timings[at].workload != Workload::SPARSE)
-        .collect();
-    if !busy.is_empty() && !pairs.is_empty() {
-        let mean =
-            |pair| busy.iter().map(|&at| ratio(pair, at).ln()).sum::<f64>() / busy.len() as f64;
-        let means = pairs.iter().map(|pair| format!("{:.2}", mean(pair).exp()));
-        rows.push(row(
-            "geometric mean, busy",
-            "",
-            outcomes.iter().map(|_| String::new()).chain(means),
-        ));
+    let names = first.timings.iter().map(|it| it.workload);
+    let busy: Vec<_> = names.filter(|it| ![Workload::SPARSE, Work::FRAME].contains(it)).collect();
+    if !busy.is_empty() && !ratios.is_empty() {
+        let means = ratios.iter().map(|it| factor(it.geometric_mean(&busy)));
+        let blanks = outcomes.iter().map(|_| String::new());
+        rows.push(row("geometric mean, busy", "", blanks.chain(means)));
     }
     rows.push(row("set-up", "", outcomes.iter().map(setup)));
     rows.push(row("peak memory", "", outcomes.iter().map(|it| megabytes(it, 1))));
+    rows.push(row("warp instructions", "in all", outcomes.iter().map(|_| "a second".into())));
+    for &Timing { workload, warp_instructions, .. } in &first.timings {
+        let cells = speeds(workload, |it| &it.instruction_rates);
+        rows.push(row(workload, &warp_instructions.to_string(), cells));
+    }
     align(&rows)
 }
 
@@ -60,7 +101,7 @@ pub fn scaling(ends: [&Outcome; 2]) -> String {
     let mut rows =
         vec![row(&format!("{}, scaled", ends[0].trial.gpu), &small, [large, "growth".into()])];
     for (at, timing) in ends[0].timings.iter().enumerate() {
-        let times = ends.map(|it| 1e9 / it.timings[at].median() / sms(it) as f64);
+        let times = ends.map(|it| 1e9 / median(&it.timings[at].rates) / sms(it) as f64);
         let name = format!("{}, for an SM's cycle", timing.workload);
         rows.push(line(&name, times.map(|it| format!("{it:.0} ns")), Some(times[1] / times[0])));
     }
@@ -71,8 +112,11 @@ pub fn scaling(ends: [&Outcome; 2]) -> String {
     align(&rows)
 }
 
-fn rate(timing: &Timing) -> String {
-    format!("{:.0} ({:.0}%)", timing.median(), 100.0 * timing.spread())
+fn rate(rates: &[f64]) -> String {
+    match rates {
+        [] => "-".into(),
+        _ => format!("{:.0} ({:.0}%)", median(rates), 100.0 * spread(rates)),
+    }
 }
 
 fn setup(outcome: &Outcome) -> String {

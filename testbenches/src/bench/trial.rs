@@ -1,6 +1,7 @@
 //! One engine on one GPU. Each has a process of its own, so that its set-up and its peak of memory
 //! owe nothing to another. That process reads a line of JSON that describes the trial, and then
-//! answers each line that holds the index of a workload.
+//! answers each line that holds the index of a workload. A baseline speaks the same protocol, so a key
+//! that is added to it must be optional.
 
 use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -13,9 +14,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tesla_isa::Config;
 use tesla_isa::host::Counter;
-use tesla_sim::driver::{Device, Workload};
+use tesla_sim::driver::Device;
 use tesla_support::console::say;
 use tesla_support::failure::{Failure, Result};
+
+use super::Baseline;
+use super::workloads::Work;
 
 /// What to measure.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,6 +34,10 @@ pub struct Trial {
     pub threads: usize,
     /// It is one end of the scaling test.
     pub is_scaling: bool,
+    /// The fast engine's back end, if not the best that the host has.
+    pub back_end: Option<String>,
+    /// The program that runs it, if not this one.
+    pub baseline: Option<Baseline>,
 }
 
 /// One run of a workload.
@@ -42,6 +50,8 @@ pub struct Run {
     /// The cycles and the seconds gone whenever the driver told of its progress: every 1,024 cycles,
     /// and at the end.
     pub marks: Vec<(u64, f64)>,
+    /// Of the whole launch, with the host's use of the registers. A baseline need not tell.
+    pub seconds: Option<f64>,
     pub setup_seconds: f64,
     /// Only Linux tells.
     pub peak_bytes: Option<u64>,
@@ -55,21 +65,37 @@ pub struct Runner {
 }
 
 impl Trial {
-    pub(super) fn workloads(&self) -> Vec<(&'static str, Workload)> {
-        match self.is_scaling {
-            true => Workload::for_scaling(&self.config).into(),
-            false => Workload::benchmarks(&self.config).into(),
+    pub(super) fn all_workloads(&self) -> Vec<(&'static str, Work)> {
+        Work::all(&self.config, self.is_scaling)
+    }
+
+    pub(super) fn knows(&self, workload: &str) -> bool {
+        self.baseline.as_ref().is_none_or(|it| it.workloads.iter().any(|it| it == workload))
+    }
+
+    /// What tells it from the other trials on its GPU, but for its threads.
+    pub(super) fn name(&self) -> &str {
+        match self.baseline {
+            Some(_) => "baseline",
+            None => self.back_end.as_ref().unwrap_or(&self.engine),
         }
     }
 
     pub(super) fn start(&self) -> Result<Runner> {
         let start = || {
-            let mut command = Command::new(std::env::current_exe()?);
+            let (mut program, mut description) = (std::env::current_exe()?, json!(self));
+            if let Some(baseline) = &self.baseline {
+                program.clone_from(&baseline.program);
+                description["config"] = baseline.config.clone();
+                description["baseline"].take();
+            }
+            let mut command = Command::new(program);
             command.args(["bench", "--trial"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+            command.envs(self.back_end.iter().map(|name| ("TESLA_BACK_END", name)));
             let mut child = command.spawn()?;
             let pipes = child.stdin.take().zip(child.stdout.take());
             let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-            writeln!(input, "{}", json!(self))?;
+            writeln!(input, "{description}")?;
             Ok::<_, io::Error>(Runner { child, input, output: BufReader::new(output) })
         };
         start().map_err(|error| Failure::failed(format!("cannot start a trial: {error}")))
@@ -115,7 +141,7 @@ pub fn serve() -> Result {
     });
     for line in [first].into_iter().chain(lines) {
         let chosen =
-            line.parse().ok().and_then(|index: usize| trial.workloads().get(index).copied());
+            line.parse().ok().and_then(|index: usize| trial.all_workloads().get(index).copied());
         let (_, workload) =
             chosen.ok_or_else(|| Failure::usage(format!("`{line}` is no workload")))?;
         let (output, counts) = workload.run(&mut device)?;
@@ -124,6 +150,7 @@ pub fn serve() -> Result {
             warp_instructions: counts.counter(Counter::WarpInstructions).unwrap_or(0),
             output: hash(&output),
             marks: marks.take(),
+            seconds: Some(counts.sim_seconds),
             setup_seconds: device.stats().setup_seconds,
             peak_bytes: peak_bytes(),
         }))?;

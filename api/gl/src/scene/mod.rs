@@ -14,22 +14,21 @@ use tesla_sim::driver::{Device, LaunchStats, Memory};
 use crate::{Frame, Result};
 use shapes::{Matrix, Mesh, Vector, Vertex, camera, chequers, product, shadow, unit};
 
-const SIZE: [u32; 2] = [336, 224];
 const SKY: [u8; 4] = [150, 190, 230, 255];
 const EYE: Vector = [0.0, 2.3, 5.2];
 /// The way to the light.
 const LIGHT: Vector = [-0.45, 0.8, 0.45];
 const TEXTURE_SIDE: usize = 64;
 
-/// Draws the scene with one command buffer.
-pub fn draw_scene(device: &mut Device) -> Result<(Frame, LaunchStats)> {
-    let ([width, height], memory) = (SIZE, device.memory_mut());
-    let mut state = pipeline(memory)?;
+/// Draws the scene with one command buffer, at a width and a height.
+pub fn draw_scene(device: &mut Device, size: [u32; 2]) -> Result<(Frame, LaunchStats)> {
+    let ([width, height], memory) = (size, device.memory_mut());
+    let mut state = pipeline(memory, size)?;
     let Targets { colour_base, depth_base, colour_pitch: pitch, .. } = state.targets;
     let mut commands = Commands::default();
     for (base, value) in [(colour_base, u32::from_le_bytes(SKY)), (depth_base, surface::MAX_DEPTH)]
     {
-        commands.clear(Clear { base, pitch, from: [0; 2], to: SIZE, value, mask: u32::MAX });
+        commands.clear(Clear { base, pitch, from: [0; 2], to: size, value, mask: u32::MAX });
     }
 
     let view = camera(EYE, 0.24, width as f32 / height as f32);
@@ -39,7 +38,9 @@ pub fn draw_scene(device: &mut Device) -> Result<(Frame, LaunchStats)> {
     state.program.constant_base = constants(memory, view, tiles, 0.0)?;
     commands.draw(&state, floor);
 
-    let torus = bind(memory, &mut state, &Mesh::torus())?;
+    // Its triangles have about as many pixels at any size.
+    let cells = [width * 5 / 42, height / 14].map(|it| it.max(3));
+    let torus = bind(memory, &mut state, &Mesh::torus(cells))?;
     commands.draw(&darken(memory, &state, product(view, shadow(LIGHT)), paint)?, torus);
     state.program.constant_base = constants(memory, view, paint, 0.7)?;
     commands.draw(&state, torus);
@@ -52,7 +53,7 @@ pub fn draw_scene(device: &mut Device) -> Result<(Frame, LaunchStats)> {
 }
 
 /// The state that all draws share: the shaders, the planes between them, and the surfaces.
-fn pipeline(memory: &mut Memory) -> Result<State> {
+fn pipeline(memory: &mut Memory, [width, height]: [u32; 2]) -> Result<State> {
     let Kernel { code, registers, .. } =
         assemble("shaders.s", include_str!("shaders.s")).expect("a test draws the scene");
     let is_exit = |&word: &u64| Instruction::decode(word).is_ok_and(|it| it.op == Op::Exit);
@@ -60,7 +61,7 @@ fn pipeline(memory: &mut Memory) -> Result<State> {
     let code_base =
         upload(memory, code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]))?;
 
-    let ([width, height], mut state) = (SIZE, State::default());
+    let mut state = State::default();
     state.program =
         Program { code_base, code_length: code.len() as u32, registers, ..Program::default() };
     state.linkage =

@@ -36,15 +36,15 @@ impl Mesh {
         })
     }
 
-    /// A torus that leans back above the origin.
-    pub fn torus() -> Self {
+    /// A torus that leans back above the origin, of so many cells around its hole and around its tube.
+    pub fn torus(cells: [u32; 2]) -> Self {
         let (lean_sine, lean_cosine) = 0.75_f32.sin_cos();
         let (turn_sine, turn_cosine) = 0.5_f32.sin_cos();
         let pose = move |[x, y, z]: Vector| {
             let (y, z) = (y * lean_cosine + z * lean_sine, z * lean_cosine - y * lean_sine);
             [x * turn_cosine + z * turn_sine, y, z * turn_cosine - x * turn_sine]
         };
-        Self::sheet([40, 16], |u, v| {
+        Self::sheet(cells, |u, v| {
             let ((sine, cosine), (height, outward)) = ((TAU * u).sin_cos(), (TAU * v).sin_cos());
             let radius = 1.0 + 0.42 * outward;
             let [x, y, z] = pose([radius * cosine, radius * sine, 0.42 * height]);
