@@ -50,10 +50,8 @@ pub struct Command {
 fn for_debugging(option: Arg) -> Arg {
     match option.get_id().as_str() {
         "files" => option.required(false).required_unless_present("dap"),
-        "engine" => option.default_value("model").default_value_if(
-            "verilog",
-            ArgPredicate::IsPresent,
-            "fast",
+        "engine" => option.default_value("model").default_value_ifs(
+            ["verilog", "fast_forward"].map(|other| (other, ArgPredicate::IsPresent, "fast")),
         ),
         "device" | "resume" | "sanitize" | "leak_check" => option.hide(true),
         _ => option,

@@ -46,6 +46,7 @@ impl Command {
             device: None,
             verilog: None,
             lock_step: false,
+            fast_forward: None,
             sanitizer: Default::default(),
             watch: WatchOptions {
                 trace: Some(trace.clone()),
@@ -86,7 +87,7 @@ fn scene(session: &mut Session, config: &Config, path: &Path) -> Result<String> 
     let (frame, stats) = tesla_gl::draw_scene(&mut session.device, PICTURE)?;
     frame.save(path)?;
     let (width, height) = (frame.width, frame.height);
-    session.show(|| Some(frame));
+    session.show(1, || Some(frame));
     let summary = session::summary(config, &stats);
     Ok(format!(
         "\nDrew a lit, textured scene of {width} x {height} pixels to {}\n{summary}",

@@ -14,6 +14,7 @@ mod debug;
 mod demo;
 mod disasm;
 mod export;
+mod fast_forward;
 mod files;
 mod fpga;
 mod gl;

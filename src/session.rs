@@ -23,6 +23,7 @@ use tesla_support::output::Output;
 use tesla_waveforms::report::Listing;
 
 use crate::checkpoint::CheckpointOptions;
+use crate::fast_forward::FastForward;
 use crate::files::{Files, Format};
 use crate::gpu::{EXPORTED, GpuOptions};
 use crate::profiler::Profiler;
@@ -42,6 +43,9 @@ pub struct RunOptions {
     /// Check every instruction against the model, and stop at the first difference
     #[arg(long, conflicts_with_all = ["device", "resume"])]
     pub lock_step: bool,
+    /// Run the first N launches on the model, and the rest on the RTL
+    #[arg(long, value_name = "N", conflicts_with_all = ["device", "sanitize"])]
+    pub fast_forward: Option<usize>,
     /// Simulate on up to this many threads, which changes no result
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = threads())]
     pub threads: usize,
@@ -95,10 +99,23 @@ impl RunOptions {
             .writes(self.checkpoints.checkpoint.as_ref(), Format::CHECKPOINT)
     }
 
+    /// The options that name a launch for the RTL to run, each with its number.
+    pub fn named_launches(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let traced = self.watch.launch.map(|launch| ("--launch", launch as usize));
+        let saved = self.checkpoints.checkpoint_at.and_then(|at| at.launch);
+        traced.into_iter().chain(saved.map(|launch| ("--checkpoint-at", launch)))
+    }
+
     /// Finds outputs that clash and a trace that cannot be written, without waiting for the device that it needs.
     pub fn check_outputs(&self) -> Result {
         self.watch.window()?;
         self.files().check()?;
+        let skipped = self.fast_forward.unwrap_or(0);
+        if let Some((option, launch)) = self.named_launches().find(|it| it.1 <= skipped) {
+            return Err(Failure::usage(format!(
+                "{option} names launch {launch}, which --fast-forward {skipped} leaves to the model"
+            )));
+        }
         match &self.watch.trace {
             _ if self.checkpoints.are_used() && self.engine != DeviceKind::default() => {
                 Err(Failure::usage(CheckpointError::Needs("the fast engine")))
@@ -108,6 +125,9 @@ impl RunOptions {
             }
             _ if self.lock_step && self.engine == DeviceKind::Model => Err(Failure::usage(
                 "--lock-step compares the RTL with the model: choose an RTL engine",
+            )),
+            _ if skipped > 0 && self.engine == DeviceKind::Model => Err(Failure::usage(
+                "--fast-forward goes from the model to the RTL: choose an RTL engine",
             )),
             _ if self.watch.is_wanted() && self.engine == DeviceKind::Model => {
                 Err(DeviceError::NoSignals.into())
@@ -127,6 +147,7 @@ pub struct Session {
     stats: Option<Output>,
     profiler: Profiler,
     sanitizer: SanitizeOptions,
+    pub fast_forward: FastForward,
     pub bar: ProgressBar,
     /// Set by Ctrl-C.
     pub interrupt: Arc<AtomicBool>,
@@ -191,6 +212,7 @@ impl Session {
             _ => Device::with_threads(config, options.engine, options.threads)?,
         };
         options.sanitizer.start(device.memory_mut());
+        let fast_forward = FastForward::start(options.fast_forward.unwrap_or(0), &mut device)?;
         if options.lock_step {
             device.start_lock_step()?;
         }
@@ -212,17 +234,19 @@ impl Session {
             let bar = bar.clone();
             move |progress| show(&bar, progress)
         });
-        Ok(Self { device, stats, profiler, sanitizer: options.sanitizer, bar, interrupt })
+        let sanitizer = options.sanitizer;
+        Ok(Self { device, stats, profiler, sanitizer, fast_forward, bar, interrupt })
     }
 
-    /// Puts a frame that has just been drawn into the report, if that has room for it.
-    pub fn show(&mut self, frame: impl FnOnce() -> Option<Frame>) {
-        self.profiler.show(&self.device, frame);
+    /// Puts a frame that has just been drawn into the report, if that has room for it. Frames count from 1.
+    pub fn show(&mut self, number: u64, frame: impl FnOnce() -> Option<Frame>) {
+        self.profiler.show(&self.device, number, frame);
     }
 
     /// Completes the outputs, however the work ended: after a fault they are wanted most.
     pub fn finish<T>(&mut self, outcome: Result<T>) -> Result<T> {
         self.bar.finish_and_clear();
+        self.fast_forward.finish(self.device.stats());
         let traced = self.device.finish_trace().map_err(Failure::failed).map(|remarks| {
             for remark in remarks {
                 let cure = if matches!(remark, Remark::Full(_)) {

@@ -23,6 +23,7 @@ const PATIENCE: Duration = Duration::from_millis(3);
 /// Run an OpenGL program, with Mesa drawing on the chip
 #[derive(clap::Args)]
 #[command(mut_arg("sanitize", |it| it.hide(true)), mut_arg("leak_check", |it| it.hide(true)))]
+#[command(mut_arg("fast_forward", |it| it.help("Draw the first N frames on the model, and the rest on the RTL")))]
 #[command(mut_arg("gpu", crate::gpu::for_runs))]
 pub struct Command {
     /// The program and its arguments
@@ -44,6 +45,14 @@ impl Command {
         if self.simulation.sanitizer.sanitize {
             return Err(Failure::usage("--sanitize checks kernels, and not shaders"));
         }
+        if let (Some(1..), Some((option, _))) =
+            (self.simulation.fast_forward, self.simulation.named_launches().next())
+        {
+            return Err(Failure::usage(format!(
+                "--fast-forward counts frames, and {option} command buffers: give cycles from the \
+                 RTL's start, or end the run with --frames"
+            )));
+        }
         let files = self.simulation.files().and(self.outputs.files());
         files
             .reads(&self.replay)
@@ -54,7 +63,8 @@ impl Command {
         let renderer = Renderer::new(&config)?;
         let replay = self.replay.as_deref().map(Replay::open).transpose()?;
         let outputs = Outputs::open(&self.outputs)?;
-        let session = Session::start(&config, &self.simulation)?;
+        let mut session = Session::start(&config, &self.simulation)?;
+        session.fast_forward.count_frames(0, &mut session.device)?;
         let run = Run { session, renderer, outputs };
         match replay {
             Some(replay) => run.replay(replay),
@@ -129,8 +139,10 @@ impl Run {
     }
 
     fn keep(&mut self, readback: &Readback) -> Result {
-        self.session.show(|| readback.frame());
-        self.outputs.keep(readback)
+        self.outputs.keep(readback)?;
+        let (session, frames) = (&mut self.session, self.outputs.frames);
+        session.show(frames, || readback.frame());
+        session.fast_forward.count_frames(frames as usize, &mut session.device)
     }
 
     fn goes_on(&self) -> bool {

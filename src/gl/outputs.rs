@@ -36,7 +36,8 @@ impl OutputOptions {
 }
 
 pub struct Outputs {
-    frames: u64,
+    /// Those that have been kept.
+    pub frames: u64,
     most_frames: Option<u64>,
     folder: Option<PathBuf>,
     recorder: Option<Recorder>,

@@ -41,6 +41,7 @@ pub fn analyse(run: &Run, report: Option<&Report>, baseline: Option<&Baseline>) 
     Analysis {
         kernels: by_kernel,
         launches: table(columns::OF_LAUNCHES, &launches, report),
+        first_launch: run.fast_forwarded + 1,
         roofline: roofline(&run.config, &kernels),
         notes,
     }
@@ -76,7 +77,17 @@ fn caveats(run: &Run) -> Vec<String> {
              them all.",
         );
     }
-    notes.into_iter().map(Into::into).collect()
+    let skipped = (run.fast_forwarded > 0).then(|| {
+        format!(
+            "These figures leave out {} fast-forwarded on the model. The RTL then began with empty \
+             caches.",
+            match run.fast_forwarded {
+                1 => "launch 1, which was".into(),
+                last => format!("launches 1 to {last}, which were"),
+            }
+        )
+    });
+    notes.into_iter().map(Into::into).chain(skipped).collect()
 }
 
 /// What the changes are measured against, and where they are missing or may mislead.
@@ -98,6 +109,10 @@ fn comparison(run: &Run, kernels: &[Pair], baseline: &Baseline, old: &[Figures])
         Some(format!("Changes are from the baseline {file}. A share changes by points (pt).")),
         other_chip(&run.config, &earlier.config),
         lack.map(Into::into),
+        (earlier.fast_forwarded != run.fast_forwarded).then(|| {
+            let [was, now] = [earlier, run].map(|it| it.fast_forwarded + 1);
+            format!("The baseline's figures begin with launch {was}, and these with launch {now}.")
+        }),
         list("Not in the baseline", &new),
         list("Only in the baseline", &gone),
         list("In the baseline, these did not end", &Vec::from_iter(failed.map(|it| it.name))),

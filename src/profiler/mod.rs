@@ -53,10 +53,11 @@ impl Profiler {
     }
 
     /// Puts a frame that has just been drawn into the report, if that has room for it.
-    pub fn show(&mut self, device: &Device, frame: impl FnOnce() -> Option<Frame>) {
-        if self.report.is_some() && self.frames.len() < Picture::MOST {
-            let launches = device.stats().launches.len();
-            self.frames.extend(frame().map(|it| Picture::new(launches, &it.to_png())));
+    pub fn show(&mut self, device: &Device, number: u64, frame: impl FnOnce() -> Option<Frame>) {
+        let launches = device.stats().timed().len();
+        let is_fast_forwarded = launches == 0 && device.stats().fast_forwarded() > 0;
+        if self.report.is_some() && self.frames.len() < Picture::MOST && !is_fast_forwarded {
+            self.frames.extend(frame().map(|it| Picture::new(number, launches, &it.to_png())));
         }
     }
 

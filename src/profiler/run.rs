@@ -17,7 +17,11 @@ const BASELINE_BYTES: u64 = 256 << 20;
 pub struct Run {
     engine: String,
     pub config: Config,
+    /// Without those that were fast-forwarded,
     pub launches: Vec<Launch>,
+    /// of which there were so many.
+    #[serde(skip)]
+    pub fast_forwarded: usize,
 }
 
 /// A count is absent if the engine, or the version that wrote the file, does not have it.
@@ -27,6 +31,8 @@ pub struct Launch {
     pub completed: bool,
     #[serde(default)]
     pub joins: bool,
+    #[serde(default)]
+    fast_forwarded: bool,
     pub shader_cycles: Option<u64>,
     pub warp_instructions: Option<u64>,
     pub thread_instructions: Option<u64>,
@@ -48,7 +54,13 @@ pub struct Launch {
 
 impl Run {
     pub fn of(stats: &Stats) -> Self {
-        serde_json::from_str(&stats.to_json()).expect("our own statistics have these keys")
+        let run = serde_json::from_str(&stats.to_json());
+        Self::without_fast_forwarded(run.expect("our own statistics have these keys"))
+    }
+
+    fn without_fast_forwarded(mut self) -> Self {
+        self.fast_forwarded = self.launches.extract_if(.., |it| it.fast_forwarded).count();
+        self
     }
 
     pub fn has_time(&self) -> bool {
@@ -91,7 +103,7 @@ impl Baseline {
             let cause = format!("it has {found}, and this tesla reads version {}", Stats::VERSION);
             return Err(InputError::new(file, cause));
         }
-        let run: Run = parse(&file, &text)?;
+        let run = Run::without_fast_forwarded(parse(&file, &text)?);
         let unsound = |error| InputError::new(&file, format!("in its `config`, {error}"));
         run.config.validate().map_err(unsound)?;
         Ok(Self { file, run })

@@ -10,7 +10,8 @@ const WIDTH: usize = 100;
 
 pub fn text(run: &Run, analysis: &Analysis) -> String {
     if run.launches.is_empty() {
-        return "\nSummary: no kernel was launched.".into();
+        let place = if run.fast_forwarded > 0 { " on the RTL" } else { "" };
+        return format!("\nSummary: no kernel was launched{place}.");
     }
     let mut lines = vec![String::new(), headline(run)];
     lines.extend(table(&analysis.kernels));

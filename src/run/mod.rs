@@ -59,6 +59,12 @@ impl Command {
                  files end in .cu, .c or .cpp",
             ));
         };
+        if self.device.simulation.fast_forward > Some(0) {
+            return Err(Failure::usage(
+                "a single kernel is one launch, so --fast-forward would leave nothing for the RTL: \
+                 use --engine model",
+            ));
+        }
         if has_extension(file, "ptx") {
             return self.ptx.run(file, &self.kernel, &config, &self.device);
         }

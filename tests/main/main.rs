@@ -13,6 +13,7 @@ mod debug;
 mod demo;
 mod errors;
 mod export;
+mod fast_forward;
 mod fpga;
 mod fuzz;
 mod gl;

@@ -89,6 +89,8 @@ pub struct Device {
     board: Option<Board>,
     remote: Option<Remote>,
     memory: Memory,
+    /// The next launches, which the model runs in the chip's place.
+    to_fast_forward: usize,
     watch: Watch,
     stats: Stats,
 }
@@ -146,7 +148,7 @@ impl Device {
         let memory = Memory::new(config);
         let watch = Watch { watchdog: Self::DEFAULT_WATCHDOG, ..Watch::default() };
         let stats = Stats::new(config, kind, began.elapsed());
-        Ok(Self { board, remote: None, memory, watch, stats })
+        Ok(Self { board, remote: None, memory, to_fast_forward: 0, watch, stats })
     }
 
     /// The simulated chip, for what looks inside it.
@@ -198,10 +200,29 @@ impl Device {
         self.board.iter_mut().for_each(|board| board.stall_memory(seed));
     }
 
+    /// Runs the next so many launches on the model, while the chip waits in reset. No trace, report,
+    /// lock-step check or observer sees them. Call this before starting a trace or a report, whose
+    /// windows count these launches too.
+    pub fn fast_forward(&mut self, launches: usize) -> Result<(), DeviceError> {
+        self.simulated()?;
+        if launches > 0 && !self.stats.timed().is_empty() {
+            return Err(DeviceError::Config("only a run's start can be fast-forwarded".into()));
+        }
+        self.to_fast_forward = launches;
+        Ok(())
+    }
+
+    /// A window as the chip counts launches.
+    fn for_chip(&self, window: Window) -> Window {
+        Window { launch: window.launch.map(|it| it.saturating_sub(self.to_fast_forward)), ..window }
+    }
+
     /// Traces the launches that follow, as `plan` says. On Verilator, call this before the first.
     pub fn start_trace(&mut self, path: &Path, plan: &Plan) -> Result<(), DeviceError> {
         let began = Instant::now();
-        self.simulated()?.start_trace(path, plan)?;
+        let mut plan = plan.clone();
+        plan.window = self.for_chip(plan.window);
+        self.simulated()?.start_trace(path, &plan)?;
         if self.stats.launches.is_empty() {
             self.stats.setup_seconds += began.elapsed().as_secs_f64();
         }
@@ -222,7 +243,7 @@ impl Device {
         sources: impl Fn(&str) -> Option<String> + 'static,
     ) -> Result<(), DeviceError> {
         self.watch.journal.require_whole_run()?;
-        let config = self.config().clone();
+        let (config, window) = (self.config().clone(), self.for_chip(window));
         self.simulated()?.start_report(&config, window, Box::new(sources))
     }
 
@@ -292,13 +313,15 @@ impl Device {
     }
 
     /// Runs kernels at once, [as many as it can](Self::most_together) at a time, until all have ended
-    /// or one fails. A failure ends those that run beside it.
+    /// or one fails. A failure ends those that run beside it. Those that are fast-forwarded end before
+    /// the others start.
     pub fn launch_together(
         &mut self,
         launches: &[Concurrent],
     ) -> Result<Vec<LaunchStats>, LaunchError> {
         let mut figures = vec![];
-        for group in launches.chunks(self.most_together()) {
+        let (early, late) = launches.split_at(self.to_fast_forward.min(launches.len()));
+        for group in early.chunks(self.most_together()).chain(late.chunks(self.most_together())) {
             figures.extend(self.start_together(group)?);
         }
         Ok(figures)
@@ -309,7 +332,7 @@ impl Device {
         // The caller may have put another memory in the place of ours.
         remote.iter().for_each(|remote| memory.confine(remote.map));
         let loaded = launch::load(group, &stats.config, memory)?;
-        match self.watch.observers.is_empty() {
+        match self.watch.observers.is_empty() || self.to_fast_forward > 0 {
             true => self.execute(&loaded),
             false => self.execute_observed(&loaded),
         }
@@ -317,9 +340,16 @@ impl Device {
 
     /// Runs what is loaded in memory.
     fn execute(&mut self, launches: &[Loaded]) -> Result<Vec<LaunchStats>, LaunchError> {
-        let Self { board, remote, memory, watch, stats } = self;
+        let Self { board, remote, memory, to_fast_forward, watch, stats } = self;
         let job = Job { config: &stats.config, launches };
-        if let (Some(board), true) = (&mut *board, stats.launches.is_empty()) {
+        let fast_forwarded = *to_fast_forward > 0;
+        if fast_forwarded {
+            *to_fast_forward -= launches.len();
+            watch.journal.fast_forwarded += launches.len();
+        }
+        let is_observed = !watch.observers.is_empty() && !fast_forwarded;
+        let mut board = board.as_mut().filter(|_| !fast_forwarded);
+        if let (Some(board), true) = (&mut board, stats.timed().is_empty()) {
             let began = Instant::now();
             board.prepare()?;
             stats.setup_seconds += began.elapsed().as_secs_f64();
@@ -331,7 +361,7 @@ impl Device {
                 Run { chip: remote, memory, job }.complete(watch)
             }
             (None, None) if job.draws() => commands::run_on_model(job, memory, watch),
-            (None, None) => model::run(job, memory, watch),
+            (None, None) => model::run(job, memory, watch, is_observed),
         };
         let mut figures = vec![];
         for (Loaded { kernel, values, blocks_per_sm }, counts) in launches.iter().zip(counts) {
@@ -339,6 +369,7 @@ impl Device {
                 kernel: kernel.name.clone(),
                 completed: outcome.is_ok(),
                 joins: !figures.is_empty(),
+                fast_forwarded,
                 grid: [values.grid_x, values.grid_y, values.grid_z],
                 block: [values.block_x, values.block_y, values.block_z],
                 registers: kernel.registers,

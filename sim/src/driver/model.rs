@@ -13,7 +13,7 @@ use super::{
 };
 
 /// Runs a job, and gives what was counted however it ends.
-pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch) -> Ran {
+pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch, is_observed: bool) -> Ran {
     let began = Instant::now();
     let start = |it: &Loaded| (it.values, it.blocks_per_sm);
     let mut model = match memory.shadow() {
@@ -21,7 +21,7 @@ pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch) -> Ran {
         Some(_) => Model::sanitized(job.config, &job.first().kernel, start(job.first()), memory),
     };
     let (kernel, blocks) = (&job.first().kernel.name, job.blocks());
-    if !watch.observers.is_empty() {
+    if is_observed {
         model.start_recording();
     }
     let outcome = loop {

@@ -126,6 +126,8 @@ pub struct LaunchStats {
     /// Whether it started together with the launch before it. The first of such a group has all
     /// that was counted outside the SMs.
     pub joins: bool,
+    /// Whether the model ran it in the chip's place. It then has only the model's counts.
+    pub fast_forwarded: bool,
     /// Blocks in x, y and z.
     pub grid: [u32; 3],
     /// A block's threads in x, y and z.
@@ -180,21 +182,33 @@ impl Stats {
         Self { engine, config: config.clone(), setup_seconds, launches: vec![] }
     }
 
-    /// The sums over all launches. Those that ran together take the time of the longest.
+    /// How many launches were fast-forwarded. They are the first.
+    pub fn fast_forwarded(&self) -> usize {
+        self.launches.partition_point(|launch| launch.fast_forwarded)
+    }
+
+    /// The launches after those.
+    pub fn timed(&self) -> &[LaunchStats] {
+        &self.launches[self.fast_forwarded()..]
+    }
+
+    /// The sums over all launches that were not fast-forwarded. Those that ran together take the time
+    /// of the longest.
     pub fn totals(&self) -> Counts {
         let mut totals = Counts::default();
-        if self.engine != DeviceKind::Model {
+        let is_all_skipped = self.timed().is_empty() && !self.launches.is_empty();
+        if self.engine != DeviceKind::Model && !is_all_skipped {
             totals.shader_cycles = Some(0);
             totals.values_mut().for_each(|value| *value = Some(0));
         }
         if self.engine == DeviceKind::Board {
             (totals.dram_row_hits, totals.dram_row_misses) = (None, None);
         }
-        self.launches.iter().for_each(|launch| totals.add(&launch.counts));
+        self.timed().iter().for_each(|launch| totals.add(&launch.counts));
         let longest = |group: &[LaunchStats]| {
             group.iter().filter_map(|launch| launch.counts.shader_cycles).max()
         };
-        let groups = self.launches.chunk_by(|_, next| next.joins);
+        let groups = self.timed().chunk_by(|_, next| next.joins);
         totals.shader_cycles = totals.shader_cycles.map(|_| groups.filter_map(longest).sum());
         totals
     }

@@ -11,6 +11,8 @@ pub struct Analysis {
     pub kernels: Table,
     /// A row for each launch, in order.
     pub launches: Table,
+    /// The number of the first of them in its run. Those before it were fast-forwarded.
+    pub first_launch: usize,
     /// The kernels against the chip's peaks.
     pub roofline: Roofline,
     /// What the reader must know to take the figures rightly, as sentences.

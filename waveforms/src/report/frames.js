@@ -40,7 +40,7 @@ function showFrame() {
 
 if (data.frames.length) {
   $("frames").hidden = false;
-  data.frames.forEach((_, number) => { add($("frame"), "option", number + 1).value = number; });
+  data.frames.forEach((frame, index) => { add($("frame"), "option", frame.number).value = index; });
   $("frame").onchange = showFrame;
   showFrame();
 }

@@ -157,7 +157,9 @@ pub struct Drawing {
 /// A frame.
 #[derive(Serialize)]
 pub struct Picture {
-    /// The launches of the run when it was complete.
+    /// Which frame of the run it is, from 1.
+    number: u64,
+    /// The launches of the report when it was complete.
     launches: usize,
     png: String,
 }
@@ -166,9 +168,9 @@ impl Picture {
     /// The most that a report shows: those at the start of the run.
     pub const MOST: usize = 16;
 
-    /// The frame in a PNG file, which the run had drawn after so many launches.
-    pub fn new(launches: usize, png: &[u8]) -> Self {
-        Self { launches, png: BASE64_STANDARD.encode(png) }
+    /// The frame in a PNG file, which was drawn after so many of the report's launches.
+    pub fn new(number: u64, launches: usize, png: &[u8]) -> Self {
+        Self { number, launches, png: BASE64_STANDARD.encode(png) }
     }
 }
 

@@ -71,11 +71,11 @@ function showKernels() {
 function showLaunches() {
   heading($("launches"), ["#", "<Kernel", "Blocks × threads", ...analysis.launches.titles, "<Issue slots", "<Main cause of lost cycles"]);
   const product = (sizes) => sizes.reduce((a, b) => a * b);
-  launches.forEach((launch, number) => {
-    const row = add($("launches"), "tr");
-    const [{ group }, { name, cells, slots, verdict }] = [launch, analysis.launches.rows[number]];
-    const first = number + 1 - group.indexOf(launch);
-    add(row, "td", group.length > 1 ? `${number + 1} (${first} to ${first + group.length - 1} at once)` : number + 1);
+  launches.forEach((launch, index) => {
+    const [row, number] = [add($("launches"), "tr"), analysis.first_launch + index];
+    const [{ group }, { name, cells, slots, verdict }] = [launch, analysis.launches.rows[index]];
+    const first = number - group.indexOf(launch);
+    add(row, "td", group.length > 1 ? `${number} (${first} to ${first + group.length - 1} at once)` : number);
     add(row, "td", name, "code name");
     add(row, "td", launch.drawing ? "" : `${count(product(launch.grid))} × ${product(launch.block)}`);
     for (const cell of cells) figure(row, cell);
@@ -92,11 +92,11 @@ function showLaunches() {
 /** A table of the launches that used a kind of unit. It stays hidden if none did. */
 function showUnit(id, used, titles, cells) {
   heading($(id).querySelector("table"), ["#", "<Kernel", ...titles]);
-  launches.forEach((launch, number) => {
+  launches.forEach((launch, index) => {
     if (!used(launch)) return;
     $(id).hidden = false;
     const row = add($(id).querySelector("table"), "tr");
-    add(row, "td", number + 1);
+    add(row, "td", analysis.first_launch + index);
     add(row, "td", kernels[launch.kernel].name, "code name");
     for (const text of cells(launch)) add(row, "td", text);
   });

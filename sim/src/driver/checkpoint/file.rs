@@ -31,6 +31,9 @@ pub struct Checkpoint {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Saved<Board> {
     pub config: serde_json::Value,
+    /// The launches before `launches`, which ran on the model.
+    #[serde(default)]
+    pub fast_forwarded: usize,
     /// The last one is still running.
     pub launches: Vec<Record>,
     pub wait: Waiting,

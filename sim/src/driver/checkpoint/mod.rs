@@ -69,6 +69,8 @@ pub(super) struct Waiting {
 /// Follows a device's launches, to take a checkpoint or to get back to one.
 #[derive(Default)]
 pub(super) struct Journal {
+    /// The launches that the model has run in the chip's place. They count, but leave no record.
+    pub fast_forwarded: usize,
     recording: Option<Recording>,
     /// What became of the recording: the cycle of the checkpoint, or why there is none.
     outcome: Option<Result<u64, String>>,
@@ -159,7 +161,10 @@ impl Journal {
             recording.running = job.launches.len();
         }
         match &mut self.resuming {
-            Some(resumption) => resumption.begin_launch(board, memory, job),
+            Some(resumption) => {
+                resumption.require_same_start(self.fast_forwarded)?;
+                resumption.begin_launch(board, memory, job)
+            }
             None => Ok(Course::Simulate(Box::default())),
         }
     }
@@ -180,12 +185,14 @@ impl Journal {
         if self.resuming.take_if(|it| it.has_arrived(board)).is_some() {
             board.release_trace()?;
         }
-        let Some(mut recording) = self.recording.take_if(|it| it.is_due(board)) else {
+        let fast_forwarded = self.fast_forwarded;
+        let Some(mut recording) = self.recording.take_if(|it| it.is_due(board, fast_forwarded))
+        else {
             return Ok(());
         };
         recording.note(board, memory, vec![vec![]; recording.running]);
         let Recording { file, config, ended: launches, .. } = recording;
-        let saved = Saved { config, launches, wait, board: board.save()? };
+        let saved = Saved { config, fast_forwarded, launches, wait, board: board.save()? };
         saved.write(file).map_err(CheckpointError::from)?;
         self.outcome = Some(Ok(board.shader_cycles()));
         Ok(())
@@ -203,7 +210,8 @@ impl Journal {
                 recording.note(board, memory, counts.iter().map(Counts::to_list).collect());
             }
             (Some(recording), None) => {
-                let (number, cycle) = (launches_in(&recording.ended) + 1, board.shader_cycles());
+                let number = self.fast_forwarded + launches_in(&recording.ended) + 1;
+                let cycle = board.shader_cycles();
                 self.outcome = Some(Err(format!("launch {number} had failed by cycle {cycle}")));
                 self.recording = None;
             }
@@ -215,10 +223,12 @@ impl Journal {
     /// The cycle of the checkpoint that was taken, if one was asked for.
     pub fn finish(&mut self, board: &Board) -> Result<Option<u64>, CheckpointError> {
         if let Some(resumption) = self.resuming.take() {
+            resumption.require_same_start(self.fast_forwarded)?;
             return Err(resumption.unreached());
         }
         if let Some(Recording { ended, .. }) = self.recording.take() {
-            let (launches, cycle) = (launches_in(&ended), board.shader_cycles());
+            let (launches, cycle) =
+                (self.fast_forwarded + launches_in(&ended), board.shader_cycles());
             let cause =
                 format!("the run ended before that, with launch {launches} and cycle {cycle}");
             return Err(CheckpointError::Missed(cause));
@@ -228,10 +238,12 @@ impl Journal {
 }
 
 impl Recording {
-    fn is_due(&self, board: &Board) -> bool {
+    fn is_due(&self, board: &Board, fast_forwarded: usize) -> bool {
         let ended = self.ended.iter().flat_map(|it| repeat_n(it.cycle, it.launches()));
         let mut starts = ended.chain(repeat_n(board.launched_at, self.running));
-        let origin = self.at.launch.map_or(Some(0), |launch| starts.nth(launch.saturating_sub(1)));
+        let start =
+            |launch: usize| starts.nth(launch.saturating_sub(1).checked_sub(fast_forwarded)?);
+        let origin = self.at.launch.map_or(Some(0), start);
         origin.is_some_and(|origin| board.shader_cycles() >= origin.saturating_add(self.at.cycle))
     }
 

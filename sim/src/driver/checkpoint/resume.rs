@@ -22,7 +22,7 @@ pub type Notify = Box<dyn Fn(&str)>;
 pub(super) struct Resumption {
     from: Checkpoint,
     notify: Notify,
-    /// The jobs that have begun, and their launches.
+    /// The jobs that have begun on the chip, and all launches so far.
     jobs: usize,
     launches: usize,
     /// None once the run has to be simulated.
@@ -79,11 +79,22 @@ impl Resumption {
             _ => None,
         };
         let shortcut = Some(Shortcut { board, skipped: Skipped::default() });
-        Ok(Self { from, notify, jobs: 0, launches: 0, shortcut })
+        Ok(Self { launches: from.saved.fast_forwarded, from, notify, jobs: 0, shortcut })
     }
 
     pub fn refuse(&self, cause: impl ToString) -> CheckpointError {
         self.from.refuse(cause)
+    }
+
+    /// Refuses a run whose chip starts at another launch than that of the saved run.
+    pub fn require_same_start(&self, fast_forwarded: usize) -> Result<(), CheckpointError> {
+        match self.from.saved.fast_forwarded {
+            saved if saved == fast_forwarded => Ok(()),
+            saved => Err(self.refuse(format!(
+                "its run fast-forwarded {saved} of its launches, and this one {fast_forwarded}: \
+                 give the same --fast-forward"
+            ))),
+        }
     }
 
     /// Why a run that ends now is not the one that was saved.
@@ -155,7 +166,7 @@ impl Resumption {
 
     /// The number of the launch that was running: of several, the last.
     fn saved_launch(&self) -> usize {
-        launches_in(self.records())
+        self.from.saved.fast_forwarded + launches_in(self.records())
     }
 
     /// From the start of the last launch.
