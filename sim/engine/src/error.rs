@@ -43,6 +43,9 @@ pub enum EngineError {
     /// Something that the other engines do not offer.
     #[error("only the fast engine can {0}")]
     OnlyFast(&'static str),
+    /// A back end of the fast engine that does not exist, or that the host cannot run.
+    #[error("{0}")]
+    BackEnd(String),
     /// A saved state that does not fit.
     #[error("the saved state is that of another design")]
     AnotherDesign,

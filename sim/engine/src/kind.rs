@@ -9,7 +9,7 @@ use tesla_hdl::reflect::Part;
 use super::fast::Fast;
 use super::rust_hdl::RustHdl;
 use super::verilator::Verilator;
-use super::{Backend, ClockPins, EngineError};
+use super::{BackEnd, Backend, ClockPins, EngineError};
 
 /// The RTL engines. They agree cycle for cycle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -27,15 +27,15 @@ pub enum EngineKind {
 #[derive(Clone, Copy)]
 pub(super) struct Options {
     pub threads: usize,
-    /// The fast engine generates code where the host can run it.
-    pub native: bool,
+    /// That of the fast engine, which the host can run. None for [`BackEnd::chosen`].
+    pub back_end: Option<BackEnd>,
     /// See [`Engine::restless`](super::Engine::restless).
     pub is_restless: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threads: 1, native: true, is_restless: false }
+        Self { threads: 1, back_end: None, is_restless: false }
     }
 }
 

@@ -7,6 +7,7 @@
 //! Every register and RAM starts at zero.
 
 mod assertions;
+mod back_end;
 mod bench;
 mod clocks;
 mod error;
@@ -27,6 +28,7 @@ use tesla_export::verilog::UserVerilog;
 use tesla_hdl::reflect::{Direction, Part, Shape, Wire, load_bits, store_bits};
 
 pub use assertions::Violation;
+pub use back_end::BackEnd;
 pub use bench::Bench;
 pub use clocks::{Clock, Domains, Schedule, Tick};
 pub use error::EngineError;
@@ -179,9 +181,10 @@ impl Engine {
         Self::build(kind, top, Some(netlist), Options::default())
     }
 
-    /// The fast engine as it runs on a host without AVX2: interpreted, with the same results.
-    pub fn portable(top: Box<dyn Part>) -> Result<Self, EngineError> {
-        Self::build(EngineKind::Fast, top, None, Options { native: false, ..Options::default() })
+    /// The fast engine with a back end of one's choice.
+    pub fn with_back_end(top: Box<dyn Part>, back_end: BackEnd) -> Result<Self, EngineError> {
+        let back_end = Some(back_end.name().parse().map_err(EngineError::BackEnd)?);
+        Self::build(EngineKind::Fast, top, None, Options { back_end, ..Options::default() })
     }
 
     /// The fast engine at its most intricate, to test it: modules share programs however small they
@@ -192,7 +195,7 @@ impl Engine {
             EngineKind::Fast,
             top,
             None,
-            Options { threads: 3, native: true, is_restless: true },
+            Options { threads: 3, back_end: None, is_restless: true },
         )
     }
 

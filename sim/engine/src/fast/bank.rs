@@ -1,43 +1,61 @@
-//! RAMs and ROMs. Each lane has an address of its own, so they are served lane by lane, after the
-//! tape has left their enables, addresses and data in slots.
+//! RAMs and ROMs. They are served after the tape has left their enables, addresses and data in slots.
+//!
+//! Each lane has an address of its own, but instances mostly do the same. So a RAM keeps a vector for
+//! each limb of each entry, and all lanes that have one address are served together.
 
 use std::array::from_fn;
-use std::hint::select_unpredictable;
 
 use super::circuit::{Memory, Port};
 use super::draft::Draft;
 use super::graph::{Id, ONES};
-use super::rows::{self, Entries, ROW};
-use super::vector::{LIMB_BITS, LaneSet, Vector, each_lane};
+use super::vector::{LANES, LIMB_BITS, LaneSet, Opcode, Vector, each_lane};
 
-/// Where a memory is among some cells. It is ordered by address, lane and column.
+/// A RAM with fewer lanes would waste too much of such vectors.
+const FEWEST_LANES: u32 = 4;
+
+/// Where a memory is among some cells, counting the lanes of those. It is ordered by address, column
+/// and lane.
 #[derive(Clone, Copy)]
 pub struct Layout {
     base: usize,
-    address_stride: usize,
-    /// Zero for a ROM, which all lanes share.
-    lane_stride: usize,
+    columns: usize,
+    /// 1 for a ROM, which all lanes share.
+    lanes: usize,
 }
 
 impl Layout {
     /// Appends a memory to `cells`.
-    pub fn new(Memory { access, columns, .. }: &Memory, cells: &mut Vec<u16>) -> Self {
-        let lane_stride = if access.write.is_some() { columns.len() } else { 0 };
-        let address_stride = columns.len() + lane_stride * access.lanes.ilog2() as usize;
-        let layout = Self { base: cells.len(), address_stride, lane_stride };
-        cells.resize(layout.entry(access.depth, 0), 0);
+    pub fn new(Memory { access, columns, .. }: &Memory, cells: &mut Vec<Vector>) -> Self {
+        let lanes = match access.lanes.ilog2() + 1 {
+            _ if access.write.is_none() => 1,
+            lanes @ ..FEWEST_LANES => lanes as usize,
+            _ => LANES,
+        };
+        let layout = Self { base: cells.len() * LANES, columns: columns.len(), lanes };
+        cells.resize(layout.index(access.depth, 0, 0).div_ceil(LANES), Vector::default());
         for (index, column) in columns.iter().enumerate() {
             for (address, &value) in column.contents.iter().enumerate() {
-                cells[layout.entry(address, 0) + index] = value;
+                *layout.cell(cells, address, index, 0) = value;
             }
         }
         layout
     }
 
-    /// The first cell of an entry.
     #[inline(always)]
-    pub fn entry(self, address: usize, lane: usize) -> usize {
-        self.base + address * self.address_stride + lane * self.lane_stride
+    fn index(self, address: usize, column: usize, lane: usize) -> usize {
+        self.base + (address * self.columns + column) * self.lanes + lane.min(self.lanes - 1)
+    }
+
+    #[inline(always)]
+    pub fn cell(
+        self,
+        cells: &mut [Vector],
+        address: usize,
+        column: usize,
+        lane: usize,
+    ) -> &mut u16 {
+        let index = self.index(address, column, lane);
+        &mut cells[index / LANES].0[index % LANES]
     }
 }
 
@@ -45,162 +63,139 @@ impl Layout {
 #[derive(Clone)]
 pub struct BankPort {
     lanes: LaneSet,
-    /// The enable, then the limbs of the address.
-    control: usize,
-    address_limbs: usize,
-    /// The first of `columns` slots.
-    data: usize,
-    columns: usize,
+    /// The slots of its enable, of the limbs of its address, and of each column's data.
+    enable: u32,
+    address: Vec<u32>,
+    data: Vec<u32>,
     /// The slot of each column's own write enable. Empty if all have the port's.
-    column_enables: Vec<usize>,
+    column_enables: Vec<u32>,
     layout: Layout,
 }
 
 impl BankPort {
-    /// The memory's read data must have no slots yet, so that they get adjacent ones.
-    pub fn reader(draft: &mut Draft, memory: &Memory, layout: Layout, asleep: Id) -> Self {
-        let slots: Vec<_> = memory.columns.iter().map(|it| draft.slot(it.read_data)).collect();
-        let port = Self::new(draft, memory, layout, &memory.access.read, &[], asleep);
-        Self { data: slots[0] as usize, ..port }
+    pub fn reader(draft: &mut Draft, memory: &Memory, layout: Layout) -> Self {
+        let data = memory.columns.iter().map(|it| draft.slot(it.read_data)).collect();
+        Self { data, ..Self::new(draft, memory, layout, &memory.access.read) }
     }
 
     /// A ROM has none.
-    pub fn writer(draft: &mut Draft, memory: &Memory, layout: Layout, asleep: Id) -> Option<Self> {
+    pub fn writer(draft: &mut Draft, memory: &Memory, layout: Layout) -> Option<Self> {
         let (port, columns) = (memory.access.write.as_ref()?, &memory.columns);
-        let mut data: Vec<Id> = columns.iter().map(|column| column.write_data).collect();
-        let mut enables = vec![];
-        if columns.iter().any(|column| column.write_enable != port.enable) {
-            for column in columns {
-                let known = data.iter().position(|&id| id == column.write_enable);
-                enables.push(known.unwrap_or(data.len()));
-                data.extend(known.is_none().then_some(column.write_enable));
+        let new = Self::new(draft, memory, layout, port);
+        let mut known: Vec<(Id, u32)> = vec![];
+        let mut slot = |id: Id| {
+            known.iter().find(|it| it.0 == id).map(|it| it.1).unwrap_or_else(|| {
+                known.push((id, draft.compute(id, port.enable, new.lanes)));
+                known[known.len() - 1].1
+            })
+        };
+        let data = columns.iter().map(|column| slot(column.write_data)).collect();
+        let has_enables = columns.iter().any(|column| column.write_enable != port.enable);
+        let enables = columns.iter().filter(|_| has_enables).map(|it| slot(it.write_enable));
+        Some(Self { data, column_enables: enables.collect(), ..new })
+    }
+
+    fn new(draft: &mut Draft, memory: &Memory, layout: Layout, port: &Port) -> Self {
+        let lanes = memory.access.lanes;
+        let enable = draft.compute(port.enable, ONES, lanes);
+        let address =
+            port.address.iter().map(|&id| draft.compute(id, port.enable, lanes)).collect();
+        Self { lanes, enable, address, data: vec![], column_enables: vec![], layout }
+    }
+
+    pub fn slots(&mut self) -> impl Iterator<Item = &mut u32> {
+        let Self { enable, address, data, column_enables, .. } = self;
+        [address, data, column_enables].into_iter().flatten().chain([enable])
+    }
+
+    #[inline(always)]
+    pub fn read(&self, vectors: &mut [Vector], cells: &[Vector]) {
+        let active = vectors[self.enable as usize].lanes() & self.lanes;
+        if active == 0 {
+            return;
+        }
+        let addresses = self.addresses(vectors);
+        if self.layout.lanes < LANES {
+            for lane in each_lane(active) {
+                for (column, &slot) in self.data.iter().enumerate() {
+                    let index = self.layout.index(address_in(&addresses, lane), column, lane);
+                    vectors[slot as usize].0[lane] = cells[index / LANES].0[index % LANES];
+                }
             }
-        }
-        let port = Self::new(draft, memory, layout, port, &data, asleep);
-        let column_enables = enables.into_iter().map(|index| port.data + index).collect();
-        Some(Self { column_enables, ..port })
-    }
-
-    fn new(
-        draft: &mut Draft,
-        memory: &Memory,
-        layout: Layout,
-        port: &Port,
-        data: &[Id],
-        asleep: Id,
-    ) -> Self {
-        let (lanes, address_limbs) = (memory.access.lanes, port.address.len());
-        let control = draft.compute(port.enable, ONES, lanes, asleep) as usize;
-        port.address
-            .iter()
-            .chain(data)
-            .for_each(|&id| _ = draft.compute(id, port.enable, lanes, asleep));
-        let (data, columns) = (control + 1 + address_limbs, memory.columns.len());
-        Self { lanes, control, address_limbs, data, columns, column_enables: vec![], layout }
-    }
-}
-
-/// Calls a method with a constant for the commonest numbers of columns, so that its loops unroll.
-macro_rules! unrolled {
-    ($port:ident.$method:ident($($argument:expr),*)) => {
-        match $port.columns {
-            1 => $port.$method(1, $($argument),*),
-            2 => $port.$method(2, $($argument),*),
-            4 => $port.$method(4, $($argument),*),
-            columns => $port.$method(columns, $($argument),*),
-        }
-    };
-}
-
-impl BankPort {
-    #[inline]
-    pub fn read(&self, vectors: &mut [Vector], cells: &[u16]) {
-        let active = vectors[self.control].lanes() & self.lanes;
-        if active == 0 {
             return;
         }
-        if self.is_worth_transposing(active) {
-            self.read_rows(active, vectors, cells);
-        } else {
-            unrolled!(self.read_lanes(active, vectors, cells));
-        }
-    }
-
-    #[inline]
-    pub fn write(&self, vectors: &[Vector], cells: &mut [u16]) {
-        let active = vectors[self.control].lanes() & self.lanes;
-        if active == 0 {
-            return;
-        }
-        let everywhere = |&enable: &usize| vectors[enable].lanes() & active == active;
-        if self.column_enables.iter().all(everywhere) {
-            return match self.is_worth_transposing(active) {
-                true => self.write_rows(active, vectors, cells),
-                false => unrolled!(self.write_lanes(active, vectors, cells)),
-            };
-        }
-        let entries = self.entries(vectors);
-        for (column, &enable) in self.column_enables.iter().enumerate() {
-            for lane in each_lane(vectors[enable].lanes() & active) {
-                cells[entries(lane) + column] = vectors[self.data + column].0[lane];
+        for (first, lanes) in self.entries(addresses, active) {
+            for (&slot, cell) in self.data.iter().zip(&cells[first..]) {
+                let data = &mut vectors[slot as usize];
+                *data = Opcode::Mux.apply(&lanes, cell, data);
             }
         }
     }
 
-    /// It has a row's worth of columns, and at least three active lanes.
     #[inline(always)]
-    fn is_worth_transposing(&self, active: LaneSet) -> bool {
-        self.columns >= ROW && each_lane(active).nth(2).is_some()
-    }
-
-    #[inline(never)]
-    fn read_rows(&self, active: LaneSet, vectors: &mut [Vector], cells: &[u16]) {
-        let entries = self.all_entries(active, vectors);
-        rows::read(&mut vectors[self.data..][..self.columns], active, cells, &entries);
-    }
-
-    #[inline(never)]
-    fn write_rows(&self, active: LaneSet, vectors: &[Vector], cells: &mut [u16]) {
-        let entries = self.all_entries(active, vectors);
-        rows::write(&vectors[self.data..][..self.columns], active, cells, &entries);
-    }
-
-    /// An idle lane's address may be garbage.
-    #[inline(always)]
-    fn all_entries(&self, active: LaneSet, vectors: &[Vector]) -> Entries {
-        let entries = self.entries(vectors);
-        from_fn(|lane| select_unpredictable(active >> lane & 1 == 1, entries(lane), 0))
-    }
-
-    #[inline(always)]
-    fn read_lanes(&self, columns: usize, active: LaneSet, vectors: &mut [Vector], cells: &[u16]) {
-        let entries = self.entries(vectors);
-        let data = &mut vectors[self.data..][..columns];
-        for lane in each_lane(active) {
-            let entry = &cells[entries(lane)..][..columns];
-            data.iter_mut().zip(entry).for_each(|(vector, &cell)| vector.0[lane] = cell);
+    pub fn write(&self, vectors: &[Vector], cells: &mut [Vector]) {
+        let active = vectors[self.enable as usize].lanes() & self.lanes;
+        if active == 0 {
+            return;
+        }
+        let addresses = self.addresses(vectors);
+        if self.layout.lanes < LANES {
+            for (column, &slot) in self.data.iter().enumerate() {
+                let enable = self.column_enables.get(column).unwrap_or(&self.enable);
+                for lane in each_lane(vectors[*enable as usize].lanes() & active) {
+                    let cell = self.layout.cell(cells, address_in(&addresses, lane), column, lane);
+                    *cell = vectors[slot as usize].0[lane];
+                }
+            }
+            return;
+        }
+        for (first, lanes) in self.entries(addresses, active) {
+            let columns = self.data.iter().zip(&mut cells[first..]);
+            if self.column_enables.is_empty() {
+                for (&slot, cell) in columns {
+                    *cell = Opcode::Mux.apply(&lanes, &vectors[slot as usize], cell);
+                }
+            } else {
+                for ((&slot, cell), &enable) in columns.zip(&self.column_enables) {
+                    let lanes = Opcode::And.apply(&lanes, &vectors[enable as usize], &lanes);
+                    *cell = Opcode::Mux.apply(&lanes, &vectors[slot as usize], cell);
+                }
+            }
         }
     }
 
+    /// The lower and the upper limb. An idle lane's address may be garbage.
     #[inline(always)]
-    fn write_lanes(&self, columns: usize, active: LaneSet, vectors: &[Vector], cells: &mut [u16]) {
-        let (entries, data) = (self.entries(vectors), &vectors[self.data..][..columns]);
-        for lane in each_lane(active) {
-            let entry = &mut cells[entries(lane)..][..columns];
-            data.iter().zip(entry).for_each(|(vector, cell)| *cell = vector.0[lane]);
-        }
+    fn addresses(&self, vectors: &[Vector]) -> [Vector; 2] {
+        let limb = |index| self.address.get(index).map(|&it: &u32| vectors[it as usize]);
+        [limb(0).unwrap_or_default(), limb(1).unwrap_or_default()]
     }
 
-    /// For a lane, the first cell of the entry that it addresses.
+    /// The first cell of each entry that some active lanes address, with the mask of those.
     #[inline(always)]
-    fn entries(&self, vectors: &[Vector]) -> impl Fn(usize) -> usize + use<> {
-        let layout = self.layout;
-        let low = vectors[self.control + 1];
-        let high =
-            if self.address_limbs > 1 { vectors[self.control + 2] } else { Vector::default() };
-        move |lane| {
-            let address = usize::from(high.0[lane]) << LIMB_BITS | usize::from(low.0[lane]);
-            layout.entry(address, lane)
-        }
+    fn entries(
+        &self,
+        addresses @ [low, high]: [Vector; 2],
+        mut active: LaneSet,
+    ) -> impl Iterator<Item = (usize, Vector)> + use<> {
+        let (layout, enabled) = (self.layout, Vector::mask(active));
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let first = each_lane(active).next()?;
+                let differs =
+                    |lane: usize| (low.0[lane] ^ low.0[first]) | (high.0[lane] ^ high.0[first]);
+                let lanes = Vector(from_fn(|it| {
+                    u16::from(differs(it) == 0).wrapping_neg() & enabled.0[it]
+                }));
+                active &= !lanes.lanes();
+                Some((layout.base / LANES + address_in(&addresses, first) * layout.columns, lanes))
+            },
+        )
     }
+}
+
+#[inline(always)]
+fn address_in([low, high]: &[Vector; 2], lane: usize) -> usize {
+    usize::from(high.0[lane]) << LIMB_BITS | usize::from(low.0[lane])
 }

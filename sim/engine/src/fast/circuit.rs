@@ -16,6 +16,8 @@ use crate::{ClockPins, Domains, EngineError};
 pub struct Site {
     pub tile: usize,
     pub group: Option<u32>,
+    /// The elder of its tile's twins, and its place in the tile.
+    pub role: (usize, u32),
 }
 
 /// One limb of a register.
@@ -109,11 +111,13 @@ impl Circuit {
         }
         words.check_clocks(netlist, placement, pins)?;
         for (index, (module, tile)) in modules().zip(&placement.tiles).enumerate() {
-            let (site, words) = (Site { tile: index, group: tile.group }, &words.of_tile[index]);
+            let words = &words.of_tile[index];
+            let mut sites =
+                (0..).map(|at| Site { tile: index, group: tile.group, role: (tile.elder, at) });
             for register in &module.registers {
-                circuit.add_register(register, words, site, tile.lanes(), pins)?;
+                circuit.add_register(register, words, &mut sites, tile.lanes(), pins)?;
             }
-            for memory in &module.memories {
+            for (memory, site) in module.memories.iter().zip(sites) {
                 circuit.add_memory(memory, words, site, tile.lanes(), pins)?;
             }
         }
@@ -124,7 +128,7 @@ impl Circuit {
         &mut self,
         register: &netlist::Register,
         words: &[Word],
-        site: Site,
+        sites: impl Iterator<Item = Site>,
         lanes: LaneSet,
         pins: &ClockPins,
     ) -> Result<(), EngineError> {
@@ -137,7 +141,7 @@ impl Circuit {
             Some(reset) => (limbs(reset.when)[0], limbs(reset.value)),
             None => (ZERO, vec![ZERO; q.len()]),
         };
-        for ((q, next), reset_value) in q.into_iter().zip(next).zip(values) {
+        for (((q, next), reset_value), site) in q.into_iter().zip(next).zip(values).zip(sites) {
             let (loads, next) = split_hold(graph, next, q, HOLD_DEPTH);
             let (enable, next) = (graph.and(enable, loads), next.unwrap_or(ZERO));
             let limb = Register { site, q, domain, lanes, enable, next, reset, reset_value };

@@ -5,21 +5,23 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::circuit::Circuit;
+use super::circuit::{Circuit, Site};
 use super::graph::{Facts, Gate, Graph, Id, ONES, ZERO};
 use super::guards::Store;
 use super::merge::mix;
+use super::pairing::{Pairing, Twins};
 use super::program::Program;
 use super::sleep::Sleepers;
 use super::slots::Slots;
 use super::tape::Tape;
 use super::vector::LaneSet;
+use crate::BackEnd;
 
 /// What all drafts of a circuit have in common.
 pub struct Compiler {
     /// Orders the operands of a gate, in the same way in every group of a module.
     ranks: Vec<u64>,
-    native: bool,
+    back_end: BackEnd,
     /// The programs of groups.
     known: Vec<Compiled>,
 }
@@ -29,8 +31,11 @@ struct Compiled {
     parts: Vec<Vec<Store>>,
     slots_before: Slots,
     slots_after: Slots,
-    programs: Vec<Arc<Program>>,
+    programs: Programs,
 }
+
+/// The program of each part, and the new number of each slot.
+type Programs = (Vec<Arc<Program>>, Vec<u32>);
 
 /// A partition's programs in the making. Its methods take gates of the whole graph.
 pub struct Draft<'a> {
@@ -49,6 +54,11 @@ pub struct Draft<'a> {
     owned: Vec<Vec<u32>>,
     /// The flag of each block that can sleep.
     flags: FxHashMap<usize, Id>,
+    /// A number for the elder of each twins, which is the same in every group of a module.
+    elders: FxHashMap<usize, u32>,
+    /// The flag and the role of the next store.
+    asleep: Id,
+    role: Option<[u32; 3]>,
     slots: Slots,
 }
 
@@ -64,9 +74,8 @@ pub struct Finished {
 }
 
 impl Compiler {
-    /// Without `native`, tapes are interpreted even where the host could run them as code.
-    pub fn new(circuit: &Circuit, native: bool) -> Self {
-        Self { ranks: ranks(circuit), native, known: vec![] }
+    pub fn new(circuit: &Circuit, back_end: BackEnd) -> Self {
+        Self { ranks: ranks(circuit), back_end, known: vec![] }
     }
 
     /// Frees what only the compiling of groups needs.
@@ -74,32 +83,46 @@ impl Compiler {
         self.known = vec![];
     }
 
-    fn compile(&self, graph: &Graph, parts: &[Vec<Store>], slots: &mut Slots) -> Vec<Arc<Program>> {
-        let program = |(part, stores): (usize, &Vec<Store>)| {
-            let tape = Tape::new(graph, stores, slots, part);
-            Arc::new(Program::new(&tape, slots, self.native))
+    /// Only if it `may_move` slots can it pair anything.
+    fn compile(
+        &self,
+        graph: &Graph,
+        parts: &[Vec<Store>],
+        slots: &mut Slots,
+        may_move: bool,
+    ) -> Programs {
+        let (is_wide, mut twins) = (self.back_end.is_wide(), Twins::new(slots.vectors.len()));
+        let pair = |(part, stores): (usize, &Vec<Store>)| match is_wide && may_move {
+            true => Pairing::find(graph, stores, &|id| slots.read_by(id, part), &mut twins),
+            false => Pairing::none(graph, stores),
         };
-        parts.iter().enumerate().map(program).collect()
+        let pairings: Vec<_> = parts.iter().enumerate().map(pair).collect();
+        let moved = slots.arrange(&twins);
+        let program = |(part, (stores, pairing)): (usize, (&Vec<Store>, Pairing))| {
+            let logic =
+                pairing.apply(graph, &renumbered(stores, &moved), &|id| slots.read_by(id, part));
+            Arc::new(Program::new(&Tape::new(logic, is_wide), slots, self.back_end))
+        };
+        (parts.iter().zip(pairings).enumerate().map(program).collect(), moved)
     }
 
-    fn compile_once(
-        &mut self,
-        graph: Graph,
-        parts: Vec<Vec<Store>>,
-        slots: &mut Slots,
-    ) -> Vec<Arc<Program>> {
+    fn compile_once(&mut self, graph: &Graph, parts: &[Vec<Store>], slots: &mut Slots) -> Programs {
         let is_same =
-            |it: &&Compiled| it.parts == parts && it.graph == graph && it.slots_before == *slots;
+            |it: &&Compiled| it.parts == parts && it.graph == *graph && it.slots_before == *slots;
         if let Some(known) = self.known.iter().find(is_same) {
             slots.clone_from(&known.slots_after);
             return known.programs.clone();
         }
         let slots_before = slots.clone();
-        let programs = self.compile(&graph, &parts, slots);
-        let slots_after = slots.clone();
+        let programs = self.compile(graph, parts, slots, true);
+        let (graph, parts, slots_after) = (graph.clone(), parts.to_vec(), slots.clone());
         self.known.push(Compiled { graph, parts, slots_before, slots_after, programs });
         self.known[self.known.len() - 1].programs.clone()
     }
+}
+
+fn renumbered(stores: &[Store], moved: &[u32]) -> Vec<Store> {
+    stores.iter().map(|&store| Store { slot: moved[store.slot as usize], ..store }).collect()
 }
 
 /// A hash of each gate's logic, in which state is known by its place within its group.
@@ -132,7 +155,7 @@ fn ranks(Circuit { graph, registers, memories }: &Circuit) -> Vec<u64> {
 impl<'a> Draft<'a> {
     pub fn new(whole: &'a Graph, compiler: &'a mut Compiler, group: Option<u32>) -> Self {
         let copies = [(ZERO, ZERO), (ONES, ONES)].into_iter().collect();
-        let (leaves, stores, parts, owned, flags, slots) = Default::default();
+        let (leaves, stores, parts, owned, flags, elders, slots) = Default::default();
         Self {
             whole,
             compiler,
@@ -144,6 +167,9 @@ impl<'a> Draft<'a> {
             parts,
             owned,
             flags,
+            elders,
+            asleep: ZERO,
+            role: None,
             slots,
         }
     }
@@ -154,27 +180,38 @@ impl<'a> Draft<'a> {
         self.slots.of(&self.graph, id)
     }
 
-    /// The flag of the last of some blocks, each of which is within the one before.
-    pub fn flag(&mut self, blocks: &[usize]) -> Id {
-        blocks.iter().fold(ZERO, |within, &block| {
+    /// Says that the next stores are those of a register or a memory. It is in the last of some
+    /// blocks, each of which is within the one before.
+    pub fn enter(&mut self, Site { role: (elder, place), .. }: Site, blocks: &[usize]) {
+        self.asleep = blocks.iter().fold(ZERO, |within, &block| {
             *self.flags.entry(block).or_insert_with(|| {
                 let flag = self.graph.push(Gate::Asleep { within }, Facts::MASK);
                 self.slots.of(&self.graph, flag);
                 flag
             })
-        })
+        });
+        let count = self.elders.len() as u32;
+        self.role = Some([*self.elders.entry(elder).or_insert(count), place, 0]);
+    }
+
+    /// Says that they belong to neither.
+    pub fn leave(&mut self) {
+        (self.asleep, self.role) = (ZERO, None);
     }
 
     /// Takes the next slot, in which a value is left in those of `lanes` that are enabled.
-    pub fn compute(&mut self, value: Id, enable: Id, lanes: LaneSet, asleep: Id) -> u32 {
+    pub fn compute(&mut self, value: Id, enable: Id, lanes: LaneSet) -> u32 {
         let slot = self.slots.add();
-        self.store(Store { slot, enable, value, keeps: false, lanes, asleep });
+        self.store(slot, value, enable, lanes, false);
         slot
     }
 
-    pub fn store(&mut self, store: Store) {
-        let (enable, value) = (self.copy(store.enable), self.copy(store.value));
-        self.stores.push(Store { enable, value, ..store });
+    /// As a [`Store`] says.
+    pub fn store(&mut self, slot: u32, value: Id, enable: Id, lanes: LaneSet, keeps: bool) {
+        let (enable, value, lanes) = (self.copy(enable), self.copy(value), lanes.into());
+        let Self { asleep, role, .. } = *self;
+        self.stores.push(Store { slot, enable, value, keeps, lanes, asleep, role, is_wide: false });
+        self.role.iter_mut().for_each(|role| role[2] += 1);
     }
 
     /// Makes a part of the stores since the last, which sets the given state.
@@ -185,19 +222,22 @@ impl<'a> Draft<'a> {
     }
 
     /// The part of a group gets two programs: one of its own that sets its wires, and one that it
-    /// may share.
-    pub fn finish(mut self) -> (Vec<Finished>, Slots) {
-        let leaves = self.leaves_of_parts();
+    /// may share. If it `may_move` slots, the new number of each comes last.
+    pub fn finish(mut self, may_move: bool) -> (Vec<Finished>, Slots, Vec<u32>) {
+        let mut leaves = self.leaves_of_parts();
         self.add_shadows(&leaves);
-        let Self { whole, compiler, group, graph, parts, owned, mut slots, .. } = self;
+        let Self { whole, compiler, group, graph, parts, mut owned, mut slots, .. } = self;
+        let (bodies, moved) = match group {
+            Some(_) => compiler.compile_once(&graph, &parts, &mut slots),
+            None => compiler.compile(&graph, &parts, &mut slots, may_move),
+        };
+        let known =
+            leaves.iter_mut().flatten().map(|it| &mut it.1).chain(owned.iter_mut().flatten());
+        known.for_each(|slot| *slot = moved[*slot as usize]);
         let sleepers = |(part, stores): (usize, &Vec<Store>)| {
-            Sleepers::new(&graph, stores, |id| Some(slots.seen_by(slots.find(id)?, Some(part))))
+            Sleepers::new(&graph, &renumbered(stores, &moved), |id| slots.read_by(id, part))
         };
         let sleepers: Vec<_> = parts.iter().enumerate().map(sleepers).collect();
-        let bodies = match group {
-            Some(_) => compiler.compile_once(graph, parts, &mut slots),
-            None => compiler.compile(&graph, &parts, &mut slots),
-        };
         let (state, wires): (Vec<Vec<_>>, Vec<Vec<_>>) = (leaves.into_iter())
             .map(|leaves| leaves.into_iter().partition(|it| whole.gate(it.0) == Gate::State))
             .unzip();
@@ -211,40 +251,33 @@ impl<'a> Draft<'a> {
         let mut parts: Vec<_> =
             bodies.into_iter().zip(state).zip(owned).zip(sleepers).map(finished).collect();
         if wires.iter().all(Vec::is_empty) {
-            return (parts, slots);
+            return (parts, slots, moved);
         }
         let mut feed = Draft::new(whole, compiler, None);
         for wires in wires {
             for (value, slot) in wires {
-                let (enable, lanes) = (ONES, LaneSet::MAX);
-                feed.store(Store { slot, enable, value, keeps: false, lanes, asleep: ZERO });
+                feed.store(slot, value, ONES, LaneSet::MAX, false);
             }
             feed.end_part(std::iter::empty());
         }
         let copies =
             feed.leaves.iter().filter_map(|id| Some((*self.copies.get(id)?, feed.copies[id])));
         slots.rebind(copies);
-        let (feeds, slots) = Draft { slots, ..feed }.finish();
+        let (feeds, slots, _) = Draft { slots, ..feed }.finish(false);
         for (part, Finished { body, reads, .. }) in parts.iter_mut().zip(feeds) {
             part.feed = Some(body);
             part.reads.extend(reads);
             part.reads.sort_unstable_by_key(|it| it.1);
             part.reads.dedup();
         }
-        (parts, slots)
+        (parts, slots, moved)
     }
 
     /// For each part, the state and the wires that it reads, with their slots.
     fn leaves_of_parts(&mut self) -> Vec<Vec<(Id, u32)>> {
         let held: Vec<_> = self.leaves.clone().into_iter().map(|id| (id, self.slot(id))).collect();
         let leaves = |stores: &Vec<Store>| {
-            let mut is_read = vec![false; self.graph.len()];
-            let roots = stores.iter().flat_map(|store| [store.enable, store.value]);
-            roots.for_each(|id| is_read[id.index()] = true);
-            for id in self.graph.ids().rev() {
-                let operands = self.graph.operands(id).iter();
-                operands.for_each(|operand| is_read[operand.index()] |= is_read[id.index()]);
-            }
+            let is_read = self.graph.cone(stores.iter().flat_map(|it| [it.enable, it.value]));
             held.iter().copied().filter(|it| is_read[self.copies[&it.0].index()]).collect()
         };
         self.parts.iter().map(leaves).collect()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Id};
-use super::vector::{LANES, LaneSet, Opcode, Vector, each_lane};
+use super::vector::{LANES, LaneSet, Opcode, Vector, WideLaneSet, each_lane};
 
 const HALF: usize = LANES / 2;
 /// The entry of a shuffle's pattern that gives zero.
@@ -63,19 +63,32 @@ impl Gathers {
     }
 }
 
-/// The lanes of its first operand from which an operation computes the lanes `wanted`.
-pub fn source_lanes(graph: &Graph, opcode: Opcode, pattern: Id, wanted: LaneSet) -> LaneSet {
+/// The lanes of each operand from which an operation computes the lanes `wanted`. `pattern` is its
+/// second operand.
+pub fn source_lanes(
+    graph: &Graph,
+    opcode: Opcode,
+    pattern: Id,
+    wanted: WideLaneSet,
+) -> [WideLaneSet; 3] {
+    let (lower, upper) = (wanted as LaneSet, (wanted >> LANES) as LaneSet);
+    let in_half = |lanes: LaneSet, is_upper: bool| {
+        WideLaneSet::from(lanes) << (LANES * usize::from(is_upper))
+    };
     let source = |lane: usize| match (opcode, graph.value(pattern)) {
         (Opcode::Half(half), _) => 1 << (usize::from(half) * HALF + lane % HALF),
         (_, Some(pattern)) if pattern.0[lane] == NO_LANE => 0,
         (_, Some(pattern)) => 1 << (lane / HALF * HALF + usize::from(pattern.0[lane] % 16 / 2)),
         (_, None) => LaneSet::MAX,
     };
-    match opcode {
+    let first = match opcode {
         Opcode::Half(_) | Opcode::Shuffle => {
-            each_lane(wanted).fold(0, |set, lane| set | source(lane))
+            each_lane(lower).fold(0, |set, lane| set | source(lane)).into()
         }
-        Opcode::Lookup => LaneSet::MAX,
+        Opcode::Lookup => in_half(LaneSet::MAX, false) | in_half(LaneSet::MAX, upper != 0),
+        Opcode::Upper => in_half(lower, true),
+        Opcode::Join([a, b]) => return [in_half(lower, a), in_half(upper, b), 0],
         _ => wanted,
-    }
+    };
+    [first, wanted, wanted]
 }

@@ -70,11 +70,12 @@ impl Facts {
             Opcode::MulLow => Self::up_to(product),
             Opcode::MulHigh => Self::up_to(product >> 16),
             Opcode::Max => Self::number(a.ones | b.ones),
-            Opcode::Equal | Opcode::Greater | Opcode::Sar(15) => Self::MASK,
+            Opcode::Equal | Opcode::Greater | Opcode::Below | Opcode::Sar(15) => Self::MASK,
+            Opcode::ShrBy => Self::up_to(a.ones.into()),
             Opcode::Shl(by) => Self::number(a.ones << by),
             Opcode::Shr(by) => Self::number(a.ones >> by),
             Opcode::Copy | Opcode::Half(_) | Opcode::Shuffle => a,
-            Opcode::Sub | Opcode::Sar(_) | Opcode::Lookup => Self::number(!0),
+            _ => Self::number(!0),
         }
     }
 }
@@ -160,6 +161,23 @@ impl Graph {
             Gate::Asleep { within } => Some(std::mem::replace(&mut flag, within)),
             _ => None,
         })
+    }
+
+    /// For each gate, whether one of these is computed from it, or is it.
+    pub fn cone(&self, roots: impl Iterator<Item = Id>) -> Vec<bool> {
+        let mut is_in = vec![false; self.len()];
+        roots.for_each(|id| is_in[id.index()] = true);
+        for id in self.ids().rev() {
+            if is_in[id.index()] {
+                self.operands(id).iter().for_each(|operand| is_in[operand.index()] = true);
+            }
+        }
+        is_in
+    }
+
+    /// Computes a gate's value in another way.
+    pub fn replace(&mut self, id: Id, opcode: Opcode, operands: [Id; 3]) {
+        self.gates[id.index()] = Gate::Op(opcode, operands);
     }
 
     /// Adds a gate that is no constant, just as it is.

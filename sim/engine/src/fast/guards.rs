@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::gather::source_lanes;
 use super::graph::{Gate, Graph, Id, ONES, ZERO};
-use super::vector::{LaneSet, Opcode};
+use super::vector::{Opcode, WideLaneSet};
 
 /// The fewest operations that are worth a test and a branch.
 pub const WORTH_GUARDING: usize = 8;
@@ -25,9 +25,13 @@ pub struct Store {
     /// The other lanes of the slot matter, and keep their value.
     pub keeps: bool,
     /// The lanes that are in use.
-    pub lanes: LaneSet,
+    pub lanes: WideLaneSet,
     /// It must be skipped while this flag is set. `ZERO` if it is in no block that can sleep.
     pub asleep: Id,
+    /// The same for a store of one tile and the like store of its twin.
+    pub role: Option<[u32; 3]>,
+    /// It is two stores, into this slot and the next.
+    pub is_wide: bool,
 }
 
 /// Some lane of a mask is set, or if not `set`, clear.
@@ -54,7 +58,7 @@ pub struct Guards {
     pub of_gate: Vec<Option<u32>>,
     pub of_store: Vec<usize>,
     /// For each gate, the lanes that matter.
-    pub lanes: Vec<LaneSet>,
+    pub lanes: Vec<WideLaneSet>,
 }
 
 /// Conditions that all hold whenever a result is needed. Leaving one out is always safe.
@@ -86,6 +90,11 @@ impl Need {
         if let Some(inner) = graph.inverted(mask) {
             return self.and(graph, inner, !set);
         }
+        if let Gate::Op(Opcode::Join([false, false]), [a, b, _]) = graph.gate(mask)
+            && a == b
+        {
+            return self.and(graph, a, set);
+        }
         let condition = Condition { mask, set };
         let tells = graph.is_mask(mask) && graph.value(mask).is_none();
         if !tells || self.len == MOST_CONDITIONS || self.all().contains(&condition) {
@@ -98,6 +107,8 @@ impl Need {
                 self.and(graph, a, true).and(graph, b, true)
             }
             (Gate::Op(Opcode::AndNot, [_, b, _]), true) => self.and(graph, b, true),
+            (Gate::Op(Opcode::Upper, [whole, ..]), _) => self.and(graph, whole, set),
+            (Gate::Op(Opcode::Join(_), [a, b, _]), _) if a == b => self.and(graph, a, set),
             _ => self,
         }
     }
@@ -160,6 +171,17 @@ impl Guards {
         of_store.iter_mut().for_each(|region| *region = kept[*region]);
         Self { regions, of_gate, of_store, lanes }
     }
+
+    /// The masks that the regions test.
+    pub fn masks(&self) -> impl Iterator<Item = Id> {
+        let mut is_used = vec![false; self.regions.len()];
+        let gates = self.of_gate.iter().flatten().map(|&region| region as usize);
+        gates.chain(self.of_store.iter().copied()).for_each(|region| is_used[region] = true);
+        for index in (1..self.regions.len()).rev() {
+            is_used[self.regions[index].parent] |= is_used[index];
+        }
+        self.regions.iter().zip(is_used).filter(|it| it.1).map(|it| it.0.condition.mask)
+    }
 }
 
 /// Walks back from the stores, to find when and in which lanes each gate is needed.
@@ -167,13 +189,14 @@ fn propagate(
     graph: &Graph,
     stores: &[Store],
     store_needs: &[Need],
-) -> (Vec<Option<Need>>, Vec<LaneSet>) {
-    let mut found: Vec<(Option<Need>, LaneSet)> = vec![(None, 0); graph.len()];
-    let demand = |found: &mut [(Option<Need>, LaneSet)], id: Id, need: Need, lanes: LaneSet| {
-        let (old, old_lanes) = &found[id.index()];
-        found[id.index()] =
-            (Some(old.map_or(need, |old| old.common(graph, &need))), old_lanes | lanes);
-    };
+) -> (Vec<Option<Need>>, Vec<WideLaneSet>) {
+    let mut found: Vec<(Option<Need>, WideLaneSet)> = vec![(None, 0); graph.len()];
+    let demand =
+        |found: &mut [(Option<Need>, WideLaneSet)], id: Id, need: Need, lanes: WideLaneSet| {
+            let (old, old_lanes) = &found[id.index()];
+            found[id.index()] =
+                (Some(old.map_or(need, |old| old.common(graph, &need))), old_lanes | lanes);
+        };
     for (store, &need) in stores.iter().zip(store_needs) {
         demand(&mut found, store.enable, Need::awake(store), store.lanes);
         demand(&mut found, store.value, need, store.lanes);
@@ -202,7 +225,7 @@ fn propagate(
             Opcode::And | Opcode::AndNot => [need.and(graph, b, true), need, need],
             _ => [need; 3],
         };
-        let lanes = [source_lanes(graph, opcode, b, lanes), lanes, lanes];
+        let lanes = source_lanes(graph, opcode, b, lanes);
         for (index, &operand) in graph.operands(id).iter().enumerate() {
             demand(&mut found, operand, needs[index], lanes[index]);
         }

@@ -1,8 +1,8 @@
-//! Runs a tape on any host.
+//! Runs a narrow tape on any host.
 
 use super::slots::Slots;
 use super::tape::{Step, Tape, Value};
-use super::vector::{Opcode, Vector};
+use super::vector::{LaneSet, Opcode, Vector};
 
 pub struct Interpreter {
     /// Each value in them is a slot.
@@ -11,14 +11,14 @@ pub struct Interpreter {
 
 impl Interpreter {
     pub fn new(tape: &Tape, slots: &mut Slots) -> Self {
-        let homes = slots.share_scratch(tape, |_| true, &[]);
+        let homes = slots.assign(tape, &vec![1; tape.homes.len()]);
         let home = |value: Value| homes[value as usize];
         let placed = |&step: &Step| match step {
-            Step::Op { opcode, result, operands } => {
-                Step::Op { opcode, result: home(result), operands: operands.map(home) }
+            Step::Op { opcode, result, operands, is_wide } => {
+                Step::Op { opcode, result: home(result), operands: operands.map(home), is_wide }
             }
-            Step::Store { slot, mask, value } => {
-                Step::Store { slot, mask: mask.map(home), value: home(value) }
+            Step::Store { slot, mask, value, is_wide } => {
+                Step::Store { slot, mask: mask.map(home), value: home(value), is_wide }
             }
             Step::Guard { mask, set, lanes, length } => {
                 Step::Guard { mask: home(mask), set, lanes, length }
@@ -32,23 +32,23 @@ impl Interpreter {
         while let Some(&step) = self.steps.get(next) {
             next += 1;
             match step {
-                Step::Op { opcode, result, operands: [a, b, c] } => {
+                Step::Op { opcode, result, operands: [a, b, c], .. } => {
                     vectors[result as usize] = opcode.apply(
                         &vectors[a as usize],
                         &vectors[b as usize],
                         &vectors[c as usize],
                     );
                 }
-                Step::Store { slot, mask: None, value } => {
+                Step::Store { slot, mask: None, value, .. } => {
                     vectors[slot as usize] = vectors[value as usize];
                 }
-                Step::Store { slot, mask: Some(mask), value } => {
+                Step::Store { slot, mask: Some(mask), value, .. } => {
                     let (mask, old) = (&vectors[mask as usize], &vectors[slot as usize]);
                     vectors[slot as usize] = Opcode::Mux.apply(mask, &vectors[value as usize], old);
                 }
                 Step::Guard { mask, set, lanes, length } => {
                     let found = vectors[mask as usize].lanes();
-                    if lanes & if set { found } else { !found } == 0 {
+                    if lanes as LaneSet & if set { found } else { !found } == 0 {
                         next += length as usize;
                     }
                 }

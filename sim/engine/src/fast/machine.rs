@@ -8,13 +8,13 @@ use super::Options;
 use super::bank::{BankPort, Layout};
 use super::circuit::Circuit;
 use super::draft::{Compiler, Draft, Finished};
-use super::graph::{Id, ONES, ZERO};
+use super::graph::{Id, ONES};
 use super::partition::{self, Duties, Home, Import, Part, Partition};
 use super::partitioner::{Share, Sink};
 use super::sleep::Blocks;
 use super::team::{Export, Team, Traffic};
 use super::vector::{LaneSet, Vector};
-use crate::Domains;
+use crate::{BackEnd, Domains};
 
 /// The partition that holds the top's inputs, and the constants that somebody watches.
 const PINS: u32 = 0;
@@ -25,7 +25,7 @@ pub struct Machine {
     compiler: Compiler,
     /// While the team is at work, only the parts that cannot move are sure to be here.
     partitions: Vec<Partition>,
-    crossing_cells: Vec<u16>,
+    crossing_cells: Vec<Vector>,
     homes: FxHashMap<Id, Home>,
     /// Each column of each memory, by its read data.
     columns: FxHashMap<Id, Column>,
@@ -49,9 +49,9 @@ struct Links {
 }
 
 impl Machine {
-    pub fn new(circuit: Circuit, shares: Vec<Share>, options: Options) -> Self {
+    pub fn new(circuit: Circuit, shares: Vec<Share>, back_end: BackEnd, options: Options) -> Self {
         let (partitions, crossing_cells, homes, columns, team) = Default::default();
-        let compiler = Compiler::new(&circuit, options.native);
+        let compiler = Compiler::new(&circuit, back_end);
         let mut machine =
             Self { circuit, compiler, partitions, crossing_cells, homes, columns, team };
         machine.add_partition();
@@ -85,7 +85,7 @@ impl Machine {
             (partitions.len(), Draft::new(&circuit.graph, compiler, share.group));
         let sets = share.movable.iter().chain([&share.fixed]).filter(|it| !it.is_empty());
         let state = |sinks: &[Sink]| sinks.iter().flat_map(|it| it.outputs(circuit)).collect();
-        let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
+        let mut drafted: Vec<(Vec<Vector>, Duties, Vec<Id>)> = vec![];
         for (part, sinks) in sets.enumerate() {
             let (mut own_cells, mut duties, mut registers) = (vec![], Duties::default(), vec![]);
             let blocks =
@@ -110,20 +110,21 @@ impl Machine {
                 for (index, column) in memory.columns.iter().enumerate() {
                     columns.insert(column.read_data, Column { owner, layout, index });
                 }
-                let asleep = draft.flag(blocks.around(memory.site.tile));
+                draft.enter(memory.site, blocks.around(memory.site.tile));
                 if !matches!(sink, Sink::Write(_)) {
-                    ports.reads.push(BankPort::reader(&mut draft, memory, layout, asleep));
+                    ports.reads.push(BankPort::reader(&mut draft, memory, layout));
                 }
                 if !matches!(sink, Sink::Read(_)) {
-                    ports.writes.extend(BankPort::writer(&mut draft, memory, layout, asleep));
+                    ports.writes.extend(BankPort::writer(&mut draft, memory, layout));
                 }
             }
             duties.resets = partition::load(&mut draft, &registers, blocks);
             drafted.push((own_cells, duties, state(sinks)));
             draft.end_part(drafted[part].2.iter().copied());
         }
-        let ((finished, slots), mut parts) = (draft.finish(), vec![]);
-        for (finished, (cells, duties, state)) in finished.into_iter().zip(drafted) {
+        let ((finished, slots, moved), mut parts) = (draft.finish(true), vec![]);
+        for (finished, (cells, mut duties, state)) in finished.into_iter().zip(drafted) {
+            duties.slots().for_each(|slot| *slot = moved[*slot as usize]);
             let (number, is_movable) = (links.reads.len(), parts.len() < share.movable.len());
             for (id, &slot) in state.into_iter().zip(&finished.owned) {
                 let (home, facts) =
@@ -141,7 +142,7 @@ impl Machine {
         }
         partitions.push(Partition {
             domain: share.domain,
-            vectors: slots.vectors,
+            vectors: slots.vectors.into_iter().collect(),
             shadows: vec![],
             parts,
         });
@@ -170,7 +171,7 @@ impl Machine {
     pub fn home(&mut self, id: Id) -> Home {
         *self.homes.entry(id).or_insert_with(|| {
             let vectors = &mut self.partitions[PINS as usize].vectors;
-            vectors.push(self.circuit.graph.value(id).copied().unwrap_or_default());
+            vectors.extend([self.circuit.graph.value(id).copied().unwrap_or_default()]);
             Home { partition: PINS, slot: vectors.len() as u32 - 1 }
         })
     }
@@ -193,22 +194,25 @@ impl Machine {
             Some((partition, part)) => &mut self.partitions[partition].parts[part].cells,
             None => &mut self.crossing_cells,
         };
-        (0..depth).for_each(|address| visit(&mut cells[layout.entry(address, lane) + index]));
+        (0..depth).for_each(|address| visit(layout.cell(cells, address, index, lane)));
     }
 
     /// Makes a partition that no clock runs compute these gates, in these lanes, into its first slots.
     pub fn compile_view(&mut self, view: u32, values: &[(Id, LaneSet)]) {
         let mut draft = Draft::new(&self.circuit.graph, &mut self.compiler, None);
-        values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes, ZERO));
+        values.iter().for_each(|&(value, lanes)| _ = draft.compute(value, ONES, lanes));
         draft.end_part(std::iter::empty());
-        let (finished, slots) = draft.finish();
+        let (finished, slots, _) = draft.finish(false);
         let part = |finished: Finished| Part {
             imports: self.link(view as usize, &finished.reads, &FxHashMap::default()),
             ..Part::new(&finished)
         };
         let parts = finished.into_iter().map(part).collect();
-        self.partitions[view as usize] =
-            Partition { vectors: slots.vectors, parts, ..Partition::default() };
+        self.partitions[view as usize] = Partition {
+            vectors: slots.vectors.into_iter().collect(),
+            parts,
+            ..Partition::default()
+        };
     }
 
     pub fn run_view(&mut self, view: u32) {

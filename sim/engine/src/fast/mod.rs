@@ -8,8 +8,10 @@
 //! 3. [`merge`] joins registers that are always equal.
 //! 4. [`partitioner`] deals the state out to [`partition`]s, each of one clock domain, and a
 //!    [`draft`] cuts out the logic that a partition needs.
-//! 5. [`guards`] finds when each operation is needed, and [`order`] lays them out as a [`tape`].
-//! 6. [`codegen`] turns the tape into AVX2 code. Other hosts interpret it.
+//! 5. For vectors of twice the width, [`pairing`] joins like operations.
+//! 6. [`guards`] finds when each operation is needed, [`fusion`] makes one instruction of several, and
+//!    [`order`] lays them out as a [`tape`].
+//! 7. [`codegen`] turns the tape into machine code, or else the [`interpreter`] runs it.
 //!
 //! The [`machine`] runs the partitions, alone or with a [`team`] of threads. For those, the
 //! partitions of the largest domain are [`cut`] into parts.
@@ -24,6 +26,7 @@ mod circuit;
 mod codegen;
 mod cut;
 mod draft;
+mod fusion;
 mod gather;
 mod graph;
 mod guards;
@@ -33,11 +36,11 @@ mod machine;
 mod merge;
 mod monitors;
 mod order;
+mod pairing;
 mod partition;
 mod partitioner;
 mod placement;
 mod program;
-mod rows;
 mod sleep;
 mod slots;
 mod state;
@@ -45,18 +48,18 @@ mod tape;
 mod team;
 mod vector;
 mod word;
-mod x86;
 
 use rustc_hash::FxHashMap;
 use tesla_export::netlist::Netlist;
 use tesla_hdl::reflect::Part;
 
-use super::{Backend, ClockPins, Domains, EngineError, Finding, Options, Place, State};
+use super::{BackEnd, Backend, ClockPins, Domains, EngineError, Finding, Options, Place, State};
 use circuit::{Circuit, Words};
 use graph::Id;
 use machine::Machine;
 use partition::Home;
 use placement::{Placement, Seat};
+pub(super) use program::allows_code;
 use vector::LaneSet;
 
 /// The fewest operations for which a module's tiles are worth sharing one program.
@@ -133,6 +136,7 @@ impl Fast {
         pins: &ClockPins,
         options: Options,
     ) -> Result<Self, EngineError> {
+        let back_end = options.back_end.map_or_else(BackEnd::chosen, Ok)?;
         let of_module = monitors::add(&mut netlist);
         let placement = Placement::new(&netlist, if options.is_restless { 0 } else { GRAIN })
             .map_err(|module| EngineError::NeverSettles(format!("`{module}`")))?;
@@ -141,7 +145,7 @@ impl Fast {
         let outputs = netlist.top().outputs.iter().flat_map(|pin| &words.of_tile[0][pin.index()].0);
         let outputs: Vec<Id> = outputs.map(|segment| renumber[segment.limb.index()]).collect();
         let shares = partitioner::divide(&circuit, &placement, &outputs, options);
-        let mut machine = Machine::new(circuit, shares, options);
+        let mut machine = Machine::new(circuit, shares, back_end, options);
         let views =
             [(); 2].map(|()| View { partition: machine.add_partition(), ..View::default() });
         let (monitors, watched) = Default::default();

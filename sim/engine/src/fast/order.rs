@@ -5,14 +5,14 @@
 
 use super::graph::{Graph, Id};
 use super::guards::{Condition, Guards, Store, WORTH_GUARDING};
-use super::vector::LaneSet;
+use super::vector::{LaneSet, WideLaneSet};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Entry {
     Op(Id),
     Store(Store),
     /// Unless the condition holds in one of the lanes, skip this many entries.
-    Guard(Condition, LaneSet, usize),
+    Guard(Condition, WideLaneSet, usize),
 }
 
 #[derive(Clone, Copy)]
@@ -47,8 +47,7 @@ struct Sorter<'a> {
 
 /// Everything that the stores need. They run roughly from the last to the first, so that a pipeline
 /// declared in its own order reads each stage before overwriting it.
-pub fn order(graph: &Graph, stores: &[Store]) -> Vec<Entry> {
-    let guards = Guards::new(graph, stores);
+pub fn order(graph: &Graph, stores: &[Store], guards: Guards) -> Vec<Entry> {
     let progress = vec![Progress::default(); guards.regions.len()];
     let uses = vec![0; graph.len()];
     let mut sorter = Sorter { graph, stores, guards, progress, uses, backwards: vec![] };
@@ -176,7 +175,7 @@ impl Sorter<'_> {
         self.fill(index);
         let length = self.backwards.len() - start;
         if region.is_block && length > 0 {
-            self.backwards.push(Entry::Guard(region.condition, LaneSet::MAX, length));
+            self.backwards.push(Entry::Guard(region.condition, LaneSet::MAX.into(), length));
         } else if length >= WORTH_GUARDING {
             let lanes = self.guards.lanes[region.condition.mask.index()];
             self.backwards.push(Entry::Guard(region.condition, lanes, length));

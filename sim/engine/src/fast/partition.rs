@@ -15,11 +15,10 @@ use super::bank::BankPort;
 use super::circuit::Register;
 use super::draft::{Draft, Finished};
 use super::graph::{Id, ONES, ZERO};
-use super::guards::Store;
 use super::host::widely;
 use super::program::Program;
 use super::sleep::{Blocks, Sleepers};
-use super::vector::{LaneSet, Opcode, Vector};
+use super::vector::{LaneSet, Opcode, Vector, Vectors};
 use crate::Domains;
 
 /// Where a limb of state is kept.
@@ -33,7 +32,7 @@ pub struct Home {
 pub struct Partition {
     /// None for a partition that no clock runs.
     pub domain: Domains,
-    pub vectors: Vec<Vector>,
+    pub vectors: Vectors,
     /// The slots that this thread both sets and reads through a shadow, each with that shadow.
     pub shadows: Vec<(u32, u32)>,
     pub parts: Vec<Part>,
@@ -50,9 +49,9 @@ pub struct Part {
     pub is_here: bool,
     /// The slots of its state, and the contents of its memories.
     pub slots: Vec<u32>,
-    pub cells: Vec<u16>,
+    pub cells: Vec<Vector>,
     /// The contents of both, as they were some edges ago. Only threads need that.
-    pub copy: (Vec<Vector>, Vec<u16>),
+    pub copy: (Vec<Vector>, Vec<Vector>),
     pub imports: Vec<Import>,
     /// Sets the wires into its group, before any part runs.
     pub feed: Option<Arc<Program>>,
@@ -88,7 +87,7 @@ pub struct Import {
 /// Resets are rare, so they are applied afterwards rather than through a mux on every register.
 #[derive(Clone)]
 pub struct Reset {
-    mask: usize,
+    mask: u32,
     lanes: LaneSet,
     /// The slot of each register, and that of its reset value.
     registers: Vec<(u32, u32)>,
@@ -101,8 +100,8 @@ pub fn load(draft: &mut Draft, registers: &[&Register], blocks: &Blocks) -> Vec<
     for &&Register { site, q, lanes, enable, next, reset, reset_value, .. } in registers {
         let slot = draft.slot(q);
         if enable != ZERO {
-            let asleep = draft.flag(blocks.around(site.tile));
-            draft.store(Store { slot, enable, value: next, keeps: true, lanes, asleep });
+            draft.enter(site, blocks.around(site.tile));
+            draft.store(slot, next, enable, lanes, true);
         }
         if reset != ZERO {
             let index = *known.entry(reset).or_insert(resets.len());
@@ -113,8 +112,9 @@ pub fn load(draft: &mut Draft, registers: &[&Register], blocks: &Blocks) -> Vec<
             resets[index].1.registers.push((slot, draft.slot(reset_value)));
         }
     }
+    draft.leave();
     let watch = |(when, reset): (Id, Reset)| Reset {
-        mask: draft.compute(when, ONES, reset.lanes, ZERO) as usize,
+        mask: draft.compute(when, ONES, reset.lanes),
         ..reset
     };
     resets.into_iter().map(watch).collect()
@@ -153,8 +153,8 @@ pub fn import(partitions: &mut [Partition], index: usize) {
 pub fn edge(
     partitions: &mut [Partition],
     domains: Domains,
-    crossing_cells: &mut [u16],
-    mut run: impl FnMut(&mut Part, &mut [Vector], &[u16]),
+    crossing_cells: &mut [Vector],
+    mut run: impl FnMut(&mut Part, &mut Vectors, &[Vector]),
 ) {
     let rises = |partition: &Partition| partition.domain.intersects(domains);
     for Partition { vectors, shadows, .. } in
@@ -176,7 +176,25 @@ pub fn edge(
     for partition in partitions.iter().filter(|partition| rises(partition)) {
         let here = partition.parts.iter().filter(|part| part.is_here);
         let writes = here.flat_map(|part| &part.duties.crossing_ports.writes);
-        writes.for_each(|port| port.write(&partition.vectors, crossing_cells));
+        widely(
+            #[inline(always)]
+            || {
+                for port in writes {
+                    port.write(&partition.vectors, crossing_cells);
+                }
+            },
+        );
+    }
+}
+
+impl Duties {
+    pub fn slots(&mut self) -> impl Iterator<Item = &mut u32> {
+        let ports = [&mut self.ports, &mut self.crossing_ports].into_iter();
+        let ports = ports.flat_map(|Ports { reads, writes }| reads.iter_mut().chain(writes));
+        let resets = self.resets.iter_mut().flat_map(|Reset { mask, registers, .. }| {
+            registers.iter_mut().flat_map(|(q, value)| [q, value]).chain([mask])
+        });
+        ports.flat_map(BankPort::slots).chain(resets)
     }
 }
 
@@ -211,16 +229,26 @@ impl Part {
 
     /// All of an edge but the imports before it, and the writes to crossing cells after it.
     #[inline(never)]
-    pub fn run(&mut self, vectors: &mut [Vector], crossing_cells: &[u16]) {
+    pub fn run(&mut self, vectors: &mut Vectors, crossing_cells: &[Vector]) {
         let Duties { ports, crossing_ports, resets } = &self.duties;
         self.sleepers.decide(vectors);
         self.body.run(vectors);
-        for (ports, cells) in [(ports, &*self.cells), (crossing_ports, crossing_cells)] {
-            ports.reads.iter().for_each(|port| port.read(vectors, cells));
-        }
-        ports.writes.iter().for_each(|port| port.write(vectors, &mut self.cells));
+        widely(
+            #[inline(always)]
+            || {
+                let vectors = &mut **vectors;
+                for (ports, cells) in [(ports, &*self.cells), (crossing_ports, crossing_cells)] {
+                    for port in &ports.reads {
+                        port.read(vectors, cells);
+                    }
+                }
+                for port in &ports.writes {
+                    port.write(vectors, &mut self.cells);
+                }
+            },
+        );
         for reset in resets {
-            let mask = vectors[reset.mask];
+            let mask = vectors[reset.mask as usize];
             if mask.lanes() & reset.lanes != 0 {
                 self.sleepers.wake(vectors);
                 for (q, value) in reset.registers.iter().map(|it| (it.0 as usize, it.1 as usize)) {

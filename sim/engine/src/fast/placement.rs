@@ -9,6 +9,7 @@
 //! all tiles below it. All its groups are alike, down to the last one's spare lanes, which repeat
 //! an instance. So they can share one program, which then stays in the processor's cache.
 
+use rustc_hash::FxHashMap;
 use tesla_export::netlist::{Module, Netlist, NodeId, Op};
 
 use super::vector::{LANES, LIMB_BITS, LaneSet};
@@ -33,6 +34,9 @@ pub struct Tile {
     pub packed: bool,
     /// The tile at the top of its group, if it is in one.
     pub group: Option<u32>,
+    /// The first of two *twins*, or else itself. Those are like children of one tile, or the same child
+    /// of two twins.
+    pub elder: usize,
 }
 
 impl Tile {
@@ -171,10 +175,26 @@ fn place(netlist: &Netlist, may_pack: &[bool], grain: usize) -> Vec<Tile> {
                 sites[instance.module.index()].push(seats.iter().map(|&s| (s, place)).collect());
             }
             let children = vec![seats; module.instances.len()];
-            tiles.push(Tile { module: index, parents, children, packed, group });
+            tiles.push(Tile { module: index, parents, children, packed, group, elder: tile });
         }
     }
+    find_twins(&mut tiles);
     tiles
+}
+
+fn find_twins(tiles: &mut [Tile]) {
+    let (mut waiting, mut has_twin) = (FxHashMap::default(), vec![false; tiles.len()]);
+    for index in 1..tiles.len() {
+        let Tile { module, ref parents, group, .. } = tiles[index];
+        let (Seat { tile: parent, .. }, instance) = parents[0];
+        let key = (module, group, tiles[parent].elder, has_twin[parent].then_some(instance));
+        match waiting.remove(&key) {
+            Some(elder) => {
+                (tiles[index].elder, has_twin[index], has_twin[elder]) = (elder, true, true)
+            }
+            None => _ = waiting.insert(key, index),
+        }
+    }
 }
 
 /// For each module, whether it makes groups. Of a module and one inside it that is still more

@@ -1,4 +1,4 @@
-//! A tape that is ready to run: as native code where the host has AVX2, else interpreted.
+//! A tape that is ready to run: as machine code, or interpreted.
 
 use memmap2::{Mmap, MmapMut};
 
@@ -6,7 +6,8 @@ use super::codegen::generate;
 use super::interpreter::Interpreter;
 use super::slots::Slots;
 use super::tape::Tape;
-use super::vector::Vector;
+use super::vector::{Vector, Vectors};
+use crate::BackEnd;
 
 const LONG_CODE: usize = 64 << 10;
 const HUGE_PAGE: usize = 2 << 20;
@@ -22,35 +23,29 @@ pub enum Program {
     },
 }
 
-/// Whether this host can run the code that [`generate`] makes.
-pub fn host_has_avx2() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return cfg!(unix) && std::is_x86_feature_detected!("avx2");
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
-
 impl Program {
-    /// Falls back on the interpreter if the host cannot run, or does not allow, generated code.
-    pub fn new(tape: &Tape, slots: &mut Slots, native: bool) -> Self {
-        if native && host_has_avx2() {
-            let code = generate(tape, slots);
-            let slots = slots.vectors.len();
-            if let (Ok((pages, start)), Ok(_)) =
-                (map(&code), i32::try_from(slots * size_of::<Vector>()))
-            {
-                return Self::Native { pages, start, slots };
-            }
-        }
-        Self::Interpreted(Interpreter::new(tape, slots))
+    /// The host must be able to run the back end.
+    pub fn new(tape: &Tape, slots: &mut Slots, back_end: BackEnd) -> Self {
+        let Some(code) = generate(back_end, tape, slots) else {
+            return Self::Interpreted(Interpreter::new(tape, slots));
+        };
+        let slots = slots.vectors.len();
+        assert!(i32::try_from(slots * size_of::<Vector>()).is_ok(), "a partition is below 2 GB");
+        let (pages, start) = map(&code).expect("the host has memory for code");
+        Self::Native { pages, start, slots }
     }
 
-    pub fn run(&self, vectors: &mut [Vector]) {
+    pub fn run(&self, vectors: &mut Vectors) {
         match self {
             Self::Interpreted(interpreter) => interpreter.run(vectors),
             Self::Native { pages, start, slots } => call(&pages[*start..], &mut vectors[..*slots]),
         }
     }
+}
+
+/// Whether the host lets a process run code that it has made.
+pub fn allows_code() -> bool {
+    map(&[0]).is_ok()
 }
 
 /// Long code runs straight through more pages than the TLB holds, so it asks for huge ones.
@@ -69,9 +64,10 @@ fn map(code: &[u8]) -> std::io::Result<(Mmap, usize)> {
 
 #[expect(unsafe_code, reason = "generated code can only be called through a raw pointer")]
 fn call(code: &[u8], vectors: &mut [Vector]) {
-    // SAFETY: `Program::new` mapped what `generate` made, on a System V host with AVX2. That is one
-    // function that only jumps forwards, restores the registers that the caller keeps, and addresses
-    // nothing but aligned slots at fixed offsets from its argument, all of which are in `vectors`.
+    // SAFETY: `Program::new` mapped what `generate` made, for a back end that this host can run.
+    // That is one function that only jumps forwards, restores the registers that the caller keeps, and
+    // addresses nothing but slots at fixed offsets from its argument, all of which are in `vectors`.
+    // Those are the start of a `Vectors`, so that the wide ones are aligned.
     unsafe {
         let function: extern "C" fn(*mut Vector) = std::mem::transmute(code.as_ptr());
         function(vectors.as_mut_ptr());

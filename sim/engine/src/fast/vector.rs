@@ -1,6 +1,7 @@
 //! The machine that the netlist is compiled for: sixteen lanes of sixteen bits.
 
 use std::array::from_fn;
+use std::ops::{Deref, DerefMut};
 
 use super::host;
 
@@ -11,6 +12,8 @@ pub const LIMB_BITS: usize = 16;
 
 /// A set of lanes, one bit each.
 pub type LaneSet = u16;
+/// The same for a *wide* vector, which is two of ours side by side. Ours is then called *narrow*.
+pub type WideLaneSet = u32;
 
 /// One limb of one signal, in every lane. A one-bit signal is a *mask*: all ones or all zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,6 +42,55 @@ impl Vector {
     }
 }
 
+/// Vectors of which each even one and the next fill a cache line.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Vectors {
+    lines: Vec<Line>,
+    len: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, align(64))]
+struct Line([Vector; 2]);
+
+impl Extend<Vector> for Vectors {
+    fn extend<I: IntoIterator<Item = Vector>>(&mut self, vectors: I) {
+        for vector in vectors {
+            self.lines.resize(self.len / 2 + 1, Line::default());
+            self.lines[self.len / 2].0[self.len % 2] = vector;
+            self.len += 1;
+        }
+    }
+}
+
+impl FromIterator<Vector> for Vectors {
+    fn from_iter<I: IntoIterator<Item = Vector>>(vectors: I) -> Self {
+        let mut all = Self::default();
+        all.extend(vectors);
+        all
+    }
+}
+
+#[expect(unsafe_code, reason = "only its type can align an allocation")]
+impl Deref for Vectors {
+    type Target = [Vector];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Vector] {
+        // SAFETY: a line is two vectors with no padding, and the lines hold at least `len`.
+        unsafe { std::slice::from_raw_parts(self.lines.as_ptr().cast(), self.len) }
+    }
+}
+
+#[expect(unsafe_code, reason = "as above")]
+impl DerefMut for Vectors {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Vector] {
+        // SAFETY: as above.
+        unsafe { std::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.len) }
+    }
+}
+
 /// The lanes of a set, lowest first.
 pub fn each_lane(mut set: LaneSet) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -48,7 +100,7 @@ pub fn each_lane(mut set: LaneSet) -> impl Iterator<Item = usize> {
     })
 }
 
-/// An operation on vectors `a`, `b` and `c`. Each is one AVX2 instruction.
+/// An operation on vectors `a`, `b` and `c`. Each is one instruction, where it is used at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opcode {
     Copy,
@@ -78,20 +130,75 @@ pub enum Opcode {
     Lookup,
     /// A `Lookup` whose `b` is constant and moves whole lanes.
     Shuffle,
+    /// A mask: `a < b`, unsigned. AVX2 lacks this and the next two.
+    Below,
+    /// Shifts by `b`, which is below 256. From 16 up, that gives zero.
+    ShlBy,
+    ShrBy,
+
+    // The rest come from pairing and fusion, for the wide back end.
+    /// A half of `a` and a half of `b`: the upper one where this says so.
+    Join([bool; 2]),
+    /// The upper half of `a`.
+    Upper,
+    /// Any bitwise function, by its truth table over the [`INPUTS`].
+    Logic(u8),
+    /// A mask: `a & b` is not zero.
+    Overlap,
+    /// A mask: it is.
+    Disjoint,
+    /// An `And` and a `Mux` whose `a` is in bits.
+    Keep,
+    Blend,
+}
+
+/// The truth tables of `a`, `b` and `c` themselves.
+pub const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
+
+/// The truth table of a function of three others.
+pub fn by_table(table: u8, inputs: [u8; 3]) -> u8 {
+    let row = |bit: u8| inputs.iter().fold(0, |row, input| row << 1 | input >> bit & 1);
+    (0..8).fold(0, |result, bit| result | (table >> row(bit) & 1) << bit)
+}
+
+/// The truth table that does the same if it gets the operands in this order.
+pub fn reorder(table: u8, order: [usize; 3]) -> u8 {
+    let mut inputs = [0; 3];
+    order.into_iter().zip(INPUTS).for_each(|(operand, input)| inputs[operand] = input);
+    by_table(table, inputs)
 }
 
 impl Opcode {
     pub fn arity(self) -> usize {
         match self {
             Self::Copy | Self::Shl(_) | Self::Shr(_) | Self::Sar(_) | Self::Half(_) => 1,
-            Self::Mux => 3,
+            Self::Upper => 1,
+            Self::Mux | Self::Logic(_) | Self::Blend => 3,
             _ => 2,
         }
     }
 
     pub fn commutes(self) -> bool {
-        use Opcode::{Add, And, Equal, Max, MulHigh, MulLow, Or, Xor};
-        matches!(self, And | Or | Xor | Add | MulLow | MulHigh | Max | Equal)
+        use Opcode::{Add, And, Disjoint, Equal, Max, MulHigh, MulLow, Or, Overlap, Xor};
+        matches!(self, And | Or | Xor | Add | MulLow | MulHigh | Max | Equal | Overlap | Disjoint)
+    }
+
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Equal | Self::Greater | Self::Below | Self::Overlap | Self::Disjoint)
+    }
+
+    /// Its truth table, if it is bitwise.
+    pub fn table(self) -> Option<u8> {
+        let [a, b, c] = INPUTS;
+        Some(match self {
+            Self::And => a & b,
+            Self::AndNot => !a & b,
+            Self::Or => a | b,
+            Self::Xor => a ^ b,
+            Self::Mux => a & b | !a & c,
+            Self::Logic(table) => table,
+            _ => return None,
+        })
     }
 
     #[inline(always)]
@@ -130,6 +237,10 @@ impl Opcode {
                 };
                 u16::from_le_bytes(b.0[lane].to_le_bytes().map(pick))
             })),
+            Self::Below => lanewise!(|a, b| mask(a < b)),
+            Self::ShlBy => lanewise!(|a, b| a.unbounded_shl(b.into())),
+            Self::ShrBy => lanewise!(|a, b| a.unbounded_shr(b.into())),
+            _ => unreachable!("only machine code has {self:?}"),
         }
     }
 }

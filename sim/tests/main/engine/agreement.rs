@@ -3,7 +3,7 @@
 use tesla_export::netlist::leaves;
 use tesla_hw::prelude::*;
 use tesla_hw::reflect::{Direction, Shape};
-use tesla_sim::engine::{Engine, EngineKind};
+use tesla_sim::engine::{BackEnd, Engine, EngineKind};
 use tesla_specimens::CELLS;
 
 use super::Dice;
@@ -77,17 +77,17 @@ fn stimulate(engines: &mut [Engine], dice: &mut Dice, calm: usize, resetting: bo
     engines.iter_mut().for_each(|engine| engine.set_reset(reset));
 }
 
-fn in_process(make: impl Fn() -> Box<dyn Part>) -> [Engine; 4] {
-    let [plain, fast] =
-        [EngineKind::RustHdl, EngineKind::Fast].map(|kind| Engine::new(kind, make()));
-    [plain, fast, Engine::portable(make()), Engine::restless(make())].map(Result::unwrap)
+fn in_process(make: impl Fn() -> Box<dyn Part>) -> Vec<Engine> {
+    let fast = BackEnd::available().map(|back_end| Engine::with_back_end(make(), back_end));
+    let others = [Engine::new(EngineKind::RustHdl, make()), Engine::restless(make())];
+    others.into_iter().chain(fast).map(Result::unwrap).collect()
 }
 
 #[test]
 #[ignore = "`testbenches/run --full` runs it"]
 fn the_engines_agree_on_the_cells() {
     for make in CELLS {
-        let mut engines = Vec::from(in_process(make));
+        let mut engines = in_process(make);
         engines.push(Engine::new(EngineKind::Verilator, make()).unwrap());
         agree(engines[0].top_name(), &mut engines, 300, 1);
     }
@@ -145,7 +145,7 @@ fn a_saved_state_goes_on_in_an_engine_with_another_layout() {
         let mut engines = engines.map(Result::unwrap);
         agree_now_and_then("before", &mut engines, 25, 25, seed);
         let state = engines[1].save().unwrap();
-        engines[1] = Engine::portable(plan.build()).unwrap();
+        engines[1] = Engine::with_back_end(plan.build(), BackEnd::Interpreter).unwrap();
         engines[1].scramble(seed).unwrap();
         engines[1].restore(&state).unwrap();
         assert!(engines[1].save().unwrap() == state);

@@ -10,7 +10,7 @@ use tesla_hw::catalog;
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_sim::driver::{Device, Workload, clocks};
-use tesla_sim::engine::{Bench, Engine, EngineError, EngineKind, Violation};
+use tesla_sim::engine::{BackEnd, Bench, Engine, EngineError, EngineKind, Violation};
 use tesla_specimens::block;
 
 const ODD_NAME: &str = "it is \"100%\" \\ no `x` */ or ∞";
@@ -147,7 +147,8 @@ fn play(bench: &mut Bench, rows: &[Row]) -> Option<Violation> {
 fn failure(rows: &[Row]) -> Option<Violation> {
     let rig = || Box::new(Rig::default());
     let mut engines = Vec::from(EngineKind::ALL.map(|kind| Engine::new(kind, rig()).unwrap()));
-    engines.extend([Engine::portable(rig()).unwrap(), Engine::restless(rig()).unwrap()]);
+    let interpreted = Engine::with_back_end(rig(), BackEnd::Interpreter);
+    engines.extend([interpreted, Engine::restless(rig())].map(Result::unwrap));
     engines[3].defer_assertions();
     let found: Vec<_> =
         engines.into_iter().map(|engine| play(&mut Bench::from_engine(engine), rows)).collect();

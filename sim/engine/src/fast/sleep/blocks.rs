@@ -10,6 +10,7 @@ pub struct Blocks(Vec<Vec<usize>>);
 
 impl Blocks {
     /// A block holds at least `least` limbs of the sinks' state, or what is left of a larger one.
+    /// Twin tiles are in the same blocks.
     pub fn new(circuit: &Circuit, placement: &Placement, sinks: &[Sink], least: usize) -> Self {
         let count = placement.tiles.len();
         let parent = |tile: usize| placement.tiles[tile].parents.first().map(|it| it.0.tile);
@@ -21,9 +22,13 @@ impl Blocks {
         let (mut paths, mut is_divided) = (Vec::<Vec<usize>>::new(), vec![false; count]);
         for tile in 0..count {
             let mut path = parent(tile).map_or(vec![], |parent| paths[parent].clone());
-            if sizes[tile] >= least && path.last().is_none_or(|&it| sizes[it] > sizes[tile]) {
+            let elder = placement.tiles[tile].elder;
+            if elder != tile && parent(elder) != parent(tile) {
+                path.clone_from(&paths[elder]);
+            } else if sizes[tile] >= least && path.last().is_none_or(|&it| sizes[it] > sizes[tile])
+            {
                 path.last().into_iter().for_each(|&outer| is_divided[outer] = true);
-                path.push(tile);
+                path.push(elder);
             }
             paths.push(path);
         }

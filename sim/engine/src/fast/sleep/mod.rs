@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Id};
 use super::guards::Store;
-use super::vector::{Opcode, Vector};
+use super::vector::{LaneSet, Opcode, Vector};
 pub use blocks::Blocks;
 use proof::{Cone, Premise};
 
@@ -155,7 +155,7 @@ impl Sleeper {
 
     fn stands_still(&mut self, vectors: &[Vector]) -> bool {
         let add = |sum: Vector, store: &Store| {
-            let lanes = Vector::mask(store.lanes);
+            let lanes = Vector::mask(store.lanes as LaneSet);
             let value = Opcode::And.apply(&vectors[store.slot as usize], &lanes, &lanes);
             Opcode::Add.apply(&sum, &value, &value)
         };

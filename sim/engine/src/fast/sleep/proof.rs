@@ -59,15 +59,8 @@ enum Node {
 impl Cone {
     pub fn new(graph: &Graph, slots: &FxHashMap<Id, u32>, stores: &[Store]) -> Self {
         let own: FxHashSet<u32> = stores.iter().map(|store| store.slot).collect();
-        let mut is_needed = vec![false; graph.len()];
-        let roots = stores.iter().flat_map(|store| [store.enable, store.value]);
-        roots.for_each(|id| is_needed[id.index()] = true);
+        let is_needed = graph.cone(stores.iter().flat_map(|store| [store.enable, store.value]));
         let (mut nodes, mut places) = (vec![], vec![0; graph.len()]);
-        for id in graph.ids().rev() {
-            if is_needed[id.index()] {
-                graph.operands(id).iter().for_each(|operand| is_needed[operand.index()] = true);
-            }
-        }
         let mut push = |node| {
             nodes.push(node);
             nodes.len() as u32 - 1
@@ -83,7 +76,10 @@ impl Cone {
         let change = |&Store { slot, enable, value, lanes, .. }: &Store| {
             let old = push(Node::Own(slot));
             let differs = push(Node::Op(Opcode::Xor, [old, places[value.index()], 0], value));
-            (push(Node::Op(Opcode::And, [places[enable.index()], differs, 0], value)), lanes)
+            (
+                push(Node::Op(Opcode::And, [places[enable.index()], differs, 0], value)),
+                lanes as LaneSet,
+            )
         };
         let changes = stores.iter().map(change).collect();
         Self { nodes, changes }
@@ -116,9 +112,9 @@ impl Cone {
                     premises.push(Premise::new(vectors, slot, lanes))
                 }
                 (Node::Op(opcode, operands, pattern), lanes) => {
-                    let lanes = [source_lanes(graph, opcode, pattern, lanes), lanes, lanes];
+                    let lanes = source_lanes(graph, opcode, pattern, lanes.into());
                     for index in 0..opcode.arity() {
-                        wanted[operands[index] as usize] |= lanes[index] & needs[index];
+                        wanted[operands[index] as usize] |= lanes[index] as LaneSet & needs[index];
                     }
                 }
             }

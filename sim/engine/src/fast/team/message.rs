@@ -139,7 +139,7 @@ mod tests {
         };
         let limbs: Vec<Export> = (0..LIMBS).map(limb).collect();
         let partition = Partition {
-            vectors: vec![Vector::splat(7); 2 * LIMBS as usize],
+            vectors: (0..2 * LIMBS).map(|_| Vector::splat(7)).collect(),
             ..Partition::default()
         };
         let [mut sender, mut receiver, mut expected] = from_fn(|_| vec![partition.clone(); 2]);
