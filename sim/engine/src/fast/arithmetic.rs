@@ -108,6 +108,9 @@ fn below(graph: &mut Graph, a: Id, b: Id) -> Id {
     if (graph.ones(a) | graph.ones(b)) >> 15 == 0 {
         return graph.binary(Opcode::Greater, b, a);
     }
+    if graph.is_rich {
+        return graph.binary(Opcode::Below, a, b);
+    }
     let larger = graph.binary(Opcode::Max, a, b);
     let at_least = graph.binary(Opcode::Equal, larger, a);
     graph.not(at_least)
@@ -171,10 +174,14 @@ fn multiply(graph: &mut Graph, a: &[Id], b: &[Id]) -> Vec<Id> {
     product
 }
 
-/// Whole limbs move through muxes. Within a limb, a multiplication by a power of two gives both the
-/// bits that stay and those that cross over: AVX2 cannot shift 16-bit lanes by different amounts.
+/// Whole limbs move through muxes, and then the bits within them.
 fn shift(graph: &mut Graph, a: &Word, amount: &Word, left: bool) -> Word {
     let mut limbs = a.numbers(graph);
+    let [inwards, outwards] = if left { [Opcode::ShlBy, Opcode::ShrBy] } else { [Opcode::ShrBy, Opcode::ShlBy] };
+    if graph.is_rich && limbs.len() == 1 && amount.width() <= 8 {
+        let amount = amount.pack(graph);
+        return Word::of(&[graph.binary(inwards, limbs[0], amount)], a.width());
+    }
     let neighbour = |limbs: &[Id], index: usize, distance: usize| {
         let from = if left { index.wrapping_sub(distance) } else { index + distance };
         limbs.get(from).copied().unwrap_or(ZERO)
@@ -187,19 +194,31 @@ fn shift(graph: &mut Graph, a: &Word, amount: &Word, left: bool) -> Word {
     }
 
     let fine = amount.slice(0, FINE_BITS).pack(graph);
-    let unmoved = graph.binary(Opcode::Equal, fine, ZERO);
-    let factor = power_of_two(graph, fine, left);
     let too_far = any(graph, &amount.slice(FINE_BITS + stages, amount.width()));
     let limb = |i: usize| {
         let (own, other) = (limbs[i], neighbour(&limbs, i, 1));
-        let (low, high) = if left { (own, other) } else { (other, own) };
-        let low = graph.binary(Opcode::MulLow, low, factor);
-        let high = graph.binary(Opcode::MulHigh, high, factor);
-        let moved = graph.or(low, high);
-        let moved = if left { moved } else { graph.mux(unmoved, own, moved) };
+        let moved = if graph.is_rich {
+            let whole = graph.splat(LIMB_BITS as u16);
+            let rest = graph.binary(Opcode::Sub, whole, fine);
+            let (own, other) = (graph.binary(inwards, own, fine), graph.binary(outwards, other, rest));
+            graph.or(own, other)
+        } else {
+            shift_by_multiplying(graph, own, other, fine, left)
+        };
         graph.mux(too_far, ZERO, moved)
     };
     Word::of(&(0..limbs.len()).map(limb).collect::<Vec<_>>(), a.width())
+}
+
+/// A product with a power of two gives both the bits that stay in a limb, and those that cross over
+/// from the `other`.
+fn shift_by_multiplying(graph: &mut Graph, own: Id, other: Id, by: Id, left: bool) -> Id {
+    let factor = power_of_two(graph, by, left);
+    let (low, high) = if left { (own, other) } else { (other, own) };
+    let low = graph.binary(Opcode::MulLow, low, factor);
+    let high = graph.binary(Opcode::MulHigh, high, factor);
+    let (moved, unmoved) = (graph.or(low, high), graph.binary(Opcode::Equal, by, ZERO));
+    if left { moved } else { graph.mux(unmoved, own, moved) }
 }
 
 /// `1 << exponent` for an exponent below 16, or if not `rising`, `1 << (16 - exponent) % 16`.

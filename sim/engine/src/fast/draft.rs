@@ -59,6 +59,7 @@ pub struct Draft<'a> {
     /// The flag and the role of the next store.
     asleep: Id,
     role: Option<[u32; 3]>,
+    spare: Option<u32>,
     slots: Slots,
 }
 
@@ -170,6 +171,7 @@ impl<'a> Draft<'a> {
             elders,
             asleep: ZERO,
             role: None,
+            spare: None,
             slots,
         }
     }
@@ -199,10 +201,22 @@ impl<'a> Draft<'a> {
         (self.asleep, self.role) = (ZERO, None);
     }
 
+    /// A slot that nothing reads.
+    pub fn spare(&mut self) -> u32 {
+        *self.spare.get_or_insert_with(|| self.slots.add())
+    }
+
     /// Takes the next slot, in which a value is left in those of `lanes` that are enabled.
     pub fn compute(&mut self, value: Id, enable: Id, lanes: LaneSet) -> u32 {
         let slot = self.slots.add();
         self.store(slot, value, enable, lanes, false);
+        slot
+    }
+
+    /// The same for a mask that is looked at after every edge. Those lie together, for the cache's sake.
+    pub fn compute_for_scan(&mut self, mask: Id, lanes: LaneSet) -> u32 {
+        let slot = self.compute(mask, ONES, lanes);
+        self.slots.bring_forward(slot);
         slot
     }
 

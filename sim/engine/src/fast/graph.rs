@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::implication::Cases;
 use super::vector::{Opcode, Vector};
 
 /// A gate's place in its graph. Operands come before their users.
@@ -72,6 +73,7 @@ impl Facts {
             Opcode::Max => Self::number(a.ones | b.ones),
             Opcode::Equal | Opcode::Greater | Opcode::Below | Opcode::Sar(15) => Self::MASK,
             Opcode::ShrBy => Self::up_to(a.ones.into()),
+            Opcode::ShlBy => Self::up_to(u32::from(a.ones) << b.ones.min(16)),
             Opcode::Shl(by) => Self::number(a.ones << by),
             Opcode::Shr(by) => Self::number(a.ones >> by),
             Opcode::Copy | Opcode::Half(_) | Opcode::Shuffle => a,
@@ -82,8 +84,11 @@ impl Facts {
 
 #[derive(Clone)]
 pub struct Graph {
+    /// It is for a back end that has `Below`, `ShlBy` and `ShrBy`.
+    pub is_rich: bool,
     gates: Vec<Gate>,
     facts: Vec<Facts>,
+    cases: FxHashMap<Id, Cases>,
     constants: Vec<Vector>,
     known_ops: FxHashMap<(Opcode, [Id; 3]), Id>,
     known_constants: FxHashMap<Vector, Id>,
@@ -97,8 +102,9 @@ impl PartialEq for Graph {
 
 impl Graph {
     pub fn new() -> Self {
-        let (gates, facts, constants, known_ops, known_constants) = Default::default();
-        let mut graph = Self { gates, facts, constants, known_ops, known_constants };
+        let (gates, facts, cases, constants, known_ops, known_constants) = Default::default();
+        let mut graph = Self { is_rich: false, gates, facts, cases, constants, known_ops, known_constants,
+        };
         assert_eq!([graph.splat(0), graph.splat(!0)], [ZERO, ONES]);
         graph
     }
@@ -127,6 +133,10 @@ impl Graph {
         self.facts[id.index()]
     }
 
+    pub fn cases(&self, id: Id) -> Option<Cases> {
+        self.cases.get(&id).copied()
+    }
+
     pub fn ones(&self, id: Id) -> u16 {
         self.facts(id).ones
     }
@@ -143,7 +153,7 @@ impl Graph {
     }
 
     /// The value of a constant that is the same in all lanes.
-    fn uniform(&self, id: Id) -> Option<u16> {
+    pub fn uniform(&self, id: Id) -> Option<u16> {
         self.value(id).filter(|value| **value == Vector::splat(value.0[0])).map(|value| value.0[0])
     }
 
@@ -252,83 +262,12 @@ impl Graph {
         }
         let facts = Facts::after(opcode, operands.map(|id| self.facts(id)));
         let simpler = if facts.ones == 0 { Some(ZERO) } else { self.simplify(opcode, operands) };
-        let id = simpler.unwrap_or_else(|| self.push(Gate::Op(opcode, operands), facts));
+        let id = simpler.unwrap_or_else(|| {
+            let id = self.push(Gate::Op(opcode, operands), facts);
+            self.cases.extend(Cases::after(self, self.gate(id)).map(|cases| (id, cases)));
+            id
+        });
         self.known_ops.insert((opcode, operands), id);
         id
-    }
-
-    /// Inversions move towards the users, where a mux or an `AndNot` absorbs them.
-    fn simplify(&mut self, opcode: Opcode, [a, b, c]: [Id; 3]) -> Option<Id> {
-        use Opcode::{Add, And, AndNot, Equal, Greater, Max, Or, Sar, Shl, Shr, Sub, Xor};
-        let constant = self.uniform(b);
-        Some(match (opcode, self.inverted(a), self.inverted(b)) {
-            (Opcode::Mux, ..) => return self.simplify_mux(a, b, c),
-            (Shl(0) | Shr(0) | Sar(0), ..) => a,
-            (Or | Xor | Add | Sub | Max, ..) if b == ZERO => a,
-            (And | Or | Max, ..) if a == b => a,
-            (Xor | Sub | AndNot | Greater, ..) if a == b => ZERO,
-            (Equal, ..) if a == b => ONES,
-            (Or, ..) if b == ONES => ONES,
-            (And, ..) if constant.is_some_and(|kept| self.ones(a) & !kept == 0) => a,
-            (Equal, ..) if constant.is_some_and(|value| value & !self.ones(a) != 0) => ZERO,
-            (Opcode::MulLow, ..) if constant == Some(1) => a,
-            (AndNot, ..) if self.value(a).is_some() || b == ONES => {
-                let kept = self.not(a);
-                self.and(kept, b)
-            }
-            (AndNot, Some(a), _) => self.and(a, b),
-            (AndNot, _, Some(b)) => self.inverse_of(Or, a, b),
-            (And, Some(a), Some(b)) => self.inverse_of(Or, a, b),
-            (And, Some(a), _) => self.binary(AndNot, a, b),
-            (And, _, Some(b)) => self.binary(AndNot, b, a),
-            (Or, Some(a), Some(b)) => self.inverse_of(And, a, b),
-            (Or, Some(a), _) => self.inverse_of(AndNot, b, a),
-            (Or, _, Some(b)) => self.inverse_of(AndNot, a, b),
-            (Xor, Some(a), _) if b == ONES => a,
-            (Xor, Some(a), _) => self.inverse_of(Xor, a, b),
-            (Xor, _, Some(b)) => self.inverse_of(Xor, a, b),
-            _ => return self.simplify_nested(opcode, a, constant),
-        })
-    }
-
-    /// Rules for an operation with a constant, on the result of another.
-    fn simplify_nested(&mut self, opcode: Opcode, a: Id, constant: Option<u16>) -> Option<Id> {
-        use Opcode::{And, Equal, Shl, Shr};
-        let Gate::Op(inner, [x, y, _]) = self.gate(a) else { return None };
-        Some(match (opcode, inner, constant, self.uniform(y)) {
-            (And, And, Some(outer), Some(inner)) => self.with(And, x, outer & inner),
-            // A mask that was turned into a number and is tested again.
-            (Equal, And, Some(0), Some(_)) if self.is_mask(x) => self.not(x),
-            (Equal, And, Some(outer), Some(inner)) if outer == inner && self.is_mask(x) => x,
-            (Shl(by), Shl(first), ..) if by + first < 16 => self.unary(Shl(by + first), x),
-            (Shr(by), Shr(first), ..) if by + first < 16 => self.unary(Shr(by + first), x),
-            _ => return None,
-        })
-    }
-
-    fn simplify_mux(&mut self, select: Id, then: Id, otherwise: Id) -> Option<Id> {
-        if let Some(inner) = self.inverted(select) {
-            return Some(self.mux(inner, otherwise, then));
-        }
-        Some(match (self.gate(then), self.gate(otherwise)) {
-            _ if select == ONES || then == otherwise => then,
-            _ if select == ZERO => otherwise,
-            _ if otherwise == ZERO || otherwise == select => self.and(select, then),
-            _ if then == ZERO => self.binary(Opcode::AndNot, select, otherwise),
-            _ if then == ONES || then == select => self.or(select, otherwise),
-            _ if otherwise == ONES => self.inverse_of(Opcode::AndNot, then, select),
-            (Gate::Op(Opcode::Mux, [inner, then, _]), _) if inner == select => {
-                self.mux(select, then, otherwise)
-            }
-            (_, Gate::Op(Opcode::Mux, [inner, _, otherwise])) if inner == select => {
-                self.mux(select, then, otherwise)
-            }
-            _ => return None,
-        })
-    }
-
-    fn inverse_of(&mut self, opcode: Opcode, a: Id, b: Id) -> Id {
-        let result = self.binary(opcode, a, b);
-        self.not(result)
     }
 }

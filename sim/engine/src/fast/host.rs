@@ -59,17 +59,25 @@ mod sse2 {
         }
     }
 
-    /// Does work with AVX2 if the host has that. Only what is inlined into it gains.
+    /// Does work with AVX-512 or AVX2 if the host has that. Only what is inlined into it gains.
     #[inline(always)]
     pub fn widely<T>(work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx512bw,avx512vl")]
+        fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
         #[target_feature(enable = "avx2")]
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        match is_x86_feature_detected!("avx2") {
+        if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl") {
+            // SAFETY: the host has both.
+            unsafe { with_avx512(work) }
+        } else if is_x86_feature_detected!("avx2") {
             // SAFETY: the host has AVX2.
-            true => unsafe { with_avx2(work) },
-            false => work(),
+            unsafe { with_avx2(work) }
+        } else {
+            work()
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Options;
-use super::bank::{BankPort, Layout};
+use super::bank::Layout;
 use super::circuit::Circuit;
 use super::draft::{Compiler, Draft, Finished};
 use super::graph::{Id, ONES};
@@ -25,7 +25,7 @@ pub struct Machine {
     compiler: Compiler,
     /// While the team is at work, only the parts that cannot move are sure to be here.
     partitions: Vec<Partition>,
-    crossing_cells: Vec<Vector>,
+    crossing_cells: Vec<u16>,
     homes: FxHashMap<Id, Home>,
     /// Each column of each memory, by its read data.
     columns: FxHashMap<Id, Column>,
@@ -85,13 +85,13 @@ impl Machine {
             (partitions.len(), Draft::new(&circuit.graph, compiler, share.group));
         let sets = share.movable.iter().chain([&share.fixed]).filter(|it| !it.is_empty());
         let state = |sinks: &[Sink]| sinks.iter().flat_map(|it| it.outputs(circuit)).collect();
-        let mut drafted: Vec<(Vec<Vector>, Duties, Vec<Id>)> = vec![];
+        let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
         for (part, sinks) in sets.enumerate() {
             let (mut own_cells, mut duties, mut registers) = (vec![], Duties::default(), vec![]);
             let blocks =
                 if part < share.movable.len() { &Blocks::default() } else { &share.blocks };
             for &sink in sinks {
-                let (memory, owner, cells, ports) = match sink {
+                let (memory, owner, cells, [reads, writes]) = match sink {
                     Sink::Register(index) => {
                         registers.push(&circuit.registers[index]);
                         continue;
@@ -112,10 +112,10 @@ impl Machine {
                 }
                 draft.enter(memory.site, blocks.around(memory.site.tile));
                 if !matches!(sink, Sink::Write(_)) {
-                    ports.reads.push(BankPort::reader(&mut draft, memory, layout));
+                    reads.add_reader(&mut draft, memory, layout);
                 }
                 if !matches!(sink, Sink::Read(_)) {
-                    ports.writes.extend(BankPort::writer(&mut draft, memory, layout));
+                    writes.add_writer(&mut draft, memory, layout);
                 }
             }
             duties.resets = partition::load(&mut draft, &registers, blocks);
@@ -124,7 +124,7 @@ impl Machine {
         }
         let ((finished, slots, moved), mut parts) = (draft.finish(true), vec![]);
         for (finished, (cells, mut duties, state)) in finished.into_iter().zip(drafted) {
-            duties.slots().for_each(|slot| *slot = moved[*slot as usize]);
+            duties.renumber(&moved);
             let (number, is_movable) = (links.reads.len(), parts.len() < share.movable.len());
             for (id, &slot) in state.into_iter().zip(&finished.owned) {
                 let (home, facts) =
@@ -194,7 +194,7 @@ impl Machine {
             Some((partition, part)) => &mut self.partitions[partition].parts[part].cells,
             None => &mut self.crossing_cells,
         };
-        (0..depth).for_each(|address| visit(layout.cell(cells, address, index, lane)));
+        (0..depth).for_each(|address| visit(&mut cells[layout.entry(address, lane) + index]));
     }
 
     /// Makes a partition that no clock runs compute these gates, in these lanes, into its first slots.

@@ -31,6 +31,7 @@ mod gather;
 mod graph;
 mod guards;
 mod host;
+mod implication;
 mod interpreter;
 mod machine;
 mod merge;
@@ -41,6 +42,9 @@ mod partition;
 mod partitioner;
 mod placement;
 mod program;
+#[cfg(target_arch = "x86_64")]
+mod rows;
+mod simplify;
 mod sleep;
 mod slots;
 mod state;
@@ -140,7 +144,7 @@ impl Fast {
         let of_module = monitors::add(&mut netlist);
         let placement = Placement::new(&netlist, if options.is_restless { 0 } else { GRAIN })
             .map_err(|module| EngineError::NeverSettles(format!("`{module}`")))?;
-        let (circuit, words) = Circuit::new(&netlist, &placement, pins)?;
+        let (circuit, words) = Circuit::new(&netlist, &placement, pins, back_end)?;
         let (circuit, renumber) = merge::merge(circuit);
         let outputs = netlist.top().outputs.iter().flat_map(|pin| &words.of_tile[0][pin.index()].0);
         let outputs: Vec<Id> = outputs.map(|segment| renumber[segment.limb.index()]).collect();

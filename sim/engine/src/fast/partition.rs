@@ -11,10 +11,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::bank::BankPort;
+use super::bank::Ports;
 use super::circuit::Register;
 use super::draft::{Draft, Finished};
-use super::graph::{Id, ONES, ZERO};
+use super::graph::{Id, ZERO};
 use super::host::widely;
 use super::program::Program;
 use super::sleep::{Blocks, Sleepers};
@@ -49,9 +49,9 @@ pub struct Part {
     pub is_here: bool,
     /// The slots of its state, and the contents of its memories.
     pub slots: Vec<u32>,
-    pub cells: Vec<Vector>,
+    pub cells: Vec<u16>,
     /// The contents of both, as they were some edges ago. Only threads need that.
-    pub copy: (Vec<Vector>, Vec<Vector>),
+    pub copy: (Vec<Vector>, Vec<u16>),
     pub imports: Vec<Import>,
     /// Sets the wires into its group, before any part runs.
     pub feed: Option<Arc<Program>>,
@@ -64,16 +64,11 @@ pub struct Part {
 /// What follows a part's program.
 #[derive(Clone, Default)]
 pub struct Duties {
-    pub ports: Ports,
-    /// The ports of memories with two clocks, whose cells belong to no part.
-    pub crossing_ports: Ports,
+    /// The read ports, and the write ports.
+    pub ports: [Ports; 2],
+    /// The same for memories with two clocks, whose cells belong to no part.
+    pub crossing_ports: [Ports; 2],
     pub resets: Vec<Reset>,
-}
-
-#[derive(Clone, Default)]
-pub struct Ports {
-    pub reads: Vec<BankPort>,
-    pub writes: Vec<BankPort>,
 }
 
 /// What a part reads of another partition.
@@ -114,7 +109,7 @@ pub fn load(draft: &mut Draft, registers: &[&Register], blocks: &Blocks) -> Vec<
     }
     draft.leave();
     let watch = |(when, reset): (Id, Reset)| Reset {
-        mask: draft.compute(when, ONES, reset.lanes),
+        mask: draft.compute_for_scan(when, reset.lanes),
         ..reset
     };
     resets.into_iter().map(watch).collect()
@@ -153,8 +148,8 @@ pub fn import(partitions: &mut [Partition], index: usize) {
 pub fn edge(
     partitions: &mut [Partition],
     domains: Domains,
-    crossing_cells: &mut [Vector],
-    mut run: impl FnMut(&mut Part, &mut Vectors, &[Vector]),
+    crossing_cells: &mut [u16],
+    mut run: impl FnMut(&mut Part, &mut Vectors, &[u16]),
 ) {
     let rises = |partition: &Partition| partition.domain.intersects(domains);
     for Partition { vectors, shadows, .. } in
@@ -173,28 +168,26 @@ pub fn edge(
         let here = parts.iter_mut().filter(|part| part.is_here);
         here.for_each(|part| run(part, vectors, crossing_cells));
     }
-    for partition in partitions.iter().filter(|partition| rises(partition)) {
-        let here = partition.parts.iter().filter(|part| part.is_here);
-        let writes = here.flat_map(|part| &part.duties.crossing_ports.writes);
-        widely(
-            #[inline(always)]
-            || {
-                for port in writes {
-                    port.write(&partition.vectors, crossing_cells);
+    widely(
+        #[inline(always)]
+        || {
+            for partition in partitions.iter().filter(|partition| rises(partition)) {
+                for part in partition.parts.iter().filter(|part| part.is_here) {
+                    part.duties.crossing_ports[1].write(&partition.vectors, crossing_cells);
                 }
-            },
-        );
-    }
+            }
+        },
+    );
 }
 
 impl Duties {
-    pub fn slots(&mut self) -> impl Iterator<Item = &mut u32> {
-        let ports = [&mut self.ports, &mut self.crossing_ports].into_iter();
-        let ports = ports.flat_map(|Ports { reads, writes }| reads.iter_mut().chain(writes));
-        let resets = self.resets.iter_mut().flat_map(|Reset { mask, registers, .. }| {
-            registers.iter_mut().flat_map(|(q, value)| [q, value]).chain([mask])
-        });
-        ports.flat_map(BankPort::slots).chain(resets)
+    /// Gives each slot its new number.
+    pub fn renumber(&mut self, moved: &[u32]) {
+        self.ports.iter_mut().chain(&mut self.crossing_ports).for_each(|it| it.renumber(moved));
+        for Reset { mask, registers, .. } in &mut self.resets {
+            let slots = registers.iter_mut().flat_map(|(q, value)| [q, value]).chain([mask]);
+            slots.for_each(|slot| *slot = moved[*slot as usize]);
+        }
     }
 }
 
@@ -229,22 +222,17 @@ impl Part {
 
     /// All of an edge but the imports before it, and the writes to crossing cells after it.
     #[inline(never)]
-    pub fn run(&mut self, vectors: &mut Vectors, crossing_cells: &[Vector]) {
+    pub fn run(&mut self, vectors: &mut Vectors, crossing_cells: &[u16]) {
         let Duties { ports, crossing_ports, resets } = &self.duties;
         self.sleepers.decide(vectors);
         self.body.run(vectors);
         widely(
             #[inline(always)]
             || {
-                let vectors = &mut **vectors;
-                for (ports, cells) in [(ports, &*self.cells), (crossing_ports, crossing_cells)] {
-                    for port in &ports.reads {
-                        port.read(vectors, cells);
-                    }
+                for (reads, cells) in [(&ports[0], &*self.cells), (&crossing_ports[0], crossing_cells)] {
+                    reads.read(vectors, cells);
                 }
-                for port in &ports.writes {
-                    port.write(vectors, &mut self.cells);
-                }
+                ports[1].write(vectors, &mut self.cells);
             },
         );
         for reset in resets {

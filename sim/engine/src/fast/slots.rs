@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Graph, Id};
 use super::pairing::Twins;
@@ -19,6 +19,7 @@ pub struct Slots {
     of_gate: FxHashMap<Id, u32>,
     /// For a slot that has a shadow: the part that sets it, and the shadow.
     shadows: FxHashMap<u32, (usize, u32)>,
+    foremost: FxHashSet<u32>,
 }
 
 impl Slots {
@@ -64,11 +65,18 @@ impl Slots {
         self.of_gate = same.map(|(old, new)| (new, self.of_gate[&old])).collect();
     }
 
+    /// Asks for a slot to be among the first when they are arranged.
+    pub fn bring_forward(&mut self, slot: u32) {
+        self.foremost.insert(slot);
+    }
+
     /// Puts twins first and side by side, and gives the new number of each slot.
     pub fn arrange(&mut self, twins: &Twins) -> Vec<u32> {
-        let all = || 0..self.vectors.len() as u32;
-        let pairs = all().filter_map(|slot| Some([slot, twins.upper_of(slot)?])).flatten();
-        let order: Vec<u32> = pairs.chain(all().filter(|&slot| twins.is_single(slot))).collect();
+        let mut all: Vec<u32> = (0..self.vectors.len() as u32).collect();
+        all.sort_by_key(|slot| !self.foremost.contains(slot));
+        let pairs = all.iter().filter_map(|&slot| Some([slot, twins.upper_of(slot)?])).flatten();
+        let order: Vec<u32> = pairs.chain(all.iter().copied().filter(|&it| twins.is_single(it))).collect();
+        self.foremost.clear();
         let mut moved = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&old, new)| moved[old as usize] = new);
         self.vectors = order.iter().map(|&old| self.vectors[old as usize]).collect();

@@ -11,6 +11,7 @@ use super::Fast;
 use super::graph::Facts;
 use super::merge::mix;
 use super::placement::Seat;
+use super::word::{limb_facts, low_bits};
 
 const TOP: Seat = Seat { tile: 0, lane: 0 };
 
@@ -52,11 +53,16 @@ impl Fast {
         let mut next = first;
         let registers = module.registers.iter().map(|it| -> (NodeId, _) { (it.q, None) });
         for (node, depth) in registers.chain(outputs) {
-            for segment in &words.of_tile[seat.tile][node.index()].0 {
+            let word = &words.of_tile[seat.tile][node.index()];
+            for (segment, facts) in word.0.iter().zip(limb_facts(word.width())) {
                 let id = renumber[segment.limb.index()];
-                let (home, facts) = (machine.home(id), machine.circuit.graph.facts(id));
-                let mut visit = |limb: &mut u16| {
-                    visit(next, limb, facts);
+                let (home, holder) = (machine.home(id), machine.circuit.graph.facts(id));
+                // A memory's field may share its limb with others.
+                let bits = low_bits(segment.width.into()) << segment.low;
+                let mut visit = |shared: &mut u16| {
+                    let mut limb = facts.fit(*shared >> segment.low);
+                    visit(next, &mut limb, facts);
+                    *shared = holder.fit(*shared & !bits | limb << segment.low & bits);
                     next += 1;
                 };
                 visit(&mut machine.vector(home).0[seat.lane]);

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::super::partition::Part;
-use super::super::vector::{Vector, Vectors};
+use super::super::vector::Vectors;
 
 /// One edge in so many is timed. A prime keeps in step with no pattern of clocks or pipelines.
 const TIMED: u64 = 7;
@@ -34,7 +34,7 @@ impl Meters {
 
     /// Runs the parts of an edge, and times them if it is that edge's turn.
     #[inline]
-    pub fn runner(&self, edge: u64) -> impl FnMut(&mut Part, &mut Vectors, &[Vector]) {
+    pub fn runner(&self, edge: u64) -> impl FnMut(&mut Part, &mut Vectors, &[u16]) {
         let mut last = None;
         move |part, vectors, crossing_cells| {
             let began = edge.is_multiple_of(TIMED).then(|| last.unwrap_or_else(Instant::now));

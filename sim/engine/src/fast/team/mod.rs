@@ -20,7 +20,6 @@ use std::time::{Duration, Instant};
 use super::Options;
 use super::merge::mix;
 use super::partition::{self, Part, Partition};
-use super::vector::Vector;
 use crate::Domains;
 use balance::Balance;
 use pool::ThreadPool;
@@ -96,7 +95,7 @@ impl Team {
         &mut self,
         partitions: &mut [Partition],
         domains: Domains,
-        crossing_cells: &mut [Vector],
+        crossing_cells: &mut [u16],
     ) {
         if !domains.intersects(self.domain()) {
             return partition::edge(partitions, domains, crossing_cells, Part::run);
