@@ -177,7 +177,8 @@ fn multiply(graph: &mut Graph, a: &[Id], b: &[Id]) -> Vec<Id> {
 /// Whole limbs move through muxes, and then the bits within them.
 fn shift(graph: &mut Graph, a: &Word, amount: &Word, left: bool) -> Word {
     let mut limbs = a.numbers(graph);
-    let [inwards, outwards] = if left { [Opcode::ShlBy, Opcode::ShrBy] } else { [Opcode::ShrBy, Opcode::ShlBy] };
+    let [inwards, outwards] =
+        if left { [Opcode::ShlBy, Opcode::ShrBy] } else { [Opcode::ShrBy, Opcode::ShlBy] };
     if graph.is_rich && limbs.len() == 1 && amount.width() <= 8 {
         let amount = amount.pack(graph);
         return Word::of(&[graph.binary(inwards, limbs[0], amount)], a.width());
@@ -200,7 +201,8 @@ fn shift(graph: &mut Graph, a: &Word, amount: &Word, left: bool) -> Word {
         let moved = if graph.is_rich {
             let whole = graph.splat(LIMB_BITS as u16);
             let rest = graph.binary(Opcode::Sub, whole, fine);
-            let (own, other) = (graph.binary(inwards, own, fine), graph.binary(outwards, other, rest));
+            let (own, other) =
+                (graph.binary(inwards, own, fine), graph.binary(outwards, other, rest));
             graph.or(own, other)
         } else {
             shift_by_multiplying(graph, own, other, fine, left)

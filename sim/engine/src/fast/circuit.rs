@@ -99,7 +99,10 @@ impl Circuit {
         let mut circuit = Self { graph: Graph::new(), registers: vec![], memories: vec![] };
         circuit.graph.is_rich = back_end != BackEnd::Avx2;
         for (module, words) in modules().zip(&mut words.of_tile) {
-            module.memories.iter().for_each(|it| add_read_data(&mut circuit.graph, module, it, words));
+            module
+                .memories
+                .iter()
+                .for_each(|it| add_read_data(&mut circuit.graph, module, it, words));
         }
         for &(tile, index) in &placement.order {
             let node = &netlist.modules()[placement.tiles[tile].module].nodes[index];
@@ -188,12 +191,17 @@ impl Circuit {
         }
         let column = |(read_data, fields): (Id, Vec<(usize, usize, usize, usize)>)| {
             let written = memory.write.as_ref().map(|port| {
-                let part = |&(leaf, at, _, bits): &(usize, _, _, _)| words[port.data[leaf].index()].slice(at, bits).0;
+                let part = |&(leaf, at, _, bits): &(usize, _, _, _)| {
+                    words[port.data[leaf].index()].slice(at, bits).0
+                };
                 Word(fields.iter().flat_map(part).collect()).limbs(graph)[0]
             });
             let entry = |entry: &Vec<u64>| {
-                let parts = fields.iter().rev().map(|&(_, _, at, bits)| (load_bits(entry, at, bits), bits));
-                graph.facts(read_data).fit(parts.fold(0, |all, (part, bits)| all << bits | part) as u16)
+                let parts =
+                    fields.iter().rev().map(|&(_, _, at, bits)| (load_bits(entry, at, bits), bits));
+                graph
+                    .facts(read_data)
+                    .fit(parts.fold(0, |all, (part, bits)| all << bits | part) as u16)
             };
             Column {
                 read_data,
@@ -271,11 +279,17 @@ impl Words {
 
 /// Makes the state that a memory reads into. Each limb of each field goes into the first column that
 /// has room for it, since a port's time goes by its columns.
-fn add_read_data(graph: &mut Graph, module: &netlist::Module, memory: &netlist::Memory, words: &mut [Word]) {
+fn add_read_data(
+    graph: &mut Graph,
+    module: &netlist::Module,
+    memory: &netlist::Memory,
+    words: &mut [Word],
+) {
     let (mut filled, mut places) = (vec![], vec![]);
     for &node in &memory.read_data {
         for (_, width) in limb_spans(module[node].width) {
-            let column = filled.iter().position(|bits| bits + width <= LIMB_BITS).unwrap_or(filled.len());
+            let column =
+                filled.iter().position(|bits| bits + width <= LIMB_BITS).unwrap_or(filled.len());
             filled.resize(filled.len().max(column + 1), 0);
             places.push((node, column, filled[column] as u8, width as u8));
             filled[column] += width;

@@ -11,7 +11,7 @@ use super::guards::Store;
 use super::merge::mix;
 use super::pairing::{Pairing, Twins};
 use super::program::Program;
-use super::sleep::Sleepers;
+use super::sleep::{self, Plan};
 use super::slots::Slots;
 use super::tape::Tape;
 use super::vector::LaneSet;
@@ -21,7 +21,7 @@ use crate::BackEnd;
 pub struct Compiler {
     /// Orders the operands of a gate, in the same way in every group of a module.
     ranks: Vec<u64>,
-    back_end: BackEnd,
+    pub back_end: BackEnd,
     /// The programs of groups.
     known: Vec<Compiled>,
 }
@@ -34,8 +34,8 @@ struct Compiled {
     programs: Programs,
 }
 
-/// The program of each part, and the new number of each slot.
-type Programs = (Vec<Arc<Program>>, Vec<u32>);
+/// The program of each part with the plan of its blocks, and the new number of each slot.
+type Programs = (Vec<(Arc<Program>, Option<Arc<Plan>>)>, Vec<u32>);
 
 /// A partition's programs in the making. Its methods take gates of the whole graph.
 pub struct Draft<'a> {
@@ -59,7 +59,6 @@ pub struct Draft<'a> {
     /// The flag and the role of the next store.
     asleep: Id,
     role: Option<[u32; 3]>,
-    spare: Option<u32>,
     slots: Slots,
 }
 
@@ -71,7 +70,7 @@ pub struct Finished {
     pub reads: Vec<(Id, u32)>,
     /// The slots of its own state.
     pub owned: Vec<u32>,
-    pub sleepers: Sleepers,
+    pub plan: Option<Arc<Plan>>,
 }
 
 impl Compiler {
@@ -100,9 +99,15 @@ impl Compiler {
         let pairings: Vec<_> = parts.iter().enumerate().map(pair).collect();
         let moved = slots.arrange(&twins);
         let program = |(part, (stores, pairing)): (usize, (&Vec<Store>, Pairing))| {
-            let logic =
-                pairing.apply(graph, &renumbered(stores, &moved), &|id| slots.read_by(id, part));
-            Arc::new(Program::new(&Tape::new(logic, is_wide), slots, self.back_end))
+            let stores: Vec<_> =
+                stores.iter().map(|&it| Store { slot: moved[it.slot as usize], ..it }).collect();
+            let mut logic = pairing.apply(graph, &stores, &|id| slots.read_by(id, part));
+            let shared = sleep::assign_flags(&mut logic, slots);
+            let plan = Plan::new(graph, &stores, &shared, |id| slots.read_by(id, part));
+            (
+                Arc::new(Program::new(&Tape::new(logic, is_wide), slots, self.back_end)),
+                plan.map(Arc::new),
+            )
         };
         (parts.iter().zip(pairings).enumerate().map(program).collect(), moved)
     }
@@ -120,10 +125,6 @@ impl Compiler {
         self.known.push(Compiled { graph, parts, slots_before, slots_after, programs });
         self.known[self.known.len() - 1].programs.clone()
     }
-}
-
-fn renumbered(stores: &[Store], moved: &[u32]) -> Vec<Store> {
-    stores.iter().map(|&store| Store { slot: moved[store.slot as usize], ..store }).collect()
 }
 
 /// A hash of each gate's logic, in which state is known by its place within its group.
@@ -171,7 +172,6 @@ impl<'a> Draft<'a> {
             elders,
             asleep: ZERO,
             role: None,
-            spare: None,
             slots,
         }
     }
@@ -201,11 +201,6 @@ impl<'a> Draft<'a> {
         (self.asleep, self.role) = (ZERO, None);
     }
 
-    /// A slot that nothing reads.
-    pub fn spare(&mut self) -> u32 {
-        *self.spare.get_or_insert_with(|| self.slots.add())
-    }
-
     /// Takes the next slot, in which a value is left in those of `lanes` that are enabled.
     pub fn compute(&mut self, value: Id, enable: Id, lanes: LaneSet) -> u32 {
         let slot = self.slots.add();
@@ -232,6 +227,7 @@ impl<'a> Draft<'a> {
     pub fn end_part(&mut self, state: impl Iterator<Item = Id>) {
         let owned = state.map(|id| self.slot(id)).collect();
         self.owned.push(owned);
+        self.flags.clear();
         self.parts.push(std::mem::take(&mut self.stores));
     }
 
@@ -248,22 +244,12 @@ impl<'a> Draft<'a> {
         let known =
             leaves.iter_mut().flatten().map(|it| &mut it.1).chain(owned.iter_mut().flatten());
         known.for_each(|slot| *slot = moved[*slot as usize]);
-        let sleepers = |(part, stores): (usize, &Vec<Store>)| {
-            Sleepers::new(&graph, &renumbered(stores, &moved), |id| slots.read_by(id, part))
-        };
-        let sleepers: Vec<_> = parts.iter().enumerate().map(sleepers).collect();
         let (state, wires): (Vec<Vec<_>>, Vec<Vec<_>>) = (leaves.into_iter())
             .map(|leaves| leaves.into_iter().partition(|it| whole.gate(it.0) == Gate::State))
             .unzip();
-        let finished = |(((body, reads), owned), sleepers)| Finished {
-            feed: None,
-            body,
-            reads,
-            owned,
-            sleepers,
-        };
-        let mut parts: Vec<_> =
-            bodies.into_iter().zip(state).zip(owned).zip(sleepers).map(finished).collect();
+        let finished =
+            |(((body, plan), reads), owned)| Finished { feed: None, body, reads, owned, plan };
+        let mut parts: Vec<_> = bodies.into_iter().zip(state).zip(owned).map(finished).collect();
         if wires.iter().all(Vec::is_empty) {
             return (parts, slots, moved);
         }

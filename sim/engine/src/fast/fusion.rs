@@ -6,7 +6,7 @@
 use super::graph::{Gate, Id, ONES, ZERO};
 use super::guards::Guards;
 use super::tape::Logic;
-use super::vector::{INPUTS, Opcode, Vector, by_table};
+use super::vector::{INPUTS, LIMB_BITS, Opcode, Vector, by_table};
 
 /// A truth table, and the gates that it is of.
 type Cut = (u8, Vec<Id>);
@@ -15,17 +15,21 @@ struct Fuser<'a> {
     logic: &'a mut Logic,
     guards: &'a mut Guards,
     uses: Vec<u32>,
+    /// The constants that have one bit.
+    bits: [Id; LIMB_BITS],
 }
 
 /// `guards` are those of the logic, and stay so.
 pub fn fuse(logic: &mut Logic, guards: &mut Guards) {
+    let bits = std::array::from_fn(|bit| logic.constant(Vector::splat(1 << bit)));
+    guards.of_gate.resize(logic.graph.len(), None);
     let ops: Vec<Id> =
         logic.graph.ids().filter(|id| guards.of_gate[id.index()].is_some()).collect();
     let mut uses = vec![0; logic.graph.len()];
     let operands = ops.iter().flat_map(|&id| logic.graph.operands(id)).copied();
     let stored = logic.stores.iter().flat_map(|store| [store.enable, store.value]);
     operands.chain(stored).chain(guards.masks()).for_each(|id| uses[id.index()] += 1);
-    let mut fuser = Fuser { logic, guards, uses };
+    let mut fuser = Fuser { logic, guards, uses, bits };
     for &id in &ops {
         fuser.fuse_test(id);
         fuser.fuse_logic(id);
@@ -41,8 +45,6 @@ impl Fuser<'_> {
     }
 
     fn replace(&mut self, id: Id, opcode: Opcode, operands: [Id; 3]) {
-        self.uses.resize(self.logic.graph.len(), 0);
-        self.guards.of_gate.resize(self.logic.graph.len(), None);
         operands[..opcode.arity()].iter().for_each(|it| self.uses[it.index()] += 1);
         let mut released = self.logic.graph.operands(id).to_vec();
         self.logic.graph.replace(id, opcode, operands);
@@ -112,14 +114,11 @@ impl Fuser<'_> {
     }
 
     /// A comparison that does what a gate does.
-    fn as_comparison(&mut self, id: Id) -> Option<(Opcode, [Id; 3])> {
+    fn as_comparison(&self, id: Id) -> Option<(Opcode, [Id; 3])> {
         let Gate::Op(opcode, operands @ [a, ..]) = self.logic.graph.gate(id) else { return None };
         match (opcode, self.logic.graph.gate(a)) {
             (Opcode::Sar(15), Gate::Op(Opcode::Shl(by), [of, ..])) if self.belongs_to(a, id) => {
-                Some((
-                    Opcode::Overlap,
-                    [of, self.logic.constant(Vector::splat(0x8000 >> by)), ZERO],
-                ))
+                Some((Opcode::Overlap, [of, self.bits[15 - usize::from(by)], ZERO]))
             }
             _ => opcode.compares().then_some((opcode, operands)),
         }

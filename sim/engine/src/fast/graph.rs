@@ -103,10 +103,28 @@ impl PartialEq for Graph {
 impl Graph {
     pub fn new() -> Self {
         let (gates, facts, cases, constants, known_ops, known_constants) = Default::default();
-        let mut graph = Self { is_rich: false, gates, facts, cases, constants, known_ops, known_constants,
+        let mut graph = Self {
+            is_rich: false,
+            gates,
+            facts,
+            cases,
+            constants,
+            known_ops,
+            known_constants,
         };
         assert_eq!([graph.splat(0), graph.splat(!0)], [ZERO, ONES]);
         graph
+    }
+
+    /// A copy that is only for reading.
+    pub fn structure(&self) -> Self {
+        let Self { gates, facts, constants, .. } = self;
+        Self {
+            gates: gates.clone(),
+            facts: facts.clone(),
+            constants: constants.clone(),
+            ..Self::new()
+        }
     }
 
     pub fn len(&self) -> usize {

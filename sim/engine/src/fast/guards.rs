@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::gather::source_lanes;
-use super::graph::{Gate, Graph, Id, ONES, ZERO};
+use super::graph::{Gate, Graph, Id, ONES};
 use super::vector::{Opcode, WideLaneSet};
 
 /// The fewest operations that are worth a test and a branch.
@@ -64,22 +64,13 @@ pub struct Guards {
 /// Conditions that all hold whenever a result is needed. Leaving one out is always safe.
 #[derive(Clone, Copy)]
 struct Need {
-    /// The flag of the smallest block that holds all users.
-    asleep: Id,
     len: usize,
     conditions: [Condition; MOST_CONDITIONS],
 }
 
 impl Need {
-    const ALWAYS: Self = Self {
-        asleep: ZERO,
-        len: 0,
-        conditions: [Condition { mask: ONES, set: true }; MOST_CONDITIONS],
-    };
-
-    fn awake(store: &Store) -> Self {
-        Self { asleep: store.asleep, ..Self::ALWAYS }
-    }
+    const ALWAYS: Self =
+        Self { len: 0, conditions: [Condition { mask: ONES, set: true }; MOST_CONDITIONS] };
 
     fn all(&self) -> &[Condition] {
         &self.conditions[..self.len]
@@ -113,10 +104,8 @@ impl Need {
         }
     }
 
-    fn common(&self, graph: &Graph, other: &Self) -> Self {
-        let is_shared = |&flag: &Id| graph.flags(other.asleep).any(|it| it == flag);
-        let asleep = graph.flags(self.asleep).find(is_shared).unwrap_or(ZERO);
-        let mut common = Self { asleep, ..Self::ALWAYS };
+    fn common(&self, other: &Self) -> Self {
+        let mut common = Self::ALWAYS;
         for condition in self.all().iter().filter(|condition| other.all().contains(condition)) {
             common.conditions[common.len] = *condition;
             common.len += 1;
@@ -126,9 +115,10 @@ impl Need {
 }
 
 impl Guards {
-    pub fn new(graph: &Graph, stores: &[Store]) -> Self {
+    /// `asleep` has the flag of each operation.
+    pub fn new(graph: &Graph, stores: &[Store], asleep: &[Id]) -> Self {
         let store_needs: Vec<_> =
-            stores.iter().map(|store| Need::awake(store).and(graph, store.enable, true)).collect();
+            stores.iter().map(|store| Need::ALWAYS.and(graph, store.enable, true)).collect();
         let (needs, lanes) = propagate(graph, stores, &store_needs);
         let ops = || graph.ids().filter(|&id| !graph.operands(id).is_empty());
         let op_needs = || ops().filter_map(|id| needs[id.index()].as_ref());
@@ -139,10 +129,10 @@ impl Guards {
             Region { parent: 0, depth: 0, condition: Need::ALWAYS.conditions[0], is_block: false };
         let (mut regions, mut sizes) = (vec![root], vec![0]);
         let (mut known, mut path) = (FxHashMap::default(), vec![]);
-        let mut region_of = |need: &Need| {
+        let mut region_of = |need: &Need, asleep: Id| {
             let weighed =
                 need.all().iter().filter_map(|c| Some((usize::MAX - weights.get(c)?, *c)));
-            let blocks = graph.flags(need.asleep).map(|mask| (0, Condition { mask, set: false }));
+            let blocks = graph.flags(asleep).map(|mask| (0, Condition { mask, set: false }));
             path.extend(blocks.chain(weighed));
             path.sort_unstable();
             path.drain(..).fold(0, |parent: usize, (rank, condition)| {
@@ -158,9 +148,11 @@ impl Guards {
         };
         let mut of_gate = vec![None; graph.len()];
         for id in ops() {
-            of_gate[id.index()] = needs[id.index()].as_ref().map(|need| region_of(need) as u32);
+            of_gate[id.index()] =
+                needs[id.index()].as_ref().map(|need| region_of(need, asleep[id.index()]) as u32);
         }
-        let mut of_store: Vec<usize> = store_needs.iter().map(region_of).collect();
+        let mut of_store: Vec<usize> =
+            store_needs.iter().zip(stores).map(|(need, it)| region_of(need, it.asleep)).collect();
 
         let mut kept: Vec<usize> = vec![0];
         for (index, region) in regions.iter().enumerate().skip(1) {
@@ -195,10 +187,10 @@ fn propagate(
         |found: &mut [(Option<Need>, WideLaneSet)], id: Id, need: Need, lanes: WideLaneSet| {
             let (old, old_lanes) = &found[id.index()];
             found[id.index()] =
-                (Some(old.map_or(need, |old| old.common(graph, &need))), old_lanes | lanes);
+                (Some(old.map_or(need, |old| old.common(&need))), old_lanes | lanes);
         };
     for (store, &need) in stores.iter().zip(store_needs) {
-        demand(&mut found, store.enable, Need::awake(store), store.lanes);
+        demand(&mut found, store.enable, Need::ALWAYS, store.lanes);
         demand(&mut found, store.value, need, store.lanes);
     }
     let mut depths = vec![0u32; graph.len()];

@@ -65,7 +65,9 @@ impl<'a> Assumption<'a> {
                 (Gate::Op(Opcode::Or, [a, b, _]), false) => &[(a, false), (b, false)],
                 _ => &[],
             };
-            for &literal in implied.iter().filter(|it| graph.is_mask(it.0)).take(MOST_LITERALS - len) {
+            for &literal in
+                implied.iter().filter(|it| graph.is_mask(it.0)).take(MOST_LITERALS - len)
+            {
                 (literals[len], len) = (literal, len + 1);
             }
         }
@@ -87,7 +89,9 @@ impl<'a> Assumption<'a> {
                 return Some(possible & set != 0);
             }
         }
-        let (Gate::Op(opcode, [a, b, _]), 1..) = (self.graph.gate(mask), depth) else { return None };
+        let (Gate::Op(opcode, [a, b, _]), 1..) = (self.graph.gate(mask), depth) else {
+            return None;
+        };
         let operand = |id, flip: bool| self.decide(id, depth - 1).map(|it| it != flip);
         let both = |a: Option<bool>, b: &dyn Fn() -> Option<bool>| match a {
             Some(false) => Some(false),

@@ -11,7 +11,7 @@ use super::draft::{Compiler, Draft, Finished};
 use super::graph::{Id, ONES};
 use super::partition::{self, Duties, Home, Import, Part, Partition};
 use super::partitioner::{Share, Sink};
-use super::sleep::Blocks;
+use super::sleep::Sleepers;
 use super::team::{Export, Team, Traffic};
 use super::vector::{LaneSet, Vector};
 use crate::{BackEnd, Domains};
@@ -88,10 +88,9 @@ impl Machine {
         let mut drafted: Vec<(Vec<u16>, Duties, Vec<Id>)> = vec![];
         for (part, sinks) in sets.enumerate() {
             let (mut own_cells, mut duties, mut registers) = (vec![], Duties::default(), vec![]);
-            let blocks =
-                if part < share.movable.len() { &Blocks::default() } else { &share.blocks };
+            let blocks = &share.blocks;
             for &sink in sinks {
-                let (memory, owner, cells, [reads, writes]) = match sink {
+                let (memory, owner, cells, ports) = match sink {
                     Sink::Register(index) => {
                         registers.push(&circuit.registers[index]);
                         continue;
@@ -99,8 +98,11 @@ impl Machine {
                     Sink::Memory(index) => {
                         (index, Some((partition, part)), &mut own_cells, &mut duties.ports)
                     }
-                    Sink::Read(index) | Sink::Write(index) => {
-                        (index, None, &mut *crossing_cells, &mut duties.crossing_ports)
+                    Sink::Read(index) => {
+                        (index, None, &mut *crossing_cells, &mut duties.crossing_reads)
+                    }
+                    Sink::Write(index) => {
+                        (index, None, &mut *crossing_cells, &mut duties.crossing_writes)
                     }
                 };
                 let memory = &circuit.memories[memory];
@@ -112,10 +114,10 @@ impl Machine {
                 }
                 draft.enter(memory.site, blocks.around(memory.site.tile));
                 if !matches!(sink, Sink::Write(_)) {
-                    reads.add_reader(&mut draft, memory, layout);
+                    ports.add_reader(&mut draft, memory, layout);
                 }
                 if !matches!(sink, Sink::Read(_)) {
-                    writes.add_writer(&mut draft, memory, layout);
+                    ports.add_writer(&mut draft, memory, layout);
                 }
             }
             duties.resets = partition::load(&mut draft, &registers, blocks);
@@ -124,7 +126,7 @@ impl Machine {
         }
         let ((finished, slots, moved), mut parts) = (draft.finish(true), vec![]);
         for (finished, (cells, mut duties, state)) in finished.into_iter().zip(drafted) {
-            duties.renumber(&moved);
+            duties.finish(&moved, compiler.back_end);
             let (number, is_movable) = (links.reads.len(), parts.len() < share.movable.len());
             for (id, &slot) in state.into_iter().zip(&finished.owned) {
                 let (home, facts) =
@@ -136,7 +138,7 @@ impl Machine {
                 );
             }
             let part = Part::new(&finished);
-            let sleepers = finished.sleepers.restless(options.is_restless);
+            let sleepers = Sleepers::new(finished.plan, options.is_restless);
             parts.push(Part { number, is_movable, cells, duties, sleepers, ..part });
             links.reads.push(finished.reads);
         }
@@ -144,6 +146,7 @@ impl Machine {
             domain: share.domain,
             vectors: slots.vectors.into_iter().collect(),
             shadows: vec![],
+            version: 0,
             parts,
         });
     }
@@ -164,7 +167,7 @@ impl Machine {
             imports.entry(from as usize).or_default().push((there, here));
         }
         imports.remove(&partition);
-        imports.into_iter().map(|(from, slots)| Import { from, slots }).collect()
+        imports.into_iter().map(|(from, slots)| Import { from, slots, version: None }).collect()
     }
 
     /// The home of state or a constant.
@@ -177,8 +180,15 @@ impl Machine {
     }
 
     #[inline]
-    pub fn vector(&mut self, home: Home) -> &mut Vector {
-        &mut self.partitions[home.partition as usize].vectors[home.slot as usize]
+    pub fn vector(&self, home: Home) -> &Vector {
+        &self.partitions[home.partition as usize].vectors[home.slot as usize]
+    }
+
+    #[inline]
+    pub fn vector_mut(&mut self, home: Home) -> &mut Vector {
+        let partition = &mut self.partitions[home.partition as usize];
+        partition.version += 1;
+        &mut partition.vectors[home.slot as usize]
     }
 
     /// The first `depth` entries in one lane of a memory's column.

@@ -42,8 +42,6 @@ mod partition;
 mod partitioner;
 mod placement;
 mod program;
-#[cfg(target_arch = "x86_64")]
-mod rows;
 mod simplify;
 mod sleep;
 mod slots;
@@ -192,7 +190,7 @@ impl Backend for Fast {
         for field in &self.watched[signal].fields {
             let bits = tesla_hdl::reflect::load_bits(words, at, field.width.into()) as u16;
             let value = if field.is_mask { bits.wrapping_neg() } else { bits };
-            self.machine.vector(field.home).0[0] = value;
+            self.machine.vector_mut(field.home).0[0] = value;
             at += usize::from(field.width);
         }
     }

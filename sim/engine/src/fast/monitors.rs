@@ -208,7 +208,7 @@ impl Fast {
     pub(super) fn clear_monitors(&mut self) {
         self.machine.wake();
         for home in self.monitors.iter().flat_map(|placed| placed.homes) {
-            *self.machine.vector(home) = Vector::default();
+            *self.machine.vector_mut(home) = Vector::default();
         }
     }
 

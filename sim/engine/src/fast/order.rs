@@ -5,7 +5,7 @@
 
 use super::graph::{Graph, Id};
 use super::guards::{Condition, Guards, Store, WORTH_GUARDING};
-use super::vector::{LaneSet, WideLaneSet};
+use super::vector::WideLaneSet;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Entry {
@@ -175,7 +175,7 @@ impl Sorter<'_> {
         self.fill(index);
         let length = self.backwards.len() - start;
         if region.is_block && length > 0 {
-            self.backwards.push(Entry::Guard(region.condition, LaneSet::MAX.into(), length));
+            self.backwards.push(Entry::Guard(region.condition, 1, length));
         } else if length >= WORTH_GUARDING {
             let lanes = self.guards.lanes[region.condition.mask.index()];
             self.backwards.push(Entry::Guard(region.condition, lanes, length));

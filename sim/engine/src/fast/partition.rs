@@ -19,7 +19,7 @@ use super::host::widely;
 use super::program::Program;
 use super::sleep::{Blocks, Sleepers};
 use super::vector::{LaneSet, Opcode, Vector, Vectors};
-use crate::Domains;
+use crate::{BackEnd, Domains};
 
 /// Where a limb of state is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +36,8 @@ pub struct Partition {
     /// The slots that this thread both sets and reads through a shadow, each with that shadow.
     pub shadows: Vec<(u32, u32)>,
     pub parts: Vec<Part>,
+    /// Goes up whenever the state that other domains read may have changed.
+    pub version: u64,
 }
 
 /// The least that a thread can run.
@@ -57,17 +59,16 @@ pub struct Part {
     pub feed: Option<Arc<Program>>,
     pub body: Arc<Program>,
     pub duties: Duties,
-    /// Only a part that cannot move has any.
     pub sleepers: Sleepers,
 }
 
 /// What follows a part's program.
 #[derive(Clone, Default)]
 pub struct Duties {
-    /// The read ports, and the write ports.
-    pub ports: [Ports; 2],
-    /// The same for memories with two clocks, whose cells belong to no part.
-    pub crossing_ports: [Ports; 2],
+    pub ports: Ports,
+    /// The ports of memories with two clocks, whose cells belong to no part.
+    pub crossing_reads: Ports,
+    pub crossing_writes: Ports,
     pub resets: Vec<Reset>,
 }
 
@@ -77,6 +78,8 @@ pub struct Import {
     pub from: usize,
     /// Each slot there, and its slot here.
     pub slots: Vec<(u32, u32)>,
+    /// That of the other partition at the last copy.
+    pub version: Option<u64>,
 }
 
 /// Resets are rare, so they are applied afterwards rather than through a mux on every register.
@@ -120,27 +123,26 @@ pub fn parts(partitions: &[Partition]) -> impl Iterator<Item = &Part> {
     partitions.iter().flat_map(|partition| &partition.parts)
 }
 
-/// Copies vectors within a partition: each from the first slot to the second.
-fn refresh(vectors: &mut [Vector], shadows: &[(u32, u32)]) {
-    widely(
-        #[inline(always)]
-        || {
-            shadows.iter().for_each(|&(from, to)| vectors[to as usize] = vectors[from as usize]);
-        },
-    );
-}
-
 /// Brings a partition's copies of the others' state up to date, and then its wires.
+#[inline(always)]
 pub fn import(partitions: &mut [Partition], index: usize) {
-    let mut vectors = std::mem::take(&mut partitions[index].vectors);
-    for part in partitions[index].parts.iter().filter(|part| part.is_here) {
-        for Import { from, slots } in &part.imports {
-            let source = &partitions[*from].vectors[..];
-            slots.iter().for_each(|&(there, here)| vectors[here as usize] = source[there as usize]);
+    let (before, rest) = partitions.split_at_mut(index);
+    let Some((Partition { domain, vectors, parts, .. }, after)) = rest.split_first_mut() else {
+        return;
+    };
+    for part in parts.iter_mut().filter(|part| part.is_here) {
+        for Import { from, slots, version } in &mut part.imports {
+            let source = before.get(*from).unwrap_or_else(|| &after[*from - index - 1]);
+            // What another thread sets comes in messages, which have no version.
+            if version.replace(source.version) != Some(source.version) || source.domain == *domain {
+                let (source, vectors) = (&source.vectors[..], &mut vectors[..]);
+                for &(there, here) in &*slots {
+                    vectors[here as usize] = source[there as usize];
+                }
+            }
         }
-        part.feed.iter().for_each(|feed| feed.run(&mut vectors));
+        part.feed.iter().for_each(|feed| feed.run(vectors));
     }
-    partitions[index].vectors = vectors;
 }
 
 /// One edge of some domains. `run` must call [`Part::run`] with its arguments.
@@ -149,31 +151,32 @@ pub fn edge(
     partitions: &mut [Partition],
     domains: Domains,
     crossing_cells: &mut [u16],
-    mut run: impl FnMut(&mut Part, &mut Vectors, &[u16]),
+    mut run: impl FnMut(&mut Part, &mut Vectors, &mut [u16]),
 ) {
     let rises = |partition: &Partition| partition.domain.intersects(domains);
-    for Partition { vectors, shadows, .. } in
-        partitions.iter_mut().filter(|partition| rises(partition))
-    {
-        refresh(vectors, shadows);
-    }
-    for index in 0..partitions.len() {
-        if rises(&partitions[index]) {
-            import(partitions, index);
-        }
-    }
-    for Partition { vectors, parts, .. } in
-        partitions.iter_mut().filter(|partition| rises(partition))
-    {
-        let here = parts.iter_mut().filter(|part| part.is_here);
-        here.for_each(|part| run(part, vectors, crossing_cells));
-    }
     widely(
         #[inline(always)]
         || {
-            for partition in partitions.iter().filter(|partition| rises(partition)) {
-                for part in partition.parts.iter().filter(|part| part.is_here) {
-                    part.duties.crossing_ports[1].write(&partition.vectors, crossing_cells);
+            for Partition { vectors, shadows, .. } in partitions.iter_mut().filter(|it| rises(it)) {
+                for &(from, to) in &*shadows {
+                    vectors[to as usize] = vectors[from as usize];
+                }
+            }
+            for index in 0..partitions.len() {
+                if rises(&partitions[index]) {
+                    import(partitions, index);
+                }
+            }
+            for Partition { vectors, parts, version, .. } in
+                partitions.iter_mut().filter(|it| rises(it))
+            {
+                *version += 1;
+                let here = parts.iter_mut().filter(|part| part.is_here);
+                here.for_each(|part| run(part, vectors, crossing_cells));
+            }
+            for Partition { vectors, parts, .. } in partitions.iter_mut().filter(|it| rises(it)) {
+                for part in parts.iter().filter(|part| part.is_here) {
+                    part.duties.crossing_writes.serve(vectors, crossing_cells);
                 }
             }
         },
@@ -181,9 +184,11 @@ pub fn edge(
 }
 
 impl Duties {
-    /// Gives each slot its new number.
-    pub fn renumber(&mut self, moved: &[u32]) {
-        self.ports.iter_mut().chain(&mut self.crossing_ports).for_each(|it| it.renumber(moved));
+    /// Gives each slot its new number, and makes the ports ready to serve.
+    pub fn finish(&mut self, moved: &[u32], back_end: BackEnd) {
+        for ports in [&mut self.ports, &mut self.crossing_reads, &mut self.crossing_writes] {
+            ports.finish(moved, back_end);
+        }
         for Reset { mask, registers, .. } in &mut self.resets {
             let slots = registers.iter_mut().flat_map(|(q, value)| [q, value]).chain([mask]);
             slots.for_each(|slot| *slot = moved[*slot as usize]);
@@ -198,13 +203,15 @@ impl Partition {
         mine.slots.iter().for_each(|&slot| to.vectors[slot as usize] = self.vectors[slot as usize]);
         theirs.cells = std::mem::take(&mut mine.cells);
         theirs.copy = std::mem::take(&mut mine.copy);
+        mine.sleepers.wake(&mut self.vectors);
+        theirs.sleepers.wake(&mut to.vectors);
         (mine.is_here, theirs.is_here) = (false, true);
     }
 }
 
 impl Part {
     /// One that cannot move, and only runs its programs.
-    pub fn new(Finished { feed, body, owned, sleepers, .. }: &Finished) -> Self {
+    pub fn new(Finished { feed, body, owned, .. }: &Finished) -> Self {
         Self {
             number: 0,
             is_movable: false,
@@ -216,25 +223,21 @@ impl Part {
             feed: feed.clone(),
             body: body.clone(),
             duties: Duties::default(),
-            sleepers: sleepers.clone(),
+            sleepers: Sleepers::default(),
         }
     }
 
     /// All of an edge but the imports before it, and the writes to crossing cells after it.
     #[inline(never)]
-    pub fn run(&mut self, vectors: &mut Vectors, crossing_cells: &[u16]) {
-        let Duties { ports, crossing_ports, resets } = &self.duties;
-        self.sleepers.decide(vectors);
-        self.body.run(vectors);
+    pub fn run(&mut self, vectors: &mut Vectors, crossing_cells: &mut [u16]) {
+        let Duties { ports, crossing_reads, resets, .. } = &self.duties;
         widely(
             #[inline(always)]
-            || {
-                for (reads, cells) in [(&ports[0], &*self.cells), (&crossing_ports[0], crossing_cells)] {
-                    reads.read(vectors, cells);
-                }
-                ports[1].write(vectors, &mut self.cells);
-            },
+            || self.sleepers.decide(vectors),
         );
+        self.body.run(vectors);
+        ports.serve(vectors, &mut self.cells);
+        crossing_reads.serve(vectors, crossing_cells);
         for reset in resets {
             let mask = vectors[reset.mask as usize];
             if mask.lanes() & reset.lanes != 0 {

@@ -23,7 +23,7 @@ const PARTS_PER_THREAD: usize = 3;
 const MOST_PARTS: usize = 12;
 
 /// The fewest limbs of state for which a block is worth letting sleep.
-const SMALLEST_SLEEPER: usize = 128;
+const SMALLEST_SLEEPER: usize = 8;
 
 /// The least that a part can hold. The number is an index into the registers or the memories.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,7 @@ pub struct Share {
     pub movable: Vec<Vec<Sink>>,
     /// The other sinks.
     pub fixed: Vec<Sink>,
-    /// Those of them that sleep together.
+    /// The sinks that sleep together, as far as they are in one part.
     pub blocks: Blocks,
 }
 
@@ -137,6 +137,8 @@ pub fn divide(
     // Groups that are alike get the same cut, so that they share their programs.
     let mut cuts = BTreeMap::new();
     let share = |((domain, group), [fixed, movable]): (_, [Vec<Sink>; 2])| {
+        let least = if options.is_restless { 1 } else { SMALLEST_SLEEPER };
+        let blocks = Blocks::new(circuit, placement, &[&fixed[..], &movable].concat(), least);
         let movable = match movable.len() {
             0 => vec![],
             _ if options.is_restless => cut_at_random(&movable),
@@ -147,8 +149,6 @@ pub fn divide(
             }
             _ => vec![movable],
         };
-        let least = if options.is_restless { 1 } else { SMALLEST_SLEEPER };
-        let blocks = Blocks::new(circuit, placement, &fixed, least);
         Share { domain: Domains(domain), group, movable, fixed, blocks }
     };
     sets.into_iter().map(share).collect()

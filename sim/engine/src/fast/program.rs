@@ -38,7 +38,9 @@ impl Program {
     pub fn run(&self, vectors: &mut Vectors) {
         match self {
             Self::Interpreted(interpreter) => interpreter.run(vectors),
-            Self::Native { pages, start, slots } => call(&pages[*start..], &mut vectors[..*slots]),
+            Self::Native { pages, start, slots } => {
+                call(&pages[*start..], &mut vectors[..*slots], &mut [])
+            }
         }
     }
 }
@@ -63,13 +65,37 @@ fn map(code: &[u8]) -> std::io::Result<(Mmap, usize)> {
 }
 
 #[expect(unsafe_code, reason = "generated code can only be called through a raw pointer")]
-fn call(code: &[u8], vectors: &mut [Vector]) {
+fn call(code: &[u8], vectors: &mut [Vector], cells: &mut [u16]) {
     // SAFETY: `Program::new` mapped what `generate` made, for a back end that this host can run.
     // That is one function that only jumps forwards, restores the registers that the caller keeps, and
     // addresses nothing but slots at fixed offsets from its argument, all of which are in `vectors`.
     // Those are the start of a `Vectors`, so that the wide ones are aligned.
     unsafe {
-        let function: extern "C" fn(*mut Vector) = std::mem::transmute(code.as_ptr());
-        function(vectors.as_mut_ptr());
+        let function: extern "C" fn(*mut Vector, *mut u16) = std::mem::transmute(code.as_ptr());
+        function(vectors.as_mut_ptr(), cells.as_mut_ptr());
+    }
+}
+
+/// Generated code that the host can run.
+pub struct Function {
+    pages: Mmap,
+    /// Where in them it begins.
+    start: usize,
+    /// It touches no slot and no cell from these up.
+    slots: usize,
+    cells: usize,
+}
+
+impl Function {
+    pub fn new(code: &[u8], slots: usize, cells: usize) -> Self {
+        let bytes = (slots * size_of::<Vector>()).max(cells * size_of::<u16>());
+        assert!(i32::try_from(bytes).is_ok(), "a partition is below 2 GB");
+        let (pages, start) = map(code).expect("the host has memory for code");
+        Self { pages, start, slots, cells }
+    }
+
+    #[inline(always)]
+    pub fn call(&self, vectors: &mut Vectors, cells: &mut [u16]) {
+        call(&self.pages[self.start..], &mut vectors[..self.slots], &mut cells[..self.cells]);
     }
 }

@@ -41,7 +41,8 @@ impl Graph {
             (And | AndNot | Or, ..) => {
                 let nested = self.simplify_nested(opcode, a, constant);
                 let choices: Vec<_> = self.choices(Gate::Op(opcode, [a, b, c])).collect();
-                return nested.or_else(|| choices.into_iter().find_map(|it| self.simplify_choice(it)));
+                return nested
+                    .or_else(|| choices.into_iter().find_map(|it| self.simplify_choice(it)));
             }
             (Equal, ..) if constant.is_some() && self.chooses_constants(a, CHOICE_DEPTH) => {
                 let [select, then, otherwise] = self.as_muxes(a).next()?;
@@ -93,10 +94,18 @@ impl Graph {
         // Two choices of one number become one, whose select all limbs share.
         let inner = |arm| self.as_muxes(arm).next().filter(|_| !self.is_mask(arm));
         let (opcode, operands, arms) = match (inner(then), inner(otherwise)) {
-            (_, Some([second, same, rest])) if same == then => (Opcode::Or, [select, second], [then, rest]),
-            (_, Some([second, rest, same])) if same == then => (Opcode::AndNot, [select, second], [rest, then]),
-            (Some([second, rest, same]), _) if same == otherwise => (Opcode::And, [select, second], [rest, otherwise]),
-            (Some([second, same, rest]), _) if same == otherwise => (Opcode::AndNot, [second, select], [rest, otherwise]),
+            (_, Some([second, same, rest])) if same == then => {
+                (Opcode::Or, [select, second], [then, rest])
+            }
+            (_, Some([second, rest, same])) if same == then => {
+                (Opcode::AndNot, [select, second], [rest, then])
+            }
+            (Some([second, rest, same]), _) if same == otherwise => {
+                (Opcode::And, [select, second], [rest, otherwise])
+            }
+            (Some([second, same, rest]), _) if same == otherwise => {
+                (Opcode::AndNot, [second, select], [rest, otherwise])
+            }
             _ => return None,
         };
         let select = self.binary(opcode, operands[0], operands[1]);
@@ -121,7 +130,8 @@ impl Graph {
 
     /// Whether a number is one of a few constants, chosen by at most so many muxes in a row.
     fn chooses_constants(&self, id: Id, depth: usize) -> bool {
-        let is_fit = |&arm: &Id| self.value(arm).is_some() || self.chooses_constants(arm, depth - 1);
+        let is_fit =
+            |&arm: &Id| self.value(arm).is_some() || self.chooses_constants(arm, depth - 1);
         depth > 0 && self.as_muxes(id).next().is_some_and(|mux| mux[1..].iter().all(is_fit))
     }
 

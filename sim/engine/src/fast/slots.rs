@@ -75,7 +75,8 @@ impl Slots {
         let mut all: Vec<u32> = (0..self.vectors.len() as u32).collect();
         all.sort_by_key(|slot| !self.foremost.contains(slot));
         let pairs = all.iter().filter_map(|&slot| Some([slot, twins.upper_of(slot)?])).flatten();
-        let order: Vec<u32> = pairs.chain(all.iter().copied().filter(|&it| twins.is_single(it))).collect();
+        let order: Vec<u32> =
+            pairs.chain(all.iter().copied().filter(|&it| twins.is_single(it))).collect();
         self.foremost.clear();
         let mut moved = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&old, new)| moved[old as usize] = new);

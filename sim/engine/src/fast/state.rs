@@ -65,7 +65,7 @@ impl Fast {
                     *shared = holder.fit(*shared & !bits | limb << segment.low & bits);
                     next += 1;
                 };
-                visit(&mut machine.vector(home).0[seat.lane]);
+                visit(&mut machine.vector_mut(home).0[seat.lane]);
                 if let Some(depth) = depth {
                     machine.cells(id, seat.lane, depth, visit);
                 }

@@ -8,7 +8,7 @@ use super::fusion::fuse;
 use super::graph::{Facts, Gate, Graph, Id, ONES};
 use super::guards::{Guards, Store, WORTH_GUARDING};
 use super::order::{Entry, order};
-use super::vector::{LaneSet, Opcode, Vector, WideLaneSet};
+use super::vector::{Opcode, Vector, WideLaneSet};
 
 /// All that one program does: its stores happen as if at the same instant.
 pub struct Logic {
@@ -16,6 +16,8 @@ pub struct Logic {
     pub stores: Vec<Store>,
     /// That of each gate's result.
     pub forms: Vec<Form>,
+    /// For each operation, a flag that is set only while no store needs it. `ZERO` for none.
+    pub asleep: Vec<Id>,
     /// Where the gates are that are no operation, and no constant of the graph.
     pub leaves: FxHashMap<Id, Leaf>,
 }
@@ -43,7 +45,7 @@ impl Form {
 impl Logic {
     pub fn new() -> Self {
         let (graph, stores, leaves) = (Graph::new(), vec![], FxHashMap::default());
-        Self { forms: vec![Form::default(); graph.len()], graph, stores, leaves }
+        Self { forms: vec![Form::default(); graph.len()], asleep: vec![], graph, stores, leaves }
     }
 
     pub fn push(&mut self, gate: Gate, facts: Facts, form: Form) -> Id {
@@ -95,7 +97,7 @@ pub struct Tape {
 impl Tape {
     /// `is_wide` says that it is for the wide back end.
     pub fn new(mut logic: Logic, is_wide: bool) -> Self {
-        let mut guards = Guards::new(&logic.graph, &logic.stores);
+        let mut guards = Guards::new(&logic.graph, &logic.stores, &logic.asleep);
         if is_wide {
             fuse(&mut logic, &mut guards);
         }
@@ -243,7 +245,7 @@ fn delay_early_stores(
         let mut rest = vec![];
         release(&mut own, steps.len(), &mut rest);
         if let (Some(mask), length @ 1..) = (flag, rest.len() as u32) {
-            body.push(Step::Guard { mask, set: false, lanes: LaneSet::MAX.into(), length });
+            body.push(Step::Guard { mask, set: false, lanes: 1, length });
         }
         body.extend(rest);
     }

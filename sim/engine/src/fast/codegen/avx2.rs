@@ -9,16 +9,9 @@ const SPARE: u8 = 15;
 
 pub struct Avx2(Code);
 
-impl Avx2 {
-    /// `vpblendvb`.
-    fn mux(&mut self, to: u8, select: Place, then: Place, otherwise: u8) {
-        self.0.vex(Encoding::of(3, 0x4c), to, otherwise, then);
-        self.0.bytes.push(number(select) << 4);
-    }
-}
-
 impl Assembler for Avx2 {
     const VECTORS: usize = SPARE as usize;
+    const TESTS_SLOTS: bool = true;
 
     fn new(touches: &[Touches]) -> Self {
         Self(Code::new(touches, [4, 0]))
@@ -48,7 +41,7 @@ impl Assembler for Avx2 {
         }
         match opcode {
             Opcode::Copy => self.copy(place, a, Form::default()),
-            Opcode::Mux => self.mux(to, a, b, number(c)),
+            Opcode::Mux => self.0.blend(to, number(a), b, number(c)),
             Opcode::Half(half) => {
                 // vperm2i128, with both halves from its second source.
                 self.0.vex(Encoding::of(3, 0x46), to, to, a);
@@ -60,11 +53,14 @@ impl Assembler for Avx2 {
 
     fn merge(&mut self, slot: u32, mask: Place, value: Place, _: bool) {
         self.0.vex(LOAD, SPARE, 0, Place::Slot(slot));
-        self.mux(SPARE, mask, value, SPARE);
+        self.0.blend(SPARE, number(mask), value, SPARE);
         self.0.vex(STORE, SPARE, 0, Place::Slot(slot));
     }
 
     fn skip_unless(&mut self, mask: Place, set: bool, lanes: WideLaneSet) -> usize {
+        if let Place::Slot(_) = mask {
+            return self.0.skip_unless_in_slot(mask, set);
+        }
         // vpmovmskb eax, mask
         self.0.vex(Encoding::of(1, 0xd7), 0, 0, mask);
         let bytes = each_lane(lanes as LaneSet).fold(0, |all, lane| all | 3 << (2 * lane));
@@ -75,7 +71,8 @@ impl Assembler for Avx2 {
         self.0.land(jump);
     }
 
-    fn finish(self) -> Vec<u8> {
-        self.0.finish()
+    fn finish(mut self) -> Vec<u8> {
+        self.0.leave();
+        self.0.bytes
     }
 }

@@ -7,10 +7,10 @@ use super::x86::{Code, Encoding, Evex, LOAD, SHIFT, STORE, number, register_firs
 use super::{Assembler, Place, Touches};
 
 const BITS_TO_VECTOR: Encoding = Encoding { prefix: 2, map: 2, w: true, opcode: 0x28 };
-const VECTOR_TO_BITS: Encoding = Encoding { opcode: 0x29, ..BITS_TO_VECTOR };
+pub const VECTOR_TO_BITS: Encoding = Encoding { opcode: 0x29, ..BITS_TO_VECTOR };
 /// `vmovdqu16`, whose mask has a bit for each lane.
 const LOAD_LANES: Encoding = Encoding { prefix: 3, ..LOAD.with_w() };
-const STORE_LANES: Encoding = Encoding { prefix: 3, ..STORE.with_w() };
+pub const STORE_LANES: Encoding = Encoding { prefix: 3, ..STORE.with_w() };
 /// `vshufi64x2`, which takes its lower half from one operand and its upper half from the other.
 const HALVES: Encoding = Encoding::of(3, 0x43).with_w();
 /// The truth table of a mux.
@@ -107,6 +107,7 @@ impl Avx512 {
 impl Assembler for Avx512 {
     const VECTORS: usize = 32;
     const BITS: usize = 7;
+    const TESTS_SLOTS: bool = true;
 
     fn new(touches: &[Touches]) -> Self {
         Self(Code::new(touches, [128, 256]))
@@ -186,6 +187,9 @@ impl Assembler for Avx512 {
     }
 
     fn skip_unless(&mut self, mask: Place, set: bool, lanes: WideLaneSet) -> usize {
+        if let Place::Slot(_) = mask {
+            return self.0.skip_unless_in_slot(mask, set);
+        }
         if lanes == WideLaneSet::MAX || lanes == LaneSet::MAX.into() {
             // kortest tells whether all bits are clear, and whether all are set.
             self.on_bits(0x98, number(mask), mask, lanes == WideLaneSet::MAX);
@@ -200,7 +204,8 @@ impl Assembler for Avx512 {
         self.0.land(jump);
     }
 
-    fn finish(self) -> Vec<u8> {
-        self.0.finish()
+    fn finish(mut self) -> Vec<u8> {
+        self.0.leave();
+        self.0.bytes
     }
 }

@@ -4,8 +4,10 @@
 mod avx2;
 mod avx512;
 mod registers;
+mod rows;
 mod x86;
 
+use super::bank::BankPort;
 use super::slots::Slots;
 use super::tape::{Form, Tape};
 use super::vector::{Opcode, WideLaneSet};
@@ -30,6 +32,8 @@ pub trait Assembler {
     /// How many places of each kind it lends. It may keep more registers for itself.
     const VECTORS: usize;
     const BITS: usize = 0;
+    /// It can test the first lane of a vector in its slot.
+    const TESTS_SLOTS: bool = false;
 
     /// `touches` has an entry for each slot, so that the busiest can get short addresses.
     fn new(touches: &[Touches]) -> Self;
@@ -47,12 +51,19 @@ pub trait Assembler {
     fn merge(&mut self, slot: u32, mask: Place, value: Place, is_wide: bool);
 
     /// Jumps to the matching [`Self::land`] unless one of the mask's `lanes` is `set`. The mask is in a
-    /// register, as above.
+    /// register, as above, or as [`Self::TESTS_SLOTS`] allows.
     fn skip_unless(&mut self, mask: Place, set: bool, lanes: WideLaneSet) -> usize;
 
     fn land(&mut self, jump: usize);
 
     fn finish(self) -> Vec<u8>;
+}
+
+/// A function that serves ports, whose second argument points at their cells. None if the back end
+/// has no code for that.
+pub fn generate_ports(back_end: BackEnd, ports: &[BankPort]) -> Option<Vec<u8>> {
+    matches!(back_end, BackEnd::Avx512 | BackEnd::Avx2)
+        .then(|| rows::generate(ports, back_end.is_wide()))
 }
 
 /// None if the back end has no machine code.

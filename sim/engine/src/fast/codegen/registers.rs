@@ -96,7 +96,7 @@ pub fn generate<A: Assembler>(tape: &Tape, slots: &mut Slots) -> Vec<u8> {
                 }
                 Step::Store { slot, is_wide, .. } => assembler.merge(slot, second, first, is_wide),
                 Step::Guard { set, lanes, .. } => {
-                    jumps.push(assembler.skip_unless(first, set, lanes));
+                    jumps.push(assembler.skip_unless(found(first), set, lanes));
                 }
             },
         }
@@ -152,8 +152,14 @@ impl<'a, A: Assembler> Allocator<'a, A> {
                     value,
                 ));
             }
-            Step::Guard { mask, length, .. } => {
-                let mask = self.in_register(mask, A::BITS > 0);
+            Step::Guard { mask, length, lanes, .. } => {
+                let is_held = self.pinned != 0 || self.tape.forms[mask as usize].is_bits;
+                let mask = if A::TESTS_SLOTS && lanes == 1 && !is_held {
+                    self.reads[mask as usize] += 1;
+                    Place::Slot(mask)
+                } else {
+                    self.in_register(mask, A::BITS > 0)
+                };
                 self.actions.push(Action::Step(self.at, [mask; 3], mask));
                 open.push(OpenGuard { first: self.at, last: self.at + length, held: self.held });
             }

@@ -7,6 +7,11 @@ use super::super::vector::{Opcode, Vector};
 use super::{Place, Touches};
 
 const SLOT: i32 = size_of::<Vector>() as i32;
+pub const RAX: u8 = 0;
+pub const RCX: u8 = 1;
+pub const RDX: u8 = 2;
+pub const RSP: u8 = 4;
+pub const RSI: u8 = 6;
 const RDI: u8 = 7;
 /// The registers that point into the slots; those with shorter encodings first.
 const BASES: [u8; 12] = [1, 2, 3, 5, 6, 8, 9, 10, 11, 13, 14, 15];
@@ -98,8 +103,25 @@ pub struct Evex {
     pub clears: bool,
 }
 
-/// An operand as the ModRM byte and its displacement give it.
+/// An instruction's last operand.
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Place(Place),
+    /// So many bytes from where a general register points.
+    At(u8, i32),
+    /// `[rdx + 2 * rax]`.
+    Cell,
+}
+
+impl From<Place> for Operand {
+    fn from(place: Place) -> Self {
+        Self::Place(place)
+    }
+}
+
+/// An operand as the ModRM byte, the SIB byte and the displacement give it.
 struct Address {
+    sib: Option<u8>,
     mode: u8,
     register: u8,
     displacement: i32,
@@ -138,18 +160,32 @@ impl Code {
     }
 
     /// A short displacement counts in units of `scale` bytes.
-    fn address(&self, place: Place, scale: i32) -> Address {
-        let Place::Slot(slot) = place else {
-            return Address { mode: 0b11, register: number(place), displacement: 0, bytes: 0 };
+    fn address(&self, operand: impl Into<Operand>, scale: i32) -> Address {
+        let direct =
+            |mode, register, sib| Address { sib, mode, register, displacement: 0, bytes: 0 };
+        let from = |register: u8, offset: i32| {
+            let is_short = offset % scale == 0 && i8::try_from(offset / scale).is_ok();
+            let (mode, displacement, bytes) =
+                if is_short { (0b01, offset / scale, 1) } else { (0b10, offset, 4) };
+            Address {
+                sib: (register == RSP).then_some(RSP << 3 | RSP),
+                mode,
+                register,
+                displacement,
+                bytes,
+            }
         };
-        let offset = slot as i32 * SLOT;
-        let short = |(base, register): (&i32, u8)| {
-            let displacement = (offset - base) / scale;
-            let fits = (offset - base) % scale == 0 && i8::try_from(displacement).is_ok();
-            fits.then_some(Address { mode: 0b01, register, displacement, bytes: 1 })
-        };
-        let long = Address { mode: 0b10, register: RDI, displacement: offset, bytes: 4 };
-        self.bases.iter().zip(BASES).find_map(short).unwrap_or(long)
+        match operand.into() {
+            Operand::Place(Place::Slot(slot)) => {
+                let offset = slot as i32 * SLOT;
+                let mut ways =
+                    self.bases.iter().zip(BASES).map(|(base, it)| from(it, offset - base));
+                ways.find(|it| it.bytes == 1).unwrap_or(from(RDI, offset))
+            }
+            Operand::Place(register) => direct(0b11, number(register), None),
+            Operand::At(register, offset) => from(register, offset),
+            Operand::Cell => direct(0b00, RSP, Some(1 << 6 | RAX << 3 | RDX)),
+        }
     }
 
     /// Whether an operand is shorter after an EVEX prefix, which scales its displacement.
@@ -159,11 +195,24 @@ impl Code {
 
     fn end(&mut self, opcode: u8, reg: u8, address: Address) {
         self.bytes.extend([opcode, address.mode << 6 | (reg & 7) << 3 | address.register & 7]);
+        self.bytes.extend(address.sib);
         self.bytes.extend(&address.displacement.to_le_bytes()[..address.bytes]);
     }
 
+    /// An instruction on the first eight general registers. Its opcode is the last of some bytes.
+    pub fn general(&mut self, opcode: &[u8], reg: u8, last: Operand) {
+        self.bytes.extend(&opcode[..opcode.len() - 1]);
+        self.end(opcode[opcode.len() - 1], reg, self.address(last, 1));
+    }
+
+    /// `vpblendvb`.
+    pub fn blend(&mut self, to: u8, select: u8, then: Place, otherwise: u8) {
+        self.vex(Encoding::of(3, 0x4c), to, otherwise, then);
+        self.bytes.push(select << 4);
+    }
+
     /// An instruction on whole narrow vectors.
-    pub fn vex(&mut self, encoding: Encoding, reg: u8, vvvv: u8, last: Place) {
+    pub fn vex(&mut self, encoding: Encoding, reg: u8, vvvv: u8, last: impl Into<Operand>) {
         self.vex_of_length(1, encoding, reg, vvvv, last);
     }
 
@@ -173,7 +222,7 @@ impl Code {
         encoding: Encoding,
         reg: u8,
         vvvv: u8,
-        last: Place,
+        last: impl Into<Operand>,
     ) {
         let (Encoding { prefix, map, w, opcode }, address) = (encoding, self.address(last, 1));
         let (not_r, not_b) = (!reg >> 3 & 1, !address.register >> 3 & 1);
@@ -213,10 +262,31 @@ impl Code {
         self.skip_if_flag(true)
     }
 
+    /// Jumps unless the first lane of a slot is `set`.
+    pub fn skip_unless_in_slot(&mut self, slot: Place, set: bool) -> usize {
+        // cmp byte [slot], all or none; jz
+        let address = self.address(slot, 1);
+        self.bytes.extend((address.register >= 8).then_some(0x41));
+        self.end(0x80, 7, address);
+        self.bytes.push(if set { 0 } else { 0xff });
+        self.skip_if_flag(true)
+    }
+
     /// Jumps if the zero flag is set, or else if the carry flag is.
     pub fn skip_if_flag(&mut self, zero: bool) -> usize {
-        self.bytes.extend([0x0f, if zero { 0x84 } else { 0x82 }, 0, 0, 0, 0]);
+        self.jump(&[0x0f, if zero { 0x84 } else { 0x82 }])
+    }
+
+    /// A jump to the matching [`Self::land`].
+    pub fn jump(&mut self, opcode: &[u8]) -> usize {
+        self.relative(opcode, 0);
         self.bytes.len()
+    }
+
+    /// An instruction that ends with the distance to a place in the code.
+    pub fn relative(&mut self, opcode: &[u8], to: usize) {
+        self.bytes.extend(opcode);
+        self.bytes.extend((to.wrapping_sub(self.bytes.len() + 4) as u32).to_le_bytes());
     }
 
     pub fn land(&mut self, jump: usize) {
@@ -224,11 +294,10 @@ impl Code {
         self.bytes[jump - 4..jump].copy_from_slice(&distance.to_le_bytes());
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
+    pub fn leave(&mut self) {
         self.for_saved(0x58, SAVED.into_iter().rev());
         // vzeroupper; ret
         self.bytes.extend([0xc5, 0xf8, 0x77, 0xc3]);
-        self.bytes
     }
 }
 

@@ -1,12 +1,15 @@
 //! Lets idle blocks sleep. [`guards`](super::guards) skip an idle datapath; this skips its control too.
 //!
-//! Each of the [`blocks`] has a flag, and a program jumps over all logic that only sleeping blocks
-//! need. When a block's state has stood still for a while, a [`proof`] is sought that the next edge
-//! changes none of it. That rests on a few values from outside, such as a `valid` that is low. The
-//! block sleeps until one of those changes, so sleep changes no result.
+//! Each of the [`blocks`] has a flag, as have some [`sets`] of them, and a program jumps over all logic
+//! that only sleeping blocks need. When a block's state has stood still for a while, a [`proof`] is
+//! sought that the next edge changes none of it. That rests on a few values from outside, such as a
+//! `valid` that is low. The block sleeps until the [`watch`] sees one of those change, so sleep changes
+//! no result.
 
 mod blocks;
 mod proof;
+mod sets;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,27 +18,48 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Id};
 use super::guards::Store;
+use super::host::widely;
 use super::vector::{LaneSet, Opcode, Vector};
 pub use blocks::Blocks;
-use proof::{Cone, Premise};
+use proof::{Premise, Prover, differing};
+pub use sets::{SharedFlag, assign as assign_flags};
+use watch::Watch;
 
 /// The edges from one look at the state of the blocks that are awake to the next.
-const ROUND: u64 = 256;
+const ROUND: u64 = 64;
 /// A sleep of so many edges pays for its proof.
-const WORTH_PROVING: u64 = 2048;
+const WORTH_PROVING: u64 = 1024;
 /// The most looks for which a block must stand still.
-const MOST_PATIENCE: u32 = 64;
+const MOST_PATIENCE: u32 = 256;
 
-/// A program's gates, and the slot in which it reads each limb of state.
-type Logic = (Graph, FxHashMap<Id, u32>);
+/// What a program's blocks are made of. All groups of a module share it.
+pub struct Plan {
+    graph: Graph,
+    /// The slot in which the program reads each gate that is state.
+    slots: Vec<u32>,
+    blocks: Vec<Block>,
+    /// The slot of each flag.
+    flags: Vec<u32>,
+}
 
-/// The blocks of one program.
+struct Block {
+    stores: Vec<Store>,
+    /// Their slots, in rising order.
+    own: Vec<u32>,
+    /// The flags that are set only while it sleeps.
+    flags: Vec<usize>,
+}
+
+/// The blocks of one program, as they are now.
 #[derive(Clone, Default)]
 pub struct Sleepers {
+    plan: Option<Arc<Plan>>,
     all: Vec<Sleeper>,
-    logic: Option<Arc<Logic>>,
-    /// The premises of all that sleep, but for those that are state of one of them.
-    watched: Vec<Premise>,
+    /// For each flag, how many of its blocks are awake.
+    awake: Vec<u32>,
+    watch: Watch,
+    /// For the prover.
+    scratch: Vec<u32>,
     edges: u64,
     /// For tests: a proof is sought at every edge.
     is_restless: bool,
@@ -43,125 +67,176 @@ pub struct Sleepers {
 
 #[derive(Clone, Default)]
 struct Sleeper {
-    /// The slots of its flag and of those around it, which are set while all in them sleep.
-    flags: Vec<u32>,
-    stores: Vec<Store>,
-    cone: Option<Cone>,
-    /// The edge at which it fell asleep, if it sleeps.
-    since: Option<u64>,
+    /// The edge from which its sleep has paid for its proof, if it sleeps.
+    pays_at: Option<u64>,
     premises: Vec<Premise>,
+    /// The slots that have ended short sleeps, once for each.
+    distrusted: Vec<u32>,
     /// Of its state at the last look.
     checksum: Vector,
     /// The looks that have found that unchanged, and how many of them are too few for a proof.
     calm: u32,
     patience: u32,
+    /// The looks to leave out, since it has been busy at so many.
+    rest: u32,
+    busy: u32,
+}
+
+impl Plan {
+    /// `slots` has the graph's state and flags. None if there is no block.
+    pub fn new(
+        graph: &Graph,
+        stores: &[Store],
+        shared: &[SharedFlag],
+        slots: impl Fn(Id) -> Option<u32>,
+    ) -> Option<Self> {
+        let mut of_flag = BTreeMap::<Id, Vec<Store>>::new();
+        for store in stores.iter().filter(|store| graph.flags(store.asleep).next().is_some()) {
+            of_flag.entry(store.asleep).or_default().push(*store);
+        }
+        let mut sets = FxHashMap::<u32, Vec<u32>>::default();
+        for (flag, blocks) in shared {
+            blocks.iter().for_each(|&block| sets.entry(block).or_default().push(*flag));
+        }
+        let (mut flags, mut numbers) = (vec![], FxHashMap::default());
+        let block = |(flag, stores): (Id, Vec<Store>)| {
+            let sets = slots(flag).and_then(|slot| sets.remove(&slot)).into_iter().flatten();
+            let number = |slot| {
+                *numbers.entry(slot).or_insert_with(|| {
+                    flags.push(slot);
+                    flags.len() - 1
+                })
+            };
+            let flags = graph.flags(flag).filter_map(&slots).chain(sets).map(number).collect();
+            let mut own: Vec<u32> = stores.iter().map(|store| store.slot).collect();
+            own.sort_unstable();
+            Block { stores, own, flags }
+        };
+        let blocks: Vec<_> = of_flag.into_iter().map(block).collect();
+        let slot = |id| graph.operands(id).is_empty().then(|| slots(id)).flatten().unwrap_or(0);
+        (!blocks.is_empty()).then(|| Self {
+            graph: graph.structure(),
+            slots: graph.ids().map(slot).collect(),
+            blocks,
+            flags,
+        })
+    }
 }
 
 impl Sleepers {
-    /// `slots` has the graph's state and flags.
-    pub fn new(graph: &Graph, stores: &[Store], slots: impl Fn(Id) -> Option<u32>) -> Self {
-        let mut blocks = BTreeMap::<Id, Vec<Store>>::new();
-        for store in stores.iter().filter(|store| graph.flags(store.asleep).next().is_some()) {
-            blocks.entry(store.asleep).or_default().push(*store);
-        }
-        let sleeper = |(flag, stores)| {
-            let flags = graph.flags(flag).filter_map(&slots).collect();
-            Sleeper { flags, stores, ..Sleeper::default() }
-        };
-        let logic = (!blocks.is_empty()).then(|| {
-            let leaves = graph.ids().filter(|&id| graph.operands(id).is_empty());
-            Arc::new((graph.clone(), leaves.filter_map(|id| Some((id, slots(id)?))).collect()))
-        });
-        Self { all: blocks.into_iter().map(sleeper).collect(), logic, ..Self::default() }
-    }
-
-    pub fn restless(self, is_restless: bool) -> Self {
-        Self { is_restless, ..self }
+    pub fn new(plan: Option<Arc<Plan>>, is_restless: bool) -> Self {
+        let Some(Plan { blocks, flags, .. }) = plan.as_deref() else { return Self::default() };
+        let (all, mut awake) = (vec![Sleeper::default(); blocks.len()], vec![0; flags.len()]);
+        blocks.iter().flat_map(|block| &block.flags).for_each(|&flag| awake[flag] += 1);
+        Self { plan, all, awake, is_restless, ..Self::default() }
     }
 
     /// Sets the flags for the edge that is about to run.
+    #[inline(always)]
     pub fn decide(&mut self, vectors: &mut [Vector]) {
-        let Some(logic) = &self.logic else { return };
         self.edges += 1;
-        let mut has_changed = !self.watched.iter().all(|premise| premise.holds(vectors));
-        if has_changed {
-            self.all.iter_mut().for_each(|sleeper| sleeper.check(vectors, self.edges));
+        if !self.watch.is_quiet(vectors) {
+            self.wake_the_disturbed(vectors);
         }
-        if self.is_restless || self.edges.is_multiple_of(ROUND) {
-            for sleeper in self.all.iter_mut().filter(|sleeper| sleeper.since.is_none()) {
-                if self.is_restless || sleeper.stands_still(vectors) {
-                    has_changed |= sleeper.falls_asleep(logic, vectors, self.edges);
-                }
-            }
-        }
-        if has_changed {
-            self.set_flags(vectors);
-            self.choose_watched(vectors);
+        if self.is_restless || self.edges.is_multiple_of(K[0]) {
+            self.look(vectors);
         }
     }
 
     /// For when anything but the program has changed a block's own state.
     pub fn wake(&mut self, vectors: &mut [Vector]) {
-        self.all.iter_mut().for_each(|sleeper| sleeper.since = None);
-        self.watched.clear();
-        self.set_flags(vectors);
+        (0..self.all.len()).for_each(|block| self.set(block, None, vectors));
     }
 
-    fn set_flags(&self, vectors: &mut [Vector]) {
-        for (sleeps, flag) in [(true, Vector::splat(!0)), (false, Vector::splat(0))] {
-            let sleepers = self.all.iter().filter(|sleeper| sleeper.since.is_some() == sleeps);
-            sleepers.flat_map(|it| &it.flags).for_each(|&slot| vectors[slot as usize] = flag);
+    #[inline(never)]
+    fn wake_the_disturbed(&mut self, vectors: &mut [Vector]) {
+        for (block, slot) in self.watch.disturbed(vectors) {
+            let sleeper = &mut self.all[block];
+            match sleeper.pays_at {
+                Some(edge) if edge <= self.edges => sleeper.patience /= 4,
+                Some(_) => {
+                    sleeper.distrusted.truncate(sleeper.premises.len());
+                    sleeper.distrusted.insert(0, slot);
+                }
+                None => {}
+            }
+            self.set(block, None, vectors);
         }
     }
 
-    fn choose_watched(&mut self, vectors: &[Vector]) {
-        let asleep = || self.all.iter().filter(|sleeper| sleeper.since.is_some());
-        let mut lanes = vec![0; vectors.len()];
-        asleep().flat_map(|it| &it.premises).for_each(|it| lanes[it.slot as usize] |= it.lanes);
-        asleep().flat_map(|it| &it.stores).for_each(|it| lanes[it.slot as usize] = 0);
-        let slots = (0..).zip(lanes).filter(|it| it.1 != 0);
-        self.watched = slots.map(|(slot, lanes)| Premise::new(vectors, slot, lanes)).collect();
+    /// Puts to sleep the blocks that have stood still, if that can be proved to go on.
+    #[inline(never)]
+    fn look(&mut self, vectors: &mut [Vector]) {
+        let Some(plan) = self.plan.clone() else { return };
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let mut prover = Prover::new(&plan.graph, &plan.slots, &mut scratch);
+        for (index, block) in plan.blocks.iter().enumerate() {
+            let sleeper = &mut self.all[index];
+            if sleeper.pays_at.is_some()
+                || !(self.is_restless || sleeper.stands_still(block, vectors))
+            {
+                continue;
+            }
+            // It waits longer next time, unless a long sleep shows that the proof was worth it.
+            (sleeper.calm, sleeper.patience) = (0, (K[2] as u32).min(2 * sleeper.patience + 1));
+            if let Some(premises) =
+                prover.prove(&block.stores, &block.own, &sleeper.distrusted, vectors)
+            {
+                sleeper.premises = premises;
+                self.set(index, Some(self.edges + K[1]), vectors);
+            }
+        }
+        self.scratch = scratch;
+    }
+
+    fn set(&mut self, index: usize, pays_at: Option<u64>, vectors: &mut [Vector]) {
+        let (sleeper, sleeps) = (&mut self.all[index], pays_at.is_some());
+        let slept = std::mem::replace(&mut sleeper.pays_at, pays_at).is_some();
+        let Some(plan) = self.plan.as_ref().filter(|_| slept != sleeps) else { return };
+        let block = &plan.blocks[index];
+        self.watch.note(index, sleeps, &sleeper.premises, &block.own, vectors);
+        for &flag in &block.flags {
+            self.awake[flag] = if sleeps { self.awake[flag] - 1 } else { self.awake[flag] + 1 };
+            vectors[plan.flags[flag] as usize] =
+                Vector::splat(if self.awake[flag] == 0 { !0 } else { 0 });
+        }
     }
 
     /// How many of the stores belong to blocks that sleep, and how many to any block.
     #[cfg(test)]
     pub fn count(&self) -> (usize, usize) {
-        let asleep = self.all.iter().filter(|sleeper| sleeper.since.is_some());
-        (asleep.map(|it| it.stores.len()).sum(), self.all.iter().map(|it| it.stores.len()).sum())
+        let blocks = || self.plan.iter().flat_map(|plan| &plan.blocks).map(|it| it.stores.len());
+        (
+            blocks().zip(&self.all).filter(|it| it.1.pays_at.is_some()).map(|it| it.0).sum(),
+            blocks().sum(),
+        )
     }
 }
 
 impl Sleeper {
-    /// Wakes it if a premise no longer holds.
-    fn check(&mut self, vectors: &[Vector], edge: u64) {
-        let (Some(since), Some(cone)) = (self.since, &mut self.cone) else { return };
-        let Some(broken) = self.premises.iter().find(|it| !it.holds(vectors)) else { return };
-        self.since = None;
-        if edge - since >= WORTH_PROVING {
-            self.patience = 0;
-        } else {
-            cone.distrust(broken);
+    fn stands_still(&mut self, block: &Block, vectors: &[Vector]) -> bool {
+        if self.rest > 0 {
+            self.rest -= 1;
+            return false;
         }
-    }
-
-    fn falls_asleep(&mut self, (graph, slots): &Logic, vectors: &[Vector], edge: u64) -> bool {
-        // It waits longer next time, unless a long sleep shows that the proof was worth it.
-        (self.calm, self.patience) = (0, MOST_PATIENCE.min(2 * self.patience + 1));
-        let cone = self.cone.get_or_insert_with(|| Cone::new(graph, slots, &self.stores));
-        let Some(premises) = cone.prove(graph, vectors) else { return false };
-        (self.since, self.premises) = (Some(edge), premises);
-        true
-    }
-
-    fn stands_still(&mut self, vectors: &[Vector]) -> bool {
-        let add = |sum: Vector, store: &Store| {
-            let lanes = Vector::mask(store.lanes as LaneSet);
-            let value = Opcode::And.apply(&vectors[store.slot as usize], &lanes, &lanes);
-            Opcode::Add.apply(&sum, &value, &value)
-        };
-        let checksum = self.stores.iter().filter(|it| it.keeps).fold(Vector::default(), add);
-        let is_same = std::mem::replace(&mut self.checksum, checksum) == checksum;
-        self.calm = if is_same { self.calm + 1 } else { 0 };
+        let checksum = widely(
+            #[inline(always)]
+            || {
+                let mut sum = Vector::default();
+                for store in block.stores.iter().filter(|it| it.keeps) {
+                    sum = Opcode::Add.apply(&sum, &vectors[store.slot as usize], &sum);
+                }
+                sum
+            },
+        );
+        let lanes = block.stores.iter().map(|it| it.lanes as LaneSet).next().unwrap_or(0);
+        if differing(&std::mem::replace(&mut self.checksum, checksum), &checksum) & lanes == 0 {
+            (self.calm, self.busy) = (self.calm + 1, 0);
+        } else {
+            (self.calm, self.busy) = (0, self.busy + 1);
+            self.rest = (self.busy / 2).min(8);
+            self.patience = self.patience.min(K[3] as u32);
+        }
         self.calm > self.patience
     }
 }

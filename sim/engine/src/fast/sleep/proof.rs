@@ -5,136 +5,171 @@
 
 use std::array::from_fn;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::super::gather::source_lanes;
 use super::super::graph::{Gate, Graph, Id};
 use super::super::guards::Store;
+use super::super::host::widely;
 use super::super::vector::{LaneSet, Opcode, Vector};
 
 /// What a premise costs more for each short sleep that it has ended.
 const DISTRUST: u16 = 64;
+/// If an operand decides a gate at no more than this cost, the others are not looked at.
+const CHEAP: u16 = 2;
 
-/// Some lanes of a slot have a value.
-#[derive(Clone)]
+/// Some lanes of a slot stay as they are.
+#[derive(Clone, Copy)]
 pub struct Premise {
-    value: Vector,
     pub slot: u32,
     pub lanes: LaneSet,
 }
 
-impl Premise {
-    /// That they stay as they are.
-    pub fn new(vectors: &[Vector], slot: u32, lanes: LaneSet) -> Self {
-        Self { value: vectors[slot as usize], slot, lanes }
+pub struct Prover<'a> {
+    graph: &'a Graph,
+    /// The slot of each gate that is state.
+    slots: &'a [u32],
+    /// The gates that this proof has computed, each after the operands that it needs, and their places.
+    known: Vec<(Id, Known)>,
+    places: &'a mut [u32],
+    stack: Vec<Id>,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(graph: &'a Graph, slots: &'a [u32], scratch: &'a mut Vec<u32>) -> Self {
+        scratch.resize(graph.len(), 0);
+        Self { graph, slots, known: vec![], places: scratch, stack: vec![] }
     }
 
+    /// A place left from another proof has another gate, or none.
     #[inline(always)]
-    pub fn holds(&self, vectors: &[Vector]) -> bool {
-        equal(&vectors[self.slot as usize], &self.value).lanes() & self.lanes == self.lanes
+    fn find(&self, id: Id) -> Option<&Known> {
+        self.known.get(self.places[id.index()] as usize).filter(|it| it.0 == id).map(|it| &it.1)
     }
-}
 
-/// All the logic behind a block's stores. Operands come before their users.
-#[derive(Clone)]
-pub struct Cone {
-    nodes: Vec<Node>,
-    /// For each store, the node that is zero unless it changes its slot, and the lanes that matter.
-    changes: Vec<(u32, LaneSet)>,
-}
-
-#[derive(Clone, Copy)]
-enum Node {
-    Const(Id),
-    /// A slot that only the block itself sets.
-    Own(u32),
-    Other {
-        slot: u32,
-        cost: u16,
-    },
-    /// With the gate of its second operand, which is the pattern of a shuffle.
-    Op(Opcode, [u32; 3], Id),
-}
-
-impl Cone {
-    pub fn new(graph: &Graph, slots: &FxHashMap<Id, u32>, stores: &[Store]) -> Self {
-        let own: FxHashSet<u32> = stores.iter().map(|store| store.slot).collect();
-        let is_needed = graph.cone(stores.iter().flat_map(|store| [store.enable, store.value]));
-        let (mut nodes, mut places) = (vec![], vec![0; graph.len()]);
-        let mut push = |node| {
-            nodes.push(node);
-            nodes.len() as u32 - 1
-        };
-        for id in graph.ids().filter(|id| is_needed[id.index()]) {
-            places[id.index()] = push(match graph.gate(id) {
-                Gate::Const(_) => Node::Const(id),
-                Gate::Op(opcode, ids) => Node::Op(opcode, ids.map(|id| places[id.index()]), ids[1]),
-                _ if own.contains(&slots[&id]) => Node::Own(slots[&id]),
-                _ => Node::Other { slot: slots[&id], cost: 1 },
-            });
-        }
-        let change = |&Store { slot, enable, value, lanes, .. }: &Store| {
-            let old = push(Node::Own(slot));
-            let differs = push(Node::Op(Opcode::Xor, [old, places[value.index()], 0], value));
-            (
-                push(Node::Op(Opcode::And, [places[enable.index()], differs, 0], value)),
-                lanes as LaneSet,
+    /// While these hold, no store changes its slot. None if one is about to. `own` has their slots in
+    /// order, and the proof does without the `distrusted` ones if it can.
+    pub fn prove(
+        &mut self,
+        stores: &[Store],
+        own: &[u32],
+        distrusted: &[u32],
+        vectors: &[Vector],
+    ) -> Option<Vec<Premise>> {
+        self.known.clear();
+        let is_own = |slot: u32| own.binary_search(&slot).is_ok();
+        let state = |slot: u32| {
+            let wakes = distrusted.iter().filter(|&&it| it == slot).count() as u16;
+            Known::leaf(
+                vectors[slot as usize],
+                u16::from(!is_own(slot)) + DISTRUST.saturating_mul(wakes),
             )
         };
-        let changes = stores.iter().map(change).collect();
-        Self { nodes, changes }
-    }
-
-    /// While these hold, no store changes its slot. None if one is about to.
-    pub fn prove(&self, graph: &Graph, vectors: &[Vector]) -> Option<Vec<Premise>> {
-        let mut known: Vec<Known> = Vec::with_capacity(self.nodes.len());
-        for &node in &self.nodes {
-            let leaf = |value, cost| Known { value, cost: Vector::splat(cost), needs: [0; 3] };
-            known.push(match node {
-                Node::Const(id) => leaf(*graph.value(id)?, 0),
-                Node::Own(slot) => leaf(vectors[slot as usize], 0),
-                Node::Other { slot, cost } => leaf(vectors[slot as usize], cost),
-                Node::Op(opcode, at, _) => Known::after(opcode, at.map(|at| &known[at as usize])),
-            });
-        }
-        let mut wanted: Vec<LaneSet> = vec![0; known.len()];
-        for &(node, lanes) in &self.changes {
-            if equal(&known[node as usize].value, &Vector::default()).lanes() & lanes != lanes {
+        let mut roots = vec![];
+        for &Store { slot, enable, value, lanes, .. } in stores {
+            let (lanes, enable) = (lanes as LaneSet, self.compute(enable, &state));
+            if self.known[enable].1.is_surely(0, lanes) {
+                roots.push((enable, lanes));
+                continue;
+            }
+            let value = self.compute(value, &state);
+            let [when, new] = [enable, value].map(|place| &self.known[place].1);
+            let change = Known::after(Opcode::Xor, [new, &state(slot), new]);
+            let change = Known::after(Opcode::And, [when, &change, when]);
+            if differing(&change.value, &Vector::default()) & lanes != 0 {
                 return None;
             }
-            wanted[node as usize] = lanes;
+            roots.extend([(enable, lanes & change.needs[0]), (value, lanes & change.needs[1])]);
         }
+
+        let mut wanted: Vec<LaneSet> = vec![0; self.known.len()];
+        roots.into_iter().for_each(|(place, lanes)| wanted[place] |= lanes);
         let mut premises = vec![];
-        for (node, Known { needs, .. }) in known.iter().enumerate().rev() {
-            match (self.nodes[node], wanted[node]) {
-                (_, 0) | (Node::Const(_) | Node::Own(_), _) => {}
-                (Node::Other { slot, .. }, lanes) => {
-                    premises.push(Premise::new(vectors, slot, lanes))
-                }
-                (Node::Op(opcode, operands, pattern), lanes) => {
-                    let lanes = source_lanes(graph, opcode, pattern, lanes.into());
-                    for index in 0..opcode.arity() {
-                        wanted[operands[index] as usize] |= lanes[index] as LaneSet & needs[index];
+        for (place, (id, Known { needs, .. })) in self.known.iter().enumerate().rev() {
+            match (self.graph.gate(*id), wanted[place]) {
+                (Gate::Op(opcode, operands), lanes @ 1..) => {
+                    let lanes = source_lanes(self.graph, opcode, operands[1], lanes.into());
+                    for index in (0..opcode.arity()).filter(|&index| needs[index] != 0) {
+                        wanted[self.places[operands[index].index()] as usize] |=
+                            lanes[index] as LaneSet & needs[index];
                     }
                 }
+                (Gate::State, lanes @ 1..) if !is_own(self.slots[id.index()]) => {
+                    premises.push(Premise { slot: self.slots[id.index()], lanes });
+                }
+                _ => {}
             }
         }
         Some(premises)
     }
 
-    /// Later proofs do without this premise if they can.
-    pub fn distrust(&mut self, premise: &Premise) {
-        for node in &mut self.nodes {
-            if let Node::Other { slot, cost } = node
-                && *slot == premise.slot
-            {
-                *cost = cost.saturating_add(DISTRUST);
+    /// The place of a gate among the known.
+    fn compute(&mut self, root: Id, state: &impl Fn(u32) -> Known) -> usize {
+        self.stack.push(root);
+        widely(
+            #[inline(always)]
+            || {
+                while let Some(&id) = self.stack.last() {
+                    if self.find(id).is_some() {
+                        self.stack.pop();
+                        continue;
+                    }
+                    match self.try_compute(id, state) {
+                        Ok(known) => {
+                            self.places[id.index()] = self.known.len() as u32;
+                            self.known.push((id, known));
+                        }
+                        Err(operand) => self.stack.push(operand),
+                    }
+                }
+            },
+        );
+        self.places[root.index()] as usize
+    }
+
+    /// Fails with an operand that must be computed first.
+    #[inline(always)]
+    fn try_compute(&self, id: Id, state: &impl Fn(u32) -> Known) -> Result<Known, Id> {
+        let (opcode, operands) = match (self.graph.gate(id), self.graph.value(id)) {
+            (_, Some(&value)) => return Ok(Known::leaf(value, 0)),
+            (Gate::Op(opcode, operands), _) => (opcode, operands),
+            _ => return Ok(state(self.slots[id.index()])),
+        };
+        let operand = |index: usize| {
+            let id = operands[if index < opcode.arity() { index } else { 0 }];
+            self.find(id).ok_or(id)
+        };
+        // The operand that is more likely to decide alone: the select, or the one with less behind it.
+        let first =
+            usize::from(opcode != Opcode::Mux && opcode.arity() > 1 && operands[1] < operands[0]);
+        let decider = operand(first)?;
+        let alone = |bits, index: usize| match decider.is_surely(bits, !0) {
+            true => operand(index).map(|chosen| Some((chosen, index))),
+            false => Ok(None),
+        };
+        let chosen = match (opcode, first) {
+            (Opcode::And, _) | (Opcode::AndNot, 1) => alone(0, first)?,
+            (Opcode::Or, _) => alone(!0, first)?,
+            (Opcode::Mux, _) => alone(!0, 1)?.or(alone(0, 2)?),
+            (Opcode::AndNot, _) if decider.is_surely(!0, !0) => {
+                return Ok(Known {
+                    value: Vector::default(),
+                    cost: decider.cost,
+                    needs: [!0, 0, 0],
+                });
             }
-        }
+            _ => None,
+        };
+        Ok(match chosen {
+            Some((chosen, index)) => Known {
+                value: chosen.value,
+                cost: Opcode::Max.apply(&chosen.cost, &decider.cost, &decider.cost),
+                needs: from_fn(|it| if it == first || it == index { !0 } else { 0 }),
+            },
+            None => Known::after(opcode, [operand(0)?, operand(1)?, operand(2)?]),
+        })
     }
 }
 
-/// A node's present value, and how it comes about.
+/// A gate's present value, and how it comes about.
 struct Known {
     value: Vector,
     /// In each lane, the cost of the premises behind the value.
@@ -144,6 +179,19 @@ struct Known {
 }
 
 impl Known {
+    #[inline(always)]
+    fn leaf(value: Vector, cost: u16) -> Self {
+        Self { value, cost: Vector::splat(cost), needs: [0; 3] }
+    }
+
+    /// Whether it has these bits in some lanes, for a cheap reason.
+    #[inline(always)]
+    fn is_surely(&self, bits: u16, lanes: LaneSet) -> bool {
+        let is_dear = Opcode::Below.apply(&Vector::splat(CHEAP), &self.cost, &self.cost);
+        (differing(&self.value, &Vector::splat(bits)) | is_dear.lanes()) & lanes == 0
+    }
+
+    #[inline(always)]
     fn after(opcode: Opcode, operands @ [a, b, c]: [&Self; 3]) -> Self {
         let value = opcode.apply(&a.value, &b.value, &c.value);
         let is = |it: &Self, bits: u16| equal(&it.value, &Vector::splat(bits)).lanes();
@@ -169,7 +217,7 @@ impl Known {
                 return Self {
                     value,
                     cost: opcode.apply(&a.cost, &b.value, &c.value),
-                    needs: [!0; 3],
+                    needs: [!0, 0, 0],
                 };
             }
             _ => from_fn(|index| if index < opcode.arity() { !0 } else { 0 }),
@@ -181,6 +229,12 @@ impl Known {
         }
         Self { value, cost, needs }
     }
+}
+
+/// The lanes in which two vectors differ.
+#[inline(always)]
+pub fn differing(a: &Vector, b: &Vector) -> LaneSet {
+    !equal(a, b).lanes()
 }
 
 #[inline(always)]

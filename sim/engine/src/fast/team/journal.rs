@@ -71,7 +71,10 @@ impl Journal {
     /// edges that it did again.
     pub fn go_back(&self, partitions: &mut [Partition]) -> usize {
         for Partition { vectors, parts, .. } in partitions.iter_mut() {
-            for Part { slots, cells, copy, .. } in parts.iter_mut().filter(|it| it.is_movable) {
+            for Part { slots, cells, copy, sleepers, .. } in
+                parts.iter_mut().filter(|it| it.is_movable)
+            {
+                sleepers.wake(vectors);
                 slots
                     .iter()
                     .zip(&copy.0)

@@ -34,7 +34,7 @@ impl Meters {
 
     /// Runs the parts of an edge, and times them if it is that edge's turn.
     #[inline]
-    pub fn runner(&self, edge: u64) -> impl FnMut(&mut Part, &mut Vectors, &[u16]) {
+    pub fn runner(&self, edge: u64) -> impl FnMut(&mut Part, &mut Vectors, &mut [u16]) {
         let mut last = None;
         move |part, vectors, crossing_cells| {
             let began = edge.is_multiple_of(TIMED).then(|| last.unwrap_or_else(Instant::now));

@@ -48,6 +48,7 @@ impl Worker {
                 domain,
                 vectors: partition.vectors.clone(),
                 shadows: vec![],
+                version: 0,
                 parts: partition.parts.iter().map(absent).collect(),
             },
             false => Partition::default(),
