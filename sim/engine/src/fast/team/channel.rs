@@ -4,6 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::super::partition::Partition;
+use super::super::vector::Vector;
 use super::link::Link;
 use super::message::Format;
 
@@ -15,7 +16,7 @@ const SPIN: Duration = Duration::from_micros(40);
 pub struct Endpoint(Vec<Channel>);
 
 struct Channel {
-    link: Link,
+    link: Link<Vector>,
     outward: Format,
     inward: Format,
 }
@@ -67,7 +68,7 @@ impl Endpoint {
         let mut waited = Duration::ZERO;
         for Channel { link, inward, .. } in &mut self.0 {
             waited += wait(|| link.is_ready(), &meanwhile);
-            inward.unpack(partitions, link.receive()?);
+            link.receive(|message| inward.unpack(partitions, message))?;
             link.prepare();
         }
         Some(waited)

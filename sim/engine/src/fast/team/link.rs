@@ -1,115 +1,69 @@
 //! Two threads that exchange messages in step: each sends one, then receives one, and so on.
 //!
-//! A message is written and read in place. Two places take turns, and no lock is needed: before a
-//! thread writes its message `n` it has received the other's `n - 1`, which that sent only after it
-//! had read message `n - 2`, the last in the same place.
-#![expect(unsafe_code, reason = "a lock costs a trip between cores, and atomics a store a word")]
+//! Each way is a ring buffer of whole messages, in which they are written and read in place.
 
-use std::cell::UnsafeCell;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::super::host::{prefetch, prefetch_to_write};
-use super::super::vector::Vector;
 
-const VECTORS_IN_A_LINE: usize = 2;
-
-/// What a receiver watches, in a cache line of its own.
-#[derive(Default)]
-#[repr(align(128))]
-struct Flag {
-    /// How many messages had been sent with this one.
-    number: AtomicU64,
-    is_closed: AtomicBool,
-}
-
-struct Place {
-    flag: Flag,
-    vectors: Box<[UnsafeCell<Vector>]>,
-}
-
-// SAFETY: only a `Link` reaches the vectors, and only in its turn.
-unsafe impl Sync for Place {}
+/// The messages in a ring. Two would do, but the sender asks the receiver's cache how far that has
+/// read only when the ring seems full.
+const MESSAGES: usize = 8;
+const LINE_BYTES: usize = 64;
 
 /// One thread's end.
-pub struct Link {
-    outward: Arc<[Place; 2]>,
-    inward: Arc<[Place; 2]>,
-    /// The messages that it has sent, and received.
-    sent: u64,
-    received: u64,
+pub struct Link<T> {
+    outward: Producer<T>,
+    inward: Consumer<T>,
+    /// The items in a message that it sends, and in one that it receives.
+    lengths: [usize; 2],
 }
 
-impl Place {
-    fn new(length: usize) -> Self {
-        Self {
-            flag: Flag::default(),
-            vectors: (0..length).map(|_| UnsafeCell::default()).collect(),
-        }
-    }
-
-    fn message(&self) -> *mut [Vector] {
-        let first = UnsafeCell::raw_get(self.vectors.as_ptr());
-        std::ptr::slice_from_raw_parts_mut(first, self.vectors.len())
-    }
-
-    /// Something in each cache line of the message.
-    fn lines(&self) -> impl Iterator<Item = &UnsafeCell<Vector>> {
-        self.vectors.iter().step_by(VECTORS_IN_A_LINE).chain(self.vectors.last())
-    }
+/// Something in each cache line of a message.
+fn lines<T>(message: &[T]) -> impl Iterator<Item = &T> {
+    message.iter().step_by((LINE_BYTES / size_of::<T>()).max(1)).chain(message.last())
 }
 
-impl Link {
-    /// Two ends, which send messages of so many vectors.
+impl<T: Default> Link<T> {
+    /// Two ends, which send messages of so many items. An empty one gets an item, so that it is noticed.
     pub fn pair(lengths: [usize; 2]) -> [Self; 2] {
-        let routes = lengths.map(|length| Arc::new([length; 2].map(Place::new)));
-        [0, 1].map(|end| {
-            let (outward, inward) = (routes[end].clone(), routes[1 - end].clone());
-            Self { outward, inward, sent: 0, received: 0 }
-        })
+        let [a, b] = lengths.map(|length| length.max(1));
+        let [(from_a, to_b), (from_b, to_a)] = [a, b].map(|it| RingBuffer::new(MESSAGES * it));
+        [
+            Self { outward: from_a, inward: to_a, lengths: [a, b] },
+            Self { outward: from_b, inward: to_b, lengths: [b, a] },
+        ]
     }
 
     /// Gets the lines for the next message back from the receiver's cache, ahead of time.
-    pub fn prepare(&self) {
-        self.outward[self.sent as usize % 2].lines().for_each(prefetch_to_write);
+    pub fn prepare(&mut self) {
+        if let Ok(mut place) = self.outward.write_chunk_uninit(self.lengths[0]) {
+            lines(place.as_mut_slices().0).for_each(prefetch_to_write);
+        }
     }
 
     #[inline]
-    pub fn send(&mut self, write: impl FnOnce(&mut [Vector])) {
-        assert_eq!(self.sent, self.received, "it is not this end's turn to send");
-        let place = &self.outward[self.sent as usize % 2];
-        // SAFETY: the other end has read the last message here, and waits for the flag to read again.
-        write(unsafe { &mut *place.message() });
-        self.sent += 1;
-        place.flag.number.store(self.sent, Release);
+    pub fn send(&mut self, write: impl FnOnce(&mut [T])) {
+        let mut place = self.outward.write_chunk(self.lengths[0]).expect("the ends keep in step");
+        write(place.as_mut_slices().0);
+        place.commit_all();
     }
 
     /// Whether the next message has come, or never will.
     #[inline]
     pub fn is_ready(&self) -> bool {
-        let Flag { number, is_closed } = &self.inward[self.received as usize % 2].flag;
-        number.load(Acquire) > self.received || is_closed.load(Acquire)
+        !self.inward.is_empty() || self.inward.is_abandoned()
     }
 
-    /// The next message, if it has come.
+    /// Reads the next message, if it has come.
     #[inline]
-    pub fn receive(&mut self) -> Option<&[Vector]> {
-        assert_eq!(self.sent, self.received + 1, "it is not this end's turn to receive");
-        let place = &self.inward[self.received as usize % 2];
-        (place.flag.number.load(Acquire) > self.received).then(|| {
-            self.received += 1;
-            place.lines().for_each(prefetch);
-            // SAFETY: the other end writes here again only after this one has sent, which it cannot
-            // do while the message is borrowed.
-            unsafe { &*place.message() }
-        })
-    }
-}
-
-impl Drop for Link {
-    fn drop(&mut self) {
-        self.outward.iter().for_each(|place| place.flag.is_closed.store(true, Release));
+    pub fn receive<R>(&mut self, read: impl FnOnce(&[T]) -> R) -> Option<R> {
+        let place = self.inward.read_chunk(self.lengths[1]).ok()?;
+        let (message, _) = place.as_slices();
+        lines(message).for_each(prefetch);
+        let result = read(message);
+        place.commit_all();
+        Some(result)
     }
 }
 
@@ -120,15 +74,12 @@ mod tests {
 
     #[test]
     fn every_message_arrives_whole_and_in_order() {
-        let talk = |mut link: Link, mine: u16, length| {
+        let talk = |mut link: Link<u32>, mine: u32, length| {
             for edge in 0..5000 {
                 link.prepare();
-                link.send(|message| message.fill(Vector::splat(2 * edge + mine)));
+                link.send(|message| message.fill(2 * edge + mine));
                 wait(|| link.is_ready(), |_| {});
-                assert_eq!(
-                    link.receive().unwrap(),
-                    vec![Vector::splat(2 * edge + 1 - mine); length]
-                );
+                assert_eq!(link.receive(<[_]>::to_vec), Some(vec![2 * edge + 1 - mine; length]));
             }
         };
         let [first, second] = Link::pair([40, 7]);
@@ -142,18 +93,19 @@ mod tests {
     fn a_message_outlives_its_sender_and_none_is_awaited_after_it() {
         let [mut stays, mut leaves] = Link::pair([1, 1]);
         stays.send(|_| {});
-        assert!(!stays.is_ready() && stays.receive().is_none());
-        leaves.send(|message| message[0] = Vector::splat(5));
+        assert!(!stays.is_ready() && stays.receive(|_| {}).is_none());
+        leaves.send(|message| message[0] = 5);
         drop(leaves);
-        assert_eq!(stays.receive().unwrap(), [Vector::splat(5)]);
+        assert_eq!(stays.receive(|message| message[0]), Some(5));
         stays.send(|_| {});
-        assert!(stays.is_ready() && stays.receive().is_none());
+        assert!(stays.is_ready() && stays.receive(|_| {}).is_none());
     }
 
     #[test]
-    #[should_panic(expected = "not this end's turn")]
-    fn an_end_cannot_get_ahead() {
-        let [mut link, _other] = Link::pair([1, 1]);
-        (0..2).for_each(|_| link.send(|_| {}));
+    fn an_empty_message_is_awaited_like_any_other() {
+        let [mut sender, mut receiver] = Link::<u8>::pair([0, 0]);
+        assert!(!receiver.is_ready());
+        sender.send(|_| {});
+        assert!(receiver.is_ready() && receiver.receive(|_| {}).is_some() && !receiver.is_ready());
     }
 }
