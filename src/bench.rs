@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use tesla_isa::Config;
-use tesla_sim::engine::EngineKind;
+use tesla_sim::engine::{BackEnd, EngineKind};
 use tesla_support::failure::{Failure, Result};
 use tesla_testbenches::bench::{self, Baseline, Trial};
 
@@ -32,13 +32,16 @@ pub struct Command {
     threads: Vec<usize>,
     /// The back ends of the fast engine to compare, in place of the host's best
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    back_end: Vec<String>,
+    back_end: Vec<BackEnd>,
     /// Another `tesla` program, whose fast engine takes turns with this one's
     #[arg(long, value_name = "PROGRAM")]
     baseline: Option<PathBuf>,
     /// The numbers of threads to give Verilator; each is a build of its own
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = threads(), default_value = "1")]
     verilator_threads: Vec<usize>,
+    /// Verilator's builds to compare, in place of the flat one alone
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(bench::VERILATOR_BUILDS))]
+    verilator_build: Vec<String>,
     /// Run only these, and not all that each GPU can
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(bench::workload_names()))]
     workload: Vec<String>,
@@ -75,7 +78,8 @@ impl Command {
                 engine: EngineKind::Fast.to_string(),
                 threads: 1,
                 is_scaling: false,
-                back_end: self.back_end.first().cloned(),
+                back_end: self.back_end.first().map(BackEnd::to_string),
+                verilator_build: None,
                 baseline: None,
             })
         };
@@ -106,11 +110,14 @@ impl Command {
         for engine in &self.engine {
             let base = Trial { engine: engine.to_string(), ..base.clone() };
             match engine {
-                EngineKind::Fast if self.back_end.is_empty() => add(base, &self.threads),
-                EngineKind::Fast => self.back_end.iter().for_each(|name| {
-                    add(Trial { back_end: Some(name.clone()), ..base.clone() }, &self.threads);
+                EngineKind::Fast => or_default(&self.back_end).for_each(|back_end| {
+                    add(Trial { back_end, ..base.clone() }, &self.threads);
                 }),
-                EngineKind::Verilator => add(base, &self.verilator_threads),
+                EngineKind::Verilator => {
+                    or_default(&self.verilator_build).for_each(|verilator_build| {
+                        add(Trial { verilator_build, ..base.clone() }, &self.verilator_threads);
+                    })
+                }
                 EngineKind::RustHdl => add(base, &[1]),
             }
         }
@@ -119,4 +126,9 @@ impl Command {
         }
         Ok(trials)
     }
+}
+
+/// Each of the names, or one `None` if there is no name.
+fn or_default(names: &[impl ToString]) -> impl Iterator<Item = Option<String>> {
+    names.iter().map(|it| Some(it.to_string())).chain(names.is_empty().then_some(None))
 }

@@ -36,7 +36,7 @@ pub use kind::EngineKind;
 pub use names::SignalInfo;
 pub use observer::Observer;
 pub use state::State;
-pub use verilator::check_user_verilog;
+pub use verilator::{VerilatorBuild, check_user_verilog};
 
 use assertions::{Checker, Finding};
 use clocks::ClockPins;

@@ -1,6 +1,7 @@
 //! Times the engines side by side, and checks that they agree.
 
 mod baseline;
+mod builds;
 mod race;
 mod table;
 mod trial;
@@ -14,6 +15,7 @@ use tesla_support::failure::{Failure, Result};
 use tesla_support::output::Output;
 
 pub use baseline::Baseline;
+pub use builds::VERILATOR_BUILDS;
 pub use trial::{Trial, serve};
 pub use workloads::workload_names;
 

@@ -142,3 +142,44 @@ fn align(rows: &[Vec<String>]) -> String {
     let line = |row: &Vec<String>| row.iter().enumerate().map(cell).collect::<String>();
     rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use tesla_isa::Config;
+
+    use super::*;
+
+    fn outcome(engine: &str, build: Option<&str>, speeds: [f64; 2]) -> Outcome {
+        let trial = json!({
+            "gpu": "mini", "config": Config::mini(), "engine": engine, "verilator_build": build,
+            "threads": 1, "is_scaling": false,
+        });
+        let timing = |(workload, speed)| {
+            let mut timing = Timing::default();
+            (timing.workload, timing.rates) = (workload, vec![speed]);
+            timing
+        };
+        let timings = ["sort", "stencil"].into_iter().zip(speeds).map(timing).collect();
+        let trial = serde_json::from_value(trial).unwrap();
+        Outcome { trial, setup_seconds: 0.0, peak_bytes: None, timings }
+    }
+
+    #[test]
+    fn the_best_build_is_found_for_each_workload() {
+        let outcomes = [
+            outcome("fast", None, [800.0, 800.0]),
+            outcome("verilator", Some("flat"), [10.0, 100.0]),
+            outcome("verilator", Some("pgo"), [25.0, 50.0]),
+        ];
+        let figures =
+            |it: &Ratio| (it.heading.clone(), ["sort", "stencil"].map(|name| it.at(name)));
+        assert_eq!(
+            ratios(&outcomes).iter().map(figures).collect::<Vec<_>>(),
+            [
+                ("fast / flat".into(), [Some(80.0), Some(8.0)]),
+                ("fast / best verilator".into(), [Some(32.0), Some(8.0)])
+            ]
+        );
+    }
+}

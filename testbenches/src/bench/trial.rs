@@ -18,8 +18,8 @@ use tesla_sim::driver::Device;
 use tesla_support::console::say;
 use tesla_support::failure::{Failure, Result};
 
-use super::Baseline;
 use super::workloads::Work;
+use super::{Baseline, builds};
 
 /// What to measure.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +36,8 @@ pub struct Trial {
     pub is_scaling: bool,
     /// The fast engine's back end, if not the best that the host has.
     pub back_end: Option<String>,
+    /// Verilator's build, if one was chosen.
+    pub verilator_build: Option<String>,
     /// The program that runs it, if not this one.
     pub baseline: Option<Baseline>,
 }
@@ -77,7 +79,9 @@ impl Trial {
     pub(super) fn name(&self) -> &str {
         match self.baseline {
             Some(_) => "baseline",
-            None => self.back_end.as_ref().unwrap_or(&self.engine),
+            None => {
+                self.back_end.as_ref().or(self.verilator_build.as_ref()).unwrap_or(&self.engine)
+            }
         }
     }
 
@@ -131,8 +135,14 @@ pub fn serve() -> Result {
         serde_json::from_str(&lines.next().unwrap_or_default()).map_err(Failure::usage)?;
     let Some(first) = lines.next() else { return Ok(()) };
     let kind = trial.engine.parse().map_err(Failure::usage)?;
-    let mut device = Device::with_threads(&trial.config, kind, trial.threads)?;
-    let (marks, began) = (Rc::new(RefCell::new(vec![])), Instant::now());
+    let began = Instant::now();
+    let mut device = match &trial.verilator_build {
+        Some(name) => builds::device(&trial.config, trial.threads, name)?,
+        None => Device::with_threads(&trial.config, kind, trial.threads)?,
+    };
+    // A device that is given its engine does not count the making of that.
+    let uncounted = began.elapsed().as_secs_f64() - device.stats().setup_seconds;
+    let marks = Rc::new(RefCell::new(vec![]));
     device.set_progress({
         let marks = marks.clone();
         move |progress| {
@@ -151,7 +161,7 @@ pub fn serve() -> Result {
             output: hash(&output),
             marks: marks.take(),
             seconds: Some(counts.sim_seconds),
-            setup_seconds: device.stats().setup_seconds,
+            setup_seconds: uncounted + device.stats().setup_seconds,
             peak_bytes: peak_bytes(),
         }))?;
     }

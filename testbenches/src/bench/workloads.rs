@@ -8,7 +8,7 @@ use tesla_support::failure::Result;
 const PIXELS: [u32; 2] = [144, 96];
 
 /// A kernel, or the demo's scene.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Work {
     Kernel(Workload),
     Frame,

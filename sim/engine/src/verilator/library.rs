@@ -76,6 +76,16 @@ impl Model {
     }
 }
 
+/// Makes an instrumented library write what it has counted, beside its object files.
+pub fn write_profile(path: &Path) -> Result<(), libloading::Error> {
+    // SAFETY: the file is our own build, which has this signature. As in `load`, it is never unloaded.
+    unsafe {
+        let library = std::mem::ManuallyDrop::new(Library::new(path)?);
+        library.get::<unsafe extern "C" fn()>(b"tesla_write_profile")?();
+    }
+    Ok(())
+}
+
 impl Drop for Model {
     fn drop(&mut self) {
         // SAFETY: the model came from `tesla_new` and is not used again.

@@ -3,9 +3,11 @@
 //! A net that can be read from outside cannot be optimised away. So the build waits for the first
 //! read or edge, and keeps only the internal signals that were looked up by then.
 
+mod batches;
 mod cache;
 mod library;
 mod toolchain;
+mod tuning;
 mod user;
 
 use std::collections::BTreeSet;
@@ -20,6 +22,7 @@ use super::{Backend, ClockPins, Domains, EngineError, Finding, Place};
 use cache::Cache;
 use library::Model;
 use toolchain::{Sources, Toolchain};
+pub use tuning::VerilatorBuild;
 pub use user::check_user_verilog;
 
 /// A design with at most this many signals keeps them all, so that a test may look up any at any time.
@@ -30,6 +33,7 @@ pub(super) struct Verilator {
     user: Option<Arc<UserVerilog>>,
     toolchain: Toolchain,
     cache: Cache,
+    build: VerilatorBuild,
     clock_pins: Vec<(String, Domains)>,
     watched: Vec<Watched>,
     running: Option<Running>,
@@ -62,6 +66,7 @@ struct Running {
 
 /// A module's names in Verilog.
 struct Spelling {
+    module: String,
     instances: Vec<String>,
     inputs: Vec<String>,
     outputs: Vec<String>,
@@ -82,6 +87,7 @@ impl Verilator {
             user,
             toolchain: Toolchain::find(threads)?,
             cache: Cache::open()?,
+            build: VerilatorBuild::default(),
             clock_pins: pins.clocks.clone(),
             watched: vec![],
             running: None,
@@ -130,6 +136,7 @@ impl Verilator {
             }
         };
         let spell = |id: ModuleId| Spelling {
+            module: verilog.module_name(id).into(),
             instances: verilog.instance_names(id).to_vec(),
             inputs: verilog.input_pins(id).to_vec(),
             outputs: verilog.output_pins(id).to_vec(),
@@ -148,11 +155,19 @@ impl Verilator {
                 spellings[id.index()].public[node.index()] = Some(net.to_owned());
             }
         }
+        for module in &self.build.blocks {
+            if spellings.iter().all(|it| it.module != *module) {
+                return Err(EngineError::Verilator(format!("the design has no module `{module}`")));
+            }
+            configuration += &format!("hier_block -module \"{module}\"\n");
+            sources.is_hierarchical = true;
+        }
         let top = &spellings[self.netlist.top_id().index()];
         sources.ports = top.inputs.iter().chain(&top.outputs).map(|pin| cpp_name(pin)).collect();
         sources.files.insert(0, ("public.vlt".to_owned(), configuration));
 
-        let path = self.toolchain.library(&self.cache, &sources);
+        let build = || self.toolchain.library(&self.cache, &sources, self.build.training.as_ref());
+        let path = self.build.instrumented.clone().map_or_else(build, Ok);
         let path = path.map_err(|error| user::blame(self.user.as_deref(), error))?;
         let model = Model::load(&path).map_err(|error| {
             EngineError::Verilator(format!("cannot load {}: {error}; delete it", path.display()))
@@ -235,9 +250,13 @@ impl Running {
     fn recognise(&self, netlist: &Netlist, line: &str) -> Option<Finding> {
         let (scope, message) = line.strip_prefix(FAILURE)?.split_once(": ")?;
         let (mut id, mut path) = (netlist.top_id(), String::new());
-        // The scope starts with `TOP` and the top module.
-        for name in scope.split('.').skip(2) {
-            let index = self.spellings[id.index()].instances.iter().position(|it| it == name)?;
+        // The scope starts with `TOP`. The top and each hierarchy block add their module's name.
+        for name in scope.split('.').skip(1) {
+            let Spelling { module, instances, .. } = &self.spellings[id.index()];
+            let index = match instances.iter().position(|it| it == name) {
+                None if name == module => continue,
+                index => index?,
+            };
             let instance = &netlist[id].instances[index];
             push_step(&mut path, &instance.name, 0);
             id = instance.module;

@@ -5,9 +5,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex};
-use std::{env, fs, io, thread};
+use std::{env, fs, thread};
 
+use super::batches::{Batch, write_batches};
 use super::cache::{Cache, unwritable};
+use super::library::write_profile;
+use super::tuning::Training;
 use crate::EngineError;
 
 const HARNESS: &str = include_str!("harness.cpp");
@@ -24,12 +27,13 @@ const HOT: &str = "-O2";
 const RUNTIME: &str = "int tesla_printf(const char*, ...);\n#define VL_PRINTF tesla_printf\n\
     #define VL_USER_STOP\n#define VL_USER_FINISH\n#define VL_USER_FATAL\n\
     #include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
-/// Generated files are compiled in batches, to parse the headers less often. A batch is about as
-/// large as the headers, or this if that is more.
-const BATCH_BYTES: u64 = 4 << 20;
-
-/// A design with less generated code than this is not worth optimising.
-const TINY_BYTES: u64 = 256 << 10;
+/// The flags of hot code that counts what it does, and of hot code that is compiled with the counts.
+/// Threads may lose some of those.
+const PROFILE_FLAGS: [&str; 2] =
+    ["-O2 -fprofile-generate", "-O2 -fprofile-use -fprofile-correction"];
+/// GCC would write the counts only when the process ends.
+const PROFILE_WRITER: &str = "extern \"C\" void __gcov_dump();\n\
+    extern \"C\" __attribute__((visibility(\"default\"))) void tesla_write_profile() { __gcov_dump(); }\n";
 
 /// A design as Verilator gets it.
 #[derive(Default, Hash)]
@@ -40,6 +44,8 @@ pub struct Sources {
     /// The same for those that are only included.
     pub headers: Vec<(String, String)>,
     pub has_user_verilog: bool,
+    /// The configuration names hierarchy blocks.
+    pub is_hierarchical: bool,
     pub ports: Vec<String>,
 }
 
@@ -85,40 +91,53 @@ impl Toolchain {
     }
 
     /// The shared library of a design, from the cache if it was built before.
-    pub fn library(&self, cache: &Cache, sources: &Sources) -> Result<PathBuf, EngineError> {
-        cache.get(
-            &(self, sources, HARNESS, RUNTIME, VERILATOR_FLAGS, MORE_FLAGS, HOT),
-            "so",
-            |folder| {
-                eprintln!(
-                    "Building {} with Verilator. Later runs will reuse the build.",
-                    sources.top
-                );
-                let runtime = cache.get(&(self, RUNTIME), "o", |folder| {
-                    write(folder, "runtime.cpp", RUNTIME)?;
-                    self.compile(folder, "runtime.cpp", HOT).map(|()| "runtime.o")
-                })?;
-                verilate(folder, sources, self.threads)?;
-                let batches = batches(folder)?;
-                let queue = Mutex::new(batches.iter());
-                let next = || queue.lock().ok()?.next();
-                let work = || {
-                    std::iter::from_fn(next)
-                        .try_for_each(|(file, level)| self.compile(folder, file, level))
-                };
-                thread::scope(|scope| {
-                    let cores = thread::available_parallelism().map_or(1, usize::from).min(8);
-                    let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-                    workers
-                        .into_iter()
-                        .try_for_each(|worker| worker.join().expect("workers do not panic"))
-                })?;
-                let objects = batches.iter().map(|(file, _)| Path::new(file).with_extension("o"));
+    pub fn library(
+        &self,
+        cache: &Cache,
+        sources: &Sources,
+        training: Option<&Training>,
+    ) -> Result<PathBuf, EngineError> {
+        if training.is_some() && self.identity[1].contains("__clang__") {
+            let message = "a profile-guided build needs GCC: name it in CXX";
+            return Err(EngineError::Verilator(message.into()));
+        }
+        let profile = training.map(|it| (&it.name, PROFILE_FLAGS));
+        let key = (self, sources, HARNESS, RUNTIME, VERILATOR_FLAGS, MORE_FLAGS, HOT, profile);
+        cache.get(&key, "so", |folder| {
+            eprintln!("Building {} with Verilator. Later runs will reuse the build.", sources.top);
+            let runtime = cache.get(&(self, RUNTIME), "o", |folder| {
+                write(folder, "runtime.cpp", RUNTIME)?;
+                self.compile(folder, "runtime.cpp", HOT).map(|()| "runtime.o")
+            })?;
+            verilate(folder, sources, self.threads)?;
+            let batches = write_batches(folder).map_err(|error| unwritable(folder, &error))?;
+            let link = |library: &'static str, more: &[&str]| {
+                let objects = batches.iter().map(|it| Path::new(&it.file).with_extension("o"));
                 let mut link = Command::new(&self.compiler);
-                link.current_dir(folder).args(["-shared", "-pthread", "-o", "model.so"]);
-                run(link.args(objects).arg(runtime)).map(|_| "model.so")
-            },
-        )
+                link.current_dir(folder).args(["-shared", "-pthread", "-o", library]);
+                run(link.args(objects).arg(&runtime).args(more)).map(|_| library)
+            };
+            let [generate, guided] = PROFILE_FLAGS;
+            self.compile_all(folder, batches.iter(), training.map_or(HOT, |_| generate))?;
+            if let Some(training) = training {
+                write(folder, "profile.cpp", PROFILE_WRITER)?;
+                let more = ["-fPIC", "-fprofile-generate", "profile.cpp"];
+                let instrumented = folder.join(link("instrumented.so", &more)?);
+                training.run(&instrumented)?;
+                write_profile(&instrumented).map_err(|error| {
+                    EngineError::Verilator(format!("cannot write the profile: {error}"))
+                })?;
+                let hot = batches.iter().filter(|it| it.is_hot);
+                let counts =
+                    hot.clone().next().map(|it| folder.join(&it.file).with_extension("gcda"));
+                if counts.is_some_and(|it| !it.exists()) {
+                    let message = "the profile has gone elsewhere: unset GCOV_PREFIX";
+                    return Err(EngineError::Verilator(message.into()));
+                }
+                self.compile_all(folder, hot, guided)?;
+            }
+            link("model.so", &[])
+        })
     }
 
     /// The C++ header that declares the ports of a design's top.
@@ -129,10 +148,29 @@ impl Toolchain {
         fs::read_to_string(&path).map_err(|error| unwritable(&path, &error))
     }
 
-    fn compile(&self, folder: &Path, file: &str, level: &str) -> Result<(), EngineError> {
+    /// Compiles on all cores, with the flags `hot` for the hot batches.
+    fn compile_all<'a>(
+        &self,
+        folder: &Path,
+        batches: impl Iterator<Item = &'a Batch> + Send,
+        hot: &str,
+    ) -> Result<(), EngineError> {
+        let queue = Mutex::new(batches);
+        let next = || queue.lock().ok()?.next();
+        let compile =
+            |it: &Batch| self.compile(folder, &it.file, if it.is_hot { hot } else { "-O0" });
+        let work = || std::iter::from_fn(next).try_for_each(compile);
+        thread::scope(|scope| {
+            let cores = thread::available_parallelism().map_or(1, usize::from).min(8);
+            let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+            workers.into_iter().try_for_each(|worker| worker.join().expect("workers do not panic"))
+        })
+    }
+
+    fn compile(&self, folder: &Path, file: &str, flags: &str) -> Result<(), EngineError> {
         let mut command = Command::new(&self.compiler);
-        run(command.current_dir(folder).args(&self.flags).args([level, "-Iobj", "-c", file]))
-            .map(drop)
+        command.current_dir(folder).args(&self.flags).args(flags.split(' '));
+        run(command.args(["-Iobj", "-c", file])).map(drop)
     }
 }
 
@@ -149,41 +187,10 @@ fn verilate(folder: &Path, sources: &Sources, threads: usize) -> Result<(), Engi
     let mut command = Command::new("verilator");
     command.current_dir(folder).args(VERILATOR_FLAGS.split(' '));
     command.args(MORE_FLAGS[usize::from(sources.has_user_verilog)].split(' '));
+    command.args(sources.is_hierarchical.then_some("--hierarchical"));
     command.args(["--threads", &threads.to_string()]);
     command.args(["--top-module", &sources.top]).args(sources.files.iter().map(|file| &file.0));
     run(&mut command).map(drop)
-}
-
-/// Writes files that include the generated ones, and gives each with its optimisation level.
-fn batches(folder: &Path) -> Result<Vec<(String, &'static str)>, EngineError> {
-    let sized = |entry: io::Result<fs::DirEntry>| {
-        let entry = entry?;
-        Ok((entry.file_name().to_string_lossy().into_owned(), entry.metadata()?.len()))
-    };
-    let listed = fs::read_dir(folder.join("obj")).and_then(|entries| entries.map(sized).collect());
-    let mut files: Vec<(String, u64)> = listed.map_err(|error| unwritable(folder, &error))?;
-    let headers = files.iter().filter(|file| file.0.ends_with(".h")).map(|file| file.1);
-    let batch_bytes = headers.sum::<u64>().max(BATCH_BYTES);
-    files.retain(|(name, _)| name.ends_with(".cpp"));
-    files.sort();
-    let is_tiny = files.iter().map(|file| file.1).sum::<u64>() < TINY_BYTES;
-    let is_cold = |name: &str| is_tiny || name.contains("__Slow") || name.contains("__Syms");
-    let mut batches = vec![];
-    for (level, cold) in [(HOT, false), ("-O0", true)] {
-        let mut texts = vec![String::from(if cold { "#include \"harness.cpp\"\n" } else { "" })];
-        let mut bytes = 0;
-        for (name, size) in files.iter().filter(|file| is_cold(&file.0) == cold) {
-            texts.resize((bytes / batch_bytes) as usize + 1, String::new());
-            texts[(bytes / batch_bytes) as usize] += &format!("#include \"{name}\"\n");
-            bytes += size;
-        }
-        for text in texts.into_iter().filter(|text| !text.is_empty()) {
-            let name = format!("batch{}.cpp", batches.len());
-            write(folder, &name, &text)?;
-            batches.push((name, level));
-        }
-    }
-    Ok(batches)
 }
 
 fn write(folder: &Path, name: &str, text: &str) -> Result<(), EngineError> {

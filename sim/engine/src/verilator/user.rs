@@ -78,7 +78,7 @@ pub(super) fn sources(design: &Substitution, top: &str) -> Sources {
         files: ours.chain(design.theirs.iter().map(theirs)).collect(),
         headers: design.headers.iter().map(theirs).collect(),
         has_user_verilog: true,
-        ports: vec![],
+        ..Sources::default()
     }
 }
 

@@ -1,9 +1,11 @@
 //! The engines agree on every signal, edge for edge, under random inputs, clocks and resets.
 
 use tesla_export::netlist::leaves;
+use tesla_hw::catalog;
 use tesla_hw::prelude::*;
 use tesla_hw::reflect::{Direction, Shape};
-use tesla_sim::engine::{BackEnd, Engine, EngineKind};
+use tesla_isa::Config;
+use tesla_sim::engine::{BackEnd, Engine, EngineKind, VerilatorBuild};
 use tesla_specimens::CELLS;
 
 use super::Dice;
@@ -91,6 +93,22 @@ fn the_engines_agree_on_the_cells() {
         engines.push(Engine::new(EngineKind::Verilator, make()).unwrap());
         agree(engines[0].top_name(), &mut engines, 300, 1);
     }
+}
+
+/// The block is large enough to be optimised.
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn a_profile_changes_nothing_on_verilator() {
+    let check = |build, seed| {
+        let make = || catalog::find("sfu").unwrap().build(&Config::mini());
+        let engines = [Engine::new(EngineKind::Fast, make()), Engine::verilated(make(), 1, build)];
+        agree("sfu", &mut engines.map(Result::unwrap), 200, seed);
+    };
+    let build = VerilatorBuild::default().profile_guided("random inputs".into(), move |build| {
+        check(build, 1);
+        Ok(())
+    });
+    check(build, 2);
 }
 
 fn designs() -> u64 {

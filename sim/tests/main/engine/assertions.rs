@@ -10,7 +10,9 @@ use tesla_hw::catalog;
 use tesla_hw::prelude::*;
 use tesla_isa::Config;
 use tesla_sim::driver::{Device, Workload, clocks};
-use tesla_sim::engine::{BackEnd, Bench, Engine, EngineError, EngineKind, Violation};
+use tesla_sim::engine::{
+    BackEnd, Bench, Engine, EngineError, EngineKind, VerilatorBuild, Violation,
+};
 use tesla_specimens::block;
 
 const ODD_NAME: &str = "it is \"100%\" \\ no `x` */ or ∞";
@@ -181,6 +183,16 @@ fn a_failure_names_its_instance_its_cycle_and_its_line() {
 fn of_failures_at_one_edge_the_deepest_is_reported() {
     let rows: [Row; 2] = [(&[("step", 7)], 3), (&[("blown", 6)], 1)];
     expect(&rows, ODD_NAME, "counters[1].fuse", "core", 3);
+}
+
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn a_failure_inside_a_hierarchy_block_of_verilator_is_the_same() {
+    let rows: [Row; 2] = [(&[("step", 7)], 3), (&[("blown", 6)], 1)];
+    let build = VerilatorBuild::default().hierarchical(&["tesla_counter"]);
+    let engine = Engine::verilated(Box::new(Rig::default()), 1, build).unwrap();
+    let expected = expect(&rows, ODD_NAME, "counters[1].fuse", "core", 3);
+    assert_eq!(play(&mut Bench::from_engine(engine), &rows), Some(expected));
 }
 
 #[test]
