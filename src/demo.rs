@@ -54,7 +54,7 @@ impl Command {
                 ..Default::default()
             },
             stats: None,
-            threads: 1,
+            threads: None,
             checkpoints: Default::default(),
             watchdog: Device::DEFAULT_WATCHDOG,
         };

@@ -46,9 +46,9 @@ pub struct RunOptions {
     /// Run the first N launches on the model, and the rest on the RTL
     #[arg(long, value_name = "N", conflicts_with_all = ["device", "sanitize"])]
     pub fast_forward: Option<usize>,
-    /// Simulate on up to this many threads, which changes no result
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = threads())]
-    pub threads: usize,
+    /// Simulate on up to this many threads, which changes no result [default: 1 for the RTL, and all cores for the model]
+    #[arg(long, value_name = "N", value_parser = threads())]
+    pub threads: Option<usize>,
     /// Run the kernels on the FPGA board at this serial port; --gpu is then fpga by default
     #[arg(long, value_name = "PORT")]
     #[arg(conflicts_with_all = ["engine", "threads", "trace", "report", "checkpoint", "resume"])]
@@ -203,14 +203,16 @@ impl Session {
             None if folder.is_some() => "building the GPU with your Verilog".into(),
             None => format!("building the GPU for the {} engine", options.engine),
         });
+        let threads = options.threads.unwrap_or(1);
         let mut device = match (&options.device, folder) {
             (Some(port), _) => Device::on_port(config, port)?,
-            (_, Some(folder)) => Device::on_engine(
-                config,
-                folder.engine(catalog::gpu(config), true, options.threads)?,
-            )?,
-            _ => Device::with_threads(config, options.engine, options.threads)?,
+            (_, Some(folder)) => {
+                Device::on_engine(config, folder.engine(catalog::gpu(config), true, threads)?)?
+            }
+            _ => Device::with_threads(config, options.engine, threads)?,
         };
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        device.set_model_threads(options.threads.unwrap_or_else(cores));
         options.sanitizer.start(device.memory_mut());
         let fast_forward = FastForward::start(options.fast_forward.unwrap_or(0), &mut device)?;
         if options.lock_step {

@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use clap::{Args, FromArgMatches};
 use tesla_isa::Config;
+use tesla_sim::driver::DeviceKind;
 use tesla_sim::sweep::Run;
 use tesla_support::failure::{Failure, Result};
 use tesla_support::input::hint;
@@ -81,8 +82,12 @@ impl Plan {
         let mut runs = vec![];
         for program in &command.programs {
             let words = words(program, &command.arguments)?;
+            // The runs share the cores, so the model is not to take them all in each.
+            let has_threads = words.iter().any(|it| it.to_string_lossy().starts_with("--threads"));
+            let is_limited = command.engine == Some(DeviceKind::Model) && !has_threads;
+            let threads = Vec::from_iter(is_limited.then(|| "--threads=1".into()));
             runs.extend(designs.iter().map(|design| {
-                let arguments = || [&design.options[..], &words].concat();
+                let arguments = || [&design.options[..], &threads, &words].concat();
                 Run {
                     program: program.clone(),
                     values: design.values.clone(),

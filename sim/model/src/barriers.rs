@@ -15,6 +15,7 @@ pub enum Visit {
     Waits(Barrier, u32),
 }
 
+#[derive(Clone)]
 pub struct Barriers {
     /// The warps of the block.
     warps: usize,

@@ -6,7 +6,7 @@ use rustc_apfloat::ieee::{Double, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 use tesla_isa::{Instruction, Op, Operand, Register, Rounding, Slot, WARP_SIZE};
 
-use super::lanes::{self, each};
+use super::lanes::{self, each, mask_where, vectorised};
 use super::registers::Registers;
 
 /// The bit that makes a NaN quiet.
@@ -18,19 +18,54 @@ const EXTRA_BITS: u32 = 29;
 
 /// Executes `it` in the lanes of `mask`. A constant operand must have become an immediate.
 pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32) {
-    let mut results = [0; WARP_SIZE];
-    for lane in lanes::of(mask) {
-        let read = |first| registers.wide(first, it.words(Slot::A), lane);
-        let b = match it.b {
-            Operand::Register(b) => read(b),
-            Operand::Immediate(high) | Operand::Constant(high) => u64::from(high) << 32,
-        };
-        results[lane] = result(it, [read(it.a), b, read(it.c)]);
-    }
-    for word in 0..it.words(Slot::D) {
-        let row = each(|lane| (results[lane] >> (32 * word)) as u32);
-        registers.write(Register(it.d.0 + word as u8), &row, mask);
-    }
+    vectorised(
+        #[inline(always)]
+        move || {
+            let (m, words) = (&it.modifiers, it.words(Slot::A));
+            let (a, c) = (read(registers, it.a, words), read(registers, it.c, words));
+            let b = match it.b {
+                Operand::Register(b) => read(registers, b, words),
+                Operand::Immediate(high) | Operand::Constant(high) => [u64::from(high) << 32; _],
+            };
+            // The usual operations run on all lanes at once, and only a NaN needs a second look.
+            let (mut results, mut left) = ([0; WARP_SIZE], mask);
+            if matches!(it.op, Op::Dadd | Op::Dmul | Op::Dfma) && m.rounding == Rounding::Nearest {
+                for (lane, result) in results.iter_mut().enumerate() {
+                    let x = operand(f64::from_bits(a[lane]), m.absolute_a, m.negate_a);
+                    let y = operand(f64::from_bits(b[lane]), m.absolute_b, m.negate_b);
+                    let z = operand(f64::from_bits(c[lane]), false, m.negate_c);
+                    *result = f64::to_bits(match it.op {
+                        Op::Dadd => x + y,
+                        Op::Dmul => x * y,
+                        _ => x.mul_add(y, z),
+                    });
+                }
+                left &= mask_where!(|lane| f64::from_bits(results[lane]).is_nan());
+            }
+            for lane in lanes::of(left) {
+                results[lane] = result(it, [a[lane], b[lane], c[lane]]);
+            }
+            for word in 0..it.words(Slot::D) {
+                let row = each!(|lane| (results[lane] >> (32 * word)) as u32);
+                registers.write(Register(it.d.0 + word as u8), &row, mask);
+            }
+        },
+    )
+}
+
+/// Each lane's value in one register, or in a pair.
+#[inline(always)]
+fn read(registers: &Registers, first: Register, words: u32) -> [u64; WARP_SIZE] {
+    let second = if words == 2 { Register(first.0 + 1) } else { Register::ZERO };
+    let (low, high) = (registers.read(first), registers.read(second));
+    each!(|lane| u64::from(high[lane]) << 32 | u64::from(low[lane]))
+}
+
+/// A source after its modifiers.
+#[inline(always)]
+fn operand(value: f64, absolute: bool, negate: bool) -> f64 {
+    let value = if absolute { value.abs() } else { value };
+    if negate { -value } else { value }
 }
 
 /// What `dadd` makes of two doubles, with no modifiers.
@@ -43,10 +78,6 @@ fn result(it: &Instruction, [first, b, c]: [u64; 3]) -> u64 {
     if let Some(nan) = passed_on(it.op, [first, b, c]) {
         return nan;
     }
-    let operand = |value: f64, absolute: bool, negate: bool| {
-        let value = if absolute { value.abs() } else { value };
-        if negate { -value } else { value }
-    };
     let a =
         if it.op == Op::F2d { f32::from_bits(first as u32).into() } else { f64::from_bits(first) };
     let a = operand(a, m.absolute_a, m.negate_a);

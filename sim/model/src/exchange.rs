@@ -3,8 +3,8 @@
 use tesla_isa::host::Counter;
 use tesla_isa::{Instruction, Op, Register, Shuffle, WARP_SIZE};
 
-use super::access::{Words, addresses, checked_rows};
-use super::lanes::{self, Lanes, each, holds, mask_where};
+use super::access::{addresses, checked_rows};
+use super::lanes::{self, Lanes, each, holds, mask_where, vectorised};
 use super::registers::Registers;
 use super::traffic::phase_replays;
 use super::warp::{Stop, Surroundings};
@@ -16,25 +16,31 @@ pub fn execute(
     mask: u32,
     around: &mut Surroundings,
 ) -> Result<(), Stop> {
-    let result = match it.op {
-        Op::Shfl => shuffle(it, registers, mask),
-        Op::Match => {
-            let values = registers.read(it.a);
-            each(|lane| mask & mask_where(|other| values[other] == values[lane]))
-        }
-        _ => return load_tiles(it, registers, mask, around),
-    };
-    registers.write(it.d, &result, mask);
-    Ok(())
+    vectorised(
+        #[inline(always)]
+        move || {
+            let result = match it.op {
+                Op::Shfl => shuffle(it, registers, mask),
+                Op::Match => {
+                    let values = registers.read(it.a);
+                    each!(|lane| mask & mask_where!(|other| values[other] == values[lane]))
+                }
+                _ => return load_tiles(it, registers, mask, around),
+            };
+            registers.write(it.d, &result, mask);
+            Ok(())
+        },
+    )
 }
 
+#[inline(always)]
 fn shuffle(it: &Instruction, registers: &Registers, mask: u32) -> Lanes {
     let (operands, data) = (addresses(it, registers), registers.read(it.c));
     let size = it.modifiers.segment.lanes() as usize;
-    each(|lane| {
-        let (n, first) = (operands[lane] as usize % WARP_SIZE, lane / size * size);
+    each!(|lane| {
+        let (n, first) = (operands[lane] as usize % WARP_SIZE, lane & !(size - 1));
         let source = match it.modifiers.shuffle {
-            Shuffle::Index => Some(first + n % size),
+            Shuffle::Index => Some(first + (n & (size - 1))),
             Shuffle::Up => lane.checked_sub(n).filter(|&source| source >= first),
             Shuffle::Down => Some(lane + n),
             Shuffle::Butterfly => Some(lane ^ n),
@@ -43,6 +49,7 @@ fn shuffle(it: &Instruction, registers: &Registers, mask: u32) -> Lanes {
     })
 }
 
+#[inline(always)]
 fn load_tiles(
     it: &Instruction,
     registers: &mut Registers,
@@ -55,17 +62,17 @@ fn load_tiles(
     let replays = phase_replays(&rows, givers, 16, around.program);
     around.counters.add(Counter::SharedConflictReplays, replays);
     for tile in 0..tiles as usize {
-        let mut halves = [[0; 8]; 8];
+        // A row of eight halves goes to four threads.
+        let mut fragment = [0; WARP_SIZE];
         for row in lanes::of(givers >> (8 * tile) & 0xff) {
-            halves[row] = std::array::from_fn(|column| {
-                let address = rows[8 * tile + row] + 2 * column as u32;
-                Words::get(&*around.shared, address) >> (address % 4 * 8) & 0xffff
-            });
+            let words = &around.shared[rows[8 * tile + row] as usize / 4..][..4];
+            fragment[4 * row..][..4].copy_from_slice(words);
         }
-        let at =
-            |g: usize, k: usize| if it.modifiers.transpose { halves[k][g] } else { halves[g][k] };
-        let fragment =
-            each(|lane| at(lane / 4, lane % 4 * 2) | at(lane / 4, lane % 4 * 2 + 1) << 16);
+        if it.modifiers.transpose {
+            let at = |row: usize, k: usize| fragment[4 * row + k / 2] >> (k % 2 * 16) & 0xffff;
+            fragment =
+                each!(|lane| at(lane % 4 * 2, lane / 4) | at(lane % 4 * 2 + 1, lane / 4) << 16);
+        }
         registers.write(Register(it.d.0 + tile as u8), &fragment, mask);
     }
     Ok(())

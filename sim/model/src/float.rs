@@ -41,6 +41,11 @@ pub fn result(float: f32) -> u32 {
 }
 
 #[inline(always)]
+pub fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+#[inline(always)]
 fn truncate(exact: f64) -> f64 {
     f64::from_bits(exact.to_bits() & !EXTRA)
 }
@@ -112,6 +117,7 @@ pub fn extreme(a: f32, b: f32, larger: bool) -> u32 {
     canonical(if first { a } else { b })
 }
 
+#[inline(always)]
 pub fn whole(float: f32, rounding: Rounding) -> f32 {
     match rounding {
         Rounding::Nearest => float.round_ties_even(),

@@ -2,7 +2,8 @@
 
 use tesla_isa::{Instruction, Op, Rounding};
 
-use super::float::sum_to_odd;
+use super::float::{power_of_two, sum_to_odd};
+use super::lanes::inlined;
 
 const SIGN: u16 = 0x8000;
 const INFINITY: u16 = 0x7c00;
@@ -12,11 +13,8 @@ const FRACTION: i32 = 10;
 /// The exponent of the least normal half, which the denormals share.
 const LEAST: i32 = -14;
 
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
-}
-
 /// A half's value.
+#[inline(always)]
 pub fn widen(bits: u16) -> f64 {
     let magnitude = match bits & !SIGN {
         INFINITY => f64::INFINITY,
@@ -32,6 +30,7 @@ pub fn widen(bits: u16) -> f64 {
 }
 
 /// A double, rounded to a half.
+#[inline(always)]
 pub fn narrow(exact: f64, rounding: Rounding) -> u16 {
     if exact.is_nan() {
         return NAN;
@@ -45,18 +44,21 @@ pub fn narrow(exact: f64, rounding: Rounding) -> u16 {
         _ if away || exact.is_infinite() => (steps.ceil(), INFINITY),
         _ => (steps.floor(), INFINITY - 1),
     };
-    sign | (f64::from((exponent - LEAST) << FRACTION) + significand).min(most.into()) as u16
+    let bits = (f64::from((exponent - LEAST) << FRACTION) + significand).min(most.into());
+    // The sum's low bits are that whole number. Unlike a cast, this vectorises.
+    sign | (bits + power_of_two(52)).to_bits() as u16
 }
 
 /// What `hadd2`, `hmul2` or `hfma2` makes of one thread's sources.
+#[inline(always)]
 pub fn pair(it: &Instruction, sources: [u32; 3]) -> u32 {
     let m = &it.modifiers;
-    let half = |shift: u32| {
-        let source = |index: usize, absolute: bool, negate: bool| {
+    let half = inlined!(|shift: u32| {
+        let source = inlined!(|index: usize, absolute: bool, negate: bool| {
             let value = widen((sources[index] >> shift) as u16);
             let value = if absolute { value.abs() } else { value };
             if negate { -value } else { value }
-        };
+        });
         let (a, b) = (source(0, m.absolute_a, m.negate_a), source(1, m.absolute_b, m.negate_b));
         let result = match it.op {
             Op::Hadd2 => a + b,
@@ -65,6 +67,6 @@ pub fn pair(it: &Instruction, sources: [u32; 3]) -> u32 {
         };
         let clamped = if result > 0.0 { result.min(1.0) } else { 0.0 };
         u32::from(narrow(if m.saturate { clamped } else { result }, Rounding::Nearest)) << shift
-    };
+    });
     half(0) | half(16)
 }

@@ -8,45 +8,54 @@ mod access;
 mod arithmetic;
 mod atomic;
 mod barriers;
+mod block;
 pub mod control;
 mod double;
 mod exchange;
 mod float;
+mod forecast;
 pub mod graphics;
 mod half;
 mod lanes;
 mod lock_step;
 pub mod memory;
 pub mod paging;
+mod port;
 mod program;
 pub mod ray;
 pub mod record;
 mod registers;
 pub mod sampler;
 pub mod sanitizer;
+mod seat;
 mod sfu;
 mod tensor;
 mod texture;
 mod traffic;
+mod transfer;
 mod warp;
 
+use std::collections::VecDeque;
+
 use tesla_isa::host::{Counter, LaunchValues};
-use tesla_isa::{Config, Kernel, WARP_SIZE};
+use tesla_isa::{Config, Kernel};
 
 use crate::memory::Memory;
-use barriers::Barriers;
+use block::{After, Watcher};
+use forecast::{Outlook, Planner};
+use port::Port;
 use program::Program;
 use record::{Record, Recorder};
-use sanitizer::{BlockState, Sanitizer};
-use warp::{Surroundings, Warp};
+use sanitizer::Sanitizer;
+use seat::Seat;
+use warp::Warp;
 
+pub use forecast::Threads;
 pub use lock_step::{Event, Leftovers, LockStep, Mismatch};
 pub use texture::Sample;
 pub use warp::{Place, Stop, WarpState};
 
 const CLOCKS_PER_INSTRUCTION: u64 = 4;
-/// The instructions in a warp's turn.
-const TURN: usize = 32;
 /// The clocks by which [`Model::advance`] moves each SM on.
 const SLICE: u64 = 2048;
 
@@ -71,6 +80,12 @@ const COUNTED: &[Counter] = &[
 
 struct Counters([u64; Counter::ALL.len()]);
 
+impl Default for Counters {
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
+
 impl Counters {
     #[inline(always)]
     fn add(&mut self, counter: Counter, events: u32) {
@@ -78,23 +93,13 @@ impl Counters {
     }
 }
 
-struct Block {
-    /// Which of its SM's block slots it has.
-    slot: u32,
-    warps: Vec<Warp>,
-    shared: Vec<u32>,
-    barriers: Barriers,
-    /// What the sanitizer knows of it, from its first turn.
-    sanitized: Option<BlockState>,
-}
-
 #[derive(Default)]
 struct Sm {
     /// The launch whose blocks it runs.
     kernel: usize,
-    blocks: Vec<Block>,
-    /// The block and the warp whose turn is next.
-    turn: (usize, usize),
+    seats: Vec<Seat>,
+    /// The seat whose turn is next. Past the last, it is the first.
+    turn: usize,
     clock: u64,
 }
 
@@ -104,6 +109,8 @@ struct Grid {
     blocks_per_sm: u32,
     counters: Counters,
     blocks_started: u64,
+    /// Those of the next blocks to start.
+    outlooks: VecDeque<Outlook>,
 }
 
 impl Grid {
@@ -122,6 +129,7 @@ pub struct Model {
     is_stuck: bool,
     /// The time that every busy SM has reached.
     horizon: u64,
+    planner: Planner,
     recorder: Option<Recorder>,
     sanitizer: Option<Sanitizer>,
 }
@@ -137,8 +145,9 @@ impl Model {
         let grid = |(launch, blocks_per_sm)| Grid {
             program: Program::new(config, launch, memory),
             blocks_per_sm,
-            counters: Counters([0; _]),
+            counters: Counters::default(),
             blocks_started: 0,
+            outlooks: VecDeque::new(),
         };
         let mut model = Self {
             grids: launches.into_iter().map(grid).collect(),
@@ -147,6 +156,7 @@ impl Model {
             blocks_done: 0,
             is_stuck: false,
             horizon: 0,
+            planner: Planner::default(),
             recorder: None,
             sanitizer: None,
         };
@@ -179,14 +189,19 @@ impl Model {
     }
 
     /// Runs every SM a little further, or to the first fault and the warp that caused it.
-    pub fn advance(&mut self, memory: &mut Memory) -> Result<(), (Stop, WarpState)> {
+    pub fn advance(
+        &mut self,
+        memory: &mut Memory,
+        threads: &Threads,
+    ) -> Result<(), (Stop, WarpState)> {
+        self.look_ahead(memory, threads);
         self.horizon += SLICE;
         for sm in 0..self.sms.len() {
             while !self.is_stuck
-                && !self.sms[sm].blocks.is_empty()
+                && !self.sms[sm].seats.is_empty()
                 && self.sms[sm].clock < self.horizon
             {
-                self.take_turn(sm, memory)?;
+                self.take_turn(sm, memory).inspect_err(|_| self.catch_up(memory))?;
             }
         }
         Ok(())
@@ -195,8 +210,8 @@ impl Model {
     /// Makes records of all that follows. Call it before the first [`Self::advance`].
     pub fn start_recording(&mut self) {
         let recorder = self.recorder.insert(Recorder::default());
-        for Block { slot, warps, shared, .. } in self.sms.iter().flat_map(|sm| &sm.blocks) {
-            warps.iter().for_each(|warp| recorder.start(warp, *slot, shared));
+        for Sm { kernel, seats, .. } in &mut self.sms {
+            seats.iter_mut().for_each(|it| it.record_start(&self.grids[*kernel].program, recorder));
         }
     }
 
@@ -225,14 +240,17 @@ impl Model {
         self.sms[sm].kernel
     }
 
-    /// A count of one launch, unless it depends on time.
+    /// A count of one launch, unless it depends on time. It is complete after the launch's end, a
+    /// fault or [`Self::live_warps`].
     pub fn counter(&self, kernel: usize, counter: Counter) -> Option<u64> {
         COUNTED.contains(&counter).then_some(self.grids[kernel].counters.0[counter as usize])
     }
 
     /// The warps that have not finished, by SM and slot.
-    pub fn live_warps(&self) -> Vec<WarpState> {
-        let warps = self.sms.iter().flat_map(|sm| &sm.blocks).flat_map(|block| &block.warps);
+    pub fn live_warps(&mut self, memory: &mut Memory) -> Vec<WarpState> {
+        self.catch_up(memory);
+        let blocks = self.sms.iter().flat_map(|sm| &sm.seats).flat_map(|seat| &seat.block);
+        let warps = blocks.flat_map(|block| &block.warps);
         let mut live: Vec<_> = warps.filter(|warp| !warp.is_finished()).map(Warp::state).collect();
         live.sort_by_key(|warp| (warp.place.sm, warp.place.slot));
         live
@@ -253,81 +271,70 @@ impl Model {
         if !grid.is_pending() || slot >= grid.blocks_per_sm {
             return;
         }
-        let (program, index) = (&grid.program, grid.blocks_started);
-        let [width, height] = [program.launch.grid_x, program.launch.grid_y].map(u64::from);
-        let block =
-            [index % width, index / width % height, index / width / height].map(|it| it as u32);
-        let count = program.threads_per_block().div_ceil(WARP_SIZE as u32);
-        let place = |rank| Place { sm: sm as u32, slot: slot * count + rank, block, rank };
-        let warps: Vec<_> = (0..count).map(|rank| Warp::new(program, place(rank))).collect();
-        let shared = vec![0; program.launch.shared_bytes.div_ceil(4) as usize];
-        let barriers = Barriers::new(count as usize);
-        if let Some(recorder) = &mut self.recorder {
-            warps.iter().for_each(|warp| recorder.start(warp, slot, &shared));
-        }
-        self.sms[sm].blocks.push(Block { slot, warps, shared, barriers, sanitized: None });
+        let (index, outlook) = (grid.blocks_started, grid.outlooks.pop_front().unwrap_or_default());
+        let mut seat = Seat { sm: sm as u32, slot, index, block: None, outlook, sanitized: None };
+        self.recorder.iter_mut().for_each(|recorder| seat.record_start(&grid.program, recorder));
+        self.sms[sm].seats.push(seat);
         grid.blocks_started += 1;
     }
 
+    /// Gives the SM's next warp its turn.
     fn take_turn(&mut self, index: usize, memory: &mut Memory) -> Result<(), (Stop, WarpState)> {
-        let sm = &mut self.sms[index];
-        let Grid { program, counters, .. } = &mut self.grids[sm.kernel];
-        let (position, rank) = (sm.turn.0 % sm.blocks.len(), sm.turn.1);
-        let Block { slot, warps, shared, barriers, sanitized } = &mut sm.blocks[position];
-        let mut around = Surroundings { program, memory, shared, counters, clock: sm.clock };
-        let warp = &mut warps[rank];
-        let mut sanitizer = self.sanitizer.as_mut().map(|it| {
-            let block = sanitized.get_or_insert_with(|| it.start_block(warp.place.block));
-            (it, block)
-        });
-        let outcome = match (&mut sanitizer, &mut self.recorder) {
-            (Some((it, block)), _) => {
-                run_turn(warp, &mut around, |warp, around| it.step(block, warp, around))
-            }
-            (_, Some(it)) => run_turn(warp, &mut around, |warp, around| it.step(warp, around)),
-            _ => run_turn(warp, &mut around, Warp::step),
-        };
-        outcome.map_err(|stop| (stop, warp.state()))?;
-        sm.clock = around.clock;
-        sm.turn = if rank + 1 < warps.len() { (position, rank + 1) } else { (position + 1, 0) };
-
-        if warps.iter().all(Warp::is_finished) {
-            let slot = *slot;
-            sm.blocks.remove(position);
-            sm.turn = (position, 0);
-            self.blocks_done += 1;
-            self.start_block(index, slot);
-            if self.sms[index].blocks.is_empty() {
-                self.allocate(index);
-                let slots = self.grids[self.sms[index].kernel].blocks_per_sm;
-                (0..slots).for_each(|slot| self.start_block(index, slot));
-            }
+        let Sm { kernel, seats, turn, clock } = &mut self.sms[index];
+        *turn = if *turn < seats.len() { *turn } else { 0 };
+        let (grid, seat) = (&mut self.grids[*kernel], &mut seats[*turn]);
+        let after = if let Some(after) = seat.play(grid, memory, clock) {
+            self.planner.hits += u64::from(matches!(seat.outlook, Outlook::Unknown));
+            after
         } else {
-            if let Some(((barrier, waiters), (sanitizer, block))) =
-                barriers.settle(warps).zip(sanitizer)
-            {
-                sanitizer.open(block, barrier, waiters);
+            let mut log = seat.catch_up(grid, memory);
+            self.planner.misses += u64::from(log.is_some());
+            let port = match &mut log {
+                Some(log) => Port::Again(memory, log),
+                None => Port::Direct(memory),
+            };
+            let coordinates = seat.block(&grid.program).warps[0].place.block;
+            let watcher = match (&mut self.sanitizer, &mut self.recorder) {
+                (Some(it), _) => {
+                    let state = seat.sanitized.get_or_insert_with(|| it.start_block(coordinates));
+                    Watcher::Sanitizer(it, state)
+                }
+                (_, Some(it)) => Watcher::Recorder(it),
+                _ => Watcher::Nobody,
+            };
+            let block = seat.block.as_mut().expect("it has just been made");
+            block.take_turn((&grid.program, port, &mut grid.counters), clock, watcher)?
+        };
+        match after {
+            After::NextWarp => {}
+            After::NextBlock => *turn += 1,
+            After::Stuck => self.is_stuck = true,
+            After::End => {
+                let slot = seats.remove(*turn).slot;
+                self.replace_block(index, slot);
             }
-            self.recorder.iter_mut().for_each(|recorder| recorder.release(&*warps));
-            self.is_stuck = !warps.iter().any(Warp::is_ready);
         }
         Ok(())
     }
-}
 
-/// Runs a warp for one turn. Each kind of `step` gets a loop of its own, so the plain one pays for no other.
-#[inline(always)]
-fn run_turn(
-    warp: &mut Warp,
-    around: &mut Surroundings,
-    mut step: impl FnMut(&mut Warp, &mut Surroundings) -> Result<(), Stop>,
-) -> Result<(), Stop> {
-    for _ in 0..TURN {
-        if !warp.is_ready() {
-            break;
+    /// Fills the slot of a block that has finished, or gives its SM to the next launch.
+    fn replace_block(&mut self, sm: usize, slot: u32) {
+        self.blocks_done += 1;
+        self.start_block(sm, slot);
+        if self.sms[sm].seats.is_empty() {
+            self.allocate(sm);
+            let slots = self.grids[self.sms[sm].kernel].blocks_per_sm;
+            (0..slots).for_each(|slot| self.start_block(sm, slot));
         }
-        step(warp, around)?;
-        around.clock += CLOCKS_PER_INSTRUCTION;
     }
-    Ok(())
+
+    /// Brings every block, and so the counters, up to the present.
+    fn catch_up(&mut self, memory: &mut Memory) {
+        for Sm { kernel, seats, .. } in &mut self.sms {
+            for seat in seats {
+                seat.catch_up(&mut self.grids[*kernel], memory);
+                seat.block(&self.grids[*kernel].program);
+            }
+        }
+    }
 }

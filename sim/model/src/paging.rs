@@ -10,7 +10,7 @@ use crate::memory::{Memory, MemoryError};
 const DIRECTORY_BYTES: u32 = 4 * DIRECTORY_ENTRIES;
 
 /// The physical address of `address`, if its page is mapped. Without a directory, it is its own.
-#[inline]
+#[inline(always)]
 pub fn translate(memory: &Memory, directory: u32, address: u32) -> Option<u32> {
     if directory == 0 {
         return Some(address);

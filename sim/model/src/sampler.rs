@@ -9,13 +9,12 @@ use tesla_isa::graphics::sampler::{
 };
 use tesla_isa::graphics::surface::{self, MAX_DEPTH};
 use tesla_isa::host::Fault;
-use tesla_isa::host::paging::PAGE_BYTES;
 use tesla_isa::texture::Addressing;
 use tesla_isa::{Geometry, Instruction, Op, Register, WARP_SIZE};
 
-use super::access::is_mapped;
 use super::lanes;
 use super::registers::Registers;
+use super::texture::Reader;
 use super::texture::{Neighbours, neighbours, request};
 use super::traffic::alike;
 use super::warp::{Stop, Surroundings};
@@ -35,7 +34,7 @@ pub(crate) fn execute(
     let sources = geometry as u8 + u8::from(it.op != Op::Smp);
     let source = |i| if i < sources { Register(it.c.0 + i) } else { Register::ZERO };
     let coordinates = [0, 1, 2, 3].map(|i| registers.read(source(i)));
-    let mut reader = Reader { around, page: None, stray: None };
+    let mut reader = Reader::new(around);
     let mut results = [[0; WARP_SIZE]; 4];
     for group in alike(&places, mask) {
         let place = places[group.trailing_zeros() as usize];
@@ -64,25 +63,6 @@ pub(crate) fn execute(
         registers.write(Register(it.d.0 + channel), result, mask);
     }
     Ok(())
-}
-
-/// Reads memory, and notes the first address that is not mapped.
-struct Reader<'a> {
-    around: &'a Surroundings<'a>,
-    /// The page that was looked up last.
-    page: Option<u32>,
-    stray: Option<u32>,
-}
-
-impl Reader<'_> {
-    #[inline]
-    fn word(&mut self, address: u32) -> u32 {
-        let page = Some(address / PAGE_BYTES);
-        if std::mem::replace(&mut self.page, page) != page && !is_mapped(address, self.around) {
-            self.stray.get_or_insert(address);
-        }
-        self.around.memory.load_word(address)
-    }
 }
 
 /// The four channels of a texel or of a blend, with 30 bits after the point.

@@ -2,11 +2,10 @@
 //!
 //! A double holds a product of halves exactly, and so the sum of nine terms that are cut to one scale.
 
-use std::array::from_fn;
+use tesla_isa::{Instruction, Modifiers, Op, Operand, Register, Rounding, Slot, WARP_SIZE};
 
-use tesla_isa::{Instruction, Modifiers, Op, Operand, Register, Rounding, Slot};
-
-use super::lanes::{Lanes, each, select};
+use super::arithmetic::dot_product;
+use super::lanes::{Lanes, each, select, vectorised};
 use super::registers::Registers;
 use super::{float, half};
 
@@ -19,98 +18,181 @@ const HALF_ZERO: i32 = -20;
 /// and in one of floats.
 const FLOAT_ZERO: i32 = -132;
 
+/// Eight rows of eight. A thread has two neighbours of a row, so flat, element `2 * lane` is its first.
+type Tile<T> = [[T; 8]; 8];
+
 /// Executes `it`. A thread outside `mask` gives zeros, and gets nothing.
 pub fn execute(it: &Instruction, registers: &mut Registers, mask: u32) {
     let Operand::Register(b) = it.b else { unreachable!("the decoder takes only a register") };
-    let read = |first: Register, word: usize| {
-        select(mask, registers.read(Register(first.0 + word as u8)), &Lanes::default())
-    };
-    let b = read(b, 0);
-    let result = |word| match it.op {
-        Op::Hmma => into_halves(&read(it.a, word), &b, &read(it.c, word)),
-        Op::Fmma => into_floats(&read(it.a, word / 2), &b, &read(it.c, word), word % 2),
-        _ => into_integers(&it.modifiers, &read(it.a, 0), &b, &read(it.c, word), word),
-    };
-    let results: Vec<Lanes> = (0..it.words(Slot::D) as usize).map(result).collect();
-    for (word, lanes) in results.iter().enumerate() {
-        registers.write(Register(it.d.0 + word as u8), lanes, mask);
+    vectorised(
+        #[inline(always)]
+        move || {
+            let (b, words) = (read(registers, b, 0, mask), it.words(Slot::D) as usize);
+            let (source, mut results) = (&*registers, [Lanes::default(); 4]);
+            let (a, c) = (
+                #[inline(always)]
+                |word| read(source, it.a, word, mask),
+                #[inline(always)]
+                |word| read(source, it.c, word, mask),
+            );
+            if it.op == Op::Imma {
+                for (odd, result) in results[..words].iter_mut().enumerate() {
+                    *result = into_integers(&it.modifiers, &a(0), &b, &c(odd), odd);
+                }
+            } else {
+                let b = Terms::of_halves(&b).transposed();
+                for word in (0..words).step_by(if it.op == Op::Hmma { 1 } else { 2 }) {
+                    if it.op == Op::Hmma {
+                        results[word] = into_halves(&a(word), &b, &c(word));
+                    } else {
+                        [results[word], results[word + 1]] =
+                            into_floats(&a(word / 2), &b, [&c(word), &c(word + 1)]);
+                    }
+                }
+            }
+            for (word, lanes) in results[..words].iter().enumerate() {
+                registers.write(Register(it.d.0 + word as u8), lanes, mask);
+            }
+        },
+    )
+}
+
+#[inline(always)]
+fn read(registers: &Registers, first: Register, word: usize, mask: u32) -> Lanes {
+    select(mask, registers.read(Register(first.0 + word as u8)), &Lanes::default())
+}
+
+/// Computes each element, by its flat place.
+#[inline(always)]
+fn tile<T: Copy + Default>(element: impl Fn(usize) -> T) -> Tile<T> {
+    let mut tile = Tile::<T>::default();
+    tile.as_flattened_mut().iter_mut().enumerate().for_each(|(at, it)| *it = element(at));
+    tile
+}
+
+/// The tile of which each thread has these two elements.
+#[inline(always)]
+fn interleave(even: &Lanes, odd: &Lanes) -> Tile<u32> {
+    let mut tile = Tile::default();
+    for (lane, pair) in tile.as_flattened_mut().as_chunks_mut().0.iter_mut().enumerate() {
+        *pair = [even[lane], odd[lane]];
     }
+    tile
 }
 
-/// The row and the column of a thread's even element of D, or of its odd one.
-fn place(lane: usize, odd: usize) -> (usize, usize) {
-    (lane / QUAD, lane % QUAD * 2 + odd)
-}
-
-fn into_halves(a: &Lanes, b: &Lanes, c: &Lanes) -> Lanes {
-    let (a, b) = (vectors(a), vectors(b));
-    let element = |lane: usize, odd: usize| {
-        let (row, column) = place(lane, odd);
-        let c = Term::of_half((c[lane] >> (16 * odd)) as u16);
-        match half::narrow(dot(&a[row], &b[column], c, HALF_ZERO), Rounding::Nearest) {
+#[inline(always)]
+fn into_halves(a: &Lanes, b: &Terms, c: &Lanes) -> Lanes {
+    let sums = multiply_add(&Terms::of_halves(a), b, &Terms::of_halves(c), HALF_ZERO);
+    let halves = tile(
+        #[inline(always)]
+        |at| match half::narrow(sums.as_flattened()[at], Rounding::Nearest) {
             0x8000 => 0,
             bits => u32::from(bits),
-        }
-    };
-    each(|lane| element(lane, 0) | element(lane, 1) << 16)
+        },
+    );
+    each!(|lane| halves.as_flattened()[2 * lane] | halves.as_flattened()[2 * lane + 1] << 16)
 }
 
-fn into_floats(a: &Lanes, b: &Lanes, c: &Lanes, odd: usize) -> Lanes {
-    let (a, b) = (vectors(a), vectors(b));
-    each(|lane| {
-        let (row, column) = place(lane, odd);
-        let sum = dot(&a[row], &b[column], Term::of_float(c[lane]), FLOAT_ZERO);
-        float::canonical(float::narrow(sum, Rounding::Zero))
-    })
+#[inline(always)]
+fn into_floats(a: &Lanes, b: &Terms, [even, odd]: [&Lanes; 2]) -> [Lanes; 2] {
+    let c = Terms::of_floats(&interleave(even, odd));
+    let sums = multiply_add(&Terms::of_halves(a), b, &c, FLOAT_ZERO);
+    let floats = tile(
+        #[inline(always)]
+        |at| float::canonical(float::narrow(sums.as_flattened()[at], Rounding::Zero)),
+    );
+    let floats = floats.as_flattened();
+    [each!(|lane| floats[2 * lane]), each!(|lane| floats[2 * lane + 1])]
 }
 
+/// Each thread's even element of D, or its odd one.
+#[inline(always)]
 fn into_integers(modifiers: &Modifiers, a: &Lanes, b: &Lanes, c: &Lanes, odd: usize) -> Lanes {
-    let byte = |lanes: &Lanes, vector: usize, k: usize, signed: bool| {
-        let byte = lanes[QUAD * vector + k / 4].to_le_bytes()[k % 4];
-        if signed { i32::from(byte as i8) } else { i32::from(byte) }
-    };
-    each(|lane| {
-        let (row, column) = place(lane, odd);
-        let product =
-            |k| byte(a, row, k, modifiers.signed_a) * byte(b, column, k, modifiers.signed_b);
-        let (sum, c) = ((0..16).map(product).sum(), c[lane] as i32);
+    let mut sums = [0; WARP_SIZE];
+    for k in 0..QUAD {
+        let of_row = each!(|lane| a[lane / QUAD * QUAD + k]);
+        let of_column = each!(|lane| b[(lane % QUAD * 2 + odd % 2) * QUAD + k]);
+        sums = each!(|l| sums[l] + dot_product::<4>(of_row[l], of_column[l], modifiers) as i32);
+    }
+    each!(|lane| {
+        let (sum, c) = (sums[lane], c[lane] as i32);
         (if modifiers.saturate { c.saturating_add(sum) } else { c.wrapping_add(sum) }) as u32
     })
 }
 
-/// A number, and the exponent that the tensor core sees in it.
-#[derive(Clone, Copy)]
-struct Term {
-    value: f64,
-    exponent: i32,
+/// Numbers, and the exponents that the tensor core sees in them. That of a zero is far below all
+/// others, so that of its products is too.
+struct Terms {
+    values: Tile<f64>,
+    exponents: Tile<i32>,
 }
 
-impl Term {
-    fn of_half(bits: u16) -> Self {
-        Self { value: half::widen(bits), exponent: i32::from(bits >> 10 & 0x1f).max(1) - 15 }
+const OF_ZERO: i32 = -1000;
+
+impl Terms {
+    #[inline(always)]
+    fn of_halves(lanes: &Lanes) -> Self {
+        let bits =
+            interleave(&each!(|lane| lanes[lane] & 0xffff), &each!(|lane| lanes[lane] >> 16));
+        let bits = bits.as_flattened();
+        let exponent = |bits: u32| match bits & 0x7fff {
+            0 => OF_ZERO,
+            magnitude => (magnitude as i32 >> 10).max(1) - 15,
+        };
+        Self {
+            values: tile(
+                #[inline(always)]
+                |at| half::widen(bits[at] as u16),
+            ),
+            exponents: tile(|at| exponent(bits[at])),
+        }
     }
 
-    fn of_float(bits: u32) -> Self {
-        let exponent = (bits >> 23 & 0xff).max(1) as i32 - 127;
-        Self { value: f32::from_bits(bits).into(), exponent }
+    #[inline(always)]
+    fn of_floats(bits: &Tile<u32>) -> Self {
+        let bits = bits.as_flattened();
+        let exponent = |bits: u32| match bits & !float::SIGN {
+            0 => OF_ZERO,
+            magnitude => (magnitude as i32 >> 23).max(1) - 127,
+        };
+        Self {
+            values: tile(|at| f32::from_bits(bits[at]).into()),
+            exponents: tile(|at| exponent(bits[at])),
+        }
     }
 
-    fn times(self, other: Self) -> Self {
-        Self { value: self.value * other.value, exponent: self.exponent + other.exponent }
+    #[inline(always)]
+    fn transposed(&self) -> Self {
+        Self {
+            values: tile(|at| self.values[at % 8][at / 8]),
+            exponents: tile(|at| self.exponents[at % 8][at / 8]),
+        }
     }
 }
 
-/// The eight rows, or columns, of halves that a register holds.
-fn vectors(lanes: &Lanes) -> [[Term; 8]; 8] {
-    let half = |vector: usize, k: usize| (lanes[QUAD * vector + k / 2] >> (k % 2 * 16)) as u16;
-    from_fn(|vector| from_fn(|k| Term::of_half(half(vector, k))))
-}
-
-/// The sum that is then rounded. It starts from +0, so it is never -0.
-fn dot(a: &[Term; 8], b: &[Term; 8], c: Term, of_zero: i32) -> f64 {
-    let terms: [Term; 9] = from_fn(|k| if k < 8 { a[k].times(b[k]) } else { c });
-    let exponents =
-        terms.iter().map(|term| if term.value == 0.0 { of_zero } else { term.exponent });
-    let scale = 2f64.powi(KEPT_BITS - exponents.fold(i32::MIN, i32::max));
-    terms.iter().fold(0.0, |sum, term| sum + (term.value * scale).trunc()) / scale
+/// The sums that are then rounded. Each starts from +0, so none is -0. A zero among a sum's terms
+/// counts as having the exponent `of_zero`.
+#[inline(always)]
+fn multiply_add(a: &Terms, b: &Terms, c: &Terms, of_zero: i32) -> Tile<f64> {
+    let seen = |exponent: i32| if exponent < OF_ZERO / 2 { of_zero } else { exponent };
+    let mut sums = Tile::default();
+    for (row, sums) in sums.iter_mut().enumerate() {
+        let mut largest = c.exponents[row].map(seen);
+        for k in 0..8 {
+            for (column, largest) in largest.iter_mut().enumerate() {
+                *largest = seen(a.exponents[row][k] + b.exponents[k][column]).max(*largest);
+            }
+        }
+        let scales = largest.map(|it| float::power_of_two(KEPT_BITS - it));
+        for k in 0..8 {
+            for (column, sum) in sums.iter_mut().enumerate() {
+                *sum += (a.values[row][k] * b.values[k][column] * scales[column]).trunc();
+            }
+        }
+        for (column, sum) in sums.iter_mut().enumerate() {
+            *sum += (c.values[row][column] * scales[column]).trunc();
+            *sum *= float::power_of_two(largest[column] - KEPT_BITS);
+        }
+    }
+    sums
 }

@@ -1,7 +1,6 @@
 //! Texture fetches, as [`tesla_isa::texture`] specifies them.
 
-use std::cell::Cell;
-
+use tesla_isa::host::paging::PAGE_BYTES;
 use tesla_isa::host::{Counter, Fault};
 use tesla_isa::texture::{Addressing, DESCRIPTOR_BYTES, Descriptor, MAX_EXTENT, Storage};
 use tesla_isa::{Geometry, Instruction, Register, WARP_SIZE};
@@ -37,19 +36,18 @@ pub fn execute(
     let coordinates = [0, 1, 2].map(|axis| registers.read(Register(it.c.0 + axis % axes)));
     let mut results = [[0; WARP_SIZE]; 4];
     let results = &mut results[..it.modifiers.width.registers() as usize];
+    let mut reader = Reader::new(around);
+    let mut known: Option<(u32, Descriptor)> = None;
     for lane in lanes::of(mask) {
-        let words = std::array::from_fn(|i| around.memory.load_word(places[lane] + 4 * i as u32));
+        known.take_if(|(place, _)| *place != places[lane]);
+        let read =
+            || (places[lane], Descriptor::from_words(reader.around.memory.words(places[lane])));
         let point = [0, 1, 2].map(|axis| coordinates[axis][lane]);
-        let sample = Sample::new(Descriptor::from_words(words), geometry, point);
-        let stray = Cell::new(None);
-        let texel = |address| {
-            stray.set(stray.get().or((!is_mapped(address, around)).then_some(address)));
-            around.memory.load_word(address)
-        };
+        let sample = Sample::new(known.get_or_insert_with(read).1, geometry, point);
         for (channel, result) in (0..).zip(results.iter_mut()) {
-            result[lane] = sample.channel(channel, texel);
+            result[lane] = sample.channel(channel, |address| reader.word(address));
         }
-        if let address @ Some(_) = stray.get() {
+        if let address @ Some(_) = reader.stray {
             return Err(Stop { fault: Fault::Unmapped, lane: lane as u32, address });
         }
     }
@@ -57,6 +55,29 @@ pub fn execute(
         registers.write(Register(it.d.0 + channel), result, mask);
     }
     Ok(())
+}
+
+/// Reads memory, and notes the first address that is not mapped.
+pub(crate) struct Reader<'r, 'a, 'm> {
+    around: &'r mut Surroundings<'a, 'm>,
+    /// The page that was looked up last.
+    page: Option<u32>,
+    pub stray: Option<u32>,
+}
+
+impl<'r, 'a, 'm> Reader<'r, 'a, 'm> {
+    pub fn new(around: &'r mut Surroundings<'a, 'm>) -> Self {
+        Self { around, page: None, stray: None }
+    }
+
+    #[inline]
+    pub fn word(&mut self, address: u32) -> u32 {
+        let page = Some(address / PAGE_BYTES);
+        if std::mem::replace(&mut self.page, page) != page && !is_mapped(address, self.around) {
+            self.stray.get_or_insert(address);
+        }
+        self.around.memory.words::<1>(address)[0]
+    }
 }
 
 /// One thread's texture fetch, without caches or pipelines.
@@ -100,10 +121,10 @@ impl Sample {
     }
 
     /// The result for `channel`, where `word_at` gives the word at an aligned address.
-    pub fn channel(&self, channel: u32, word_at: impl Fn(u32) -> u32) -> u32 {
+    pub fn channel(&self, channel: u32, mut word_at: impl FnMut(u32) -> u32) -> u32 {
         let Descriptor { storage, signed, real, border, .. } = self.texture;
         let spare = 32 - 8 * storage.bytes();
-        let texel = |corner| {
+        let mut texel = |corner| {
             let stored = self.address(channel, corner).map(|at| word_at(at & !3) >> (at % 4 * 8));
             let top = stored.unwrap_or(border[channel as usize]) << spare;
             if signed { (top as i32 >> spare) as u32 } else { top >> spare }
@@ -112,14 +133,14 @@ impl Sample {
             return texel(0);
         }
         let digits = 8 * storage.bytes() - u32::from(signed);
-        let number = |corner| match storage {
+        let mut number = |corner| match storage {
             Storage::Word => Number::of_float(texel(corner), 8, 23),
             Storage::Half => Number::of_float(texel(corner), 5, 10),
             _ => Number::of_integer(texel(corner) as i32, digits, signed),
         };
         let [x, y, z] = self.axes.map(|Neighbours(_, weight)| weight);
-        let row = |first| blend(x, |far| number(first + far));
-        let plane = |first| blend(y, |far| row(first + 2 * far));
+        let mut row = |first| blend(x, |far| number(first + far));
+        let mut plane = |first| blend(y, |far| row(first + 2 * far));
         let is_integer = matches!(storage, Storage::Byte | Storage::Short);
         blend(z, |far| plane(4 * far)).to_float(is_integer.then_some(digits))
     }
@@ -210,7 +231,7 @@ impl Number {
 }
 
 /// Blends `end(0)` and `end(1)`, which has `weight` 256ths.
-fn blend(weight: i64, end: impl Fn(usize) -> Number) -> Number {
+fn blend(weight: i64, mut end: impl FnMut(usize) -> Number) -> Number {
     let near = end(0);
     if weight == 0 {
         return near;

@@ -5,14 +5,25 @@ use tesla_isa::{Instruction, Op, Special, Unit, WARP_SIZE};
 
 use super::barriers::Visit;
 use super::control::{Control, Path};
-use super::lanes::{Lanes, each};
+use super::lanes::{Lanes, each, vectorised};
+use super::port::Port;
 use super::program::Program;
 use super::registers::Registers;
 use super::{
-    Counters, access, arithmetic, atomic, double, exchange, ray, sampler, tensor, texture,
+    CLOCKS_PER_INSTRUCTION, Counters, access, arithmetic, atomic, double, exchange, ray, sampler,
+    tensor, texture,
 };
 use crate::graphics::batch::{Batch, differentiate};
-use crate::memory::Memory;
+
+/// The unit of each operation, by its code.
+const UNITS: [Unit; 256] = {
+    let (mut units, mut row) = ([Unit::Control; _], 0);
+    while row < Op::ALL.len() {
+        units[Op::ALL[row] as usize] = Op::ALL[row].row().unit;
+        row += 1;
+    }
+    units
+};
 
 /// Where a warp is, in the chip and in the grid.
 #[derive(Clone, Copy)]
@@ -28,9 +39,9 @@ pub struct Place {
 }
 
 /// All outside a warp that an instruction can see or change.
-pub struct Surroundings<'a> {
+pub struct Surroundings<'a, 'm> {
     pub program: &'a Program,
-    pub memory: &'a mut Memory,
+    pub memory: Port<'m>,
     /// The block's shared memory.
     pub shared: &'a mut [u32],
     pub(crate) counters: &'a mut Counters,
@@ -61,6 +72,7 @@ pub struct WarpState {
     pub at_barrier: bool,
 }
 
+#[derive(Clone)]
 pub struct Warp {
     pub place: Place,
     pub control: Control,
@@ -70,7 +82,7 @@ pub struct Warp {
     /// The votes at the one that it last left.
     pub barrier_count: u32,
     /// In a draw, its inputs and outputs.
-    pub batch: Batch,
+    pub batch: Option<Box<Batch>>,
 }
 
 impl Warp {
@@ -82,7 +94,7 @@ impl Warp {
             registers: Registers::new(program.launch.registers),
             visit: None,
             barrier_count: 0,
-            batch: Batch::default(),
+            batch: None,
         }
     }
 
@@ -91,33 +103,54 @@ impl Warp {
         WarpState { place: self.place, pc, active, at_barrier: self.visit.is_some() }
     }
 
+    #[inline(always)]
     pub fn is_finished(&self) -> bool {
         self.control.path.active == 0
     }
 
+    #[inline(always)]
     pub fn is_ready(&self) -> bool {
         !self.is_finished() && self.visit.is_none()
     }
 
     /// Executes the next instruction of a ready warp. After a fault, the pc still points at it.
-    #[inline]
     pub fn step(&mut self, around: &mut Surroundings) -> Result<(), Stop> {
-        self.step_without(0, around)
+        self.run(1, 0, around)
     }
 
-    /// The same, while the threads of `barred` sit the instruction out.
-    #[inline]
-    pub fn step_without(&mut self, barred: u32, around: &mut Surroundings) -> Result<(), Stop> {
-        let (program, path @ Path { pc, active, .. }) = (around.program, self.control.path);
+    /// The same for up to `count` instructions, while the warp stays ready. The threads of `barred` sit
+    /// them out.
+    pub fn run(&mut self, count: u32, barred: u32, around: &mut Surroundings) -> Result<(), Stop> {
+        vectorised(
+            #[inline(always)]
+            move || {
+                for _ in 0..count {
+                    self.execute(barred, around)?;
+                    around.clock += CLOCKS_PER_INSTRUCTION;
+                    if !self.is_ready() {
+                        break;
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn execute(&mut self, barred: u32, around: &mut Surroundings) -> Result<(), Stop> {
+        let (program, Path { pc, active, .. }) = (around.program, self.control.path);
         let stop = |fault, lanes: u32| Stop { fault, lane: lanes.trailing_zeros(), address: None };
         let it = program.code.get(pc as usize).ok_or(stop(Fault::BadPc, active))?;
         let it = it.as_ref().ok_or(stop(Fault::IllegalInstruction, active))?;
         let mask = active & self.registers.test(it.guard) & !barred;
         around.counters.add(Counter::WarpInstructions, 1);
         around.counters.add(Counter::ThreadInstructions, mask.count_ones());
-        let is_double = it.op.row().unit == Unit::Fp64;
-        around.counters.add(Counter::Fp64Instructions, is_double.into());
-        around.counters.add(Counter::TensorInstructions, (it.op.row().unit == Unit::Tensor).into());
+        let unit = UNITS[it.op as usize];
+        match unit {
+            Unit::Fp64 => around.counters.add(Counter::Fp64Instructions, 1),
+            Unit::Tensor => around.counters.add(Counter::TensorInstructions, 1),
+            _ => {}
+        }
 
         self.control.path.pc += 1;
         let mut outcome = Ok(());
@@ -127,7 +160,11 @@ impl Warp {
             Op::Bra | Op::Call => {
                 let diverges = it.op == Op::Bra && mask != active;
                 around.counters.add(Counter::DivergentBranches, diverges.into());
-                outcome = self.control.jump(it, mask).map_err(|_| stop(Fault::StackOverflow, mask));
+                let join = self.control.path.join;
+                if self.control.jump(it, mask).is_err() {
+                    self.control.path = Path { pc, active, join };
+                    outcome = Err(stop(Fault::StackOverflow, mask));
+                }
             }
             Op::Ret => self.control.ret(mask),
             Op::Exit => self.control.exit(mask),
@@ -144,18 +181,20 @@ impl Warp {
             Op::Tex => outcome = texture::execute(it, &mut self.registers, mask, around),
             Op::Hmma | Op::Fmma | Op::Imma => tensor::execute(it, &mut self.registers, mask),
             Op::Trace => outcome = ray::execute(it, &mut self.registers, mask, around),
-            Op::Lda | Op::Ipa | Op::Out => self.batch.execute(it, &mut self.registers, mask),
+            Op::Lda | Op::Ipa | Op::Out => {
+                self.batch.get_or_insert_default().execute(it, &mut self.registers, mask)
+            }
             Op::Ddx | Op::Ddy => differentiate(it, &mut self.registers, mask),
             Op::Smp | Op::Smpb | Op::Smpl => {
                 outcome = sampler::execute(it, &mut self.registers, mask, around);
             }
             Op::Vany | Op::Vall | Op::Ballot => self.vote(it, mask),
-            _ if is_double => double::execute(it, &mut self.registers, mask),
+            _ if unit == Unit::Fp64 => double::execute(it, &mut self.registers, mask),
             _ => arithmetic::execute(it, &mut self.registers, mask, program.ieee_floats),
         }
         match outcome {
             Ok(()) => self.control.settle(),
-            Err(_) => self.control.path = path,
+            Err(_) => self.control.path.pc = pc,
         }
         outcome
     }
@@ -175,14 +214,20 @@ impl Warp {
         self.registers.write(it.d, &[ayes; WARP_SIZE], voters);
     }
 
-    fn special(&self, special: Special, around: &Surroundings) -> Lanes {
+    #[inline(always)]
+    fn special(&self, special: Special, around: &mut Surroundings) -> Lanes {
+        if matches!(special, Special::Warp | Special::Sm | Special::Clock) {
+            around.memory.ask_schedule();
+        }
         let (launch, Place { sm, slot, block, rank }) = (&around.program.launch, self.place);
-        let thread = |lane: usize| rank * WARP_SIZE as u32 + lane as u32;
+        let thread = |axis: usize| {
+            around.program.thread_indices.get(rank as usize).map_or([0; _], |it| it[axis])
+        };
         let uniform = match special {
-            Special::ThreadX => return each(|lane| thread(lane) % launch.block_x),
-            Special::ThreadY => return each(|lane| thread(lane) / launch.block_x % launch.block_y),
-            Special::ThreadZ => return each(|l| thread(l) / (launch.block_x * launch.block_y)),
-            Special::Lane => return each(|lane| lane as u32),
+            Special::ThreadX => return thread(0),
+            Special::ThreadY => return thread(1),
+            Special::ThreadZ => return thread(2),
+            Special::Lane => return each!(|lane| lane as u32),
             Special::BlockSizeX => launch.block_x,
             Special::BlockSizeY => launch.block_y,
             Special::BlockSizeZ => launch.block_z,

@@ -23,6 +23,7 @@ use std::time::Instant;
 use tesla_engine::Engine;
 use tesla_hw::catalog;
 use tesla_isa::{Config, Kernel};
+use tesla_model::Threads;
 use tesla_support::output::Output;
 use tesla_waveforms::report::Report;
 
@@ -89,6 +90,7 @@ pub struct Device {
     board: Option<Board>,
     remote: Option<Remote>,
     memory: Memory,
+    threads: Threads,
     /// The next launches, which the model runs in the chip's place.
     to_fast_forward: usize,
     watch: Watch,
@@ -119,7 +121,9 @@ impl Device {
             DeviceKind::Model => None,
             DeviceKind::Board => return Err(DeviceError::Config("a board needs a port".into())),
         };
-        Self::around(config, engine, began)
+        let mut device = Self::around(config, engine, began)?;
+        device.set_model_threads(threads);
+        Ok(device)
     }
 
     /// A device around an engine that has not been clocked yet, whose top is the GPU that `config`
@@ -148,7 +152,15 @@ impl Device {
         let memory = Memory::new(config);
         let watch = Watch { watchdog: Self::DEFAULT_WATCHDOG, ..Watch::default() };
         let stats = Stats::new(config, kind, began.elapsed());
-        Ok(Self { board, remote: None, memory, to_fast_forward: 0, watch, stats })
+        Ok(Self {
+            board,
+            remote: None,
+            memory,
+            threads: Threads::new(1),
+            to_fast_forward: 0,
+            watch,
+            stats,
+        })
     }
 
     /// The simulated chip, for what looks inside it.
@@ -177,6 +189,11 @@ impl Device {
     /// Device memory, to allocate and write.
     pub fn memory_mut(&mut self) -> &mut Memory {
         &mut self.memory
+    }
+
+    /// Lets the model run kernels on up to so many threads. They change no result.
+    pub fn set_model_threads(&mut self, threads: usize) {
+        self.threads = Threads::new(threads);
     }
 
     /// Ends any launch that takes more than `shader_cycles`; 0 sets no limit.
@@ -340,7 +357,7 @@ impl Device {
 
     /// Runs what is loaded in memory.
     fn execute(&mut self, launches: &[Loaded]) -> Result<Vec<LaunchStats>, LaunchError> {
-        let Self { board, remote, memory, to_fast_forward, watch, stats } = self;
+        let Self { board, remote, memory, threads, to_fast_forward, watch, stats } = self;
         let job = Job { config: &stats.config, launches };
         let fast_forwarded = *to_fast_forward > 0;
         if fast_forwarded {
@@ -361,7 +378,7 @@ impl Device {
                 Run { chip: remote, memory, job }.complete(watch)
             }
             (None, None) if job.draws() => commands::run_on_model(job, memory, watch),
-            (None, None) => model::run(job, memory, watch, is_observed),
+            (None, None) => model::run(job, memory, threads, watch, is_observed),
         };
         let mut figures = vec![];
         for (Loaded { kernel, values, blocks_per_sm }, counts) in launches.iter().zip(counts) {

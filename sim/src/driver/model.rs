@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use tesla_isa::WARP_SIZE;
 use tesla_isa::host::{Counter, Wait};
-use tesla_model::{Model, Stop, WarpState};
+use tesla_model::{Model, Stop, Threads, WarpState};
 
 use super::chip::{Job, Loaded, Ran};
 use super::launch::thread_coordinates;
@@ -13,7 +13,13 @@ use super::{
 };
 
 /// Runs a job, and gives what was counted however it ends.
-pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch, is_observed: bool) -> Ran {
+pub(super) fn run(
+    job: Job,
+    memory: &mut Memory,
+    threads: &Threads,
+    watch: &mut Watch,
+    is_observed: bool,
+) -> Ran {
     let began = Instant::now();
     let start = |it: &Loaded| (it.values, it.blocks_per_sm);
     let mut model = match memory.shadow() {
@@ -25,7 +31,7 @@ pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch, is_observed:
         model.start_recording();
     }
     let outcome = loop {
-        let advanced = model.advance(memory);
+        let advanced = model.advance(memory, threads);
         watch.tell(model.take_records());
         if let Err((stop, warp)) = advanced {
             let launch = &job.launches[model.kernel_of(warp.place.sm as usize)];
@@ -38,9 +44,9 @@ pub(super) fn run(job: Job, memory: &mut Memory, watch: &mut Watch, is_observed:
         if blocks_done == blocks {
             break Ok(());
         } else if watch.is_interrupted() {
-            break Err(LaunchError::Interrupted(hang(&job, &model)));
+            break Err(LaunchError::Interrupted(hang(&job, &mut model, memory)));
         } else if watch.has_expired(shader_cycles) || model.is_stuck() {
-            break Err(LaunchError::Watchdog(hang(&job, &model)));
+            break Err(LaunchError::Watchdog(hang(&job, &mut model, memory)));
         }
     };
     let mut counts = job.no_counts();
@@ -64,7 +70,8 @@ pub(super) fn fault(launch: &Loaded, stop: Stop, warp: &WarpState) -> FaultRepor
     FaultReport { thread: Some(thread), ..FaultReport::new(launch, stop.fault) }
 }
 
-fn hang(job: &Job, model: &Model) -> Box<Hang> {
+fn hang(job: &Job, model: &mut Model, memory: &mut Memory) -> Box<Hang> {
+    let warps = model.live_warps(memory);
     let describe = |warp: WarpState| {
         let sm = warp.place.sm as usize;
         let kernel = &job.launches[model.kernel_of(sm)].kernel;
@@ -78,5 +85,5 @@ fn hang(job: &Job, model: &Model) -> Box<Hang> {
             wait: if warp.at_barrier { Wait::Barrier } else { Wait::Turn },
         }
     };
-    Hang::new(job, model.shader_cycles(), model.live_warps().into_iter().map(describe).collect())
+    Hang::new(job, model.shader_cycles(), warps.into_iter().map(describe).collect())
 }

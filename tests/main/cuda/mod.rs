@@ -11,6 +11,7 @@ mod old_ptx;
 mod programs;
 mod rays;
 mod samples;
+mod schedule;
 mod streams;
 mod tensor;
 mod textures;

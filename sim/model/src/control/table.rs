@@ -209,7 +209,7 @@ impl Table {
     }
 
     fn those(&self, test: impl Fn(&Thread) -> bool) -> u32 {
-        mask_where(|lane| test(&self.threads[lane]))
+        mask_where!(|lane| test(&self.threads[lane]))
     }
 
     /// Takes these of a path's threads off it, at its pc.

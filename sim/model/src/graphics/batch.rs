@@ -7,7 +7,7 @@ use crate::lanes::{Lanes, each, holds, select};
 use crate::registers::Registers;
 
 /// What a warp of a draw reads and writes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Batch {
     /// All its records, one after the other.
     pub records: Vec<u32>,
@@ -25,13 +25,14 @@ impl Batch {
     }
 
     /// Executes `lda`, `ipa` or `out` in the lanes of `mask`.
+    #[inline(always)]
     pub fn execute(&mut self, it: &Instruction, registers: &mut Registers, mask: u32) {
         let first = it.offset as usize;
         let word = |lane: usize, word: usize| {
             self.records.get(self.starts[lane] as usize + first + word).copied().unwrap_or(0)
         };
         match it.op {
-            Op::Lda => registers.write(it.d, &each(|lane| word(lane, 0)), mask),
+            Op::Lda => registers.write(it.d, &each!(|lane| word(lane, 0)), mask),
             Op::Ipa => {
                 let mut values = *registers.read(it.a);
                 for (quad, values) in values.as_chunks_mut::<4>().0.iter_mut().enumerate() {
@@ -57,6 +58,7 @@ impl Batch {
 struct Plane([i64; 3], f64);
 
 impl Plane {
+    #[inline(always)]
     fn new(words: [u32; 3]) -> Self {
         let field = |word: u32| word >> 23 & 0xff;
         let greatest = words.into_iter().map(field).fold(0, u32::max);
@@ -79,9 +81,10 @@ impl Plane {
 }
 
 /// Executes `ddx` or `ddy` in the lanes of `mask`.
+#[inline(always)]
 pub fn differentiate(it: &Instruction, registers: &mut Registers, mask: u32) {
     let (a, step) = (registers.read(it.a), if it.op == Op::Ddx { 1 } else { 2 });
-    let differences = each(|lane| {
+    let differences = each!(|lane| {
         let (near, far) = (lane & !step, lane | step);
         if holds(mask, near) && holds(mask, far) { float::add(a[far], a[near] ^ SIGN) } else { 0 }
     });

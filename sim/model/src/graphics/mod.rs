@@ -16,6 +16,7 @@ use crate::barriers::Barriers;
 use crate::control::Control;
 use crate::memory::Memory;
 use crate::paging::translate;
+use crate::port::Port;
 use crate::program::Program;
 use crate::warp::{Place, Stop, Surroundings, Warp, WarpState};
 use crate::{CLOCKS_PER_INSTRUCTION, Counters};
@@ -69,7 +70,7 @@ impl<'a> Renderer<'a> {
             go_on,
             state,
             geometry,
-            counters: Counters([0; _]),
+            counters: Counters::default(),
             passed,
             work,
         }
@@ -110,9 +111,19 @@ impl<'a> Renderer<'a> {
     fn clear(&mut self, Clear { base, pitch, from, to, value, mask }: Clear) -> Result<(), Halt> {
         for y in from[1]..to[1] {
             self.spend(u64::from(to[0].saturating_sub(from[0])))?;
+            // Four pixels of a row lie side by side, and so in one page unless `base` is misaligned.
+            let mut address = 0;
             for x in from[0]..to[0] {
-                let address = base.wrapping_add(surface::offset(pitch, x, y));
-                self.change(address, |old| old & !mask | value & mask)?;
+                let starts = x == from[0] || x % 4 == 0;
+                address = match starts {
+                    true => base.wrapping_add(surface::offset(pitch, x, y)),
+                    false => u32::wrapping_add(address, 4),
+                };
+                if starts || address % 16 < 4 {
+                    self.check(address)?;
+                }
+                let old = self.memory.load_word(address);
+                self.memory.store_word(address, old & !mask | value & mask);
             }
         }
         Ok(())
@@ -220,23 +231,26 @@ impl<'a> Renderer<'a> {
     ) -> Result<Batch, Halt> {
         let mut warp = Warp::new(program, Place { sm: 0, slot: 0, block: [0; 3], rank: 0 });
         warp.control = Control::new(program, !u32::MAX.unbounded_shl(threads as u32), entry);
-        warp.batch = batch;
+        warp.batch = Some(batch.into());
         let mut barriers = Barriers::new(1);
         while !warp.is_finished() {
             let Self { memory, counters, .. } = self;
+            let memory = Port::Direct(memory);
             let mut around = Surroundings { program, memory, shared: &mut [], counters, clock: 0 };
             while !warp.is_finished() && around.clock < SLICE {
                 if warp.is_ready() {
-                    warp.step(&mut around).map_err(|stop| Halt::Shader(stop, warp.state()))?;
+                    let count = (SLICE - around.clock).div_ceil(CLOCKS_PER_INSTRUCTION) as u32;
+                    warp.run(count, 0, &mut around)
+                        .map_err(|stop| Halt::Shader(stop, warp.state()))?;
                 } else {
                     barriers.settle(std::slice::from_mut(&mut warp));
+                    around.clock += CLOCKS_PER_INSTRUCTION;
                 }
-                around.clock += CLOCKS_PER_INSTRUCTION;
             }
             let clocks = around.clock;
             self.spend(clocks)?;
         }
-        Ok(warp.batch)
+        Ok(*warp.batch.unwrap_or_default())
     }
 
     fn spend(&mut self, clocks: u64) -> Result<(), Halt> {
@@ -251,6 +265,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// The byte, half or word at an address, whose low bits count as 0.
+    #[inline(always)]
     fn read(&self, address: u32, bytes: u32) -> Result<u32, Halt> {
         self.check(address)?;
         Ok(self.memory.load_word(address) >> (8 * (address & 3 & !(bytes - 1)))
@@ -263,6 +278,7 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn check(&self, address: u32) -> Result<(), Halt> {
         match translate(self.memory, self.launch.page_directory, address) {
             Some(_) if self.memory.answers(address) => Ok(()),

@@ -78,7 +78,7 @@ impl Renderer<'_> {
         batch: &Batch,
         lane: usize,
     ) -> Result<(), Halt> {
-        let (linkage, targets) = (self.state.linkage, self.state.targets);
+        let (linkage, targets) = (&self.state.linkage, &self.state.targets);
         let output = |word: u32| batch.outputs[word as usize][lane];
         let (x, y) = (of.quad.x + pixel % 2, of.quad.y + pixel / 2);
         let address = |base: u32, pitch| (base & !0xff).wrapping_add(surface::offset(pitch, x, y));
@@ -99,7 +99,8 @@ impl Renderer<'_> {
         }
         self.passed = self.passed.wrapping_add(1);
         if targets.has_colour {
-            let colour = [0, 1, 2, 3].map(|channel| fixed(output(channel), u16::MAX.into()) as u16);
+            let channel = |word| fixed(output(word), u16::MAX.into()) as u16;
+            let colour = [channel(0), channel(1), channel(2), channel(3)];
             let address = address(targets.colour_base, targets.colour_pitch);
             let word = rop::blend(&self.state.blend, colour, self.read(address, 4)?);
             self.memory.store_word(address, word);

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use tesla_isa::Atomic;
 
 use super::Sharing;
-use crate::access::Words;
 use crate::atomic::Change;
 use crate::memory::Memory;
 
@@ -33,7 +32,7 @@ impl Contention {
             matches!(operation, CompareAndSwap | Decrement | Exchange | FloatAdd | Increment);
         let history = self.0.entry(address).or_insert_with(|| History {
             words,
-            first: memory.get_wide(address, words),
+            first: memory.load_wide(address, words),
             sms: BTreeSet::new(),
             issued: 0,
             commutes: (!is_ordered).then_some(operation),
@@ -61,7 +60,7 @@ impl Contention {
     ) -> Result<(), String> {
         let contended = self.0.iter().filter(|it| it.1.sms.len() > 1 && !sharing.has_race(*it.0));
         for (&address, history) in contended {
-            let last = hardware.get_wide(address, history.words);
+            let last = hardware.load_wide(address, history.words);
             let is_told = history.edges.len() == history.issued;
             if !is_told && history.commutes.is_some() {
                 continue;
@@ -72,7 +71,7 @@ impl Contention {
                     history.first, history.edges
                 ));
             }
-            model.put_wide(address, history.words, last);
+            model.store_wide(address, history.words, last);
         }
         Ok(())
     }

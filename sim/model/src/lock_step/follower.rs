@@ -9,6 +9,7 @@ use crate::access::Targets;
 use crate::atomic::Change;
 use crate::barriers::Barriers;
 use crate::lanes::{self, Lanes};
+use crate::port::Port;
 use crate::record::Recorder;
 use crate::warp::{Place, Surroundings, Warp, WarpState};
 
@@ -319,6 +320,7 @@ impl Follower {
         let mask = warp.control.path.active & warp.registers.test(it.guard);
         if matches!(it.op, Op::Ld | Op::St | Op::Atom) {
             let Chip { program, memory, counters, .. } = chip;
+            let memory = Port::Direct(memory);
             let around = Surroundings { program, memory, shared: &mut [], counters, clock: 0 };
             // The step finds any fault again.
             if let Ok(targets) =
@@ -329,7 +331,7 @@ impl Follower {
         }
 
         let Chip { program, memory, counters, recorder, .. } = chip;
-        let shared = &mut block.shared[..];
+        let (memory, shared) = (Port::Direct(memory), &mut block.shared[..]);
         let mut around = Surroundings { program, memory, shared, counters, clock: 0 };
         let stepped = match recorder {
             None => warp.step(&mut around),

@@ -11,6 +11,7 @@
 mod arena;
 mod page;
 mod sanitized;
+mod words;
 
 use std::collections::VecDeque;
 use std::fs::File;

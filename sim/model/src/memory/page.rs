@@ -19,7 +19,7 @@ pub(super) enum Page {
 }
 
 impl Page {
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> Option<&Bytes> {
         match self {
             Self::Own(bytes) => Some(bytes),
@@ -28,11 +28,11 @@ impl Page {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes_mut(&mut self) -> &mut Bytes {
         #[cold]
         fn zeros() -> Page {
-            Page::Own(Box::new([0; PAGE_BYTES]))
+            Page::Own(vec![0; PAGE_BYTES].try_into().expect("it has that length"))
         }
         if let Self::Blank = self {
             *self = zeros();

@@ -125,7 +125,7 @@ pub(crate) fn execute(
             } else if !is_mapped(address, around) {
                 Err(Fault::Unmapped)
             } else {
-                Ok(std::array::from_fn(|i| around.memory.load_word(address + 4 * i as u32)))
+                Ok(around.memory.words(address))
             }
         });
         around.counters.add(Counter::Rays, 1);

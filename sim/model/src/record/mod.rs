@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use tesla_isa::{Condition, Instruction, Op, Predicate, Register, Slot, Space, Unit};
 
-use crate::access::{self, Targets, Words};
+use crate::access::{self, Targets};
 use crate::control::Control;
 use crate::lanes::{self, Lanes};
 use crate::registers::Registers;
@@ -214,8 +214,8 @@ fn stores(targets: &Targets, bytes: u32, place: Place, around: &Surroundings) ->
                 let address = (targets.addresses[lane] & !3) + 4 * word;
                 let cell = Cell::of(around.program, place, lane, space, address);
                 let word = match space {
-                    Space::Shared => Words::get(&*around.shared, address),
-                    _ => around.memory.load_word(cell.address),
+                    Space::Shared => around.shared[address as usize / 4],
+                    _ => around.memory.watched().load_word(cell.address),
                 };
                 stores.push(Store { cell, word, lane: lane as u8 });
             }

@@ -9,7 +9,7 @@ use super::report::{Report, Site};
 use super::shadow::Region;
 use super::{BlockState, Problem, Sanitizer};
 use crate::access::Targets;
-use crate::lanes::{self, Lanes, each, mask_where};
+use crate::lanes::{self, Lanes, each, mask_where, vectorised};
 use crate::memory::Memory;
 use crate::registers::Registers;
 use crate::warp::{Surroundings, Warp};
@@ -110,6 +110,15 @@ fn find_unwritten(
     sets: bool,
 ) -> u32 {
     let (bytes, mut found) = (access.bytes, 0);
+    // Mostly a warp's places lie close together, and all of their bytes are written.
+    let first = places[lanes::of(access.mask).next().unwrap_or(0)];
+    if access.mask & !mask_where!(|lane| places[lane].wrapping_sub(first) < Bits::NEAR) == 0 {
+        let last =
+            lanes::select(access.mask, places, &[first; _]).into_iter().fold(first, u32::max);
+        if access.mask != 0 && written.has_all(first, last - first + bytes) {
+            return 0;
+        }
+    }
     for lane in lanes::of(access.mask) {
         let bits = written.get(places[lane], bytes);
         if bits != (1 << bytes) - 1 {
@@ -134,6 +143,21 @@ impl Sanitizer {
         intent: Option<Intent>,
         around: &mut Surroundings,
     ) -> u32 {
+        vectorised(
+            #[inline(always)]
+            move || self.check_lanes(block, warp, (it, mask), intent, around),
+        )
+    }
+
+    #[inline(always)]
+    fn check_lanes(
+        &mut self,
+        block: &mut BlockState,
+        warp: &Warp,
+        (it, mask): (&Instruction, u32),
+        intent: Option<Intent>,
+        around: &mut Surroundings,
+    ) -> u32 {
         let (pc, rank, width) =
             (warp.control.path.pc, warp.place.rank as usize, it.modifiers.width);
         let (class, bytes, mask) = match it.op {
@@ -142,9 +166,10 @@ impl Sanitizer {
             Op::St => (Class::Write, width.bytes(), mask),
             _ => (Class::Atomic, width.bytes(), mask),
         };
-        let targets = Targets::unchecked(it, &warp.registers, mask);
+        let mut targets = Targets::NONE;
+        targets.aim(it, &warp.registers, mask);
         let (addresses, mut barred) = (&targets.addresses, 0);
-        if mask & mask_where(|lane| addresses[lane] & (bytes - 1) != 0) != 0 {
+        if mask & mask_where!(|lane| addresses[lane] & (bytes - 1) != 0) != 0 {
             // The chip's own fault says all.
             return 0;
         }
@@ -167,16 +192,16 @@ impl Sanitizer {
                 mask,
                 unwritten: 0,
             };
-            let outside = mask & !self.within_bounds(block, &access, around.memory);
+            let outside = mask & !self.within_bounds(block, &access, around.memory.watched());
             access.mask &= !outside;
 
             let (frames, sets) = (&mut block.warps[rank].frames, class != Class::Read);
-            let (written, places) = match (space, around.memory.shadow_mut()) {
+            let (written, places) = match (space, around.memory.watched_mut().shadow_mut()) {
                 (Space::Global, Some(shadow)) => (&mut shadow.written, *addresses),
                 (Space::Shared, _) => (&mut block.written, *addresses),
                 _ => (
                     &mut frames.written,
-                    each(|lane| (lane as u32 * frames.stride).wrapping_add(addresses[lane])),
+                    each!(|lane| (lane as u32 * frames.stride).wrapping_add(addresses[lane])),
                 ),
             };
             access.unwritten =
@@ -188,7 +213,13 @@ impl Sanitizer {
                 || (class == Class::Atomic && it.modifiers.atomic != Atomic::Exchange);
             let blamed = outside | if reads { access.unwritten } else { 0 };
             lanes::of(blamed).for_each(|lane| {
-                self.blame(block, &access, lane, lanes::holds(outside, lane), around.memory)
+                self.blame(
+                    block,
+                    &access,
+                    lane,
+                    lanes::holds(outside, lane),
+                    around.memory.watched(),
+                )
             });
             barred |= outside;
             if space != Space::Local {
@@ -200,6 +231,7 @@ impl Sanitizer {
     }
 
     /// The lanes that stay within a live allocation, a shared array or a frame.
+    #[inline(always)]
     fn within_bounds(&self, block: &BlockState, access: &Access, memory: &Memory) -> u32 {
         let Access { addresses, bytes, mask, .. } = *access;
         if access.space == Space::Local {
@@ -217,7 +249,9 @@ impl Sanitizer {
                 Some(shadow) => shadow.below(addresses[first]).filter(|it| !it.is_freed),
                 None => self.shared.iter().rfind(|it| it.start <= addresses[first]),
             };
-            within |= region.map_or(0, |it| mask_where(|lane| it.holds(addresses[lane], bytes)));
+            if let Some(it) = region {
+                within |= mask_where!(|lane| it.holds(addresses[lane], bytes));
+            }
             rest &= !within & !(1 << first);
         }
         within

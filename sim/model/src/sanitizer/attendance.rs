@@ -148,7 +148,7 @@ impl Sanitizer {
         for rank in 0..block.warps.len() {
             let present = std::mem::take(&mut block.warps[rank].attendance.at_barrier);
             let places = block.warps[rank].attendance.last_meeting;
-            for lane in lanes::of(present & mask_where(|lane| places[lane] != witness.pc)) {
+            for lane in lanes::of(present & mask_where!(|lane| places[lane] != witness.pc)) {
                 self.report_miss(
                     debt,
                     false,
@@ -169,7 +169,7 @@ impl Sanitizer {
         masks: &Lanes,
         pc: u32,
     ) {
-        for lane in lanes::of(threads & mask_where(|lane| !lanes::holds(masks[lane], lane))) {
+        for lane in lanes::of(threads & mask_where!(|lane| !lanes::holds(masks[lane], lane))) {
             let title = || "a `_sync` function whose mask leaves out a thread that calls it".into();
             let parties = [(block.site(rank, lane, pc), "calls it")];
             self.report.add(Problem::MissedSync, false, &parties, |_| {
@@ -186,7 +186,7 @@ impl Sanitizer {
             );
         }
         let warp = &mut block.warps[rank].attendance;
-        warp.masks = lanes::select(threads, &each(|lane| masks[lane] | 1 << lane), &warp.masks);
+        warp.masks = lanes::select(threads, &each!(|lane| masks[lane] | 1 << lane), &warp.masks);
         warp.waiting |= threads;
         warp.saw_meeting(threads, pc);
         self.settle_syncs(block, rank);
@@ -202,11 +202,11 @@ impl Sanitizer {
                 masks[lane],
                 Debt { witness: block.site(rank, lane, last_meeting[lane]), is_barrier: false },
             );
-            let alike = waiting & mask_where(|other| (masks[other] ^ named) & live == 0);
+            let alike = waiting & mask_where!(|other| (masks[other] ^ named) & live == 0);
             rest &= !alike;
             // These wait for this thread as it waits for them, but in vain.
             let at_odds =
-                named & waiting & !alike & mask_where(|other| lanes::holds(masks[other], lane));
+                named & waiting & !alike & mask_where!(|other| lanes::holds(masks[other], lane));
             for other in lanes::of(at_odds) {
                 self.report_miss(
                     debt,

@@ -6,6 +6,9 @@ use std::ops::Range;
 pub(crate) struct Bits(Vec<u64>);
 
 impl Bits {
+    /// A range of up to so many bytes is quicker to test as a whole than in a warp's pieces.
+    pub const NEAR: u32 = 512;
+
     pub fn new(bytes: u64) -> Self {
         Self(vec![0; bytes.div_ceil(64) as usize])
     }
@@ -20,6 +23,11 @@ impl Bits {
     #[inline(always)]
     pub fn set_aligned(&mut self, address: u32, bytes: u32) {
         self.0[address as usize / 64] |= ((1 << bytes) - 1) << (address % 64);
+    }
+
+    #[inline(always)]
+    pub fn has_all(&self, address: u32, bytes: u32) -> bool {
+        self.words(address, bytes).all(|(word, mask)| self.0[word] & mask == mask)
     }
 
     pub fn set(&mut self, address: u32, bytes: u32) {

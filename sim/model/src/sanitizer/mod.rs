@@ -21,7 +21,7 @@ mod shadow;
 use rustc_hash::FxHashMap;
 use tesla_isa::host::LaunchValues;
 use tesla_isa::marks::{Event, Intent, Mark, Marks, SharedArray, Strength};
-use tesla_isa::{Barrier, Config, Instruction, Kernel, Op, Space, WARP_SIZE};
+use tesla_isa::{Barrier, Config, Instruction, Kernel, Op, Space, Unit, WARP_SIZE};
 
 use crate::lanes::{self, Lanes};
 use crate::memory::Memory;
@@ -42,6 +42,8 @@ pub use shadow::Shadow;
 pub(crate) struct Sanitizer {
     code: Vec<Option<Instruction>>,
     marks: Vec<Option<Mark>>,
+    /// How many instructions from each on are of no interest: they only compute in registers.
+    plain: Vec<u32>,
     /// The shared arrays, by address.
     shared: Vec<Region>,
     is_in_lock_step: bool,
@@ -109,7 +111,15 @@ impl Sanitizer {
                 intent(*mark).is_some_and(|it| it.strength == Strength::Synchronising);
             synchronises && it.is_some_and(|it| it.op == Op::Ld)
         };
+        let mut plain = vec![0; code.len() + 1];
+        for (pc, (it, mark)) in code.iter().zip(&marks).enumerate().rev() {
+            let computes = it.is_some_and(|it| {
+                matches!(it.op.row().unit, Unit::Sp | Unit::SpOrSfu | Unit::Sfu | Unit::Multiply)
+            });
+            plain[pc] = if computes && mark.is_none() { plain[pc + 1] + 1 } else { 0 };
+        }
         Self {
+            plain,
             has_polls: code.iter().zip(&marks).any(polls),
             code,
             marks,
@@ -159,20 +169,30 @@ impl Sanitizer {
         }
     }
 
-    /// Checks a warp's next instruction, and executes it. A thread whose access is out of bounds
-    /// leaves that out, and goes on.
+    /// Checks and executes at least one of a warp's next instructions and at `most` so many, and gives
+    /// their number. A thread whose access is out of bounds leaves that out, and goes on.
     #[inline]
     pub fn step(
         &mut self,
         block: &mut BlockState,
         warp: &mut Warp,
+        most: u32,
         around: &mut Surroundings,
-    ) -> Result<(), Stop> {
+    ) -> Result<u32, Stop> {
         let (rank, path, program) = (warp.place.rank as usize, warp.control.path, around.program);
         let live = block.warps[rank].attendance.live;
         self.graph.now += 1;
         if self.is_in_lock_step {
             self.graph.meet(&mut block.order.warps[rank], path.active);
+        }
+        // Up to their join point the same threads run.
+        let plain = self.plain.get(path.pc as usize).map_or(0, |&it| it);
+        let count = plain.min(most).min(path.join.wrapping_sub(path.pc)).max(1);
+        if count > 1 {
+            self.graph.now += u64::from(count - 1);
+            if self.is_in_lock_step {
+                self.graph.meet(&mut block.order.warps[rank], path.active);
+            }
         }
         let mut barred = 0;
         if let Some(Some(it)) = program.code.get(path.pc as usize)
@@ -185,7 +205,13 @@ impl Sanitizer {
                 (Op::St, _) => _ = self.check_access(block, warp, (it, mask), None, around),
                 (_, Some(Mark::Event(event, operands))) => {
                     let operands = operands.map(|it| warp.registers.read(it));
-                    self.note(block, rank, (event, operands), (path.pc, mask), around.memory);
+                    self.note(
+                        block,
+                        rank,
+                        (event, operands),
+                        (path.pc, mask),
+                        around.memory.watched_mut(),
+                    );
                 }
                 (Op::Bar | Op::BarSync | Op::BarArrive, _) => {
                     self.reach_barrier(block, rank, mask, it, path.pc)
@@ -202,12 +228,12 @@ impl Sanitizer {
                 self.graph.meet(&mut block.order.warps[rank], mask);
             }
         }
-        warp.step_without(barred, around)?;
+        warp.run(count, barred, around)?;
         let left = warp.control.path.active | warp.control.elsewhere();
         if left != live {
             self.leave(block, rank, left);
         }
-        Ok(())
+        Ok(count)
     }
 
     fn note(

@@ -7,7 +7,6 @@ use super::access::Access;
 use super::history::{Class, PAGE_BYTES, Record, remember};
 use super::report::Site;
 use super::{BlockState, Problem, Sanitizer};
-use crate::access::Words;
 use crate::atomic::Change;
 use crate::lanes::{self, mask_where};
 use crate::warp::Surroundings;
@@ -47,9 +46,9 @@ impl Access<'_> {
 
     fn word(&self, address: u32, around: &Surroundings) -> u32 {
         if self.space == Space::Shared {
-            Words::get(&*around.shared, address)
+            around.shared[address as usize / 4]
         } else {
-            around.memory.get(address)
+            around.memory.watched().load_word(address)
         }
     }
 
@@ -62,6 +61,7 @@ impl Access<'_> {
 
 impl Sanitizer {
     /// Compares an access that is about to be made with the history, and adds it to that.
+    #[inline(always)]
     pub(super) fn check_races(
         &mut self,
         block: &mut BlockState,
@@ -70,20 +70,19 @@ impl Sanitizer {
     ) {
         let Access { class, addresses, .. } = *access;
         // Of the lanes in a row that read one address, the first and the last stand for all.
-        let mut rest = access.mask;
+        let (mut rest, mut before) = (access.mask, *addresses);
+        before.copy_within(..WARP_SIZE - 1, 1);
+        let before = std::hint::black_box(&before);
         if class == Class::Read {
-            let repeats = rest
-                & rest << 1
-                & mask_where(|lane| addresses[lane] == addresses[lane.saturating_sub(1)]);
+            let repeats = rest & rest << 1 & mask_where!(|lane| addresses[lane] == before[lane]);
             rest &= !(repeats & repeats >> 1);
         }
-        let leaps =
-            mask_where(|lane| addresses[lane] ^ addresses[lane.saturating_sub(1)] >= PAGE_BYTES);
+        let leaps = mask_where!(|lane| addresses[lane] ^ before[lane] >= PAGE_BYTES);
         if access.space == Space::Global && (rest & leaps).count_ones() > 2 {
             self.global.prefetch(addresses, rest, class);
         }
         while let Some(first) = lanes::of(rest).next() {
-            let here = rest & mask_where(|lane| addresses[lane] ^ addresses[first] < PAGE_BYTES);
+            let here = rest & mask_where!(|lane| addresses[lane] ^ addresses[first] < PAGE_BYTES);
             match class {
                 Class::Read => {
                     self.check_page::<{ Class::Read as usize }>(block, access, here, around)
@@ -239,7 +238,7 @@ impl Sanitizer {
             }
         };
         let parties: [(Site, _); 2] = [(earlier.site(), class.verb()), (site, access.class.verb())];
-        let (regions, shadow) = (&self.shared, &*around.memory);
+        let (regions, shadow) = (&self.shared, around.memory.watched());
         let is_note = is_harmless || is_marking || is_expected;
         self.report.add(Problem::Race, is_note, &parties, |report| {
             let place = access.locate(lane, regions, shadow, report);
