@@ -190,7 +190,7 @@ impl Assembler for Avx512 {
         if let Place::Slot(_) = mask {
             return self.0.skip_unless_in_slot(mask, set);
         }
-        if lanes == WideLaneSet::MAX || lanes == LaneSet::MAX.into() {
+        if lanes == WideLaneSet::MAX || lanes == WideLaneSet::from(LaneSet::MAX) {
             // kortest tells whether all bits are clear, and whether all are set.
             self.on_bits(0x98, number(mask), mask, lanes == WideLaneSet::MAX);
             return self.0.skip_if_flag(set);
