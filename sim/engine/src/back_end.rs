@@ -15,19 +15,22 @@ pub enum BackEnd {
     Avx512,
     /// For x86-64 with AVX2.
     Avx2,
+    /// For AArch64.
+    Neon,
     /// For any host.
     Interpreter,
 }
 
 impl BackEnd {
     /// Every back end, the fastest first.
-    pub const ALL: [Self; 3] = [Self::Avx512, Self::Avx2, Self::Interpreter];
+    pub const ALL: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Interpreter];
 
     /// The name in `TESLA_BACK_END`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
+            Self::Neon => "neon",
             Self::Interpreter => "interpreter",
         }
     }
@@ -49,6 +52,7 @@ impl BackEnd {
             Self::Avx2 => is_x86_feature_detected!("avx2"),
             #[cfg(not(all(unix, target_arch = "x86_64")))]
             Self::Avx512 | Self::Avx2 => false,
+            Self::Neon => cfg!(all(unix, target_arch = "aarch64", target_endian = "little")),
         }
     }
 

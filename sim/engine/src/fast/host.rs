@@ -1,5 +1,7 @@
 //! What the engine's own Rust code asks of the processor, and the compiler does not find by itself.
 
+#[cfg(target_arch = "aarch64")]
+pub use neon::{lanes, mask};
 #[cfg(not(target_arch = "x86_64"))]
 pub use plain::*;
 #[cfg(target_arch = "x86_64")]
@@ -7,16 +9,16 @@ pub use sse2::*;
 
 #[cfg(any(test, not(target_arch = "x86_64")))]
 mod plain {
-    use std::array::from_fn;
-
     /// One bit for each lane of a mask.
+    #[cfg(any(test, not(target_arch = "aarch64")))]
     pub fn lanes(mask: &[u16; 16]) -> u16 {
         mask.iter().rev().fold(0, |set, lane| set << 1 | lane >> 15)
     }
 
     /// The mask that is set in these lanes.
+    #[cfg(any(test, not(target_arch = "aarch64")))]
     pub fn mask(lanes: u16) -> [u16; 16] {
-        from_fn(|lane| (lanes >> lane & 1).wrapping_neg())
+        std::array::from_fn(|lane| (lanes >> lane & 1).wrapping_neg())
     }
 
     #[cfg(not(target_arch = "x86_64"))]
@@ -29,6 +31,35 @@ mod plain {
 
     #[cfg(not(target_arch = "x86_64"))]
     pub fn prefetch_to_write<T>(_: &T) {}
+}
+
+#[cfg(target_arch = "aarch64")]
+#[expect(unsafe_code, reason = "intrinsics are unsafe to call, even those that every AArch64 has")]
+mod neon {
+    use std::arch::aarch64::*;
+    use std::array::from_fn;
+    use std::mem::transmute;
+
+    #[inline(always)]
+    pub fn lanes(mask: &[u16; 16]) -> u16 {
+        // SAFETY: both types are plain bits, and NEON is part of AArch64.
+        unsafe {
+            let [low, high] = transmute::<[u16; 16], [int16x8_t; 2]>(*mask);
+            let bits = transmute::<[u16; 16], [uint16x8_t; 2]>(from_fn(|lane| 1 << lane));
+            let low = vandq_u16(vcltzq_s16(low), bits[0]);
+            vaddvq_u16(vorrq_u16(low, vandq_u16(vcltzq_s16(high), bits[1])))
+        }
+    }
+
+    #[inline(always)]
+    pub fn mask(lanes: u16) -> [u16; 16] {
+        // SAFETY: as above.
+        unsafe {
+            let [low, high] = transmute::<[u16; 16], [uint16x8_t; 2]>(from_fn(|lane| 1 << lane));
+            let test = |bits| vtstq_u16(vdupq_n_u16(lanes), bits);
+            transmute::<[uint16x8_t; 2], [u16; 16]>([test(low), test(high)])
+        }
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -3,6 +3,8 @@
 use memmap2::{Mmap, MmapMut};
 
 use super::codegen::generate;
+#[cfg(test)]
+use super::codegen::tests::qemu::Emulated;
 use super::interpreter::Interpreter;
 use super::slots::Slots;
 use super::tape::Tape;
@@ -21,6 +23,8 @@ pub enum Program {
         /// The code touches no slot from this one up.
         slots: usize,
     },
+    #[cfg(test)]
+    Emulated(Emulated),
 }
 
 impl Program {
@@ -31,6 +35,10 @@ impl Program {
         };
         let slots = slots.vectors.len();
         assert!(i32::try_from(slots * size_of::<Vector>()).is_ok(), "a partition is below 2 GB");
+        #[cfg(test)]
+        if back_end == BackEnd::Neon && !back_end.is_available() {
+            return Self::Emulated(Emulated::new(&code, slots));
+        }
         let (pages, start) = map(&code).expect("the host has memory for code");
         Self::Native { pages, start, slots }
     }
@@ -41,6 +49,8 @@ impl Program {
             Self::Native { pages, start, slots } => {
                 call(&pages[*start..], &mut vectors[..*slots], &mut [])
             }
+            #[cfg(test)]
+            Self::Emulated(emulated) => emulated.run(vectors),
         }
     }
 }
@@ -61,7 +71,29 @@ fn map(code: &[u8]) -> std::io::Result<(Mmap, usize)> {
     }
     let start = pages.as_ptr().addr().wrapping_neg() % page;
     pages[start..][..code.len()].copy_from_slice(code);
-    Ok((pages.make_exec()?, start))
+    let pages = pages.make_exec()?;
+    #[cfg(all(unix, target_arch = "aarch64"))]
+    flush(&pages[start..][..code.len()]);
+    Ok((pages, start))
+}
+
+/// The instruction cache of an AArch64 does not see what is stored. This reaches the caches of all cores.
+#[cfg(all(unix, target_arch = "aarch64"))]
+#[expect(unsafe_code, reason = "the standard library has no call for it")]
+fn flush(code: &[u8]) {
+    unsafe extern "C" {
+        #[cfg(target_vendor = "apple")]
+        fn sys_icache_invalidate(start: *const u8, length: usize);
+        #[cfg(not(target_vendor = "apple"))]
+        fn __clear_cache(start: *const u8, end: *const u8);
+    }
+    // SAFETY: the range is mapped, and only caches change.
+    unsafe {
+        #[cfg(target_vendor = "apple")]
+        sys_icache_invalidate(code.as_ptr(), code.len());
+        #[cfg(not(target_vendor = "apple"))]
+        __clear_cache(code.as_ptr(), code.as_ptr_range().end);
+    }
 }
 
 #[expect(unsafe_code, reason = "generated code can only be called through a raw pointer")]

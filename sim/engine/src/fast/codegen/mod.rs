@@ -1,10 +1,14 @@
 //! Turns a tape into machine code. [`registers`] decides where each value is, for any processor, and
 //! an [`Assembler`] knows one instruction set.
 
+mod aarch64;
 mod avx2;
 mod avx512;
+mod neon;
 mod registers;
 mod rows;
+#[cfg(test)]
+pub mod tests;
 mod x86;
 
 use super::bank::BankPort;
@@ -71,6 +75,7 @@ pub fn generate(back_end: BackEnd, tape: &Tape, slots: &mut Slots) -> Option<Vec
     match back_end {
         BackEnd::Avx512 => Some(registers::generate::<avx512::Avx512>(tape, slots)),
         BackEnd::Avx2 => Some(registers::generate::<avx2::Avx2>(tape, slots)),
+        BackEnd::Neon => Some(registers::generate::<neon::Neon>(tape, slots)),
         BackEnd::Interpreter => None,
     }
 }
