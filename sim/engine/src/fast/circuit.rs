@@ -114,9 +114,9 @@ impl Circuit {
                 expand(&mut circuit.graph, node, &words.of_tile[tile])
             } else {
                 let word = words.connect(&mut circuit.graph, &drivers);
-                match (&node.op, placement.tiles[tile].group) {
-                    (&Op::Input(pin), Some(group)) if group as usize == tile => {
-                        words.lead_in(&mut circuit.graph, &word, group, pin)
+                match (&node.op, placement.atop(tile)) {
+                    (&Op::Input(pin), Some((group, place))) => {
+                        words.lead_in(&mut circuit.graph, &word, group, 2 * pin + place)
                     }
                     _ => word,
                 }

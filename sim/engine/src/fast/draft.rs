@@ -44,7 +44,7 @@ pub struct Draft<'a> {
     /// The group at whose wires copying stops.
     group: Option<u32>,
     graph: Graph,
-    copies: FxHashMap<Id, Id>,
+    copies: Copies,
     /// The state and the wires at which it has stopped.
     leaves: Vec<Id>,
     /// The stores of the part that is being drafted, and of those before it.
@@ -60,6 +60,25 @@ pub struct Draft<'a> {
     asleep: Id,
     role: Option<[u32; 3]>,
     slots: Slots,
+}
+
+/// The copy of each gate of the whole graph that has one. A partition's gates lie close together there.
+#[derive(Default)]
+struct Copies(Vec<Option<Box<[Option<Id>; Copies::PAGE]>>>);
+
+impl Copies {
+    const PAGE: usize = 512;
+
+    fn get(&self, id: Id) -> Option<Id> {
+        self.0.get(id.index() / Self::PAGE)?.as_ref()?[id.index() % Self::PAGE]
+    }
+
+    fn insert(&mut self, id: Id, copy: Id) {
+        let page = id.index() / Self::PAGE;
+        self.0.resize(self.0.len().max(page + 1), None);
+        self.0[page].get_or_insert_with(|| Box::new([None; _]))[id.index() % Self::PAGE] =
+            Some(copy);
+    }
 }
 
 /// A part's programs, which are ready to run.
@@ -156,7 +175,8 @@ fn ranks(Circuit { graph, registers, memories }: &Circuit) -> Vec<u64> {
 
 impl<'a> Draft<'a> {
     pub fn new(whole: &'a Graph, compiler: &'a mut Compiler, group: Option<u32>) -> Self {
-        let copies = [(ZERO, ZERO), (ONES, ONES)].into_iter().collect();
+        let mut copies = Copies::default();
+        [ZERO, ONES].into_iter().for_each(|id| copies.insert(id, id));
         let (leaves, stores, parts, owned, flags, elders, slots) = Default::default();
         Self {
             whole,
@@ -261,7 +281,7 @@ impl<'a> Draft<'a> {
             feed.end_part(std::iter::empty());
         }
         let copies =
-            feed.leaves.iter().filter_map(|id| Some((*self.copies.get(id)?, feed.copies[id])));
+            feed.leaves.iter().filter_map(|id| self.copies.get(*id).zip(feed.copies.get(*id)));
         slots.rebind(copies);
         let (feeds, slots, _) = Draft { slots, ..feed }.finish(false);
         for (part, Finished { body, reads, .. }) in parts.iter_mut().zip(feeds) {
@@ -278,7 +298,10 @@ impl<'a> Draft<'a> {
         let held: Vec<_> = self.leaves.clone().into_iter().map(|id| (id, self.slot(id))).collect();
         let leaves = |stores: &Vec<Store>| {
             let is_read = self.graph.cone(stores.iter().flat_map(|it| [it.enable, it.value]));
-            held.iter().copied().filter(|it| is_read[self.copies[&it.0].index()]).collect()
+            held.iter()
+                .copied()
+                .filter(|it| self.copies.get(it.0).is_some_and(|id| is_read[id.index()]))
+                .collect()
         };
         self.parts.iter().map(leaves).collect()
     }
@@ -297,7 +320,7 @@ impl<'a> Draft<'a> {
         let mut stack = vec![];
         let mut id = root;
         loop {
-            match self.copies.get(&id).copied().map_or_else(|| self.try_copy(id), Ok) {
+            match self.copies.get(id).map_or_else(|| self.try_copy(id), Ok) {
                 Err(operand) => stack.push(std::mem::replace(&mut id, operand)),
                 Ok(copy) => match stack.pop() {
                     Some(user) => id = user,
@@ -309,7 +332,7 @@ impl<'a> Draft<'a> {
 
     /// Fails with an operand that must be copied first.
     fn try_copy(&mut self, id: Id) -> Result<Id, Id> {
-        let copied = |operand: Id| self.copies.get(&operand).copied().ok_or(operand);
+        let copied = |operand: Id| self.copies.get(operand).ok_or(operand);
         let copy = match (self.whole.gate(id), self.whole.value(id)) {
             (_, Some(&value)) => self.graph.constant(value),
             (Gate::Wire { value, group, .. }, _) if Some(group) != self.group => copied(value)?,

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::implication::Cases;
+use super::memo::Memo;
 use super::vector::{Opcode, Vector};
 
 /// A gate's place in its graph. Operands come before their users.
@@ -88,10 +89,13 @@ pub struct Graph {
     pub is_rich: bool,
     gates: Vec<Gate>,
     facts: Vec<Facts>,
-    cases: FxHashMap<Id, Cases>,
+    /// For each gate, its place among the cases, if it has any.
+    case_of: Vec<u32>,
+    cases: Vec<Cases>,
     constants: Vec<Vector>,
-    known_ops: FxHashMap<(Opcode, [Id; 3]), Id>,
+    known_ops: Memo,
     known_constants: FxHashMap<Vector, Id>,
+    splats: FxHashMap<u16, Id>,
 }
 
 impl PartialEq for Graph {
@@ -102,12 +106,15 @@ impl PartialEq for Graph {
 
 impl Graph {
     pub fn new() -> Self {
-        let (gates, facts, cases, constants, known_ops, known_constants) = Default::default();
+        let (gates, facts, case_of, cases, constants) = Default::default();
+        let (known_ops, known_constants, splats) = Default::default();
         let mut graph = Self {
             is_rich: false,
             gates,
             facts,
+            case_of,
             cases,
+            splats,
             constants,
             known_ops,
             known_constants,
@@ -152,7 +159,7 @@ impl Graph {
     }
 
     pub fn cases(&self, id: Id) -> Option<Cases> {
-        self.cases.get(&id).copied()
+        self.cases.get(self.case_of[id.index()] as usize).copied()
     }
 
     pub fn ones(&self, id: Id) -> u16 {
@@ -212,6 +219,7 @@ impl Graph {
     pub fn push(&mut self, gate: Gate, facts: Facts) -> Id {
         self.gates.push(gate);
         self.facts.push(facts);
+        self.case_of.push(u32::MAX);
         Id(self.gates.len() as u32 - 1)
     }
 
@@ -232,7 +240,10 @@ impl Graph {
     }
 
     pub fn splat(&mut self, value: u16) -> Id {
-        self.constant(Vector::splat(value))
+        self.splats.get(&value).copied().unwrap_or_else(|| {
+            let id = self.constant(Vector::splat(value));
+            *self.splats.entry(value).or_insert(id)
+        })
     }
 
     pub fn unary(&mut self, opcode: Opcode, a: Id) -> Id {
@@ -267,7 +278,15 @@ impl Graph {
 
     /// The gate that computes an operation, which may be a simpler one or one that exists.
     pub fn op(&mut self, opcode: Opcode, mut operands: [Id; 3]) -> Id {
-        if let [Some(a), Some(b), Some(c)] = operands.map(|id| self.value(id)) {
+        // Slicing and joining ask for many of these.
+        match (opcode, operands) {
+            (Opcode::Shl(0) | Opcode::Shr(0), [a, ..]) => return a,
+            (Opcode::Or, [ZERO, a, _]) | (Opcode::And, [a, ONES, _]) => return a,
+            _ => {}
+        }
+        if let Some(a) = self.value(operands[0])
+            && let (Some(b), Some(c)) = (self.value(operands[1]), self.value(operands[2]))
+        {
             return self.constant(opcode.apply(a, b, c));
         }
         // One order for equal operations, with a constant last.
@@ -275,14 +294,17 @@ impl Graph {
         if opcode.commutes() && rank(operands[0]) > rank(operands[1]) {
             operands.swap(0, 1);
         }
-        if let Some(&id) = self.known_ops.get(&(opcode, operands)) {
+        if let Some(id) = self.known_ops.get((opcode, operands)) {
             return id;
         }
         let facts = Facts::after(opcode, operands.map(|id| self.facts(id)));
         let simpler = if facts.ones == 0 { Some(ZERO) } else { self.simplify(opcode, operands) };
         let id = simpler.unwrap_or_else(|| {
             let id = self.push(Gate::Op(opcode, operands), facts);
-            self.cases.extend(Cases::after(self, self.gate(id)).map(|cases| (id, cases)));
+            if let Some(cases) = Cases::after(self, self.gate(id)) {
+                self.case_of[id.index()] = self.cases.len() as u32;
+                self.cases.push(cases);
+            }
             id
         });
         self.known_ops.insert((opcode, operands), id);

@@ -34,6 +34,7 @@ mod host;
 mod implication;
 mod interpreter;
 mod machine;
+mod memo;
 mod merge;
 mod monitors;
 mod order;
@@ -140,7 +141,9 @@ impl Fast {
     ) -> Result<Self, EngineError> {
         let back_end = options.back_end.map_or_else(BackEnd::chosen, Ok)?;
         let of_module = monitors::add(&mut netlist);
-        let placement = Placement::new(&netlist, if options.is_restless { 0 } else { GRAIN })
+        let grain = if options.is_restless { 0 } else { GRAIN };
+        let width = 1 + usize::from(back_end.is_wide());
+        let placement = Placement::new(&netlist, grain, width)
             .map_err(|module| EngineError::NeverSettles(format!("`{module}`")))?;
         let (circuit, words) = Circuit::new(&netlist, &placement, pins, back_end)?;
         let (circuit, renumber) = merge::merge(circuit);

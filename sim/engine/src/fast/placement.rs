@@ -5,8 +5,8 @@
 //! optimised together with the parent; where the parent leaves lanes empty, instances from anywhere
 //! in the hierarchy are *packed* side by side, at the price of moving their ports between lanes.
 //!
-//! A large module with more instances than a tile has lanes makes *groups*: each of its tiles, with
-//! all tiles below it. All its groups are alike, down to the last one's spare lanes, which repeat
+//! A large module with more instances than a tile has lanes makes *groups*: each of its tiles, or each
+//! two for the wide back end, with all tiles below them. All its groups are alike, down to the last one's spare lanes, which repeat
 //! an instance. So they can share one program, which then stays in the processor's cache.
 
 use rustc_hash::FxHashMap;
@@ -16,6 +16,10 @@ use super::vector::{LANES, LIMB_BITS, LaneSet};
 
 /// Operations that it takes to move one limb of a port between lanes.
 const PORT_COST: usize = 3;
+
+/// A module makes groups only if it has so many operations for each limb of its ports, since all that
+/// goes in or out is copied at every edge.
+const WIRE_WEIGHT: usize = 400;
 
 /// Where an instance is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +36,7 @@ pub struct Tile {
     /// For each of the module's instances, its seat for each lane.
     pub children: Vec<Vec<Seat>>,
     pub packed: bool,
-    /// The tile at the top of its group, if it is in one.
+    /// The first tile at the top of its group, if it is in one.
     pub group: Option<u32>,
     /// The first of two *twins*, or else itself. Those are like children of one tile, or the same child
     /// of two twins.
@@ -60,12 +64,13 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// Only a module of `grain` operations or more makes groups. Fails with the name of a module on
-    /// a combinational loop.
-    pub fn new(netlist: &Netlist, grain: usize) -> Result<Self, &'static str> {
+    /// Only a module of `grain` operations or more makes groups, each of `width` of its tiles. Fails
+    /// with the name of a module on a combinational loop.
+    pub fn new(netlist: &Netlist, grain: usize, width: usize) -> Result<Self, &'static str> {
         let mut may_pack = vec![true; netlist.modules().len()];
         loop {
-            let mut placement = Self { tiles: place(netlist, &may_pack, grain), order: vec![] };
+            let mut placement =
+                Self { tiles: place(netlist, &may_pack, grain, width), order: vec![] };
             let Err(cycle) = placement.sort(netlist) else { return Ok(placement) };
             // One lane feeds another within a clock, as in a chain: these cannot run together.
             let tiles = cycle.iter().map(|&tile| &placement.tiles[tile]);
@@ -74,6 +79,13 @@ impl Placement {
                 None => return Err(netlist.modules()[placement.tiles[cycle[0]].module].name),
             }
         }
+    }
+
+    /// If a tile is at the top of a group: that, and how many tiles there come before it.
+    pub fn atop(&self, tile: usize) -> Option<(u32, usize)> {
+        let group = self.tiles[tile].group?;
+        (self.tiles[tile].module == self.tiles[group as usize].module)
+            .then(|| (group, tile - group as usize))
     }
 
     /// The seat of an instance, and then those that repeat it.
@@ -140,10 +152,14 @@ impl Placement {
     }
 }
 
-fn place(netlist: &Netlist, may_pack: &[bool], grain: usize) -> Vec<Tile> {
+fn place(netlist: &Netlist, may_pack: &[bool], grain: usize, width: usize) -> Vec<Tile> {
     let modules = netlist.modules();
-    let sizes = sizes(modules);
-    let makes_groups = makes_groups(netlist, |index| may_pack[index] && sizes[index] >= grain);
+    let (sizes, counts) = (sizes(modules), netlist.instance_counts());
+    let is_fit = |index: usize| {
+        let wires = if grain == 0 { 0 } else { ports(&modules[index]) * WIRE_WEIGHT };
+        may_pack[index] && sizes[index] >= grain.max(wires)
+    };
+    let makes_groups = makes_groups(netlist, is_fit);
     let mut tiles: Vec<Tile> = vec![];
     // For each module, its instances, grouped by the parent's tile and their place in it.
     let mut sites: Vec<Vec<Vec<(Seat, usize)>>> = vec![vec![]; modules.len()];
@@ -152,18 +168,21 @@ fn place(netlist: &Netlist, may_pack: &[bool], grain: usize) -> Vec<Tile> {
         let (full, partial): (Vec<_>, Vec<_>) =
             std::mem::take(&mut sites[index]).into_iter().partition(|site| site.len() == LANES);
         let together: Vec<_> = partial.concat().chunks(LANES).map(<[_]>::to_vec).collect();
-        let ports: usize =
-            module.inputs.iter().chain(&module.outputs).map(|&pin| limbs(module[pin].width)).sum();
+        let ports = ports(module);
         // Packing also gives up the constants and the sharing that the parent would have brought.
         let packed_cost = together.len() * sizes[index] * 3 / 2 + partial.len() * ports * PORT_COST;
         let pays = !together.is_empty() && packed_cost < partial.len() * sizes[index];
         let pack = makes_groups[index] || may_pack[index] && pays;
         let rest = if pack { together } else { partial };
         let full = full.into_iter().map(|site| (site, false));
+        // An odd tile would need a program of its own.
+        let (first, is_even) = (tiles.len(), counts[index].div_ceil(LANES) % width == 0);
+        let width = if is_even { width } else { 1 };
         for (mut parents, packed) in full.chain(rest.into_iter().map(|site| (site, pack))) {
             let tile = tiles.len();
             let inherited = parents.first().and_then(|(parent, _)| tiles[parent.tile].group);
-            let group = inherited.or(makes_groups[index].then_some(tile as u32));
+            let group =
+                inherited.or(makes_groups[index].then_some((tile - (tile - first) % width) as u32));
             for (lane, &(parent, instance)) in parents.iter().enumerate() {
                 tiles[parent.tile].children[instance][parent.lane] = Seat { tile, lane };
             }
@@ -214,6 +233,11 @@ fn makes_groups(netlist: &Netlist, is_fit: impl Fn(usize) -> bool) -> Vec<bool> 
 
 fn limbs(width: usize) -> usize {
     width.div_ceil(LIMB_BITS)
+}
+
+/// The limbs of a module's ports.
+fn ports(module: &Module) -> usize {
+    module.inputs.iter().chain(&module.outputs).map(|&pin| limbs(module[pin].width)).sum()
 }
 
 /// Roughly how many operations each module takes, with all that is below it.

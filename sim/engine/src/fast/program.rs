@@ -16,13 +16,7 @@ const HUGE_PAGE: usize = 2 << 20;
 
 pub enum Program {
     Interpreted(Interpreter),
-    Native {
-        pages: Mmap,
-        /// Where in them the code begins.
-        start: usize,
-        /// The code touches no slot from this one up.
-        slots: usize,
-    },
+    Native(Function),
     #[cfg(test)]
     Emulated(Emulated),
 }
@@ -34,21 +28,17 @@ impl Program {
             return Self::Interpreted(Interpreter::new(tape, slots));
         };
         let slots = slots.vectors.len();
-        assert!(i32::try_from(slots * size_of::<Vector>()).is_ok(), "a partition is below 2 GB");
         #[cfg(test)]
         if back_end == BackEnd::Neon && !back_end.is_available() {
             return Self::Emulated(Emulated::new(&code, slots));
         }
-        let (pages, start) = map(&code).expect("the host has memory for code");
-        Self::Native { pages, start, slots }
+        Self::Native(Function::new(&code, slots, 0))
     }
 
     pub fn run(&self, vectors: &mut Vectors) {
         match self {
             Self::Interpreted(interpreter) => interpreter.run(vectors),
-            Self::Native { pages, start, slots } => {
-                call(&pages[*start..], &mut vectors[..*slots], &mut [])
-            }
+            Self::Native(function) => function.call(vectors, &mut []),
             #[cfg(test)]
             Self::Emulated(emulated) => emulated.run(vectors),
         }
@@ -96,18 +86,6 @@ fn flush(code: &[u8]) {
     }
 }
 
-#[expect(unsafe_code, reason = "generated code can only be called through a raw pointer")]
-fn call(code: &[u8], vectors: &mut [Vector], cells: &mut [u16]) {
-    // SAFETY: `Program::new` mapped what `generate` made, for a back end that this host can run.
-    // That is one function that only jumps forwards, restores the registers that the caller keeps, and
-    // addresses nothing but slots at fixed offsets from its argument, all of which are in `vectors`.
-    // Those are the start of a `Vectors`, so that the wide ones are aligned.
-    unsafe {
-        let function: extern "C" fn(*mut Vector, *mut u16) = std::mem::transmute(code.as_ptr());
-        function(vectors.as_mut_ptr(), cells.as_mut_ptr());
-    }
-}
-
 /// Generated code that the host can run.
 pub struct Function {
     pages: Mmap,
@@ -126,8 +104,17 @@ impl Function {
         Self { pages, start, slots, cells }
     }
 
+    #[expect(unsafe_code, reason = "generated code can only be called through a raw pointer")]
     #[inline(always)]
     pub fn call(&self, vectors: &mut Vectors, cells: &mut [u16]) {
-        call(&self.pages[self.start..], &mut vectors[..self.slots], &mut cells[..self.cells]);
+        let (vectors, cells) = (&mut vectors[..self.slots], &mut cells[..self.cells]);
+        // SAFETY: the code is from `codegen`, for a back end that this host can run. It keeps to the
+        // calling convention. It addresses slots at fixed offsets, which a `Vectors` aligns, and cells by
+        // addresses that it cuts to their memory's depth. All of those are in the two slices.
+        unsafe {
+            let code = self.pages[self.start..].as_ptr();
+            let function: extern "C" fn(*mut Vector, *mut u16) = std::mem::transmute(code);
+            function(vectors.as_mut_ptr(), cells.as_mut_ptr());
+        }
     }
 }

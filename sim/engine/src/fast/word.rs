@@ -75,7 +75,10 @@ impl Word {
 
     /// The value in limbs, with the bits above its width clear.
     pub fn numbers(&self, graph: &mut Graph) -> Vec<Id> {
-        limb_spans(self.width()).map(|(at, width)| self.slice(at, width).pack(graph)).collect()
+        match self.width() {
+            1..=LIMB_BITS => vec![self.pack(graph)],
+            width => limb_spans(width).map(|(at, bits)| self.slice(at, bits).pack(graph)).collect(),
+        }
     }
 
     /// The lowest bit, as a mask.
@@ -95,6 +98,11 @@ impl Word {
 
     /// At most a limb's worth of bits, as one limb.
     pub fn pack(&self, graph: &mut Graph) -> Id {
+        if let [Segment { limb, low: 0, width }] = self.0[..]
+            && graph.ones(limb) & !low_bits(width.into()) == 0
+        {
+            return limb;
+        }
         // Segments of one limb that move equally far need one shift and one `And` between them.
         let mut moves: Vec<(Id, i8, u16)> = vec![];
         let mut at = 0;

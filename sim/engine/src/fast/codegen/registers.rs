@@ -13,7 +13,7 @@ use super::{Assembler, Place};
 
 const NEVER: u32 = u32::MAX;
 /// An operand that could stay in memory is loaded if it is used again within so many steps.
-const SOON: u32 = 12;
+const SOON: u32 = 4;
 /// No assembler lends more registers, of both kinds together.
 const MOST_REGISTERS: usize = 40;
 

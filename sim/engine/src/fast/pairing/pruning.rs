@@ -19,11 +19,8 @@ pub fn run(
     let mut pruner = Pruner { pairing, graph, are_adjacent, wide_uses, narrow_uses };
     pruner.sort();
     pruner.count(stores);
-    for _ in 0..2 {
-        let order = pruner.pairing.order.clone();
-        order.iter().chain(order.iter().rev()).for_each(|&id| pruner.review(id));
-        (0..stores.len() as u32).for_each(|index| pruner.review_store(stores, index));
-    }
+    (0..pruner.pairing.order.len()).for_each(|at| pruner.review(pruner.pairing.order[at]));
+    (0..stores.len() as u32).for_each(|index| pruner.review_store(stores, index));
 }
 
 struct Pruner<'a> {
@@ -116,8 +113,12 @@ impl Pruner<'_> {
         let Some(upper) = self.pairing.gates.upper_of(lower.0).map(Id) else { return };
         let is_joined_again = self.wide_uses.get(&[lower, upper]).is_some_and(|&uses| uses > 0);
         let is_split = self.narrow_uses[upper.index()] > 0;
-        let operands: Vec<_> = self.pairing.operands(self.graph, [lower, upper]).collect();
-        if self.gives_up(&operands, f32::from(is_joined_again) - f32::from(is_split)) {
+        let (mut operands, count) = ([[lower; 2]; 3], self.graph.operands(lower).len());
+        operands
+            .iter_mut()
+            .zip(self.pairing.operands(self.graph, [lower, upper]))
+            .for_each(|it| *it.0 = it.1);
+        if self.gives_up(&operands[..count], f32::from(is_joined_again) - f32::from(is_split)) {
             self.pairing.gates.part(lower.0);
         }
     }

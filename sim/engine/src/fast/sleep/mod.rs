@@ -26,7 +26,7 @@ pub use sets::{SharedFlag, assign as assign_flags};
 use watch::Watch;
 
 /// The edges from one look at the state of the blocks that are awake to the next.
-const ROUND: u64 = 64;
+const ROUND: u64 = 128;
 /// A sleep of so many edges pays for its proof.
 const WORTH_PROVING: u64 = 1024;
 /// The most looks for which a block must stand still.

@@ -73,9 +73,7 @@ pub fn assign(logic: &mut Logic, slots: &mut Slots) -> Vec<SharedFlag> {
 
     let mut added = vec![];
     let flag = |(number, (blocks, branch)): (u32, Set)| {
-        let is_worth = sizes
-            .get(&number)
-            .is_some_and(|&size| size >= super::super::knob("FLAG", WORTH_A_FLAG));
+        let is_worth = sizes.get(&number).is_some_and(|&size| size >= WORTH_A_FLAG);
         let Some(blocks) = blocks.filter(|it| is_worth && it.len() > 1) else { return branch };
         let slot_of = |flag| match logic.leaves[flag] {
             Leaf::Slot(slot) => slot,
