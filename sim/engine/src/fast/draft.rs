@@ -202,9 +202,9 @@ impl<'a> Draft<'a> {
         self.slots.of(&self.graph, id)
     }
 
-    /// Says that the next stores are those of a register or a memory. It is in the last of some
-    /// blocks, each of which is within the one before.
-    pub fn enter(&mut self, Site { role: (elder, place), .. }: Site, blocks: &[usize]) {
+    /// Says that the next stores are in the last of some blocks, each of which is within the one
+    /// before. They may be those of a register or a memory.
+    pub fn enter(&mut self, site: Option<Site>, blocks: &[usize]) {
         self.asleep = blocks.iter().fold(ZERO, |within, &block| {
             *self.flags.entry(block).or_insert_with(|| {
                 let flag = self.graph.push(Gate::Asleep { within }, Facts::MASK);
@@ -213,12 +213,8 @@ impl<'a> Draft<'a> {
             })
         });
         let count = self.elders.len() as u32;
-        self.role = Some([*self.elders.entry(elder).or_insert(count), place, 0]);
-    }
-
-    /// Says that they belong to neither.
-    pub fn leave(&mut self) {
-        (self.asleep, self.role) = (ZERO, None);
+        let role = |(elder, place)| [*self.elders.entry(elder).or_insert(count), place, 0];
+        self.role = site.map(|site| site.role).map(role);
     }
 
     /// Takes the next slot, in which a value is left in those of `lanes` that are enabled.
@@ -232,6 +228,17 @@ impl<'a> Draft<'a> {
     pub fn compute_for_scan(&mut self, mask: Id, lanes: LaneSet) -> u32 {
         let slot = self.compute(mask, ONES, lanes);
         self.slots.bring_forward(slot);
+        slot
+    }
+
+    /// The same for a mask that is set wherever one of these is.
+    pub fn compute_any(&mut self, masks: impl Iterator<Item = Id>) -> u32 {
+        let slot = self.compute_for_scan(ZERO, LaneSet::MAX);
+        let value = masks.fold(ZERO, |any, mask| {
+            let mask = self.copy(mask);
+            self.graph.or(any, mask)
+        });
+        self.stores.last_mut().into_iter().for_each(|store| store.value = value);
         slot
     }
 

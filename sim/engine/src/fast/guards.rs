@@ -12,7 +12,7 @@ use super::graph::{Gate, Graph, Id, ONES};
 use super::vector::{Opcode, WideLaneSet};
 
 /// The fewest operations that are worth a test and a branch.
-pub const WORTH_GUARDING: usize = 8;
+pub const WORTH_GUARDING: usize = 7;
 /// The most conditions that are tracked for one operation.
 const MOST_CONDITIONS: usize = 11;
 

@@ -27,6 +27,8 @@ pub struct Machine {
     partitions: Vec<Partition>,
     crossing_cells: Vec<u16>,
     homes: FxHashMap<Id, Home>,
+    /// The slots that are taken in the pins' partition.
+    pins: usize,
     /// Each column of each memory, by its read data.
     columns: FxHashMap<Id, Column>,
     pub(super) team: Option<Team>,
@@ -53,7 +55,7 @@ impl Machine {
         let (partitions, crossing_cells, homes, columns, team) = Default::default();
         let compiler = Compiler::new(&circuit, back_end);
         let mut machine =
-            Self { circuit, compiler, partitions, crossing_cells, homes, columns, team };
+            Self { circuit, compiler, partitions, crossing_cells, homes, pins: 0, columns, team };
         machine.add_partition();
         let mut links = Links::default();
         shares.iter().for_each(|share| machine.build(share, &mut links, options));
@@ -112,7 +114,7 @@ impl Machine {
                 for (index, column) in memory.columns.iter().enumerate() {
                     columns.insert(column.read_data, Column { owner, layout, index });
                 }
-                draft.enter(memory.site, blocks.around(memory.site.tile));
+                draft.enter(Some(memory.site), blocks.around(memory.site.tile));
                 if !matches!(sink, Sink::Write(_)) {
                     ports.add_reader(&mut draft, memory, layout);
                 }
@@ -139,12 +141,19 @@ impl Machine {
             }
             let part = Part::new(&finished);
             let sleepers = Sleepers::new(finished.plan, options.is_restless);
-            parts.push(Part { number, is_movable, cells, duties, sleepers, ..part });
+            parts.push(Part {
+                number,
+                is_movable,
+                cells: cells[..].into(),
+                duties,
+                sleepers,
+                ..part
+            });
             links.reads.push(finished.reads);
         }
         partitions.push(Partition {
             domain: share.domain,
-            vectors: slots.vectors.into_iter().collect(),
+            vectors: slots.vectors[..].into(),
             shadows: vec![],
             version: 0,
             parts,
@@ -173,9 +182,13 @@ impl Machine {
     /// The home of state or a constant.
     pub fn home(&mut self, id: Id) -> Home {
         *self.homes.entry(id).or_insert_with(|| {
-            let vectors = &mut self.partitions[PINS as usize].vectors;
-            vectors.extend([self.circuit.graph.value(id).copied().unwrap_or_default()]);
-            Home { partition: PINS, slot: vectors.len() as u32 - 1 }
+            let (vectors, slot) = (&mut self.partitions[PINS as usize].vectors, self.pins);
+            if slot == vectors.len() {
+                *vectors = [vectors, &vec![Vector::default(); slot + 128][..]].concat()[..].into();
+            }
+            vectors[slot] = self.circuit.graph.value(id).copied().unwrap_or_default();
+            self.pins += 1;
+            Home { partition: PINS, slot: slot as u32 }
         })
     }
 
@@ -201,7 +214,7 @@ impl Machine {
     ) {
         let Column { owner, layout, index } = self.columns[&read_data];
         let cells = match owner {
-            Some((partition, part)) => &mut self.partitions[partition].parts[part].cells,
+            Some((partition, part)) => &mut self.partitions[partition].parts[part].cells[..],
             None => &mut self.crossing_cells,
         };
         (0..depth).for_each(|address| visit(&mut cells[layout.entry(address, lane) + index]));
@@ -218,11 +231,8 @@ impl Machine {
             ..Part::new(&finished)
         };
         let parts = finished.into_iter().map(part).collect();
-        self.partitions[view as usize] = Partition {
-            vectors: slots.vectors.into_iter().collect(),
-            parts,
-            ..Partition::default()
-        };
+        self.partitions[view as usize] =
+            Partition { vectors: slots.vectors[..].into(), parts, ..Partition::default() };
     }
 
     pub fn run_view(&mut self, view: u32) {

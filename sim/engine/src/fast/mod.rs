@@ -38,6 +38,7 @@ mod memo;
 mod merge;
 mod monitors;
 mod order;
+mod pages;
 mod pairing;
 mod partition;
 mod partitioner;

@@ -14,8 +14,9 @@ use rustc_hash::FxHashMap;
 use super::bank::Ports;
 use super::circuit::Register;
 use super::draft::{Draft, Finished};
-use super::graph::{Id, ZERO};
+use super::graph::{Id, ONES, ZERO};
 use super::host::widely;
+use super::pages::Pages;
 use super::program::Program;
 use super::sleep::{Blocks, Sleepers};
 use super::vector::{LaneSet, Opcode, Vector, Vectors};
@@ -51,7 +52,7 @@ pub struct Part {
     pub is_here: bool,
     /// The slots of its state, and the contents of its memories.
     pub slots: Vec<u32>,
-    pub cells: Vec<u16>,
+    pub cells: Pages<u16>,
     /// The contents of both, as they were some edges ago. Only threads need that.
     pub copy: (Vec<Vector>, Vec<u16>),
     pub imports: Vec<Import>,
@@ -69,7 +70,7 @@ pub struct Duties {
     /// The ports of memories with two clocks, whose cells belong to no part.
     pub crossing_reads: Ports,
     pub crossing_writes: Ports,
-    pub resets: Vec<Reset>,
+    pub resets: Resets,
 }
 
 /// What a part reads of another partition.
@@ -83,8 +84,15 @@ pub struct Import {
 }
 
 /// Resets are rare, so they are applied afterwards rather than through a mux on every register.
+#[derive(Clone, Default)]
+pub struct Resets {
+    /// The slot of a mask that is set if one of them is.
+    any: u32,
+    all: Vec<Reset>,
+}
+
 #[derive(Clone)]
-pub struct Reset {
+struct Reset {
     mask: u32,
     lanes: LaneSet,
     /// The slot of each register, and that of its reset value.
@@ -92,13 +100,13 @@ pub struct Reset {
 }
 
 /// Adds the loading of registers to a draft, and gives their resets.
-pub fn load(draft: &mut Draft, registers: &[&Register], blocks: &Blocks) -> Vec<Reset> {
+pub fn load(draft: &mut Draft, registers: &[&Register], blocks: &Blocks) -> Resets {
     let mut resets: Vec<(Id, Reset)> = vec![];
     let mut known = FxHashMap::default();
     for &&Register { site, q, lanes, enable, next, reset, reset_value, .. } in registers {
         let slot = draft.slot(q);
         if enable != ZERO {
-            draft.enter(site, blocks.around(site.tile));
+            draft.enter(Some(site), blocks.around(site.tile));
             draft.store(slot, next, enable, lanes, true);
         }
         if reset != ZERO {
@@ -110,12 +118,13 @@ pub fn load(draft: &mut Draft, registers: &[&Register], blocks: &Blocks) -> Vec<
             resets[index].1.registers.push((slot, draft.slot(reset_value)));
         }
     }
-    draft.leave();
+    draft.enter(None, &[Blocks::RESETS]);
+    let any = draft.compute_any(resets.iter().map(|it| it.0));
     let watch = |(when, reset): (Id, Reset)| Reset {
-        mask: draft.compute_for_scan(when, reset.lanes),
+        mask: draft.compute(when, ONES, reset.lanes),
         ..reset
     };
-    resets.into_iter().map(watch).collect()
+    Resets { any, all: resets.into_iter().map(watch).collect() }
 }
 
 /// The parts of all partitions, in the order of their numbers. Those of views come last.
@@ -189,7 +198,8 @@ impl Duties {
         for ports in [&mut self.ports, &mut self.crossing_reads, &mut self.crossing_writes] {
             ports.finish(moved, back_end);
         }
-        for Reset { mask, registers, .. } in &mut self.resets {
+        self.resets.any = moved[self.resets.any as usize];
+        for Reset { mask, registers, .. } in &mut self.resets.all {
             let slots = registers.iter_mut().flat_map(|(q, value)| [q, value]).chain([mask]);
             slots.for_each(|slot| *slot = moved[*slot as usize]);
         }
@@ -217,7 +227,7 @@ impl Part {
             is_movable: false,
             is_here: true,
             slots: owned.clone(),
-            cells: vec![],
+            cells: Pages::default(),
             copy: Default::default(),
             imports: vec![],
             feed: feed.clone(),
@@ -238,7 +248,10 @@ impl Part {
         self.body.run(vectors);
         ports.serve(vectors, &mut self.cells);
         crossing_reads.serve(vectors, crossing_cells);
-        for reset in resets {
+        if vectors[resets.any as usize].lanes() == 0 {
+            return;
+        }
+        for reset in &resets.all {
             let mask = vectors[reset.mask as usize];
             if mask.lanes() & reset.lanes != 0 {
                 self.sleepers.wake(vectors);

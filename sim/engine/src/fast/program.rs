@@ -1,18 +1,17 @@
 //! A tape that is ready to run: as machine code, or interpreted.
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::Mmap;
 
 use super::codegen::generate;
 #[cfg(test)]
 use super::codegen::tests::qemu::Emulated;
 use super::interpreter::Interpreter;
+use super::pages;
 use super::slots::Slots;
 use super::tape::Tape;
 use super::vector::{Vector, Vectors};
 use crate::BackEnd;
 
-const LONG_CODE: usize = 64 << 10;
-const HUGE_PAGE: usize = 2 << 20;
 
 pub enum Program {
     Interpreted(Interpreter),
@@ -50,16 +49,8 @@ pub fn allows_code() -> bool {
     map(&[0]).is_ok()
 }
 
-/// Long code runs straight through more pages than the TLB holds, so it asks for huge ones.
 fn map(code: &[u8]) -> std::io::Result<(Mmap, usize)> {
-    let page = if code.len() >= LONG_CODE { HUGE_PAGE } else { 1 };
-    let mut pages = MmapMut::map_anon(code.len().next_multiple_of(page) + page - 1)?;
-    // A host that refuses is only slower.
-    #[cfg(target_os = "linux")]
-    if page == HUGE_PAGE {
-        _ = pages.advise(memmap2::Advice::HugePage);
-    }
-    let start = pages.as_ptr().addr().wrapping_neg() % page;
+    let (mut pages, start) = pages::map(code.len())?;
     pages[start..][..code.len()].copy_from_slice(code);
     let pages = pages.make_exec()?;
     #[cfg(all(unix, target_arch = "aarch64"))]

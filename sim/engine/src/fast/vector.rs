@@ -1,9 +1,9 @@
 //! The machine that the netlist is compiled for: sixteen lanes of sixteen bits.
 
 use std::array::from_fn;
-use std::ops::{Deref, DerefMut};
 
 use super::host;
+use super::pages::Pages;
 
 /// How many instances one operation serves.
 pub const LANES: usize = 16;
@@ -43,53 +43,7 @@ impl Vector {
 }
 
 /// Vectors of which each even one and the next fill a cache line.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Vectors {
-    lines: Vec<Line>,
-    len: usize,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(64))]
-struct Line([Vector; 2]);
-
-impl Extend<Vector> for Vectors {
-    fn extend<I: IntoIterator<Item = Vector>>(&mut self, vectors: I) {
-        for vector in vectors {
-            self.lines.resize(self.len / 2 + 1, Line::default());
-            self.lines[self.len / 2].0[self.len % 2] = vector;
-            self.len += 1;
-        }
-    }
-}
-
-impl FromIterator<Vector> for Vectors {
-    fn from_iter<I: IntoIterator<Item = Vector>>(vectors: I) -> Self {
-        let mut all = Self::default();
-        all.extend(vectors);
-        all
-    }
-}
-
-#[expect(unsafe_code, reason = "only its type can align an allocation")]
-impl Deref for Vectors {
-    type Target = [Vector];
-
-    #[inline(always)]
-    fn deref(&self) -> &[Vector] {
-        // SAFETY: a line is two vectors with no padding, and the lines hold at least `len`.
-        unsafe { std::slice::from_raw_parts(self.lines.as_ptr().cast(), self.len) }
-    }
-}
-
-#[expect(unsafe_code, reason = "as above")]
-impl DerefMut for Vectors {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [Vector] {
-        // SAFETY: as above.
-        unsafe { std::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.len) }
-    }
-}
+pub type Vectors = Pages<Vector>;
 
 /// The lanes of a set, lowest first.
 pub fn each_lane(mut set: LaneSet) -> impl Iterator<Item = usize> {

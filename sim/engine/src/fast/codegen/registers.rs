@@ -207,7 +207,7 @@ impl<'a, A: Assembler> Allocator<'a, A> {
         let last_uses = used.iter().filter(|&&value| self.next_use[value as usize] == NEVER);
         let free = last_uses.filter_map(|&value| self.find(value, is_bits)).min();
         self.pinned = 0;
-        let to = free.unwrap_or_else(|| self.take(is_bits));
+        let to = free.unwrap_or_else(|| self.take(self.tape.forms[result as usize]));
         self.held[to] = Some(result);
         self.made_at[result as usize] = Some(self.at);
         self.actions.push(Action::Step(self.at, places, Self::place(to)));
@@ -239,7 +239,7 @@ impl<'a, A: Assembler> Allocator<'a, A> {
             } else {
                 self.in_register(value, false)
             };
-            let register = self.take(is_bits);
+            let register = self.take(Form { is_bits, ..form });
             self.actions.push(Action::Copy { to: Self::place(register), from, form });
             self.held[register] = Some(value);
             register
@@ -247,11 +247,13 @@ impl<'a, A: Assembler> Allocator<'a, A> {
         Self::place(register)
     }
 
-    /// Frees the register whose value is needed last. The low ones have shorter encodings.
-    fn take(&mut self, is_bits: bool) -> usize {
+    /// Frees the register whose value is needed last. The low ones have shorter encodings, but only
+    /// in narrow instructions.
+    fn take(&mut self, Form { is_wide, is_bits }: Form) -> usize {
         let next_use = |&r: &usize| self.held[r].map_or(NEVER, |v| self.next_use[v as usize]);
-        let unpinned = Self::registers(is_bits).rev().filter(|it| self.pinned >> it & 1 == 0);
-        let register = unpinned.max_by_key(next_use).expect("a step pins at most four registers");
+        let rank = |it: &usize| (next_use(it), if is_wide { *it } else { !*it });
+        let unpinned = Self::registers(is_bits).filter(|it| self.pinned >> it & 1 == 0);
+        let register = unpinned.max_by_key(rank).expect("a step pins at most four registers");
         self.held[register] = None;
         self.pinned |= 1 << register;
         register

@@ -9,6 +9,9 @@ use super::super::placement::Placement;
 pub struct Blocks(Vec<Vec<usize>>);
 
 impl Blocks {
+    /// The block of the logic that finds the resets.
+    pub const RESETS: usize = usize::MAX;
+
     /// A block holds at least `least` limbs of the sinks' state, or what is left of a larger one.
     /// Twin tiles are in the same blocks.
     pub fn new(circuit: &Circuit, placement: &Placement, sinks: &[Sink], least: usize) -> Self {

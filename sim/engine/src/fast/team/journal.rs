@@ -31,7 +31,8 @@ pub fn take_copies(partitions: &mut [Partition]) {
         {
             copy.0.clear();
             copy.0.extend(slots.iter().map(|&slot| vectors[slot as usize]));
-            copy.1.clone_from(cells);
+            copy.1.clear();
+            copy.1.extend_from_slice(cells);
         }
     }
 }
@@ -79,7 +80,7 @@ impl Journal {
                     .iter()
                     .zip(&copy.0)
                     .for_each(|(&slot, &value)| vectors[slot as usize] = value);
-                cells.clone_from(&copy.1);
+                cells.copy_from_slice(&copy.1);
             }
         }
         let admit = |partitions: &mut [Partition], all: bool| {

@@ -139,7 +139,7 @@ mod tests {
         };
         let limbs: Vec<Export> = (0..LIMBS).map(limb).collect();
         let partition = Partition {
-            vectors: (0..2 * LIMBS).map(|_| Vector::splat(7)).collect(),
+            vectors: [Vector::splat(7); 2 * LIMBS as usize][..].into(),
             ..Partition::default()
         };
         let [mut sender, mut receiver, mut expected] = from_fn(|_| vec![partition.clone(); 2]);
@@ -156,7 +156,7 @@ mod tests {
         from.pack(&sender, &mut message);
         to.unpack(&mut receiver, &message);
         (0..2).for_each(|partition| {
-            assert_eq!(receiver[partition].vectors, expected[partition].vectors)
+            assert_eq!(receiver[partition].vectors[..], expected[partition].vectors[..])
         });
     }
 }

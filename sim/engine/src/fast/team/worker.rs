@@ -39,7 +39,7 @@ impl Worker {
     ) -> Self {
         let absent = |part: &Part| Part {
             is_here: false,
-            cells: vec![],
+            cells: Default::default(),
             copy: Default::default(),
             ..part.clone()
         };

@@ -255,7 +255,7 @@ impl Writer {
     /// Runs the tape.
     pub fn check(mut self, label: &str) {
         let program = Program::new(&self.tape, &mut self.slots, self.back_end);
-        let mut vectors: Vectors = self.slots.vectors.into_iter().collect();
+        let mut vectors: Vectors = self.slots.vectors[..].into();
         program.run(&mut vectors);
         for (slot, expected) in self.expected {
             assert_eq!(vectors[slot as usize], expected, "{}, {label}: slot {slot}", self.back_end);
