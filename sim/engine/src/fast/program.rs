@@ -12,7 +12,6 @@ use super::tape::Tape;
 use super::vector::{Vector, Vectors};
 use crate::BackEnd;
 
-
 pub enum Program {
     Interpreted(Interpreter),
     Native(Function),

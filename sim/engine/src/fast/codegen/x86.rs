@@ -139,10 +139,7 @@ impl Code {
     /// wide instruction.
     pub fn new(touches: &[Touches], reach: [usize; 2]) -> Self {
         let bases = choose_bases(touches, reach).iter().map(|&slot| slot as i32 * SLOT).collect();
-        let mut code = Self {
-            bytes: vec![],
-            bases,
-        };
+        let mut code = Self { bytes: vec![], bases };
         code.for_saved(0x50, SAVED);
         for (base, offset) in BASES.into_iter().zip(&code.bases) {
             // lea base, [rdi + offset]

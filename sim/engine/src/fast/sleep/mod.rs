@@ -4,7 +4,7 @@
 //! that only sleeping blocks need. When a block's state has stood still for a while, a [`proof`] is
 //! sought that the next edge changes none of it. That rests on a few values from outside, such as a
 //! `valid` that is low. The block sleeps until the [`watch`] sees one of those change, so sleep changes
-//! no result.
+//! no result. Proofs are dear, so a block keeps its last, and sleeps again whenever that applies.
 
 mod blocks;
 mod proof;
@@ -21,16 +21,19 @@ use super::guards::Store;
 use super::host::widely;
 use super::vector::{LaneSet, Opcode, Vector};
 pub use blocks::Blocks;
-use proof::{Premise, Prover, differing};
+use proof::{Proof, Prover, differing};
 pub use sets::{SharedFlag, assign as assign_flags};
 use watch::Watch;
 
-/// The edges from one look at the state of the blocks that are awake to the next.
-const ROUND: u64 = 128;
-/// A sleep of so many edges pays for its proof.
-const WORTH_PROVING: u64 = 1024;
-/// The most looks for which a block must stand still.
-const MOST_PATIENCE: u32 = 256;
+/// The edges from one glance to the next, which asks whether a block's last proof applies again,
+const GLANCE: u64 = 64;
+/// and from one look to the next, which asks whether it stands still for a new one.
+const ROUND: u64 = 256;
+/// A sleep of so many edges pays for falling asleep and waking, and one of so many for a proof too.
+const WORTH_SLEEPING: u64 = 128;
+const WORTH_PROVING: u64 = 16_384;
+/// The most glances that a block leaves out, and the most looks for which it must stand still.
+const MOST_PATIENCE: u32 = 64;
 
 /// What a program's blocks are made of. All groups of a module share it.
 pub struct Plan {
@@ -67,19 +70,19 @@ pub struct Sleepers {
 
 #[derive(Clone, Default)]
 struct Sleeper {
-    /// The edge from which its sleep has paid for its proof, if it sleeps.
-    pays_at: Option<u64>,
-    premises: Vec<Premise>,
+    /// The edge at which it fell asleep, if it sleeps.
+    since: Option<u64>,
+    proof: Option<Proof>,
     /// The slots that have ended short sleeps, once for each.
     distrusted: Vec<u32>,
+    /// The glances to leave out now, and after the next sleep that is too short.
+    hesitation: u32,
+    next_hesitation: u32,
     /// Of its state at the last look.
     checksum: Vector,
     /// The looks that have found that unchanged, and how many of them are too few for a proof.
     calm: u32,
     patience: u32,
-    /// The looks to leave out, since it has been busy at so many.
-    rest: u32,
-    busy: u32,
 }
 
 impl Plan {
@@ -138,29 +141,28 @@ impl Sleepers {
         if !self.watch.is_quiet(vectors) {
             self.wake_the_disturbed(vectors);
         }
-        if self.is_restless || self.edges.is_multiple_of(K[0]) {
+        if self.is_restless || self.edges.is_multiple_of(GLANCE) {
+            for index in 0..self.all.len() {
+                if self.all[index].may_sleep_again(vectors) {
+                    self.set(index, true, vectors);
+                }
+            }
+        }
+        if self.is_restless || self.edges.is_multiple_of(ROUND) {
             self.look(vectors);
         }
     }
 
     /// For when anything but the program has changed a block's own state.
     pub fn wake(&mut self, vectors: &mut [Vector]) {
-        (0..self.all.len()).for_each(|block| self.set(block, None, vectors));
+        (0..self.all.len()).for_each(|block| self.set(block, false, vectors));
     }
 
     #[inline(never)]
     fn wake_the_disturbed(&mut self, vectors: &mut [Vector]) {
         for (block, slot) in self.watch.disturbed(vectors) {
-            let sleeper = &mut self.all[block];
-            match sleeper.pays_at {
-                Some(edge) if edge <= self.edges => sleeper.patience /= 4,
-                Some(_) => {
-                    sleeper.distrusted.truncate(sleeper.premises.len());
-                    sleeper.distrusted.insert(0, slot);
-                }
-                None => {}
-            }
-            self.set(block, None, vectors);
+            self.all[block].learn(slot, self.edges);
+            self.set(block, false, vectors);
         }
     }
 
@@ -172,33 +174,40 @@ impl Sleepers {
         let mut prover = Prover::new(&plan.graph, &plan.slots, &mut scratch);
         for (index, block) in plan.blocks.iter().enumerate() {
             let sleeper = &mut self.all[index];
-            if sleeper.pays_at.is_some()
+            if sleeper.since.is_some()
                 || !(self.is_restless || sleeper.stands_still(block, vectors))
             {
                 continue;
             }
             // It waits longer next time, unless a long sleep shows that the proof was worth it.
-            (sleeper.calm, sleeper.patience) = (0, (K[2] as u32).min(2 * sleeper.patience + 1));
-            if let Some(premises) =
+            (sleeper.calm, sleeper.patience) = (0, MOST_PATIENCE.min(2 * sleeper.patience + 1));
+            if let proof @ Some(_) =
                 prover.prove(&block.stores, &block.own, &sleeper.distrusted, vectors)
             {
-                sleeper.premises = premises;
-                self.set(index, Some(self.edges + K[1]), vectors);
+                sleeper.proof = proof;
+                self.set(index, true, vectors);
             }
         }
         self.scratch = scratch;
     }
 
-    fn set(&mut self, index: usize, pays_at: Option<u64>, vectors: &mut [Vector]) {
-        let (sleeper, sleeps) = (&mut self.all[index], pays_at.is_some());
-        let slept = std::mem::replace(&mut sleeper.pays_at, pays_at).is_some();
-        let Some(plan) = self.plan.as_ref().filter(|_| slept != sleeps) else { return };
+    #[inline(never)]
+    fn set(&mut self, index: usize, sleeps: bool, vectors: &mut [Vector]) {
+        let sleeper = &mut self.all[index];
+        let (Some(plan), Some(proof), true) =
+            (&self.plan, &sleeper.proof, sleeper.since.is_some() != sleeps)
+        else {
+            return;
+        };
         let block = &plan.blocks[index];
-        self.watch.note(index, sleeps, &sleeper.premises, &block.own, vectors);
+        sleeper.since = sleeps.then_some(self.edges);
+        self.watch.note(index, sleeps, &proof.premises, &block.own, vectors);
         for &flag in &block.flags {
-            self.awake[flag] = if sleeps { self.awake[flag] - 1 } else { self.awake[flag] + 1 };
-            vectors[plan.flags[flag] as usize] =
-                Vector::splat(if self.awake[flag] == 0 { !0 } else { 0 });
+            let awake = &mut self.awake[flag];
+            *awake = if sleeps { *awake - 1 } else { *awake + 1 };
+            if *awake == u32::from(!sleeps) {
+                vectors[plan.flags[flag] as usize] = Vector::splat(if sleeps { !0 } else { 0 });
+            }
         }
     }
 
@@ -207,18 +216,39 @@ impl Sleepers {
     pub fn count(&self) -> (usize, usize) {
         let blocks = || self.plan.iter().flat_map(|plan| &plan.blocks).map(|it| it.stores.len());
         (
-            blocks().zip(&self.all).filter(|it| it.1.pays_at.is_some()).map(|it| it.0).sum(),
+            blocks().zip(&self.all).filter(|it| it.1.since.is_some()).map(|it| it.0).sum(),
             blocks().sum(),
         )
     }
 }
 
 impl Sleeper {
-    fn stands_still(&mut self, block: &Block, vectors: &[Vector]) -> bool {
-        if self.rest > 0 {
-            self.rest -= 1;
-            return false;
+    /// Follows a change of a premise's slot.
+    fn learn(&mut self, slot: u32, edge: u64) {
+        let (Some(since), Some(proof)) = (self.since, &self.proof) else { return };
+        if edge - since < WORTH_SLEEPING {
+            self.hesitation = self.next_hesitation;
+            self.next_hesitation = MOST_PATIENCE.min(2 * self.next_hesitation + 1);
+        } else {
+            self.next_hesitation /= 4;
         }
+        if edge - since < WORTH_PROVING {
+            self.distrusted.truncate(proof.premises.len());
+            self.distrusted.insert(0, slot);
+        } else {
+            self.patience /= 4;
+        }
+    }
+
+    #[inline(always)]
+    fn may_sleep_again(&mut self, vectors: &[Vector]) -> bool {
+        let (None, Some(proof)) = (self.since, &mut self.proof) else { return false };
+        let hesitation = self.hesitation;
+        self.hesitation = hesitation.saturating_sub(1);
+        hesitation == 0 && proof.applies(vectors)
+    }
+
+    fn stands_still(&mut self, block: &Block, vectors: &[Vector]) -> bool {
         let checksum = widely(
             #[inline(always)]
             || {
@@ -229,14 +259,8 @@ impl Sleeper {
                 sum
             },
         );
-        let lanes = block.stores.iter().map(|it| it.lanes as LaneSet).next().unwrap_or(0);
-        if differing(&std::mem::replace(&mut self.checksum, checksum), &checksum) & lanes == 0 {
-            (self.calm, self.busy) = (self.calm + 1, 0);
-        } else {
-            (self.calm, self.busy) = (0, self.busy + 1);
-            self.rest = (self.busy / 2).min(8);
-            self.patience = self.patience.min(K[3] as u32);
-        }
+        let changes = differing(&std::mem::replace(&mut self.checksum, checksum), &checksum);
+        self.calm = if changes & block.stores[0].lanes as LaneSet == 0 { self.calm + 1 } else { 0 };
         self.calm > self.patience
     }
 }

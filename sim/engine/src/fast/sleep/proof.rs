@@ -23,6 +23,26 @@ pub struct Premise {
     pub lanes: LaneSet,
 }
 
+/// While its premises hold, no store of a block changes its slot.
+#[derive(Clone, Default)]
+pub struct Proof {
+    pub premises: Vec<Premise>,
+    /// Those, and the block's own state as far as it matters, each with its value.
+    grounds: Vec<(Premise, Vector)>,
+}
+
+impl Proof {
+    /// Whether it is good for the present state.
+    #[inline(always)]
+    pub fn applies(&mut self, vectors: &[Vector]) -> bool {
+        let fails = |(it, value): &(Premise, Vector)| {
+            differing(&vectors[it.slot as usize], value) & it.lanes != 0
+        };
+        // What fails now is likely to fail next time.
+        self.grounds.iter().position(fails).map(|at| self.grounds.swap(0, at)).is_none()
+    }
+}
+
 pub struct Prover<'a> {
     graph: &'a Graph,
     /// The slot of each gate that is state.
@@ -45,15 +65,15 @@ impl<'a> Prover<'a> {
         self.known.get(self.places[id.index()] as usize).filter(|it| it.0 == id).map(|it| &it.1)
     }
 
-    /// While these hold, no store changes its slot. None if one is about to. `own` has their slots in
-    /// order, and the proof does without the `distrusted` ones if it can.
+    /// None if a store is about to change its slot. `own` has their slots in order, and the proof does
+    /// without the `distrusted` ones if it can.
     pub fn prove(
         &mut self,
         stores: &[Store],
         own: &[u32],
         distrusted: &[u32],
         vectors: &[Vector],
-    ) -> Option<Vec<Premise>> {
+    ) -> Option<Proof> {
         self.known.clear();
         let is_own = |slot: u32| own.binary_search(&slot).is_ok();
         let state = |slot: u32| {
@@ -63,7 +83,7 @@ impl<'a> Prover<'a> {
                 u16::from(!is_own(slot)) + DISTRUST.saturating_mul(wakes),
             )
         };
-        let mut roots = vec![];
+        let (mut roots, mut grounds) = (vec![], vec![]);
         for &Store { slot, enable, value, lanes, .. } in stores {
             let (lanes, enable) = (lanes as LaneSet, self.compute(enable, &state));
             if self.known[enable].1.is_surely(0, lanes) {
@@ -78,11 +98,11 @@ impl<'a> Prover<'a> {
                 return None;
             }
             roots.extend([(enable, lanes & change.needs[0]), (value, lanes & change.needs[1])]);
+            grounds.push(Premise { slot, lanes: lanes & change.needs[1] });
         }
 
         let mut wanted: Vec<LaneSet> = vec![0; self.known.len()];
         roots.into_iter().for_each(|(place, lanes)| wanted[place] |= lanes);
-        let mut premises = vec![];
         for (place, (id, Known { needs, .. })) in self.known.iter().enumerate().rev() {
             match (self.graph.gate(*id), wanted[place]) {
                 (Gate::Op(opcode, operands), lanes @ 1..) => {
@@ -92,13 +112,15 @@ impl<'a> Prover<'a> {
                             lanes[index] as LaneSet & needs[index];
                     }
                 }
-                (Gate::State, lanes @ 1..) if !is_own(self.slots[id.index()]) => {
-                    premises.push(Premise { slot: self.slots[id.index()], lanes });
+                (Gate::State, lanes @ 1..) => {
+                    grounds.push(Premise { slot: self.slots[id.index()], lanes });
                 }
                 _ => {}
             }
         }
-        Some(premises)
+        let premises = grounds.iter().copied().filter(|it| !is_own(it.slot)).collect();
+        let grounds = grounds.into_iter().map(|it| (it, vectors[it.slot as usize])).collect();
+        Some(Proof { premises, grounds })
     }
 
     /// The place of a gate among the known.

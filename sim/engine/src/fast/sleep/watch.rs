@@ -37,7 +37,7 @@ impl Watch {
     pub fn disturbed(&self, vectors: &[Vector]) -> Vec<(usize, u32)> {
         let mut blocks = vec![];
         for (&slot, [value, _]) in self.watched.iter().zip(&self.values) {
-            let changed = differing(&vectors[slot as usize], value);
+            let changed @ 1.. = differing(&vectors[slot as usize], value) else { continue };
             let dependants =
                 self.slots[slot as usize].dependants.iter().filter(|it| it.1 & changed != 0);
             blocks.extend(dependants.map(|it| (it.0, slot)));
@@ -65,6 +65,7 @@ impl Watch {
         slots.for_each(|slot| self.renew(slot, vectors));
     }
 
+    #[inline(always)]
     fn renew(&mut self, slot: u32, vectors: &[Vector]) {
         if let Some(place) = self.slots[slot as usize].place.take() {
             self.watched.swap_remove(place);
