@@ -53,7 +53,7 @@ pub fn draw_scene(device: &mut Device, size: [u32; 2]) -> Result<(Frame, LaunchS
 }
 
 /// The state that all draws share: the shaders, the planes between them, and the surfaces.
-fn pipeline(memory: &mut Memory, [width, height]: [u32; 2]) -> Result<State> {
+fn pipeline(memory: &mut Memory, size: [u32; 2]) -> Result<State> {
     let Kernel { code, registers, .. } =
         assemble("shaders.s", include_str!("shaders.s")).expect("a test draws the scene");
     let is_exit = |&word: &u64| Instruction::decode(word).is_ok_and(|it| it.op == Op::Exit);
@@ -61,7 +61,7 @@ fn pipeline(memory: &mut Memory, [width, height]: [u32; 2]) -> Result<State> {
     let code_base =
         upload(memory, code.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]))?;
 
-    let mut state = State::default();
+    let ([width, height], mut state) = (size, State::default());
     state.program =
         Program { code_base, code_length: code.len() as u32, registers, ..Program::default() };
     state.linkage =
