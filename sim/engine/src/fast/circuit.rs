@@ -1,16 +1,14 @@
 //! The whole design as one graph of vector operations, with its state.
 
-use std::collections::BTreeMap;
-
 use tesla_export::netlist::{self, Netlist, NodeId, Op};
-use tesla_hdl::reflect::load_bits;
 
 use super::arithmetic;
+use super::columns::{self, Column};
 use super::gather::Gathers;
-use super::graph::{Facts, Gate, Graph, Id, ONES, ZERO};
+use super::graph::{Gate, Graph, Id, ONES, ZERO};
 use super::placement::Placement;
-use super::vector::{LIMB_BITS, LaneSet, Opcode, each_lane};
-use super::word::{Segment, Word, limb_facts, limb_spans, low_bits};
+use super::vector::{LaneSet, Opcode, each_lane};
+use super::word::{Word, limb_facts};
 use crate::{BackEnd, ClockPins, Domains, EngineError};
 
 /// Where a register or a memory is in the placement.
@@ -57,16 +55,6 @@ pub struct Access {
     pub write: Option<Port>,
 }
 
-/// One limb of every entry of a memory. Narrow fields share one.
-pub struct Column {
-    pub read_data: Id,
-    /// Implies the write port's enable. `ZERO` for a ROM, as is the data.
-    pub write_enable: Id,
-    pub write_data: Id,
-    /// Empty for a RAM.
-    pub contents: Vec<u16>,
-}
-
 pub struct Memory {
     pub site: Site,
     pub access: Access,
@@ -102,7 +90,7 @@ impl Circuit {
             module
                 .memories
                 .iter()
-                .for_each(|it| add_read_data(&mut circuit.graph, module, it, words));
+                .for_each(|it| columns::add_read_data(&mut circuit.graph, module, it, words));
         }
         for &(tile, index) in &placement.order {
             let node = &netlist.modules()[placement.tiles[tile].module].nodes[index];
@@ -180,37 +168,8 @@ impl Circuit {
         let read = port(memory.read_clock, memory.read, memory.read_address)?;
         let write =
             memory.write.as_ref().map(|w| port(w.clock, w.enable, w.address)).transpose()?;
-        // For each column, its fields: which leaf each is of, and its bits in that and in the entry.
-        let (mut fields, mut offset) = (BTreeMap::<Id, Vec<_>>::new(), 0);
-        for (leaf, node) in memory.read_data.iter().enumerate() {
-            let word = &words[node.index()];
-            for (segment, (at, bits)) in word.0.iter().zip(limb_spans(word.width())) {
-                fields.entry(segment.limb).or_default().push((leaf, at, offset + at, bits));
-            }
-            offset += word.width();
-        }
-        let column = |(read_data, fields): (Id, Vec<(usize, usize, usize, usize)>)| {
-            let written = memory.write.as_ref().map(|port| {
-                let part = |&(leaf, at, _, bits): &(usize, _, _, _)| {
-                    words[port.data[leaf].index()].slice(at, bits).0
-                };
-                Word(fields.iter().flat_map(part).collect()).limbs(graph)[0]
-            });
-            let entry = |entry: &Vec<u64>| {
-                let parts =
-                    fields.iter().rev().map(|&(_, _, at, bits)| (load_bits(entry, at, bits), bits));
-                graph
-                    .facts(read_data)
-                    .fit(parts.fold(0, |all, (part, bits)| all << bits | part) as u16)
-            };
-            Column {
-                read_data,
-                write_enable: write.as_ref().map_or(ZERO, |port| port.enable),
-                write_data: written.unwrap_or(ZERO),
-                contents: memory.contents.iter().map(entry).collect(),
-            }
-        };
-        let columns = fields.into_iter().map(column).collect();
+        let columns =
+            columns::connect(graph, memory, words, write.as_ref().map_or(ZERO, |it| it.enable));
         let access = Access { depth: memory.depth, lanes, read, write };
         self.memories.push(Memory { site, access, columns });
         Ok(())
@@ -274,31 +233,6 @@ impl Words {
             self.gathers.gather(graph, &sources)
         };
         Word::of(&(0..lanes[0].0.len()).map(limb).collect::<Vec<_>>(), first.width())
-    }
-}
-
-/// Makes the state that a memory reads into. Each limb of each field goes into the first column that
-/// has room for it, since a port's time goes by its columns.
-fn add_read_data(
-    graph: &mut Graph,
-    module: &netlist::Module,
-    memory: &netlist::Memory,
-    words: &mut [Word],
-) {
-    let (mut filled, mut places) = (vec![], vec![]);
-    for &node in &memory.read_data {
-        for (_, width) in limb_spans(module[node].width) {
-            let column =
-                filled.iter().position(|bits| bits + width <= LIMB_BITS).unwrap_or(filled.len());
-            filled.resize(filled.len().max(column + 1), 0);
-            places.push((node, column, filled[column] as u8, width as u8));
-            filled[column] += width;
-        }
-    }
-    let facts = |bits| if bits == 1 { Facts::MASK } else { Facts::number(low_bits(bits)) };
-    let columns: Vec<Id> = filled.into_iter().map(|bits| graph.state(facts(bits))).collect();
-    for (node, column, low, width) in places {
-        words[node.index()].0.push(Segment { limb: columns[column], low, width });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the conditions under which each operation is needed at all.
 //!
-//! An operation whose result reaches the stores only through one arm of a mux, or only into
+//! An operation whose result reaches the stores only through the first arm of a mux, or only into
 //! registers with one enable, can be skipped whenever no lane chooses that arm or has that enable.
 //! Its result is then garbage, which nothing that matters reads. This is what makes an idle unit, or
 //! the datapath of an instruction that no lane runs, nearly free.
@@ -15,6 +15,8 @@ use super::vector::{Opcode, WideLaneSet};
 pub const WORTH_GUARDING: usize = 7;
 /// The most conditions that are tracked for one operation.
 const MOST_CONDITIONS: usize = 11;
+/// How many `Or`s and muxes deep it is sought what both of their sides imply.
+const MOST_ALTERNATIVES: usize = 3;
 
 /// What a tape is for: it stores `value` into `slot`, in the lanes where `enable` is set.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,31 +79,57 @@ impl Need {
     }
 
     /// Adds a condition, and those that it implies.
-    fn and(mut self, graph: &Graph, mask: Id, set: bool) -> Self {
-        if let Some(inner) = graph.inverted(mask) {
-            return self.and(graph, inner, !set);
+    fn and(self, graph: &Graph, mask: Id, set: bool) -> Self {
+        self.and_within(graph, Condition { mask, set }, MOST_ALTERNATIVES)
+    }
+
+    /// The same, looking behind so many gates that can be set in two ways.
+    fn and_within(
+        self,
+        graph: &Graph,
+        condition @ Condition { mask, set }: Condition,
+        depth: usize,
+    ) -> Self {
+        let and =
+            |need: Self, mask, set, depth| need.and_within(graph, Condition { mask, set }, depth);
+        let gate = graph.gate(mask);
+        match gate {
+            Gate::Op(Opcode::Xor, [inner, ONES, _]) => return and(self, inner, !set, depth),
+            Gate::Op(Opcode::Join([false, false]), [a, b, _]) if a == b => {
+                return and(self, a, set, depth);
+            }
+            _ => {}
         }
-        if let Gate::Op(Opcode::Join([false, false]), [a, b, _]) = graph.gate(mask)
-            && a == b
-        {
-            return self.and(graph, a, set);
-        }
-        let condition = Condition { mask, set };
-        let tells = graph.is_mask(mask) && graph.value(mask).is_none();
-        if !tells || self.len == MOST_CONDITIONS || self.all().contains(&condition) {
+        let need = self.with(condition);
+        if need.len == self.len || !graph.is_mask(mask) || graph.value(mask).is_some() {
             return self;
         }
-        self.conditions[self.len] = condition;
-        self.len += 1;
-        match (graph.gate(mask), set) {
+        let either = |one: &[Id], other: Id| {
+            let all = |masks: &[Id]| {
+                masks.iter().fold(Self::ALWAYS, |all, &it| and(all, it, true, depth - 1))
+            };
+            all(one).common(&all(&[other])).all().iter().copied().fold(need, Self::with)
+        };
+        match (gate, set) {
             (Gate::Op(Opcode::And, [a, b, _]), true) => {
-                self.and(graph, a, true).and(graph, b, true)
+                and(and(need, a, true, depth), b, true, depth)
             }
-            (Gate::Op(Opcode::AndNot, [_, b, _]), true) => self.and(graph, b, true),
-            (Gate::Op(Opcode::Upper, [whole, ..]), _) => self.and(graph, whole, set),
-            (Gate::Op(Opcode::Join(_), [a, b, _]), _) if a == b => self.and(graph, a, set),
-            _ => self,
+            (Gate::Op(Opcode::AndNot, [_, b, _]), true) => and(need, b, true, depth),
+            (Gate::Op(Opcode::Or, [a, b, _]), true) if depth > 0 => either(&[a], b),
+            (Gate::Op(Opcode::Mux, [select, a, b]), true) if depth > 0 => either(&[select, a], b),
+            (Gate::Op(Opcode::Upper, [whole, ..]), _) => and(need, whole, set, depth),
+            (Gate::Op(Opcode::Join(_), [a, b, _]), _) if a == b => and(need, a, set, depth),
+            _ => need,
         }
+    }
+
+    /// Adds just this one, if it is new and there is room.
+    fn with(mut self, condition: Condition) -> Self {
+        if self.len < MOST_CONDITIONS && !self.all().contains(&condition) {
+            self.conditions[self.len] = condition;
+            self.len += 1;
+        }
+        self
     }
 
     fn common(&self, other: &Self) -> Self {
@@ -199,7 +227,7 @@ fn propagate(
         depths[id.index()] = operands.map(|o| depths[o.index()] + 1).max().unwrap_or(0);
     }
     for id in graph.ids().rev() {
-        let ((Some(need), lanes), Gate::Op(opcode, [a, b, c])) =
+        let ((Some(need), lanes), Gate::Op(opcode, [a, b, _])) =
             (found[id.index()], graph.gate(id))
         else {
             continue;
@@ -207,11 +235,8 @@ fn propagate(
         // Of two masks, the one with less logic behind it guards the other.
         let rank = |id: Id| (!graph.is_mask(id), depths[id.index()]);
         let needs = match opcode {
-            // A long chain of choices would fill every set with conditions that nearly always hold.
-            Opcode::Mux if matches!(graph.gate(c), Gate::Op(Opcode::Mux, _)) => {
-                [need, need.and(graph, a, true), need]
-            }
-            Opcode::Mux => [need, need.and(graph, a, true), need.and(graph, a, false)],
+            // That a select is clear in some lane nearly always holds.
+            Opcode::Mux => [need, need.and(graph, a, true), need],
             Opcode::And if rank(a) <= rank(b) => [need, need.and(graph, a, true), need],
             Opcode::AndNot if !graph.is_mask(b) => [need, need.and(graph, a, false), need],
             Opcode::And | Opcode::AndNot => [need.and(graph, b, true), need, need],

@@ -4,7 +4,8 @@
 //! in which each lane is one instance. From the netlist to running code:
 //!
 //! 1. [`placement`] gives every instance a lane.
-//! 2. [`circuit`] cuts every value into 16-bit limbs, as one [`graph`] for the whole design.
+//! 2. [`circuit`] cuts every value into 16-bit limbs, as one [`graph`] for the whole design, and
+//!    [`simplify`] makes each operation as small as it can.
 //! 3. [`merge`] joins registers that are always equal.
 //! 4. [`partitioner`] deals the state out to [`partition`]s, each of one clock domain, and a
 //!    [`draft`] cuts out the logic that a partition needs.
@@ -24,6 +25,8 @@ mod arithmetic;
 mod bank;
 mod circuit;
 mod codegen;
+mod columns;
+mod compiler;
 mod cut;
 mod draft;
 mod fusion;
@@ -281,22 +284,27 @@ mod tests {
 
     use super::*;
 
-    fn chip(config: &Config, threads: usize) -> (Machine, ClockPins) {
+    fn chip(config: &Config, threads: usize, back_end: BackEnd) -> (Machine, ClockPins) {
         let top = catalog::gpu(config);
         let (netlist, pins) = (Netlist::lower(&*top).unwrap(), ClockPins::of(&*top).unwrap());
-        let options = Options { threads, ..Options::default() };
+        let options = Options { threads, back_end: Some(back_end), ..Options::default() };
         (Fast::new(netlist, &pins, options).unwrap().machine, pins)
     }
 
+    /// Any host can compile for any back end.
     #[test]
     fn groups_of_sms_share_their_programs() {
-        let mut config = Config::mini();
-        (config.tpcs, config.sms_per_tpc) = (6, 3);
-        let (different, all) = chip(&config, 1).0.programs();
-        assert_eq!(different + 1, all);
+        let shared = |tpcs, threads, back_end| {
+            let mut config = Config::mini();
+            (config.tpcs, config.sms_per_tpc) = (tpcs, 3);
+            let (different, all) = chip(&config, threads, back_end).0.programs();
+            all - different
+        };
+        assert_eq!(shared(6, 1, BackEnd::Avx2), 1);
         // Each of the two groups is cut into six parts.
-        let (different, all) = chip(&config, 2).0.programs();
-        assert_eq!(different + 6, all);
+        assert_eq!(shared(6, 2, BackEnd::Avx2), 6);
+        // Four tiles make two wide groups.
+        assert_eq!(shared(17, 1, BackEnd::Avx512), 1);
     }
 
     #[test]
@@ -316,7 +324,7 @@ mod tests {
 
     #[test]
     fn threads_share_the_shaders_though_the_core_domain_has_more_registers() {
-        let (machine, pins) = chip(&Config::g80(), 2);
+        let (machine, pins) = chip(&Config::g80(), 2, BackEnd::Interpreter);
         assert_eq!(machine.team.map(|team| team.domain()), pins.domain("shader").ok());
     }
 }

@@ -140,3 +140,77 @@ impl Graph {
         self.not(result)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::array::from_fn;
+
+    use super::super::graph::Facts;
+    use super::super::vector::Vector;
+    use super::*;
+
+    /// Builds random control logic, as a `match` makes it, and computes it beside that with no rule.
+    #[test]
+    fn no_rule_changes_a_value() {
+        for seed in 0..300 {
+            let (mut dice, mut graph) = (fastrand::Rng::with_seed(seed), Graph::new());
+            let (mut masks, mut numbers, mut states) = (vec![], vec![], vec![]);
+            for facts in
+                [Facts::MASK, Facts::MASK, Facts::number(3), Facts::number(7), Facts::number(255)]
+            {
+                let state = (graph.state(facts), Vector(from_fn(|_| facts.fit(dice.u16(..)))));
+                if facts.is_mask { &mut masks } else { &mut numbers }.push(state);
+                states.push(state);
+            }
+            for value in [0, 1, 2, 127] {
+                numbers.push((graph.splat(value), Vector::splat(value)));
+            }
+            let constants = numbers[3..].to_vec();
+            masks.push((ONES, Vector::splat(!0)));
+            for _ in 0..120 {
+                let mut pick = |from: &[(Id, Vector)]| {
+                    let oldest = if dice.bool() { 0 } else { from.len().saturating_sub(4) };
+                    from[dice.usize(oldest..from.len())]
+                };
+                let ([s, t, u], [x, y]) = (from_fn(|_| pick(&masks)), from_fn(|_| pick(&numbers)));
+                let (field, constant, none) =
+                    (pick(&numbers[..3]), pick(&constants), (ZERO, Vector::default()));
+                let bitwise =
+                    [Opcode::And, Opcode::AndNot, Opcode::Or, Opcode::Xor][dice.usize(..4)];
+                let (opcode, operands, is_mask) = match dice.u8(..8) {
+                    0 => (Opcode::Equal, [field, constant, none], true),
+                    1 => (Opcode::Equal, [x, constant, none], true),
+                    2 | 3 => (bitwise, [s, t, none], true),
+                    4 => (Opcode::Mux, [s, t, u], true),
+                    5 => (bitwise, [s, x, none], false),
+                    _ => (Opcode::Mux, [s, x, y], false),
+                };
+                let [a, b, c] = operands.map(|it| it.1);
+                let result = (graph.op(opcode, operands.map(|it| it.0)), opcode.apply(&a, &b, &c));
+                if is_mask { &mut masks } else { &mut numbers }.push(result);
+            }
+            let mut values: Vec<Vector> = vec![];
+            for id in graph.ids() {
+                let given = graph.value(id).or(states.iter().find(|it| it.0 == id).map(|it| &it.1));
+                values.push(match graph.gate(id) {
+                    Gate::Op(opcode, [a, b, c]) => {
+                        opcode.apply(&values[a.index()], &values[b.index()], &values[c.index()])
+                    }
+                    _ => *given.unwrap(),
+                });
+            }
+            for (id, expected) in masks.into_iter().chain(numbers) {
+                assert_eq!(values[id.index()], expected, "seed {seed}: {:?}", graph.gate(id));
+            }
+        }
+    }
+
+    #[test]
+    fn an_arm_that_leaves_a_signal_alone_costs_it_nothing() {
+        let mut graph = Graph::new();
+        let [phase, old, new] = [3, 255, 255].map(|ones| graph.state(Facts::number(ones)));
+        let [first, second] = [1, 2].map(|value| graph.with(Opcode::Equal, phase, value));
+        let changed = graph.mux(second, new, old);
+        assert_eq!(graph.mux(first, old, changed), changed);
+    }
+}

@@ -5,7 +5,7 @@ use std::fs;
 use tesla_hw::catalog;
 use tesla_isa::Config;
 use tesla_sim::driver::{Counts, Device, DeviceKind, Workload};
-use tesla_sim::engine::{Engine, EngineKind};
+use tesla_sim::engine::{BackEnd, Engine, EngineKind};
 
 /// The output and the counts of each.
 fn run_all(device: &mut Device, workloads: &[Workload]) -> (Vec<Vec<u32>>, Vec<Counts>) {
@@ -79,6 +79,23 @@ fn groups_of_sms_agree_with_the_model_on_one_thread_and_on_two() {
     let alone = on(DeviceKind::default(), 1);
     assert!(alone.0 == on(DeviceKind::Model, 1).0);
     assert!(alone == on(DeviceKind::default(), 2));
+}
+
+/// The outputs, the cycles and the counters. `gt200` has two tiles of SMs, which AVX-512 runs as one.
+#[test]
+#[ignore = "`testbenches/run --full` runs it"]
+fn every_back_end_agrees_on_whole_chips() {
+    let workloads = [Workload::MatrixMultiply { tiles: 3, depth: 8 }, Workload::BoxMuller(2500)];
+    for config in [Config::g80(), Config::gt200(), Config::gf100(), Config::mini_turing()] {
+        let on = |back_end| {
+            let engine = Engine::with_back_end(catalog::gpu(&config), back_end).unwrap();
+            run_all(&mut Device::on_engine(&config, engine).unwrap(), &workloads)
+        };
+        let expected = on(BackEnd::Interpreter);
+        for back_end in BackEnd::available().filter(|&it| it != BackEnd::Interpreter) {
+            assert!(on(back_end) == expected, "{back_end} differs on {} SMs", config.sms());
+        }
+    }
 }
 
 fn fast_and_verilator_agree_on(config: &Config) {
