@@ -181,8 +181,15 @@ fn execute_in(
             store(space, physical, mask, bytes, warp.registers.read(register), around);
             continue;
         }
-        let (aligned, mut loaded) = (Aligned(each!(|lane| physical[lane] & !3)), Aligned([0; _]));
-        load(space, &black_box(&aligned).0, mask, &mut loaded.0, around);
+        let aligned;
+        let words = if bytes == 4 {
+            physical
+        } else {
+            aligned = Aligned(each!(|lane| physical[lane] & !3));
+            &black_box(&aligned).0
+        };
+        let mut loaded = Aligned([0; _]);
+        load(space, words, mask, &mut loaded.0, around);
         let loaded = &mut black_box(&mut loaded).0;
         if bytes < 4 {
             let field = u32::MAX >> (32 - 8 * bytes);

@@ -64,7 +64,7 @@ impl Block {
         self
     }
 
-    /// Runs the next warp for one turn, or to a fault, and moves `clock` on.
+    /// Runs the round's next ready warp for one turn, or to a fault, and moves `clock` on.
     pub fn take_turn(
         &mut self,
         (program, memory, counters): (&Program, Port, &mut Counters),
@@ -72,13 +72,14 @@ impl Block {
         mut watcher: Watcher,
     ) -> Result<After, (Stop, WarpState)> {
         let Self { warps, shared, barriers, next } = self;
-        let (count, warp) = (warps.len(), &mut warps[*next]);
-        *next = if *next + 1 < count { *next + 1 } else { 0 };
+        let Some(rank) = (*next..warps.len()).find(|&rank| warps[rank].is_ready()) else {
+            *next = 0;
+            return Ok(After::NextBlock);
+        };
+        *next = if rank + 1 < warps.len() { rank + 1 } else { 0 };
         let after = if *next == 0 { After::NextBlock } else { After::NextWarp };
-        if !warp.is_ready() {
-            return Ok(after);
-        }
 
+        let warp = &mut warps[rank];
         warp.registers.prefetch();
         let around = &mut Surroundings { program, memory, shared, counters, clock: *clock };
         let outcome = match &mut watcher {

@@ -22,6 +22,7 @@ pub(crate) struct Seat {
 }
 
 impl Seat {
+    #[inline(always)]
     pub fn block(&mut self, program: &Program) -> &mut Block {
         let fresh = || Block::new(program, program.coordinates(self.index), self.sm, self.slot);
         self.block.get_or_insert_with(fresh)
@@ -33,6 +34,7 @@ impl Seat {
     }
 
     /// Takes the next turn from the forecast, if there is one and it holds.
+    #[inline(always)]
     pub fn play(&mut self, grid: &mut Grid, memory: &mut Memory, clock: &mut u64) -> Option<After> {
         let Outlook::Known(forecast) = &mut self.outlook else { return None };
         let turn = forecast.play(grid.program.local_base(self.sm, self.slot), memory)?;
@@ -46,6 +48,7 @@ impl Seat {
     }
 
     /// Gives up the forecast, if there is one, and brings the block to where that had come.
+    #[inline]
     pub fn catch_up(&mut self, grid: &mut Grid, memory: &mut Memory) -> Option<Log> {
         let forecast = self.outlook.give_up()?;
         let Grid { program, counters, .. } = grid;

@@ -38,6 +38,10 @@ pub fn gather(
             let mut word = [0];
             read(addresses[first], &mut word);
             *words = [word[0]; HALF];
+        } else if mask & half == half {
+            for (word, &address) in words.iter_mut().zip(&addresses[first..]) {
+                read(address, std::slice::from_mut(word));
+            }
         } else {
             for lane in lanes::of(mask & half) {
                 read(addresses[lane], std::slice::from_mut(&mut words[lane % HALF]));

@@ -125,7 +125,8 @@ impl Warp {
             #[inline(always)]
             move || {
                 for _ in 0..count {
-                    self.execute(barred, around)?;
+                    let pc = self.control.path.pc;
+                    self.execute(barred, around).inspect_err(|_| self.control.path.pc = pc)?;
                     around.clock += CLOCKS_PER_INSTRUCTION;
                     if !self.is_ready() {
                         break;
@@ -152,18 +153,20 @@ impl Warp {
             _ => {}
         }
 
-        self.control.path.pc += 1;
-        let mut outcome = Ok(());
+        self.control.path.pc = pc + 1;
         match it.op {
             _ if mask == 0 => {}
             Op::Nop | Op::Membar => {}
+            Op::Bra if mask == active && self.control.elsewhere() == 0 => {
+                self.control.path.pc = it.target
+            }
             Op::Bra | Op::Call => {
                 let diverges = it.op == Op::Bra && mask != active;
                 around.counters.add(Counter::DivergentBranches, diverges.into());
                 let join = self.control.path.join;
                 if self.control.jump(it, mask).is_err() {
-                    self.control.path = Path { pc, active, join };
-                    outcome = Err(stop(Fault::StackOverflow, mask));
+                    (self.control.path.active, self.control.path.join) = (active, join);
+                    return Err(stop(Fault::StackOverflow, mask));
                 }
             }
             Op::Ret => self.control.ret(mask),
@@ -171,32 +174,29 @@ impl Warp {
             Op::Bar | Op::BarSync | Op::BarArrive => self.arrive(it, mask),
             Op::WarpSync => _ = self.control.gather(it.op, mask, 0),
             Op::Yield => self.control.end_turn(),
-            Op::Trap => outcome = Err(stop(Fault::Trap, mask)),
+            Op::Trap => return Err(stop(Fault::Trap, mask)),
             Op::S2r => self.registers.write(it.d, &self.special(it.special, around), mask),
-            Op::Ld | Op::St => outcome = access::execute(it, self, mask, around),
+            Op::Ld | Op::St => access::execute(it, self, mask, around)?,
             Op::Shfl | Op::Match | Op::Ldm => {
-                outcome = exchange::execute(it, &mut self.registers, mask, around);
+                exchange::execute(it, &mut self.registers, mask, around)?;
             }
-            Op::Atom => outcome = atomic::execute(it, &mut self.registers, mask, around),
-            Op::Tex => outcome = texture::execute(it, &mut self.registers, mask, around),
+            Op::Atom => atomic::execute(it, &mut self.registers, mask, around)?,
+            Op::Tex => texture::execute(it, &mut self.registers, mask, around)?,
             Op::Hmma | Op::Fmma | Op::Imma => tensor::execute(it, &mut self.registers, mask),
-            Op::Trace => outcome = ray::execute(it, &mut self.registers, mask, around),
+            Op::Trace => ray::execute(it, &mut self.registers, mask, around)?,
             Op::Lda | Op::Ipa | Op::Out => {
                 self.batch.get_or_insert_default().execute(it, &mut self.registers, mask)
             }
             Op::Ddx | Op::Ddy => differentiate(it, &mut self.registers, mask),
             Op::Smp | Op::Smpb | Op::Smpl => {
-                outcome = sampler::execute(it, &mut self.registers, mask, around);
+                sampler::execute(it, &mut self.registers, mask, around)?;
             }
             Op::Vany | Op::Vall | Op::Ballot => self.vote(it, mask),
             _ if unit == Unit::Fp64 => double::execute(it, &mut self.registers, mask),
             _ => arithmetic::execute(it, &mut self.registers, mask, program.ieee_floats),
         }
-        match outcome {
-            Ok(()) => self.control.settle(),
-            Err(_) => self.control.path.pc = pc,
-        }
-        outcome
+        self.control.settle();
+        Ok(())
     }
 
     fn arrive(&mut self, it: &Instruction, threads: u32) {

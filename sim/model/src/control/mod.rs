@@ -81,6 +81,7 @@ impl Control {
     }
 
     /// The live threads that do not run.
+    #[inline(always)]
     pub fn elsewhere(&self) -> u32 {
         self.live & !self.path.active
     }

@@ -25,6 +25,7 @@ impl Stack {
         Self { entries: vec![], room, parked: 0 }
     }
 
+    #[inline(always)]
     pub fn branch(
         &mut self,
         path: &mut Path,
@@ -95,6 +96,7 @@ impl Stack {
         size_of_val(&self.entries[..])
     }
 
+    #[inline(always)]
     fn push(&mut self, path: Path, is_call: bool) -> Result<(), Overflow> {
         self.entries.push(Entry { path, is_call });
         if self.entries.len() > self.room { Err(Overflow) } else { Ok(()) }

@@ -334,7 +334,9 @@ impl Memory {
         self.shadow.iter_mut().for_each(|it| it.written.set(address, bytes.len() as u32));
         for (page, at, piece) in pieces(address, bytes.len()) {
             let piece = &bytes[piece];
-            if self.pages[page].bytes().is_some() || piece.iter().any(|&byte| byte != 0) {
+            if self.pages[page].bytes().is_some()
+                || piece.iter().fold(0, |all, byte| all | byte) != 0
+            {
                 self.pages[page].bytes_mut()[at..][..piece.len()].copy_from_slice(piece);
             }
         }
