@@ -38,8 +38,8 @@ pub struct Tile {
     pub packed: bool,
     /// The first tile at the top of its group, if it is in one.
     pub group: Option<u32>,
-    /// The first of two *twins*, or else itself. Those are like children of one tile, or the same child
-    /// of two twins.
+    /// The first of two *twins*, or else itself. Those are like children of one tile, the same child
+    /// of two twins, or the two at the top of a group.
     pub elder: usize,
 }
 
@@ -206,7 +206,8 @@ fn find_twins(tiles: &mut [Tile]) {
     for index in 1..tiles.len() {
         let Tile { module, ref parents, group, .. } = tiles[index];
         let (Seat { tile: parent, .. }, instance) = parents[0];
-        let key = (module, group, tiles[parent].elder, has_twin[parent].then_some(instance));
+        let place = (tiles[parent].elder, has_twin[parent].then_some(instance));
+        let key = (module, group, (group == tiles[parent].group).then_some(place));
         match waiting.remove(&key) {
             Some(elder) => {
                 (tiles[index].elder, has_twin[index], has_twin[elder]) = (elder, true, true)
