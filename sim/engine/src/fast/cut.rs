@@ -130,11 +130,13 @@ impl Ties {
     }
 }
 
-/// The cluster of each tile. One that has too few sinks, with those below it, joins its parent's.
+/// The cluster of each tile. One that has too few sinks, with those below it, joins its parent's. Twins
+/// stay together, so that they can be paired.
 fn clusters_of_tiles(circuit: &Circuit, placement: &Placement, sinks: &[Sink]) -> Vec<usize> {
-    let parent = |tile: usize| placement.tiles[tile].parents[0].0.tile;
+    let elder = |tile: usize| placement.tiles[tile].elder;
+    let parent = |tile: usize| elder(placement.tiles[tile].parents[0].0.tile);
     let mut counts = vec![0; placement.tiles.len()];
-    sinks.iter().for_each(|sink| counts[sink.site(circuit).tile] += 1);
+    sinks.iter().for_each(|sink| counts[elder(sink.site(circuit).tile)] += 1);
     let fewest = sinks.len().div_ceil(CLUSTERS - 1).max(1);
     for tile in (1..counts.len()).rev() {
         if counts[tile] < fewest {
@@ -144,7 +146,8 @@ fn clusters_of_tiles(circuit: &Circuit, placement: &Placement, sinks: &[Sink]) -
     let (mut clusters, mut last) = (vec![0], 0);
     for (tile, &count) in counts.iter().enumerate().skip(1) {
         last += usize::from(count >= fewest);
-        clusters.push(if count >= fewest { last } else { clusters[parent(tile)] });
+        let kin = if elder(tile) == tile { parent(tile) } else { elder(tile) };
+        clusters.push(if count >= fewest { last } else { clusters[kin] });
     }
     clusters
 }
