@@ -134,6 +134,11 @@ impl Graph {
         }
     }
 
+    /// Frees what only the making of new operations needs.
+    pub fn forget(&mut self) {
+        self.known_ops = Memo::default();
+    }
+
     pub fn len(&self) -> usize {
         self.gates.len()
     }

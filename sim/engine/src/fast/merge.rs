@@ -5,13 +5,14 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::circuit::{Access, Circuit, Memory, Register};
 use super::graph::{Gate, Graph, Id, ZERO};
 
 /// The smaller circuit, and for each old gate the new one.
-pub fn merge(circuit: Circuit) -> (Circuit, Vec<Id>) {
+pub fn merge(mut circuit: Circuit) -> (Circuit, Vec<Id>) {
+    circuit.graph.forget();
     let classes = classes(&circuit);
     let (mut graph, renumber, registers) = rebuild(&circuit, &classes)
         .or_else(|| rebuild(&circuit, &(0..circuit.graph.len() as u64).collect::<Vec<_>>()))
@@ -43,6 +44,7 @@ pub fn merge(circuit: Circuit) -> (Circuit, Vec<Id>) {
             port.enable = graph.or(port.enable, enable);
         }
     }
+    graph.forget();
     (Circuit { graph, registers, memories }, renumber)
 }
 
@@ -63,34 +65,43 @@ fn classes(circuit: &Circuit) -> Vec<u64> {
         let kind = (register.domain, register.site.group, graph.facts(register.q));
         hashes[register.q.index()] = mix(FxBuildHasher.hash_one(kind), 1);
     }
-    let mut used = vec![false; graph.len()];
-    registers.iter().flat_map(Register::inputs).for_each(|id| used[id.index()] = true);
-    let mut ops = vec![];
-    for id in graph.ids().rev() {
-        if let (Gate::Op(opcode, operands), true) = (graph.gate(id), used[id.index()]) {
-            operands.iter().for_each(|operand| used[operand.index()] = true);
-            ops.push((id, FxBuildHasher.hash_one(opcode), opcode.commutes(), operands));
+    let op = |id| match graph.gate(id) {
+        Gate::Op(opcode, operands) => {
+            Some((id, FxBuildHasher.hash_one(opcode), opcode.commutes(), operands))
         }
-    }
-    let mut count = 0;
+        _ => None,
+    };
+    let mut ops: Vec<_> = graph.ids().rev().filter_map(op).collect();
+    let (mut open, mut count): (Vec<&Register>, _) = (registers.iter().collect(), 0);
     loop {
+        // A register that is alone in its class stays so, and its logic is of no more interest.
+        let mut used = vec![false; graph.len()];
+        open.iter().flat_map(|it| it.inputs()).for_each(|id| used[id.index()] = true);
+        ops.retain(|(id, .., operands)| {
+            let is_used = used[id.index()];
+            operands.iter().for_each(|operand| used[operand.index()] |= is_used);
+            is_used
+        });
         for &(id, opcode, commutes, operands) in ops.iter().rev() {
             let [a, b, c] = operands.map(|operand| hashes[operand.index()]);
             let (a, b) = if commutes { (a.min(b), a.max(b)) } else { (a, b) };
             hashes[id.index()] = mix(mix(a ^ opcode, b), c);
         }
-        let refine = |register: &Register| {
+        let refine = |register: &&Register| {
             let own = hashes[register.q.index()];
             register.inputs().into_iter().fold(own, |hash, id| mix(hash, hashes[id.index()]))
         };
-        let refined: Vec<u64> = registers.iter().map(refine).collect();
-        let distinct = refined.iter().collect::<FxHashSet<_>>().len();
-        for (register, hash) in registers.iter().zip(refined) {
+        let refined: Vec<u64> = open.iter().map(refine).collect();
+        let mut sizes = FxHashMap::<u64, usize>::default();
+        for (register, hash) in open.iter().zip(refined) {
             hashes[register.q.index()] = hash;
+            *sizes.entry(hash).or_default() += 1;
         }
-        if distinct <= std::mem::replace(&mut count, distinct) {
+        if sizes.len() <= count {
             return hashes;
         }
+        open.retain(|register| sizes[&hashes[register.q.index()]] > 1);
+        count = sizes.values().filter(|&&size| size > 1).count();
     }
 }
 
